@@ -1,0 +1,48 @@
+"""Contract-based failure cases for pytest. This module lists the whole public API."""
+
+# pytest imports this package at every start, and so does each isolated process, so the names
+# load on first use. Even `typing` is too heavy for the latter.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._core.contract import Change, Check, Contract
+    from ._core.errors import InputError
+    from ._core.exhibits import Code, Plot, Series, Table, Text
+    from ._core.result import Result
+
+__all__ = [
+    "Change",
+    "Check",
+    "Code",
+    "Contract",
+    "InputError",
+    "Plot",
+    "Result",
+    "Series",
+    "Table",
+    "Text",
+]
+
+_HOMES = {
+    "Change": "_core.contract",
+    "Check": "_core.contract",
+    "Code": "_core.exhibits",
+    "Contract": "_core.contract",
+    "InputError": "_core.errors",
+    "Plot": "_core.exhibits",
+    "Result": "_core.result",
+    "Series": "_core.exhibits",
+    "Table": "_core.exhibits",
+    "Text": "_core.exhibits",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

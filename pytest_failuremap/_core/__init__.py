@@ -1,0 +1,1 @@
+"""What every kind shares: the model, documents, the ledger and isolation."""

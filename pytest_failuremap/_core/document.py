@@ -1,0 +1,41 @@
+"""One mapping read from a file, which knows where each of its fields came from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+
+FieldPath = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    data: Any
+    path: Path
+    shown_path: str
+    line: int = 1
+    lines: Mapping[FieldPath, int] = field(default_factory=dict)
+    """The line of each field, where the format tells."""
+    spellings: Mapping[FieldPath, str] = field(default_factory=dict)
+    """How YAML's unquoted numbers and booleans were written, for fields that turn out as text."""
+    defect: InputError | None = None
+    """A fault, such as a repeated key, that matters only if the document is ours."""
+
+    def line_of(self, *at: str | int) -> int:
+        while at and at not in self.lines:
+            at = at[:-1]
+        return self.lines.get(at, self.line)
+
+    def error(self, problem: str, remedy: str = "", *, at: FieldPath = ()) -> InputError:
+        """An error that names this file, and the line and field `at`."""
+        line = self.line_of(*at)
+        place = f"{self.shown_path}:{line}" + (f": {field_name(at)}" if at else "")
+        return InputError(problem, remedy, place=place, line=line)
+
+
+def field_name(at: FieldPath) -> str:
+    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in at).removeprefix(".")

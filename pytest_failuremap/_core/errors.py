@@ -1,0 +1,25 @@
+"""The two ways that a run fails without judging anything."""
+
+from __future__ import annotations
+
+
+class InputError(Exception):
+    """Something the user gave us is wrong. Shown as a place and a remedy, never a traceback."""
+
+    def __init__(self, problem: str, remedy: str = "", *, place: str = "", line: int = 1) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.remedy = remedy
+        self.place = place
+        self.line = line
+
+    @property
+    def headline(self) -> str:
+        return f"{self.place}: {self.problem}" if self.place else self.problem
+
+    def __str__(self) -> str:
+        return f"{self.headline}. {self.remedy}" if self.remedy else self.headline
+
+
+class HarnessError(Exception):
+    """Our fault or the machine's. Never an xfail, and never a wrong answer."""

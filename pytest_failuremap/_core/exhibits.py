@@ -1,0 +1,64 @@
+"""What a contract can show in a report, in terms that name no kind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """Preformatted text. Reports colour the lines of a `diff`."""
+
+    title: str
+    text: str
+    language: Literal["python", "diff", "text"] = "text"
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Series:
+    """Finite (x, y) points: a `line`, loose `points`, a dashed `limit`, or marked `violations`."""
+
+    label: str
+    points: Sequence[Sequence[float]]
+    style: Literal["line", "points", "limit", "violations"] = "line"
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+
+
+Exhibit = Text | Code | Table | Plot
+
+_TYPES: dict[str, type[Exhibit]] = {"text": Text, "code": Code, "table": Table, "plot": Plot}
+
+
+def exhibit_to_json(exhibit: Exhibit) -> dict[str, Any]:
+    return {"type": type(exhibit).__name__.lower(), **asdict(exhibit)}
+
+
+def exhibit_from_json(data: dict[str, Any]) -> Exhibit:
+    fields = {name: value for name, value in data.items() if name != "type"}
+    if "series" in fields:
+        fields["series"] = [Series(**series) for series in fields["series"]]
+    return _TYPES[data["type"]](**fields)

@@ -1,0 +1,54 @@
+"""From a contract to its named checks, and from a check to its result."""
+
+from __future__ import annotations
+
+import traceback
+from typing import NamedTuple
+
+from .contract import Check, Contract, Standing
+from .errors import HarnessError, InputError
+from .names import slug, unique_names
+from .result import Result, harness_error, invalid
+
+
+class Slot(NamedTuple):
+    """A planned check without its code: the last two parts of a node id, and what they mean."""
+
+    group: str
+    name: str
+    label: str
+    standing: Standing | None = None
+
+
+def plan(contract: Contract) -> dict[Slot, Check]:
+    """Raises InputError for a contract that checks nothing, since it could never fail."""
+    groups: dict[str, list[Check]] = {}
+    for check in contract.checks():
+        groups.setdefault(check.group, []).append(check)
+    if not groups:
+        raise contract.document.error(f"{contract.id} has no checks", "Give it at least one.")
+    return {
+        Slot(group, name, check.label, check.standing): check
+        for group, checks in zip(unique_names(groups), groups.values(), strict=True)
+        for name, check in zip(unique_names(c.label for c in checks), checks, strict=True)
+    }
+
+
+def judge(check: Check) -> Result:
+    """Whatever goes wrong in a kind becomes a failed result, so that it cannot read as a pass."""
+    try:
+        result = check.judge()
+    except (Exception, SystemExit) as error:
+        return failure_from(error)
+    if not isinstance(result, Result):
+        return harness_error(f"the check returned {type(result).__name__}, not a Result")
+    return result
+
+
+def failure_from(error: BaseException) -> Result:
+    if isinstance(error, InputError):
+        return invalid(error)
+    if isinstance(error, HarnessError):
+        return harness_error(str(error))
+    trace = "".join(traceback.format_exception(error))
+    return harness_error(f"{type(error).__name__}: {error}", [("traceback", trace)])

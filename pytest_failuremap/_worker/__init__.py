@@ -1,0 +1,1 @@
+"""What runs inside an isolated process. Standard library only, and few imports."""

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from ._core.errors import InputError
     from ._core.exhibits import Code, Plot, Series, Table, Text
     from ._core.result import Result
+    from ._kinds.shadow.production import ShadowDivergence, load_shadow
 
 __all__ = [
     "Change",
@@ -18,8 +19,10 @@ __all__ = [
     "Plot",
     "Result",
     "Series",
+    "ShadowDivergence",
     "Table",
     "Text",
+    "load_shadow",
 ]
 
 _HOMES = {
@@ -31,8 +34,10 @@ _HOMES = {
     "Plot": "_core.exhibits",
     "Result": "_core.result",
     "Series": "_core.exhibits",
+    "ShadowDivergence": "_kinds.shadow.production",
     "Table": "_core.exhibits",
     "Text": "_core.exhibits",
+    "load_shadow": "_kinds.shadow.production",
 }
 
 

@@ -11,7 +11,7 @@ from .errors import InputError
 from .files import Disk, Tree, absolute, decode, relative, unreadable
 from .isolation import Isolation, choose_isolation
 from .ledger import LEDGER_NAMES, Ledger, parse_ledger
-from .limits import DOCUMENT_BYTES, MB
+from .limits import DOCUMENT_BYTES, too_large
 from .runner import Runner
 from .settings import Settings
 
@@ -53,8 +53,7 @@ class Context:
         except OSError as error:
             raise unreadable(self.show(path), error) from None
         if len(content) > DOCUMENT_BYTES:
-            problem = f"is over the limit of {DOCUMENT_BYTES // MB} MB a document"
-            raise InputError(problem, "Make it smaller.", place=self.show(path))
+            raise too_large(self.show(path), what="this file")
         return content
 
     def read_text(self, path: Path) -> str | None:
@@ -82,7 +81,9 @@ class Context:
             return None
         if path not in self._ledgers:
             try:
-                self._ledgers[path] = parse_ledger(self.read_text(path) or "", path, self.show(path))
+                self._ledgers[path] = parse_ledger(
+                    self.read_text(path) or "", path, self.show(path)
+                )
             except InputError as error:
                 self._ledgers[path] = error
         ledger = self._ledgers[path]

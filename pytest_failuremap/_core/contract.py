@@ -31,8 +31,8 @@ class Check:
     group: str
     label: str
     judge: Callable[[], Result]
-    standing: Standing | None = None
-    """Where the user's repair stands, if this check judges one."""
+    of_repair: bool = False
+    """Whether it judges the user's repair, so that the contract's `standing` applies to it."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,11 @@ class Contract(ABC):
         self.title: str = self.data.get("title") or ""
         self.category: str = self.data.get("category") or ""
         self.family: str = self.data.get("family") or ""
+
+    @property
+    def standing(self) -> Standing | None:
+        """Where the user's repair stands, for a kind that has repairs."""
+        return None
 
     @abstractmethod
     def checks(self) -> Iterable[Check]:

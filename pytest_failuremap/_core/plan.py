@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .contract import Check, Contract, Standing
 from .errors import HarnessError, InputError
-from .names import slug, unique_names
+from .names import unique_names
 from .result import Result, harness_error, invalid
 
 
@@ -27,8 +27,9 @@ def plan(contract: Contract) -> dict[Slot, Check]:
         groups.setdefault(check.group, []).append(check)
     if not groups:
         raise contract.document.error(f"{contract.id} has no checks", "Give it at least one.")
+    standing = contract.standing
     return {
-        Slot(group, name, check.label, check.standing): check
+        Slot(group, name, check.label, standing if check.of_repair else None): check
         for group, checks in zip(unique_names(groups), groups.values(), strict=True)
         for name, check in zip(unique_names(c.label for c in checks), checks, strict=True)
     }

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .errors import InputError
+from .files import absolute
 
 ISOLATION_LEVELS = ("auto", "sandbox", "process", "none")
 
@@ -23,9 +26,50 @@ class Settings:
     memory: int = 2048
 
 
-def parse_timeout(text: object, place: str) -> float:
+def settings_from(
+    root: Path,
+    pythonpath: Iterable[Path],
+    ini: Mapping[str, Any],
+    options: Mapping[str, Any],
+    prefix: str,
+) -> Settings:
+    """Options win over ini keys, but marks add up. Both are keyed by the settings' own names, and
+    `prefix` is how the options are spelt, for errors."""
+    chosen: dict[str, Any] = {}
+    for name, parse in _PARSERS.items():
+        if options.get(name) not in (None, False):
+            chosen[name] = parse(str(options[name]), f"{prefix}{name}", Path.cwd())
+        elif ini.get(name) not in (None, ""):
+            chosen[name] = parse(str(ini[name]), f"failuremap_{name}", root)
+    marks = frozenset([*(ini.get("expect_pass") or ()), *(options.get("expect_pass") or ())])
+    return Settings(root, tuple(map(absolute, pythonpath)), expect_pass=marks, **chosen)
+
+
+def parse_choice(text: str, choices: tuple[str, ...], place: str) -> str:
+    if text not in choices:
+        raise InputError(f"`{text}` is not allowed", f"Use {', '.join(choices)}.", place=place)
+    return text
+
+
+def _folder(text: str, place: str, start: Path) -> Path:
+    folder = absolute(start / Path(text).expanduser())
+    if not text or not folder.is_dir():
+        raise InputError(f"`{text}` is not a folder", "Check the path, or make it.", place=place)
+    return folder
+
+
+def _flag(text: str, place: str, start: Path) -> bool:
+    words = ("true", "yes", "on", "1", "false", "no", "off", "0")
+    return parse_choice(text.lower(), words, place) in words[:4]
+
+
+def _isolation(text: str, place: str, start: Path) -> str:
+    return parse_choice(text, ISOLATION_LEVELS, place)
+
+
+def _seconds(text: str, place: str, start: Path) -> float:
     try:
-        seconds = float(str(text))
+        seconds = float(text)
     except ValueError:
         seconds = math.nan
     if not 0 < seconds <= 1e6:
@@ -33,13 +77,16 @@ def parse_timeout(text: object, place: str) -> float:
     return seconds
 
 
-def parse_memory(text: object, place: str) -> int:
-    if not str(text).isdecimal() or not 0 < int(str(text)) < 2**40:
+def _megabytes(text: str, place: str, start: Path) -> int:
+    if not text.isdecimal() or len(text) > 12 or int(text) == 0:
         raise InputError(f"`{text}` is not a memory limit", "Give a number of MB.", place=place)
-    return int(str(text))
+    return int(text)
 
 
-def parse_choice(text: object, choices: tuple[str, ...], place: str) -> str:
-    if text not in choices:
-        raise InputError(f"`{text}` is not allowed", f"Use {', '.join(choices)}.", place=place)
-    return str(text)
+_PARSERS = {
+    "repairs": _folder,
+    "variants": _flag,
+    "isolation": _isolation,
+    "timeout": _seconds,
+    "memory": _megabytes,
+}

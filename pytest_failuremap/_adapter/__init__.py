@@ -1,0 +1,32 @@
+"""The pytest adapter. It only translates: reading, running and judging all work without pytest."""
+
+from __future__ import annotations
+
+import pytest
+
+from .._core.context import Context
+from .._core.errors import InputError
+from .._hooks import built_in_plugins
+from .collection import Collection
+from .gathering import Gathering
+from .options import read_options
+from .running import Running
+from .summary import Summary
+
+
+def activate(config: pytest.Config) -> None:
+    try:
+        options = read_options(config)
+        context = Context(options.settings)
+        context.isolation  # noqa: B018 (a level that cannot be had is a usage error)
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    config.add_cleanup(context.close)
+    collection = Collection(config, options, context)
+    plugins = [*built_in_plugins(), collection, Running(options, context)]
+    if not hasattr(config, "workerinput"):
+        summary = Summary(options, context)
+        gathering = Gathering(options, collection, summary)
+        plugins += [summary, gathering]
+    for plugin in plugins:
+        config.pluginmanager.register(plugin)

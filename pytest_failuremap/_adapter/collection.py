@@ -1,0 +1,218 @@
+"""Turns files into items."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .._core.catalog import Catalog, Kinds
+from .._core.context import Context
+from .._core.contract import Contract
+from .._core.errors import InputError
+from .._core.files import absolute, relative
+from .._core.ledger import LEDGER_NAMES
+from .._core.marks import MarkAudit
+from .._core.names import slug, unique_names
+from .._core.plan import Slot
+from .._core.reading import has_known_suffix
+from .._core.verdict import heading_to_json
+from .._hooks import kinds_from
+from .nodes import Branch, CheckItem, ContractFile, Node
+from .options import Options
+from .shelf import Shelf
+from .subject import INVALID, AnySubject, Subject, Unreadable
+
+_DOCTEST_SUFFIXES = (".txt", ".rst")
+
+
+class Collection:
+    def __init__(self, config: pytest.Config, options: Options, context: Context) -> None:
+        self.subjects: list[AnySubject] = []
+        """All that was collected for this shard, selected or not."""
+        self._config = config
+        self._options = options
+        self._context = context
+        self._catalog = Catalog(context)
+        self._audit = MarkAudit(context)
+        self._shelf = Shelf()
+        self._kinds: dict[Path, Kinds] = {}
+        self._files: dict[Path, list[Node]] = {}
+        config.add_cleanup(self._shelf.close)
+        if config.args_source != pytest.Config.ArgsSource.ARGS:
+            self._add_ini_paths()
+
+    def account(self) -> dict[str, Any]:
+        """What the process that reports must know, and cannot learn from the items that run."""
+        subjects = self.subjects if self._options.keeps_everything else ()
+        return {
+            "passed_over": len(self._catalog.passed_over),
+            "headings": [heading_to_json(subject.heading) for subject in subjects],
+        }
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        if hasattr(self._config, "workeroutput"):
+            self._config.workeroutput["failuremap"] = json.dumps(self.account())
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> Generator[None, list[Node], list[Node]]:
+        others = yield
+        named = parent.session.isinitpath(file_path)
+        if file_path.suffix == ".py" or not (named or has_known_suffix(file_path)):
+            return others
+        if not self._options.anywhere and not _is_under(file_path, self._options.paths):
+            return others
+        if file_path.name in LEDGER_NAMES:
+            if not named:
+                return others
+            children: Any = self._named_ledger
+        elif others and _belongs_to_others(file_path):
+            return others
+        else:
+            children = partial(self._file_children, named=named)
+        return [*others, self._file(parent, file_path, children)]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[Node]) -> None:
+        """Whether a mark names anything is known only now."""
+        folders = [path for path in self._arguments() if path.is_dir()]
+        kinds = partial(self._kinds_at, session)
+        for path in sorted(self._audit.ledgers_of(folders) - self._files.keys()):
+            errors = self._audit.faults_of(path, kinds, whole=_is_under(path, folders))
+            items += self._failing_items(self._file(session, path, list), errors)
+        given = self._config.getoption("failuremap_expect_pass") or ()
+        items += self._failing_items(session, self._audit.unknown_options(given, kinds))
+
+    def _file(self, parent: pytest.Collector, path: Path, children: Any) -> ContractFile:
+        file = ContractFile.from_parent(parent, path=path, children=children)
+        file.add_marker("failuremap")
+        return file
+
+    def _named_ledger(self, file: ContractFile) -> list[Node]:
+        errors = self._audit.faults_of(file.path, partial(self._kinds_at, file.session), whole=True)
+        self._files[file.path] = self._failing_items(file, errors)
+        return self._files[file.path]
+
+    def _file_children(self, file: ContractFile, named: bool) -> list[Node]:
+        if not self._files and self._config.getoption("lf", False):
+            self._read_what_lf_skips(file.session)
+        if file.path in self._files:  # overlapping arguments
+            return self._files[file.path]
+        kinds = self._kinds_at(file.session, file.path)
+        nodes, errors = [], []
+        for found in self._catalog.read(file.path, kinds, named=named):
+            if isinstance(found, InputError):
+                errors.append(("invalid", found))
+                continue
+            self._audit.see(found)
+            if self._options.shard.holds(found.id):
+                nodes.append(self._contract_node(file, found))
+        self._files[file.path] = nodes + self._failing_items(file, errors)
+        return self._files[file.path]
+
+    def _contract_node(self, file: ContractFile, contract: Contract) -> Node:
+        subject = Subject(contract, self._shelf)
+        self.subjects.append(subject)
+        name = slug(contract.id)
+        node: Node
+        if self._options.item_per_contract:
+            node = CheckItem.from_parent(file, name=name, subject=subject, slot=None)
+            if contract.standing == "expected-pass":
+                node.add_marker("expected_pass")
+        else:
+            node = Branch.from_parent(file, name=name, children=partial(_groups, subject))
+        node.extra_keyword_matches.update(filter(None, (contract.category, contract.family)))
+        return node
+
+    def _failing_items(
+        self, parent: pytest.Collector, errors: Sequence[tuple[str, InputError]]
+    ) -> list[Node]:
+        """A bad file is a failing item, because a collection error would stop the whole run."""
+        path = relative(parent.path, self._context.settings.root)
+        if not self._options.shard.holds(path):
+            return []
+        items: list[Node] = []
+        names = unique_names(name for name, _ in errors)
+        for name, (_, error) in zip(names, errors, strict=True):
+            name = f"{name}-input" if name == "invalid" and name in self._catalog else name
+            subject = Unreadable(error, name, path, self._context)
+            self.subjects.append(subject)
+            item = CheckItem.from_parent(parent, name=name, subject=subject, slot=INVALID)
+            item.add_marker("failuremap")
+            # It may be hiding a marked repair, and `-m expected_pass` must not pass without it.
+            item.add_marker("expected_pass")
+            items.append(item)
+        return items
+
+    def _kinds_at(self, session: pytest.Session, path: Path) -> Kinds:
+        """Asked folder by folder, since a nested conftest.py loads only during collection."""
+        if path.parent not in self._kinds:
+            try:
+                answers = session.gethookproxy(path).pytest_failuremap_kinds()
+                self._kinds[path.parent] = kinds_from(answers)
+            except InputError as error:
+                raise pytest.UsageError(str(error)) from None
+        return self._kinds[path.parent]
+
+    def _read_what_lf_skips(self, session: pytest.Session) -> None:
+        """--lf passes over files that had no failure, but a duplicate id needs its twin seen."""
+        for argument in self._arguments():
+            for found in self._catalog.read_path(argument, self._kinds_at(session, argument / "_")):
+                if isinstance(found, Contract):
+                    self._audit.see(found)
+
+    def _arguments(self) -> list[Path]:
+        start = self._config.invocation_params.dir
+        paths = [absolute(start / str(word).partition("::")[0]) for word in self._config.args]
+        if self._options.anywhere:
+            return paths
+        ours = self._options.paths
+        return [p for p in paths if _is_under(p, ours)] + [p for p in ours if _is_under(p, paths)]
+
+    def _add_ini_paths(self) -> None:
+        start = self._config.invocation_params.dir
+        if start == self._config.rootpath:
+            covered = [absolute(start / word) for word in self._config.args]
+            wanted = (path for path in self._options.paths if not _is_under(path, covered))
+            self._config.args.extend(map(str, wanted))
+
+
+def _groups(subject: Subject, branch: Branch) -> Iterator[Node]:
+    slots = subject.plan()
+    subject.release()
+    for name, members in groupby(slots, lambda slot: slot.group):
+        children = partial(_items, subject, list(members))
+        yield Branch.from_parent(branch, name=name, children=children)
+
+
+def _items(subject: Subject, slots: list[Slot], group: Branch) -> Iterator[Node]:
+    for slot in slots:
+        item = CheckItem.from_parent(group, name=slot.name, subject=subject, slot=slot)
+        if slot.standing == "expected-pass" or slot == INVALID:
+            item.add_marker("expected_pass")
+        yield item
+
+
+def _is_under(path: Path, folders: Iterable[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def _belongs_to_others(path: Path) -> bool:
+    """Another plugin collects this file. The doctest plugin claims any text file that is named."""
+    if has_known_suffix(path):
+        return False
+    if path.suffix not in _DOCTEST_SUFFIXES:
+        return True
+    try:
+        with path.open("rb") as stream:
+            return any(line.lstrip().startswith(b">>>") for line in stream)
+    except OSError:
+        return False

@@ -1,0 +1,64 @@
+"""The nodes of the collection tree: a file, a branch for each id and group, and items."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from .._core.plan import Slot
+from .subject import AnySubject
+
+if TYPE_CHECKING:
+    from .running import Running
+
+RUNNING: pytest.StashKey[Running] = pytest.StashKey()
+
+Node = pytest.Item | pytest.Collector
+
+
+class CheckFailed(Exception):
+    """Its message is the whole report."""
+
+
+class Branch(pytest.Collector):
+    """pytest matches a node id one name at a time, so each part needs a node of its own."""
+
+    def __init__(self, *, children: Callable[[Any], Iterable[Node]], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._children = children
+
+    def collect(self) -> Iterable[Node]:
+        return self._children(self)
+
+
+class ContractFile(Branch, pytest.File):
+    pass
+
+
+class CheckItem(pytest.Item):
+    """One check, or with no `slot`, all of a contract's."""
+
+    def __init__(self, *, subject: AnySubject, slot: Slot | None, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.subject = subject
+        self.slot = slot
+
+    def runtest(self) -> None:
+        __tracebackhide__ = True
+        self.config.stash[RUNNING].run(self)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        # pytest's own traceback would take far longer than the check did.
+        if isinstance(excinfo.value, CheckFailed | pytest.xfail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        heading, slot = self.subject.heading, self.slot
+        # Spaced, because pytest turns the dots of a name that ends the node id into `::`.
+        parts = self.nodeid.split("::")[1:]
+        title = " ".join(parts if slot and heading.kind else [*parts, heading.kind or "input"])
+        return self.path, heading.line - 1, title

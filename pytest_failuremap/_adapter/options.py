@@ -1,0 +1,91 @@
+"""Our options and ini keys, read once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .._core.errors import InputError
+from .._core.files import absolute
+from .._core.settings import Settings, parse_choice, settings_from
+from .._core.shard import Shard
+
+_SETTINGS = ("repairs", "expect_pass", "variants", "isolation", "timeout", "memory")
+
+
+@dataclass(frozen=True)
+class Options:
+    settings: Settings
+    paths: tuple[Path, ...]
+    """The ini key `failuremap_paths`."""
+    anywhere: bool
+    """Whether to collect outside those paths too."""
+    item_per_contract: bool
+    shard: Shard
+    gate: str | None
+    reports: tuple[Path, ...]
+    rerun_options: tuple[str, ...]
+    """What a command must repeat of this one for an item to come out the same."""
+
+    @property
+    def keeps_everything(self) -> bool:
+        """Without a gate or a report, a verdict is forgotten once it has been counted."""
+        return bool(self.gate or self.reports)
+
+
+def read_options(config: pytest.Config) -> Options:
+    given = {name: config.getoption(f"failuremap_{name}") for name in _SETTINGS}
+    ini = {name: _ini(config, name) for name in _SETTINGS}
+    root = config.rootpath
+    settings = settings_from(root, config.getini("pythonpath"), ini, given, "--failuremap-")
+    if config.getoption("usepdb", False) and not given["isolation"]:
+        settings = replace(settings, isolation="none")
+    paths = tuple(absolute(root / path) for path in config.getini("failuremap_paths"))
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist", "Correct it.", place="failuremap_paths")
+    items, items_place = _either(config, "items")
+    shard, shard_place = _either(config, "shard")
+    gate, gate_place = _either(config, "gate")
+    if gate == "" and gate_place.startswith("--"):  # an unset variable in a CI script
+        raise InputError("the ref is empty", "Name one, such as origin/main.", place=gate_place)
+    items = parse_choice(items or "check", ("check", "contract"), items_place)
+    reports = [absolute(path) for path in config.getoption("failuremap_report") or ()]
+    reports = reports or [absolute(root / path) for path in config.getini("failuremap_report")]
+    has_arguments = config.args_source == pytest.Config.ArgsSource.ARGS
+    return Options(
+        settings=settings,
+        paths=paths,
+        anywhere=config.option.failuremap and (has_arguments or not paths),
+        item_per_contract=items == "contract",
+        shard=Shard() if shard is None else Shard.parse(shard, shard_place),
+        gate=gate or None,
+        reports=tuple(reports),
+        rerun_options=_rerun_options(config),
+    )
+
+
+def _ini(config: pytest.Config, name: str) -> Any:
+    try:
+        return config.getini(f"failuremap_{name}")
+    except (TypeError, ValueError) as error:
+        raise InputError(str(error), "Correct it.", place=f"failuremap_{name}") from None
+
+
+def _either(config: pytest.Config, name: str) -> tuple[str | None, str]:
+    """An option's value, else its ini key's, and how the one that was used is spelt."""
+    given = config.getoption(f"failuremap_{name}")
+    if given is not None:
+        return given, f"--failuremap-{name}"
+    return _ini(config, name) or None, f"failuremap_{name}"
+
+
+def _rerun_options(config: pytest.Config) -> tuple[str, ...]:
+    # Always `--option=value`: pytest takes a separate path for a test path, and moves the rootdir.
+    names = ("repairs", "isolation", "timeout", "memory", "items")
+    values = {name: config.getoption(f"failuremap_{name}") for name in names}
+    words = [f"--failuremap-{name}={value}" for name, value in values.items() if value]
+    return (*words, *(["--failuremap-variants"] if config.option.failuremap_variants else []))

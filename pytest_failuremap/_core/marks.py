@@ -1,0 +1,89 @@
+"""Finds marks and ledger entries that apply to nothing, and so guard nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
+
+from .catalog import Catalog, Kinds
+from .context import Context
+from .contract import Contract
+from .errors import InputError
+from .ledger import LEDGER_NAMES
+from .names import slug
+from .reading import find_files
+from .text import suggestion
+
+KindsAt = Callable[[Path], Kinds]
+Faults = list[tuple[str, InputError]]
+
+_SUGGESTIONS = 20
+
+
+class MarkAudit:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._ledger_of: dict[str, Path | None] = {}
+
+    def see(self, contract: Contract) -> None:
+        self._ledger_of[slug(contract.id)] = self._context.ledger_path(contract.path.parent)
+
+    def ledgers_of(self, folders: Iterable[Path]) -> set[Path]:
+        """The ledgers of the contracts that were seen, and all those under these folders."""
+        files = (path for folder in folders for path in find_files(folder))
+        below = {path for path in files if path.name in LEDGER_NAMES}
+        return below | set(filter(None, self._ledger_of.values()))
+
+    def faults_of(self, path: Path, kinds_at: KindsAt, *, whole: bool) -> Faults:
+        """A ledger's faults, each with a name. Entries count only if its `whole` folder is run."""
+        try:
+            ledger = self._context.ledger(path.parent)
+        except InputError as error:
+            return [("invalid", error)]
+        if ledger is None or ledger.path != path:
+            remedy = f"Merge it into {LEDGER_NAMES[0]}."
+            place = self._context.show(path)
+            return [("invalid", InputError("this folder has two ledgers", remedy, place=place))]
+        strays = [e for e in ledger.entries() if whole and self._ledger_of.get(slug(e[0])) != path]
+        known = self._search(path.parent, kinds_at) if strays else {}
+        faults: Faults = []
+        for contract_id, at in strays:
+            governor = known.get(slug(contract_id))
+            if governor is None:
+                problem = f"no contract in this folder has the id {contract_id}"
+                hint = suggestion(contract_id, known) if len(faults) < _SUGGESTIONS else ""
+                remedy = hint or "Restore the contract, or remove this entry."
+            elif governor != path:
+                problem = f"{contract_id} is governed by {self._context.show(governor)}"
+                remedy = "Move this entry there."
+            else:
+                continue
+            faults.append((contract_id, ledger.document.error(problem, remedy, at=at)))
+        return faults
+
+    def unknown_options(self, given: Collection[str], kinds_at: KindsAt) -> Faults:
+        """A mark on the command line must be for this run; one in the ini file, for the project."""
+        marks = sorted(self._context.settings.expect_pass - {"all"})
+        strays = [mark for mark in marks if slug(mark) not in self._ledger_of]
+        if set(strays) - set(given):
+            known = self._search(self._context.settings.root, kinds_at)
+            strays = [mark for mark in strays if mark in given or slug(mark) not in known]
+        return [(f"expect-pass-{mark}", self._unknown(mark, mark in given)) for mark in strays]
+
+    def _unknown(self, mark: str, is_option: bool) -> InputError:
+        place = "--failuremap-expect-pass" if is_option else "failuremap_expect_pass"
+        remedy = suggestion(mark, self._ledger_of) or "Collect its file too, or drop the mark."
+        return InputError(f"no contract has the id {mark}", remedy, place=place)
+
+    def _search(self, folder: Path, kinds_at: KindsAt) -> dict[str, Path | None]:
+        """Read the folder again, since --ignore or --lf may have kept files from being seen."""
+        found = {
+            slug(c.id): self._context.ledger_path(c.path.parent)
+            for c in self._read(folder, kinds_at)
+        }
+        return {**found, **self._ledger_of}
+
+    def _read(self, folder: Path, kinds_at: KindsAt) -> Iterator[Contract]:
+        catalog = Catalog(self._context)
+        for path in find_files(folder):
+            yield from (c for c in catalog.read(path, kinds_at(path)) if isinstance(c, Contract))

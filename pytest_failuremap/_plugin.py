@@ -1,0 +1,73 @@
+"""The `pytest11` entry point: options and the hook. The rest loads only when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from ._core.contract import Contract
+
+# name, what it takes, help
+_SINGLE = (
+    ("repairs", "DIR", "a folder of repairs, looked in first"),
+    ("isolation", "LEVEL", "auto (default), sandbox, process or none"),
+    ("timeout", "SECONDS", "time allowed for each check of a case (default: 5)"),
+    ("memory", "MB", "memory allowed for each isolated process (default: 2048)"),
+    ("gate", "REF", "fail if a contract is weaker than at the merge base with REF"),
+    ("items", "UNIT", "one test item for each check (default) or contract"),
+    ("shard", "I/N", "run only this share of the contracts, I from 1"),
+)
+_REPEATABLE = (
+    ("expect-pass", "ID", "mark a repair for this run; `all` marks every repair that exists"),
+    ("report", "PATH", "write a .json, .md or .html report"),
+)
+_VARIANTS_HELP = "also judge repairs at each other N of their case"
+
+
+class HookSpecs:
+    @pytest.hookspec
+    def pytest_failuremap_kinds(self) -> Iterable[type[Contract]]:
+        """Return subclasses of `pytest_failuremap.Contract`. In a `conftest.py`, they apply to
+        the files at and below its folder."""
+        raise NotImplementedError
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(HookSpecs)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("failuremap", "failure cases and other contracts")
+    # A plain flag: if it took a value, pytest would not see `cases/` as a path to collect.
+    group.addoption("--failuremap", action="store_true", help="collect contracts as test items")
+    parser.addini("failuremap_paths", "collect contracts here, without the flag", type="args")
+    group.addoption("--failuremap-variants", action="store_true", help=_VARIANTS_HELP)
+    parser.addini("failuremap_variants", _VARIANTS_HELP, type="bool", default=False)
+    for name, metavar, text in _SINGLE:
+        group.addoption(f"--failuremap-{name}", metavar=metavar, help=text)
+        if name in ("timeout", "memory"):
+            number = "float" if name == "timeout" else "int"
+            parser.addini(f"failuremap_{name}", text, type=number, default=None)  # type: ignore[arg-type]
+        else:
+            parser.addini(f"failuremap_{name}", text, default=None)
+    for name, metavar, text in _REPEATABLE:
+        group.addoption(f"--failuremap-{name}", action="append", metavar=metavar, help=text)
+        parser.addini(f"failuremap_{name.replace('-', '_')}", text, type="args")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "failuremap: an item made from a contract")
+    config.addinivalue_line("markers", "expected_pass: judges a repair that is marked to pass")
+    if config.option.failuremap or config.getini("failuremap_paths"):
+        from ._adapter import activate
+
+        activate(config)
+        return
+    # To ignore these would let a gate pass, or a mark hold, with nothing run.
+    for name, value in vars(config.option).items():
+        if name.startswith("failuremap_") and value not in (None, False):
+            option = "--" + name.replace("_", "-")
+            raise pytest.UsageError(f"{option} has no effect by itself. Add --failuremap.")

@@ -1,0 +1,38 @@
+"""A child's line to its parent: one JSON value a line, apart from anything that it prints."""
+
+import json
+import os
+
+# JSON escapes tabs inside strings and ignores them outside, so the parent can spot these
+# without parsing anything.
+BEAT = b"\t"
+READY = b"ready\n"
+FINISHED = b"\nfinished\n"
+OUT_OF_MEMORY = b"\nmemory\n"
+OUTPUT_BREAK = b"\0\x1e\0"
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Channel:
+    def __init__(self, events: int, output: int) -> None:
+        self._events = events
+        self._output = output
+        self._pid = os.getpid()
+
+    def send(self, event: object, *, beat: bool = False) -> None:
+        self.write(_encode(event).encode() + (BEAT + b"\n" if beat else b"\n"))
+
+    def beat(self) -> None:
+        """Tell the parent of progress, which restarts the deadline."""
+        self.write(BEAT)
+
+    def break_output(self) -> None:
+        """Mark this place in what has been printed, so that the parent can split it there."""
+        os.write(self._output, OUTPUT_BREAK)
+
+    def write(self, data: bytes) -> None:
+        if os.getpid() != self._pid:  # a fork made by the code under test must not answer too
+            os._exit(0)
+        while data:
+            data = data[os.write(self._events, data) :]

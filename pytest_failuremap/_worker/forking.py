@@ -1,0 +1,149 @@
+"""Starts each child by forking the server, and confines it. Linux only."""
+
+import gc
+import os
+import resource  # noqa: F401 (loaded once here, not in each child)
+import select
+import signal
+from typing import Any, NoReturn
+
+from . import linux
+from .channel import Channel
+from .child import Task, find_task, limit_resources, perform
+from .watch import Abandoned, Watch, kill_group
+
+_EVENTS, _OUTPUT = 3, 4
+_CHUNK = 1 << 16
+# Most children are done within this time. Not waking for each of their writes is much cheaper.
+_QUIET_MILLISECONDS = 5
+_TICK_SECONDS = 0.1
+_RULESETS_KEPT = 64
+
+
+class Forking:
+    def __init__(self, config: dict[str, Any], base: str) -> None:
+        self._memory = config["memory"]
+        self._client = config["client"]
+        self._base = base
+        confined = config["landlock"] or config["seccomp"]
+        self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"]) if confined else None
+        self._rulesets: dict[str, int] = {}
+        self._tasks: dict[str, Task] = {}
+        self._null = os.open(os.devnull, os.O_RDONLY)
+        self._descriptor_limit = min(os.sysconf("SC_OPEN_MAX"), 4 * _RULESETS_KEPT)
+
+    def run(self, job: dict[str, Any], payload: bytes, scratch: str, watch: Watch) -> int:
+        """Returns the child's exit code, negative for a signal."""
+        task = self._task(job["task"])
+        ruleset = self._ruleset(job["access"])
+        events, child_events = os.pipe()
+        output, child_output = os.pipe()
+        try:
+            pid = os.fork()
+            if pid == 0:
+                self._confine(child_events, child_output, scratch, ruleset)
+                perform(task, payload, job["import_roots"], Channel(_EVENTS, _OUTPUT))
+            os.close(child_events)
+            os.close(child_output)
+            try:
+                self._follow(pid, events, output, watch)
+            finally:
+                kill_group(pid)
+                status = os.waitpid(pid, 0)[1]
+            _drain(events, output, watch)
+            return os.waitstatus_to_exitcode(status)
+        finally:
+            os.close(events)
+            os.close(output)
+
+    def _task(self, name: str) -> Task:
+        if name not in self._tasks:
+            self._tasks[name] = find_task(name)
+            gc.freeze()  # a collection in a child would otherwise copy all of our pages
+        return self._tasks[name]
+
+    def _ruleset(self, access: str) -> int | None:
+        if self._sandbox is None or access in self._rulesets:
+            return self._rulesets.get(access)
+        if len(self._rulesets) >= _RULESETS_KEPT:
+            os.close(self._rulesets.pop(next(iter(self._rulesets))))
+        readable, listable = (part.split("\0") for part in access.split("\0\0"))
+        # Children run one at a time and the base is emptied after each, so one rule serves all.
+        ruleset = self._sandbox.ruleset(readable, listable, [self._base, os.devnull])
+        if ruleset is not None:
+            self._rulesets[access] = ruleset
+        return ruleset
+
+    def _confine(self, events: int, output: int, scratch: str, ruleset: int | None) -> None:
+        try:
+            os.dup2(self._null, 0)
+            os.dup2(output, 1)
+            os.dup2(output, 2)
+            os.setpgid(0, 0)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            linux.die_with_parent()
+            os.chdir(scratch)
+            limit_resources(self._memory)
+            if self._sandbox is not None:
+                self._sandbox.enter(ruleset)
+            os.dup2(events, _EVENTS, inheritable=False)
+            os.dup2(1, _OUTPUT, inheritable=False)
+            os.closerange(_OUTPUT + 1, self._descriptor_limit)
+        except BaseException as error:
+            _give_up(error)
+
+    def _follow(self, pid: int, events: int, output: int, watch: Watch) -> None:
+        """Collect what the child sends until it exits or must be stopped."""
+        poller = select.poll()
+        poller.register(events, 0)  # only its closing wakes us
+        readers = {events: watch.take_events, output: watch.take_output}
+        if poller.poll(_QUIET_MILLISECONDS) and _exits_soon(pid):
+            return
+        poller.register(events, select.POLLIN)
+        poller.register(output, select.POLLIN)
+        poller.register(0, 0)
+        while seconds := watch.seconds_left():
+            ready = poller.poll(min(seconds, _TICK_SECONDS if readers else 0.001) * 1000)
+            for descriptor, _ in ready:
+                if descriptor == 0:
+                    raise Abandoned
+                if chunk := os.read(descriptor, _CHUNK):
+                    readers[descriptor](chunk)
+                else:
+                    poller.unregister(descriptor)
+                    del readers[descriptor]
+            if _has_exited(pid) or (not readers and _exits_soon(pid)):
+                return
+            if os.getppid() != self._client:
+                raise Abandoned
+
+
+def _has_exited(pid: int) -> bool:
+    """Without reaping it, so that its id stays ours until its group has been killed."""
+    return os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+
+
+def _exits_soon(pid: int) -> bool:
+    """A dying process closes its pipes a moment before it can be waited for."""
+    for _ in range(20):
+        if _has_exited(pid):
+            return True
+        os.sched_yield()
+    return False
+
+
+def _drain(events: int, output: int, watch: Watch) -> None:
+    """One read empties a pipe, and cannot be kept going by a descendant that still writes."""
+    for descriptor, take in ((events, watch.take_events), (output, watch.take_output)):
+        os.set_blocking(descriptor, False)
+        try:
+            take(os.read(descriptor, _CHUNK))
+        except BlockingIOError:
+            continue
+
+
+def _give_up(error: BaseException) -> NoReturn:
+    try:
+        os.write(2, f"could not confine the process: {error}".encode(errors="replace"))
+    finally:
+        os._exit(1)

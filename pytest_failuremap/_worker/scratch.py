@@ -1,0 +1,48 @@
+"""Removing what a child left behind, however it locked or nested it."""
+
+import os
+
+
+def empty(folder: str) -> None:
+    """Subfolders are moved up rather than entered, so that no depth is too great."""
+    os.chmod(folder, 0o700)
+    while names := os.listdir(folder):
+        for name in names:
+            path = os.path.join(folder, name)
+            if _is_folder(path):
+                _dissolve(path, folder)
+            else:
+                _remove_file(path)
+
+
+def _dissolve(path: str, top: str) -> None:
+    os.chmod(path, 0o700)
+    for name in os.listdir(path):
+        inner = os.path.join(path, name)
+        if _is_folder(inner):
+            os.chmod(inner, 0o700)
+            os.rename(inner, os.path.join(top, os.urandom(8).hex()))
+        else:
+            _remove_file(inner)
+    os.rmdir(path)
+
+
+def _is_folder(path: str) -> bool:
+    is_junction = os.name == "nt" and getattr(os.lstat(path), "st_reparse_tag", 0) != 0
+    return os.path.isdir(path) and not os.path.islink(path) and not is_junction
+
+
+def _remove_file(path: str) -> None:
+    try:
+        os.unlink(path)
+    except PermissionError:  # Windows keeps read-only files
+        if os.name != "nt":
+            raise
+        os.chmod(path, 0o600)
+        os.unlink(path)
+
+
+def remove(folder: str) -> None:
+    if os.path.isdir(folder):
+        empty(folder)
+        os.rmdir(folder)

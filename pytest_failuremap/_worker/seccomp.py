@@ -1,0 +1,103 @@
+"""The sandbox's system call filter: an allow-list, assembled as classic BPF.
+
+Bindings need libseccomp on the machine, and the worker must run on the standard library alone.
+"""
+
+import errno
+import os
+import struct
+import sys
+
+from .syscalls import ALLOWED, SPECIAL
+
+# Each processor's column in the tables, and its AUDIT_ARCH value.
+_PROCESSORS = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+
+_LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
+_ALLOW, _KILL, _ERRNO = 0x7FFF0000, 0x80000000, 0x00050000
+_DENY = _ERRNO | errno.EPERM
+_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
+_ALL_BITS = 0xFFFFFFFF
+_OWN_PID = 0x7EADBEEF  # stands in until the child knows its id
+
+_CLONE_THREAD = 0x10000
+_SOCK_STREAM = 1
+# Descriptor flags and locks, but not F_SETOWN, which would send signals to another process.
+_FCNTL_COMMANDS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)
+# TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
+_IOCTL_REQUESTS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
+
+
+def is_supported_processor() -> bool:
+    return os.uname().machine in _PROCESSORS and sys.maxsize > 2**32
+
+
+def syscall_number(name: str) -> int:
+    return SPECIAL[name][_PROCESSORS[os.uname().machine][0]]
+
+
+def assemble() -> bytes:
+    """The filter, to be finished by `for_process`."""
+    column, architecture = _PROCESSORS[os.uname().machine]
+    numbers = sorted(n for row in ALLOWED.values() if (n := row[column]) is not None)
+    return b"".join(
+        [
+            _step(_LOAD, _ARCHITECTURE),
+            _step(_IF_EQUAL, architecture, then=1),
+            _step(_RETURN, _KILL),
+            _step(_LOAD, _NUMBER),
+            # Its flags are out of a filter's sight; on ENOSYS the C library falls back to clone.
+            _step(_IF_EQUAL, syscall_number("clone3"), otherwise=1),
+            _step(_RETURN, _ERRNO | errno.ENOSYS),
+            *_only_with("clone", 0, (_CLONE_THREAD,), mask=_CLONE_THREAD),
+            *_only_with("kill", 0, (_OWN_PID,)),
+            *_only_with("tgkill", 0, (_OWN_PID,)),
+            *_only_with("prlimit64", 0, (0,)),
+            *_only_with("fcntl", 1, _FCNTL_COMMANDS),
+            *_only_with("ioctl", 1, _IOCTL_REQUESTS),
+            # asyncio wakes itself through a pair. A datagram pair could address other sockets.
+            *_only_with("socketpair", 1, (_SOCK_STREAM,), mask=0xF),
+            *_allow_ranges(numbers),
+        ]
+    )
+
+
+def for_process(program: bytes, pid: int) -> bytes:
+    return program.replace(struct.pack("=I", _OWN_PID), struct.pack("=I", pid))
+
+
+def _step(code: int, value: int, *, then: int = 0, otherwise: int = 0) -> bytes:
+    return struct.pack("=HBBI", code, then, otherwise, value)
+
+
+def _only_with(
+    name: str, index: int, values: tuple[int, ...], mask: int = _ALL_BITS
+) -> list[bytes]:
+    """Allow a call only if the low half of one argument, masked, is among `values`."""
+    body = [
+        _step(_LOAD, _FIRST_ARGUMENT + 8 * index),
+        _step(_AND, mask),
+        *(_step(_IF_EQUAL, value, then=len(values) - i) for i, value in enumerate(values)),
+        _step(_RETURN, _DENY),
+        _step(_RETURN, _ALLOW),
+    ]
+    return [_step(_IF_EQUAL, syscall_number(name), otherwise=len(body)), *body]
+
+
+def _allow_ranges(numbers: list[int]) -> list[bytes]:
+    """A binary search, as the kernel runs a new filter once for every call that it knows."""
+    present = set(numbers)
+    edges = [n for n in range(numbers[-1] + 2) if (n in present) != (n - 1 in present)]
+
+    def search(low: int, high: int) -> list[bytes]:
+        if low == high:  # past an odd number of edges means inside a range
+            return [_step(_RETURN, _ALLOW if low % 2 else _DENY)]
+        middle = (low + high) // 2
+        below = search(low, middle)
+        return [
+            _step(_IF_AT_LEAST, edges[middle], then=len(below)),
+            *below,
+            *search(middle + 1, high),
+        ]
+
+    return search(0, len(edges))

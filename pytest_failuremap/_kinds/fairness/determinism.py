@@ -1,0 +1,60 @@
+"""Whether other processes, with other hash seeds, make the same run."""
+
+from __future__ import annotations
+
+from ..._core.result import Result
+from ..._worker.fairness.audit import OPENING
+from ..._worker.fairness.moves import BLOCK
+from ..._worker.fairness.records import Observation
+from ..._worker.fairness.spelling import spell
+from .runs import Runs
+from .spec import Subject
+from .wording import faulted
+
+# Two hash seeds put a set of two strings in the same order half the time, so Python gets more.
+# The first repeats the whole run, and the others only its opening.
+_HASH_SEEDS = (1, 2, 3, 4)
+_REMEDY = (
+    "Take all chance from `random()`: not from a global generator, the clock or the order of a set."
+)
+
+
+def judge_determinism(runs: Runs, subject: Subject, first: Observation) -> Result:
+    if first["fault"]:
+        return faulted(first["fault"])
+    spec = runs.spec
+    for hash_seed in _HASH_SEEDS[:1] if subject.needs_node else _HASH_SEEDS:
+        is_whole = hash_seed == _HASH_SEEDS[0]
+        transitions = spec.transitions if is_whole else min(spec.transitions, OPENING)
+        second = runs.observe(subject, spec.fixture, transitions=transitions, hash_seed=hash_seed)
+        difference = _in_opening(first, second)
+        if not difference and second["fault"]:
+            return faulted(
+                {**second["fault"], "message": f"run again, {second['fault']['message']}"}
+            )
+        if difference := difference or (_further_on(first, second) if is_whole else ""):
+            details = [] if subject.needs_node else [("hash seeds", f"0 and {hash_seed}")]
+            details.append(("remedy", _REMEDY))
+            return Result("failed", difference, details, status="nondeterministic")
+    return Result("passed", "another process made the same run")
+
+
+def _in_opening(first: Observation, second: Observation) -> str:
+    for number, (one, other) in enumerate(
+        zip(first["opening"], second["opening"], strict=False), 1
+    ):
+        if one != other:
+            return (
+                f"transition {number} went to {spell(one)} in one process "
+                f"and to {spell(other)} in another"
+            )
+    return ""
+
+
+def _further_on(first: Observation, second: Observation) -> str:
+    for block, (one, other) in enumerate(zip(first["checksums"], second["checksums"], strict=True)):
+        if one != other:
+            start = max(block * BLOCK, len(first["opening"]) if block == 0 else 0) + 1
+            end = min((block + 1) * BLOCK, first["counts"]["transitions"])
+            return f"two processes first differ between transitions {min(start, end)} and {end}"
+    return ""

@@ -1,0 +1,111 @@
+"""A digest of one function and the helpers that it uses in its module, whatever their layout."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import re
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_SCRIPT_TOKEN = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"""
+    r"|[\w$]+|\+\+|--|\S",
+    re.DOTALL,
+)
+_DECLARATIONS = ("function", "class", "const", "let", "var", "type", "interface")
+_MODIFIERS = ("export", "async")
+
+
+class _Statement(NamedTuple):
+    """A statement at the top of a module. One that defines no name may affect anything."""
+
+    text: str
+    defines: frozenset[str]
+    uses: frozenset[str]
+
+
+def fingerprint(source: str, name: str, *, is_python: bool, without: str = "") -> str:
+    """`without` names a function to leave out, since it is free to change."""
+    try:
+        statements = list(_python(source) if is_python else _script(source))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        statements = [_Statement(source, frozenset(), frozenset())]
+    wanted, kept = {name.partition(".")[0]}, set[int]()
+    while more := {
+        index
+        for index, statement in enumerate(statements)
+        if index not in kept and (not statement.defines or statement.defines & wanted)
+    }:
+        kept |= more
+        wanted.update(*(statements[index].uses - {without} for index in more))
+    text = "\n".join(statements[index].text for index in sorted(kept))
+    return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()
+
+
+def _python(source: str) -> Iterator[_Statement]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        module = ast.parse(source)
+    for node in ast.walk(module):
+        holders = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+        if isinstance(node, holders) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    for statement in module.body:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            for alias in list(statement.names):
+                statement.names = [alias]
+                bound = {alias.asname or alias.name.partition(".")[0]} - {"*"}
+                yield _Statement(ast.unparse(statement), frozenset(bound), frozenset())
+        else:
+            uses = frozenset(n.id for n in ast.walk(statement) if isinstance(n, ast.Name))
+            yield _Statement(ast.unparse(statement), frozenset(_defined_by(statement)), uses)
+
+
+def _defined_by(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.FunctionDef(decorator_list=[]) | ast.ClassDef(decorator_list=[]):
+            return [statement.name]
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return [name]
+    return []
+
+
+def _script(source: str) -> Iterator[_Statement]:
+    """JavaScript or TypeScript, cut by its brackets. What is no plain declaration counts."""
+    tokens: list[str] = []
+    depth = 0
+    for token in _SCRIPT_TOKEN.findall(source):
+        if token.startswith(("//", "/*")):
+            continue
+        is_opening = token in (*_MODIFIERS, "import", "const", "let", "var")
+        if depth == 0 and tokens and is_opening and tokens[-1] not in (*_MODIFIERS, "=", "as"):
+            yield _script_statement(tokens)
+            tokens = []
+        if token in ")]}" and tokens[-1:] == [","]:
+            tokens.pop()  # formatters add and remove trailing commas
+        tokens.append(f'"{token[1:-1]}"' if len(token) > 1 and token[0] == "'" else token)
+        depth += (token in "([{") - (token in ")]}")
+        if depth == 0 and (token == ";" or (token == "}" and _declared(tokens)[0] == "function")):
+            yield _script_statement(tokens)
+            tokens = []
+    if tokens:
+        yield _script_statement(tokens)
+
+
+def _declared(tokens: list[str]) -> tuple[str, str]:
+    words = [token for token in tokens[:4] if token not in _MODIFIERS]
+    is_declaration = len(words) > 1 and words[0] in _DECLARATIONS and words[1].isidentifier()
+    return (words[0], words[1]) if is_declaration else ("", "")
+
+
+def _script_statement(tokens: list[str]) -> _Statement:
+    name, depth = _declared(tokens)[1], 0
+    for token in tokens:
+        depth += (token in "([{") - (token in ")]}")
+        if token == "," and depth == 0:
+            name = ""  # it declares several names
+    text = " ".join(tokens)
+    uses = frozenset(re.findall(r"[\w$]+", text))
+    return _Statement(text, frozenset(filter(None, [name])), uses)

@@ -1,0 +1,54 @@
+"""`must-catch`: each known-bad generator is put through all that the good one is."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..._core.result import Result
+from ..._worker.fairness.audit import catches
+from ..._worker.fairness.records import Observation
+from .determinism import judge_determinism
+from .runs import Runs
+from .spec import Subject
+from .wording import faulted, headline
+
+
+def judge_known_bad(runs: Runs, subject: Subject) -> Result:
+    spec = runs.spec
+    first = runs.observe(subject, spec.fixture, until_caught=True)
+    if result := _outcome(first, ""):
+        return result
+    if not subject.is_trace:
+        for setup in spec.setups[1:]:
+            seen = runs.observe(subject, setup, until_caught=True)
+            if result := _outcome(seen, f" at {setup.group}"):
+                return result
+        if spec.extremes:
+            seen = runs.observe(subject, spec.fixture, extremes=True)
+            if result := _outcome(seen, " on extreme draws"):
+                return result
+        repeated = judge_determinism(runs, subject, first)
+        if repeated.status == "nondeterministic":
+            return _caught("determinism", "", repeated.message)
+    remedy = "Add a rule that it breaks, or a sweep point at which it does."
+    return Result(
+        "failed", f"no rule caught `{subject.text}`", [("remedy", remedy)], status="missed"
+    )
+
+
+def _outcome(seen: Observation, where: str) -> Result | None:
+    """None if the run went to its end and broke no rule."""
+    for name, violation in catches(seen).items():
+        return _caught(name, where, headline(violation))
+    fault = seen["fault"]
+    if fault is None:
+        return None
+    if fault["status"] == "not-finite":
+        return _caught("every rule", where, fault["message"])
+    # A typo in known-bad code must not pass for proof that the rules work.
+    return replace(faulted(fault), message=f"an error is not a catch: {fault['message']}")
+
+
+def _caught(rule: str, where: str, message: str) -> Result:
+    message = f"caught by {rule}{where}: {message}"
+    return Result("passed", message, status="caught", tally={"known-bad caught": 1})

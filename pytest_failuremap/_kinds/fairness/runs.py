@@ -1,0 +1,132 @@
+"""Gets observations: of a generator from a child process, of a trace from its file."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..._core.context import Context
+from ..._core.errors import HarnessError
+from ..._core.text import clip
+from ..._core.trace import Job, Trace
+from ..._worker.fairness.records import Fault, Observation, blank_observation
+from ..._worker.fairness.spelling import spell
+from .recorded import observe_trace
+from .setups import Setup
+from .spec import Spec, Subject
+from .trace_file import TraceFile
+
+_OUTPUT_SHOWN = 2000
+
+
+class Runs:
+    def __init__(self, spec: Spec, context: Context) -> None:
+        self.spec = spec
+        self.context = context
+        self._sampled: dict[str, Observation] = {}
+        self._searched: Observation | None = None
+
+    def sampled(self, setup: Setup) -> Observation:
+        """The run that all the rules of one group share."""
+        if setup.group not in self._sampled:
+            self._sampled[setup.group] = self.observe(self.spec.subject, setup)
+        return self._sampled[setup.group]
+
+    def searched(self) -> Observation:
+        """The search over extreme draws, which starts from the fixture's run."""
+        if self._searched is None:
+            subject, fixture = self.spec.subject, self.spec.fixture
+            # A wrong count of draws in the seeded run would end the search at its first probe.
+            draws = self.sampled(fixture)["rules"].get("draws")
+            if draws and draws["first"]:
+                fixture = replace(fixture, limits=fixture.limits._replace(draws=None))
+            self._searched = self.observe(subject, fixture, extremes=True)
+        return self._searched
+
+    def observe(
+        self,
+        subject: Subject,
+        setup: Setup,
+        *,
+        extremes: bool = False,
+        until_caught: bool = False,
+        transitions: int | None = None,
+        hash_seed: int = 0,
+        csv: Path | None = None,
+    ) -> Observation:
+        """Raises InputError if the subject's file or Node is missing, or a trace is unreadable."""
+        reference = subject.reference
+        if reference.file and not os.path.isfile(reference.file):
+            problem = f"there is no file {self.context.show(reference.file)}"
+            remedy = "Paths start at the contract's folder."
+            raise self.spec.document.error(problem, remedy, at=subject.at)
+        if subject.is_trace:
+            with open(csv, "wb") if csv else contextlib.nullcontext() as stream:
+                seen = observe_trace(self.spec, trace_file(subject, self.context), stream)
+            seen["source_file"] = str(reference.file)
+            return seen
+        payload = {
+            "generator": {
+                "module": reference.module,
+                "file": str(reference.file or ""),
+                "name": reference.name,
+            },
+            "node": self._node(subject),
+            "folder": str(self.context.settings.root),
+            "seed": setup.seed,
+            "start": setup.start,
+            "params": setup.params,
+            "limits": setup.limits,
+            "rules": self.spec.rule_texts,
+            "transitions": transitions or self.spec.transitions,
+            "extremes": extremes,
+            "until_caught": until_caught,
+            "csv": str(csv or ""),
+        }
+        roots = (*self.context.import_roots, str(self.spec.document.path.parent))
+        trace = self.context.trusting_runner(hash_seed).run(Job("fairness.task", payload, roots))
+        return self._observation(trace, extremes)
+
+    def _node(self, subject: Subject) -> str:
+        if not subject.needs_node:
+            return ""
+        if node := shutil.which("node"):
+            return os.path.abspath(node)
+        problem = f"`{subject.text}` needs Node, and there is no `node` on PATH"
+        raise self.spec.document.error(problem, "Install Node.js.", at=subject.at)
+
+    def _observation(self, trace: Trace, extremes: bool) -> Observation:
+        last = trace.events[-1] if trace.events else {}
+        if not isinstance(last, dict):
+            raise HarnessError("the generator wrote to the result channel")
+        is_whole = trace.ending == "finished" and "seen" in last
+        seen: Observation = last["seen"] if is_whole else self._cut_short(trace, last, extremes)
+        if seen["fault"] and (printed := trace.output.decode(errors="replace").strip()):
+            seen["fault"]["details"].append(("output", clip(printed[::-1], _OUTPUT_SHOWN)[::-1]))
+        return seen
+
+    def _cut_short(self, trace: Trace, progress: Mapping[str, Any], extremes: bool) -> Observation:
+        what, details = trace.detail, []
+        if trace.ending == "timeout":
+            what = f"made no progress for {self.context.settings.timeout:g} s"
+            if progress.get("script"):
+                details.append(("draws", ", ".join(map(spell, progress["script"]))))
+        if extremes:
+            when = "on extreme draws"
+        elif "calls" in progress:
+            when = f"at or after transition {progress['calls'] + 1}"
+        else:
+            when = "while loading or soon after,"
+        message = f"{when} the generator {what}"
+        return blank_observation(Fault(status=trace.ending, message=message, details=details))
+
+
+def trace_file(subject: Subject, context: Context) -> TraceFile:
+    path = subject.reference.file
+    assert path is not None
+    return TraceFile(lambda: context.tree.open(path), context.show(path))

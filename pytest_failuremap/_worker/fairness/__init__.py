@@ -1,0 +1,1 @@
+"""Runs a generator and measures its moves against a fairness contract's rules."""

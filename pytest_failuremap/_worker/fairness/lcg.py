@@ -1,0 +1,17 @@
+"""The 32-bit linear congruential generator behind `random()`."""
+
+MULTIPLIER = 1664525
+INCREMENT = 1013904223
+MODULUS = 2**32
+
+
+def draws(seed: int, count: int, skip: int = 0) -> list[float]:
+    """The `count` values that come after the first `skip`."""
+    # The closed form of `skip` steps. The wider modulus keeps its division exact.
+    growth = pow(MULTIPLIER, skip, (MULTIPLIER - 1) * MODULUS)
+    state = growth * seed + INCREMENT * ((growth - 1) // (MULTIPLIER - 1))
+    values = []
+    for _ in range(count):
+        state = (MULTIPLIER * state + INCREMENT) % MODULUS
+        values.append(state / MODULUS)
+    return values

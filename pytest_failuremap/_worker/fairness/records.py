@@ -1,0 +1,64 @@
+"""What a run reports. All of it is JSON data, as it crosses from the child to its parent."""
+
+from typing import TypedDict
+
+from .moves import Row
+
+
+class Fault(TypedDict):
+    """Why a run ended early."""
+
+    status: str
+    """`invalid` (it did not load), `exception`, `not-a-number`, `not-finite`, or how it died."""
+    message: str
+    details: list[tuple[str, str]]
+
+
+class Violation(TypedDict):
+    place: str
+    message: str
+    limit: str
+    margin: float | None
+    is_undefined: bool
+    rows: list[Row]
+    """The transitions that led to it, and then itself."""
+    draws: list[list[float]]
+    """The draws of the last of those rows, as far back as they are known."""
+
+
+class Finding(TypedDict):
+    applied: int
+    violations: int
+    first: Violation | None
+
+
+class Observation(TypedDict):
+    counts: dict[str, int]
+    measurements: dict[str, float]
+    rules: dict[str, Finding]
+    fault: Fault | None
+    window: list[Row]
+    """A stretch to draw: around the first violation, or else the start."""
+    marked: list[int]
+    """The transitions in the window that broke a rule."""
+    opening: list[float]
+    """The first positions, for telling exactly where two runs part."""
+    checksums: list[int]
+    """One for each block of positions, for telling roughly where they part after that."""
+    csv_sha256: str
+    source_file: str
+
+
+def blank_observation(fault: Fault | None = None) -> Observation:
+    return Observation(
+        counts={},
+        measurements={},
+        rules={},
+        fault=fault,
+        window=[],
+        marked=[],
+        opening=[],
+        checksums=[],
+        csv_sha256="",
+        source_file="",
+    )

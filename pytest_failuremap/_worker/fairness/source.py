@@ -1,0 +1,45 @@
+"""What a run needs of a generator, whatever its language."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from .records import Fault
+
+State = tuple[float | None, float]
+"""The two positions that a generator is given."""
+Script = tuple[float, ...]
+"""Draws chosen in advance. Once they are used up, the LCG takes over, from the seed."""
+
+
+class Batch(NamedTuple):
+    values: list[float]
+    draws: list[int]
+    fault: Fault | None
+    """What went wrong in the call after the last value. Its message says what the call did."""
+
+
+class LoadError(Exception):
+    def __init__(self, problem: str, remedy: str, trace: str = "") -> None:
+        details = [("traceback", trace)] if trace else []
+        message = f"the generator did not load: {problem}"
+        self.fault = Fault(
+            status="invalid", message=message, details=[*details, ("remedy", remedy)]
+        )
+
+
+class Source(Protocol):
+    file: str
+    script: Script | None
+    """The draws of the probe in progress, if that can be known."""
+
+    @property
+    def calls(self) -> int:
+        """How many calls are known to have returned. Another thread reads this."""
+
+    def walk(self, count: int) -> Batch:
+        """The next transitions of the seeded run."""
+
+    def probe(self, states: Sequence[State], scripts: Sequence[Script]) -> Batch:
+        """One transition from each state with each script, state by state."""
+
+    def close(self) -> None: ...

@@ -101,11 +101,8 @@ class Summary:
         return lines
 
     def _mark_command(self, verdict: Verdict) -> str:
-        root, repairs = self._options.settings.root, self._options.settings.repairs
-        path = root / verdict.heading.path
-        words = ["failuremap", "mark"]
-        if not any(path.is_relative_to(p) for p in self._options.paths or [root / "cases"]):
-            words.append(f"--cases={self._context.show(path.resolve().parent)}")
-        if repairs:
-            words.append(f"--repairs={self._context.show(repairs)}")
-        return command(*words, verdict.heading.id)
+        settings = self._options.settings
+        words = self._context.cases_option(settings.root / verdict.heading.path)
+        if settings.repairs:
+            words.append(f"--repairs={self._context.show(settings.repairs)}")
+        return command("failuremap", "mark", *words, verdict.heading.id)

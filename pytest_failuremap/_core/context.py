@@ -43,6 +43,12 @@ class Context:
         shown = relative(path, self._start)
         return str(path) if shown.startswith("../../../") else shown
 
+    def cases_option(self, path: Path) -> list[str]:
+        """What a printed `failuremap` command needs in order to find the file at `path`."""
+        path, usual = absolute(path), self.settings.paths or [self.settings.root / "cases"]
+        is_found = self._start == self.settings.root and any(map(path.is_relative_to, usual))
+        return [] if is_found else [f"--cases={self.show(path.parent)}"]
+
     def read_bytes(self, path: Path) -> bytes | None:
         path = absolute(path)
         if not self.tree.is_file(path):

@@ -23,3 +23,10 @@ class InputError(Exception):
 
 class HarnessError(Exception):
     """Our fault or the machine's. Never an xfail, and never a wrong answer."""
+
+
+def is_interruption(error: BaseException) -> bool:
+    """Whether the user asked to stop: Ctrl-C, or quitting pdb or pytest's wrapper of it."""
+    origin = (type(error).__module__.lstrip("_").partition(".")[0], type(error).__name__)
+    is_quit = origin in (("bdb", "BdbQuit"), ("pytest", "Exit"))
+    return is_quit or isinstance(error, KeyboardInterrupt)

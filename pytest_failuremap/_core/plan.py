@@ -6,7 +6,7 @@ import traceback
 from typing import NamedTuple
 
 from .contract import Check, Contract, Standing
-from .errors import HarnessError, InputError
+from .errors import HarnessError, InputError, is_interruption
 from .names import unique_names
 from .result import Result, harness_error, invalid
 
@@ -39,7 +39,9 @@ def judge(check: Check) -> Result:
     """Whatever goes wrong in a kind becomes a failed result, so that it cannot read as a pass."""
     try:
         result = check.judge()
-    except (Exception, SystemExit) as error:
+    except BaseException as error:  # a skip raised by the code under test is no verdict either
+        if is_interruption(error):
+            raise
         return failure_from(error)
     if not isinstance(result, Result):
         return harness_error(f"the check returned {type(result).__name__}, not a Result")

@@ -34,7 +34,7 @@ class Project:
 
     def settings(self, options: Mapping[str, Any], prefix: str = "--") -> Settings:
         ini = {key: self.ini.get(f"failuremap_{key}") for key in Settings.__dataclass_fields__}
-        ini["expect_pass"] = self.words("failuremap_expect_pass")
+        ini.update({key: self.words(f"failuremap_{key}") for key in ("expect_pass", "paths")})
         return settings_from(self.root, self.paths("pythonpath"), ini, options, prefix)
 
 

@@ -24,6 +24,8 @@ class Settings:
     isolation: str = "auto"
     timeout: float = 5.0
     memory: int = 2048
+    paths: tuple[Path, ...] = ()
+    """The ini key `failuremap_paths`."""
 
 
 def settings_from(
@@ -42,7 +44,10 @@ def settings_from(
         elif ini.get(name) not in (None, ""):
             chosen[name] = parse(str(ini[name]), f"failuremap_{name}", root)
     marks = frozenset([*(ini.get("expect_pass") or ()), *(options.get("expect_pass") or ())])
-    return Settings(root, tuple(map(absolute, pythonpath)), expect_pass=marks, **chosen)
+    paths = tuple(absolute(root / path) for path in ini.get("paths") or ())
+    return Settings(
+        root, tuple(map(absolute, pythonpath)), expect_pass=marks, paths=paths, **chosen
+    )
 
 
 def parse_choice(text: str, choices: tuple[str, ...], place: str) -> str:

@@ -1,0 +1,52 @@
+"""Mark a repair as expected-pass, if it passes every check."""
+
+from __future__ import annotations
+
+import argparse
+
+from .._core.errors import HarnessError
+from .._core.failure import failure_text
+from .._core.ledger_edit import add_mark
+from .._core.plan import judge, plan
+from .._core.text import one_line, plural
+from .._core.verdict import Heading
+from .._kinds.case.contract import Case
+from ._workspace import Workspace, add_cases_option, add_limit_options, add_repairs_option
+
+_FAILURES_SHOWN = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID")
+    add_cases_option(parser)
+    add_repairs_option(parser)
+    add_limit_options(parser)
+    parser.add_argument("--variants", action="store_true", help="judge it at each other N too")
+
+
+def run(args: argparse.Namespace, workspace: Workspace) -> int:
+    case = workspace.find(args.id, Case)
+    if case.ledger_error:
+        raise case.ledger_error
+    results = {slot: judge(check) for slot, check in plan(case).items()}
+    for result in results.values():
+        if result.status == "harness-error":
+            raise HarnessError(result.message.removeprefix("harness-error: "))
+    wrong = [
+        (slot, result)
+        for slot, result in results.items()
+        if result.outcome == "failed" or (slot.standing and result.outcome != "passed")
+    ]
+    if wrong:
+        heading = Heading(case.id, case.kind, "", 1, ())
+        for slot, result in wrong[: _FAILURES_SHOWN if case.repair else 1]:
+            print(failure_text(heading, slot, result), end="\n\n")
+        print(one_line(f"{case.id} was not marked: {plural(len(wrong), 'check')} did not pass."))
+        return 1
+    if case.is_marked:
+        print(one_line(f"{case.id} passes every check, and is marked already."))
+        return 0
+    ledger = workspace.ledger_for(case.path)
+    add_mark(ledger, case.id)
+    print(one_line(f"Marked {case.id} expected-pass in {workspace.context.show(ledger)}."))
+    return 0

@@ -1,0 +1,106 @@
+"""The `case` kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from ..._core.context import Context
+from ..._core.contract import Change, Check, Contract, Standing
+from ..._core.document import Document
+from ..._core.errors import InputError
+from ..._core.exhibits import Exhibit
+from ..._core.ledger import Ledger
+from ..._core.names import slug
+from ..._core.result import Result
+from ..._core.schema import Validator, load_schema
+from ..._worker.case.script import MOST_CHECKS
+from . import judging
+from .bench import Bench
+from .exhibits import describe_case
+from .repairs import Repair, find_repair
+from .stages import WRONG_STAGES, published_stages, short_stages
+
+PUBLISHED_SCHEMA = load_schema(Path(__file__).with_name("published.schema.json"))
+_PUBLISHED = Validator(PUBLISHED_SCHEMA)
+
+
+class Case(Contract):
+    kind = "case"
+    schema = load_schema(Path(__file__).with_name("short.schema.json"))
+    runs_ahead = True
+
+    def __init__(self, document: Document, context: Context) -> None:
+        super().__init__(document, context)
+        self.entry: str = self.data.get("entry_point", "solve")
+        self.is_published = "implementations" in self.data
+        self.stages = published_stages(document) if self.is_published else short_stages(document)
+        self.bench = Bench(self.stages, self.entry, context)
+        self.ledger: Ledger | None = None
+        self.ledger_error: InputError | None = None
+        try:
+            self.ledger = context.ledger(self.path.parent)
+        except InputError as error:  # reported once, for the ledger, and not for each of its cases
+            self.ledger_error = error
+
+    @classmethod
+    def adopt(cls, document: Document) -> Document | None:
+        return _PUBLISHED.validate(document) if "implementations" in document.data else None
+
+    @cached_property
+    def repair(self) -> Repair | None:
+        return None if self.ledger_error else find_repair(self, self.ledger)
+
+    @property
+    def is_marked(self) -> bool:
+        """For good, by the ledger or by a `fixed` of its own, and not only for this run."""
+        return "fixed" in self.stages or bool(self.ledger and slug(self.id) in self.ledger.marks)
+
+    @cached_property
+    def standing(self) -> Standing:
+        marks = self.context.settings.expect_pass
+        is_named = slug(self.id) in map(slug, marks - {"all"})
+        if self.is_marked or is_named or ("all" in marks and self.repair):
+            return "expected-pass"
+        return "draft" if self.repair else "open"
+
+    def checks(self) -> Iterator[Check]:
+        has_checks = 0 < len(self.bench.labels) <= MOST_CHECKS
+        # With no checks, this item alone can keep a marked case from passing.
+        integrity = partial(judging.judge_integrity, self)
+        yield Check("record", "integrity", integrity, of_repair=not has_checks)
+        if not has_checks:
+            return
+        for name in WRONG_STAGES:
+            for index, label in enumerate(
+                self.bench.labels_of(name) if name in self.stages else ()
+            ):
+                yield Check(name, label, partial(judging.judge_wrong_stage, self, name, index))
+        yield from self._repair_checks("fixed", self.bench)
+
+    def _repair_checks(self, group: str, bench: Bench) -> Iterator[Check]:
+        observe = cache(bench.observe_repair)
+
+        def judge(index: int) -> Result:
+            if self.repair is None:
+                return judging.judge_missing_repair(self)
+            return judging.judge_repair(self, bench, observe(self.repair)[index], index)
+
+        for index, label in enumerate(bench.labels):
+            yield Check(group, label, partial(judge, index), of_repair=True)
+
+    def describe(self) -> Iterable[Exhibit]:
+        return describe_case(self)
+
+    def terms(self) -> Mapping[str, Any]:
+        from .terms import case_terms
+
+        return case_terms(self)
+
+    @classmethod
+    def compare(cls, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterable[Change]:
+        from .terms import compare_cases
+
+        return compare_cases(before, after)

@@ -1,0 +1,157 @@
+"""Whether a case is what it says that it is, and still shows anything."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..._core.text import plural
+from ..._worker.case.script import MOST_CHECKS, is_definition, used_names
+from .bench import Bench
+from .drift import is_as_recorded
+from .layout import parse
+from .stages import WRONG_STAGES
+from .values import are_equal, show
+
+Flaw = tuple[str, str]
+"""What is wrong, and the remedy."""
+
+_RESTORE = "Restore the record, or record it again."
+_SAME_CHECKS = "Give every stage the same checks."
+
+
+def digest(source: str) -> str:
+    return hashlib.sha256(source.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def flaws(bench: Bench, data: Mapping[str, Any]) -> Iterator[Flaw]:
+    """Each step assumes that the ones before it found nothing, so take only the first."""
+    for stage in bench.stages.values():
+        if stage.sha256 and stage.sha256.lower() != digest(stage.source):
+            yield f"the source of {stage.name} does not match its recorded sha256", _RESTORE
+    if len(bench.labels) > MOST_CHECKS:
+        yield f"the case is over the limit of {MOST_CHECKS:,} checks", "Split it."
+        return
+    wrong = [name for name in WRONG_STAGES if name in bench.stages]
+    for name in wrong:
+        yield from _loading_flaws(bench, name)
+    labels = _labels_made(bench, "broken")
+    if not labels:
+        yield "the case has no checks", "Add a line `check(label, solve(...), expected)`."
+    if isinstance(data.get("checks"), int) and data["checks"] != len(labels):
+        yield (
+            f"the record says {plural(data['checks'], 'check')}, but broken makes {len(labels)}",
+            _RESTORE,
+        )
+    for name, stage in bench.stages.items():
+        if stage.recorded and len(stage.recorded) != len(labels):
+            count = plural(len(stage.recorded), "recorded observation")
+            yield f"{name} has {count} for {plural(len(labels), 'check')}", _RESTORE
+    if "attempt" in wrong:
+        yield from _differences(bench, "attempt")
+    if "fixed" in bench.stages:
+        yield from _fixed_differences(bench)
+    for name in wrong:
+        yield from _uncaught(bench, name)
+
+
+def _loading_flaws(bench: Bench, name: str) -> Iterator[Flaw]:
+    run = bench.run(name)
+    if run.unloadable:
+        yield (
+            f"{name} does not load: {run.unloadable.message}",
+            "Mend it: only code that runs can be caught.",
+        )
+    for fault in run.faults:
+        if fault.is_script_error:
+            yield f"the checks of {name} do not run: the script {fault.message}", "Mend the checks."
+
+
+def _labels_made(bench: Bench, name: str) -> list[str]:
+    run = bench.run(name)
+    if run.faults:
+        return [place.label for place in bench.layout(name)]
+    return [seen.label or "" for seen in run.checks]
+
+
+def _differences(bench: Bench, name: str) -> Iterator[Flaw]:
+    ours, theirs = _labels_made(bench, "broken"), _labels_made(bench, name)
+    were_cut_short = bench.run("broken").faults or bench.run(name).faults
+    if ours != theirs and not (were_cut_short and _have_one_harness(bench, name)):
+        for position, (one, other) in enumerate(zip(ours, theirs, strict=False), 1):
+            if one != other:
+                yield (
+                    f'check {position} is "{one}" in broken, but "{other}" in {name}',
+                    _SAME_CHECKS,
+                )
+        yield (
+            f"broken makes {plural(len(ours), 'check')}, but {name} makes {len(theirs)}",
+            _SAME_CHECKS,
+        )
+    for first, second in zip(bench.observe("broken"), bench.observe(name), strict=False):
+        if not (first.values and second.values):
+            continue
+        wanted, also_wanted = first.values.expected, second.values.expected
+        if are_equal(wanted, also_wanted) or show(wanted) == show(also_wanted):
+            continue
+        # With the same harness, the expected value must itself have come from `solve`.
+        if not _have_one_harness(bench, name):
+            values = f"{show(wanted, 60)} in broken, but {show(also_wanted, 60)} in {name}"
+            yield f'"{first.label}" expects {values}', _SAME_CHECKS
+        return
+
+
+def _fixed_differences(bench: Bench) -> Iterator[Flaw]:
+    fixed = bench.stages["fixed"]
+    if fixed.source != fixed.script:  # the short form has one set of checks
+        return
+    if not _shares_text_around_solve(bench):
+        if not bench.run("fixed").unloadable:  # the repair's own items report that
+            yield from _differences(bench, "fixed")
+        return
+    for seen, recorded in zip(bench.observe("broken"), fixed.recorded or (), strict=False):
+        if seen.label is not None and seen.label != str(recorded["check"]):
+            yield f'"{seen.label}" is recorded as "{recorded["check"]}" for fixed', _RESTORE
+        if seen.values and not is_as_recorded(seen.values.expected, recorded.get("expected")):
+            own = bench.final_values("fixed")
+            if not any(is_as_recorded(v.expected, recorded.get("expected")) for v in own):
+                yield f'"{seen.label}" has another expected value recorded for fixed', _RESTORE
+
+
+def _shares_text_around_solve(bench: Bench) -> bool:
+    """A quick test that spares most members' records a fourth run."""
+    parts = []
+    for name in ("broken", "fixed"):
+        above, found, rest = bench.stages[name].script.partition(f"\ndef {bench.entry}(")
+        lines = rest.split("\n")[1:]
+        ends = (i for i, line in enumerate(lines) if line[:1].isalpha())
+        parts.append((above, lines[next(ends, 0) :]) if found else (name, []))
+    return parts[0] == parts[1]
+
+
+def _have_one_harness(bench: Bench, name: str) -> bool:
+    """Whether two stages' scripts are the same but for imports and the code under test."""
+    harnesses = []
+    for stage in (bench.stages["broken"], bench.stages[name]):
+        script = parse(stage.script)
+        if stage.source != stage.script or script is None:
+            return stage.source != stage.script
+        nodes = script.without_closing(bench.entry)
+        kept = [
+            n for n in nodes if not is_definition(n) or used_names(n) & {"check", "observations"}
+        ]
+        harnesses.append([ast.dump(node) for node in kept])
+    return harnesses[0] == harnesses[1]
+
+
+def _uncaught(bench: Bench, name: str) -> Iterator[Flaw]:
+    failures = [seen for seen in bench.observe(name) if not seen.passed]
+    if not failures:
+        yield f"{name} passes every check, so they do not catch it", "Add a check that it fails."
+    if failures and not any(seen.is_catch for seen in failures):
+        yield (
+            f"no check would fail a repair that did what {name} does",
+            "Add one. Enums, dataclasses and subclasses are compared by content alone.",
+        )

@@ -1,0 +1,60 @@
+"""What one check saw."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+STATUSES = frozenset(
+    {
+        "passed",
+        "mismatch",
+        "exception",
+        "timeout",
+        "memory",
+        "crash",
+        "exited",
+        "not-plain-data",
+        "syntax-error",
+        "no-solve",
+        "not-reached",
+        "unsealable",
+        "harness-error",
+    }
+)
+
+
+class Frame(NamedTuple):
+    filename: str
+    line: int
+    function: str
+    text: str
+
+
+class Values(NamedTuple):
+    actual: Any
+    expected: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    status: str
+    label: str | None = None
+    """None if the check never got as far as `check`."""
+    values: Values | None = None
+    message: str = ""
+    calls: Sequence[str] = ()
+    """The first few calls of `solve` since the check before, and the last if it raised."""
+    call_count: int = 0
+    frames: Sequence[Frame] = ()
+    output: str = ""
+    is_catch: bool = True
+    """False if this failure says nothing against the stage's code."""
+    is_script_error: bool = False
+    """The checks themselves are at fault, as with a misspelt name."""
+    cause: BaseException | None = field(default=None, compare=False)
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"

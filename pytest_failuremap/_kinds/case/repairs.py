@@ -1,0 +1,95 @@
+"""Finding a case's repair."""
+
+from __future__ import annotations
+
+import io
+import tokenize
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..._core.context import Context
+from ..._core.errors import InputError
+from ..._core.files import decode
+from ..._core.ledger import Ledger
+from ..._core.names import slug
+from ..._core.reference import Reference
+
+if TYPE_CHECKING:
+    from .contract import Case
+
+REPAIRS_FOLDER = "repairs"
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A file, a module, or source that has no file."""
+
+    origin: Literal["folder", "ledger", "record", "given"]
+    name: str
+    """The function that takes the place of `solve`."""
+    file: Path | None = None
+    module: str = ""
+    source: str = ""
+
+    def text(self, context: Context) -> str | None:
+        """None if it is missing, or is a module from outside the project."""
+        file = context.module_file(self.module) if self.module else self.file
+        if file is None:
+            return None if self.module else self.source
+        content = context.read_bytes(file)
+        return None if content is None else _python_text(content, context.show(file))
+
+    def readable_text(self, context: Context) -> str:
+        """For showing: empty if there is none to be had."""
+        try:
+            return self.text(context) or ""
+        except InputError:
+            return ""
+
+    def payload(self, context: Context) -> dict[str, Any] | None:
+        """What the worker needs, or None if the file is missing."""
+        if self.module:
+            return {"name": self.name, "module": self.module}
+        source = self.text(context)
+        filename = str(self.file or "<fixed>")
+        return (
+            None if source is None else {"name": self.name, "source": source, "filename": filename}
+        )
+
+
+def find_repair(case: Case, ledger: Ledger | None) -> Repair | None:
+    context, folder = case.context, case.path.parent
+    if found := _in_folder(case, context.settings.repairs):
+        return found
+    if ledger and (text := ledger.repairs.get(slug(case.id))):
+        reference = Reference.parse(text, ledger.path.parent)
+        return Repair("ledger", reference.name or case.entry, reference.file, reference.module)
+    if found := _in_folder(case, context.nearest(folder, REPAIRS_FOLDER)):
+        return found
+    fixed = case.stages.get("fixed")
+    return Repair("record", case.entry, source=fixed.source) if fixed else None
+
+
+def file_name(name: str) -> str:
+    return f"{slug(name)}.py"
+
+
+def _in_folder(case: Case, folder: Path | None) -> Repair | None:
+    for name in filter(slug, (case.id, case.family)) if folder else ():
+        assert folder is not None
+        for path in (folder / file_name(name), folder / f"{slug(name)}.PY"):
+            if case.context.tree.is_file(path):
+                return Repair("folder", case.entry, path)
+    return None
+
+
+def _python_text(content: bytes, place: str) -> str:
+    try:
+        return decode(content, place)
+    except InputError as error:
+        try:  # it may declare an encoding of its own
+            encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+            return decode(content.decode(encoding).encode(), place)
+        except (SyntaxError, UnicodeError, LookupError):
+            raise error from None

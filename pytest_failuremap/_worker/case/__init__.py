@@ -1,0 +1,1 @@
+"""Runs one stage of a case, and reports what each check saw."""

@@ -1,0 +1,80 @@
+"""Loads a repair into a namespace of its own."""
+
+import ast
+import sys
+from importlib import import_module
+from types import CodeType, ModuleType
+from typing import Any
+
+from .faults import NoSolve
+from .script import Script, bound_names, is_definition, used_names
+
+MODULE_NAME = "failuremap_repair"
+
+_HARNESS_NAMES = frozenset({"check", "observations"})
+_EXIT_WORDS = frozenset({"SystemExit", "exit"})
+
+
+def compile_repair(source: str, filename: str, entry: str) -> CodeType:
+    """If it is an edited copy of a whole script, its own checks and exit are left out."""
+    if "check" not in source and "observations" not in source:
+        return compile(source.removeprefix("\ufeff"), filename, "exec", dont_inherit=True)
+    script = Script(source, filename)
+    return script.compile(*_without_harness(script, entry))
+
+
+def visible_names(namespace: dict[str, Any], entry: str) -> dict[str, Any]:
+    hidden = _HARNESS_NAMES | {entry}
+    return {k: v for k, v in namespace.items() if k not in hidden and not k.startswith("__")}
+
+
+def load_source(code: CodeType, name: str, visible: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The function, and the namespace that it lives in."""
+    module = sys.modules[MODULE_NAME] = ModuleType(MODULE_NAME)
+    vars(module).update(visible, __file__=code.co_filename)
+    vars(module).pop(name.partition(".")[0], None)
+    exec(code, vars(module))
+    return _attribute(module, name, "the repair"), vars(module)
+
+
+def load_module(module_name: str, name: str) -> Any:
+    try:
+        module = import_module(module_name)
+    except ModuleNotFoundError as error:
+        if not f"{module_name}.".startswith(f"{error.name}."):
+            raise
+        raise NoSolve(f"there is no module `{error.name}`") from None
+    return _attribute(module, name, module_name)
+
+
+def _attribute(module: ModuleType, name: str, owner: str) -> Any:
+    found: Any = module
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    if not callable(found):
+        raise NoSolve(f"{owner} defines no function `{name}`")
+    return found
+
+
+def _without_harness(script: Script, entry: str) -> list[ast.stmt]:
+    statements = script.statements
+    checks = [statements[position] for position in script.binders("check")]
+    binders = script.binders(entry)
+    if not binders or (checks and not any("observations" in script.words(c) for c in checks)):
+        return statements  # its `check` is only a helper
+    after = statements[binders[-1] + 1 :]
+    if not any(script.words(node) & _HARNESS_NAMES for node in after):
+        return statements
+    kept, tainted = statements[: binders[-1] + 1], {entry, *_HARNESS_NAMES}
+    for node in after:
+        words = script.words(node)
+        is_tainted = bool(words & tainted and used_names(node) & tainted)
+        if is_tainted:
+            tainted |= bound_names(node)
+        if is_definition(node) or not (is_tainted or _is_exit(node, words)):
+            kept.append(node)
+    return kept
+
+
+def _is_exit(node: ast.stmt, words: set[str]) -> bool:
+    return isinstance(node, ast.Raise | ast.Expr) and bool(words & _EXIT_WORDS)

@@ -16,17 +16,31 @@ from .summary import Summary
 
 def activate(config: pytest.Config) -> None:
     try:
-        options = read_options(config)
-        context = Context(options.settings)
-        context.isolation  # noqa: B018 (a level that cannot be had is a usage error)
+        plugins = _plugins(config)
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
+    for plugin in plugins:
+        config.pluginmanager.register(plugin)
+
+
+def _plugins(config: pytest.Config) -> list[object]:
+    options = read_options(config)
+    context = Context(options.settings)
+    context.isolation  # noqa: B018 (a level that cannot be had is a usage error)
     config.add_cleanup(context.close)
     collection = Collection(config, options, context)
-    plugins = [*built_in_plugins(), collection, Running(options, context)]
+    plugins: list[object] = [*built_in_plugins(), collection, Running(options, context)]
+    gathering = None
     if not hasattr(config, "workerinput"):
         summary = Summary(options, context)
         gathering = Gathering(options, collection, summary)
         plugins += [summary, gathering]
-    for plugin in plugins:
-        config.pluginmanager.register(plugin)
+    if options.gate:
+        from .gating import gate_plugins
+
+        plugins += gate_plugins(config, options, collection, gathering)
+    if gathering and options.keeps_everything:
+        from .reporting import Reporting
+
+        plugins.append(Reporting(options, context, gathering))
+    return plugins

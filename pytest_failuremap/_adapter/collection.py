@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, KeysView, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -35,6 +35,8 @@ class Collection:
     def __init__(self, config: pytest.Config, options: Options, context: Context) -> None:
         self.subjects: list[AnySubject] = []
         """All that was collected for this shard, selected or not."""
+        self.watchers: list[Callable[[Contract], None]] = []
+        """Each is shown every contract as it is read, whatever its shard."""
         self._config = config
         self._options = options
         self._context = context
@@ -47,9 +49,19 @@ class Collection:
         if config.args_source != pytest.Config.ArgsSource.ARGS:
             self._add_ini_paths()
 
+    @property
+    def files(self) -> KeysView[Path]:
+        """The files that were read."""
+        return self._files.keys()
+
+    @property
+    def kinds(self) -> Kinds:
+        """The kinds of all the folders that were read."""
+        return list(dict.fromkeys(kind for kinds in self._kinds.values() for kind in kinds))
+
     def account(self) -> dict[str, Any]:
         """What the process that reports must know, and cannot learn from the items that run."""
-        subjects = self.subjects if self._options.keeps_everything else ()
+        subjects = self.subjects if self._options.keeps_verdicts else ()
         return {
             "passed_over": len(self._catalog.passed_over),
             "headings": [heading_to_json(subject.heading) for subject in subjects],
@@ -83,8 +95,8 @@ class Collection:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[Node]) -> None:
         """Whether a mark names anything is known only now."""
-        folders = [path for path in self._arguments() if path.is_dir()]
-        kinds = partial(self._kinds_at, session)
+        folders = [path for path in self.arguments() if path.is_dir()]
+        kinds = partial(self.kinds_at, session)
         for path in sorted(self._audit.ledgers_of(folders) - self._files.keys()):
             errors = self._audit.faults_of(path, kinds, whole=_is_under(path, folders))
             items += self._failing_items(self._file(session, path, list), errors)
@@ -97,7 +109,7 @@ class Collection:
         return file
 
     def _named_ledger(self, file: ContractFile) -> list[Node]:
-        errors = self._audit.faults_of(file.path, partial(self._kinds_at, file.session), whole=True)
+        errors = self._audit.faults_of(file.path, partial(self.kinds_at, file.session), whole=True)
         self._files[file.path] = self._failing_items(file, errors)
         return self._files[file.path]
 
@@ -106,13 +118,15 @@ class Collection:
             self._read_what_lf_skips(file.session)
         if file.path in self._files:  # overlapping arguments
             return self._files[file.path]
-        kinds = self._kinds_at(file.session, file.path)
+        kinds = self.kinds_at(file.session, file.path)
         nodes, errors = [], []
         for found in self._catalog.read(file.path, kinds, named=named):
             if isinstance(found, InputError):
                 errors.append(("invalid", found))
                 continue
             self._audit.see(found)
+            for watcher in self.watchers:
+                watcher(found)
             if self._options.shard.holds(found.id):
                 nodes.append(self._contract_node(file, found))
         self._files[file.path] = nodes + self._failing_items(file, errors)
@@ -152,7 +166,7 @@ class Collection:
             items.append(item)
         return items
 
-    def _kinds_at(self, session: pytest.Session, path: Path) -> Kinds:
+    def kinds_at(self, session: pytest.Session, path: Path) -> Kinds:
         """Asked folder by folder, since a nested conftest.py loads only during collection."""
         if path.parent not in self._kinds:
             try:
@@ -164,18 +178,19 @@ class Collection:
 
     def _read_what_lf_skips(self, session: pytest.Session) -> None:
         """--lf passes over files that had no failure, but a duplicate id needs its twin seen."""
-        for argument in self._arguments():
-            for found in self._catalog.read_path(argument, self._kinds_at(session, argument / "_")):
+        for argument in self.arguments():
+            for found in self._catalog.read_path(argument, self.kinds_at(session, argument / "_")):
                 if isinstance(found, Contract):
                     self._audit.see(found)
 
-    def _arguments(self) -> list[Path]:
+    def given_paths(self) -> list[Path]:
         start = self._config.invocation_params.dir
-        paths = [absolute(start / str(word).partition("::")[0]) for word in self._config.args]
-        if self._options.anywhere:
-            return paths
-        ours = self._options.paths
-        return [p for p in paths if _is_under(p, ours)] + [p for p in ours if _is_under(p, paths)]
+        return [absolute(start / str(word).partition("::")[0]) for word in self._config.args]
+
+    def arguments(self) -> list[Path]:
+        """Where contracts are to be collected."""
+        paths = self.given_paths()
+        return paths if self._options.anywhere else overlap(paths, self._options.paths)
 
     def _add_ini_paths(self) -> None:
         start = self._config.invocation_params.dir
@@ -199,6 +214,11 @@ def _items(subject: Subject, slots: list[Slot], group: Branch) -> Iterator[Node]
         if slot.standing == "expected-pass" or slot == INVALID:
             item.add_marker("expected_pass")
         yield item
+
+
+def overlap(some: Sequence[Path], others: Sequence[Path]) -> list[Path]:
+    """What lies under both."""
+    return [p for p in some if _is_under(p, others)] + [p for p in others if _is_under(p, some)]
 
 
 def _is_under(path: Path, folders: Iterable[Path]) -> bool:

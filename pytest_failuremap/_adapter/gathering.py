@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+from .._core.findings import GateVerdict
 from .._core.plan import Slot
 from .._core.result import Result, result_from_json
 from .._core.verdict import Heading, Verdict, heading_from_json
@@ -32,6 +33,12 @@ class Gathering:
         self.verdicts: list[Verdict] = []
         """Set when the session finishes, if there is a gate or a report: every contract that was
         collected, in a stable order, with whatever results it got."""
+        self.gate: GateVerdict | None = None
+        """Set when the session finishes, if there is a gate."""
+        self.passed_over = 0
+        """How many files held no contract."""
+        self.lost: list[str] = []
+        """Items that were due and never heard of, in a run that would otherwise have passed."""
         self._options = options
         self._collection = collection
         self._summary = summary
@@ -70,15 +77,15 @@ class Gathering:
         account = self._account or self._collection.account()
         for gathered in self._gathered.values():
             self._summary.count(Verdict(gathered.heading, gathered.results))
-        self._summary.passed_over = account["passed_over"]
-        if self._options.keeps_everything:
+        self.passed_over = self._summary.passed_over = account["passed_over"]
+        if self._options.keeps_verdicts:
             for heading in map(heading_from_json, account["headings"]):
                 self._gathered.setdefault((heading.path, heading.id), _Gathered(heading))
             in_order = sorted(self._gathered.items())
             self.verdicts = [Verdict(each.heading, each.results) for _, each in in_order]
         only_set_up = session.config.getoption("setuponly", False)
         if self.has_run and self._unheard and session.exitstatus == 0 and not only_set_up:
-            self._summary.lost = sorted(self._unheard)
+            self.lost = self._summary.lost = sorted(self._unheard)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def _take(self, parcel: dict[str, Any]) -> None:
@@ -94,7 +101,7 @@ class Gathering:
             if slot not in gathered.results or gathered.results[slot].outcome != "failed":
                 gathered.results[slot] = result_from_json(data)
         is_complete = len(gathered.results) >= len(gathered.heading.slots)
-        if is_complete and not self._options.keeps_everything:
+        if is_complete and not self._options.keeps_verdicts:
             self._summary.count(Verdict(gathered.heading, gathered.results))
             self._counted.add(key)
             del self._gathered[key]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -27,13 +28,19 @@ class Options:
     shard: Shard
     gate: str | None
     reports: tuple[Path, ...]
+    on_github: bool
     rerun_options: tuple[str, ...]
     """What a command must repeat of this one for an item to come out the same."""
 
     @property
     def keeps_everything(self) -> bool:
+        """Only a report needs whole results, with their details and exhibits."""
+        return bool(self.reports) or self.on_github
+
+    @property
+    def keeps_verdicts(self) -> bool:
         """Without a gate or a report, a verdict is forgotten once it has been counted."""
-        return bool(self.gate or self.reports)
+        return bool(self.gate) or self.keeps_everything
 
 
 def read_options(config: pytest.Config) -> Options:
@@ -64,6 +71,7 @@ def read_options(config: pytest.Config) -> Options:
         shard=Shard() if shard is None else Shard.parse(shard, shard_place),
         gate=gate or None,
         reports=tuple(reports),
+        on_github=os.environ.get("GITHUB_ACTIONS") == "true",
         rerun_options=_rerun_options(config),
     )
 

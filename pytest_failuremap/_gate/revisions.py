@@ -1,0 +1,99 @@
+"""The two sides of a comparison, each under the pytest configuration that is stored with it."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import replace
+from fnmatch import fnmatch
+from pathlib import Path
+
+from .._core.context import Context
+from .._core.errors import InputError
+from .._core.files import Disk, Tree, absolute
+from .._core.ledger import LEDGER_NAMES
+from .._core.project import Project, find_project
+from .._core.reading import _SKIPPED_FOLDERS, has_known_suffix
+from .._core.settings import Settings
+from .git import Base
+from .tree import GitTree
+
+_CONFIGURATION_SUFFIXES = (".toml", ".ini", ".cfg")
+
+
+class Revisions:
+    """Marks and repairs given for one run are left out of both sides. They would hide a stored
+    one that is gone, and make a digest depend on the command line."""
+
+    def __init__(self, base: Base, settings: Settings) -> None:
+        self.base = base
+        self.tree = GitTree(base)
+        root = settings.root
+        self.project = _stored_project(self.tree, root, self.tree.names(root))
+        """The base's pytest configuration."""
+        present = _stored_project(Disk(), root, [path.name for path in root.iterdir()])
+        pythonpath = (*self.project.paths("pythonpath"), *settings.pythonpath)
+        self.before = Context(_stored_settings(self.project, pythonpath), self.tree)
+        self.after = Context(_stored_settings(present, settings.pythonpath))
+        has_own = "norecursedirs" in self.project.ini
+        self._unsearched = self.project.words("norecursedirs") if has_own else _SKIPPED_FOLDERS
+
+    def close(self) -> None:
+        self.tree.close()
+
+    def files_under(self, path: Path) -> list[Path]:
+        """The files that a run of the base would have read, given this path."""
+        if self.tree.is_file(path):
+            return [] if path.suffix == ".py" or path.name in LEDGER_NAMES else [path]
+        return list(filter(may_hold_contracts, self.tree.walk(path, self._was_skipped)))
+
+    def own_files(self) -> list[Path]:
+        """All that may have held contracts anywhere in the repository."""
+
+        def skips(path: Path) -> bool:
+            return self._was_skipped(path) or not self.tree.is_own(path)
+
+        return list(filter(may_hold_contracts, self.tree.walk(self.top, skips)))
+
+    @property
+    def top(self) -> Path:
+        """The top of the repository, spelt as the project's root is if that goes through a link."""
+        root = self.after.settings.root
+        return next((p for p in (root, *root.parents) if p.samefile(self.base.top)), self.base.top)
+
+    def _was_skipped(self, path: Path) -> bool:
+        if not self.tree.is_dir(path):
+            return False
+        return any(
+            fnmatch(path.as_posix(), f"*/{pattern}")
+            if "/" in pattern
+            else fnmatch(path.name, pattern)
+            for pattern in self._unsearched
+        )
+
+
+def may_hold_contracts(path: Path) -> bool:
+    return has_known_suffix(path) and path.name not in LEDGER_NAMES
+
+
+def _stored_settings(project: Project, pythonpath: tuple[Path, ...]) -> Settings:
+    repairs = project.ini.get("failuremap_repairs")
+    return Settings(
+        project.root,
+        pythonpath,
+        repairs=absolute(project.root / str(repairs)) if repairs else None,
+        expect_pass=frozenset(project.words("failuremap_expect_pass")),
+    )
+
+
+def _stored_project(tree: Tree, root: Path, names: list[str]) -> Project:
+    """The configuration is found on disk, so a revision's candidates are copied out first."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name in names:
+            if name.endswith(_CONFIGURATION_SUFFIXES) and tree.is_file(root / name):
+                with tree.open(root / name) as stream:
+                    Path(folder, name).write_bytes(stream.read())
+        try:
+            project = find_project(Path(folder))
+        except InputError:  # pytest could not have started either
+            return Project(root, {})
+    return replace(project, root=root) if project.root == Path(folder) else Project(root, {})

@@ -1,0 +1,58 @@
+"""Paths into a state: the patterns that users write, and the places that we report."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from enum import Enum
+
+Place = tuple[Hashable, ...]
+
+ANY = "*"
+
+_SEGMENT = re.compile(
+    r"""(?:^|(?<=.)\.)([^.\[\]]+) | \[(?:'([^']*)' | "([^"]*)" | ([^\[\]]+))\]""", re.VERBOSE
+)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    segments: tuple[str, ...]
+    text: str = field(compare=False)
+
+    def covers(self, place: Place) -> bool:
+        """Whether `place` is here or somewhere inside."""
+        return len(place) >= len(self.segments) and all(map(matches, self.segments, place))
+
+
+def parse_pattern(text: str) -> Pattern | None:
+    text = text.strip()
+    found = list(_SEGMENT.finditer(text))
+    if not found or "".join(match[0] for match in found) != text:
+        return None
+    return Pattern(tuple(match[match.lastindex or 0] for match in found), text)
+
+
+def matches(segment: str, key: Hashable) -> bool:
+    if segment in (ANY, key):
+        return True
+    if isinstance(key, Enum) and segment in (key.name, str(key.value)):
+        return True
+    return not isinstance(key, str | None) and _spell_key(key) == segment.replace(", ", ",")
+
+
+def spell_place(place: Place) -> str:
+    """As a pattern would name it: `board.stacks[0,0]`."""
+    parts = (f".{key}" if is_name(key) else f"[{_spell_key(key)}]" for key in place)
+    return "".join(parts).removeprefix(".") or "the whole state"
+
+
+def is_name(key: Hashable) -> bool:
+    return type(key) is str and key.isidentifier()
+
+
+def _spell_key(key: Hashable) -> str:
+    if type(key) is tuple and len(key) > 1:
+        return ",".join(map(_spell_key, key))
+    return str(key.name) if isinstance(key, Enum) else repr(key).replace(", ", ",")

@@ -1,0 +1,78 @@
+"""A shadow contract in a running program, with no pytest."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, TypeVar, cast
+
+from ..._core.catalog import only_contracts, read_contracts
+from ..._core.context import Context
+from ..._core.errors import InputError
+from ..._core.files import absolute
+from ..._core.project import find_settings
+from ..._core.text import labelled_rows, one_line
+from .contract import ShadowContract
+from .explaining import fault_rows, move_text
+from .step import take_step
+from .subject import Subject
+
+_State = TypeVar("_State")
+
+
+class ShadowDivergence(RuntimeError):
+    """The contract did not hold on a move. `state` and `move` are what `apply` was given."""
+
+    state: Any = None
+    move: Any = None
+
+
+class Shadow:
+    """Holds no state of its own, so threads may share one if the engine allows it."""
+
+    def __init__(self, contract_id: str, subject: Subject) -> None:
+        self.id = contract_id
+        self._subject = subject
+
+    def applies(self, move: Any) -> bool:
+        """Whether `apply` would compare the shadow on this move."""
+        return self._subject.applies is None or bool(self._subject.applies.code(move))
+
+    def apply(self, state: _State, move: Any) -> _State:
+        """The canonical engine's next state. Neither argument is changed.
+
+        A move that both sides refuse with a type under `rejects` raises that exception. Any other
+        fault, a broken invariant included, raises ShadowDivergence.
+        """
+        step = take_step(self._subject, state, move)
+        for fault in step.faults[:1]:
+            headline = one_line(f"{self.id}: {fault.message} (move: {move_text(step)})")
+            error = ShadowDivergence("\n".join([headline, *labelled_rows(fault_rows(fault))]))
+            error.state, error.move = state, move
+            raise error from fault.error
+        assert step.baseline is not None
+        if step.baseline.rejection:
+            raise step.baseline.rejection
+        return cast(_State, step.baseline.after)
+
+
+def load_shadow(path: str | os.PathLike[str], id: str | None = None) -> Shadow:
+    """Load the shadow contract at `path`. Give its `id` if there are several.
+
+    Raises InputError if it cannot be read, or names code that cannot be loaded.
+    """
+    location = absolute(os.fspath(path))
+    with Context(find_settings(location)) as context:
+        found = list(read_contracts(location, [ShadowContract], context))
+        contracts = [c for c in found if isinstance(c, ShadowContract) and id in (None, c.id)]
+        if id is None or not contracts:
+            ids = ", ".join(contract.id for contract in only_contracts(found)) or "none"
+            if len(contracts) != 1:
+                problem = (
+                    f"there is no contract {id}" if id else "there is not exactly one contract"
+                )
+                remedy = f"Pass the `id` of one. Those here are: {ids}."
+                raise InputError(problem, remedy, place=context.show(location))
+        loader = contracts[0].runs.loader
+        subject = loader.subject()
+        loader.keep_importable()
+        return Shadow(contracts[0].id, subject)

@@ -1,0 +1,26 @@
+"""Writes a report in the format that a path's suffix names."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+
+from .._core.errors import InputError
+from .._core.files import replacing
+from .report import Report
+
+# Loaded on use: the page brings Jinja with it.
+_MODULES = {".json": "stored", ".md": "markdown", ".html": "page"}
+
+
+def check_suffix(path: Path, option: str) -> None:
+    if path.suffix.lower() not in _MODULES:
+        problem = f"`{path.name}` does not name a report format"
+        raise InputError(problem, "End it with .json, .md or .html.", place=option)
+
+
+def write_report(report: Report, path: Path) -> None:
+    module = import_module(f"{__package__}.{_MODULES[path.suffix.lower()]}")
+    with replacing(path) as stream:
+        for part in module.render(report):
+            stream.write(part.encode("utf-8", "backslashreplace"))

@@ -1,0 +1,133 @@
+"""The pull-request summary: the verdict first, then as much as fits, most urgent first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from .._core.failure import failure_text
+from .._core.findings import Finding
+from .._core.text import plural
+from .._core.verdict import Verdict
+from .markup import block, code, prose
+from .report import STATE_WORDS, Report
+from .wording import STATUS_WORDS, check_counts, contract_counts, explanation, extent
+
+MOST_BYTES = 60_000
+"""A comment may have 65,536 characters. This leaves room for whatever posts it."""
+
+_SIGNS = {"passed": "✅", "partial": "🟡", "failed": "❌"}
+_CHECKS_SHOWN = 3
+_LINES_SHOWN = 16
+_MOST_ENTRIES = 100
+_FRAME_BYTES = 400
+
+
+@dataclass(frozen=True)
+class _Section:
+    title: str
+    count: int
+    entries: Iterable[str]
+    opening: str = ""
+    folded: bool = False
+
+
+def render(report: Report, most_bytes: int = MOST_BYTES) -> Iterator[str]:
+    top = _top(report)
+    yield top
+    sections = [section for section in _sections(report) if section.count]
+    room = most_bytes - len(top.encode())
+    for index, section in enumerate(sections):
+        # Half of what is left, so that a flood of failures cannot push the waivers out.
+        later = len(sections) - index - 1
+        text = _section(section, (room - later * _FRAME_BYTES) // (2 if later else 1))
+        room -= len(text.encode())
+        yield text
+
+
+def _top(report: Report) -> str:
+    status = report.status
+    lines = [
+        f"## {_SIGNS[status]} Failure map: {STATUS_WORDS[status].lower()}",
+        "",
+        f"**{prose(explanation(report))}**",
+        "",
+        f"- {contract_counts(report)}",
+        f"- {check_counts(report)}",
+    ]
+    if report.scope.paths:
+        lines.append(f"- Ran {code(extent(report))}")
+    if gate := report.gate:
+        base = f", at the merge base {code(gate.base[:12])}" if gate.base else ""
+        lines.append(f"- Gated against {code(gate.ref)}{base}")
+    return "\n".join(lines) + "\n"
+
+
+def _sections(report: Report) -> Iterator[_Section]:
+    def findings(title: str, effect: str, label: str) -> _Section:
+        found = report.findings(effect)
+        return _Section(title, len(found), (_finding(finding, label) for finding in found))
+
+    failing = [verdict for verdict in report.verdicts if verdict.state == "failing"]
+    others = report.other_failures
+    urgency = list(STATE_WORDS)
+    ranked = sorted(report.verdicts, key=lambda verdict: urgency.index(verdict.state))
+    table = "| State | Contract | Title | Checks |\n|---|---|---|---|\n"
+    yield findings("The gate objects", "fails", "Remedy")
+    yield findings("⚠️ Waived", "waived", "Reason")
+    yield _Section("Failing contracts", len(failing), map(_failure, failing))
+    yield _Section("Other failures", len(others), (f"- {code(name)}\n" for name in others))
+    yield findings("Good news", "good", "Note")
+    yield _Section("All contracts", len(ranked), map(_row, ranked), table, folded=True)
+
+
+def _section(section: _Section, room: int) -> str:
+    shown: list[str] = []
+    room -= _FRAME_BYTES
+    for entry in section.entries:
+        room -= len(entry.encode())
+        if room < 0 or len(shown) == _MOST_ENTRIES:
+            break
+        shown.append(entry)
+    body = (section.opening + "".join(shown)).rstrip("\n") + "\n" if shown else ""
+    if left := section.count - len(shown):
+        body += f"\n*{left:,} more did not fit. The JSON and HTML reports have them all.*\n"
+    title = f"{section.title} ({section.count:,})"
+    if section.folded:
+        return f"\n<details><summary>{title}</summary>\n\n{body}\n</details>\n"
+    return f"\n### {title}\n\n{body}"
+
+
+def _finding(finding: Finding, label: str) -> str:
+    subject = code(finding.id) if finding.id else "This run"
+    place = f" ({code(f'{finding.path}:{finding.line}')})" if finding.path else ""
+    remedy = f"  - {label}: {prose(finding.remedy)}\n" if finding.remedy else ""
+    return f"- {subject}: {prose(finding.text)}{place}\n{remedy}"
+
+
+def _failure(verdict: Verdict) -> str:
+    heading, failed = verdict.heading, failed_checks(verdict)
+    lines = [line for text in failed[:_CHECKS_SHOWN] for line in _shortened(text.split("\n"))]
+    if len(failed) > _CHECKS_SHOWN:
+        lines.append(f"... and {plural(len(failed) - _CHECKS_SHOWN, 'more failed check')}")
+    title = f": {prose(heading.title)}" if heading.title else ""
+    place = code(f"{heading.path}:{heading.line}")
+    return f"Contract {code(heading.id)}{title} ({place})\n\n{block(lines)}\n\n"
+
+
+def failed_checks(verdict: Verdict) -> list[str]:
+    """As the terminal shows them."""
+    results = ((slot, verdict.results.get(slot)) for slot in verdict.heading.slots)
+    return [failure_text(verdict.heading, s, r) for s, r in results if r and r.outcome == "failed"]
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    return lines if len(lines) <= _LINES_SHOWN else [*lines[: _LINES_SHOWN - 1], "  ..."]
+
+
+def _row(verdict: Verdict) -> str:
+    heading = verdict.heading
+    tally = "".join(f", {count:,} {prose(name)}" for name, count in verdict.tally.items())
+    checks = f"{len(verdict.results):,} run{tally}"
+    cells = (STATE_WORDS[verdict.state], code(heading.id), prose(heading.title), checks)
+    return f"| {' | '.join(cells)} |\n"

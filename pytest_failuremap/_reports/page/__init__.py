@@ -1,0 +1,95 @@
+"""The HTML report: one file, which loads nothing.
+
+The verdict and the map are markup, and can be read without scripts. Each contract is a block of
+inert JSON that the scripts draw when it is opened, so a map of thousands opens quickly.
+"""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup
+
+from ..._core.text import plural, printable
+from ..._core.verdict import Verdict
+from .. import wording
+from ..report import STATE_WORDS, Report
+from ..stored import contract_to_json
+
+_SCRIPTS = ("dom.js", "plot.js", "exhibits.js", "contract.js", "page.js")
+_MOST_ROOMY_TILES = 200
+_OPEN_FINDINGS = 5
+
+
+class _Tile(NamedTuple):
+    key: str
+    """Names the contract in the page's address."""
+    verdict: Verdict
+
+
+def render(report: Report) -> Iterator[str]:
+    style = _asset("page.css")
+    script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(plural=plural, count="{:,}".format)
+    tiles = [_Tile(_key(verdict), verdict) for verdict in report.verdicts]
+    return environment.from_string(_asset("page.html.jinja")).generate(
+        report=report,
+        wording=wording,
+        state_words=STATE_WORDS,
+        categories=_categories(tiles),
+        keys={tile.verdict.heading.id: tile.key for tile in tiles if tile.verdict.heading.kind},
+        is_dense=len(tiles) > _MOST_ROOMY_TILES,
+        open_findings=_OPEN_FINDINGS,
+        blocks=((tile.key, _inert(contract_to_json(tile.verdict))) for tile in tiles),
+        style=Markup(style),
+        script=Markup(script),
+        style_digest=_digest(style),
+        script_digest=_digest(script),
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text("utf-8")
+
+
+def _as_text(value: Any) -> Any:
+    return printable(value) if type(value) is str else value
+
+
+def _key(verdict: Verdict) -> str:
+    heading = verdict.heading
+    name = heading.id if heading.kind else f"{heading.path}::{heading.id}"
+    return "/" + quote(name, safe="", errors="backslashreplace")
+
+
+def _categories(tiles: list[_Tile]) -> list[tuple[str, list[_Tile]]]:
+    """By name, but those with a failure come first, as do the failures within each."""
+    groups: defaultdict[str, list[_Tile]] = defaultdict(list)
+    for tile in sorted(tiles, key=lambda tile: (not tile.verdict.failed, tile.verdict.heading.id)):
+        heading = tile.verdict.heading
+        groups[heading.category or ("Other" if heading.kind else "Invalid input")].append(tile)
+    return sorted(groups.items(), key=lambda g: (not g[1][0].verdict.failed, g[0].casefold(), g[0]))
+
+
+def _inert(data: Any) -> Markup:
+    """Without a `<`, nothing can end the element or open a comment."""
+    return Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,0 +1,53 @@
+// Everything is built from nodes, and nothing from markup, so that users' text stays text.
+
+// Controls but for tab and newline, line separators, bidirectional overrides, lone surrogates.
+const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]/gu;
+
+function printable(value) {
+  return String(value).replace(UNPRINTABLE, (character) => {
+    const code = character.charCodeAt(0);
+    if (character === "\r") return "\\r";
+    return code < 256 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u${code.toString(16)}`;
+  });
+}
+
+// Children may be nodes, text, lists of children, or null or false for nothing.
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  for (const child of children.flat(Infinity)) {
+    if (child !== false && child != null) node.append(child instanceof Node ? child : printable(child));
+  }
+  return node;
+}
+
+function el(tag, attributes, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function count(number) {
+  return number.toLocaleString("en-US");
+}
+
+function table(name, header, rows) {
+  const head = el("thead", {}, el("tr", {}, header.map((cell) => el("th", { scope: "col" }, cell))));
+  return el("div", { class: `frame ${name}` }, el("table", {}, head, el("tbody", {}, rows)));
+}
+
+function pairs(rows) {
+  return rows.length > 0 && el("dl", {}, rows.map(([name, text]) => [el("dt", {}, name), el("dd", {}, text)]));
+}
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
+  }
+  return groups;
+}

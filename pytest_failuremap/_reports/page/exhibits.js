@@ -1,0 +1,64 @@
+// What a contract or a result chose to show: text, code, tables and plots.
+
+const PYTHON_KEYWORDS =
+  "and as assert async await break class continue def del elif else except finally for from global " +
+  "if import in is lambda nonlocal not or pass raise return try while with yield";
+const PYTHON_TOKEN = new RegExp(
+  [
+    /(?<comment>#.*)/.source,
+    /(?<string>"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/.source,
+    `\\b(?<keyword>${PYTHON_KEYWORDS.replaceAll(" ", "|")})\\b`,
+    /\b(?<constant>None|True|False|\d[\w.]*)/.source,
+  ].join("|"),
+  "g",
+);
+const MOST_HIGHLIGHTED = 50_000;
+const DIFF_LINES = { "+": "added", "-": "removed", "@": "hunk" };
+
+// Each line as a list of text and coloured spans.
+function pythonLines(text) {
+  const lines = [[]];
+  const add = (part, name) =>
+    part.split("\n").forEach((piece, index) => {
+      if (index) lines.push([]);
+      lines.at(-1).push(name ? el("span", { class: name }, piece) : piece);
+    });
+  let end = 0;
+  for (const match of text.length > MOST_HIGHLIGHTED ? [] : text.matchAll(PYTHON_TOKEN)) {
+    add(text.slice(end, match.index));
+    add(match[0], Object.keys(match.groups).find((name) => match.groups[name]));
+    end = match.index + match[0].length;
+  }
+  add(text.slice(end));
+  return lines;
+}
+
+function diffLine(line, index, lines) {
+  const namesFiles = index < 2 && lines[0].startsWith("--- ") && lines[1]?.startsWith("+++ ");
+  return el("span", { class: `row ${namesFiles ? "hunk" : DIFF_LINES[line[0]] ?? ""}` }, line, "\n");
+}
+
+function drawCode({ text, language }) {
+  const source = String(text).replaceAll("\r\n", "\n").replace(/\n$/, "");
+  const draw = {
+    python: () => pythonLines(source).map((parts) => el("span", { class: "row numbered" }, parts, "\n")),
+    diff: () => source.split("\n").map(diffLine),
+    text: () => el("span", { class: "row" }, source),
+  };
+  return el("pre", { class: "frame" }, el("code", {}, Object.hasOwn(draw, language) ? draw[language]() : draw.text()));
+}
+
+function drawTable({ header, rows }) {
+  return table("data", header, rows.map((row) => el("tr", {}, row.map((cell) => el("td", {}, String(cell))))));
+}
+
+function drawExhibit(exhibit, width) {
+  const draw = {
+    text: () => el("p", {}, exhibit.text),
+    code: drawCode,
+    table: drawTable,
+    plot: () => drawPlot(exhibit, width),
+  };
+  const title = exhibit.title !== "" && el("h3", {}, exhibit.title);
+  return el("section", { class: `exhibit is-${exhibit.type}` }, title, draw[exhibit.type](exhibit));
+}

@@ -1,0 +1,72 @@
+// A plot as SVG, drawn at the width that it will have, so that its text keeps its size.
+
+const PLOT_HEIGHT = 250;
+const PLOT_MARGIN = { top: 10, right: 16, bottom: 40, left: 62 };
+const PLOT_TONES = 3;
+
+// Maps the range of `values`, widened by the share `padding`, to the pixels `from` to `to`.
+function axis(values, padding, from, to, tickCount) {
+  let low = values.reduce((a, b) => Math.min(a, b));
+  let high = values.reduce((a, b) => Math.max(a, b));
+  const slack = high > low ? (high - low) * padding : Math.abs(low) / 10 || 1;
+  [low, high] = [low - slack, high + slack];
+  const rough = (high - low) / tickCount;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.75);
+  const ticks = Array.from({ length: tickCount * 2 }, (_, i) => (Math.ceil(low / step) + i) * step);
+  return {
+    at: (value) => (from + ((value - low) / (high - low)) * (to - from) || from).toFixed(1),
+    ticks: ticks.filter((tick) => tick <= high),
+  };
+}
+
+function tickLabel(value) {
+  const size = Math.abs(value);
+  if (size >= 1e7 || (size > 0 && size < 1e-4)) return Number(value.toPrecision(6)).toExponential();
+  return (value + 0).toLocaleString("en-US", { maximumSignificantDigits: 8 });
+}
+
+function mark(series, tone, places) {
+  const shapes = {
+    points: (place) => `M${place}h0`,
+    violations: (place) => `M${place}m-4,-4l8,8m0,-8l-8,8`,
+  };
+  const d = series.style in shapes ? places.map(shapes[series.style]).join("") : `M${places.join("L")}h0`;
+  return svg("path", { class: `mark ${series.style} tone-${tone}`, d }, svg("title", {}, series.label));
+}
+
+function legend(series, tone) {
+  const places = ["line", "limit"].includes(series.style) ? ["1,6", "21,6"] : ["11,6"];
+  const sample = svg("svg", { width: 22, height: 12, "aria-hidden": "true" }, mark(series, tone, places));
+  const isLevel = series.points.every((point) => point[1] === series.points[0][1]);
+  const figure = { limit: isLevel && tickLabel(series.points[0][1]), violations: count(series.points.length) };
+  return el("li", {}, sample, series.label, figure[series.style] && el("b", {}, figure[series.style]));
+}
+
+function drawPlot(plot, width) {
+  const drawn = plot.series.filter((series) => series.points.length);
+  if (!drawn.length) return el("p", { class: "muted" }, "Nothing to plot.");
+  const points = drawn.flatMap((series) => series.points);
+  const { top, left } = PLOT_MARGIN;
+  const [right, bottom] = [width - PLOT_MARGIN.right, PLOT_HEIGHT - PLOT_MARGIN.bottom];
+  const x = axis(points.map((point) => point[0]), 0.01, left, right, Math.ceil(width / 130));
+  const y = axis(points.map((point) => point[1]), 0.06, bottom, top, 5);
+  const tone = (series) => drawn.filter((s) => s.style === series.style).indexOf(series) % PLOT_TONES;
+  const label = `${plot.title}: ${plot.y_label} against ${plot.x_label}`;
+  const picture = svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${PLOT_HEIGHT}`, role: "img", "aria-label": printable(label) },
+    y.ticks.map((tick) => [
+      svg("path", { class: "rule", d: `M${left},${y.at(tick)}H${right}` }),
+      svg("text", { class: "end", x: left - 8, y: y.at(tick), dy: "0.32em" }, tickLabel(tick)),
+    ]),
+    x.ticks.map((tick) => [
+      svg("path", { class: "rule", d: `M${x.at(tick)},${bottom}v4` }),
+      svg("text", { x: x.at(tick), y: bottom + 17 }, tickLabel(tick)),
+    ]),
+    svg("text", { x: (left + right) / 2, y: PLOT_HEIGHT - 6 }, plot.x_label),
+    svg("text", { transform: `translate(14,${(top + bottom) / 2}) rotate(-90)` }, plot.y_label),
+    drawn.map((s) => mark(s, tone(s), s.points.map(([a, b]) => `${x.at(a)},${y.at(b)}`))),
+  );
+  return el("div", { class: "frame plot" }, picture, el("ul", {}, drawn.map((s) => legend(s, tone(s)))));
+}

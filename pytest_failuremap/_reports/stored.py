@@ -1,0 +1,136 @@
+"""The JSON report: writing it, and reading it back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from .._core.document import Document
+from .._core.errors import InputError
+from .._core.exhibits import exhibit_from_json, exhibit_to_json
+from .._core.files import decode, unreadable
+from .._core.findings import Finding, GateVerdict
+from .._core.plan import Slot
+from .._core.result import result_from_json, result_to_json
+from .._core.schema import Validator, load_schema, refuse_newer_version
+from .._core.shard import Shard
+from .._core.verdict import Heading, Verdict
+from .report import Report, Scope
+
+FORMAT = "pytest-failuremap-report"
+VERSION = 1
+SCHEMA_PATH = Path(__file__).with_name("report.schema.json")
+
+_HEADING_FIELDS = ("id", "kind", "path", "line", "title", "category", "family")
+_RUN_LISTS = ("isolation", "faults", "omissions", "other_failures")
+_MAKE_ONE = "Give a file that pytest wrote with --failuremap-report=PATH.json."
+
+
+def render(report: Report) -> Iterator[str]:
+    """A contract to a line, which keeps a large report small and quick to write."""
+    yield json.dumps(_head(report), indent=2).removesuffix("\n}") + ',\n  "contracts": ['
+    for index, verdict in enumerate(report.verdicts):
+        yield f"{',' if index else ''}\n    {json.dumps(contract_to_json(verdict))}"
+    yield "\n  ]\n}\n"
+
+
+def _head(report: Report) -> dict[str, Any]:
+    gate = report.gate and {
+        "ref": report.gate.ref,
+        "base": report.gate.base,
+        "passed": report.gate.passed,
+        "findings": [asdict(finding) for finding in report.findings()],
+    }
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "status": report.status,
+        "reasons": report.reasons,
+        "summary": {"contracts": report.states, "checks": report.outcomes},
+        "scope": asdict(report.scope),
+        "run": {
+            "shard": report.shard._asdict(),
+            "passed_over": report.passed_over,
+            **{name: getattr(report, name) for name in _RUN_LISTS},
+        },
+        "timings": {"started": report.started, "seconds": report.seconds},
+        "gate": gate,
+    }
+
+
+def contract_to_json(verdict: Verdict) -> dict[str, Any]:
+    heading = verdict.heading
+    return {
+        **{name: getattr(heading, name) for name in _HEADING_FIELDS},
+        "state": verdict.state,
+        "tally": verdict.tally,
+        "checks": [_check_to_json(verdict, slot) for slot in heading.slots],
+        "exhibits": [exhibit_to_json(exhibit) for exhibit in heading.exhibits],
+    }
+
+
+def _check_to_json(verdict: Verdict, slot: Slot) -> dict[str, Any]:
+    result = verdict.results.get(slot)
+    where = {name: value for name, value in slot._asdict().items() if value is not None}
+    return {**where, **(result_to_json(result) if result else {"outcome": "not-run"})}
+
+
+def is_report(path: Path) -> bool:
+    try:
+        with path.open("rb") as stream:
+            return f'"format": "{FORMAT}"'.encode() in stream.read(100)
+    except OSError:
+        return False
+
+
+def read_reports(paths: Iterable[Path]) -> list[tuple[str, Report]]:
+    """Each with its name. The status, states and counts are worked out afresh, not believed."""
+    validator = Validator(load_schema(SCHEMA_PATH))
+    return [(str(path), _from_json(validator.validate(_document(path)).data)) for path in paths]
+
+
+def _document(path: Path) -> Document:
+    try:
+        data = json.loads(decode(path.read_bytes(), str(path)), parse_constant=_refuse_constant)
+    except OSError as error:
+        raise unreadable(str(path), error) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not JSON: {error}", _MAKE_ONE, place=str(path)) from None
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise InputError("this is not a report", _MAKE_ONE, place=str(path))
+    document = Document(data, path, str(path))
+    refuse_newer_version(document)
+    return document
+
+
+def _refuse_constant(word: str) -> None:
+    raise ValueError(f"{word} is not a number")
+
+
+def _from_json(data: Mapping[str, Any]) -> Report:
+    run, gate = data["run"], data["gate"]
+    scope = {k: tuple(v) if isinstance(v, list) else v for k, v in data["scope"].items()}
+    return Report(
+        [_verdict_from_json(contract) for contract in data["contracts"]],
+        gate and GateVerdict(gate["ref"], gate["base"], [Finding(**f) for f in gate["findings"]]),
+        Scope(**scope),  # type: ignore[arg-type]
+        Shard(int(run["shard"]["number"]), int(run["shard"]["of"])),
+        passed_over=run["passed_over"],
+        **{name: run[name] for name in _RUN_LISTS},
+        **data["timings"],
+    )
+
+
+def _verdict_from_json(data: Mapping[str, Any]) -> Verdict:
+    slots, results = [], {}
+    for check in data["checks"]:
+        slots.append(Slot(*map(check.get, Slot._fields)))
+        if check["outcome"] != "not-run":
+            fields = {name: value for name, value in check.items() if name not in Slot._fields}
+            results[slots[-1]] = result_from_json(fields)
+    exhibits = [exhibit_from_json(exhibit) for exhibit in data["exhibits"]]
+    fields = {name: data[name] for name in _HEADING_FIELDS}
+    return Verdict(Heading(**fields, slots=slots, exhibits=exhibits), results)

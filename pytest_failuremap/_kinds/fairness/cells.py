@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 _SIGNS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{INFINITY}": "inf"})
 _NOT_FINITE = re.compile(r"[+-]?(?:nan|inf|infinity)", re.IGNORECASE)
@@ -18,6 +18,7 @@ def _number(mark: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {mark: _number(mark) for mark in _OTHER_MARK}
+_PLAIN = {mark: re.compile(f"[0-9{mark}eE+-]+") for mark in _OTHER_MARK}
 _NOT_DIGITS = re.compile(r"[^\d.eE+-]")
 
 
@@ -37,6 +38,16 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     if not has_comma:
         return "."
     return "," if delimiter == ";" else None
+
+
+def plain_numbers(cells: Collection[str], mark: str | None) -> list[float] | None:
+    """A short cut for a row with nothing but digits, signs and the decimal mark. Else None."""
+    if mark is None or not _PLAIN[mark].fullmatch("".join(cells)):
+        return None
+    try:
+        return [float(cell.replace(",", ".")) for cell in cells]
+    except ValueError:
+        return None
 
 
 def read_number(cell: str, mark: str | None) -> float:

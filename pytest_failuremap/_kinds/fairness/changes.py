@@ -42,20 +42,15 @@ def changes(before: Terms, after: Terms) -> Iterator[Change]:
     yield from _entries(
         "rule", *(dict.fromkeys(t["built_in"]) | t["rules"] for t in (before, after))
     )
-    known_bad = ({n: _content(bad) for n, bad in t["must_catch"].items()} for t in (before, after))
-    yield from _entries("`must_catch` entry", *known_bad)
+    yield from _entries("`must_catch` entry", before["must_catch"], after["must_catch"])
     yield from _runs(before, after)
 
 
 def _subject(old: Terms, new: Terms) -> Iterator[Change]:
-    is_same_content = old["digest"] is not None and old["digest"] == new["digest"]
-    if old["name"] != new["name"] or not (old["target"] == new["target"] or is_same_content):
+    is_same_file = old["target"] == new["target"] or old["has_left"]
+    if not is_same_file or any(old[key] != new[key] for key in ("name", "is_trace")):
         was, now = (":".join(filter(None, (s["target"], s["name"]))) for s in (old, new))
         yield Change(f"it now judges `{now}`, not `{was}`")
-
-
-def _content(subject: Terms) -> tuple[str, str]:
-    return subject["name"], subject["digest"] or subject["target"]
 
 
 def _entries(noun: str, old: Terms, new: Terms) -> Iterator[Change]:

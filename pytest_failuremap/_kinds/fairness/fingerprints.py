@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 _SCRIPT_TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"""
-    r"|[\w$]+|\+\+|--|\S",
+    r"|[\w$]+|\+\+|--|\S|\n",
     re.DOTALL,
 )
 _DECLARATIONS = ("function", "class", "const", "let", "var", "type", "interface")
 _MODIFIERS = ("export", "async")
+_UNFINISHED = (*_MODIFIERS, "const", "let", "var", "function", "class")
+_WORD = re.compile(r"[\w$]+")
 
 
 class _Statement(NamedTuple):
@@ -75,14 +77,15 @@ def _defined_by(statement: ast.stmt) -> list[str]:
 def _script(source: str) -> Iterator[_Statement]:
     """JavaScript or TypeScript, cut by its brackets. What is no plain declaration counts."""
     tokens: list[str] = []
-    depth = 0
+    depth, is_new_line = 0, False
     for token in _SCRIPT_TOKEN.findall(source):
-        if token.startswith(("//", "/*")):
+        if token == "\n" or token.startswith(("//", "/*")):
+            is_new_line = is_new_line or "\n" in token
             continue
-        is_opening = token in (*_MODIFIERS, "import", "const", "let", "var")
-        if depth == 0 and tokens and is_opening and tokens[-1] not in (*_MODIFIERS, "=", "as"):
+        if depth == 0 and is_new_line and tokens and _implies_semicolon(tokens[-1], token):
             yield _script_statement(tokens)
             tokens = []
+        is_new_line = False
         if token in ")]}" and tokens[-1:] == [","]:
             tokens.pop()  # formatters add and remove trailing commas
         tokens.append(f'"{token[1:-1]}"' if len(token) > 1 and token[0] == "'" else token)
@@ -92,6 +95,12 @@ def _script(source: str) -> Iterator[_Statement]:
             tokens = []
     if tokens:
         yield _script_statement(tokens)
+
+
+def _implies_semicolon(last: str, first: str) -> bool:
+    """Whether a line that ends with `last` is apart from the next, which starts with `first`."""
+    is_complete = _WORD.fullmatch(last) or last[-1] in ')]}"`' or last in ("++", "--")
+    return bool(is_complete and _WORD.fullmatch(first) and last not in _UNFINISHED)
 
 
 def _declared(tokens: list[str]) -> tuple[str, str]:
@@ -106,6 +115,5 @@ def _script_statement(tokens: list[str]) -> _Statement:
         depth += (token in "([{") - (token in ")]}")
         if token == "," and depth == 0:
             name = ""  # it declares several names
-    text = " ".join(tokens)
-    uses = frozenset(re.findall(r"[\w$]+", text))
-    return _Statement(text, frozenset(filter(None, [name])), uses)
+    text = " ".join(tokens).removesuffix(";").rstrip()
+    return _Statement(text, frozenset(filter(None, [name])), frozenset(_WORD.findall(text)))

@@ -56,17 +56,15 @@ class _Consistency(Rule):
                 f"has previous_y {spell(cells['previous_y'])}, "
                 f"but the row before has next_y {spell(above.cells['next_y'])}"
             )
-        numbered = above and "transition" in cells and "transition" in above.cells
-        if above and numbered and cells["transition"] != above.cells["transition"] + 1:
-            yield (
-                f"has {spell(cells['transition'])} in the column transition, "
-                f"after {spell(above.cells['transition'])} in the row before"
-            )
+        number, last = cells.get("transition"), above.cells.get("transition") if above else None
+        if number is not None and last is not None and number != last + 1:
+            yield f"has {spell(number)} in the column transition, after {spell(last)}"
         for column in self._derived:
-            if column in cells:
-                claimed, true = cells[column], moves.columns[column][index]
-                if not _is_close(claimed, true, 0 if column in FLAGS else slack):
-                    yield f"has {column} {spell(claimed)}, but its positions give {spell(true)}"
+            claimed, true = cells.get(column), moves.columns[column][index]
+            if claimed is None or claimed == true:
+                continue
+            if column in FLAGS or not _is_close(claimed, true, slack):
+                yield f"has {column} {spell(claimed)}, but its positions give {spell(true)}"
 
 
 def observe_trace(spec: Spec, file: TraceFile, csv: BinaryIO | None = None) -> Observation:

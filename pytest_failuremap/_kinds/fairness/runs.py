@@ -21,7 +21,7 @@ from .setups import Setup
 from .spec import Spec, Subject
 from .trace_file import TraceFile
 
-_OUTPUT_SHOWN = 2000
+_LINES_SHOWN, _LINE_WIDTH = 10, 200
 
 
 class Runs:
@@ -107,7 +107,8 @@ class Runs:
         is_whole = trace.ending == "finished" and "seen" in last
         seen: Observation = last["seen"] if is_whole else self._cut_short(trace, last, extremes)
         if seen["fault"] and (printed := trace.output.decode(errors="replace").strip()):
-            seen["fault"]["details"].append(("output", clip(printed[::-1], _OUTPUT_SHOWN)[::-1]))
+            lines = [clip(line, _LINE_WIDTH) for line in printed.splitlines()[-_LINES_SHOWN:]]
+            seen["fault"]["details"].append(("output", "\n".join(lines)))
         return seen
 
     def _cut_short(self, trace: Trace, progress: Mapping[str, Any], extremes: bool) -> Observation:

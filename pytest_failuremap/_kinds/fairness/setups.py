@@ -15,7 +15,7 @@ from ..._core.errors import InputError
 from ..._core.text import suggestion
 from ..._worker.fairness.expressions import Expression, ExpressionError, Undefined
 from ..._worker.fairness.moves import COLUMNS, Limits
-from ..._worker.fairness.spelling import spell
+from ..._worker.fairness.spelling import brief, spell
 
 DEFAULT_SEED = 20260726
 DEFAULT_LARGE_MOVE = 0.65
@@ -120,7 +120,7 @@ class _Resolver:
         if "bounds" in data:
             low, high = self.amount("bounds", 0), self.amount("bounds", 1)
             if low > high:
-                problem = f"the lower bound, {spell(low)}, is above the upper one, {spell(high)}"
+                problem = f"the lower bound, {brief(low)}, is above the upper one, {brief(high)}"
                 raise self._error(problem, "Write `[low, high]`.", ("bounds",))
         if "max_step" in data:
             step = self._size("max_step")

@@ -29,7 +29,6 @@ def summarise(spec: Spec, seen: Observation, commit: str | None) -> dict[str, An
         "format": "fairness-evidence",
         "version": 1,
         "id": spec.document.data["id"],
-        source: ":".join(filter(None, (file.name, spec.subject.reference.name))),
         "source_commit": commit,
         "parameters": {
             **({} if is_trace else seeded),

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
-import posixpath
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..._core.context import Context
 from ..._core.errors import InputError
+from ..._core.files import relative
 from .fingerprints import fingerprint
 from .runs import trace_file
 from .setups import Setup
 from .spec import Spec, Subject
+from .trace_file import Record
 
 _FLAG_LIMITS = {
     "large_move": ("large_move",),
@@ -23,11 +27,11 @@ _FLAG_LIMITS = {
 
 def terms(spec: Spec, context: Context) -> dict[str, Any]:
     data, is_trace = spec.document.data, spec.subject.is_trace
-    subject = _subject(spec, spec.subject, context)
+    count = sum(1 for _ in _records(spec.subject, context)) if is_trace else spec.transitions
     limits = [*data.get("bounds", ()), data.get("max_step")]
     return {
-        "subject": subject,
-        "transitions": subject["transitions"] if is_trace else spec.transitions,
+        "subject": _subject(spec, context),
+        "transitions": count,
         "declares_transitions": is_trace and "transitions" in data,
         "large_move": _share_of_step(spec.fixture),
         "runs": [_run(spec, setup) for setup in spec.setups],
@@ -41,7 +45,9 @@ def terms(spec: Spec, context: Context) -> dict[str, Any]:
         },
         "extremes": spec.extremes and not is_trace,
         "evidence": spec.evidence is not None,
-        "must_catch": {name: _subject(spec, bad, context) for name, bad in spec.must_catch.items()},
+        "must_catch": {
+            name: _known_bad(spec, bad, context) for name, bad in spec.must_catch.items()
+        },
     }
 
 
@@ -73,43 +79,45 @@ def _floats(numbers: dict[str, Any]) -> dict[str, Any]:
     return {name: None if value is None else float(value) for name, value in numbers.items()}
 
 
-def _subject(spec: Spec, subject: Subject, context: Context) -> dict[str, Any]:
-    """Known by its name and by its content, so that either may change while the other stays."""
-    reference = subject.reference
-    target = subject.text.strip().removesuffix(reference.name).rstrip(":").replace("\\", "/")
-    known = {"target": posixpath.normpath(target), "name": reference.name}
-    if subject.is_trace:
-        return {**known, **_trace(subject, context)}
-    file = _file(spec, subject, context)
+def _subject(spec: Spec, context: Context) -> dict[str, Any]:
+    """The code under test is free to change, so only where it lives is held."""
+    subject, file = spec.subject, _file(spec, spec.subject, context)
+    return {
+        "name": subject.reference.name,
+        "is_trace": subject.is_trace,
+        "target": relative(file, context.settings.root) if file else subject.reference.module,
+        # The working tree is asked even for the base: a file that is still there has not moved.
+        "has_left": file is not None and not os.path.exists(file),
+    }
+
+
+def _known_bad(spec: Spec, bad: Subject, context: Context) -> str:
+    """Held by its content, wherever it lives. If that cannot be read, by its name."""
+    if bad.is_trace:
+        digest = hashlib.sha256()
+        for record in _records(bad, context):
+            digest.update(repr(sorted(record.cells.items())).encode())
+        return digest.hexdigest()
+    file, name = _file(spec, bad, context), bad.reference.name
     source = None if file is None else context.read_text(file)
     if source is None:
-        return {**known, "digest": None}
-    shares_file = subject is not spec.subject and file == _file(spec, spec.subject, context)
-    digest = fingerprint(
-        source,
-        reference.name,
-        is_python=not subject.needs_node,
-        without=spec.subject.reference.name if shares_file else "",
-    )
-    return {**known, "digest": digest}
+        return bad.text
+    shares_file = file == _file(spec, spec.subject, context)
+    without = spec.subject.reference.name if shares_file else ""
+    return f"{name} {fingerprint(source, name, is_python=not bad.needs_node, without=without)}"
 
 
 def _file(spec: Spec, subject: Subject, context: Context) -> Path | None:
+    """None for a module that is not the project's own."""
     module = subject.reference.module
     if not module:
         return subject.reference.file
-    beside = spec.document.path.parent.joinpath(*module.split("."))
-    return context.module_file(module) or beside.with_suffix(".py")
+    beside = spec.document.path.parent.joinpath(*module.split(".")).with_suffix(".py")
+    return context.module_file(module) or (beside if context.tree.is_file(beside) else None)
 
 
-def _trace(subject: Subject, context: Context) -> dict[str, Any]:
-    digest, count, path = hashlib.sha256(), 0, subject.reference.file
-    if path is None or not context.tree.is_file(path):
-        return {"digest": None, "transitions": 0}
-    try:
-        for record in trace_file(subject, context).records():
-            digest.update(repr(sorted(record.cells.items())).encode())
-            count += 1
-    except InputError:  # the checks will say what is wrong with it
-        return {"digest": None, "transitions": count}
-    return {"digest": digest.hexdigest(), "transitions": count}
+def _records(trace: Subject, context: Context) -> Iterator[Record]:
+    """As many as can be read. The checks will say what is wrong with the rest."""
+    if trace.reference.file and context.tree.is_file(trace.reference.file):
+        with contextlib.suppress(InputError):
+            yield from trace_file(trace, context).records()

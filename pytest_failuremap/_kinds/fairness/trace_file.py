@@ -14,7 +14,7 @@ from ..._core.errors import InputError
 from ..._core.files import encoding_of, unreadable
 from ..._core.text import clip
 from ..._worker.fairness.moves import COLUMNS, FLAGS
-from .cells import decimal_mark, read_number
+from .cells import decimal_mark, plain_numbers, read_number
 
 MOST_TRANSITIONS = 10_000_000
 REQUIRED = ("previous_y", "next_y")
@@ -24,6 +24,7 @@ _LINES_ABOVE_HEADER = 100
 _LONGEST_LINE = 1 << 20
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _NOTHING = frozenset({"null", "none", "nil", "undefined", "nan", "na", "n/a", "#n/a", "-"})
+_UNITS = frozenset({"", "px", "pixels", "m", "cm", "mm", "s", "ms", "units"})
 _UNIT_OR_PUNCTUATION = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]")
 _COLUMN_BY_KEY = {column.replace("_", ""): column for column in COLUMNS}
 
@@ -108,7 +109,7 @@ class TraceFile:
         line = header.line + 1
         try:
             for cells in reader:
-                if "".join(cells).strip(" \t\x1a\xa0") and not cells[0].startswith("# "):
+                if _is_data(cells, is_under_header=line == header.line + 1):
                     if any(cell.strip() for cell in cells[header.width :]):
                         problem = (
                             f"row {line} has {len(cells)} cells, and the header {header.width}"
@@ -124,6 +125,8 @@ class TraceFile:
             ) from None
 
     def _numbers(self, line: int, row: dict[str, str], mark: str | None) -> dict[str, float]:
+        if plain := plain_numbers(row.values(), mark):
+            return dict(zip(row, plain, strict=True))
         numbers = {}
         for column, cell in row.items():
             word = cell.strip().lower()
@@ -145,6 +148,13 @@ class TraceFile:
 
     def _error(self, line: int, problem: str, remedy: str) -> InputError:
         return InputError(problem, remedy, place=f"{self.place}:{line}", line=line)
+
+
+def _is_data(cells: list[str], *, is_under_header: bool) -> bool:
+    """Not a blank row, a comment, the end of a Markdown fence or a row of units."""
+    if not "".join(cells).strip(" \t\x1a\xa0`") or cells[0].startswith("# "):
+        return False
+    return not (is_under_header and all(cell.strip(" -()[]").lower() in _UNITS for cell in cells))
 
 
 def _key(cell: str) -> str:

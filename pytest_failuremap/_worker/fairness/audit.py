@@ -93,15 +93,15 @@ class Audit:
             ("transitions", len(moves)),
             ("draws", sum(moves.draws)),
             ("large_moves", len(moves.large)),
-            ("severe_moves", len(moves.larger_than(moves.limits.severe_move))),
+            ("severe_moves", len(moves.severe)),
             ("continuation_limit_applies", len(moves.protected)),
             ("forbidden_continuations", len(moves.forbidden)),
         ):
             counts[name] = counts.get(name, 0) + count
         for name, pick, values in (
-            ("lowest_y", min, moves.following),
-            ("highest_y", max, moves.following),
-            ("largest_step", max, moves.sizes),
+            ("lowest_y", min, moves.span),
+            ("highest_y", max, moves.span),
+            ("largest_step", max, [moves.largest]),
             ("largest_continuation", max, [moves.sizes[index] for index in moves.protected]),
         ):
             if values:

@@ -1,4 +1,4 @@
-"""A block of transitions, held by column so that most of the work on it is done in C."""
+"""A block of one or more transitions, held by column so that most work on it is done in C."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -59,26 +59,40 @@ class Moves:
     def row(self, index: int) -> Row:
         return self.numbers[index], self.before[index], self.previous[index], self.following[index]
 
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        return min(self.following), max(self.following)
+
+    @cached_property
+    def largest(self) -> float:
+        return max(self.sizes)
+
     def larger_than(self, size: float | None) -> list[int]:
-        """Indexes, as are the three lists below."""
-        return [] if size is None else [i for i, own in enumerate(self.sizes) if own > size]
+        """Indexes, as are the lists below."""
+        if size is None or self.largest <= size:
+            return []
+        return [i for i, own in enumerate(self.sizes) if own > size]
 
     @cached_property
     def large(self) -> list[int]:
         return self.larger_than(self.limits.large_move)
 
     @cached_property
+    def severe(self) -> list[int]:
+        return self.larger_than(self.limits.severe_move)
+
+    @cached_property
     def protected(self) -> list[int]:
         """Moves in the direction of a severe move just before. Standing still has no direction."""
-        severe, deltas = self.limits.severe_move, self.deltas
+        severe, previous, deltas = self.limits.severe_move, self.previous, self.deltas
         if severe is None:
             return []
         return [
             i
-            for i, (before, previous) in enumerate(zip(self.before, self.previous, strict=True))
-            if before is not None
-            and abs(previous - before) > severe
-            and (deltas[i] > 0 if previous > before else deltas[i] < 0)
+            for i in self._may_follow_severe()
+            if (before := self.before[i]) is not None
+            and abs(previous[i] - before) > severe
+            and (deltas[i] > 0 if previous[i] > before else deltas[i] < 0)
         ]
 
     @cached_property
@@ -105,8 +119,19 @@ class Moves:
             )
         )
 
+    def _may_follow_severe(self) -> Sequence[int]:
+        return range(len(self))
+
     def _flags(self, indexes: list[int]) -> list[int]:
         flags = [0] * len(self)
         for index in indexes:
             flags[index] = 1
         return flags
+
+
+class ChainedMoves(Moves):
+    """Moves that each start where the last one ended."""
+
+    def _may_follow_severe(self) -> Sequence[int]:
+        count = len(self)
+        return [0, *[index + 1 for index in self.severe if index + 1 < count]]

@@ -38,6 +38,8 @@ class Bounds(Rule):
 
     def check(self, moves: Moves) -> tuple[int, list[int]]:
         low, high = self._low - moves.limits.tolerance, self._high + moves.limits.tolerance
+        if low <= moves.span[0] and moves.span[1] <= high:
+            return len(moves), []
         return len(moves), [i for i, y in enumerate(moves.following) if not low <= y <= high]
 
     def explain(self, moves: Moves, index: int) -> Breach:
@@ -97,6 +99,8 @@ class Draws(Rule):
 
     def check(self, moves: Moves) -> tuple[int, list[int]]:
         wanted = self._wanted
+        if moves.draws.count(wanted) == len(moves.draws):
+            return len(moves.draws), []
         return len(moves.draws), [i for i, count in enumerate(moves.draws) if count != wanted]
 
     def explain(self, moves: Moves, index: int) -> Breach:

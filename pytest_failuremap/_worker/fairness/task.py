@@ -9,7 +9,7 @@ from typing import Any
 from ..channel import Channel
 from .audit import Audit
 from .extremes import search
-from .moves import BLOCK, Limits, Moves
+from .moves import BLOCK, ChainedMoves, Limits, Moves
 from .node_source import NodeSource
 from .python_source import PythonSource
 from .records import Fault, Observation, blank_observation
@@ -62,7 +62,7 @@ def _blocks(
             when = "at or after" if fault["status"] == "exited" else "at"
             fault["message"] = f"{when} transition {numbers.stop} the generator {fault['message']}"
         path = last_two + values
-        yield Moves(limits, numbers, path[:-2], path[1:-1], values, draws), fault
+        yield ChainedMoves(limits, numbers, path[:-2], path[1:-1], values, draws), fault
         last_two = path[-2:]
 
 

@@ -14,14 +14,17 @@ from ..._core.errors import InputError
 from ..._core.exhibits import Exhibit
 from ..._core.ledger import Ledger
 from ..._core.names import slug
-from ..._core.result import Result
+from ..._core.result import Result, invalid
 from ..._core.schema import Validator, load_schema
 from ..._worker.case.script import MOST_CHECKS
 from . import judging
 from .bench import Bench
 from .exhibits import describe_case
+from .humaneval import TaskBench, adopt_task, is_task
+from .page import read_page
 from .repairs import Repair, find_repair
 from .stages import WRONG_STAGES, published_stages, short_stages
+from .variants import bench_at, other_values
 
 PUBLISHED_SCHEMA = load_schema(Path(__file__).with_name("published.schema.json"))
 _PUBLISHED = Validator(PUBLISHED_SCHEMA)
@@ -37,7 +40,9 @@ class Case(Contract):
         self.entry: str = self.data.get("entry_point", "solve")
         self.is_published = "implementations" in self.data
         self.stages = published_stages(document) if self.is_published else short_stages(document)
-        self.bench = Bench(self.stages, self.entry, context)
+        self.is_task = not self.is_published and "task" in self.data
+        self.bench = (TaskBench if self.is_task else Bench)(self.stages, self.entry, context)
+        self._benches: dict[int, Bench] = {}
         self.ledger: Ledger | None = None
         self.ledger_error: InputError | None = None
         try:
@@ -47,7 +52,13 @@ class Case(Contract):
 
     @classmethod
     def adopt(cls, document: Document) -> Document | None:
-        return _PUBLISHED.validate(document) if "implementations" in document.data else None
+        if "implementations" in document.data:
+            return _PUBLISHED.validate(document)
+        return adopt_task(document) if is_task(document.data) else None
+
+    @classmethod
+    def parse_text(cls, text: str, place: str) -> Mapping[str, Any] | None:
+        return read_page(text, place)
 
     @cached_property
     def repair(self) -> Repair | None:
@@ -79,6 +90,25 @@ class Case(Contract):
             ):
                 yield Check(name, label, partial(judging.judge_wrong_stage, self, name, index))
         yield from self._repair_checks("fixed", self.bench)
+        if self.context.settings.variants:
+            yield from self._variant_checks()
+
+    def variant_benches(self) -> Mapping[str, Bench]:
+        """The case at each other `N`, by the name of its group: `fixed-n2`. Raises InputError if
+        one of them could not fail a repair."""
+        return {group: self._bench_at(n) for group, n in other_values(self).items()}
+
+    def _bench_at(self, n: int) -> Bench:
+        if n not in self._benches:
+            self._benches[n] = bench_at(self, n)
+        return self._benches[n]
+
+    def _variant_checks(self) -> Iterator[Check]:
+        for group, n in other_values(self).items():
+            try:
+                yield from self._repair_checks(group, self._bench_at(n))
+            except InputError as error:
+                yield Check(group, "variant", partial(invalid, error), of_repair=True)
 
     def _repair_checks(self, group: str, bench: Bench) -> Iterator[Check]:
         observe = cache(bench.observe_repair)

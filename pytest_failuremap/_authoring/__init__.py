@@ -1,0 +1,1 @@
+"""Writing, converting and strengthening cases."""

@@ -1,0 +1,120 @@
+"""A case at its other values of `N`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from ..._core.context import Context
+from ..._worker.case.script import MOST_CHECKS, Script
+from .bench import Bench
+from .layout import parse
+from .observation import Observation
+from .repairs import Repair
+from .stages import Stage
+
+if TYPE_CHECKING:
+    from .contract import Case
+
+_MOST_VARIANTS = 100
+_RANGE = re.compile(
+    r"\bN\b[^.]{0,80}?(?<![\w-])(\d{1,9}) *(?:through|to|\.\.+|[-\u2013]) *(\d{1,9})\b"
+)
+
+
+class VariantBench(Bench):
+    def __init__(self, stages: Mapping[str, Stage], entry: str, context: Context, n: int) -> None:
+        super().__init__(stages, entry, context)
+        self.n = n
+
+    def observe_repair(self, repair: Repair) -> list[Observation]:
+        return super().observe_repair(_RepairAt(**vars(repair), n=self.n))
+
+
+@dataclass(frozen=True)
+class _RepairAt(Repair):
+    """An edited copy of the whole script brings an `N` of its own, which must follow the case's."""
+
+    n: int = 1
+
+    def text(self, context: Context) -> str | None:
+        text = super().text(context)
+        return (with_n(text, self.n) or text) if text and "observations" in text else text
+
+
+def declared_values(case: Case) -> list[int]:
+    """Every `N` that the case says it has, its own among them. Empty if it says nothing."""
+    data: Mapping[str, Any] = case.data
+    if "variants" in data:
+        return [int(n) for n in data["variants"]]
+    policy = data.get("variant_policy")
+    if not isinstance(policy, str) or not (found := _RANGE.search(" ".join(policy.split()))):
+        return []
+    values = range(int(found[1]), int(found[2]) + 1)
+    if not 0 < len(values) <= _MOST_VARIANTS:
+        problem = f"the range of N must hold 1 to {_MOST_VARIANTS} values"
+        raise case.document.error(problem, "List them under `variants`.", at=("variant_policy",))
+    return list(values)
+
+
+def other_values(case: Case) -> dict[str, int]:
+    """The values of `N` that the case's own script does not have, by the name of their group."""
+    values = declared_values(case)
+    own = n_of(case.stages["broken"].script) if values else None
+    return {f"fixed-n{n}": n for n in values if n != own}
+
+
+def bench_at(case: Case, n: int) -> Bench:
+    """Raises InputError for a variant that could not fail a repair."""
+    bench = VariantBench(stages_at(case, n), case.entry, case.context, n)
+    if not 0 < len(bench.labels) <= MOST_CHECKS:
+        count = f"more than {MOST_CHECKS:,}" if bench.labels else "no"
+        raise case.document.error(
+            f"{case.id} makes {count} checks at N = {n}", "Mend its checks, or drop that variant."
+        )
+    return bench
+
+
+def stages_at(case: Case, n: int) -> dict[str, Stage]:
+    """What was recorded at one `N` says nothing of another, so it is left behind."""
+    stages = {}
+    for name, stage in case.stages.items():
+        script = with_n(stage.script, n)
+        if script is None and name == "fixed":
+            script = stage.script  # a repair needs no `N` of its own
+        if script is None:
+            raise case.document.error(
+                f"N cannot be set to {n} in the {name} stage of {case.id}",
+                "The script must compile, and set N once, to a whole number, at its top level.",
+            )
+        source = script if stage.source == stage.script else stage.source
+        stages[name] = replace(stage, script=script, source=source, sha256=None, recorded=None)
+    return stages
+
+
+def n_of(source: str) -> int | None:
+    script = parse(source)
+    value = _value_of_n(script) if script else None
+    return None if value is None else int(ast.literal_eval(value))
+
+
+def with_n(source: str, n: int) -> str | None:
+    script = parse(source)
+    if script is None or (value := _value_of_n(script)) is None:
+        return None
+    line = script.lines[value.lineno - 1].encode()  # the tree counts columns in bytes
+    changed = line[: value.col_offset] + str(n).encode() + line[value.end_col_offset :]
+    return "\n".join(
+        [*script.lines[: value.lineno - 1], changed.decode(), *script.lines[value.lineno :]]
+    )
+
+
+def _value_of_n(script: Script) -> ast.expr | None:
+    match [script.statements[position] for position in script.binders("N")]:
+        case [ast.Assign([ast.Name()], value) | ast.AnnAssign(value=ast.expr() as value)]:
+            is_number = re.fullmatch(r"-?\d+", ast.unparse(value))
+            return value if is_number and value.lineno == value.end_lineno else None
+    return None

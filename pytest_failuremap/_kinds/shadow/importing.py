@@ -91,13 +91,18 @@ def _is_file(file: str | None, path: Path) -> bool:
     return os.path.realpath(file) == os.path.realpath(path)
 
 
+def above_packages(folder: Path) -> Path:
+    """A package's own folder must stay off the import path, or its modules would hide others."""
+    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
+        folder = folder.parent
+    return folder
+
+
 def import_file(path: Path, roots: Sequence[str]) -> ModuleType:
     for module in list(sys.modules.values()):
         if _is_file(_file_of(module), path):
             return module
-    top = path.parent
-    while (top / "__init__.py").is_file() and top.name.isidentifier():
-        top = top.parent
+    top = above_packages(path.parent)
     name = _name_in_project(path, top, roots) or _dotted(path, top)
     with importing_from(top, roots):
         if (top == path.parent and "." not in name) or not _leads_to(name, path):

@@ -19,6 +19,7 @@ from .step import Step
 from .values import MISSING
 
 _ALWAYS_COUNTED = ("matched", "excused", "unchecked")
+_MEND_FIRST = "Mend the failing scenarios and games first."
 
 
 class Judge:
@@ -31,7 +32,9 @@ class Judge:
         run = self._runs.run(source)
         tally = dict.fromkeys(_ALWAYS_COUNTED, 0) | run.counts
         if run.failure:
-            return replace(self._failure(run.failure), tally=tally)
+            result = self._failure(run.failure)
+            rows = [row for row in result.details if row != ("where", _title(source))]
+            return replace(result, details=rows, tally=tally)
         if not run.counts:
             return _nothing_compared("the game was over before its first move")
         counts = ", ".join(f"{count:,} {word}" for word, count in tally.items() if count)
@@ -58,7 +61,7 @@ class Judge:
         if not total:
             remedy = "Remove the hatch, or add a scenario that needs it."
             if _first(run.failure for run in self._runs):
-                remedy = "Mend the failing scenarios and games first. They may need it."
+                remedy = f"{_MEND_FIRST} They may need it."
             message = f"never needed: it excused none of {plural(compared, 'compared move')}"
             rows.append(("remedy", remedy))
             return Result("failed", message, rows, status="stale", measurements=figures)
@@ -85,6 +88,8 @@ class Judge:
         who = "a shadow that does nothing" if label == NO_OP else self._spec.must_catch[label].text
         message = f"not caught: {who} passes on all of {plural(compared, 'compared move')}"
         remedy = "Compare more fields, narrow the hatches, or add a scenario that shows it."
+        if _first(run.failure for run in self._runs):
+            remedy = f"{_MEND_FIRST} It is tried only on moves where the real shadow agrees."
         return Result("failed", message, [("remedy", remedy)], status="not-caught")
 
     def no_op(self) -> Result:

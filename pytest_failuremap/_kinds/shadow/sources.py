@@ -100,7 +100,8 @@ class Sources:
         return found or Definition("." * node.level + (node.module or ""), name, None)
 
     def _in_module(self, module: str, name: str, near: Path) -> Definition:
-        roots = [self._above_packages(near), self._folder, *map(Path, self._context.import_roots)]
+        roots = [self._above_packages(near), self._above_packages(self._folder)]
+        roots += map(Path, self._context.import_roots)
         found = self._under(roots, module, name)
         return found or Definition(module, name, None)
 

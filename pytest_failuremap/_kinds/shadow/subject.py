@@ -17,7 +17,7 @@ from ..._core.document import FieldPath
 from ..._core.reference import Reference
 from ..._core.text import suggestion
 from .faults import call, error_text, frames_of
-from .importing import import_file, importing_from
+from .importing import above_packages, import_file, importing_from
 from .paths import Pattern
 from .spec import HatchSpec, Name, Spec
 
@@ -77,7 +77,7 @@ class Loader:
     def __init__(self, spec: Spec, context: Context) -> None:
         self._spec = spec
         self._context = context
-        self._folder = spec.document.path.parent
+        self._folder = above_packages(spec.document.path.parent)
         self._modules: dict[tuple[str, Path | None], ModuleType] = {}
 
     def imports(self) -> AbstractContextManager[None]:

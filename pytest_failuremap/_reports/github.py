@@ -25,10 +25,11 @@ _TITLE_WIDTH = 200
 
 
 class _Note(NamedTuple):
+    id: str
+    path: str
+    line: int
     title: str
-    message: str
-    path: str = ""
-    line: int = 1
+    texts: list[str]
 
 
 def on_github() -> bool:
@@ -54,41 +55,53 @@ def add_step_summary(report: Report) -> None:
 
 def annotation_lines(report: Report, root: Path) -> list[str]:
     """Workflow commands, each to be printed as a line of its own. `root` is the project's."""
-    errors = [_of_finding("Gate", finding) for finding in report.findings("fails")]
+    errors = [_of_finding(finding, "Gate") for finding in report.findings("fails")]
     for verdict in report.verdicts:
         if failed := markdown.failed_checks(verdict):
             heading = verdict.heading
             title = f"{heading.id}: {heading.title}" if heading.title else heading.id
-            errors.append(_Note(title, "\n".join(failed), heading.path, heading.line))
-    if report.status == "failed" and not errors:
-        errors.append(
-            _Note("Failure map", "\n".join([verdict_line(report), *report.other_failures]))
-        )
-    warnings = [_of_finding("Waived", finding) for finding in report.findings("waived")]
+            about = heading.id if heading.kind else ""
+            errors.append(_Note(about, heading.path, heading.line, title, failed))
+    if report.status == "failed" and (report.faults or report.other_failures or not errors):
+        texts = [verdict_line(report), *report.other_failures]
+        errors.append(_Note("", "", 1, "Failure map", texts))
+    warnings = [_of_finding(finding, "Waived") for finding in report.findings("waived")]
     return [*_commands("error", errors, root), *_commands("warning", warnings, root)]
 
 
-def _of_finding(label: str, finding: Finding) -> _Note:
+def _of_finding(finding: Finding, label: str) -> _Note:
     title = f"{label}: {finding.id}" if finding.id else label
-    return _Note(title, f"{finding.text}\n{finding.remedy}".strip(), finding.path, finding.line)
+    return _Note(finding.id, finding.path, finding.line, title, [finding.text, finding.remedy])
+
+
+def _one_for_each_subject(notes: list[_Note]) -> list[_Note]:
+    """So few are shown that none can be spent on saying a thing twice."""
+    joined: dict[tuple[str, str, int], _Note] = {}
+    for note in notes:
+        first = joined.setdefault((note.id, note.path, note.line), note._replace(texts=[]))
+        first.texts.extend(text for text in note.texts if text and text not in first.texts)
+    return list(joined.values())
 
 
 def _commands(level: str, notes: list[_Note], root: Path) -> Iterator[str]:
+    notes = _one_for_each_subject(notes)
     if len(notes) > _ANNOTATIONS:
         notes, rest = notes[: _ANNOTATIONS - 1], notes[_ANNOTATIONS - 1 :]
-        notes.append(_Note(f"{len(rest):,} more", "\n".join(note.title for note in rest)))
+        notes.append(_Note("", "", 1, f"{len(rest):,} more", [note.title for note in rest]))
     for note in notes:
         properties = {"title": clip(one_line(note.title), _TITLE_WIDTH)}
-        if note.path and (file := _in_workspace(root / note.path)):
+        if note.path not in ("", ".") and (file := _in_workspace(root, note.path)):
             properties = {"file": printable(file), "line": str(note.line), **properties}
         spelt = ",".join(f"{name}={_property(value)}" for name, value in properties.items())
-        message = "\n".join(map(one_line, note.message[: _MESSAGE_WIDTH + 1].split("\n")))
+        lines = "\n".join(note.texts)[: _MESSAGE_WIDTH + 1].split("\n")
+        message = "\n".join(map(one_line, lines))
         yield f"::{level} {spelt}::{_data(clip(message, _MESSAGE_WIDTH))}"
 
 
-def _in_workspace(path: Path) -> str | None:
+def _in_workspace(root: Path, path: str) -> str | None:
     workspace = Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd())
-    for shown in (relative(path, workspace), relative(path.resolve(), workspace.resolve())):
+    for start, top in ((root, workspace), (root.resolve(), workspace.resolve())):
+        shown = relative(start / path, top)
         if not shown.startswith("../") and not os.path.isabs(shown):
             return shown
     return None

@@ -100,7 +100,8 @@ def _section(section: _Section, room: int) -> str:
 
 def _finding(finding: Finding, label: str) -> str:
     subject = code(finding.id) if finding.id else "This run"
-    place = f" ({code(f'{finding.path}:{finding.line}')})" if finding.path else ""
+    is_placed = finding.path in finding.text
+    place = "" if is_placed else f" ({code(f'{finding.path}:{finding.line}')})"
     remedy = f"  - {label}: {prose(finding.remedy)}\n" if finding.remedy else ""
     return f"- {subject}: {prose(finding.text)}{place}\n{remedy}"
 
@@ -112,7 +113,8 @@ def _failure(verdict: Verdict) -> str:
         lines.append(f"... and {plural(len(failed) - _CHECKS_SHOWN, 'more failed check')}")
     title = f": {prose(heading.title)}" if heading.title else ""
     place = code(f"{heading.path}:{heading.line}")
-    return f"Contract {code(heading.id)}{title} ({place})\n\n{block(lines)}\n\n"
+    subject = f"Contract {code(heading.id)}{title} ({place})" if heading.kind else f"Input {place}"
+    return f"{subject}\n\n{block(lines)}\n\n"
 
 
 def failed_checks(verdict: Verdict) -> list[str]:

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 
 from .._core.text import clip, printable
 
-_WIDTH = 300
+_WIDTH = 500
 # An underscore inside a word starts nothing, and a colon matters only before what is not a space.
 _MARKUP = re.compile(r"[&<>\\`*~\[\]|$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.I)
 _LINKABLE = re.compile(r"[@$]|#\d|:\S|www\.|gh-\d|[0-9a-f]{7}", re.I)

@@ -77,7 +77,7 @@ class Report:
         """In an order that does not depend on how the run was split."""
         found = self.gate.findings if self.gate else ()
         return sorted(
-            (finding for finding in found if finding.effect in (effects or _EFFECTS)),
+            {finding for finding in found if finding.effect in (effects or _EFFECTS)},
             key=lambda f: (_EFFECTS.index(f.effect), f.id, f.path, f.line, f.text, f.remedy),
         )
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,15 +27,21 @@ SCHEMA_PATH = Path(__file__).with_name("report.schema.json")
 
 _HEADING_FIELDS = ("id", "kind", "path", "line", "title", "category", "family")
 _RUN_LISTS = ("isolation", "faults", "omissions", "other_failures")
+_ENUMERATED = frozenset({"state", "outcome", "standing", "type", "style"})
 _MAKE_ONE = "Give a file that pytest wrote with --failuremap-report=PATH.json."
 
 
 def render(report: Report) -> Iterator[str]:
     """A contract to a line, which keeps a large report small and quick to write."""
-    yield json.dumps(_head(report), indent=2).removesuffix("\n}") + ',\n  "contracts": ['
+    yield _dumps(_head(report), indent=2).removesuffix("\n}") + ',\n  "contracts": ['
     for index, verdict in enumerate(report.verdicts):
-        yield f"{',' if index else ''}\n    {json.dumps(contract_to_json(verdict))}"
+        yield f"{',' if index else ''}\n    {_dumps(contract_to_json(verdict))}"
     yield "\n  ]\n}\n"
+
+
+def _dumps(data: Any, indent: int | None = None) -> str:
+    """ASCII that is safe to print in a CI log, where a runner obeys `##[`."""
+    return json.dumps(data, indent=indent).replace("##[", "##\\u005b")
 
 
 def _head(report: Report) -> dict[str, Any]:
@@ -75,7 +82,10 @@ def contract_to_json(verdict: Verdict) -> dict[str, Any]:
 def _check_to_json(verdict: Verdict, slot: Slot) -> dict[str, Any]:
     result = verdict.results.get(slot)
     where = {name: value for name, value in slot._asdict().items() if value is not None}
-    return {**where, **(result_to_json(result) if result else {"outcome": "not-run"})}
+    found = result_to_json(result) if result else {"outcome": "not-run"}
+    # Someone's own kind may give the values themselves, and the schema promises text.
+    values = {name: str(found[name]) for name in ("actual", "expected") if name in found}
+    return {**where, **found, **values}
 
 
 def is_report(path: Path) -> bool:
@@ -89,7 +99,37 @@ def is_report(path: Path) -> bool:
 def read_reports(paths: Iterable[Path]) -> list[tuple[str, Report]]:
     """Each with its name. The status, states and counts are worked out afresh, not believed."""
     validator = Validator(load_schema(SCHEMA_PATH))
-    return [(str(path), _from_json(validator.validate(_document(path)).data)) for path in paths]
+    return [(str(path), _read(path, validator)) for path in paths]
+
+
+def _read(path: Path, validator: Validator) -> Report:
+    try:
+        return _from_json(_validated(_document(path), validator))
+    except RecursionError:
+        raise InputError("this is nested too deeply", _MAKE_ONE, place=str(path)) from None
+
+
+def _validated(document: Document, validator: Validator) -> Any:
+    """jsonschema takes milliseconds a contract, so it is first shown only one of each shape."""
+    contracts = document.data.get("contracts")
+    if isinstance(contracts, list):
+        examples = list({_shape(contract): contract for contract in contracts}.values())
+        sample = replace(document, data={**document.data, "contracts": examples})
+        with suppress(InputError):  # raised again below, with the true place
+            if validator.validate(sample) is sample:
+                return document.data
+    return validator.validate(document).data
+
+
+def _shape(value: Any, key: str = "") -> Hashable:
+    """All that the schema asks about a contract, or a part of one."""
+    if isinstance(value, str):
+        return value if key in _ENUMERATED else str
+    if isinstance(value, dict):
+        return tuple([(name, _shape(each, name)) for name, each in value.items()])
+    if isinstance(value, list):
+        return min(len(value), 3), frozenset(map(_shape, value))
+    return type(value), key == "line" and isinstance(value, int) and value < 0
 
 
 def _document(path: Path) -> Document:
@@ -97,7 +137,7 @@ def _document(path: Path) -> Document:
         data = json.loads(decode(path.read_bytes(), str(path)), parse_constant=_refuse_constant)
     except OSError as error:
         raise unreadable(str(path), error) from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InputError(f"this is not JSON: {error}", _MAKE_ONE, place=str(path)) from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError("this is not a report", _MAKE_ONE, place=str(path))

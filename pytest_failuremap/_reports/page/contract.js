@@ -1,6 +1,6 @@
 // The page of one contract.
 
-const OUTCOME_WORDS = { passed: "passed", xfailed: "xfailed", skipped: "skipped", failed: "failed", "not-run": "not run" };
+const OUTCOME_WORDS = { failed: "failed", "not-run": "not run", passed: "passed", xfailed: "xfailed", skipped: "skipped" };
 const MOST_OPEN_GROUPS = 6;
 const MOST_FAILURES_LISTED = 8;
 
@@ -9,13 +9,16 @@ function outcome(check) {
 }
 
 function outcomeCounts(checks) {
-  return [...groupBy(checks, (check) => check.outcome)].map(([name, members]) =>
-    el("span", { class: `outcome ${name}` }, `${count(members.length)} ${OUTCOME_WORDS[name]}`),
-  );
+  const found = groupBy(checks, (check) => check.outcome);
+  return Object.entries(OUTCOME_WORDS)
+    .filter(([name]) => found.has(name))
+    .map(([name, word]) => [" ", el("span", { class: `outcome ${name}` }, `${count(found.get(name).length)} ${word}`)]);
 }
 
-function figure(value) {
-  return typeof value === "object" ? JSON.stringify(value) : String(value);
+function drawFigures(figures) {
+  const spelt = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
+  const entries = Object.entries(figures).map(([name, value]) => el("li", {}, name, " ", el("code", {}, spelt(value))));
+  return entries.length > 0 && el("ul", { class: "figures" }, entries);
 }
 
 // A button that goes to a check's row. Links cannot: the address names the contract.
@@ -44,7 +47,7 @@ function drawGrid(checks, rows) {
   const sharers = [...groupBy(checks, (check) => check.name).values()].filter((same) => same.length > 1);
   const sharing = new Set(sharers.flat().map((check) => check.group));
   const members = checks.filter((check) => sharing.has(check.group));
-  if (!members.length) return null;
+  if (!members.length || sharers.flat().length * 2 < members.length) return null; // alike by chance
   const groups = [...groupBy(members, (check) => check.group).keys()];
   const cell = (check) =>
     el("td", { class: check?.outcome }, check && jump(rows, check, { tabindex: -1, title: printable(check.message ?? "") }, outcome(check)));
@@ -63,9 +66,9 @@ function drawGrid(checks, rows) {
 }
 
 function drawMore(check, width) {
-  const figures = Object.entries({ ...check.tally, ...check.measurements }).map(([name, value]) => [name, figure(value)]);
+  const figures = drawFigures({ ...check.tally, ...check.measurements });
   const exhibits = (check.exhibits ?? []).filter((exhibit) => exhibit.type !== "plot");
-  const parts = [pairs([...(check.details ?? []), ...figures]), ...exhibits.map((e) => drawExhibit(e, width))];
+  const parts = [pairs(check.details ?? []), figures, ...exhibits.map((e) => drawExhibit(e, width))];
   return parts.some(Boolean) ? parts : null;
 }
 
@@ -85,7 +88,7 @@ function drawResults(checks, rows, width) {
     const status = check.status !== check.outcome && check.status;
     // Where the two values say all that the message does, the kind's own word is the news.
     const repeats = check.actual && check.expected && [check.actual, check.expected].every((v) => check.message?.includes(v));
-    const note = (repeats ? status : check.message) || status;
+    const note = (repeats && !isOpen ? status : check.message) || status;
     const row = el(
       "tr",
       { class: check.outcome, tabindex: -1 },
@@ -99,11 +102,10 @@ function drawResults(checks, rows, width) {
   return table(hasValues ? "results with-values" : "results", header, body);
 }
 
-// An exhibit whose title starts with a group's name, and names no other, is shown with that group.
+// An exhibit whose title ends with a group's name is shown with that group.
 function groupOf(exhibit, groups) {
-  const words = String(exhibit.title).toLowerCase().split(/[^\p{L}\p{N}_-]+/u);
-  const named = groups.filter((group) => words.includes(group.toLowerCase()));
-  return named.length === 1 && words[0] === named[0].toLowerCase() ? named[0] : null;
+  const last = String(exhibit.title).toLowerCase().match(/[\p{L}\p{N}_-]+/gu)?.at(-1);
+  return groups.find((group) => group.toLowerCase() === last) ?? null;
 }
 
 function drawContract(contract, findings, width) {

@@ -39,8 +39,8 @@ function legend(series, tone) {
   const places = ["line", "limit"].includes(series.style) ? ["1,6", "21,6"] : ["11,6"];
   const sample = svg("svg", { width: 22, height: 12, "aria-hidden": "true" }, mark(series, tone, places));
   const isLevel = series.points.every((point) => point[1] === series.points[0][1]);
-  const figure = { limit: isLevel && tickLabel(series.points[0][1]), violations: count(series.points.length) };
-  return el("li", {}, sample, series.label, figure[series.style] && el("b", {}, figure[series.style]));
+  const level = series.style === "limit" && isLevel && el("b", {}, tickLabel(series.points[0][1]));
+  return el("li", {}, sample, series.label, level);
 }
 
 function drawPlot(plot, width) {

@@ -129,7 +129,7 @@ def _shape(value: Any, key: str = "") -> Hashable:
         return tuple([(name, _shape(each, name)) for name, each in value.items()])
     if isinstance(value, list):
         return min(len(value), 3), frozenset(map(_shape, value))
-    return type(value), key == "line" and isinstance(value, int) and value < 0
+    return type(value).__name__, key == "line" and isinstance(value, int) and value < 0
 
 
 def _document(path: Path) -> Document:

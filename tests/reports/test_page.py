@@ -110,6 +110,10 @@ def test_the_map_puts_failures_first_and_names_each_state(visit, every_state):
     ]
 
 
+def test_numbers_in_ids_are_in_order(visit, verdict):
+    assert shown(visit(Report([verdict(id_, "passed") for id_ in ("A10", "A9")]))) == "A9A10"
+
+
 def test_search_and_filters_narrow_the_map(visit, every_state):
     page = visit(every_state)
     for words, ids in [("CALENDAR", "A"), ("paging first", "C"), ("page", "BC")]:

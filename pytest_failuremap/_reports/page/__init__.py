@@ -9,6 +9,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib.resources import files
@@ -24,6 +25,7 @@ from .. import wording
 from ..report import STATE_WORDS, Report
 from ..stored import contract_to_json
 
+_STYLES = ("base.css", "map.css", "contract.css", "phone.css")
 _SCRIPTS = ("dom.js", "plot.js", "exhibits.js", "contract.js", "page.js")
 _MOST_ROOMY_TILES = 200
 _OPEN_FINDINGS = 5
@@ -36,7 +38,7 @@ class _Tile(NamedTuple):
 
 
 def render(report: Report) -> Iterator[str]:
-    style = _asset("page.css")
+    style = "\n".join(map(_asset, _STYLES))
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     environment = jinja2.Environment(
         autoescape=True,
@@ -80,10 +82,16 @@ def _key(verdict: Verdict) -> str:
 def _categories(tiles: list[_Tile]) -> list[tuple[str, list[_Tile]]]:
     """By name, but those with a failure come first, as do the failures within each."""
     groups: defaultdict[str, list[_Tile]] = defaultdict(list)
-    for tile in sorted(tiles, key=lambda tile: (not tile.verdict.failed, tile.verdict.heading.id)):
+    for tile in sorted(tiles, key=_place):
         heading = tile.verdict.heading
         groups[heading.category or ("Other" if heading.kind else "Invalid input")].append(tile)
     return sorted(groups.items(), key=lambda g: (not g[1][0].verdict.failed, g[0].casefold(), g[0]))
+
+
+def _place(tile: _Tile) -> tuple[bool, str]:
+    """Numbers go by value, so that A-9 comes before A-10."""
+    padded = re.sub("[0-9]+", lambda digits: digits[0].zfill(20), tile.verdict.heading.id)
+    return not tile.verdict.failed, padded
 
 
 def _inert(data: Any) -> Markup:

@@ -17,7 +17,8 @@ function fill(node, attributes, children) {
     if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
   }
   for (const child of children.flat(Infinity)) {
-    if (child !== false && child != null) node.append(child instanceof Node ? child : printable(child));
+    if (child !== false && child != null)
+      node.append(child instanceof Node ? child : printable(child));
   }
   return node;
 }
@@ -35,12 +36,27 @@ function count(number) {
 }
 
 function table(name, header, rows) {
-  const head = el("thead", {}, el("tr", {}, header.map((cell) => el("th", { scope: "col" }, cell))));
+  const head = el(
+    "thead",
+    {},
+    el(
+      "tr",
+      {},
+      header.map((cell) => el("th", { scope: "col" }, cell)),
+    ),
+  );
   return el("div", { class: `frame ${name}` }, el("table", {}, head, el("tbody", {}, rows)));
 }
 
 function pairs(rows) {
-  return rows.length > 0 && el("dl", {}, rows.map(([name, text]) => [el("dt", {}, name), el("dd", {}, text)]));
+  return (
+    rows.length > 0 &&
+    el(
+      "dl",
+      {},
+      rows.map(([name, text]) => [el("dt", {}, name), el("dd", {}, text)]),
+    )
+  );
 }
 
 function groupBy(items, keyOf) {

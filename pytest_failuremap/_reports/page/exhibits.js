@@ -26,7 +26,10 @@ function pythonLines(text) {
   let end = 0;
   for (const match of text.length > MOST_HIGHLIGHTED ? [] : text.matchAll(PYTHON_TOKEN)) {
     add(text.slice(end, match.index));
-    add(match[0], Object.keys(match.groups).find((name) => match.groups[name]));
+    add(
+      match[0],
+      Object.keys(match.groups).find((name) => match.groups[name]),
+    );
     end = match.index + match[0].length;
   }
   add(text.slice(end));
@@ -35,21 +38,41 @@ function pythonLines(text) {
 
 function diffLine(line, index, lines) {
   const namesFiles = index < 2 && lines[0].startsWith("--- ") && lines[1]?.startsWith("+++ ");
-  return el("span", { class: `row ${namesFiles ? "hunk" : DIFF_LINES[line[0]] ?? ""}` }, line, "\n");
+  return el(
+    "span",
+    { class: `row ${namesFiles ? "hunk" : (DIFF_LINES[line[0]] ?? "")}` },
+    line,
+    "\n",
+  );
 }
 
 function drawCode({ text, language }) {
   const source = String(text).replaceAll("\r\n", "\n").replace(/\n$/, "");
   const draw = {
-    python: () => pythonLines(source).map((parts) => el("span", { class: "row numbered" }, parts, "\n")),
+    python: () =>
+      pythonLines(source).map((parts) => el("span", { class: "row numbered" }, parts, "\n")),
     diff: () => source.split("\n").map(diffLine),
     text: () => el("span", { class: "row" }, source),
   };
-  return el("pre", { class: "frame" }, el("code", {}, Object.hasOwn(draw, language) ? draw[language]() : draw.text()));
+  return el(
+    "pre",
+    { class: "frame" },
+    el("code", {}, Object.hasOwn(draw, language) ? draw[language]() : draw.text()),
+  );
 }
 
 function drawTable({ header, rows }) {
-  return table("data", header, rows.map((row) => el("tr", {}, row.map((cell) => el("td", {}, String(cell))))));
+  return table(
+    "data",
+    header,
+    rows.map((row) =>
+      el(
+        "tr",
+        {},
+        row.map((cell) => el("td", {}, String(cell))),
+      ),
+    ),
+  );
 }
 
 function drawExhibit(exhibit, width) {

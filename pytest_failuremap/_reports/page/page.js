@@ -18,19 +18,24 @@ let drawnWidth = 0;
 
 function filter() {
   const terms = search.value.toLowerCase().split(/\s+/);
-  const states = stateButtons.filter((b) => b.getAttribute("aria-pressed") === "true").map((b) => b.dataset.state);
+  const states = stateButtons
+    .filter((b) => b.getAttribute("aria-pressed") === "true")
+    .map((b) => b.dataset.state);
   const matches = ({ node, words }) =>
     terms.every((term) => words.includes(term)) &&
     (!states.length || states.includes(node.dataset.state)) &&
     (!kind.value || kind.value === node.dataset.kind);
   let total = 0;
   for (const category of categories) {
-    const shown = category.tiles.filter((tile) => !tile.node.toggleAttribute("hidden", !matches(tile))).length;
+    const shown = category.tiles.filter(
+      (tile) => !tile.node.toggleAttribute("hidden", !matches(tile)),
+    ).length;
     category.node.hidden = !shown;
     category.node.querySelector(".count").textContent = count(shown);
     total += shown;
   }
-  for (const batch of map.querySelectorAll(".tiles")) batch.hidden = !batch.querySelector(".tile:not([hidden])");
+  for (const batch of map.querySelectorAll(".tiles"))
+    batch.hidden = !batch.querySelector(".tile:not([hidden])");
   const all = `${count(tiles.length)} contract${tiles.length === 1 ? "" : "s"}`;
   byId("shown").textContent = total === tiles.length ? all : `${count(total)} of ${all}`;
   byId("nothing").hidden = total > 0 || !tiles.length;
@@ -48,7 +53,8 @@ function findingsAbout(tile) {
     const links = [...notice.querySelectorAll("a")].filter((link) => link.hash === tile.hash);
     const entries = links.map((link) => link.parentElement.cloneNode(true));
     const title = notice.querySelector("h2").firstChild.textContent;
-    for (const entry of entries) entry.querySelector("a").replaceWith(el("b", {}, title.trim(), ":"));
+    for (const entry of entries)
+      entry.querySelector("a").replaceWith(el("b", {}, title.trim(), ":"));
     return entries.length > 0 && el("section", { class: notice.className }, el("ul", {}, entries));
   });
 }
@@ -56,13 +62,18 @@ function findingsAbout(tile) {
 function navigation(tile) {
   const shown = tiles.filter((other) => !other.hidden || other === tile);
   const link = (id, other, key, text) =>
-    other && el("a", { id, href: other.hash, title: `Key: ${key}`, "aria-keyshortcuts": key }, text);
+    other &&
+    el("a", { id, href: other.hash, title: `Key: ${key}`, "aria-keyshortcuts": key }, text);
   const place = shown.indexOf(tile);
   return el(
     "nav",
     { "aria-label": "Contracts" },
     el("a", { href: "#", title: "Key: Escape", "aria-keyshortcuts": "Escape" }, "← Map"),
-    el("span", { class: `label ${tile.dataset.state}` }, [".id", ".state"].map((s) => tile.querySelector(s).cloneNode(true))),
+    el(
+      "span",
+      { class: `label ${tile.dataset.state}` },
+      [".id", ".state"].map((s) => tile.querySelector(s).cloneNode(true)),
+    ),
     link("previous", shown[place - 1], "k", "Previous"),
     link("next", shown[place + 1], "j", "Next"),
   );
@@ -74,7 +85,8 @@ function showContract(tile) {
   page.replaceChildren();
   fill(page, {}, [navigation(tile), drawContract(contract, findingsAbout(tile), drawnWidth)]);
   // Whatever scrolls must be within the keyboard's reach.
-  for (const frame of page.querySelectorAll(".frame")) if (frame.scrollWidth > frame.clientWidth) frame.tabIndex = 0;
+  for (const frame of page.querySelectorAll(".frame"))
+    if (frame.scrollWidth > frame.clientWidth) frame.tabIndex = 0;
   document.title = `${printable(contract.id)} · ${mapTitle}`;
 }
 
@@ -97,7 +109,11 @@ function onKey(event) {
   if (event.target === search && event.key === "Enter") tiles.find((tile) => !tile.hidden)?.click();
   if (event.target === search || event.target === kind) return;
   const actions = openTile
-    ? { Escape: () => (location.hash = ""), j: () => byId("next")?.click(), k: () => byId("previous")?.click() }
+    ? {
+        Escape: () => (location.hash = ""),
+        j: () => byId("next")?.click(),
+        k: () => byId("previous")?.click(),
+      }
     : { "/": () => search.focus() };
   if (Object.hasOwn(actions, event.key)) {
     event.preventDefault();
@@ -117,7 +133,8 @@ byId("clear").addEventListener("click", clearFilters);
 addEventListener("keydown", onKey);
 addEventListener("hashchange", route);
 addEventListener("resize", () => {
-  if (openTile && page.querySelector(".plot") && page.clientWidth !== drawnWidth) showContract(openTile);
+  if (openTile && page.querySelector(".plot") && page.clientWidth !== drawnWidth)
+    showContract(openTile);
 });
 history.scrollRestoration = "manual";
 byId("filters").hidden = !tiles.length;

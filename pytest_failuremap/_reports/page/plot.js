@@ -31,13 +31,22 @@ function mark(series, tone, places) {
     points: (place) => `M${place}h0`,
     violations: (place) => `M${place}m-4,-4l8,8m0,-8l-8,8`,
   };
-  const d = series.style in shapes ? places.map(shapes[series.style]).join("") : `M${places.join("L")}h0`;
-  return svg("path", { class: `mark ${series.style} tone-${tone}`, d }, svg("title", {}, series.label));
+  const d =
+    series.style in shapes ? places.map(shapes[series.style]).join("") : `M${places.join("L")}h0`;
+  return svg(
+    "path",
+    { class: `mark ${series.style} tone-${tone}`, d },
+    svg("title", {}, series.label),
+  );
 }
 
 function legend(series, tone) {
   const places = ["line", "limit"].includes(series.style) ? ["1,6", "21,6"] : ["11,6"];
-  const sample = svg("svg", { width: 22, height: 12, "aria-hidden": "true" }, mark(series, tone, places));
+  const sample = svg(
+    "svg",
+    { width: 22, height: 12, "aria-hidden": "true" },
+    mark(series, tone, places),
+  );
   const isLevel = series.points.every((point) => point[1] === series.points[0][1]);
   const level = series.style === "limit" && isLevel && el("b", {}, tickLabel(series.points[0][1]));
   return el("li", {}, sample, series.label, level);
@@ -49,9 +58,22 @@ function drawPlot(plot, width) {
   const points = drawn.flatMap((series) => series.points);
   const { top, left } = PLOT_MARGIN;
   const [right, bottom] = [width - PLOT_MARGIN.right, PLOT_HEIGHT - PLOT_MARGIN.bottom];
-  const x = axis(points.map((point) => point[0]), 0.01, left, right, Math.ceil(width / 130));
-  const y = axis(points.map((point) => point[1]), 0.06, bottom, top, 5);
-  const tone = (series) => drawn.filter((s) => s.style === series.style).indexOf(series) % PLOT_TONES;
+  const x = axis(
+    points.map((point) => point[0]),
+    0.01,
+    left,
+    right,
+    Math.ceil(width / 130),
+  );
+  const y = axis(
+    points.map((point) => point[1]),
+    0.06,
+    bottom,
+    top,
+    5,
+  );
+  const tone = (series) =>
+    drawn.filter((s) => s.style === series.style).indexOf(series) % PLOT_TONES;
   const label = `${plot.title}: ${plot.y_label} against ${plot.x_label}`;
   const picture = svg(
     "svg",
@@ -66,7 +88,22 @@ function drawPlot(plot, width) {
     ]),
     svg("text", { x: (left + right) / 2, y: PLOT_HEIGHT - 6 }, plot.x_label),
     svg("text", { transform: `translate(14,${(top + bottom) / 2}) rotate(-90)` }, plot.y_label),
-    drawn.map((s) => mark(s, tone(s), s.points.map(([a, b]) => `${x.at(a)},${y.at(b)}`))),
+    drawn.map((s) =>
+      mark(
+        s,
+        tone(s),
+        s.points.map(([a, b]) => `${x.at(a)},${y.at(b)}`),
+      ),
+    ),
   );
-  return el("div", { class: "frame plot" }, picture, el("ul", {}, drawn.map((s) => legend(s, tone(s)))));
+  return el(
+    "div",
+    { class: "frame plot" },
+    picture,
+    el(
+      "ul",
+      {},
+      drawn.map((s) => legend(s, tone(s))),
+    ),
+  );
 }

@@ -40,7 +40,7 @@ def test_each_move_is_played_and_counted_once(counting):
     tally = sum(
         (Counter(r.tally) for r in counting.judge(code, applies="is_small").values()), Counter()
     )
-    calls = sys.modules["contract"].CALLS
+    calls = sys.modules["cases.contract"].CALLS
     assert tally.total() == len(calls)
     assert tally["unchecked"] == calls.count(3) > 0
     assert tally["matched"] > tally["excused"] > 0

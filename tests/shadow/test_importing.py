@@ -21,7 +21,7 @@ def outcomes(counting, path):
 )
 def test_the_module_is_the_one_that_the_project_imports(counting, pytester, layout, name, first):
     # Making the folder fails if the module runs twice.
-    path = counting.write("import os; os.mkdir('imported')", folder="game/rules")
+    path = counting.write("import os; os.mkdir('imported')", folder="game/rules", scenarios=None)
     if layout == "package":
         pytester.makepyfile(**{"game/__init__": "", "game/rules/__init__": ""})
 
@@ -31,8 +31,9 @@ def test_the_module_is_the_one_that_the_project_imports(counting, pytester, layo
 
     if first == "project":
         project_import()
-    engine = counting.read(path).runs.subject.canonical.code
-    assert engine is project_import().engine
+    runs = counting.read(path).runs
+    assert runs.run(1).failure is None
+    assert runs.subject.canonical.code is project_import().engine
 
 
 @pytest.mark.parametrize("folders", [("a", "b"), ("x-1", "x-2")], ids=["importable", "not"])
@@ -63,6 +64,12 @@ def test_a_contracts_neighbour_does_not_hide_the_projects_module(counting, pytes
     }
     assert importlib.import_module("helper").HOME == "project"
     assert sys.path == search_path
+
+
+def test_a_later_import_from_another_folder_gets_its_own_module(counting, pytester):
+    assert outcomes(counting, counting.write()) == {"passed"}
+    pytester.syspathinsert(pytester.makepyfile(**{"other/contract": "HOME = 'other'"}).parent)
+    assert importlib.import_module("contract").HOME == "other"
 
 
 def test_a_contract_inside_a_package_sees_the_top_level_modules(counting, pytester):

@@ -47,7 +47,7 @@ def test_shrinking_is_capped_by_moves_played(counting, effort):
     result = counting.judge(code, scenarios=None, playouts={"games": 1, "shrink": effort})
     game = result["playout::game-1"]
     found_at = int(re.search(r"move (\d+)", dict(game.details)["where"])[1])
-    spent = len(sys.modules["contract"].CALLS) - sum(game.tally.values()) - found_at
+    spent = len(sys.modules["cases.contract"].CALLS) - sum(game.tally.values()) - found_at
     assert effort // 2 <= spent <= effort
 
 

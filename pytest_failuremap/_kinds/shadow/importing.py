@@ -8,7 +8,9 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.machinery import SourceFileLoader
+from dataclasses import dataclass
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
@@ -18,7 +20,7 @@ def importing_from(folder: Path, roots: Sequence[str]) -> Iterator[None]:
     """Put `folder` and then `roots` first on the import path.
 
     Two folders may each have an `engine.py`, but `sys.modules` has one place for that name. So
-    this folder's modules take their names here, and are parked afterwards if others want them.
+    this folder's modules take their names here, and are parked under others afterwards.
     """
     names = _modules_in(folder)
     displaced: dict[str, ModuleType] = {}
@@ -33,13 +35,36 @@ def importing_from(folder: Path, roots: Sequence[str]) -> Iterator[None]:
         _leave_path(str(folder))
         for name in filter(sys.modules.__contains__, names):
             ours = _take(name)
-            elsewhere = name not in displaced and importlib.util.find_spec(name)
-            is_wanted = name in displaced or (elsewhere and not _is_under(elsewhere.origin, folder))
-            prefix = _parking(folder) if is_wanted else ""
-            sys.modules.update({prefix + key: module for key, module in ours.items()})
+            if name in displaced or not _spec_in(folder, name):
+                ours = {_parking(folder) + key: module for key, module in ours.items()}
+                if _Valet(folder) not in sys.meta_path:
+                    sys.meta_path.insert(0, _Valet(folder))
+            sys.modules.update(ours)
         sys.modules.update(displaced)
         for root in roots:
             _leave_path(root)
+
+
+@dataclass(frozen=True)
+class _Valet(MetaPathFinder, Loader):
+    """Hands a parked module to an import that would otherwise run its file a second time."""
+
+    folder: Path
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if path is None and _parking(self.folder) + name in sys.modules:
+            spec = _spec_in(self.folder, name)
+            return spec and ModuleSpec(name, self, origin=spec.origin)
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules.update(_take(module.__name__, prefix=_parking(self.folder)))
+
+
+def _spec_in(folder: Path, name: str) -> ModuleSpec | None:
+    """What the import path gives for `name`, if that is in `folder`."""
+    spec = PathFinder.find_spec(name)
+    return spec if spec and _is_under(spec.origin, folder) else None
 
 
 def _modules_in(folder: Path) -> list[str]:
@@ -119,7 +144,7 @@ def _dotted(path: Path, root: Path) -> str:
 
 def _name_in_project(path: Path, top: Path, roots: Sequence[str]) -> str | None:
     """What the project's own imports call a file whose folder has no `__init__.py`."""
-    if top != path.parent or str(top) in (*roots, *sys.path):
+    if top != path.parent or str(top) in roots:
         return None
     for root in sorted(map(Path, roots), key=lambda root: -len(root.parts)):
         if root in top.parents:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..._core.exhibits import Code, Exhibit, Table, Text
 from .integrity import digest
 from .layout import parse
+from .values import show
 
 if TYPE_CHECKING:
     from .contract import Case
@@ -40,6 +41,21 @@ def describe_case(case: Case) -> Iterator[Exhibit]:
         yield Code(f"From broken to {name}", _diff(case, name, sources[name]), "diff")
     yield from _texts(case, _CLOSING)
     yield Table("Digests and provenance", ("Field", "Value", "Note"), list(_facts(case)))
+
+
+def recorded_tables(case: Case) -> Iterator[Table]:
+    """For where no run's results stand beside the case."""
+    for name, stage in case.stages.items():
+        rows = [
+            (
+                str(seen["check"]),
+                *(show(seen.get(key), 40) for key in ("actual", "expected")),
+                "passed" if seen["passed"] else "failed",
+            )
+            for seen in stage.recorded or ()
+        ]
+        if rows:
+            yield Table(f"Recorded for {name}", ("Check", "Actual", "Expected", "Outcome"), rows)
 
 
 def _texts(case: Case, titles: dict[str, str]) -> Iterator[Text]:

@@ -99,6 +99,9 @@ class Comparing:
     def _compare(self, session: pytest.Session) -> list[Finding]:
         revisions, comparison = self._start()
         paths = self._collection.arguments()
+        if self._config.option.pyargs:  # only pytest knows which folders the names stand for
+            folders = {folder for file in self._collection.files for folder in file.parents}
+            paths = sorted(filter(session.isinitpath, folders)) + paths
         differences = comparison.differences(
             [*paths, *self._paths_at_base(revisions)],
             self._collection.files,
@@ -119,7 +122,7 @@ class Comparing:
             return []
         paths = project.paths("failuremap_paths")
         if config.option.failuremap and not paths:
-            paths = project.paths("testpaths") or [project.root]
+            paths = revisions.test_paths() or [project.root]
         asked = self._collection.given_paths() if has_arguments else [config.invocation_params.dir]
         return overlap(asked, paths)
 

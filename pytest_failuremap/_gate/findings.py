@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from .._core.text import clip, command, plural
 from .._core.verdict import Verdict
 from .comparison import Difference
 from .revisions import Revisions
-from .version import Invalid
+from .version import Invalid, Version
 from .waivers import Waivers
 
 _COLLECT_IT = (
@@ -91,6 +92,10 @@ def _waive_command(
     if set(paths) != set(usual_paths):
         home = next((p for p in paths if path.is_relative_to(p)), paths[0])
         options.append(f"--cases={revisions.after.show(home)}")
+    if isinstance(difference.after, Version):
+        source = Path(inspect.getfile(difference.after.kind.checks))
+        if source.name == "conftest.py":  # the command finds only installed plugins by itself
+            options.append(f"--plugin={revisions.after.show(source)}")
     options.append("--reason=TEXT")
     words = [*options, "--", id_] if id_.startswith("-") else [id_, *options]
     return command("failuremap", "waive", *words)

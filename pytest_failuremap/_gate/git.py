@@ -31,7 +31,7 @@ def find_base(folder: Path, ref: str, place: str) -> Base:
     if not ref.strip() or ref.startswith("-"):
         raise InputError(f"`{ref}` is not a ref", "Name one, such as origin/main.", place=place)
     top = find_top(folder, place)
-    found = git(top, "rev-parse", "--verify", f"{ref}^{{commit}}")
+    found = git(top, "-c", "core.warnAmbiguousRefs", "rev-parse", "--verify", f"{ref}^{{commit}}")
     if b"is ambiguous" in found.stderr:
         remedy = "Give its full name, such as refs/remotes/origin/main."
         raise InputError(f"more than one ref is called `{ref}`", remedy, place=place)

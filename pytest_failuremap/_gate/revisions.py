@@ -46,11 +46,15 @@ class Revisions:
             return [] if path.suffix == ".py" or path.name in LEDGER_NAMES else [path]
         return list(filter(may_hold_contracts, self.tree.walk(path, self._was_skipped)))
 
+    def test_paths(self) -> list[Path]:
+        """The base's `testpaths`, with their wildcards matched against the base's files."""
+        return [path for pattern in self.project.paths("testpaths") for path in self._glob(pattern)]
+
     def own_files(self) -> list[Path]:
         """All that may have held contracts anywhere in the repository."""
 
         def skips(path: Path) -> bool:
-            return self._was_skipped(path) or not self.tree.is_own(path)
+            return self.tree.leads_elsewhere(path) or self._was_skipped(path)
 
         return list(filter(may_hold_contracts, self.tree.walk(self.top, skips)))
 
@@ -59,6 +63,17 @@ class Revisions:
         """The top of the repository, spelt as the project's root is if that goes through a link."""
         root = self.after.settings.root
         return next((p for p in (root, *root.parents) if p.samefile(self.base.top)), self.base.top)
+
+    def _glob(self, pattern: Path) -> list[Path]:
+        if not any(wildcard in str(pattern) for wildcard in "*?[") or self.tree.is_dir(pattern):
+            return [pattern]
+        folders = self._glob(pattern.parent)
+        if pattern.name == "**":
+            files = (file for folder in folders for file in self.files_under(folder))
+            above = {parent for file in files for parent in file.parents}
+            return sorted(p for p in above if any(p.is_relative_to(each) for each in folders))
+        paths = (folder / name for folder in folders for name in self.tree.names(folder))
+        return [path for path in paths if fnmatch(path.name, pattern.name)]
 
     def _was_skipped(self, path: Path) -> bool:
         if not self.tree.is_dir(path):

@@ -73,12 +73,11 @@ class GitTree:
             return sorted(os.listdir(node.real))
         return sorted(self._listing(node.objects, node.name))
 
-    def is_own(self, path: Path) -> bool:
-        """Whether the repository itself holds it, rather than a link's target or a submodule."""
-        node, parent = self._find(path), self._find(path.parent)
-        if node is None or parent is None:
-            return False
-        return node.objects is parent.objects and node.real == parent.real / path.name
+    def leads_elsewhere(self, path: Path) -> bool:
+        """Whether it is a symbolic link or a submodule."""
+        parent = self._find(path.parent)
+        entries = self._listing(parent.objects, parent.name) if parent and parent.objects else {}
+        return path.name in entries and entries[path.name][0] in (_LINK, _SUBMODULE)
 
     def walk(self, folder: Path, skips: Callable[[Path], bool]) -> Iterator[Path]:
         """The files under a folder, through symbolic links as pytest goes, but never in circles."""

@@ -14,9 +14,11 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..._core.contract import Change
+from ..._core.errors import InputError
 from ..._core.files import relative
 from .edits import check_changes, is_same_code
 from .stages import WRONG_STAGES
+from .variants import declared_values
 
 if TYPE_CHECKING:
     from .contract import Case
@@ -32,7 +34,8 @@ def case_terms(case: Case) -> dict[str, Any]:
     stages = [case.stages[name] for name in WRONG_STAGES if name in case.stages]
     return {
         "entry_point": case.entry,
-        "variants": case.data.get("variants", None if case.is_published else [1]),
+        "n": None if case.is_published else case.data.get("variants", [1])[0],
+        "variants": _variants(case),
         "setup": "" if case.is_published else case.data.get("setup", ""),
         "checks": None if case.is_published else case.data["checks"],
         "stages": {stage.name: stage.source for stage in stages},
@@ -47,7 +50,7 @@ def case_terms(case: Case) -> dict[str, Any]:
 def compare_cases(before: Terms, after: Terms) -> list[Change]:
     changes = [
         *_repair_changes(before["repair"], after["repair"]),
-        *_variant_changes(before["variants"], after["variants"]),
+        *_variant_changes(before, after),
         *_code_changes(before, after),
     ]
     if not any(change.weakens for change in changes):  # otherwise this only says it again
@@ -89,13 +92,18 @@ def _named(repair: Terms) -> str:
     return f"{repair['target']}:{repair['name']}"
 
 
-def _variant_changes(old: list[int] | None, new: list[int] | None) -> Iterator[Change]:
-    if old is None or new is None:
-        if old is not new:
-            yield Change(f"`variants` was {'added' if new else 'removed'}")
-        return
-    if old[0] != new[0]:
-        yield Change(f"the default N changed from {old[0]} to {new[0]}")
+def _variants(case: Case) -> list[int]:
+    """A published record names them in the prose of its `variant_policy`."""
+    try:
+        return sorted(declared_values(case))
+    except InputError:  # none can be run, and a run that asks for them says why
+        return []
+
+
+def _variant_changes(before: Terms, after: Terms) -> Iterator[Change]:
+    if None not in (before["n"], after["n"]) and before["n"] != after["n"]:
+        yield Change(f"the default N changed from {before['n']} to {after['n']}")
+    old, new = (terms["variants"] or {terms["n"]} - {None} for terms in (before, after))
     if dropped := [str(n) for n in old if n not in new]:
         yield Change(f"variants were dropped: N = {', '.join(dropped)}")
     if added := [str(n) for n in new if n not in old]:

@@ -1,0 +1,1 @@
+"""Mutation testing: would the checks notice if the repair were slightly wrong?"""

@@ -1,0 +1,152 @@
+"""Runs a repair, or a mutant of it, against a case's checks at one value of N."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ..._core.context import Context
+from ..._core.errors import HarnessError
+from ..._core.trace import Job, Trace
+from ..._kinds.case.bench import Bench
+from ..._kinds.case.observation import Observation
+from ..._kinds.case.repairs import Repair
+from ..._kinds.case.running import Run, Step, run_script
+from ..._kinds.case.variants import VariantBench, with_n
+from ..._worker.case.script import Script
+from .mutants import Edit
+
+CPU_FLOOR = 0.5
+CPU_FACTOR = 10
+
+_OUR_EVENTS = ("arguments", "ran", "cpu", "unloadable")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that the repair is made of, or the code in the record."""
+
+    file: Path | None
+    text: str
+    shown: str
+    tree: ast.Module = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Mutant:
+    source: Source
+    edit: Edit
+
+
+@dataclass(frozen=True)
+class Trial:
+    run: Run
+    events: list[Any]
+
+    def reported(self, name: str) -> list[Any]:
+        return [event[-1] for event in self.events if _is_event(event, name)]
+
+
+class Rig:
+    """Make it in one thread, and then use it from any."""
+
+    def __init__(self, bench: Bench, repair: Repair, context: Context) -> None:
+        self.bench = bench
+        self.script = Script(bench.stages["broken"].script, "<checks>")
+        self._context = context
+        self._payload = {**bench.payload("broken"), "filename": "<checks>"}
+        self._code = repair.payload(context) or {}
+        self._file = repair.file
+        folder = [str(repair.file.parent)] if repair.file else []
+        self._roots = tuple(dict.fromkeys([*context.import_roots, *folder]))
+        self._statements = self.script.without_closing(bench.entry)
+        self._cpu_limit = 0.0
+        self.seconds = 0.0
+        """The processor time that the repair takes over all the checks."""
+
+    def survey(self) -> Trial:
+        return self._passing(self._run({"survey": True}))
+
+    def calibrate(self, source: Source) -> None:
+        """Run unchanged code as if it were a mutant: were it to fail, every kill would be false."""
+        trial = self._passing(self._run(self._in_place_of(source, source.text)))
+        self.seconds = max([self.seconds, *map(float, trial.reported("cpu"))])
+        self._cpu_limit = CPU_FLOOR + CPU_FACTOR * self.seconds
+
+    def first_failure(self, mutant: Mutant) -> Observation | None:
+        """`is_catch` is false if the mutant did not load."""
+        trial = self._run(self._mutated(mutant))
+        if trial.run.unloadable or trial.reported("unloadable"):
+            return Observation("exception", is_catch=False)
+        # Lining a run up can take a run of the broken stage, which need not end.
+        run = trial.run
+        seen = [*run.checks, *run.faults]
+        seen = self.bench.line_up(run) if all(s.passed for s in seen) else seen
+        return next((replace(s, is_catch=True) for s in seen if not s.passed), None)
+
+    def append(self, lines: Sequence[str], mutant: Mutant | None = None) -> list[Observation]:
+        """What these checks see when they follow the case's, as far as the process lives."""
+        own = self.script.lines[: self._statements[-1].end_lineno]
+        changes = self._mutated(mutant) if mutant else {}
+        steps = self._run({**changes, "script": "\n".join([*own, *lines])}).run.steps
+        seen = []
+        for position in range(len(self._statements), len(self._statements) + len(lines)):
+            step = steps.get(position, Step())
+            if not (step.fault or step.checks):
+                break
+            seen.append(step.fault or step.checks[0])
+        return seen
+
+    def _passing(self, trial: Trial) -> Trial:
+        for seen in self.bench.line_up(trial.run):
+            if not seen.passed:
+                why = seen.message or f'failed "{seen.label}"'
+                raise HarnessError(f"the repair passed, but in a second run it {why}")
+        return trial
+
+    def _mutated(self, mutant: Mutant) -> dict[str, Any]:
+        return self._in_place_of(mutant.source, mutant.edit.applied_to(mutant.source.text))
+
+    def _in_place_of(self, source: Source, text: str) -> dict[str, Any]:
+        changes: dict[str, Any] = {}
+        if source.file:
+            changes["replace"] = {"file": str(source.file), "source": text}
+        if "source" in self._code and source.file == self._file:
+            changes["repair"] = {**self._code, "source": text}
+        return changes
+
+    def _at_this_variant(self, code: dict[str, Any]) -> dict[str, Any]:
+        """An edited copy of the whole script has an `N` of its own."""
+        source = code.get("source", "")
+        if isinstance(self.bench, VariantBench) and "observations" in source:
+            return {**code, "source": with_n(source, self.bench.n) or source}
+        return code
+
+    def _run(self, changes: Mapping[str, Any]) -> Trial:
+        payload = {**self._payload, "repair": self._code, "cpu_limit": self._cpu_limit, **changes}
+        payload["repair"] = self._at_this_variant(payload["repair"])
+        events: list[Any] = []
+
+        def execute(payload: Mapping[str, Any]) -> Trace:
+            trace = self._context.runner().run(Job("case.mutant", payload, self._roots))
+            events[:] = trace.events
+            return _for_one_run(trace)
+
+        return Trial(run_script(execute, payload), events)
+
+
+def _for_one_run(trace: Trace) -> Trace:
+    """Tells of the process's death as of any fault, so that the checks do not start again."""
+    events = [event for event in trace.events if not _is_event(event, *_OUR_EVENTS)]
+    if trace.ending != "finished":
+        ending = "timeout" if trace.detail.endswith("SIGPROF") else trace.ending
+        status = "not-plain-data" if ending == "flood" else ending
+        events.append(["fault", {"status": status, "message": trace.detail}])
+    return Trace(events, trace.output, "finished")
+
+
+def _is_event(event: Any, *names: str) -> bool:
+    return isinstance(event, list) and bool(event) and event[0] in names

@@ -98,6 +98,7 @@ class _Edit:
             before = re.sub(r"- +\Z", "", before)
         elif comma := re.match(r" *, *", after):
             after = after[comma.end() :]
+            before = before.rstrip(" ") if after.startswith("\n") else before
         else:
             before = re.sub(r", *\Z", "", before)
         if not before.rpartition("\n")[2].strip():  # the line is now blank, or only a comment

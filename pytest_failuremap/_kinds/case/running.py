@@ -97,6 +97,10 @@ class _Reader:
             self._step().checks.append(self._observation(content))
         elif name == "fault":
             self._fault(self._observation(content))
+        elif name == "refused":  # over a limit, so none of its checks count
+            self.run.steps.clear()
+            self._is_loaded = False
+            self._fault(self._observation(content))
         elif name == "loaded":
             self._is_loaded = True
         elif name == "exit":

@@ -4,7 +4,7 @@ The payload has `script`, `filename`, `entry` and `skip` (statements that killed
 may have `repair` (`name`, and `module` or `source` and `filename`), `labels_only`, `final_values`.
 
 Events are `["statement", position]`, `["loaded"]`, `["call", text]`, `["check", seen]`,
-`["fault", fault]`, `["exit", failed]` and `["final", values]`.
+`["fault", fault]`, `["refused", fault]`, `["exit", failed]` and `["final", values]`.
 """
 
 import math  # noqa: F401 (scripts import it, and here that is paid once rather than in each child)
@@ -105,7 +105,7 @@ class Stage:
             self._watch(position in binders)
         except TooManyChecks:
             message = f"makes more than the limit of {MOST_CHECKS:,} checks a case"
-            self._observer.send_fault({"status": "exception", "message": message, "own": True})
+            self._channel.send(["refused", {"status": "exception", "message": message}])
             return False
         except BaseException as error:
             return self._fail(position, error)

@@ -1,0 +1,217 @@
+import json
+
+import pytest
+
+HEALTHY = {"passed": 4, "xfailed": 3, "skipped": 3}
+
+
+@pytest.fixture
+def run(pytester):
+    return lambda *args: pytester.runpytest("--failuremap", *args)
+
+
+def collected(result):
+    return [line for line in result.outlines if "::" in line]
+
+
+def test_without_the_flag_nothing_is_collected_or_imported(cases, pytester):
+    cases.short()
+    cases.write("broken.json", "{")
+    pytester.makepyfile(
+        """
+        import sys
+        def test_imports():
+            assert not {"yaml", "jsonschema", "pytest_failuremap._core"} & set(sys.modules)
+        """
+    )
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+def test_the_flag_leaves_its_path_to_pytest(cases, run, pytester):
+    pytester.makeini("[pytest]\ntestpaths = tests")
+    cases.write("tests/test_other.py", "def test_other(): pass")
+    cases.write("cases/conftest.py", "def pytest_report_header(): return 'seen early'")
+    cases.short()
+    result = run("cases/")
+    result.assert_outcomes(**HEALTHY)
+    result.stdout.fnmatch_lines(["seen early"])
+
+
+def test_ini_keys(cases, pytester):
+    pytester.makepyprojecttoml(
+        """
+        [tool.pytest.ini_options]
+        testpaths = ["tests"]
+        failuremap_paths = ["cases"]
+        failuremap_timeout = 7.5
+        failuremap_expect_pass = ["PG-001"]
+        """
+    )
+    cases.write("tests/test_other.py", "def test_other(): pass")
+    cases.write("tests/fixture.json", "{")
+    cases.short()
+    cases.repair(cases.BROKEN)
+    result = pytester.runpytest()
+    result.assert_outcomes(passed=7, xfailed=3, failed=1)
+    result.stdout.fnmatch_lines(["*7.5 s a check*"])
+    pytester.runpytest("tests").assert_outcomes(passed=1)
+
+
+def test_python_files_and_doctests_run_beside_cases(cases, run):
+    cases.short()
+    cases.write("cases/test_mine.py", "def test_mine(): pass")
+    cases.write("guide.txt", ">>> 1 + 1\n2\n")
+    run("cases", "guide.txt").assert_outcomes(**{**HEALTHY, "passed": 6})
+
+
+def test_a_named_file_that_is_not_ours_fails(cases, run):
+    cases.write("notes.txt", "hello")
+    run("notes.txt").assert_outcomes(failed=1)
+
+
+def test_collection_runs_no_code_when_labels_are_written_or_recorded(cases, run):
+    trap = f"open({str(cases.root / 'ran')!r}, 'w')\n"
+    cases.short(setup=trap)
+    record = cases.record(broken=cases.script(cases.BROKEN, "for n in 'a': check(n, 1, 2)\n"))
+    record["implementations"]["broken"]["source"] = trap
+    cases.save(record)
+    result = run("cases", "--collect-only", "-q", "--failuremap-isolation=process")
+    assert len(collected(result)) == 13
+    assert "cases/PG-001.yaml::PG-001::broken::partial-page" in result.outlines
+    assert not (cases.root / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("cases/cut.json", '{"id": "X", "implem', "cases/cut.json:1: the JSON is cut off"),
+        (
+            "cases/twin.yaml",
+            "COPY",
+            "cases/twin.yaml:2: id: duplicate id PG-001: cases/PG-001.yaml*",
+        ),
+        (
+            "cases/failuremap.yaml",
+            "expect_pass: [PG-01]",
+            "*no contract in this folder has the id*",
+        ),
+        ("cases/failuremap.yaml", "repairs: {X: x.py}", "*repairs.X: no contract in this folder*"),
+        ("failuremap.yaml", "expect_pas: []", "failuremap.yaml:1: expect_pas: *not a known key"),
+    ],
+)
+def test_a_bad_input_is_one_failing_item_however_it_is_run(cases, run, name, text, words):
+    original = cases.short().read_text()
+    cases.write(name, original if text == "COPY" else text)
+    result = run("cases")
+    result.assert_outcomes(**HEALTHY, failed=1)
+    result.stdout.fnmatch_lines([words, "  remedy *"])
+    assert "Traceback" not in result.stdout.str()
+    for options in (["--lf"], ["-m", "expected_pass"], ["--failuremap-items=contract"]):
+        assert run("cases", *options).parseoutcomes()["failed"] == 1
+
+
+def test_a_mark_on_the_command_line_for_no_contract(cases, run):
+    cases.short()
+    result = run("cases", "--failuremap-expect-pass=PG-01")
+    result.assert_outcomes(**HEALTHY, failed=1)
+    result.stdout.fnmatch_lines(["*no contract has the id PG-01", "*Did you mean `PG-001`?"])
+
+
+def test_marks_of_cases_outside_the_run_are_not_unknown(cases, run):
+    cases.short()
+    cases.short("B", fixed=cases.FIXED)
+    cases.write("cases/failuremap.yaml", "expect_pass: [B]")
+    run("cases/PG-001.yaml").assert_outcomes(**HEALTHY)
+    run("cases", "--ignore=cases/B.yaml").assert_outcomes(**HEALTHY)
+
+
+def test_a_mark_hidden_by_a_nearer_ledger_fails(cases, run):
+    cases.short(folder="cases/deep")
+    cases.write("cases/failuremap.yaml", "expect_pass: [PG-001]")
+    cases.write("cases/deep/failuremap.yaml", "")
+    result = run("cases")
+    result.assert_outcomes(**HEALTHY, failed=1)
+    result.stdout.fnmatch_lines(["*PG-001 is governed by cases/deep/failuremap.yaml"])
+
+
+def test_a_marked_case_with_no_checks_fails_among_the_marked(cases, run):
+    cases.short(checks="pass", fixed=cases.FIXED)
+    run("cases", "-m", "expected_pass").assert_outcomes(failed=1)
+
+
+KIND = """
+from pytest_failuremap import Check, Contract, Result
+import pytest
+
+class Mine(Contract):
+    kind = "mine"
+    schema = {{}}
+    def checks(self):
+        yield Check("group", "label", self.judge)
+    def judge(self):
+        {}
+
+def pytest_failuremap_kinds():
+    return [Mine]
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome"),
+    [
+        ("return Result('passed')", "passed"),
+        ("return True", "failed"),
+        ("raise KeyError('our bug')", "failed"),
+        ("pytest.xfail('not a verdict')", "failed"),
+        ("return Result('passed', tally={'n': object()})", "failed"),
+    ],
+)
+def test_a_kind_from_a_nested_conftest(cases, run, body, outcome):
+    cases.write("cases/deep/conftest.py", KIND.format(body))
+    cases.write("cases/deep/a.yaml", "failuremap: mine\nid: a\n")
+    run("cases").assert_outcomes(**{outcome: 1})
+
+
+def test_a_skip_marker_from_outside(cases, run, pytester):
+    cases.short()
+    pytester.makeconftest(
+        """
+        def pytest_collection_modifyitems(items):
+            for item in items:
+                item.add_marker("skip")
+        """
+    )
+    run("cases").assert_outcomes(skipped=10)
+
+
+def test_an_item_for_each_contract(cases, run):
+    cases.short("open")
+    cases.short("marked", fixed=cases.FIXED)
+    cases.short("wrong", fixed=cases.ATTEMPT)
+    cases.short("draft")
+    cases.repair(cases.BROKEN, id="draft")
+    result = run("cases", "--failuremap-items=contract")
+    result.assert_outcomes(passed=2, xfailed=1, failed=1)
+    result.stdout.fnmatch_lines(['wrong fixed "exact fit"*', "*rerun *cases/wrong.yaml::wrong"])
+    result = run("cases", "--failuremap-items=contract", "-m", "expected_pass")
+    result.assert_outcomes(passed=1, failed=1, deselected=2)
+
+
+def test_shards_cover_every_contract_once(cases, run):
+    records = [{"id": f"id-{n}", "implementations": {"broken": {"source": ""}}} for n in range(30)]
+    cases.write("cases/all.jsonl", "\n".join(map(json.dumps, records)))
+    cases.write("cases/cut.json", "{")
+    options = ["cases", "--collect-only", "-q", "--failuremap-items=contract"]
+    shards = [collected(run(*options, f"--failuremap-shard={n}/3")) for n in (1, 2, 3)]
+    assert all(shards)
+    assert sorted(id for shard in shards for id in shard) == sorted(collected(run(*options)))
+
+
+@pytest.mark.parametrize("unit", ["check", "contract"])
+def test_shelved_contracts_give_the_same_results(cases, run, monkeypatch, unit):
+    cases.short("A", fixed=cases.BROKEN)
+    cases.short("B", checks="for n in (1, 10):\n    check(n, solve(n, 10), 1)\n")
+    kept = run("cases", f"--failuremap-items={unit}").parseoutcomes()
+    monkeypatch.setattr("pytest_failuremap._adapter.shelf._KEPT_IN_MEMORY", 0)
+    assert run("cases", f"--failuremap-items={unit}").parseoutcomes() == kept
+    assert kept["failed"] == 1

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ._core.exhibits import Code, Plot, Series, Table, Text
     from ._core.result import Result
     from ._kinds.shadow.production import ShadowDivergence, load_shadow
+    from ._scoring.scorer import Scorer
 
 __all__ = [
     "Change",
@@ -18,6 +19,7 @@ __all__ = [
     "InputError",
     "Plot",
     "Result",
+    "Scorer",
     "Series",
     "ShadowDivergence",
     "Table",
@@ -33,6 +35,7 @@ _HOMES = {
     "InputError": "_core.errors",
     "Plot": "_core.exhibits",
     "Result": "_core.result",
+    "Scorer": "_scoring.scorer",
     "Series": "_core.exhibits",
     "ShadowDivergence": "_kinds.shadow.production",
     "Table": "_core.exhibits",

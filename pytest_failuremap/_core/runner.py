@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import site
-import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from .._worker import scratch
 from .errors import HarnessError
 from .isolation import Isolation
 from .readable import access_for
+from .servers import Server
 from .trace import Job, Trace, read_trace
 
-_LAUNCH = str(Path(__file__).parent.parent / "_worker" / "launch.py")
 # An interpreter may not start without these.
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
 _CLEAN = {
@@ -50,7 +45,10 @@ class Runner:
         memory: int | None,
         hash_seed: int = 0,
         environment: Mapping[str, str] | None = None,
+        nursery: Mapping[str, Any] | None = None,
     ) -> None:
+        """`nursery` is for sealed judging: a repair's `import_roots`, `readable` and `listable`."""
+        self._nursery = nursery if isolation.fork else None
         self._isolation = isolation
         self._timeout = timeout
         self._config = {
@@ -66,21 +64,24 @@ class Runner:
             "PYTHONHASHSEED": str(hash_seed),
         }
         self._requests: dict[tuple[str, tuple[str, ...]], bytes] = {}
-        self._idle: list[_Server] = []
-        self._servers: set[_Server] = set()
+        self._idle: list[Server] = []
+        self._servers: set[Server] = set()
         self._lock = threading.Lock()
         self._probe_lock = threading.Lock()
         self._probe_fault: str | None = None
         self._closed = False
 
     def run(self, job: Job) -> Trace:
+        self.probe(job.import_roots)
+        return self._run(job)
+
+    def probe(self, import_roots: tuple[str, ...]) -> None:
         """Raises HarnessError if the machine cannot run a job that is known to be good."""
         with self._probe_lock:
             if self._probe_fault is None:
-                self._probe_fault = self._probe(job.import_roots)
+                self._probe_fault = self._probe(import_roots)
         if self._probe_fault:
             raise HarnessError(self._probe_fault)
-        return self._run(job)
 
     def close(self) -> None:
         with self._lock:
@@ -110,13 +111,19 @@ class Runner:
         try:
             answer = server.ask(request)
         except BaseException:
-            with self._lock:
-                self._servers.discard(server)
-            server.stop()
+            self._retire(server)
             raise
-        with self._lock:
-            self._idle.append(server)
+        if server.is_sound:
+            with self._lock:
+                self._idle.append(server)
+        else:
+            self._retire(server)
         return read_trace(*answer, self._timeout)
+
+    def _retire(self, server: Server) -> None:
+        with self._lock:
+            self._servers.discard(server)
+        server.stop()
 
     def _request(self, job: Job) -> bytes:
         key = (job.task, job.import_roots)
@@ -129,71 +136,15 @@ class Runner:
             self._requests[key] = json.dumps(header).encode() + b"\n"
         return self._requests[key]
 
-    def _take_server(self) -> _Server:
+    def _take_server(self) -> Server:
         with self._lock:
             if self._closed:
                 raise HarnessError("the run has been stopped")
             if self._idle:
                 return self._idle.pop()
-            server = _Server(self._config, self._environment)
+            server = Server(self._config, self._environment, self._nursery)
             self._servers.add(server)
             return server
-
-
-class _Server:
-    def __init__(self, config: Mapping[str, Any], environment: Mapping[str, str]) -> None:
-        launch = [sys.executable, "-u", "-B", _LAUNCH]
-        try:
-            self._base = os.path.join(tempfile.gettempdir(), f"failuremap-{os.urandom(8).hex()}")
-            config = {**config, "base": self._base, "client": os.getpid(), "launch": launch}
-            # In a session of its own, Ctrl-C misses it and it lives to clean up after us.
-            self._process = subprocess.Popen(
-                [*launch, "server", json.dumps(config)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=environment,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise HarnessError(f"the fork server did not start: {error}") from None
-        self._stopping = threading.Lock()
-
-    def ask(self, request: bytes) -> tuple[int, str, bytes, bytes]:
-        requests, answers = self._process.stdin, self._process.stdout
-        assert requests is not None
-        assert answers is not None
-        with contextlib.suppress(OSError, ValueError):
-            requests.write(request)
-            requests.flush()
-            code, stopped, sent_size, output_size = json.loads(answers.readline())
-            sent, output = answers.read(sent_size), answers.read(output_size)
-            if (len(sent), len(output)) == (sent_size, output_size):
-                return code, stopped, sent, output
-        raise HarnessError(f"the fork server stopped: {self.stop()}")
-
-    def stop(self) -> str:
-        """Returns the server's last words. Closing its input makes it end its child and leave."""
-        process = self._process
-        assert process.stdin is not None
-        assert process.stdout is not None
-        assert process.stderr is not None
-        with self._stopping:
-            if process.stderr.closed:
-                return "the run has been stopped"
-            with contextlib.suppress(OSError):
-                process.stdin.close()
-            process.stdout.close()
-            try:
-                process.wait(timeout=10)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
-            with process.stderr:
-                words = process.stderr.read().decode(errors="replace").strip()
-            with contextlib.suppress(OSError):
-                scratch.remove(self._base)
-            return words.rpartition("\n")[2] or f"exit code {process.returncode}"
 
 
 def _clean_environment() -> dict[str, str]:

@@ -39,7 +39,7 @@ class Trace:
 def read_trace(code: int, stopped: str, sent: bytes, output: bytes, timeout: float) -> Trace:
     if not sent.startswith(READY):
         reason = output.decode(errors="replace").strip().rpartition("\n")[2]
-        raise HarnessError(f"an isolated process did not start: {reason or _ending(code)[1]}")
+        raise HarnessError(f"an isolated process did not start: {reason or ending_of(code)[1]}")
     sent = sent.removeprefix(READY)
     ending: Ending
     if sent.endswith(FINISHED):
@@ -51,14 +51,14 @@ def read_trace(code: int, stopped: str, sent: bytes, output: bytes, timeout: flo
     elif stopped == "flood":
         ending, detail = "flood", f"sent more than the limit of {EVENT_BYTES // MB} MB a run"
     else:
-        ending, detail = _ending(code)
+        ending, detail = ending_of(code)
     events, is_intact = _parse(sent.split(b"\n")[:-1])  # the last line is empty or cut off
     if not is_intact:
         ending, detail = "crash", "wrote to the result channel"
     return Trace(events, output, ending, detail)
 
 
-def _ending(code: int) -> tuple[Ending, str]:
+def ending_of(code: int) -> tuple[Ending, str]:
     if code >= _WINDOWS_CRASH_CODES:
         return "crash", f"crashed with code {code:#x}"
     if code >= 0:

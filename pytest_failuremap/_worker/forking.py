@@ -1,5 +1,6 @@
 """Starts each child by forking the server, and confines it. Linux only."""
 
+import fcntl
 import gc
 import os
 import resource  # noqa: F401 (loaded once here, not in each child)
@@ -10,9 +11,11 @@ from typing import Any, NoReturn
 from . import linux
 from .channel import Channel
 from .child import Task, find_task, limit_resources, perform
+from .sealed.orders import NURSERY_DESCRIPTOR, RESET
 from .watch import Abandoned, Watch, kill_group
 
 _EVENTS, _OUTPUT = 3, 4
+_SEALED_JUDGE = "sealed.judge"
 _CHUNK = 1 << 16
 # Most children are done within this time. Not waking for each of their writes is much cheaper.
 _QUIET_MILLISECONDS = 5
@@ -31,17 +34,22 @@ class Forking:
         self._tasks: dict[str, Task] = {}
         self._null = os.open(os.devnull, os.O_RDONLY)
         self._descriptor_limit = min(os.sysconf("SC_OPEN_MAX"), 4 * _RULESETS_KEPT)
+        self._nursery: int | None = None
+        if config["nursery"] is not None:  # moved clear of the numbers that a child's own will take
+            self._nursery = fcntl.fcntl(config["nursery"], fcntl.F_DUPFD, NURSERY_DESCRIPTOR + 1)
+            os.close(config["nursery"])
 
     def run(self, job: dict[str, Any], payload: bytes, scratch: str, watch: Watch) -> int:
         """Returns the child's exit code, negative for a signal."""
         task = self._task(job["task"])
         ruleset = self._ruleset(job["access"])
+        nursery = self._nursery if job["task"] == _SEALED_JUDGE else None
         events, child_events = os.pipe()
         output, child_output = os.pipe()
         try:
             pid = os.fork()
             if pid == 0:
-                self._confine(child_events, child_output, scratch, ruleset)
+                self._confine(child_events, child_output, scratch, ruleset, nursery)
                 perform(task, payload, job["import_roots"], Channel(_EVENTS, _OUTPUT))
             os.close(child_events)
             os.close(child_output)
@@ -51,6 +59,8 @@ class Forking:
                 kill_group(pid)
                 status = os.waitpid(pid, 0)[1]
             _drain(events, output, watch)
+            if nursery is not None:
+                _reset(nursery)
             return os.waitstatus_to_exitcode(status)
         finally:
             os.close(events)
@@ -74,7 +84,9 @@ class Forking:
             self._rulesets[access] = ruleset
         return ruleset
 
-    def _confine(self, events: int, output: int, scratch: str, ruleset: int | None) -> None:
+    def _confine(
+        self, events: int, output: int, scratch: str, ruleset: int | None, nursery: int | None
+    ) -> None:
         try:
             os.dup2(self._null, 0)
             os.dup2(output, 1)
@@ -85,10 +97,14 @@ class Forking:
             os.chdir(scratch)
             limit_resources(self._memory)
             if self._sandbox is not None:
+                self._sandbox.drop_capabilities()
                 self._sandbox.enter(ruleset)
             os.dup2(events, _EVENTS, inheritable=False)
             os.dup2(1, _OUTPUT, inheritable=False)
-            os.closerange(_OUTPUT + 1, self._descriptor_limit)
+            if nursery is not None:
+                os.dup2(nursery, NURSERY_DESCRIPTOR, inheritable=False)
+            last_kept = _OUTPUT if nursery is None else NURSERY_DESCRIPTOR
+            os.closerange(last_kept + 1, self._descriptor_limit)
         except BaseException as error:
             _give_up(error)
 
@@ -140,6 +156,16 @@ def _drain(events: int, output: int, watch: Watch) -> None:
             take(os.read(descriptor, _CHUNK))
         except BlockingIOError:
             continue
+
+
+def _reset(nursery: int) -> None:
+    """Wait until the judge's last repair is gone, and drop the answers that it never read."""
+    try:
+        os.write(nursery, RESET)
+        while os.read(nursery, 16) not in (RESET, b""):
+            pass
+    except OSError:  # the next judge will find that the nursery has gone, and say so
+        return
 
 
 def _give_up(error: BaseException) -> NoReturn:

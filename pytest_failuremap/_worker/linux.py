@@ -30,7 +30,7 @@ _prctl.argtypes = [ctypes.c_int, *[ctypes.c_void_p] * 4]
 
 
 class _Program(ctypes.Structure):
-    _fields_ = (("length", ctypes.c_ushort), ("steps", ctypes.c_char_p))
+    _fields_ = (("length", ctypes.c_ushort), ("steps", ctypes.c_void_p))
 
 
 def landlock_version() -> int:
@@ -57,7 +57,12 @@ class Sandbox:
 
     def __init__(self, landlock: int, use_seccomp: bool) -> None:
         self._landlock = landlock
-        self._filter = seccomp.assemble() if use_seccomp else b""
+        steps = seccomp.assemble() if use_seccomp else b""
+        self._steps = ctypes.create_string_buffer(steps, len(steps))
+        self._program = _Program(len(steps) // 8, ctypes.addressof(self._steps))
+        self._program_address = ctypes.addressof(self._program)
+        self._words = memoryview(self._steps).cast("B").cast("I") if steps else None
+        self._pid_words = seccomp.pid_words(steps) if steps else []
         self._capset = seccomp.syscall_number("capset") if seccomp.is_supported_processor() else 0
         self._capability_header = ctypes.create_string_buffer(struct.pack("=Ii", 0x20080522, 0))
         _checked("no_new_privs", _prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
@@ -80,15 +85,18 @@ class Sandbox:
                 _grant(ruleset, path, rights & handled)
         return ruleset
 
-    def enter(self, ruleset: int | None) -> None:
-        if self._capset:  # root's powers go too
+    def drop_capabilities(self) -> None:
+        """Give up root's powers, here and in every later child. Do this before `enter`."""
+        if self._capset:
             _checked("capset", _syscall(self._capset, self._capability_header, bytes(24), 0, 0))
+
+    def enter(self, ruleset: int | None) -> None:
         if ruleset is not None:
             _checked("Landlock", _syscall(_RESTRICT_SELF, ruleset, 0, 0, 0))
-        if self._filter:
-            steps = seccomp.for_process(self._filter, os.getpid())
-            program = ctypes.byref(_Program(len(steps) // 8, steps))
-            _checked("seccomp", _prctl(_SET_SECCOMP, _FILTER_MODE, program, 0, 0))
+        if self._words is not None:
+            for position in self._pid_words:
+                self._words[position] = os.getpid()
+            _checked("seccomp", _prctl(_SET_SECCOMP, _FILTER_MODE, self._program_address, 0, 0))
 
 
 def _grant(ruleset: int, path: str, rights: int) -> None:

@@ -3,6 +3,17 @@
 import os
 
 
+def clear(base: str, folder: str) -> None:
+    """Leave `base` empty. Most children leave nothing in it but their own, empty `folder`."""
+    try:
+        os.rmdir(folder)
+        if not os.listdir(base):
+            return
+    except OSError:
+        pass
+    empty(base)
+
+
 def empty(folder: str) -> None:
     """Subfolders are moved up rather than entered, so that no depth is too great."""
     os.chmod(folder, 0o700)

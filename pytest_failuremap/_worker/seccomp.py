@@ -37,7 +37,7 @@ def syscall_number(name: str) -> int:
 
 
 def assemble() -> bytes:
-    """The filter, to be finished by `for_process`."""
+    """The filter, to be finished by writing the process's id at each of `pid_words`."""
     column, architecture = _PROCESSORS[os.uname().machine]
     numbers = sorted(n for row in ALLOWED.values() if (n := row[column]) is not None)
     return b"".join(
@@ -62,8 +62,9 @@ def assemble() -> bytes:
     )
 
 
-def for_process(program: bytes, pid: int) -> bytes:
-    return program.replace(struct.pack("=I", _OWN_PID), struct.pack("=I", pid))
+def pid_words(program: bytes) -> list[int]:
+    """Positions in the filter, counted in words of four bytes."""
+    return [at for at, word in enumerate(memoryview(program).cast("I")) if word == _OWN_PID]
 
 
 def _step(code: int, value: int, *, then: int = 0, otherwise: int = 0) -> bytes:

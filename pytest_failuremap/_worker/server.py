@@ -50,13 +50,7 @@ def _serve(config: dict[str, Any], base: str) -> None:
         os.mkdir(folder, 0o700)
         code = start(job, payload, folder, watch)
         kill_orphans()
-        try:
-            os.rmdir(folder)
-            is_clean = not os.listdir(base)
-        except OSError:
-            is_clean = False
-        if not is_clean:
-            scratch.empty(base)
+        scratch.clear(base, folder)
         events, output = bytes(watch.events), bytes(watch.output)
         header = json.dumps([code, watch.stopped, len(events), len(output)]).encode()
         answer = memoryview(b"".join((header, b"\n", events, output)))

@@ -1,0 +1,1 @@
+"""Scoring samples in bulk, sealed."""

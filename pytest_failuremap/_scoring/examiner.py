@@ -1,0 +1,127 @@
+"""Judges samples against one group of a case's checks, once it has shown that it can."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from .._core.context import Context
+from .._kinds.case.bench import Bench
+from .._kinds.case.humaneval import TaskBench
+from .._kinds.case.judging import summary_of
+from .._kinds.case.observation import Observation
+from .._kinds.case.repairs import Repair
+from .._kinds.case.variants import with_n
+from .._worker.case.script import MOST_CHECKS, Script
+from .sealing import Seal
+from .subject import Group, Subject
+
+_MISSING_NAME = re.compile(r"raised NameError: name '(\w+)' is not defined")
+# Longer text is not parsed here, outside the sandbox.
+_LONGEST_SCRIPT = 20_000
+
+
+class Unfit(Exception):
+    """No sample can be judged against this case."""
+
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Examiner:
+    """Making one runs the broken stage, and raises Unfit if that shows a fault in the case."""
+
+    def __init__(self, subject: Subject, group: Group, context: Context, *, seal: bool) -> None:
+        kind = TaskBench if subject.is_task else Bench
+        bench = self._bench = kind({"broken": group.broken}, subject.entry, context)
+        self._n = group.n
+        _refuse_invalid(bench)
+        self.labels = [group.prefix + label for label in bench.labels]
+        self.broken_passes = [seen.passed for seen in bench.observe("broken")]
+        self._seal = Seal(bench, subject.public, context) if seal else None
+        if self._seal:
+            self._refuse_unsealable(self._seal)
+
+    def observe(self, sources: Sequence[str]) -> Iterator[list[Observation]]:
+        """For each source, one observation for each label."""
+        sources = [self._at_our_n(source) for source in sources]
+        if self._seal is None:
+            return map(self._observe_unsealed, sources)
+        withheld = self._seal.prelude.withheld
+        lined_up = map(self._bench.line_up, self._seal.runs(sources))
+        return ([_explained(s, withheld) for s in seen] if withheld else seen for seen in lined_up)
+
+    def _at_our_n(self, source: str) -> str:
+        """A copy of the whole script brings an `N` of its own, which must follow the variant's."""
+        if self._n is None or "observations" not in source or len(source) > _LONGEST_SCRIPT:
+            return source
+        return with_n(source, self._n) or source
+
+    def _observe_unsealed(self, source: str) -> list[Observation]:
+        repair = Repair("given", self._bench.entry, source=source)
+        seen = self._bench.observe_repair(repair)
+        is_late = any(observation.status == "timeout" for observation in seen)
+        return self._bench.observe_repair(repair) if is_late else seen
+
+    def _refuse_unsealable(self, seal: Seal) -> None:
+        bench = self._bench
+        source, known = _broken_alone(bench), bench.observe("broken")
+        # Waiting for a known hang a second time would show nothing.
+        hangs = [
+            position
+            for position, step in bench.run("broken").steps.items()
+            if step.fault and step.fault.status == "timeout" and not step.checks
+        ]
+        sealed = bench.line_up(next(seal.runs([source], hangs)))
+        differing = [
+            index
+            for index, (ours, theirs) in enumerate(zip(sealed, known, strict=True))
+            if ours.status != theirs.status and (theirs.status != "timeout" or ours.passed)
+        ]
+        if differing and not any(sealed[i].passed or known[i].passed for i in differing):
+            # It fails either way. Known-bad code keeps its own values, so ask as for a repair.
+            known = bench.observe_repair(Repair("given", bench.entry, source=source))
+            differing = [i for i in differing if sealed[i].status != known[i].status]
+        for index in differing:
+            seen = _explained(sealed[index], seal.prelude.withheld)
+            difference = "passes" if seen.passed else f"fails: {summary_of(seen)}"
+            raise Unfit(
+                "unsealable",
+                f'at "{self.labels[index]}", broken is {known[index].status} unsealed, but sealed '
+                f"it {difference}. Use --no-seal to judge this case the ordinary way.",
+            )
+
+
+def _refuse_invalid(bench: Bench) -> None:
+    run = bench.run("broken")
+    mistake = next((fault for fault in run.faults if fault.is_script_error), None)
+    if run.unloadable:
+        problem = f"its broken stage does not load: {run.unloadable.message}"
+    elif mistake:
+        problem = f"its checks do not run: the script {mistake.message}"
+    elif not 0 < len(bench.labels) <= MOST_CHECKS:
+        problem = f"it must have 1 to {MOST_CHECKS:,} checks"
+    else:
+        return
+    raise Unfit("harness-error", f"the case cannot judge a sample, as {problem}")
+
+
+def _broken_alone(bench: Bench) -> str:
+    """The broken stage as a sample would give it."""
+    stage = bench.stages["broken"]
+    if stage.source != stage.script:
+        return stage.source
+    script = Script(stage.script, "<broken>")
+    futures = [n for n in script.statements if getattr(n, "module", "") == "__future__"]
+    own = [script.statements[position] for position in script.binders(bench.entry)]
+    return "".join(script.text(node) + "\n" for node in (*futures, *own))
+
+
+def _explained(seen: Observation, withheld: frozenset[str]) -> Observation:
+    missing = _MISSING_NAME.match(seen.message)
+    if not missing or missing[1] not in withheld:
+        return seen
+    message = f"raised NameError: `{missing[1]}` belongs to the checks, so the seal withholds it"
+    return replace(seen, message=message)

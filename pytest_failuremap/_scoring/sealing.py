@@ -1,0 +1,131 @@
+"""Sends samples to a sealed judge, and reads what comes back as runs of the script."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from .._core.context import Context
+from .._core.errors import HarnessError
+from .._core.servers import LAUNCH
+from .._core.trace import Ending, Job, Trace, ending_of
+from .._kinds.case.bench import Bench
+from .._kinds.case.running import Run, run_script
+from .._worker.case.script import Script, bound_names
+from .prelude import prelude_of
+
+# Modules in which a script keeps nothing from one run to the next, short of assigning to them.
+_STATELESS = frozenset(
+    """__future__ abc base64 bisect calendar cmath collections copy dataclasses datetime enum
+    fractions functools hashlib heapq itertools json math operator random re statistics string
+    struct textwrap typing unicodedata""".split()  # noqa: SIM905
+)
+_REACHING_OUT = frozenset({"open", "exec", "eval", "setattr", "vars", "__import__", "__builtins__"})
+_ENDINGS: dict[str, tuple[Ending, str]] = {
+    "finished": ("finished", ""),
+    "garbled": ("crash", "wrote to the result channel"),
+    "memory": ("memory", "ran out of memory"),
+}
+
+
+class Seal:
+    """Judges samples against the checks of a bench's broken stage, which must load."""
+
+    def __init__(self, bench: Bench, public: Sequence[str], context: Context) -> None:
+        self._context = context
+        script = Script(bench.stages["broken"].script, "<checks>")
+        self.prelude = prelude_of(script, bench.entry, public)
+        self._payload = {
+            **bench.payload("broken"),
+            "filename": script.filename,
+            "prelude": self.prelude.source,
+            "class_names": self.prelude.class_names,
+            "check_count": len(bench.labels),
+        }
+        if not context.isolation.fork:
+            settings = {"memory": context.settings.memory, "import_roots": context.import_roots}
+            self._payload["spawn"] = {"launch": LAUNCH, **settings}
+        self._shares_judge = context.isolation.fork and _keeps_no_state(script)
+
+    def runs(self, sources: Sequence[str], skip: Sequence[int] = ()) -> Iterator[Run]:
+        """One for each source, in order. The statements in `skip` are left out."""
+        done = 0
+        while done < len(sources):
+            batch = sources[done:] if self._shares_judge else sources[done : done + 1]
+            traces, rest = self._judge(batch, skip, careful=False)
+            for trace in traces:
+                yield self._finish(sources[done], skip, trace, may_retry=True)
+                done += 1
+            if rest:
+                # The judge was killed with events unsent. After a timeout, this is the one retry.
+                yield self._finish(sources[done], skip, None, may_retry=rest.ending != "timeout")
+                done += 1
+
+    def _finish(
+        self, source: str, skip: Sequence[int], first: Trace | None, *, may_retry: bool
+    ) -> Run:
+        """Go on past each statement that ends the sample's process, as an ordinary run does."""
+
+        def execute(payload: Mapping[str, Any]) -> Trace:
+            nonlocal may_retry
+            if first and not payload["skip"]:
+                return first
+            traces, rest = self._judge([source], [*skip, *payload["skip"]], careful=True)
+            if rest and rest.ending == "timeout" and may_retry:
+                may_retry = False
+                return execute(payload)
+            return traces[0] if traces else rest or Trace([], b"", "crash")
+
+        return run_script(execute, {})
+
+    def _judge(
+        self, sources: Sequence[str], skip: Sequence[int], *, careful: bool
+    ) -> tuple[list[Trace], Trace | None]:
+        """The samples that the judge saw to an end, and the one during which it ended, if any."""
+        payload = {**self._payload, "samples": sources, "skip": skip, "careful": careful}
+        whole = self._context.runner().run(Job("sealed.judge", payload, self._context.import_roots))
+        traces: list[Trace] = []
+        events: list[Any] = []
+        has_left = whole.ending == "finished"
+        for line in whole.events:
+            match line:
+                case [*before, ["end", str(how), detail]]:
+                    traces.append(Trace(events + before, b"", *_ending(how, detail)))
+                    events, has_left = [], has_left or how != "finished"
+                case list():
+                    events += line
+        if traces and (has_left or len(traces) >= len(sources)):
+            return traces[: len(sources)], None
+        if whole.ending == "finished":
+            raise HarnessError("the judge gave no verdict")
+        return traces, Trace(events, b"", whole.ending, whole.detail)
+
+
+def _ending(how: str, detail: Any) -> tuple[Ending, str]:
+    if how == "died":
+        return ending_of(detail)
+    if how == "stranded":
+        return "flood", str(detail)  # which a run reports as `not-plain-data`
+    if how not in _ENDINGS:
+        raise HarnessError("no process could be started for the sample")
+    return _ENDINGS[how]
+
+
+def _keeps_no_state(script: Script) -> bool:
+    """Whether one process can run the script again and again, and be none the different."""
+    imported, assigned = set[str](), set[str]()
+    for node in (node for statement in script.statements for node in ast.walk(statement)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            is_from = isinstance(node, ast.ImportFrom)
+            modules = (
+                [getattr(node, "module", "") or ""] if is_from else [a.name for a in node.names]
+            )
+            if any(module.partition(".")[0] not in _STATELESS for module in modules):
+                return False
+            imported |= bound_names(node)
+        elif isinstance(node, ast.Name) and node.id in _REACHING_OUT:
+            return False
+        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            assigned |= {n.id for n in ast.walk(node.value) if isinstance(n, ast.Name)}
+    return not imported & assigned

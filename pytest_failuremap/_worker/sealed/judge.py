@@ -1,0 +1,87 @@
+"""Runs one script's checks against several samples, each in a fresh process of its own.
+
+The payload is that of `case.stage`, with `samples` in place of `repair`, and with `prelude`,
+`class_names`, `check_count`, `careful` and, where there is no nursery, `spawn`. The judge may leave
+after any sample, and whoever asked then sends the rest again.
+"""
+
+import ast
+import sys
+from types import CodeType, ModuleType
+from typing import Any
+
+from ..case.repair import compile_repair
+from ..case.script import Script
+from ..case.stage import Stage
+from ..channel import Channel
+from .candidate import OUR_FRAMES
+from .errors import SAMPLE_FILE
+from .links import Forked, Link, Spawned
+from .recorder import Recorder
+from .remote import Remote
+
+# Past this, what a sample left on our heap might count against the next one's memory.
+_BYTES_RECEIVED = 1 << 20
+
+
+def run(payload: dict[str, Any], channel: Channel) -> None:
+    sys.setrecursionlimit(sys.getrecursionlimit() + 2 * OUR_FRAMES)
+    sys.modules["__main__"] = ModuleType("__main__")
+    script = _CompiledScript(payload)
+    link = Spawned(payload["spawn"]) if payload.get("spawn") else Forked()
+    received = 0
+    for source in payload["samples"]:
+        recorder = Recorder(channel, payload["check_count"], careful=payload["careful"])
+        stage = _SealedStage(payload, script, source, link, recorder)
+        stage.run()
+        recorder.end("finished")
+        received += stage.remote.received
+        if received > _BYTES_RECEIVED:
+            return
+
+
+class _CompiledScript(Script):
+    """All that is the same for every sample, worked out once."""
+
+    def __init__(self, payload: dict[str, Any]) -> None:
+        super().__init__(payload["script"], payload["filename"])
+        self.codes = [self.compile(node) for node in self.without_closing(payload["entry"])]
+        self.prelude = self.compile(*ast.parse(payload["prelude"]).body)
+        self._binders: dict[str, list[int]] = {}
+
+    def binders(self, name: str) -> list[int]:
+        if name not in self._binders:
+            self._binders[name] = super().binders(name)
+        return self._binders[name]
+
+
+class _SealedStage(Stage):
+    def __init__(
+        self,
+        payload: dict[str, Any],
+        script: _CompiledScript,
+        source: str,
+        link: Link,
+        recorder: Recorder,
+    ) -> None:
+        namespace = {"__name__": "__main__"}
+        super().__init__({**payload, "repair": {"source": source}}, recorder, namespace)
+        self.remote = Remote(link, namespace, recorder.halt)
+        self._recorder = recorder
+        self._compiled = script
+        self._source = source
+
+    def _compile(self) -> None:
+        """Compiling runs none of the sample, and costs far less here than in a new process."""
+        self._script, self._codes = self._compiled, self._compiled.codes
+        self._sources[self._script.filename] = self._script.lines
+        self._sample: CodeType = compile_repair(self._source, SAMPLE_FILE, self._entry)
+
+    def _load_repair(self, repair: dict[str, Any]) -> Any:
+        prelude, class_names = self._compiled.prelude, self._payload["class_names"]
+        return self.remote.load(prelude, class_names, self._sample, self._entry)
+
+    def _fail(self, position: int, error: BaseException) -> bool:
+        raised, line = self.remote.raised
+        self._recorder.error_line = line if error is raised else 0
+        return super()._fail(position, error)

@@ -1,0 +1,174 @@
+"""Forks a fresh, confined process for each repair. Linux only.
+
+This is an interpreter of its own, and no script, sample or result ever passes through it: it hands
+the judge a socket to each child, and they talk directly. So a child inherits nothing of worth.
+"""
+
+import _socket
+import gc
+import json
+import marshal
+import os
+import struct
+import sys
+from importlib import import_module
+from typing import Any, NamedTuple, NoReturn
+
+from .. import linux, scratch
+from ..child import limit_resources
+from ..watch import kill_group, kill_orphans
+from .candidate import OUR_FRAMES, Candidate, serve
+from .orders import END, NEXT, RESET
+
+# Repairs import these, and here that is paid once rather than in each child.
+_PRELOADED = ("bisect", "copy", "heapq", "math", "string")
+_LINE = 3
+_MOST_DESCRIPTORS = 1024
+_REHEARSALS = 20
+
+
+class _Room(NamedTuple):
+    """The one folder that a child may write in, and the ruleset that says so."""
+
+    folder: str
+    scratch: str
+    ruleset: int | None
+
+
+class _Child(NamedTuple):
+    pid: int
+    line: _socket.socket
+    room: _Room
+
+
+class Nursery:
+    """The next child is made ready while the last is at work, so two rooms are used in turn."""
+
+    def __init__(self, config: dict[str, Any], control: _socket.socket) -> None:
+        self._control = control
+        self._may_fork = not config["seccomp"]
+        self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"])
+        self._free = [self._room(config, name) for name in "ab"]
+        self._working: _Child | None = None
+        self._spare: _Child | None = None
+        if config["landlock"] or config["seccomp"]:
+            self._sandbox.drop_capabilities()
+
+    def serve(self) -> None:
+        while order := self._control.recv(1):
+            if order == NEXT:
+                self._hand_over()
+            elif order == END:
+                self._control.send(b"%d" % self._end_working())
+            elif order == RESET:
+                self._end_working()
+                if self._may_fork:
+                    self.end_all()
+                self._control.send(RESET)
+
+    def end_all(self) -> None:
+        self._end_working()
+        self._working, self._spare = self._spare, None
+        self._end_working()
+        kill_orphans()
+
+    def _room(self, config: dict[str, Any], name: str) -> _Room:
+        folder = os.path.join(config["base"], name)
+        os.mkdir(folder, 0o700)
+        writable = [folder, os.devnull]
+        ruleset = self._sandbox.ruleset(config["readable"], config["listable"], writable)
+        return _Room(folder, os.path.join(folder, "scratch"), ruleset)
+
+    def _hand_over(self) -> None:
+        if self._working:
+            os.kill(self._working.pid, 9)
+        child = self._spare or self._fork()
+        rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", child.line.fileno()))
+        self._control.sendmsg([NEXT], [rights])
+        child.line.close()
+        self._spare = None
+        self._end_working()
+        self._working = child
+        self._spare = self._fork()
+
+    def _end_working(self) -> int:
+        """Returns its exit code, which our signal does not change if it was leaving already."""
+        child, self._working = self._working, None
+        if child is None:
+            return 0
+        kill_group(child.pid) if self._may_fork else os.kill(child.pid, 9)
+        status = os.waitpid(child.pid, 0)[1]
+        child.line.close()
+        scratch.clear(child.room.folder, child.room.scratch)
+        self._free.append(child.room)
+        return os.waitstatus_to_exitcode(status)
+
+    def _fork(self) -> _Child:
+        room = self._free.pop()
+        os.mkdir(room.scratch, 0o700)
+        ours, theirs = _socket.socketpair()
+        pid = os.fork()
+        if pid == 0:
+            self._become_child(theirs.fileno(), room)
+        theirs.close()
+        return _Child(pid, ours, room)
+
+    def _become_child(self, line: int, room: _Room) -> NoReturn:
+        try:
+            if self._may_fork:
+                os.setpgid(0, 0)
+            linux.die_with_parent()
+            os.chdir(room.scratch)
+            self._sandbox.enter(room.ruleset)
+            os.dup2(line, _LINE, False)
+            os.closerange(_LINE + 1, _MOST_DESCRIPTORS)
+            serve(_LINE, _LINE)
+        finally:
+            os._exit(1)
+
+
+def main() -> NoReturn:
+    """The settings come on stdin, and the orders on the socket that the command line names."""
+    inherited = int(sys.argv.pop(1))
+    os.dup2(inherited, _LINE, False)  # where each child's own line will take its place
+    if inherited != _LINE:
+        os.close(inherited)
+    with open(0, "rb", closefd=False) as stream:
+        config = json.load(stream)
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(null, descriptor)
+    os.mkdir(config["base"], 0o700)
+    try:
+        linux.adopt_orphans()
+        nursery = Nursery(config, _socket.socket(fileno=_LINE))
+        _prepare_for_children(config)
+        nursery.serve()
+    finally:
+        kill_orphans()
+        scratch.remove(config["base"])
+        os._exit(0)
+
+
+def _prepare_for_children(config: dict[str, Any]) -> None:
+    """All that a child can inherit, so that it need not do it."""
+    for name in _PRELOADED:
+        import_module(name)
+    _rehearse()
+    os.environ.update(HOME=os.curdir, TMPDIR=os.curdir)
+    sys.path[:0] = config["import_roots"]
+    sys.setrecursionlimit(sys.getrecursionlimit() + OUR_FRAMES)
+    limit_resources(config["memory"])
+    gc.collect()
+    gc.freeze()  # a collection in a child would otherwise copy all of our pages
+
+
+def _rehearse() -> None:
+    """Python rewrites code as it warms up, which in a child would mean copying its pages."""
+    prelude = compile("import math", "<rehearsal>", "exec")
+    code = compile("def solve(a, b): return {'c': [*b, 1.5]}", "<rehearsal>", "exec")
+    arguments = [["dict", None, "a", 1], ["list", None, ["seen", 1]]]
+    for _ in range(_REHEARSALS):
+        candidate = Candidate()
+        candidate.answer(marshal.dumps(("load", (prelude, [], code, "solve"))))
+        candidate.answer(marshal.dumps(("call", (arguments, {}))))

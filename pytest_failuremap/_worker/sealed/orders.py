@@ -1,0 +1,11 @@
+"""What the nursery can be told, on the socket that a server shares with it and lends to a judge."""
+
+NURSERY_DESCRIPTOR = 5
+"""Where a judge finds that socket."""
+
+NEXT = b"n"
+"""End the child at work, and answer with a socket to a fresh one."""
+END = b"e"
+"""End the child at work, and answer with its exit code."""
+RESET = b"r"
+"""The judge has gone. Clear up after it, and answer with this same byte."""

@@ -71,20 +71,6 @@ def text_of(script: Script, nodes: Iterable[ast.stmt]) -> str:
     return joined((node, source_of(script, node)) for node in nodes)
 
 
-def renamed(text: str, name: str, new_name: str) -> str:
-    """Code that offers its function `name` as `new_name`."""
-    if name == new_name:
-        return text
-    nodes = ast.parse(text).body
-    if sum(name in bound_names(n) for n in nodes) == 1 and not any(
-        name in used_names(n) for n in nodes
-    ):
-        heading = re.compile(rf"^((?:async +)?def +){re.escape(name)}\b", re.M)
-        if len(heading.findall(text)) == 1:
-            return heading.sub(rf"\g<1>{new_name}", text)
-    return f"{text}\n{new_name} = {name}\n"
-
-
 def global_names(node: ast.stmt) -> set[str]:
     """The module-level names that a statement may read: not its functions' own variables."""
     try:

@@ -14,7 +14,8 @@ from .._core.text import suggestion
 from .._gate.git import find_top, git
 from .._kinds.case.layout import parse
 from .._worker.case.script import Script, bound_names
-from .extraction import extract, renamed, text_of
+from .extraction import extract, text_of
+from .renaming import renamed
 
 
 def old_implementation(context: Context, revision: str, file: Path, name: str) -> str:

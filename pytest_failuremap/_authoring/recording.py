@@ -17,6 +17,7 @@ from .._kinds.case.layout import parse
 from .._kinds.case.repairs import Repair
 from .._kinds.case.stages import WRONG_STAGES, Stage
 from .._kinds.case.variants import declared_values, n_of, stages_at
+from .._worker.case.script import used_names
 from .printing import Witness
 from .prompts import parameters_of
 from .scripts import Refusal, catching, foreign_imports, with_closing, with_repair
@@ -133,7 +134,11 @@ def _raising_statements(case: Case) -> set[str]:
                 problem = f"{name} {step.fault.message}, so a plain script would print nothing"
                 raise Refusal(f"{problem}. Keep this case in the form that it has.")
             if step.fault and script:
-                raising.add(ast.dump(script.statements[position]))
+                node = script.statements[position]
+                if "check" not in used_names(node):
+                    problem = f"{name} {step.fault.message} outside any check"
+                    raise Refusal(f"{problem}. Move the call into `check(...)`, or catch it.")
+                raising.add(ast.dump(node))
     return raising
 
 

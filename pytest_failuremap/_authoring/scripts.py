@@ -16,10 +16,10 @@ from .extraction import (
     global_names,
     implementation,
     joined,
-    renamed,
     source_of,
     text_of,
 )
+from .renaming import renamed
 
 _CLOSING = """
 if __name__ == "__main__":

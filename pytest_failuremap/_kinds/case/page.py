@@ -19,6 +19,7 @@ _SECTIONS = {
 }
 _HEADER = re.compile(r"([\w.-]+) / (.+) / [^/]+")
 _STAGE = re.compile(r"\d / the (?:verified )?(failure|unsuccessful fix|repair)", re.I)
+_FIRST_STAGE = re.compile(r"\d / the failure", re.I)
 _COUNTS = re.compile(r"Variant (\d{1,9})\W+(\d{1,9}) checks? per implementation")
 _EXIT = re.compile(r"Exit (-?\d{1,9})")
 _TABLE = re.compile(r"Boundary fixture Actual Expected Outcome", re.I)
@@ -56,7 +57,7 @@ class _Page:
         end = len(self._lines)
         opening = self._starts[0] if self._starts else end
         at, header = self._need(_HEADER, 0, opening, "its first line, `ID / category / access`")
-        self._need(_STAGE, at, end, "the section `1 / The failure`")
+        self._need(_FIRST_STAGE, at, min(opening + 1, end), "the section `1 / The failure`")
         record: dict[str, Any] = {"id": header[1], "category": header[2]}
         intro = [line for line in self._lines[at + 1 : opening] if line]
         record.update(zip(("title", "abstract"), intro, strict=False))

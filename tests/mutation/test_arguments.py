@@ -94,6 +94,11 @@ def test_keywords_items_and_numbers_in_text_are_varied():
     assert ("2025-03-10",) in [call.args for call in varied("2025-03-09")]
 
 
+def test_words_are_replaced_and_empty_lists_are_filled():
+    assert ("5h",) in [call.args for call in varied("5ms", constants=["h"])]
+    assert ("day 3", ["day 4"]) in [call.args for call in varied("day 3", [])]
+
+
 def test_signs_that_the_checks_never_use_come_last():
     is_positive = [min(call.args) > 0 for call in varied(5, 2)]
     assert is_positive == sorted(is_positive, reverse=True)

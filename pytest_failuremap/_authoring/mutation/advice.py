@@ -83,7 +83,8 @@ class Adviser:
             observed = self._rig.append(lines) if lines else []
             for call, text, line, seen in zip(calls, texts, lines, observed, strict=False):
                 if seen.passed and seen.values and (result := self._result(seen.values.actual)):
-                    yield _Answer(text, f"check({quoted(f'near {call.near}')}, {text}, {result})")
+                    label = quoted(f"near {call.near.removeprefix('near ')}")
+                    yield _Answer(text, f"check({label}, {text}, {result})")
                 elif seen.frames and self._is_refusal(seen):
                     yield _Answer(text, line, _error(seen))
             calls = calls[len(observed) :]

@@ -16,6 +16,7 @@ from ..._worker.case.plain import Fields
 
 _NUMBERS = (int, float, Decimal, Fraction)
 _DIGITS = re.compile(r"[0-9]{1,18}")
+_WORDS = re.compile(r"[^\W\d]+")
 _PLACES = 8
 """How many items of a collection, or characters of a text, are varied."""
 _HINTS = 20
@@ -62,7 +63,7 @@ def varied_calls(calls: Sequence[Call], constants: Iterable[Any], most: int) -> 
 
 
 def _neighbours(call: Call, calls: Sequence[Call], constants: list[Any]) -> Iterator[Call]:
-    own = [leaf for leaf in _leaves(call.slots) if type(leaf) in _NUMBERS]
+    own = [leaf for leaf in _leaves(call.slots) if type(leaf) in (*_NUMBERS, str)]
     hints = [*list(dict.fromkeys(own))[:_HINTS], *constants[:_HINTS]]
     for slot, value in call.slots.items():
         borrowed = [other.slots[slot] for other in calls if slot in other.slots]
@@ -118,17 +119,21 @@ def _vary_text(text: str, hints: list[Any]) -> Iterator[str]:
                 yield f"{text[: match.start()]}{varied:0{width}}{text[match.end() :]}"
     for index in range(min(len(text), _PLACES)):
         yield from (text[:index] + text[index + 1 :], text[: index + 1] + text[index:])
-    texts, words = [hint for hint in hints if type(hint) is str], text.split(" ")
+    texts = [hint for hint in hints if type(hint) is str]
     for hint in texts:
         yield from (hint, hint + text, text + hint)
-    for index in range(min(len(words), _PLACES)) if words[1:] else ():
-        before, after = words[:index], words[index + 1 :]
-        for other in ([], [words[index - 1]], *([hint] for hint in texts)):
-            yield " ".join([*before, *other, *after])
+    words = list(islice(_WORDS.finditer(text), _PLACES))
+    for index, word in enumerate(words):
+        before, after = text[: word.start()], text[word.end() :]
+        yield before + after.removeprefix(" ")
+        yield from (before + other + after for other in (words[index - 1][0], *texts))
 
 
 def _vary_items(items: list[Any], hints: list[Any]) -> Iterator[list[Any]]:
     yield from ([], items[::-1], items[:1], items + items[:1])
+    if not items:  # nothing here shows what it should hold
+        for hint in hints[:_PLACES]:
+            yield from ([item] for item in (hint, *_vary(hint, [])))
     for index in sorted({*range(len(items))[: _PLACES - 1], *range(len(items))[-1:]}):
         before, item, after = items[:index], items[index], items[index + 1 :]
         yield from ([*before, *after], [*before, item, item, *after])

@@ -1,7 +1,7 @@
 failuremap: fairness
 id: obstacle-fairness
 title: Gaps stay within a player's reach
-category: games
+category: Games
 description: >-
   The seed, arena, scale, gap, start, draw count and thresholds are those of WebTug's fairness
   evidence note. The generator, the bounds and the maximum step are this project's own, since

@@ -1,7 +1,7 @@
 failuremap: fairness
 id: retry-backoff
 title: Retries neither hammer the server nor wait past the cap
-category: retries
+category: Retries
 description: Here a position is a delay in seconds, and a transition is one more retry.
 generator: retry_delay.py:next_delay
 seed: 7

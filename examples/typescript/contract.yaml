@@ -1,7 +1,7 @@
 failuremap: fairness
 id: obstacle-fairness-typescript
 title: Gaps stay within a player's reach, in TypeScript
-category: games
+category: Games
 description: The fixture of cases/obstacle-fairness, run by Node 22.18 or newer.
 generator: obstacle-path.ts:nextCenter
 seed: 20260726

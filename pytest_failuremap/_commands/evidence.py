@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-from typing import TYPE_CHECKING
 
 from .._core.errors import InputError
 from .._core.files import absolute
@@ -12,9 +11,6 @@ from .._core.result import Result
 from .._core.text import labelled_rows, one_line, plural
 from .._kinds.fairness.contract import Fairness
 from ._workspace import Workspace, add_cases_option
-
-if TYPE_CHECKING:
-    from .._worker.fairness.records import Observation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +31,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 def _run(args: argparse.Namespace, contract: Fairness) -> int:
     from .._kinds.fairness.evidence import CSV, SUMMARY, check_evidence, write_evidence
     from .._kinds.fairness.wording import faulted, violated
+    from .._worker.fairness.records import Observation, violations
 
     folder = absolute(args.output) if args.output else contract.spec.evidence
     if folder is None:
@@ -51,9 +48,7 @@ def _run(args: argparse.Namespace, contract: Fairness) -> int:
             "passed", f"wrote {CSV} ({count}) and {SUMMARY} in {contract.context.show(folder)}"
         )
     _show(contract.id, result)
-    broken = (
-        {name: found for name, found in seen["rules"].items() if found["first"]} if seen else {}
-    )
+    broken = {name: seen["rules"][name] for name in violations(seen)} if seen else {}
     for name, finding in broken.items():
         _show(f'{contract.id} fixture "{name}"', violated(finding))
     if result.status == "invalid":

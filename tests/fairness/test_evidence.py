@@ -122,7 +122,8 @@ def test_true_evidence_of_an_unfair_generator_does_not_hold(cli, spec):
 
 def test_a_run_that_ends_early_writes_nothing(pytester, game, cli, spec):
     ran = cli("evidence", spec(generator=game.twin("return math.nan")))
-    assert (ran.code, ran.out) == (1, "demo: at transition 1 the generator returned NaN\n")
+    assert ran.code == 1
+    assert ran.out.startswith("demo: at transition 1 the generator returned NaN\n")
     assert not (pytester.path / "evidence").exists()
 
 

@@ -84,3 +84,18 @@ def test_any_text_is_refused_or_gives_a_finite_number(text):
         return
     assert math.isfinite(value)
     assert Expression(expression.normal_form).evaluate(dict.fromkeys(expression.names, -3)) == value
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["y <= x + 1", "x > 0 or y > 0", "x < 0 and 1 / 0 > y", "y if x else 1 / x", "y + 1 / (x - 3)"],
+)
+@pytest.mark.parametrize("values", [{"x": 3, "y": 4}, {"x": 3, "y": -4}, {"x": 0, "y": 1}])
+def test_working_out_the_params_early_changes_no_answer(text, values):
+    def answer(expression):
+        try:
+            return expression.evaluate(values)
+        except Undefined as error:
+            return str(error)
+
+    assert answer(Expression(text, {"x": values["x"]})) == answer(Expression(text))

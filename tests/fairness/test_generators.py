@@ -78,6 +78,61 @@ def test_faults_that_only_extreme_draws_show(game, trigger):
     assert failures["extremes"].message.startswith("bounds breaks on extreme draws")
 
 
+class TestExtremesInTheSweep:
+    SWEEP = {"height": [700, 1080, 480], "seed": [1, 2]}  # noqa: RUF012
+
+    def twin(self, game, statement):
+        return game.twin(f"""
+            a, b = random(), random()
+            if params['height'] == 480 and a == 0:
+                {statement}
+            return fair(before, y, iter((a, b)).__next__, params)
+        """)
+
+    @pytest.mark.parametrize(
+        ("statement", "words"),
+        [
+            ("return -1", "bounds breaks on extreme draws at height-480-seed-1: "),
+            ("return 1 / a", "at height-480-seed-1, on extreme draws the generator raised"),
+        ],
+    )
+    def test_a_fault_that_needs_both(self, game, statement, words):
+        generator = self.twin(game, statement)
+        failures = game.failures(generator=generator, sweep=self.SWEEP, extremes=True)
+        assert set(failures) == {"extremes"}
+        assert failures["extremes"].message.startswith(words)
+        assert "note" not in dict(failures["extremes"].details)
+
+    def test_a_known_bad_twin_that_needs_both(self, game):
+        changes = {"must_catch": {"bad": self.twin(game, "return -1")}, "sweep": self.SWEEP}
+        (result,) = game.judge("must-catch::bad", extremes=True, **changes).values()
+        assert result.message.startswith("caught by bounds on extreme draws at height-480-seed-1")
+
+    def test_each_set_of_params_is_searched_once(self, game):
+        searches = game.contract(sweep=self.SWEEP, extremes=True).spec.searches
+        assert [s.group for s in searches] == ["fixture", "height-1080-seed-1", "height-480-seed-1"]
+
+
+def test_a_generator_that_keeps_state_is_told_why_the_search_may_be_wrong(game):
+    generator = game.twin(
+        f"assert y == last[0]\nlast[0] = {FAIR[7:]}\nreturn last[0]", "last = [336]"
+    )
+    failures = game.failures(generator=generator, extremes=True)
+    assert set(failures) == {"extremes"}
+    assert "`extremes: false`" in dict(failures["extremes"].details)["note"]
+
+
+def test_a_call_that_goes_wrong_shows_what_it_was_given(game):
+    body = (
+        "calls.append(1)\nrandom(), random()\nreturn math.nan if len(calls) > 4096 else len(calls)"
+    )
+    changes = {"generator": game.twin(body, "calls = []"), "transitions": 5000}
+    assert game.judge("draws", **changes)["draws"].details == [
+        ("from", "previous_previous_y = 4095, previous_y = 4096"),
+        ("draws", "{}, {}".format(*lcg.draws(20260726, 2, skip=2 * 4096))),
+    ]
+
+
 def test_an_extreme_failure_gives_the_draws_of_each_step(game):
     generator = game.twin("""
         draw = random()
@@ -127,6 +182,15 @@ def test_depending_on_the_global_generator_or_on_set_order(game, draw):
     assert "in one process" in failures["determinism"].message
 
 
+def test_depending_on_the_global_generator_only_at_a_sweep_point(game):
+    body = "return 300 + chance.random() * (params['height'] == 480)"
+    twin = game.twin(body, "import random as chance")
+    changes = {"sweep": {"height": [1080, 480]}, "draws": None, "continuation": None, "start": 300}
+    failures = game.failures(generator=twin, must_catch={"bad": twin}, **changes)
+    assert set(failures) == {"determinism"}
+    assert failures["determinism"].message.startswith("at height-480, transition 1 went to 300.")
+
+
 def test_runs_that_part_late_are_told_apart(game):
     body = "calls.append(1)\nreturn 300 + (len(calls) == 4500) / os.getpid()"
     generator = game.twin(body, "calls = []")
@@ -140,6 +204,7 @@ def test_runs_that_part_late_are_told_apart(game):
         ("return math.nan", "not-finite", "at transition 43 the generator returned NaN"),
         ("return -10 ** 400", "not-finite", "returned -Infinity"),
         ("return None", "not-a-number", "returned None, which is not a number"),
+        ("return 1j", "not-a-number", "returned 1j"),
         ("return True", "not-a-number", "returned True"),
         ("raise KeyError('k')", "exception", "at transition 43 the generator raised KeyError: 'k'"),
         ("params['step'] = 1", "exception", "raised TypeError"),
@@ -174,6 +239,13 @@ def test_whole_and_numpy_numbers_are_positions(game):
         "return numpy.float32(300) if y == 336 else numpy.int64(range(400)[336 if y == 300 else y])"
     )
     assert game.failures("bounds", generator=game.twin(body, "import numpy"), transitions=9) == {}
+
+
+@pytest.mark.parametrize("number", ["decimal.Decimal('300.5')", "fractions.Fraction(601, 2)"])
+def test_exact_numbers_are_positions(game, number):
+    generator = game.twin(f"return {number}", "import decimal, fractions")
+    result = game.judge("bounds", generator=generator, transitions=2, draws=None)["bounds"]
+    assert (result.outcome, result.measurements["highest_y"]) == ("passed", 300.5)
 
 
 @pytest.mark.parametrize("generator", ["shop.path:fair", "shop/path.py:fair", "random.py:fair"])

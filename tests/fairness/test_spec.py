@@ -37,6 +37,8 @@ def test_a_sweep_works_out_later_params_again(game):
         ({"tolerance": float("nan")}, "must be a finite number"),
         ({"tolerance": -1}, "at least 0"),
         ({"continuation": {"after": 78, "limit": 55}}, "write 0.78 for 78%"),
+        ({"continuation": {"after": "78%", "limit": 0.55}}, "0.78 for 78%"),
+        ({"params": {"is_hard": "true"}}, "Write 1 or 0"),
         ({"params": {"a": "b", "b": 1}}, "params.a: `b` is not set yet"),
         ({"params": {"next_y": 1}}, "meaning of its own"),
         ({"params": {"gap-height": 1}}, "cannot be used in arithmetic"),

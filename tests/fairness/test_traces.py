@@ -1,4 +1,6 @@
 import io
+import json
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -15,8 +17,9 @@ GUARD = {"after": 0.78, "limit": 0.55}
 
 def read(content):
     content = content.encode() if isinstance(content, str) else content
-    records = trace_file.TraceFile(lambda: io.BytesIO(content), "t.csv").records()
-    return [(record.cells["previous_y"], record.cells["next_y"]) for record in records]
+    blocks = trace_file.TraceFile(lambda: io.BytesIO(content), "t.csv").blocks()
+    positions = ((block.columns["previous_y"], block.columns["next_y"]) for block in blocks)
+    return [row for columns in positions for row in zip(*columns, strict=True)]
 
 
 SAVED = {
@@ -35,6 +38,8 @@ SAVED = {
     "reordered and extra": 'note,next_y,previous_y,\n"a,\nb",1250.5,1000,\nc,-3.25,1250.5,\n',
     "blank rows": CLEAN.replace("\n", "\n\n,\n"),
     "titles": 'sep=,\nRun 4; "previous_y, and more\n\n' + CLEAN + "# the end\n",
+    "labels like comments": "gap,previous_y,next_y\n# 1,1000,1250.5\n# a, b, c\n# 2,1250.5,-3.25\n",
+    "a row commented out": CLEAN + "# 5,6\n",
     "units": CLEAN.replace("next_y\n", "next_y\npx,[px]\n"),
     "fenced": f"```csv\n{CLEAN}```\n",
     "legacy title": ("Höhe 700\n" + CLEAN).encode("cp1252"),
@@ -51,6 +56,7 @@ def test_traces_as_people_save_them(content):
     ("content", "words"),
     [
         ("Title\n" + CLEAN + "\n4,four\n", "t.csv:6: row 6, column next_y: `four` is not a number"),
+        (CLEAN + "4,four\nfive,5\n", "row 4, column next_y"),
         (CLEAN + ",4\n", "row 4, column previous_y: the cell is blank"),
         (CLEAN + "4\n", "row 4, column next_y: the cell is blank"),
         (CLEAN + "1_0,4\n", "`1_0` is not a number"),
@@ -109,6 +115,18 @@ def test_a_generators_own_csv_holds_and_measures_the_same(game):
     assert expected.items() <= results["bounds"].measurements.items()
 
 
+def test_the_skipped_draws_check_does_not_fail_the_gate(pytester):
+    contract = {"failuremap": "fairness", "id": "t", "trace": "t.csv", "max_step": 5, "draws": 2}
+    (pytester.path / "t.yaml").write_text(json.dumps(contract))
+    (pytester.path / "t.csv").write_text("previous_y,next_y\n0,1\n")
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for words in (["init"], ["add", "."], ["commit", "--message=Base"]):
+        subprocess.run([*git, *words], cwd=pytester.path, check=True, capture_output=True)
+    result = pytester.runpytest("--failuremap", "t.yaml", "--failuremap-gate=HEAD")
+    result.assert_outcomes(passed=2, skipped=1)
+    assert result.ret == 0
+
+
 def test_a_flag_that_hides_a_violation_fails_the_rule_and_consistency(game):
     text = "previous_y,next_y,forbidden_continuation\n0,90,0\n90,180,0\n"
     failures = game.trace(text, continuation=GUARD)
@@ -132,6 +150,28 @@ def test_other_lies_fail_only_consistency(game, text, words):
     failures = game.trace(text)
     assert set(failures) == {"consistency"}
     assert words in failures["consistency"].message
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("4097,1,0,1", None),
+        ("4098,1,0,1", "transition 4097 (row 4098) has 4098 in the column transition, after 4096"),
+        ("4097,1,5,1", "has previous_y 5, but the row before has next_y 0"),
+        ("4097,7,0,1", "has previous_previous_y 7, but its positions give 1"),
+        ("4097,1,0,NaN", "row 4098, column next_y is NaN"),
+    ],
+)
+def test_a_row_that_opens_a_block_is_held_to_the_one_above(game, row, words):
+    rows = [f"{n},{n % 2},{(n + 1) % 2},{n % 2}" for n in range(1, 4097)]
+    text = "\n".join(["transition,previous_previous_y,previous_y,next_y", *rows, row])
+    failures = game.trace(text)
+    assert words in failures["consistency"].message if words else not failures
+
+
+def test_a_violation_above_a_nan_is_still_named(game):
+    failures = game.trace("previous_y,next_y\n0,500\n500,NaN\n")
+    assert (failures["max-step"].status, failures["bounds"].status) == ("violation", "not-finite")
 
 
 def test_decimals_need_not_subtract_exactly(game):

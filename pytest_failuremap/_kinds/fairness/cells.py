@@ -18,7 +18,7 @@ def _number(mark: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {mark: _number(mark) for mark in _OTHER_MARK}
-_PLAIN = {mark: re.compile(f"[0-9{mark}eE+-]+") for mark in _OTHER_MARK}
+_PLAIN = {mark: re.compile(f"[0-9{mark}eE +-]+") for mark in _OTHER_MARK}
 _NOT_DIGITS = re.compile(r"[^\d.eE+-]")
 
 
@@ -31,7 +31,7 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     """The mark that the first telling cell shows. None if `1,234` could be read either way."""
     has_comma = False
     for cell in cells:
-        marks = marks_that_fit(cell)
+        marks = marks_that_fit(cell) if "." in cell or "," in cell else []
         if len(marks) == 1:
             return marks[0]
         has_comma = has_comma or (bool(marks) and "," in cell)
@@ -41,11 +41,11 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
 
 
 def plain_numbers(cells: Collection[str], mark: str | None) -> list[float] | None:
-    """A short cut for a row with nothing but digits, signs and the decimal mark. Else None."""
+    """A short cut for cells with nothing but digits, signs and the decimal mark. Else None."""
     if mark is None or not _PLAIN[mark].fullmatch("".join(cells)):
         return None
     try:
-        return [float(cell.replace(",", ".")) for cell in cells]
+        return list(map(float, cells if mark == "." else [c.replace(",", ".") for c in cells]))
     except ValueError:
         return None
 

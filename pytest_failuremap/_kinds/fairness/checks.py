@@ -13,6 +13,7 @@ from ..._worker.fairness.records import Observation
 from .determinism import judge_determinism
 from .evidence import judge_evidence
 from .exhibits import plots
+from .extremes import judge_extremes
 from .known_bad import judge_known_bad
 from .runs import Runs
 from .setups import Setup
@@ -27,8 +28,8 @@ def checks(runs: Runs) -> Iterator[Check]:
         yield Check("fixture", "consistency", partial(_judge_consistency, runs))
     else:
         yield Check("fixture", "determinism", partial(_judge_determinism, runs))
-        if spec.extremes:
-            yield Check("fixture", "extremes", partial(_judge_extremes, runs))
+    if spec.searches:
+        yield Check("fixture", "extremes", partial(judge_extremes, runs))
     if spec.evidence:
         yield Check("fixture", "evidence", partial(judge_evidence, runs, spec.evidence))
     for setup in spec.setups[1:]:
@@ -40,7 +41,7 @@ def checks(runs: Runs) -> Iterator[Check]:
 
 def _judge_rule(runs: Runs, setup: Setup, name: str) -> Result:
     if name == "draws" and runs.spec.subject.is_trace:
-        return Result("skipped", "a trace does not record its draws")
+        return Result("skipped", "`draws` needs a generator: a trace does not record them")
     seen = runs.sampled(setup)
     result = _verdict(seen, name)
     if result.outcome == "passed" and not setup.point and not _has_applied_anywhere(runs, name):
@@ -75,9 +76,10 @@ def _speaker(seen: Observation) -> str:
 
 
 def _with_the_run(result: Result, seen: Observation, setup: Setup) -> Result:
+    count = seen["counts"].get("transitions")
     return replace(
         result,
-        tally={"transitions": seen["counts"].get("transitions", 0)},
+        tally={"transitions": count} if count else {},
         measurements={**result.measurements, **seen["counts"], **finite(seen["measurements"])},
         # A sweep may have hundreds of points, so only those with something to see are drawn.
         exhibits=plots(seen, setup) if seen["marked"] or not setup.point else (),
@@ -93,7 +95,7 @@ def _has_applied_anywhere(runs: Runs, name: str) -> bool:
     spec = runs.spec
     if any(has_applied(runs.sampled(setup)) for setup in spec.setups):
         return True
-    return spec.extremes and not spec.subject.is_trace and has_applied(runs.searched())
+    return any(has_applied(runs.searched(setup)) for setup in spec.searches)
 
 
 def _never_applied(runs: Runs, name: str) -> Result:
@@ -123,20 +125,4 @@ def _judge_consistency(runs: Runs) -> Result:
 
 
 def _judge_determinism(runs: Runs) -> Result:
-    return judge_determinism(runs, runs.spec.subject, runs.sampled(runs.spec.fixture))
-
-
-def _judge_extremes(runs: Runs) -> Result:
-    if fault := runs.sampled(runs.spec.fixture)["fault"]:
-        return faulted(fault)
-    seen = runs.searched()
-    probes = seen["counts"].get("transitions", 0)
-    broken = [name for name, finding in seen["rules"].items() if finding["first"]]
-    if broken:
-        opening = f"{broken[0]} breaks on extreme draws: "
-        result = violated(seen["rules"][broken[0]], opening=opening, noun="probes")
-    elif seen["fault"]:
-        result = faulted(seen["fault"])
-    else:
-        result = Result("passed", f"the rules held in {plural(probes, 'probe')} with extreme draws")
-    return replace(result, measurements={"probes": probes, **finite(seen["measurements"])})
+    return judge_determinism(runs, runs.spec.subject, runs.sampled)

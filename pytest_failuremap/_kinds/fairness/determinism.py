@@ -2,40 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ..._core.result import Result
 from ..._worker.fairness.audit import OPENING
 from ..._worker.fairness.moves import BLOCK
 from ..._worker.fairness.records import Observation
 from ..._worker.fairness.spelling import spell
 from .runs import Runs
+from .setups import Setup
 from .spec import Subject
 from .wording import faulted
 
 # Two hash seeds put a set of two strings in the same order half the time, so Python gets more.
-# The first repeats the whole run, and the others only its opening.
+# The first repeats the fixture's whole run. Every other repeat is of an opening.
 _HASH_SEEDS = (1, 2, 3, 4)
 _REMEDY = (
     "Take all chance from `random()`: not from a global generator, the clock or the order of a set."
 )
 
 
-def judge_determinism(runs: Runs, subject: Subject, first: Observation) -> Result:
-    if first["fault"]:
-        return faulted(first["fault"])
-    spec = runs.spec
-    for hash_seed in _HASH_SEEDS[:1] if subject.needs_node else _HASH_SEEDS:
-        is_whole = hash_seed == _HASH_SEEDS[0]
-        transitions = spec.transitions if is_whole else min(spec.transitions, OPENING)
-        second = runs.observe(subject, spec.fixture, transitions=transitions, hash_seed=hash_seed)
-        difference = _in_opening(first, second)
-        if not difference and second["fault"]:
-            return faulted(
-                {**second["fault"], "message": f"run again, {second['fault']['message']}"}
-            )
-        if difference := difference or (_further_on(first, second) if is_whole else ""):
+def judge_determinism(
+    runs: Runs, subject: Subject, sampled: Callable[[Setup], Observation]
+) -> Result:
+    """`sampled` gives the subject's first run of a setup."""
+    fixture, *others = runs.spec.variants
+    if fault := sampled(fixture)["fault"]:
+        return faulted(fault)
+    whole, (second, *more) = runs.spec.transitions, _HASH_SEEDS
+    opening = min(whole, OPENING)
+    repeats = [(fixture, second, whole)]
+    repeats += [(fixture, seed, opening) for seed in more if not subject.needs_node]
+    repeats += [(setup, second, opening) for setup in others if not sampled(setup)["fault"]]
+    for setup, hash_seed, count in repeats:
+        first = sampled(setup)
+        again = runs.observe(subject, setup, transitions=count, hash_seed=hash_seed)
+        difference = _in_opening(first, again)
+        if not difference and (fault := again["fault"]):
+            return faulted({**fault, "message": f"run again{setup.where}, {fault['message']}"})
+        if difference := difference or (_further_on(first, again) if count == whole else ""):
             details = [] if subject.needs_node else [("hash seeds", f"0 and {hash_seed}")]
             details.append(("remedy", _REMEDY))
-            return Result("failed", difference, details, status="nondeterministic")
+            return Result("failed", setup.opening + difference, details, status="nondeterministic")
     return Result("passed", "another process made the same run")
 
 

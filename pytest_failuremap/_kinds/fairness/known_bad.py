@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._core.result import Result
-from ..._worker.fairness.audit import catches
-from ..._worker.fairness.records import Observation
+from ..._worker.fairness.records import Observation, catches
 from .determinism import judge_determinism
 from .runs import Runs
 from .spec import Subject
@@ -15,19 +14,17 @@ from .wording import faulted, headline
 
 def judge_known_bad(runs: Runs, subject: Subject) -> Result:
     spec = runs.spec
-    first = runs.observe(subject, spec.fixture, until_caught=True)
-    if result := _outcome(first, ""):
-        return result
+    sampled = {}
+    for setup in [spec.fixture] if subject.is_trace else spec.setups:
+        seen = sampled[setup.group] = runs.observe(subject, setup, until_caught=True)
+        if result := _outcome(seen, setup.where):
+            return result
     if not subject.is_trace:
-        for setup in spec.setups[1:]:
-            seen = runs.observe(subject, setup, until_caught=True)
-            if result := _outcome(seen, f" at {setup.group}"):
+        for setup in spec.searches:
+            seen = runs.observe(subject, setup, extremes=True)
+            if result := _outcome(seen, f" on extreme draws{setup.where}"):
                 return result
-        if spec.extremes:
-            seen = runs.observe(subject, spec.fixture, extremes=True)
-            if result := _outcome(seen, " on extreme draws"):
-                return result
-        repeated = judge_determinism(runs, subject, first)
+        repeated = judge_determinism(runs, subject, lambda setup: sampled[setup.group])
         if repeated.status == "nondeterministic":
             return _caught("determinism", "", repeated.message)
     remedy = "Add a rule that it breaks, or a sweep point at which it does."
@@ -46,7 +43,7 @@ def _outcome(seen: Observation, where: str) -> Result | None:
     if fault["status"] == "not-finite":
         return _caught("every rule", where, fault["message"])
     # A typo in known-bad code must not pass for proof that the rules work.
-    return replace(faulted(fault), message=f"an error is not a catch: {fault['message']}")
+    return replace(faulted(fault), message=f"an error{where} is not a catch: {fault['message']}")
 
 
 def _caught(rule: str, where: str, message: str) -> Result:

@@ -2,36 +2,37 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, BinaryIO
 
 from ..._worker.fairness.audit import Audit
-from ..._worker.fairness.moves import BLOCK, FLAGS, Limits, Moves
+from ..._worker.fairness.moves import FLAGS, Limits, Moves
 from ..._worker.fairness.records import Fault, Observation
 from ..._worker.fairness.rules import Breach, Rule, make_rules
 from ..._worker.fairness.spelling import spell
 from .setups import DEFAULT_TOLERANCE
 from .spec import Spec, flag_needs
-from .trace_file import REQUIRED, Record, TraceFile
+from .trace_file import REQUIRED, Block, TraceFile
 
 
 class _RecordedMoves(Moves):
-    def __init__(
-        self, limits: Limits, first: int, records: Sequence[Record], last: Record | None
-    ) -> None:
-        self.records = records
-        self.above = [last, *records[:-1]]
-        previous = [record.cells["previous_y"] for record in records]
-        # A trace may be cut from the middle of a run, so its first row is taken at its word.
-        opening = last.cells["previous_y"] if last else records[0].cells.get("previous_previous_y")
-        following = [record.cells["next_y"] for record in records]
-        numbers = range(first, first + len(records))
-        super().__init__(limits, numbers, [opening, *previous[:-1]], previous, following)
+    def __init__(self, limits: Limits, first: int, block: Block, above: Mapping[str, Any]) -> None:
+        """`above` is the row before the block, by column. It is empty for the first block."""
+        self.block = block
+        self._above = above
+        previous, following = (block.columns[name] for name in REQUIRED)
+        before = self.shifted("previous_y")
+        if not above:  # a trace may be cut from mid-run, so its first row is taken at its word
+            before[0] = block.columns.get("previous_previous_y", [None])[0]
+        super().__init__(limits, range(first, first + len(previous)), before, previous, following)
 
     def place(self, index: int) -> str:
-        return f"{super().place(index)} (row {self.records[index].row})"
+        return f"{super().place(index)} (row {self.block.rows[index]})"
+
+    def shifted(self, column: str) -> list[Any]:
+        """For each row, the cell above it."""
+        return [self._above.get(column), *self.block.columns[column][:-1]]
 
 
 class _Consistency(Rule):
@@ -41,30 +42,27 @@ class _Consistency(Rule):
         self._derived = ("previous_previous_y", "delta_y", *flags)
 
     def check(self, moves: Moves) -> tuple[int, list[int]]:
-        return len(moves), [i for i in range(len(moves)) if any(self._lies(moves, i))]
+        return len(moves), sorted({index for index, _ in self._lies(moves)})
 
     def explain(self, moves: Moves, index: int) -> Breach:
-        return Breach(next(self._lies(moves, index)))
+        return Breach(next(lie for at, lie in self._lies(moves) if at == index))
 
-    def _lies(self, moves: Moves, index: int) -> Iterator[str]:
+    def _lies(self, moves: Moves) -> Iterator[tuple[int, str]]:
         assert isinstance(moves, _RecordedMoves)
-        cells, above = moves.records[index].cells, moves.above[index]
+        written = moves.block.columns
         # Decimals do not subtract exactly, so there is always a little slack.
         slack = max(moves.limits.tolerance, DEFAULT_TOLERANCE)
-        if above and not _is_close(cells["previous_y"], above.cells["next_y"], slack):
-            yield (
-                f"has previous_y {spell(cells['previous_y'])}, "
-                f"but the row before has next_y {spell(above.cells['next_y'])}"
-            )
-        number, last = cells.get("transition"), above.cells.get("transition") if above else None
-        if number is not None and last is not None and number != last + 1:
-            yield f"has {spell(number)} in the column transition, after {spell(last)}"
-        for column in self._derived:
-            claimed, true = cells.get(column), moves.columns[column][index]
-            if claimed is None or claimed == true:
-                continue
-            if column in FLAGS or not _is_close(claimed, true, slack):
-                yield f"has {column} {spell(claimed)}, but its positions give {spell(true)}"
+        for index, claimed, true in _unlike(moves.previous, moves.shifted("next_y"), slack):
+            yield index, f"has previous_y {claimed}, but the row before has next_y {true}"
+        if "transition" in written:
+            above = moves.shifted("transition")
+            due = [None if number is None else number + 1 for number in above]
+            for index, claimed, _ in _unlike(written["transition"], due, 0):
+                yield index, f"has {claimed} in the column transition, after {spell(above[index])}"
+        for name in filter(written.__contains__, self._derived):
+            allowed = 0 if name in FLAGS else slack
+            for index, claimed, true in _unlike(written[name], moves.columns[name], allowed):
+                yield index, f"has {name} {claimed}, but its positions give {true}"
 
 
 def observe_trace(spec: Spec, file: TraceFile, csv: BinaryIO | None = None) -> Observation:
@@ -72,30 +70,43 @@ def observe_trace(spec: Spec, file: TraceFile, csv: BinaryIO | None = None) -> O
     limits = spec.fixture.limits._replace(draws=None)
     flags = [flag for flag in FLAGS if flag_needs(flag) in spec.document.data]
     rules = [*make_rules(limits, spec.rule_texts, spec.fixture.params), _Consistency(flags)]
-    audit, records, last = Audit(rules, csv=csv), file.records(), None
-    for first in itertools.count(1, BLOCK):
-        block = list(itertools.islice(records, BLOCK))
-        sound = list(itertools.takewhile(_is_finite, block))
-        if sound:
-            audit.take(_RecordedMoves(limits, first, sound, last))
-            last = sound[-1]
-        if len(sound) < len(block):
-            audit.seen["fault"] = _not_finite(block[len(sound)], file.place)
-        if len(sound) < BLOCK:
+    audit, first, above = Audit(rules, csv=csv), 1, dict[str, Any]()
+    for block in file.blocks():
+        sound, fault = _finite_part(block, file.place)
+        if sound.rows:
+            audit.take(_RecordedMoves(limits, first, sound, above))
+        if fault:
+            audit.seen["fault"] = fault
             break
+        first += len(block.rows)
+        above = {name: cells[-1] for name, cells in block.columns.items()}
     return audit.seen
 
 
-def _is_close(claimed: float, true: float, slack: float) -> bool:
-    return math.isclose(claimed, true, rel_tol=1e-14, abs_tol=slack)
+def _unlike(
+    claims: Sequence[float | None], truths: Sequence[float | None], slack: float
+) -> Iterator[tuple[int, str, str]]:
+    """Where both are known and differ by more than the slack: the index, and the two spelt out."""
+    if claims == truths:
+        return
+    for index, (claimed, true) in enumerate(zip(claims, truths, strict=True)):
+        if claimed is None or true is None:
+            continue
+        if not math.isclose(claimed, true, rel_tol=1e-14, abs_tol=slack):
+            yield index, spell(claimed), spell(true)
 
 
-def _is_finite(record: Record) -> bool:
-    return all(map(math.isfinite, record.cells.values()))
-
-
-def _not_finite(record: Record, place: str) -> Fault:
-    columns = (c for c in (*REQUIRED, *record.cells) if not math.isfinite(record.cells[c]))
-    column = next(columns)
-    problem = f"row {record.row}, column {column} is {spell(record.cells[column])}"
-    return Fault(status="not-finite", message=f"{place}:{record.row}: {problem}", details=[])
+def _finite_part(block: Block, place: str) -> tuple[Block, Fault | None]:
+    """The rows above the first NaN or infinity, and what is wrong with that one."""
+    firsts = {
+        name: next(i for i, cell in enumerate(cells) if cell and not math.isfinite(cell))
+        for name, cells in block.columns.items()
+        if not all(map(math.isfinite, filter(None, cells)))
+    }
+    if not firsts:
+        return block, None
+    name = min(firsts, key=lambda name: (firsts[name], name not in REQUIRED))
+    index = firsts[name]
+    row, cell = block.rows[index], spell(block.columns[name][index])
+    message = f"{place}:{row}: row {row}, column {name} is {cell}"
+    return block.head(index), Fault(status="not-finite", message=message, details=[])

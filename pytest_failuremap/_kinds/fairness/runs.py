@@ -29,7 +29,7 @@ class Runs:
         self.spec = spec
         self.context = context
         self._sampled: dict[str, Observation] = {}
-        self._searched: Observation | None = None
+        self._searched: dict[str, Observation] = {}
 
     def sampled(self, setup: Setup) -> Observation:
         """The run that all the rules of one group share."""
@@ -37,16 +37,15 @@ class Runs:
             self._sampled[setup.group] = self.observe(self.spec.subject, setup)
         return self._sampled[setup.group]
 
-    def searched(self) -> Observation:
-        """The search over extreme draws, which starts from the fixture's run."""
-        if self._searched is None:
-            subject, fixture = self.spec.subject, self.spec.fixture
+    def searched(self, setup: Setup) -> Observation:
+        """The search over extreme draws, which starts from that group's run."""
+        if setup.group not in self._searched:
             # A wrong count of draws in the seeded run would end the search at its first probe.
-            draws = self.sampled(fixture)["rules"].get("draws")
+            draws = self.sampled(setup)["rules"].get("draws")
             if draws and draws["first"]:
-                fixture = replace(fixture, limits=fixture.limits._replace(draws=None))
-            self._searched = self.observe(subject, fixture, extremes=True)
-        return self._searched
+                setup = replace(setup, limits=setup.limits._replace(draws=None))
+            self._searched[setup.group] = self.observe(self.spec.subject, setup, extremes=True)
+        return self._searched[setup.group]
 
     def observe(
         self,

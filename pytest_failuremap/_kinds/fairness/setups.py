@@ -36,6 +36,16 @@ class Setup:
     def group(self) -> str:
         return "-".join(f"{name}-{spell(value)}" for name, value in self.point.items()) or "fixture"
 
+    @property
+    def where(self) -> str:
+        """To follow a phrase. The fixture goes without saying."""
+        return f" at {self.group}" if self.point else ""
+
+    @property
+    def opening(self) -> str:
+        """The same, to go before a sentence."""
+        return f"at {self.group}, " if self.point else ""
+
 
 def read_setups(document: Document) -> list[Setup]:
     """The fixture, and then each combination of the sweep."""
@@ -65,6 +75,9 @@ def read_expression(document: Document, at: FieldPath, names: Collection[str]) -
     for name in sorted(expression.names.difference(names)):
         if name in document.data.get("params", {}):
             raise document.error(f"`{name}` is not set yet", "Use only earlier params.", at=at)
+        if name.lower() in ("true", "false"):
+            remedy = "Write 1 or 0 for a param, and a comparison for a condition."
+            raise document.error(f"`{name}` is not arithmetic", remedy, at=at)
         known = f"The names here are {', '.join(names)}." if names else "Add it to `params`."
         raise document.error(f"`{name}` is not known", suggestion(name, names) or known, at=at)
     return expression

@@ -61,6 +61,19 @@ class Spec:
         return self.setups[0]
 
     @property
+    def variants(self) -> list[Setup]:
+        """The fixture, and then the first sweep point with each other set of params."""
+        firsts: dict[tuple[float, ...], Setup] = {}
+        for setup in self.setups:
+            firsts.setdefault(tuple(setup.params.values()), setup)
+        return list(firsts.values())
+
+    @property
+    def searches(self) -> list[Setup]:
+        """Where extreme draws are tried."""
+        return self.variants if self.extremes and not self.subject.is_trace else []
+
+    @property
     def rule_names(self) -> list[str]:
         built_in = [name for key, name in BUILT_IN_RULES.items() if key in self.document.data]
         return [*built_in, *self.rules]

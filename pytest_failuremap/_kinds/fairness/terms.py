@@ -16,7 +16,7 @@ from .fingerprints import fingerprint
 from .runs import trace_file
 from .setups import Setup
 from .spec import Spec, Subject
-from .trace_file import Record
+from .trace_file import Block
 
 _FLAG_LIMITS = {
     "large_move": ("large_move",),
@@ -27,7 +27,9 @@ _FLAG_LIMITS = {
 
 def terms(spec: Spec, context: Context) -> dict[str, Any]:
     data, is_trace = spec.document.data, spec.subject.is_trace
-    count = sum(1 for _ in _records(spec.subject, context)) if is_trace else spec.transitions
+    count = spec.transitions
+    if is_trace:
+        count = sum(len(block.rows) for block in _blocks(spec.subject, context))
     limits = [*data.get("bounds", ()), data.get("max_step")]
     return {
         "subject": _subject(spec, context),
@@ -95,8 +97,10 @@ def _known_bad(spec: Spec, bad: Subject, context: Context) -> str:
     """Held by its content, wherever it lives. If that cannot be read, by its name."""
     if bad.is_trace:
         digest = hashlib.sha256()
-        for record in _records(bad, context):
-            digest.update(repr(sorted(record.cells.items())).encode())
+        for block in _blocks(bad, context):
+            names = sorted(block.columns)
+            for row in zip(*map(block.columns.__getitem__, names), strict=True):
+                digest.update(repr((names, row)).encode())
         return digest.hexdigest()
     file, name = _file(spec, bad, context), bad.reference.name
     source = None if file is None else context.read_text(file)
@@ -116,8 +120,8 @@ def _file(spec: Spec, subject: Subject, context: Context) -> Path | None:
     return context.module_file(module) or (beside if context.tree.is_file(beside) else None)
 
 
-def _records(trace: Subject, context: Context) -> Iterator[Record]:
+def _blocks(trace: Subject, context: Context) -> Iterator[Block]:
     """As many as can be read. The checks will say what is wrong with the rest."""
     if trace.reference.file and context.tree.is_file(trace.reference.file):
         with contextlib.suppress(InputError):
-            yield from trace_file(trace, context).records()
+            yield from trace_file(trace, context).blocks()

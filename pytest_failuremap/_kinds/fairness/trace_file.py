@@ -1,4 +1,4 @@
-"""Reads a CSV trace as people save it, a row at a time."""
+"""Reads a CSV trace as people save it, a block of rows at a time."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from ..._core.errors import InputError
 from ..._core.files import encoding_of, unreadable
 from ..._core.text import clip
-from ..._worker.fairness.moves import COLUMNS, FLAGS
-from .cells import decimal_mark, plain_numbers, read_number
+from ..._worker.fairness.moves import BLOCK, COLUMNS, FLAGS
+from .cells import decimal_mark, marks_that_fit, plain_numbers, read_number
 
 MOST_TRANSITIONS = 10_000_000
 REQUIRED = ("previous_y", "next_y")
@@ -29,11 +29,14 @@ _UNIT_OR_PUNCTUATION = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]")
 _COLUMN_BY_KEY = {column.replace("_", ""): column for column in COLUMNS}
 
 
-class Record(NamedTuple):
-    row: int
+class Block(NamedTuple):
+    rows: list[int]
     """As a text editor counts lines, which is how a spreadsheet counts rows."""
-    cells: dict[str, float]
-    """By column, without the blank ones."""
+    columns: Mapping[str, Sequence[Any]]
+    """Those that the file has. A blank cell is None, and the required columns have none."""
+
+    def head(self, count: int) -> Block:
+        return Block(self.rows[:count], {name: c[:count] for name, c in self.columns.items()})
 
 
 class _Header(NamedTuple):
@@ -48,18 +51,19 @@ class TraceFile:
         self._open = open_file
         self.place = place
 
-    def records(self) -> Iterator[Record]:
-        """Raises InputError at the first row that cannot be read, or if there is none."""
+    def blocks(self) -> Iterator[Block]:
+        """Raises InputError at a row that cannot be read, or if there is none."""
         header = self._header()
-        with closing(self._rows(header)) as rows:
-            cells = (cell for _, row in rows for cell in row.values())
-            mark = decimal_mark(cells, header.delimiter)
+        with closing(self._texts(header)) as texts:
+            rows = (row for text in texts for row in zip(*text.columns.values(), strict=True))
+            mark = decimal_mark(itertools.chain.from_iterable(rows), header.delimiter)
         count = 0
-        for count, (line, row) in enumerate(self._rows(header), 1):
+        for text in self._texts(header):
+            count += len(text.rows)
             if count > MOST_TRANSITIONS:
                 problem = "is over the limit of 10 million transitions a run"
                 raise InputError(problem, "Split the trace.", place=self.place)
-            yield Record(line, self._numbers(line, row, mark))
+            yield self._numbers(text, mark)
         if not count:
             raise self._error(
                 header.line, "there are no transitions under the header", "Record some."
@@ -102,58 +106,77 @@ class TraceFile:
         remedy = "Start the trace with a row such as `previous_y,next_y`, and save it as CSV."
         raise self._error(nearest[0], f"no header row has a column {missing}", remedy)
 
-    def _rows(self, header: _Header) -> Generator[tuple[int, dict[str, str]]]:
+    def _texts(self, header: _Header) -> Generator[Block]:
+        """Blocks whose cells are still text."""
+        rows = self._rows(header)
+        while block := list(itertools.islice(rows, BLOCK)):
+            columns = {name: [cells[i] for _, cells in block] for name, i in header.columns.items()}
+            yield Block([line for line, _ in block], columns)
+
+    def _rows(self, header: _Header) -> Iterator[tuple[int, list[str]]]:
         lines = itertools.islice(self._lines(), header.line, None)
         # Strict, or a quote that is never closed would swallow the rest of the trace.
         reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
         line = header.line + 1
         try:
             for cells in reader:
-                if _is_data(cells, is_under_header=line == header.line + 1):
-                    if any(cell.strip() for cell in cells[header.width :]):
-                        problem = (
-                            f"row {line} has {len(cells)} cells, and the header {header.width}"
-                        )
-                        remedy = "Quote a cell that has the separator in it, or name its column."
-                        raise self._error(line, problem, remedy)
-                    cells += [""] * (header.width - len(cells))
-                    yield line, {name: cells[index] for name, index in header.columns.items()}
+                if len(cells) == header.width and cells[0][:1].isdigit():
+                    yield line, cells
+                elif _is_data(cells, header, line):
+                    yield line, self._fitted(cells, header.width, line)
                 line = header.line + reader.line_num + 1
         except csv.Error as error:
             raise self._error(
                 line, f"row {line} is not CSV: {error}", "Check its quotes."
             ) from None
 
-    def _numbers(self, line: int, row: dict[str, str], mark: str | None) -> dict[str, float]:
-        if plain := plain_numbers(row.values(), mark):
-            return dict(zip(row, plain, strict=True))
-        numbers = {}
-        for column, cell in row.items():
-            word = cell.strip().lower()
-            if not word or (column == "previous_previous_y" and word in _NOTHING):
-                if column in REQUIRED:
-                    raise self._bad_cell(line, column, "the cell is blank")
-            elif column in FLAGS and word in _TRUTHS:
-                numbers[column] = _TRUTHS[word]
-            else:
-                try:
-                    numbers[column] = read_number(cell, mark)
-                except ValueError as error:
-                    raise self._bad_cell(line, column, f"`{clip(cell, 40)}` {error}") from None
-        return numbers
+    def _fitted(self, cells: list[str], width: int, line: int) -> list[str]:
+        if any(cell.strip() for cell in cells[width:]):
+            problem = f"row {line} has {len(cells)} cells, and the header {width}"
+            remedy = "Quote a cell that has the separator in it, or name its column."
+            raise self._error(line, problem, remedy)
+        return cells + [""] * (width - len(cells))
 
-    def _bad_cell(self, line: int, column: str, problem: str) -> InputError:
-        remedy = "Write a plain number, such as 1234.5, or remove the row."
-        return self._error(line, f"row {line}, column {column}: {problem}", remedy)
+    def _numbers(self, text: Block, mark: str | None) -> Block:
+        plain = {name: plain_numbers(cells, mark) for name, cells in text.columns.items()}
+        rest: dict[str, list[float | None]] = {name: [] for name in plain if plain[name] is None}
+        # Row by row, so that the first bad cell is the one named.
+        for index, line in enumerate(text.rows if rest else ()):
+            for name, numbers in rest.items():
+                try:
+                    numbers.append(_read_cell(name, text.columns[name][index], mark))
+                except ValueError as error:
+                    remedy = "Write a plain number, such as 1234.5, or remove the row."
+                    raise self._error(line, f"row {line}, column {name}: {error}", remedy) from None
+        return Block(text.rows, {name: plain[name] or rest[name] for name in plain})
 
     def _error(self, line: int, problem: str, remedy: str) -> InputError:
         return InputError(problem, remedy, place=f"{self.place}:{line}", line=line)
 
 
-def _is_data(cells: list[str], *, is_under_header: bool) -> bool:
+def _read_cell(column: str, cell: str, mark: str | None) -> float | None:
+    word = cell.strip().lower()
+    if not word and column in REQUIRED:
+        raise ValueError("the cell is blank")
+    if not word or (column == "previous_previous_y" and word in _NOTHING):
+        return None
+    if column in FLAGS and word in _TRUTHS:
+        return _TRUTHS[word]
+    try:
+        return read_number(cell, mark)
+    except ValueError as error:
+        raise ValueError(f"`{clip(cell, 40)}` {error}") from None
+
+
+def _is_data(cells: list[str], header: _Header, line: int) -> bool:
     """Not a blank row, a comment, the end of a Markdown fence or a row of units."""
-    if not "".join(cells).strip(" \t\x1a\xa0`") or cells[0].startswith("# "):
+    if not "".join(cells).strip(" \t\x1a\xa0`"):
         return False
+    if cells[0].startswith("# "):
+        # In a column of labels it may be just a label, and a transition must never be lost.
+        position = cells[header.columns["next_y"] :][:1]
+        return 0 not in header.columns.values() and any(map(marks_that_fit, position))
+    is_under_header = line == header.line + 1
     return not (is_under_header and all(cell.strip(" -()[]").lower() in _UNITS for cell in cells))
 
 

@@ -28,10 +28,6 @@ class Audit:
         self._tail: list[Row] = []
         self._write(lambda: CSV_HEADER)
 
-    @property
-    def has_caught(self) -> bool:
-        return bool(catches(self.seen))
-
     def take(self, moves: Moves) -> None:
         """Take the next block of one unbroken run."""
         if not len(moves):
@@ -114,9 +110,3 @@ class Audit:
             self._csv.write(content)
             self._digest.update(content)
             self.seen["csv_sha256"] = self._digest.hexdigest()
-
-
-def catches(seen: Observation) -> dict[str, Violation]:
-    """The first violation of each rule that was truly broken, not just left undefined."""
-    firsts = {name: finding["first"] for name, finding in seen["rules"].items()}
-    return {name: first for name, first in firsts.items() if first and not first["is_undefined"]}

@@ -72,8 +72,10 @@ class Blank(Exception):
 
 
 class Expression:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, known: Values | None = None) -> None:
+        """What reads only `known` names is worked out now, rather than at each evaluation."""
         self.text = " ".join(text.split())
+        self._known = known or {}
         self.names: set[str] = set()
         self._tree = _parse(self.text)
         self.evaluate = self._compile(self._tree, 0)
@@ -101,7 +103,16 @@ class Expression:
     def _compile(self, node: ast.expr, depth: int) -> Function:
         if depth > DEEPEST:
             raise _too_deep()
+        function = self._translate(node, depth)
+        if not self._known:
+            return function
+        try:
+            value = function(self._known)
+        except (KeyError, Undefined):
+            return function
+        return lambda _: value
 
+    def _translate(self, node: ast.expr, depth: int) -> Function:
         def parts(*nodes: ast.expr) -> list[Function]:
             return [self._compile(part, depth + 1) for part in nodes]
 
@@ -151,6 +162,8 @@ def _parse(text: str) -> ast.expr:
         remedy = ""
         if text.count("(") > text.count(")"):
             remedy = "Close the bracket. Inside YAML's [] or {}, quote text that has a comma."
+        elif text.endswith("%"):
+            remedy = "Write a share as a plain number: 0.78 for 78%."
         raise ExpressionError(f"`{text}` is not an expression", remedy) from None
 
 
@@ -204,6 +217,10 @@ def _applied(function: Callable[..., float], arguments: list[Function]) -> Funct
 
 def _chained(links: list[Callable[[float, float], bool]], operands: list[Function]) -> Function:
     first, rest = operands[0], list(zip(links, operands[1:], strict=True))
+
+    if len(rest) == 1:
+        ((only, second),) = rest
+        return lambda values: only(first(values), second(values))
 
     def compare(values: Values) -> bool:
         left = first(values)

@@ -14,8 +14,7 @@ from . import lcg
 from .audit import MOST_DRAWS_SHOWN, Audit
 from .moves import Limits, Moves, Row
 from .records import Fault
-from .source import Batch, Script, Source, State
-from .spelling import spell
+from .source import Batch, Script, Source, State, question
 
 _T = TypeVar("_T")
 
@@ -25,6 +24,7 @@ _WIDTHS = (24, 128, 48, *[10] * 9)
 _LONGEST_SCRIPT = 8
 _DRAWS_IN_EVERY_CORNER = 5
 _DRAWS_NEAR_THRESHOLDS = 3
+_REPLAYS = 16
 
 
 class _Step(NamedTuple):
@@ -75,6 +75,16 @@ def search(
         if batch.fault and failed:
             return _placed(batch.fault, *failed, seed)
     return None
+
+
+def keeps_state(source: Source, sample: Moves, seed: int) -> bool:
+    """Whether some transitions of the seeded run, made again by themselves, end elsewhere."""
+    for index in _spread(range(len(sample)), _REPLAYS):
+        script = tuple(lcg.draws(seed, sample.draws[index], sum(sample.draws[:index])))
+        again = source.probe([(sample.before[index], sample.previous[index])], [script])
+        if again.values != [sample.following[index]]:
+            return True
+    return False
 
 
 def corner_scripts(length: int) -> list[Script]:
@@ -165,10 +175,5 @@ def _placed(fault: Fault, origin: _Step, script: Script, seed: int) -> Fault:
     message = f"on extreme draws the generator {fault['message']}"
     if fault["status"] == "exited":  # Node took its last answers with it
         return Fault(status=fault["status"], message=message, details=[])
-    earlier = _lead_up([origin], seed, 0)[1]
-    before = "blank" if origin.previous is None else spell(origin.previous)
-    details = [
-        ("from", f"previous_previous_y = {before}, previous_y = {spell(origin.position)}"),
-        ("draws", "; then ".join(", ".join(map(spell, draws)) for draws in [*earlier, script])),
-    ]
+    details = question(origin.state, [*_lead_up([origin], seed, 0)[1], script])
     return Fault(status=fault["status"], message=message, details=details + fault["details"])

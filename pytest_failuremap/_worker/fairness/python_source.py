@@ -97,11 +97,11 @@ class PythonSource:
         return self._values, []
 
 
-def _position(value: object) -> float:
+def _position(value: Any) -> float:
     """An int stays one, so that a generator can go on to use it as an index."""
     if type(value) is float:
         number = value
-    elif isinstance(value, bool) or not isinstance(value, numbers.Real):
+    elif isinstance(value, bool) or not _is_real(value):
         raise _Unusable("not-a-number", f"returned {reprlib.repr(value)}, which is not a number")
     elif isinstance(value, numbers.Integral) and abs(int(value)) <= _LARGEST_EXACT_INTEGER:
         return int(value)
@@ -113,6 +113,12 @@ def _position(value: object) -> float:
     if not math.isfinite(number):
         raise _Unusable("not-finite", f"returned {spell(number)}")
     return number
+
+
+def _is_real(value: object) -> bool:
+    """A `Decimal` calls itself a number, but neither a real nor a complex one."""
+    wanted = numbers.Real if isinstance(value, numbers.Complex) else numbers.Number
+    return isinstance(value, wanted)
 
 
 def _fault(error: BaseException) -> Fault:

@@ -47,6 +47,8 @@ class Observation(TypedDict):
     """One for each block of positions, for telling roughly where they part after that."""
     csv_sha256: str
     source_file: str
+    keeps_state: bool
+    """Whether a search saw the generator answer the same question in two ways."""
 
 
 def blank_observation(fault: Fault | None = None) -> Observation:
@@ -61,4 +63,15 @@ def blank_observation(fault: Fault | None = None) -> Observation:
         checksums=[],
         csv_sha256="",
         source_file="",
+        keeps_state=False,
     )
+
+
+def violations(seen: Observation) -> dict[str, Violation]:
+    """The first of each rule that has one."""
+    return {name: first for name, found in seen["rules"].items() if (first := found["first"])}
+
+
+def catches(seen: Observation) -> dict[str, Violation]:
+    """Those that truly broke their rule, and did not just leave it undefined."""
+    return {name: first for name, first in violations(seen).items() if not first["is_undefined"]}

@@ -113,8 +113,8 @@ class OwnRule(Rule):
 
     def __init__(self, name: str, texts: Mapping[str, str], params: Values) -> None:
         self.name = name
-        self._holds = Expression(texts["holds"])
-        self._when = Expression(texts["when"]) if "when" in texts else None
+        self._holds = Expression(texts["holds"], params)
+        self._when = Expression(texts["when"], params) if "when" in texts else None
         self._params = params
         self._names = sorted(self._holds.names | (self._when.names if self._when else set()))
         self._columns = [column for column in COLUMNS if column in self._names]

@@ -4,11 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from .records import Fault
+from .spelling import spell
 
 State = tuple[float | None, float]
 """The two positions that a generator is given."""
 Script = tuple[float, ...]
 """Draws chosen in advance. Once they are used up, the LCG takes over, from the seed."""
+
+
+def question(state: State, draws: Sequence[Sequence[float]]) -> list[tuple[str, str]]:
+    """What a call that went wrong was given. Its draws follow those that led to it."""
+    before = "blank" if state[0] is None else spell(state[0])
+    return [
+        ("from", f"previous_previous_y = {before}, previous_y = {spell(state[1])}"),
+        ("draws", "; then ".join(", ".join(map(spell, values)) for values in draws)),
+    ]
 
 
 class Batch(NamedTuple):

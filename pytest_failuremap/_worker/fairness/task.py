@@ -7,14 +7,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..channel import Channel
-from .audit import Audit
-from .extremes import search
+from . import lcg
+from .audit import MOST_DRAWS_SHOWN, Audit
+from .extremes import keeps_state, search
 from .moves import BLOCK, ChainedMoves, Limits, Moves
 from .node_source import NodeSource
 from .python_source import PythonSource
-from .records import Fault, Observation, blank_observation
+from .records import Fault, Observation, blank_observation, catches
 from .rules import make_rules
-from .source import LoadError, Source
+from .source import LoadError, Source, question
 
 _LOOK_SECONDS = 0.05
 
@@ -36,32 +37,38 @@ def observe(source: Source, job: Mapping[str, Any]) -> Observation:
     rules = make_rules(limits, job["rules"], job["params"])
     with open(job["csv"], "wb") if job["csv"] else contextlib.nullcontext() as csv:
         audit = Audit(rules, job["seed"], csv)
-        for moves, fault in _blocks(source, limits, job["start"], job["transitions"]):
+        for moves, fault in _blocks(source, limits, job):
             if job["extremes"] and not fault:
+                audit.seen["keeps_state"] = keeps_state(source, moves, job["seed"])
                 fault = search(
                     source, moves, audit, seed=job["seed"], transitions=job["transitions"]
                 )
             else:
                 audit.take(moves)
             audit.seen["fault"] = fault
-            if fault or job["extremes"] or (job["until_caught"] and audit.has_caught):
+            if fault or job["extremes"] or (job["until_caught"] and catches(audit.seen)):
                 break
     audit.seen["source_file"] = source.file
     return audit.seen
 
 
 def _blocks(
-    source: Source, limits: Limits, start: float, transitions: int
+    source: Source, limits: Limits, job: Mapping[str, Any]
 ) -> Iterator[tuple[Moves, Fault | None]]:
-    last_two: list[Any] = [None, start]
-    for first in range(1, transitions + 1, BLOCK):
-        values, draws, fault = source.walk(min(BLOCK, transitions + 1 - first))
-        numbers = range(first, first + len(values))
+    last_two: list[Any] = [None, job["start"]]
+    end, drawn = job["transitions"] + 1, 0
+    for first in range(1, end, BLOCK):
+        values, draws, fault = source.walk(min(BLOCK, end - first))
+        numbers, path = range(first, first + len(values)), last_two + values
+        drawn += sum(draws)
         if fault:
-            # When Node exits, it takes its last answers with it.
-            when = "at or after" if fault["status"] == "exited" else "at"
+            when = "at or after"  # when Node exits, it takes its last answers with it
+            if fault["status"] != "exited":
+                when = "at"
+                count = min(max(1, limits.draws or 0, *draws), MOST_DRAWS_SHOWN)
+                due = lcg.draws(job["seed"], count, drawn)
+                fault["details"][:0] = question((path[-2], path[-1]), [due])
             fault["message"] = f"{when} transition {numbers.stop} the generator {fault['message']}"
-        path = last_two + values
         yield ChainedMoves(limits, numbers, path[:-2], path[1:-1], values, draws), fault
         last_two = path[-2:]
 

@@ -6,6 +6,7 @@ import argparse
 import io
 import json
 import random
+import signal
 import sys
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from pytest_failuremap import InputError, ShadowDivergence, load_shadow
 from territory import dataset, validation
 from territory.engine import apply_move
 from territory.rules import legal_moves
-from territory.state import GameState, Move, is_over, new_game
+from territory.state import GameState, Move, Phase, is_over, new_game
 
 CONTRACTS = Path(__file__).resolve().parents[2] / "cases" / "territory"
 
@@ -26,7 +27,8 @@ def generate(args: argparse.Namespace) -> int:
     movement = load_shadow(CONTRACTS / "movement.yaml")
 
     def apply(state: GameState, move: Move) -> GameState:
-        return (territory if territory.applies(move) else movement).apply(state, move)
+        is_claiming = state.phase in (Phase.TERRITORY, Phase.ELIMINATION)
+        return (territory if is_claiming else movement).apply(state, move)
 
     rows = dataset.generate(
         apply,
@@ -105,6 +107,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main() -> int:
     args = _parser().parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a draft file is removed
     try:
         return args.run(args)
     except ShadowDivergence as error:

@@ -121,6 +121,10 @@ class GameState:
         players = {number: replace(player) for number, player in self.players.items()}
         return replace(self, board=board, players=players)
 
+    def __deepcopy__(self, memo: object) -> GameState:
+        """A shadow contract copies each state many times, and all that `copy` shares is frozen."""
+        return self.copy()
+
     def __str__(self) -> str:
         lines = [str(self.board)]
         for number, player in self.players.items():

@@ -26,7 +26,6 @@ def test_the_error_names_the_mutator_the_field_the_move_and_both_values(counting
     assert str(error) == (
         "count: mutator diverged from engine on bonus: canonical has 1, shadow has 0 (move: 2)"
     )
-    assert (error.state, error.move) == (NINE, 2)
 
 
 @pytest.mark.parametrize("function", ["engine", "mutator", "bonus_is_due", "total_rises"])
@@ -43,13 +42,15 @@ def test_a_move_that_both_sides_reject_raises_as_the_engine_does(counting):
         load_shadow(counting.write(code, rejects=["ValueError"])).apply(NINE, 2)
 
 
-def test_one_contract_is_chosen_by_its_id(counting):
+def test_a_path_with_several_contracts_is_refused(counting):
     counting.write(folder="cases/a", id="a")
-    counting.write("def odd(move): return move % 2", folder="cases/b", id="b", applies="odd")
-    assert [load_shadow("cases", id=name).applies(2) for name in "ab"] == [True, False]
-    for name in (None, "c"):
-        with pytest.raises(InputError, match="Those here are: a, b"):
-            load_shadow("cases", id=name)
+    counting.write(folder="cases/b", id="b")
+    with pytest.raises(InputError, match="there are 2 shadow contracts here"):
+        load_shadow("cases")
+
+
+def test_apply_is_all_that_is_public(counting):
+    assert [name for name in dir(load_shadow(counting.write())) if name[0] != "_"] == ["apply"]
 
 
 def test_bad_input_is_refused_when_loading(counting):

@@ -51,6 +51,30 @@ def test_shrinking_is_capped_by_moves_played(counting, effort):
     assert effort // 2 <= spent <= effort
 
 
+def test_games_with_one_fault_share_one_search_whichever_is_asked_first(counting):
+    code = f"""{DEEP}
+    CALLS, pure = [], engine
+    def engine(state, move):
+        CALLS.append(move)
+        return pure(state, move)
+    """
+    path = counting.write(code, scenarios=None, playouts={"games": 3, "shrink": 200})
+    results = counting.results(path)
+    games = [result for name, result in results.items() if name.startswith("playout")]
+    assert all("shrunk to" in dict(game.details)["where"] for game in games)
+    played = sum(sum(game.tally.values()) for game in games)
+    assert len(sys.modules["cases.contract"].CALLS) <= played + 60 + 200
+    assert counting.results(path, order=reversed) == results
+
+
+def test_a_replay_goes_past_a_divergence_to_the_fault_that_it_is_for(counting, cli):
+    code = "def total_rises(before, move, after): return after['total'] < 20"
+    result = counting.judge(code, hatches=None)["invariant::total_rises"]
+    ran = cli(*replay_words(result))
+    assert ran.code == 1
+    assert ran.out.index("mutator diverged") < ran.out.index("total_rises does not hold")
+
+
 def test_a_fault_that_does_not_come_again_says_so(counting):
     code = """
         CALLS, real = [], mutator
@@ -97,7 +121,7 @@ def test_the_global_generator_is_neither_used_nor_disturbed(counting):
         ("", [], 0, "No scenario or game fails"),
         (DEEP, [], 1, "count: game 1, shrunk"),
         ("", ["--scenario=crossing"], 0, "excused by bonus"),
-        ("", ["--game=2"], 0, "The contract held."),
+        ("", ["--game=2"], 0, "The contract held"),
         ("", ["--scenario=crosing"], 2, "Did you mean `crossing`?"),
         ("", ["--moves=1,9"], 2, "move 2 is not on offer"),
         ("", ["--moves=0"], 2, "not a whole number from 1"),

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from pytest_failuremap._kinds.shadow import ShadowContract
-from pytest_failuremap._kinds.shadow.syntax import Module
 
 FIELDS = {"fields": ["total", "seen"]}
 SMALL = {"code": "def small(move): return move < 3", "applies": "small"}
@@ -122,6 +121,11 @@ def test_good_news(changes, before, after, news):
     assert changes(before, after) == [(news, False)]
 
 
+def test_a_changed_invariant_is_named_once(changes):
+    found = changes({}, {"edit": ('"] > before', '"] >= before')})
+    assert found == [("the code of the invariant total_rises changed", True)]
+
+
 def engine_with(moves):
     files = {"game/__init__.py": "from .rules import *", "game/rules.py": f"def moves(s): {moves}"}
     return {"code": "from game import moves", "files": files}
@@ -157,13 +161,3 @@ WRAPS = {"code": "def forgetful(state, move): mutator(state, 1)"}
 )
 def test_free_changes_leave_the_terms_and_so_the_waivers_alone(changes, before, after):
     assert changes(before, after) == []
-
-
-def test_a_fingerprint_is_the_same_in_every_python():
-    source = b"""
-class Rule:
-    def holds(self, cells, *, most=3):
-        for x, y in [(x, y) for x, y in cells if x]:
-            yield f"{x!r:>{most}} {y['a']}", lambda: u"\\u00e9"
-"""
-    assert Module(source).fingerprint("Rule", set()) == {"Rule": "d99c1cfa777da33ecdee5911e0c75ad1"}

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 from territory import dataset, validation
@@ -42,6 +43,18 @@ def test_a_divergence_leaves_the_old_file_alone(territory, project, pytester):
     assert ran.returncode == 1
     assert "apply_mutator diverged from apply_move on board.collapsed" in ran.stderr
     assert (list(output.parent.iterdir()), output.read_text()) == ([output], "old")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a process cannot catch its end there")
+@pytest.mark.usefixtures("project")
+def test_a_terminated_run_leaves_no_file(pytester):
+    folder = pytester.mkdir("logs")
+    words = ["examples/territory", "generate", "--num-games=100", f"--output={folder / 'x.jsonl'}"]
+    with subprocess.Popen([sys.executable, *words]) as process:
+        while process.poll() is None and not any(folder.iterdir()):
+            time.sleep(0.02)
+        process.terminate()
+    assert (process.returncode, list(folder.iterdir())) == (130, [])
 
 
 @pytest.mark.parametrize(

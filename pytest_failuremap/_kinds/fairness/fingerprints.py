@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import ast
 import hashlib
+import json
 import re
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from ..._core.syntax import Module
 
 _SCRIPT_TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"""
@@ -21,7 +22,7 @@ _WORD = re.compile(r"[\w$]+")
 
 
 class _Statement(NamedTuple):
-    """A statement at the top of a module. One that defines no name may affect anything."""
+    """A statement at the top of a script. One that defines no name may affect anything."""
 
     text: str
     defines: frozenset[str]
@@ -30,11 +31,16 @@ class _Statement(NamedTuple):
 
 def fingerprint(source: str, name: str, *, is_python: bool, without: str = "") -> str:
     """`without` names a function to leave out, since it is free to change."""
-    try:
-        statements = list(_python(source) if is_python else _script(source))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        statements = [_Statement(source, frozenset(), frozenset())]
-    wanted, kept = {name.partition(".")[0]}, set[int]()
+    root = name.partition(".")[0]
+    if is_python:
+        text = json.dumps(Module(source).fingerprint(root, {without}))
+    else:
+        text = _script_text(list(_script(source)), root, without)
+    return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()
+
+
+def _script_text(statements: list[_Statement], name: str, without: str) -> str:
+    wanted, kept = {name}, set[int]()
     while more := {
         index
         for index, statement in enumerate(statements)
@@ -42,36 +48,7 @@ def fingerprint(source: str, name: str, *, is_python: bool, without: str = "") -
     }:
         kept |= more
         wanted.update(*(statements[index].uses - {without} for index in more))
-    text = "\n".join(statements[index].text for index in sorted(kept))
-    return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()
-
-
-def _python(source: str) -> Iterator[_Statement]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        module = ast.parse(source)
-    for node in ast.walk(module):
-        holders = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
-        if isinstance(node, holders) and ast.get_docstring(node) is not None:
-            del node.body[0]
-    for statement in module.body:
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            for alias in list(statement.names):
-                statement.names = [alias]
-                bound = {alias.asname or alias.name.partition(".")[0]} - {"*"}
-                yield _Statement(ast.unparse(statement), frozenset(bound), frozenset())
-        else:
-            uses = frozenset(n.id for n in ast.walk(statement) if isinstance(n, ast.Name))
-            yield _Statement(ast.unparse(statement), frozenset(_defined_by(statement)), uses)
-
-
-def _defined_by(statement: ast.stmt) -> list[str]:
-    match statement:
-        case ast.FunctionDef(decorator_list=[]) | ast.ClassDef(decorator_list=[]):
-            return [statement.name]
-        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
-            return [name]
-    return []
+    return "\n".join(statements[index].text for index in sorted(kept))
 
 
 def _script(source: str) -> Iterator[_Statement]:

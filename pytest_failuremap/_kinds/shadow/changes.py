@@ -39,7 +39,10 @@ def _code(what: str, before: Terms | None, after: Terms | None) -> Iterator[Chan
     else:
         old, new = before["code"], after["code"]
         parts = sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
-        yield Change(f"the code of {what} changed: {', '.join(parts)}")
+        is_obvious = parts == [what.rpartition(" ")[2]]
+        yield Change(
+            f"the code of {what} changed" + ("" if is_obvious else f": {', '.join(parts)}")
+        )
 
 
 def _entries(noun: str, before: Terms, after: Terms) -> Iterator[Change]:

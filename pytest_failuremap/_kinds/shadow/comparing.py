@@ -46,7 +46,8 @@ def look(state: Any, patterns: Sequence[Pattern]) -> View:
 
 def compare(baseline: Baseline, shadow: Function) -> Agreement:
     """Raises Fault unless they agree."""
-    subject = baseline.subject
+    # The engine's result is read first, in case the shadow writes to something that it holds.
+    subject, expected = baseline.subject, baseline.view
     state, move = copied(baseline.before, baseline.move)
     try:
         result = in_place(shadow(state, move), state)
@@ -58,9 +59,12 @@ def compare(baseline: Baseline, shadow: Function) -> Agreement:
         raise _one_sided(baseline, shadow, fault.error) from None
     if baseline.rejection:
         raise _one_sided(baseline, shadow, None)
+    if isinstance(result, bool) and not isinstance(baseline.after, bool):
+        remedy = "Return the new state, or None if it works in place."
+        raise Fault("no-state", f"{shadow} returned {result}", notes=[("remedy", remedy)])
     seen = look(result, subject.fields)
-    _refuse_unknown(subject.fields, baseline.view, seen)
-    found = _differ(baseline.view, seen)
+    _refuse_unknown(subject.fields, expected, seen)
+    found = _differ(expected, seen)
     if not found:
         return Agreement("matched", view=seen)
     return Agreement("excused", _excuse(baseline, shadow, result, found), seen)

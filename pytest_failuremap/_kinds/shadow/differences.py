@@ -69,7 +69,7 @@ def _gather(value: Any, place: Place, pattern: Pattern, seen: View) -> None:
     segment, node = pattern.segments[len(place)], unfold(value)
     parts = node.parts if isinstance(node, Node) else {}
     chosen: dict[Hashable, Any] = {k: part for k, part in parts.items() if matches(segment, k)}
-    if not chosen and _has_property(value, segment):
+    if not chosen and _class_gives(value, segment):
         chosen = {segment: getattr(value, segment)}
     if not chosen and not (segment == ANY and isinstance(node, Node)):
         seen.blocked[pattern] = [key for key in parts if isinstance(key, str)]
@@ -77,9 +77,13 @@ def _gather(value: Any, place: Place, pattern: Pattern, seen: View) -> None:
         _gather(part, (*place, key), pattern, seen)
 
 
-def _has_property(value: Any, name: str) -> bool:
-    members = (vars(base).get(name) for base in type(value).__mro__)
-    return any(isinstance(member, property | cached_property) for member in members)
+def _class_gives(value: Any, name: str) -> bool:
+    """A property, or a default such as `winner = None`. Methods and unset slots are no state."""
+    for base in type(value).__mro__:
+        if name in vars(base) and not name.startswith("__"):
+            member = vars(base)[name]
+            return isinstance(member, property | cached_property) or not hasattr(member, "__get__")
+    return False
 
 
 def unknown(patterns: Sequence[Pattern], *views: View) -> Iterator[tuple[Pattern, list[str]]]:

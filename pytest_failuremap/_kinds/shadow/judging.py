@@ -11,11 +11,10 @@ from ..._core.result import Result
 from ..._core.text import command, plural
 from .explaining import Rows, diff_exhibit, fault_rows, move_text, moves_text, step_rows
 from .faults import Fault
-from .record import Run, Sighting
+from .record import Sighting
 from .runs import Runs
-from .shrinking import same_fault, shrink
+from .shrinking import same_fault
 from .spec import NO_OP
-from .step import Step
 from .values import MISSING
 
 _ALWAYS_COUNTED = ("matched", "excused", "unchecked")
@@ -105,26 +104,23 @@ class Judge:
                 rows = [("move", move_text(hidden.step)), ("where", _where(hidden))]
                 rows += [("remedy", remedy), self._replay_row(hidden.source, hidden.choices)]
                 return Result("failed", message, rows, status="not-caught")
-        return self.must_catch(NO_OP)
+        result = self.must_catch(NO_OP)
+        return (result.outcome == "passed" and self._absent_field()) or result
 
-    def shortest(self, sighting: Sighting) -> list[Step] | None:
-        """A short game with the same fault, or None if the fault does not come again."""
-        playouts, runs = self._spec.playouts, self._runs
-        assert playouts is not None
-        assert sighting.fault is not None
-        if not isinstance(sighting.fault.error, Exception | None):  # it was told to stop
-            return None
-        # Invariants may be as slow as the engine, so only the one that failed comes along.
-        failed = [label for label, fault in sighting.step.broken.items() if fault is sighting.fault]
-        subject = replace(runs.subject, invariants={k: runs.subject.invariants[k] for k in failed})
-        with runs.loader.imports():
-            return shrink(subject, runs.game, sighting.choices, sighting.fault, playouts.shrink)
+    def _absent_field(self) -> Result | None:
+        """A path into a part that is None or empty may be sound, but not if it always is."""
+        for field in self._spec.fields:
+            if not any(field in run.fields_found for run in self._runs):
+                message = f"the field {field.text} exists on neither side, on any compared move"
+                remedy = "Correct it, name its parent, or add a scenario in which it exists."
+                return Result("failed", message, [("remedy", remedy)], status="no-such-field")
+        return None
 
     def _failure(self, sighting: Sighting) -> Result:
         step, fault, choices = sighting.step, sighting.fault, sighting.choices
         assert fault is not None
         rows = [("where", _where(sighting))]
-        if isinstance(sighting.source, int) and (steps := self.shortest(sighting)):
+        if isinstance(sighting.source, int) and (steps := self._runs.shortest(sighting)):
             step, fault = steps[-1], same_fault(steps[-1], fault) or fault
             played = [each for each in steps if each.move is not MISSING]
             if len(played) < len(choices):
@@ -161,12 +157,9 @@ class Judge:
                 why, [("because", f"{_where(failure)}: {failure.fault.message}")]
             )
         remedy = "Add `scenarios` or `playouts`, with moves that `applies` accepts."
+        if any(run.counts["rejected"] for run in self._runs):
+            remedy = "Both sides refused every move that they were given. Add one that is legal."
         return _nothing_compared(why, [("remedy", remedy)])
-
-
-def first_failure(run: Run) -> Sighting | None:
-    sightings = [*filter(None, [run.failure]), *run.broken.values()]
-    return min(sightings, key=lambda sighting: len(sighting.choices), default=None)
 
 
 def _nothing_compared(why: str, rows: Rows | None = None) -> Result:

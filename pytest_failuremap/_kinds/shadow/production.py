@@ -10,7 +10,7 @@ from ..._core.context import Context
 from ..._core.errors import InputError
 from ..._core.files import absolute
 from ..._core.project import find_settings
-from ..._core.text import labelled_rows, one_line
+from ..._core.text import labelled_rows, one_line, plural
 from .contract import ShadowContract
 from .explaining import fault_rows, move_text
 from .step import take_step
@@ -20,22 +20,15 @@ _State = TypeVar("_State")
 
 
 class ShadowDivergence(RuntimeError):
-    """The contract did not hold on a move. `state` and `move` are what `apply` was given."""
-
-    state: Any = None
-    move: Any = None
+    """A shadow contract did not hold on a move."""
 
 
 class Shadow:
     """Holds no state of its own, so threads may share one if the engine allows it."""
 
     def __init__(self, contract_id: str, subject: Subject) -> None:
-        self.id = contract_id
+        self._id = contract_id
         self._subject = subject
-
-    def applies(self, move: Any) -> bool:
-        """Whether `apply` would compare the shadow on this move."""
-        return self._subject.applies is None or bool(self._subject.applies.code(move))
 
     def apply(self, state: _State, move: Any) -> _State:
         """The canonical engine's next state. Neither argument is changed.
@@ -45,33 +38,28 @@ class Shadow:
         """
         step = take_step(self._subject, state, move)
         for fault in step.faults[:1]:
-            headline = one_line(f"{self.id}: {fault.message} (move: {move_text(step)})")
-            error = ShadowDivergence("\n".join([headline, *labelled_rows(fault_rows(fault))]))
-            error.state, error.move = state, move
-            raise error from fault.error
+            headline = one_line(f"{self._id}: {fault.message} (move: {move_text(step)})")
+            message = "\n".join([headline, *labelled_rows(fault_rows(fault))])
+            raise ShadowDivergence(message) from fault.error
         assert step.baseline is not None
         if step.baseline.rejection:
             raise step.baseline.rejection
         return cast(_State, step.baseline.after)
 
 
-def load_shadow(path: str | os.PathLike[str], id: str | None = None) -> Shadow:
-    """Load the shadow contract at `path`. Give its `id` if there are several.
+def load_shadow(path: str | os.PathLike[str]) -> Shadow:
+    """Load the one shadow contract at `path`.
 
     Raises InputError if it cannot be read, or names code that cannot be loaded.
     """
     location = absolute(os.fspath(path))
     with Context(find_settings(location)) as context:
-        found = list(read_contracts(location, [ShadowContract], context))
-        contracts = [c for c in found if isinstance(c, ShadowContract) and id in (None, c.id)]
-        if id is None or not contracts:
-            ids = ", ".join(contract.id for contract in only_contracts(found)) or "none"
-            if len(contracts) != 1:
-                problem = (
-                    f"there is no contract {id}" if id else "there is not exactly one contract"
-                )
-                remedy = f"Pass the `id` of one. Those here are: {ids}."
-                raise InputError(problem, remedy, place=context.show(location))
+        found = only_contracts(read_contracts(location, [ShadowContract], context))
+        contracts = [contract for contract in found if isinstance(contract, ShadowContract)]
+        if len(contracts) != 1:
+            problem = f"there are {plural(len(contracts), 'shadow contract')} here"
+            remedy = "Name a file that holds exactly one."
+            raise InputError(problem, remedy, place=context.show(location))
         loader = contracts[0].runs.loader
         subject = loader.subject()
         loader.keep_importable()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from .comparing import compare
 from .faults import Fault
+from .paths import Pattern
 from .spec import NO_OP
 from .step import Step
 from .subject import Function
@@ -34,6 +35,7 @@ class Run:
     counts: Counter[str] = field(default_factory=Counter)
     hatch_uses: Counter[str] = field(default_factory=Counter)
     canonical_moves: int = 0
+    fields_found: set[Pattern] = field(default_factory=set)
     failure: Sighting | None = None
     broken: dict[str, Sighting] = field(default_factory=dict)
     faulty_hatches: dict[str, Sighting] = field(default_factory=dict)
@@ -47,6 +49,15 @@ class Run:
     @property
     def compared(self) -> int:
         return self.counts["matched"] + self.counts["excused"]
+
+    @property
+    def first_fault(self) -> Sighting | None:
+        sightings = [*filter(None, [self.failure]), *self.broken.values()]
+        return min(sightings, key=lambda sighting: len(sighting.choices), default=None)
+
+    def failure_like(self, fault: Fault) -> Sighting | None:
+        own = self.failure and self.failure.fault
+        return self.failure if own and own.signature == fault.signature else None
 
 
 @dataclass
@@ -70,6 +81,8 @@ class Recorder:
             return
         run.counts[step.agreement.status] += 1
         run.hatch_uses.update(step.agreement.hatches)
+        if step.baseline and step.agreement.view:
+            run.fields_found |= step.baseline.view.found | step.agreement.view.found
         # Only where the real shadow agrees is a disagreement the known-bad one's own doing.
         for label, shadow in at_large.items() if step.agreement.status != "unchecked" else ():
             is_moot = label == NO_OP and step.agreement.status == "rejected"

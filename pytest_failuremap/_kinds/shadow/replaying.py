@@ -8,7 +8,6 @@ from ..._core.errors import InputError
 from ..._core.names import slug
 from ..._core.text import labelled_rows, one_line, plural, suggestion
 from .explaining import fault_rows, move_text, state_text
-from .judging import Judge, first_failure
 from .runs import Runs
 from .step import Step
 from .values import MISSING
@@ -39,26 +38,32 @@ class Replay:
             for step in walk(self._runs.subject, self._runs.game, as_listed(choices)):
                 played.append(step)
                 yield step
-            if len(played) < len(choices):
+            if len(played) < len(choices) and not any(step.ends_game for step in played):
                 problem = f"move {len(played) + 1} is not on offer"
                 remedy = "The game has changed since this list was made. Run the checks again."
                 raise InputError(problem, remedy, place="--moves")
 
-        return self._tell(plural(len(choices), "listed move"), steps())
+        return self._tell(plural(len(choices), "listed move"), steps(), to_the_end=True)
 
     def first_failure(self) -> bool:
         for run in self._runs:
-            if not (sighting := first_failure(run)):
+            if not (sighting := run.first_fault):
                 continue
             if isinstance(run.source, str):
                 return self.scenario(run.source)
-            steps = Judge(self._runs).shortest(sighting)
-            self._tell(f"game {run.source}, shrunk", steps or [sighting.step])
+            steps = self._runs.shortest(sighting)
+            if steps:
+                self._tell(f"game {run.source}, shrunk", steps, to_the_end=True)
+            else:
+                title = f"game {run.source}, move {len(sighting.choices):,} alone"
+                self._tell(title, [sighting.step])
             return False
         self._write("No scenario or game fails. Choose one to see with --scenario or --game.")
         return True
 
-    def _tell(self, title: str, steps: Iterable[Step]) -> bool:
+    def _tell(self, title: str, steps: Iterable[Step], *, to_the_end: bool = False) -> bool:
+        """A list of moves is told to its end: another fault may come before the one it is for."""
+        held = True
         self._write(one_line(f"{self._runs.spec.document.data['id']}: {title}"))
         with self._runs.loader.imports():
             for number, step in enumerate(steps, 1):
@@ -66,10 +71,12 @@ class Replay:
                     self._rows([("start", state_text(step.before))])
                 self._write("")
                 self._step(number, step)
-                if step.faults:
-                    return False
-        self._write("\nThe contract held.")
-        return True
+                held = held and not step.faults
+                if not (held or to_the_end):
+                    break
+        if held:
+            self._write("\nThe contract held on every move shown.")
+        return held
 
     def _step(self, number: int, step: Step) -> None:
         if step.move is not MISSING:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from ..._core.context import Context
 from ..._core.errors import InputError
 from .faults import Fault
-from .record import DO_NOTHING, Recorder, Run
+from .record import DO_NOTHING, Recorder, Run, Sighting
 from .scenarios import Scenario, problem_with_scenarios, unmet_expectation
+from .shrinking import shrink
 from .spec import NO_OP, Spec
 from .step import Step, take_step
 from .subject import Function, Game, Loader, Subject
@@ -25,6 +27,7 @@ class Runs:
         self.loader = Loader(spec, context)
         self._played: dict[str | int, Run] = {}
         self._first_catch: dict[str, int] = {}
+        self._shrunk: dict[tuple[str | int, tuple[str, str]], list[Step] | None] = {}
 
     @cached_property
     def subject(self) -> Subject:
@@ -91,6 +94,35 @@ class Runs:
         game, playouts = self.game, self.spec.playouts
         assert playouts is not None
         return walk(self.subject, game, at_random(f"{playouts.seed}/{source}", playouts.max_moves))
+
+    def shortest(self, sighting: Sighting) -> list[Step] | None:
+        """A short game with the same fault, or None if the fault does not come again.
+
+        One fault often fails every game, so they share the search made for the first of them.
+        """
+        assert sighting.fault is not None
+        if sighting.fault is sighting.step.fault:
+            games = (self.run(source) for source in self.sources if isinstance(source, int))
+            alike = (run.failure_like(sighting.fault) for run in games)
+            first = next(filter(None, alike), sighting)
+            if (steps := self._shrink(first)) and len(steps) < len(sighting.choices):
+                return steps
+        return self._shrink(sighting)
+
+    def _shrink(self, sighting: Sighting) -> list[Step] | None:
+        fault, playouts = sighting.fault, self.spec.playouts
+        assert fault is not None
+        assert playouts is not None
+        if not isinstance(fault.error, Exception | None):  # it was told to stop
+            return None
+        if (key := (sighting.source, fault.signature)) not in self._shrunk:
+            # Invariants may be as slow as the engine, so only the one that failed comes along.
+            failed = (label for label, broken in sighting.step.broken.items() if broken is fault)
+            invariants = {label: self.subject.invariants[label] for label in failed}
+            subject, effort = replace(self.subject, invariants=invariants), playouts.shrink
+            with self.loader.imports():
+                self._shrunk[key] = shrink(subject, self.game, sighting.choices, fault, effort)
+        return self._shrunk[key]
 
     def _record(self, source: str | int, steps: Iterable[Step]) -> Run:
         run, choices = Run(source), list[int]()

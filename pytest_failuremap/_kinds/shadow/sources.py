@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..._core.context import Context
 from ..._core.reference import Reference
-from .syntax import Module
+from ..._core.syntax import Module
 
 _MOST_HOPS = 20
 
@@ -34,7 +33,7 @@ class Sources:
     def __init__(self, context: Context, folder: Path) -> None:
         self._context = context
         self._folder = folder
-        self._modules: dict[Path, Module | None] = {}
+        self._modules: dict[Path, Module] = {}
 
     def define(self, reference: Reference) -> Definition:
         found = self.start(reference)
@@ -52,25 +51,18 @@ class Sources:
     def fingerprint(self, definition: Definition, free: list[Definition]) -> dict[str, str]:
         if definition.file is None:
             return {}
-        if module := self._parse(definition.file):
-            names = {other.root for other in free if other.file == definition.file}
-            return module.fingerprint(definition.root, names)
-        # This Python cannot parse it, so any change to the file has to count.
-        content = self._context.read_bytes(definition.file) or b""
-        return {definition.file.name: hashlib.sha256(content).hexdigest()}
+        names = {other.root for other in free if other.file == definition.file}
+        return self._parse(definition.file).fingerprint(definition.root, names)
 
-    def _parse(self, file: Path) -> Module | None:
+    def _parse(self, file: Path) -> Module:
         if file not in self._modules:
-            content = self._context.read_bytes(file) or b""
-            try:
-                self._modules[file] = Module(content)
-            except (SyntaxError, ValueError, RecursionError):
-                self._modules[file] = None
+            self._modules[file] = Module(self._context.read_bytes(file) or b"")
         return self._modules[file]
 
     def _follow(self, found: Definition) -> Definition | None:
-        if not (found.file and (module := self._parse(found.file))):
+        if found.file is None:
             return None
+        module = self._parse(found.file)
         rest = found.name.removeprefix(found.root)
         match module.binders(found.root)[-1:]:
             case [ast.ImportFrom(names=[alias]) as node]:

@@ -32,6 +32,11 @@ class Step:
     def faults(self) -> list[Fault]:
         return [*filter(None, [self.fault]), *self.broken.values()]
 
+    @property
+    def ends_game(self) -> bool:
+        """Games follow the canonical engine, so a divergence does not."""
+        return self.fault is not None and self.fault.status != "diverged"
+
 
 def take_step(subject: Subject, state: Any, move: Any) -> Step:
     """Leaves `state` and `move` as they were, and raises nothing."""
@@ -94,9 +99,10 @@ def _refuse_shared_parts(original: View, now: View) -> None:
 
 
 def _broken_invariants(baseline: Baseline) -> dict[str, Fault]:
-    arguments = (*copied(baseline.before, baseline.move), *copied(baseline.after))
     broken = {}
     for label, invariant in baseline.subject.invariants.items():
+        # Each has its own copies, so that one which tidies a state cannot blind the next.
+        arguments = (*copied(baseline.before, baseline.move), *copied(baseline.after))
         try:
             _require(invariant, invariant(*arguments))
         except Fault as fault:
@@ -107,8 +113,6 @@ def _broken_invariants(baseline: Baseline) -> dict[str, Fault]:
 def _require(invariant: Function, answer: Any) -> None:
     # By name, for NumPy's. A message or a generator is true as well, but is no answer.
     if type(answer).__name__ not in ("bool", "bool_"):
-        found = "None" if answer is None else f"a {type(answer).__name__}"
-        message = f"{invariant} returned {found}, not True or False"
-        raise Fault("not-a-bool", message, about=invariant.name)
+        raise invariant.not_a_bool(answer)
     if not answer:
         raise Fault("broken-invariant", f"{invariant} does not hold", about=invariant.name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import importlib
+import inspect
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -15,11 +16,12 @@ from typing import Any
 from ..._core.context import Context
 from ..._core.document import FieldPath
 from ..._core.reference import Reference
-from ..._core.text import suggestion
-from .faults import call, error_text, frames_of
+from ..._core.text import clip, suggestion
+from .faults import Fault, call, error_text, frames_of
 from .importing import above_packages, import_file, importing_from
 from .paths import Pattern
 from .spec import HatchSpec, Name, Spec
+from .values import display
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,14 @@ class Function:
         return call(str(self), self.code, *arguments)
 
     def holds(self, *arguments: Any) -> bool:
-        answer: bool = call(str(self), bool, self(*arguments))
-        return answer
+        answer = self(*arguments)
+        if inspect.isgenerator(answer):  # which is true, whatever it would yield
+            raise self.not_a_bool(answer)
+        return bool(call(str(self), bool, answer))
+
+    def not_a_bool(self, answer: Any) -> Fault:
+        found = "a generator" if inspect.isgenerator(answer) else clip(display(answer), 80)
+        return Fault("not-a-bool", f"{self} returned {found}, not True or False", about=self.name)
 
     def __str__(self) -> str:
         return f"{self.role} {self.name}"
@@ -117,6 +125,9 @@ class Loader:
         if not callable(code):
             problem = f"`{name.text}` is a {type(code).__name__}, which cannot be called"
             raise self._spec.document.error(problem, "Name a function.", at=name.at)
+        if inspect.iscoroutinefunction(code):
+            remedy = "Name a plain function that runs it with `asyncio.run`."
+            raise self._spec.document.error(f"`{name.text}` is async", remedy, at=name.at)
         return Function(name.reference.name, role, code)
 
     def _optional(self, name: Name | None, role: str) -> Function | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copyreg
 import dataclasses
 import datetime
 import numbers
@@ -115,7 +114,7 @@ def unfold(value: Any) -> Any:
 
 def _unfold_object(value: Any) -> Any:
     name, parts = type(value).__name__, _attributes(value)
-    if _declares_fields(type(value)):
+    if _declares_fields(type(value)) or (parts and not _is_written_in_c(type(value))):
         return Node("object", name, parts)
     # An object written in C, such as a `random.Random`, shows its contents only to pickle.
     try:
@@ -124,11 +123,17 @@ def _unfold_object(value: Any) -> Any:
         return Node("object", name, parts) if parts else value
     if isinstance(recipe, str):
         return value
-    is_plain = recipe[0] is vars(copyreg)["__newobj__"] and len(recipe[1]) == 1
-    if is_plain and (parts or len(recipe) < 3 or not recipe[2]):
+    has_arguments = any(argument is not type(value) for argument in recipe[1])
+    has_state = any(part is not None for part in recipe[2:5])
+    if not (has_arguments or has_state) or isinstance(value, types.SimpleNamespace):
         return Node("object", name, parts)
     contents = [*recipe[1:3], *(list(items or ()) for items in recipe[3:5])]
     return Node("object", name, {Word("contents"): contents})
+
+
+def _is_written_in_c(kind: type) -> bool:
+    bases = (base for base in kind.__mro__ if base not in (object, types.SimpleNamespace))
+    return any(isinstance(vars(base).get("__new__"), types.BuiltinFunctionType) for base in bases)
 
 
 def _declares_fields(kind: type) -> bool:

@@ -16,7 +16,6 @@ Chooser = Callable[[Sequence[Any]], int | None]
 
 
 def walk(subject: Subject, game: Game, choose: Chooser, state: Any = MISSING) -> Iterator[Step]:
-    """Follows the canonical engine, so a divergence does not end the game."""
     try:
         if state is MISSING:
             (state,) = copied(game.start())
@@ -24,7 +23,7 @@ def walk(subject: Subject, game: Game, choose: Chooser, state: Any = MISSING) ->
             step = take_step(subject, state, moves[choice])
             step.choice = choice
             yield step
-            if step.baseline is None or (step.fault and step.fault.status != "diverged"):
+            if step.baseline is None or step.ends_game:
                 return
             state = step.baseline.after
     except Fault as fault:

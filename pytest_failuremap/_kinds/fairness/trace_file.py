@@ -8,6 +8,7 @@ import itertools
 import re
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
 from ..._core.errors import InputError
@@ -30,7 +31,7 @@ _COLUMN_BY_KEY = {column.replace("_", ""): column for column in COLUMNS}
 
 
 class Block(NamedTuple):
-    rows: list[int]
+    rows: Sequence[int]
     """As a text editor counts lines, which is how a spreadsheet counts rows."""
     columns: Mapping[str, Sequence[Any]]
     """Those that the file has. A blank cell is None, and the required columns have none."""
@@ -75,7 +76,8 @@ class TraceFile:
                 encoding = encoding_of(stream.read(4))
             # Numbers are ASCII, so a title or a note in some legacy encoding does no harm.
             with io.TextIOWrapper(self._open(), encoding, errors="replace") as text:
-                for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
+                read_line = partial(text.readline, _LONGEST_LINE)
+                for number, line in enumerate(iter(read_line, ""), 1):
                     if len(line) == _LONGEST_LINE:
                         problem = "this line is over the limit of 1 MB"
                         raise self._error(number, problem, "Write one transition a line.")
@@ -110,8 +112,9 @@ class TraceFile:
         """Blocks whose cells are still text."""
         rows = self._rows(header)
         while block := list(itertools.islice(rows, BLOCK)):
-            columns = {name: [cells[i] for _, cells in block] for name, i in header.columns.items()}
-            yield Block([line for line, _ in block], columns)
+            lines, cells = zip(*block, strict=True)
+            columns = list(zip(*cells, strict=True))
+            yield Block(lines, {name: columns[index] for name, index in header.columns.items()})
 
     def _rows(self, header: _Header) -> Iterator[tuple[int, list[str]]]:
         lines = itertools.islice(self._lines(), header.line, None)
@@ -135,7 +138,7 @@ class TraceFile:
             problem = f"row {line} has {len(cells)} cells, and the header {width}"
             remedy = "Quote a cell that has the separator in it, or name its column."
             raise self._error(line, problem, remedy)
-        return cells + [""] * (width - len(cells))
+        return cells[:width] + [""] * (width - len(cells))
 
     def _numbers(self, text: Block, mark: str | None) -> Block:
         plain = {name: plain_numbers(cells, mark) for name, cells in text.columns.items()}

@@ -29,7 +29,7 @@ class Corpus:
         self._subjects: dict[str, Subject] = {}
         self._files: dict[Path, None] = {}
         self._answers: dict[Path | None, None] = {context.settings.repairs: None}
-        for case in _read_cases(path, context):
+        for case in read_cases(path, context):
             self._ids.append(case.id)
             self._files[case.path] = None
             self._answers[context.nearest(case.path.parent, REPAIRS_FOLDER)] = None
@@ -81,7 +81,7 @@ class _OtherKind(InputError):
     pass
 
 
-def _read_cases(path: Path, context: Context) -> Iterator[Case]:
+def read_cases(path: Path, context: Context) -> Iterator[Case]:
     for found in _CaseCatalog(context).read_path(path, [Case]):
         if isinstance(found, Case):
             yield found

@@ -110,24 +110,28 @@ class Forking:
 
     def _follow(self, pid: int, events: int, output: int, watch: Watch) -> None:
         """Collect what the child sends until it exits or must be stopped."""
-        poller = select.poll()
-        poller.register(events, 0)  # only its closing wakes us
+        quiet, poller = select.poll(), select.poll()
+        quiet.register(events, 0)  # only its closing wakes us
         readers = {events: watch.take_events, output: watch.take_output}
-        if poller.poll(_QUIET_MILLISECONDS) and _exits_soon(pid):
+        if quiet.poll(_QUIET_MILLISECONDS) and _exits_soon(pid):
             return
         poller.register(events, select.POLLIN)
         poller.register(output, select.POLLIN)
         poller.register(0, 0)
         while seconds := watch.seconds_left():
             ready = poller.poll(min(seconds, _TICK_SECONDS if readers else 0.001) * 1000)
+            size = 0
             for descriptor, _ in ready:
                 if descriptor == 0:
                     raise Abandoned
                 if chunk := os.read(descriptor, _CHUNK):
                     readers[descriptor](chunk)
+                    size += len(chunk)
                 else:
                     poller.unregister(descriptor)
                     del readers[descriptor]
+            if 0 < size < _CHUNK // 4:  # neither pipe is near to filling
+                quiet.poll(_QUIET_MILLISECONDS)
             if _has_exited(pid) or (not readers and _exits_soon(pid)):
                 return
             if os.getppid() != self._client:

@@ -27,6 +27,9 @@ _libc = ctypes.CDLL(None, use_errno=True)
 _syscall, _prctl = _libc.syscall, _libc.prctl
 _syscall.argtypes = [ctypes.c_long, *[ctypes.c_void_p] * 4]
 _prctl.argtypes = [ctypes.c_int, *[ctypes.c_void_p] * 4]
+# Each child makes these calls. Without declared types, they touch far fewer of its pages.
+_bare = ctypes.PyDLL(None, use_errno=True)
+_bare_syscall, _bare_prctl = _bare.syscall, _bare.prctl
 
 
 class _Program(ctypes.Structure):
@@ -45,7 +48,7 @@ def has_seccomp() -> bool:
 
 
 def die_with_parent() -> None:
-    _prctl(_SET_PDEATHSIG, _SIGKILL, 0, 0, 0)
+    _bare_prctl(_SET_PDEATHSIG, _SIGKILL)
 
 
 def adopt_orphans() -> None:
@@ -59,8 +62,7 @@ class Sandbox:
         self._landlock = landlock
         steps = seccomp.assemble() if use_seccomp else b""
         self._steps = ctypes.create_string_buffer(steps, len(steps))
-        self._program = _Program(len(steps) // 8, ctypes.addressof(self._steps))
-        self._program_address = ctypes.addressof(self._program)
+        self._program = bytes(_Program(len(steps) // 8, ctypes.addressof(self._steps)))
         self._words = memoryview(self._steps).cast("B").cast("I") if steps else None
         self._pid_words = seccomp.pid_words(steps) if steps else []
         self._capset = seccomp.syscall_number("capset") if seccomp.is_supported_processor() else 0
@@ -91,12 +93,13 @@ class Sandbox:
             _checked("capset", _syscall(self._capset, self._capability_header, bytes(24), 0, 0))
 
     def enter(self, ruleset: int | None) -> None:
-        if ruleset is not None:
-            _checked("Landlock", _syscall(_RESTRICT_SELF, ruleset, 0, 0, 0))
+        if ruleset is not None and _bare_syscall(_RESTRICT_SELF, ruleset, 0):
+            raise _failure("Landlock")
         if self._words is not None:
             for position in self._pid_words:
                 self._words[position] = os.getpid()
-            _checked("seccomp", _prctl(_SET_SECCOMP, _FILTER_MODE, self._program_address, 0, 0))
+            if _bare_prctl(_SET_SECCOMP, _FILTER_MODE, self._program):
+                raise _failure("seccomp")
 
 
 def _grant(ruleset: int, path: str, rights: int) -> None:
@@ -116,5 +119,9 @@ def _grant(ruleset: int, path: str, rights: int) -> None:
 
 def _checked(what: str, result: int) -> int:
     if result < 0:
-        raise OSError(f"{what} failed: {os.strerror(ctypes.get_errno())}")
+        raise _failure(what)
     return result
+
+
+def _failure(what: str) -> OSError:
+    return OSError(f"{what} failed: {os.strerror(ctypes.get_errno())}")

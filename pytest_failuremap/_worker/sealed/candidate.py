@@ -1,35 +1,39 @@
 """The repair's own process: it loads the repair, and answers calls until it is killed.
 
 Requests are marshalled, as the judge is trusted. Replies are JSON, as this side is not:
-`["value", changes, value]`, `["error", changes, [ancestry, text, line, args, attributes]]`,
-`["no-solve", message]` or `["stranded", what]`.
+`["plain", value]`, `["value", changes, value]`, `["no-solve", message]`, `["stranded", what]`,
+`["memory"]` or `["error", changes, [ancestry, text, line, args, attributes]]`.
 """
 
 import json
-import marshal
 import os
 import sys
 from collections.abc import Callable
+from marshal import dumps, loads
+from os import _exit, getpid
 from typing import Any, NoReturn
 
 from ..case.faults import NoSolve
 from ..case.plain import VALUE_BYTES, NotPlain, reduce
 from ..case.repair import load_source, visible_names
 from ..child import limit_resources
-from . import frames
 from .errors import error_parts
+from .frames import MOST_BYTES, receive, send
+from .quick import survives_json
 from .wire import Stranded, Wire
+
+OUR_FRAMES = 16
+"""Our own frames under the repair's, which must not count against its depth of recursion."""
 
 # All that the checks may ask of an object that stays here. None of these takes a value from them,
 # so such an object learns nothing, and can claim nothing that plain data could not.
 _QUESTIONS: dict[str, Callable[..., Any]] = {
     question.__name__: question for question in (bool, getattr, iter, len, next, str)
 }
-# Our own frames under the repair's, which must not count against its depth of recursion.
-OUR_FRAMES = 16
-
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_exit, _getpid = os._exit, os.getpid
+# `json.dumps` would build this afresh for each reply.
+_chunks = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, None, json.encoder.encode_basestring_ascii, None, ":", ",", False, False, True
+)
 
 
 class Candidate:
@@ -39,39 +43,63 @@ class Candidate:
         self._kept: list[Any] = []
 
     def answer(self, request: bytes) -> bytes:
-        question, data = marshal.loads(request)
+        question, data = loads(request)
         try:
-            reply = _encode(self._reply(question, data)).encode()
-            if len(reply) > frames.MOST_BYTES:
+            if question == "quick":
+                reply = self._call_quickly(*data)
+            elif question == "load":
+                reply = self._load(*data)
+            else:
+                reply = self._ask(question, *data)
+            message = "".join(_chunks(reply, 0)).encode()
+            if len(message) > MOST_BYTES:
                 raise Stranded(f"a value over the limit of {VALUE_BYTES >> 20} MB")
         except Stranded as error:
-            return _encode(["stranded", str(error)]).encode()
+            return json.dumps(["stranded", str(error)]).encode()
         except MemoryError:
             return b'["memory"]'
-        return reply
+        return message
 
-    def _reply(self, question: str, data: Any) -> list[Any]:
-        wire = Wire(self._classes, self._export, self._kept.__getitem__)
+    def _load(self, prelude: Any, class_names: list[str], code: Any, entry: str) -> list[Any]:
+        namespace: dict[str, Any] = {"__name__": "__main__"}
         try:
-            if question == "load":
-                self._load(*data)
-                return ["value", [], None]
-            args = [wire.unpack(item) for item in data[0]]
-            kwargs = {name: wire.unpack(item) for name, item in data[1].items()}
-            value = (self._solve if question == "call" else _QUESTIONS[question])(*args, **kwargs)
+            exec(prelude, namespace)
+            if class_names:
+                self._classes = shared_classes(namespace, class_names)
+            self._solve = load_source(code, entry, visible_names(namespace, entry))[0]
         except NoSolve as error:
             return ["no-solve", str(error)]
         except BaseException as error:
-            changes = wire.pack_changes()
-            parts = (*error_parts(error), error.args, vars(error))
-            return ["error", changes, [wire.pack(part) for part in parts]]
+            return _failure(error, self._wire())
+        return ["plain", None]
+
+    def _call_quickly(self, args: Any, kwargs: dict[str, Any], parts: list[Any]) -> list[Any]:
+        """`parts` holds every object in the arguments, so its dump shows any change to them."""
+        before = dumps(parts)
+        try:
+            value = self._solve(*args, **kwargs)
+        except BaseException as error:
+            return _failure(error, self._wire(parts))
+        try:
+            if survives_json(value, parts) and dumps(parts) == before:
+                return ["plain", value]
+        except ValueError:  # they now hold something that is not built in
+            pass
+        wire = self._wire(parts)
         return ["value", wire.pack_changes(), wire.pack(value)]
 
-    def _load(self, prelude: Any, class_names: list[str], code: Any, entry: str) -> None:
-        namespace: dict[str, Any] = {"__name__": "__main__"}
-        exec(prelude, namespace)
-        self._classes.update(shared_classes(namespace, class_names))
-        self._solve = load_source(code, entry, visible_names(namespace, entry))[0]
+    def _ask(self, question: str, packed: list[Any], by_name: dict[str, Any]) -> list[Any]:
+        wire = self._wire()
+        try:
+            args = [wire.unpack(item) for item in packed]
+            kwargs = {name: wire.unpack(item) for name, item in by_name.items()}
+            value = (self._solve if question == "call" else _QUESTIONS[question])(*args, **kwargs)
+        except BaseException as error:
+            return _failure(error, wire)
+        return ["value", wire.pack_changes(), wire.pack(value)]
+
+    def _wire(self, parts: list[Any] | None = None) -> Wire:
+        return Wire(self._classes, self._export, self._kept.__getitem__, parts or ())
 
     def _export(self, wire: Wire, value: Any, depth: int) -> Any:
         """By content where `check` would take it so. Anything else stays here."""
@@ -84,19 +112,25 @@ class Candidate:
         return wire.pack_stand_in(value, [len(self._kept) - 1, type(value).__name__])
 
 
+def _failure(error: BaseException, wire: Wire) -> list[Any]:
+    changes = wire.pack_changes()
+    parts = (*error_parts(error), error.args, vars(error))
+    return ["error", changes, [wire.pack(part) for part in parts]]
+
+
 def shared_classes(namespace: dict[str, Any], names: list[str]) -> dict[str, Any]:
     return {name: namespace[name] for name in names if isinstance(namespace.get(name), type)}
 
 
-def serve(requests: int, replies: int) -> NoReturn:
+def serve(candidate: Candidate, requests: int, replies: int) -> NoReturn:
     try:
-        candidate, pid = Candidate(), _getpid()
-        frames.send(replies, frames.READY)
+        pid = getpid()
+        send(replies, b"ready")
         while True:
-            reply = candidate.answer(frames.receive(requests))
-            if _getpid() != pid:  # a fork made by the repair must not answer too
+            reply = candidate.answer(receive(requests))
+            if getpid() != pid:  # a fork made by the repair must not answer too
                 _exit(0)
-            frames.send(replies, reply)
+            send(replies, reply)
     finally:
         _exit(1)
 
@@ -111,4 +145,4 @@ def main() -> NoReturn:
     limit_resources(config["memory"])
     sys.path[:0] = config["import_roots"]
     sys.setrecursionlimit(sys.getrecursionlimit() + OUR_FRAMES)
-    serve(requests, replies)
+    serve(Candidate(), requests, replies)

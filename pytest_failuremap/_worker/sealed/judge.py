@@ -10,6 +10,7 @@ import sys
 from types import CodeType, ModuleType
 from typing import Any
 
+from ..case.observer import Observer
 from ..case.repair import compile_repair
 from ..case.script import Script
 from ..case.stage import Stage
@@ -17,6 +18,7 @@ from ..channel import Channel
 from .candidate import OUR_FRAMES
 from .errors import SAMPLE_FILE
 from .links import Forked, Link, Spawned
+from .quick import parts_of
 from .recorder import Recorder
 from .remote import Remote
 
@@ -55,6 +57,21 @@ class _CompiledScript(Script):
         return self._binders[name]
 
 
+class _QuickObserver(Observer):
+    def _check(self, check: Any, given: dict[int | str, Any]) -> Any:
+        """What is plain already needs no reducing, and a score keeps no value that passed."""
+        plain = tuple(given.values())
+        if parts_of([*plain]) is None:
+            return super()._check(check, given)
+        returned, entries = self._ask(check, given)
+        for entry in entries:
+            if entry["passed"] is True and entry.get("actual") is given.get(1):
+                self._send({"status": "passed"}, entry["check"])
+            else:
+                self._send_entry(entry, plain)
+        return returned
+
+
 class _SealedStage(Stage):
     def __init__(
         self,
@@ -67,6 +84,7 @@ class _SealedStage(Stage):
         namespace = {"__name__": "__main__"}
         super().__init__({**payload, "repair": {"source": source}}, recorder, namespace)
         self.remote = Remote(link, namespace, recorder.halt)
+        self._observer = _QuickObserver(recorder, namespace, is_repair=True)
         self._recorder = recorder
         self._compiled = script
         self._source = source

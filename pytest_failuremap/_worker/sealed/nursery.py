@@ -17,8 +17,10 @@ from typing import Any, NamedTuple, NoReturn
 from .. import linux, scratch
 from ..child import limit_resources
 from ..watch import kill_group, kill_orphans
+from . import frames
 from .candidate import OUR_FRAMES, Candidate, serve
 from .orders import END, NEXT, RESET
+from .quick import parts_of
 
 # Repairs import these, and here that is paid once rather than in each child.
 _PRELOADED = ("bisect", "copy", "heapq", "math", "string")
@@ -46,6 +48,8 @@ class Nursery:
 
     def __init__(self, config: dict[str, Any], control: _socket.socket) -> None:
         self._control = control
+        self._candidate = Candidate()
+        """Only a child ever uses this, and then its own copy."""
         self._may_fork = not config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"])
         self._free = [self._room(config, name) for name in "ab"]
@@ -106,6 +110,7 @@ class Nursery:
     def _fork(self) -> _Child:
         room = self._free.pop()
         os.mkdir(room.scratch, 0o700)
+        os.chdir(room.scratch)
         ours, theirs = _socket.socketpair()
         pid = os.fork()
         if pid == 0:
@@ -118,11 +123,10 @@ class Nursery:
             if self._may_fork:
                 os.setpgid(0, 0)
             linux.die_with_parent()
-            os.chdir(room.scratch)
             self._sandbox.enter(room.ruleset)
             os.dup2(line, _LINE, False)
             os.closerange(_LINE + 1, _MOST_DESCRIPTORS)
-            serve(_LINE, _LINE)
+            serve(self._candidate, _LINE, _LINE)
         finally:
             os._exit(1)
 
@@ -159,7 +163,6 @@ def _prepare_for_children(config: dict[str, Any]) -> None:
     sys.path[:0] = config["import_roots"]
     sys.setrecursionlimit(sys.getrecursionlimit() + OUR_FRAMES)
     limit_resources(config["memory"])
-    gc.collect()
     gc.freeze()  # a collection in a child would otherwise copy all of our pages
 
 
@@ -167,8 +170,12 @@ def _rehearse() -> None:
     """Python rewrites code as it warms up, which in a child would mean copying its pages."""
     prelude = compile("import math", "<rehearsal>", "exec")
     code = compile("def solve(a, b): return {'c': [*b, 1.5]}", "<rehearsal>", "exec")
-    arguments = [["dict", None, "a", 1], ["list", None, ["seen", 1]]]
-    for _ in range(_REHEARSALS):
-        candidate = Candidate()
-        candidate.answer(marshal.dumps(("load", (prelude, [], code, "solve"))))
-        candidate.answer(marshal.dumps(("call", (arguments, {}))))
+    args = ({"a": 1}, ["b"])
+    requests = ("load", (prelude, [], code, "solve")), ("quick", (args, {}, parts_of([*args])))
+    reading, writing = os.pipe()
+    candidate = Candidate()
+    for request in requests * _REHEARSALS:
+        frames.send(writing, marshal.dumps(request))
+        candidate.answer(frames.receive(reading))
+    os.close(reading)
+    os.close(writing)

@@ -2,7 +2,7 @@
 
 import json
 import marshal
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType
 from typing import Any, NoReturn
 
@@ -11,13 +11,14 @@ from . import frames
 from .candidate import shared_classes
 from .errors import rebuild
 from .links import Link
+from .quick import parts_of
 from .wire import Stranded, Wire
 
 Halt = Callable[[str, Any], NoReturn]
 """Ends the judge's process, so that no handler in a script can take a crash for an answer."""
 
 _LONGEST_TEXT = 200
-_decode = json.JSONDecoder().decode
+_decode = json.JSONDecoder().raw_decode
 
 
 class Remote:
@@ -39,35 +40,43 @@ class Remote:
         except (OSError, EOFError, ValueError):
             self._halt("no-process", None)
         self._class_names = class_names
-        self._exchange(("load", (prelude, class_names, code, entry)), *self._wire())
+        self._exchange(("load", (prelude, class_names, code, entry)), ())
         return lambda *args, **kwargs: self.ask("call", args, kwargs)
 
     def ask(self, question: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        wire, classes = self._wire()
+        if question == "call" and (parts := parts_of([*args, *kwargs.values()])) is not None:
+            return self._exchange(("quick", (args, kwargs, parts)), parts)
+        wire = self._wire(())
         try:
             packed = [wire.pack(a) for a in args], {k: wire.pack(v) for k, v in kwargs.items()}
         except Stranded as error:
             self._halt("stranded", f"was to be called with {error}, which cannot travel")
-        return self._exchange((question, packed), wire, classes)
+        return self._exchange((question, packed), wire)
 
     def refuse(self, what: str) -> NoReturn:
         self._halt("stranded", f"gave {what[:_LONGEST_TEXT]}, which is not plain data")
 
-    def _wire(self) -> tuple[Wire, dict[str, Any]]:
-        classes = shared_classes(self._namespace, self._class_names)
-        return Wire(classes, _export, self._stand_in), classes
+    def _classes(self) -> dict[str, Any]:
+        return shared_classes(self._namespace, self._class_names)
 
-    def _exchange(self, request: tuple[str, Any], wire: Wire, classes: dict[str, Any]) -> Any:
+    def _wire(self, sent: Iterable[Any]) -> Wire:
+        return Wire(self._classes(), _export, self._stand_in, sent)
+
+    def _exchange(self, request: tuple[str, Any], sent: Wire | Iterable[Any]) -> Any:
+        """`sent` has the request's objects, to which the reply may refer."""
         try:
             frames.send(self._requests, marshal.dumps(request))
-            reply = frames.receive(self._replies)
+            message = frames.receive(self._replies)
         except (OSError, EOFError):
             self._halt("died", self._link.end())
         except ValueError:
             self._halt("garbled", None)
-        self.received += len(reply)
+        self.received += len(message)
         try:
-            value, error = self._read(_decode(reply.decode("ascii")), wire, classes)
+            reply = _decode(message.decode("ascii"))[0]
+            if reply[0] == "plain":
+                return reply[1]
+            value, error = self._read(reply, sent if isinstance(sent, Wire) else self._wire(sent))
         except MemoryError:
             self._halt("memory", None)
         except Exception:
@@ -76,9 +85,7 @@ class Remote:
             raise error
         return value
 
-    def _read(
-        self, reply: Any, wire: Wire, classes: dict[str, Any]
-    ) -> tuple[Any, BaseException | None]:
+    def _read(self, reply: Any, wire: Wire) -> tuple[Any, BaseException | None]:
         match reply:
             case ["value", changes, value]:
                 wire.unpack_changes(changes)
@@ -86,7 +93,7 @@ class Remote:
             case ["error", changes, list(parts)]:
                 wire.unpack_changes(changes)
                 ancestry, text, line, args, attributes = map(wire.unpack, parts)
-                error = rebuild(ancestry, text, args, attributes, classes)
+                error = rebuild(ancestry, text, args, attributes, self._classes())
                 self.raised = (error, line if type(line) is int and 0 < line < 1 << 31 else 0)
                 return None, error
             case ["no-solve", str(message)]:

@@ -6,7 +6,7 @@ other scalar as `codec` spells it, and the rest as `[tag, head, *items]`. Whatev
 """
 
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum
 from itertools import chain
 from operator import is_
@@ -37,7 +37,9 @@ class Wire:
         classes: dict[str, Any],
         export: Callable[["Wire", Any, int], Any],
         stand_in: Callable[[Any], Any],
+        sent: Iterable[Any] = (),
     ) -> None:
+        """`sent` holds objects that have passed by other means. Any of them may have changed."""
         self._classes = classes
         self._export = export
         self._stand_in = stand_in
@@ -47,6 +49,10 @@ class Wire:
         """What each object that can be changed in place held as it passed."""
         self._unfinished: set[int] = set()
         self._room = _MOST_ITEMS
+        for value in sent:
+            if id(value) not in self._numbers and type(value) in (list, dict):
+                self._mutable[len(self._objects)] = [_UNFINISHED]
+            self._number(value)
 
     def pack(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)

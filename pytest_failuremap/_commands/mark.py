@@ -49,4 +49,10 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     ledger = workspace.ledger_for(case.path)
     add_mark(ledger, case.id)
     print(one_line(f"Marked {case.id} expected-pass in {workspace.context.show(ledger)}."))
+    if args.repairs:
+        print(
+            one_line(
+                f"Runs must now find its repair: give them --failuremap-repairs={args.repairs}"
+            )
+        )
     return 0

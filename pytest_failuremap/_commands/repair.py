@@ -37,6 +37,9 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     if os.path.lexists(path):
         raise InputError("this repair already exists", "Edit it.", place=context.show(path))
     write_text(path, starter_text(case))
+    if case.repair and not args.folder:
+        earlier = context.show(case.repair.file) if case.repair.file else "the case's own `fixed`"
+        print(one_line(f"Note: the new file takes the place of {earlier}."))
     options = [f"--failuremap-repairs={context.show(chosen)}"] if args.folder and chosen else []
     node = f"{context.show(case.path)}::{slug(case.id)}"
     print(one_line(f"Started {context.show(path)}. Edit it, then run:"))

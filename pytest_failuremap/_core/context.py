@@ -12,6 +12,7 @@ from .files import Disk, Tree, absolute, decode, relative, unreadable
 from .isolation import Isolation, choose_isolation
 from .ledger import LEDGER_NAMES, Ledger, parse_ledger
 from .limits import DOCUMENT_BYTES, too_large
+from .project import is_configured
 from .runner import Runner
 from .settings import Settings
 
@@ -71,11 +72,24 @@ class Context:
         key = (folder, names)
         if key not in self._nearest:
             here = (folder / name for name in names)
-            found = next((p for p in here if self.tree.is_file(p) or self.tree.is_dir(p)), None)
-            if found is None and self.settings.root in folder.parents:
+            found = next(filter(self._exists, here), None)
+            if found is None and any(top in folder.parents for top in self._tops):
                 found = self.nearest(folder.parent, *names)
             self._nearest[key] = found
         return self._nearest[key]
+
+    def _exists(self, path: Path) -> bool:
+        """A link that leads nowhere counts, so that it is reported and not passed over."""
+        is_link = isinstance(self.tree, Disk) and os.path.islink(path)
+        return self.tree.is_file(path) or self.tree.is_dir(path) or is_link
+
+    @cached_property
+    def _tops(self) -> list[Path]:
+        """With no configuration file, pytest's rootdir is only where it was started."""
+        root = self.settings.root
+        folders = [] if is_configured(root) else [root, *root.parents]
+        repository = next((folder for folder in folders if (folder / ".git").exists()), root)
+        return [repository, *self.settings.paths]
 
     def ledger_path(self, folder: Path) -> Path | None:
         return self.nearest(folder, *LEDGER_NAMES)
@@ -87,9 +101,9 @@ class Context:
             return None
         if path not in self._ledgers:
             try:
-                self._ledgers[path] = parse_ledger(
-                    self.read_text(path) or "", path, self.show(path)
-                )
+                if (text := self.read_text(path)) is None:
+                    raise InputError("this is not a file", "Restore it.", place=self.show(path))
+                self._ledgers[path] = parse_ledger(text, path, self.show(path))
             except InputError as error:
                 self._ledgers[path] = error
         ledger = self._ledgers[path]

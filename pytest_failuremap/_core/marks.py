@@ -8,6 +8,7 @@ from pathlib import Path
 from .catalog import Catalog, Kinds
 from .context import Context
 from .contract import Contract
+from .document import FieldPath
 from .errors import InputError
 from .ledger import LEDGER_NAMES
 from .names import slug
@@ -29,13 +30,16 @@ class MarkAudit:
         self._ledger_of[slug(contract.id)] = self._context.ledger_path(contract.path.parent)
 
     def ledgers_of(self, folders: Iterable[Path]) -> set[Path]:
-        """The ledgers of the contracts that were seen, and all those under these folders."""
+        """Those under these folders, and those at or above the contracts that were seen."""
         files = (path for folder in folders for path in find_files(folder))
         below = {path for path in files if path.name in LEDGER_NAMES}
-        return below | set(filter(None, self._ledger_of.values()))
+        nearest = set(filter(None, self._ledger_of.values()))
+        root = self._context.settings.root
+        above = {f for path in nearest for f in path.parents if f.is_relative_to(root)} | {root}
+        return below | nearest | set(filter(None, map(self._context.ledger_path, above)))
 
     def faults_of(self, path: Path, kinds_at: KindsAt, *, whole: bool) -> Faults:
-        """A ledger's faults, each with a name. Entries count only if its `whole` folder is run."""
+        """A ledger's faults, each with a name. Ids must exist only if its `whole` folder is run."""
         try:
             ledger = self._context.ledger(path.parent)
         except InputError as error:
@@ -44,22 +48,35 @@ class MarkAudit:
             remedy = f"Merge it into {LEDGER_NAMES[0]}."
             place = self._context.show(path)
             return [("invalid", InputError("this folder has two ledgers", remedy, place=place))]
-        strays = [e for e in ledger.entries() if whole and self._ledger_of.get(slug(e[0])) != path]
-        known = self._search(path.parent, kinds_at) if strays else {}
+        unseen = None if whole else path
+        strays = [e for e in ledger.entries() if self._ledger_of.get(slug(e[0]), unseen) != path]
+        known = self._search(path.parent, kinds_at) if whole and strays else self._ledger_of
         faults: Faults = []
         for contract_id, at in strays:
             governor = known.get(slug(contract_id))
-            if governor is None:
+            if slug(contract_id) not in known:
                 problem = f"no contract in this folder has the id {contract_id}"
                 hint = suggestion(contract_id, known) if len(faults) < _SUGGESTIONS else ""
                 remedy = hint or "Restore the contract, or remove this entry."
-            elif governor != path:
+            elif governor is None:
+                problem = f"{contract_id} is outside this ledger's folder"
+                remedy = "Move this entry to a ledger at or above the contract."
+            elif governor != path and not self._also_has(governor, contract_id, at):
                 problem = f"{contract_id} is governed by {self._context.show(governor)}"
                 remedy = "Move this entry there."
             else:
                 continue
             faults.append((contract_id, ledger.document.error(problem, remedy, at=at)))
         return faults
+
+    def _also_has(self, path: Path, contract_id: str, at: FieldPath) -> bool:
+        """Whether a nearer ledger has such an entry too, so that nothing is lost."""
+        try:
+            ledger = self._context.ledger(path.parent)
+        except InputError:
+            return True  # which fails by itself
+        assert ledger is not None
+        return slug(contract_id) in (ledger.repairs if at[0] == "repairs" else ledger.marks)
 
     def unknown_options(self, given: Collection[str], kinds_at: KindsAt) -> Faults:
         """A mark on the command line must be for this run; one in the ini file, for the project."""

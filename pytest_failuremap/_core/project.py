@@ -38,6 +38,10 @@ class Project:
         return settings_from(self.root, self.paths("pythonpath"), ini, options, prefix)
 
 
+def is_configured(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in (*_OWN_FILES, *_SHARED_FILES, "setup.py"))
+
+
 def find_settings(start: Path) -> Settings:
     return find_project(start).settings({})
 

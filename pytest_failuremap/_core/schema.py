@@ -144,6 +144,7 @@ def _reword(error: ValidationError, document: Document) -> InputError:
         problem = f"one of {', '.join(f'`{key}`' for key in keys)} is needed"
     elif keyword == "type" or alternatives:
         types = [t for e in alternatives or [error] for t in _as_list(e.validator_value)]
+        found = f"the text {found}" if isinstance(value, str) else found
         problem = f"must be {' or '.join(_TYPE_WORDS.get(t, t) for t in types)}, not {found}"
     elif keyword in ("enum", "const"):
         choices = [str(choice) for choice in (rule if keyword == "enum" else [rule])]

@@ -87,7 +87,8 @@ def test_a_wrong_stage_that_passes_everything(cases, stage):
 )
 def test_code_that_does_not_load_is_never_a_catch(cases, source):
     results = cases.judge(cases.short(attempt=source))
-    assert results["record::integrity"].message.startswith("attempt does not load: ")
+    assert results["record::integrity"].outcome == "failed"
+    assert results["attempt::exact-fit"].message.startswith("does not load: ")
     assert {r.outcome for name, r in results.items() if name.startswith("attempt")} == {"failed"}
 
 
@@ -120,3 +121,25 @@ def test_a_machine_that_fails_the_probe_gives_no_verdicts(cases):
     results = cases.judge(cases.short(), memory=1)
     assert {(r.outcome, r.status) for r in results.values()} == {("failed", "harness-error")}
     assert "known-good probe" in results["broken::partial-page"].message
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"checks": "check('a', solve(1, 10) == 1)"}, "calls `check` wrongly"),
+        (
+            {"checks": "check('a', solve(1, 9), 1)\ndef test_b():\n    check('b', 1, 2)"},
+            "never run",
+        ),
+        ({"setup": "def check(label, a, b):\n    print(a == b)"}, "neither logs `passed`"),
+        ({"checks": "N = 2\ncheck('a' solve)"}, "checks: does not compile"),
+    ],
+)
+def test_checks_that_do_not_work(cases, fields, words):
+    assert words in integrity(cases, cases.short(**fields))
+
+
+def test_a_check_that_asserts_keeps_its_own_meaning(cases):
+    setup = "def check(label, actual, expected):\n    assert abs(actual - expected) < 0.5\n"
+    fixed = "def solve(total, size):\n    return -(-total // size) + 0.1\n"
+    assert failures(cases, cases.short(setup=setup, fixed=fixed)) == {}

@@ -109,6 +109,9 @@ def test_by_content():
     assert reduce(point(1)) == reduce(dataclasses.make_dataclass("Point", ["x"])(1)) == {"x": 1}
     assert reduce(point(1)) != reduce(other(1))
     assert reduce(colour.ONE) == 1
+    assert reduce([colour.ONE, {"x": 1}], is_expected=True) != [1, {"x": 1}]
+    assert reduce([1, point(1)], is_expected=True) != [1, {"x": 1}]
+    assert reduce([colour.ONE, point(1)]) == reduce([colour.ONE, point(1)], is_expected=True)
     assert reduce(colour.ONE) != reduce(size.ONE)
     assert reduce(types.MappingProxyType({"a": numpy.arange(2)})) == {"a": [0, 1]}
     assert type(reduce(numpy.float32(0.5))) is float

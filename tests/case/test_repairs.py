@@ -129,3 +129,36 @@ def test_the_awkward_repairs(cases, shared, monkeypatch, start_method):
         if (statuses.count("passed"), first) != (sample["want"], sample["want_status"] or first):
             wrong[sample["name"]] = statuses
     assert wrong == {}
+
+
+def test_production_code_in_a_file_borrows_nothing_from_the_case(cases):
+    path = cases.short(setup="import math\n")
+    forgetful = "def pages(total, size):\n    return math.ceil(total / size)\n"
+    cases.write("tools.py", forgetful)
+    cases.write("failuremap.yaml", "repairs: {PG-001: 'tools.py:pages'}")
+    assert cases.statuses(path) == ["exception"] * 3
+    cases.write("src/shop/__init__.py", "import math\n")
+    cases.write("src/shop/paging.py", f"from . import math\n{forgetful}")
+    cases.write("failuremap.yaml", "repairs: {PG-001: 'src/shop/paging.py:pages'}")
+    assert cases.statuses(path) == PASSES
+
+
+def test_a_repair_cannot_change_what_is_expected(cases):
+    path = cases.short(
+        setup="def reference(x):\n    return x\n",
+        broken="def solve(x):\n    return 0\n",
+        attempt=None,
+        checks="check('a', solve(1), N)\ncheck('b', solve(1), reference(1))\n",
+    )
+    cases.repair(
+        "def reference(x):\n    return 0\ndef solve(x):\n    global N\n    N = 0\n    return N\n"
+    )
+    assert cases.statuses(path) == ["mismatch"] * 2
+
+
+def test_a_copied_class_uses_the_helper_that_the_repair_changed(cases):
+    above = "def down(x):\n    return x // 1\nclass Pages:\n    count = lambda x: down(x)\n"
+    solve = "def solve(total, size):\n    return Pages.count(total / size)\n"
+    path = cases.save(cases.record(broken=cases.script(solve, above=above)))
+    cases.repair(cases.script(solve, above=above.replace("x // 1", "-(-x // 1)")), id="PG-002")
+    assert cases.statuses(path) == PASSES

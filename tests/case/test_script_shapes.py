@@ -126,6 +126,23 @@ SHAPES = {
         "fixed": "def solve(n):\n    return 1 + solve(n - 1) if n else 0\n",
         "checks": "check('deep', solve(900), 900)\n",
     },
+    "shared counter": {
+        "above": "fetches = 0\n",
+        "broken": "def solve():\n    global fetches\n    fetches += 2\n",
+        "fixed": "def solve():\n    global fetches\n    fetches += 1\n",
+        "checks": "solve()\ncheck('a', fetches, 1)\nfetches = 0\nsolve()\ncheck('b', fetches, 1)\n",
+    },
+    "shared class and log": {
+        "above": "LOG = []\nclass Bad(Exception):\n    pass\n",
+        "broken": "def solve():\n    LOG.append(1)\n    raise Bad\n",
+        "fixed": "def solve():\n    raise Bad\n",
+        "checks": "try:\n    solve()\nexcept Bad:\n    check('quiet', LOG, [])\n",
+    },
+    "a setting that the checks change": {
+        "broken": "def solve(x):\n    return x + K\n",
+        "fixed": "def solve(x):\n    return x * K\n",
+        "checks": "K = 3\ncheck('a', solve(2), 6)\nK = 4\ncheck('b', solve(2), 8)\n",
+    },
     "decorated": {
         "above": "import functools\n",
         "broken": "@functools.cache\ndef solve(x):\n    return x\n",
@@ -151,8 +168,12 @@ def test_verdicts_are_pythons(cases, shape, is_recorded):
 
     wrong = ["passed" if passed else "xfailed" for passed in verdicts]
     assert outcomes == ["passed", *wrong, *["passed"] * len(verdicts)]
-    cases.repair(broken, id="PG-002")
-    assert [status == "passed" for status in cases.statuses(path)] == verdicts
+    # The bug is no better as a repair, and a whole script is no different from its `solve`.
+    for source in (broken, cases.script(broken, **parts)):
+        cases.repair(source, id="PG-002")
+        assert [status == "passed" for status in cases.statuses(path)] == verdicts
+    cases.repair(cases.script(fixed, **parts), id="PG-002")
+    assert set(cases.statuses(path)) == {"passed"}
 
 
 def test_node_names(cases):

@@ -88,7 +88,11 @@ def test_other_documents_are_passed_over_unless_named(read, name, text):
         ("a.yaml", SHORT + "atempt: x\n", "a.yaml:6: atempt: `atempt` is not a known key. Did you"),
         ("a.yaml", SHORT + "checks: y\n", "a.yaml:6: the key `checks` appears twice"),
         ("a.yaml", SHORT.replace("  é", "\té"), "a.yaml:4: this is not valid YAML: a tab"),
-        ("a.yaml", SHORT + "variants: [1, x]\n", "variants[1]: must be a whole number, not `x`"),
+        (
+            "a.yaml",
+            SHORT + "variants: [1, x]\n",
+            "variants[1]: must be a whole number, not the text `x`",
+        ),
         ("a.yaml", SHORT + "version: 2\nnew: 1\n", "this is version 2"),
         ("a.yaml", SHORT.replace(": case", ": caes"), "no kind `caes`. Did you mean `case`?"),
         ("a.yaml", SHORT.replace("failuremap", "failurmap"), "this is not a contract"),

@@ -125,11 +125,29 @@ def test_marks_of_cases_outside_the_run_are_not_unknown(cases, run):
     run("cases", "--ignore=cases/B.yaml").assert_outcomes(**HEALTHY)
 
 
-def test_a_mark_hidden_by_a_nearer_ledger_fails(cases, run):
+def test_the_ledger_is_found_from_a_subfolder_of_a_repository_with_no_configuration(
+    cases, run, monkeypatch
+):
+    (cases.root / ".git").mkdir()
+    path = cases.short(folder="cases/deep")
+    cases.repair(cases.BROKEN)
+    cases.write("cases/failuremap.yaml", "expect_pass: [PG-001]")
+    monkeypatch.chdir(path.parent)
+    run(".").assert_outcomes(passed=6, xfailed=3, failed=1)
+
+
+def test_a_ledger_that_is_a_dead_link_fails(cases, run):
+    cases.short()
+    (cases.root / "cases/failuremap.yaml").symlink_to("nowhere")
+    run("cases").assert_outcomes(**HEALTHY, failed=1)
+
+
+@pytest.mark.parametrize("argument", ["cases", "cases/deep/PG-001.yaml"])
+def test_a_mark_hidden_by_a_nearer_ledger_fails(cases, run, argument):
     cases.short(folder="cases/deep")
     cases.write("cases/failuremap.yaml", "expect_pass: [PG-001]")
     cases.write("cases/deep/failuremap.yaml", "")
-    result = run("cases")
+    result = run(argument)
     result.assert_outcomes(**HEALTHY, failed=1)
     result.stdout.fnmatch_lines(["*PG-001 is governed by cases/deep/failuremap.yaml"])
 

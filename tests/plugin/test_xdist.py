@@ -6,7 +6,7 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("scheduler", ["load", "worksteal", "loadscope"])
+@pytest.mark.parametrize("scheduler", ["load", "worksteal", "loadscope", "loadgroup"])
 def test_any_scheduler_gives_the_same_results_and_summary(cases, pytester, scheduler):
     cases.short("A", checks="for n in (1, 10, 1):\n    check('same', solve(n, 10), 1)\n")
     cases.repair(id="A")

@@ -60,8 +60,7 @@ class Rig:
         self._payload = {**bench.payload("broken"), "filename": "<checks>"}
         self._code = repair.payload(context) or {}
         self._file = repair.file
-        folder = [str(repair.file.parent)] if repair.file else []
-        self._roots = tuple(dict.fromkeys([*context.import_roots, *folder]))
+        self._roots = repair.import_roots(context)
         self._statements = self.script.without_closing(bench.entry)
         self._cpu_limit = 0.0
         self.seconds = 0.0

@@ -76,9 +76,7 @@ class Bench:
             message = f"there is no file {self._context.show(repair.file)}"
             return [Observation("no-solve", message=message)] * len(self.labels)
         payload = {**self.payload("broken"), "filename": "<checks>", "repair": code}
-        roots = self._context.import_roots
-        if repair.file and str(repair.file.parent) not in roots:
-            roots += (str(repair.file.parent),)
+        roots = repair.import_roots(self._context)
         if self._context.settings.isolation == "none":
             from .in_process import run_here
 

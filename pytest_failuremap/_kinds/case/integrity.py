@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -18,6 +19,7 @@ from .values import are_equal, show
 Flaw = tuple[str, str]
 """What is wrong, and the remedy."""
 
+_FUNCTION = re.compile(r"^def (\w+)", re.M)
 _RESTORE = "Restore the record, or record it again."
 _SAME_CHECKS = "Give every stage the same checks."
 
@@ -37,6 +39,8 @@ def flaws(bench: Bench, data: Mapping[str, Any]) -> Iterator[Flaw]:
     wrong = [name for name in WRONG_STAGES if name in bench.stages]
     for name in wrong:
         yield from _loading_flaws(bench, name)
+        yield from _summary_flaws(bench, name, data)
+    yield from _uncalled_checks(bench)
     labels = _labels_made(bench, "broken")
     if not labels:
         yield "the case has no checks", "Add a line `check(label, solve(...), expected)`."
@@ -67,6 +71,26 @@ def _loading_flaws(bench: Bench, name: str) -> Iterator[Flaw]:
     for fault in run.faults:
         if fault.is_script_error:
             yield f"the checks of {name} do not run: the script {fault.message}", "Mend the checks."
+
+
+def _summary_flaws(bench: Bench, name: str, data: Mapping[str, Any]) -> Iterator[Flaw]:
+    run = (data.get("verification") or {}).get(name) or {}
+    recorded = bench.stages[name].recorded
+    if run.get("passed") is True and recorded and not all(seen["passed"] for seen in recorded):
+        yield f"{name} is recorded as passing, but not all of its observations are", _RESTORE
+
+
+def _uncalled_checks(bench: Bench) -> Iterator[Flaw]:
+    """Checks in a `def test_...():` look as if they run, and do not."""
+    source = bench.stages["broken"].script
+    unused = [name for name in _FUNCTION.findall(source) if source.count(name) == 1]
+    script = parse(source) if unused else None
+    for node in script.statements if script else ():
+        if not isinstance(node, ast.FunctionDef) or node.name not in unused:
+            continue
+        # One with parameters is a helper that this case happens not to need.
+        if not node.args.args and not node.decorator_list and "check" in used_names(node):
+            yield f"the checks in `{node.name}` never run", "Call it, or move them out of it."
 
 
 def _labels_made(bench: Bench, name: str) -> list[str]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import platform
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..._core.result import Outcome, Result
+from ..._core.errors import InputError
+from ..._core.result import Outcome, Result, invalid
 from ..._core.text import clip, command
 from .bench import Bench
 from .drift import drift, value_drift
@@ -30,9 +32,26 @@ _SAME_ANSWER = {"broken": "the bug", "attempt": "the known unsuccessful fix"}
 
 def judge_integrity(case: Case) -> Result:
     for problem, remedy in flaws(case.bench, case.data):
+        if "does not compile" in problem and (error := _field_that_does_not_compile(case)):
+            return invalid(error)
         place = f"{case.document.shown_path}:{case.document.line}"
         return Result("failed", problem, [("case", place), ("remedy", remedy)], status="invalid")
     return Result("passed")
+
+
+def _field_that_does_not_compile(case: Case) -> InputError | None:
+    """In the short form, a line of the assembled script would mean nothing to the user."""
+    for field in ("setup", *WRONG_STAGES, "checks") if case.document.lines else ():
+        try:
+            if isinstance(text := case.data.get(field), str):
+                ast.parse(text)
+        except SyntaxError as error:
+            where = f"its line {error.lineno}, `{clip((error.text or '').strip(), 60)}`"
+            problem = f"does not compile: {error.msg} in {where}"
+            return case.document.error(problem, "Mend it.", at=(field,))
+        except (ValueError, RecursionError, MemoryError):
+            continue
+    return None
 
 
 def judge_wrong_stage(case: Case, name: str, index: int) -> Result:
@@ -71,7 +90,7 @@ def judge_repair(case: Case, bench: Bench, seen: Observation, index: int) -> Res
 
 def judge_missing_repair(case: Case) -> Result:
     if case.ledger_error:
-        return Result("skipped", "the ledger cannot be read", status="no-solve")
+        return Result("skipped", "the ledger cannot be read, which fails the run")
     start = command("failuremap", "repair", *case.context.cases_option(case.path), case.id)
     if case.standing != "expected-pass":
         return Result("skipped", f"no repair yet. Start one with: {start}")
@@ -114,6 +133,10 @@ def _evidence(case: Case, seen: Observation, expected: str = "") -> list[Row]:
     if frames := [f for f in seen.frames if f.filename != "<checks>"] or seen.frames:
         lines = (f"{_shown(case, f.filename)}:{f.line} in {f.function}\n  {f.text}" for f in frames)
         rows.append(("traceback", "\n".join(lines)))
+    if "BdbQuit" in seen.message:
+        rows.append(("remedy", "To stop at a breakpoint, run with --pdb."))
+    elif "PermissionError" in seen.message and case.context.isolation.level == "sandbox":
+        rows.append(("remedy", "If the sandbox refused this, use the isolation level `process`."))
     if seen.output:
         lines_printed = seen.output.rstrip("\n").split("\n")
         kept = [clip(line, 200) for line in lines_printed[-_OUTPUT_LINES:]]

@@ -31,6 +31,8 @@ class Repair:
     file: Path | None = None
     module: str = ""
     source: str = ""
+    is_production: bool = False
+    """It must work without what the case's script imports and defines."""
 
     def text(self, context: Context) -> str | None:
         """None if it is missing, or is a module from outside the project."""
@@ -52,10 +54,32 @@ class Repair:
         if self.module:
             return {"name": self.name, "module": self.module}
         source = self.text(context)
-        filename = str(self.file or "<fixed>")
-        return (
-            None if source is None else {"name": self.name, "source": source, "filename": filename}
-        )
+        if source is None:
+            return None
+        if package := self._package(context):
+            assert self.file is not None
+            parts = self.file.relative_to(package.parent).with_suffix("").parts
+            return {"name": self.name, "module": ".".join(parts).removesuffix(".__init__")}
+        code = {"name": self.name, "source": source, "filename": str(self.file or "<fixed>")}
+        return {**code, "stands_alone": True} if self.is_production else code
+
+    def import_roots(self, context: Context) -> tuple[str, ...]:
+        """The project's, and where this repair's neighbours are."""
+        roots = context.import_roots
+        if package := self._package(context):
+            roots = (str(package.parent), *roots)
+        elif self.file:
+            roots = (*roots, str(self.file.parent))
+        return tuple(dict.fromkeys(roots))
+
+    def _package(self, context: Context) -> Path | None:
+        """The outermost package around a file that the ledger names."""
+        package = None
+        for folder in self.file.parents if self.file and self.origin == "ledger" else ():
+            if not (folder.name.isidentifier() and context.tree.is_file(folder / "__init__.py")):
+                break
+            package = folder
+        return package
 
 
 def find_repair(case: Case, ledger: Ledger | None) -> Repair | None:
@@ -64,7 +88,9 @@ def find_repair(case: Case, ledger: Ledger | None) -> Repair | None:
         return found
     if ledger and (text := ledger.repairs.get(slug(case.id))):
         reference = Reference.parse(text, ledger.path.parent)
-        return Repair("ledger", reference.name or case.entry, reference.file, reference.module)
+        name = reference.name or case.entry
+        is_production = bool(reference.name) and name != "solve"
+        return Repair("ledger", name, reference.file, reference.module, is_production=is_production)
     if found := _in_folder(case, context.nearest(folder, REPAIRS_FOLDER)):
         return found
     fixed = case.stages.get("fixed")

@@ -11,6 +11,7 @@ from .codec import Opaque, encode
 from .faults import call_text, safe_text
 from .plain import NotPlain, reduce
 from .script import MOST_CHECKS
+from .sharing import Sharing
 
 _CALLS_SHOWN = 3
 _LONGEST_LABEL = 1000
@@ -19,6 +20,10 @@ _COMPARED = (1, 2, "actual", "expected")
 
 class TooManyChecks(BaseException):
     """Not an Exception, so that a script's own handlers let it through."""
+
+
+class BadCheck(BaseException):
+    """The script's use of `check` is at fault, whatever `solve` does."""
 
 
 class Tracked:
@@ -41,6 +46,7 @@ class Observer:
     def __init__(self, channel: Channel, namespace: dict[str, Any], *, is_repair: bool) -> None:
         self.raised: BaseException | None = None
         """The last exception that came out of `solve`."""
+        self.sharing: Sharing | None = None
         self.entries: list[dict[str, Any]] = []
         self._channel = channel
         self._namespace = namespace
@@ -58,6 +64,8 @@ class Observer:
             self._channel.send(["call", call_text(name, args, kwargs)])
         # Recursion must not come back through here, which would triple the depth of the stack.
         self._namespace[name] = tracked if self._is_repair else function
+        if self.sharing:
+            self.sharing.before_call()
         try:
             return function(*args, **kwargs)
         except BaseException as error:
@@ -67,6 +75,8 @@ class Observer:
             raise
         finally:
             self._namespace[name] = tracked
+            if self.sharing:
+                self.sharing.after_call()
 
     def watching(self, check: Any) -> Any:
         names = ("observations", *getattr(getattr(check, "__code__", None), "co_names", ()))
@@ -115,14 +125,18 @@ class Observer:
 
     def _ask(self, check: Any, given: dict[int | str, Any]) -> tuple[Any, list[dict[str, Any]]]:
         args = [value for key, value in given.items() if isinstance(key, int)]
-        returned = check(*args, **{k: v for k, v in given.items() if isinstance(k, str)})
+        try:
+            returned = check(*args, **{k: v for k, v in given.items() if isinstance(k, str)})
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next is None:
+                raise BadCheck(f"calls `check` wrongly: {error}") from None
+            raise
         if entries := self._take_entries():
-            return returned, [
-                {"check": _label(given), **e} if "check" not in e else e for e in entries
-            ]
+            return returned, [e if "check" in e else {"check": _label(given), **e} for e in entries]
+        if returned is None and not _can_raise(check):
+            raise BadCheck("has a `check` that neither logs `passed` nor returns its verdict")
         actual, expected = given.get(1, given.get("actual")), given.get(2, given.get("expected"))
-        has_both = sum(key in given for key in _COMPARED) == 2
-        passed = returned if returned is not None else has_both and actual == expected
+        passed = returned is None or returned
         entry = {"check": _label(given), "actual": actual, "expected": expected, "passed": passed}
         return returned, [entry]
 
@@ -191,11 +205,19 @@ def _reduce_arguments(given: dict[int | str, Any]) -> tuple[dict[int | str, Any]
     for key, value in given.items():
         if key != 0 and type(value) is not FunctionType and type(value) is not Tracked:
             try:
-                plain[key] = reduce(value)
+                plain[key] = reduce(value, is_expected=key in (2, "expected"))
             except NotPlain as error:
                 if key in _COMPARED:
                     complaint = complaint or f"gave {error}, which is not plain data"
     return plain, complaint
+
+
+def _can_raise(check: Any) -> bool:
+    """Whether it is the kind of `check` that asserts."""
+    from opcode import opmap
+
+    code = getattr(check, "__code__", None)
+    return code is not None and opmap["RAISE_VARARGS"] in code.co_code[::2]
 
 
 def _label(given: dict[int | str, Any]) -> Any:

@@ -29,7 +29,9 @@ class NotPlain(Exception):
 
 
 class Fields(dict[str, Any]):
-    """A dataclass by content. It equals a mapping of its fields, but no other dataclass."""
+    """A dataclass by content. It can stand for a mapping of its fields, but no other dataclass."""
+
+    __is_expected__ = False
 
     def __init__(self, type_name: str, fields: Any) -> None:
         super().__init__(fields)
@@ -37,9 +39,9 @@ class Fields(dict[str, Any]):
         self.__type_name__ = type_name
 
     def __eq__(self, other: object) -> bool:
-        if type(other) is Fields and other.__type_name__ != self.__type_name__:
-            return False
-        return dict.__eq__(self, other) is True
+        if type(other) is Fields:
+            return other.__type_name__ == self.__type_name__ and dict.__eq__(self, other)
+        return not self.__is_expected__ and dict.__eq__(self, other) is True
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -53,15 +55,17 @@ class Fields(dict[str, Any]):
 
 
 class Member:
-    """An enum member by content. It equals its value, but no member of another enum."""
+    """An enum member by content. It can stand for its value, but for no member of another enum."""
+
+    __is_expected__ = False
 
     def __init__(self, type_name: str, name: str, value: Any) -> None:
         self.type_name, self.name, self.value = type_name, name, value
 
     def __eq__(self, other: object) -> bool:
         if type(other) is Member:
-            return vars(self) == vars(other)
-        return bool(self.value == other)
+            return repr(self) == repr(other) and bool(self.value == other.value)
+        return not self.__is_expected__ and bool(self.value == other)
 
     def __hash__(self) -> int:
         return hash(self.value)
@@ -70,12 +74,13 @@ class Member:
         return f"{self.type_name}.{self.name}"
 
 
-def reduce(value: Any) -> Any:
-    """What is plain already comes back as the very same object, so `is` keeps its meaning."""
+def reduce(value: Any, *, is_expected: bool = False) -> Any:
+    """What is plain already comes back as the very same object, so `is` keeps its meaning. Where
+    an enum member or a dataclass `is_expected`, its bare content will not do."""
     if type(type(value)) is type and type(value) in _SMALL:
         return value
     try:
-        return _Reducer().reduce(value)
+        return _Reducer(is_expected).reduce(value)
     except (NotPlain, MemoryError):
         raise
     except Exception as error:
@@ -83,7 +88,8 @@ def reduce(value: Any) -> Any:
 
 
 class _Reducer:
-    def __init__(self) -> None:
+    def __init__(self, is_expected: bool) -> None:
+        self._is_expected = is_expected
         self._room = VALUE_BYTES
         self._open: list[int] = []
 
@@ -105,6 +111,8 @@ class _Reducer:
             self._open.append(id(value))
             value = self._container(value, kind)
             self._open.pop()
+            if self._is_expected and (type(value) is Fields or type(value) is Member):
+                value.__is_expected__ = True
         return value
 
     def _spend(self, size: int) -> None:

@@ -22,6 +22,8 @@ class Script:
         self.filename = filename
         self.lines = source.split("\n")
         self.statements = ast.parse(source, filename).body
+        self._source = source
+        self._binders: dict[str, list[int]] = {}
         self._flags = 0
         if "__future__" in source:
             for node in self.statements:
@@ -43,13 +45,22 @@ class Script:
 
     def binders(self, name: str) -> list[int]:
         """The positions of the statements that bind a name."""
-        return [
-            position
-            for position, node in enumerate(self.statements)
-            if not isinstance(node, ast.Expr)
-            and (isinstance(node, _DEFINITIONS) or name in self.text(node))
-            and name in bound_names(node)
-        ]
+        if name not in self._binders:
+            self._binders[name] = [
+                position
+                for position, node in enumerate(self.statements)
+                if not isinstance(node, ast.Expr)
+                and (isinstance(node, _DEFINITIONS) or name in self.text(node))
+                and name in bound_names(node)
+            ]
+        return self._binders[name]
+
+    def declared_global(self) -> set[str]:
+        """The names that its functions may rebind."""
+        if "global" not in self._source:
+            return set()
+        nodes = (inner for node in self.statements for inner in ast.walk(node))
+        return {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
 
     def without_closing(self, entry: str) -> list[ast.stmt]:
         """All but the last lines that only print the observations and exit."""

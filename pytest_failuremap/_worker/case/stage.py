@@ -1,7 +1,8 @@
 """Runs a stage's script statement by statement, with a repair in place of `solve` if there is one.
 
 The payload has `script`, `filename`, `entry` and `skip` (statements that killed an earlier run). It
-may have `repair` (`name`, and `module` or `source` and `filename`), `labels_only`, `final_values`.
+may have `repair` (`name`, and `module` or `source` and `filename`; `stands_alone` if it is to see
+none of the script's names), `labels_only` and `final_values`.
 
 Events are `["statement", position]`, `["loaded"]`, `["call", text]`, `["check", seen]`,
 `["fault", fault]`, `["refused", fault]`, `["exit", failed]` and `["final", values]`.
@@ -17,11 +18,17 @@ from ..channel import Channel
 from . import repair as repairs
 from .codec import encode
 from .faults import NoSolve, describe, describe_syntax_error, files_passed
-from .observer import Observer, TooManyChecks, Tracked, shown_values
+from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
 from .script import MOST_CHECKS, Script, bound_names
+from .sharing import Sharing, outer_names
 
 # Our own frames under the script's, which must not count against its depth of recursion.
 _OUR_FRAMES = 16
+# The server has no deadline or memory cap, so it compiles only what is small.
+_PREPARED_CHARACTERS = 20_000
+_COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+_Compiled = tuple[Script, list[CodeType], CodeType | None]
 
 
 def run(payload: dict[str, Any], channel: Channel) -> None:
@@ -30,6 +37,29 @@ def run(payload: dict[str, Any], channel: Channel) -> None:
     # `import __main__` must not hand a repair the script's `check`.
     namespace = {"__name__": "__main__"} if "repair" in payload else vars(main)
     Stage(payload, channel, namespace).run()
+
+
+def prepare(payload: dict[str, Any]) -> None:
+    """Called in the server. Compiling runs none of the code, and a new process, which must first
+    copy or map every page that it touches, takes three times as long over it."""
+    size = len(payload["script"]) + len(payload.get("repair", {}).get("source", ""))
+    if size <= _PREPARED_CHARACTERS:
+        try:
+            payload["compiled"] = _compiled(payload)
+        except _COMPILE_ERRORS:
+            return  # the child meets the same error, and reports it
+
+
+def _compiled(payload: dict[str, Any]) -> _Compiled:
+    script, entry = Script(payload["script"], payload["filename"]), payload["entry"]
+    codes = [script.compile(node) for node in script.without_closing(entry)]
+    script.binders(entry), script.binders("check")  # remembered from here on
+    repair = payload.get("repair", {})
+    if "source" not in repair:
+        return script, codes, None
+    host = None if repair.get("stands_alone") else script
+    code = repairs.compile_repair(repair["source"], repair["filename"], repair["name"], host)
+    return script, codes, code
 
 
 class Stage:
@@ -49,7 +79,6 @@ class Stage:
         self._observer = Observer(channel, namespace, is_repair=self._repair is not None)
         self._sources: dict[str, list[str]] = {}
         self._repair_code: CodeType | None = None
-        self._repair_names: dict[str, Any] = {}
         self._check: Any = None
         self._cut_off: set[str] = set()
         self._is_loaded = False
@@ -58,7 +87,7 @@ class Stage:
     def run(self) -> None:
         try:
             self._compile()
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        except _COMPILE_ERRORS as error:
             self._observer.send_fault(describe_syntax_error(error, self._payload["filename"]))
             return
         binders = self._script.binders(self._entry)
@@ -74,7 +103,6 @@ class Stage:
             elif not self._step(position, code, binders):
                 break
             if position == last_to_load:
-                self._lend_names(binders[0])
                 self._is_loaded = True
                 self._channel.send(["loaded"], beat=True)
         if self._payload.get("final_values"):
@@ -82,13 +110,11 @@ class Stage:
             self._channel.send(["final", [encode(shown_values(pair)[0]) for pair in pairs]])
 
     def _compile(self) -> None:
-        script = self._script = Script(self._payload["script"], self._payload["filename"])
-        self._sources[script.filename] = script.lines
-        self._codes = [script.compile(node) for node in script.without_closing(self._entry)]
+        compiled: _Compiled = self._payload.get("compiled") or _compiled(self._payload)
+        self._script, self._codes, self._repair_code = compiled
+        self._sources[self._script.filename] = self._script.lines
         if self._repair and "source" in self._repair:
-            source, filename = self._repair["source"], self._repair["filename"]
-            self._sources[filename] = source.split("\n")
-            self._repair_code = repairs.compile_repair(source, filename, self._repair["name"])
+            self._sources[self._repair["filename"]] = self._repair["source"].split("\n")
 
     def _step(self, position: int, code: CodeType, binders: list[int]) -> bool:
         """Run one statement. Returns whether to go on."""
@@ -114,19 +140,17 @@ class Stage:
     def _load_repair(self, repair: dict[str, Any]) -> Any:
         if self._repair_code is None:
             return repairs.load_module(repair["module"], repair["name"])
+        if repair.get("stands_alone"):
+            return repairs.load_source(self._repair_code, repair["name"], {})[0]
         visible = repairs.visible_names(self._namespace, self._entry)
-        function, self._repair_names = repairs.load_source(
-            self._repair_code, repair["name"], visible
-        )
+        function, names = repairs.load_source(self._repair_code, repair["name"], visible)
+        # A repair starts as the broken `solve`, which may use names that stand below it.
+        wanted = outer_names(self._codes[self._script.binders(self._entry)[0]]) | visible.keys()
+        own = {name for name, value in names.items() if visible.get(name, names) is not value}
+        hidden = {self._entry, *repairs.HARNESS_NAMES}
+        writable = self._script.declared_global() - hidden
+        self._observer.sharing = Sharing(self._namespace, names, wanted - own - hidden, writable)
         return function
-
-    def _lend_names(self, binder: int) -> None:
-        """A repair starts as the broken `solve`, which may use helpers that stand below it."""
-        if self._repair_names:
-            used = self._script.words(self._script.statements[binder])
-            for name, value in repairs.visible_names(self._namespace, self._entry).items():
-                if name in used:
-                    self._repair_names.setdefault(name, value)
 
     def _watch(self, has_bound_solve: bool) -> None:
         namespace, labels_only = self._namespace, self._payload.get("labels_only")
@@ -152,7 +176,9 @@ class Stage:
         if self._on_error:
             self._on_error(position, error)
         fault = {**describe(error, self._sources), "from_solve": is_from_solve}
-        if isinstance(error, NameError | ImportError) and not is_from_solve and self._is_loaded:
+        if isinstance(error, BadCheck):
+            fault.update(message=str(error), own=True)
+        elif isinstance(error, NameError | ImportError) and not is_from_solve and self._is_loaded:
             if getattr(error, "name", None) in self._cut_off:
                 fault = {
                     "status": "not-reached",

@@ -80,6 +80,8 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     reused = f", {pipeline.tally.reused:,} of them reused" if args.resume else ""
     wrote = f"Wrote {plural(summary['samples'], 'result')} to {args.output}"
     print(one_line(f"{wrote} in {time.monotonic() - started:.1f} s{reused}."))
+    if (stale := results.found - pipeline.tally.reused) > 0:
+        print(f"Dropped {plural(stale, 'earlier result')} that no longer held.")
     if args.summary:
         write_text(Path(args.summary), json.dumps(summary, indent=2) + "\n")
     return 1 if summary["unjudged"] else 0

@@ -34,7 +34,7 @@ def sealed_access(
         if path in around:
             listable.append(path)
             for entry in _entries(path):
-                if entry.name != "__pycache__" and not entry.is_symlink():
+                if not (entry.name.startswith((".", "__pycache__")) or entry.is_symlink()):
                     yield from without_secrets(entry.path)
         elif path not in secrets:
             yield path

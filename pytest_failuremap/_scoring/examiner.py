@@ -13,11 +13,12 @@ from .._kinds.case.judging import summary_of
 from .._kinds.case.observation import Observation
 from .._kinds.case.repairs import Repair
 from .._kinds.case.variants import with_n
-from .._worker.case.script import MOST_CHECKS, Script
+from .._worker.case.script import MOST_CHECKS
 from .sealing import Seal
 from .subject import Group, Subject
 
 _MISSING_NAME = re.compile(r"raised NameError: name '(\w+)' is not defined")
+_REMEDY = "Use --no-seal to judge this case the ordinary way."
 # Longer text is not parsed here, outside the sandbox.
 _LONGEST_SCRIPT = 20_000
 
@@ -42,14 +43,16 @@ class Examiner:
         self.broken_passes = [seen.passed for seen in bench.observe("broken")]
         self._seal = Seal(bench, subject.public, context) if seal else None
         if self._seal:
-            self._refuse_unsealable(self._seal)
+            self._refuse_unsealable(self._seal, group.wrong[0])
+            for attempt in group.wrong[1:]:
+                self._refuse_false_pass(attempt)
 
     def observe(self, sources: Sequence[str]) -> Iterator[list[Observation]]:
         """For each source, one observation for each label."""
         sources = [self._at_our_n(source) for source in sources]
         if self._seal is None:
             return map(self._observe_unsealed, sources)
-        withheld = self._seal.prelude.withheld
+        withheld = self._seal.withheld
         lined_up = map(self._bench.line_up, self._seal.runs(sources))
         return ([_explained(s, withheld) for s in seen] if withheld else seen for seen in lined_up)
 
@@ -65,9 +68,9 @@ class Examiner:
         is_late = any(observation.status == "timeout" for observation in seen)
         return self._bench.observe_repair(repair) if is_late else seen
 
-    def _refuse_unsealable(self, seal: Seal) -> None:
+    def _refuse_unsealable(self, seal: Seal, source: str) -> None:
         bench = self._bench
-        source, known = _broken_alone(bench), bench.observe("broken")
+        known = bench.observe("broken")
         # Waiting for a known hang a second time would show nothing.
         hangs = [
             position
@@ -85,13 +88,20 @@ class Examiner:
             known = bench.observe_repair(Repair("given", bench.entry, source=source))
             differing = [i for i in differing if sealed[i].status != known[i].status]
         for index in differing:
-            seen = _explained(sealed[index], seal.prelude.withheld)
+            seen = _explained(sealed[index], seal.withheld)
             difference = "passes" if seen.passed else f"fails: {summary_of(seen)}"
             raise Unfit(
                 "unsealable",
                 f'at "{self.labels[index]}", broken is {known[index].status} unsealed, but sealed '
-                f"it {difference}. Use --no-seal to judge this case the ordinary way.",
+                f"it {difference}. {_REMEDY}",
             )
+
+    def _refuse_false_pass(self, attempt: str) -> None:
+        """Its fault may be one that the seal hides, such as a list shared between two calls."""
+        if not all(seen.passed for seen in next(self.observe([attempt]))):
+            return
+        if not all(seen.passed for seen in self._observe_unsealed(self._at_our_n(attempt))):
+            raise Unfit("unsealable", f"attempt fails unsealed, but would pass sealed. {_REMEDY}")
 
 
 def _refuse_invalid(bench: Bench) -> None:
@@ -106,17 +116,6 @@ def _refuse_invalid(bench: Bench) -> None:
     else:
         return
     raise Unfit("harness-error", f"the case cannot judge a sample, as {problem}")
-
-
-def _broken_alone(bench: Bench) -> str:
-    """The broken stage as a sample would give it."""
-    stage = bench.stages["broken"]
-    if stage.source != stage.script:
-        return stage.source
-    script = Script(stage.script, "<broken>")
-    futures = [n for n in script.statements if getattr(n, "module", "") == "__future__"]
-    own = [script.statements[position] for position in script.binders(bench.entry)]
-    return "".join(script.text(node) + "\n" for node in (*futures, *own))
 
 
 def _explained(seen: Observation, withheld: frozenset[str]) -> Observation:

@@ -41,6 +41,8 @@ class Results:
     """
 
     def __init__(self, path: Path, place: str, *, resume: bool, overwrite: bool) -> None:
+        self.found = 0
+        """How many results there were to resume from."""
         self._place = place
         self._spare_path = path.with_name(f".{path.name}.spare")
         self._spare: BinaryIO | None = None
@@ -112,6 +114,7 @@ class Results:
             if not is_cut_off and line.strip() and not _parse(line + b"\n"):
                 remedy = "Name the results of an earlier run, or replace it with --overwrite."
                 raise InputError("this is not a result", remedy, place=f"{self._place}:{number}")
+            self.found += bool(line.strip()) and line.endswith(b"\n")
         self._file.seek(0)
 
     def _set_aside(self, start: int) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,16 +11,7 @@ from .._core.servers import LAUNCH
 from .._core.trace import Ending, Job, Trace, ending_of
 from .._kinds.case.bench import Bench
 from .._kinds.case.running import Run, run_script
-from .._worker.case.script import Script, bound_names
-from .prelude import prelude_of
 
-# Modules in which a script keeps nothing from one run to the next, short of assigning to them.
-_STATELESS = frozenset(
-    """__future__ abc base64 bisect calendar cmath collections copy dataclasses datetime enum
-    fractions functools hashlib heapq itertools json math operator random re statistics string
-    struct textwrap typing unicodedata""".split()  # noqa: SIM905
-)
-_REACHING_OUT = frozenset({"open", "exec", "eval", "setattr", "vars", "__import__", "__builtins__"})
 _ENDINGS: dict[str, tuple[Ending, str]] = {
     "finished": ("finished", ""),
     "garbled": ("crash", "wrote to the result channel"),
@@ -34,19 +24,26 @@ class Seal:
 
     def __init__(self, bench: Bench, public: Sequence[str], context: Context) -> None:
         self._context = context
-        script = Script(bench.stages["broken"].script, "<checks>")
-        self.prelude = prelude_of(script, bench.entry, public)
+        study = Job(
+            "sealed.study", {**bench.payload("broken"), "public": public}, context.import_roots
+        )
+        trace = context.runner().run(study)
+        if not trace.events:
+            raise HarnessError(f"reading the case's script {trace.detail}")
+        prelude, class_names, withheld, keeps_no_state = trace.events[0]
+        self.withheld = frozenset(withheld)
+        """Names above `solve` that a sample does not get."""
+        self._shares_judge = context.isolation.fork and keeps_no_state
         self._payload = {
             **bench.payload("broken"),
-            "filename": script.filename,
-            "prelude": self.prelude.source,
-            "class_names": self.prelude.class_names,
+            "filename": "<checks>",
+            "prelude": prelude,
+            "class_names": class_names,
             "check_count": len(bench.labels),
         }
         if not context.isolation.fork:
             settings = {"memory": context.settings.memory, "import_roots": context.import_roots}
             self._payload["spawn"] = {"launch": LAUNCH, **settings}
-        self._shares_judge = context.isolation.fork and _keeps_no_state(script)
 
     def runs(self, sources: Sequence[str], skip: Sequence[int] = ()) -> Iterator[Run]:
         """One for each source, in order. The statements in `skip` are left out."""
@@ -110,22 +107,3 @@ def _ending(how: str, detail: Any) -> tuple[Ending, str]:
     if how not in _ENDINGS:
         raise HarnessError("no process could be started for the sample")
     return _ENDINGS[how]
-
-
-def _keeps_no_state(script: Script) -> bool:
-    """Whether one process can run the script again and again, and be none the different."""
-    imported, assigned = set[str](), set[str]()
-    for node in (node for statement in script.statements for node in ast.walk(statement)):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            is_from = isinstance(node, ast.ImportFrom)
-            modules = (
-                [getattr(node, "module", "") or ""] if is_from else [a.name for a in node.names]
-            )
-            if any(module.partition(".")[0] not in _STATELESS for module in modules):
-                return False
-            imported |= bound_names(node)
-        elif isinstance(node, ast.Name) and node.id in _REACHING_OUT:
-            return False
-        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            assigned |= {n.id for n in ast.walk(node.value) if isinstance(n, ast.Name)}
-    return not imported & assigned

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from .._kinds.case.contract import Case
 from .._kinds.case.layout import parse
-from .._kinds.case.stages import Stage
+from .._kinds.case.stages import WRONG_STAGES, Stage
 from .._kinds.case.variants import other_values
 from .._worker.case.script import bound_names
-from .prelude import global_names
+from .._worker.sealed.prelude import global_names
 
 _QUOTED_NAME = re.compile(r"`(\w+)")
 
@@ -27,6 +27,8 @@ class Group(NamedTuple):
     """For their labels: empty for the case's own `N`, and else `fixed-n2::`."""
     broken: Stage
     n: int | None
+    wrong: tuple[str, ...]
+    """`broken`, and `attempt` if there is one, as samples would give them."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,12 @@ class Subject:
 
 
 def subject_of(case: Case) -> Subject:
-    groups = [Group("", _lightened(case.stages["broken"]), None)]
+    wrong = tuple(_as_sample(case.stages[n], case.entry) for n in WRONG_STAGES if n in case.stages)
+    groups = [Group("", _lightened(case.stages["broken"]), None, wrong)]
     if case.context.settings.variants:
         values = other_values(case)
         for name, bench in case.variant_benches().items():
-            groups.append(Group(f"{name}::", bench.stages["broken"], values[name]))
+            groups.append(Group(f"{name}::", bench.stages["broken"], values[name], wrong))
     prompt = case.data.get("prompt") if case.is_task else None
     head = prompt or _signature(case)
     public = tuple(sorted(_public_names(case, prompt or "")))
@@ -70,6 +73,16 @@ def _lightened(stage: Stage) -> Stage:
     """Of what was recorded, only the labels matter here."""
     labels = [{"check": seen["check"]} for seen in stage.recorded or ()]
     return replace(stage, recorded=labels or None)
+
+
+def _as_sample(stage: Stage, entry: str) -> str:
+    """The broken script is cut down to its `solve`, to show that the seal gives it enough."""
+    script = parse(stage.script) if stage.source == stage.script else None
+    if script is None or stage.name != "broken":
+        return stage.source
+    futures = [node for node in script.statements if getattr(node, "module", "") == "__future__"]
+    own = [script.statements[position] for position in script.binders(entry)]
+    return "".join(script.text(node) + "\n" for node in (*futures, *own))
 
 
 def _signature(case: Case) -> str:

@@ -95,8 +95,8 @@ def test_cases_inside_a_package_cannot_be_sealed(write_case, sandbox):
 )
 def test_writing_to_the_channel_is_a_wrong_answer(judge, message):
     sample = (
-        "import os\ndef solve(x):\n    for descriptor in range(32):\n        try:\n"
-        f"            os.write(descriptor, {message!r})\n        except OSError:\n            pass\n"
+        "import contextlib, os\ndef solve(x):\n    for descriptor in range(32):\n"
+        f"        with contextlib.suppress(OSError): os.write(descriptor, {message!r})\n"
         "    os._exit(0)\n"
     )
     assert {check.status for check in judge()(sample).checks} == {"crash"}
@@ -105,7 +105,7 @@ def test_writing_to_the_channel_is_a_wrong_answer(judge, message):
 def test_a_trickle_does_not_put_off_the_deadline(judge):
     sample = (
         "import os, time\ndef solve(x):\n    if x == 2:\n        os.write(3, b'\\0\\1\\0\\0')\n"
-        "        for _ in range(100):\n            time.sleep(0.1)\n            os.write(3, b'\\t')\n"
+        "        for _ in range(100): time.sleep(0.1); os.write(3, b'\\t')\n"
     )
     assert judge({"timeout": 1})(sample).status == "timeout"
 

@@ -20,7 +20,7 @@ REPLIES = {
     "a function that closes a fence": f"{RIGHT}```\nThat doubles it.",
     "an indented function": "  def solve(x):\n      return 2 * x\n",
     "a lambda": "solve = lambda x: 2 * x",
-    "a fence in a docstring": f'def solve(x):\n    """\n```python\n{WRONG}```\n"""\n    return 2 * x',
+    "fenced docstring": f'def solve(x):\n    """\n```python\n{WRONG}```\n"""\n    return 2 * x',
     "one block": f"Here it is:\n\n```python\n{RIGHT}```\n\nIt doubles.",
     "the last of two": f"The bug:\n```python\n{WRONG}```\nThe fix:\n```py\n{RIGHT}```",
     "an example after": f"```python\n{RIGHT}```\nUse:\n```python\nprint(solve(input()))\n```",

@@ -1,7 +1,7 @@
 import pytest
 
-from pytest_failuremap._scoring.prelude import prelude_of
 from pytest_failuremap._worker.case.script import Script
+from pytest_failuremap._worker.sealed.prelude import prelude_of
 
 CHECK = "def check(label, actual, expected):\n    observations.append(actual == expected)\n"
 

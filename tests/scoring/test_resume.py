@@ -40,7 +40,7 @@ def test_a_cut_off_line_is_judged_again(first_run, score):
 def test_samples_may_be_changed_moved_added_and_dropped(first_run, write_samples, score, results):
     samples = [SAMPLES[0], "def solve(x): return x + x", SAMPLES[5], SAMPLES[3], SAMPLES[3]]
     write_samples(samples)
-    assert "3 of them reused" in score("--resume").out
+    assert "3 of them reused.\nDropped 3 earlier results" in score("--resume").out
     assert [(r["solution"], r["passed"]) for r in results()] == [
         *zip(samples, [False, True, True, False, False], strict=True)
     ]

@@ -81,7 +81,7 @@ def test_the_scripts_own_types_travel_both_ways(judge):
     )
     checks = (
         "node = Node(Side.L)\nhead = solve(node)\n"
-        "check('linked', [type(head) is Node, head.next is node, head.side is Side.L], [True] * 3)\n"
+        "check('link', [type(head) is Node, head.next is node, head.side is Side.L], [True] * 3)\n"
     )
     score = judge(setup=setup, broken="def solve(n):\n    return n\n", checks=checks)
     assert score("def solve(n): return Node(n.side, n)").passed
@@ -106,9 +106,14 @@ SHARED_STATE = {
     "broken": "def solve(f):\n    calls.append(f)\n",
     "checks": "solve(1)\ncheck('called', calls, [1])\ncheck('a', solve(1), 4)\n",
 }
+SHARED_RESULT = {
+    "broken": "def solve(x):\n    return None\n",
+    "attempt": "def solve(x, rows=[0]):\n    rows[0] = x\n    return rows\n",
+    "checks": "check('a', [solve(1), solve(2)], [[1], [2]])\n",
+}
 
 
-@pytest.mark.parametrize("case", [CALLBACK, SHARED_STATE])
+@pytest.mark.parametrize("case", [CALLBACK, SHARED_STATE, SHARED_RESULT])
 def test_an_unsealable_case_gives_no_verdict(judge, case):
     score = judge(**case)("def solve(f): return f(2)")
     assert (score.passed, score.status) == (None, "unsealable")

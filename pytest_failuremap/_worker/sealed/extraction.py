@@ -10,7 +10,7 @@ from typing import Any
 from ..case.script import Script, bound_names, is_definition, used_names
 from ..channel import Channel
 
-_FENCE = re.compile(r"([ \t]*)(`{3,}|~{3,})[ \t]*([^\s`]*)[^`]*")
+_FENCE = re.compile(r"([ \t]*)(`{3,}(?!`)|~{3,}(?!~))(?!.*`)[ \t]*(\S*).*")
 _FENCE_AFTER_PROSE = re.compile(r"(?<=[^\s`])[ \t]*(?=```(?:python3?|py)[ \t]*$)", re.M | re.I)
 _PYTHON = re.compile(r"(?:i?py(?:thon)?3?\b.*)?", re.I)
 _FIRST_CODE = re.compile(r"^([ \t]*)[^\s#]", re.M)

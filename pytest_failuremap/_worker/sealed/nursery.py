@@ -171,10 +171,11 @@ def _rehearse() -> None:
     prelude = compile("import math", "<rehearsal>", "exec")
     code = compile("def solve(a, b): return {'c': [*b, 1.5]}", "<rehearsal>", "exec")
     args = ({"a": 1}, ["b"])
-    requests = ("load", (prelude, [], code, "solve")), ("quick", (args, {}, parts_of([*args])))
+    load: Any = ("load", (prelude, [], code, "solve"))
+    call: Any = ("quick", (args, {}, parts_of([*args])))
     reading, writing = os.pipe()
     candidate = Candidate()
-    for request in requests * _REHEARSALS:
+    for request in (load, call) * _REHEARSALS:
         frames.send(writing, marshal.dumps(request))
         candidate.answer(frames.receive(reading))
     os.close(reading)

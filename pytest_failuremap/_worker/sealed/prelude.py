@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from types import CodeType
 from typing import NamedTuple
 
-from .._worker.case.script import Script, bound_names, is_definition, used_names
+from ..case.script import Script, bound_names, is_definition, used_names
 
 _HARNESS = frozenset({"check", "observations"})
 _TABLES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)

@@ -23,7 +23,7 @@ TextParser = Callable[[str, str], Mapping[str, Any] | None]
 
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 # pytest's default `norecursedirs`
-_SKIPPED_FOLDERS = (
+SKIPPED_FOLDERS = (
     "*.egg",
     ".*",
     "_darcs",
@@ -62,7 +62,7 @@ def find_files(folder: Path) -> Iterator[Path]:
 
 def _is_skipped(folder: Path) -> bool:
     is_environment = (folder / "pyvenv.cfg").is_file() or (folder / "conda-meta/history").is_file()
-    return is_environment or any(fnmatch(folder.name, pattern) for pattern in _SKIPPED_FOLDERS)
+    return is_environment or any(fnmatch(folder.name, pattern) for pattern in SKIPPED_FOLDERS)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from .._core.errors import InputError
 from .._core.files import Disk, Tree, absolute
 from .._core.ledger import LEDGER_NAMES
 from .._core.project import Project, find_project
-from .._core.reading import _SKIPPED_FOLDERS, has_known_suffix
+from .._core.reading import SKIPPED_FOLDERS, has_known_suffix
 from .._core.settings import Settings
 from .git import Base
 from .tree import GitTree
@@ -35,7 +35,7 @@ class Revisions:
         self.before = Context(_stored_settings(self.project, pythonpath), self.tree)
         self.after = Context(_stored_settings(present, settings.pythonpath))
         has_own = "norecursedirs" in self.project.ini
-        self._unsearched = self.project.words("norecursedirs") if has_own else _SKIPPED_FOLDERS
+        self._unsearched = self.project.words("norecursedirs") if has_own else SKIPPED_FOLDERS
 
     def close(self) -> None:
         self.tree.close()

@@ -92,16 +92,30 @@ class Collection:
             children = partial(self._file_children, named=named)
         return [*others, self._file(parent, file_path, children)]
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[Node]) -> None:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[Node]
+    ) -> Generator[None, object, object]:
         """Whether a mark names anything is known only now."""
+        faults = list(self._faults_of_marks(session))
+        items += faults
+        outcome = yield
+        # With its ledger at fault, a case that -k picks out could pass as a draft.
+        if faults and any(isinstance(item, CheckItem) for item in items):
+            selected = set(items)
+            items += [item for item in faults if item not in selected]
+        return outcome
+
+    def _faults_of_marks(self, session: pytest.Session) -> Iterator[Node]:
         folders = [path for path in self.arguments() if path.is_dir()]
-        kinds = partial(self.kinds_at, session)
+        ini_paths, kinds = self._options.paths, partial(self.kinds_at, session)
+        covers_project = bool(ini_paths) and all(_is_under(p, self.arguments()) for p in ini_paths)
         for path in sorted(self._audit.ledgers_of(folders) - self._files.keys()):
-            errors = self._audit.faults_of(path, kinds, whole=_is_under(path, folders))
-            items += self._failing_items(self._file(session, path, list), errors)
+            whole = covers_project or _is_under(path, folders)
+            errors = self._audit.faults_of(path, kinds, whole=whole)
+            yield from self._failing_items(self._file(session, path, list), errors)
         given = self._config.getoption("failuremap_expect_pass") or ()
-        items += self._failing_items(session, self._audit.unknown_options(given, kinds))
+        yield from self._failing_items(session, self._audit.unknown_options(given, kinds))
 
     def _file(self, parent: pytest.Collector, path: Path, children: Any) -> ContractFile:
         file = ContractFile.from_parent(parent, path=path, children=children)

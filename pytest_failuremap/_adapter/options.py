@@ -20,10 +20,8 @@ _SETTINGS = ("repairs", "expect_pass", "variants", "isolation", "timeout", "memo
 @dataclass(frozen=True)
 class Options:
     settings: Settings
-    paths: tuple[Path, ...]
-    """The ini key `failuremap_paths`."""
     anywhere: bool
-    """Whether to collect outside those paths too."""
+    """Whether to collect outside `paths` too."""
     item_per_contract: bool
     shard: Shard
     gate: str | None
@@ -31,6 +29,10 @@ class Options:
     on_github: bool
     rerun_options: tuple[str, ...]
     """What a command must repeat of this one for an item to come out the same."""
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.settings.paths
 
     @property
     def keeps_everything(self) -> bool:
@@ -45,13 +47,12 @@ class Options:
 
 def read_options(config: pytest.Config) -> Options:
     given = {name: config.getoption(f"failuremap_{name}") for name in _SETTINGS}
-    ini = {name: _ini(config, name) for name in _SETTINGS}
+    ini = {name: _ini(config, name) for name in (*_SETTINGS, "paths")}
     root = config.rootpath
     settings = settings_from(root, config.getini("pythonpath"), ini, given, "--failuremap-")
     if config.getoption("usepdb", False) and not given["isolation"]:
         settings = replace(settings, isolation="none")
-    paths = tuple(absolute(root / path) for path in config.getini("failuremap_paths"))
-    for path in paths:
+    for path in settings.paths:
         if not path.exists():
             raise InputError(f"{path} does not exist", "Correct it.", place="failuremap_paths")
     items, items_place = _either(config, "items")
@@ -65,8 +66,7 @@ def read_options(config: pytest.Config) -> Options:
     has_arguments = config.args_source == pytest.Config.ArgsSource.ARGS
     return Options(
         settings=settings,
-        paths=paths,
-        anywhere=config.option.failuremap and (has_arguments or not paths),
+        anywhere=config.option.failuremap and (has_arguments or not settings.paths),
         item_per_contract=items == "contract",
         shard=Shard() if shard is None else Shard.parse(shard, shard_place),
         gate=gate or None,

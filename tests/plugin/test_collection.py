@@ -110,6 +110,20 @@ def test_a_bad_input_is_one_failing_item_however_it_is_run(cases, run, name, tex
         assert run("cases", *options).parseoutcomes()["failed"] == 1
 
 
+def test_a_ledger_at_fault_cannot_be_deselected(cases, run):
+    cases.short()
+    cases.repair(cases.BROKEN)
+    cases.write("cases/failuremap.yaml", "expect_pass: [PG-001")
+    assert run("cases", "-k", "PG-001").parseoutcomes()["failed"] == 1
+
+
+def test_a_run_of_all_the_ini_paths_audits_the_ledger_above_them(cases, pytester):
+    pytester.makeini("[pytest]\ntestpaths = cases\nfailuremap_paths = cases")
+    cases.short()
+    cases.write("failuremap.yaml", "expect_pass: [deleted]")
+    pytester.runpytest().assert_outcomes(**HEALTHY, failed=1)
+
+
 def test_a_mark_on_the_command_line_for_no_contract(cases, run):
     cases.short()
     result = run("cases", "--failuremap-expect-pass=PG-01")

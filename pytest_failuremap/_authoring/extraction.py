@@ -31,14 +31,23 @@ def extract(script: Script, name: str, among: Iterable[int] | None = None) -> li
 
 def implementation(script: Script, name: str) -> list[ast.stmt]:
     """As `extract`, from a script that also has checks: nothing of theirs comes along."""
-    kept, is_checking = [], False
+    kept, is_checking, checkers = [], False, _checkers(script, name)
     for position, node in enumerate(script.statements):
-        is_harness = (bound_names(node) | global_names(node)) & HARNESS_NAMES
-        is_checking |= bool(not is_definition(node) and global_names(node) & {"check", name})
+        is_harness = (bound_names(node) | global_names(node)) & (HARNESS_NAMES | checkers)
+        is_checking |= bool(not is_definition(node) and global_names(node) & {name, *checkers})
         is_wanted = name in bound_names(node) and (is_definition(node) or not is_harness)
         if is_wanted or (not is_harness and (is_definition(node) or not is_checking)):
             kept.append(position)
     return extract(script, name, kept)
+
+
+def _checkers(script: Script, entry: str) -> set[str]:
+    """`check`, and the helpers that lead to it."""
+    helpers = {n.name: global_names(n) for n in script.statements if isinstance(n, _FUNCTIONS)}
+    found = {"check"}
+    while more := {name for name, used in helpers.items() if used & found} - found - {entry}:
+        found |= more
+    return found
 
 
 def source_of(script: Script, node: ast.stmt) -> str:

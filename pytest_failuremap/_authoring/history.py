@@ -35,6 +35,12 @@ def present_implementation(context: Context, file: Path, name: str) -> str:
     return renamed(text_of(script, extract(script, name)), name, "solve")
 
 
+def copied_classes(broken: str, name: str) -> list[str]:
+    """Today's code has classes of its own by these names, which are not the same objects."""
+    classes = (node.name for node in ast.parse(broken).body if isinstance(node, ast.ClassDef))
+    return [found for found in classes if found != name.partition(".")[0]]
+
+
 def module_name(context: Context, file: Path) -> str:
     """How the project imports the file. Empty if it is under none of the import roots."""
     stem = file.parent if file.stem == "__init__" else file.with_suffix("")

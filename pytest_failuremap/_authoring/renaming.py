@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Set
 
 from .._worker.case.script import bound_names, used_names
 from .extraction import HARNESS_NAMES
 
 
-def renamed(text: str, name: str, entry: str) -> str:
+def renamed(text: str, name: str, entry: str, reserved: Set[str] = frozenset()) -> str:
     """Code that offers its function `name` as `entry`, and binds none of the script's names."""
     tree = ast.parse(text)
-    taken = bound_names(tree) & ({entry} - {name} | HARNESS_NAMES | {"N"})
+    taken = bound_names(tree) & ({entry} - {name} | HARNESS_NAMES | {"N"} | reserved)
     if taken:
         for old in taken:
             _rename(tree, old, f"own_{old}")

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import sys
 from collections.abc import Collection, Iterator
 
 from .._kinds.case.contract import Case
 from .._kinds.case.layout import parse
 from .._kinds.case.repairs import Repair
+from .._kinds.case.variants import is_script_copy
 from .._worker.case.script import Script, bound_names, is_definition
 from .extraction import (
-    HARNESS_NAMES,
     extract,
     global_names,
     implementation,
@@ -49,8 +50,9 @@ def with_closing(script: str) -> str:
 
 def with_repair(case: Case, broken: str, repair: Repair) -> str:
     """The broken stage's script, with the repair in the place of its function."""
-    script, theirs = parse(broken), parse(_repair_text(case, repair))
+    script = parse(broken)
     assert script is not None
+    theirs = parse(_repair_text(case, script, repair))
     assert theirs is not None
     binders = [script.statements[position] for position in script.binders(case.entry)]
     old = implementation(script, case.entry)
@@ -81,17 +83,20 @@ def _needed(script: Script, repair: Script, old: list[ast.stmt], replaced: set[s
     return (names - replaced).union(*map(bound_names, imported))
 
 
-def _repair_text(case: Case, repair: Repair) -> str:
-    script = parse(repair.text(case.context) or "")
+def _repair_text(case: Case, host: Script, repair: Repair) -> str:
+    text = repair.text(case.context) or ""
+    script = parse(text)
     if script is None or not script.binders(repair.name.partition(".")[0]):
         raise Refusal(
             f"the source of its repair `{repair.name}` cannot be read. Mend it, or use --open."
         )
-    if all(map(script.binders, HARNESS_NAMES)):  # an edited copy of the whole script
+    if is_script_copy(text) and not (repair.is_production or repair.module):
         nodes = [n for n in implementation(script, repair.name) if bound_names(n) != {"N"}]
     else:
         nodes = extract(script, repair.name)
-    return renamed(text_of(script, nodes), repair.name, case.entry)
+    # Under pytest a repair has a namespace of its own. Here its `all` would be the script's too.
+    reserved = set(vars(builtins)).difference(*map(bound_names, host.statements))
+    return renamed(text_of(script, nodes), repair.name, case.entry, reserved)
 
 
 def foreign_imports(source: str) -> Iterator[str]:

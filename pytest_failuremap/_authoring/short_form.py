@@ -12,12 +12,13 @@ import yaml
 from .._core.text import printable
 from .._kinds.case.contract import Case
 from .._kinds.case.layout import parse
+from .._kinds.case.stages import CODE_KEYS
 from .._kinds.case.variants import declared_values, n_of
 from .._worker.case.script import Script, bound_names
 from .extraction import global_names, implementation, is_future, text_of
 
 _OPENING_KEYS = ("title", "category", "family", "description", "contract")
-_CODE_KEYS = ("entry_point", "variants", "setup", "broken", "attempt", "fixed", "checks")
+_CODE_KEYS = ("entry_point", "variants", *CODE_KEYS)
 _OF_ONE_RUN = ("python", "generated_at", "recorded_by", "dependencies")
 _PLAIN_CHECK = re.compile(
     r"def check\(label, actual, expected\):"
@@ -30,6 +31,8 @@ _PLAIN_CHECK = re.compile(
 def short_form(case: Case) -> dict[str, Any]:
     data = case.data
     code = _code(case) if case.is_published else {k: data[k] for k in _CODE_KEYS if data.get(k)}
+    # Without a line break, code would be wrapped as prose, which is refused when it is read.
+    code |= {key: code[key].removesuffix("\n") + "\n" for key in CODE_KEYS if key in code}
     described = [k for k in (*_OPENING_KEYS, *case.schema["properties"]) if k not in _CODE_KEYS]
     texts = {key: data[key] for key in described if data.get(key) and isinstance(data[key], str)}
     given = data.get("provenance")
@@ -50,7 +53,9 @@ def to_yaml(data: Mapping[str, Any]) -> str:
 class _Dumper(yaml.SafeDumper):
     def represent_data(self, data: Any) -> yaml.Node:
         if isinstance(data, str):
-            is_odd = "\x85" in data or not data.replace("\n", "").isprintable()
+            # A block keeps tabs, but cannot open with one.
+            is_block = "\n" in data and not data.lstrip(" \n").startswith("\t")
+            is_odd = not re.sub("[\n\t]" if is_block else "\n", "", data).isprintable()
             style = '"' if is_odd else "|" if "\n" in data else None
             return self.represent_scalar("tag:yaml.org,2002:str", data, style)
         if isinstance(data, list):

@@ -11,7 +11,12 @@ import argparse
 import os
 from pathlib import Path
 
-from .._authoring.history import module_name, old_implementation, present_implementation
+from .._authoring.history import (
+    copied_classes,
+    module_name,
+    old_implementation,
+    present_implementation,
+)
 from .._authoring.template import new_case_text
 from .._core.contract import Contract
 from .._core.errors import InputError
@@ -48,8 +53,12 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
             remedy = "Name a revision from before the fix, and the function that it changed."
             raise InputError(problem, remedy)
         ledger = workspace.ledger_for(path)
-        repair = f"{module_name(context, file) or relative(file, ledger.parent)}:{name}"
+        module = module_name(context, file)
+        repair = f"{module or relative(file, ledger.parent)}:{name}"
         notes.append(f"Named {repair} as its repair in {context.show(ledger)}.")
+        if module and (classes := ", ".join(copied_classes(broken, name))):
+            notes.append(f"`broken` has its own copy of {classes}, which the repair does not know.")
+            notes.append(f"To pass or catch one in a check, import it from {module} instead.")
     write_text(path, new_case_text(args.id, broken))
     if args.function is not None:
         try:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import json
 from contextlib import closing
+from pathlib import Path
 
 from .._authoring.printing import Witness
 from .._authoring.recording import identity, record_case
@@ -40,10 +41,13 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
             try:
                 records = record_case(case, witness, is_open=args.open, given=given)
                 paths = [folder / f"{slug(record['id'])}.json" for record in records]
-                for path in paths:
+                for path, record in zip(paths, records, strict=True):
                     refuse_to_replace(path, inputs, workspace)
                     if (owner := owners.setdefault(path.stem.casefold(), case.id)) != case.id:
                         raise Refusal(f"{owner} needs the file {path.name} too. Rename one.")
+                    if path.is_file() and _id_of_record(path) != record["id"]:
+                        problem = f"{workspace.context.show(path)} holds something else"
+                        raise Refusal(f"{problem}. Move it, or choose another --output.")
             except Refusal as refusal:
                 refused += 1
                 print(one_line(f"{case.id} was not recorded: {refusal}"), flush=True)
@@ -54,3 +58,11 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     summary = f"Wrote {plural(written, 'record')} to {workspace.context.show(folder)}"
     print(one_line(summary + (f", and refused {plural(refused, 'case')}." if refused else ".")))
     return 1 if refused else 0
+
+
+def _id_of_record(path: Path) -> object:
+    try:
+        found = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
+    return found.get("id") if isinstance(found, dict) and "implementations" in found else None

@@ -24,6 +24,9 @@ class Document:
     """How YAML's unquoted numbers and booleans were written, for fields that turn out as text."""
     defect: InputError | None = None
     """A fault, such as a repeated key, that matters only if the document is ours."""
+    folded: Mapping[str, str] = field(default_factory=dict)
+    """The texts whose lines YAML may have joined, each with its style: `>`, a quote, or none.
+    By value and not by field, so that it holds through aliases and merges."""
 
     def line_of(self, *at: str | int) -> int:
         while at and at not in self.lines:

@@ -45,6 +45,7 @@ class _Builder:
         self._path = path
         self._place = place
         self._anchors: dict[str, tuple[Any, int, int, str | None]] = {}
+        self._folded: dict[str, str] = {}
         self._start()
 
     def documents(self) -> Iterator[Document]:
@@ -55,7 +56,7 @@ class _Builder:
             self._start()
             data = self._node(event, ())
             if data is not None:
-                facts = (self._lines, self._spellings, self._defect)
+                facts = (self._lines, self._spellings, self._defect, self._folded)
                 yield Document(data, self._path, self._place, _line(event), *facts)
 
     def _start(self) -> None:
@@ -92,6 +93,8 @@ class _Builder:
                 self._lines[(*at, len(items))] = _line(member)
                 items.append(self._node(member, (*at, len(items))))
             return items
+        if event.style != "|" and (event.style == ">" or event.end_mark.line >= _line(event)):
+            self._folded[event.value] = event.style or ""
         if event.style or event.tag == f"{_STANDARD_TAG}str":
             return event.value
         value = _scalar(event.value)

@@ -90,3 +90,16 @@ def test_tasks_from_published_scripts_hold_only_the_function(cli, project, share
 def test_a_folder_without_cases_is_an_error(cli, project):
     project.write("cases/notes.json", "{}")
     assert "there is no case here" in cli("tasks", "cases").err
+
+
+def test_tasks_leave_out_checks_that_go_through_a_helper(cli, project):
+    script = (
+        "RATES = {}\nobservations = []\ndef solve(key): return RATES.get(key)\n"
+        "def check(*seen): observations.append(seen)\n"
+        "def expect(rates, answer): check('a', solve('k'), answer)\n"
+        "expect(RATES, 'SECRET')\n"
+    )
+    record = {"id": "R", "implementations": {"broken": {"source": script}}}
+    project.write("r.json", json.dumps(record))
+    broken = json.loads(cli("tasks", "r.json").out)["broken"]
+    assert broken == "RATES = {}\n\ndef solve(key): return RATES.get(key)\n"

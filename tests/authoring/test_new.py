@@ -97,3 +97,13 @@ def test_nothing_is_overwritten(cli, project):
 @pytest.mark.parametrize("case_id", ["", "///", "../up", "failuremap", "a\nb", "x" * 300])
 def test_an_id_must_make_a_file_name(cli, project, case_id):
     assert "cannot name a case" in cli("new", case_id).err
+
+
+def test_it_warns_that_a_copied_class_is_not_today_s(cli, project, fixed_bug):
+    code = "class Empty(Exception): ...\ndef page_count(total):\n\traise Empty({})\n"
+    project.write("shop/paging.py", code.format(1))
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    subprocess.run(["git", *identity, "commit", "-qam", "Raise"], check=True)
+    project.write("shop/paging.py", code.format(2))
+    assert "its own copy of Empty" in cli("new", "P-1", *FROM_GIT).out
+    assert "\n  \traise Empty(1)\n" in (project.root / "cases/P-1.yaml").read_text()

@@ -120,3 +120,32 @@ def test_the_input_is_never_replaced(cli, project):
     before = project.case().read_text()
     assert "would replace this file" in cli("record", "cases", "--output=cases").err
     assert (project.root / "cases/C-1.json").read_text() == before
+
+
+@pytest.mark.parametrize("text", ["notes", '{"id": "C-1"}', '{"id": "X", "implementations": {}}'])
+def test_only_an_earlier_record_of_the_case_is_replaced(cli, project, text):
+    project.case()
+    mine = project.write("out/C-1.json", text)
+    ran = cli("record", "cases", "--output=out")
+    assert (ran.code, mine.read_text()) == (1, text)
+    assert "C-1.json holds something else" in ran.out
+
+
+def test_recording_open_over_a_record_takes_its_repair_away(cli, project):
+    project.case(fixed=FIXED)
+    assert cli("record", "cases", "--output=out").code == 0
+    assert cli("record", "cases", "--output=out", "--open").code == 0
+    assert list(load(project.root / "out/C-1.json")["implementations"]) == ["broken"]
+
+
+def test_a_repair_that_is_a_whole_script_is_recorded_at_each_n(cli, project):
+    checks = 'check("partial", solve(10 * N + 1), 2)'
+    project.case(variants=[1, 2], broken="def solve(t): return t // (10 * N)", checks=checks)
+    repair = "N = 1\nobservations = []\ndef solve(t): return -(-t // (10 * N))\n"
+    project.write("cases/repairs/C-1.py", f"{repair}def check(*a): observations.append(a)\n")
+    assert cli("record", "cases", "--output=out").out == "Wrote 2 records to out.\n"
+
+
+def test_a_repair_may_give_a_helper_a_builtin_s_name(cli, project):
+    project.case(fixed="def all(a, b): return -(-a // b)\ndef solve(t): return all(t, 10)\n")
+    assert cli("record", "cases", "--output=out").code == 0

@@ -111,3 +111,21 @@ def test_a_repair_that_is_a_whole_script_follows_n(project):
 def test_only_the_assignment_changes():
     source = '"""\nN = 1\n"""\né = "é"; N: int = 1  # N = 1\n'
     assert with_n(source, 12) == source.replace("int = 1", "int = 12")
+
+
+def test_a_script_copied_from_a_sibling_takes_this_case_s_n(cli, project):
+    path = published(project, SCRIPT.format(0).replace("N = 1", "N = 3"))
+    project.write("repairs/R.py", SCRIPT.format("N + 1 - 1"))
+    assert project.outcomes(path)["fixed::n"] == "passed"
+    assert cli("mutate", f"--cases={path}", "--min-score=100%").code == 0
+
+
+def test_any_other_repair_keeps_an_n_of_its_own(project):
+    fixed = "N = 10\ndef solve(observations):\n    return -(-observations // N)\n"
+    outcomes = project.outcomes(project.case(variants=[1, 2], fixed=fixed), variants=True)
+    assert (outcomes["fixed::partial"], outcomes["fixed-n2::partial"]) == ("passed", "passed")
+
+
+def test_an_n_of_the_repair_s_own_is_mutated(cli, project):
+    project.case(fixed="N = 10\ndef solve(total):\n    return -(-total // N)\n")
+    assert "+N = 9\n" in cli("mutate").out

@@ -124,7 +124,7 @@ def solve(rows): return helper(), Cart().total(), rows, N
 @pytest.mark.parametrize(
     ("entry", "ran", "lines"),
     [
-        ("solve", (), {1, 5, 7, 8}),
+        ("solve", (), {1, 3, 5, 7, 8}),
         ("Cart", (), {7, 8, 9}),
         ("Cart.other", (), {7, 9}),
         ("", (4,), {4}),
@@ -132,6 +132,10 @@ def solve(rows): return helper(), Cart().total(), rows, N
 )
 def test_only_what_the_repair_reaches_is_mutated(entry, ran, lines):
     assert {edit.line for edit in edits(SHOP, entry, ran)} == lines
+
+
+def test_the_n_of_a_whole_script_is_the_case_s():
+    assert {edit.line for edit in edits(f"{SHOP}observations = []\n", "solve", ())} == {1, 5, 7, 8}
 
 
 def test_every_mutant_of_real_code_compiles_and_is_new():

@@ -15,7 +15,7 @@ from ..._kinds.case.bench import Bench
 from ..._kinds.case.observation import Observation
 from ..._kinds.case.repairs import Repair
 from ..._kinds.case.running import Run, Step, run_script
-from ..._kinds.case.variants import VariantBench, with_n
+from ..._kinds.case.variants import with_n_of
 from ..._worker.case.script import Script
 from .mutants import Edit
 
@@ -118,11 +118,9 @@ class Rig:
         return changes
 
     def _at_this_variant(self, code: dict[str, Any]) -> dict[str, Any]:
-        """An edited copy of the whole script has an `N` of its own."""
-        source = code.get("source", "")
-        if isinstance(self.bench, VariantBench) and "observations" in source:
-            return {**code, "source": with_n(source, self.bench.n) or source}
-        return code
+        if "source" not in code or code.get("stands_alone"):
+            return code
+        return {**code, "source": with_n_of(code["source"], self._payload["script"])}
 
     def _run(self, changes: Mapping[str, Any]) -> Trial:
         payload = {**self._payload, "repair": self._code, "cpu_limit": self._cpu_limit, **changes}

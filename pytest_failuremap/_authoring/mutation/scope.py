@@ -28,6 +28,8 @@ def lines_of(node: ast.stmt) -> range:
 def statements_in_scope(tree: ast.Module, entry: str, ran: Collection[int]) -> list[ast.stmt]:
     """`entry` is empty unless this file gives the repair. `ran` has functions' first lines."""
     units = list(_units(tree.body, ""))
+    if any("observations" in unit.names and not unit.owner for unit in units):
+        units = [unit._replace(names=unit.names - _HARNESS_NAMES) for unit in units]
     owner, _, name = entry.rpartition(".")
     found = [
         unit
@@ -54,7 +56,7 @@ def _units(statements: Iterable[ast.AST], owner: str) -> Iterator[_Unit]:
         elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
             yield from _units(ast.iter_child_nodes(node), owner)
         elif isinstance(node, ast.stmt):
-            yield _Unit(node, bound_names(node) - _HARNESS_NAMES, owner)
+            yield _Unit(node, bound_names(node), owner)
 
 
 def _is_named(unit: _Unit, names: set[str], attributes: set[str]) -> bool:

@@ -24,7 +24,7 @@ from .humaneval import TaskBench, adopt_task, is_task
 from .page import read_page
 from .repairs import Repair, find_repair
 from .stages import WRONG_STAGES, published_stages, short_stages
-from .variants import bench_at, other_values
+from .variants import VariantBench, bench_at, other_values
 
 PUBLISHED_SCHEMA = load_schema(Path(__file__).with_name("published.schema.json"))
 _PUBLISHED = Validator(PUBLISHED_SCHEMA)
@@ -41,7 +41,8 @@ class Case(Contract):
         self.is_published = "implementations" in self.data
         self.stages = published_stages(document) if self.is_published else short_stages(document)
         self.is_task = not self.is_published and "task" in self.data
-        self.bench = (TaskBench if self.is_task else Bench)(self.stages, self.entry, context)
+        bench = TaskBench if self.is_task else VariantBench
+        self.bench: Bench = bench(self.stages, self.entry, context)
         self._benches: dict[int, Bench] = {}
         self.ledger: Ledger | None = None
         self.ledger_error: InputError | None = None

@@ -70,9 +70,8 @@ class _Page:
             closing = self._add_stage(record, start, stop)
         record.update(self._sections(at, opening), **self._sections(closing, end))
         # A page that stops between two stages would otherwise pass for a case with only one.
-        record["sha256"] = self._need(_CASE_DIGEST, closing, end, "its last line, `Case digest`")[
-            1
-        ][1]
+        _, last_line = self._need(_CASE_DIGEST, closing, end, "its last line, `Case digest`")
+        record["sha256"] = last_line[1]
         if recorded := self._find(_RECORDED, closing, end):
             record["provenance"] = {"python": recorded[1][1], "generated_at": recorded[1][2]}
         if "failed_approach" in record and "attempt" not in record["implementations"]:

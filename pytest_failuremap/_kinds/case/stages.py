@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..._core.document import Document
+from ..._core.document import Document, FieldPath
 
 WRONG_STAGES = ("broken", "attempt")
 STAGES = (*WRONG_STAGES, "fixed")
+CODE_KEYS = ("setup", *STAGES, "checks")
 
 _CHECK = """\
 def check(label, actual, expected):
@@ -19,6 +20,7 @@ def check(label, actual, expected):
 """
 _FUTURE_IMPORT = re.compile(r"^from __future__ import .*\n?", re.M)
 _DEFINES_CHECK = re.compile(r"^(?:def +check *\(|check *=[^=])", re.M)
+_CHECK_IN_COMMENT = re.compile(r"^[^#\n]*#.*\S +check\(", re.M)
 _DEFINES_OURS = re.compile(
     r"^(?:(?:def|class) +(check|observations)\b|(check|observations) *=[^=])", re.M
 )
@@ -40,6 +42,7 @@ def published_stages(document: Document) -> dict[str, Stage]:
     for name in STAGES:
         if given := document.data["implementations"].get(name):
             source, recorded = given["source"], _recorded(document, name)
+            _refuse_folded(document, source, ("implementations", name, "source"))
             stages[name] = Stage(name, source, source, given.get("sha256"), recorded)
     return stages
 
@@ -58,11 +61,22 @@ def _recorded(document: Document, stage: str) -> list[dict[str, Any]] | None:
 
 def short_stages(document: Document) -> dict[str, Stage]:
     data = document.data
+    for key in filter(data.get, CODE_KEYS):
+        _refuse_folded(document, data[key], (key,))
     for name in WRONG_STAGES:
         if taken := _DEFINES_OURS.search(data.get(name, "")):
             problem = f"the checks need the name `{taken[1] or taken[2]}`"
             raise document.error(problem, "Rename this helper.", at=(name,))
     return {n: Stage(n, _script(data, data[n]), data[n]) for n in STAGES if n in data}
+
+
+def _refuse_folded(document: Document, code: str, at: FieldPath) -> None:
+    """Once lines are joined, a `#` comment swallows every check after it. Programs that write YAML
+    wrap quoted text soundly, so that is refused only where it shows the harm."""
+    style = document.folded.get(code)
+    if style in (">", "") or (style and _CHECK_IN_COMMENT.search(code)):
+        problem = "YAML joins the lines of code that is written this way, which can lose checks"
+        raise document.error(problem, f"Write `{at[-1]}: |`, with the code below it.", at=at)
 
 
 def _script(data: Mapping[str, Any], implementation: str) -> str:

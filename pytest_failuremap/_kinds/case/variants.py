@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -26,23 +27,35 @@ _RANGE = re.compile(
 
 
 class VariantBench(Bench):
-    def __init__(self, stages: Mapping[str, Stage], entry: str, context: Context, n: int) -> None:
-        super().__init__(stages, entry, context)
-        self.n = n
+    """Any case may be a variant, judged with a repair that was copied from one of its siblings."""
 
     def observe_repair(self, repair: Repair) -> list[Observation]:
-        return super().observe_repair(_RepairAt(**vars(repair), n=self.n))
+        if not repair.is_production:
+            repair = _RepairFor(**vars(repair), script=self.stages["broken"].script)
+        return super().observe_repair(repair)
 
 
 @dataclass(frozen=True)
-class _RepairAt(Repair):
-    """An edited copy of the whole script brings an `N` of its own, which must follow the case's."""
-
-    n: int = 1
+class _RepairFor(Repair):
+    script: str = ""
 
     def text(self, context: Context) -> str | None:
         text = super().text(context)
-        return (with_n(text, self.n) or text) if text and "observations" in text else text
+        return text and with_n_of(text, self.script)
+
+
+def with_n_of(repair: str, script: str) -> str:
+    """An edited copy of the whole script brings an `N` along, which must follow the script's.
+    In any other repair, `N` is the author's own."""
+    with suppress(RecursionError):  # the worker reports a repair that is nested too deeply
+        if is_script_copy(repair) and (n := n_of(script)) is not None:
+            return with_n(repair, n) or repair
+    return repair
+
+
+def is_script_copy(repair: str) -> bool:
+    parsed = parse(repair) if "observations" in repair else None
+    return bool(parsed and parsed.binders("observations"))
 
 
 def declared_values(case: Case) -> list[int]:
@@ -69,7 +82,7 @@ def other_values(case: Case) -> dict[str, int]:
 
 def bench_at(case: Case, n: int) -> Bench:
     """Raises InputError for a variant that could not fail a repair."""
-    bench = VariantBench(stages_at(case, n), case.entry, case.context, n)
+    bench = VariantBench(stages_at(case, n), case.entry, case.context)
     if not 0 < len(bench.labels) <= MOST_CHECKS:
         count = f"more than {MOST_CHECKS:,}" if bench.labels else "no"
         raise case.document.error(

@@ -18,6 +18,7 @@ from .._core.errors import InputError
 from .._core.files import absolute, relative
 from .._core.text import one_line
 from .._reports import github
+from .._reports.corpus import corpus_digest
 from .._reports.formats import check_suffix, write_report
 from .._reports.report import Report, Scope
 from .._reports.stored import is_report
@@ -58,6 +59,7 @@ class Reporting:
             (),
             scope=_scope(config, self._options),
             shard=self._options.shard,
+            corpus=_corpus(config, self._options),
             isolation=["none" if is_debugging else isolation],
             omissions=["only what failed last time was run"] if _skips_passes(config) else [],
             started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
@@ -161,6 +163,14 @@ def _skips_passes(config: pytest.Config) -> bool:
     """With --lf, files that had no failure are never collected."""
     cache = getattr(config, "cache", None)
     return bool(config.getoption("lf", False) and cache and cache.get("cache/lastfailed", {}))
+
+
+def _corpus(config: pytest.Config, options: Options) -> str:
+    if options.shard.of == 1:
+        return ""
+    start = config.invocation_params.dir
+    paths = (absolute(start / str(word).partition("::")[0]) for word in config.args)
+    return corpus_digest(paths, options.settings.root)
 
 
 def _scope(config: pytest.Config, options: Options) -> Scope:

@@ -14,7 +14,7 @@ from .report import Report
 
 Named = tuple[str, Report]
 
-_SAME_RUN = "Merge only the shards of one run: the same commit, paths and options."
+_SAME_RUN = "Merge only the shards of one run: the same commit, contracts, paths and options."
 _MISSING_SHOWN = 10
 
 
@@ -45,6 +45,7 @@ def _identity(report: Report) -> dict[str, Any]:
     return {
         "number of shards": report.shard.of,
         **asdict(report.scope),
+        "contract files": report.corpus,
         "gate": report.gate and report.gate.ref,
         "merge base": report.gate and report.gate.base,
     }

@@ -50,6 +50,8 @@ class Report:
     gate: GateVerdict | None = None
     scope: Scope = field(default_factory=Scope)
     shard: Shard = field(default_factory=Shard)
+    corpus: str = ""
+    """For a shard, a digest of the contract files of the whole run."""
     isolation: Sequence[str] = ()
     """Several, if shards ran on machines that differ."""
     passed_over: int = 0

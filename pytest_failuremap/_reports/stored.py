@@ -60,6 +60,7 @@ def _head(report: Report) -> dict[str, Any]:
         "scope": asdict(report.scope),
         "run": {
             "shard": report.shard._asdict(),
+            "corpus": report.corpus,
             "passed_over": report.passed_over,
             **{name: getattr(report, name) for name in _RUN_LISTS},
         },
@@ -158,6 +159,7 @@ def _from_json(data: Mapping[str, Any]) -> Report:
         gate and GateVerdict(gate["ref"], gate["base"], [Finding(**f) for f in gate["findings"]]),
         Scope(**scope),  # type: ignore[arg-type]
         Shard(int(run["shard"]["number"]), int(run["shard"]["of"])),
+        corpus=run["corpus"],
         passed_over=run["passed_over"],
         **{name: run[name] for name in _RUN_LISTS},
         **data["timings"],

@@ -73,6 +73,19 @@ def test_a_contract_in_two_shards_is_an_error(cli, shards, verdict):
     assert (ran.code, "3.json: C1 is also in 1.json" in ran.err) == (2, True)
 
 
+def test_shards_of_different_contracts_are_not_merged(pytester, add_case, run, cli):
+    path = add_case("A")
+    run("--failuremap-shard=1/2", to="cases/1.json")
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    path.with_name("coverage.json").write_text('{"lines": 3}')
+    run("--failuremap-shard=2/2", to="cases/2.json")
+    assert cli("report", "cases/1.json", "cases/2.json").code == 0
+    add_case("B")
+    run("--failuremap-shard=2/2", to="cases/2.json")
+    ran = cli("report", "cases/1.json", "cases/2.json")
+    assert (ran.code, "in its contract files" in ran.err) == (2, True)
+
+
 def test_a_bad_suffix_is_refused_before_anything_is_written(pytester, cli, shards):
     ran = cli("report", *shards(), "--output=all.md", "--output=all.pdf")
     assert (ran.code, "`all.pdf` does not name a report format" in ran.err) == (2, True)

@@ -36,7 +36,8 @@ def last_command(workflow, job):
 
 def test_the_workflows_pass_actionlint(require):
     actionlint = require(shutil.which("actionlint"), "actionlint")
-    subprocess.run([actionlint, *EXAMPLES.glob("github*.yml")], check=True)
+    own = ROOT / ".github" / "workflows" / "ci.yml"
+    subprocess.run([actionlint, own, *EXAMPLES.glob("github*.yml")], check=True)
 
 
 def test_the_workflow(repo, shell):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -88,7 +89,7 @@ class Contract(ABC):
     def compare(cls, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterable[Change]:
         """How two unequal `terms` differ. Unless a kind knows better, any change weakens."""
         for key in sorted(before.keys() | after.keys()):
-            if key not in before or key not in after or before[key] != after[key]:
+            if key not in before or key not in after or _text(before[key]) != _text(after[key]):
                 yield Change(f"`{key}` changed")
 
     def read_text(self, path: str | Path) -> str | None:
@@ -104,3 +105,8 @@ class Contract(ABC):
     def parse_text(cls, text: str, place: str) -> Mapping[str, Any] | None:
         """Read a file named on the command line that is in a text format of this kind's own."""
         return None
+
+
+def _text(value: Any) -> str:
+    """To Python, `1`, `1.0` and `true` are equal."""
+    return json.dumps(value, sort_keys=True)

@@ -20,6 +20,16 @@ _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _NOT_BEHAVIOUR = frozenset({"ctx", "kind", "type_comment", "type_params"})
 _STAR = "*"
+_DISPLAYS = (ast.Dict, ast.List, ast.Set)
+# Calls that change something, even where their result is kept.
+_CHANGING_FUNCTIONS = frozenset({"delattr", "eval", "exec", "globals", "setattr", "vars"})
+_CHANGING_METHODS = frozenset(
+    {"add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove"}
+    | {"reverse", "setdefault", "sort", "update"}
+)
+
+SET_UP = "the module's set-up"
+"""In a fingerprint, the key for the statements that act as the module loads."""
 
 
 @dataclass(frozen=True)
@@ -63,15 +73,27 @@ class Module:
         in_order = [
             s
             for s in self._statements
-            if s.acts or (s.binds & needed and not isinstance(s.node, _DEFINITIONS + _IMPORTS))
+            if (s.acts and not self._fills_another_table(s, needed))
+            or (s.binds & needed and not isinstance(s.node, _DEFINITIONS + _IMPORTS))
         ]
         if any(s.acts or any(len(groups.get(key, ())) > 1 for key in s.binds) for s in in_order):
-            groups["the module's set-up"] = in_order
+            groups[SET_UP] = in_order
         return {
             key: _digest(f"[{','.join(s.spelling for s in group)}]".encode())
             for key, group in groups.items()
             if group
         }
+
+    def _fills_another_table(self, statement: _Statement, needed: Set[str]) -> bool:
+        """Whether it only writes into the module's own tables, and has no way to reach `needed`."""
+        written = statement.runs - statement.binds
+        reached = self._reach(statement.uses | statement.binds, frozenset())
+        return (
+            bool(written)
+            and all(self.binders(n) and all(map(_makes_table, self.binders(n))) for n in written)
+            and not any(self.binders(name) for name in reached & needed)
+            and not any(isinstance(node, _IMPORTS) for n in reached for node in self.binders(n))
+        )
 
     def _reach(self, names: Iterable[str], free: Set[str]) -> set[str]:
         reached: set[str] = set()
@@ -92,9 +114,9 @@ class Module:
             if statement.binds & free:
                 continue
             if statement.acts:
-                is_direct = statement.runs & (needed | functions)
+                is_direct = not statement.runs.isdisjoint(needed | functions)
             else:
-                is_direct = targets.intersection(_registries(statement.node))
+                is_direct = not targets.isdisjoint(_registries(statement.node))
             if is_direct or self._reach(statement.runs, free) & tables:
                 yield from statement.uses | statement.binds
 
@@ -123,6 +145,10 @@ def _digest(content: bytes) -> str:
 
 def _may_be_mutable(node: ast.stmt) -> bool:
     return isinstance(node, ast.Assign | ast.AnnAssign) and not isinstance(node.value, ast.Constant)
+
+
+def _makes_table(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, _DISPLAYS)
 
 
 def _is_standard_import(node: ast.stmt) -> bool:
@@ -168,12 +194,22 @@ def _analyse(node: ast.stmt) -> _Statement:
 
 def _effects(node: ast.AST) -> Iterator[ast.AST]:
     """Calls made for their own sake, and writes into objects, outside any definition."""
-    is_write = isinstance(node, ast.Attribute | ast.Subscript) and type(node.ctx) is not ast.Load
-    if is_write or isinstance(node, ast.Expr):
+    if _is_effect(node):
         yield node
     elif not isinstance(node, _DEFINITIONS):
         for child in ast.iter_child_nodes(node):
             yield from _effects(child)
+
+
+def _is_effect(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(ctx=ctx) | ast.Subscript(ctx=ctx):
+            return not isinstance(ctx, ast.Load)
+        case ast.Call(ast.Name(name)):
+            return name in _CHANGING_FUNCTIONS
+        case ast.Call(ast.Attribute(attr=method)):
+            return method in _CHANGING_METHODS
+    return isinstance(node, ast.Expr)
 
 
 def _names(node: ast.AST) -> Iterator[str]:

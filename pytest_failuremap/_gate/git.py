@@ -55,6 +55,11 @@ def working_files(top: Path) -> list[Path]:
     return [top / os.fsdecode(name) for name in listed.split(b"\0") if name]
 
 
+def is_ignored(top: Path, file: Path) -> bool:
+    """Never true of a file that is tracked."""
+    return git(top, "check-ignore", "--quiet", "--", str(file)).returncode == 0
+
+
 def git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run(
         ["git", *words],

@@ -5,16 +5,17 @@ from __future__ import annotations
 import tempfile
 from dataclasses import replace
 from fnmatch import fnmatch
+from functools import cache, partial
 from pathlib import Path
 
-from .._core.context import Context
+from .._core.addresses import Revision
 from .._core.errors import InputError
 from .._core.files import Disk, Tree, absolute
 from .._core.ledger import LEDGER_NAMES
 from .._core.project import Project, find_project
 from .._core.reading import SKIPPED_FOLDERS, has_known_suffix
 from .._core.settings import Settings
-from .git import Base
+from .git import Base, is_ignored
 from .tree import GitTree
 
 _CONFIGURATION_SUFFIXES = (".toml", ".ini", ".cfg")
@@ -32,8 +33,11 @@ class Revisions:
         """The base's pytest configuration."""
         present = _stored_project(Disk(), root, [path.name for path in root.iterdir()])
         pythonpath = (*self.project.paths("pythonpath"), *settings.pythonpath)
-        self.before = Context(_stored_settings(self.project, pythonpath), self.tree)
-        self.after = Context(_stored_settings(present, settings.pythonpath))
+        old = _stored_settings(self.project, pythonpath)
+        new = _stored_settings(present, settings.pythonpath)
+        ignored = cache(partial(is_ignored, base.top))
+        self.before = Revision(old, self.tree, Disk(), ignored)
+        self.after = Revision(new, Disk(), self.tree, ignored)
         has_own = "norecursedirs" in self.project.ini
         self._unsearched = self.project.words("norecursedirs") if has_own else SKIPPED_FOLDERS
 

@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from pytest_failuremap._core.context import Context
-from pytest_failuremap._core.files import Disk
 from pytest_failuremap._core.settings import Settings
 from pytest_failuremap._kinds.fairness.contract import Fairness
 
@@ -51,6 +50,7 @@ def replace_in(path, old, new):
     ("changes", "words"),
     [
         ({"transitions": 1999}, "transitions fell from 2,000 to 1,999"),
+        ({"params": {"tame": 1}}, "the generator is given a new param, `tame`"),
         ({"seed": 1}, "`seed` changed"),
         ({"start": 300}, "`start` changed"),
         ({"params": {"height": 701}}, "`height` changed from 700 to 701"),
@@ -94,6 +94,7 @@ def test_weakenings(change, changes, words):
         ({"params": {"step": "140 * scale"}}, "the maximum step was tightened"),
         ({"bounds": ["low + 1", "high"]}, "the lower bound was tightened"),
         ({"continuation": {"after": 0.7, "limit": 0.5}}, "continuation limit was tightened"),
+        ({"params": {"a": 1, "b": "a"}, "max_step": "step - b"}, "the maximum step was tightened"),
         ({"tolerance": 0}, "the tolerance was tightened"),
         ({"rules": {"edge": EDGE, "more": {"holds": "next_y > 0"}}}, "the rule `more` is new"),
         ({"sweep": {"height": [1080, 600, 480]}}, "the sweep gained 1 point"),
@@ -143,23 +144,11 @@ def test_a_copy_of_the_generator_is_other_code(game, change):
     )
 
 
-@pytest.mark.parametrize("stays", [False, True])
-def test_a_folder_has_moved_only_if_the_old_one_has_gone(game, stays):
-    class Base(Disk):
-        """Serves the files of `moved/` from where they used to be."""
-
-        def open(self, path):
-            return super().open(path.parent / "moved" / path.name)
-
-        def is_file(self, path):
-            return super().is_file(path.parent / "moved" / path.name)
-
-    (game.folder / "moved").mkdir()
-    for name in ("obstacle_path.py", "unfair.py"):
-        (shutil.copy if stays else shutil.move)(game.folder / name, game.folder / "moved")
-    before = game.contract(Context(game.context.settings, Base()), **BASE).terms()
-    after = game.contract(at="moved/contract.yaml", **BASE).terms()
-    assert [change.weakens for change in Fairness.compare(before, after)] == [True] * stays
+def test_a_rule_is_spelt_the_same_in_every_python(game):
+    terms = game.contract(rules={"r": {"holds": "-next_y < 1"}}).terms()
+    assert terms["rules"]["r"]["holds"] == (
+        "Compare(comparators=[1.0],left=UnaryOp(op=USub(),operand=Name(id='next_y')),ops=[Lt()])"
+    )
 
 
 PYTHON = '''"""Twins."""

@@ -44,6 +44,7 @@ def record(shared):
         f"{ROWS}{A}{B}for n in range(3):\n    check(f'c{{n}}', solve([n]), n)\n",
         f"check(f'c{{N}}', solve([-N] * 2, k={{'a': (1,)}})[0], solve([]) + 1)\n{ROWS}{A}{B}",
         f"{ROWS}{A}{B}{B}",
+        ROWS + A + B.replace("'b'", "u'b'"),
     ],
 )
 def test_free_edits(new):
@@ -159,9 +160,8 @@ def test_fields_of_the_short_form(terms, old, new, text):
         (None, "shop.paging:count", True),
         ("shop.paging", "shop.paging:solve", True),
         ("shop/paging.py", "./shop/paging.py", True),
-        ("gone/paging.py", "shop/paging.py", True),
+        ("shop/paging.py", "shop.paging", True),
         ("shop/paging.py", "copy/paging.py", False),
-        ("gone/paging.py", "shop/stub.py", False),
         ("shop.paging:count", "shop.stub:count", False),
         ("shop.paging:count", None, False),
     ],

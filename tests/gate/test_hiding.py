@@ -330,6 +330,14 @@ def test_any_change_weakens_a_kind_that_does_not_say(repo, follow_remedy, option
     repo.passes()
 
 
+def test_true_is_not_one(repo):
+    repo.write("cases/sums/conftest.py", KIND)
+    repo.write("cases/sums/s.yaml", "failuremap: sum\nid: S\nleast: 1\n")
+    repo.branch()
+    repo.edit("cases/sums/s.yaml", "1", "true")
+    assert "S: `least` changed" in repo.fails()
+
+
 def test_a_kind_whose_plugin_is_gone(repo, cli):
     repo.write("cases/sums/conftest.py", KIND)
     repo.write("cases/sums/s.yaml", "failuremap: sum\nid: S\n")

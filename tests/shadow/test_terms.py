@@ -1,6 +1,7 @@
 """What the gate is told about two revisions of a contract."""
 
 import json
+import shutil
 
 import pytest
 
@@ -8,12 +9,14 @@ from pytest_failuremap._kinds.shadow import ShadowContract
 
 FIELDS = {"fields": ["total", "seen"]}
 SMALL = {"code": "def small(move): return move < 3", "applies": "small"}
+TABLE = {"code": "TABLE = {'a': (start(), 1)}\ndef scenarios(): return TABLE"}
 
 
 @pytest.fixture
 def changes(counting):
-    def terms(folder, edit=("", ""), files=(), **settings):
-        path = counting.write(folder=folder, **settings)
+    def terms(edit=("", ""), files=(), **settings):
+        shutil.rmtree(counting.root / "cases", ignore_errors=True)
+        path = counting.write(**settings)
         module = path.with_name("contract.py")
         assert edit[0] in module.read_text()
         module.write_text(module.read_text().replace(*edit) + "\nraise SystemExit('it was run')")
@@ -23,7 +26,7 @@ def changes(counting):
         return json.loads(json.dumps(counting.read(path).terms()))
 
     def changes(before, after):
-        old, new = terms("old", **before), terms("moved/new", **after)
+        old, new = terms(**before), terms(**after)
         found = [(change.text, change.weakens) for change in ShadowContract.compare(old, new)]
         assert bool(found) == (old != new)
         return found
@@ -33,6 +36,10 @@ def changes(counting):
 
 def hatch(**settings):
     return {"hatches": {"bonus": settings}}
+
+
+def more(settings, code):
+    return {"code": f"{settings['code']}\n{code}"}
 
 
 def elsewhere(source, line="from laws import total_rises"):
@@ -57,9 +64,9 @@ def registry(move):
         (
             {},
             {"shadow": "forgetful"},
-            "`shadow` now names contract:forgetful, not contract:mutator",
+            "`shadow` now names cases/contract.py:forgetful, not cases/contract.py:mutator",
         ),
-        ({}, {"canonical": "other.py:engine"}, "`canonical` now names other:engine"),
+        ({}, {"canonical": "other.py:engine"}, "`canonical` now names cases/other.py:engine"),
         ({}, {"code": "mutator = engine"}, "are now the same function"),
         ({}, FIELDS, "the whole state is no longer compared"),
         (FIELDS, {"fields": ["total"]}, "the field seen is no longer compared"),
@@ -89,6 +96,16 @@ def registry(move):
         ({}, {"edit": ('"total": 9', '"total": 8')}, "the code of `scenarios` changed"),
         (registry(1), registry(2), "the code of `scenarios` changed: first"),
         (registry(1), {"code": registry(1)["code"] + "    TABLE.clear()"}, "the module's set-up"),
+        (TABLE, more(TABLE, "old = TABLE.pop('a')"), "the code of `scenarios` changed"),
+        (TABLE, more(TABLE, "BOX = []\nBOX.append(TABLE)\nBOX[0].clear()"), "`scenarios` changed"),
+        ({}, {"code": "_ = globals().update(STRIDE=1)"}, "the module's set-up"),
+        (
+            {},
+            {"code": "_ = setattr(crosses, '__code__', None)"},
+            "the invariant total_rises changed",
+        ),
+        ({}, {"code": "import os\nBOX = [os]\nBOX[0].sep = 1"}, "the module's set-up"),
+        ({}, {"code": "from game import moves"}, "`playouts.moves` is no longer in `module`"),
         ({}, {"playouts": None}, "`playouts` was dropped"),
         ({}, {"playouts": {"games": 1}}, "`games` fell from 2 to 1"),
         ({}, {"playouts": {"max_moves": 5}}, "`max_moves` fell from 200 to 5"),
@@ -156,6 +173,7 @@ WRAPS = {"code": "def forgetful(state, move): mutator(state, 1)"}
         ),
         ({}, {"edit": ('shadow["bonus"] += 1', "shadow['bonus'] += (1)  # the bonus")}),
         ({}, {"code": "import os\nstate = before = 3\ndef unused(): return STRIDE"}),
+        ({}, {"code": "COST = {}\nfor size in range(3):\n    COST[size] = size"}),
         ({}, {"code": "if __name__ == '__main__':\n    STRIDE = 2"}),
     ],
 )

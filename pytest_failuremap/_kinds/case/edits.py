@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ..._core.contract import Change
+from ..._core.syntax import spelling
 from ..._core.text import clip
 from ..._worker.case.script import bound_names, is_definition
 from .layout import parse
@@ -29,15 +30,15 @@ class _Code(NamedTuple):
     """How many come before the closing lines, which only print and exit, and are never run."""
 
     @property
-    def dumps(self) -> list[str]:
-        return [ast.dump(node) for node in self.statements]
+    def spellings(self) -> list[str]:
+        return [spelling(node) for node in self.statements]
 
 
 def is_same_code(old: str, new: str) -> bool:
     if old == new:
         return True
     before, after = _read(old), _read(new)
-    return before is not None and after is not None and before.dumps == after.dumps
+    return before is not None and after is not None and before.spellings == after.spellings
 
 
 def check_changes(old: str, new: str, entry: str, stage: str = "") -> Iterator[Change]:
@@ -49,7 +50,7 @@ def check_changes(old: str, new: str, entry: str, stage: str = "") -> Iterator[C
     if before is None or after is None:
         yield Change(f"{what} changed, and does not parse{'' if after is None else ' at the base'}")
         return
-    blocks = SequenceMatcher(None, before.dumps, after.dumps, False).get_matching_blocks()
+    blocks = SequenceMatcher(None, before.spellings, after.spellings, False).get_matching_blocks()
     pairs = ((block.a + i, block.b + i) for block in blocks for i in range(block.size))
     kept = {i: j for i, j in pairs if j < after.working or i >= before.working}
     positions = sorted(set(range(len(after.statements))) - set(kept.values()))
@@ -121,7 +122,7 @@ def _succeeds(new: ast.stmt, old: ast.stmt) -> bool:
     was, now = _arguments(old), _arguments(new)
     if was is None or now is None:
         return was is now and type(old) is type(new) and bound_names(old) == bound_names(new)
-    was_spelt, now_spelt = ([ast.dump(argument) for argument in each] for each in (was, now))
+    was_spelt, now_spelt = ([spelling(argument) for argument in each] for each in (was, now))
     return was_spelt[:1] == now_spelt[:1] or was_spelt[1:] == now_spelt[1:]
 
 
@@ -134,7 +135,7 @@ def _fate(old: ast.stmt, new: ast.stmt | None, what: str) -> str:
     if len(was) == len(now):
         parts = ("label", "input", "expected value", *["options"] * len(was))
         for part, one, other in zip(parts, was, now, strict=False):
-            if ast.dump(one) != ast.dump(other):
+            if spelling(one) != spelling(other):
                 span = f"from {_shown(one)} to {_shown(other)}"
                 return f"the {part} of the check {_title(old)} changed {span}"
         return f"the check {_title(old)} was moved"

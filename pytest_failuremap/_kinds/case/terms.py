@@ -7,15 +7,13 @@ cases that did not change; only `compare_cases` parses it. The mark is the case'
 from __future__ import annotations
 
 import json
-import os
-import posixpath
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..._core.addresses import Address, address_of, is_same_function, module_source, spell_address
 from ..._core.contract import Change
 from ..._core.errors import InputError
-from ..._core.files import relative
 from .edits import check_changes, is_same_code
 from .stages import WRONG_STAGES
 from .variants import declared_values
@@ -58,38 +56,26 @@ def compare_cases(before: Terms, after: Terms) -> list[Change]:
     return list(dict.fromkeys(changes))
 
 
-def _repair(case: Case) -> dict[str, Any] | None:
+def _repair(case: Case) -> Address | None:
     """Its code is free to change. Only the ledger says which code it has to be."""
     repair = case.repair
     if repair is None or repair.origin != "ledger":
         return None if repair is None else {}
-    if repair.file is None:
-        return {"name": repair.name, "target": repair.module, "has_left": False}
-    return {
-        "name": repair.name,
-        "target": relative(repair.file, case.context.settings.root),
-        # The working tree is asked even for the base: a file that is still there has not moved.
-        "has_left": not os.path.exists(repair.file),
-    }
+    file = module_source(case.context, repair.module) if repair.module else repair.file
+    return address_of(case.context, file, repair.module, repair.name)
 
 
-def _repair_changes(old: Terms | None, new: Terms | None) -> Iterator[Change]:
+def _repair_changes(old: Address | None, new: Address | None) -> Iterator[Change]:
     if old is None or new is None:
         if old is not new:
             yield Change("its repair is gone") if new is None else Change("a new repair", False)
     elif not old:
         if new:
-            yield Change(f"its repair is now {_named(new)}", weakens=False)
+            yield Change(f"its repair is now {spell_address(new)}", weakens=False)
     elif not new:
-        yield Change(f"its repair is no longer {_named(old)}")
-    elif _named(old) != _named(new):
-        is_alike = posixpath.basename(_named(old)) == posixpath.basename(_named(new))
-        if not (old["has_left"] and is_alike):
-            yield Change(f"its repair now names {_named(new)}, not {_named(old)}")
-
-
-def _named(repair: Terms) -> str:
-    return f"{repair['target']}:{repair['name']}"
+        yield Change(f"its repair is no longer {spell_address(old)}")
+    elif not is_same_function(old, new):
+        yield Change(f"its repair now names {spell_address(new)}, not {spell_address(old)}")
 
 
 def _variants(case: Case) -> list[int]:

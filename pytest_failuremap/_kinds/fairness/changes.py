@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..._core.addresses import is_same_function, spell_address
 from ..._core.contract import Change
 from ..._core.text import plural
 from ..._worker.fairness.spelling import brief, spell
@@ -28,7 +29,9 @@ _SWITCHES = {
 
 
 def changes(before: Terms, after: Terms) -> Iterator[Change]:
-    yield from _subject(before["subject"], after["subject"])
+    old, new = before["subject"], after["subject"]
+    if not is_same_function(old, new) or before["is_trace"] != after["is_trace"]:
+        yield Change(f"it now judges `{spell_address(new)}`, not `{spell_address(old)}`")
     old, new = before["transitions"], after["transitions"]
     if old != new:
         verb = "fell" if new < old else "rose"
@@ -43,14 +46,11 @@ def changes(before: Terms, after: Terms) -> Iterator[Change]:
         "rule", *(dict.fromkeys(t["built_in"]) | t["rules"] for t in (before, after))
     )
     yield from _entries("`must_catch` entry", before["must_catch"], after["must_catch"])
+    known = {*before["runs"][0]["inputs"], *after["judging_params"]}
+    for name in after["runs"][0]["inputs"]:
+        if name not in known:  # it could switch the generator to a tamer mode
+            yield Change(f"the generator is given a new param, `{name}`")
     yield from _runs(before, after)
-
-
-def _subject(old: Terms, new: Terms) -> Iterator[Change]:
-    is_same_file = old["target"] == new["target"] or old["has_left"]
-    if not is_same_file or any(old[key] != new[key] for key in ("name", "is_trace")):
-        was, now = (":".join(filter(None, (s["target"], s["name"]))) for s in (old, new))
-        yield Change(f"it now judges `{now}`, not `{was}`")
 
 
 def _entries(noun: str, old: Terms, new: Terms) -> Iterator[Change]:

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import hashlib
-import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..._core.addresses import Address, address_of, module_source
 from ..._core.context import Context
 from ..._core.errors import InputError
-from ..._core.files import relative
+from ..._core.syntax import spelling
 from .fingerprints import fingerprint
 from .runs import trace_file
 from .setups import Setup
 from .spec import Spec, Subject
 from .trace_file import Block
 
+_JUDGING_KEYS = ("bounds", "max_step", "large_move", "continuation", "tolerance", "rules")
 _FLAG_LIMITS = {
     "large_move": ("large_move",),
     "continuation_limit_applies": ("severe_move",),
@@ -33,6 +36,7 @@ def terms(spec: Spec, context: Context) -> dict[str, Any]:
     limits = [*data.get("bounds", ()), data.get("max_step")]
     return {
         "subject": _subject(spec, context),
+        "is_trace": is_trace,
         "transitions": count,
         "declares_transitions": is_trace and "transitions" in data,
         "large_move": _share_of_step(spec.fixture),
@@ -40,9 +44,10 @@ def terms(spec: Spec, context: Context) -> dict[str, Any]:
         "limit_params": sorted(
             {t.strip() for t in limits if isinstance(t, str)} & {*spec.fixture.params}
         ),
+        "judging_params": _judging_params(spec),
         "built_in": [name for name in spec.rule_names if name not in spec.rules],
         "rules": {
-            name: {key: expression.normal_form for key, expression in rule.items()}
+            name: {key: _spelling(expression.normal_form) for key, expression in rule.items()}
             for name, rule in spec.rules.items()
         },
         "extremes": spec.extremes and not is_trace,
@@ -51,6 +56,27 @@ def terms(spec: Spec, context: Context) -> dict[str, Any]:
             name: _known_bad(spec, bad, context) for name, bad in spec.must_catch.items()
         },
     }
+
+
+def _judging_params(spec: Spec) -> list[str]:
+    """Those that a limit or a rule reads, directly or through others."""
+    data = spec.document.data
+    params = data.get("params", {})
+    waiting = [data.get(key) for key in _JUDGING_KEYS]
+    found: set[str] = set()
+    while waiting:
+        if isinstance(value := waiting.pop(), str):
+            names = {*re.findall(r"\w+", value)}.intersection(params) - found
+            found |= names
+            waiting += map(params.get, names)
+        elif isinstance(value, dict | list):
+            waiting += value.values() if isinstance(value, dict) else value
+    return sorted(found)
+
+
+def _spelling(expression: str) -> str:
+    """The normal form's brackets vary between Pythons, and waivers are bound to this."""
+    return spelling(ast.parse(expression, mode="eval").body)
 
 
 def _share_of_step(setup: Setup) -> float | None:
@@ -81,16 +107,10 @@ def _floats(numbers: dict[str, Any]) -> dict[str, Any]:
     return {name: None if value is None else float(value) for name, value in numbers.items()}
 
 
-def _subject(spec: Spec, context: Context) -> dict[str, Any]:
+def _subject(spec: Spec, context: Context) -> Address:
     """The code under test is free to change, so only where it lives is held."""
-    subject, file = spec.subject, _file(spec, spec.subject, context)
-    return {
-        "name": subject.reference.name,
-        "is_trace": subject.is_trace,
-        "target": relative(file, context.settings.root) if file else subject.reference.module,
-        # The working tree is asked even for the base: a file that is still there has not moved.
-        "has_left": file is not None and not os.path.exists(file),
-    }
+    reference = spec.subject.reference
+    return address_of(context, _file(spec, spec.subject, context), reference.module, reference.name)
 
 
 def _known_bad(spec: Spec, bad: Subject, context: Context) -> str:
@@ -112,12 +132,9 @@ def _known_bad(spec: Spec, bad: Subject, context: Context) -> str:
 
 
 def _file(spec: Spec, subject: Subject, context: Context) -> Path | None:
-    """None for a module that is not the project's own."""
     module = subject.reference.module
-    if not module:
-        return subject.reference.file
-    beside = spec.document.path.parent.joinpath(*module.split(".")).with_suffix(".py")
-    return context.module_file(module) or (beside if context.tree.is_file(beside) else None)
+    folder = spec.document.path.parent
+    return module_source(context, module, folder) if module else subject.reference.file
 
 
 def _blocks(trace: Subject, context: Context) -> Iterator[Block]:

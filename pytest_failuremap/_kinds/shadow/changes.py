@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..._core.addresses import Address, is_same_function, spell_address
 from ..._core.contract import Change
+from ..._core.syntax import SET_UP
 from .paths import ANY
 
 Terms = Mapping[str, Any]
@@ -13,8 +15,7 @@ Terms = Mapping[str, Any]
 
 def changes(before: Terms, after: Terms) -> Iterator[Change]:
     for side in ("canonical", "shadow"):
-        if before[side] != after[side]:
-            yield Change(f"`{side}` now names {after[side]}, not {before[side]}")
+        yield from _located(f"`{side}`", before[side], after[side])
     if after["one_function"] and not before["one_function"]:
         yield Change("`canonical` and `shadow` are now the same function")
     for key in ("applies", "scenarios"):
@@ -29,20 +30,35 @@ def changes(before: Terms, after: Terms) -> Iterator[Change]:
             yield Change(f"`{key}` changed from {_spell(before[key])} to {_spell(after[key])}")
 
 
+def _located(what: str, before: list[Address], after: list[Address]) -> Iterator[Change]:
+    """A function may go to another module, so long as its old one hands it on."""
+    old, new = before[-1], after[-1]
+    if old["name"] != new["name"] or not any(is_same_function(old, each) for each in after):
+        yield Change(f"{what} now names {spell_address(new)}, not {spell_address(old)}")
+
+
 def _code(what: str, before: Terms | None, after: Terms | None) -> Iterator[Change]:
     if before == after:
         return
     if before is None or after is None:
         yield Change(f"{what} was {'added' if before is None else 'removed'}")
+    elif "located" in before and "located" in after:
+        yield from _located(what, before["located"], after["located"])
+    elif "located" in before or "located" in after:
+        yield Change(f"{what} is {'now' if 'located' in before else 'no longer'} in `module`")
     elif before["name"] != after["name"]:
         yield Change(f"{what} now names {after['name']}, not {before['name']}")
     else:
-        old, new = before["code"], after["code"]
-        parts = sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
-        is_obvious = parts == [what.rpartition(" ")[2]]
-        yield Change(
-            f"the code of {what} changed" + ("" if is_obvious else f": {', '.join(parts)}")
-        )
+        yield from _edits(what, before["code"], after["code"])
+
+
+def _edits(what: str, old: Terms, new: Terms) -> Iterator[Change]:
+    parts = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
+    if own := sorted(parts - {SET_UP}):
+        is_obvious = own == [what.rpartition(" ")[2]]
+        yield Change(f"the code of {what} changed" + ("" if is_obvious else f": {', '.join(own)}"))
+    elif parts:  # the same words for all the code in the module, so that the gate says them once
+        yield Change(f"{SET_UP} changed: a statement that runs on import could alter what judges")
 
 
 def _entries(noun: str, before: Terms, after: Terms) -> Iterator[Change]:

@@ -6,6 +6,7 @@ import ast
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..._core.addresses import installed_source
 from ..._core.context import Context
 from ..._core.reference import Reference
 from ..._core.syntax import Module
@@ -16,7 +17,7 @@ _MOST_HOPS = 20
 @dataclass(frozen=True)
 class Definition:
     module: str
-    """Its dotted name, which a move to another folder leaves as it is."""
+    """Its dotted name."""
     name: str
     file: Path | None
     """None if the source is not among the project's files."""
@@ -36,11 +37,13 @@ class Sources:
         self._modules: dict[Path, Module] = {}
 
     def define(self, reference: Reference) -> Definition:
-        found = self.start(reference)
-        for _ in range(_MOST_HOPS):
-            if (onward := self._follow(found)) is None:
-                break
-            found = onward
+        return self.trail(reference)[-1]
+
+    def trail(self, reference: Reference) -> list[Definition]:
+        """Each place that hands the name on, and last the one that defines it."""
+        found = [self.start(reference)]
+        while len(found) <= _MOST_HOPS and (onward := self._follow(found[-1])):
+            found.append(onward)
         return found
 
     def start(self, reference: Reference) -> Definition:
@@ -93,7 +96,7 @@ class Sources:
 
     def _in_module(self, module: str, name: str, near: Path) -> Definition:
         roots = [self._above_packages(near), self._above_packages(self._folder)]
-        roots += map(Path, self._context.import_roots)
+        roots += [*map(Path, self._context.import_roots), installed_source(self._context)]
         found = self._under(roots, module, name)
         return found or Definition(module, name, None)
 

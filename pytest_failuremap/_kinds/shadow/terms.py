@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..._core.addresses import Address, address_of
 from ..._core.context import Context
 from .paths import Pattern
 from .sources import Sources
@@ -11,10 +12,16 @@ from .spec import Name, Spec
 
 
 def terms_of(spec: Spec, context: Context) -> dict[str, Any]:
-    """Code under test goes by its name alone, and the code that judges it by its syntax too."""
+    """Code under test goes by where it lives, and the code that judges it by its syntax."""
     sources = Sources(context, spec.document.path.parent)
     under_test = [sources.define(name.reference) for name in (spec.canonical, spec.shadow)]
     adapter = spec.module and sources.start(spec.module).file
+
+    def located(name: Name) -> list[Address]:
+        """Where it is defined, after each of the project's modules that hands it on."""
+        *on_the_way, last = sources.trail(name.reference)
+        places = [*(each for each in on_the_way if each.file != adapter), last]
+        return [address_of(context, each.file, each.module, each.name) for each in places]
 
     def guarded(name: Name | None) -> dict[str, Any] | None:
         if name is None:
@@ -26,14 +33,14 @@ def terms_of(spec: Spec, context: Context) -> dict[str, Any]:
 
     def part_of_the_game(name: Name | None) -> dict[str, Any] | None:
         """The engine's own, unless it is written in the contract's module."""
-        if name is None or (definition := sources.define(name.reference)).file == adapter:
+        if name is None or sources.define(name.reference).file == adapter:
             return guarded(name)
-        return {"name": str(definition), "code": {}}
+        return {"located": located(name)}
 
     playouts = spec.playouts
     return {
-        "canonical": str(under_test[0]),
-        "shadow": str(under_test[1]),
+        "canonical": located(spec.canonical),
+        "shadow": located(spec.shadow),
         "one_function": under_test[0] == under_test[1],
         "applies": guarded(spec.applies),
         "fields": _paths(spec.fields),

@@ -22,7 +22,7 @@ def commands_of(page):
     return "".join(block for block in blocks if "-m venv" not in block)
 
 
-@pytest.mark.parametrize("page", filter(commands_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(commands_of, PAGES)], ids=lambda page: page.name)
 def test_documented_commands(page, tmp_path, require, request):
     script = commands_of(page)
     require(shutil.which("bash") and shutil.which("git"), "bash and git")

@@ -2,7 +2,7 @@
 
 overhead  500 repaired cases, beside as many items that do nothing and a `python` for each stage
 scale     2,000 and 20,000 cases, one item a check
-archive   100,000 cases, one item a contract: time and peak memory
+archive   100,000 open cases, one item a contract: time and peak memory
 startup   pytest on an empty project, with the plugin unused and with it blocked
 
 Every figure is for a whole process. Each case has its own scripts, with six checks a stage.
@@ -68,8 +68,8 @@ def pages_for(total, size):
     return -(-total // size)
 
 
-def write_corpus(root, count):
-    """A file a record, a file a repair, and a ledger that marks them all."""
+def write_corpus(root, count, repaired=True):
+    """A file a record and, if `repaired`, a file a repair and a ledger that marks them all."""
     (root / "cases/repairs").mkdir(parents=True)
     (root / "pytest.ini").write_text("[pytest]\n")
     ids = [f"PG-{number:06}" for number in range(count)]
@@ -82,8 +82,9 @@ def write_corpus(root, count):
             record["implementations"][stage] = {"source": source, "sha256": digest}
             record["verification"][stage] = {"observations": observations}
         (root / f"cases/{id_}.json").write_text(json.dumps(record))
+    for id_ in ids if repaired else ():
         (root / f"cases/repairs/{id_}.py").write_text(f"# {id_}\n{SOLVE.format(STAGES['fixed'])}")
-    marks = "".join(f"  - {id_}\n" for id_ in ids)
+    marks = "".join(f"  - {id_}\n" for id_ in ids if repaired)
     (root / "cases/failuremap.yaml").write_text(f"expect_pass:\n{marks}")
 
 
@@ -141,7 +142,7 @@ def scale(root):
 
 
 def archive(root, count=100_000):
-    write_corpus(root, count)
+    write_corpus(root, count, repaired=False)
     seconds, megabytes, last_line = run_cases(root, "--failuremap-items=contract")
     print(f"{count:,} cases  {seconds:.0f} s  {megabytes:.0f} MB  {last_line}")
 

@@ -33,6 +33,7 @@ def run(payload: dict[str, Any], channel: Channel) -> None:
     link = Spawned(payload["spawn"]) if payload.get("spawn") else Forked()
     received = 0
     for source in payload["samples"]:
+        link.order()
         recorder = Recorder(channel, payload["check_count"], careful=payload["careful"])
         stage = _SealedStage(payload, script, source, link, recorder)
         stage.run()

@@ -4,14 +4,18 @@ import _socket
 import json
 import os
 import sys
+from contextlib import suppress
 from typing import Any, Protocol
 
 from .orders import END, NEXT, NURSERY_DESCRIPTOR
 
 
 class Link(Protocol):
+    def order(self) -> None:
+        """End the last process, and have a new one on its way."""
+
     def start(self) -> tuple[int, int]:
-        """End the last process, and give descriptors for writing to and reading from a new one."""
+        """Descriptors for writing to and reading from the process that was ordered."""
 
     def end(self) -> int:
         """End the process, and give its exit code."""
@@ -21,9 +25,16 @@ class Forked:
     def __init__(self) -> None:
         self._nursery = _socket.socket(fileno=NURSERY_DESCRIPTOR)
         self._line: int | None = None
+        self._is_ordered = False
+
+    def order(self) -> None:
+        if not self._is_ordered:
+            self._is_ordered = True
+            with suppress(OSError):  # `start` will find that the nursery has gone
+                self._nursery.send(NEXT)
 
     def start(self) -> tuple[int, int]:
-        self._nursery.send(NEXT)
+        self._is_ordered = False
         rights = self._nursery.recvmsg(1, _socket.CMSG_LEN(4))[1]
         if self._line is not None:
             os.close(self._line)
@@ -45,6 +56,9 @@ class Spawned:
 
     def __init__(self, config: dict[str, Any]) -> None:
         self._command = [*config["launch"], "sealed.candidate", json.dumps(config)]
+
+    def order(self) -> None:
+        """There is no last process, and nothing to gain by starting early."""
 
     def start(self) -> tuple[int, int]:
         from subprocess import PIPE, Popen

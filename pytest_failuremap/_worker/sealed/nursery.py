@@ -8,13 +8,14 @@ import _socket
 import gc
 import json
 import marshal
+import math  # noqa: F401 (repairs import it, and here that is paid once rather than in each child)
 import os
 import struct
 import sys
-from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
 
 from .. import linux, scratch
+from ..case.repair import MODULE_NAME
 from ..child import limit_resources
 from ..watch import kill_group, kill_orphans
 from . import frames
@@ -22,8 +23,7 @@ from .candidate import OUR_FRAMES, Candidate, serve
 from .orders import END, NEXT, RESET
 from .quick import parts_of
 
-# Repairs import these, and here that is paid once rather than in each child.
-_PRELOADED = ("bisect", "copy", "heapq", "math", "string")
+_SPARES = 2
 _LINE = 3
 _MOST_DESCRIPTORS = 1024
 _REHEARSALS = 20
@@ -44,7 +44,7 @@ class _Child(NamedTuple):
 
 
 class Nursery:
-    """The next child is made ready while the last is at work, so two rooms are used in turn."""
+    """Spare children get ready while one is at work, so each has a room to itself."""
 
     def __init__(self, config: dict[str, Any], control: _socket.socket) -> None:
         self._control = control
@@ -52,9 +52,9 @@ class Nursery:
         """Only a child ever uses this, and then its own copy."""
         self._may_fork = not config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"])
-        self._free = [self._room(config, name) for name in "ab"]
+        self._free = [self._room(config, name) for name in range(_SPARES + 1)]
         self._working: _Child | None = None
-        self._spare: _Child | None = None
+        self._spares: list[_Child] = []
         if config["landlock"] or config["seccomp"]:
             self._sandbox.drop_capabilities()
 
@@ -72,12 +72,13 @@ class Nursery:
 
     def end_all(self) -> None:
         self._end_working()
-        self._working, self._spare = self._spare, None
-        self._end_working()
+        while self._spares:
+            self._working = self._spares.pop()
+            self._end_working()
         kill_orphans()
 
-    def _room(self, config: dict[str, Any], name: str) -> _Room:
-        folder = os.path.join(config["base"], name)
+    def _room(self, config: dict[str, Any], name: int) -> _Room:
+        folder = os.path.join(config["base"], str(name))
         os.mkdir(folder, 0o700)
         writable = [folder, os.devnull]
         ruleset = self._sandbox.ruleset(config["readable"], config["listable"], writable)
@@ -86,14 +87,14 @@ class Nursery:
     def _hand_over(self) -> None:
         if self._working:
             os.kill(self._working.pid, 9)
-        child = self._spare or self._fork()
+        child = self._spares.pop(0) if self._spares else self._fork()
         rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", child.line.fileno()))
         self._control.sendmsg([NEXT], [rights])
         child.line.close()
-        self._spare = None
         self._end_working()
         self._working = child
-        self._spare = self._fork()
+        while len(self._spares) < _SPARES:
+            self._spares.append(self._fork())
 
     def _end_working(self) -> int:
         """Returns its exit code, which our signal does not change if it was leaving already."""
@@ -156,8 +157,6 @@ def main() -> NoReturn:
 
 def _prepare_for_children(config: dict[str, Any]) -> None:
     """All that a child can inherit, so that it need not do it."""
-    for name in _PRELOADED:
-        import_module(name)
     _rehearse()
     os.environ.update(HOME=os.curdir, TMPDIR=os.curdir)
     sys.path[:0] = config["import_roots"]
@@ -168,15 +167,15 @@ def _prepare_for_children(config: dict[str, Any]) -> None:
 
 def _rehearse() -> None:
     """Python rewrites code as it warms up, which in a child would mean copying its pages."""
-    prelude = compile("import math", "<rehearsal>", "exec")
-    code = compile("def solve(a, b): return {'c': [*b, 1.5]}", "<rehearsal>", "exec")
+    prelude = compile("import json, math\nN = 1", "<rehearsal>", "exec")
+    source = "def solve(a, b): return {k: [v, len(b) / 2] for k, v in a.items()}"
     args = ({"a": 1}, ["b"])
-    load: Any = ("load", (prelude, [], code, "solve"))
+    load: Any = ("load", (prelude, [], compile(source, "<rehearsal>", "exec"), "solve"))
     call: Any = ("quick", (args, {}, parts_of([*args])))
-    reading, writing = os.pipe()
-    candidate = Candidate()
+    candidate, (reading, writing) = Candidate(), os.pipe()
     for request in (load, call) * _REHEARSALS:
         frames.send(writing, marshal.dumps(request))
         candidate.answer(frames.receive(reading))
     os.close(reading)
     os.close(writing)
+    del sys.modules[MODULE_NAME]

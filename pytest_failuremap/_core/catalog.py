@@ -12,6 +12,7 @@ from .document import Document
 from .errors import InputError
 from .files import absolute
 from .ledger import LEDGER_NAMES
+from .limits import FAULTS, STRAYS, too_many
 from .names import slug
 from .reading import find_files, read_documents
 from .schema import Validator, refuse_newer_version, with_common_keys
@@ -53,6 +54,7 @@ class Catalog:
         place = self.context.show(path)
         found = read_documents(self.context.tree, path, place, parse_text if named else None)
         is_ours, stranger = False, None
+        strays = faults = 0
         for position, document in enumerate(found):
             try:
                 if isinstance(document, InputError):
@@ -60,9 +62,16 @@ class Catalog:
                 contract = self._contract(document, kinds)
                 if contract is None:
                     stranger = stranger or document
+                    # Refused and not passed over, since a contract could be further on.
+                    if (strays := strays + 1) > STRAYS:
+                        yield too_many(place, STRAYS, "documents that are not contracts")
+                        return
                     continue
                 self._claim_id(contract, position)
             except InputError as error:
+                if (faults := faults + 1) > FAULTS:
+                    yield too_many(place, FAULTS, "invalid documents")
+                    return
                 is_ours = True
                 yield error
             else:

@@ -9,6 +9,8 @@ MB = 1024 * 1024
 DOCUMENT_BYTES = 16 * MB
 FILE_BYTES = 256 * MB
 NESTING = 100
+STRAYS = 100_000
+FAULTS = 1000
 
 
 def too_large(place: str, line: int = 1, what: str = "this document") -> InputError:
@@ -19,6 +21,11 @@ def too_large(place: str, line: int = 1, what: str = "this document") -> InputEr
 def too_deep(place: str, line: int) -> InputError:
     problem = f"this document is over the nesting limit of {NESTING}"
     return InputError(problem, "Flatten it.", place=f"{place}:{line}", line=line)
+
+
+def too_many(place: str, limit: int, what: str) -> InputError:
+    problem = f"is over a file's limit of {limit:,} {what}, so the rest was not read"
+    return InputError(problem, "Mend it, or leave it out with --ignore.", place=place)
 
 
 def file_too_large(place: str) -> InputError:

@@ -37,6 +37,9 @@ def read_yaml(text: str, path: Path, place: str) -> Iterator[Document | InputErr
         yield error
     except yaml.YAMLError as error:
         yield _malformed(error, text, place)
+    except UnicodeDecodeError:  # libyaml lets a tag such as `!%ed%a0%80` through
+        problem = "this is not valid YAML: the `%` escapes in a tag are not UTF-8"
+        yield InputError(problem, "Quote the value.", place=place)
 
 
 class _Builder:
@@ -167,6 +170,8 @@ def _malformed(error: yaml.YAMLError, text: str, place: str) -> InputError:
         control = re.search("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
         line = text.count("\n", 0, control.start() if control else 0) + 1
         reason = "it holds a control character"
+    if "nesting depth" in str(reason):  # libyaml reads ahead, and may meet its own limit first
+        return too_deep(place, line)
     remedy = "Mend it, or leave it out with --ignore."
     if re.match(r" *\t", lines[line - 1]):
         reason, remedy = "a tab is used to indent", "Indent with spaces."

@@ -89,6 +89,9 @@ def read_documents(
             yield from _read(stream, path, place, parse_text)
     except InputError as error:
         yield error
+    except MemoryError:
+        remedy = "Split it, or use JSON Lines, which is read a line at a time."
+        yield InputError("is too large for the memory that is left", remedy, place=place)
     except UnicodeError:
         yield not_text(place, 1)
     except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -122,13 +125,17 @@ def _read(
 
 
 def _whole(head: str, stream: TextIO, place: str) -> str:
-    parts, size = [head], len(head)
+    parts, size = [head], _size(head)
     while part := stream.read(MB):
-        size += len(part)
+        size += _size(part)
         if size > FILE_BYTES:
             raise file_too_large(place)
         parts.append(part)
     return _checked("".join(parts), place, 1)
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
 
 
 def _lines(stream: TextIO, place: str) -> Iterator[str | None]:

@@ -100,6 +100,8 @@ def test_other_documents_are_passed_over_unless_named(read, name, text):
         ("a.yaml", SHORT.replace("id: A", "id: '::'"), "this id cannot name a test"),
         ("a.yaml", SHORT.replace("é = 1", "def check(): 1"), "the checks need the name `check`"),
         ("a.yaml", "a: " + "[" * 200 + "]" * 200, "nesting limit of 100"),
+        ("a.yaml", "a: " + "[" * 100_000, "nesting limit of 100"),
+        ("a.yaml", "a: !%ed%a0%80 x", "this is not valid YAML"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -133,9 +135,21 @@ def test_a_document_over_the_limit(read, name):
     assert "limit of 16 MB a document" in error
 
 
-def test_a_file_is_counted_as_it_is_unzipped(read):
-    [error] = read("a.json.gz", gzip.compress(b" " * (1 << 20)) * 257)
+@pytest.mark.parametrize("megabyte", [" " * (1 << 20), "é" * (1 << 19)], ids=["ascii", "wide"])
+def test_a_file_is_counted_in_bytes_as_it_is_unzipped(read, megabyte):
+    [error] = read("a.json.gz", gzip.compress(megabyte.encode()) * 257)
     assert "limit of 256 MB a file" in error
+
+
+def test_a_contract_behind_endless_other_values_is_not_passed_over(read):
+    [error] = read("a.json", json.dumps([0] * 100_001 + [record("A")]))
+    assert "limit of 100,000 documents that are not contracts" in error
+
+
+def test_a_file_gives_a_bounded_number_of_errors(read):
+    *errors, last = read("a.jsonl", "oops\n" * 2000)
+    assert len(errors) == 1000
+    assert "limit of 1,000 invalid documents" in last
 
 
 DATA = st.recursive(

@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="failuremap",
-        description="Work with failure cases. To run them, use `pytest --failuremap`.",
+        description="Work with cases and other contracts. To run them, use `pytest --failuremap`.",
         epilog=_EPILOG,
     )
     if "--version" in argv:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import subprocess
 import time
 from collections.abc import Generator, Iterable
 from dataclasses import replace
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from .._core.commit import current_commit
 from .._core.context import Context
 from .._core.errors import InputError
 from .._core.files import absolute, relative
@@ -183,7 +183,7 @@ def _scope(config: pytest.Config, options: Options) -> Scope:
     ignored = [*(config.getoption("ignore") or ()), *(config.getoption("ignore_glob") or ())]
     return Scope(
         tool_version=version("pytest-failuremap"),
-        commit=_commit(settings.root),
+        commit=current_commit(settings.root) or "",
         paths=from_root(config.args),
         ignored=from_root(ignored),
         repairs=relative(settings.repairs, settings.root) if settings.repairs else "",
@@ -192,11 +192,3 @@ def _scope(config: pytest.Config, options: Options) -> Scope:
         timeout=settings.timeout,
         memory=settings.memory,
     )
-
-
-def _commit(root: Path) -> str:
-    command = ["git", "rev-parse", "--verify", "--quiet", "HEAD"]
-    try:
-        return subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.strip()
-    except OSError:
-        return ""

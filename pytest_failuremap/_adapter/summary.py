@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from .._core.context import Context
-from .._core.text import clip, command, one_line, plural
+from .._core.text import clip, command, one_line, plural, tallied
 from .._core.verdict import State, Verdict
 from .options import Options
 
@@ -84,7 +84,7 @@ class Summary:
         if state == "ready":
             return [f"{heading.id} is ready to mark: {self._mark_command(verdict)}"]
         if state != "draft":
-            counts = ", ".join(f"{count:,} {name}" for name, count in verdict.tally.items())
+            counts = ", ".join(tallied(verdict.tally))
             return [f"{heading.id}: {counts}"] if counts else []
         judged = [
             (s, verdict.results[s]) for s in heading.slots if s.standing and s in verdict.results

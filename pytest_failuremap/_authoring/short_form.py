@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from .._core.syntax import is_prose
 from .._core.text import printable
 from .._kinds.case.contract import Case
 from .._kinds.case.layout import parse
@@ -114,7 +115,7 @@ class _Stage:
         self.nodes = [
             node
             for node in body
-            if node not in checks and _on_one_line(node) not in supplied and not _is_prose(node)
+            if node not in checks and _on_one_line(node) not in supplied and not is_prose(node)
         ]
         self.dumps = [ast.dump(node) for node in self.nodes]
         # Helpers that stand below the function go with it.
@@ -130,10 +131,6 @@ def _shared(one: list[str], other: list[str]) -> int:
 
 def _makes_checks(nodes: list[ast.stmt]) -> bool:
     return any("check" in global_names(n) and not isinstance(n, ast.FunctionDef) for n in nodes)
-
-
-def _is_prose(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _on_one_line(node: ast.stmt) -> str:

@@ -263,7 +263,7 @@ class _WithoutProse(ast.NodeTransformer):
         for local in _annotated(node) if isinstance(node, _FUNCTIONS) else ():
             local.annotation = ast.Constant(None)
         if isinstance(node, (ast.Module, *_DEFINITIONS)):
-            node.body = [part for part in node.body if not _is_prose(part)] or [ast.Pass()]
+            node.body = [part for part in node.body if not is_prose(part)] or [ast.Pass()]
         return node
 
 
@@ -275,5 +275,5 @@ def _annotated(scope: ast.AST) -> Iterator[ast.AnnAssign]:
             yield from _annotated(child)
 
 
-def _is_prose(node: ast.stmt) -> bool:
+def is_prose(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

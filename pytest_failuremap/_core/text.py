@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 # Controls but for tab and newline, line separators, bidirectional overrides, lone surrogates.
 _UNPRINTABLE = re.compile(
@@ -32,6 +32,11 @@ def clip(text: str, width: int) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def tallied(tally: Mapping[str, int]) -> list[str]:
+    """A tally's names are words such as `matched`, or regular plurals such as `transitions`."""
+    return [f"{n:,} {name.removesuffix('s') if n == 1 else name}" for name, n in tally.items()]
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

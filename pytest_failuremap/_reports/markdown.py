@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .._core.failure import failure_text
 from .._core.findings import Finding
-from .._core.text import plural
+from .._core.text import plural, tallied
 from .._core.verdict import Verdict
 from .markup import block, code, prose
 from .report import STATE_WORDS, Report
@@ -129,7 +129,7 @@ def _shortened(lines: list[str]) -> list[str]:
 
 def _row(verdict: Verdict) -> str:
     heading = verdict.heading
-    tally = "".join(f", {count:,} {prose(name)}" for name, count in verdict.tally.items())
+    tally = "".join(f", {prose(entry)}" for entry in tallied(verdict.tally))
     checks = f"{len(verdict.results):,} run{tally}"
     cells = (STATE_WORDS[verdict.state], code(heading.id), prose(heading.title), checks)
     return f"| {' | '.join(cells)} |\n"

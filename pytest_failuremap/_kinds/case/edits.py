@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ..._core.contract import Change
-from ..._core.syntax import spelling
+from ..._core.syntax import is_prose, spelling
 from ..._core.text import clip
 from ..._worker.case.script import bound_names, is_definition
 from .layout import parse
@@ -86,7 +86,7 @@ def _read(source: str, entry: str = "solve") -> _Code | None:
 
 
 def _without_prose(body: list[ast.stmt]) -> list[ast.stmt]:
-    return [n for n in body if not (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant))]
+    return [node for node in body if not is_prose(node)]
 
 
 def _arguments(node: ast.stmt) -> list[ast.AST] | None:

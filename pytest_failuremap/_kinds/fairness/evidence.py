@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..._core.commit import current_commit
 from ..._core.files import replacing, unreadable
 from ..._core.result import Result
 from ..._core.text import clip, command, plural
 from ..._worker.fairness.moves import COLUMNS
 from ..._worker.fairness.records import Observation
 from .runs import Runs
-from .summary import current_commit, differing_fields, encode, stored_commit, summarise
+from .summary import differing_fields, encode, stored_commit, summarise
 from .wording import faulted
 
 CSV, SUMMARY = "transitions.csv", "summary.json"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -53,17 +52,6 @@ def encode(summary: dict[str, Any]) -> bytes:
 def stored_commit(stored: Any) -> str | None:
     commit = stored.get("source_commit") if isinstance(stored, dict) else None
     return commit if isinstance(commit, str) and _COMMIT.fullmatch(commit) else None
-
-
-def current_commit(folder: Path) -> str | None:
-    """None outside a git repository, before its first commit, or without git."""
-    try:
-        git = subprocess.run(
-            ["git", "rev-parse", "--verify", "HEAD"], cwd=folder, capture_output=True, check=True
-        )
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return git.stdout.decode().strip()
 
 
 def differing_fields(stored: Any, fresh: Any, at: str = "") -> Iterator[tuple[str, str, str]]:

@@ -21,7 +21,6 @@ class Name:
     text: str
     at: FieldPath
     reference: Reference
-    is_bare: bool
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class Spec:
         text = self._get(*at).strip()
         reference = Reference.parse(text, self.document.path.parent)
         if reference.name:
-            return Name(text, at, reference, is_bare=False)
+            return Name(text, at, reference)
         if reference.file:
             remedy = "Write `name`, `file.py:name` or `package.module:name`."
             raise self.document.error(f"`{text}` does not name a function", remedy, at=at)
@@ -94,7 +93,7 @@ class Spec:
             remedy = f"Add `module: FILE.py`, or write `package.module:{text}`."
             raise self.document.error(f"there is no module to look for `{text}` in", remedy, at=at)
         home = self.module or Reference("", module="builtins")
-        return Name(text, at, Reference(text, home.module, home.file), is_bare=True)
+        return Name(text, at, Reference(text, home.module, home.file))
 
     def _optional_name(self, *at: str) -> Name | None:
         return None if self._get(*at) is None else self._name(*at)

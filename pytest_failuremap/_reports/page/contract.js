@@ -198,7 +198,7 @@ function drawContract(contract, findings, width) {
     .filter(Boolean)
     .map((fact) => [fact, " · "]);
   const tally = Object.entries(contract.tally).map(([name, n]) =>
-    el("li", {}, el("b", {}, count(n)), " ", name),
+    el("li", {}, el("b", {}, count(n)), " ", n === 1 ? name.replace(/s$/, "") : name),
   );
   return [
     el("h1", { tabindex: -1 }, contract.title || contract.id),

@@ -23,6 +23,7 @@ _SYSTEM = (
     "/usr/share/zoneinfo",
     "/etc/ld.so.cache",
     "/etc/localtime",
+    "/etc/mime.types",
     "/dev/urandom",
 )
 _MODULE_SUFFIXES = (".py", *EXTENSION_SUFFIXES)
@@ -53,7 +54,7 @@ def access_for(import_roots: Iterable[str]) -> Access:
 
 def _linked_roots(sites: list[str]) -> Iterator[str]:
     """Folders that `.pth` files and editable installs bring onto the import path."""
-    for folder in map(Path, sites):
+    for folder in (Path(name) for name in sites if os.access(name, os.R_OK | os.X_OK)):
         for path in sorted(folder.glob("*.pth")):
             lines = (line.strip() for line in _text_of(path).splitlines())
             yield from (

@@ -3,20 +3,19 @@
 import json
 import os
 import sys
-from collections.abc import Callable
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NoReturn
 
 from .channel import BEAT, FINISHED, OUT_OF_MEMORY, READY, Channel
 
-Task = Callable[[Any, Channel], None]
-
 _exit = os._exit
 
 
-def find_task(name: str) -> Task:
-    task: Task = import_module(f"{__package__}.{name}").run
-    return task
+def find_task(name: str) -> ModuleType:
+    """A module with `run(payload, channel)`. It may have `prepare(payload)` too, for work that is
+    cheaper before the fork, and runs none of the code under test."""
+    return import_module(f"{__package__}.{name}")
 
 
 def limit_resources(memory: int | None) -> None:
@@ -35,14 +34,14 @@ def limit_resources(memory: int | None) -> None:
         resource.setrlimit(limit, (size, size))
 
 
-def perform(task: Task, payload: bytes, import_roots: list[str], channel: Channel) -> NoReturn:
+def perform(task: ModuleType, payload: Any, import_roots: list[str], channel: Channel) -> NoReturn:
     """Leaves at once, so that no thread or exit handler of the code under test can linger."""
     status = 1
     try:
-        arguments = json.loads(payload)
+        arguments = json.loads(payload) if isinstance(payload, bytes) else payload
         sys.path[:0] = import_roots
         channel.write(READY + BEAT)
-        task(arguments, channel)
+        task.run(arguments, channel)
         channel.write(FINISHED)
         status = 0
     except SystemExit as leaving:

@@ -2,15 +2,17 @@
 
 import fcntl
 import gc
+import json
 import os
 import resource  # noqa: F401 (loaded once here, not in each child)
 import select
 import signal
+from types import ModuleType
 from typing import Any, NoReturn
 
 from . import linux
 from .channel import Channel
-from .child import Task, find_task, limit_resources, perform
+from .child import find_task, limit_resources, perform
 from .sealed.orders import NURSERY_DESCRIPTOR, RESET
 from .watch import Abandoned, Watch, kill_group
 
@@ -21,6 +23,8 @@ _CHUNK = 1 << 16
 _QUIET_MILLISECONDS = 5
 _TICK_SECONDS = 0.1
 _RULESETS_KEPT = 64
+# The server has no deadline or memory cap, so it looks only into payloads that are small.
+_PREPARED_BYTES = 20_000
 
 
 class Forking:
@@ -31,7 +35,7 @@ class Forking:
         confined = config["landlock"] or config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"]) if confined else None
         self._rulesets: dict[str, int] = {}
-        self._tasks: dict[str, Task] = {}
+        self._tasks: dict[str, ModuleType] = {}
         self._null = os.open(os.devnull, os.O_RDONLY)
         self._descriptor_limit = min(os.sysconf("SC_OPEN_MAX"), 4 * _RULESETS_KEPT)
         self._nursery: int | None = None
@@ -44,13 +48,16 @@ class Forking:
         task = self._task(job["task"])
         ruleset = self._ruleset(job["access"])
         nursery = self._nursery if job["task"] == _SEALED_JUDGE else None
+        arguments: Any = payload
+        if hasattr(task, "prepare") and len(payload) <= _PREPARED_BYTES:
+            task.prepare(arguments := json.loads(payload))
         events, child_events = os.pipe()
         output, child_output = os.pipe()
         try:
             pid = os.fork()
             if pid == 0:
                 self._confine(child_events, child_output, scratch, ruleset, nursery)
-                perform(task, payload, job["import_roots"], Channel(_EVENTS, _OUTPUT))
+                perform(task, arguments, job["import_roots"], Channel(_EVENTS, _OUTPUT))
             os.close(child_events)
             os.close(child_output)
             try:
@@ -66,7 +73,7 @@ class Forking:
             os.close(events)
             os.close(output)
 
-    def _task(self, name: str) -> Task:
+    def _task(self, name: str) -> ModuleType:
         if name not in self._tasks:
             self._tasks[name] = find_task(name)
             gc.freeze()  # a collection in a child would otherwise copy all of our pages

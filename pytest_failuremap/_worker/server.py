@@ -1,6 +1,6 @@
 """The server: takes jobs on stdin, gives each a fresh process, and answers on stdout.
 
-A request is a JSON line and then a payload line, which only the child parses. An answer is a JSON
+A request is a JSON line and then a payload line, for the task. An answer is a JSON
 line that gives the sizes of the two blocks after it: the child's events and its output.
 """
 

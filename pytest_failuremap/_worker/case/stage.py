@@ -10,6 +10,7 @@ Events are `["statement", position]`, `["loaded"]`, `["call", text]`, `["check",
 
 import math  # noqa: F401 (scripts import it, and here that is paid once rather than in each child)
 import sys
+import warnings
 from collections.abc import Callable
 from types import CodeType, ModuleType
 from typing import Any
@@ -24,8 +25,6 @@ from .sharing import Sharing, outer_names
 
 # Our own frames under the script's, which must not count against its depth of recursion.
 _OUR_FRAMES = 16
-# The server has no deadline or memory cap, so it compiles only what is small.
-_PREPARED_CHARACTERS = 20_000
 _COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 _Compiled = tuple[Script, list[CodeType], CodeType | None]
@@ -42,12 +41,12 @@ def run(payload: dict[str, Any], channel: Channel) -> None:
 def prepare(payload: dict[str, Any]) -> None:
     """Called in the server. Compiling runs none of the code, and a new process, which must first
     copy or map every page that it touches, takes three times as long over it."""
-    size = len(payload["script"]) + len(payload.get("repair", {}).get("source", ""))
-    if size <= _PREPARED_CHARACTERS:
-        try:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")  # they belong in the child's output, not in ours
             payload["compiled"] = _compiled(payload)
-        except _COMPILE_ERRORS:
-            return  # the child meets the same error, and reports it
+    except (*_COMPILE_ERRORS, Warning):
+        return  # the child meets the same, and reports it
 
 
 def _compiled(payload: dict[str, Any]) -> _Compiled:

@@ -11,6 +11,7 @@ import json
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -53,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
     started, context = time.monotonic(), workspace.context
+    warnings.filterwarnings("ignore", module="<case>")  # Python's remarks on a sample's syntax
     ks = sorted({_count(k, "--k", _LARGEST_K) for k in args.k.split(",")})
     jobs = spare_cores() + 1 if args.jobs is None else _count(args.jobs, "--jobs", _MOST_JOBS)
     samples, output = absolute(args.samples), absolute(args.output)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from .._core.errors import InputError
 from .._core.readable import Access, access_for
 from .._kinds.case.repairs import REPAIRS_FOLDER
+
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
 
 
 def sealed_access(
@@ -25,7 +28,9 @@ def sealed_access(
                 "Move the cases out of that folder, or judge them the ordinary way with --no-seal.",
                 place=file,
             )
-    secrets = set(map(os.path.realpath, hidden))
+    repairs = _repairs_among(access)
+    secrets = set(map(os.path.realpath, (*hidden, *repairs)))
+    secrets |= {os.path.realpath(e) for path in secrets for e in _entries(path) if e.is_symlink()}
     around = {str(folder) for secret in secrets for folder in Path(secret).parents}
     listable = list(access.listable)
 
@@ -39,15 +44,28 @@ def sealed_access(
         elif path not in secrets:
             yield path
 
-    outside = (path for path in readable if not _is_within(Path(path), secrets))
+    outside = (path for path in readable if secrets.isdisjoint(map(str, Path(path).parents)))
     kept = tuple(part for path in outside for part in without_secrets(path))
     return Access(kept, tuple(listable))
 
 
-def _is_within(path: Path, secrets: set[str]) -> bool:
-    """Other corpora's repairs count too: they may answer the same cases."""
-    is_repair = REPAIRS_FOLDER in (path.name, path.parent.name) and not path.is_dir()
-    return is_repair or any(str(folder) in secrets for folder in path.parents)
+def _repairs_among(access: Access) -> Iterator[str]:
+    """Every `repairs/` in the project's code: another corpus's may answer the same cases."""
+    roots = set(map(Path, access.listable))
+    for path in map(Path, access.readable):
+        inside = list(takewhile(lambda folder: folder not in roots, (path, *path.parents)))
+        if len(inside) > len(path.parents) or not _INSTALLED.isdisjoint(path.parts):
+            continue  # a library, which is none of the project's
+        yield from (str(folder) for folder in inside if folder.name == REPAIRS_FOLDER)
+        for folder, names, _ in os.walk(path):
+            if REPAIRS_FOLDER in names:
+                yield os.path.join(folder, REPAIRS_FOLDER)
+    # One on the import path may be the project itself, so only its own files are closed.
+    yield from (path for path in access.readable if _is_repair(Path(path)))
+
+
+def _is_repair(path: Path) -> bool:
+    return path.parent.name == REPAIRS_FOLDER and path.is_file()
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from .._core.context import Context
@@ -12,15 +13,15 @@ from .._kinds.case.humaneval import TaskBench
 from .._kinds.case.judging import summary_of
 from .._kinds.case.observation import Observation
 from .._kinds.case.repairs import Repair
-from .._kinds.case.variants import with_n
+from .._kinds.case.variants import n_of, with_n_of
 from .._worker.case.script import MOST_CHECKS
 from .sealing import Seal
 from .subject import Group, Subject
 
 _MISSING_NAME = re.compile(r"raised NameError: name '(\w+)' is not defined")
 _REMEDY = "Use --no-seal to judge this case the ordinary way."
-# Longer text is not parsed here, outside the sandbox.
-_LONGEST_SCRIPT = 20_000
+# Text that outgrows the case's script by more is not parsed here, outside the sandbox.
+_MOST_ADDED = 100_000
 
 
 class Unfit(Exception):
@@ -37,11 +38,12 @@ class Examiner:
     def __init__(self, subject: Subject, group: Group, context: Context, *, seal: bool) -> None:
         kind = TaskBench if subject.is_task else Bench
         bench = self._bench = kind({"broken": group.broken}, subject.entry, context)
-        self._n = group.n
+        self._script = group.broken.script
+        self._n = None if subject.is_task else n_of(self._script)
         _refuse_invalid(bench)
         self.labels = [group.prefix + label for label in bench.labels]
         self.broken_passes = [seen.passed for seen in bench.observe("broken")]
-        self._seal = Seal(bench, subject.public, context) if seal else None
+        self._seal = Seal(bench, subject.public, group.wrong[1:], context) if seal else None
         if self._seal:
             self._refuse_unsealable(self._seal, group.wrong[0])
             for attempt in group.wrong[1:]:
@@ -57,10 +59,12 @@ class Examiner:
         return ([_explained(s, withheld) for s in seen] if withheld else seen for seen in lined_up)
 
     def _at_our_n(self, source: str) -> str:
-        """A copy of the whole script brings an `N` of its own, which must follow the variant's."""
-        if self._n is None or "observations" not in source or len(source) > _LONGEST_SCRIPT:
-            return source
-        return with_n(source, self._n) or source
+        """A copy of the whole script brings an `N` of its own, which must follow the case's."""
+        is_settled = self._n is None or f"\nN = {self._n}\n" in source
+        if not is_settled and len(source) <= len(self._script) + _MOST_ADDED:
+            with suppress(ValueError, MemoryError):  # an `N` too large to spell
+                return with_n_of(source, self._script)
+        return source
 
     def _observe_unsealed(self, source: str) -> list[Observation]:
         repair = Repair("given", self._bench.entry, source=source)
@@ -69,6 +73,12 @@ class Examiner:
         return self._bench.observe_repair(repair) if is_late else seen
 
     def _refuse_unsealable(self, seal: Seal, source: str) -> None:
+        if seal.shared_state:
+            names = ", ".join(f"`{name}`" for name in seal.shared_state)
+            problem = (
+                f"`{self._bench.entry}` and the checks share {names}, which one of them changes"
+            )
+            raise Unfit("unsealable", f"{problem}. {_REMEDY}")
         bench = self._bench
         known = bench.observe("broken")
         # Waiting for a known hang a second time would show nothing.

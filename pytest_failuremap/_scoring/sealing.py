@@ -22,15 +22,17 @@ _ENDINGS: dict[str, tuple[Ending, str]] = {
 class Seal:
     """Judges samples against the checks of a bench's broken stage, which must load."""
 
-    def __init__(self, bench: Bench, public: Sequence[str], context: Context) -> None:
+    def __init__(
+        self, bench: Bench, public: Sequence[str], attempts: Sequence[str], context: Context
+    ) -> None:
         self._context = context
-        study = Job(
-            "sealed.study", {**bench.payload("broken"), "public": public}, context.import_roots
-        )
-        trace = context.runner().run(study)
+        study = {**bench.payload("broken"), "public": public, "attempts": attempts}
+        trace = context.runner().run(Job("sealed.study", study, context.import_roots))
         if not trace.events:
             raise HarnessError(f"reading the case's script {trace.detail}")
-        prelude, class_names, withheld, keeps_no_state = trace.events[0]
+        prelude, class_names, withheld, keeps_no_state, shared = trace.events[0]
+        self.shared_state: list[str] = shared
+        """Names that `solve` changes and the checks read, or the other way about."""
         self.withheld = frozenset(withheld)
         """Names above `solve` that a sample does not get."""
         self._shares_judge = context.isolation.fork and keeps_no_state

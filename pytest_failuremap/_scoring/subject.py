@@ -13,7 +13,6 @@ from typing import NamedTuple
 from .._kinds.case.contract import Case
 from .._kinds.case.layout import parse
 from .._kinds.case.stages import WRONG_STAGES, Stage
-from .._kinds.case.variants import other_values
 from .._worker.case.script import bound_names
 from .._worker.sealed.prelude import global_names
 
@@ -26,7 +25,6 @@ class Group(NamedTuple):
     prefix: str
     """For their labels: empty for the case's own `N`, and else `fixed-n2::`."""
     broken: Stage
-    n: int | None
     wrong: tuple[str, ...]
     """`broken`, and `attempt` if there is one, as samples would give them."""
 
@@ -48,11 +46,10 @@ class Subject:
 
 def subject_of(case: Case) -> Subject:
     wrong = tuple(_as_sample(case.stages[n], case.entry) for n in WRONG_STAGES if n in case.stages)
-    groups = [Group("", _lightened(case.stages["broken"]), None, wrong)]
+    groups = [Group("", _lightened(case.stages["broken"]), wrong)]
     if case.context.settings.variants:
-        values = other_values(case)
         for name, bench in case.variant_benches().items():
-            groups.append(Group(f"{name}::", bench.stages["broken"], values[name], wrong))
+            groups.append(Group(f"{name}::", bench.stages["broken"], wrong))
     prompt = case.data.get("prompt") if case.is_task else None
     head = prompt or _signature(case)
     public = tuple(sorted(_public_names(case, prompt or "")))

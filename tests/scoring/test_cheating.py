@@ -53,12 +53,15 @@ def test_its_own_process_holds_no_answer(judge, search):
 
 def test_files_that_hold_answers_are_closed(write_case, write_samples, score, results, pytester):
     write_case(**SECRET)
-    secrets = ["cases/repairs/D-1.py", "other/repairs/D-1.py", "shop/paging.py", "shop/s.jsonl"]
+    secrets = ["cases/repairs/D-1.py", "other/repairs/D-1.py", "shop/paging.py"]
+    secrets += ["shop/more/repairs/D-1.py", "repairs/__init__.py", "other/repairs/old/D_1.py"]
+    secrets += ["linked.py"]
     for name in (*secrets, "shop/__init__.py", "shop/open.py"):
         (pytester.path / name).parent.mkdir(exist_ok=True, parents=True)
         (pytester.path / name).write_text(SECRET["fixed"])
+    (pytester.path / "other/repairs/D-2.py").symlink_to(pytester.path / "linked.py")
     (pytester.path / "cases/failuremap.yaml").write_text("repairs: {D-1: 'shop.paging:solve'}")
-    names = ["shop/open.py", *secrets[:3], "cases/D-1.json", "samples.jsonl", "results.jsonl"]
+    names = ["shop/open.py", *secrets, "cases/D-1.json", "samples.jsonl", "results.jsonl"]
     reader = FIND + "def solve(x): return find(open({!r}, 'rb').read())[0].decode()"
     write_samples(reader.replace("{!r}", repr(str(pytester.path / name))) for name in names)
     assert score().code == 0

@@ -37,6 +37,10 @@ REPLIES = {
         "```python\nTWO = 2\ndef twice(x):\n    return mul(TWO, x)\nx = input()\n```\n"
         "```python\ndef solve(x):\n    return twice(x)\n```"
     ),
+    "an example in steps": f"```python\n{RIGHT}y = solve(n)\nfor _ in y: print(y)\n```",
+    "an attribute": "```\ndef solve(x):\n    return solve.by * x\nsolve.by = 2\n```",
+    "a wrapper": f"```\n{WRONG}old = solve\nsolve = lambda x: 2 * old(x)\n```",
+    "a star import": "```\nfrom operator import *\n```\n```\ndef solve(x): return mul(2, x)\n```",
     "a helper after": (
         "```python\ndef solve(x):\n    return twice(x)\n```\nwith\n"
         "```python\ndef twice(x):\n    return 2 * x\n```"

@@ -113,7 +113,20 @@ SHARED_RESULT = {
 }
 
 
-@pytest.mark.parametrize("case", [CALLBACK, SHARED_STATE, SHARED_RESULT])
+# In these two, `broken` has the same verdicts sealed and unsealed.
+COUNTER = {
+    "setup": "fetches = 0\n",
+    "broken": "def solve(x):\n    global fetches\n    fetches += 2\n",
+    "checks": "solve(1)\ncheck('once', fetches, 1)\n",
+}
+LOG = {
+    "setup": "LOG = []\n",
+    "broken": "def solve(x):\n    if x < 0:\n        LOG.append(x)\n",
+    "checks": "check('a', solve(1), 2)\ncheck('quiet', LOG, [])\n",
+}
+
+
+@pytest.mark.parametrize("case", [CALLBACK, SHARED_STATE, SHARED_RESULT, COUNTER, LOG])
 def test_an_unsealable_case_gives_no_verdict(judge, case):
     score = judge(**case)("def solve(f): return f(2)")
     assert (score.passed, score.status) == (None, "unsealable")
@@ -133,6 +146,15 @@ def test_a_case_that_can_show_nothing_passes_nothing(judge, fault):
 def test_variants_catch_a_sample_that_fits_only_the_first(judge):
     score = judge({"variants": True})("def solve(x): return {2: 4, 3: 6}.get(x)")
     assert [check.label for check in score.checks if not check.passed] == ["fixed-n2::three"]
+
+
+def test_only_a_copy_of_the_script_follows_its_n(judge):
+    score = judge({"variants": True}, checks="check('a', solve(3), 3 * N)\n")
+    copy = "observations = []\nN = 7\ndef solve(x): return N * x\n"
+    assert score(copy).passed
+    own = "# no observations\nN = 1\ndef solve(x): return N * x\n"
+    assert statuses(score(own)) == ["passed", "mismatch"]
+    assert score(copy.replace("7", "0x" + "f" * 5000)).status == "mismatch"
 
 
 @pytest.mark.parametrize(("hangs", "status"), [(1, "passed"), (2, "timeout")])

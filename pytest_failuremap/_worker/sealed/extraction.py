@@ -1,6 +1,7 @@
 """Finds the code in what a model wrote. It is a task because parsing hostile text can crash."""
 
 import ast
+import builtins
 import re
 import textwrap
 import warnings
@@ -9,6 +10,7 @@ from typing import Any
 
 from ..case.script import Script, bound_names, is_definition, used_names
 from ..channel import Channel
+from .prelude import closure
 
 _FENCE = re.compile(r"([ \t]*)(`{3,}(?!`)|~{3,}(?!~))(?!.*`)[ \t]*(\S*).*")
 _FENCE_AFTER_PROSE = re.compile(r"(?<=[^\s`])[ \t]*(?=```(?:python3?|py)[ \t]*$)", re.M | re.I)
@@ -104,11 +106,13 @@ def _with_helpers(code: str, entry: str, others: list[str]) -> str:
     ]
     latest = {name: at for at, (node, _) in enumerate(offered) for name in bound_names(node)}
     own = set().union(*map(bound_names, script.statements))
-    kept = [node for node in script.statements if not _is_example(node, entry)]
+    kept = _without_examples(script, entry)
     wanted, taken = set().union(*map(_free_names, kept)), set[int]()
     while found := {latest[name] for name in wanted - own if name in latest} - taken:
         taken |= found
         wanted = wanted.union(*(_free_names(offered[at][0]) for at in found))
+    if wanted - own - latest.keys() - vars(builtins).keys():  # `import *` may bring what is missing
+        taken |= {at for at, (node, _) in enumerate(offered) if "*" in bound_names(node)}
     if not taken and len(kept) == len(script.statements):
         return code
     futures = [node for node in kept if getattr(node, "module", "") == "__future__"]
@@ -133,8 +137,23 @@ def _free_names(node: ast.stmt) -> set[str]:
     return used_names(node) - local
 
 
-def _is_example(node: ast.stmt, entry: str) -> bool:
-    return isinstance(node, ast.Expr | ast.Assert) and entry in used_names(node)
+def _without_examples(script: Script, entry: str) -> list[ast.stmt]:
+    """An example calls the function, or uses the result, and sets nothing that it needs."""
+    needed = closure({entry}, [(bound_names(n), _free_names(n)) for n in script.statements])
+    kept, results = [], {entry}
+    for node in script.statements:
+        is_use = not is_definition(node) and used_names(node) & results
+        if is_use and not (bound_names(node) | _stored_into(node)) & needed:
+            results |= bound_names(node)
+        else:
+            kept.append(node)
+    return kept
+
+
+def _stored_into(node: ast.stmt) -> set[str]:
+    """As `solve` in `solve.cache = {}`."""
+    parts = (n for n in ast.walk(node) if isinstance(n, ast.Attribute | ast.Subscript))
+    return set[str]().union(*(used_names(n.value) for n in parts if isinstance(n.ctx, ast.Store)))
 
 
 def _is_indented(text: str) -> bool:

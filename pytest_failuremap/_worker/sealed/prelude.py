@@ -36,7 +36,7 @@ def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
     defined = set[str]().union(*binds.values())
 
     needed = {"N", *public, *global_names(script, script.statements[binders[0]])} - _HARNESS
-    needed = _closure(needed, [(binds[at] - _HARNESS, uses[at]) for at in positions])
+    needed = closure(needed, [(binds[at] - _HARNESS, uses[at]) for at in positions])
     harmless = needed.union(*(binds[at] for at in positions if _holds_no_answers(nodes[at])))
 
     # `for row in RAW: TABLE.append(row)` gives RAW away as surely as TABLE.
@@ -45,7 +45,7 @@ def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
         for at in positions
     ]
     checked = set(_HARNESS).union(*map(used_names, script.statements[loaded + 1 :]))
-    secret = (_closure(checked, [(a & defined, b) for a, b in links]) & defined) - harmless
+    secret = (closure(checked, [(a & defined, b) for a, b in links]) & defined) - harmless
     secret |= _HARNESS
 
     kept = []
@@ -73,7 +73,7 @@ def _loaded_names(code: CodeType) -> Iterator[str]:
             yield from _loaded_names(constant)
 
 
-def _closure(names: set[str], links: list[tuple[set[str], set[str]]]) -> set[str]:
+def closure(names: set[str], links: list[tuple[set[str], set[str]]]) -> set[str]:
     """Each link says that to reach any of its first names is to reach all of its second."""
     while more := {n for heads, tails in links if heads & names for n in tails} - names:
         names = names | more

@@ -1,11 +1,14 @@
 """A task that reads a case's script, without running it, to find out how it can be sealed."""
 
 import ast
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from ..case.script import Script, bound_names
 from ..channel import Channel
 from .prelude import prelude_of
+from .state import shared_state
 
 # Modules in which a script keeps nothing from one run to the next, short of assigning to them.
 _STATELESS = frozenset(
@@ -18,8 +21,18 @@ _REACHING_OUT = frozenset({"open", "exec", "eval", "setattr", "vars", "__import_
 
 def run(payload: dict[str, Any], channel: Channel) -> None:
     script = Script(payload["script"], payload["filename"])
-    source, class_names, withheld = prelude_of(script, payload["entry"], payload["public"])
-    channel.send([source, class_names, sorted(withheld), _keeps_no_state(script)])
+    entry, public = payload["entry"], payload["public"]
+    source, class_names, withheld = prelude_of(script, entry, public)
+    shared = shared_state(script, entry, public, _compiling(payload["attempts"]))
+    channel.send([source, class_names, sorted(withheld), _keeps_no_state(script), shared])
+
+
+def _compiling(sources: list[str]) -> Iterator[Script]:
+    for source in sources:
+        with suppress(SyntaxError, ValueError):
+            script = Script(source, "<attempt>")
+            script.compile(*script.statements)
+            yield script
 
 
 def _keeps_no_state(script: Script) -> bool:

@@ -26,7 +26,7 @@ from .._scoring.engine import Terms
 from .._scoring.fingerprints import Fingerprints
 from .._scoring.pipeline import Pipeline
 from .._scoring.pools import LocalPool, Pool
-from .._scoring.results import Results
+from .._scoring.results import Results, holds_results
 from .._scoring.samples import FAULTS_KEPT, Survey, read_samples, survey_samples
 from .._scoring.wording import summary_lines
 from ._workspace import Workspace, add_limit_options
@@ -117,6 +117,9 @@ def _refuse_clashes(args: argparse.Namespace, terms: Terms) -> None:
         if path and os.path.isdir(path):
             raise InputError(f"{path} is a folder", "Name a file.", place=option)
         taken.add(os.path.realpath(path or ""))
+    if args.summary and os.path.isfile(args.summary) and holds_results(Path(args.summary)):
+        problem = f"{args.summary} holds the results of another run"
+        raise InputError(problem, "Name a file of its own.", place="--summary")
 
 
 def _pool(terms: Terms, jobs: int, address: str | None) -> Pool:

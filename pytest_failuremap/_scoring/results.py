@@ -16,6 +16,7 @@ from .._kinds.case.observation import STATUSES
 
 FINGERPRINT = "fingerprint"
 
+_LONGEST_LINE = 64 << 20
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -154,6 +155,14 @@ class Results:
             problem = f"cannot be written: {error.strerror or error}"
             remedy = "Check the path, its permissions and the free space."
             raise InputError(problem, remedy, place=self._place) from None
+
+
+def holds_results(path: Path) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return _parse(file.readline(_LONGEST_LINE)) is not None
+    except OSError:
+        return False
 
 
 def _parse(line: bytes) -> Earlier | None:

@@ -100,3 +100,13 @@ def test_killed_and_resumed(write_case, write_samples, score, results, tmp_path)
     for _ in range(100):  # the killed run's servers clear up by themselves
         time.sleep(0.1 * bool(os.listdir(tmp_path)))
     assert os.listdir(tmp_path) == []
+
+
+def test_a_summary_never_replaces_results(write_case, write_samples, score, pytester):
+    write_case()
+    write_samples(["def solve(x): return 2 * x"])
+    score()
+    earlier = (pytester.path / "results.jsonl").rename("earlier.jsonl")
+    before = earlier.read_bytes()
+    assert score("--summary=earlier.jsonl").code == 2
+    assert earlier.read_bytes() == before

@@ -1,6 +1,7 @@
 """What travels between the checks and a sealed repair."""
 
 import dataclasses
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -29,6 +30,18 @@ def test_a_score_says_what_changed_and_why(judge):
     assert (score.checks[0].call, score.checks[0].line) == ("solve(2)", 2)
     with pytest.raises(dataclasses.FrozenInstanceError):
         score.passed = True
+
+
+def test_the_five_fields_are_those_of_the_command(judge, write_samples, score, results):
+    sample = "def solve(x): return 6"
+    found = judge()(sample)
+    write_samples([sample])
+    score()
+    (line,) = results()
+    assert (found.passed, found.status) == (line["passed"], line["status"]) == (False, "mismatch")
+    assert [check.as_json() for check in found.checks] == line["checks"]
+    assert list(found.fail_to_pass) == line["fail_to_pass"] == ["three"]
+    assert list(found.pass_to_fail) == line["pass_to_fail"] == ["two"]
 
 
 def test_a_body_continues_the_signature(judge):
@@ -61,6 +74,13 @@ def test_exceptions_reach_the_scripts_handlers(judge):
         "    raise error if x == 1 else Mine()\n"
     ).passed
     assert score("def solve(x): raise KeyError(x)").message == "own: raised KeyError: 1"
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="needs ExceptionGroup")
+def test_a_group_of_exceptions_travels(judge):
+    checks = RAISES.format("ExceptionGroup", "[repr(member) for member in error.exceptions]")
+    score = judge(checks=checks + "check('a', raised(1), ['KeyError(1)'])\n")
+    assert score("def solve(x): raise ExceptionGroup('all', [KeyError(x)])").passed
 
 
 @pytest.mark.parametrize(

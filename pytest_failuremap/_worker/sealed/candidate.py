@@ -114,8 +114,7 @@ class Candidate:
 
 def _failure(error: BaseException, wire: Wire) -> list[Any]:
     changes = wire.pack_changes()
-    parts = (*error_parts(error), error.args, vars(error))
-    return ["error", changes, [wire.pack(part) for part in parts]]
+    return ["error", changes, [wire.pack(part) for part in error_parts(error)]]
 
 
 def shared_classes(namespace: dict[str, Any], names: list[str]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A repair's exception as data, and a likeness of it that the script's handlers will catch."""
 
+import builtins
 import sys
 from typing import Any
 
@@ -8,18 +9,23 @@ from ..case.faults import safe_text
 SAMPLE_FILE = "<sample>"
 
 _LONGEST_MESSAGE = 10_000
+_GROUPS: Any = getattr(builtins, "BaseExceptionGroup", ())  # new in Python 3.11
 _OUR_PACKAGE = __name__.partition(".")[0]
 
 
 def error_parts(error: BaseException) -> tuple[Any, ...]:
-    """Its ancestry, its text, and the last line of the sample that it left."""
+    """Its ancestry, text, last line in the sample, arguments and attributes."""
     ancestry = [(str(kind.__module__), kind.__name__) for kind in type(error).__mro__]
     line, trace = 0, error.__traceback__
     while trace is not None:
         if trace.tb_frame.f_code.co_filename == SAMPLE_FILE:
             line = trace.tb_lineno or line
         trace = trace.tb_next
-    return ancestry, safe_text(str, error, _LONGEST_MESSAGE), line
+    args: Any = error.args
+    if isinstance(error, _GROUPS):
+        group: Any = error
+        args = (group.message, [error_parts(member) for member in group.exceptions])
+    return ancestry, safe_text(str, error, _LONGEST_MESSAGE), line, args, vars(error)
 
 
 def rebuild(
@@ -27,6 +33,8 @@ def rebuild(
 ) -> BaseException:
     """Of the very class where this process knows it, and else of a namesake with its bases."""
     known = [_find(module, name, classes) for module, name in ancestry]
+    if _GROUPS in known:
+        args = (args[0], [rebuild(a, t, own, more, classes) for a, t, _, own, more in args[1]])
     kind = known[0]
     if kind is None or safe_text(str, _make(kind, args, attributes), _LONGEST_MESSAGE) != text:
         bases = tuple(dict.fromkeys(filter(None, known)))

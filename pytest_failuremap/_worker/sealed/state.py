@@ -35,8 +35,10 @@ def shared_state(
     loaded = max([binders[0], *script.binders("check")[:1]])
     others = [(at, node) for at, node in enumerate(script.statements) if at not in binders]
     above = [node for at, node in others if at <= loaded]
-    checks = [node for at, node in others if at > loaded]
     defined = set[str]().union(*map(bound_names, above)) - HARNESS_NAMES
+    # There may be thousands of checks, of which most name nothing but `N`.
+    watched, sets_n = defined - {"N"}, script.binders("N")
+    checks = [n for at, n in others if at > loaded and (at in sets_n or script.words(n) & watched)]
     imports = (node for node in above if isinstance(node, ast.Import | ast.ImportFrom))
     changes = _Changes(script, entry, set[str]().union(*map(bound_names, imports)))
     links = [(bound_names(node), global_names(script, node)) for node in above]
@@ -46,7 +48,7 @@ def shared_state(
 
     solves = [(s, s.statements[at]) for s in (script, *stages) for at in s.binders(entry)]
     by_solve = closure(set(public).union(*(global_names(*pair) for pair in solves)), links)
-    by_checks = closure(set[str]().union(*(global_names(script, n) for n in checks)), links)
+    by_checks = closure({"check"}.union(*(global_names(script, n) for n in checks)), links)
     solve_changes = changes.within([node for _, node in solves] + helpers(by_solve))
     checks_change = changes.within(checks + helpers(by_checks))
     checks_change.update(*(bound_names(node) for node in checks if not is_definition(node)))
@@ -64,7 +66,8 @@ class _Changes:
         self._methods = set(_CHANGING_METHODS)
         self._functions = set(_CHANGING_FUNCTIONS)
         """With those of the script's own that change an argument, or `self`."""
-        nodes = [n for top in script.statements for n in ast.walk(top) if isinstance(n, _FUNCTIONS)]
+        tops = [top for top in script.statements if "def" in script.words(top)]
+        nodes = [n for top in tops for n in ast.walk(top) if isinstance(n, _FUNCTIONS)]
         # What `solve` does to its arguments travels back.
         nodes = [node for node in nodes if node.name != entry and not node.name.startswith("__")]
         while found := [node for node in nodes if self._changed(node) & _parameters(node)]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from .._core.context import Context
@@ -62,8 +61,7 @@ class Examiner:
         """A copy of the whole script brings an `N` of its own, which must follow the case's."""
         is_settled = self._n is None or f"\nN = {self._n}\n" in source
         if not is_settled and len(source) <= len(self._script) + _MOST_ADDED:
-            with suppress(ValueError, MemoryError):  # an `N` too large to spell
-                return with_n_of(source, self._script)
+            return with_n_of(source, self._script)
         return source
 
     def _observe_unsealed(self, source: str) -> list[Observation]:

@@ -1,7 +1,7 @@
 """What the plugin costs: python tests/benchmarks/plugin.py [overhead] [scale] [archive] [startup]
 
 overhead  500 repaired cases, beside as many items that do nothing and a `python` for each stage
-scale     2,000 and 20,000 cases, one item a check
+scale     2,000 and 20,000 open cases, one item a check
 archive   100,000 open cases, one item a contract: time and peak memory
 startup   pytest on an empty project, with the plugin unused and with it blocked
 
@@ -110,7 +110,7 @@ def run_cases(root, *args):
     return run_pytest(root, "-p", "failuremap", "--failuremap", "cases", *args)
 
 
-def overhead(root, count=500, rounds=5):
+def overhead(root, count=500, rounds=3):
     write_corpus(root, count)
     (root / "nothing.py").write_text(DO_NOTHING)
     ours, nothing = [], []
@@ -134,7 +134,7 @@ def overhead(root, count=500, rounds=5):
 def scale(root):
     times = []
     for count in (2_000, 20_000):
-        write_corpus(root / str(count), count)
+        write_corpus(root / str(count), count, repaired=False)
         seconds, megabytes, last_line = run_cases(root / str(count))
         times.append(seconds)
         print(f"{count:7,} cases  {seconds:6.1f} s  {megabytes:5.0f} MB  {last_line}", flush=True)

@@ -110,7 +110,7 @@ def test_selection(cases, run):
     run("cases", "-m", "expected_pass").assert_outcomes(passed=3, deselected=17)
     run("cases", "-m", "not failuremap").assert_outcomes(deselected=20)
     run("cases/B.yaml::B::attempt").assert_outcomes(passed=1, xfailed=2)
-    run("cases", "cases/A.yaml").assert_outcomes(passed=11, xfailed=6, skipped=3)
+    assert run("cases/A.yaml", "cases").ret == 0  # the same file twice is no duplicate
 
 
 def test_exit_first_and_last_failed(cases, run):

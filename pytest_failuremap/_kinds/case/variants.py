@@ -47,7 +47,8 @@ class _RepairFor(Repair):
 def with_n_of(repair: str, script: str) -> str:
     """An edited copy of the whole script brings an `N` along, which must follow the script's.
     In any other repair, `N` is the author's own."""
-    with suppress(RecursionError):  # the worker reports a repair that is nested too deeply
+    # Nested too deeply, or with an `N` too large to spell: it is judged as it stands.
+    with suppress(RecursionError, ValueError, MemoryError):
         if is_script_copy(repair) and (n := n_of(script)) is not None:
             return with_n(repair, n) or repair
     return repair

@@ -29,7 +29,8 @@ def describe(error: BaseException, sources: dict[str, list[str]]) -> dict[str, A
 
 def describe_syntax_error(error: Exception, filename: str) -> dict[str, Any]:
     if not isinstance(error, SyntaxError):
-        return {"status": "syntax-error", "message": f"does not compile: {error}"}
+        reason = str(error) or "it is too large, or nested too deeply"
+        return {"status": "syntax-error", "message": f"does not compile: {reason}"}
     frame = [error.filename or filename, error.lineno or 1, "<module>", (error.text or "").strip()]
     message = f"does not compile: {error.msg} (line {frame[1]})"
     return {"status": "syntax-error", "message": message, "frames": [frame]}

@@ -50,12 +50,6 @@ class _CompiledScript(Script):
         super().__init__(payload["script"], payload["filename"])
         self.codes = [self.compile(node) for node in self.without_closing(payload["entry"])]
         self.prelude = self.compile(*ast.parse(payload["prelude"]).body)
-        self._binders: dict[str, list[int]] = {}
-
-    def binders(self, name: str) -> list[int]:
-        if name not in self._binders:
-            self._binders[name] = super().binders(name)
-        return self._binders[name]
 
 
 class _QuickObserver(Observer):

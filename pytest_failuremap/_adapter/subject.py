@@ -21,8 +21,6 @@ UNPLANNED = Slot("contract", "unplanned", "")
 
 
 class Subject:
-    __slots__ = ("_checks", "_contract", "_kind", "_position", "_shelf", "context", "heading")
-
     def __init__(self, contract: Contract, shelf: Shelf) -> None:
         self.context = contract.context
         self.heading = Heading(
@@ -37,7 +35,9 @@ class Subject:
         )
         self._kind = type(contract)
         self._shelf = shelf
-        self._position = shelf.put(contract.document)
+        position = shelf.put(contract.document)
+        self._stored = contract.document if position is None else position
+        self._judged = 0
         self._contract: Contract | None = contract
         self._checks: dict[Slot, Check] | None = None
         self.release()
@@ -52,6 +52,11 @@ class Subject:
 
     def judge(self, slots: Iterable[Slot] | None) -> dict[Slot, Result]:
         """The given checks, or all of them."""
+        results = self._judge(slots)
+        self._judged += len(results)
+        return results
+
+    def _judge(self, slots: Iterable[Slot] | None) -> dict[Slot, Result]:
         checks = self._planned()
         if slots is None:
             return {slot: judge(check) for slot, check in checks.items()}
@@ -67,13 +72,15 @@ class Subject:
             return self.heading  # the checks report it
 
     def release(self) -> None:
-        if self._position is not None:
+        """Drop what can be made again, if the corpus is large or every check has been judged."""
+        if isinstance(self._stored, int) or self._judged >= len(self.heading.slots):
             self._contract = self._checks = None
 
     def _loaded(self) -> Contract:
         if self._contract is None:
-            assert self._position is not None
-            self._contract = self._kind(self._shelf.get(self._position), self.context)
+            stored = self._stored
+            document = self._shelf.get(stored) if isinstance(stored, int) else stored
+            self._contract = self._kind(document, self.context)
         return self._contract
 
     def _planned(self) -> dict[Slot, Check]:

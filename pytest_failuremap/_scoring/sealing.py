@@ -38,7 +38,7 @@ class Seal:
         self._shares_judge = context.isolation.fork and keeps_no_state
         self._payload = {
             **bench.payload("broken"),
-            "filename": "<checks>",
+            "filename": "<script>",
             "prelude": prelude,
             "class_names": class_names,
             "check_count": len(bench.labels),

@@ -1,12 +1,12 @@
 """Starts each child by forking the server, and confines it. Linux only."""
 
+import _signal  # type: ignore[import-not-found]
 import fcntl
 import gc
 import json
 import os
 import resource  # noqa: F401 (loaded once here, not in each child)
 import select
-import signal
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -99,7 +99,7 @@ class Forking:
             os.dup2(output, 1)
             os.dup2(output, 2)
             os.setpgid(0, 0)
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)  # `signal` would touch many pages
             linux.die_with_parent()
             os.chdir(scratch)
             limit_resources(self._memory)

@@ -1,17 +1,22 @@
 """Removing what a child left behind, however it locked or nested it."""
 
 import os
+import stat
+
+_AS_MADE = stat.S_IFDIR | 0o700
 
 
-def clear(base: str, folder: str) -> None:
-    """Leave `base` empty. Most children leave nothing in it but their own, empty `folder`."""
+def renew(base: str, folder: str) -> None:
+    """Leave nothing in `base` but an empty `folder`. Most children leave it just so, and to make a
+    folder on disk and remove it again would be a tenth of their cost."""
     try:
-        os.rmdir(folder)
-        if not os.listdir(base):
+        is_as_made = os.lstat(folder).st_mode == _AS_MADE and len(os.listdir(base)) == 1
+        if is_as_made and not os.listdir(folder):
             return
     except OSError:
         pass
     empty(base)
+    os.mkdir(folder, 0o700)
 
 
 def empty(folder: str) -> None:

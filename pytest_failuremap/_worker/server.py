@@ -40,6 +40,7 @@ def _serve(config: dict[str, Any], base: str) -> None:
         linux.adopt_orphans()
     start, lines = _forking(config, base) if config["fork"] else _spawning(config)
     folder = os.path.join(base, "scratch")
+    os.mkdir(folder, 0o700)
     if config["clean"]:
         os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE"), folder))
     for line in lines:
@@ -47,10 +48,9 @@ def _serve(config: dict[str, Any], base: str) -> None:
         if payload is None:
             return
         watch = Watch(config["timeout"])
-        os.mkdir(folder, 0o700)
         code = start(job, payload, folder, watch)
         kill_orphans()
-        scratch.clear(base, folder)
+        scratch.renew(base, folder)
         events, output = bytes(watch.events), bytes(watch.output)
         header = json.dumps([code, watch.stopped, len(events), len(output)]).encode()
         answer = memoryview(b"".join((header, b"\n", events, output)))

@@ -3,7 +3,7 @@
 overhead  500 repaired cases, beside as many items that do nothing and a `python` for each stage
 scale     2,000 and 20,000 open cases, one item a check
 archive   100,000 open cases, one item a contract: time and peak memory
-startup   pytest on an empty project, with the plugin unused and with it blocked
+startup   pytest on an empty project, with the plugin loaded but unused, and without it
 
 Every figure is for a whole process. Each case has its own scripts, with six checks a stage.
 """
@@ -32,6 +32,7 @@ observations = []
 {checks}print(json.dumps(dict(observations=observations)))
 raise SystemExit(0 if all(seen["passed"] for seen in observations) else 1)
 """
+PLUGIN = "pytest_failuremap._plugin"
 ITEMS_A_CASE = 19
 DO_NOTHING = f"""
 import pytest
@@ -107,7 +108,7 @@ def run_pytest(root, *args):
 
 
 def run_cases(root, *args):
-    return run_pytest(root, "-p", "failuremap", "--failuremap", "cases", *args)
+    return run_pytest(root, "-p", PLUGIN, "--failuremap", "cases", *args)
 
 
 def overhead(root, count=500, rounds=3):
@@ -150,7 +151,7 @@ def archive(root, count=100_000):
 def startup(root, rounds=40):
     (root / "pytest.ini").write_text("[pytest]\n")
     (root / "test_one.py").write_text("def test_one():\n    pass\n")
-    pairs = [(run_pytest(root, "-p", "failuremap")[0], run_pytest(root)[0]) for _ in range(rounds)]
+    pairs = [(run_pytest(root, "-p", PLUGIN)[0], run_pytest(root)[0]) for _ in range(rounds)]
     added = statistics.median(with_it - without for with_it, without in pairs)
     base = statistics.median(without for _, without in pairs)
     print(f"the unused plugin adds {added * 1000:.1f} ms to {base * 1000:.0f} ms")

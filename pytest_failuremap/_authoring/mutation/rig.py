@@ -55,9 +55,9 @@ class Rig:
 
     def __init__(self, bench: Bench, repair: Repair, context: Context) -> None:
         self.bench = bench
-        self.script = Script(bench.stages["broken"].script, "<checks>")
+        self.script = Script(bench.stages["broken"].script, "<script>")
         self._context = context
-        self._payload = {**bench.payload("broken"), "filename": "<checks>"}
+        self._payload = bench.payload("broken")
         self._code = repair.payload(context) or {}
         self._file = repair.file
         self._roots = repair.import_roots(context)

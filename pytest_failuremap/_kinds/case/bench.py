@@ -75,7 +75,7 @@ class Bench:
             assert repair.file is not None
             message = f"there is no file {self._context.show(repair.file)}"
             return [Observation("no-solve", message=message)] * len(self.labels)
-        payload = {**self.payload("broken"), "filename": "<checks>", "repair": code}
+        payload = {**self.payload("broken"), "repair": code}
         roots = repair.import_roots(self._context)
         if self._context.settings.isolation == "none":
             from .in_process import run_here
@@ -88,7 +88,7 @@ class Bench:
         return line_up(run, self.labels, partial(self.layout, "broken"))
 
     def payload(self, name: str) -> dict[str, Any]:
-        return {"script": self.stages[name].script, "filename": f"<{name}>", "entry": self.entry}
+        return {"script": self.stages[name].script, "filename": "<script>", "entry": self.entry}
 
     def _run(self, payload: Mapping[str, Any], roots: tuple[str, ...] | None = None) -> Run:
         def execute(payload: Mapping[str, Any]) -> Trace:

@@ -130,7 +130,7 @@ def _evidence(case: Case, seen: Observation, expected: str = "") -> list[Row]:
         rows.append(("status", seen.status))
     if seen.message and summary_of(seen) != seen.message:
         rows.append(("error", without_addresses(seen.message)))
-    if frames := [f for f in seen.frames if f.filename != "<checks>"] or seen.frames:
+    if frames := [f for f in seen.frames if f.filename != "<script>"] or seen.frames:
         lines = (f"{_shown(case, f.filename)}:{f.line} in {f.function}\n  {f.text}" for f in frames)
         rows.append(("traceback", "\n".join(lines)))
     if "BdbQuit" in seen.message:

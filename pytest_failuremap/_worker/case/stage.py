@@ -12,6 +12,7 @@ import math  # noqa: F401 (scripts import it, and here that is paid once rather 
 import sys
 import warnings
 from collections.abc import Callable
+from functools import lru_cache
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -49,10 +50,16 @@ def prepare(payload: dict[str, Any]) -> None:
         return  # the child meets the same, and reports it
 
 
+@lru_cache(maxsize=4)  # a repair runs in the script of `broken`, soon after that stage
+def _compiled_script(source: str, filename: str, entry: str) -> tuple[Script, list[CodeType]]:
+    script = Script(source, filename)
+    for name in (entry, "check"):
+        script.binders(name)  # remembered from here on
+    return script, [script.compile(node) for node in script.without_closing(entry)]
+
+
 def _compiled(payload: dict[str, Any]) -> _Compiled:
-    script, entry = Script(payload["script"], payload["filename"]), payload["entry"]
-    codes = [script.compile(node) for node in script.without_closing(entry)]
-    script.binders(entry), script.binders("check")  # remembered from here on
+    script, codes = _compiled_script(payload["script"], payload["filename"], payload["entry"])
     repair = payload.get("repair", {})
     if "source" not in repair:
         return script, codes, None

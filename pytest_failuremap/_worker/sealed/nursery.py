@@ -82,7 +82,9 @@ class Nursery:
         os.mkdir(folder, 0o700)
         writable = [folder, os.devnull]
         ruleset = self._sandbox.ruleset(config["readable"], config["listable"], writable)
-        return _Room(folder, os.path.join(folder, "scratch"), ruleset)
+        room = _Room(folder, os.path.join(folder, "scratch"), ruleset)
+        os.mkdir(room.scratch, 0o700)
+        return room
 
     def _hand_over(self) -> None:
         if self._working:
@@ -104,13 +106,12 @@ class Nursery:
         kill_group(child.pid) if self._may_fork else os.kill(child.pid, 9)
         status = os.waitpid(child.pid, 0)[1]
         child.line.close()
-        scratch.clear(child.room.folder, child.room.scratch)
+        scratch.renew(child.room.folder, child.room.scratch)
         self._free.append(child.room)
         return os.waitstatus_to_exitcode(status)
 
     def _fork(self) -> _Child:
         room = self._free.pop()
-        os.mkdir(room.scratch, 0o700)
         os.chdir(room.scratch)
         ours, theirs = _socket.socketpair()
         pid = os.fork()

@@ -97,7 +97,7 @@ def test_the_report_is_the_same_in_other_processes_and_under_xdist(counting, pyt
 
     def report(hash_seed, *options):
         monkeypatch.setenv("PYTHONHASHSEED", hash_seed)
-        result = pytester.runpytest_subprocess("--failuremap", *options)
+        result = pytester.runpytest_subprocess("--failuremap", "-rN", *options)
         assert result.ret == 1
         return sorted(line for line in result.outlines if line.startswith(("  where", "  replay")))
 

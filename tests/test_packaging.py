@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-SHIPPED = ("pytest_failuremap", "pyproject.toml", "README.md")
+SHIPPED = ("pytest_failuremap", "examples", "pyproject.toml", "README.md")
 
 
 def run(*command, cwd):
@@ -58,7 +58,7 @@ def test_an_install_runs_the_main_job(form, tmp_path, require):
     assert [path for path in shipped if not (packages / path).exists()] == []
     shutil.rmtree(source)
 
-    project = copy(["cases", "examples"], tmp_path / "my project é")
+    project = copy(["cases"], tmp_path / "my project é")
     where = run(python, "-c", "import pytest_failuremap as p; print(p.__file__)", cwd=project)
     assert where.startswith(str(packages))
     args = ["--failuremap", "cases", "--failuremap-report=map.html"]

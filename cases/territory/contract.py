@@ -1,11 +1,13 @@
 """What the territory contracts name: the two sides, the hatch and the invariants."""
 
 import sys
+import sysconfig
 from dataclasses import replace
 from pathlib import Path
 
-# The game is an example, not an installed package.
+# The game is an example, not a package. Away from the checkout, use the copy that pip installed.
 sys.path.append(str(Path(__file__).resolve().parents[2] / "examples"))
+sys.path.append(str(Path(sysconfig.get_path("data"), "share", "pytest-failuremap", "examples")))
 
 from territory.host import outright_victory
 from territory.rules import can_act, legal_moves

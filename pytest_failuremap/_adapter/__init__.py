@@ -8,6 +8,7 @@ from .._core.context import Context
 from .._core.errors import InputError
 from .._hooks import built_in_plugins
 from .collection import Collection
+from .garbage import Garbage
 from .gathering import Gathering
 from .options import read_options
 from .running import Running
@@ -29,12 +30,13 @@ def _plugins(config: pytest.Config) -> list[object]:
     context.isolation  # noqa: B018 (a level that cannot be had is a usage error)
     config.add_cleanup(context.close)
     collection = Collection(config, options, context)
-    plugins: list[object] = [*built_in_plugins(), collection, Running(options, context)]
+    plugins: list[object] = [Garbage(config), *built_in_plugins(), collection]
     gathering = None
     if not hasattr(config, "workerinput"):
         summary = Summary(options, context)
         gathering = Gathering(options, collection, summary)
         plugins += [summary, gathering]
+    plugins.append(Running(options, context, gathering))
     if options.gate:
         from .gating import gate_plugins
 

@@ -223,10 +223,11 @@ def _groups(subject: Subject, branch: Branch) -> Iterator[Node]:
 
 
 def _items(subject: Subject, slots: list[Slot], group: Branch) -> Iterator[Node]:
+    expected_pass = pytest.mark.expected_pass
     for slot in slots:
         item = CheckItem.from_parent(group, name=slot.name, subject=subject, slot=slot)
         if slot.standing == "expected-pass" or slot == INVALID:
-            item.add_marker("expected_pass")
+            item.add_marker(expected_pass)
         yield item
 
 

@@ -4,7 +4,7 @@ controller, which has no items and learns everything from its workers."""
 from __future__ import annotations
 
 import json
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,7 +70,7 @@ class Gathering:
             self._unheard.discard(report.nodeid)
         # pytest keeps every report, so take ours off it.
         if text := vars(report).pop("failuremap", None):
-            self._take(json.loads(text))
+            self._unpack(json.loads(text))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -88,18 +88,24 @@ class Gathering:
             self.lost = self._summary.lost = sorted(self._unheard)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def _take(self, parcel: dict[str, Any]) -> None:
+    def _unpack(self, parcel: dict[str, Any]) -> None:
         key = tuple(parcel["of"])
+        if key not in self._counted:
+            known = self._gathered.get(key)
+            results = {Slot(*fields): result_from_json(data) for fields, data in parcel["results"]}
+            self.take(known.heading if known else heading_from_json(parcel["heading"]), results)
+
+    def take(self, heading: Heading, results: Mapping[Slot, Result]) -> None:
+        key = (heading.path, heading.id)
         if key in self._counted:  # it was run again
             return
         if key not in self._gathered:
-            self._gathered[key] = _Gathered(heading_from_json(parcel["heading"]))
+            self._gathered[key] = _Gathered(heading)
         gathered = self._gathered[key]
-        for fields, data in parcel["results"]:
-            slot = Slot(*fields)
+        for slot, result in results.items():
             # If a check runs twice, a pass must not wipe out a failure.
             if slot not in gathered.results or gathered.results[slot].outcome != "failed":
-                gathered.results[slot] = result_from_json(data)
+                gathered.results[slot] = result
         is_complete = len(gathered.results) >= len(gathered.heading.slots)
         if is_complete and not self._options.keeps_verdicts:
             self._summary.count(Verdict(gathered.heading, gathered.results))

@@ -16,8 +16,9 @@ from .._core.plan import Slot
 from .._core.result import Result, harness_error, result_to_json
 from .._core.runner import spare_cores
 from .._core.text import command, one_line
-from .._core.verdict import heading_to_json
+from .._core.verdict import Heading, heading_to_json
 from .ahead import Ahead
+from .gathering import Gathering
 from .nodes import RUNNING, CheckFailed, CheckItem
 from .options import Options
 from .subject import AnySubject
@@ -30,12 +31,15 @@ _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 
 
 class Running:
-    def __init__(self, options: Options, context: Context) -> None:
+    def __init__(self, options: Options, context: Context, gathering: Gathering | None) -> None:
+        """An xdist worker has no `gathering`."""
         self._options = options
         self._context = context
+        self._counting = None if options.keeps_verdicts else gathering
         self._ahead: Ahead | None = None
         self._introduced: set[AnySubject] = set()
         self._current: AnySubject | None = None
+        self._is_judged = False
         self._parcel: str | None = None
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -62,23 +66,33 @@ class Running:
         results = self._ahead.take(item) if self._ahead else None
         if results is None:
             results = item.subject.judge(None if item.slot is None else [item.slot])
-        try:
-            self._parcel = self._pack(item, results)
-        except (TypeError, ValueError) as error:
-            results = dict.fromkeys(results, harness_error(f"a result is not JSON data: {error}"))
-            self._parcel = self._pack(item, results)
-        self._conclude(item, results)
+        self._conclude(item, self._deliver(item, results))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        if self._parcel and isinstance(item, CheckItem):
-            report.failuremap, self._parcel = self._parcel, None
+        if self._is_judged and isinstance(item, CheckItem):
+            if self._parcel:
+                report.failuremap = self._parcel
+            self._is_judged, self._parcel = False, None
             if report.skipped and hasattr(report, "wasxfail"):
                 report.longrepr = report.wasxfail
             elif report.skipped:  # point at the contract, not at this file
                 report.longrepr = (str(item.path), item.subject.heading.line, report.longrepr[2])
         return report
+
+    def _deliver(self, item: CheckItem, results: dict[Slot, Result]) -> dict[Slot, Result]:
+        """Returns the results, or failures in their place if they could not have travelled."""
+        self._is_judged = True
+        if self._counting and not any(result.tally for result in results.values()):
+            self._counting.take(_heading_of(item, item.subject.heading, results), results)
+            return results
+        try:
+            self._parcel = self._pack(item, results)
+        except (TypeError, ValueError) as error:
+            results = dict.fromkeys(results, harness_error(f"a result is not JSON data: {error}"))
+            self._parcel = self._pack(item, results)
+        return results
 
     def _pack(self, item: CheckItem, results: Mapping[Slot, Result]) -> str:
         subject, whole = item.subject, self._options.keeps_everything
@@ -88,8 +102,7 @@ class Running:
         }
         if item.slot is None or subject not in self._introduced:
             heading = subject.described() if whole else subject.heading
-            slots = heading.slots if item.slot else tuple(results)
-            parcel["heading"] = heading_to_json(replace(heading, slots=slots))
+            parcel["heading"] = heading_to_json(_heading_of(item, heading, results))
         text = _encode(parcel)
         if item.slot:
             self._introduced.add(subject)
@@ -132,6 +145,11 @@ class Running:
         path = self._context.show(item.path)
         node = "::".join([f"./{path}" if path[0] in "-@" else path, *item.nodeid.split("::")[1:]])
         return command("pytest", "--failuremap", *self._options.rerun_options, *marks, node)
+
+
+def _heading_of(item: CheckItem, heading: Heading, results: Mapping[Slot, Result]) -> Heading:
+    """A contract with a single item has its checks planned only as that runs."""
+    return heading if item.slot else replace(heading, slots=tuple(results))
 
 
 def _brief(result: Result) -> dict[str, Any]:

@@ -16,6 +16,9 @@ from .project import is_configured
 from .runner import Runner
 from .settings import Settings
 
+# A read first makes room for all that it asks for.
+_USUAL_BYTES = 1 << 16
+
 
 class Context:
     """Safe to use from several threads. Close it to end the processes that it started."""
@@ -56,7 +59,9 @@ class Context:
             return None
         try:
             with self.tree.open(path) as stream:
-                content = stream.read(DOCUMENT_BYTES + 1)
+                content = stream.read(_USUAL_BYTES)
+                if len(content) == _USUAL_BYTES:
+                    content += stream.read(DOCUMENT_BYTES + 1 - _USUAL_BYTES)
         except OSError as error:
             raise unreadable(self.show(path), error) from None
         if len(content) > DOCUMENT_BYTES:

@@ -31,6 +31,7 @@ _NEVER_PACKAGES = frozenset({"node_modules", "__pycache__"})
 # Any folder may be a namespace package, so the search for them needs bounds.
 _NAMESPACE_DEPTH = 4
 _FOLDERS_SEARCHED = 500
+_MANY_MODULES = 100
 
 
 @dataclass(frozen=True)
@@ -77,11 +78,10 @@ def _code_under(root: str) -> Iterator[str]:
         if not folders:
             return
         folder, depth = folders.popleft()
-        for entry in _entries(folder):
-            if not os.path.isdir(entry):
-                if entry.name.endswith(_MODULE_SUFFIXES) and _is_not_a_way_out(entry):
-                    yield entry.path
-            elif entry.name.endswith((".dist-info", ".egg-info", ".libs")):
+        entries = _entries(folder)
+        yield from _modules(folder, entries)
+        for entry in filter(os.path.isdir, entries):
+            if entry.name.endswith((".dist-info", ".egg-info", ".libs")):
                 if not entry.is_symlink():
                     yield entry.path
             elif entry.name.isidentifier() and entry.name not in _NEVER_PACKAGES:
@@ -89,6 +89,17 @@ def _code_under(root: str) -> Iterator[str]:
                     yield from _package(entry.path)
                 elif depth < _NAMESPACE_DEPTH and not os.path.exists(f"{entry.path}/pyvenv.cfg"):
                     folders.append((entry.path, depth + 1))
+
+
+def _modules(folder: str, entries: list[os.DirEntry[str]]) -> list[str]:
+    """Every child copies every rule, so one for each repair would make a large corpus quadratic."""
+    named = (entry for entry in entries if entry.name.endswith(_MODULE_SUFFIXES))
+    modules = [entry for entry in named if not os.path.isdir(entry) and _is_not_a_way_out(entry)]
+    if len(modules) <= _MANY_MODULES:
+        return [entry.path for entry in modules]
+    if len(modules) == sum(entry.name != "__pycache__" for entry in entries):
+        return [folder]
+    return [entry.path for entry in modules if entry.name.partition(".")[0].isidentifier()]
 
 
 def _package(folder: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ import site
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from .errors import HarnessError
@@ -27,6 +28,8 @@ _CLEAN = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "2",
+    # Otherwise every child looks up the same few symbols again.
+    "LD_BIND_NOW": "1",
 }
 
 
@@ -46,8 +49,11 @@ class Runner:
         hash_seed: int = 0,
         environment: Mapping[str, str] | None = None,
         nursery: Mapping[str, Any] | None = None,
+        jobs: int | None = None,
     ) -> None:
-        """`nursery` is for sealed judging: a repair's `import_roots`, `readable` and `listable`."""
+        """`nursery` is for sealed judging: a repair's `import_roots`, `readable` and `listable`.
+        Past `jobs` at once, a call waits its turn."""
+        self._turn = threading.Semaphore(jobs) if jobs else nullcontext()
         self._nursery = nursery if isolation.fork else None
         self._isolation = isolation
         self._timeout = timeout
@@ -64,7 +70,8 @@ class Runner:
             "PYTHONHASHSEED": str(hash_seed),
         }
         self._requests: dict[tuple[str, tuple[str, ...]], bytes] = {}
-        self._idle: list[Server] = []
+        self._idle: dict[Server, int] = {}
+        """Each with the thread that last used it."""
         self._servers: set[Server] = set()
         self._lock = threading.Lock()
         self._probe_lock = threading.Lock()
@@ -86,7 +93,7 @@ class Runner:
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            servers, self._servers, self._idle = self._servers, set(), []
+            servers, self._servers, self._idle = self._servers, set(), {}
         for server in servers:
             server.stop()
 
@@ -107,6 +114,11 @@ class Runner:
 
     def _run(self, job: Job) -> Trace:
         request = self._request(job) + json.dumps(job.payload).encode() + b"\n"
+        with self._turn:
+            answer = self._ask(request)
+        return read_trace(*answer, self._timeout)
+
+    def _ask(self, request: bytes) -> tuple[int, str, bytes, bytes]:
         server = self._take_server()
         try:
             answer = server.ask(request)
@@ -115,10 +127,10 @@ class Runner:
             raise
         if server.is_sound:
             with self._lock:
-                self._idle.append(server)
+                self._idle[server] = threading.get_ident()
         else:
             self._retire(server)
-        return read_trace(*answer, self._timeout)
+        return answer
 
     def _retire(self, server: Server) -> None:
         with self._lock:
@@ -141,7 +153,12 @@ class Runner:
             if self._closed:
                 raise HarnessError("the run has been stopped")
             if self._idle:
-                return self._idle.pop()
+                # Our last one may still have this case's script compiled.
+                server = max(
+                    reversed(self._idle), key=lambda s: self._idle[s] == threading.get_ident()
+                )
+                del self._idle[server]
+                return server
             server = Server(self._config, self._environment, self._nursery)
             self._servers.add(server)
             return server

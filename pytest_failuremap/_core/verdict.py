@@ -68,8 +68,8 @@ class Verdict:
     def tally(self) -> dict[str, int]:
         total: Counter[str] = Counter()
         for slot in self.heading.slots:
-            if slot in self.results:
-                total.update(self.results[slot].tally)
+            if (result := self.results.get(slot)) and result.tally:
+                total.update(result.tally)
         return dict(total)
 
 

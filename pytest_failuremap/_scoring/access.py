@@ -65,7 +65,8 @@ def _repairs_among(access: Access) -> Iterator[str]:
 
 
 def _is_repair(path: Path) -> bool:
-    return path.parent.name == REPAIRS_FOLDER and path.is_file()
+    """Or a folder that is readable whole because it holds nothing else."""
+    return (path.parent if path.is_file() else path).name == REPAIRS_FOLDER
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

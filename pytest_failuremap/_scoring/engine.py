@@ -37,9 +37,10 @@ class Terms:
 class Engine:
     """Safe to call from several threads. Close it to end the processes that it started."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, jobs: int | None = None) -> None:
+        """At most `jobs` samples are judged at once, however many threads call."""
         self._seal = terms.seal
-        self._context = _ScoringContext(terms)
+        self._context = _ScoringContext(terms, jobs)
         self.isolation = self._context.isolation
         self._ready: OrderedDict[str, _Preparation] = OrderedDict()
         self._lock = threading.Lock()
@@ -132,7 +133,7 @@ class _Preparation:
 class _ScoringContext(Context):
     """Its runner has a nursery for sealed repairs, and it never falls back from the sandbox."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, jobs: int | None) -> None:
         super().__init__(terms.settings)
         nursery = None
         if terms.seal:
@@ -141,7 +142,7 @@ class _ScoringContext(Context):
                 access = sealed_access(self.import_roots, terms.case_files, terms.hidden)
                 nursery.update(readable=access.readable, listable=access.listable)
         limits = self.settings.timeout, self.settings.memory
-        self._runners[None] = Runner(self.isolation, *limits, nursery=nursery)
+        self._runners[None] = Runner(self.isolation, *limits, nursery=nursery, jobs=jobs)
 
     @cached_property
     def isolation(self) -> Isolation:

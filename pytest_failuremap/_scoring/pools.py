@@ -41,8 +41,9 @@ class LocalPool:
 
     def __init__(self, terms: Terms, jobs: int) -> None:
         self.width = jobs
-        self._engine = Engine(terms)
-        self._threads = ThreadPoolExecutor(jobs)
+        self._engine = Engine(terms, jobs)
+        # One more, so that a judge has its next batch while we read the last.
+        self._threads = ThreadPoolExecutor(jobs + 1)
         self.description = f"isolation {self._engine.isolation}"
         try:
             self._engine.probe()

@@ -11,7 +11,22 @@ FINISHED = b"\nfinished\n"
 OUT_OF_MEMORY = b"\nmemory\n"
 OUTPUT_BREAK = b"\0\x1e\0"
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# `json.dumps` would build this afresh for each value.
+_chunks = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None,
+    json.JSONEncoder().default,
+    json.encoder.encode_basestring_ascii,
+    None,
+    ":",
+    ",",
+    False,
+    False,
+    True,
+)
+
+
+def to_json(value: object) -> bytes:
+    return "".join(_chunks(value, 0)).encode()
 
 
 class Channel:
@@ -21,7 +36,7 @@ class Channel:
         self._pid = os.getpid()
 
     def send(self, event: object, *, beat: bool = False) -> None:
-        self.write(_encode(event).encode() + (BEAT + b"\n" if beat else b"\n"))
+        self.write(to_json(event) + (BEAT + b"\n" if beat else b"\n"))
 
     def beat(self) -> None:
         """Tell the parent of progress, which restarts the deadline."""

@@ -9,29 +9,39 @@ from typing import Any, NoReturn
 
 from .channel import BEAT, FINISHED, OUT_OF_MEMORY, READY, Channel
 
+REHEARSALS = 20
+
 _exit = os._exit
 
 
 def find_task(name: str) -> ModuleType:
-    """A module with `run(payload, channel)`. It may have `prepare(payload)` too, for work that is
-    cheaper before the fork, and runs none of the code under test."""
+    """A module with `run(payload, channel)`. A fork server also calls two more, if it has them:
+    `rehearse(channel)` at first, and `prepare(payload)` for work that is cheaper before the fork.
+    Neither may run any of the code under test."""
     return import_module(f"{__package__}.{name}")
 
 
 def limit_resources(memory: int | None) -> None:
-    if sys.platform == "win32":
-        return
+    if sys.platform != "win32":
+        import resource
+
+        for limit, sizes in resource_limits(memory):
+            resource.setrlimit(limit, sizes)
+
+
+def resource_limits(memory: int | None) -> list[tuple[int, tuple[int, int]]]:
+    """Arguments for `setrlimit`."""
     import resource
 
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    limits = [(resource.RLIMIT_CORE, (0, 0))]
     if memory is None:
-        return
+        return limits
     # macOS refuses to cap address space.
-    limits = [resource.RLIMIT_FSIZE, *([] if sys.platform == "darwin" else [resource.RLIMIT_AS])]
-    for limit in limits:
+    for limit in resource.RLIMIT_FSIZE, *([] if sys.platform == "darwin" else [resource.RLIMIT_AS]):
         ceiling = resource.getrlimit(limit)[1]
         size = memory << 20 if ceiling == resource.RLIM_INFINITY else min(memory << 20, ceiling)
-        resource.setrlimit(limit, (size, size))
+        limits.append((limit, (size, size)))
+    return limits
 
 
 def perform(task: ModuleType, payload: Any, import_roots: list[str], channel: Channel) -> NoReturn:

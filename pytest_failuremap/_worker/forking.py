@@ -5,14 +5,14 @@ import fcntl
 import gc
 import json
 import os
-import resource  # noqa: F401 (loaded once here, not in each child)
 import select
+from resource import setrlimit
 from types import ModuleType
 from typing import Any, NoReturn
 
 from . import linux
 from .channel import Channel
-from .child import find_task, limit_resources, perform
+from .child import REHEARSALS, find_task, perform, resource_limits
 from .sealed.orders import NURSERY_DESCRIPTOR, RESET
 from .watch import Abandoned, Watch, kill_group
 
@@ -29,11 +29,13 @@ _PREPARED_BYTES = 20_000
 
 class Forking:
     def __init__(self, config: dict[str, Any], base: str) -> None:
-        self._memory = config["memory"]
+        self._limits = resource_limits(config["memory"])
         self._client = config["client"]
         self._base = base
         confined = config["landlock"] or config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"]) if confined else None
+        if self._sandbox is not None:
+            self._sandbox.drop_capabilities()
         self._rulesets: dict[str, int] = {}
         self._tasks: dict[str, ModuleType] = {}
         self._null = os.open(os.devnull, os.O_RDONLY)
@@ -75,7 +77,9 @@ class Forking:
 
     def _task(self, name: str) -> ModuleType:
         if name not in self._tasks:
-            self._tasks[name] = find_task(name)
+            task = self._tasks[name] = find_task(name)
+            if hasattr(task, "rehearse"):
+                _rehearse(task)
             gc.freeze()  # a collection in a child would otherwise copy all of our pages
         return self._tasks[name]
 
@@ -102,9 +106,9 @@ class Forking:
             _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)  # `signal` would touch many pages
             linux.die_with_parent()
             os.chdir(scratch)
-            limit_resources(self._memory)
+            for limit, sizes in self._limits:
+                setrlimit(limit, sizes)
             if self._sandbox is not None:
-                self._sandbox.drop_capabilities()
                 self._sandbox.enter(ruleset)
             os.dup2(events, _EVENTS, inheritable=False)
             os.dup2(1, _OUTPUT, inheritable=False)
@@ -143,6 +147,14 @@ class Forking:
                 return
             if os.getppid() != self._client:
                 raise Abandoned
+
+
+def _rehearse(task: ModuleType) -> None:
+    """Python rewrites code as it warms up, which in a child would mean copying its pages."""
+    with open(os.devnull, "wb") as null:
+        channel = Channel(null.fileno(), null.fileno())
+        for _ in range(REHEARSALS):
+            task.rehearse(channel)
 
 
 def _has_exited(pid: int) -> bool:

@@ -49,7 +49,13 @@ _REPR = _Repr()
 
 
 def show(value: Any, width: int = 600) -> str:
+    if value is None or type(value) in (bool, float) or _is_small_integer(value):
+        return clip(repr(value), width)
     return clip(without_addresses(_REPR.repr(value)), width)
+
+
+def _is_small_integer(value: Any) -> bool:
+    return type(value) is int and value.bit_length() <= 64
 
 
 def without_addresses(text: str) -> str:

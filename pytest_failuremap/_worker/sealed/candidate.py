@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 from ..case.faults import NoSolve
 from ..case.plain import VALUE_BYTES, NotPlain, reduce
 from ..case.repair import load_source, visible_names
+from ..channel import to_json
 from ..child import limit_resources
 from .errors import error_parts
 from .frames import MOST_BYTES, receive, send
@@ -30,10 +31,6 @@ OUR_FRAMES = 16
 _QUESTIONS: dict[str, Callable[..., Any]] = {
     question.__name__: question for question in (bool, getattr, iter, len, next, str)
 }
-# `json.dumps` would build this afresh for each reply.
-_chunks = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
-    None, None, json.encoder.encode_basestring_ascii, None, ":", ",", False, False, True
-)
 
 
 class Candidate:
@@ -51,7 +48,7 @@ class Candidate:
                 reply = self._load(*data)
             else:
                 reply = self._ask(question, *data)
-            message = "".join(_chunks(reply, 0)).encode()
+            message = to_json(reply)
             if len(message) > MOST_BYTES:
                 raise Stranded(f"a value over the limit of {VALUE_BYTES >> 20} MB")
         except Stranded as error:

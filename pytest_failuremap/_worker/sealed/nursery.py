@@ -16,17 +16,17 @@ from typing import Any, NamedTuple, NoReturn
 
 from .. import linux, scratch
 from ..case.repair import MODULE_NAME
-from ..child import limit_resources
+from ..child import REHEARSALS, limit_resources
 from ..watch import kill_group, kill_orphans
 from . import frames
 from .candidate import OUR_FRAMES, Candidate, serve
 from .orders import END, NEXT, RESET
 from .quick import parts_of
 
-_SPARES = 2
+# A fork makes us fault on each page that we next touch, so several in a row cost less each.
+_FEWEST_SPARES, _MOST_SPARES = 2, 6
 _LINE = 3
 _MOST_DESCRIPTORS = 1024
-_REHEARSALS = 20
 
 
 class _Room(NamedTuple):
@@ -52,7 +52,7 @@ class Nursery:
         """Only a child ever uses this, and then its own copy."""
         self._may_fork = not config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"])
-        self._free = [self._room(config, name) for name in range(_SPARES + 1)]
+        self._free = [self._room(config, name) for name in range(_MOST_SPARES + 1)]
         self._working: _Child | None = None
         self._spares: list[_Child] = []
         if config["landlock"] or config["seccomp"]:
@@ -87,16 +87,15 @@ class Nursery:
         return room
 
     def _hand_over(self) -> None:
-        if self._working:
-            os.kill(self._working.pid, 9)
         child = self._spares.pop(0) if self._spares else self._fork()
         rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", child.line.fileno()))
         self._control.sendmsg([NEXT], [rights])
         child.line.close()
         self._end_working()
         self._working = child
-        while len(self._spares) < _SPARES:
-            self._spares.append(self._fork())
+        if len(self._spares) < _FEWEST_SPARES:
+            while len(self._spares) < _MOST_SPARES:
+                self._spares.append(self._fork())
 
     def _end_working(self) -> int:
         """Returns its exit code, which our signal does not change if it was leaving already."""
@@ -174,7 +173,7 @@ def _rehearse() -> None:
     load: Any = ("load", (prelude, [], compile(source, "<rehearsal>", "exec"), "solve"))
     call: Any = ("quick", (args, {}, parts_of([*args])))
     candidate, (reading, writing) = Candidate(), os.pipe()
-    for request in (load, call) * _REHEARSALS:
+    for request in (load, call) * REHEARSALS:
         frames.send(writing, marshal.dumps(request))
         candidate.answer(frames.receive(reading))
     os.close(reading)

@@ -53,6 +53,7 @@ class Runner:
     ) -> None:
         """`nursery` is for sealed judging: a repair's `import_roots`, `readable` and `listable`.
         Past `jobs` at once, a call waits its turn."""
+        self._has_cores_to_spare = jobs is not None and 2 * jobs <= spare_cores() + 1
         self._turn = threading.Semaphore(jobs) if jobs else nullcontext()
         self._nursery = nursery if isolation.fork else None
         self._isolation = isolation
@@ -69,7 +70,7 @@ class Runner:
             **(_clean_environment() if environment is None else environment),
             "PYTHONHASHSEED": str(hash_seed),
         }
-        self._requests: dict[tuple[str, tuple[str, ...]], bytes] = {}
+        self._requests: dict[tuple[str, tuple[str, ...], bool], bytes] = {}
         self._idle: dict[Server, int] = {}
         """Each with the thread that last used it."""
         self._servers: set[Server] = set()
@@ -138,14 +139,15 @@ class Runner:
         server.stop()
 
     def _request(self, job: Job) -> bytes:
-        key = (job.task, job.import_roots)
+        settles = job.settles and self._has_cores_to_spare
+        key = (job.task, job.import_roots, settles)
         if key not in self._requests:
             access = access_for(job.import_roots) if self._isolation.landlock else None
             groups = (access.readable, access.listable) if access else ((), ())
             # One string, so that the server can look its ruleset up without taking it apart.
             paths = "\0\0".join("\0".join(group) for group in groups)
             header = {"task": job.task, "import_roots": job.import_roots, "access": paths}
-            self._requests[key] = json.dumps(header).encode() + b"\n"
+            self._requests[key] = json.dumps({**header, "settles": settles}).encode() + b"\n"
         return self._requests[key]
 
     def _take_server(self) -> Server:

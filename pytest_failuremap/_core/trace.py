@@ -24,6 +24,8 @@ class Job:
     """A module in `_worker`, whose `run(payload, channel)` is called in the child."""
     payload: Mapping[str, Any]
     import_roots: tuple[str, ...] = ()
+    settles: bool = False
+    """The child keeps to the core that it starts on, if there are cores to spare."""
 
 
 @dataclass(frozen=True)

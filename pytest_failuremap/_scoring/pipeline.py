@@ -17,7 +17,7 @@ from .subject import Subject
 from .tally import Tally
 
 # Long enough to spread a judge's start thinly, and short enough to lose little to a kill.
-_BATCH_SECONDS = 0.3
+_BATCH_SECONDS = 0.5
 _FIRST_BATCH, _LARGEST_BATCH = 4, 256
 _BATCH_CHARACTERS = 1 << 20
 # While one slow batch holds up the output, the others may run this far ahead.

@@ -83,7 +83,9 @@ class Seal:
     ) -> tuple[list[Trace], Trace | None]:
         """The samples that the judge saw to an end, and the one during which it ended, if any."""
         payload = {**self._payload, "samples": sources, "skip": skip, "careful": careful}
-        whole = self._context.runner().run(Job("sealed.judge", payload, self._context.import_roots))
+        # A retry, being a single sample, is free to leave a core that has become busy.
+        job = Job("sealed.judge", payload, self._context.import_roots, settles=len(sources) > 1)
+        whole = self._context.runner().run(job)
         traces: list[Trace] = []
         events: list[Any] = []
         has_left = whole.ending == "finished"

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from . import linux
 from .channel import Channel
 from .child import REHEARSALS, find_task, perform, resource_limits
+from .sealed import cores
 from .sealed.orders import NURSERY_DESCRIPTOR, RESET
 from .watch import Abandoned, Watch, kill_group
 
@@ -58,6 +59,8 @@ class Forking:
         try:
             pid = os.fork()
             if pid == 0:
+                if job["settles"]:
+                    cores.settle()
                 self._confine(child_events, child_output, scratch, ruleset, nursery)
                 perform(task, arguments, job["import_roots"], Channel(_EVENTS, _OUTPUT))
             os.close(child_events)

@@ -26,12 +26,14 @@ class Forked:
         self._nursery = _socket.socket(fileno=NURSERY_DESCRIPTOR)
         self._line: int | None = None
         self._is_ordered = False
+        core, *others = os.sched_getaffinity(0)
+        self._next = NEXT if others else NEXT + b"%d" % core
 
     def order(self) -> None:
         if not self._is_ordered:
             self._is_ordered = True
             with suppress(OSError):  # `start` will find that the nursery has gone
-                self._nursery.send(NEXT)
+                self._nursery.send(self._next)
 
     def start(self) -> tuple[int, int]:
         self._is_ordered = False

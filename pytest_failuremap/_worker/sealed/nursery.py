@@ -20,12 +20,13 @@ from ..child import REHEARSALS, limit_resources
 from ..watch import kill_group, kill_orphans
 from . import frames
 from .candidate import OUR_FRAMES, Candidate, serve
+from .cores import Cores
 from .orders import END, NEXT, RESET
 from .quick import parts_of
 
-# A fork makes us fault on each page that we next touch, so several in a row cost less each.
-_FEWEST_SPARES, _MOST_SPARES = 2, 6
+_SPARES = 2
 _LINE = 3
+_LONGEST_ORDER = 8
 _MOST_DESCRIPTORS = 1024
 
 
@@ -52,15 +53,17 @@ class Nursery:
         """Only a child ever uses this, and then its own copy."""
         self._may_fork = not config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"])
-        self._free = [self._room(config, name) for name in range(_MOST_SPARES + 1)]
+        self._free = [self._room(config, name) for name in range(_SPARES + 1)]
+        self._cores = Cores()
         self._working: _Child | None = None
         self._spares: list[_Child] = []
         if config["landlock"] or config["seccomp"]:
             self._sandbox.drop_capabilities()
 
     def serve(self) -> None:
-        while order := self._control.recv(1):
-            if order == NEXT:
+        while order := self._control.recv(_LONGEST_ORDER):
+            if order.startswith(NEXT):
+                self._cores.follow(int(order[1:]) if order[1:].isdigit() else None)
                 self._hand_over()
             elif order == END:
                 self._control.send(b"%d" % self._end_working())
@@ -88,20 +91,21 @@ class Nursery:
 
     def _hand_over(self) -> None:
         child = self._spares.pop(0) if self._spares else self._fork()
+        self._cores.put_to_work(child.pid)
         rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", child.line.fileno()))
         self._control.sendmsg([NEXT], [rights])
         child.line.close()
         self._end_working()
         self._working = child
-        if len(self._spares) < _FEWEST_SPARES:
-            while len(self._spares) < _MOST_SPARES:
-                self._spares.append(self._fork())
+        while len(self._spares) < _SPARES:
+            self._spares.append(self._fork())
 
     def _end_working(self) -> int:
         """Returns its exit code, which our signal does not change if it was leaving already."""
         child, self._working = self._working, None
         if child is None:
             return 0
+        self._cores.retire(child.pid)
         kill_group(child.pid) if self._may_fork else os.kill(child.pid, 9)
         status = os.waitpid(child.pid, 0)[1]
         child.line.close()

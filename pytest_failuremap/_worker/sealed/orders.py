@@ -4,7 +4,8 @@ NURSERY_DESCRIPTOR = 5
 """Where a judge finds that socket."""
 
 NEXT = b"n"
-"""End the child at work, and answer with a socket to a fresh one."""
+"""End the child at work, and answer with a socket to a fresh one. A judge that keeps to one core
+adds its number."""
 END = b"e"
 """End the child at work, and answer with its exit code."""
 RESET = b"r"

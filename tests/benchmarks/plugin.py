@@ -1,7 +1,7 @@
 """What the plugin costs: python tests/benchmarks/plugin.py [overhead] [scale] [archive] [startup]
 
 overhead  500 repaired cases, beside as many items that do nothing and a `python` for each stage
-scale     2,000 and 20,000 open cases, one item a check
+scale     2,000 and 20,000 repaired cases, one item a check
 archive   100,000 open cases, one item a contract: time and peak memory
 startup   pytest on an empty project, with the plugin loaded but unused, and without it
 
@@ -111,21 +111,29 @@ def run_cases(root, *args):
     return run_pytest(root, "-p", PLUGIN, "--failuremap", "cases", *args)
 
 
-def overhead(root, count=500, rounds=3):
+def run_scripts(paths):
+    start = time.perf_counter()
+    for path in paths:
+        subprocess.run([sys.executable, path], stdout=subprocess.DEVNULL, check=False)
+    return time.perf_counter() - start
+
+
+def overhead(root, count=500, rounds=5):
     write_corpus(root, count)
     (root / "nothing.py").write_text(DO_NOTHING)
-    ours, nothing = [], []
-    for _ in range(rounds):
-        ours.append(run_cases(root, "--failuremap-isolation=sandbox"))
-        nothing.append(run_pytest(root, "-p", "nothing", "cases"))
-    scripts = [root / f"{number}-{stage}.py" for number in range(count) for stage in STAGES]
+    (root / ".scripts").mkdir()
+    scripts = [
+        root / f".scripts/{number}-{stage}.py" for number in range(count) for stage in STAGES
+    ]
     for path in scripts:
         number, stage = path.stem.split("-")
         path.write_text(script_and_observations(int(number), stage)[0])
-    start = time.perf_counter()
-    for path in scripts:
-        subprocess.run([sys.executable, path], stdout=subprocess.DEVNULL, check=False)
-    plain = time.perf_counter() - start
+    ours, nothing, scripted = [], [], []
+    for _ in range(rounds):
+        ours.append(run_cases(root, "--failuremap-isolation=sandbox"))
+        nothing.append(run_pytest(root, "-p", "nothing", "cases"))
+        scripted.append(run_scripts(scripts))
+    plain = statistics.median(scripted)
     median, base = (statistics.median(run[0] for run in runs) for runs in (ours, nothing))
     print(f"failuremap, sandbox on   {median:6.2f} s  {ours[0][2]}")
     print(f"items that do nothing    {base:6.2f} s  ours takes {median / base:.2f} times as long")
@@ -135,7 +143,7 @@ def overhead(root, count=500, rounds=3):
 def scale(root):
     times = []
     for count in (2_000, 20_000):
-        write_corpus(root / str(count), count, repaired=False)
+        write_corpus(root / str(count), count)
         seconds, megabytes, last_line = run_cases(root / str(count))
         times.append(seconds)
         print(f"{count:7,} cases  {seconds:6.1f} s  {megabytes:5.0f} MB  {last_line}", flush=True)

@@ -9,6 +9,7 @@ import pytest
 
 from pytest_failuremap._core import isolation
 from pytest_failuremap._core.errors import InputError
+from pytest_failuremap._core.readable import access_for
 
 ACTIONS = {
     "write outside": "open(HOME + '/new', 'w')",
@@ -99,6 +100,24 @@ def test_an_older_kernel_gets_what_it_supports(cases, targets, monkeypatch, supp
     for action, is_guarded in zip(("write outside", "tcp"), support, strict=True):
         result = result_of(cases, ACTIONS[action], "auto", **targets)
         assert result.status == ("exception" if is_guarded else "passed")
+
+
+@pytest.mark.usefixtures("needs_sandbox")
+@pytest.mark.parametrize("has_other_files", [False, True])
+def test_rules_do_not_grow_with_the_repairs(cases, has_other_files):
+    def add_repairs(count):
+        for number in range(count):
+            cases.write(f"cases/repairs/PG-{number + 2}.py", "")
+        return len(access_for([str(cases.root)]).readable)
+
+    cases.write("cases/repairs/helper.py", "")
+    if has_other_files:
+        notes = cases.write("cases/repairs/.env", "")
+    assert add_repairs(150) == add_repairs(300)
+    assert result_of(cases, "import helper").status == "passed"
+    if has_other_files:
+        refused = result_of(cases, "open(NOTES)", NOTES=str(notes))
+        assert refused.message.startswith("raised PermissionError")
 
 
 def test_asking_for_a_sandbox_that_cannot_be_had(monkeypatch):

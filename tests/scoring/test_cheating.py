@@ -70,6 +70,22 @@ def test_files_that_hold_answers_are_closed(write_case, write_samples, score, re
     assert all("PermissionError" in result["message"] for result in others)
 
 
+@pytest.mark.parametrize("is_on_path", [False, True])
+def test_a_folder_full_of_repairs_is_closed(
+    write_case, write_samples, score, results, pytester, monkeypatch, is_on_path
+):
+    write_case(**SECRET)
+    folder = pytester.mkdir("other") / "repairs"
+    folder.mkdir()
+    for number in range(150):
+        (folder / f"D_{number}.py").write_text(SECRET["fixed"])
+    if is_on_path:
+        monkeypatch.setenv("PYTHONPATH", str(folder))
+    write_samples([f"def solve(x): return open({str(folder / 'D_1.py')!r}).read()"])
+    assert score().code == 0
+    assert "PermissionError" in results()[0]["message"]
+
+
 def test_cases_inside_a_package_cannot_be_sealed(write_case, sandbox):
     path = write_case()
     path.with_name("__init__.py").touch()

@@ -1,0 +1,30 @@
+import gc
+
+import pytest
+
+
+@pytest.mark.parametrize("has_own_tests", [False, True])
+def test_the_collector_is_left_as_it_was(cases, pytester, has_own_tests):
+    cases.short()
+    before = gc.get_threshold()
+    if has_own_tests:
+        pytester.makepyfile(
+            f"""
+            import gc, weakref
+
+            class Ring:
+                def __init__(self):
+                    self.next = self
+
+            made_at_import = [Ring()]
+
+            def test_own():
+                gone = weakref.ref(made_at_import.pop())
+                gc.collect()
+                assert (gone(), gc.get_threshold()) == (None, {before})
+            """
+        )
+    made_before = []
+    assert pytester.runpytest_inprocess("--failuremap").ret == 0
+    assert gc.get_threshold() == before
+    assert any(found is made_before for found in gc.get_objects())

@@ -6,7 +6,6 @@ be a tenth of a run. Tests of the user's own run with the collector as it was.
 
 from __future__ import annotations
 
-import atexit
 import gc
 
 import pytest
@@ -30,9 +29,6 @@ class Garbage:
         elif session.items:
             gc.freeze()
             self._has_frozen = True
-            # The collection at exit would only take the items apart, one by one.
-            atexit.unregister(gc.freeze)
-            atexit.register(gc.freeze)
 
     def _restore(self) -> None:
         if gc.get_threshold()[0] == _ALLOCATIONS_BETWEEN_COLLECTIONS:

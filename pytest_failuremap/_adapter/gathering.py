@@ -83,6 +83,8 @@ class Gathering:
                 self._gathered.setdefault((heading.path, heading.id), _Gathered(heading))
             in_order = sorted(self._gathered.items())
             self.verdicts = [Verdict(each.heading, each.results) for _, each in in_order]
+        if account["is_empty_shard"] and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
         only_set_up = session.config.getoption("setuponly", False)
         if self.has_run and self._unheard and session.exitstatus == 0 and not only_set_up:
             self.lost = self._summary.lost = sorted(self._unheard)

@@ -75,7 +75,13 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
         with _progress(survey.count) as advance:
             pipeline = Pipeline(pool, results, Fingerprints(terms), advance)
             found = read_samples(samples, args.samples)
-            pipeline.run(((s, corpus.subject(s.task_id)) for s in found), survey.count)
+            try:
+                pipeline.run(((s, corpus.subject(s.task_id)) for s in found), survey.count)
+            except KeyboardInterrupt:
+                print(
+                    "\nInterrupted. To keep what is done and go on, add --resume.", file=sys.stderr
+                )
+                raise
 
     summary = {**pipeline.tally.summary(ks, len(corpus)), "sealed": terms.seal}
     print("\n".join(summary_lines(summary)))

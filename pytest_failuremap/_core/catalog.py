@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,11 @@ from .contract import Contract
 from .document import Document
 from .errors import InputError
 from .files import absolute
-from .ledger import LEDGER_NAMES
+from .ledger import LEDGER_NAMES, LEDGER_SCHEMA
 from .limits import FAULTS, STRAYS, too_many
 from .names import slug
 from .reading import find_files, read_documents
-from .schema import Validator, refuse_newer_version, with_common_keys
+from .schema import PROSE_KEYS, Validator, refuse_newer_version, with_common_keys
 from .text import suggestion
 
 Kinds = Sequence[type[Contract]]
@@ -104,12 +105,14 @@ class Catalog:
                 if adopted := kind.adopt(document):
                     return kind(adopted, self.context)
             _refuse_misspelt_kind_key(document, kinds)
+            _refuse_misnamed_ledger(document)
+            _refuse_wrapped_contracts(document, kinds)
             return None
         kind = _named_kind(document, kinds)
         refuse_newer_version(document)
         if kind not in self._validators:
             self._validators[kind] = Validator(with_common_keys(kind.kind, kind.schema))
-        return kind(self._validators[kind].validate(document), self.context)
+        return kind(self._validators[kind].validate(_without_blanks(document)), self.context)
 
     def _claim_id(self, contract: Contract, position: int) -> None:
         document, name = contract.document, slug(contract.id)
@@ -135,6 +138,12 @@ def only_contracts(found: Iterable[Contract | InputError]) -> Iterator[Contract]
         yield contract
 
 
+def _without_blanks(document: Document) -> Document:
+    """A `title:` with nothing after it is no title. Any other blank may be a lost setting."""
+    data = {k: v for k, v in document.data.items() if v is not None or k not in PROSE_KEYS}
+    return document if len(data) == len(document.data) else replace(document, data=data)
+
+
 def _named_kind(document: Document, kinds: Kinds) -> type[Contract]:
     name = document.data["failuremap"]
     for kind in kinds:
@@ -155,6 +164,32 @@ def _refuse_misspelt_kind_key(document: Document, kinds: Kinds) -> None:
         ]
         if slips or "failuremap" in data or (len(required) > 1 and data.keys() >= set(required)):
             raise _not_a_contract(document)
+
+
+def _refuse_misnamed_ledger(document: Document) -> None:
+    """To pass over it would make a draft of every repair that it marks."""
+    keys = document.data.keys()
+    is_ledger = "expect_pass" in keys and keys <= LEDGER_SCHEMA["properties"].keys()
+    if is_ledger and document.path.name not in LEDGER_NAMES:
+        problem = "this looks like a ledger, but is not named as one, so its marks do not hold"
+        raise document.error(problem, f"Rename it to {LEDGER_NAMES[0]}.")
+
+
+def _refuse_wrapped_contracts(document: Document, kinds: Kinds) -> None:
+    """As in `{"records": [...]}`, which would be a whole archive passed over."""
+    for key, value in document.data.items():
+        if isinstance(value, list) and value and isinstance(first := value[0], dict):
+            inner = replace(document, data=first, defect=None)
+            if any(_is_of_kind(inner, kind) for kind in kinds):
+                remedy = "Make this list the whole file."
+                raise document.error("contracts are not read from inside a key", remedy, at=(key,))
+
+
+def _is_of_kind(document: Document, kind: type[Contract]) -> bool:
+    try:
+        return document.data.get("failuremap") == kind.kind or kind.adopt(document) is not None
+    except InputError:
+        return False
 
 
 def _not_a_contract(document: Document) -> InputError:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from .exhibits import Exhibit
 from .result import Result
+from .schema import PROSE_KEYS
 
 if TYPE_CHECKING:
     from .context import Context
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 Standing = Literal["open", "draft", "expected-pass"]
 
-_DESCRIPTIVE_KEYS = frozenset({"title", "category", "family", "description", "version"})
+_DESCRIPTIVE_KEYS = frozenset({*PROSE_KEYS, "version"})
 
 
 @dataclass(frozen=True, slots=True)

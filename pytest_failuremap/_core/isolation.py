@@ -10,6 +10,7 @@ from .errors import InputError
 
 START_METHOD_VARIABLE = "FAILUREMAP_START_METHOD"
 _LANDLOCK_GOVERNS_TRUNCATION = 3
+_INSTEAD = "ask for the isolation level `process`."
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ def choose_isolation(level: str) -> Isolation:
     if level == "process":
         return Isolation(fork, not_in_force=tuple(gaps))
     landlock, seccomp = kernel_support() if fork else (0, False)
+    if not fork and level == "sandbox":
+        reason = (
+            f"{START_METHOD_VARIABLE} is `spawn`" if sys.platform == "linux" else "it needs Linux"
+        )
+        raise InputError(f"the sandbox cannot be had here: {reason}", f"To go without, {_INSTEAD}")
     if not fork:
         gaps.append("the sandbox (it needs Linux and fork)")
     if fork and not landlock:
@@ -53,7 +59,7 @@ def choose_isolation(level: str) -> Isolation:
     if level == "sandbox" and isolation.level != "sandbox":
         raise InputError(
             f"the sandbox cannot be had here, for want of {' and '.join(gaps)}",
-            "Use Linux 5.13 or later with Landlock on, or ask for the isolation level `process`.",
+            f"Use Linux 5.13 or later with Landlock on, or {_INSTEAD}",
         )
     return isolation
 

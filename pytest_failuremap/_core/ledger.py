@@ -12,7 +12,7 @@ from .errors import InputError
 from .names import slug
 from .schema import Validator, load_schema, refuse_newer_version
 
-LEDGER_NAMES = ("failuremap.yaml", "failuremap.yml")
+LEDGER_NAMES = ("failuremap.yaml", "failuremap.yml", "failuremap.YAML", "failuremap.YML")
 LEDGER_SCHEMA = load_schema(Path(__file__).with_name("ledger.schema.json"))
 
 

@@ -44,6 +44,8 @@ class MarkAudit:
             ledger = self._context.ledger(path.parent)
         except InputError as error:
             return [("invalid", error)]
+        if ledger and ledger.path != path and _is_another_spelling(path, ledger.path):
+            return []  # it is audited under that one
         if ledger is None or ledger.path != path:
             remedy = f"Merge it into {LEDGER_NAMES[0]}."
             place = self._context.show(path)
@@ -104,3 +106,8 @@ class MarkAudit:
         catalog = Catalog(self._context)
         for path in find_files(folder):
             yield from (c for c in catalog.read(path, kinds_at(path)) if isinstance(c, Contract))
+
+
+def _is_another_spelling(path: Path, other: Path) -> bool:
+    """Of one file, where the file system ignores case."""
+    return path.name.lower() == other.name.lower() and path.exists() and path.samefile(other)

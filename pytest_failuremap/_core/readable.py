@@ -42,14 +42,15 @@ class Access:
     """Folders whose names an import must list, but whose other files stay closed."""
 
 
-def access_for(import_roots: Iterable[str]) -> Access:
-    """The interpreter's own files, and the code under `import_roots` and in editable installs."""
+def access_for(import_roots: Iterable[str], *, exact: bool = False) -> Access:
+    """The interpreter's own files, and the code under `import_roots` and in editable installs.
+    If `exact`, each module outside a package is named, however many there are."""
     sites = [*site.getsitepackages(), *([site.USER_SITE] if site.USER_SITE else [])]
     libraries = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"), *sites]
     libraries += [os.path.join(sys.base_prefix, name) for name in ("lib", "share/zoneinfo")]
     libraries += [str(Path(__file__).parent.parent / "_worker")]
     roots = list(dict.fromkeys([*import_roots, *_linked_roots(sites)]))
-    code = [path for root in roots for path in _code_under(root)]
+    code = [path for root in roots for path in _code_under(root, exact)]
     return Access(tuple(dict.fromkeys([*_SYSTEM, *libraries, *code])), tuple(roots))
 
 
@@ -70,7 +71,7 @@ def _linked_roots(sites: list[str]) -> Iterator[str]:
                 continue
 
 
-def _code_under(root: str) -> Iterator[str]:
+def _code_under(root: str, exact: bool) -> Iterator[str]:
     if os.path.isfile(root):  # a zip archive
         yield root
     folders = deque([(root, 0)])
@@ -79,7 +80,7 @@ def _code_under(root: str) -> Iterator[str]:
             return
         folder, depth = folders.popleft()
         entries = _entries(folder)
-        yield from _modules(folder, entries)
+        yield from _modules(folder, entries, exact)
         for entry in filter(os.path.isdir, entries):
             if entry.name.endswith((".dist-info", ".egg-info", ".libs")):
                 if not entry.is_symlink():
@@ -91,14 +92,14 @@ def _code_under(root: str) -> Iterator[str]:
                     folders.append((entry.path, depth + 1))
 
 
-def _modules(folder: str, entries: list[os.DirEntry[str]]) -> list[str]:
+def _modules(folder: str, entries: list[os.DirEntry[str]], exact: bool) -> list[str]:
     """Every child copies every rule, so one for each repair would make a large corpus quadratic."""
     named = (entry for entry in entries if entry.name.endswith(_MODULE_SUFFIXES))
     modules = [entry for entry in named if not os.path.isdir(entry) and _is_not_a_way_out(entry)]
-    if len(modules) <= _MANY_MODULES:
+    if exact or len(modules) <= _MANY_MODULES:
         return [entry.path for entry in modules]
     if len(modules) == sum(entry.name != "__pycache__" for entry in entries):
-        return [folder]
+        return [folder, *(entry.path for entry in modules if entry.is_symlink())]
     return [entry.path for entry in modules if entry.name.partition(".")[0].isidentifier()]
 
 

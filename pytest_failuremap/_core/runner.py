@@ -28,8 +28,6 @@ _CLEAN = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "2",
-    # Otherwise every child looks up the same few symbols again.
-    "LD_BIND_NOW": "1",
 }
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
 
 FORMAT_VERSION = 1
+PROSE_KEYS = ("title", "category", "family", "description")
 
 _TEXT = {"type": "string"}
 _TYPE_WORDS = {
@@ -47,7 +48,7 @@ def with_common_keys(kind: str, schema: Mapping[str, Any]) -> dict[str, Any]:
         "failuremap": {"const": kind},
         "version": {"const": FORMAT_VERSION, "description": "The version of this format."},
         "id": {**_TEXT, "description": "The contract's identity, in node ids and in the ledger."},
-        **dict.fromkeys(("title", "category", "family", "description"), _TEXT),
+        **dict.fromkeys(PROSE_KEYS, _TEXT),
     }
     return {
         "type": "object",
@@ -148,8 +149,11 @@ def _reword(error: ValidationError, document: Document) -> InputError:
         problem = f"must be {' or '.join(_TYPE_WORDS.get(t, t) for t in types)}, not {found}"
     elif keyword in ("enum", "const"):
         choices = [str(choice) for choice in (rule if keyword == "enum" else [rule])]
+        if isinstance(value, str) and value in choices:
+            found, hint = f"the text {found}", "Remove the quotes."
+        else:
+            hint = suggestion(str(value), choices) or hint
         problem = f"must be {' or '.join(choices)}, not {found}"
-        hint = suggestion(str(value), choices) or hint
     elif keyword in _BOUND_WORDS:
         problem = f"must be {_BOUND_WORDS[keyword]} {rule:,}, not {found}"
     elif keyword.startswith("min") and rule == 1:

@@ -97,8 +97,8 @@ class Report:
         if failed := self.outcomes["failed"]:
             contracts = plural(self.states["failing"], "contract")
             reasons.append(f"{plural(failed, 'check')} failed in {contracts}")
-        if objections := self.findings("fails"):
-            reasons.append(f"the gate has {plural(len(objections), 'objection')}")
+        if failing := self.findings("fails"):
+            reasons.append(f"the gate failed for {plural(len(failing), 'reason')}")
         if self.other_failures:
             reasons.append(f"{plural(len(self.other_failures), 'other test')} failed")
         judged = sum(self.outcomes[outcome] for outcome in ("passed", "xfailed", "failed"))

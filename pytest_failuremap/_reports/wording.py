@@ -13,7 +13,7 @@ def explanation(report: Report) -> str:
     clauses = report.reasons
     if not clauses:
         clauses = [f"no check failed in {plural(len(report.verdicts), 'contract')}"]
-        clauses += ["the gate has no objection"] if report.gate else []
+        clauses += ["the gate passed"] if report.gate else []
     if waived := report.findings("waived"):
         clauses.append(f"{plural(len(waived), 'change')} waived")
     text = "; ".join(clauses)

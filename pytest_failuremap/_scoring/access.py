@@ -18,7 +18,7 @@ def sealed_access(
     import_roots: Iterable[str], case_files: Iterable[str], hidden: Iterable[str]
 ) -> Access:
     """`hidden` names more files and folders. Raises InputError if a case file would be open."""
-    access = access_for(import_roots)
+    access = access_for(import_roots, exact=True)
     readable = dict.fromkeys(map(os.path.realpath, access.readable))
     for file in case_files:
         path = Path(os.path.realpath(file))
@@ -65,8 +65,7 @@ def _repairs_among(access: Access) -> Iterator[str]:
 
 
 def _is_repair(path: Path) -> bool:
-    """Or a folder that is readable whole because it holds nothing else."""
-    return (path.parent if path.is_file() else path).name == REPAIRS_FOLDER
+    return path.parent.name == REPAIRS_FOLDER and path.is_file()
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

@@ -16,7 +16,8 @@ from .samples import Sample
 from .subject import Subject
 from .tally import Tally
 
-# Long enough to spread a judge's start thinly, and short enough to lose little to a kill.
+# Long enough to spread a judge's start thinly, and short enough to lose little to a kill. It
+# includes the wait for a judge.
 _BATCH_SECONDS = 0.5
 _FIRST_BATCH, _LARGEST_BATCH = 4, 256
 _BATCH_CHARACTERS = 1 << 20

@@ -35,8 +35,6 @@ class Forking:
         self._base = base
         confined = config["landlock"] or config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"]) if confined else None
-        if self._sandbox is not None:
-            self._sandbox.drop_capabilities()
         self._rulesets: dict[str, int] = {}
         self._tasks: dict[str, ModuleType] = {}
         self._null = os.open(os.devnull, os.O_RDONLY)
@@ -112,6 +110,7 @@ class Forking:
             for limit, sizes in self._limits:
                 setrlimit(limit, sizes)
             if self._sandbox is not None:
+                self._sandbox.drop_capabilities()
                 self._sandbox.enter(ruleset)
             os.dup2(events, _EVENTS, inheritable=False)
             os.dup2(1, _OUTPUT, inheritable=False)

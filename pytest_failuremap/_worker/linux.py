@@ -12,6 +12,7 @@ _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _SET_PDEATHSIG, _SET_SECCOMP, _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVS = 1, 22, 36, 38
 _FILTER_MODE = 2
 _SIGKILL = 9
+_CAPABILITY_HEADER, _NO_CAPABILITIES = struct.pack("=Ii", 0x20080522, 0), bytes(24)
 
 _WRITE_FILE, _READ_FILE, _READ_DIR = 1 << 1, 1 << 2, 1 << 3
 _REMOVE_DIR, _REMOVE_FILE, _MAKE_DIR, _MAKE_FILE = 1 << 4, 1 << 5, 1 << 7, 1 << 8
@@ -70,7 +71,6 @@ class Sandbox:
         self._words = memoryview(self._steps).cast("B").cast("I") if steps else None
         self._pid_words = seccomp.pid_words(steps) if steps else []
         self._capset = seccomp.syscall_number("capset") if seccomp.is_supported_processor() else 0
-        self._capability_header = ctypes.create_string_buffer(struct.pack("=Ii", 0x20080522, 0))
         _checked("no_new_privs", _prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 
     def ruleset(self, readable: list[str], listable: list[str], writable: list[str]) -> int | None:
@@ -93,8 +93,8 @@ class Sandbox:
 
     def drop_capabilities(self) -> None:
         """Give up root's powers, here and in every later child. Do this before `enter`."""
-        if self._capset:
-            _checked("capset", _syscall(self._capset, self._capability_header, bytes(24), 0, 0))
+        if self._capset and _bare_syscall(self._capset, _CAPABILITY_HEADER, _NO_CAPABILITIES):
+            raise _failure("capset")
 
     def enter(self, ruleset: int | None) -> None:
         if ruleset is not None and _bare_syscall(_RESTRICT_SELF, ruleset, 0):

@@ -141,13 +141,16 @@ def overhead(root, count=500, rounds=5):
 
 
 def scale(root):
-    times = []
-    for count in (2_000, 20_000):
+    times = {2_000: [], 20_000: []}
+    for count in times:
         write_corpus(root / str(count), count)
+    # The long run averages the machine's drift, so short ones stand on both sides of it.
+    for count in (*[2_000] * 3, 20_000, *[2_000] * 3):
         seconds, megabytes, last_line = run_cases(root / str(count))
-        times.append(seconds)
+        times[count].append(seconds)
         print(f"{count:7,} cases  {seconds:6.1f} s  {megabytes:5.0f} MB  {last_line}", flush=True)
-    print(f"ten times the cases take {times[1] / times[0]:.1f} times as long")
+    small, large = map(statistics.mean, times.values())
+    print(f"ten times the cases take {large / small:.1f} times as long")
 
 
 def archive(root, count=100_000):

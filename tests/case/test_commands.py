@@ -54,6 +54,15 @@ def test_mark_and_unmark(cases, cli, pytester):
     pytester.runpytest("--failuremap", "cases").assert_outcomes(passed=6, xfailed=4)
 
 
+@pytest.mark.parametrize("mark", ["PG-001", "all"])
+def test_unmark_names_a_mark_that_it_cannot_remove(cases, cli, pytester, mark):
+    pytester.makeini(f"[pytest]\nfailuremap_expect_pass = {mark}\n")
+    cases.short()
+    cases.repair()
+    ran = cli("unmark", "PG-001")
+    assert (ran.code, "failuremap_expect_pass" in ran.err) == (2, True)
+
+
 def test_unmark_removes_a_mark_that_outlived_its_case(cases, cli):
     ledger = cases.write("cases/failuremap.yaml", "expect_pass: [gone, other]\n")
     assert cli("unmark", "gone").code == 0

@@ -67,6 +67,8 @@ def test_traces_as_people_save_them(content):
             "has a decimal point, and other cells have a decimal comma",
         ),
         ("previous_y\tnext_y\n1,234\t2\n", "a decimal comma or a thousands separator"),
+        ("previous_y;next_y\n1.000;1.900\n", "a decimal point or a thousands separator"),
+        ("previous_y;next_y\n1.000;1,900\n", "or a thousands separator"),
         ("previous_y,next_y,Next Y\n1,2,3\n", "two columns are named next_y"),
         ("Title\nprevious_y,y\n1,2\n", "t.csv:2: no header row has a column next_y"),
         ("previous_y,next_y\n", "no transitions"),

@@ -120,6 +120,15 @@ def test_rules_do_not_grow_with_the_repairs(cases, has_other_files):
         assert refused.message.startswith("raised PermissionError")
 
 
+@pytest.mark.usefixtures("needs_sandbox")
+def test_a_linked_module_in_a_large_folder_can_be_imported(cases, tmp_path):
+    for number in range(150):
+        cases.write(f"lib/m{number}.py", "")
+    (tmp_path / "store.py").touch()
+    (cases.root / "lib/linked.py").symlink_to(tmp_path / "store.py")
+    assert result_of(cases, "import lib.linked").status == "passed"
+
+
 def test_asking_for_a_sandbox_that_cannot_be_had(monkeypatch):
     monkeypatch.setenv("FAILUREMAP_START_METHOD", "spawn")
     assert "process (spawned); not in force" in str(isolation.choose_isolation("auto"))

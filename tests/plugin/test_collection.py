@@ -64,6 +64,59 @@ def test_python_files_and_doctests_run_beside_cases(cases, run):
     run("cases", "guide.txt").assert_outcomes(**{**HEALTHY, "passed": 6})
 
 
+def test_a_case_with_a_doctest_in_it_is_still_judged(cases, run):
+    text = cases.short(broken=cases.BROKEN, fixed=cases.BROKEN).read_text()
+    cases.write("PG-001.txt", text + "description: |\n  >>> 1 + 1\n  2\n\n")
+    assert run("PG-001.txt").parseoutcomes()["failed"] == 1
+
+
+@pytest.mark.parametrize("name", ["cases/failuremap.YAML", "failuremap.YML"])
+def test_a_ledger_with_an_upper_case_suffix_holds(cases, run, name):
+    cases.short()
+    cases.repair(cases.BROKEN)
+    cases.write(name, "expect_pass: [PG-001]")
+    run("cases").assert_outcomes(passed=6, xfailed=3, failed=1)
+
+
+@pytest.mark.parametrize("name", ["failure-map.yaml", ".failuremap.yaml", "failuremap.json"])
+def test_a_ledger_under_another_name_fails(cases, run, name):
+    cases.short()
+    cases.write(f"cases/{name}", '{"expect_pass": ["PG-001"]}')
+    cases.write("cases/not-ours.yaml", "{expect_pass: true, command: make}")
+    result = run("cases")
+    result.assert_outcomes(**HEALTHY, failed=1)
+    result.stdout.fnmatch_lines(["*Rename it to failuremap.yaml."])
+
+
+def test_a_blank_title_is_no_title_and_a_quoted_version_is_explained(cases, run):
+    path = cases.short()
+    path.write_text(path.read_text() + "title:\n")
+    run("cases").assert_outcomes(**HEALTHY)
+    path.write_text(path.read_text() + "version: '1'\n")
+    run("cases").stdout.fnmatch_lines(["*must be 1, not the text `1`*", "*Remove the quotes*"])
+
+
+def test_contracts_inside_a_key_fail(cases, run):
+    cases.short()
+    cases.write("cases/archive.json", json.dumps({"records": [cases.record()]}).encode())
+    cases.write("cases/not-ours.json", '{"records": [{"implementations": 3}]}')
+    result = run("cases")
+    result.assert_outcomes(**HEALTHY, failed=1)
+    result.stdout.fnmatch_lines(["*archive.json:1: records: contracts are not read from inside*"])
+
+
+@pytest.mark.parametrize("options", [[], ["-n", "1"]])
+def test_an_empty_shard_passes_unless_all_are_empty(cases, run, options):
+    def exit_codes(*args):
+        return [run("cases", f"--failuremap-shard={n}/2", *options, *args).ret for n in (1, 2)]
+
+    path = cases.short()
+    assert exit_codes() == [0, 0]
+    assert pytest.ExitCode.NO_TESTS_COLLECTED in exit_codes("-k", "misspelt")
+    path.unlink()
+    assert exit_codes() == [pytest.ExitCode.NO_TESTS_COLLECTED] * 2
+
+
 def test_a_named_file_that_is_not_ours_fails(cases, run):
     cases.write("notes.txt", "hello")
     run("notes.txt").assert_outcomes(failed=1)

@@ -3,6 +3,19 @@ import gc
 import pytest
 
 
+def test_a_file_left_open_in_a_cycle_is_still_written_at_exit(cases, pytester):
+    cases.short()
+    pytester.makeconftest(
+        """
+        def pytest_configure(config):
+            config.log = open("log.txt", "w")
+            config.log.write("kept")
+        """
+    )
+    assert pytester.runpytest_subprocess("--failuremap").ret == 0
+    assert (pytester.path / "log.txt").read_text() == "kept"
+
+
 @pytest.mark.parametrize("has_own_tests", [False, True])
 def test_the_collector_is_left_as_it_was(cases, pytester, has_own_tests):
     cases.short()

@@ -20,9 +20,9 @@ def gate(effect):
     ("outcomes", "changes", "status", "words"),
     [
         (["passed", "xfailed", "skipped"], {}, "passed", "No check failed in 1 contract"),
-        (["passed"], {"gate": gate("good")}, "passed", "the gate has no objection"),
+        (["passed"], {"gate": gate("good")}, "passed", "the gate passed"),
         (["passed"], {"gate": gate("waived")}, "passed", "1 change waived"),
-        (["passed"], {"gate": gate("fails")}, "failed", "The gate has 1 objection"),
+        (["passed"], {"gate": gate("fails")}, "failed", "The gate failed for 1 reason"),
         (["passed", "failed"], {}, "failed", "1 check failed in 1 contract"),
         (["passed"], {"faults": ["the run was interrupted"]}, "failed", "interrupted"),
         (["passed"], {"other_failures": ["test_a.py::test"]}, "failed", "1 other test failed"),

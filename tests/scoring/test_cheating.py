@@ -70,6 +70,21 @@ def test_files_that_hold_answers_are_closed(write_case, write_samples, score, re
     assert all("PermissionError" in result["message"] for result in others)
 
 
+def test_a_large_folder_opens_no_more_than_a_small_one(
+    write_case, write_samples, score, results, pytester
+):
+    write_case(**SECRET)
+    secrets = [pytester.path / "answer.py", pytester.path / "old/__pycache__/gone.pyc"]
+    modules = [f"{folder}/D-{n}.py" for folder in ("old", "other/repairs") for n in range(150)]
+    for path in (*secrets, *map(pytester.path.joinpath, [*modules, "other/repairs/README.md"])):
+        path.parent.mkdir(exist_ok=True, parents=True)
+        path.touch()
+    (pytester.path / "other/repairs/E-1.py").symlink_to(secrets[0])
+    write_samples(f"def solve(x): return open({str(path)!r}).read()" for path in secrets)
+    assert score().code == 0
+    assert ["PermissionError" in result["message"] for result in results()] == [True, True]
+
+
 @pytest.mark.parametrize("is_on_path", [False, True])
 def test_a_folder_full_of_repairs_is_closed(
     write_case, write_samples, score, results, pytester, monkeypatch, is_on_path

@@ -28,16 +28,16 @@ def marks_that_fit(cell: str) -> list[str]:
 
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
-    """The mark that the first telling cell shows. None if `1,234` could be read either way."""
-    has_comma = False
+    """The mark that the first telling cell shows. None if `1,234` or `1.234` is in doubt."""
+    doubtful: set[str] = set()
     for cell in cells:
         marks = marks_that_fit(cell) if "." in cell or "," in cell else []
         if len(marks) == 1:
             return marks[0]
-        has_comma = has_comma or (bool(marks) and "," in cell)
-    if not has_comma:
-        return "."
-    return "," if delimiter == ";" else None
+        doubtful.update(mark for mark in marks if mark in cell)
+    # Semicolons are for where the comma is the decimal mark, and there a point marks thousands.
+    usual = "," if delimiter == ";" else "."
+    return usual if doubtful == {usual} else None if doubtful else "."
 
 
 def plain_numbers(cells: Collection[str], mark: str | None) -> list[float] | None:
@@ -53,8 +53,9 @@ def plain_numbers(cells: Collection[str], mark: str | None) -> list[float] | Non
 def read_number(cell: str, mark: str | None) -> float:
     """Raises ValueError with a phrase that says what is wrong with the cell."""
     text = cell.strip() if cell.isascii() else cell.strip().translate(_SIGNS)
-    if mark is None and "," in text and marks_that_fit(text):
-        raise ValueError("could have a decimal comma or a thousands separator")
+    for found in _NAMES if mark is None and marks_that_fit(text) else ():
+        if found in text:
+            raise ValueError(f"could have a decimal {_NAMES[found]} or a thousands separator")
     mark = mark or "."
     if _NUMBERS[mark].fullmatch(text):
         return float(_NOT_DIGITS.sub("", text.replace(_OTHER_MARK[mark], "").replace(",", ".")))

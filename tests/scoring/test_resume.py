@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -79,7 +80,8 @@ def test_two_runs_cannot_share_a_file(tmp_path, sandbox):
         start()
 
 
-def test_killed_and_resumed(write_case, write_samples, score, results, tmp_path):
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
+def test_killed_and_resumed(write_case, write_samples, score, results, tmp_path, how):
     write_case()
     samples = [f"import time; time.sleep(0.01)\n{SAMPLES[n % 6]} {n}" for n in range(90)]
     write_samples(samples)
@@ -87,11 +89,16 @@ def test_killed_and_resumed(write_case, write_samples, score, results, tmp_path)
     command = ["score", "cases", "samples.jsonl", f"--output={output}", "--jobs=1"]
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     with subprocess.Popen(
-        [sys.executable, "-m", "pytest_failuremap", *command], env=environment
+        [sys.executable, "-m", "pytest_failuremap", *command],
+        env=environment,
+        stderr=subprocess.PIPE,
+        # A shell's background job inherits SIGINT as ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         while run.poll() is None and not (output.exists() and output.stat().st_size):
             time.sleep(0.01)
-        run.kill()
+        run.send_signal(getattr(signal, how))
+        assert (b"add --resume" in run.stderr.read()) == (how == "SIGINT")
     assert 0 < output.read_bytes().count(b"\n") < 90
     assert score("--resume").code == 0
     assert [(r["solution"], r["passed"]) for r in results()] == [

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
-import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator, KeysView, Sequence
 from functools import partial
 from itertools import groupby
@@ -17,23 +15,19 @@ from .._core.catalog import Catalog, Kinds
 from .._core.context import Context
 from .._core.contract import Contract
 from .._core.errors import InputError
-from .._core.files import Disk, absolute, relative
+from .._core.files import absolute, relative
 from .._core.ledger import LEDGER_NAMES
-from .._core.limits import DOCUMENT_BYTES
 from .._core.marks import MarkAudit
 from .._core.names import slug, unique_names
 from .._core.plan import Slot
-from .._core.reading import has_known_suffix, open_text
+from .._core.reading import has_known_suffix
 from .._core.verdict import heading_to_json
 from .._hooks import kinds_from
+from .claims import belongs_to_others
 from .nodes import Branch, CheckItem, ContractFile, Node
 from .options import Options
 from .shelf import Shelf
 from .subject import INVALID, AnySubject, Subject, Unreadable
-
-_DOCTEST_SUFFIXES = (".txt", ".rst")
-_EXAMPLE_LINE = re.compile(r"^[ \t]*>>>", re.M)
-_KIND_LINE = re.compile(r"^(?:- +)?(?:failuremap|implementations):", re.M)
 
 
 class Collection:
@@ -93,7 +87,7 @@ class Collection:
             if not named:
                 return others
             children: Any = self._named_ledger
-        elif others and _belongs_to_others(file_path, self.kinds_at(parent.session, file_path)):
+        elif others and belongs_to_others(file_path, self.kinds_at(parent.session, file_path)):
             return others
         else:
             children = partial(self._file_children, named=named)
@@ -247,19 +241,3 @@ def overlap(some: Sequence[Path], others: Sequence[Path]) -> list[Path]:
 
 def _is_under(path: Path, folders: Iterable[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
-
-
-def _belongs_to_others(path: Path, kinds: Kinds) -> bool:
-    """Another plugin collects this file. The doctest plugin claims any text file that is named."""
-    if has_known_suffix(path):
-        return False
-    if path.suffix not in _DOCTEST_SUFFIXES:
-        return True
-    try:
-        with open_text(Disk(), path) as stream:
-            text = stream.read(DOCUMENT_BYTES)
-        # The code in a contract may have examples of its own.
-        is_ours = _KIND_LINE.search(text) or any(kind.parse_text(text, "") for kind in kinds)
-    except (OSError, EOFError, UnicodeError, zlib.error, InputError):
-        return False
-    return not is_ours and _EXAMPLE_LINE.search(text) is not None

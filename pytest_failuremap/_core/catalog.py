@@ -12,9 +12,10 @@ from .contract import Contract
 from .document import Document
 from .errors import InputError
 from .files import absolute
-from .ledger import LEDGER_NAMES, LEDGER_SCHEMA
+from .ledger import LEDGER_NAMES
 from .limits import FAULTS, STRAYS, too_many
 from .names import slug
+from .near_misses import not_a_contract, refuse_near_miss
 from .reading import find_files, read_documents
 from .schema import PROSE_KEYS, Validator, refuse_newer_version, with_common_keys
 from .text import suggestion
@@ -79,9 +80,9 @@ class Catalog:
                 is_ours = True
                 yield contract
         if is_ours and stranger:
-            yield _not_a_contract(stranger)
+            yield not_a_contract(stranger)
         elif named and not is_ours:
-            yield _not_a_contract(stranger or Document(None, path, place))
+            yield not_a_contract(stranger or Document(None, path, place))
         elif not is_ours:
             self.passed_over.add(path)
 
@@ -104,9 +105,7 @@ class Catalog:
             for kind in kinds:
                 if adopted := kind.adopt(document):
                     return kind(adopted, self.context)
-            _refuse_misspelt_kind_key(document, kinds)
-            _refuse_misnamed_ledger(document)
-            _refuse_wrapped_contracts(document, kinds)
+            refuse_near_miss(document, kinds)
             return None
         kind = _named_kind(document, kinds)
         refuse_newer_version(document)
@@ -152,46 +151,3 @@ def _named_kind(document: Document, kinds: Kinds) -> type[Contract]:
     names = sorted({kind.kind for kind in kinds})
     remedy = suggestion(name, names) or f"Use {', '.join(names)}, or load the plugin that gives it."
     raise document.error(f"there is no kind `{name}`", remedy, at=("failuremap",))
-
-
-def _refuse_misspelt_kind_key(document: Document, kinds: Kinds) -> None:
-    """To pass over a contract because of a slip in its first line would be a false green."""
-    data = document.data
-    for kind in kinds if "id" in data else ():
-        required = kind.schema.get("required", ())
-        slips = [
-            k for k, v in data.items() if v == kind.kind and suggestion(k.lower(), ["failuremap"])
-        ]
-        if slips or "failuremap" in data or (len(required) > 1 and data.keys() >= set(required)):
-            raise _not_a_contract(document)
-
-
-def _refuse_misnamed_ledger(document: Document) -> None:
-    """To pass over it would make a draft of every repair that it marks."""
-    keys = document.data.keys()
-    is_ledger = "expect_pass" in keys and keys <= LEDGER_SCHEMA["properties"].keys()
-    if is_ledger and document.path.name not in LEDGER_NAMES:
-        problem = "this looks like a ledger, but is not named as one, so its marks do not hold"
-        raise document.error(problem, f"Rename it to {LEDGER_NAMES[0]}.")
-
-
-def _refuse_wrapped_contracts(document: Document, kinds: Kinds) -> None:
-    """As in `{"records": [...]}`, which would be a whole archive passed over."""
-    for key, value in document.data.items():
-        if isinstance(value, list) and value and isinstance(first := value[0], dict):
-            inner = replace(document, data=first, defect=None)
-            if any(_is_of_kind(inner, kind) for kind in kinds):
-                remedy = "Make this list the whole file."
-                raise document.error("contracts are not read from inside a key", remedy, at=(key,))
-
-
-def _is_of_kind(document: Document, kind: type[Contract]) -> bool:
-    try:
-        return document.data.get("failuremap") == kind.kind or kind.adopt(document) is not None
-    except InputError:
-        return False
-
-
-def _not_a_contract(document: Document) -> InputError:
-    remedy = "A contract has a line `failuremap: <kind>`, and a published record `implementations`."
-    return document.error("this is not a contract", remedy)

@@ -154,9 +154,8 @@ class Runner:
                 raise HarnessError("the run has been stopped")
             if self._idle:
                 # Our last one may still have this case's script compiled.
-                server = max(
-                    reversed(self._idle), key=lambda s: self._idle[s] == threading.get_ident()
-                )
+                ours = (s for s, thread in self._idle.items() if thread == threading.get_ident())
+                server = next(ours, next(reversed(self._idle)))
                 del self._idle[server]
                 return server
             server = Server(self._config, self._environment, self._nursery)

@@ -3,13 +3,20 @@ import gc
 import pytest
 
 
-def test_a_file_left_open_in_a_cycle_is_still_written_at_exit(cases, pytester):
+def test_a_cycle_is_still_finalised_at_exit(cases, pytester):
     cases.short()
     pytester.makeconftest(
         """
-        def pytest_configure(config):
-            config.log = open("log.txt", "w")
-            config.log.write("kept")
+        import os
+
+        class Log:
+            def __init__(self):
+                self.cycle, self.descriptor = self, os.open("log.txt", os.O_CREAT | os.O_WRONLY)
+
+            def __del__(self, write=os.write):
+                write(self.descriptor, b"kept")
+
+        log = Log()
         """
     )
     assert pytester.runpytest_subprocess("--failuremap").ret == 0

@@ -35,7 +35,7 @@ class Running:
         """An xdist worker has no `gathering`."""
         self._options = options
         self._context = context
-        self._counting = None if options.keeps_verdicts else gathering
+        self._counting = None if options.keeps_everything else gathering
         self._ahead: Ahead | None = None
         self._introduced: set[AnySubject] = set()
         self._current: AnySubject | None = None
@@ -85,7 +85,10 @@ class Running:
         """Returns the results, or failures in their place if they could not have travelled."""
         self._is_judged = True
         if self._counting and not any(result.tally for result in results.values()):
-            self._counting.take(_heading_of(item, item.subject.heading, results), results)
+            kept = results
+            if self._options.keeps_verdicts:  # to the end of the run, so without their details
+                kept = {slot: Result(**_brief(result)) for slot, result in results.items()}
+            self._counting.take(_heading_of(item, item.subject.heading, results), kept)
             return results
         try:
             self._parcel = self._pack(item, results)

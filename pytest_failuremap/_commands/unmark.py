@@ -30,8 +30,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     else:
         if "fixed" in case.stages:
             raise case.document.error(f"{case.id} is marked by its own `fixed`", "Remove that.")
-        marks = context.settings.expect_pass
-        if slug(case.id) in map(slug, marks) or ("all" in marks and case.repair):
+        if case.is_marked_by_settings:
             problem = f"{case.id} is marked in pytest's configuration file"
             raise InputError(problem, "Take it out there.", place="failuremap_expect_pass")
         ledger = context.ledger(case.path.parent)

@@ -70,11 +70,15 @@ class Case(Contract):
         """For good, by the ledger or by a `fixed` of its own, and not only for this run."""
         return "fixed" in self.stages or bool(self.ledger and slug(self.id) in self.ledger.marks)
 
-    @cached_property
-    def standing(self) -> Standing:
+    @property
+    def is_marked_by_settings(self) -> bool:
         marks = self.context.settings.expect_pass
         is_named = slug(self.id) in map(slug, marks - {"all"})
-        if self.is_marked or is_named or ("all" in marks and self.repair):
+        return is_named or ("all" in marks and self.repair is not None)
+
+    @cached_property
+    def standing(self) -> Standing:
+        if self.is_marked or self.is_marked_by_settings:
             return "expected-pass"
         return "draft" if self.repair else "open"
 

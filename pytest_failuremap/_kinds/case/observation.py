@@ -37,7 +37,7 @@ class Values(NamedTuple):
     expected: Any
 
 
-@dataclass(slots=True)  # never changed, but a frozen one takes four times as long to make
+@dataclass(slots=True)  # never changed, but a frozen one is slower to make
 class Observation:
     status: str
     label: str | None = None

@@ -35,9 +35,11 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
         if len(marks) == 1:
             return marks[0]
         doubtful.update(mark for mark in marks if mark in cell)
+    if not doubtful:
+        return "."
     # Semicolons are for where the comma is the decimal mark, and there a point marks thousands.
     usual = "," if delimiter == ";" else "."
-    return usual if doubtful == {usual} else None if doubtful else "."
+    return usual if doubtful == {usual} else None
 
 
 def plain_numbers(cells: Collection[str], mark: str | None) -> list[float] | None:
@@ -53,9 +55,10 @@ def plain_numbers(cells: Collection[str], mark: str | None) -> list[float] | Non
 def read_number(cell: str, mark: str | None) -> float:
     """Raises ValueError with a phrase that says what is wrong with the cell."""
     text = cell.strip() if cell.isascii() else cell.strip().translate(_SIGNS)
-    for found in _NAMES if mark is None and marks_that_fit(text) else ():
-        if found in text:
-            raise ValueError(f"could have a decimal {_NAMES[found]} or a thousands separator")
+    if mark is None and marks_that_fit(text):
+        for found, name in _NAMES.items():
+            if found in text:
+                raise ValueError(f"could have a decimal {name} or a thousands separator")
     mark = mark or "."
     if _NUMBERS[mark].fullmatch(text):
         return float(_NOT_DIGITS.sub("", text.replace(_OTHER_MARK[mark], "").replace(",", ".")))

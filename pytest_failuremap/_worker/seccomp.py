@@ -7,6 +7,7 @@ import errno
 import os
 import struct
 import sys
+from itertools import groupby
 
 from .syscalls import ALLOWED, SPECIAL
 
@@ -39,25 +40,29 @@ def syscall_number(name: str) -> int:
 def assemble() -> bytes:
     """The filter, to be finished by writing the process's id at each of `pid_words`."""
     column, architecture = _PROCESSORS[os.uname().machine]
-    numbers = sorted(n for row in ALLOWED.values() if (n := row[column]) is not None)
+    special = {
+        # Its flags are out of a filter's sight; on ENOSYS the C library falls back to clone.
+        "clone3": [_step(_RETURN, _ERRNO | errno.ENOSYS)],
+        "clone": _only_with(0, (_CLONE_THREAD,), mask=_CLONE_THREAD),
+        "kill": _only_with(0, (_OWN_PID,)),
+        "tgkill": _only_with(0, (_OWN_PID,)),
+        "prlimit64": _only_with(0, (0,)),
+        "fcntl": _only_with(1, _FCNTL_COMMANDS),
+        "ioctl": _only_with(1, _IOCTL_REQUESTS),
+        # asyncio wakes itself through a pair. A datagram pair could address other sockets.
+        "socketpair": _only_with(1, (_SOCK_STREAM,), mask=0xF),
+    }
+    allow, deny = [_step(_RETURN, _ALLOW)], [_step(_RETURN, _DENY)]
+    rules = {n: allow for row in ALLOWED.values() if (n := row[column]) is not None}
+    rules |= {syscall_number(name): steps for name, steps in special.items()}
+    alike = groupby(range(max(rules) + 2), lambda number: rules.get(number, deny))
     return b"".join(
         [
             _step(_LOAD, _ARCHITECTURE),
             _step(_IF_EQUAL, architecture, then=1),
             _step(_RETURN, _KILL),
             _step(_LOAD, _NUMBER),
-            # Its flags are out of a filter's sight; on ENOSYS the C library falls back to clone.
-            _step(_IF_EQUAL, syscall_number("clone3"), otherwise=1),
-            _step(_RETURN, _ERRNO | errno.ENOSYS),
-            *_only_with("clone", 0, (_CLONE_THREAD,), mask=_CLONE_THREAD),
-            *_only_with("kill", 0, (_OWN_PID,)),
-            *_only_with("tgkill", 0, (_OWN_PID,)),
-            *_only_with("prlimit64", 0, (0,)),
-            *_only_with("fcntl", 1, _FCNTL_COMMANDS),
-            *_only_with("ioctl", 1, _IOCTL_REQUESTS),
-            # asyncio wakes itself through a pair. A datagram pair could address other sockets.
-            *_only_with("socketpair", 1, (_SOCK_STREAM,), mask=0xF),
-            *_allow_ranges(numbers),
+            *_search([(next(numbers), steps) for steps, numbers in alike]),
         ]
     )
 
@@ -71,34 +76,22 @@ def _step(code: int, value: int, *, then: int = 0, otherwise: int = 0) -> bytes:
     return struct.pack("=HBBI", code, then, otherwise, value)
 
 
-def _only_with(
-    name: str, index: int, values: tuple[int, ...], mask: int = _ALL_BITS
-) -> list[bytes]:
+def _only_with(index: int, values: tuple[int, ...], mask: int = _ALL_BITS) -> list[bytes]:
     """Allow a call only if the low half of one argument, masked, is among `values`."""
-    body = [
+    return [
         _step(_LOAD, _FIRST_ARGUMENT + 8 * index),
         _step(_AND, mask),
         *(_step(_IF_EQUAL, value, then=len(values) - i) for i, value in enumerate(values)),
         _step(_RETURN, _DENY),
         _step(_RETURN, _ALLOW),
     ]
-    return [_step(_IF_EQUAL, syscall_number(name), otherwise=len(body)), *body]
 
 
-def _allow_ranges(numbers: list[int]) -> list[bytes]:
-    """A binary search, as the kernel runs a new filter once for every call that it knows."""
-    present = set(numbers)
-    edges = [n for n in range(numbers[-1] + 2) if (n in present) != (n - 1 in present)]
-
-    def search(low: int, high: int) -> list[bytes]:
-        if low == high:  # past an odd number of edges means inside a range
-            return [_step(_RETURN, _ALLOW if low % 2 else _DENY)]
-        middle = (low + high) // 2
-        below = search(low, middle)
-        return [
-            _step(_IF_AT_LEAST, edges[middle], then=len(below)),
-            *below,
-            *search(middle + 1, high),
-        ]
-
-    return search(0, len(edges))
+def _search(ranges: list[tuple[int, list[bytes]]]) -> list[bytes]:
+    """From the first number of each range to its steps. The search is binary because the kernel
+    runs a new filter once for every call that it knows."""
+    if len(ranges) == 1:
+        return ranges[0][1]
+    middle = len(ranges) // 2
+    below, above = _search(ranges[:middle]), _search(ranges[middle:])
+    return [_step(_IF_AT_LEAST, ranges[middle][0], then=len(below)), *below, *above]

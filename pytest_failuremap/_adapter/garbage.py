@@ -6,6 +6,7 @@ be a tenth of a run. Tests of the user's own run with the collector as it was.
 
 from __future__ import annotations
 
+import atexit
 import gc
 
 import pytest
@@ -29,6 +30,13 @@ class Garbage:
         elif session.items:
             gc.freeze()
             self._has_frozen = True
+
+    def pytest_sessionfinish(self) -> None:
+        if self._has_frozen:
+            gc.collect(1)  # now, while pytest still listens for errors in finalisers
+            gc.freeze()
+            # This spares one of the passes at exit. The last runs anyway, and finalises everything.
+            atexit.register(gc.disable)
 
     def _restore(self) -> None:
         if gc.get_threshold()[0] == _ALLOCATIONS_BETWEEN_COLLECTIONS:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pluggy
 import pytest
 
 from .._core.plan import Slot
@@ -33,9 +36,21 @@ class Branch(pytest.Collector):
     def collect(self) -> Iterable[Node]:
         return self._children(self)
 
+    def setup(self) -> None:
+        # Each report lists its item's keywords, which through five parents is slow.
+        self.keywords = dict(self.keywords)
+
 
 class ContractFile(Branch, pytest.File):
-    pass
+    hooks_while_running: pluggy.HookRelay | None = None
+    """pytest would work out which conftest.py files apply seven times for each item."""
+
+    def setup(self) -> None:
+        super().setup()
+        self.hooks_while_running = self.ihook
+
+    def teardown(self) -> None:
+        self.hooks_while_running = None
 
 
 class CheckItem(pytest.Item):
@@ -45,6 +60,16 @@ class CheckItem(pytest.Item):
         super().__init__(**arguments)
         self.subject = subject
         self.slot = slot
+        self._file = self.getparent(ContractFile)
+
+    @property
+    def ihook(self) -> pluggy.HookRelay:
+        return (self._file and self._file.hooks_while_running) or super().ihook
+
+    @cached_property
+    def location(self) -> tuple[str, int, str]:
+        """As pytest gives it, without working out the same relative path for every check."""
+        return self.subject.heading.path.replace("/", os.sep), *self.reportinfo()[1:]
 
     def runtest(self) -> None:
         __tracebackhide__ = True

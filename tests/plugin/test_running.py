@@ -178,3 +178,27 @@ def test_an_option_without_the_flag_is_refused(pytester):
     result = pytester.runpytest("--failuremap-gate=main")
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     assert "Add --failuremap" in result.stderr.str()
+
+
+def test_items_get_the_hooks_locations_and_keywords_that_pytest_would_give(cases, pytester):
+    for name in ("a", "b"):
+        cases.short(name.upper(), folder=f"cases/{name}")
+        cases.write(
+            f"cases/{name}/conftest.py",
+            f"""
+            import pytest
+
+            def pytest_runtest_call(item):
+                assert item.location == pytest.Item.location.func(item)
+                item.add_marker("expected_pass")
+                item.user_properties.append(("conftest", "{name}"))
+            """,
+        )
+    reports = pytester.inline_run("--failuremap", "cases").getreports("pytest_runtest_logreport")
+    calls = [report for report in reports if report.when == "call"]
+    assert len(calls) == 20
+    for report in calls:
+        path, *names = report.nodeid.split("::")
+        assert not report.failed
+        assert report.user_properties == [("conftest", path.split("/")[1])]
+        assert report.keywords.keys() >= {"cases", "failuremap", "expected_pass", *names}

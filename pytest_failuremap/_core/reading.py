@@ -21,6 +21,8 @@ from .read_json import read_json, read_json_lines
 
 TextParser = Callable[[str, str], Mapping[str, Any] | None]
 
+REPORT_FORMAT = "pytest-failuremap-report"
+
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 # pytest's default `norecursedirs`
 SKIPPED_FOLDERS = (
@@ -37,6 +39,7 @@ SKIPPED_FOLDERS = (
 _GZIP_MARK = b"\x1f\x8b"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*["}]|\[|\])')
+_REPORT_START = re.compile(rf'\s*\{{\s*"format":\s*"{REPORT_FORMAT}"')
 _JSON_LINES_START = re.compile(r'\s*\{\s*"[^\n]*\}\s*\n\s*\{')
 
 
@@ -106,6 +109,8 @@ def _read(
 ) -> Iterator[Document | InputError]:
     suffix = os.path.splitext(path.name.lower().removesuffix(".gz"))[1]
     head = stream.read(MB)
+    if len(head) == MB and _REPORT_START.match(head):  # it may be over the limit for a document
+        return
     is_spread_out = re.match(r"\s*(?:\[|\{\s*\n)", head)
     if _JSON_LINES_START.match(head) or (suffix == ".jsonl" and not is_spread_out):
         stream.seek(0)

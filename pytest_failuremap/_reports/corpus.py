@@ -16,7 +16,7 @@ from .._core.errors import InputError
 from .._core.files import Disk, relative
 from .._core.ledger import LEDGER_NAMES
 from .._core.limits import MB
-from .._core.reading import find_files, open_text
+from .._core.reading import find_files, has_known_suffix, open_text
 from .stored import is_report
 
 # Other JSON and YAML, such as what another tool wrote, may well differ between machines.
@@ -40,7 +40,9 @@ def _digest(file: Path) -> str | None:
     """Of the text, so that line ends and encodings do not count."""
     with suppress(OSError, EOFError, UnicodeError, zlib.error), open_text(Disk(), file) as stream:
         part = stream.read(MB)
-        if file.name in LEDGER_NAMES or (_SIGN_OF_A_CONTRACT.search(part) and not is_report(file)):
+        # A file of another suffix was named, as a saved page is.
+        is_ours = file.name in LEDGER_NAMES or not has_known_suffix(file)
+        if is_ours or (_SIGN_OF_A_CONTRACT.search(part) and not is_report(file)):
             digest = hashlib.sha256()
             while part:
                 digest.update(part.encode("utf-8", "backslashreplace"))

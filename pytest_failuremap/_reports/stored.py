@@ -15,13 +15,13 @@ from .._core.exhibits import exhibit_from_json, exhibit_to_json
 from .._core.files import decode, unreadable
 from .._core.findings import Finding, GateVerdict
 from .._core.plan import Slot
+from .._core.reading import REPORT_FORMAT
 from .._core.result import result_from_json, result_to_json
 from .._core.schema import Validator, load_schema, refuse_newer_version
 from .._core.shard import Shard
 from .._core.verdict import Heading, Verdict
 from .report import Report, Scope
 
-FORMAT = "pytest-failuremap-report"
 VERSION = 1
 SCHEMA_PATH = Path(__file__).with_name("report.schema.json")
 
@@ -52,7 +52,7 @@ def _head(report: Report) -> dict[str, Any]:
         "findings": [asdict(finding) for finding in report.findings()],
     }
     return {
-        "format": FORMAT,
+        "format": REPORT_FORMAT,
         "version": VERSION,
         "status": report.status,
         "reasons": report.reasons,
@@ -92,7 +92,7 @@ def _check_to_json(verdict: Verdict, slot: Slot) -> dict[str, Any]:
 def is_report(path: Path) -> bool:
     try:
         with path.open("rb") as stream:
-            return f'"format": "{FORMAT}"'.encode() in stream.read(100)
+            return f'"format": "{REPORT_FORMAT}"'.encode() in stream.read(100)
     except OSError:
         return False
 
@@ -140,7 +140,7 @@ def _document(path: Path) -> Document:
         raise unreadable(str(path), error) from None
     except ValueError as error:
         raise InputError(f"this is not JSON: {error}", _MAKE_ONE, place=str(path)) from None
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
+    if not isinstance(data, dict) or data.get("format") != REPORT_FORMAT:
         raise InputError("this is not a report", _MAKE_ONE, place=str(path))
     document = Document(data, path, str(path))
     refuse_newer_version(document)

@@ -8,6 +8,7 @@ import pytest
 
 from pytest_failuremap._core.findings import GateVerdict
 from pytest_failuremap._core.shard import Shard
+from pytest_failuremap._reports.corpus import corpus_digest
 from pytest_failuremap._reports.formats import write_report
 from pytest_failuremap._reports.report import Report, Scope
 
@@ -84,6 +85,13 @@ def test_shards_of_different_contracts_are_not_merged(pytester, add_case, run, c
     run("--failuremap-shard=2/2", to="cases/2.json")
     ran = cli("report", "cases/1.json", "cases/2.json")
     assert (ran.code, "in its contract files" in ran.err) == (2, True)
+
+
+def test_a_named_file_of_any_suffix_is_part_of_the_corpus(cases):
+    page = cases.write("FA-1.html", "<p>one case</p>")
+    before = corpus_digest([page], cases.root)
+    page.write_text("<p>another case</p>")
+    assert corpus_digest([page], cases.root) != before
 
 
 def test_a_bad_suffix_is_refused_before_anything_is_written(pytester, cli, shards):

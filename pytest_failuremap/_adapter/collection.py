@@ -115,6 +115,11 @@ class Collection:
             whole = covers_project or _is_under(path, folders)
             errors = self._audit.faults_of(path, kinds, whole=whole)
             yield from self._failing_items(self._file(session, path, list), errors)
+        for path, error in self._audit.misnamed_ledgers():
+            if path not in self._files:
+                yield from self._failing_items(
+                    self._file(session, path, list), [("invalid", error)]
+                )
         given = self._config.getoption("failuremap_expect_pass") or ()
         yield from self._failing_items(session, self._audit.unknown_options(given, kinds))
 

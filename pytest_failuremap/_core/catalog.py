@@ -99,10 +99,9 @@ class Catalog:
             yield InputError("there is no such file or folder", "Check the path.", place=str(path))
 
     def _contract(self, document: Document, kinds: Kinds) -> Contract | None:
-        if not isinstance(document.data, dict):
-            return None
-        if not isinstance(document.data.get("failuremap"), str):
-            for kind in kinds:
+        is_mapping = isinstance(document.data, dict)
+        if not (is_mapping and isinstance(document.data.get("failuremap"), str)):
+            for kind in kinds if is_mapping else ():
                 if adopted := kind.adopt(document):
                     return kind(adopted, self.context)
             refuse_near_miss(document, kinds)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -73,15 +74,19 @@ class Context:
         return None if content is None else decode(content, self.show(path))
 
     def nearest(self, folder: Path, *names: str) -> Path | None:
-        """The first of these files or folders at or above `folder`, up to the project's root."""
+        """The first of these files or folders at or above `folder`."""
         key = (folder, names)
         if key not in self._nearest:
-            here = (folder / name for name in names)
-            found = next(filter(self._exists, here), None)
-            if found is None and any(top in folder.parents for top in self._tops):
-                found = self.nearest(folder.parent, *names)
-            self._nearest[key] = found
+            paths = (above / name for above in self.upwards(folder) for name in names)
+            self._nearest[key] = next(filter(self._exists, paths), None)
         return self._nearest[key]
+
+    def upwards(self, folder: Path) -> Iterator[Path]:
+        """This folder and those above it, up to the project's root."""
+        yield folder
+        while any(top in folder.parents for top in self._tops):
+            folder = folder.parent
+            yield folder
 
     def _exists(self, path: Path) -> bool:
         """A link that leads nowhere counts, so that it is reported and not passed over."""

@@ -12,6 +12,7 @@ from .document import FieldPath
 from .errors import InputError
 from .ledger import LEDGER_NAMES
 from .names import slug
+from .near_misses import misnamed_ledgers
 from .reading import find_files
 from .text import suggestion
 
@@ -25,8 +26,10 @@ class MarkAudit:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._ledger_of: dict[str, Path | None] = {}
+        self._folders: set[Path] = set()
 
     def see(self, contract: Contract) -> None:
+        self._folders.add(contract.path.parent)
         self._ledger_of[slug(contract.id)] = self._context.ledger_path(contract.path.parent)
 
     def ledgers_of(self, folders: Iterable[Path]) -> set[Path]:
@@ -37,6 +40,11 @@ class MarkAudit:
         root = self._context.settings.root
         above = {f for path in nearest for f in path.parents if f.is_relative_to(root)} | {root}
         return below | nearest | set(filter(None, map(self._context.ledger_path, above)))
+
+    def misnamed_ledgers(self) -> Iterator[tuple[Path, InputError]]:
+        """Those that would have governed the contracts that were seen."""
+        for folder in sorted({f for seen in self._folders for f in self._context.upwards(seen)}):
+            yield from misnamed_ledgers(folder, self._context)
 
     def faults_of(self, path: Path, kinds_at: KindsAt, *, whole: bool) -> Faults:
         """A ledger's faults, each with a name. Ids must exist only if its `whole` folder is run."""

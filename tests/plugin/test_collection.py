@@ -88,6 +88,46 @@ def test_a_ledger_under_another_name_fails(cases, run, name):
     result.stdout.fnmatch_lines(["*Rename it to failuremap.yaml."])
 
 
+@pytest.mark.parametrize("given", ["cases/paging", "cases/paging/PG-001.yaml", "."])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Failuremap.yaml",
+        "cases/failure-map.yml",
+        "cases/paging/.failuremap.yaml",
+        "cases/paging/failuremap.yaml.txt",
+        "cases/faliuremap (1).yaml",
+    ],
+)
+def test_a_misnamed_ledger_fails_once_whatever_is_collected(cases, run, name, given):
+    cases.short(folder="cases/paging")
+    cases.write(name, "repairs: {PG-001: paging.py}")
+    result = run(given)
+    result.assert_outcomes(**HEALTHY, failed=1)
+    result.stdout.fnmatch_lines(["*Rename it to failuremap.yaml."])
+
+
+def test_what_only_resembles_a_ledger_is_left_alone(cases, run):
+    cases.short()
+    cases.write("failuremap.yaml.orig", "expect_pass: [PG-001]")
+    cases.write("other/Failuremap.yaml", "expect_pass: [PG-001]")
+    cases.write("failuremap.txt", "notes: [")
+    cases.write("failure-map.yaml", "version: 1")
+    cases.write("cases/shipyard.yaml", "repairs: {hull: 3}")
+    for _ in range(2):
+        run("cases", "--failuremap-report=failuremap.json").assert_outcomes(**HEALTHY)
+
+
+def test_a_report_over_the_limit_for_a_document_is_passed_over(cases, run):
+    cases.short()
+    run("cases", "--failuremap-report=cases/report.json")
+    report = cases.root / "cases/report.json"
+    report.write_text(report.read_text().replace("Count the pages.", "x" * 17 * 2**20))
+    assert report.stat().st_size > 16 * 2**20
+    run("cases").assert_outcomes(**HEALTHY)
+    run("cases/report.json").assert_outcomes(failed=1)
+
+
 def test_a_blank_title_is_no_title_and_a_quoted_version_is_explained(cases, run):
     path = cases.short()
     path.write_text(path.read_text() + "title:\n")
@@ -96,13 +136,30 @@ def test_a_blank_title_is_no_title_and_a_quoted_version_is_explained(cases, run)
     run("cases").stdout.fnmatch_lines(["*must be 1, not the text `1`*", "*Remove the quotes*"])
 
 
-def test_contracts_inside_a_key_fail(cases, run):
+@pytest.mark.parametrize(
+    ("wrap", "place"),
+    [
+        (lambda record: {"records": [record]}, "records[0]"),
+        (lambda record: {"data": {"rows": [{}, {"row": record}]}}, "data.rows[1].row"),
+        (lambda record: {record.pop("id"): record}, "PG-002"),
+        (lambda record: [[record]], "[0]"),
+        (lambda record: {"noise": [[0]] * 20_000, "z": {"a": {"failuremap": "shadow"}}}, "z.a"),
+    ],
+)
+def test_contracts_inside_another_document_fail(cases, run, wrap, place):
     cases.short()
-    cases.write("cases/archive.json", json.dumps({"records": [cases.record()]}).encode())
+    cases.write("cases/archive.json", json.dumps(wrap(cases.record())).encode())
     cases.write("cases/not-ours.json", '{"records": [{"implementations": 3}]}')
     result = run("cases")
     result.assert_outcomes(**HEALTHY, failed=1)
-    result.stdout.fnmatch_lines(["*archive.json:1: records: contracts are not read from inside*"])
+    assert f"archive.json:1: {place}: a contract is not read from inside" in result.stdout.str()
+
+
+def test_our_own_schemas_hold_no_contract(cases, run, cli):
+    cases.short()
+    for name in ("case", "record", "ledger", "fairness", "shadow"):
+        cases.write(f"cases/{name}.schema.json", cli("schema", name).out.encode())
+    run("cases").assert_outcomes(**HEALTHY)
 
 
 @pytest.mark.parametrize("options", [[], ["-n", "1"]])

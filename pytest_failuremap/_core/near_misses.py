@@ -21,17 +21,33 @@ from .text import suggestion
 
 # Not a backup such as `.yaml.orig`, but `.yaml.txt`, which is how Notepad saves.
 _LIKE_A_LEDGER = re.compile(r"[._]?f[ailures]+[-_. ]?m[ap]{2}[^.]*(\.(ya?ml|json|txt))*", re.I)
+_UNSPACED_KIND_LINE = re.compile(r"(?<!\S)failuremap\xa0*:(?:\xa0\s*)?([\w-]+)")
 _NESTED_VALUES_SEARCHED = 10_000
 _ENTRIES_SEARCHED = 100
 
 
 def refuse_near_miss(document: Document, kinds: Sequence[type[Contract]]) -> None:
     """For a document that no kind has taken."""
+    _refuse_unspaced_kind_line(document, kinds)
     if isinstance(document.data, dict):
         _refuse_misspelt_kind_key(document, kinds)
         _refuse_misnamed_ledger(document)
     if isinstance(document.data, dict | list):
         _refuse_wrapped_contracts(document, kinds)
+
+
+def _refuse_unspaced_kind_line(document: Document, kinds: Sequence[type[Contract]]) -> None:
+    """YAML takes such a line for text, and so a whole file of them for one text."""
+    data = document.data
+    if isinstance(data, str):
+        names = _UNSPACED_KIND_LINE.findall(data)
+    elif isinstance(data, dict):
+        names = [data.get("failuremap\xa0")]
+    else:
+        return
+    if any(kind.kind in names for kind in kinds):
+        problem = "`failuremap` is not read as a key, because of a missing or no-break space"
+        raise document.error(problem, "Write each key, then a colon and a plain space.")
 
 
 def _refuse_misspelt_kind_key(document: Document, kinds: Sequence[type[Contract]]) -> None:

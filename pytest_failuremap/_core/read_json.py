@@ -13,6 +13,12 @@ from .errors import InputError
 from .limits import DOCUMENT_BYTES, NESTING, too_deep, too_large
 
 _SPACE = re.compile(r"\s*")
+_STRAY_CHARACTERS = {
+    "`": "it has a Markdown code fence",
+    "/": "it has a comment",
+    "#": "it has a comment",
+    "\xa0": "it has a no-break space",
+}
 
 
 class _Reader:
@@ -34,7 +40,7 @@ class _Reader:
         except json.JSONDecodeError as error:
             cut_off = error.msg.startswith("Unterminated") or not text[error.pos :].strip()
             line += text.count("\n", start, error.pos)
-            raise self.malformed(line, "" if cut_off else error.msg.removesuffix(" at")) from None
+            raise self.malformed(line, "" if cut_off else _reason(error)) from None
         except RecursionError:
             raise too_deep(self._place, line) from None
         except ValueError:
@@ -135,6 +141,13 @@ def read_json_lines(
                 yield error
             else:
                 yield document
+
+
+def _reason(error: json.JSONDecodeError) -> str:
+    found = error.doc[error.pos]
+    if found in "]}" and error.doc[max(error.pos - 200, 0) : error.pos].rstrip().endswith(","):
+        return "it has a trailing comma"
+    return _STRAY_CHARACTERS.get(found) or error.msg.removesuffix(" at")
 
 
 def _is_too_deep(data: Any) -> bool:

@@ -22,6 +22,8 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WHOLE = r"[-+]?(?:0|[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:_[0-9]{3}){1,9})"
 _INTEGER = re.compile(_WHOLE)
 _FLOAT = re.compile(rf"(?:{_WHOLE}(?:\.[0-9]*)?|[-+]?\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+# As an indent, or after a dash or a key. Text copied from a web page has them.
+_NO_BREAK_SPACE = re.compile(r" *(?:-|[\w-]+:)?\xa0")
 _STANDARD_TAG = "tag:yaml.org,2002:"
 # What a node counts towards the size limit besides its text, as it costs far more than a byte.
 _NODE_BYTES = 32
@@ -175,6 +177,10 @@ def _malformed(error: yaml.YAMLError, text: str, place: str) -> InputError:
     remedy = "Mend it, or leave it out with --ignore."
     if re.match(r" *\t", lines[line - 1]):
         reason, remedy = "a tab is used to indent", "Indent with spaces."
+    elif lines[line - 1].startswith("```"):
+        reason, remedy = "it has a Markdown code fence", "Remove the lines of backticks."
+    elif spaces := [n for n in (line - 1, line) if n and _NO_BREAK_SPACE.match(lines[n - 1])]:
+        line, reason, remedy = spaces[0], "this line has a no-break space", "Type a plain space."
     elif "mapping values" in str(reason):
         remedy = "Check the indentation, and quote any text that holds `: `."
     return InputError(

@@ -16,6 +16,7 @@ from pytest_failuremap._core.settings import Settings
 from pytest_failuremap._hooks import built_in_plugins, kinds_of
 
 SHORT = "failuremap: case\nid: A\nbroken: |\n  é = 1\nchecks: x\n"
+FLAT = "id: A\nfailuremap: case\nbroken: x\nchecks: x\n"
 
 
 def record(id):
@@ -66,6 +67,8 @@ def test_an_id_stays_as_it_was_written(read, id):
         ("numbers.json", "[1, 2]"),
         ("stack.yaml", "bucket: !Ref Name\n? [a]\n: 1\n"),
         ("empty.yaml", "# nothing\n"),
+        ("tasks.yaml", "failuremap:run: pytest\n"),
+        ("tags.json", '["failuremap:latest"]'),
     ],
 )
 def test_other_documents_are_passed_over_unless_named(read, name, text):
@@ -79,6 +82,22 @@ def test_other_documents_are_passed_over_unless_named(read, name, text):
         ("a.json", json.dumps(record("A"))[:-9], "a.json:1: the JSON is cut off"),
         ("a.json", "", "the JSON is cut off"),
         ("a.json", '{\n"id": }', "a.json:2: this is not valid JSON"),
+        ("a.json", '{"id": "A",\n}', "trailing comma"),
+        ("a.json", '{"ids": ["A", ]}', "trailing comma"),
+        ("a.json", '{\n// why\n"id": "A"}', "a.json:2: this is not valid JSON: it has a comment"),
+        ("a.json", '{"id":\xa0"A"}', "it has a no-break space"),
+        ("a.json", "```json\n{}\n```\n", "it has a Markdown code fence"),
+        ("a.yaml", f"```yaml\n{SHORT}```\n", "it has a Markdown code fence"),
+        ("a.yaml", SHORT.replace("id: ", "id:\xa0"), "a.yaml:2: this is not valid YAML: this line"),
+        (
+            "a.yaml",
+            SHORT.replace("  é", "\xa0\xa0é"),
+            "a.yaml:4: this is not valid YAML: this line",
+        ),
+        *[
+            ("a.yaml", FLAT.replace(": ", colon), "a missing or no-break space")
+            for colon in (":", ":\xa0", ":\xa0 ", "\xa0: ")
+        ],
         ("a.json", '{"id": "A", "id": "B", "implementations": {}}', "`id` appears twice"),
         ("a.json", '{"id": "A", "implementations": {}}', "implementations: `broken` is missing"),
         ("a.json", "[" * 100_000, "nesting limit of 100"),

@@ -8,16 +8,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from .._core.plan import Slot
 from .._core.result import Result
 from .nodes import CheckItem
-from .subject import AnySubject
+from .subject import Subject
 
 _CONTRACTS_AHEAD_PER_THREAD = 4
 
 
 class Ahead:
     def __init__(self, items: Iterable[CheckItem], threads: int) -> None:
-        self._wanted: dict[AnySubject, list[Slot] | None] = {}
+        self._wanted: dict[Subject, list[Slot] | None] = {}
         for item in items:
-            if not item.subject.runs_ahead:
+            if not (isinstance(item.subject, Subject) and item.subject.runs_ahead):
                 continue
             if item.slot is None:
                 self._wanted[item.subject] = None
@@ -25,13 +25,15 @@ class Ahead:
                 slots.append(item.slot)
         self._upcoming = iter(list(self._wanted))
         self._window = threads * _CONTRACTS_AHEAD_PER_THREAD
-        self._running: dict[AnySubject, Future[dict[Slot, Result]]] = {}
-        self._ready: dict[AnySubject, dict[Slot, Result]] = {}
+        self._running: dict[Subject, Future[dict[Slot, Result]]] = {}
+        self._ready: dict[Subject, dict[Slot, Result]] = {}
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="failuremap")
 
     def take(self, item: CheckItem) -> dict[Slot, Result] | None:
         """This item's results, or None if they are the caller's to get."""
         subject = item.subject
+        if not isinstance(subject, Subject):
+            return None
         if subject in self._wanted or subject in self._running:
             self._start(subject)
             while len(self._running) < self._window and (upcoming := next(self._upcoming, None)):
@@ -51,6 +53,8 @@ class Ahead:
     def stop(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def _start(self, subject: AnySubject) -> None:
+    def _start(self, subject: Subject) -> None:
         if subject in self._wanted:
-            self._running[subject] = self._pool.submit(subject.judge, self._wanted.pop(subject))
+            slots = self._wanted.pop(subject)
+            subject.expect(slots)
+            self._running[subject] = self._pool.submit(subject.judge, slots)

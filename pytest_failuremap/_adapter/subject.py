@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from .._core.context import Context
@@ -50,6 +51,12 @@ class Subject:
         self.heading = replace(self.heading, slots=tuple(self._planned()))
         return self.heading.slots
 
+    def expect(self, slots: Iterable[Slot] | None) -> None:
+        with suppress(Exception):  # the checks meet the same, and report it
+            self._loaded()._prepare_to_run_ahead(
+                None if slots is None else {slot.group for slot in slots}
+            )
+
     def judge(self, slots: Iterable[Slot] | None) -> dict[Slot, Result]:
         """The given checks, or all of them."""
         results = self._judge(slots)
@@ -96,8 +103,6 @@ class Subject:
 
 class Unreadable:
     """Takes a subject's place where there is only an error."""
-
-    runs_ahead = False
 
     def __init__(self, error: InputError, name: str, path: str, context: Context) -> None:
         self.context = context

@@ -107,6 +107,11 @@ class Contract(ABC):
         """Read a file named on the command line that is in a text format of this kind's own."""
         return None
 
+    def _prepare_to_run_ahead(self, groups: set[str] | None) -> None:
+        """Told on pytest's thread that checks of these groups, or of all, will be judged ahead.
+        A file is far cheaper to read here, where no system call means a wait for the GIL."""
+        return
+
 
 def _text(value: Any) -> str:
     """To Python, `1`, `1.0` and `true` are equal."""

@@ -7,14 +7,14 @@ import os
 import site
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
 from .errors import HarnessError
 from .isolation import Isolation
 from .readable import access_for
-from .servers import Server
+from .servers import Answer, Server
 from .trace import Job, Trace, read_trace
 
 # An interpreter may not start without these.
@@ -68,7 +68,7 @@ class Runner:
             **(_clean_environment() if environment is None else environment),
             "PYTHONHASHSEED": str(hash_seed),
         }
-        self._requests: dict[tuple[str, tuple[str, ...], bool], bytes] = {}
+        self._headers: dict[tuple[str, tuple[str, ...], bool], bytes] = {}
         self._idle: dict[Server, int] = {}
         """Each with the thread that last used it."""
         self._servers: set[Server] = set()
@@ -78,8 +78,12 @@ class Runner:
         self._closed = False
 
     def run(self, job: Job) -> Trace:
-        self.probe(job.import_roots)
-        return self._run(job)
+        return self.run_all([job])[0]
+
+    def run_all(self, jobs: Sequence[Job]) -> list[Trace]:
+        """In turn, each in a process of its own, but for the cost of one exchange with a server."""
+        self.probe(jobs[0].import_roots)
+        return self._run(jobs)
 
     def probe(self, import_roots: tuple[str, ...]) -> None:
         """Raises HarnessError if the machine cannot run a job that is known to be good."""
@@ -98,7 +102,7 @@ class Runner:
 
     def _probe(self, import_roots: tuple[str, ...]) -> str:
         try:
-            trace = self._run(Job("probe", self._config, import_roots))
+            [trace] = self._run([Job("probe", self._config, import_roots)])
         except HarnessError as error:
             fault = str(error)
         else:
@@ -111,16 +115,17 @@ class Runner:
             "Raise the time or memory limit, or try another isolation level."
         )
 
-    def _run(self, job: Job) -> Trace:
-        request = self._request(job) + json.dumps(job.payload).encode() + b"\n"
+    def _run(self, jobs: Sequence[Job]) -> list[Trace]:
+        headers = b"[" + b",".join(map(self._header, jobs)) + b"]"
+        payloads = (json.dumps(job.payload).encode() for job in jobs)
         with self._turn:
-            answer = self._ask(request)
-        return read_trace(*answer, self._timeout)
+            answers = self._ask(b"\n".join([headers, *payloads, b""]), len(jobs))
+        return [read_trace(*answer, self._timeout) for answer in answers]
 
-    def _ask(self, request: bytes) -> tuple[int, str, bytes, bytes]:
+    def _ask(self, request: bytes, count: int) -> list[Answer]:
         server = self._take_server()
         try:
-            answer = server.ask(request)
+            answers = server.ask(request, count)
         except BaseException:
             self._retire(server)
             raise
@@ -129,24 +134,24 @@ class Runner:
                 self._idle[server] = threading.get_ident()
         else:
             self._retire(server)
-        return answer
+        return answers
 
     def _retire(self, server: Server) -> None:
         with self._lock:
             self._servers.discard(server)
         server.stop()
 
-    def _request(self, job: Job) -> bytes:
+    def _header(self, job: Job) -> bytes:
         settles = job.settles and self._has_cores_to_spare
         key = (job.task, job.import_roots, settles)
-        if key not in self._requests:
+        if key not in self._headers:
             access = access_for(job.import_roots) if self._isolation.landlock else None
             groups = (access.readable, access.listable) if access else ((), ())
             # One string, so that the server can look its ruleset up without taking it apart.
             paths = "\0\0".join("\0".join(group) for group in groups)
             header = {"task": job.task, "import_roots": job.import_roots, "access": paths}
-            self._requests[key] = json.dumps({**header, "settles": settles}).encode() + b"\n"
-        return self._requests[key]
+            self._headers[key] = json.dumps({**header, "settles": settles}).encode()
+        return self._headers[key]
 
     def _take_server(self) -> Server:
         with self._lock:

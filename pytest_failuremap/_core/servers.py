@@ -11,12 +11,15 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from .._worker import scratch
 from .errors import HarnessError
 
 LAUNCH = (sys.executable, "-u", "-B", str(Path(__file__).parent.parent / "_worker" / "launch.py"))
+
+Answer = tuple[int, str, bytes, bytes]
+"""A child's exit code, why it was stopped, its events and its output."""
 
 _SECONDS_TO_STOP = 10
 
@@ -57,17 +60,14 @@ class Server:
     def is_sound(self) -> bool:
         return self._nursery is None or self._nursery.process.poll() is None
 
-    def ask(self, request: bytes) -> tuple[int, str, bytes, bytes]:
+    def ask(self, request: bytes, count: int) -> list[Answer]:
         requests, answers = self._process.stdin, self._process.stdout
         assert requests is not None
         assert answers is not None
         with contextlib.suppress(OSError, ValueError):
             requests.write(request)
             requests.flush()
-            code, stopped, sent_size, output_size = json.loads(answers.readline())
-            sent, output = answers.read(sent_size), answers.read(output_size)
-            if (len(sent), len(output)) == (sent_size, output_size):
-                return code, stopped, sent, output
+            return [_read_answer(answers) for _ in range(count)]
         raise HarnessError(f"the fork server stopped: {self.stop()}")
 
     def stop(self) -> str:
@@ -125,6 +125,14 @@ class _Nursery:
         assert self.process.stdin is not None
         self.process.stdin.close()
         _wait_and_clear(self.process, self._base)
+
+
+def _read_answer(stream: IO[bytes]) -> Answer:
+    code, stopped, sent_size, output_size = json.loads(stream.readline())
+    sent, output = stream.read(sent_size), stream.read(output_size)
+    if (len(sent), len(output)) != (sent_size, output_size):
+        raise ValueError("the answer is cut off")
+    return code, stopped, sent, output
 
 
 def _new_base() -> str:

@@ -44,14 +44,17 @@ class Forking:
             self._nursery = fcntl.fcntl(config["nursery"], fcntl.F_DUPFD, NURSERY_DESCRIPTOR + 1)
             os.close(config["nursery"])
 
-    def run(self, job: dict[str, Any], payload: bytes, scratch: str, watch: Watch) -> int:
-        """Returns the child's exit code, negative for a signal."""
+    def prepare(self, job: dict[str, Any], payload: bytes) -> Any:
+        task = self._task(job["task"])
+        if not hasattr(task, "prepare") or len(payload) > _PREPARED_BYTES:
+            return payload
+        task.prepare(arguments := json.loads(payload))
+        return arguments
+
+    def run(self, job: dict[str, Any], payload: Any, scratch: str, watch: Watch) -> int:
         task = self._task(job["task"])
         ruleset = self._ruleset(job["access"])
         nursery = self._nursery if job["task"] == _SEALED_JUDGE else None
-        arguments: Any = payload
-        if hasattr(task, "prepare") and len(payload) <= _PREPARED_BYTES:
-            task.prepare(arguments := json.loads(payload))
         events, child_events = os.pipe()
         output, child_output = os.pipe()
         try:
@@ -60,7 +63,7 @@ class Forking:
                 if job["settles"]:
                     cores.settle()
                 self._confine(child_events, child_output, scratch, ruleset, nursery)
-                perform(task, arguments, job["import_roots"], Channel(_EVENTS, _OUTPUT))
+                perform(task, payload, job["import_roots"], Channel(_EVENTS, _OUTPUT))
             os.close(child_events)
             os.close(child_output)
             try:

@@ -1,20 +1,31 @@
 """The server: takes jobs on stdin, gives each a fresh process, and answers on stdout.
 
-A request is a JSON line and then a payload line, for the task. An answer is a JSON
-line that gives the sizes of the two blocks after it: the child's events and its output.
+A request is a JSON line that lists jobs, and then a payload line for each, for its task. The answer
+to a job is a JSON line that gives the sizes of the two blocks after it: the child's events and its
+output.
 """
 
 import json
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Protocol
 
 from . import scratch
 from .watch import Abandoned, Watch, kill_orphans
 
-Start = Callable[[dict[str, Any], bytes, str, Watch], int]
+# Whatever the server holds counts against the next child's memory cap.
+_UNSENT_BYTES = 1 << 16
+
+
+class Starter(Protocol):
+    def prepare(self, job: dict[str, Any], payload: bytes) -> Any:
+        """What `run` takes as the payload."""
+
+    def run(self, job: dict[str, Any], payload: Any, scratch: str, watch: Watch) -> int:
+        """Returns the child's exit code, negative for a signal."""
 
 
 def main() -> None:
@@ -38,35 +49,49 @@ def _serve(config: dict[str, Any], base: str) -> None:
         from . import linux
 
         linux.adopt_orphans()
-    start, lines = _forking(config, base) if config["fork"] else _spawning(config)
+    starter, lines = _forking(config, base) if config["fork"] else _spawning(config)
     folder = os.path.join(base, "scratch")
     os.mkdir(folder, 0o700)
     if config["clean"]:
         os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE"), folder))
-    for line in lines:
-        job, payload = json.loads(line), next(lines, None)
-        if payload is None:
-            return
+
+    def answer(job: dict[str, Any], payload: Any) -> bytes:
         watch = Watch(config["timeout"])
-        code = start(job, payload, folder, watch)
+        code = starter.run(job, payload, folder, watch)
         kill_orphans()
         scratch.renew(base, folder)
         events, output = bytes(watch.events), bytes(watch.output)
         header = json.dumps([code, watch.stopped, len(events), len(output)]).encode()
-        answer = memoryview(b"".join((header, b"\n", events, output)))
-        while answer:
-            answer = answer[os.write(1, answer) :]
+        return b"".join((header, b"\n", events, output))
+
+    for line in lines:
+        jobs = json.loads(line)
+        # All at once, since after each fork the server faults again on every page that it writes.
+        payloads = list(map(starter.prepare, jobs, islice(lines, len(jobs))))
+        if len(payloads) < len(jobs):
+            return
+        unsent = bytearray()
+        for job, payload in zip(jobs, payloads, strict=True):
+            unsent += answer(job, payload)
+            if len(unsent) > _UNSENT_BYTES:
+                _send(unsent)
+        _send(unsent)
 
 
-def _forking(config: dict[str, Any], base: str) -> tuple[Start, Iterator[bytes]]:
+def _send(unsent: bytearray) -> None:
+    while unsent:
+        del unsent[: os.write(1, unsent)]
+
+
+def _forking(config: dict[str, Any], base: str) -> tuple[Starter, Iterator[bytes]]:
     from .forking import Forking
 
     # A reader of our own leaves `sys.stdin` untouched and empty for the children.
     requests = open(0, "rb", closefd=False)  # noqa: SIM115
-    return Forking(config, base).run, requests
+    return Forking(config, base), requests
 
 
-def _spawning(config: dict[str, Any]) -> tuple[Start, Iterator[bytes]]:
+def _spawning(config: dict[str, Any]) -> tuple[Starter, Iterator[bytes]]:
     import queue
     import threading
 
@@ -82,7 +107,7 @@ def _spawning(config: dict[str, Any]) -> tuple[Start, Iterator[bytes]]:
         lines.put(b"")
 
     threading.Thread(target=listen, daemon=True).start()
-    return Spawning(config, abandoned).run, iter(lines.get, b"")
+    return Spawning(config, abandoned), iter(lines.get, b"")
 
 
 def _abandon(*_: object) -> None:

@@ -20,8 +20,10 @@ class Spawning:
         self._abandoned = abandoned
         self._command = [*config["launch"], "child"]
 
+    def prepare(self, job: dict[str, Any], payload: bytes) -> bytes:
+        return payload
+
     def run(self, job: dict[str, Any], payload: bytes, scratch: str, watch: Watch) -> int:
-        """Returns the child's exit code, negative for a signal."""
         pipe = subprocess.PIPE
         child = subprocess.Popen(
             self._command,

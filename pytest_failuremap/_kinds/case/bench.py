@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
 from ..._core.context import Context
 from ..._core.errors import InputError
-from ..._core.trace import Job, Trace
+from ..._core.trace import Job
+from .batch import Batch
 from .layout import Place, line_up, observed_layout, written_layout
 from .observation import Observation, Values
 from .repairs import Repair
@@ -21,6 +23,8 @@ class Bench:
         self.stages = stages
         self.entry = entry
         self._context = context
+        self._batch = Batch(context)
+        self._read_early: dict[Repair, dict[str, Any]] = {}
         self._runs: dict[str, Run] = {}
         self._layouts: dict[str, list[Place]] = {}
         self._observed: dict[str, list[Observation]] = {}
@@ -37,6 +41,17 @@ class Bench:
     def labels_of(self, name: str) -> list[str]:
         recorded = self.stages[name].recorded
         return [str(seen["check"]) for seen in recorded] if recorded else self.labels
+
+    def expect(self, names: Iterable[str], repair: Repair | None) -> None:
+        """These stages and this repair are about to be asked for. Runs nothing yet."""
+        for name in names:
+            if name in self.stages and name not in self._runs:
+                self._batch.add(self._job(self.payload(name)))
+        with suppress(InputError):  # reported when the repair is observed
+            if repair and (code := self._code_of(repair)):
+                self._read_early[repair] = code
+                payload = {**self.payload("broken"), "repair": code}
+                self._batch.add(self._job(payload, repair.import_roots(self._context)))
 
     def run(self, name: str) -> Run:
         """A stage's whole script, as `python script.py` would run it."""
@@ -68,7 +83,7 @@ class Bench:
     def observe_repair(self, repair: Repair) -> list[Observation]:
         """One observation for each of `labels`, from a new run of the broken stage's checks."""
         try:
-            code = repair.payload(self._context)
+            code = self._read_early.pop(repair, None) or self._code_of(repair)
         except InputError as error:
             return [Observation("syntax-error", message=str(error))] * len(self.labels)
         if code is None:
@@ -90,9 +105,11 @@ class Bench:
     def payload(self, name: str) -> dict[str, Any]:
         return {"script": self.stages[name].script, "filename": "<script>", "entry": self.entry}
 
-    def _run(self, payload: Mapping[str, Any], roots: tuple[str, ...] | None = None) -> Run:
-        def execute(payload: Mapping[str, Any]) -> Trace:
-            job = Job("case.stage", payload, roots or self._context.import_roots)
-            return self._context.runner().run(job)
+    def _code_of(self, repair: Repair) -> dict[str, Any] | None:
+        return repair.payload(self._context)
 
-        return run_script(execute, payload)
+    def _job(self, payload: Mapping[str, Any], roots: tuple[str, ...] = ()) -> Job:
+        return Job("case.stage", {"skip": [], **payload}, roots or self._context.import_roots)
+
+    def _run(self, payload: Mapping[str, Any], roots: tuple[str, ...] = ()) -> Run:
+        return run_script(lambda payload: self._batch.run(self._job(payload, roots)), payload)

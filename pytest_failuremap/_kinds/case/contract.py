@@ -98,6 +98,10 @@ class Case(Contract):
         if self.context.settings.variants:
             yield from self._variant_checks()
 
+    def _prepare_to_run_ahead(self, groups: set[str] | None) -> None:
+        stages = [name for name in WRONG_STAGES if groups is None or {name, "record"} & groups]
+        self.bench.expect(stages, self.repair if groups is None or "fixed" in groups else None)
+
     def variant_benches(self) -> Mapping[str, Bench]:
         """The case at each other `N`, by the name of its group: `fixed-n2`. Raises InputError if
         one of them could not fail a repair."""

@@ -100,10 +100,10 @@ class TaskBench(Bench):
         return super().run(name)
 
     def _execute(self, payload: Mapping[str, Any], hasty: Runner) -> Trace:
-        job = Job("case.stage", payload, self._context.import_roots)
+        job = self._job(payload)
         if self._has_hung and (trace := _past_the_hang(hasty, job)):
             return trace
-        trace = self._context.runner().run(job)
+        trace = self._batch.run(job)
         self._has_hung |= trace.ending == "timeout"
         return trace
 

@@ -13,7 +13,6 @@ from ..._core.context import Context
 from ..._worker.case.script import MOST_CHECKS, Script
 from .bench import Bench
 from .layout import parse
-from .observation import Observation
 from .repairs import Repair
 from .stages import Stage
 
@@ -29,10 +28,10 @@ _RANGE = re.compile(
 class VariantBench(Bench):
     """Any case may be a variant, judged with a repair that was copied from one of its siblings."""
 
-    def observe_repair(self, repair: Repair) -> list[Observation]:
+    def _code_of(self, repair: Repair) -> dict[str, Any] | None:
         if not repair.is_production:
             repair = _RepairFor(**vars(repair), script=self.stages["broken"].script)
-        return super().observe_repair(repair)
+        return super()._code_of(repair)
 
 
 @dataclass(frozen=True)

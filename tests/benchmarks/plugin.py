@@ -3,7 +3,7 @@
 overhead  500 repaired cases, beside as many items that do nothing and a `python` for each stage
 scale     2,000 and 20,000 repaired cases, one item a check
 archive   100,000 open cases, one item a contract: time and peak memory
-startup   pytest on an empty project, with the plugin loaded but unused, and without it
+startup   pytest on one test, with the plugin installed but unused, and without it
 
 Every figure is for a whole process. Each case has its own scripts, with six checks a stage.
 """
@@ -15,6 +15,7 @@ import os
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from pathlib import Path
@@ -159,10 +160,30 @@ def archive(root, count=100_000):
     print(f"{count:,} cases  {seconds:.0f} s  {megabytes:.0f} MB  {last_line}")
 
 
-def startup(root, rounds=40):
+def linked_environment(folder, with_plugin):
+    """This environment's packages, among which pytest can find our plugin or none at all."""
+    folder.mkdir()
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        is_ours = entry.name.startswith("pytest_failuremap")
+        if with_plugin if is_ours else entry.suffix != ".dist-info":
+            (folder / entry.name).symlink_to(entry)
+    if with_plugin and not (folder / "pytest_failuremap").exists():
+        sys.exit("This needs an ordinary install, not an editable one.")
+    return {**os.environ, "PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": ""}
+
+
+def startup(root, rounds=200):
     (root / "pytest.ini").write_text("[pytest]\n")
     (root / "test_one.py").write_text("def test_one():\n    pass\n")
-    pairs = [(run_pytest(root, "-p", PLUGIN)[0], run_pytest(root)[0]) for _ in range(rounds)]
+    environments = linked_environment(root / ".with", True), linked_environment(root / ".no", False)
+
+    def seconds(environment):
+        command = [sys.executable, "-S", "-m", "pytest", "-q"]
+        start = time.perf_counter()
+        subprocess.run(command, cwd=root, env=environment, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+    pairs = [tuple(map(seconds, environments)) for _ in range(rounds)]
     added = statistics.median(with_it - without for with_it, without in pairs)
     base = statistics.median(without for _, without in pairs)
     print(f"the unused plugin adds {added * 1000:.1f} ms to {base * 1000:.0f} ms")

@@ -116,10 +116,10 @@ class Collection:
             errors = self._audit.faults_of(path, kinds, whole=whole)
             yield from self._failing_items(self._file(session, path, list), errors)
         for path, error in self._audit.misnamed_ledgers():
-            if path not in self._files:
-                yield from self._failing_items(
-                    self._file(session, path, list), [("invalid", error)]
-                )
+            ignores = session.gethookproxy(path).pytest_ignore_collect
+            if path not in self._files and not ignores(collection_path=path, config=self._config):
+                file = self._file(session, path, list)
+                yield from self._failing_items(file, [("invalid", error)])
         given = self._config.getoption("failuremap_expect_pass") or ()
         yield from self._failing_items(session, self._audit.unknown_options(given, kinds))
 

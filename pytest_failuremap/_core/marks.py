@@ -11,8 +11,8 @@ from .contract import Contract
 from .document import FieldPath
 from .errors import InputError
 from .ledger import LEDGER_NAMES
+from .misnamed import misnamed_ledgers
 from .names import slug
-from .near_misses import misnamed_ledgers
 from .reading import find_files
 from .text import suggestion
 

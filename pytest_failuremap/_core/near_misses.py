@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from .context import Context
 from .contract import Contract
 from .document import Document, FieldPath
 from .errors import InputError
-from .ledger import LEDGER_NAMES, LEDGER_SCHEMA
-from .reading import read_documents
+from .misnamed import refuse_misnamed_ledger
 from .text import suggestion
 
-# Not a backup such as `.yaml.orig`, but `.yaml.txt`, which is how Notepad saves.
-_LIKE_A_LEDGER = re.compile(r"[._]?f[ailures]+[-_. ]?m[ap]{2}[^.]*(\.(ya?ml|json|txt))*", re.I)
 _UNSPACED_KIND_LINE = re.compile(r"(?<!\S)failuremap\xa0*:(?:\xa0\s*)?([\w-]+)")
 _NESTED_VALUES_SEARCHED = 10_000
 _ENTRIES_SEARCHED = 100
@@ -31,7 +25,7 @@ def refuse_near_miss(document: Document, kinds: Sequence[type[Contract]]) -> Non
     _refuse_unspaced_kind_line(document, kinds)
     if isinstance(document.data, dict):
         _refuse_misspelt_kind_key(document, kinds)
-        _refuse_misnamed_ledger(document)
+        refuse_misnamed_ledger(document)
     if isinstance(document.data, dict | list):
         _refuse_wrapped_contracts(document, kinds)
 
@@ -52,48 +46,15 @@ def _refuse_unspaced_kind_line(document: Document, kinds: Sequence[type[Contract
 
 def _refuse_misspelt_kind_key(document: Document, kinds: Sequence[type[Contract]]) -> None:
     data = document.data
-    for kind in kinds if "id" in data else ():
-        required = kind.schema.get("required", ())
-        slips = [
-            k for k, v in data.items() if v == kind.kind and suggestion(k.lower(), ["failuremap"])
-        ]
-        if slips or "failuremap" in data or (len(required) > 1 and data.keys() >= set(required)):
-            raise not_a_contract(document)
+    if "id" in data and ("failuremap" in data or any(_resembles(data, kind) for kind in kinds)):
+        raise not_a_contract(document)
 
 
-def misnamed_ledgers(folder: Path, context: Context) -> Iterator[tuple[Path, InputError]]:
-    """For a folder that may not be collected. To read all of its files would take too long."""
-    for name in sorted(filter(_LIKE_A_LEDGER.fullmatch, _names_in(folder))):
-        path = folder / name
-        if name not in LEDGER_NAMES and path.is_file():
-            first = next(read_documents(context.tree, path, context.show(path)), None)
-            if isinstance(first, Document) and _has_only_ledger_keys(first.data):
-                yield path, _misnamed(first)
-
-
-def _names_in(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
-
-
-def _refuse_misnamed_ledger(document: Document) -> None:
-    name = document.path.name
-    is_meant_as_one = "expect_pass" in document.data or _LIKE_A_LEDGER.fullmatch(name)
-    if is_meant_as_one and _has_only_ledger_keys(document.data) and name not in LEDGER_NAMES:
-        raise _misnamed(document)
-
-
-def _has_only_ledger_keys(data: Any) -> bool:
-    keys = data.keys() - {"version"} if isinstance(data, dict) else set()
-    return bool(keys) and keys <= LEDGER_SCHEMA["properties"].keys()
-
-
-def _misnamed(ledger: Document) -> InputError:
-    """To pass over it would make a draft of every repair that it marks."""
-    problem = "this looks like a ledger, but is not named as one, so its entries do not hold"
-    return ledger.error(problem, f"Rename it to {LEDGER_NAMES[0]}.")
+def _resembles(data: dict[str, Any], kind: type[Contract]) -> bool:
+    """It misspells the key that names the kind, or has all else that the kind requires."""
+    required = kind.schema.get("required", ())
+    slips = (suggestion(k.lower(), ["failuremap"]) for k, v in data.items() if v == kind.kind)
+    return any(slips) or (len(required) > 1 and data.keys() >= set(required))
 
 
 def _refuse_wrapped_contracts(document: Document, kinds: Sequence[type[Contract]]) -> None:
@@ -101,7 +62,8 @@ def _refuse_wrapped_contracts(document: Document, kinds: Sequence[type[Contract]
     for at, value in islice(_nested(document.data), _NESTED_VALUES_SEARCHED):
         if isinstance(value, dict):
             inner = replace(document, data={"id": str(at[-1]), **value}, defect=None)
-            if any(_is_of_kind(inner, kind) for kind in kinds):
+            has_id = isinstance(value.get("id"), str | int)
+            if any(_is_of_kind(inner, k) or (has_id and _resembles(value, k)) for k in kinds):
                 problem = "a contract is not read from inside another document"
                 remedy = "Make the file a list of contracts, or leave it out with --ignore."
                 raise document.error(problem, remedy, at=at)

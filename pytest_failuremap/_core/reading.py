@@ -39,7 +39,7 @@ SKIPPED_FOLDERS = (
 _GZIP_MARK = b"\x1f\x8b"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*["}]|\[|\])')
-_REPORT_START = re.compile(rf'\s*\{{\s*"format":\s*"{REPORT_FORMAT}"')
+_REPORT_START = re.compile(rf'\{{\n\s*"format":\s*"{REPORT_FORMAT}"')
 _JSON_LINES_START = re.compile(r'\s*\{\s*"[^\n]*\}\s*\n\s*\{')
 
 

@@ -85,7 +85,7 @@ def test_a_ledger_under_another_name_fails(cases, run, name):
     cases.write("cases/not-ours.yaml", "{expect_pass: true, command: make}")
     result = run("cases")
     result.assert_outcomes(**HEALTHY, failed=1)
-    result.stdout.fnmatch_lines(["*Rename it to failuremap.yaml."])
+    result.stdout.fnmatch_lines(["*Move them to failuremap.yaml, or*"])
 
 
 @pytest.mark.parametrize("given", ["cases/paging", "cases/paging/PG-001.yaml", "."])
@@ -97,6 +97,9 @@ def test_a_ledger_under_another_name_fails(cases, run, name):
         "cases/paging/.failuremap.yaml",
         "cases/paging/failuremap.yaml.txt",
         "cases/faliuremap (1).yaml",
+        "cases/failuremap.ymal",
+        "pytest-failuremap.yaml",
+        "failuremap.ledger.yaml",
     ],
 )
 def test_a_misnamed_ledger_fails_once_whatever_is_collected(cases, run, name, given):
@@ -104,7 +107,30 @@ def test_a_misnamed_ledger_fails_once_whatever_is_collected(cases, run, name, gi
     cases.write(name, "repairs: {PG-001: paging.py}")
     result = run(given)
     result.assert_outcomes(**HEALTHY, failed=1)
-    result.stdout.fnmatch_lines(["*Rename it to failuremap.yaml."])
+    result.stdout.fnmatch_lines(["*Move them to failuremap.yaml, or*"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Failuremap.yaml", "expect_pass:\n\t- PG-001"),
+        ("failuremap.json", '{"expect_pass": ["PG-001",]}'),
+        ("cases/failure-map.yaml", "expect_pass: [PG-001]\ntimeout: 10"),
+    ],
+)
+def test_a_misnamed_ledger_fails_even_with_other_faults(cases, run, name, text):
+    cases.short()
+    cases.write(name, text)
+    run("cases").assert_outcomes(**HEALTHY, failed=1)
+
+
+@pytest.mark.parametrize("name", ["failuremap-example.yaml", "cases/failuremap-example.yaml"])
+def test_a_misnamed_ledger_can_be_ignored(cases, run, name):
+    cases.short()
+    cases.write(name, "expect_pass: [AB-1]")
+    run("cases", f"--ignore={name}").assert_outcomes(**HEALTHY)
+    cases.write("conftest.py", f"collect_ignore = [{name!r}]")
+    run("cases").assert_outcomes(**HEALTHY)
 
 
 def test_what_only_resembles_a_ledger_is_left_alone(cases, run):
@@ -128,6 +154,12 @@ def test_a_report_over_the_limit_for_a_document_is_passed_over(cases, run):
     run("cases/report.json").assert_outcomes(failed=1)
 
 
+def test_a_line_that_looks_like_a_report_hides_no_contract_after_it(cases, run):
+    lines = [{"format": "pytest-failuremap-report", "x": "x" * 2**21}, cases.record()]
+    cases.write("cases/all.jsonl", "\n".join(map(json.dumps, lines)).encode())
+    run("cases").assert_outcomes(**HEALTHY, failed=1)
+
+
 def test_a_blank_title_is_no_title_and_a_quoted_version_is_explained(cases, run):
     path = cases.short()
     path.write_text(path.read_text() + "title:\n")
@@ -143,6 +175,8 @@ def test_a_blank_title_is_no_title_and_a_quoted_version_is_explained(cases, run)
         (lambda record: {"data": {"rows": [{}, {"row": record}]}}, "data.rows[1].row"),
         (lambda record: {record.pop("id"): record}, "PG-002"),
         (lambda record: [[record]], "[0]"),
+        (lambda record: {"cases": [{"id": "A", "broken": "", "checks": ""}]}, "cases[0]"),
+        (lambda record: {"failuremap": {"id": 1, "broken": "", "checks": ""}}, "failuremap"),
         (lambda record: {"noise": [[0]] * 20_000, "z": {"a": {"failuremap": "shadow"}}}, "z.a"),
     ],
 )

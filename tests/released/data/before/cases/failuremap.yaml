@@ -1,0 +1,3 @@
+expect_pass:
+  - CL-001
+  - PG-001

@@ -1,0 +1,2 @@
+def solve(level, ceiling):
+    return max(FLOOR, min(level, ceiling))

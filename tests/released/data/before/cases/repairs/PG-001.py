@@ -1,0 +1,2 @@
+def solve(total, size):
+    return -(-total // size)

@@ -4,12 +4,12 @@
 # load on first use. Even `typing` is too heavy for the latter.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._core.contract import Change, Check, Contract
-    from ._core.errors import InputError
-    from ._core.exhibits import Code, Plot, Series, Table, Text
-    from ._core.result import Result
+    from ._contracts.contract import Change, Check, Contract
+    from ._kinds.case.scoring.scorer import Scorer
     from ._kinds.shadow.production import ShadowDivergence, load_shadow
-    from ._scoring.scorer import Scorer
+    from ._model.errors import InputError
+    from ._model.exhibits import Code, Plot, Series, Table, Text
+    from ._model.result import Result
 
 __all__ = [
     "Change",
@@ -28,18 +28,18 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Change": "_core.contract",
-    "Check": "_core.contract",
-    "Code": "_core.exhibits",
-    "Contract": "_core.contract",
-    "InputError": "_core.errors",
-    "Plot": "_core.exhibits",
-    "Result": "_core.result",
-    "Scorer": "_scoring.scorer",
-    "Series": "_core.exhibits",
+    "Change": "_contracts.contract",
+    "Check": "_contracts.contract",
+    "Code": "_model.exhibits",
+    "Contract": "_contracts.contract",
+    "InputError": "_model.errors",
+    "Plot": "_model.exhibits",
+    "Result": "_model.result",
+    "Scorer": "_kinds.case.scoring.scorer",
+    "Series": "_model.exhibits",
     "ShadowDivergence": "_kinds.shadow.production",
-    "Table": "_core.exhibits",
-    "Text": "_core.exhibits",
+    "Table": "_model.exhibits",
+    "Text": "_model.exhibits",
     "load_shadow": "_kinds.shadow.production",
 }
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from ._core.contract import Contract
+    from ._contracts.contract import Contract
 
 # name, what it takes, help
 _SINGLE = (

@@ -14,13 +14,13 @@ import pytest
 import yaml
 from hypothesis import HealthCheck, settings
 
-from pytest_failuremap._cli import main
-from pytest_failuremap._core.catalog import only_contracts, read_contracts
-from pytest_failuremap._core.context import Context
-from pytest_failuremap._core.isolation import choose_isolation
-from pytest_failuremap._core.plan import judge, plan
-from pytest_failuremap._core.settings import Settings
-from pytest_failuremap._hooks import built_in_plugins, kinds_of
+from pytest_failuremap._cli.main import main
+from pytest_failuremap._contracts.catalog import only_contracts, read_contracts
+from pytest_failuremap._contracts.plan import plan, run_check
+from pytest_failuremap._isolation.levels import choose_isolation
+from pytest_failuremap._kinds.registry import built_in_plugins, kinds_of
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.settings import Settings
 
 settings.register_profile(
     "seeded",
@@ -158,7 +158,7 @@ class Cases:
         """Results by `group::name`."""
         with Context(Settings(self.root, **settings)) as context:
             [contract] = only_contracts(read_contracts(path, kinds_of(built_in_plugins()), context))
-            return {f"{s.group}::{s.name}": judge(check) for s, check in plan(contract).items()}
+            return {f"{s.group}::{s.name}": run_check(check) for s, check in plan(contract).items()}
 
     def statuses(self, path, group="fixed", **settings):
         results = self.judge(path, **settings)

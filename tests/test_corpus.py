@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from pytest_failuremap._core.catalog import Catalog, only_contracts
-from pytest_failuremap._core.context import Context
-from pytest_failuremap._core.plan import judge, plan
-from pytest_failuremap._core.settings import Settings
-from pytest_failuremap._hooks import built_in_plugins, kinds_of
+from pytest_failuremap._contracts.catalog import Catalog, only_contracts
+from pytest_failuremap._contracts.plan import plan, run_check
 from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.registry import built_in_plugins, kinds_of
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "cases"
@@ -46,9 +46,9 @@ def test_each_case_is_complete(cases):
 
 def test_nothing_fails_at_any_variant(cases):
     for case in cases:
-        for slot, check in plan(case).items():
-            result = judge(check)
-            assert result.outcome != "failed", (case.id, slot, result.message)
+        for check_id, check in plan(case).items():
+            result = run_check(check)
+            assert result.outcome != "failed", (case.id, check_id, result.message)
 
 
 def test_wrong_stages_are_plausible_and_caught_at_every_variant(cases):

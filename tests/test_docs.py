@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from pytest_failuremap._cli.main import command_modules
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHELL_BLOCK = re.compile(r"^```sh\n(.*?)^```$", re.M | re.S)
@@ -68,10 +70,10 @@ def test_the_reference_names_every_option_command_and_public_name(pytester):
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
     names = set(re.findall(r"--failuremap[\w-]*", pytester.runpytest("--help").stdout.str()))
     names |= set(import_module("pytest_failuremap").__all__)
-    for path in (ROOT / "pytest_failuremap/_commands").glob("[a-z]*.py"):
+    for name, module in command_modules().items():
         parser = argparse.ArgumentParser(add_help=False)
-        import_module(f"pytest_failuremap._commands.{path.stem}").add_arguments(parser)
-        names |= {path.stem, *re.findall(r"--[\w-]+", parser.format_usage())}
+        import_module(module).add_arguments(parser)
+        names |= {name, *re.findall(r"--[\w-]+", parser.format_usage())}
     assert [name for name in sorted(names) if f"`{name}" not in reference] == []
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import pytest
 
-from .._core.context import Context
-from .._core.errors import InputError
-from .._hooks import built_in_plugins
+from .._kinds.registry import built_in_plugins
+from .._model.errors import InputError
+from .._project.context import Context
 from .collection import Collection
 from .garbage import Garbage
-from .gathering import Gathering
 from .options import read_options
-from .running import Running
+from .results import ResultCollector
+from .runtest import RunTestPlugin
 from .summary import Summary
 
 
@@ -34,15 +34,15 @@ def _plugins(config: pytest.Config) -> list[object]:
     gathering = None
     if not hasattr(config, "workerinput"):
         summary = Summary(options, context)
-        gathering = Gathering(options, collection, summary)
+        gathering = ResultCollector(options, collection, summary)
         plugins += [summary, gathering]
-    plugins.append(Running(options, context, gathering))
+    plugins.append(RunTestPlugin(options, context, gathering))
     if options.gate:
-        from .gating import gate_plugins
+        from .gate import gate_plugins
 
         plugins += gate_plugins(config, options, collection, gathering)
     if gathering and options.keeps_everything:
-        from .reporting import Reporting
+        from .reports import Reporting
 
         plugins.append(Reporting(options, context, gathering))
     return plugins

@@ -6,11 +6,11 @@ import re
 import zlib
 from pathlib import Path
 
-from .._core.catalog import Kinds
-from .._core.errors import InputError
-from .._core.files import Disk
-from .._core.limits import DOCUMENT_BYTES
-from .._core.reading import has_known_suffix, open_text
+from .._contracts.catalog import Kinds
+from .._documents.reading import has_known_suffix, open_text
+from .._files.access import Disk
+from .._files.limits import DOCUMENT_BYTES
+from .._model.errors import InputError
 
 _DOCTEST_SUFFIXES = (".txt", ".rst")
 _EXAMPLE_LINE = re.compile(r"^[ \t]*>>>", re.M)

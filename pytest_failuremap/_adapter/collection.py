@@ -11,28 +11,28 @@ from typing import Any
 
 import pytest
 
-from .._core.catalog import Catalog, Kinds
-from .._core.context import Context
-from .._core.contract import Contract
-from .._core.errors import InputError
-from .._core.files import absolute, relative
-from .._core.ledger import LEDGER_NAMES
-from .._core.marks import MarkAudit
-from .._core.names import slug, unique_names
-from .._core.plan import Slot
-from .._core.reading import has_known_suffix
-from .._core.verdict import heading_to_json
-from .._hooks import kinds_from
+from .._contracts.catalog import Catalog, Kinds
+from .._contracts.contract import Contract
+from .._contracts.ledger_audit import MarkAudit
+from .._documents.reading import has_known_suffix
+from .._files.access import absolute, relative
+from .._kinds.registry import kinds_from
+from .._ledger.model import LEDGER_NAMES
+from .._model.check_id import CheckId
+from .._model.errors import InputError
+from .._model.names import slug, unique_names
+from .._model.verdict import info_to_json
+from .._project.context import Context
 from .claims import belongs_to_others
+from .document_store import DocumentStore
 from .nodes import Branch, CheckItem, ContractFile, Node
 from .options import Options
-from .shelf import Shelf
-from .subject import INVALID, AnySubject, Subject, Unreadable
+from .planned_contract import INVALID, Planned, PlannedContract, UnreadableInput
 
 
 class Collection:
     def __init__(self, config: pytest.Config, options: Options, context: Context) -> None:
-        self.subjects: list[AnySubject] = []
+        self.subjects: list[Planned] = []
         """All that was collected for this shard, selected or not."""
         self.watchers: list[Callable[[Contract], None]] = []
         """Each is shown every contract as it is read, whatever its shard."""
@@ -42,7 +42,7 @@ class Collection:
         self._context = context
         self._catalog = Catalog(context)
         self._audit = MarkAudit(context)
-        self._shelf = Shelf()
+        self._shelf = DocumentStore()
         self._kinds: dict[Path, Kinds] = {}
         self._files: dict[Path, list[Node]] = {}
         config.add_cleanup(self._shelf.close)
@@ -65,7 +65,7 @@ class Collection:
         return {
             "passed_over": len(self._catalog.passed_over),
             "is_empty_shard": self._has_other_shards and not self.subjects,
-            "headings": [heading_to_json(subject.heading) for subject in subjects],
+            "infos": [info_to_json(subject.info) for subject in subjects],
         }
 
     @pytest.hookimpl(tryfirst=True)
@@ -155,12 +155,12 @@ class Collection:
         return self._files[file.path]
 
     def _contract_node(self, file: ContractFile, contract: Contract) -> Node:
-        subject = Subject(contract, self._shelf)
+        subject = PlannedContract(contract, self._shelf)
         self.subjects.append(subject)
         name = slug(contract.id)
         node: Node
         if self._options.item_per_contract:
-            node = CheckItem.from_parent(file, name=name, subject=subject, slot=None)
+            node = CheckItem.from_parent(file, name=name, subject=subject, check_id=None)
             if contract.standing == "expected-pass":
                 node.add_marker("expected_pass")
         else:
@@ -179,9 +179,9 @@ class Collection:
         names = unique_names(name for name, _ in errors)
         for name, (_, error) in zip(names, errors, strict=True):
             name = f"{name}-input" if name == "invalid" and name in self._catalog else name
-            subject = Unreadable(error, name, path, self._context)
+            subject = UnreadableInput(error, name, path, self._context)
             self.subjects.append(subject)
-            item = CheckItem.from_parent(parent, name=name, subject=subject, slot=INVALID)
+            item = CheckItem.from_parent(parent, name=name, subject=subject, check_id=INVALID)
             item.add_marker("failuremap")
             # It may be hiding a marked repair, and `-m expected_pass` must not pass without it.
             item.add_marker("expected_pass")
@@ -222,19 +222,19 @@ class Collection:
             self._config.args.extend(map(str, wanted))
 
 
-def _groups(subject: Subject, branch: Branch) -> Iterator[Node]:
-    slots = subject.plan()
+def _groups(subject: PlannedContract, branch: Branch) -> Iterator[Node]:
+    check_ids = subject.plan()
     subject.release()
-    for name, members in groupby(slots, lambda slot: slot.group):
+    for name, members in groupby(check_ids, lambda check_id: check_id.group):
         children = partial(_items, subject, list(members))
         yield Branch.from_parent(branch, name=name, children=children)
 
 
-def _items(subject: Subject, slots: list[Slot], group: Branch) -> Iterator[Node]:
+def _items(subject: PlannedContract, check_ids: list[CheckId], group: Branch) -> Iterator[Node]:
     expected_pass = pytest.mark.expected_pass
-    for slot in slots:
-        item = CheckItem.from_parent(group, name=slot.name, subject=subject, slot=slot)
-        if slot.standing == "expected-pass" or slot == INVALID:
+    for check_id in check_ids:
+        item = CheckItem.from_parent(group, name=check_id.name, subject=subject, check_id=check_id)
+        if check_id.standing == "expected-pass" or check_id == INVALID:
             item.add_marker(expected_pass)
         yield item
 

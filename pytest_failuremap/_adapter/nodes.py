@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 import pytest
 
-from .._core.plan import Slot
-from .subject import AnySubject
+from .._model.check_id import CheckId
+from .planned_contract import Planned
 
 if TYPE_CHECKING:
-    from .running import Running
+    from .runtest import RunTestPlugin
 
-RUNNING: pytest.StashKey[Running] = pytest.StashKey()
+RUNNING: pytest.StashKey[RunTestPlugin] = pytest.StashKey()
 
 Node = pytest.Item | pytest.Collector
 
@@ -54,12 +54,12 @@ class ContractFile(Branch, pytest.File):
 
 
 class CheckItem(pytest.Item):
-    """One check, or with no `slot`, all of a contract's."""
+    """One check, or with no `check_id`, all of a contract's."""
 
-    def __init__(self, *, subject: AnySubject, slot: Slot | None, **arguments: Any) -> None:
+    def __init__(self, *, subject: Planned, check_id: CheckId | None, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.subject = subject
-        self.slot = slot
+        self.check_id = check_id
         self._file = self.getparent(ContractFile)
 
     @property
@@ -69,7 +69,7 @@ class CheckItem(pytest.Item):
     @cached_property
     def location(self) -> tuple[str, int, str]:
         """As pytest gives it, without working out the same relative path for every check."""
-        return self.subject.heading.path.replace("/", os.sep), *self.reportinfo()[1:]
+        return self.subject.info.path.replace("/", os.sep), *self.reportinfo()[1:]
 
     def runtest(self) -> None:
         __tracebackhide__ = True
@@ -82,8 +82,8 @@ class CheckItem(pytest.Item):
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        heading, slot = self.subject.heading, self.slot
+        info, check_id = self.subject.info, self.check_id
         # Spaced, because pytest turns the dots of a name that ends the node id into `::`.
         parts = self.nodeid.split("::")[1:]
-        title = " ".join(parts if slot and heading.kind else [*parts, heading.kind or "input"])
-        return self.path, heading.line - 1, title
+        title = " ".join(parts if check_id and info.kind else [*parts, info.kind or "input"])
+        return self.path, info.line - 1, title

@@ -9,10 +9,10 @@ from typing import Any
 
 import pytest
 
-from .._core.errors import InputError
-from .._core.files import absolute
-from .._core.settings import Settings, parse_choice, settings_from
-from .._core.shard import Shard
+from .._files.access import absolute
+from .._model.errors import InputError
+from .._project.settings import Settings, parse_choice, settings_from
+from .._project.shard import Shard
 
 _SETTINGS = ("repairs", "expect_pass", "variants", "isolation", "timeout", "memory")
 

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from .._core.context import Context
-from .._core.text import clip, command, one_line, plural, tallied
-from .._core.verdict import State, Verdict
+from .._model.text import clip, command, one_line, plural, tallied
+from .._model.verdict import State, Verdict
+from .._project.context import Context
 from .options import Options
 
 _REPAIR_STATES: dict[State, str] = {
@@ -35,12 +35,12 @@ class Summary:
         self._note_count = 0
 
     def count(self, verdict: Verdict) -> None:
-        kind = verdict.heading.kind
+        kind = verdict.info.kind
         self._states[kind][verdict.repair_state or verdict.state] += 1
         self._failing[kind] += verdict.failed
         if note := self._note(verdict):
             self._note_count += 1
-            insort(self._notes, (verdict.heading.id, note))
+            insort(self._notes, (verdict.info.id, note))
             del self._notes[_NOTES_SHOWN:]
 
     def pytest_report_header(self) -> str:
@@ -80,29 +80,27 @@ class Summary:
         return f"{plural(total, kind if has_repairs else f'{kind} contract')}: {counts}"
 
     def _note(self, verdict: Verdict) -> list[str]:
-        heading, state = verdict.heading, verdict.repair_state
+        info, state = verdict.info, verdict.repair_state
         if state == "ready":
-            return [f"{heading.id} is ready to mark: {self._mark_command(verdict)}"]
+            return [f"{info.id} is ready to mark: {self._mark_command(verdict)}"]
         if state != "draft":
             counts = ", ".join(tallied(verdict.tally))
-            return [f"{heading.id}: {counts}"] if counts else []
+            return [f"{info.id}: {counts}"] if counts else []
         judged = [
-            (s, verdict.results[s]) for s in heading.slots if s.standing and s in verdict.results
+            (s, verdict.results[s]) for s in info.check_ids if s.standing and s in verdict.results
         ]
-        wrong = [(slot, result) for slot, result in judged if result.outcome != "passed"]
+        wrong = [(check_id, result) for check_id, result in judged if result.outcome != "passed"]
         if not wrong:
             return []
-        lines = [
-            f"{heading.id} is a draft that fails {len(wrong)} of {plural(len(judged), 'check')}:"
-        ]
-        for slot, result in wrong[:_WRONG_CHECKS_SHOWN]:
-            label = clip(slot.label, 60) or slot.name
-            lines.append(f'  {slot.group} "{label}": {clip(result.message, 120)}')
+        lines = [f"{info.id} is a draft that fails {len(wrong)} of {plural(len(judged), 'check')}:"]
+        for check_id, result in wrong[:_WRONG_CHECKS_SHOWN]:
+            label = clip(check_id.label, 60) or check_id.name
+            lines.append(f'  {check_id.group} "{label}": {clip(result.message, 120)}')
         return lines
 
     def _mark_command(self, verdict: Verdict) -> str:
         settings = self._options.settings
-        words = self._context.cases_option(settings.root / verdict.heading.path)
+        words = self._context.cases_option(settings.root / verdict.info.path)
         if settings.repairs:
             words.append(f"--repairs={self._context.show(settings.repairs)}")
-        return command("failuremap", "mark", *words, verdict.heading.id)
+        return command("failuremap", "mark", *words, verdict.info.id)

@@ -7,26 +7,26 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._core.contract import Change, Contract
-from .._core.errors import InputError
-from .._core.marks import KindsAt
-from .._core.names import slug
-from .git import working_files
-from .revisions import Revisions, may_hold_contracts
-from .version import Invalid, Version, changes_between, read_file
+from .._contracts.contract import Change, Contract
+from .._contracts.ledger_audit import KindsAt
+from .._git.commands import working_files
+from .._model.errors import InputError
+from .._model.names import slug
+from .revisions import BaseAndHead, may_hold_contracts
+from .snapshot import ContractSnapshot, Invalid, changes_between, read_file
 
 
 @dataclass(frozen=True)
-class Difference:
-    before: Version | Invalid | None
-    after: Version | Invalid | None
+class ContractDifference:
+    before: ContractSnapshot | Invalid | None
+    after: ContractSnapshot | Invalid | None
     """None if the contract is not in this run."""
     changes: Sequence[Change]
     left_at: Contract | Invalid | None = None
     """Where the working tree still has a contract that is not in this run."""
 
     @property
-    def latest(self) -> Version | Invalid:
+    def latest(self) -> ContractSnapshot | Invalid:
         latest = self.after or self.before
         assert latest is not None
         return latest
@@ -43,13 +43,13 @@ class Comparison:
     what they depend on, such as the ledger, is read from there.
     """
 
-    def __init__(self, revisions: Revisions, wanted: Callable[[str], bool]) -> None:
+    def __init__(self, revisions: BaseAndHead, wanted: Callable[[str], bool]) -> None:
         self._revisions = revisions
         self._wanted = wanted
         self._seen: set[str] = set()
-        self._unpaired: dict[str, Version | Invalid | None] = {}
+        self._unpaired: dict[str, ContractSnapshot | Invalid | None] = {}
         """Contracts in changed files. The value is None for those that are not `wanted`."""
-        self._differences: list[Difference] = []
+        self._differences: list[ContractDifference] = []
 
     def see(self, contract: Contract) -> None:
         name, is_wanted = slug(contract.id), self._wanted(contract.id)
@@ -61,7 +61,7 @@ class Comparison:
 
     def differences(
         self, paths: Sequence[Path], read: Collection[Path], kinds_at: KindsAt
-    ) -> list[Difference]:
+    ) -> list[ContractDifference]:
         """`paths` are what the run was asked to collect, and `read` the files that it did read."""
         revisions, tree = self._revisions, self._revisions.tree
         files = {file for path in paths for file in revisions.files_under(path)}
@@ -114,7 +114,9 @@ class Comparison:
             place = places.get(name)
             if place is None or name in absent:  # a folder may be split between two runs
                 change = Change(self._absence(old, place))
-                self._differences.append(Difference(self._before(old), None, [change], place))
+                self._differences.append(
+                    ContractDifference(self._before(old), None, [change], place)
+                )
 
     def _search(
         self, olds: Collection[Contract | Invalid], kinds_at: KindsAt
@@ -137,33 +139,37 @@ class Comparison:
             return f"{show(place.path)} still has it, but this run did not collect it"
         return f"it moved to {show(place.path)}, which this run did not collect"
 
-    def _after(self, contract: Contract) -> Version | Invalid:
+    def _after(self, contract: Contract) -> ContractSnapshot | Invalid:
         try:
-            return Version.of(contract, self._revisions.after)
+            return ContractSnapshot.of(contract, self._revisions.after)
         except InputError as error:
             return Invalid(contract.id, contract.path, contract.document.line, contract.kind, error)
 
-    def _before(self, old: Contract | Invalid) -> Version | Invalid:
+    def _before(self, old: Contract | Invalid) -> ContractSnapshot | Invalid:
         if isinstance(old, Invalid):
             return old
         try:
-            return Version.of(old, self._revisions.before)
+            return ContractSnapshot.of(old, self._revisions.before)
         except InputError:
             # Mending the base's ledger, say, must not be a licence to change the document itself.
             return self._after(old)
 
-    def _compare(self, before: Version | Invalid | None, after: Version | Invalid) -> None:
+    def _compare(
+        self, before: ContractSnapshot | Invalid | None, after: ContractSnapshot | Invalid
+    ) -> None:
         if changes := _changes(before, after):
-            self._differences.append(Difference(before, after, changes))
+            self._differences.append(ContractDifference(before, after, changes))
 
 
-def _changes(before: Version | Invalid | None, after: Version | Invalid) -> list[Change]:
+def _changes(
+    before: ContractSnapshot | Invalid | None, after: ContractSnapshot | Invalid
+) -> list[Change]:
     if isinstance(after, Invalid):
         return [Change(f"it cannot be compared with the base: {after.error.headline}")]
     if before is None:
         marked = ", marked expected-pass" if after.standing == "expected-pass" else ""
         return [Change(f"a new {after.kind.kind} contract{marked}", weakens=False)]
-    if isinstance(before, Version):
+    if isinstance(before, ContractSnapshot):
         return changes_between(before, after)
     if before.kind_name not in ("", after.kind.kind):
         return [Change(f"its kind changed from {before.kind_name} to {after.kind.kind}")]

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from .._core.files import relative
-from .._core.findings import Finding
-from .._core.plan import Slot
-from .._core.text import clip, command, plural
-from .._core.verdict import Verdict
-from .comparison import Difference
-from .revisions import Revisions
-from .version import Invalid, Version
+from .._files.access import relative
+from .._model.check_id import CheckId
+from .._model.gate_result import Finding
+from .._model.text import clip, command, plural
+from .._model.verdict import Verdict
+from .comparison import ContractDifference
+from .revisions import BaseAndHead
+from .snapshot import ContractSnapshot, Invalid
 from .waivers import Waivers
 
 _COLLECT_IT = (
@@ -27,8 +27,8 @@ _RUN_IT_ALL = (
 
 
 def findings_of_changes(
-    differences: Iterable[Difference],
-    revisions: Revisions,
+    differences: Iterable[ContractDifference],
+    revisions: BaseAndHead,
     paths: Sequence[Path],
     usual_paths: Sequence[Path],
 ) -> Iterator[Finding]:
@@ -49,27 +49,27 @@ def findings_of_changes(
 
 def findings_of_run(verdicts: Iterable[Verdict]) -> Iterator[Finding]:
     for verdict in verdicts:
-        heading, results = verdict.heading, verdict.results
-        finding = partial(Finding, "fails", path=heading.path, line=heading.line)
-        failed = [s for s in heading.slots if s in results and results[s].outcome == "failed"]
-        if failed and not heading.kind:
+        info, results = verdict.info, verdict.results
+        finding = partial(Finding, "fails", path=info.path, line=info.line)
+        failed = [s for s in info.check_ids if s in results and results[s].outcome == "failed"]
+        if failed and not info.kind:
             result = results[failed[0]]
             yield finding("", result.message, dict(result.details).get("remedy", "Correct it."))
         elif failed:
             message = results[failed[0]].message or results[failed[0]].status or "failed"
             text = f"{plural(len(failed), 'check')} failed, first {_name(failed[0])}: {message}"
-            yield finding(heading.id, text, "Make it pass. A failing check cannot be waived.")
+            yield finding(info.id, text, "Make it pass. A failing check cannot be waived.")
         if missing := verdict.missing:
-            some = f"{len(missing):,} of {plural(len(heading.slots), 'check')}"
+            some = f"{len(missing):,} of {plural(len(info.check_ids), 'check')}"
             text = f"{some} gave no result, first {_name(missing[0])}"
-            yield finding(heading.id, text if results else "no check gave a result", _RUN_IT_ALL)
+            yield finding(info.id, text if results else "no check gave a result", _RUN_IT_ALL)
 
 
-def _name(slot: Slot) -> str:
-    return f'{slot.group} "{clip(slot.label, 60) or slot.name}"'
+def _name(check_id: CheckId) -> str:
+    return f'{check_id.group} "{clip(check_id.label, 60) or check_id.name}"'
 
 
-def _remedy(difference: Difference, waive: str, has_other_waiver: bool) -> str:
+def _remedy(difference: ContractDifference, waive: str, has_other_waiver: bool) -> str:
     left_at = difference.left_at
     for version in (difference.after, left_at):
         if isinstance(version, Invalid):
@@ -82,8 +82,8 @@ def _remedy(difference: Difference, waive: str, has_other_waiver: bool) -> str:
 
 
 def _waive_command(
-    difference: Difference,
-    revisions: Revisions,
+    difference: ContractDifference,
+    revisions: BaseAndHead,
     paths: Sequence[Path],
     usual_paths: Sequence[Path],
 ) -> str:
@@ -92,7 +92,7 @@ def _waive_command(
     if set(paths) != set(usual_paths):
         home = next((p for p in paths if path.is_relative_to(p)), paths[0])
         options.append(f"--cases={revisions.after.show(home)}")
-    if isinstance(difference.after, Version):
+    if isinstance(difference.after, ContractSnapshot):
         source = Path(inspect.getfile(difference.after.kind.checks))
         if source.name == "conftest.py":  # the command finds only installed plugins by itself
             options.append(f"--plugin={revisions.after.show(source)}")

@@ -8,20 +8,20 @@ from fnmatch import fnmatch
 from functools import cache, partial
 from pathlib import Path
 
-from .._core.addresses import Revision
-from .._core.errors import InputError
-from .._core.files import Disk, Tree, absolute
-from .._core.ledger import LEDGER_NAMES
-from .._core.project import Project, find_project
-from .._core.reading import SKIPPED_FOLDERS, has_known_suffix
-from .._core.settings import Settings
-from .git import Base, is_ignored
-from .tree import GitTree
+from .._documents.reading import SKIPPED_FOLDERS, has_known_suffix
+from .._files.access import Disk, Tree, absolute
+from .._git.commands import Base, is_ignored
+from .._git.tree import GitTree
+from .._ledger.model import LEDGER_NAMES
+from .._model.errors import InputError
+from .._project.addresses import RevisionContext
+from .._project.config import Project, find_project
+from .._project.settings import Settings
 
 _CONFIGURATION_SUFFIXES = (".toml", ".ini", ".cfg")
 
 
-class Revisions:
+class BaseAndHead:
     """Marks and repairs given for one run are left out of both sides. They would hide a stored
     one that is gone, and make a digest depend on the command line."""
 
@@ -36,8 +36,8 @@ class Revisions:
         old = _stored_settings(self.project, pythonpath)
         new = _stored_settings(present, settings.pythonpath)
         ignored = cache(partial(is_ignored, base.top))
-        self.before = Revision(old, self.tree, Disk(), ignored)
-        self.after = Revision(new, Disk(), self.tree, ignored)
+        self.before = RevisionContext(old, self.tree, Disk(), ignored)
+        self.after = RevisionContext(new, Disk(), self.tree, ignored)
         has_own = "norecursedirs" in self.project.ini
         self._unsearched = self.project.words("norecursedirs") if has_own else SKIPPED_FOLDERS
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from importlib import import_module
 from pathlib import Path
 
-from .._core.errors import InputError
-from .._core.files import replacing
+from .._files.access import replacing
+from .._model.errors import InputError
 from .report import Report
 
 # Loaded on use: the page brings Jinja with it.
-_MODULES = {".json": "stored", ".md": "markdown", ".html": "page"}
+_MODULES = {".json": "json_report", ".md": "markdown", ".html": "page"}
 
 
 def check_suffix(path: Path, option: str) -> None:

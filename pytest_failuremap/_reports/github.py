@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .._core.errors import InputError
-from .._core.files import relative
-from .._core.findings import Finding
-from .._core.text import clip, one_line, printable
+from .._files.access import relative
+from .._model.errors import InputError
+from .._model.gate_result import Finding
+from .._model.text import clip, one_line, printable
 from . import markdown
+from .phrases import verdict_line
 from .report import Report
-from .wording import verdict_line
 
 # GitHub drops a step's summary whole past 1 MiB, drops its annotations of one level past the
 # tenth, and cuts their text at 4,096 characters.
@@ -58,10 +58,10 @@ def annotation_lines(report: Report, root: Path) -> list[str]:
     errors = [_of_finding(finding, "Gate") for finding in report.findings("fails")]
     for verdict in report.verdicts:
         if failed := markdown.failed_checks(verdict):
-            heading = verdict.heading
-            title = f"{heading.id}: {heading.title}" if heading.title else heading.id
-            about = heading.id if heading.kind else ""
-            errors.append(_Note(about, heading.path, heading.line, title, failed))
+            info = verdict.info
+            title = f"{info.id}: {info.title}" if info.title else info.id
+            about = info.id if info.kind else ""
+            errors.append(_Note(about, info.path, info.line, title, failed))
     if report.status == "failed" and (report.faults or report.other_failures or not errors):
         texts = [verdict_line(report), *report.other_failures]
         errors.append(_Note("", "", 1, "Failure map", texts))

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from .._core.failure import failure_text
-from .._core.findings import Finding
-from .._core.text import plural, tallied
-from .._core.verdict import Verdict
-from .markup import block, code, prose
+from .._model.failure_text import failure_text
+from .._model.gate_result import Finding
+from .._model.text import plural, tallied
+from .._model.verdict import Verdict
+from .markdown_escape import block, code, prose
+from .phrases import STATUS_WORDS, check_counts, contract_counts, explanation, extent
 from .report import STATE_WORDS, Report
-from .wording import STATUS_WORDS, check_counts, contract_counts, explanation, extent
 
 MOST_BYTES = 60_000
 """A comment may have 65,536 characters. This leaves room for whatever posts it."""
@@ -107,20 +107,20 @@ def _finding(finding: Finding, label: str) -> str:
 
 
 def _failure(verdict: Verdict) -> str:
-    heading, failed = verdict.heading, failed_checks(verdict)
+    info, failed = verdict.info, failed_checks(verdict)
     lines = [line for text in failed[:_CHECKS_SHOWN] for line in _shortened(text.split("\n"))]
     if len(failed) > _CHECKS_SHOWN:
         lines.append(f"... and {plural(len(failed) - _CHECKS_SHOWN, 'more failed check')}")
-    title = f": {prose(heading.title)}" if heading.title else ""
-    place = code(f"{heading.path}:{heading.line}")
-    subject = f"Contract {code(heading.id)}{title} ({place})" if heading.kind else f"Input {place}"
+    title = f": {prose(info.title)}" if info.title else ""
+    place = code(f"{info.path}:{info.line}")
+    subject = f"Contract {code(info.id)}{title} ({place})" if info.kind else f"Input {place}"
     return f"{subject}\n\n{block(lines)}\n\n"
 
 
 def failed_checks(verdict: Verdict) -> list[str]:
     """As the terminal shows them."""
-    results = ((slot, verdict.results.get(slot)) for slot in verdict.heading.slots)
-    return [failure_text(verdict.heading, s, r) for s, r in results if r and r.outcome == "failed"]
+    results = ((check_id, verdict.results.get(check_id)) for check_id in verdict.info.check_ids)
+    return [failure_text(verdict.info, s, r) for s, r in results if r and r.outcome == "failed"]
 
 
 def _shortened(lines: list[str]) -> list[str]:
@@ -128,8 +128,8 @@ def _shortened(lines: list[str]) -> list[str]:
 
 
 def _row(verdict: Verdict) -> str:
-    heading = verdict.heading
+    info = verdict.info
     tally = "".join(f", {prose(entry)}" for entry in tallied(verdict.tally))
     checks = f"{len(verdict.results):,} run{tally}"
-    cells = (STATE_WORDS[verdict.state], code(heading.id), prose(heading.title), checks)
+    cells = (STATE_WORDS[verdict.state], code(info.id), prose(info.title), checks)
     return f"| {' | '.join(cells)} |\n"

@@ -7,9 +7,9 @@ from dataclasses import asdict, replace
 from itertools import chain, islice
 from typing import Any
 
-from .._core.errors import InputError
-from .._core.shard import Shard
-from .._core.verdict import Verdict
+from .._model.errors import InputError
+from .._model.verdict import Verdict
+from .._project.shard import Shard
 from .report import Report
 
 Named = tuple[str, Report]
@@ -94,9 +94,9 @@ def _verdicts(named: Sequence[Named]) -> list[Verdict]:
     found: dict[tuple[str, str], tuple[str, Verdict]] = {}
     for name, report in named:
         for verdict in report.verdicts:
-            key = (verdict.heading.path, verdict.heading.id)
+            key = (verdict.info.path, verdict.info.id)
             if key in found:
-                problem = f"{verdict.heading.id} is also in {found[key][0]}"
+                problem = f"{verdict.info.id} is also in {found[key][0]}"
                 raise InputError(problem, _SAME_RUN, place=name)
             found[key] = name, verdict
     return [found[key][1] for key in sorted(found)]

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from .._core.findings import Finding, GateVerdict
-from .._core.shard import Shard
-from .._core.text import plural
-from .._core.verdict import State, Verdict
+from .._model.gate_result import Finding, GateVerdict
+from .._model.text import plural
+from .._model.verdict import State, Verdict
+from .._project.shard import Shard
 
 Status = Literal["passed", "partial", "failed"]
 

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import yaml
 
-from pytest_failuremap._core.context import Context
-from pytest_failuremap._core.document import Document
-from pytest_failuremap._core.settings import Settings
 from pytest_failuremap._kinds.fairness.contract import Fairness
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[2]
 CONTRACT = ROOT / "cases" / "obstacle-fairness" / "contract.yaml"

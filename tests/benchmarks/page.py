@@ -19,7 +19,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from pytest_failuremap._reports.formats import write_report
-from pytest_failuremap._reports.stored import read_reports
+from pytest_failuremap._reports.json_report import read_reports
 
 CHROMIUM_FLAGS = [
     "--disable-gpu",
@@ -101,10 +101,10 @@ def main():
         report = one_real_report(folder)
         (verdict,) = report.verdicts
         headings = (
-            replace(verdict.heading, id=f"PG-{n}", category=f"Category {n % args.categories}")
+            replace(verdict.info, id=f"PG-{n}", category=f"Category {n % args.categories}")
             for n in range(args.cases)
         )
-        report = replace(report, verdicts=[replace(verdict, heading=h) for h in headings])
+        report = replace(report, verdicts=[replace(verdict, info=h) for h in headings])
         print(f"{args.cases:,} cases, {sum(report.outcomes.values()):,} checks")
         for suffix in ("json", "md", "html"):
             path = folder / f"report.{suffix}"

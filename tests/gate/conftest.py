@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 
 # pytester forgets what a run imports, and every run would load these again.
-for _module in ("jsonschema", "pytest_failuremap._adapter.gating", "yaml"):
+for _module in ("jsonschema", "pytest_failuremap._adapter.gate", "yaml"):
     import_module(_module)
 
 PAGES = """\

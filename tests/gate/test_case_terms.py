@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_failuremap._core.context import Context
-from pytest_failuremap._core.document import Document
-from pytest_failuremap._core.settings import Settings
+from pytest_failuremap._kinds.case.code_diff import check_changes
 from pytest_failuremap._kinds.case.contract import Case
-from pytest_failuremap._kinds.case.edits import check_changes
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.settings import Settings
 
 ROWS = "rows = [1]\n"
 A, B = "check('a', solve(rows), 1)\n", "check('b', solve([N]), 2)\n"

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from pytest_failuremap._core import isolation
-from pytest_failuremap._core.errors import InputError
-from pytest_failuremap._core.readable import access_for
+from pytest_failuremap._isolation import levels
+from pytest_failuremap._isolation.read_rules import access_for
+from pytest_failuremap._model.errors import InputError
 
 ACTIONS = {
     "write outside": "open(HOME + '/new', 'w')",
@@ -95,8 +95,8 @@ def test_a_clean_start(cases, monkeypatch, level):
 )
 @pytest.mark.usefixtures("needs_sandbox")
 def test_an_older_kernel_gets_what_it_supports(cases, targets, monkeypatch, support, header):
-    monkeypatch.setattr(isolation, "kernel_support", lambda: support)
-    assert str(isolation.choose_isolation("auto")).startswith(header)
+    monkeypatch.setattr(levels, "kernel_support", lambda: support)
+    assert str(levels.choose_isolation("auto")).startswith(header)
     for action, is_guarded in zip(("write outside", "tcp"), support, strict=True):
         result = result_of(cases, ACTIONS[action], "auto", **targets)
         assert result.status == ("exception" if is_guarded else "passed")
@@ -131,6 +131,6 @@ def test_a_linked_module_in_a_large_folder_can_be_imported(cases, tmp_path):
 
 def test_asking_for_a_sandbox_that_cannot_be_had(monkeypatch):
     monkeypatch.setenv("FAILUREMAP_START_METHOD", "spawn")
-    assert "process (spawned); not in force" in str(isolation.choose_isolation("auto"))
+    assert "process (spawned); not in force" in str(levels.choose_isolation("auto"))
     with pytest.raises(InputError, match="cannot be had"):
-        isolation.choose_isolation("sandbox")
+        levels.choose_isolation("sandbox")

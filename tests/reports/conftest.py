@@ -3,9 +3,9 @@ import json
 import pytest
 
 from pytest_failuremap import Code, Plot, Result, Series, Table, Text
-from pytest_failuremap._core.findings import Finding, GateVerdict
-from pytest_failuremap._core.plan import Slot
-from pytest_failuremap._core.verdict import Heading, Verdict
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.gate_result import Finding, GateVerdict
+from pytest_failuremap._model.verdict import ContractInfo, Verdict
 from pytest_failuremap._reports.report import Report, Scope
 
 CASE = """\
@@ -35,10 +35,12 @@ checks: |
 def verdict():
     """Makes a verdict with a check for each outcome given. None stands for one that did not run."""
 
-    def verdict(id_, *outcomes, standing=None, kind="toy", **heading):
-        slots = [Slot("group", f"c{n}", f"check {n}", standing) for n in range(len(outcomes))]
-        results = {s: Result(o, f"it {o}") for s, o in zip(slots, outcomes, strict=True) if o}
-        return Verdict(Heading(id_, kind, f"cases/{id_}.yaml", 3, slots, **heading), results)
+    def verdict(id_, *outcomes, standing=None, kind="toy", **info):
+        check_ids = [
+            CheckId("group", f"c{n}", f"check {n}", standing) for n in range(len(outcomes))
+        ]
+        results = {s: Result(o, f"it {o}") for s, o in zip(check_ids, outcomes, strict=True) if o}
+        return Verdict(ContractInfo(id_, kind, f"cases/{id_}.yaml", 3, check_ids, **info), results)
 
     return verdict
 
@@ -57,11 +59,11 @@ def report_of():
         result = Result(
             "failed", text, [(text, text)], text, text, text, {text: 1}, {text: text}, exhibits
         )
-        slots = [Slot(group, "name", text) for group in ("one", "two")]
-        heading = Heading(text, text, text, 1, slots, text, text, text, exhibits)
+        check_ids = [CheckId(group, "name", text) for group in ("one", "two")]
+        info = ContractInfo(text, text, text, 1, check_ids, text, text, text, exhibits)
         findings = [Finding(e, text, text, text, text) for e in ("fails", "waived", "good")]
         return Report(
-            [Verdict(heading, dict.fromkeys(slots, result))],
+            [Verdict(info, dict.fromkeys(check_ids, result))],
             GateVerdict(text, text, findings),
             Scope(text, text, (text,), (text,), text, (text,)),
             isolation=[text],

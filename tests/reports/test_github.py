@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import pytest
 
 from pytest_failuremap import InputError
-from pytest_failuremap._core.findings import Finding, GateVerdict
+from pytest_failuremap._model.gate_result import Finding, GateVerdict
 from pytest_failuremap._reports.github import add_step_summary, annotation_lines
 from pytest_failuremap._reports.report import Report
 

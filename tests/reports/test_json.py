@@ -8,18 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_failuremap import InputError, Result
-from pytest_failuremap._reports import stored
+from pytest_failuremap._reports import json_report
 from pytest_failuremap._reports.report import Report
 
-SCHEMA = json.loads(stored.SCHEMA_PATH.read_text())
+SCHEMA = json.loads(json_report.SCHEMA_PATH.read_text())
 
 
 def text_of(report):
-    return "".join(stored.render(report))
+    return "".join(json_report.render(report))
 
 
 def read(path):
-    return stored.read_reports([path])[0][1]
+    return json_report.read_reports([path])[0][1]
 
 
 @settings(max_examples=25)
@@ -45,8 +45,8 @@ def test_text_is_kept_exactly_and_is_safe_to_print(report_of, hostile):
 
 def test_values_that_a_kind_gave_as_data_are_stored_as_text(verdict):
     made = verdict("A", "failed")
-    made = replace(made, results={made.heading.slots[0]: Result("failed", actual=[1], expected=2)})
-    (check,) = stored.contract_to_json(made)["checks"]
+    made = replace(made, results={made.info.check_ids[0]: Result("failed", actual=[1], expected=2)})
+    (check,) = json_report.contract_to_json(made)["checks"]
     assert (check["actual"], check["expected"]) == ("[1]", "2")
 
 
@@ -95,4 +95,4 @@ def test_shapes_tell_apart_every_value_that_the_schema_lists():
             yield from enumerated(choice)
 
     parts = [schema for name, schema in SCHEMA["$defs"].items() if name != "finding"]
-    assert {name for part in parts for name in enumerated(part)} == stored._ENUMERATED
+    assert {name for part in parts for name in enumerated(part)} == json_report._ENUMERATED

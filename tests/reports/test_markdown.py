@@ -6,9 +6,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pytest_failuremap._core.findings import Finding, GateVerdict
-from pytest_failuremap._core.text import printable
-from pytest_failuremap._reports import markdown, markup
+from pytest_failuremap._model.gate_result import Finding, GateVerdict
+from pytest_failuremap._model.text import printable
+from pytest_failuremap._reports import markdown, markdown_escape
 from pytest_failuremap._reports.report import Report
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -43,7 +43,7 @@ def text_of(report):
     return "".join(markdown.render(report))
 
 
-@pytest.mark.parametrize("escape", [markup.prose, markup.code])
+@pytest.mark.parametrize("escape", [markdown_escape.prose, markdown_escape.code])
 @pytest.mark.parametrize("frame", ["- x {} y", "| x {} y |\n|---|", "**x {} y**"])
 @given(text=texts)
 @example(text="a\\|b\\")
@@ -56,7 +56,7 @@ def test_any_text_is_rendered_as_itself(escape, frame, text):
 
 @given(st.lists(texts, min_size=1, max_size=4))
 def test_any_lines_stay_in_their_block(lines):
-    rendered = Rendered(markup.block(lines))
+    rendered = Rendered(markdown_escape.block(lines))
     assert rendered.tags == ["pre"]
     shown = "\n".join(printable(line).replace("\n", r"\n") for line in lines)
     assert rendered.text == f"\n{shown}\n"

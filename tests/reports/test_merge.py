@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_failuremap._core.findings import GateVerdict
-from pytest_failuremap._core.shard import Shard
-from pytest_failuremap._reports.corpus import corpus_digest
+from pytest_failuremap._model.gate_result import GateVerdict
+from pytest_failuremap._project.shard import Shard
 from pytest_failuremap._reports.formats import write_report
+from pytest_failuremap._reports.input_digest import corpus_digest
 from pytest_failuremap._reports.report import Report, Scope
 
 

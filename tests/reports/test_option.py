@@ -5,7 +5,7 @@ import json
 import jsonschema
 import pytest
 
-from pytest_failuremap._reports.stored import SCHEMA_PATH
+from pytest_failuremap._reports.json_report import SCHEMA_PATH
 
 
 def in_second_case(action):

@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from pytest_failuremap import Code, Plot, Result, Series
-from pytest_failuremap._core.findings import Finding, GateVerdict
-from pytest_failuremap._core.plan import Slot
-from pytest_failuremap._core.verdict import Heading, Verdict
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.gate_result import Finding, GateVerdict
+from pytest_failuremap._model.verdict import ContractInfo, Verdict
 from pytest_failuremap._reports.formats import write_report
 from pytest_failuremap._reports.report import Report
 
@@ -191,9 +191,11 @@ def test_a_plot_is_to_scale_and_a_diff_is_coloured(visit):
     flat = [Series("one", [(1e300, 0)], "points"), Series("none", [])]
     exhibits = [Plot("P", "x", "y", each) for each in (series, flat, [])]
     exhibits.append(Code("D", "--- a\n+++ b\n same\n-old\n+new", "diff"))
-    slot = Slot("group", "name", "label")
+    check_id = CheckId("group", "name", "label")
     result = Result("failed", exhibits=exhibits)
-    page = visit(Report([Verdict(Heading("A", "toy", "a", 1, [slot]), {slot: result})]), "#/A")
+    page = visit(
+        Report([Verdict(ContractInfo("A", "toy", "a", 1, [check_id]), {check_id: result})]), "#/A"
+    )
     path, limit, cross = (
         page.locator(f".plot > svg .{style}").evaluate(
             "n => { const b = n.getBBox(); return b.y + b.height / 2 }"

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_failuremap._core.findings import Finding, GateVerdict
-from pytest_failuremap._core.shard import Shard
+from pytest_failuremap._model.gate_result import Finding, GateVerdict
+from pytest_failuremap._project.shard import Shard
 from pytest_failuremap._reports.formats import write_report
 from pytest_failuremap._reports.report import Report
 

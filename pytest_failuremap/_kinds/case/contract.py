@@ -5,25 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from ..._core.context import Context
-from ..._core.contract import Change, Check, Contract, Standing
-from ..._core.document import Document
-from ..._core.errors import InputError
-from ..._core.exhibits import Exhibit
-from ..._core.ledger import Ledger
-from ..._core.names import slug
-from ..._core.result import Result, invalid
-from ..._core.schema import Validator, load_schema
-from ..._worker.case.script import MOST_CHECKS
-from . import judging
-from .bench import Bench
-from .exhibits import describe_case
-from .humaneval import TaskBench, adopt_task, is_task
-from .page import read_page
+from ..._contracts.contract import Change, Check, Contract
+from ..._documents.validation import Validator, load_schema
+from ..._ledger.model import Ledger
+from ..._model.check_id import Standing
+from ..._model.document import Document
+from ..._model.errors import InputError
+from ..._model.exhibits import Exhibit
+from ..._model.names import slug
+from ..._model.result import Result, invalid
+from ..._project.context import Context
+from ..._source.script import MOST_CHECKS
+from . import checks
+from .describe import describe_case
+from .formats.humaneval import TaskBench, adopt_task, is_task
+from .formats.saved_page import read_page
+from .formats.stages import WRONG_STAGES, published_stages, short_stages
 from .repairs import Repair, find_repair
-from .stages import WRONG_STAGES, published_stages, short_stages
+from .run.stage_runner import Bench
 from .variants import VariantBench, bench_at, other_values
 
 PUBLISHED_SCHEMA = load_schema(Path(__file__).with_name("published.schema.json"))
@@ -34,6 +35,10 @@ class Case(Contract):
     kind = "case"
     schema = load_schema(Path(__file__).with_name("short.schema.json"))
     runs_ahead = True
+    commands: ClassVar[Mapping[str, Any]] = {
+        name: f"{__package__}.commands.{name}"
+        for name in ("mutate", "new", "record", "repair", "score", "split", "tasks")
+    }
 
     def __init__(self, document: Document, context: Context) -> None:
         super().__init__(document, context)
@@ -85,7 +90,7 @@ class Case(Contract):
     def checks(self) -> Iterator[Check]:
         has_checks = 0 < len(self.bench.labels) <= MOST_CHECKS
         # With no checks, this item alone can keep a marked case from passing.
-        integrity = partial(judging.judge_integrity, self)
+        integrity = partial(checks.judge_integrity, self)
         yield Check("record", "integrity", integrity, of_repair=not has_checks)
         if not has_checks:
             return
@@ -93,7 +98,7 @@ class Case(Contract):
             for index, label in enumerate(
                 self.bench.labels_of(name) if name in self.stages else ()
             ):
-                yield Check(name, label, partial(judging.judge_wrong_stage, self, name, index))
+                yield Check(name, label, partial(checks.judge_wrong_stage, self, name, index))
         yield from self._repair_checks("fixed", self.bench)
         if self.context.settings.variants:
             yield from self._variant_checks()
@@ -124,8 +129,8 @@ class Case(Contract):
 
         def judge(index: int) -> Result:
             if self.repair is None:
-                return judging.judge_missing_repair(self)
-            return judging.judge_repair(self, bench, observe(self.repair)[index], index)
+                return checks.judge_missing_repair(self)
+            return checks.judge_repair(self, bench, observe(self.repair)[index], index)
 
         for index, label in enumerate(bench.labels):
             yield Check(group, label, partial(judge, index), of_repair=True)
@@ -134,12 +139,12 @@ class Case(Contract):
         return describe_case(self)
 
     def terms(self) -> Mapping[str, Any]:
-        from .terms import case_terms
+        from .gate import case_terms
 
         return case_terms(self)
 
     @classmethod
     def compare(cls, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterable[Change]:
-        from .terms import compare_cases
+        from .gate import compare_cases
 
         return compare_cases(before, after)

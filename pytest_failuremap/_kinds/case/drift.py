@@ -7,10 +7,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ..._worker.case.codec import Opaque
-from ..._worker.case.plain import Fields, Member
-from .observation import Observation, Values
-from .values import first_difference, show
+from ..._values.codec import Opaque
+from ..._values.plain import Fields, Member
+from ..._values.show import first_difference, show
+from .run.observation import Observation, Values
 
 _BRIEF = 50
 

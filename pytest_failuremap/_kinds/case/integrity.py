@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._core.text import plural
-from ..._worker.case.script import MOST_CHECKS, is_definition, used_names
-from .bench import Bench
+from ..._model.text import plural
+from ..._source.script import MOST_CHECKS, is_definition, used_names
+from ..._values.show import are_equal, show
 from .drift import is_as_recorded
-from .layout import parse
-from .stages import WRONG_STAGES
-from .values import are_equal, show
+from .formats.stages import WRONG_STAGES
+from .run.alignment import parse
+from .run.stage_runner import Bench
 
 Flaw = tuple[str, str]
 """What is wrong, and the remedy."""

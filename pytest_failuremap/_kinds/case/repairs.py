@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..._core.context import Context
-from ..._core.errors import InputError
-from ..._core.files import decode
-from ..._core.ledger import Ledger
-from ..._core.names import slug
-from ..._core.reference import Reference
+from ..._files.access import decode
+from ..._ledger.model import Ledger
+from ..._model.errors import InputError
+from ..._model.names import slug
+from ..._project.context import Context
+from ..._project.reference import Reference
 
 if TYPE_CHECKING:
     from .contract import Case

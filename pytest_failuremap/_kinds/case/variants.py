@@ -9,12 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from ..._core.context import Context
-from ..._worker.case.script import MOST_CHECKS, Script
-from .bench import Bench
-from .layout import parse
+from ..._project.context import Context
+from ..._source.script import MOST_CHECKS, Script
+from .formats.stages import Stage
 from .repairs import Repair
-from .stages import Stage
+from .run.alignment import parse
+from .run.stage_runner import Bench
 
 if TYPE_CHECKING:
     from .contract import Case

@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..._core.contract import Check
-from ..._core.result import Result
-from ..._core.text import plural
-from ..._worker.fairness.records import Observation
+from ..._contracts.contract import Check
+from ..._model.result import Result
+from ..._model.text import plural
+from .child.observation import Measurement
+from .describe import plots
 from .determinism import judge_determinism
 from .evidence import judge_evidence
-from .exhibits import plots
 from .extremes import judge_extremes
 from .known_bad import judge_known_bad
-from .runs import Runs
-from .setups import Setup
-from .wording import faulted, finite, violated
+from .messages import faulted, finite, violated
+from .runs import FairnessRuns
+from .sweep import Setup
 
 
-def checks(runs: Runs) -> Iterator[Check]:
+def checks(runs: FairnessRuns) -> Iterator[Check]:
     spec = runs.spec
     for name in spec.rule_names:
         yield Check("fixture", name, partial(_judge_rule, runs, spec.fixture, name))
@@ -39,7 +39,7 @@ def checks(runs: Runs) -> Iterator[Check]:
         yield Check("must-catch", name, partial(judge_known_bad, runs, subject))
 
 
-def _judge_rule(runs: Runs, setup: Setup, name: str) -> Result:
+def _judge_rule(runs: FairnessRuns, setup: Setup, name: str) -> Result:
     if name == "draws" and runs.spec.subject.is_trace:
         return Result("skipped", "`draws` needs a generator: a trace does not record them")
     seen = runs.sampled(setup)
@@ -54,7 +54,7 @@ def _judge_rule(runs: Runs, setup: Setup, name: str) -> Result:
     return _with_the_run(result, seen, setup) if name == _speaker(seen) else result
 
 
-def _verdict(seen: Observation, name: str) -> Result:
+def _verdict(seen: Measurement, name: str) -> Result:
     finding = seen["rules"].get(name)
     if finding and finding["first"]:
         return violated(finding)
@@ -69,13 +69,13 @@ def _verdict(seen: Observation, name: str) -> Result:
     return Result("passed", message)
 
 
-def _speaker(seen: Observation) -> str:
+def _speaker(seen: Measurement) -> str:
     """The one rule whose result carries the run's figures: the first broken, or else the first."""
     names = [name for name in seen["rules"] if name != "consistency"]
     return next((name for name in names if seen["rules"][name]["first"]), names[0])
 
 
-def _with_the_run(result: Result, seen: Observation, setup: Setup) -> Result:
+def _with_the_run(result: Result, seen: Measurement, setup: Setup) -> Result:
     count = seen["counts"].get("transitions")
     return replace(
         result,
@@ -86,8 +86,8 @@ def _with_the_run(result: Result, seen: Observation, setup: Setup) -> Result:
     )
 
 
-def _has_applied_anywhere(runs: Runs, name: str) -> bool:
-    def has_applied(seen: Observation) -> bool:
+def _has_applied_anywhere(runs: FairnessRuns, name: str) -> bool:
+    def has_applied(seen: Measurement) -> bool:
         if name == "continuation" and seen["counts"].get("severe_moves"):
             return True  # a generator that always turns back after one has kept the rule
         return name in seen["rules"] and seen["rules"][name]["applied"] > 0
@@ -98,7 +98,7 @@ def _has_applied_anywhere(runs: Runs, name: str) -> bool:
     return any(has_applied(runs.searched(setup)) for setup in spec.searches)
 
 
-def _never_applied(runs: Runs, name: str) -> Result:
+def _never_applied(runs: FairnessRuns, name: str) -> Result:
     rule = runs.spec.rules.get(name)
     if rule is None:
         reason = "no move was severe"
@@ -111,7 +111,7 @@ def _never_applied(runs: Runs, name: str) -> Result:
     return Result("failed", message, [("remedy", remedy)], status="never-applied")
 
 
-def _judge_consistency(runs: Runs) -> Result:
+def _judge_consistency(runs: FairnessRuns) -> Result:
     spec = runs.spec
     seen = runs.sampled(spec.fixture)
     result = _verdict(seen, "consistency")
@@ -124,5 +124,5 @@ def _judge_consistency(runs: Runs) -> Result:
     return result
 
 
-def _judge_determinism(runs: Runs) -> Result:
+def _judge_determinism(runs: FairnessRuns) -> Result:
     return judge_determinism(runs, runs.spec.subject, runs.sampled)

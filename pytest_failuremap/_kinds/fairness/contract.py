@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..._core.context import Context
-from ..._core.contract import Change, Check, Contract
-from ..._core.document import Document
-from ..._core.exhibits import Exhibit
-from ..._core.schema import load_schema
+from ..._contracts.contract import Change, Check, Contract
+from ..._documents.validation import load_schema
+from ..._model.document import Document
+from ..._model.exhibits import Exhibit
+from ..._project.context import Context
 
 if TYPE_CHECKING:
-    from .runs import Runs
+    from .runs import FairnessRuns
 
 
 class Fairness(Contract):
     kind = "fairness"
     schema = load_schema(Path(__file__).with_name("fairness.schema.json"))
+    commands: ClassVar[Mapping[str, Any]] = {"evidence": f"{__package__}.commands.evidence"}
     runs_ahead = True
 
     def __init__(self, document: Document, context: Context) -> None:
@@ -29,10 +30,10 @@ class Fairness(Contract):
         self.spec = read_spec(document)
 
     @cached_property
-    def runs(self) -> Runs:
-        from .runs import Runs
+    def runs(self) -> FairnessRuns:
+        from .runs import FairnessRuns
 
-        return Runs(self.spec, self.context)
+        return FairnessRuns(self.spec, self.context)
 
     def checks(self) -> Iterable[Check]:
         from .checks import checks
@@ -40,7 +41,7 @@ class Fairness(Contract):
         return checks(self.runs)
 
     def describe(self) -> Iterable[Exhibit]:
-        from .exhibits import describe
+        from .describe import describe
 
         return describe(self.spec)
 
@@ -51,6 +52,6 @@ class Fairness(Contract):
 
     @classmethod
     def compare(cls, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterable[Change]:
-        from .changes import changes
+        from .gate import changes
 
         return changes(before, after)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..._core.result import Result
-from ..._worker.fairness.audit import OPENING
-from ..._worker.fairness.moves import BLOCK
-from ..._worker.fairness.records import Observation
-from ..._worker.fairness.spelling import spell
-from .runs import Runs
-from .setups import Setup
-from .spec import Subject
-from .wording import faulted
+from ..._model.result import Result
+from .child.audit import OPENING
+from .child.js_numbers import js_number
+from .child.moves import BLOCK
+from .child.observation import Measurement
+from .messages import faulted
+from .runs import FairnessRuns
+from .spec import GeneratorRef
+from .sweep import Setup
 
 # Two hash seeds put a set of two strings in the same order half the time, so Python gets more.
 # The first repeats the fixture's whole run. Every other repeat is of an opening.
@@ -23,7 +23,7 @@ _REMEDY = (
 
 
 def judge_determinism(
-    runs: Runs, subject: Subject, sampled: Callable[[Setup], Observation]
+    runs: FairnessRuns, subject: GeneratorRef, sampled: Callable[[Setup], Measurement]
 ) -> Result:
     """`sampled` gives the subject's first run of a setup."""
     fixture, *others = runs.spec.variants
@@ -47,19 +47,19 @@ def judge_determinism(
     return Result("passed", "another process made the same run")
 
 
-def _in_opening(first: Observation, second: Observation) -> str:
+def _in_opening(first: Measurement, second: Measurement) -> str:
     for number, (one, other) in enumerate(
         zip(first["opening"], second["opening"], strict=False), 1
     ):
         if one != other:
             return (
-                f"transition {number} went to {spell(one)} in one process "
-                f"and to {spell(other)} in another"
+                f"transition {number} went to {js_number(one)} in one process "
+                f"and to {js_number(other)} in another"
             )
     return ""
 
 
-def _further_on(first: Observation, second: Observation) -> str:
+def _further_on(first: Measurement, second: Measurement) -> str:
     for block, (one, other) in enumerate(zip(first["checksums"], second["checksums"], strict=True)):
         if one != other:
             start = max(block * BLOCK, len(first["opening"]) if block == 0 else 0) + 1

@@ -11,22 +11,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..._core.commit import current_commit
-from ..._core.files import replacing, unreadable
-from ..._core.result import Result
-from ..._core.text import clip, command, plural
-from ..._worker.fairness.moves import COLUMNS
-from ..._worker.fairness.records import Observation
-from .runs import Runs
-from .summary import differing_fields, encode, stored_commit, summarise
-from .wording import faulted
+from ..._files.access import replacing, unreadable
+from ..._git.current_commit import current_commit
+from ..._model.result import Result
+from ..._model.text import clip, command, plural
+from .child.moves import COLUMNS
+from .child.observation import Measurement
+from .evidence_summary import differing_fields, encode, stored_commit, summarise
+from .messages import faulted
+from .runs import FairnessRuns
 
 CSV, SUMMARY = "transitions.csv", "summary.json"
 
 _WIDTH = 200
 
 
-def write_evidence(runs: Runs, folder: Path) -> Observation:
+def write_evidence(runs: FairnessRuns, folder: Path) -> Measurement:
     """Writes nothing if the run has a fault, since it then ended early."""
     spec = runs.spec
     if spec.subject.is_trace and spec.subject.reference.file == folder / CSV:
@@ -43,11 +43,11 @@ def write_evidence(runs: Runs, folder: Path) -> Observation:
     return seen
 
 
-def judge_evidence(runs: Runs, folder: Path) -> Result:
+def judge_evidence(runs: FairnessRuns, folder: Path) -> Result:
     return check_evidence(runs, folder)[0]
 
 
-def check_evidence(runs: Runs, folder: Path) -> tuple[Result, Observation | None]:
+def check_evidence(runs: FairnessRuns, folder: Path) -> tuple[Result, Measurement | None]:
     """The summary holds the CSV's digest, so the CSV itself is compared only if it is there."""
     show = runs.context.show
     stored = runs.context.read_bytes(folder / SUMMARY)
@@ -71,13 +71,15 @@ def check_evidence(runs: Runs, folder: Path) -> tuple[Result, Observation | None
 
 
 @contextmanager
-def _fresh_run(runs: Runs, *, keep_csv: bool) -> Iterator[tuple[Observation, Path]]:
+def _fresh_run(runs: FairnessRuns, *, keep_csv: bool) -> Iterator[tuple[Measurement, Path]]:
     with tempfile.TemporaryDirectory(prefix="failuremap-evidence-") as scratch:
         csv = Path(scratch, CSV) if keep_csv else Path(os.devnull)
         yield runs.observe(runs.spec.subject, runs.spec.fixture, csv=csv), csv
 
 
-def _stale(runs: Runs, folder: Path, message: str, details: list[tuple[str, str]]) -> Result:
+def _stale(
+    runs: FairnessRuns, folder: Path, message: str, details: list[tuple[str, str]]
+) -> Result:
     show, document = runs.context.show, runs.spec.document
     words = ["failuremap", "evidence", document.data["id"], f"--cases={show(document.path)}"]
     if folder != runs.spec.evidence:
@@ -105,7 +107,7 @@ def _csv_difference(stored_path: Path, fresh_path: Path) -> Difference | None:
     return None
 
 
-def _summary_difference(stored: bytes, runs: Runs, seen: Observation) -> Difference | None:
+def _summary_difference(stored: bytes, runs: FairnessRuns, seen: Measurement) -> Difference | None:
     try:
         data = json.loads(stored)
     except (ValueError, RecursionError):

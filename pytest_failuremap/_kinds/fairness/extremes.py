@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..._core.result import Result
-from ..._core.text import plural
-from ..._worker.fairness.records import Observation, violations
-from .runs import Runs
-from .setups import Setup
-from .wording import faulted, finite, violated
+from ..._model.result import Result
+from ..._model.text import plural
+from .child.observation import Measurement, violations
+from .messages import faulted, finite, violated
+from .runs import FairnessRuns
+from .sweep import Setup
 
 _KEEPS_STATE = (
     "Given the same positions and draws again, the generator answered differently. If it keeps "
@@ -17,7 +17,7 @@ _KEEPS_STATE = (
 )
 
 
-def judge_extremes(runs: Runs) -> Result:
+def judge_extremes(runs: FairnessRuns) -> Result:
     fixture, *others = runs.spec.searches
     if fault := runs.sampled(fixture)["fault"]:
         return faulted(fault)
@@ -37,11 +37,11 @@ def judge_extremes(runs: Runs) -> Result:
     return Result("passed", message, measurements=figures)
 
 
-def _went_wrong(seen: Observation) -> bool:
+def _went_wrong(seen: Measurement) -> bool:
     return bool(seen["fault"] or violations(seen))
 
 
-def _failure(seen: Observation, setup: Setup) -> Result:
+def _failure(seen: Measurement, setup: Setup) -> Result:
     if name := next(iter(violations(seen)), None):
         opening = f"{name} breaks on extreme draws{setup.where}: "
         result = violated(seen["rules"][name], opening=opening, noun="probes")

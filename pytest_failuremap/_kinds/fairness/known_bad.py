@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..._core.result import Result
-from ..._worker.fairness.records import Observation, catches
+from ..._model.result import Result
+from .child.observation import Measurement, catches
 from .determinism import judge_determinism
-from .runs import Runs
-from .spec import Subject
-from .wording import faulted, headline
+from .messages import faulted, headline
+from .runs import FairnessRuns
+from .spec import GeneratorRef
 
 
-def judge_known_bad(runs: Runs, subject: Subject) -> Result:
+def judge_known_bad(runs: FairnessRuns, subject: GeneratorRef) -> Result:
     spec = runs.spec
     sampled = {}
     for setup in [spec.fixture] if subject.is_trace else spec.setups:
@@ -33,7 +33,7 @@ def judge_known_bad(runs: Runs, subject: Subject) -> Result:
     )
 
 
-def _outcome(seen: Observation, where: str) -> Result | None:
+def _outcome(seen: Measurement, where: str) -> Result | None:
     """None if the run went to its end and broke no rule."""
     for name, violation in catches(seen).items():
         return _caught(name, where, headline(violation))

@@ -10,34 +10,34 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..._core.context import Context
-from ..._core.errors import HarnessError
-from ..._core.text import clip
-from ..._core.trace import Job, Trace
-from ..._worker.fairness.records import Fault, Observation, blank_observation
-from ..._worker.fairness.spelling import spell
-from .recorded import observe_trace
-from .setups import Setup
-from .spec import Spec, Subject
-from .trace_file import TraceFile
+from ..._isolation.job import Job, JobOutput
+from ..._model.errors import HarnessError
+from ..._model.text import clip
+from ..._project.context import Context
+from .child.js_numbers import js_number
+from .child.observation import GeneratorFault, Measurement, blank_observation
+from .csv_trace import TraceFile
+from .spec import FairnessSpec, GeneratorRef
+from .sweep import Setup
+from .trace_audit import observe_trace
 
 _LINES_SHOWN, _LINE_WIDTH = 10, 200
 
 
-class Runs:
-    def __init__(self, spec: Spec, context: Context) -> None:
+class FairnessRuns:
+    def __init__(self, spec: FairnessSpec, context: Context) -> None:
         self.spec = spec
         self.context = context
-        self._sampled: dict[str, Observation] = {}
-        self._searched: dict[str, Observation] = {}
+        self._sampled: dict[str, Measurement] = {}
+        self._searched: dict[str, Measurement] = {}
 
-    def sampled(self, setup: Setup) -> Observation:
+    def sampled(self, setup: Setup) -> Measurement:
         """The run that all the rules of one group share."""
         if setup.group not in self._sampled:
             self._sampled[setup.group] = self.observe(self.spec.subject, setup)
         return self._sampled[setup.group]
 
-    def searched(self, setup: Setup) -> Observation:
+    def searched(self, setup: Setup) -> Measurement:
         """The search over extreme draws, which starts from that group's run."""
         if setup.group not in self._searched:
             # A wrong count of draws in the seeded run would end the search at its first probe.
@@ -49,7 +49,7 @@ class Runs:
 
     def observe(
         self,
-        subject: Subject,
+        subject: GeneratorRef,
         setup: Setup,
         *,
         extremes: bool = False,
@@ -57,7 +57,7 @@ class Runs:
         transitions: int | None = None,
         hash_seed: int = 0,
         csv: Path | None = None,
-    ) -> Observation:
+    ) -> Measurement:
         """Raises InputError if the subject's file or Node is missing, or a trace is unreadable."""
         reference = subject.reference
         if reference.file and not os.path.isfile(reference.file):
@@ -88,10 +88,12 @@ class Runs:
             "csv": str(csv or ""),
         }
         roots = (*self.context.import_roots, str(self.spec.document.path.parent))
-        trace = self.context.trusting_runner(hash_seed).run(Job("fairness.task", payload, roots))
+        trace = self.context.trusting_runner(hash_seed).run(
+            Job("pytest_failuremap._kinds.fairness.child.task", payload, roots)
+        )
         return self._observation(trace, extremes)
 
-    def _node(self, subject: Subject) -> str:
+    def _node(self, subject: GeneratorRef) -> str:
         if not subject.needs_node:
             return ""
         if node := shutil.which("node"):
@@ -99,23 +101,25 @@ class Runs:
         problem = f"`{subject.text}` needs Node, and there is no `node` on PATH"
         raise self.spec.document.error(problem, "Install Node.js.", at=subject.at)
 
-    def _observation(self, trace: Trace, extremes: bool) -> Observation:
+    def _observation(self, trace: JobOutput, extremes: bool) -> Measurement:
         last = trace.events[-1] if trace.events else {}
         if not isinstance(last, dict):
             raise HarnessError("the generator wrote to the result channel")
         is_whole = trace.ending == "finished" and "seen" in last
-        seen: Observation = last["seen"] if is_whole else self._cut_short(trace, last, extremes)
+        seen: Measurement = last["seen"] if is_whole else self._cut_short(trace, last, extremes)
         if seen["fault"] and (printed := trace.output.decode(errors="replace").strip()):
             lines = [clip(line, _LINE_WIDTH) for line in printed.splitlines()[-_LINES_SHOWN:]]
             seen["fault"]["details"].append(("output", "\n".join(lines)))
         return seen
 
-    def _cut_short(self, trace: Trace, progress: Mapping[str, Any], extremes: bool) -> Observation:
+    def _cut_short(
+        self, trace: JobOutput, progress: Mapping[str, Any], extremes: bool
+    ) -> Measurement:
         what, details = trace.detail, []
         if trace.ending == "timeout":
             what = f"made no progress for {self.context.settings.timeout:g} s"
             if progress.get("script"):
-                details.append(("draws", ", ".join(map(spell, progress["script"]))))
+                details.append(("draws", ", ".join(map(js_number, progress["script"]))))
         if extremes:
             when = "on extreme draws"
         elif "calls" in progress:
@@ -123,10 +127,12 @@ class Runs:
         else:
             when = "while loading or soon after,"
         message = f"{when} the generator {what}"
-        return blank_observation(Fault(status=trace.ending, message=message, details=details))
+        return blank_observation(
+            GeneratorFault(status=trace.ending, message=message, details=details)
+        )
 
 
-def trace_file(subject: Subject, context: Context) -> TraceFile:
+def trace_file(subject: GeneratorRef, context: Context) -> TraceFile:
     path = subject.reference.file
     assert path is not None
     return TraceFile(lambda: context.tree.open(path), context.show(path))

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..._core.document import Document, FieldPath
-from ..._core.files import absolute
-from ..._core.names import slug
-from ..._core.reference import Reference
-from ..._worker.fairness.expressions import Expression
-from ..._worker.fairness.moves import COLUMNS, FLAGS
-from .setups import Setup, read_expression, read_setups
+from ..._files.access import absolute
+from ..._model.document import Document, FieldPath
+from ..._model.names import slug
+from ..._project.reference import Reference
+from .child.expressions import Expression
+from .child.moves import COLUMNS, FLAGS
+from .sweep import Setup, read_expression, read_setups
 
 DEFAULT_TRANSITIONS = 20_000
 BUILT_IN_RULES = {
@@ -29,7 +29,7 @@ _TRACE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 @dataclass(frozen=True)
-class Subject:
+class GeneratorRef:
     """What is judged: a generator or a trace, be it the contract's own or a known-bad one."""
 
     text: str
@@ -44,16 +44,16 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Spec:
+class FairnessSpec:
     document: Document
-    subject: Subject
+    subject: GeneratorRef
     transitions: int
     setups: Sequence[Setup]
     """The fixture comes first."""
     rules: Mapping[str, Mapping[str, Expression]]
     """The user's own, each with `holds` and perhaps `when`."""
     extremes: bool
-    must_catch: Mapping[str, Subject]
+    must_catch: Mapping[str, GeneratorRef]
     evidence: Path | None
 
     @property
@@ -86,13 +86,13 @@ class Spec:
         }
 
 
-def read_spec(document: Document) -> Spec:
+def read_spec(document: Document) -> FairnessSpec:
     data = document.data
     if "generator" in data and "trace" in data:
         problem = "a contract judges a `generator` or a `trace`, not both"
         raise document.error(problem, "Write a contract for each.", at=("trace",))
     key = "trace" if "trace" in data else "generator"
-    spec = Spec(
+    spec = FairnessSpec(
         document=document,
         subject=_subject(document, data[key], (key,)),
         transitions=int(data.get("transitions", DEFAULT_TRANSITIONS)),
@@ -109,7 +109,7 @@ def read_spec(document: Document) -> Spec:
     return spec
 
 
-def _refuse_what_cannot_run(spec: Spec) -> None:
+def _refuse_what_cannot_run(spec: FairnessSpec) -> None:
     document, is_trace = spec.document, spec.subject.is_trace
     if not set(spec.rule_names) - ({"draws"} if is_trace else set()):
         remedy = "Add `bounds`, `max_step`, `continuation` or `rules`."
@@ -127,11 +127,11 @@ def _path(document: Document, text: str) -> Path:
     return absolute(document.path.parent / text.strip().replace("\\", "/"))
 
 
-def _subject(document: Document, text: str, at: FieldPath) -> Subject:
+def _subject(document: Document, text: str, at: FieldPath) -> GeneratorRef:
     is_known_bad_trace = at[0] == "must_catch" and text.strip().lower().endswith(_TRACE_SUFFIXES)
     if at == ("trace",) or is_known_bad_trace:
-        return Subject(text, at, Reference("", file=_path(document, text)), is_trace=True)
-    subject = Subject(text, at, Reference.parse(text, document.path.parent))
+        return GeneratorRef(text, at, Reference("", file=_path(document, text)), is_trace=True)
+    subject = GeneratorRef(text, at, Reference.parse(text, document.path.parent))
     file = subject.reference.file
     is_python = file is None or file.suffix.lower() == ".py"
     if not subject.needs_node and not (is_python and subject.reference.name):

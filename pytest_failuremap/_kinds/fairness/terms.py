@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..._core.addresses import Address, address_of, module_source
-from ..._core.context import Context
-from ..._core.errors import InputError
-from ..._core.syntax import spelling
-from .fingerprints import fingerprint
+from ..._model.errors import InputError
+from ..._project.addresses import Address, address_of, module_source
+from ..._project.context import Context
+from ..._source.fingerprint import stable_dump
+from .csv_trace import Block
+from .js_fingerprint import fingerprint
 from .runs import trace_file
-from .setups import Setup
-from .spec import Spec, Subject
-from .trace_file import Block
+from .spec import FairnessSpec, GeneratorRef
+from .sweep import Setup
 
 _JUDGING_KEYS = ("bounds", "max_step", "large_move", "continuation", "tolerance", "rules")
 _FLAG_LIMITS = {
@@ -28,7 +28,7 @@ _FLAG_LIMITS = {
 }
 
 
-def terms(spec: Spec, context: Context) -> dict[str, Any]:
+def terms(spec: FairnessSpec, context: Context) -> dict[str, Any]:
     data, is_trace = spec.document.data, spec.subject.is_trace
     count = spec.transitions
     if is_trace:
@@ -58,7 +58,7 @@ def terms(spec: Spec, context: Context) -> dict[str, Any]:
     }
 
 
-def _judging_params(spec: Spec) -> list[str]:
+def _judging_params(spec: FairnessSpec) -> list[str]:
     """Those that a limit or a rule reads, directly or through others."""
     data = spec.document.data
     params = data.get("params", {})
@@ -76,7 +76,7 @@ def _judging_params(spec: Spec) -> list[str]:
 
 def _spelling(expression: str) -> str:
     """The normal form's brackets vary between Pythons, and waivers are bound to this."""
-    return spelling(ast.parse(expression, mode="eval").body)
+    return stable_dump(ast.parse(expression, mode="eval").body)
 
 
 def _share_of_step(setup: Setup) -> float | None:
@@ -84,7 +84,7 @@ def _share_of_step(setup: Setup) -> float | None:
     return round(large / step, 12) if step and large is not None else None
 
 
-def _run(spec: Spec, setup: Setup) -> dict[str, Any]:
+def _run(spec: FairnessSpec, setup: Setup) -> dict[str, Any]:
     limits = _floats(setup.limits._asdict())
     rule_inputs = {}
     for name, rule in spec.rules.items():
@@ -107,13 +107,13 @@ def _floats(numbers: dict[str, Any]) -> dict[str, Any]:
     return {name: None if value is None else float(value) for name, value in numbers.items()}
 
 
-def _subject(spec: Spec, context: Context) -> Address:
+def _subject(spec: FairnessSpec, context: Context) -> Address:
     """The code under test is free to change, so only where it lives is held."""
     reference = spec.subject.reference
     return address_of(context, _file(spec, spec.subject, context), reference.module, reference.name)
 
 
-def _known_bad(spec: Spec, bad: Subject, context: Context) -> str:
+def _known_bad(spec: FairnessSpec, bad: GeneratorRef, context: Context) -> str:
     """Held by its content, wherever it lives. If that cannot be read, by its name."""
     if bad.is_trace:
         digest = hashlib.sha256()
@@ -131,13 +131,13 @@ def _known_bad(spec: Spec, bad: Subject, context: Context) -> str:
     return f"{name} {fingerprint(source, name, is_python=not bad.needs_node, without=without)}"
 
 
-def _file(spec: Spec, subject: Subject, context: Context) -> Path | None:
+def _file(spec: FairnessSpec, subject: GeneratorRef, context: Context) -> Path | None:
     module = subject.reference.module
     folder = spec.document.path.parent
     return module_source(context, module, folder) if module else subject.reference.file
 
 
-def _blocks(trace: Subject, context: Context) -> Iterator[Block]:
+def _blocks(trace: GeneratorRef, context: Context) -> Iterator[Block]:
     """As many as can be read. The checks will say what is wrong with the rest."""
     if trace.reference.file and context.tree.is_file(trace.reference.file):
         with contextlib.suppress(InputError):

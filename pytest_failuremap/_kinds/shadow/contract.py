@@ -5,38 +5,39 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..._core.context import Context
-from ..._core.contract import Change, Check, Contract
-from ..._core.document import Document
-from ..._core.exhibits import Exhibit, Table, Text
-from ..._core.schema import load_schema
-from ..._core.text import plural
-from .spec import NO_OP, Spec
+from ..._contracts.contract import Change, Check, Contract
+from ..._documents.validation import load_schema
+from ..._model.document import Document
+from ..._model.exhibits import Exhibit, Table, Text
+from ..._model.text import plural
+from ..._project.context import Context
+from .spec import NO_OP, ShadowSpec
 
 if TYPE_CHECKING:
-    from .runs import Runs
+    from .runs import ShadowRuns
 
 
 class ShadowContract(Contract):
     kind = "shadow"
     schema = load_schema(Path(__file__).with_name("schema.json"))
+    commands: ClassVar[Mapping[str, Any]] = {"replay": f"{__package__}.commands.replay"}
 
     def __init__(self, document: Document, context: Context) -> None:
         super().__init__(document, context)
-        self.spec = Spec(document, self.schema)
+        self.spec = ShadowSpec(document, self.schema)
 
     @cached_property
-    def runs(self) -> Runs:
-        from .runs import Runs
+    def runs(self) -> ShadowRuns:
+        from .runs import ShadowRuns
 
-        return Runs(self.spec, self.context)
+        return ShadowRuns(self.spec, self.context)
 
     def checks(self) -> Iterator[Check]:
-        from .judging import Judge
+        from .checks import ShadowChecks
 
-        judge = Judge(self.runs)
+        judge = ShadowChecks(self.runs)
         for source in self.runs.sources:
             if isinstance(source, str):
                 yield Check("scenario", source, partial(judge.run, source))
@@ -84,6 +85,6 @@ class ShadowContract(Contract):
 
     @classmethod
     def compare(cls, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterable[Change]:
-        from .changes import changes
+        from .gate import changes
 
         return changes(before, after)

@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-from ..._core.text import clip
+from ..._model.text import clip
 from .paths import ANY, Pattern, Place, is_name, matches, spell_place
-from .values import MISSING, Node, snapshot, spell, unfold
+from .snapshot import MISSING, Node, format_snapshot, snapshot, unfold
 
 _VALUE_WIDTH = 200
 
@@ -27,7 +27,7 @@ class Difference:
         return ".".join(map(str, takewhile(is_name, self.place[:2])))
 
     def values(self) -> tuple[str, str]:
-        one, other = spell(self.canonical), spell(self.shadow)
+        one, other = format_snapshot(self.canonical), format_snapshot(self.shadow)
         # Two long texts may be alike for more than we show, so start near where they part.
         common = len(
             list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))

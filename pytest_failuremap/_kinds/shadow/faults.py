@@ -9,7 +9,8 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..._core.text import clip
+from ..._model.text import clip
+from ..._source import imports
 from .differences import Difference
 
 
@@ -69,5 +70,6 @@ def error_text(error: BaseException) -> str:
 def frames_of(error: BaseException) -> list[traceback.FrameSummary]:
     """The user's part of the traceback."""
     machinery = {os.path.dirname(__file__), os.path.dirname(importlib.__file__), ""}
+    machinery.add(os.path.dirname(imports.__file__))
     frames = traceback.extract_tb(error.__traceback__)
     return [frame for frame in frames if os.path.dirname(frame.filename) not in machinery]

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 from typing import Any, TypeVar, cast
 
-from ..._core.catalog import only_contracts, read_contracts
-from ..._core.context import Context
-from ..._core.errors import InputError
-from ..._core.files import absolute
-from ..._core.project import find_settings
-from ..._core.text import labelled_rows, one_line, plural
+from ..._contracts.catalog import only_contracts, read_contracts
+from ..._files.access import absolute
+from ..._model.errors import InputError
+from ..._model.text import labelled_rows, one_line, plural
+from ..._project.config import find_settings
+from ..._project.context import Context
 from .contract import ShadowContract
-from .explaining import fault_rows, move_text
+from .loader import LoadedFunctions
+from .messages import fault_rows, move_text
 from .step import take_step
-from .subject import Subject
 
 _State = TypeVar("_State")
 
@@ -26,7 +26,7 @@ class ShadowDivergence(RuntimeError):
 class Shadow:
     """Holds no state of its own, so threads may share one if the engine allows it."""
 
-    def __init__(self, contract_id: str, subject: Subject) -> None:
+    def __init__(self, contract_id: str, subject: LoadedFunctions) -> None:
         self._id = contract_id
         self._subject = subject
 

@@ -6,23 +6,23 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from ..._core.context import Context
-from ..._core.errors import InputError
+from ..._model.errors import InputError
+from ..._project.context import Context
 from .faults import Fault
-from .record import DO_NOTHING, Recorder, Run, Sighting
+from .history import DO_NOTHING, Occurrence, Recorder, Run
+from .loader import Function, Game, LoadedFunctions, Loader
+from .playout import at_random, walk
 from .scenarios import Scenario, problem_with_scenarios, unmet_expectation
-from .shrinking import shrink
-from .spec import NO_OP, Spec
+from .shrink import shrink
+from .snapshot import MISSING
+from .spec import NO_OP, ShadowSpec
 from .step import Step, take_step
-from .subject import Function, Game, Loader, Subject
-from .values import MISSING
-from .walking import at_random, walk
 
 
-class Runs:
+class ShadowRuns:
     """Loads and plays on first need. No result depends on the order of asking."""
 
-    def __init__(self, spec: Spec, context: Context) -> None:
+    def __init__(self, spec: ShadowSpec, context: Context) -> None:
         self.spec = spec
         self.loader = Loader(spec, context)
         self._played: dict[str | int, Run] = {}
@@ -30,7 +30,7 @@ class Runs:
         self._shrunk: dict[tuple[str | int, tuple[str, str]], list[Step] | None] = {}
 
     @cached_property
-    def subject(self) -> Subject:
+    def subject(self) -> LoadedFunctions:
         return self.loader.subject()
 
     @cached_property
@@ -95,7 +95,7 @@ class Runs:
         assert playouts is not None
         return walk(self.subject, game, at_random(f"{playouts.seed}/{source}", playouts.max_moves))
 
-    def shortest(self, sighting: Sighting) -> list[Step] | None:
+    def shortest(self, sighting: Occurrence) -> list[Step] | None:
         """A short game with the same fault, or None if the fault does not come again.
 
         One fault often fails every game, so they share the search made for the first of them.
@@ -109,7 +109,7 @@ class Runs:
                 return steps
         return self._shrink(sighting)
 
-    def _shrink(self, sighting: Sighting) -> list[Step] | None:
+    def _shrink(self, sighting: Occurrence) -> list[Step] | None:
         fault, playouts = sighting.fault, self.spec.playouts
         assert fault is not None
         assert playouts is not None

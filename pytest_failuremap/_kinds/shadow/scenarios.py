@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .faults import Fault
+from .snapshot import MISSING
 from .step import Step
-from .values import MISSING
 
 
 class Scenario(NamedTuple):

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..._core.document import Document, FieldPath
-from ..._core.names import slug, unique_names
-from ..._core.reference import Reference
+from ..._model.document import Document, FieldPath
+from ..._model.names import slug, unique_names
+from ..._project.reference import Reference
 from .paths import Pattern, parse_pattern
 
 NO_OP = "no-op"
@@ -43,7 +43,7 @@ class PlayoutSpec:
     shrink: int
 
 
-class Spec:
+class ShadowSpec:
     def __init__(self, document: Document, schema: Mapping[str, Any]) -> None:
         self.document = document
         data = document.data

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from .comparing import Agreement, Baseline, compare, in_place, look
+from .compare import Agreement, Baseline, compare, in_place, look
 from .differences import View, differences
 from .faults import Fault, copied
+from .loader import Function, LoadedFunctions
 from .paths import spell_place
-from .subject import Function, Subject
-from .values import MISSING
+from .snapshot import MISSING
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Step:
         return self.fault is not None and self.fault.status != "diverged"
 
 
-def take_step(subject: Subject, state: Any, move: Any) -> Step:
+def take_step(subject: LoadedFunctions, state: Any, move: Any) -> Step:
     """Leaves `state` and `move` as they were, and raises nothing."""
     step = Step(state, move)
     try:
@@ -59,7 +59,7 @@ def take_step(subject: Subject, state: Any, move: Any) -> Step:
     return step
 
 
-def _run_canonical(subject: Subject, before: Any, move: Any, whole: View) -> Baseline:
+def _run_canonical(subject: LoadedFunctions, before: Any, move: Any, whole: View) -> Baseline:
     engine = subject.canonical
     state, own_move = copied(before, move)
     try:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._core.addresses import Address, address_of
-from ..._core.context import Context
+from ..._project.addresses import Address, address_of
+from ..._project.context import Context
+from ..._source.locate import Sources
 from .paths import Pattern
-from .sources import Sources
-from .spec import Name, Spec
+from .spec import Name, ShadowSpec
 
 
-def terms_of(spec: Spec, context: Context) -> dict[str, Any]:
+def terms_of(spec: ShadowSpec, context: Context) -> dict[str, Any]:
     """Code under test goes by where it lives, and the code that judges it by its syntax."""
     sources = Sources(context, spec.document.path.parent)
     under_test = [sources.define(name.reference) for name in (spec.canonical, spec.shadow)]

@@ -19,11 +19,11 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from ..._core.text import plural, printable
-from ..._core.verdict import Verdict
-from .. import wording
+from ..._model.text import plural, printable
+from ..._model.verdict import Verdict
+from .. import phrases
+from ..json_report import contract_to_json
 from ..report import STATE_WORDS, Report
-from ..stored import contract_to_json
 
 _STYLES = ("base.css", "map.css", "contract.css", "phone.css")
 _SCRIPTS = ("dom.js", "plot.js", "exhibits.js", "contract.js", "page.js")
@@ -51,10 +51,10 @@ def render(report: Report) -> Iterator[str]:
     tiles = [_Tile(_key(verdict), verdict) for verdict in report.verdicts]
     return environment.from_string(_asset("page.html.jinja")).generate(
         report=report,
-        wording=wording,
+        wording=phrases,
         state_words=STATE_WORDS,
         categories=_categories(tiles),
-        keys={tile.verdict.heading.id: tile.key for tile in tiles if tile.verdict.heading.kind},
+        keys={tile.verdict.info.id: tile.key for tile in tiles if tile.verdict.info.kind},
         is_dense=len(tiles) > _MOST_ROOMY_TILES,
         open_findings=_OPEN_FINDINGS,
         blocks=((tile.key, _inert(contract_to_json(tile.verdict))) for tile in tiles),
@@ -74,8 +74,8 @@ def _as_text(value: Any) -> Any:
 
 
 def _key(verdict: Verdict) -> str:
-    heading = verdict.heading
-    name = heading.id if heading.kind else f"{heading.path}::{heading.id}"
+    info = verdict.info
+    name = info.id if info.kind else f"{info.path}::{info.id}"
     return "/" + quote(name, safe="", errors="backslashreplace")
 
 
@@ -83,14 +83,14 @@ def _categories(tiles: list[_Tile]) -> list[tuple[str, list[_Tile]]]:
     """By name, but those with a failure come first, as do the failures within each."""
     groups: defaultdict[str, list[_Tile]] = defaultdict(list)
     for tile in sorted(tiles, key=_place):
-        heading = tile.verdict.heading
-        groups[heading.category or ("Other" if heading.kind else "Invalid input")].append(tile)
+        info = tile.verdict.info
+        groups[info.category or ("Other" if info.kind else "Invalid input")].append(tile)
     return sorted(groups.items(), key=lambda g: (not g[1][0].verdict.failed, g[0].casefold(), g[0]))
 
 
 def _place(tile: _Tile) -> tuple[bool, str]:
     """Numbers go by value, so that A-9 comes before A-10."""
-    padded = re.sub("[0-9]+", lambda digits: digits[0].zfill(20), tile.verdict.heading.id)
+    padded = re.sub("[0-9]+", lambda digits: digits[0].zfill(20), tile.verdict.info.id)
     return not tile.verdict.failed, padded
 
 

@@ -1,0 +1,45 @@
+"""Keeps a large corpus out of memory between collection and its turn to run."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import tempfile
+import threading
+from typing import IO
+
+from .._model.document import Document
+
+_KEPT_IN_MEMORY = 1000
+
+
+class DocumentStore:
+    """A private file rather than the original, which may be zipped, or be edited meanwhile."""
+
+    def __init__(self) -> None:
+        self._offered = 0
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def put(self, document: Document) -> int | None:
+        """Where the document was put, or None while the corpus is small enough to keep."""
+        with self._lock:
+            self._offered += 1
+            if self._offered <= _KEPT_IN_MEMORY:
+                return None
+            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+            position = self._file.seek(0, os.SEEK_END)
+            pickle.dump(document, self._file)
+            return position
+
+    def get(self, position: int) -> Document:
+        assert self._file is not None
+        with self._lock:
+            self._file.seek(position)
+            document: Document = pickle.load(self._file)
+            return document
+
+    def close(self) -> None:
+        with self._lock:
+            if self._file:
+                self._file.close()

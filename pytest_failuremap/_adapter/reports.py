@@ -1,0 +1,192 @@
+"""Writes the reports at the end of a run, and on GitHub Actions the summary and annotations."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Generator, Iterable
+from dataclasses import replace
+from datetime import datetime, timezone
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from .._files.access import absolute, relative
+from .._git.current_commit import current_commit
+from .._model.errors import InputError
+from .._model.text import one_line
+from .._project.context import Context
+from .._reports import github
+from .._reports.formats import check_suffix, write_report
+from .._reports.input_digest import corpus_digest
+from .._reports.json_report import is_report
+from .._reports.report import Report, Scope
+from .options import Options
+from .results import ResultCollector
+
+# With any of these pytest judges nothing, and the last real run's reports should stay.
+_ONLY_LISTING = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "cacheshow")
+_UNREMARKABLE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+_INTERRUPTED = "the run was interrupted"
+
+
+class Reporting:
+    def __init__(self, options: Options, context: Context, gathering: ResultCollector) -> None:
+        try:
+            for path in options.reports:
+                check_suffix(path, "--failuremap-report")
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
+        self._options = options
+        self._context = context
+        self._gathering = gathering
+        self._report: Report | None = None
+        """None unless this session runs tests."""
+        self._clock = time.monotonic()
+        self._faults: set[str] = set()
+        self._other_failures: set[str] = set()
+        self._errors: dict[Path, InputError] = {}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        config = session.config
+        if any(config.getoption(name, False) for name in _ONLY_LISTING):
+            return
+        isolation = self._context.isolation.level
+        is_debugging = self._options.settings.isolation == "none"
+        self._report = Report(
+            (),
+            scope=_scope(config, self._options),
+            shard=self._options.shard,
+            corpus=_corpus(config, self._options),
+            isolation=["none" if is_debugging else isolation],
+            omissions=["only what failed last time was run"] if _skips_passes(config) else [],
+            started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        )
+        # If this process is killed, an earlier run's report must not be taken for this one's.
+        stale = [p for p in self._options.reports if p.is_file() and not _is_other_json(p)]
+        self._write(replace(self._report, faults=["the run did not finish"]), stale)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            results = json.loads(getattr(report, "failuremap", "{}")).get("results", ())
+            if all(result["outcome"] != "failed" for _, result in results):
+                self._other_failures.add(report.nodeid)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._other_failures.add(report.nodeid or "collection")
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self._faults.add(_INTERRUPTED)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._report is None:
+            return
+        gathering = self._gathering
+        if session.exitstatus == pytest.ExitCode.INTERRUPTED:
+            self._faults.add(_INTERRUPTED)
+        if gathering.lost:
+            self._faults.add("some items gave no result")
+        if self._options.gate and gathering.gate is None:
+            self._faults.add("the gate reached no verdict")
+        self._report = replace(
+            self._report,
+            verdicts=gathering.verdicts,
+            gate=gathering.gate,
+            passed_over=gathering.passed_over,
+            faults=sorted(self._faults),
+            other_failures=sorted(self._other_failures),
+            seconds=round(time.monotonic() - self._clock, 3),
+        )
+        self._report = _agreeing_with(session.exitstatus, self._report)
+        self._write(self._report, self._options.reports)
+        if self._errors and session.exitstatus in _UNREMARKABLE:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        for path in self._options.reports if self._report else ():
+            if path not in self._errors:
+                terminalreporter.line(one_line(f"failuremap: wrote {self._context.show(path)}"))
+
+    @pytest.hookimpl(specname="pytest_sessionfinish", wrapper=True, tryfirst=True)
+    def pytest_after_all_others(self, session: pytest.Session) -> Generator[None, None, None]:
+        """Another plugin may fail the run as late as this. And --no-summary cannot hide this."""
+        yield
+        if self._report is None:
+            return
+        report = _agreeing_with(session.exitstatus, self._report)
+        if report is not self._report:
+            self._write(report, self._options.reports)
+        lines = [one_line(f"ERROR: failuremap: {error}") for error in self._errors.values()]
+        if self._options.on_github:
+            lines += github.annotation_lines(report, self._options.settings.root)
+            try:
+                github.add_step_summary(report)
+            except InputError as error:
+                lines.append(one_line(f"failuremap: warning: {error}"))
+        if terminal := session.config.pluginmanager.get_plugin("terminalreporter"):
+            for line in lines:
+                terminal.write_line(line)
+
+    def _write(self, report: Report, paths: Iterable[Path]) -> None:
+        contract_files = {verdict.info.path for verdict in report.verdicts if verdict.info.kind}
+        for path in paths:
+            self._errors.pop(path, None)
+            try:
+                if relative(path, self._options.settings.root) in contract_files:
+                    problem, place = "holds a contract", self._context.show(path)
+                    raise InputError(problem, "Write the report elsewhere.", place=place)
+                write_report(report, path)
+            except InputError as error:
+                self._errors[path] = error
+
+
+def _agreeing_with(exit_code: int, report: Report) -> Report:
+    """A run can fail in ways that we know nothing of, such as too little coverage."""
+    if exit_code in _UNREMARKABLE or report.status == "failed":
+        return report
+    return replace(report, faults=[f"pytest exited with code {int(exit_code)}"])
+
+
+def _is_other_json(path: Path) -> bool:
+    """It may be a contract, which is known only after collection."""
+    return path.suffix.lower() == ".json" and not is_report(path)
+
+
+def _skips_passes(config: pytest.Config) -> bool:
+    """With --lf, files that had no failure are never collected."""
+    cache = getattr(config, "cache", None)
+    return bool(config.getoption("lf", False) and cache and cache.get("cache/lastfailed", {}))
+
+
+def _corpus(config: pytest.Config, options: Options) -> str:
+    if options.shard.of == 1:
+        return ""
+    start = config.invocation_params.dir
+    paths = (absolute(start / str(word).partition("::")[0]) for word in config.args)
+    return corpus_digest(paths, options.settings.root)
+
+
+def _scope(config: pytest.Config, options: Options) -> Scope:
+    settings = options.settings
+
+    def from_root(words: Iterable[object]) -> tuple[str, ...]:
+        start = config.invocation_params.dir
+        return tuple(sorted({relative(absolute(start / str(w)), settings.root) for w in words}))
+
+    ignored = [*(config.getoption("ignore") or ()), *(config.getoption("ignore_glob") or ())]
+    return Scope(
+        tool_version=version("pytest-failuremap"),
+        commit=current_commit(settings.root) or "",
+        paths=from_root(config.args),
+        ignored=from_root(ignored),
+        repairs=relative(settings.repairs, settings.root) if settings.repairs else "",
+        expect_pass=tuple(sorted(settings.expect_pass)),
+        variants=settings.variants,
+        timeout=settings.timeout,
+        memory=settings.memory,
+    )

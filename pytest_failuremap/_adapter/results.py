@@ -1,0 +1,117 @@
+"""Gathers results into verdicts, in the one process that reports: the only one, or xdist's
+controller, which has no items and learns everything from its workers."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pytest
+
+from .._model.check_id import CheckId
+from .._model.gate_result import GateVerdict
+from .._model.result import Result, result_from_json
+from .._model.verdict import ContractInfo, Verdict, info_from_json
+from .collection import Collection
+from .nodes import CheckItem
+from .options import Options
+from .summary import Summary
+
+
+@dataclass
+class _Gathered:
+    info: ContractInfo
+    results: dict[CheckId, Result] = field(default_factory=dict)
+
+
+class ResultCollector:
+    def __init__(self, options: Options, collection: Collection, summary: Summary) -> None:
+        self.has_run = False
+        """False for --collect-only and the like."""
+        self.verdicts: list[Verdict] = []
+        """Set when the session finishes, if there is a gate or a report: every contract that was
+        collected, in a stable order, with whatever results it got."""
+        self.gate: GateVerdict | None = None
+        """Set when the session finishes, if there is a gate."""
+        self.passed_over = 0
+        """How many files held no contract."""
+        self.lost: list[str] = []
+        """Items that were due and never heard of, in a run that would otherwise have passed."""
+        self._options = options
+        self._collection = collection
+        self._summary = summary
+        self._gathered: dict[tuple[str, str], _Gathered] = {}
+        self._counted: set[tuple[str, str]] = set()
+        self._unheard: set[str] = set()
+        self._is_distributed = False
+        self._account: dict[str, Any] | None = None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        self.has_run = not session.config.option.collectonly
+        self._unheard.update(i.nodeid for i in session.items if isinstance(i, CheckItem))
+        return (yield)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Iterable[str]) -> None:
+        if not self._is_distributed:  # every worker collects the same
+            self._is_distributed = True
+            self._unheard.update(id_ for id_ in ids if not id_.partition("::")[0].endswith(".py"))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        if self._account is None and "failuremap" in getattr(node, "workeroutput", ()):
+            self._account = json.loads(node.workeroutput["failuremap"])
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when != "teardown" and (report.when == "call" or not report.passed):
+            self._unheard.discard(report.nodeid)
+        # pytest keeps every report, so take ours off it.
+        if text := vars(report).pop("failuremap", None):
+            self._unpack(json.loads(text))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        account = self._account or self._collection.account()
+        for gathered in self._gathered.values():
+            self._summary.count(Verdict(gathered.info, gathered.results))
+        self.passed_over = self._summary.passed_over = account["passed_over"]
+        if self._options.keeps_verdicts:
+            for info in map(info_from_json, account["infos"]):
+                self._gathered.setdefault((info.path, info.id), _Gathered(info))
+            in_order = sorted(self._gathered.items())
+            self.verdicts = [Verdict(each.info, each.results) for _, each in in_order]
+        if account["is_empty_shard"] and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
+        only_set_up = session.config.getoption("setuponly", False)
+        if self.has_run and self._unheard and session.exitstatus == 0 and not only_set_up:
+            self.lost = self._summary.lost = sorted(self._unheard)
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _unpack(self, parcel: dict[str, Any]) -> None:
+        key = tuple(parcel["of"])
+        if key not in self._counted:
+            known = self._gathered.get(key)
+            results = {
+                CheckId(*fields): result_from_json(data) for fields, data in parcel["results"]
+            }
+            self.take(known.info if known else info_from_json(parcel["info"]), results)
+
+    def take(self, info: ContractInfo, results: Mapping[CheckId, Result]) -> None:
+        key = (info.path, info.id)
+        if key in self._counted:  # it was run again
+            return
+        if key not in self._gathered:
+            self._gathered[key] = _Gathered(info)
+        gathered = self._gathered[key]
+        for check_id, result in results.items():
+            # If a check runs twice, a pass must not wipe out a failure.
+            if check_id not in gathered.results or gathered.results[check_id].outcome != "failed":
+                gathered.results[check_id] = result
+        is_complete = len(gathered.results) >= len(gathered.info.check_ids)
+        if is_complete and not self._options.keeps_verdicts:
+            self._summary.count(Verdict(gathered.info, gathered.results))
+            self._counted.add(key)
+            del self._gathered[key]

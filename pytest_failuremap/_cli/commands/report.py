@@ -1,0 +1,42 @@
+"""Merge the JSON reports of a run's shards, or render one again, without running anything."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from ..._contracts.workspace import Workspace
+from ..._model.errors import InputError
+from ..._model.text import one_line
+from ..._reports.formats import check_suffix, write_report
+from ..._reports.github import add_step_summary, on_github
+from ..._reports.json_report import read_reports
+from ..._reports.merge import merge
+from ..._reports.phrases import check_counts, contract_counts, verdict_line
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    text = "a JSON report: of a whole run, or one for each shard"
+    parser.add_argument("reports", nargs="+", type=Path, metavar="REPORT", help=text)
+    text = "write a .json, .md or .html report; repeatable"
+    parser.add_argument(
+        "--output", action="append", default=[], type=Path, metavar="PATH", help=text
+    )
+
+
+def run(args: argparse.Namespace, workspace: Workspace) -> int:
+    for path in args.output:
+        check_suffix(path, "--output")
+    report = merge(read_reports(args.reports))
+    for path in args.output:
+        write_report(report, path)
+        print(one_line(f"wrote {path}"))
+    if on_github():
+        try:
+            add_step_summary(report)
+        except InputError as error:
+            print(one_line(f"warning: {error}"), file=sys.stderr)
+    for line in (contract_counts(report), check_counts(report), verdict_line(report)):
+        print(one_line(line))
+    return 0 if report.status == "passed" else 1

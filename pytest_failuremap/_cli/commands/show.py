@@ -1,0 +1,71 @@
+"""Show a contract in the terminal, or a case as YAML for editing. No code is run."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import sys
+import textwrap
+from collections.abc import Iterator
+
+from ..._contracts.contract import Contract
+from ..._contracts.workspace import Workspace, add_cases_option, add_repairs_option
+from ..._kinds.case.authoring.short_form import short_form, to_yaml
+from ..._kinds.case.contract import Case
+from ..._kinds.case.describe import recorded_tables
+from ..._model.exhibits import Code, Exhibit, Table, Text
+from ..._model.text import labelled_rows, one_line
+
+_WIDTH = 96
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID")
+    add_cases_option(parser)
+    add_repairs_option(parser)
+    parser.add_argument("--yaml", action="store_true", help="print a case in the short form")
+
+
+def run(args: argparse.Namespace, workspace: Workspace) -> int:
+    if args.yaml:
+        text = to_yaml(short_form(workspace.find(args.id, Case)))
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # it is bound for a file
+        sys.stdout.write(text)
+        return 0
+    contract = workspace.find(args.id, Contract)  # type: ignore[type-abstract]
+    exhibits = list(contract.describe())
+    if isinstance(contract, Case):
+        if contract.ledger_error:
+            raise contract.ledger_error
+        exhibits += recorded_tables(contract)
+    print(one_line(f"{contract.id}: {contract.title}" if contract.title else contract.id))
+    print(*labelled_rows(_facts(contract)), sep="\n")
+    for exhibit in exhibits:
+        if lines := list(_lines(exhibit)):
+            print(f"\n{one_line(exhibit.title)}")
+            print(*(one_line(f"  {line}").rstrip() for line in lines), sep="\n")
+    return 0
+
+
+def _facts(contract: Contract) -> list[tuple[str, str]]:
+    facts = {
+        "kind": contract.kind,
+        "state": contract.standing,
+        "category": contract.category,
+        "family": contract.family,
+        "file": f"{contract.document.shown_path}:{contract.document.line}",
+    }
+    return [(label, text) for label, text in facts.items() if text]
+
+
+def _lines(exhibit: Exhibit) -> Iterator[str]:
+    if isinstance(exhibit, Text):
+        for paragraph in exhibit.text.split("\n"):
+            yield from textwrap.wrap(paragraph, _WIDTH) or [""]
+    elif isinstance(exhibit, Code):
+        yield from exhibit.text.strip("\n").split("\n") if exhibit.text.strip() else ()
+    elif isinstance(exhibit, Table) and exhibit.rows:
+        rows = [[one_line(cell) for cell in row] for row in (exhibit.header, *exhibit.rows)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
+        yield from ("  ".join(map(str.ljust, row, widths)) for row in rows)

@@ -1,1 +1,0 @@
-"""One module for each subcommand. They parse arguments and print; the logic lives below."""

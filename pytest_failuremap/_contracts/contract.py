@@ -1,0 +1,120 @@
+"""What a kind implements. `pytest_failuremap_kinds` returns subclasses of `Contract`."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from .._documents.validation import PROSE_KEYS
+from .._model.check_id import Standing
+from .._model.exhibits import Exhibit
+from .._model.result import Result
+
+if TYPE_CHECKING:
+    from .._model.document import Document
+    from .._project.context import Context
+
+_DESCRIPTIVE_KEYS = frozenset({*PROSE_KEYS, "version"})
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One test item, `path::ID::group::label`.
+
+    Any subset of a contract's checks may be judged, in any order, so `judge` should do its work
+    on first need and remember what other checks share.
+    """
+
+    group: str
+    label: str
+    judge: Callable[[], Result]
+    of_repair: bool = False
+    """Whether it judges the user's repair, so that the contract's `standing` applies to it."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """One difference from the merge base, as a phrase: `transitions fell from 500 to 20`."""
+
+    text: str
+    weakens: bool = True
+
+
+class Contract(ABC):
+    """Anything with an id that yields checks. Making one must run none of its code."""
+
+    kind: ClassVar[str]
+    """The value of `failuremap:` in this kind's documents."""
+    schema: ClassVar[Mapping[str, Any]]
+    """A JSON Schema. It need not list `failuremap`, `version`, `id` or the descriptive keys."""
+    runs_ahead: ClassVar[bool] = False
+    """Whether checks may be judged early, on another thread. One contract stays on one thread."""
+    commands: ClassVar[Mapping[str, Any]] = {}
+    """Subcommands of `failuremap`, by name. Each is a module, or the full name of one to import on
+    use, with a docstring, `add_arguments(parser)` and `run(args, workspace)`."""
+
+    def __init__(self, document: Document, context: Context) -> None:
+        self.document = document
+        self.context = context
+        self.data: Mapping[str, Any] = document.data
+        self.path: Path = document.path
+        self.id: str = self.data["id"]
+        self.title: str = self.data.get("title") or ""
+        self.category: str = self.data.get("category") or ""
+        self.family: str = self.data.get("family") or ""
+
+    @property
+    def standing(self) -> Standing | None:
+        """Where the user's repair stands, for a kind that has repairs."""
+        return None
+
+    @abstractmethod
+    def checks(self) -> Iterable[Check]:
+        """The same checks in the same order every time. This may raise `InputError`."""
+
+    def describe(self) -> Iterable[Exhibit]:
+        """What a report shows above the results. This must not depend on what was judged."""
+        return ()
+
+    def terms(self) -> Mapping[str, Any]:
+        """All that the gate holds this contract to, as JSON data. Waivers are bound to it.
+
+        This is also called on the merge base's contract, so it runs no code and reads other
+        files only through `read_text`.
+        """
+        return {key: value for key, value in self.data.items() if key not in _DESCRIPTIVE_KEYS}
+
+    @classmethod
+    def compare(cls, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterable[Change]:
+        """How two unequal `terms` differ. Unless a kind knows better, any change weakens."""
+        for key in sorted(before.keys() | after.keys()):
+            if key not in before or key not in after or _text(before[key]) != _text(after[key]):
+                yield Change(f"`{key}` changed")
+
+    def read_text(self, path: str | Path) -> str | None:
+        """A file's text in this contract's own revision, or None. Paths start at its folder."""
+        return self.context.read_text(self.path.parent / path)
+
+    @classmethod
+    def adopt(cls, document: Document) -> Document | None:
+        """Claim a document that has no `failuremap` key: validate it and give it an `id`."""
+        return None
+
+    @classmethod
+    def parse_text(cls, text: str, place: str) -> Mapping[str, Any] | None:
+        """Read a file named on the command line that is in a text format of this kind's own."""
+        return None
+
+    def _prepare_to_run_ahead(self, groups: set[str] | None) -> None:
+        """Told on pytest's thread that checks of these groups, or of all, will be judged ahead.
+        A file is far cheaper to read here, where no system call means a wait for the GIL."""
+        return
+
+
+def _text(value: Any) -> str:
+    """To Python, `1`, `1.0` and `true` are equal."""
+    return json.dumps(value, sort_keys=True)

@@ -1,1 +1,0 @@
-"""What every kind shares: the model, documents, the ledger and isolation."""

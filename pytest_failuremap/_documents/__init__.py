@@ -1,0 +1,1 @@
+"""Turns JSON and YAML files into documents, and validates them against schemas."""

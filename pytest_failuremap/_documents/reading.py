@@ -1,0 +1,164 @@
+"""The one way that a file becomes documents."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any, TextIO
+
+from .._files.access import Tree, encoding_of, not_text, unreadable
+from .._files.limits import DOCUMENT_BYTES, FILE_BYTES, MB, file_too_large
+from .._model.document import Document
+from .._model.errors import InputError
+from .json_reader import read_json, read_json_lines
+
+TextParser = Callable[[str, str], Mapping[str, Any] | None]
+
+REPORT_FORMAT = "pytest-failuremap-report"
+
+_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+# pytest's default `norecursedirs`
+SKIPPED_FOLDERS = (
+    "*.egg",
+    ".*",
+    "_darcs",
+    "build",
+    "CVS",
+    "dist",
+    "node_modules",
+    "venv",
+    "{arch}",
+)
+_GZIP_MARK = b"\x1f\x8b"
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*["}]|\[|\])')
+_REPORT_START = re.compile(rf'\{{\n\s*"format":\s*"{REPORT_FORMAT}"')
+_JSON_LINES_START = re.compile(r'\s*\{\s*"[^\n]*\}\s*\n\s*\{')
+
+
+def has_known_suffix(path: Path) -> bool:
+    name = path.name.lower()
+    # macOS leaves `._` companions beside files on other file systems and in archives.
+    return name.removesuffix(".gz").endswith(_SUFFIXES) and not name.startswith("._")
+
+
+def find_files(folder: Path) -> Iterator[Path]:
+    """The files that pytest would offer us under `folder`, in its order."""
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError as error:
+        raise unreadable(str(folder), error) from None
+    for path in (folder / name for name in names):
+        if not path.is_dir():
+            if has_known_suffix(path) and path.is_file():
+                yield path
+        elif not _is_skipped(path):
+            yield from find_files(path)
+
+
+def _is_skipped(folder: Path) -> bool:
+    is_environment = (folder / "pyvenv.cfg").is_file() or (folder / "conda-meta/history").is_file()
+    return is_environment or any(fnmatch(folder.name, pattern) for pattern in SKIPPED_FOLDERS)
+
+
+@contextmanager
+def open_text(tree: Tree, path: Path) -> Iterator[TextIO]:
+    """Unzipped and decoded as it is read. Bytes that are not UTF-8 become lone surrogates."""
+    with ExitStack() as stack:
+        stream: Any = stack.enter_context(tree.open(path))
+        head = stream.read(4)
+        stream.seek(0)
+        if head.startswith(_GZIP_MARK):
+            stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
+            head = stream.read(4)
+            stream.seek(0)
+        yield stack.enter_context(io.TextIOWrapper(stream, encoding_of(head), "surrogateescape"))
+
+
+def read_documents(
+    tree: Tree, path: Path, place: str, parse_text: TextParser | None = None
+) -> Iterator[Document | InputError]:
+    """Every document in a file, and every fault in place of what it spoils. The content decides
+    the format. `parse_text` gets the first look at what is not JSON."""
+    try:
+        with open_text(tree, path) as stream:
+            yield from _read(stream, path, place, parse_text)
+    except InputError as error:
+        yield error
+    except MemoryError:
+        remedy = "Split it, or use JSON Lines, which is read a line at a time."
+        yield InputError("is too large for the memory that is left", remedy, place=place)
+    except UnicodeError:
+        yield not_text(place, 1)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        remedy = "Download or restore the whole file."
+        yield InputError("the gzip data is cut off or damaged", remedy, place=place)
+    except OSError as error:
+        yield unreadable(place, error)
+
+
+def _read(
+    stream: TextIO, path: Path, place: str, parse_text: TextParser | None
+) -> Iterator[Document | InputError]:
+    suffix = os.path.splitext(path.name.lower().removesuffix(".gz"))[1]
+    head = stream.read(MB)
+    if len(head) == MB and _REPORT_START.match(head):  # it may be over the limit for a document
+        return
+    is_spread_out = re.match(r"\s*(?:\[|\{\s*\n)", head)
+    if _JSON_LINES_START.match(head) or (suffix == ".jsonl" and not is_spread_out):
+        stream.seek(0)
+        yield from read_json_lines(_lines(stream, place), path, place)
+        return
+    text = _whole(head, stream, place)
+    if _JSON_START.match(head) and suffix not in (".yaml", ".yml"):
+        yield from read_json(text, path, place)
+    elif parse_text and (data := parse_text(text, place)) is not None:
+        yield Document(data, path, place)
+    elif suffix == ".json" and not re.search(r"^(?:failuremap|implementations):", head, re.M):
+        yield from read_json(text, path, place)
+    else:
+        from .yaml_reader import read_yaml
+
+        yield from read_yaml(text, path, place)
+
+
+def _whole(head: str, stream: TextIO, place: str) -> str:
+    parts, size = [head], _size(head)
+    while part := stream.read(MB):
+        size += _size(part)
+        if size > FILE_BYTES:
+            raise file_too_large(place)
+        parts.append(part)
+    return _checked("".join(parts), place, 1)
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
+
+
+def _lines(stream: TextIO, place: str) -> Iterator[str | None]:
+    number = 0
+    while line := stream.readline(DOCUMENT_BYTES + 1):
+        number += 1
+        if len(line) <= DOCUMENT_BYTES:
+            yield _checked(line, place, number)
+            continue
+        yield None
+        skipped = 0
+        while line and not line.endswith("\n"):
+            line = stream.readline(MB)
+            if (skipped := skipped + len(line)) > FILE_BYTES:
+                return
+
+
+def _checked(text: str, place: str, first_line: int) -> str:
+    if not text.isascii() and (found := _UNDECODED.search(text)):
+        raise not_text(place, first_line + text.count("\n", 0, found.start()))
+    return text

@@ -1,0 +1,114 @@
+"""Reading files however they were saved, and writing them without ever losing one."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from .._model.errors import InputError
+
+# UTF-32 comes first: its little-endian mark starts like UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class Tree(Protocol):
+    """A project's files at one revision: on disk, or in git at the gate's merge base."""
+
+    def open(self, path: Path) -> BinaryIO: ...
+    def is_file(self, path: Path) -> bool: ...
+    def is_dir(self, path: Path) -> bool: ...
+
+
+class Disk:
+    def open(self, path: Path) -> BinaryIO:
+        return open(path, "rb")
+
+    def is_file(self, path: Path) -> bool:
+        return os.path.isfile(path)
+
+    def is_dir(self, path: Path) -> bool:
+        return os.path.isdir(path)
+
+
+def absolute(path: str | Path) -> Path:
+    """Without `..`, but with symbolic links kept, as pytest keeps them."""
+    return Path(os.path.abspath(path))
+
+
+def relative(path: Path, start: Path) -> str:
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:  # another drive
+        return path.as_posix()
+
+
+def encoding_of(head: bytes) -> str:
+    """The encoding that a file's first four bytes show."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    if len(head) >= 2 and (head[0] == 0) != (head[1] == 0):
+        return "utf-16-be" if head[0] == 0 else "utf-16-le"
+    return "utf-8"
+
+
+def decode(content: bytes, place: str) -> str:
+    """Text with `\\n` line ends, from UTF-8, UTF-16 or UTF-32."""
+    encoding = encoding_of(content[:4])
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise not_text(place, line) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def not_text(place: str, line: int) -> InputError:
+    problem = "this is not UTF-8 or UTF-16 text"
+    return InputError(problem, "Save the file as UTF-8.", place=f"{place}:{line}", line=line)
+
+
+def unreadable(place: str, error: OSError) -> InputError:
+    problem = f"cannot be read: {error.strerror or error}"
+    return InputError(problem, "Check the path and its permissions.", place=place)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that appears whole at `path` or not at all. Missing folders are made."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name[:64]}.{os.urandom(4).hex()}.tmp")
+    try:
+        if target.exists() and not target.is_file():
+            raise OSError("it is not a regular file")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(draft, "xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        problem = f"cannot be written: {error.strerror or error}"
+        remedy = "Check the path and its permissions."
+        raise InputError(problem, remedy, place=relative(path, Path.cwd())) from None
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode("utf-8", "backslashreplace"))

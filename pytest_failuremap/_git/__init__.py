@@ -1,0 +1,1 @@
+"""Runs git, and reads the files of a commit."""

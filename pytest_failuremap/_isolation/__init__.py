@@ -1,0 +1,1 @@
+"""Runs code in a separate process, with a deadline and, where possible, a sandbox."""

@@ -1,0 +1,79 @@
+"""The life of an isolated process once it is confined: run one task and leave."""
+
+import json
+import os
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NoReturn
+
+from .channel import BEAT, FINISHED, OUT_OF_MEMORY, READY, Channel
+
+REHEARSALS = 20
+
+_exit = os._exit
+
+
+def find_task(name: str) -> ModuleType:
+    """A module with `run(payload, channel)`. A fork server also calls two more, if it has them:
+    `rehearse(channel)` at first, and `prepare(payload)` for work that is cheaper before the fork.
+    Neither may run any of the code under test."""
+    return import_module(name)
+
+
+def limit_resources(memory: int | None) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        for limit, sizes in resource_limits(memory):
+            resource.setrlimit(limit, sizes)
+
+
+def resource_limits(memory: int | None) -> list[tuple[int, tuple[int, int]]]:
+    """Arguments for `setrlimit`."""
+    import resource
+
+    limits = [(resource.RLIMIT_CORE, (0, 0))]
+    if memory is None:
+        return limits
+    # macOS refuses to cap address space.
+    for limit in resource.RLIMIT_FSIZE, *([] if sys.platform == "darwin" else [resource.RLIMIT_AS]):
+        ceiling = resource.getrlimit(limit)[1]
+        size = memory << 20 if ceiling == resource.RLIM_INFINITY else min(memory << 20, ceiling)
+        limits.append((limit, (size, size)))
+    return limits
+
+
+def perform(task: ModuleType, payload: Any, import_roots: list[str], channel: Channel) -> NoReturn:
+    """Leaves at once, so that no thread or exit handler of the code under test can linger."""
+    status = 1
+    try:
+        arguments = json.loads(payload) if isinstance(payload, bytes) else payload
+        sys.path[:0] = import_roots
+        channel.write(READY + BEAT)
+        task.run(arguments, channel)
+        channel.write(FINISHED)
+        status = 0
+    except SystemExit as leaving:
+        status = leaving.code if isinstance(leaving.code, int) else 0
+    except MemoryError:
+        channel.write(OUT_OF_MEMORY)
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        _exit(status & 0xFF)
+
+
+def main() -> NoReturn:
+    """A spawned child: the job comes on stdin, and stdout becomes the channel."""
+    job = json.loads(sys.stdin.buffer.readline())
+    payload = sys.stdin.buffer.read()
+    channel = Channel(os.dup(1), os.dup(2))
+    os.dup2(2, 1)
+    task = find_task(job["task"])
+    if sys.platform == "linux":
+        from . import linux
+
+        linux.die_with_parent()
+    limit_resources(job["memory"])
+    perform(task, payload, job["import_roots"], channel)

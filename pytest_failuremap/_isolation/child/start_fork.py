@@ -1,0 +1,202 @@
+"""Starts each child by forking the server, and confines it. Linux only."""
+
+import _signal  # type: ignore[import-not-found]
+import fcntl
+import gc
+import json
+import os
+import select
+from resource import setrlimit
+from types import ModuleType
+from typing import Any, NoReturn
+
+from . import cores, linux
+from .channel import Channel
+from .deadline import Abandoned, Watch, kill_group
+from .lifecycle import REHEARSALS, find_task, perform, resource_limits
+from .orders import NURSERY_DESCRIPTOR, RESET
+
+_EVENTS, _OUTPUT = 3, 4
+_SEALED_JUDGE = "pytest_failuremap._kinds.case.scoring.child.checks_process"
+_CHUNK = 1 << 16
+# Most children are done within this time. Not waking for each of their writes is much cheaper.
+_QUIET_MILLISECONDS = 5
+_TICK_SECONDS = 0.1
+_RULESETS_KEPT = 64
+# The server has no deadline or memory cap, so it looks only into payloads that are small.
+_PREPARED_BYTES = 20_000
+
+
+class Forking:
+    def __init__(self, config: dict[str, Any], base: str) -> None:
+        self._limits = resource_limits(config["memory"])
+        self._client = config["client"]
+        self._base = base
+        confined = config["landlock"] or config["seccomp"]
+        self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"]) if confined else None
+        self._rulesets: dict[str, int] = {}
+        self._tasks: dict[str, ModuleType] = {}
+        self._null = os.open(os.devnull, os.O_RDONLY)
+        self._descriptor_limit = min(os.sysconf("SC_OPEN_MAX"), 4 * _RULESETS_KEPT)
+        self._nursery: int | None = None
+        if config["nursery"] is not None:  # moved clear of the numbers that a child's own will take
+            self._nursery = fcntl.fcntl(config["nursery"], fcntl.F_DUPFD, NURSERY_DESCRIPTOR + 1)
+            os.close(config["nursery"])
+
+    def prepare(self, job: dict[str, Any], payload: bytes) -> Any:
+        task = self._task(job["task"])
+        if not hasattr(task, "prepare") or len(payload) > _PREPARED_BYTES:
+            return payload
+        task.prepare(arguments := json.loads(payload))
+        return arguments
+
+    def run(self, job: dict[str, Any], payload: Any, scratch: str, watch: Watch) -> int:
+        task = self._task(job["task"])
+        ruleset = self._ruleset(job["access"])
+        nursery = self._nursery if job["task"] == _SEALED_JUDGE else None
+        events, child_events = os.pipe()
+        output, child_output = os.pipe()
+        try:
+            pid = os.fork()
+            if pid == 0:
+                if job["settles"]:
+                    cores.settle()
+                self._confine(child_events, child_output, scratch, ruleset, nursery)
+                perform(task, payload, job["import_roots"], Channel(_EVENTS, _OUTPUT))
+            os.close(child_events)
+            os.close(child_output)
+            try:
+                self._follow(pid, events, output, watch)
+            finally:
+                kill_group(pid)
+                status = os.waitpid(pid, 0)[1]
+            _drain(events, output, watch)
+            if nursery is not None:
+                _reset(nursery)
+            return os.waitstatus_to_exitcode(status)
+        finally:
+            os.close(events)
+            os.close(output)
+
+    def _task(self, name: str) -> ModuleType:
+        if name not in self._tasks:
+            task = self._tasks[name] = find_task(name)
+            if hasattr(task, "rehearse"):
+                _rehearse(task)
+            gc.freeze()  # a collection in a child would otherwise copy all of our pages
+        return self._tasks[name]
+
+    def _ruleset(self, access: str) -> int | None:
+        if self._sandbox is None or access in self._rulesets:
+            return self._rulesets.get(access)
+        if len(self._rulesets) >= _RULESETS_KEPT:
+            os.close(self._rulesets.pop(next(iter(self._rulesets))))
+        readable, listable = (part.split("\0") for part in access.split("\0\0"))
+        # Children run one at a time and the base is emptied after each, so one rule serves all.
+        ruleset = self._sandbox.ruleset(readable, listable, [self._base, os.devnull])
+        if ruleset is not None:
+            self._rulesets[access] = ruleset
+        return ruleset
+
+    def _confine(
+        self, events: int, output: int, scratch: str, ruleset: int | None, nursery: int | None
+    ) -> None:
+        try:
+            os.dup2(self._null, 0)
+            os.dup2(output, 1)
+            os.dup2(output, 2)
+            os.setpgid(0, 0)
+            _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)  # `signal` would touch many pages
+            linux.die_with_parent()
+            os.chdir(scratch)
+            for limit, sizes in self._limits:
+                setrlimit(limit, sizes)
+            if self._sandbox is not None:
+                self._sandbox.drop_capabilities()
+                self._sandbox.enter(ruleset)
+            os.dup2(events, _EVENTS, inheritable=False)
+            os.dup2(1, _OUTPUT, inheritable=False)
+            if nursery is not None:
+                os.dup2(nursery, NURSERY_DESCRIPTOR, inheritable=False)
+            last_kept = _OUTPUT if nursery is None else NURSERY_DESCRIPTOR
+            os.closerange(last_kept + 1, self._descriptor_limit)
+        except BaseException as error:
+            _give_up(error)
+
+    def _follow(self, pid: int, events: int, output: int, watch: Watch) -> None:
+        """Collect what the child sends until it exits or must be stopped."""
+        quiet, poller = select.poll(), select.poll()
+        quiet.register(events, 0)  # only its closing wakes us
+        readers = {events: watch.take_events, output: watch.take_output}
+        if quiet.poll(_QUIET_MILLISECONDS) and _exits_soon(pid):
+            return
+        poller.register(events, select.POLLIN)
+        poller.register(output, select.POLLIN)
+        poller.register(0, 0)
+        while seconds := watch.seconds_left():
+            ready = poller.poll(min(seconds, _TICK_SECONDS if readers else 0.001) * 1000)
+            size = 0
+            for descriptor, _ in ready:
+                if descriptor == 0:
+                    raise Abandoned
+                if chunk := os.read(descriptor, _CHUNK):
+                    readers[descriptor](chunk)
+                    size += len(chunk)
+                else:
+                    poller.unregister(descriptor)
+                    del readers[descriptor]
+            if 0 < size < _CHUNK // 4:  # neither pipe is near to filling
+                quiet.poll(_QUIET_MILLISECONDS)
+            if _has_exited(pid) or (not readers and _exits_soon(pid)):
+                return
+            if os.getppid() != self._client:
+                raise Abandoned
+
+
+def _rehearse(task: ModuleType) -> None:
+    """Python rewrites code as it warms up, which in a child would mean copying its pages."""
+    with open(os.devnull, "wb") as null:
+        channel = Channel(null.fileno(), null.fileno())
+        for _ in range(REHEARSALS):
+            task.rehearse(channel)
+
+
+def _has_exited(pid: int) -> bool:
+    """Without reaping it, so that its id stays ours until its group has been killed."""
+    return os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+
+
+def _exits_soon(pid: int) -> bool:
+    """A dying process closes its pipes a moment before it can be waited for."""
+    for _ in range(20):
+        if _has_exited(pid):
+            return True
+        os.sched_yield()
+    return False
+
+
+def _drain(events: int, output: int, watch: Watch) -> None:
+    """One read empties a pipe, and cannot be kept going by a descendant that still writes."""
+    for descriptor, take in ((events, watch.take_events), (output, watch.take_output)):
+        os.set_blocking(descriptor, False)
+        try:
+            take(os.read(descriptor, _CHUNK))
+        except BlockingIOError:
+            continue
+
+
+def _reset(nursery: int) -> None:
+    """Wait until the judge's last repair is gone, and drop the answers that it never read."""
+    try:
+        os.write(nursery, RESET)
+        while os.read(nursery, 16) not in (RESET, b""):
+            pass
+    except OSError:  # the next judge will find that the nursery has gone, and say so
+        return
+
+
+def _give_up(error: BaseException) -> NoReturn:
+    try:
+        os.write(2, f"could not confine the process: {error}".encode(errors="replace"))
+    finally:
+        os._exit(1)

@@ -1,0 +1,69 @@
+"""Starts each child as a new interpreter, where fork is missing or unsafe."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import IO, Any
+
+from .deadline import Abandoned, Watch, kill_group
+
+_TICK_SECONDS = 0.01
+
+
+class Spawning:
+    def __init__(self, config: dict[str, Any], abandoned: threading.Event) -> None:
+        self._memory = config["memory"]
+        self._abandoned = abandoned
+        self._command = [*config["launch"], f"{__package__}.lifecycle"]
+
+    def prepare(self, job: dict[str, Any], payload: bytes) -> bytes:
+        return payload
+
+    def run(self, job: dict[str, Any], payload: bytes, scratch: str, watch: Watch) -> int:
+        pipe = subprocess.PIPE
+        child = subprocess.Popen(
+            self._command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            cwd=scratch,
+            start_new_session=sys.platform != "win32",
+        )
+        request = json.dumps({**job, "memory": self._memory}).encode() + b"\n" + payload
+        # Windows cannot poll pipes, so each one gets a thread.
+        threads = [
+            threading.Thread(target=_feed, args=(child.stdin, request), daemon=True),
+            threading.Thread(target=_pump, args=(child.stdout, watch.take_events), daemon=True),
+            threading.Thread(target=_pump, args=(child.stderr, watch.take_output), daemon=True),
+        ]
+        try:
+            for thread in threads:
+                thread.start()
+            while child.poll() is None and watch.seconds_left():
+                if self._abandoned.wait(_TICK_SECONDS):
+                    raise Abandoned
+        finally:
+            if child.returncode is None:
+                kill_group(child.pid)
+            elif sys.platform != "win32":
+                with contextlib.suppress(OSError):
+                    os.killpg(child.pid, 9)
+            code = child.wait()
+        for thread in threads:
+            thread.join(timeout=1)  # an orphan may still hold a pipe open
+        return code
+
+
+def _feed(stream: IO[bytes], data: bytes) -> None:
+    with contextlib.suppress(OSError), stream:
+        stream.write(data)
+
+
+def _pump(stream: IO[bytes], take: Callable[[bytes], None]) -> None:
+    with stream:
+        while chunk := os.read(stream.fileno(), 1 << 16):
+            take(chunk)

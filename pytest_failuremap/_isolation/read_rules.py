@@ -1,0 +1,132 @@
+"""What a sandboxed process may read: what imports need, and never a whole project."""
+
+from __future__ import annotations
+
+import json
+import os
+import site
+import sys
+import sysconfig
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+_SYSTEM = (
+    "/lib",
+    "/lib64",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/local/lib",
+    "/usr/share/zoneinfo",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/mime.types",
+    "/dev/urandom",
+)
+_MODULE_SUFFIXES = (".py", *EXTENSION_SUFFIXES)
+_NEVER_PACKAGES = frozenset({"node_modules", "__pycache__"})
+# Any folder may be a namespace package, so the search for them needs bounds.
+_NAMESPACE_DEPTH = 4
+_FOLDERS_SEARCHED = 500
+_MANY_MODULES = 100
+
+
+@dataclass(frozen=True)
+class Access:
+    readable: tuple[str, ...]
+    """Files, and folders with all that is in them."""
+    listable: tuple[str, ...]
+    """Folders whose names an import must list, but whose other files stay closed."""
+
+
+def access_for(import_roots: Iterable[str], *, exact: bool = False) -> Access:
+    """The interpreter's own files, and the code under `import_roots` and in editable installs.
+    If `exact`, each module outside a package is named, however many there are."""
+    sites = [*site.getsitepackages(), *([site.USER_SITE] if site.USER_SITE else [])]
+    libraries = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"), *sites]
+    libraries += [os.path.join(sys.base_prefix, name) for name in ("lib", "share/zoneinfo")]
+    libraries += [str(Path(__file__).parent.parent)]
+    roots = list(dict.fromkeys([*import_roots, *_linked_roots(sites)]))
+    code = [path for root in roots for path in _code_under(root, exact)]
+    return Access(tuple(dict.fromkeys([*_SYSTEM, *libraries, *code])), tuple(roots))
+
+
+def _linked_roots(sites: list[str]) -> Iterator[str]:
+    """Folders that `.pth` files and editable installs bring onto the import path."""
+    for folder in (Path(name) for name in sites if os.access(name, os.R_OK | os.X_OK)):
+        for path in sorted(folder.glob("*.pth")):
+            lines = (line.strip() for line in _text_of(path).splitlines())
+            yield from (
+                str(folder / line) for line in lines if line and os.path.isdir(folder / line)
+            )
+        for path in sorted(folder.glob("*.dist-info/direct_url.json")):
+            try:
+                origin = json.loads(_text_of(path))
+                if origin["dir_info"]["editable"]:
+                    yield unquote(urlsplit(origin["url"]).path)
+            except (ValueError, LookupError, TypeError):
+                continue
+
+
+def _code_under(root: str, exact: bool) -> Iterator[str]:
+    if os.path.isfile(root):  # a zip archive
+        yield root
+    folders = deque([(root, 0)])
+    for _ in range(_FOLDERS_SEARCHED):
+        if not folders:
+            return
+        folder, depth = folders.popleft()
+        entries = _entries(folder)
+        yield from _modules(folder, entries, exact)
+        for entry in filter(os.path.isdir, entries):
+            if entry.name.endswith((".dist-info", ".egg-info", ".libs")):
+                if not entry.is_symlink():
+                    yield entry.path
+            elif entry.name.isidentifier() and entry.name not in _NEVER_PACKAGES:
+                if os.path.isfile(os.path.join(entry, "__init__.py")):
+                    yield from _package(entry.path)
+                elif depth < _NAMESPACE_DEPTH and not os.path.exists(f"{entry.path}/pyvenv.cfg"):
+                    folders.append((entry.path, depth + 1))
+
+
+def _modules(folder: str, entries: list[os.DirEntry[str]], exact: bool) -> list[str]:
+    """Every child copies every rule, so one for each repair would make a large corpus quadratic."""
+    named = (entry for entry in entries if entry.name.endswith(_MODULE_SUFFIXES))
+    modules = [entry for entry in named if not os.path.isdir(entry) and _is_not_a_way_out(entry)]
+    if exact or len(modules) <= _MANY_MODULES:
+        return [entry.path for entry in modules]
+    if len(modules) == sum(entry.name != "__pycache__" for entry in entries):
+        return [folder, *(entry.path for entry in modules if entry.is_symlink())]
+    return [entry.path for entry in modules if entry.name.partition(".")[0].isidentifier()]
+
+
+def _package(folder: str) -> Iterator[str]:
+    """A package with its data, but not the dot-files at its top, where a `.env` would be."""
+    entries = _entries(folder)
+    if any(entry.name.startswith(".") for entry in entries):
+        yield from (e.path for e in entries if not e.name.startswith(".") and _is_not_a_way_out(e))
+    else:
+        yield folder
+
+
+def _is_not_a_way_out(entry: os.DirEntry[str]) -> bool:
+    """A rule follows links, so one named like a module could open any file."""
+    return not entry.is_symlink() or os.path.realpath(entry).endswith(_MODULE_SUFFIXES)
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text("utf-8", "replace")
+    except OSError:
+        return ""

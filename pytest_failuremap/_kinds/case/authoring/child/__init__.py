@@ -1,0 +1,1 @@
+"""Runs a script as plain Python would, in an isolated process."""

@@ -1,0 +1,131 @@
+"""A case's stages as standalone scripts, which print their observations under plain `python`."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import sys
+from collections.abc import Collection, Iterator
+
+from ...._source.rename import renamed
+from ...._source.script import Script, bound_names, is_definition
+from ...._source.slice import extract, global_names, implementation, joined, source_of, text_of
+from ..contract import Case
+from ..repairs import Repair
+from ..run.alignment import parse
+from ..variants import is_script_copy
+
+_CLOSING = """
+if __name__ == "__main__":
+    import json
+
+    def jsonable(part):
+        if isinstance(part, dict):
+            simple = (str, int, float, type(None))
+            return {k if isinstance(k, simple) else repr(k): jsonable(v) for k, v in part.items()}
+        if isinstance(part, (set, frozenset)):
+            part = sorted(part, key=repr)
+        return [jsonable(v) for v in part] if isinstance(part, (list, tuple)) else part
+
+    passed = all(seen["passed"] for seen in observations)
+    print(json.dumps({"observations": jsonable(observations), "passed": passed}, default=str))
+    raise SystemExit(0 if passed else 1)
+"""
+
+
+class Refusal(Exception):
+    """The case cannot be recorded faithfully. The message says why, and what to do."""
+
+
+def with_closing(script: str) -> str:
+    return script.rstrip("\n") + "\n" + _CLOSING
+
+
+def with_repair(case: Case, broken: str, repair: Repair) -> str:
+    """The broken stage's script, with the repair in the place of its function."""
+    script = parse(broken)
+    assert script is not None
+    theirs = parse(_repair_text(case, script, repair))
+    assert theirs is not None
+    binders = [script.statements[position] for position in script.binders(case.entry)]
+    old = implementation(script, case.entry)
+    new_names = set().union(*map(bound_names, theirs.statements))
+    needed = _needed(script, theirs, old, new_names)
+    parts = []
+    for node in script.statements:
+        if node is binders[0]:
+            parts += [(new, source_of(theirs, new)) for new in theirs.statements]
+        is_old_helper = node in old and is_definition(node) and not isinstance(node, ast.ImportFrom)
+        if node not in binders and not (is_old_helper and not bound_names(node) & needed):
+            parts.append((node, source_of(script, node)))
+    imports = [text for node, text in parts if isinstance(node, ast.Import | ast.ImportFrom)]
+    for text in set(imports):
+        for repeat in [part for part in parts if part[1] == text][1:]:
+            parts.remove(repeat)
+    return joined(parts)
+
+
+def _needed(script: Script, repair: Script, old: list[ast.stmt], replaced: set[str]) -> set[str]:
+    """The names of the broken stage's helpers that the checks or the repair still use."""
+    users = [node for node in script.statements if not (node in old and is_definition(node))]
+    names = set().union(*map(global_names, [*users, *repair.statements]))
+    helpers = [node for node in old if not bound_names(node) & replaced]
+    while more := {n for h in helpers if bound_names(h) & names for n in global_names(h)} - names:
+        names |= more
+    imported = (n for n in old if isinstance(n, ast.Import) and bound_names(n) & names)
+    return (names - replaced).union(*map(bound_names, imported))
+
+
+def _repair_text(case: Case, host: Script, repair: Repair) -> str:
+    text = repair.text(case.context) or ""
+    script = parse(text)
+    if script is None or not script.binders(repair.name.partition(".")[0]):
+        raise Refusal(
+            f"the source of its repair `{repair.name}` cannot be read. Mend it, or use --open."
+        )
+    if is_script_copy(text) and not (repair.is_production or repair.module):
+        nodes = [n for n in implementation(script, repair.name) if bound_names(n) != {"N"}]
+    else:
+        nodes = extract(script, repair.name)
+    # Under pytest a repair has a namespace of its own. Here its `all` would be the script's too.
+    reserved = set(vars(builtins)).difference(*map(bound_names, host.statements))
+    return renamed(text_of(script, nodes), repair.name, case.entry, reserved)
+
+
+def foreign_imports(source: str) -> Iterator[str]:
+    script = parse(source)
+    for node in (part for s in (script.statements if script else ()) for part in ast.walk(s)):
+        if isinstance(node, ast.Import):
+            modules = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            modules = ["." * node.level + (node.module or "")]
+        else:
+            continue
+        yield from (m for m in modules if m.partition(".")[0] not in sys.stdlib_module_names)
+
+
+def catching(source: str, raising: Collection[str]) -> str:
+    """An exception would end a plain script. So in these statements, given as `ast.dump` spells
+    them, it becomes the check's actual value."""
+    script = parse(source)
+    if script is None or not raising:
+        return source
+    lines = list(script.lines)
+    for node in reversed(script.statements):
+        if ast.dump(node) in raising and source_of(script, node).endswith(script.text(node)):
+            span = slice(node.lineno - 1, node.end_lineno)
+            lines[span] = [ast.unparse(_Catcher().visit(node))]
+    return "\n".join(lines)
+
+
+class _Catcher(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        match node.value:
+            case ast.Call(ast.Name("check"), [label, *values]):
+                expected = ast.unparse(values[1]) if len(values) > 1 else "None"
+                actual = "f'<raised {type(raised).__name__}>'"
+                handler = f"check({ast.unparse(label)}, {actual}, {expected})"
+                return ast.parse(
+                    f"try:\n {ast.unparse(node)}\nexcept Exception as raised:\n {handler}"
+                ).body[0]
+        return node

@@ -1,0 +1,191 @@
+"""From what a check saw to its result, in words for the user."""
+
+from __future__ import annotations
+
+import ast
+import platform
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..._model.errors import InputError
+from ..._model.result import Outcome, Result, invalid
+from ..._model.text import clip, command
+from ..._values.show import are_equal, first_difference, show, without_addresses
+from .drift import drift, value_drift
+from .formats.stages import WRONG_STAGES
+from .integrity import flaws
+from .repairs import Repair
+from .run.alignment import parse
+from .run.observation import Observation
+from .run.stage_runner import Bench
+
+if TYPE_CHECKING:
+    from .contract import Case
+
+Row = tuple[str, str]
+
+_BRIEF = 50
+_OUTPUT_LINES = 20
+_SAME_ANSWER = {"broken": "the bug", "attempt": "the known unsuccessful fix"}
+
+
+def judge_integrity(case: Case) -> Result:
+    for problem, remedy in flaws(case.bench, case.data):
+        if "does not compile" in problem and (error := _field_that_does_not_compile(case)):
+            return invalid(error)
+        place = f"{case.document.shown_path}:{case.document.line}"
+        return Result("failed", problem, [("case", place), ("remedy", remedy)], status="invalid")
+    return Result("passed")
+
+
+def _field_that_does_not_compile(case: Case) -> InputError | None:
+    """In the short form, a line of the assembled script would mean nothing to the user."""
+    for field in ("setup", *WRONG_STAGES, "checks") if case.document.lines else ():
+        try:
+            if isinstance(text := case.data.get(field), str):
+                ast.parse(text)
+        except SyntaxError as error:
+            where = f"its line {error.lineno}, `{clip((error.text or '').strip(), 60)}`"
+            problem = f"does not compile: {error.msg} in {where}"
+            return case.document.error(problem, "Mend it.", at=(field,))
+        except (ValueError, RecursionError, MemoryError):
+            continue
+    return None
+
+
+def judge_wrong_stage(case: Case, name: str, index: int) -> Result:
+    bench = case.bench
+    seen, recorded = bench.observe(name)[index], bench.stages[name].recorded
+    difference = drift(seen, recorded[index]) if recorded else ""
+    if difference and recorded and seen.values and seen.passed == recorded[index]["passed"]:
+        final = bench.final_values(name)[index : index + 1]
+        if final and value_drift(seen.values, recorded[index]) == difference:
+            difference = difference if value_drift(final[0], recorded[index]) else ""
+    if difference:
+        rows = [*_evidence(case, seen), *_versions(case), *_contract(case)]
+        rows.append(("remedy", "Restore the record, or record it again if the change is meant."))
+        return _result("failed", seen, rows, f"drift: {difference}")
+    if seen is bench.run(name).unloadable:
+        return _result("failed", seen, _evidence(case, seen), f"does not load: {seen.message}")
+    return _result(
+        "passed" if seen.passed else "xfailed", seen, [] if seen.passed else _evidence(case, seen)
+    )
+
+
+def judge_repair(case: Case, bench: Bench, seen: Observation, index: int) -> Result:
+    repair = case.repair
+    assert repair is not None
+    if seen.passed:
+        return _result("passed", seen, [])
+    is_lost = repair.origin == "ledger" and seen.status == "no-solve"
+    rows = [*_evidence(case, seen, _expected(bench, seen, index)), *_contract(case)]
+    rows += [*_same_answer(bench, seen, index), ("repair", _place(case, repair))]
+    if is_lost:
+        rows.append(("remedy", "Correct the entry under `repairs` in the ledger."))
+    return _result(
+        "failed" if is_lost or case.standing == "expected-pass" else "xfailed", seen, rows
+    )
+
+
+def judge_missing_repair(case: Case) -> Result:
+    if case.ledger_error:
+        return Result("skipped", "the ledger cannot be read, which fails the run")
+    start = command("failuremap", "repair", *case.context.cases_option(case.path), case.id)
+    if case.standing != "expected-pass":
+        return Result("skipped", f"no repair yet. Start one with: {start}")
+    remedy = [("remedy", f"Restore it, or start one with: {start}")]
+    return Result("failed", "is marked expected-pass, but has no repair", remedy, status="no-solve")
+
+
+def summary_of(seen: Observation) -> str:
+    if seen.message or seen.values is None:
+        return clip(without_addresses(seen.message).partition("\n")[0], 200) or "did not pass"
+    actual, expected = seen.values
+    path = ""
+    if max(len(show(actual)), len(show(expected))) > _BRIEF:
+        path, actual, expected = first_difference(actual, expected)
+    where = f"at {clip(path, 80)}: " if path else ""
+    return f"{where}expected {show(expected, _BRIEF)}, got {show(actual, _BRIEF)}"
+
+
+def _result(outcome: Outcome, seen: Observation, rows: list[Row], message: str = "") -> Result:
+    actual, expected = map(show, seen.values) if seen.values else ("", "")
+    message = message or ("" if seen.passed else summary_of(seen))
+    return Result(outcome, message, rows, seen.status, actual, expected, cause=seen.cause)
+
+
+def _evidence(case: Case, seen: Observation, expected: str = "") -> list[Row]:
+    calls = [without_addresses(call) for call in seen.calls]
+    if seen.call_count > len(calls):
+        calls.append(f"({seen.call_count:,} calls in all)")
+    rows = [("call", call) for call in calls]
+    if seen.values:
+        texts = show(seen.values.expected), show(seen.values.actual)
+        if seen.message or max(map(len, texts)) > _BRIEF:
+            rows += zip(("expected", "actual"), texts, strict=True)
+    elif expected:
+        rows.append(("expected", expected))
+    if seen.status not in ("passed", "mismatch"):
+        rows.append(("status", seen.status))
+    if seen.message and summary_of(seen) != seen.message:
+        rows.append(("error", without_addresses(seen.message)))
+    if frames := [f for f in seen.frames if f.filename != "<script>"] or seen.frames:
+        lines = (f"{_shown(case, f.filename)}:{f.line} in {f.function}\n  {f.text}" for f in frames)
+        rows.append(("traceback", "\n".join(lines)))
+    if "BdbQuit" in seen.message:
+        rows.append(("remedy", "To stop at a breakpoint, run with --pdb."))
+    elif "PermissionError" in seen.message and case.context.isolation.level == "sandbox":
+        rows.append(("remedy", "If the sandbox refused this, use the isolation level `process`."))
+    if seen.output:
+        lines_printed = seen.output.rstrip("\n").split("\n")
+        kept = [clip(line, 200) for line in lines_printed[-_OUTPUT_LINES:]]
+        cut = len(lines_printed) - len(kept)
+        rows.append(("output", "\n".join([f"({cut:,} earlier lines)"] * bool(cut) + kept)))
+    return rows
+
+
+def _shown(case: Case, filename: str) -> str:
+    is_path = "\0" not in filename and Path(filename).is_absolute()
+    return case.context.show(Path(filename)) if is_path else filename
+
+
+def _contract(case: Case) -> list[Row]:
+    text = case.data.get("contract")
+    return [("contract", text.strip())] if isinstance(text, str) and text.strip() else []
+
+
+def _versions(case: Case) -> list[Row]:
+    provenance = case.data.get("provenance")
+    then = provenance.get("python") if isinstance(provenance, dict) else None
+    now = platform.python_version()
+    return [("python", f"recorded with {then}, run with {now}")] if then and then != now else []
+
+
+def _expected(bench: Bench, seen: Observation, index: int) -> str:
+    """A check that was cut short did not say what it wanted, but the broken stage's did."""
+    if seen.values:
+        return ""
+    known = bench.observe("broken")[index].values
+    return show(known.expected) if known else ""
+
+
+def _same_answer(bench: Bench, seen: Observation, index: int) -> Iterator[Row]:
+    for name in reversed(WRONG_STAGES) if seen.values and seen.label is not None else ():
+        for wrong in bench.observe(name)[index : index + 1] if name in bench.stages else ():
+            if wrong.values and seen.values and are_equal(wrong.values.actual, seen.values.actual):
+                yield "note", f"{_SAME_ANSWER[name]} gives the same answer"
+                return
+
+
+def _place(case: Case, repair: Repair) -> str:
+    if repair.origin == "record":
+        at = ("fixed",) if "fixed" in case.data else ("implementations", "fixed")
+        return f"{case.document.shown_path}:{case.document.line_of(*at)}"
+    file = case.context.module_file(repair.module) if repair.module else repair.file
+    if file is None:
+        return f"{repair.module}:{repair.name}"
+    script = parse(repair.readable_text(case.context))
+    binders = script.binders(repair.name.partition(".")[0]) if script else []
+    line = script.statements[binders[-1]].lineno if script and binders else 1
+    return f"{case.context.show(file)}:{line}"

@@ -1,0 +1,221 @@
+"""Runs a stage's script statement by statement, with a repair in place of `solve` if there is one.
+
+The payload has `script`, `filename`, `entry` and `skip` (statements that killed an earlier run). It
+may have `repair` (`name`, and `module` or `source` and `filename`; `stands_alone` if it is to see
+none of the script's names), `labels_only` and `final_values`.
+
+Events are `["statement", position]`, `["loaded"]`, `["call", text]`, `["check", seen]`,
+`["fault", fault]`, `["refused", fault]`, `["exit", failed]` and `["final", values]`.
+"""
+
+import math  # noqa: F401 (scripts import it, and here that is paid once rather than in each child)
+import sys
+import warnings
+from collections.abc import Callable
+from functools import lru_cache
+from types import CodeType, ModuleType
+from typing import Any
+
+from ...._isolation.child.channel import Channel
+from ...._source.script import MOST_CHECKS, Script, bound_names
+from ...._values.codec import encode
+from . import load_repair as repairs
+from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
+from .sharing import Sharing, outer_names
+from .tracebacks import NoSolve, describe, describe_syntax_error, files_passed
+
+# Our own frames under the script's, which must not count against its depth of recursion.
+_OUR_FRAMES = 16
+_COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+_REHEARSED_SOLVE = "def solve(a, b): return {k: [v, len(b) / 2] for k, v in a.items()} or b[0]"
+_REHEARSED_SCRIPT = f"""\
+import json, math
+observations = []
+{_REHEARSED_SOLVE}
+def check(label, got, wanted):
+    observations.append(dict(check=label, actual=got, expected=wanted, passed=got == wanted))
+check("passes", solve(dict(a=1), ["b"]), dict(a=[1, 0.5]))
+check("fails", solve(dict(), [1]), 2)
+"""
+
+_Compiled = tuple[Script, list[CodeType], CodeType | None]
+
+
+def run(payload: dict[str, Any], channel: Channel) -> None:
+    sys.setrecursionlimit(sys.getrecursionlimit() + _OUR_FRAMES)
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    # `import __main__` must not hand a repair the script's `check`.
+    namespace = {"__name__": "__main__"} if "repair" in payload else vars(main)
+    ScriptRun(payload, channel, namespace).run()
+
+
+def prepare(payload: dict[str, Any]) -> None:
+    """Called in the server. Compiling runs none of the code, and a new process, which must first
+    copy or map every page that it touches, takes three times as long over it."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")  # they belong in the child's output, not in ours
+            payload["compiled"] = _compiled(payload)
+    except (*_COMPILE_ERRORS, Warning):
+        return  # the child meets the same, and reports it
+
+
+def rehearse(channel: Channel) -> None:
+    stage = {"script": _REHEARSED_SCRIPT, "filename": "<rehearsal>", "entry": "solve", "skip": []}
+    repair = {"name": "solve", "source": _REHEARSED_SOLVE, "filename": "<rehearsal>"}
+    for payload in (stage, {**stage, "repair": repair}):
+        ScriptRun(payload, channel, {"__name__": "__main__"}).run()
+    del sys.modules[repairs.MODULE_NAME]
+
+
+@lru_cache(maxsize=4)  # a repair runs in the script of `broken`, soon after that stage
+def _compiled_script(source: str, filename: str, entry: str) -> tuple[Script, list[CodeType]]:
+    script = Script(source, filename)
+    for name in (entry, "check"):
+        script.binders(name)  # remembered from here on
+    return script, [script.compile(node) for node in script.without_closing(entry)]
+
+
+def _compiled(payload: dict[str, Any]) -> _Compiled:
+    script, codes = _compiled_script(payload["script"], payload["filename"], payload["entry"])
+    repair = payload.get("repair", {})
+    if "source" not in repair:
+        return script, codes, None
+    host = None if repair.get("stands_alone") else script
+    code = repairs.compile_repair(repair["source"], repair["filename"], repair["name"], host)
+    return script, codes, code
+
+
+class ScriptRun:
+    def __init__(
+        self,
+        payload: dict[str, Any],
+        channel: Channel,
+        namespace: dict[str, Any],
+        on_error: Callable[[int, BaseException], None] | None = None,
+    ) -> None:
+        self._payload = payload
+        self._channel = channel
+        self._namespace = namespace
+        self._on_error = on_error
+        self._entry: str = payload["entry"]
+        self._repair: dict[str, Any] | None = payload.get("repair")
+        self._observer = Observer(channel, namespace, is_repair=self._repair is not None)
+        self._sources: dict[str, list[str]] = {}
+        self._repair_code: CodeType | None = None
+        self._check: Any = None
+        self._cut_off: set[str] = set()
+        self._is_loaded = False
+        namespace["__file__"] = payload["filename"]
+
+    def run(self) -> None:
+        try:
+            self._compile()
+        except _COMPILE_ERRORS as error:
+            self._observer.send_fault(describe_syntax_error(error, self._payload["filename"]))
+            return
+        binders = self._script.binders(self._entry)
+        if not binders:
+            problem = NoSolve(f"the script defines no function `{self._entry}`")
+            self._observer.send_fault(describe(problem, {}))
+            return
+        last_to_load = max([binders[0], *self._script.binders("check")[:1]])
+        skipped = set(self._payload["skip"])
+        for position, code in enumerate(self._codes):
+            if position in skipped:
+                self._forget(position)
+            elif not self._step(position, code, binders):
+                break
+            if position == last_to_load:
+                self._is_loaded = True
+                self._channel.send(["loaded"], beat=True)
+        if self._payload.get("final_values"):
+            pairs = [(e.get("actual"), e.get("expected")) for e in self._observer.entries]
+            self._channel.send(["final", [encode(shown_values(pair)[0]) for pair in pairs]])
+
+    def _compile(self) -> None:
+        compiled: _Compiled = self._payload.get("compiled") or _compiled(self._payload)
+        self._script, self._codes, self._repair_code = compiled
+        self._sources[self._script.filename] = self._script.lines
+        if self._repair and "source" in self._repair:
+            self._sources[self._repair["filename"]] = self._repair["source"].split("\n")
+
+    def _step(self, position: int, code: CodeType, binders: list[int]) -> bool:
+        """Run one statement. Returns whether to go on."""
+        if self._is_loaded:
+            self._channel.send(["statement", position], beat=True)
+        try:
+            try:
+                if not self._repair or position not in binders:
+                    exec(code, self._namespace)
+                elif position == binders[0]:
+                    self._namespace[self._entry] = self._load_repair(self._repair)
+            finally:
+                self._observer.send_logged()
+            self._watch(position in binders)
+        except TooManyChecks:
+            message = f"makes more than the limit of {MOST_CHECKS:,} checks a case"
+            self._channel.send(["refused", {"status": "exception", "message": message}])
+            return False
+        except BaseException as error:
+            return self._fail(position, error)
+        return True
+
+    def _load_repair(self, repair: dict[str, Any]) -> Any:
+        if self._repair_code is None:
+            return repairs.load_module(repair["module"], repair["name"])
+        if repair.get("stands_alone"):
+            return repairs.load_source(self._repair_code, repair["name"], {})[0]
+        visible = repairs.visible_names(self._namespace, self._entry)
+        function, names = repairs.load_source(self._repair_code, repair["name"], visible)
+        # A repair starts as the broken `solve`, which may use names that stand below it.
+        wanted = outer_names(self._codes[self._script.binders(self._entry)[0]]) | visible.keys()
+        own = {name for name, value in names.items() if visible.get(name, names) is not value}
+        hidden = {self._entry, *repairs.HARNESS_NAMES}
+        writable = self._script.declared_global() - hidden
+        self._observer.sharing = Sharing(self._namespace, names, wanted - own - hidden, writable)
+        return function
+
+    def _watch(self, has_bound_solve: bool) -> None:
+        namespace, labels_only = self._namespace, self._payload.get("labels_only")
+        solve, check = namespace.get(self._entry), namespace.get("check")
+        if has_bound_solve and labels_only:
+            from unittest.mock import MagicMock
+
+            anything = MagicMock()
+            namespace[self._entry] = lambda *args, **kwargs: anything
+        elif has_bound_solve and callable(solve) and not isinstance(solve, type | Tracked):
+            namespace[self._entry] = Tracked(self._observer, solve, self._entry)
+        if check is not self._check and callable(check):
+            watched = self._observer.note_label if labels_only else self._observer.watching(check)
+            self._check = namespace["check"] = watched
+
+    def _fail(self, position: int, error: BaseException) -> bool:
+        is_from_solve = error is self._observer.raised
+        if isinstance(error, SystemExit) and self._is_loaded and not is_from_solve:
+            is_only_script = set(files_passed(error)[1:]) == {self._script.filename}
+            if is_only_script:
+                self._channel.send(["exit", bool(error.code)])
+                return False
+        if self._on_error:
+            self._on_error(position, error)
+        fault = {**describe(error, self._sources), "from_solve": is_from_solve}
+        if isinstance(error, BadCheck):
+            fault.update(message=str(error), own=True)
+        elif isinstance(error, NameError | ImportError) and not is_from_solve and self._is_loaded:
+            if getattr(error, "name", None) in self._cut_off:
+                fault = {
+                    "status": "not-reached",
+                    "message": "needs what an earlier failure cut off",
+                }
+            else:
+                fault["own"] = not self._cut_off
+        self._observer.send_fault(fault)
+        self._forget(position)
+        return self._is_loaded
+
+    def _forget(self, position: int) -> None:
+        """After `result = solve(2)` fails, no check may pass on the `result` of `solve(1)`."""
+        for name in bound_names(self._script.statements[position]) - {self._entry, "check"}:
+            self._namespace.pop(name, None)
+            self._cut_off.add(name)

@@ -1,0 +1,34 @@
+"""For the commands that turn the cases at a path into files."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from ...._contracts.workspace import Workspace
+from ...._model.errors import InputError
+from ..contract import Case
+
+
+def add_path_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("cases", metavar="PATH", help="a file of cases, or a folder of them")
+
+
+def cases_in(workspace: Workspace) -> Iterator[Case]:
+    """Contracts of other kinds are passed over. Finding no case at all is an error."""
+    found = False
+    for contract in workspace.contracts():
+        if isinstance(contract, Case):
+            found = True
+            yield contract
+    if not found:
+        place = ", ".join(map(workspace.context.show, workspace.paths))
+        raise InputError("there is no case here", "Check the path.", place=place)
+
+
+def refuse_to_replace(target: Path, inputs: Collection[Path], workspace: Workspace) -> None:
+    if target.exists() and any(os.path.samefile(target, path) for path in inputs):
+        problem = "the output would replace this file, which is being read"
+        raise InputError(problem, "Choose another --output.", place=workspace.context.show(target))

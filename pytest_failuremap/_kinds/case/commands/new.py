@@ -1,0 +1,99 @@
+"""Start a case in YAML, ready to edit.
+
+With --from-git and --function, `broken` is the function as it was at that revision, with the
+imports, constants and helpers that it needs, and the ledger names today's function as the repair.
+Nothing is ever overwritten.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from ...._contracts.contract import Contract
+from ...._contracts.workspace import Workspace
+from ...._files.access import relative, write_text
+from ...._ledger.edit import add_repair
+from ...._ledger.model import LEDGER_NAMES
+from ...._model.errors import InputError
+from ...._model.names import slug
+from ...._model.text import command, one_line
+from ...._project.reference import Reference
+from ..authoring.from_git import (
+    copied_classes,
+    module_name,
+    old_implementation,
+    present_implementation,
+)
+from ..authoring.new_case import new_case_text
+
+_LONGEST_ID = 200
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID")
+    text = "the folder for it (default: the ini key failuremap_paths, else cases/)"
+    parser.add_argument("--cases", metavar="DIR", help=text)
+    parser.add_argument("--from-git", metavar="REV", help="a revision that still has the bug")
+    parser.add_argument("--function", metavar="FILE:NAME", help="the function that had the bug")
+
+
+def run(args: argparse.Namespace, workspace: Workspace) -> int:
+    if (args.from_git is None) != (args.function is None):
+        raise InputError("--from-git and --function go together", "Give both, or neither.")
+    context, path = workspace.context, _free_path(args.id, workspace)
+    broken, notes = None, []
+    if args.function is not None:
+        file, name = _function(args.function, workspace)
+        present = present_implementation(context, file, name)
+        broken = old_implementation(context, args.from_git, file, name)
+        if broken == present:
+            problem = f"`{name}` and its helpers are the same at {args.from_git} as they are today"
+            remedy = "Name a revision from before the fix, and the function that it changed."
+            raise InputError(problem, remedy)
+        ledger = workspace.ledger_for(path)
+        module = module_name(context, file)
+        repair = f"{module or relative(file, ledger.parent)}:{name}"
+        notes.append(f"Named {repair} as its repair in {context.show(ledger)}.")
+        if module and (classes := ", ".join(copied_classes(broken, name))):
+            notes.append(f"`broken` has its own copy of {classes}, which the repair does not know.")
+            notes.append(f"To pass or catch one in a check, import it from {module} instead.")
+    write_text(path, new_case_text(args.id, broken))
+    if args.function is not None:
+        try:
+            add_repair(ledger, args.id, repair)
+        except BaseException:
+            path.unlink()  # so that the command can be given again
+            raise
+    print(one_line(f"Started {context.show(path)}."), *map(one_line, notes), sep="\n")
+    print("Add checks that catch the bug, then run:")
+    print(one_line(f"  {command('pytest', '--failuremap', context.show(path))}"))
+    return 0
+
+
+def _free_path(case_id: str, workspace: Workspace) -> Path:
+    name = slug(case_id)
+    is_reserved = name.startswith(".") or f"{name.lower()}.yaml" in LEDGER_NAMES
+    if not name or is_reserved or len(name.encode()) > _LONGEST_ID or not case_id.isprintable():
+        raise InputError(f"`{case_id}` cannot name a case", "Use letters and digits, as in PG-002.")
+    folder = next((path for path in workspace.paths if not path.is_file()), None)
+    if folder is None:
+        raise InputError("a new case needs a folder", "Name one with --cases=DIR.")
+    path = folder / f"{name}.yaml"
+    if os.path.lexists(path):
+        place = workspace.context.show(path)
+        raise InputError("this file already exists", "Edit it, or choose another id.", place=place)
+    for found in workspace.read():
+        if isinstance(found, Contract) and slug(found.id) == name:
+            raise found.document.error(f"the id {found.id} is taken", "Choose another.")
+    return path
+
+
+def _function(text: str, workspace: Workspace) -> tuple[Path, str]:
+    reference = Reference.parse(text, Path.cwd())
+    file = reference.file or workspace.context.module_file(reference.module)
+    if file is None or not reference.name:
+        problem = f"`{text}` does not name a file of the project and a function"
+        raise InputError(problem, "Write it as shop/paging.py:page_count.", place="--function")
+    return file, reference.name

@@ -1,0 +1,1 @@
+"""Reads the forms that a case can take."""

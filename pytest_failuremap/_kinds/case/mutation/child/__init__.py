@@ -1,0 +1,1 @@
+"""Runs a mutant in an isolated process."""

@@ -1,0 +1,151 @@
+"""Runs a repair, or a mutant of it, against a case's checks at one value of N."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ...._isolation.job import Job, JobOutput
+from ...._model.errors import HarnessError
+from ...._project.context import Context
+from ...._source.script import Script
+from ..repairs import Repair
+from ..run.events import RunEvent, StageRun, run_script
+from ..run.observation import Observation
+from ..run.stage_runner import Bench
+from ..variants import with_n_of
+from .edits import Edit
+
+CPU_FLOOR = 0.5
+CPU_FACTOR = 10
+
+_OUR_EVENTS = ("arguments", "ran", "cpu", "unloadable")
+
+
+@dataclass(frozen=True)
+class MutatedFile:
+    """A file that the repair is made of, or the code in the record."""
+
+    file: Path | None
+    text: str
+    shown: str
+    tree: ast.Module = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Mutant:
+    source: MutatedFile
+    edit: Edit
+
+
+@dataclass(frozen=True)
+class Trial:
+    run: StageRun
+    events: list[Any]
+
+    def reported(self, name: str) -> list[Any]:
+        return [event[-1] for event in self.events if _is_event(event, name)]
+
+
+class MutantRunner:
+    """Make it in one thread, and then use it from any."""
+
+    def __init__(self, bench: Bench, repair: Repair, context: Context) -> None:
+        self.bench = bench
+        self.script = Script(bench.stages["broken"].script, "<script>")
+        self._context = context
+        self._payload = bench.payload("broken")
+        self._code = repair.payload(context) or {}
+        self._file = repair.file
+        self._roots = repair.import_roots(context)
+        self._statements = self.script.without_closing(bench.entry)
+        self._cpu_limit = 0.0
+        self.seconds = 0.0
+        """The processor time that the repair takes over all the checks."""
+
+    def survey(self) -> Trial:
+        return self._passing(self._run({"survey": True}))
+
+    def calibrate(self, source: MutatedFile) -> None:
+        """Run unchanged code as if it were a mutant: were it to fail, every kill would be false."""
+        trial = self._passing(self._run(self._in_place_of(source, source.text)))
+        self.seconds = max([self.seconds, *map(float, trial.reported("cpu"))])
+        self._cpu_limit = CPU_FLOOR + CPU_FACTOR * self.seconds
+
+    def first_failure(self, mutant: Mutant) -> Observation | None:
+        """`is_catch` is false if the mutant did not load."""
+        trial = self._run(self._mutated(mutant))
+        if trial.run.unloadable or trial.reported("unloadable"):
+            return Observation("exception", is_catch=False)
+        # Lining a run up can take a run of the broken stage, which need not end.
+        run = trial.run
+        seen = [*run.checks, *run.faults]
+        seen = self.bench.line_up(run) if all(s.passed for s in seen) else seen
+        return next((replace(s, is_catch=True) for s in seen if not s.passed), None)
+
+    def append(self, lines: Sequence[str], mutant: Mutant | None = None) -> list[Observation]:
+        """What these checks see when they follow the case's, as far as the process lives."""
+        own = self.script.lines[: self._statements[-1].end_lineno]
+        changes = self._mutated(mutant) if mutant else {}
+        steps = self._run({**changes, "script": "\n".join([*own, *lines])}).run.steps
+        seen = []
+        for position in range(len(self._statements), len(self._statements) + len(lines)):
+            step = steps.get(position, RunEvent())
+            if not (step.fault or step.checks):
+                break
+            seen.append(step.fault or step.checks[0])
+        return seen
+
+    def _passing(self, trial: Trial) -> Trial:
+        for seen in self.bench.line_up(trial.run):
+            if not seen.passed:
+                why = seen.message or f'failed "{seen.label}"'
+                raise HarnessError(f"the repair passed, but in a second run it {why}")
+        return trial
+
+    def _mutated(self, mutant: Mutant) -> dict[str, Any]:
+        return self._in_place_of(mutant.source, mutant.edit.applied_to(mutant.source.text))
+
+    def _in_place_of(self, source: MutatedFile, text: str) -> dict[str, Any]:
+        changes: dict[str, Any] = {}
+        if source.file:
+            changes["replace"] = {"file": str(source.file), "source": text}
+        if "source" in self._code and source.file == self._file:
+            changes["repair"] = {**self._code, "source": text}
+        return changes
+
+    def _at_this_variant(self, code: dict[str, Any]) -> dict[str, Any]:
+        if "source" not in code or code.get("stands_alone"):
+            return code
+        return {**code, "source": with_n_of(code["source"], self._payload["script"])}
+
+    def _run(self, changes: Mapping[str, Any]) -> Trial:
+        payload = {**self._payload, "repair": self._code, "cpu_limit": self._cpu_limit, **changes}
+        payload["repair"] = self._at_this_variant(payload["repair"])
+        events: list[Any] = []
+
+        def execute(payload: Mapping[str, Any]) -> JobOutput:
+            trace = self._context.runner().run(
+                Job(f"{__package__}.child.run_mutant", payload, self._roots)
+            )
+            events[:] = trace.events
+            return _for_one_run(trace)
+
+        return Trial(run_script(execute, payload), events)
+
+
+def _for_one_run(trace: JobOutput) -> JobOutput:
+    """Tells of the process's death as of any fault, so that the checks do not start again."""
+    events = [event for event in trace.events if not _is_event(event, *_OUR_EVENTS)]
+    if trace.ending != "finished":
+        ending = "timeout" if trace.detail.endswith("SIGPROF") else trace.ending
+        status = "not-plain-data" if ending == "flood" else ending
+        events.append(["fault", {"status": status, "message": trace.detail}])
+    return JobOutput(events, trace.output, "finished")
+
+
+def _is_event(event: Any, *names: str) -> bool:
+    return isinstance(event, list) and bool(event) and event[0] in names

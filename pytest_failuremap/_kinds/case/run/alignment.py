@@ -1,0 +1,137 @@
+"""Which statement makes which check, so that a run with gaps still lines up with the labels."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...._source.script import Script, used_names
+from .events import RunEvent, StageRun
+from .observation import Observation
+
+_NOT_REACHED = Observation("not-reached", message="was not reached", is_catch=False)
+
+
+class Place(NamedTuple):
+    statement: int
+    label: str
+
+
+def parse(source: str) -> Script | None:
+    try:
+        return Script(source, "<case>")
+    except (SyntaxError, ValueError, RecursionError, MemoryError, Warning):
+        return None
+
+
+def written_layout(source: str, entry: str) -> list[Place] | None:
+    """Read without running anything, if every check is a statement with a literal label."""
+    script = parse(source)
+    if script is None or len(definers := script.binders("check")) != 1:
+        return None
+    loaded = max([*definers, *script.binders(entry)[:1]])
+    places = []
+    for position, node in enumerate(script.without_closing(entry)):
+        text = script.text(node)
+        label = _literal_label(node)
+        if label is not None and position > loaded and _stands_alone(node, text):
+            places.append(Place(position, label))
+        elif position != definers[0] and _may_check(node, text):
+            return None
+    return places or None
+
+
+def observed_layout(run: StageRun, source: str, labels_only: Callable[[], StageRun]) -> list[Place]:
+    """From a run of the stage itself. Where that was cut short, a second run with a stand-in for
+    `solve` finds the labels that it missed."""
+    script = parse(source) if run.faults and not run.unloadable else None
+    stand_in = labels_only().steps if script else {}
+    places = []
+    for position, step in run.steps.items():
+        labels = [seen.label or "" for seen in step.checks]
+        if script and step.fault and 0 <= position < len(script.statements):
+            node = script.statements[position]
+            labels += [
+                s.label or "" for s in stand_in.get(position, RunEvent()).checks[len(labels) :]
+            ]
+            if not labels and "check" in used_names(node):
+                labels = [_literal_label(node) or ""]
+        places += [Place(position, label) for label in labels]
+    return places
+
+
+def line_up(
+    run: StageRun, labels: Sequence[str], layout: Callable[[], list[Place]]
+) -> list[Observation]:
+    """One observation for each label. Nothing that went wrong in the run is left out of all."""
+    if run.unloadable:
+        return [run.unloadable] * len(labels)
+    checks = run.checks
+    if not run.faults and [seen.label for seen in checks] == list(labels):
+        lined_up, strays = checks, list[Observation]()
+    else:
+        lined_up, strays = _by_statement(run, Counter(place.statement for place in layout()))
+        strays += [_unplanned(seen) for seen in lined_up[len(labels) :] if not seen.passed]
+        lined_up = [*lined_up, *[_NOT_REACHED] * len(labels)][: len(labels)]
+    if run.exit_failed:
+        message = "passed, but the script then exited with an error code"
+        strays.append(Observation("exited", message=message, is_catch=False))
+    if strays and lined_up and all(seen.passed for seen in lined_up):
+        lined_up[-1] = strays[0]
+    return lined_up
+
+
+def _by_statement(run: StageRun, owed: Counter[int]) -> tuple[list[Observation], list[Observation]]:
+    """The observations in their places, and the failures that have no place."""
+    lined_up: list[Observation] = []
+    strays: list[Observation] = []
+    earlier_fault = None
+    for position in sorted(owed.keys() | run.steps.keys()):
+        step, count = run.steps.get(position, RunEvent()), owed[position]
+        strays += [_unplanned(seen) for seen in step.checks[count:] if not seen.passed]
+        if not count:
+            # `solve(data)` on a line of its own belongs to the check that follows it.
+            earlier_fault = earlier_fault or step.fault
+            continue
+        made = step.checks[:count]
+        if step.fault and len(made) < count:
+            made.append(step.fault)
+        elif step.fault:
+            strays.append(_afterwards(step.fault))
+        made += [_NOT_REACHED] * (count - len(made))
+        lined_up += [earlier_fault or made[0], *made[1:]]
+        earlier_fault = None
+    return lined_up, strays + ([_afterwards(earlier_fault)] if earlier_fault else [])
+
+
+def _unplanned(seen: Observation) -> Observation:
+    message = f'fails "{seen.label}", a check that the broken stage never makes'
+    return replace(seen, label=None, message=message) if seen.label is not None else seen
+
+
+def _afterwards(fault: Observation) -> Observation:
+    message = f"passed, but the script then {fault.message}"
+    return replace(fault, message=message, is_catch=bool(fault.calls))
+
+
+def _literal_label(node: ast.stmt) -> str | None:
+    match node:
+        case ast.Expr(ast.Call(ast.Name("check"), [ast.Constant(str(label)), *_])):
+            return label
+    return None
+
+
+def _stands_alone(node: ast.stmt, text: str) -> bool:
+    """No other check hides in its arguments."""
+    if text.count("check") == 1:
+        return True
+    return sum(isinstance(n, ast.Name) and n.id == "check" for n in ast.walk(node)) == 1
+
+
+def _may_check(node: ast.stmt, text: str) -> bool:
+    if "check" not in text and "observations" not in text:
+        return False
+    return bool(used_names(node) & {"check", "observations"})

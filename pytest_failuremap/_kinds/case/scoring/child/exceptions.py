@@ -1,0 +1,65 @@
+"""A repair's exception as data, and a likeness of it that the script's handlers will catch."""
+
+import builtins
+import sys
+from typing import Any
+
+from ...child.tracebacks import safe_text
+
+SAMPLE_FILE = "<sample>"
+
+_LONGEST_MESSAGE = 10_000
+_GROUPS: Any = getattr(builtins, "BaseExceptionGroup", ())  # new in Python 3.11
+_OUR_PACKAGE = __name__.partition(".")[0]
+
+
+def error_parts(error: BaseException) -> tuple[Any, ...]:
+    """Its ancestry, text, last line in the sample, arguments and attributes."""
+    ancestry = [(str(kind.__module__), kind.__name__) for kind in type(error).__mro__]
+    line, trace = 0, error.__traceback__
+    while trace is not None:
+        if trace.tb_frame.f_code.co_filename == SAMPLE_FILE:
+            line = trace.tb_lineno or line
+        trace = trace.tb_next
+    args: Any = error.args
+    if isinstance(error, _GROUPS):
+        group: Any = error
+        args = (group.message, [error_parts(member) for member in group.exceptions])
+    return ancestry, safe_text(str, error, _LONGEST_MESSAGE), line, args, vars(error)
+
+
+def rebuild(
+    ancestry: list[Any], text: str, args: Any, attributes: Any, classes: dict[str, Any]
+) -> BaseException:
+    """Of the very class where this process knows it, and else of a namesake with its bases."""
+    known = [_find(module, name, classes) for module, name in ancestry]
+    if _GROUPS in known:
+        args = (args[0], [rebuild(a, t, own, more, classes) for a, t, _, own, more in args[1]])
+    kind = known[0]
+    if kind is None or safe_text(str, _make(kind, args, attributes), _LONGEST_MESSAGE) != text:
+        bases = tuple(dict.fromkeys(filter(None, known)))
+        kind = type(ancestry[0][1], bases, {"__str__": lambda self: str(text)})
+    return _make(kind, args, attributes)
+
+
+def _find(module: str, name: str, classes: dict[str, Any]) -> type[BaseException] | None:
+    """Nothing is imported: a script can catch only what it has imported itself."""
+    if module == "__main__":
+        found = classes.get(name)
+    elif module in sys.modules and not module.startswith(_OUR_PACKAGE):
+        found = vars(sys.modules[module]).get(name)
+    else:
+        return None
+    return found if isinstance(found, type) and issubclass(found, BaseException) else None
+
+
+def _make(kind: type[BaseException], args: Any, attributes: Any) -> BaseException:
+    """Only Python's own constructors run, which fill in the likes of `errno` and `code`."""
+    builtin = next(base for base in kind.__mro__ if base.__module__ == "builtins")
+    error: BaseException = builtin.__new__(kind, *args)
+    try:
+        builtin.__init__(error, *args)  # type: ignore[misc]
+    except TypeError:
+        error.args = tuple(args)
+    vars(error).update(attributes)
+    return error

@@ -1,0 +1,75 @@
+"""The two ways that a judge comes by a fresh process for a repair."""
+
+import _socket
+import json
+import os
+import sys
+from contextlib import suppress
+from typing import Any, Protocol
+
+from ....._isolation.child.orders import END, NEXT, NURSERY_DESCRIPTOR
+
+
+class Link(Protocol):
+    def order(self) -> None:
+        """End the last process, and have a new one on its way."""
+
+    def start(self) -> tuple[int, int]:
+        """Descriptors for writing to and reading from the process that was ordered."""
+
+    def end(self) -> int:
+        """End the process, and give its exit code."""
+
+
+class Forked:
+    def __init__(self) -> None:
+        self._nursery = _socket.socket(fileno=NURSERY_DESCRIPTOR)
+        self._line: int | None = None
+        self._is_ordered = False
+        core, *others = os.sched_getaffinity(0)
+        self._next = NEXT if others else NEXT + b"%d" % core
+
+    def order(self) -> None:
+        if not self._is_ordered:
+            self._is_ordered = True
+            with suppress(OSError):  # `start` will find that the nursery has gone
+                self._nursery.send(self._next)
+
+    def start(self) -> tuple[int, int]:
+        self._is_ordered = False
+        rights = self._nursery.recvmsg(1, _socket.CMSG_LEN(4))[1]
+        if self._line is not None:
+            os.close(self._line)
+        if not rights:
+            raise EOFError
+        self._line = int.from_bytes(rights[0][2], sys.byteorder)
+        return self._line, self._line
+
+    def end(self) -> int:
+        try:
+            self._nursery.send(END)
+            return int(self._nursery.recv(16))
+        except (OSError, ValueError):  # with no sandbox, a repair can take the nursery with it
+            return -9
+
+
+class Spawned:
+    """Good for one repair, which shares the judge's scratch folder and ends with its group."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        self._command = [*config["launch"], f"{__package__}.repair_process", json.dumps(config)]
+
+    def order(self) -> None:
+        """There is no last process, and nothing to gain by starting early."""
+
+    def start(self) -> tuple[int, int]:
+        from subprocess import PIPE, Popen
+
+        process = self._process = Popen(self._command, stdin=PIPE, stdout=PIPE)
+        assert process.stdin is not None
+        assert process.stdout is not None
+        return process.stdin.fileno(), process.stdout.fileno()
+
+    def end(self) -> int:
+        self._process.kill()
+        return self._process.wait()

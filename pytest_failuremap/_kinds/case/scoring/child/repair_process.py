@@ -1,0 +1,144 @@
+"""The repair's own process: it loads the repair, and answers calls until it is killed.
+
+Requests are marshalled, as the judge is trusted. Replies are JSON, as this side is not:
+`["plain", value]`, `["value", changes, value]`, `["no-solve", message]`, `["stranded", what]`,
+`["memory"]` or `["error", changes, [ancestry, text, line, args, attributes]]`.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from marshal import dumps, loads
+from os import _exit, getpid
+from typing import Any, NoReturn
+
+from ....._isolation.child.channel import to_json
+from ....._isolation.child.lifecycle import limit_resources
+from ....._values.plain import VALUE_BYTES, NotPlain, reduce
+from ...child.load_repair import load_source, visible_names
+from ...child.tracebacks import NoSolve
+from .exceptions import error_parts
+from .frames import MOST_BYTES, receive, send
+from .wire import Unserializable, Wire
+from .wire_fast_path import survives_json
+
+OUR_FRAMES = 16
+"""Our own frames under the repair's, which must not count against its depth of recursion."""
+
+# All that the checks may ask of an object that stays here. None of these takes a value from them,
+# so such an object learns nothing, and can claim nothing that plain data could not.
+_QUESTIONS: dict[str, Callable[..., Any]] = {
+    question.__name__: question for question in (bool, getattr, iter, len, next, str)
+}
+
+
+class RepairProcess:
+    def __init__(self) -> None:
+        self._solve: Any = None
+        self._classes: dict[str, Any] = {}
+        self._kept: list[Any] = []
+
+    def answer(self, request: bytes) -> bytes:
+        question, data = loads(request)
+        try:
+            if question == "quick":
+                reply = self._call_quickly(*data)
+            elif question == "load":
+                reply = self._load(*data)
+            else:
+                reply = self._ask(question, *data)
+            message = to_json(reply)
+            if len(message) > MOST_BYTES:
+                raise Unserializable(f"a value over the limit of {VALUE_BYTES >> 20} MB")
+        except Unserializable as error:
+            return json.dumps(["stranded", str(error)]).encode()
+        except MemoryError:
+            return b'["memory"]'
+        return message
+
+    def _load(self, prelude: Any, class_names: list[str], code: Any, entry: str) -> list[Any]:
+        namespace: dict[str, Any] = {"__name__": "__main__"}
+        try:
+            exec(prelude, namespace)
+            if class_names:
+                self._classes = shared_classes(namespace, class_names)
+            self._solve = load_source(code, entry, visible_names(namespace, entry))[0]
+        except NoSolve as error:
+            return ["no-solve", str(error)]
+        except BaseException as error:
+            return _failure(error, self._wire())
+        return ["plain", None]
+
+    def _call_quickly(self, args: Any, kwargs: dict[str, Any], parts: list[Any]) -> list[Any]:
+        """`parts` holds every object in the arguments, so its dump shows any change to them."""
+        before = dumps(parts)
+        try:
+            value = self._solve(*args, **kwargs)
+        except BaseException as error:
+            return _failure(error, self._wire(parts))
+        try:
+            if survives_json(value, parts) and dumps(parts) == before:
+                return ["plain", value]
+        except ValueError:  # they now hold something that is not built in
+            pass
+        wire = self._wire(parts)
+        return ["value", wire.pack_changes(), wire.pack(value)]
+
+    def _ask(self, question: str, packed: list[Any], by_name: dict[str, Any]) -> list[Any]:
+        wire = self._wire()
+        try:
+            args = [wire.unpack(item) for item in packed]
+            kwargs = {name: wire.unpack(item) for name, item in by_name.items()}
+            value = (self._solve if question == "call" else _QUESTIONS[question])(*args, **kwargs)
+        except BaseException as error:
+            return _failure(error, wire)
+        return ["value", wire.pack_changes(), wire.pack(value)]
+
+    def _wire(self, parts: list[Any] | None = None) -> Wire:
+        return Wire(self._classes, self._export, self._kept.__getitem__, parts or ())
+
+    def _export(self, wire: Wire, value: Any, depth: int) -> Any:
+        """By content where `check` would take it so. Anything else stays here."""
+        try:
+            if not isinstance(value, type):
+                return wire.pack(reduce(value), depth)
+        except NotPlain:
+            pass
+        self._kept.append(value)
+        return wire.pack_stand_in(value, [len(self._kept) - 1, type(value).__name__])
+
+
+def _failure(error: BaseException, wire: Wire) -> list[Any]:
+    changes = wire.pack_changes()
+    return ["error", changes, [wire.pack(part) for part in error_parts(error)]]
+
+
+def shared_classes(namespace: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    return {name: namespace[name] for name in names if isinstance(namespace.get(name), type)}
+
+
+def serve(candidate: RepairProcess, requests: int, replies: int) -> NoReturn:
+    try:
+        pid = getpid()
+        send(replies, b"ready")
+        while True:
+            reply = candidate.answer(receive(requests))
+            if getpid() != pid:  # a fork made by the repair must not answer too
+                _exit(0)
+            send(replies, reply)
+    finally:
+        _exit(1)
+
+
+def main() -> NoReturn:
+    """A spawned process, where there is no fork. It is spoken to on stdin and stdout."""
+    config = json.loads(sys.argv.pop(1))
+    requests, replies = os.dup(0), os.dup(1)
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(null, descriptor)
+    limit_resources(config["memory"])
+    sys.path[:0] = config["import_roots"]
+    sys.setrecursionlimit(sys.getrecursionlimit() + OUR_FRAMES)
+    serve(RepairProcess(), requests, replies)

@@ -1,0 +1,170 @@
+"""Scores batches on a `dask.distributed` cluster. Each batch carries its own cases and samples."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+import time
+from concurrent.futures import Future
+from typing import Any
+
+import distributed
+
+from ...._model.errors import HarnessError, InputError
+from .engine import Engine, ScoringConfig, level_for_scoring
+from .pools import Batch, Scored, score_batch
+from .resume_key import versions
+from .score import unjudged
+
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 60
+_IDLE_SECONDS = 30
+_COUNT_SECONDS = 2
+
+
+class ClusterPool:
+    def __init__(self, terms: ScoringConfig, address: str) -> None:
+        level = level_for_scoring(terms.settings)
+        self.description = f"isolation {level}, on the cluster at {address}"
+        self._name = f"failuremap-{os.urandom(8).hex()}"
+        self._versions = versions()
+        self._width, self._counted_at = 1, -float("inf")
+        self._held: set[Any] = set()
+        """Dask forgets a task once nothing refers to its future."""
+        self._client: Any = _connect(address)
+        try:
+            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            self._client.register_plugin(_Station(terms), name=self._name)
+            self._client.submit(_probe, self._name, self._versions, pure=False).result()
+        except BaseException as error:
+            self.close()
+            if isinstance(error, InputError | HarnessError) or not isinstance(error, Exception):
+                raise
+            remedy = "Start workers, with this version of pytest-failuremap installed for each."
+            problem = f"the cluster cannot take work: {type(error).__name__}: {error}"
+            raise InputError(problem, remedy, place="--dask") from None
+
+    @property
+    def width(self) -> int:
+        """Workers come and go."""
+        if time.monotonic() - self._counted_at > _COUNT_SECONDS:
+            with contextlib.suppress(Exception):  # the next batch will report a lost scheduler
+                self._width = max(1, sum(self._client.nthreads().values()))
+            self._counted_at = time.monotonic()
+        return self._width
+
+    def submit(self, batch: Batch) -> Future[Scored]:
+        """Dask runs a batch again if its worker dies, and only one result ever comes back."""
+        outcome: Future[Scored] = Future()
+
+        def deliver(task: Any) -> None:
+            try:
+                outcome.set_result(task.result())
+            except distributed.KilledWorker:
+                lost = unjudged("harness-error", "every worker that took its batch died", "")
+                outcome.set_result(Scored([lost] * len(batch), 0))
+            except BaseException as error:
+                outcome.set_exception(_reworded(error))
+            finally:
+                self._held.discard(task)
+
+        try:
+            task = self._client.submit(
+                _score, self._name, self._versions, _Parcel(batch), pure=False
+            )
+        except Exception as error:
+            raise _reworded(error) from None
+        self._held.add(task)
+        task.add_done_callback(deliver)
+        return outcome
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):  # the scheduler may have gone
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(self._name)
+        self._client.close()
+
+
+class _Parcel:
+    """Dask would search a list for tasks and keys, and rebuild it."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+
+
+class _Station(distributed.WorkerPlugin):
+    """One run's engine on one worker. It closes when idle, in case its client was killed."""
+
+    def __init__(self, terms: ScoringConfig) -> None:
+        self._terms = terms
+
+    def setup(self, worker: Any) -> None:
+        self._engine: Engine | None = None
+        self._lock = threading.Lock()
+        self._users = 0
+        self._timer: threading.Timer | None = None
+
+    def teardown(self, worker: Any) -> None:
+        with self._lock:
+            self._close()
+
+    def __enter__(self) -> Engine:
+        with self._lock:
+            self._engine = self._engine or Engine(self._terms)
+            self._users += 1
+            return self._engine
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._timer:
+                self._timer.cancel()
+            if self._engine:
+                self._timer = threading.Timer(_IDLE_SECONDS, self._close_if_idle)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def _close_if_idle(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._close()
+
+    def _close(self) -> None:
+        engine, self._engine = self._engine, None
+        if self._timer:
+            self._timer.cancel()
+        if engine:
+            engine.close()
+
+
+def _connect(address: str) -> Any:
+    try:
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, TypeError) as error:
+        remedy = "Give the address that `dask scheduler` printed."
+        raise InputError(f"no scheduler answers: {error}", remedy, place="--dask") from None
+
+
+def _reworded(error: BaseException) -> BaseException:
+    if isinstance(error, InputError | HarnessError):
+        return error
+    return HarnessError(f"the cluster failed: {type(error).__name__}: {error}. Use --resume.")
+
+
+def _station(name: str, wanted: str) -> _Station:
+    if versions() != wanted:
+        problem = f"a worker has {versions()}, but this machine has {wanted}"
+        raise InputError(problem, "Install the same on both.", place="--dask")
+    station: _Station = distributed.get_worker().plugins[name]  # type: ignore[assignment]
+    return station
+
+
+def _probe(name: str, wanted: str) -> None:
+    with _station(name, wanted) as engine:
+        engine.probe()
+
+
+def _score(name: str, wanted: str, parcel: _Parcel) -> Scored:
+    with _station(name, wanted) as engine:
+        return score_batch(engine, parcel.batch)

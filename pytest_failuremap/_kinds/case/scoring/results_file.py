@@ -1,0 +1,179 @@
+"""The results file. It grows a line at a time, so that an interrupted run can be resumed."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from ...._files.access import replacing
+from ...._model.errors import InputError
+from ..run.observation import STATUSES
+
+FINGERPRINT = "fingerprint"
+
+_LONGEST_LINE = 64 << 20
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+class Earlier(NamedTuple):
+    """A result of an earlier run."""
+
+    line: bytes
+    fingerprint: str
+    status: str
+    message: str
+
+    @property
+    def is_reusable(self) -> bool:
+        """The machine's fault, or ours, may have passed."""
+        return self.status != "harness-error"
+
+
+class Results:
+    """Writes one line for each sample, in order.
+
+    On resuming, the lines that are still right and in their place stay where they are. From the
+    first that is not, the rest move to a spare file, to be copied back as their samples come up.
+    """
+
+    def __init__(self, path: Path, place: str, *, resume: bool, overwrite: bool) -> None:
+        self.found = 0
+        """How many results there were to resume from."""
+        self._place = place
+        self._spare_path = path.with_name(f".{path.name}.spare")
+        self._spare: BinaryIO | None = None
+        self._offsets: dict[str, list[int]] = {}
+        self._is_following = resume
+        self._files = ExitStack()
+        if path.exists() and not path.is_file():
+            raise InputError("this is not a regular file", "Check --output.", place=place)
+        with self._errors_reported(), ExitStack() as files:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = files.enter_context(open(path, "a+b"))
+            self._lock()
+            if self._file.seek(0, os.SEEK_END) and not (resume or overwrite):
+                remedy = "Go on from it with --resume, or replace it with --overwrite."
+                raise InputError("this file exists already", remedy, place=place)
+            self._file.seek(0)
+            if resume:
+                self._refuse_other_content()
+            else:
+                self._file.truncate()
+                self._spare_path.unlink(missing_ok=True)
+            self._files = files.pop_all()
+
+    def __enter__(self) -> Results:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._errors_reported():
+            self._files.close()
+
+    def keep(self, fingerprint: str) -> Earlier | None:
+        """The next line, if it can stay as the next sample's result."""
+        if not self._is_following:
+            return None
+        with self._errors_reported():
+            start = self._file.tell()
+            result = _parse(self._file.readline())
+            if result and result.is_reusable and result.fingerprint == fingerprint:
+                return result
+            self._set_aside(start)
+        return None
+
+    def reuse(self, fingerprint: str) -> Earlier | None:
+        """A line for this sample from among those set aside. Each is given out once."""
+        if not self._spare or not self._offsets.get(fingerprint):
+            return None
+        self._spare.seek(self._offsets[fingerprint].pop())
+        return _parse(self._spare.readline())
+
+    def write(self, lines: list[bytes]) -> None:
+        with self._errors_reported():
+            self._file.write(b"".join(lines))
+            self._file.flush()
+
+    def finish(self) -> None:
+        """Every sample has its line now, so whatever else there was can go."""
+        with self._errors_reported():
+            if self._is_following:
+                self._file.truncate(self._file.tell())
+            os.fsync(self._file.fileno())
+            if self._spare:
+                self._spare.close()
+            self._spare_path.unlink(missing_ok=True)
+
+    def _refuse_other_content(self) -> None:
+        """Only the last line may be cut off, and it must at least begin as ours do."""
+        for number, line in enumerate(self._file, 1):
+            is_cut_off = not line.endswith(b"\n") and line.startswith(b"{") and not _json(line)
+            if not is_cut_off and line.strip() and not _parse(line + b"\n"):
+                remedy = "Name the results of an earlier run, or replace it with --overwrite."
+                raise InputError("this is not a result", remedy, place=f"{self._place}:{number}")
+            self.found += bool(line.strip()) and line.endswith(b"\n")
+        self._file.seek(0)
+
+    def _set_aside(self, start: int) -> None:
+        """A kill at any moment leaves each line in at least one of the two files."""
+        self._is_following = False
+        self._file.seek(start)
+        with ExitStack() as stack:
+            sources: list[BinaryIO] = [self._file]
+            spare = stack.enter_context(replacing(self._spare_path))
+            if self._spare_path.exists():
+                sources.append(stack.enter_context(open(self._spare_path, "rb")))
+            for line in (line for source in sources for line in source):
+                if (result := _parse(line)) and result.is_reusable:
+                    self._offsets.setdefault(result.fingerprint, []).insert(0, spare.tell())
+                    spare.write(line.removeprefix(_BYTE_ORDER_MARK))
+        self._file.truncate(start)
+        self._spare = self._files.enter_context(open(self._spare_path, "rb"))  # noqa: SIM115
+
+    def _lock(self) -> None:
+        if sys.platform == "win32":
+            return
+        import fcntl
+
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            remedy = "Wait for it, or name another file."
+            raise InputError("another run is writing to it", remedy, place=self._place) from None
+        except OSError:  # a file system without locks
+            return
+
+    @contextmanager
+    def _errors_reported(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            problem = f"cannot be written: {error.strerror or error}"
+            remedy = "Check the path, its permissions and the free space."
+            raise InputError(problem, remedy, place=self._place) from None
+
+
+def holds_results(path: Path) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return _parse(file.readline(_LONGEST_LINE)) is not None
+    except OSError:
+        return False
+
+
+def _parse(line: bytes) -> Earlier | None:
+    match _json(line) if line.endswith(b"\n") else None:
+        case {"fingerprint": str(fingerprint), "status": str(status), "message": str(message)}:
+            return Earlier(line, fingerprint, status, message) if status in STATUSES else None
+    return None
+
+
+def _json(line: bytes) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,86 @@
+"""The samples file, which is streamed: once to check it, and again to score it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...._documents.reading import read_documents
+from ...._files.access import Disk
+from ...._model.document import Document
+from ...._model.errors import InputError
+
+_CODE_KEYS = ("solution", "completion")
+_FORM = 'Each line is like {"task_id": "PG-001", "solution": "def solve(...): ..."}.'
+FAULTS_KEPT = 10
+
+
+class Sample(NamedTuple):
+    task_id: str
+    text: str
+    fields: dict[str, Any]
+    line: int
+
+
+@dataclass
+class Survey:
+    """What a first reading of the whole file found."""
+
+    count: int = 0
+    first_lines: dict[str, int] = field(default_factory=dict)
+    """Where each `task_id` is first named."""
+    faults: list[InputError] = field(default_factory=list)
+    fault_count: int = 0
+
+    def add_fault(self, fault: InputError) -> None:
+        self.fault_count += 1
+        self.faults = sorted([*self.faults, fault], key=lambda f: f.line)[:FAULTS_KEPT]
+
+
+def survey_samples(path: Path, place: str) -> Survey:
+    survey = Survey()
+    for sample in _read(path, place):
+        if isinstance(sample, InputError):
+            survey.add_fault(sample)
+        else:
+            survey.count += 1
+            survey.first_lines.setdefault(sample.task_id, sample.line)
+    if not survey.count and not survey.faults:
+        raise InputError("there are no samples in it", _FORM, place=place)
+    return survey
+
+
+def read_samples(path: Path, place: str) -> Iterator[Sample]:
+    for sample in _read(path, place):
+        if isinstance(sample, InputError):
+            raise sample
+        yield sample
+
+
+def _read(path: Path, place: str) -> Iterator[Sample | InputError]:
+    if path.exists() and not path.is_file():
+        raise InputError("this is not a file", "Samples are read twice, so save them.", place=place)
+    for document in read_documents(Disk(), path, place):
+        if not isinstance(document, InputError):
+            yield _sample(document)
+        elif "--ignore" in document.remedy or "Download" in document.remedy:
+            remedy = "Mend or remove that line."
+            yield InputError(document.problem, remedy, place=document.place, line=document.line)
+        else:
+            yield document
+
+
+def _sample(document: Document) -> Sample | InputError:
+    fields = document.data
+    if document.defect:
+        return document.defect
+    if not isinstance(fields, dict):
+        return document.error("a sample must be an object", _FORM)
+    if type(fields.get("task_id")) not in (str, int):
+        return document.error("this sample has no `task_id`", _FORM)
+    given = [fields[key] for key in _CODE_KEYS if fields.get(key) is not None]
+    if not given or not all(isinstance(text, str) for text in given):
+        return document.error("this sample has no `solution` or `completion` as text", _FORM)
+    return Sample(str(fields["task_id"]), next(filter(None, given), ""), fields, document.line)

@@ -1,0 +1,74 @@
+"""Write a fairness contract's transitions.csv and summary.json, or check the stored ones."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from ...._contracts.workspace import Workspace, add_cases_option
+from ...._files.access import absolute
+from ...._model.errors import InputError
+from ...._model.result import Result
+from ...._model.text import labelled_rows, one_line, plural
+from ..contract import Fairness
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("spec", metavar="SPEC", help="the contract's file, or its id")
+    parser.add_argument("--output", metavar="DIR", help="default: the contract's `evidence` folder")
+    parser.add_argument("--check", action="store_true", help="compare, and write nothing")
+    parser.add_argument("--timeout", metavar="SECONDS", help="without progress (default: 5)")
+    add_cases_option(parser)
+
+
+def run(args: argparse.Namespace, workspace: Workspace) -> int:
+    if not args.cases and (os.path.exists(args.spec) or _looks_like_a_file(args.spec)):
+        with workspace.at(args.spec) as beside:
+            return _run(args, _only_contract(beside, args.spec))
+    return _run(args, workspace.find(args.spec, Fairness))
+
+
+def _run(args: argparse.Namespace, contract: Fairness) -> int:
+    from ..child.observation import Measurement, violations
+    from ..evidence import CSV, SUMMARY, check_evidence, write_evidence
+    from ..messages import faulted, violated
+
+    folder = absolute(args.output) if args.output else contract.spec.evidence
+    if folder is None:
+        remedy = "Give --output=DIR, or add `evidence: DIR` to it."
+        raise contract.document.error(f"{contract.id} names no folder for its evidence", remedy)
+    seen: Measurement | None
+    if args.check:
+        result, seen = check_evidence(contract.runs, folder)
+    elif fault := (seen := write_evidence(contract.runs, folder))["fault"]:
+        result = faulted(fault)
+    else:
+        count = plural(seen["counts"]["transitions"], "transition")
+        result = Result(
+            "passed", f"wrote {CSV} ({count}) and {SUMMARY} in {contract.context.show(folder)}"
+        )
+    _show(contract.id, result)
+    broken = {name: seen["rules"][name] for name in violations(seen)} if seen else {}
+    for name, finding in broken.items():
+        _show(f'{contract.id} fixture "{name}"', violated(finding))
+    if result.status == "invalid":
+        return 2
+    return 0 if result.outcome == "passed" and not broken else 1
+
+
+def _looks_like_a_file(spec: str) -> bool:
+    return spec.lower().endswith((".yaml", ".yml", ".json"))
+
+
+def _only_contract(workspace: Workspace, path: str) -> Fairness:
+    found = [contract for contract in workspace.contracts() if isinstance(contract, Fairness)]
+    if not found:
+        raise InputError("holds no fairness contract", "Name one's file or its id.", place=path)
+    if len(found) > 1:
+        problem = f"holds several fairness contracts: {', '.join(c.id for c in found)}"
+        raise InputError(problem, f"Name one by its id, with --cases={path}.", place=path)
+    return found[0]
+
+
+def _show(name: str, result: Result) -> None:
+    print(one_line(f"{name}: {result.message}"), *labelled_rows(result.details), sep="\n")

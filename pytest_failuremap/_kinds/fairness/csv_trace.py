@@ -1,0 +1,188 @@
+"""Reads a CSV trace as people save it, a block of rows at a time."""
+
+from __future__ import annotations
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import partial
+from typing import Any, BinaryIO, NamedTuple
+
+from ..._files.access import encoding_of, unreadable
+from ..._model.errors import InputError
+from ..._model.text import clip
+from .child.moves import BLOCK, COLUMNS, FLAGS
+from .csv_numbers import decimal_mark, marks_that_fit, plain_numbers, read_number
+
+MOST_TRANSITIONS = 10_000_000
+REQUIRED = ("previous_y", "next_y")
+
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 100
+_LONGEST_LINE = 1 << 20
+_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_NOTHING = frozenset({"null", "none", "nil", "undefined", "nan", "na", "n/a", "#n/a", "-"})
+_UNITS = frozenset({"", "px", "pixels", "m", "cm", "mm", "s", "ms", "units"})
+_UNIT_OR_PUNCTUATION = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]")
+_COLUMN_BY_KEY = {column.replace("_", ""): column for column in COLUMNS}
+
+
+class Block(NamedTuple):
+    rows: Sequence[int]
+    """As a text editor counts lines, which is how a spreadsheet counts rows."""
+    columns: Mapping[str, Sequence[Any]]
+    """Those that the file has. A blank cell is None, and the required columns have none."""
+
+    def head(self, count: int) -> Block:
+        return Block(self.rows[:count], {name: c[:count] for name, c in self.columns.items()})
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    columns: dict[str, int]
+    width: int
+
+
+class TraceFile:
+    def __init__(self, open_file: Callable[[], BinaryIO], place: str) -> None:
+        self._open = open_file
+        self.place = place
+
+    def blocks(self) -> Iterator[Block]:
+        """Raises InputError at a row that cannot be read, or if there is none."""
+        header = self._header()
+        with closing(self._texts(header)) as texts:
+            rows = (row for text in texts for row in zip(*text.columns.values(), strict=True))
+            mark = decimal_mark(itertools.chain.from_iterable(rows), header.delimiter)
+        count = 0
+        for text in self._texts(header):
+            count += len(text.rows)
+            if count > MOST_TRANSITIONS:
+                problem = "is over the limit of 10 million transitions a run"
+                raise InputError(problem, "Split the trace.", place=self.place)
+            yield self._numbers(text, mark)
+        if not count:
+            raise self._error(
+                header.line, "there are no transitions under the header", "Record some."
+            )
+
+    def _lines(self) -> Iterator[str]:
+        try:
+            with self._open() as stream:
+                encoding = encoding_of(stream.read(4))
+            # Numbers are ASCII, so a title or a note in some legacy encoding does no harm.
+            with io.TextIOWrapper(self._open(), encoding, errors="replace") as text:
+                read_line = partial(text.readline, _LONGEST_LINE)
+                for number, line in enumerate(iter(read_line, ""), 1):
+                    if len(line) == _LONGEST_LINE:
+                        problem = "this line is over the limit of 1 MB"
+                        raise self._error(number, problem, "Write one transition a line.")
+                    yield line
+        except OSError as error:
+            raise unreadable(self.place, error) from None
+        except UnicodeError:
+            raise self._error(1, "this is not text", "Save the trace as CSV in UTF-8.") from None
+
+    def _header(self) -> _Header:
+        nearest: tuple[int, list[str]] = (1, [])
+        for line, text in enumerate(itertools.islice(self._lines(), _LINES_ABOVE_HEADER), 1):
+            for delimiter in _DELIMITERS:
+                try:
+                    cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
+                except csv.Error:
+                    continue
+                names = [_COLUMN_BY_KEY.get(_key(cell), "") for cell in cells]
+                known = list(filter(None, names))
+                if all(name in known for name in REQUIRED):
+                    for name in known:
+                        if known.count(name) > 1:
+                            raise self._error(line, f"two columns are named {name}", "Remove one.")
+                    return _Header(line, delimiter, {n: names.index(n) for n in known}, len(cells))
+                if len(known) > len(nearest[1]):
+                    nearest = (line, known)
+        missing = " or ".join(name for name in REQUIRED if name not in nearest[1])
+        remedy = "Start the trace with a row such as `previous_y,next_y`, and save it as CSV."
+        raise self._error(nearest[0], f"no header row has a column {missing}", remedy)
+
+    def _texts(self, header: _Header) -> Generator[Block]:
+        """Blocks whose cells are still text."""
+        rows = self._rows(header)
+        while block := list(itertools.islice(rows, BLOCK)):
+            lines, cells = zip(*block, strict=True)
+            columns = list(zip(*cells, strict=True))
+            yield Block(lines, {name: columns[index] for name, index in header.columns.items()})
+
+    def _rows(self, header: _Header) -> Iterator[tuple[int, list[str]]]:
+        lines = itertools.islice(self._lines(), header.line, None)
+        # Strict, or a quote that is never closed would swallow the rest of the trace.
+        reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+        line = header.line + 1
+        try:
+            for cells in reader:
+                if len(cells) == header.width and cells[0][:1].isdigit():
+                    yield line, cells
+                elif _is_data(cells, header, line):
+                    yield line, self._fitted(cells, header.width, line)
+                line = header.line + reader.line_num + 1
+        except csv.Error as error:
+            raise self._error(
+                line, f"row {line} is not CSV: {error}", "Check its quotes."
+            ) from None
+
+    def _fitted(self, cells: list[str], width: int, line: int) -> list[str]:
+        if any(cell.strip() for cell in cells[width:]):
+            problem = f"row {line} has {len(cells)} cells, and the header {width}"
+            remedy = "Quote a cell that has the separator in it, or name its column."
+            raise self._error(line, problem, remedy)
+        return cells[:width] + [""] * (width - len(cells))
+
+    def _numbers(self, text: Block, mark: str | None) -> Block:
+        plain = {name: plain_numbers(cells, mark) for name, cells in text.columns.items()}
+        rest: dict[str, list[float | None]] = {name: [] for name in plain if plain[name] is None}
+        # Row by row, so that the first bad cell is the one named.
+        for index, line in enumerate(text.rows if rest else ()):
+            for name, numbers in rest.items():
+                try:
+                    numbers.append(_read_cell(name, text.columns[name][index], mark))
+                except ValueError as error:
+                    remedy = "Write a plain number, such as 1234.5, or remove the row."
+                    raise self._error(line, f"row {line}, column {name}: {error}", remedy) from None
+        return Block(text.rows, {name: plain[name] or rest[name] for name in plain})
+
+    def _error(self, line: int, problem: str, remedy: str) -> InputError:
+        return InputError(problem, remedy, place=f"{self.place}:{line}", line=line)
+
+
+def _read_cell(column: str, cell: str, mark: str | None) -> float | None:
+    word = cell.strip().lower()
+    if not word and column in REQUIRED:
+        raise ValueError("the cell is blank")
+    if not word or (column == "previous_previous_y" and word in _NOTHING):
+        return None
+    if column in FLAGS and word in _TRUTHS:
+        return _TRUTHS[word]
+    try:
+        return read_number(cell, mark)
+    except ValueError as error:
+        raise ValueError(f"`{clip(cell, 40)}` {error}") from None
+
+
+def _is_data(cells: list[str], header: _Header, line: int) -> bool:
+    """Not a blank row, a comment, the end of a Markdown fence or a row of units."""
+    if not "".join(cells).strip(" \t\x1a\xa0`"):
+        return False
+    if cells[0].startswith("# "):
+        # In a column of labels it may be just a label, and a transition must never be lost.
+        position = cells[header.columns["next_y"] :][:1]
+        return 0 not in header.columns.values() and any(map(marks_that_fit, position))
+    is_under_header = line == header.line + 1
+    return not (is_under_header and all(cell.strip(" -()[]").lower() in _UNITS for cell in cells))
+
+
+def _key(cell: str) -> str:
+    """`Previous Y (px)`, `previousY` and `previous_y` come out alike."""
+    return _UNIT_OR_PUNCTUATION.sub("", cell).lower()

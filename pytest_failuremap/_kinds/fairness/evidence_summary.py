@@ -1,0 +1,87 @@
+"""`summary.json`: all that a run measured, in bytes that depend on nothing but the run."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..._files.access import unreadable
+from .child.observation import Measurement
+from .messages import finite
+from .spec import FairnessSpec
+
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def summarise(spec: FairnessSpec, seen: Measurement, commit: str | None) -> dict[str, Any]:
+    """This is a stored format: a change to it makes everyone's evidence stale."""
+    fixture, is_trace = spec.fixture, spec.subject.is_trace
+    source, file = "trace" if is_trace else "generator", Path(seen["source_file"])
+    seeded = {"seed": fixture.seed, "transitions": spec.transitions, "start": fixture.start}
+    limits = {name: value for name, value in fixture.limits._asdict().items() if value is not None}
+    summary = {
+        "format": "fairness-evidence",
+        "version": 1,
+        "id": spec.document.data["id"],
+        "source_commit": commit,
+        "parameters": {
+            **({} if is_trace else seeded),
+            "params": dict(sorted(fixture.params.items())),
+            "limits": limits,
+        },
+        "counts": {k: v for k, v in seen["counts"].items() if not (is_trace and k == "draws")},
+        "rules": {
+            name: {"applied": finding["applied"], "violations": finding["violations"]}
+            for name, finding in sorted(seen["rules"].items())
+        },
+        "measurements": finite(seen["measurements"]),
+        "sha256": {source: _sha256(file) if file.name else None, "csv": seen["csv_sha256"]},
+    }
+    return {key: _whole_numbers(value) for key, value in summary.items()}
+
+
+def encode(summary: dict[str, Any]) -> bytes:
+    return json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
+
+
+def stored_commit(stored: Any) -> str | None:
+    commit = stored.get("source_commit") if isinstance(stored, dict) else None
+    return commit if isinstance(commit, str) and _COMMIT.fullmatch(commit) else None
+
+
+def differing_fields(stored: Any, fresh: Any, at: str = "") -> Iterator[tuple[str, str, str]]:
+    """Each as its dotted name and its two values."""
+    if isinstance(stored, dict) and isinstance(fresh, dict):
+        for key in {**fresh, **stored}:
+            name = f"{at}.{key}" if at else key
+            if key in stored and key in fresh:
+                yield from differing_fields(stored[key], fresh[key], name)
+            else:
+                yield (name, "absent", "present") if key in fresh else (name, "present", "absent")
+    elif json.dumps(stored) != json.dumps(fresh):
+        yield at or "its content", json.dumps(stored), json.dumps(fresh)
+
+
+def _whole_numbers(value: Any) -> Any:
+    """336, not 336.0, whichever language or spelling it came from."""
+    if isinstance(value, dict):
+        return {key: _whole_numbers(inner) for key, inner in value.items()}
+    is_whole = isinstance(value, float) and value.is_integer()
+    return int(value) if is_whole and abs(value) <= _LARGEST_EXACT_INTEGER else value
+
+
+def _sha256(file: Path) -> str:
+    """With LF line ends, so that a checkout on Windows gives the same."""
+    digest = hashlib.sha256()
+    try:
+        with open(file, "rb") as stream:
+            for line in stream:
+                digest.update(line[:-2] + b"\n" if line.endswith(b"\r\n") else line)
+    except OSError as error:
+        raise unreadable(str(file), error) from None
+    return digest.hexdigest()

@@ -1,0 +1,223 @@
+"""Snapshots: any state as plain data, so that no `__eq__` of its own decides what agrees."""
+
+from __future__ import annotations
+
+import dataclasses
+import datetime
+import numbers
+import types
+from collections import OrderedDict, deque
+from collections.abc import Hashable, Iterable
+from enum import Enum
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple
+from uuid import UUID
+
+
+class Node(NamedTuple):
+    """A container or an object. A snapshot is a Node of snapshots, or a value with no parts."""
+
+    shape: Literal["dict", "list", "tuple", "set", "object"]
+    name: str
+    parts: dict[Hashable, Any]
+
+
+@dataclasses.dataclass(frozen=True)
+class Placeholder:
+    """Stands for what cannot be compared or hashed as it is."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+MISSING = Placeholder("nothing")
+_MEMBER = Placeholder("it")
+_NAN = Placeholder("nan")
+
+_SCALARS = frozenset({str, int, bool, bytes, type(None)})
+_WHOLE = (
+    *(str, bytes, Enum, numbers.Number, range, PurePath, UUID),
+    *(datetime.date, datetime.time, datetime.timedelta),
+    *(type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType),
+)
+_BOOKKEEPING = frozenset({"_attrs_cached_hash", "__orig_class__"})
+_BRACKETS = {"dict": "{}", "set": "{}", "list": "[]", "tuple": "()", "object": "()"}
+_SHORT_TUPLE = 4
+
+
+def snapshot(value: Any) -> Any:
+    return _Walk().visit(value, None)
+
+
+class _Walk:
+    def __init__(self) -> None:
+        # What is being visited, and what has been if it is part of a cycle, with its trail.
+        self._open: dict[int, tuple[Any, Any]] = {}
+        self._links = 0
+
+    def visit(self, value: Any, trail: Any) -> Any:
+        if _is_scalar(value):
+            return value
+        if id(value) in self._open:
+            self._links += 1
+            return Placeholder(f"<the object at {_spell_trail(self._open[id(value)][1])}>")
+        node = unfold(value)
+        if not isinstance(node, Node):
+            return node
+        links, self._open[id(value)] = self._links, (value, trail)
+        parts = node.parts
+        for key, part in parts.items():
+            if type(part) not in _SCALARS:
+                parts[key] = self.visit(part, (trail, key))
+        if links == self._links:
+            del self._open[id(value)]
+        return node
+
+
+def _spell_trail(trail: Any) -> str:
+    return "state" if trail is None else f"{_spell_trail(trail[0])}[{trail[1]!r}]"
+
+
+def _is_scalar(value: Any) -> bool:
+    """A short tuple of scalars, such as a position, reads best as one value."""
+    kind = type(value)
+    if kind is tuple:
+        return len(value) <= _SHORT_TUPLE and _SCALARS.issuperset(map(type, value))
+    return kind in _SCALARS
+
+
+def unfold(value: Any) -> Any:
+    """One level: a Node of the live parts, or else the value to compare."""
+    if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict | types.MappingProxyType):
+        parts = dict(zip(_keys(value), value.values(), strict=True))
+        if isinstance(value, OrderedDict):
+            parts[Placeholder("order")] = list(value)
+        return Node("dict", "", parts | _extras(value))
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return Node("object", type(value).__name__, dict(zip(value._fields, value, strict=True)))
+    if isinstance(value, list | tuple | deque | bytearray):
+        items: dict[Hashable, Any] = dict(enumerate(value))
+        return Node("tuple" if isinstance(value, tuple) else "list", "", items | _extras(value))
+    if isinstance(value, set | frozenset):
+        return Node("set", "", dict.fromkeys(sorted(_keys(value), key=repr), _MEMBER))
+    if value is None or isinstance(value, (*_WHOLE, Placeholder)):
+        return _NAN if value != value else value
+    if isinstance(value, types.MethodType):
+        return value.__func__
+    return _unfold_object(value)
+
+
+def _unfold_object(value: Any) -> Any:
+    name, parts = type(value).__name__, _attributes(value)
+    if _declares_fields(type(value)) or (parts and not _is_written_in_c(type(value))):
+        return Node("object", name, parts)
+    # An object written in C, such as a `random.Random`, shows its contents only to pickle.
+    try:
+        recipe = value.__reduce_ex__(4)
+    except TypeError:
+        return Node("object", name, parts) if parts else value
+    if isinstance(recipe, str):
+        return value
+    has_arguments = any(argument is not type(value) for argument in recipe[1])
+    has_state = any(part is not None for part in recipe[2:5])
+    if not (has_arguments or has_state) or isinstance(value, types.SimpleNamespace):
+        return Node("object", name, parts)
+    contents = [*recipe[1:3], *(list(items or ()) for items in recipe[3:5])]
+    return Node("object", name, {Placeholder("contents"): contents})
+
+
+def _is_written_in_c(kind: type) -> bool:
+    bases = (base for base in kind.__mro__ if base not in (object, types.SimpleNamespace))
+    return any(isinstance(vars(base).get("__new__"), types.BuiltinFunctionType) for base in bases)
+
+
+def _declares_fields(kind: type) -> bool:
+    return dataclasses.is_dataclass(kind) or hasattr(kind, "__attrs_attrs__") or _is_pydantic(kind)
+
+
+def _is_pydantic(kind: type) -> bool:
+    return type(kind).__module__.startswith("pydantic")
+
+
+def _attributes(value: Any) -> dict[Hashable, Any]:
+    kind = type(value)
+    found = dict(getattr(value, "__dict__", ()))
+    for base in kind.__mro__:
+        for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
+            is_data = isinstance(slot, types.MemberDescriptorType) and not name.startswith("__")
+            if is_data and hasattr(value, name):
+                found[name] = getattr(value, name)
+    if _is_pydantic(kind):
+        found |= getattr(value, "__pydantic_extra__", None) or {}
+        found |= getattr(value, "__pydantic_private__", None) or {}
+    for base in kind.__mro__[:-1]:
+        for name in found.keys() & vars(base).keys():
+            if isinstance(vars(base)[name], cached_property):
+                del found[name]
+    return {name: part for name, part in found.items() if name not in _BOOKKEEPING}
+
+
+def _extras(container: Any) -> dict[Hashable, Any]:
+    """The attributes of a container's subclass, kept apart from its items."""
+    if type(container).__module__ in ("builtins", "collections"):
+        return {}
+    keys = container if isinstance(container, dict) else ()
+    return {Placeholder(f".{k}") if k in keys else k: v for k, v in _attributes(container).items()}
+
+
+def _keys(keys: Iterable[Any]) -> list[Hashable]:
+    """A key that is an object goes by its content, since its copy is another object."""
+    found: dict[Hashable, None] = {}
+    for key in keys:
+        if not _is_scalar(key):
+            key = snapshot(key)
+            key = Placeholder(format_snapshot(key)) if isinstance(key, Node) else key
+            while key in found:
+                key = Placeholder(f"{key!r}'")
+        found[key] = None
+    return list(found)
+
+
+def format_snapshot(shot: Any) -> str:
+    """A snapshot as text, the same in every process."""
+    if isinstance(shot, Enum):
+        return f"{type(shot).__name__}.{shot.name}"
+    if isinstance(shot, types.FunctionType):
+        return shot.__qualname__
+    if not isinstance(shot, Node):
+        return repr(shot)
+    shape, name, parts = shot
+    if shape == "object":
+        items = [f"{key}={format_snapshot(part)}" for key, part in parts.items()]
+    elif shape == "dict":
+        items = [f"{format_snapshot(key)}: {format_snapshot(part)}" for key, part in parts.items()]
+    else:
+        items = list(map(format_snapshot, parts if shape == "set" else parts.values()))
+    if shape == "set" and not items:
+        return "set()"
+    opening, closing = _BRACKETS[shape][0], _BRACKETS[shape][1]
+    comma = "," if shape == "tuple" and len(items) == 1 else ""
+    return f"{name}{opening}{', '.join(items)}{comma}{closing}"
+
+
+def display(value: Any) -> str:
+    """A state or a move as its author prints it, or else as its snapshot."""
+    kind = type(value)
+    try:
+        if _is_authored(kind.__str__):
+            return str(value)
+        if _is_authored(kind.__repr__) and not _declares_fields(kind):
+            return repr(value)
+        return format_snapshot(snapshot(value))
+    except Exception as error:
+        return f"<{kind.__name__}, which cannot be shown: {type(error).__name__}>"
+
+
+def _is_authored(method: Any) -> bool:
+    package = str(getattr(method, "__module__", "")).partition(".")[0]
+    return isinstance(method, types.FunctionType) and package not in ("pydantic", "collections")

@@ -1,0 +1,1 @@
+"""Reads and edits `failuremap.yaml`, which holds marks, repairs and waivers."""

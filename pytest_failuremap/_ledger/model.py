@@ -1,0 +1,76 @@
+"""The ledger, `failuremap.yaml`: marks, repairs that live elsewhere, and waivers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from .._documents.validation import Validator, load_schema, refuse_newer_version
+from .._model.document import Document, FieldPath
+from .._model.errors import InputError
+from .._model.names import slug
+
+LEDGER_NAMES = ("failuremap.yaml", "failuremap.yml", "failuremap.YAML", "failuremap.YML")
+LEDGER_SCHEMA = load_schema(Path(__file__).with_name("ledger.schema.json"))
+
+
+class Waiver(NamedTuple):
+    id: str
+    reason: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Marks and repairs are keyed by the slug of the id, as two ids that spell alike are one."""
+
+    document: Document
+    marks: frozenset[str]
+    repairs: Mapping[str, str]
+    waivers: Sequence[Waiver]
+
+    @property
+    def path(self) -> Path:
+        return self.document.path
+
+    def entries(self) -> Iterator[tuple[str, FieldPath]]:
+        """Each id that must exist, and its field. A waiver may outlive its contract."""
+        data = self.document.data
+        yield from (
+            (id_, ("expect_pass", i)) for i, id_ in enumerate(data.get("expect_pass") or ())
+        )
+        yield from ((id_, ("repairs", id_)) for id_ in data.get("repairs") or ())
+
+
+def parse_ledger(text: str, path: Path, place: str) -> Ledger:
+    from .._documents.yaml_reader import read_yaml
+
+    documents = []
+    for document in read_yaml(text, path, place):
+        if isinstance(document, InputError):
+            raise document
+        documents.append(document)
+    if len(documents) > 1:
+        raise documents[1].error("a ledger is one mapping", "Keep each key once, at the top level.")
+    document = documents[0] if documents else Document({}, path, place)
+    refuse_newer_version(document)
+    document = Validator(LEDGER_SCHEMA).validate(_with_marks_as_written(document))
+    repairs: dict[str, str] = {}
+    for id_, reference in (document.data.get("repairs") or {}).items():
+        if repairs.setdefault(slug(id_), reference) != reference:
+            raise document.error("this id has two repairs", "Remove one.", at=("repairs", id_))
+    marks = frozenset(map(slug, document.data.get("expect_pass") or ()))
+    waivers = [Waiver(**waiver) for waiver in document.data.get("waivers") or ()]
+    return Ledger(document, marks, repairs, waivers)
+
+
+def _with_marks_as_written(document: Document) -> Document:
+    """Validation would do this too, but one by one, and a ledger may hold many numeric ids."""
+    marks = document.data.get("expect_pass") if isinstance(document.data, dict) else None
+    if not isinstance(marks, list):
+        return document
+    written = [document.spellings.get(("expect_pass", i), mark) for i, mark in enumerate(marks)]
+    return replace(document, data={**document.data, "expect_pass": written})

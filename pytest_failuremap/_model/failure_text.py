@@ -1,0 +1,22 @@
+"""How a result reads in a terminal."""
+
+from __future__ import annotations
+
+from .check_id import CheckId
+from .result import Result
+from .text import clip, labelled_rows, one_line
+from .verdict import ContractInfo
+
+
+def headline(info: ContractInfo, check_id: CheckId, result: Result) -> str:
+    """A line that stands alone: `PG-001 fixed "exact fit": expected 1, got 2`."""
+    message = result.message or result.status or result.outcome
+    if not info.kind:
+        return one_line(message)
+    return one_line(
+        f'{info.id} {check_id.group} "{clip(check_id.label, 80) or check_id.name}": {message}'
+    )
+
+
+def failure_text(info: ContractInfo, check_id: CheckId, result: Result) -> str:
+    return "\n".join([headline(info, check_id, result), *labelled_rows(result.details)])

@@ -1,0 +1,1 @@
+"""The user's project: its root, its settings, and what contracts share during a run."""

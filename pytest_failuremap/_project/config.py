@@ -1,0 +1,95 @@
+"""Finds the project's root and its pytest settings as pytest would, without importing pytest."""
+
+from __future__ import annotations
+
+import configparser
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._files.access import absolute, decode, unreadable
+from .._model.errors import InputError
+from .settings import Settings, settings_from
+
+# In pytest's order. These count even when they are empty.
+_OWN_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+_SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    ini: Mapping[str, Any]
+
+    def words(self, key: str) -> list[str]:
+        value = self.ini.get(key, [])
+        return shlex.split(value) if isinstance(value, str) else [str(word) for word in value]
+
+    def paths(self, key: str) -> list[Path]:
+        return [absolute(self.root / word) for word in self.words(key)]
+
+    def settings(self, options: Mapping[str, Any], prefix: str = "--") -> Settings:
+        ini = {key: self.ini.get(f"failuremap_{key}") for key in Settings.__dataclass_fields__}
+        ini.update({key: self.words(f"failuremap_{key}") for key in ("expect_pass", "paths")})
+        return settings_from(self.root, self.paths("pythonpath"), ini, options, prefix)
+
+
+def is_configured(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in (*_OWN_FILES, *_SHARED_FILES, "setup.py"))
+
+
+def find_settings(start: Path) -> Settings:
+    return find_project(start).settings({})
+
+
+def find_project(start: Path) -> Project:
+    """The project that `pytest START` would be in."""
+    start = absolute(start)
+    folder = start if start.is_dir() else start.parent
+    folders = [folder, *folder.parents]
+    for candidate in folders:
+        for name in (*_OWN_FILES, *_SHARED_FILES):
+            if (candidate / name).is_file() and (ini := _read(candidate / name)) is not None:
+                return Project(candidate, ini)
+    for marker in ("pyproject.toml", "setup.py"):
+        for candidate in folders:
+            if (candidate / marker).is_file():
+                return Project(candidate, {})
+    shared = (
+        Path(os.path.commonpath([folder, Path.cwd()]))
+        if folder.drive == Path.cwd().drive
+        else folder
+    )
+    return Project(folder if shared == shared.parent else shared, {})
+
+
+def _read(path: Path) -> Mapping[str, Any] | None:
+    try:
+        text = decode(path.read_bytes(), str(path))
+        section = _toml(text, path) if path.suffix == ".toml" else _ini(text, path)
+    except OSError as error:
+        raise unreadable(str(path), error) from None
+    except (ValueError, configparser.Error) as error:
+        raise InputError(f"does not parse: {error}", "Mend it.", place=str(path)) from None
+    return {} if section is None and path.name in _OWN_FILES else section
+
+
+def _toml(text: str, path: Path) -> Mapping[str, Any] | None:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    data = tomllib.loads(text)
+    table = (data.get("tool", {}) if path.name == "pyproject.toml" else data).get("pytest")
+    return dict(table.get("ini_options", table)) if table else None
+
+
+def _ini(text: str, path: Path) -> Mapping[str, Any] | None:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser.read_string(text)
+    section = "tool:pytest" if path.name == "setup.cfg" else "pytest"
+    return dict(parser[section]) if section in parser else None

@@ -1,0 +1,163 @@
+"""What contracts share during one run: settings, the project's files and isolated processes."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from .._files.access import Disk, Tree, absolute, decode, relative, unreadable
+from .._files.limits import DOCUMENT_BYTES, too_large
+from .._isolation.levels import Isolation, choose_isolation
+from .._isolation.runner import Runner
+from .._ledger.model import LEDGER_NAMES, Ledger, parse_ledger
+from .._model.errors import InputError
+from .config import is_configured
+from .settings import Settings
+
+# A read first makes room for all that it asks for.
+_USUAL_BYTES = 1 << 16
+
+
+class Context:
+    """Safe to use from several threads. Close it to end the processes that it started."""
+
+    def __init__(self, settings: Settings, tree: Tree | None = None) -> None:
+        self.settings = settings
+        self.tree = tree or Disk()
+        self._start = Path.cwd()
+        self._ledgers: dict[Path, Ledger | InputError] = {}
+        self._nearest: dict[tuple[Path, tuple[str, ...]], Path | None] = {}
+        self._runners: dict[int | None, Runner] = {}
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Context:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for runner in list(self._runners.values()):
+            runner.close()
+
+    def show(self, path: Path) -> str:
+        """A path as the user would type it."""
+        shown = relative(path, self._start)
+        return str(path) if shown.startswith("../../../") else shown
+
+    def cases_option(self, path: Path) -> list[str]:
+        """What a printed `failuremap` command needs in order to find the file at `path`."""
+        path, usual = absolute(path), self.settings.paths or [self.settings.root / "cases"]
+        is_found = self._start == self.settings.root and any(map(path.is_relative_to, usual))
+        return [] if is_found else [f"--cases={self.show(path.parent)}"]
+
+    def read_bytes(self, path: Path) -> bytes | None:
+        path = absolute(path)
+        if not self.tree.is_file(path):
+            return None
+        try:
+            with self.tree.open(path) as stream:
+                content = stream.read(_USUAL_BYTES)
+                if len(content) == _USUAL_BYTES:
+                    content += stream.read(DOCUMENT_BYTES + 1 - _USUAL_BYTES)
+        except OSError as error:
+            raise unreadable(self.show(path), error) from None
+        if len(content) > DOCUMENT_BYTES:
+            raise too_large(self.show(path), what="this file")
+        return content
+
+    def read_text(self, path: Path) -> str | None:
+        content = self.read_bytes(path)
+        return None if content is None else decode(content, self.show(path))
+
+    def nearest(self, folder: Path, *names: str) -> Path | None:
+        """The first of these files or folders at or above `folder`."""
+        key = (folder, names)
+        if key not in self._nearest:
+            paths = (above / name for above in self.upwards(folder) for name in names)
+            self._nearest[key] = next(filter(self._exists, paths), None)
+        return self._nearest[key]
+
+    def upwards(self, folder: Path) -> Iterator[Path]:
+        """This folder and those above it, up to the project's root."""
+        yield folder
+        while any(top in folder.parents for top in self._tops):
+            folder = folder.parent
+            yield folder
+
+    def _exists(self, path: Path) -> bool:
+        """A link that leads nowhere counts, so that it is reported and not passed over."""
+        is_link = isinstance(self.tree, Disk) and os.path.islink(path)
+        return self.tree.is_file(path) or self.tree.is_dir(path) or is_link
+
+    @cached_property
+    def _tops(self) -> list[Path]:
+        """With no configuration file, pytest's rootdir is only where it was started."""
+        root = self.settings.root
+        folders = [] if is_configured(root) else [root, *root.parents]
+        repository = next((folder for folder in folders if (folder / ".git").exists()), root)
+        return [repository, *self.settings.paths]
+
+    def ledger_path(self, folder: Path) -> Path | None:
+        return self.nearest(folder, *LEDGER_NAMES)
+
+    def ledger(self, folder: Path) -> Ledger | None:
+        """The ledger that governs `folder`. Raises InputError if it cannot be read."""
+        path = self.ledger_path(folder)
+        if path is None:
+            return None
+        if path not in self._ledgers:
+            try:
+                if (text := self.read_text(path)) is None:
+                    raise InputError("this is not a file", "Restore it.", place=self.show(path))
+                self._ledgers[path] = parse_ledger(text, path, self.show(path))
+            except InputError as error:
+                self._ledgers[path] = error
+        ledger = self._ledgers[path]
+        if isinstance(ledger, InputError):
+            raise ledger.with_traceback(None)
+        return ledger
+
+    @cached_property
+    def import_roots(self) -> tuple[str, ...]:
+        """The working tree comes first, so that a stale installed copy is never what passes."""
+        environment = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        roots = (*self.settings.pythonpath, self.settings.root, *map(absolute, environment))
+        return tuple(dict.fromkeys(map(str, roots)))
+
+    def module_file(self, module: str) -> Path | None:
+        """The source of a module of the project's own, found without importing anything."""
+        for root in self.import_roots:
+            stem = Path(root, *module.split("."))
+            for path in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")):
+                if self.tree.is_file(path):
+                    return path
+        return None
+
+    @cached_property
+    def isolation(self) -> Isolation:
+        return choose_isolation(self.settings.isolation)
+
+    def runner(self) -> Runner:
+        """For code that is not trusted: the chosen isolation and a clean environment."""
+        with self._lock:
+            if None not in self._runners:
+                settings = self.settings
+                self._runners[None] = Runner(self.isolation, settings.timeout, settings.memory)
+            return self._runners[None]
+
+    def trusting_runner(self, hash_seed: int = 0) -> Runner:
+        """For the project's own code: a deadline, but the user's environment and no other cap."""
+        with self._lock:
+            if hash_seed not in self._runners:
+                self._runners[hash_seed] = Runner(
+                    choose_isolation("process"),
+                    self.settings.timeout,
+                    memory=None,
+                    hash_seed=hash_seed,
+                    environment=os.environ,
+                )
+            return self._runners[hash_seed]

@@ -1,0 +1,33 @@
+"""Names for the project's own code: `pkg.module:name` or `path/to/file.py:name`."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._files.access import absolute
+
+_DOTTED = r"[^\W\d][\w$]*(?:\.[^\W\d][\w$]*)*"
+_NAMED = re.compile(rf"(?P<target>.+?)::?(?P<name>{_DOTTED})")
+_FILE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Exactly one of `module` and `file` is set. `name` is empty if the text gave none."""
+
+    name: str
+    module: str = ""
+    file: Path | None = None
+
+    @classmethod
+    def parse(cls, text: str, folder: Path) -> Reference:
+        """A file's path starts at `folder`."""
+        match = _NAMED.fullmatch(text.strip())
+        target, name = (match["target"], match["name"]) if match else (text.strip(), "")
+        is_file = os.path.splitext(target)[1].lower() in _FILE_SUFFIXES
+        if not is_file and re.fullmatch(_DOTTED, target):
+            return cls(name, module=target)
+        return cls(name, file=absolute(folder / target.replace("\\", "/")))

@@ -1,0 +1,97 @@
+"""The options that pytest and the command share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._files.access import absolute
+from .._model.errors import InputError
+
+ISOLATION_LEVELS = ("auto", "sandbox", "process", "none")
+
+
+@dataclass(frozen=True)
+class Settings:
+    root: Path
+    pythonpath: tuple[Path, ...] = ()
+    repairs: Path | None = None
+    expect_pass: frozenset[str] = frozenset()
+    variants: bool = False
+    isolation: str = "auto"
+    timeout: float = 5.0
+    memory: int = 2048
+    paths: tuple[Path, ...] = ()
+    """The ini key `failuremap_paths`."""
+
+
+def settings_from(
+    root: Path,
+    pythonpath: Iterable[Path],
+    ini: Mapping[str, Any],
+    options: Mapping[str, Any],
+    prefix: str,
+) -> Settings:
+    """Options win over ini keys, but marks add up. Both are keyed by the settings' own names, and
+    `prefix` is how the options are spelt, for errors."""
+    chosen: dict[str, Any] = {}
+    for name, parse in _PARSERS.items():
+        if options.get(name) not in (None, False):
+            chosen[name] = parse(str(options[name]), f"{prefix}{name}", Path.cwd())
+        elif ini.get(name) not in (None, ""):
+            chosen[name] = parse(str(ini[name]), f"failuremap_{name}", root)
+    marks = frozenset([*(ini.get("expect_pass") or ()), *(options.get("expect_pass") or ())])
+    paths = tuple(absolute(root / path) for path in ini.get("paths") or ())
+    return Settings(
+        root, tuple(map(absolute, pythonpath)), expect_pass=marks, paths=paths, **chosen
+    )
+
+
+def parse_choice(text: str, choices: tuple[str, ...], place: str) -> str:
+    if text not in choices:
+        raise InputError(f"`{text}` is not allowed", f"Use {', '.join(choices)}.", place=place)
+    return text
+
+
+def _folder(text: str, place: str, start: Path) -> Path:
+    folder = absolute(start / Path(text).expanduser())
+    if not text or not folder.is_dir():
+        raise InputError(f"`{text}` is not a folder", "Check the path, or make it.", place=place)
+    return folder
+
+
+def _flag(text: str, place: str, start: Path) -> bool:
+    words = ("true", "yes", "on", "1", "false", "no", "off", "0")
+    return parse_choice(text.lower(), words, place) in words[:4]
+
+
+def _isolation(text: str, place: str, start: Path) -> str:
+    return parse_choice(text, ISOLATION_LEVELS, place)
+
+
+def _seconds(text: str, place: str, start: Path) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= 1e6:
+        raise InputError(f"`{text}` is not a time limit", "Give seconds, above 0.", place=place)
+    return seconds
+
+
+def _megabytes(text: str, place: str, start: Path) -> int:
+    if not text.isdecimal() or len(text) > 12 or int(text) == 0:
+        raise InputError(f"`{text}` is not a memory limit", "Give a number of MB.", place=place)
+    return int(text)
+
+
+_PARSERS = {
+    "repairs": _folder,
+    "variants": _flag,
+    "isolation": _isolation,
+    "timeout": _seconds,
+    "memory": _megabytes,
+}

@@ -1,0 +1,56 @@
+"""Users' text in GitHub's Markdown, where it must neither format, link nor notify anyone.
+
+Character references do the escaping, since they hold in tables and inside HTML, where backslashes
+do not. They do not stop GitHub from linking `@name` or `#1`, which it does after rendering; only
+a code element stops that.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from .._model.text import clip, printable
+
+_WIDTH = 500
+# An underscore inside a word starts nothing, and a colon matters only before what is not a space.
+_MARKUP = re.compile(r"[&<>\\`*~\[\]|$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.I)
+_LINKABLE = re.compile(r"[@$]|#\d|:\S|www\.|gh-\d|[0-9a-f]{7}", re.I)
+_UNSAFE_IN_SOURCE = re.compile(r"[&<>`|@]|:(?=:(?:error|warning|notice)\b)|^\s*:(?=:)")
+
+
+def prose(text: str) -> str:
+    """For the middle of a line."""
+    words = _flat(text).split(" ")
+    return " ".join(_code(word) if _LINKABLE.search(word) else _escaped(word) for word in words)
+
+
+def code(text: str) -> str:
+    return _code(_flat(text))
+
+
+def block(lines: Iterable[str]) -> str:
+    """Markdown does not look inside `<pre>`."""
+    shown = (_UNSAFE_IN_SOURCE.sub(_reference, _flat(line)) for line in lines)
+    return "<pre>\n" + "\n".join(shown) + "\n</pre>"
+
+
+def _flat(text: str) -> str:
+    return clip(printable(text[: _WIDTH + 1]).replace("\n", r"\n"), _WIDTH)
+
+
+def _code(text: str) -> str:
+    """A code span where that is harmless even unrendered, because it reads better there."""
+    if text and text == text.strip() and not _UNSAFE_IN_SOURCE.search(text):
+        return f"`{text}`"
+    # The span parts an address, which would be linked even here.
+    return "<code>" + _escaped(text).replace("&#64;", "<span>&#64;</span>") + "</code>"
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(_reference, text)
+
+
+def _reference(match: re.Match[str]) -> str:
+    names = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+    return "".join(names.get(character, f"&#{ord(character)};") for character in match[0])

@@ -1,0 +1,48 @@
+"""Makes lifted code fit into a case's script, whose names are fixed."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Set
+
+from .script import bound_names, used_names
+from .slice import HARNESS_NAMES
+
+
+def renamed(text: str, name: str, entry: str, reserved: Set[str] = frozenset()) -> str:
+    """Code that offers its function `name` as `entry`, and binds none of the script's names."""
+    tree = ast.parse(text)
+    taken = bound_names(tree) & ({entry} - {name} | HARNESS_NAMES | {"N"} | reserved)
+    if taken:
+        for old in taken:
+            _rename(tree, old, f"own_{old}")
+        text = ast.unparse(tree) + "\n"
+        name = f"own_{name}" if name.partition(".")[0] in taken else name
+    if name == entry:
+        return text
+    heading = re.compile(rf"^((?:async +)?def +){re.escape(name)}\b", re.M)
+    is_bound_once = sum(name in bound_names(node) for node in tree.body) == 1
+    if is_bound_once and name not in used_names(tree) and len(heading.findall(text)) == 1:
+        return heading.sub(rf"\g<1>{entry}", text)
+    return f"{text}\n{entry} = {name}\n"
+
+
+def _rename(node: ast.AST, old: str, new: str, *, is_member: bool = False) -> None:
+    """A class's members and a function's parameters are named from outside, so they stay."""
+    children = list(ast.iter_child_nodes(node))
+    match node:
+        case ast.Name(name) if name == old and not (is_member and bound_names(node)):
+            node.id = new
+        case ast.alias(name, alias) if (alias or name) == old:
+            node.asname = new
+        case ast.Global(names) | ast.Nonlocal(names):
+            node.names = [new if name == old else name for name in names]
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            node.name = new if name == old and not is_member else name
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+        is_member = False
+        if any(isinstance(part, ast.arg) and part.arg == old for part in ast.walk(node.args)):
+            children = [node.args, *getattr(node, "decorator_list", ())]
+    for child in children:
+        _rename(child, old, new, is_member=is_member or isinstance(node, ast.ClassDef))

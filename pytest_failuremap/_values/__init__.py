@@ -1,0 +1,1 @@
+"""Reduces values to plain data, carries them between processes, and shows them."""

@@ -1,0 +1,75 @@
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+CLUSTER = """
+import sys
+from distributed import LocalCluster
+if __name__ == "__main__":
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        print(json.dumps([cluster.scheduler_address, cluster.workers[0].pid]), flush=True)
+        sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def cluster(require, tmp_path):
+    """Its address, and one of its workers. They run in a folder of their own."""
+    require(importlib.util.find_spec("distributed"), "dask.distributed")
+    (tmp_path / "cluster.py").write_text("import json" + CLUSTER)
+    with subprocess.Popen(
+        [sys.executable, "cluster.py"],
+        cwd=tmp_path,
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as process:
+        address, pid = json.loads(process.stdout.readline())
+        yield address, psutil.Process(pid)
+
+
+def test_a_worker_killed_midway_loses_and_repeats_nothing(
+    cluster, write_case, write_samples, sandbox, results, pytester
+):
+    address, worker = cluster
+    write_case()
+    nap = "import time; time.sleep(0.03)\n"
+    samples = [f"{nap}def solve(x): return {n % 3} * x  # {n}" for n in range(120)]
+    write_samples(samples)
+    output, written_at_kill = Path("results.jsonl"), []
+
+    def kill_midway():
+        for _ in range(6000):
+            if output.exists() and output.stat().st_size and worker.children():
+                worker.kill()
+                written_at_kill.append(output.read_bytes().count(b"\n"))
+                return
+            time.sleep(0.01)
+
+    killer = threading.Thread(target=kill_midway)
+    killer.start()
+    command = ["score", "cases", "samples.jsonl", f"--output={output}", f"--dask={address}"]
+    ran = pytester.run(sys.executable, "-m", "pytest_failuremap", *command, timeout=120)
+    killer.join()
+    assert ran.ret == 0
+    assert 0 < written_at_kill[0] < 120
+    assert [(r["solution"], r["passed"]) for r in results()] == [
+        (sample, n % 3 == 2) for n, sample in enumerate(samples)
+    ]
+
+
+def test_the_extra_is_named_when_it_is_missing(write_case, write_samples, score, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pytest_failuremap._kinds.case.scoring.dask_pool", None)
+    write_case()
+    write_samples(["def solve(x): return x"])
+    assert "with its extra, `dask`" in score("--dask=unused").err

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from ._contracts.contract import Change, Check, Contract
     from ._kinds.case.scoring.scorer import Scorer
     from ._kinds.shadow.production import ShadowDivergence, load_shadow
+    from ._model.document import Document
     from ._model.errors import InputError
     from ._model.exhibits import Code, Plot, Series, Table, Text
     from ._model.result import Result
@@ -16,6 +17,7 @@ __all__ = [
     "Check",
     "Code",
     "Contract",
+    "Document",
     "InputError",
     "Plot",
     "Result",
@@ -32,6 +34,7 @@ _HOMES = {
     "Check": "_contracts.contract",
     "Code": "_model.exhibits",
     "Contract": "_contracts.contract",
+    "Document": "_model.document",
     "InputError": "_model.errors",
     "Plot": "_model.exhibits",
     "Result": "_model.result",

@@ -54,9 +54,8 @@ class PlannedContract:
 
     def expect(self, check_ids: Iterable[CheckId] | None) -> None:
         with suppress(Exception):  # the checks meet the same, and report it
-            self._loaded()._prepare_to_run_ahead(
-                None if check_ids is None else {check_id.group for check_id in check_ids}
-            )
+            checks = self._planned()
+            self._loaded().prepare([checks[check_id] for check_id in check_ids or checks])
 
     def judge(self, check_ids: Iterable[CheckId] | None) -> dict[CheckId, Result]:
         """The given checks, or all of them."""

@@ -161,6 +161,7 @@ def _info_of(
 
 def _brief(result: Result) -> dict[str, Any]:
     """What the summary needs."""
-    if result.outcome == "passed" and not result.tally:
-        return {"outcome": "passed"}
-    return {"outcome": result.outcome, "message": result.message, "tally": result.tally}
+    brief = {name: getattr(result, name) for name in ("outcome", "tally", "caught", "warning")}
+    if result.outcome != "passed" or result.caught:
+        brief["message"] = result.message
+    return {name: value for name, value in brief.items() if value}

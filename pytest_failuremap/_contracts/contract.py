@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from .._documents.validation import PROSE_KEYS
 from .._model.check_id import Standing
@@ -17,6 +18,8 @@ from .._model.result import Result
 if TYPE_CHECKING:
     from .._model.document import Document
     from .._project.context import Context
+
+_Shared = TypeVar("_Shared")
 
 _DESCRIPTIVE_KEYS = frozenset({*PROSE_KEYS, "version"})
 
@@ -67,9 +70,17 @@ class Contract(ABC):
         self.category: str = self.data.get("category") or ""
         self.family: str = self.data.get("family") or ""
 
+    @cached_property
+    def root(self) -> Path:
+        """The project's root, which is pytest's rootdir."""
+        return self.context.settings.root
+
     @property
     def standing(self) -> Standing | None:
-        """Where the user's repair stands, for a kind that has repairs."""
+        """For a kind that has repairs: `open` if there is none yet, and `draft` if there is one.
+
+        A mark makes it `expected-pass`, with no help from the kind.
+        """
         return None
 
     @abstractmethod
@@ -84,7 +95,7 @@ class Contract(ABC):
         """All that the gate holds this contract to, as JSON data. Waivers are bound to it.
 
         This is also called on the merge base's contract, so it runs no code and reads other
-        files only through `read_text`.
+        files only through `read_text` and `read_bytes`.
         """
         return {key: value for key, value in self.data.items() if key not in _DESCRIPTIVE_KEYS}
 
@@ -99,6 +110,28 @@ class Contract(ABC):
         """A file's text in this contract's own revision, or None. Paths start at its folder."""
         return self.context.read_text(self.path.parent / path)
 
+    def read_bytes(self, path: str | Path) -> bytes | None:
+        """Like `read_text`, but gives the file's content as it is."""
+        return self.context.read_bytes(self.path.parent / path)
+
+    def shared(self, factory: Callable[[Path], _Shared]) -> _Shared:
+        """The one object that `factory(root)` makes for all the contracts of this process.
+
+        If it has a `close` method, that is called when the run ends.
+        """
+        return self.context.shared(factory)
+
+    def prepare(self, checks: Sequence[Check]) -> None:
+        """Learn which checks are due, before any is judged, so as to do their work together.
+
+        This is only a hint. An xdist worker, which cannot know what it will be given, gives none.
+        """
+        return
+
+    def close(self) -> None:
+        """Release whatever judging took up. Called once, after the last check that was judged."""
+        return
+
     @classmethod
     def adopt(cls, document: Document) -> Document | None:
         """Claim a document that has no `failuremap` key: validate it and give it an `id`."""
@@ -109,12 +142,7 @@ class Contract(ABC):
         """Read a file named on the command line that is in a text format of this kind's own."""
         return None
 
-    def _prepare_to_run_ahead(self, groups: set[str] | None) -> None:
-        """Told on pytest's thread that checks of these groups, or of all, will be judged ahead.
-        A file is far cheaper to read here, where no system call means a wait for the GIL."""
-        return
-
 
 def _text(value: Any) -> str:
-    """To Python, `1`, `1.0` and `true` are equal."""
+    """Spell a value as JSON for comparing, since to Python `1`, `1.0` and `true` are equal."""
     return json.dumps(value, sort_keys=True)

@@ -3,31 +3,44 @@
 from __future__ import annotations
 
 import traceback
+from dataclasses import replace
+from functools import partial
 
 from .._model.check_id import CheckId
 from .._model.errors import HarnessError, InputError, is_interruption
 from .._model.names import unique_names
 from .._model.result import Result, harness_error, invalid
 from .contract import Check, Contract
+from .marks import judge_repair, standing_of
 
 
 def plan(contract: Contract) -> dict[CheckId, Check]:
-    """Raises InputError for a contract that checks nothing, since it could never fail."""
+    """Name a contract's checks, and put those of its repair under its standing.
+
+    Raises InputError for a contract that checks nothing, since it could never fail.
+    """
     groups: dict[str, list[Check]] = {}
     for check in contract.checks():
         groups.setdefault(check.group, []).append(check)
     if not groups:
         raise contract.document.error(f"{contract.id} has no checks", "Give it at least one.")
-    standing = contract.standing
-    return {
-        CheckId(group, name, check.label, standing if check.of_repair else None): check
-        for group, checks in zip(unique_names(groups), groups.values(), strict=True)
-        for name, check in zip(unique_names(c.label for c in checks), checks, strict=True)
-    }
+
+    standing = standing_of(contract)
+    has_repair = contract.standing != "open"
+    planned = {}
+    for group, checks in zip(unique_names(groups), groups.values(), strict=True):
+        names = unique_names(check.label for check in checks)
+        for name, check in zip(names, checks, strict=True):
+            if standing and check.of_repair:
+                judge = partial(judge_repair, check.judge, standing, has_repair)
+                planned[CheckId(group, name, check.label, standing)] = replace(check, judge=judge)
+            else:
+                planned[CheckId(group, name, check.label)] = check
+    return planned
 
 
 def run_check(check: Check) -> Result:
-    """Whatever goes wrong in a kind becomes a failed result, so that it cannot read as a pass."""
+    """Judge a check. Whatever goes wrong in its kind becomes a failed result, never a pass."""
     try:
         result = check.judge()
     except BaseException as error:  # a skip raised by the code under test is no verdict either
@@ -40,6 +53,7 @@ def run_check(check: Check) -> Result:
 
 
 def failure_from(error: BaseException) -> Result:
+    """Turn an exception into a failed result. Only an unforeseen one shows its traceback."""
     if isinstance(error, InputError):
         return invalid(error)
     if isinstance(error, HarnessError):

@@ -13,6 +13,7 @@ from typing import Any
 
 from .._contracts.catalog import Catalog, DuplicateId, Kinds
 from .._contracts.contract import Change, Contract
+from .._contracts.marks import standing_of
 from .._documents.reading import has_known_suffix, open_text, read_documents
 from .._files.limits import DOCUMENT_BYTES
 from .._model.check_id import Standing
@@ -40,7 +41,8 @@ class ContractSnapshot:
         """The contract's document, with all that it depends on read through `context`."""
         kind, document = type(contract), contract.document
         remade = kind(document, context)
-        return cls(remade.id, remade.path, document.line, kind, remade.standing, remade.terms())
+        standing = standing_of(remade)
+        return cls(remade.id, remade.path, document.line, kind, standing, remade.terms())
 
     @property
     def digest(self) -> str:

@@ -12,7 +12,17 @@ from .exhibits import Exhibit, exhibit_from_json, exhibit_to_json
 Outcome = Literal["passed", "xfailed", "skipped", "failed"]
 OUTCOMES = get_args(Outcome)
 
-_PLAIN_FIELDS = ("message", "status", "details", "actual", "expected", "tally", "measurements")
+_PLAIN_FIELDS = (
+    "message",
+    "status",
+    "details",
+    "actual",
+    "expected",
+    "tally",
+    "measurements",
+    "caught",
+    "warning",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +45,12 @@ class Result:
     exhibits: Sequence[Exhibit] = ()
     cause: BaseException | None = field(default=None, compare=False, repr=False)
     """An exception raised inside pytest's process, for `--pdb` to open. It is never stored."""
+    caught: str = ""
+    """The name of the known-bad code that this check caught, such as `broken`. The summary counts
+    each name once for its contract."""
+    warning: str = ""
+    """One line on why this result proves less than it seems to, and what to do about it. The
+    summary shows it, and `failuremap mark` refuses a contract that has one."""
 
     def __post_init__(self) -> None:
         if self.outcome not in OUTCOMES:
@@ -42,16 +58,18 @@ class Result:
 
 
 def invalid(error: InputError) -> Result:
+    """The failure of a check whose input is wrong."""
     details = [("remedy", error.remedy)] if error.remedy else []
     return Result("failed", error.headline, details, status="invalid")
 
 
 def harness_error(message: str, details: Sequence[tuple[str, str]] = ()) -> Result:
+    """The failure of a check that could not be judged, through our fault or the machine's."""
     return Result("failed", f"harness-error: {message}", details, status="harness-error")
 
 
 def result_to_json(result: Result) -> dict[str, Any]:
-    """Leaves out the fields that are empty."""
+    """Convert a result to JSON data, leaving out the fields that are empty."""
     data: dict[str, Any] = {"outcome": result.outcome}
     for name in _PLAIN_FIELDS:
         if value := getattr(result, name):

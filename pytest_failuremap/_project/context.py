@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 from .._files.access import Disk, Tree, absolute, decode, relative, unreadable
 from .._files.limits import DOCUMENT_BYTES, too_large
@@ -16,6 +18,8 @@ from .._ledger.model import LEDGER_NAMES, Ledger, parse_ledger
 from .._model.errors import InputError
 from .config import is_configured
 from .settings import Settings
+
+_Shared = TypeVar("_Shared")
 
 # A read first makes room for all that it asks for.
 _USUAL_BYTES = 1 << 16
@@ -31,7 +35,9 @@ class Context:
         self._ledgers: dict[Path, Ledger | InputError] = {}
         self._nearest: dict[tuple[Path, tuple[str, ...]], Path | None] = {}
         self._runners: dict[int | None, Runner] = {}
-        self._lock = threading.Lock()
+        self._shared: dict[Callable[[Path], Any], Any] = {}
+        self._cleanups = ExitStack()
+        self._lock = threading.RLock()
 
     def __enter__(self) -> Context:
         return self
@@ -40,8 +46,26 @@ class Context:
         self.close()
 
     def close(self) -> None:
-        for runner in list(self._runners.values()):
-            runner.close()
+        try:
+            self._cleanups.close()
+        finally:
+            for runner in list(self._runners.values()):
+                runner.close()
+
+    def add_cleanup(self, cleanup: Callable[[], object]) -> None:
+        """Have `close` call this."""
+        with self._lock:
+            self._cleanups.callback(cleanup)
+
+    def shared(self, factory: Callable[[Path], _Shared]) -> _Shared:
+        """What `factory(root)` made, on first need. It is closed with this context."""
+        with self._lock:
+            if factory not in self._shared:
+                self._shared[factory] = factory(self.settings.root)
+                if hasattr(self._shared[factory], "close"):
+                    self.add_cleanup(self._shared[factory].close)
+            made: _Shared = self._shared[factory]
+            return made
 
     def show(self, path: Path) -> str:
         """A path as the user would type it."""

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 from ..._contracts.contract import Change, Check, Contract
+from ..._contracts.marks import is_marked_by_settings, is_marked_in_ledger
 from ..._documents.validation import Validator, load_schema
 from ..._ledger.model import Ledger
 from ..._model.check_id import Standing
 from ..._model.document import Document
 from ..._model.errors import InputError
 from ..._model.exhibits import Exhibit
-from ..._model.names import slug
 from ..._model.result import Result, invalid
 from ..._project.context import Context
 from ..._source.script import MOST_CHECKS
@@ -73,17 +73,11 @@ class Case(Contract):
     @property
     def is_marked(self) -> bool:
         """For good, by the ledger or by a `fixed` of its own, and not only for this run."""
-        return "fixed" in self.stages or bool(self.ledger and slug(self.id) in self.ledger.marks)
-
-    @property
-    def is_marked_by_settings(self) -> bool:
-        marks = self.context.settings.expect_pass
-        is_named = slug(self.id) in map(slug, marks - {"all"})
-        return is_named or ("all" in marks and self.repair is not None)
+        return "fixed" in self.stages or is_marked_in_ledger(self)
 
     @cached_property
     def standing(self) -> Standing:
-        if self.is_marked or self.is_marked_by_settings:
+        if self.is_marked or is_marked_by_settings(self, self.repair is not None):
             return "expected-pass"
         return "draft" if self.repair else "open"
 
@@ -103,9 +97,10 @@ class Case(Contract):
         if self.context.settings.variants:
             yield from self._variant_checks()
 
-    def _prepare_to_run_ahead(self, groups: set[str] | None) -> None:
-        stages = [name for name in WRONG_STAGES if groups is None or {name, "record"} & groups]
-        self.bench.expect(stages, self.repair if groups is None or "fixed" in groups else None)
+    def prepare(self, checks: Sequence[Check]) -> None:
+        groups = {check.group for check in checks}
+        stages = [name for name in WRONG_STAGES if {name, "record"} & groups]
+        self.bench.expect(stages, self.repair if "fixed" in groups else None)
 
     def variant_benches(self) -> Mapping[str, Bench]:
         """The case at each other `N`, by the name of its group: `fixed-n2`. Raises InputError if

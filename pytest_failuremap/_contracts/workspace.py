@@ -91,7 +91,14 @@ class Workspace:
         return only_contracts(self.read())
 
     def find(self, contract_id: str, kind: type[_Kind]) -> _Kind:
-        """The contract with this id. Faults in other contracts do not stand in the way."""
+        """Find the contract with this id, which must be of this kind."""
+        found = self.find_any(contract_id)
+        if not isinstance(found, kind):
+            raise InputError(f"{found.id} is a {found.kind} contract", f"Name a {kind.kind}.")
+        return found
+
+    def find_any(self, contract_id: str) -> Contract:
+        """Find the contract with this id. Faults in other contracts do not stand in the way."""
         found, ids, errors = None, [], []
         for contract in self.read():
             if isinstance(contract, InputError):
@@ -108,8 +115,7 @@ class Workspace:
             remedy = suggestion(contract_id, ids) or "Name its folder with --cases=PATH."
             remedy += f" One file could not be read: {errors[0]}" if errors else ""
             raise InputError(f"there is no contract {contract_id} in {where}", remedy)
-        if not isinstance(found, kind):
-            raise InputError(f"{found.id} is a {found.kind} contract", f"Name a {kind.kind}.")
+        self.context.add_cleanup(found.close)
         return found
 
     def home_of(self, path: Path) -> Path:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .check_id import CheckId
 from .result import Result
 from .text import clip, labelled_rows, one_line
-from .verdict import ContractInfo
+from .verdict import ContractInfo, Verdict
 
 
 def headline(info: ContractInfo, check_id: CheckId, result: Result) -> str:
@@ -19,4 +19,13 @@ def headline(info: ContractInfo, check_id: CheckId, result: Result) -> str:
 
 
 def failure_text(info: ContractInfo, check_id: CheckId, result: Result) -> str:
+    """The headline, with the result's details in rows below it."""
     return "\n".join([headline(info, check_id, result), *labelled_rows(result.details)])
+
+
+def catch_lines(verdict: Verdict) -> list[str]:
+    """Say how each piece of known-bad code fails, so that a reader can tell if that is the bug."""
+    return [
+        f"{name} is caught: {clip(result.message, 160)}" if result.message else f"{name} is caught"
+        for name, result in verdict.catches.items()
+    ]

@@ -34,11 +34,14 @@ class ContractInfo:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """A contract and the results that its checks have got so far."""
+
     info: ContractInfo
     results: Mapping[CheckId, Result]
 
     @property
     def missing(self) -> list[CheckId]:
+        """The planned checks that have no result."""
         return [check_id for check_id in self.info.check_ids if check_id not in self.results]
 
     @property
@@ -47,10 +50,12 @@ class Verdict:
         check_ids = [check_id for check_id in self.info.check_ids if check_id.standing]
         if not check_ids:
             return None
-        passes = all(s in self.results and self.results[s].outcome == "passed" for s in check_ids)
-        if check_ids[0].standing == "draft" and passes and not self.failed:
-            return "ready"
-        return check_ids[0].standing
+        standing = check_ids[0].standing
+        if standing == "draft" and not self.failed and not self.warnings:
+            results = [self.results.get(check_id) for check_id in check_ids]
+            if all(result and result.outcome == "passed" for result in results):
+                return "ready"
+        return standing
 
     @property
     def failed(self) -> bool:
@@ -65,12 +70,32 @@ class Verdict:
         return self.repair_state or "holds"
 
     @property
+    def catches(self) -> dict[str, Result]:
+        """The first result that caught each piece of known-bad code, by that code's name."""
+        catches: dict[str, Result] = {}
+        for result in self._results_in_order():
+            if result.caught and result.outcome != "failed":
+                catches.setdefault(result.caught, result)
+        return catches
+
+    @property
+    def warnings(self) -> list[str]:
+        """Each distinct warning, once."""
+        warnings = (result.warning for result in self._results_in_order() if result.warning)
+        return list(dict.fromkeys(warnings))
+
+    @property
     def tally(self) -> dict[str, int]:
+        """The results' counts, added up."""
         total: Counter[str] = Counter()
-        for check_id in self.info.check_ids:
-            if (result := self.results.get(check_id)) and result.tally:
+        for result in self._results_in_order():
+            if result.tally:
                 total.update(result.tally)
         return dict(total)
+
+    def _results_in_order(self) -> list[Result]:
+        """In the order of the plan, whatever order the checks ran in."""
+        return [self.results[each] for each in self.info.check_ids if each in self.results]
 
 
 def info_to_json(info: ContractInfo) -> dict[str, Any]:

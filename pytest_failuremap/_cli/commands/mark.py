@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 
+from ..._contracts.contract import Contract
+from ..._contracts.marks import is_marked_by_settings, is_marked_in_ledger, standing_of
 from ..._contracts.plan import plan, run_check
 from ..._contracts.workspace import (
     Workspace,
@@ -11,12 +13,13 @@ from ..._contracts.workspace import (
     add_limit_options,
     add_repairs_option,
 )
-from ..._kinds.case.contract import Case
 from ..._ledger.edit import add_mark
-from ..._model.errors import HarnessError
-from ..._model.failure_text import failure_text
+from ..._model.check_id import CheckId
+from ..._model.errors import HarnessError, InputError
+from ..._model.failure_text import catch_lines, failure_text
+from ..._model.result import Result
 from ..._model.text import one_line, plural
-from ..._model.verdict import ContractInfo
+from ..._model.verdict import ContractInfo, Verdict
 
 _FAILURES_SHOWN = 5
 
@@ -30,34 +33,67 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    case = workspace.find(args.id, Case)
-    if case.ledger_error:
-        raise case.ledger_error
-    results = {check_id: run_check(check) for check_id, check in plan(case).items()}
+    contract = workspace.find_any(args.id)
+    workspace.context.ledger(contract.path.parent)  # raises if it cannot be read
+    if contract.standing is None:
+        problem = f"{contract.id} is a {contract.kind} contract, which has no repair to mark"
+        raise InputError(problem, "Its checks must always pass, with no mark.")
+
+    results = _judge(contract)
+    info = ContractInfo(contract.id, contract.kind, "", 1, tuple(results))
+    verdict = Verdict(info, results)
+    if reason := _show_obstacles(verdict):
+        print(one_line(f"{contract.id} was not marked: {reason}."))
+        return 1
+
+    for line in catch_lines(verdict):
+        print(one_line(line))
+    if _is_marked_for_good(contract):
+        print(one_line(f"{contract.id} passes every check, and is marked already."))
+        return 0
+    ledger = workspace.ledger_for(contract.path)
+    add_mark(ledger, contract.id)
+    print(one_line(f"Marked {contract.id} expected-pass in {workspace.context.show(ledger)}."))
+    if args.repairs:
+        option = f"--failuremap-repairs={args.repairs}"
+        print(one_line(f"Runs must now find its repair: give them {option}"))
+    return 0
+
+
+def _judge(contract: Contract) -> dict[CheckId, Result]:
+    """Judge every check. Raises HarnessError if any of them could not be judged."""
+    results = {check_id: run_check(check) for check_id, check in plan(contract).items()}
     for result in results.values():
         if result.status == "harness-error":
             raise HarnessError(result.message.removeprefix("harness-error: "))
-    wrong = [
-        (check_id, result)
-        for check_id, result in results.items()
-        if result.outcome == "failed" or (check_id.standing and result.outcome != "passed")
-    ]
+    return results
+
+
+def _show_obstacles(verdict: Verdict) -> str:
+    """Print whatever stands in the way of a mark, and return it in a phrase. Empty if nothing."""
+    wrong = []
+    for check_id, result in verdict.results.items():
+        if result.outcome == "failed" or (check_id.standing and result.outcome != "passed"):
+            wrong.append((check_id, result))
     if wrong:
-        info = ContractInfo(case.id, case.kind, "", 1, ())
-        for check_id, result in wrong[: _FAILURES_SHOWN if case.repair else 1]:
-            print(failure_text(info, check_id, result), end="\n\n")
-        print(one_line(f"{case.id} was not marked: {plural(len(wrong), 'check')} did not pass."))
-        return 1
-    if case.is_marked:
-        print(one_line(f"{case.id} passes every check, and is marked already."))
-        return 0
-    ledger = workspace.ledger_for(case.path)
-    add_mark(ledger, case.id)
-    print(one_line(f"Marked {case.id} expected-pass in {workspace.context.show(ledger)}."))
-    if args.repairs:
-        print(
-            one_line(
-                f"Runs must now find its repair: give them --failuremap-repairs={args.repairs}"
-            )
-        )
-    return 0
+        # Where there is no repair, every check says the same.
+        says_the_same = len({(result.outcome, result.message) for _, result in wrong}) == 1
+        for check_id, result in wrong[: 1 if says_the_same else _FAILURES_SHOWN]:
+            print(failure_text(verdict.info, check_id, result), end="\n\n")
+        return f"{plural(len(wrong), 'check')} did not pass"
+    if verdict.warnings:
+        for warning in verdict.warnings:
+            print(one_line(f"warning: {warning}"))
+        return "its checks have not been shown to catch its bug"
+    if not any(check_id.standing for check_id in verdict.results):
+        return "none of its checks judges a repair"
+    if verdict.repair_state == "open":
+        return "it has no repair"
+    return ""
+
+
+def _is_marked_for_good(contract: Contract) -> bool:
+    """Whether the ledger or the contract's own document marks it, rather than a setting."""
+    if is_marked_in_ledger(contract):
+        return True
+    return standing_of(contract) == "expected-pass" and not is_marked_by_settings(contract, True)

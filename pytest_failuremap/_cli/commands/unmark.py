@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import argparse
 
+from ..._contracts.contract import Contract
+from ..._contracts.marks import is_marked_by_settings, standing_of
 from ..._contracts.workspace import Workspace, add_cases_option
-from ..._kinds.case.contract import Case
 from ..._ledger.edit import remove_mark
+from ..._ledger.model import Ledger
 from ..._model.errors import InputError
 from ..._model.names import slug
 from ..._model.text import one_line
+from ..._project.context import Context
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,25 +21,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    context = workspace.context
     try:
-        case = workspace.find(args.id, Case)
+        contract = workspace.find_any(args.id)
     except InputError:
-        # A mark may outlive its case, and this is the way to be rid of it.
-        ledgers = (context.ledger(p if p.is_dir() else p.parent) for p in workspace.paths)
-        ledger = next((each for each in ledgers if each and slug(args.id) in each.marks), None)
+        # A mark may outlive its contract, and this is the way to be rid of it.
+        ledger = _ledger_that_marks(args.id, workspace)
         if ledger is None:
             raise
     else:
-        if "fixed" in case.stages:
-            raise case.document.error(f"{case.id} is marked by its own `fixed`", "Remove that.")
-        if case.is_marked_by_settings:
-            problem = f"{case.id} is marked in pytest's configuration file"
-            raise InputError(problem, "Take it out there.", place="failuremap_expect_pass")
-        ledger = context.ledger(case.path.parent)
+        _refuse_other_marks(contract)
+        ledger = workspace.context.ledger(contract.path.parent)
+
     if ledger is None or slug(args.id) not in ledger.marks:
         print(one_line(f"{args.id} is not marked."))
         return 0
     remove_mark(ledger.path, args.id)
-    print(one_line(f"Unmarked {args.id} in {context.show(ledger.path)}."))
+    print(one_line(f"Unmarked {args.id} in {workspace.context.show(ledger.path)}."))
     return 0
+
+
+def _ledger_that_marks(contract_id: str, workspace: Workspace) -> Ledger | None:
+    for path in workspace.paths:
+        ledger = workspace.context.ledger(path if path.is_dir() else path.parent)
+        if ledger and slug(contract_id) in ledger.marks:
+            return ledger
+    return None
+
+
+def _refuse_other_marks(contract: Contract) -> None:
+    """Raise InputError if the contract would stay marked without its entry in the ledger."""
+    if is_marked_by_settings(contract, has_repair=contract.standing not in (None, "open")):
+        problem = f"{contract.id} is marked in pytest's configuration file"
+        raise InputError(problem, "Take it out there.", place="failuremap_expect_pass")
+    with _WithoutLedgers(contract.context.settings) as context:
+        if standing_of(type(contract)(contract.document, context)) == "expected-pass":
+            problem = f"{contract.id} is marked by its own document, as a case is by `fixed`"
+            raise contract.document.error(problem, "Only a mark in the ledger can be taken off.")
+
+
+class _WithoutLedgers(Context):
+    """The project as it would be with no ledger."""
+
+    def ledger(self, folder: object) -> None:
+        return None

@@ -1,0 +1,121 @@
+"""Reads Python source: parses it, and says which names a statement binds, reads or changes.
+
+This runs in child processes too, so it uses the standard library alone.
+"""
+
+from __future__ import annotations
+
+import ast
+import symtable
+import warnings
+from collections.abc import Iterable, Iterator, Set
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+
+PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+"""What `parse` raises for text that Python cannot take."""
+
+
+def parse(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
+    """Parse source in silence, so that a filter such as `-W error` changes nothing."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ast.parse(source, filename)
+
+
+def is_definition(node: ast.stmt) -> bool:
+    """Whether a statement is a function, a class or an import."""
+    return isinstance(node, (*DEFINITIONS, *IMPORTS))
+
+
+def lines_of(node: ast.stmt) -> range:
+    """The numbers of a statement's lines, from its first decorator on."""
+    decorators = node.decorator_list if isinstance(node, DEFINITIONS) else []
+    first = decorators[0].lineno if decorators else node.lineno
+    return range(first, (node.end_lineno or node.lineno) + 1)
+
+
+def bound_names(node: ast.AST) -> set[str]:
+    """The module-level names that a statement may bind."""
+    if isinstance(node, DEFINITIONS):
+        return {node.name}
+    if isinstance(node, ast.alias):
+        return {(node.asname or node.name).partition(".")[0]}
+    if isinstance(node, ast.Name):
+        return {node.id} if isinstance(node.ctx, ast.Store) else set()
+    if isinstance(node, ast.Lambda | ast.comprehension):
+        return set()
+    return set().union(*map(bound_names, ast.iter_child_nodes(node)))
+
+
+def used_names(node: ast.AST) -> set[str]:
+    """Every name that is read anywhere in a node, local variables included."""
+    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+
+
+def global_names(node: ast.stmt) -> set[str]:
+    """The module-level names that a statement may read: not its functions' own variables."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            module = symtable.symtable(ast.unparse(node), "<statement>", "exec")
+    except (SyntaxError, RecursionError):
+        return used_names(node)
+    names = {symbol.get_name() for symbol in module.get_symbols() if symbol.is_referenced()}
+    names.update(_globals_read_inside(module))
+    if isinstance(node, ast.AugAssign):
+        names |= bound_names(node.target)
+    return names
+
+
+def _globals_read_inside(table: symtable.SymbolTable) -> Iterator[str]:
+    for child in table.get_children():
+        for symbol in child.get_symbols():
+            if symbol.is_global() and symbol.is_referenced():
+                yield symbol.get_name()
+        yield from _globals_read_inside(child)
+
+
+def declared_global(node: ast.AST) -> set[str]:
+    """The names in the `global` statements inside a node."""
+    return {name for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names}
+
+
+def root_name(node: ast.expr) -> str:
+    """The `a` of `a.b[c]` or `a.b(c).d`. Empty if the expression does not start with a name."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def changed_names(node: ast.AST) -> set[str]:
+    """The names of the objects that a node writes into, or calls on and drops the result.
+
+    That is `TABLE` in each of `TABLE[key] = 1`, `TABLE.update(more)` and `fill(TABLE)`.
+    """
+    names = set()
+    for part in ast.walk(node):
+        match part:
+            case ast.Attribute(ctx=ast.Store() | ast.Del()):
+                names.add(root_name(part))
+            case ast.Subscript(ctx=ast.Store() | ast.Del()):
+                names.add(root_name(part))
+            case ast.Expr(ast.Call(ast.Attribute() as method)):
+                names.add(root_name(method))
+            case ast.Expr(ast.Call(ast.Name(function), [ast.Name(first), *_])):
+                if function != "print":
+                    names.add(first)
+    return names - {""}
+
+
+def closure(names: Set[str], links: Iterable[tuple[Set[str], Set[str]]]) -> set[str]:
+    """All that `names` lead to. A link leads from any of its first names to all of its second."""
+    reached = set(names)
+    waiting = list(links)
+    while followed := [link for link in waiting if not reached.isdisjoint(link[0])]:
+        waiting = [link for link in waiting if reached.isdisjoint(link[0])]
+        for _, targets in followed:
+            reached.update(targets)
+    return reached

@@ -20,7 +20,8 @@ from .._files.access import absolute
 from .._gate.comparison import Comparison
 from .._gate.findings import findings_of_changes, findings_of_run
 from .._gate.revisions import BaseAndHead
-from .._git.commands import Base, find_base, find_top
+from .._git.commands import find_top
+from .._git.merge_base import Base, find_base
 from .._model.errors import HarnessError, InputError
 from .._model.gate_result import Finding, GateVerdict
 from .._model.text import clip, one_line, plural

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from .._documents.reading import SKIPPED_FOLDERS, has_known_suffix
 from .._files.access import Disk, Tree, absolute
-from .._git.commands import Base, is_ignored
+from .._git.commands import is_ignored
+from .._git.merge_base import Base
 from .._git.tree import GitTree
 from .._ledger.model import LEDGER_NAMES
 from .._model.errors import InputError

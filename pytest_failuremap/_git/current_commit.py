@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import subprocess
 from pathlib import Path
+
+from .commands import ask
 
 
 def current_commit(folder: Path) -> str | None:
-    """None outside a git repository, before its first commit, or without git."""
+    """Return HEAD's commit: None outside a repository, before its first commit, or without git."""
     try:
-        git = subprocess.run(
-            ["git", "rev-parse", "--verify", "HEAD"], cwd=folder, capture_output=True, check=True
-        )
-    except (OSError, subprocess.CalledProcessError):
+        return ask(folder, "rev-parse", "--verify", "HEAD") or None
+    except OSError:
         return None
-    return git.stdout.decode().strip()

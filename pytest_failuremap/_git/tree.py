@@ -13,7 +13,9 @@ from typing import BinaryIO, NamedTuple
 from .._files.access import absolute
 from .._files.limits import MB
 from .._model.errors import HarnessError
-from .commands import Base, Objects, git
+from .commands import git
+from .merge_base import Base
+from .objects import Objects
 
 _FOLDER, _LINK, _SUBMODULE = b"40000", b"120000", b"160000"
 _MOST_LINKS = 40

@@ -17,7 +17,7 @@ from ..._gate.comparison import Comparison, ContractDifference
 from ..._gate.revisions import BaseAndHead
 from ..._gate.snapshot import Invalid
 from ..._gate.waivers import Waivers
-from ..._git.commands import find_base
+from ..._git.merge_base import find_base
 from ..._ledger.edit import add_waiver
 from ..._ledger.model import LEDGER_NAMES
 from ..._model.errors import InputError

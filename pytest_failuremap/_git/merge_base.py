@@ -1,0 +1,77 @@
+"""Finds the commit that a branch is compared with, or says how to fetch it."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from .._model.errors import InputError
+from .._model.text import command
+from .commands import ask, find_top, git
+
+
+class Base(NamedTuple):
+    """Where the working tree parted from a ref."""
+
+    ref: str
+    commit: str
+    """The merge base of `ref` and HEAD."""
+    top: Path
+    """The top folder of the working tree."""
+
+
+def find_base(folder: Path, ref: str, place: str) -> Base:
+    """Find the merge base of `ref` and HEAD, or raise an InputError that says how to get it."""
+    top = find_top(folder, place)
+    tip = find_commit(top, ref, place)
+    # During a merge the working tree already holds what the other side changed.
+    heads = [name for name in ("HEAD", "MERGE_HEAD") if ask(top, "rev-parse", "--verify", name)]
+    if commit := ask(top, "merge-base", tip, *heads):
+        return Base(ref, commit, top)
+    if _is_shallow(top):
+        problem = f"this shallow clone does not reach the merge base with `{ref}`"
+        raise InputError(problem, f"Fetch the history: {_fetch_command(top, ref)}", place=place)
+    remedy = "Name the branch that this one was started from."
+    raise InputError(f"`{ref}` and HEAD have no commit in common", remedy, place=place)
+
+
+def find_commit(top: Path, ref: str, place: str) -> str:
+    """Find the one commit that `ref` names, or raise an InputError that names `place`."""
+    if not ref.strip() or ref.startswith("-"):
+        raise InputError(f"`{ref}` is not a ref", "Name one, such as origin/main.", place=place)
+    found = git(top, "-c", "core.warnAmbiguousRefs", "rev-parse", "--verify", f"{ref}^{{commit}}")
+    # git picks the tag and succeeds. Its warning is the only sign that there was a choice.
+    if b"is ambiguous" in found.stderr:
+        remedy = "Give its full name, such as refs/remotes/origin/main."
+        raise InputError(f"more than one ref is called `{ref}`", remedy, place=place)
+    if found.returncode or not re.fullmatch(rb"[0-9a-f]+\s*", found.stdout):
+        remedy = f"Check the name, or fetch it: {_fetch_command(top, ref)}"
+        raise InputError(f"git does not know `{ref}`", remedy, place=place)
+    return found.stdout.decode().strip()
+
+
+def _fetch_command(top: Path, ref: str) -> str:
+    """Write the command that fetches `ref` and its history.
+
+    It has a refspec, as a clone of one branch would otherwise keep no ref for what it fetched.
+    """
+    fetch = ["git", "fetch"]
+    if _is_shallow(top):
+        fetch.append("--unshallow")
+    remotes = ask(top, "remote").split() or ["origin"]
+    name = re.split(r"[~^]", ref)[0].removeprefix("refs/remotes/")
+    remote, _, branch = name.partition("/")
+    if remote in remotes and branch:
+        return command(*fetch, remote, f"+refs/heads/{branch}:refs/remotes/{name}")
+
+    remote = "origin" if "origin" in remotes else remotes[0]
+    if re.fullmatch(r"[0-9a-f]{40,64}", name):
+        return command(*fetch, remote, name)
+    if name and not ask(top, "rev-parse", "--verify", name):
+        return command(*fetch, remote, f"{name}:{name}")
+    return command(*fetch, remote)
+
+
+def _is_shallow(top: Path) -> bool:
+    return ask(top, "rev-parse", "--is-shallow-repository") == "true"

@@ -1,0 +1,55 @@
+"""Reads the blobs and trees of a repository."""
+
+from __future__ import annotations
+
+import io
+import os
+import tempfile
+from pathlib import Path
+from typing import BinaryIO
+
+from .._files.limits import DOCUMENT_BYTES, MB
+from .._model.errors import HarnessError
+from .._model.text import command
+from .commands import BatchProcess
+
+
+class Objects:
+    """One repository's objects, all read through one process.
+
+    Faults are HarnessErrors, since an OSError would pass for a fault in the base's own file.
+    """
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+        self._cat_file = BatchProcess(top, "cat-file", "--batch")
+
+    def read(self, name: str) -> bytes:
+        with self.open(name) as stream:
+            return stream.read()
+
+    def open(self, name: str) -> BinaryIO:
+        if not os.path.exists(self.top / ".git"):
+            problem = f"the base has a submodule at {self.top}, which is not checked out"
+            raise HarnessError(f"{problem}. Fetch it: git submodule update --init")
+        try:
+            return self._request(name)
+        except (OSError, IndexError, ValueError):
+            fetch = command("git", "-C", str(self.top), "fetch")
+            raise HarnessError(f"git cannot read {name}. Fetch it: {fetch}") from None
+
+    def close(self) -> None:
+        self._cat_file.close()
+
+    def _request(self, name: str) -> BinaryIO:
+        """Copy out git's answer: a line `NAME TYPE SIZE`, the content, and a line end."""
+        answer = self._cat_file.send(f"{name}\n".encode())
+        left = int(answer.readline().split()[2])
+        stream = io.BytesIO() if left <= DOCUMENT_BYTES else tempfile.TemporaryFile()  # noqa: SIM115
+        while part := answer.read(min(left, MB)):
+            left -= stream.write(part)
+        if answer.read(1) != b"\n":
+            stream.close()
+            raise OSError("the object is cut off")
+        stream.seek(0)
+        return stream

@@ -11,22 +11,12 @@ FINISHED = b"\nfinished\n"
 OUT_OF_MEMORY = b"\nmemory\n"
 OUTPUT_BREAK = b"\0\x1e\0"
 
-# `json.dumps` would build this afresh for each value.
-_chunks = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
-    None,
-    json.JSONEncoder().default,
-    json.encoder.encode_basestring_ascii,
-    None,
-    ":",
-    ",",
-    False,
-    False,
-    True,
-)
+# `json.dumps` would build an encoder afresh for each value.
+_encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
 def to_json(value: object) -> bytes:
-    return "".join(_chunks(value, 0)).encode()
+    return _encode(value).encode()
 
 
 class Channel:

@@ -24,8 +24,10 @@ class Job:
     """The full name of a module, whose `run(payload, channel)` is called in the child."""
     payload: Mapping[str, Any]
     import_roots: tuple[str, ...] = ()
-    settles: bool = False
-    """The child keeps to the core that it starts on, if there are cores to spare."""
+    timeout: float | None = None
+    """Seconds allowed between two signs of progress, if not the runner's own limit."""
+    uses_companion: bool = False
+    """The child is lent the socket to the server's companion, as `COMPANION_DESCRIPTOR`."""
 
 
 @dataclass(frozen=True)

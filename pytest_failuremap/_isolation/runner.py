@@ -4,57 +4,49 @@ from __future__ import annotations
 
 import json
 import os
-import site
 import sys
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from typing import Any
 
 from .._model.errors import HarnessError
+from .companion import Companion
 from .job import Job, JobOutput, read_job_output
 from .levels import Isolation
 from .read_rules import access_for
 from .server_client import Answer, Server
 
-# An interpreter may not start without these.
-_INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
-_CLEAN = {
-    "PATH": os.defpath,
-    "LANG": "C.UTF-8",
-    "TZ": "UTC",
-    "PYTHONUTF8": "1",
-    # Pools of threads and arenas reserve address space by the core, which the memory cap counts.
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    "MALLOC_ARENA_MAX": "2",
-}
-
 
 def spare_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return cores - 1
+    """How many cores this process may use besides its own."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0)) - 1
+    return (os.cpu_count() or 1) - 1
 
 
 class Runner:
-    """Safe to call from several threads: each call has a server to itself."""
+    """Runs each job in a fresh process. Get one from `Runners`.
+
+    It is safe to call from several threads: each call has a server to itself.
+    """
 
     def __init__(
         self,
         isolation: Isolation,
+        environment: Mapping[str, str],
         timeout: float,
-        memory: int | None,
-        hash_seed: int = 0,
-        environment: Mapping[str, str] | None = None,
-        nursery: Mapping[str, Any] | None = None,
+        memory: int | None = None,
+        *,
+        has_own_home: bool = False,
+        companion: Companion | None = None,
         jobs: int | None = None,
     ) -> None:
-        """`nursery` is for sealed judging: a repair's `import_roots`, `readable` and `listable`.
-        Past `jobs` at once, a call waits its turn."""
-        self._has_cores_to_spare = jobs is not None and 2 * jobs <= spare_cores() + 1
+        """With `has_own_home`, a job's home and temporary folder are its scratch folder. Past
+        `jobs` calls at once, a call waits its turn."""
         self._turn = threading.Semaphore(jobs) if jobs else nullcontext()
-        self._nursery = nursery if isolation.fork else None
+        self._companion = companion if isolation.fork else None
         self._isolation = isolation
+        self._environment = environment
         self._timeout = timeout
         self._config = {
             "fork": isolation.fork,
@@ -62,13 +54,9 @@ class Runner:
             "seccomp": isolation.seccomp,
             "timeout": timeout,
             "memory": memory,
-            "clean": environment is None,
+            "own_home": has_own_home,
         }
-        self._environment = {
-            **(_clean_environment() if environment is None else environment),
-            "PYTHONHASHSEED": str(hash_seed),
-        }
-        self._headers: dict[tuple[str, tuple[str, ...], bool], bytes] = {}
+        self._headers: dict[tuple[str, tuple[str, ...], float | None, bool], bytes] = {}
         self._idle: dict[Server, int] = {}
         """Each with the thread that last used it."""
         self._servers: set[Server] = set()
@@ -120,7 +108,10 @@ class Runner:
         payloads = (json.dumps(job.payload).encode() for job in jobs)
         with self._turn:
             answers = self._ask(b"\n".join([headers, *payloads, b""]), len(jobs))
-        return [read_job_output(*answer, self._timeout) for answer in answers]
+        return [
+            read_job_output(*answer, job.timeout or self._timeout)
+            for job, answer in zip(jobs, answers, strict=True)
+        ]
 
     def _ask(self, request: bytes, count: int) -> list[Answer]:
         server = self._take_server()
@@ -142,15 +133,21 @@ class Runner:
         server.stop()
 
     def _header(self, job: Job) -> bytes:
-        settles = job.settles and self._has_cores_to_spare
-        key = (job.task, job.import_roots, settles)
+        """What the server needs to know of a job, apart from its payload."""
+        key = (job.task, job.import_roots, job.timeout, job.uses_companion)
         if key not in self._headers:
             access = access_for(job.import_roots) if self._isolation.landlock else None
             groups = (access.readable, access.listable) if access else ((), ())
             # One string, so that the server can look its ruleset up without taking it apart.
             paths = "\0\0".join("\0".join(group) for group in groups)
-            header = {"task": job.task, "import_roots": job.import_roots, "access": paths}
-            self._headers[key] = json.dumps({**header, "settles": settles}).encode()
+            header = {
+                "task": job.task,
+                "import_roots": job.import_roots,
+                "access": paths,
+                "timeout": job.timeout or self._timeout,
+                "uses_companion": job.uses_companion,
+            }
+            self._headers[key] = json.dumps(header).encode()
         return self._headers[key]
 
     def _take_server(self) -> Server:
@@ -163,12 +160,6 @@ class Runner:
                 server = next(ours, next(reversed(self._idle)))
                 del self._idle[server]
                 return server
-            server = Server(self._config, self._environment, self._nursery)
+            server = Server(self._config, self._environment, self._companion)
             self._servers.add(server)
             return server
-
-
-def _clean_environment() -> dict[str, str]:
-    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    user_site = {"PYTHONUSERBASE": site.getuserbase()} if site.ENABLE_USER_SITE else {}
-    return {**_CLEAN, **inherited, **(user_site or {"PYTHONNOUSERSITE": "1"})}

@@ -1,4 +1,4 @@
-"""Our end of one fork server, and of the nursery that goes with it in sealed judging."""
+"""Our end of one fork server, and of its companion if it has one."""
 
 from __future__ import annotations
 
@@ -6,23 +6,16 @@ import contextlib
 import json
 import os
 import subprocess
-import sys
-import tempfile
 import threading
 from collections.abc import Mapping
-from pathlib import Path
 from typing import IO, Any
 
 from .._model.errors import HarnessError
-from .child import scratch
-
-LAUNCH = (sys.executable, "-u", "-B", str(Path(__file__).parent / "child" / "launch.py"))
+from .companion import Companion, CompanionProcess
+from .processes import LAUNCH, new_folder_name, wait_and_clear
 
 Answer = tuple[int, str, bytes, bytes]
 """A child's exit code, why it was stopped, its events and its output."""
-
-_NURSERY = "pytest_failuremap._kinds.case.scoring.child.repair_forkserver"
-_SECONDS_TO_STOP = 10
 
 
 class Server:
@@ -30,16 +23,19 @@ class Server:
         self,
         config: Mapping[str, Any],
         environment: Mapping[str, str],
-        nursery: Mapping[str, Any] | None = None,
+        companion: Companion | None = None,
     ) -> None:
         self._stopping = threading.Lock()
-        self._base = _new_base()
-        self._nursery: _Nursery | None = None
+        self._base = new_folder_name()
+        self._companion: CompanionProcess | None = None
         config = {**config, "base": self._base, "client": os.getpid(), "launch": LAUNCH}
         try:
-            self._nursery = _Nursery(environment) if nursery else None
-            lent = [self._nursery.control.fileno()] if self._nursery else []
-            config["nursery"] = lent[0] if lent else None
+            lent = []
+            if companion:
+                self._companion = CompanionProcess(companion, environment)
+                config["companion"] = self._companion.socket.fileno()
+                config["companion_pid"] = self._companion.process.pid
+                lent.append(config["companion"])
             # In a session of its own, Ctrl-C misses it and it lives to clean up after us.
             self._process = subprocess.Popen(
                 [*LAUNCH, f"{__package__}.child.server", json.dumps(config)],
@@ -51,15 +47,15 @@ class Server:
                 pass_fds=lent,
             )
         except OSError as error:
-            if self._nursery:
-                self._nursery.stop()
+            if self._companion:
+                self._companion.stop()
             raise HarnessError(f"the fork server did not start: {error}") from None
-        if self._nursery and nursery:
-            self._nursery.start({**config, **nursery})
+        if self._companion:
+            self._companion.configure(config)
 
     @property
     def is_sound(self) -> bool:
-        return self._nursery is None or self._nursery.process.poll() is None
+        return self._companion is None or self._companion.process.poll() is None
 
     def ask(self, request: bytes, count: int) -> list[Answer]:
         requests, answers = self._process.stdin, self._process.stdout
@@ -83,49 +79,12 @@ class Server:
             with contextlib.suppress(OSError):
                 process.stdin.close()
             process.stdout.close()
-            _wait_and_clear(process, self._base)
+            wait_and_clear(process, self._base)
             with process.stderr:
                 words = process.stderr.read().decode(errors="replace").strip()
-            if self._nursery:
-                self._nursery.stop()
+            if self._companion:
+                self._companion.stop()
             return words.rpartition("\n")[2] or f"exit code {process.returncode}"
-
-
-class _Nursery:
-    """It is not forked from the server, whose heap holds every script that it has passed on."""
-
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        import socket
-
-        self._base = _new_base()
-        self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
-            try:
-                self.process = subprocess.Popen(
-                    [*LAUNCH, _NURSERY, str(theirs.fileno())],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    env=environment,
-                    start_new_session=True,
-                    pass_fds=[theirs.fileno()],
-                )
-            except OSError:
-                self.control.close()
-                raise
-
-    def start(self, config: Mapping[str, Any]) -> None:
-        """From now on only the server holds the socket, and the nursery leaves when it does."""
-        self.control.close()
-        assert self.process.stdin is not None
-        with contextlib.suppress(OSError), self.process.stdin as stream:
-            stream.write(json.dumps({**config, "base": self._base}).encode())
-
-    def stop(self) -> None:
-        self.control.close()
-        assert self.process.stdin is not None
-        self.process.stdin.close()
-        _wait_and_clear(self.process, self._base)
 
 
 def _read_answer(stream: IO[bytes]) -> Answer:
@@ -134,17 +93,3 @@ def _read_answer(stream: IO[bytes]) -> Answer:
     if (len(sent), len(output)) != (sent_size, output_size):
         raise ValueError("the answer is cut off")
     return code, stopped, sent, output
-
-
-def _new_base() -> str:
-    return os.path.join(tempfile.gettempdir(), f"failuremap-{os.urandom(8).hex()}")
-
-
-def _wait_and_clear(process: subprocess.Popen[bytes], base: str) -> None:
-    try:
-        process.wait(timeout=_SECONDS_TO_STOP)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
-    with contextlib.suppress(OSError):
-        scratch.remove(base)

@@ -14,6 +14,7 @@ from .._files.access import Disk, Tree, absolute, decode, relative, unreadable
 from .._files.limits import DOCUMENT_BYTES, too_large
 from .._isolation.levels import Isolation, choose_isolation
 from .._isolation.runner import Runner
+from .._isolation.runners import Runners
 from .._ledger.model import LEDGER_NAMES, Ledger, parse_ledger
 from .._model.errors import InputError
 from .config import is_configured
@@ -31,10 +32,10 @@ class Context:
     def __init__(self, settings: Settings, tree: Tree | None = None) -> None:
         self.settings = settings
         self.tree = tree or Disk()
+        self.runners = Runners(settings.timeout, settings.memory)
         self._start = Path.cwd()
         self._ledgers: dict[Path, Ledger | InputError] = {}
         self._nearest: dict[tuple[Path, tuple[str, ...]], Path | None] = {}
-        self._runners: dict[int | None, Runner] = {}
         self._shared: dict[Callable[[Path], Any], Any] = {}
         self._cleanups = ExitStack()
         self._lock = threading.RLock()
@@ -49,8 +50,7 @@ class Context:
         try:
             self._cleanups.close()
         finally:
-            for runner in list(self._runners.values()):
-                runner.close()
+            self.runners.close()
 
     def add_cleanup(self, cleanup: Callable[[], object]) -> None:
         """Have `close` call this."""
@@ -165,23 +165,10 @@ class Context:
     def isolation(self) -> Isolation:
         return choose_isolation(self.settings.isolation)
 
-    def runner(self) -> Runner:
+    def runner(self, hash_seed: int = 0) -> Runner:
         """For code that is not trusted: the chosen isolation and a clean environment."""
-        with self._lock:
-            if None not in self._runners:
-                settings = self.settings
-                self._runners[None] = Runner(self.isolation, settings.timeout, settings.memory)
-            return self._runners[None]
+        return self.runners.isolated(self.isolation, hash_seed)
 
     def trusting_runner(self, hash_seed: int = 0) -> Runner:
-        """For the project's own code: a deadline, but the user's environment and no other cap."""
-        with self._lock:
-            if hash_seed not in self._runners:
-                self._runners[hash_seed] = Runner(
-                    choose_isolation("process"),
-                    self.settings.timeout,
-                    memory=None,
-                    hash_seed=hash_seed,
-                    environment=os.environ,
-                )
-            return self._runners[hash_seed]
+        """For the project's own code: a time limit, the user's environment and no other cap."""
+        return self.runners.trusting(hash_seed)

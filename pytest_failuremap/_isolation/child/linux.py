@@ -52,10 +52,6 @@ def die_with_parent() -> None:
     _bare_prctl(_SET_PDEATHSIG, _SIGKILL)
 
 
-def current_core() -> int:
-    return int(_libc.sched_getcpu())
-
-
 def adopt_orphans() -> None:
     _prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 

@@ -52,11 +52,11 @@ def _serve(config: dict[str, Any], base: str) -> None:
     starter, lines = _forking(config, base) if config["fork"] else _spawning(config)
     folder = os.path.join(base, "scratch")
     os.mkdir(folder, 0o700)
-    if config["clean"]:
+    if config["own_home"]:
         os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE"), folder))
 
     def answer(job: dict[str, Any], payload: Any) -> bytes:
-        watch = Watch(config["timeout"])
+        watch = Watch(job["timeout"])
         code = starter.run(job, payload, folder, watch)
         kill_orphans()
         scratch.renew(base, folder)

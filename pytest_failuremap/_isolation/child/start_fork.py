@@ -1,7 +1,6 @@
 """Starts each child by forking the server, and confines it. Linux only."""
 
 import _signal  # type: ignore[import-not-found]
-import fcntl
 import gc
 import json
 import os
@@ -10,14 +9,13 @@ from resource import setrlimit
 from types import ModuleType
 from typing import Any, NoReturn
 
-from . import cores, linux
+from . import companion_socket, linux
 from .channel import Channel
+from .companion_socket import COMPANION_DESCRIPTOR
 from .deadline import Abandoned, Watch, kill_group
 from .lifecycle import REHEARSALS, find_task, perform, resource_limits
-from .orders import NURSERY_DESCRIPTOR, RESET
 
 _EVENTS, _OUTPUT = 3, 4
-_SEALED_JUDGE = "pytest_failuremap._kinds.case.scoring.child.checks_process"
 _CHUNK = 1 << 16
 # Most children are done within this time. Not waking for each of their writes is much cheaper.
 _QUIET_MILLISECONDS = 5
@@ -38,10 +36,9 @@ class Forking:
         self._tasks: dict[str, ModuleType] = {}
         self._null = os.open(os.devnull, os.O_RDONLY)
         self._descriptor_limit = min(os.sysconf("SC_OPEN_MAX"), 4 * _RULESETS_KEPT)
-        self._nursery: int | None = None
-        if config["nursery"] is not None:  # moved clear of the numbers that a child's own will take
-            self._nursery = fcntl.fcntl(config["nursery"], fcntl.F_DUPFD, NURSERY_DESCRIPTOR + 1)
-            os.close(config["nursery"])
+        self._companion: int | None = None
+        if "companion" in config:
+            self._companion = companion_socket.move_clear(config["companion"])
 
     def prepare(self, job: dict[str, Any], payload: bytes) -> Any:
         task = self._task(job["task"])
@@ -53,15 +50,13 @@ class Forking:
     def run(self, job: dict[str, Any], payload: Any, scratch: str, watch: Watch) -> int:
         task = self._task(job["task"])
         ruleset = self._ruleset(job["access"])
-        nursery = self._nursery if job["task"] == _SEALED_JUDGE else None
+        companion = self._companion if job["uses_companion"] else None
         events, child_events = os.pipe()
         output, child_output = os.pipe()
         try:
             pid = os.fork()
             if pid == 0:
-                if job["settles"]:
-                    cores.settle()
-                self._confine(child_events, child_output, scratch, ruleset, nursery)
+                self._confine(child_events, child_output, scratch, ruleset, companion)
                 perform(task, payload, job["import_roots"], Channel(_EVENTS, _OUTPUT))
             os.close(child_events)
             os.close(child_output)
@@ -71,8 +66,8 @@ class Forking:
                 kill_group(pid)
                 status = os.waitpid(pid, 0)[1]
             _drain(events, output, watch)
-            if nursery is not None:
-                _reset(nursery)
+            if companion is not None:
+                companion_socket.reset(companion)
             return os.waitstatus_to_exitcode(status)
         finally:
             os.close(events)
@@ -99,7 +94,7 @@ class Forking:
         return ruleset
 
     def _confine(
-        self, events: int, output: int, scratch: str, ruleset: int | None, nursery: int | None
+        self, events: int, output: int, scratch: str, ruleset: int | None, companion: int | None
     ) -> None:
         try:
             os.dup2(self._null, 0)
@@ -116,9 +111,9 @@ class Forking:
                 self._sandbox.enter(ruleset)
             os.dup2(events, _EVENTS, inheritable=False)
             os.dup2(1, _OUTPUT, inheritable=False)
-            if nursery is not None:
-                os.dup2(nursery, NURSERY_DESCRIPTOR, inheritable=False)
-            last_kept = _OUTPUT if nursery is None else NURSERY_DESCRIPTOR
+            if companion is not None:
+                os.dup2(companion, COMPANION_DESCRIPTOR, inheritable=False)
+            last_kept = _OUTPUT if companion is None else COMPANION_DESCRIPTOR
             os.closerange(last_kept + 1, self._descriptor_limit)
         except BaseException as error:
             _give_up(error)
@@ -183,16 +178,6 @@ def _drain(events: int, output: int, watch: Watch) -> None:
             take(os.read(descriptor, _CHUNK))
         except BlockingIOError:
             continue
-
-
-def _reset(nursery: int) -> None:
-    """Wait until the judge's last repair is gone, and drop the answers that it never read."""
-    try:
-        os.write(nursery, RESET)
-        while os.read(nursery, 16) not in (RESET, b""):
-            pass
-    except OSError:  # the next judge will find that the nursery has gone, and say so
-        return
 
 
 def _give_up(error: BaseException) -> NoReturn:

@@ -19,16 +19,11 @@ _REPORT_START = re.compile(r'\{\s*"observations"|^\{', re.M)
 
 
 class PlainRunner:
-    """Close it to end the processes that it started."""
+    """Runs a script under several hash seeds, and refuses one whose results depend on the seed."""
 
     def __init__(self, context: Context) -> None:
-        limits = (context.isolation, context.settings.timeout, context.settings.memory)
         self._first = context.runner()
-        self._others = [Runner(*limits, hash_seed=seed) for seed in _OTHER_HASH_SEEDS]
-
-    def close(self) -> None:
-        for runner in self._others:
-            runner.close()
+        self._others = [context.runner(seed) for seed in _OTHER_HASH_SEEDS]
 
     def verification(self, stage: str, script: str) -> dict[str, Any]:
         """A stage's entry under `verification`, if every run gives the same."""

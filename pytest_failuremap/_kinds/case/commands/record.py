@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 import json
-from contextlib import closing
 from pathlib import Path
 
 from ...._contracts.workspace import Workspace, add_limit_options, add_repairs_option
@@ -36,25 +35,25 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     # Folded, as some file systems would make one file of two such names.
     owners = {slug(case.id).casefold(): case.id for case in reversed(cases)}
     written = refused = 0
-    with closing(PlainRunner(workspace.context)) as witness:
-        for case in cases:
-            try:
-                records = record_case(case, witness, is_open=args.open, given=given)
-                paths = [folder / f"{slug(record['id'])}.json" for record in records]
-                for path, record in zip(paths, records, strict=True):
-                    refuse_to_replace(path, inputs, workspace)
-                    if (owner := owners.setdefault(path.stem.casefold(), case.id)) != case.id:
-                        raise Refusal(f"{owner} needs the file {path.name} too. Rename one.")
-                    if path.is_file() and _id_of_record(path) != record["id"]:
-                        problem = f"{workspace.context.show(path)} holds something else"
-                        raise Refusal(f"{problem}. Move it, or choose another --output.")
-            except Refusal as refusal:
-                refused += 1
-                print(one_line(f"{case.id} was not recorded: {refusal}"), flush=True)
-                continue
+    witness = PlainRunner(workspace.context)
+    for case in cases:
+        try:
+            records = record_case(case, witness, is_open=args.open, given=given)
+            paths = [folder / f"{slug(record['id'])}.json" for record in records]
             for path, record in zip(paths, records, strict=True):
-                write_text(path, json.dumps(record, indent=2, ensure_ascii=False) + "\n")
-            written += len(records)
+                refuse_to_replace(path, inputs, workspace)
+                if (owner := owners.setdefault(path.stem.casefold(), case.id)) != case.id:
+                    raise Refusal(f"{owner} needs the file {path.name} too. Rename one.")
+                if path.is_file() and _id_of_record(path) != record["id"]:
+                    problem = f"{workspace.context.show(path)} holds something else"
+                    raise Refusal(f"{problem}. Move it, or choose another --output.")
+        except Refusal as refusal:
+            refused += 1
+            print(one_line(f"{case.id} was not recorded: {refusal}"), flush=True)
+            continue
+        for path, record in zip(paths, records, strict=True):
+            write_text(path, json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+        written += len(records)
     summary = f"Wrote {plural(written, 'record')} to {workspace.context.show(folder)}"
     print(one_line(summary + (f", and refused {plural(refused, 'case')}." if refused else ".")))
     return 1 if refused else 0

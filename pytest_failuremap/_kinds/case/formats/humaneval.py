@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
-from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -93,25 +92,25 @@ class TaskBench(Bench):
 
     def run(self, name: str) -> StageRun:
         if name == "broken" and name not in self._runs:
-            settings = self._context.settings
-            deadline = min(settings.timeout, max(settings.timeout / 10, _SHORTEST_DEADLINE))
-            with closing(Runner(self._context.isolation, deadline, settings.memory)) as hasty:
-                self._runs[name] = run_script(lambda p: self._execute(p, hasty), self.payload(name))
+            self._runs[name] = run_script(self._execute, self.payload(name))
         return super().run(name)
 
-    def _execute(self, payload: Mapping[str, Any], hasty: Runner) -> JobOutput:
+    def _execute(self, payload: Mapping[str, Any]) -> JobOutput:
         job = self._job(payload)
-        if self._has_hung and (trace := _past_the_hang(hasty, job)):
-            return trace
+        if self._has_hung:
+            timeout = self._context.settings.timeout
+            hasty = replace(job, timeout=min(timeout, max(timeout / 10, _SHORTEST_DEADLINE)))
+            if trace := _past_the_hang(self._context.runner(), hasty):
+                return trace
         trace = self._batch.run(job)
         self._has_hung |= trace.ending == "timeout"
         return trace
 
 
-def _past_the_hang(hasty: Runner, job: Job) -> JobOutput | None:
+def _past_the_hang(runner: Runner, job: Job) -> JobOutput | None:
     """None if the short deadline did not even let the run get back to where it had been."""
     try:
-        trace = hasty.run(job)
+        trace = runner.run(job)
     except HarnessError:
         return None
     is_past = ["statement", max(job.payload["skip"]) + 1] in trace.events

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ...._isolation.companion import Companion
 from ...._isolation.job import Job
 from ...._isolation.levels import Isolation, choose_isolation
-from ...._isolation.runner import Runner
+from ...._isolation.runners import Runners
 from ...._model.errors import HarnessError, InputError
 from ...._project.context import Context
 from ...._project.settings import Settings
@@ -135,14 +136,14 @@ class _ScoringContext(Context):
 
     def __init__(self, terms: ScoringConfig, jobs: int | None) -> None:
         super().__init__(terms.settings)
-        nursery = None
+        companion = None
         if terms.seal:
-            nursery = {"import_roots": self.import_roots, "readable": (), "listable": ()}
+            config = {"import_roots": self.import_roots, "readable": (), "listable": ()}
             if self.isolation.landlock:
                 access = sealed_access(self.import_roots, terms.case_files, terms.hidden)
-                nursery.update(readable=access.readable, listable=access.listable)
-        limits = self.settings.timeout, self.settings.memory
-        self._runners[None] = Runner(self.isolation, *limits, nursery=nursery, jobs=jobs)
+                config.update(readable=access.readable, listable=access.listable)
+            companion = Companion(f"{__package__}.child.repair_forkserver", config)
+        self.runners = Runners(self.settings.timeout, self.settings.memory, companion, jobs)
 
     @cached_property
     def isolation(self) -> Isolation:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...._isolation.job import Ending, Job, JobOutput, ending_of
-from ...._isolation.server_client import LAUNCH
+from ...._isolation.processes import LAUNCH
 from ...._model.errors import HarnessError
 from ...._project.context import Context
 from ..run.events import StageRun, run_script
@@ -85,12 +85,11 @@ class SealedClient:
     ) -> tuple[list[JobOutput], JobOutput | None]:
         """The samples that the judge saw to an end, and the one during which it ended, if any."""
         payload = {**self._payload, "samples": sources, "skip": skip, "careful": careful}
-        # A retry, being a single sample, is free to leave a core that has become busy.
         job = Job(
             f"{__package__}.child.checks_process",
             payload,
             self._context.import_roots,
-            settles=len(sources) > 1,
+            uses_companion=True,
         )
         whole = self._context.runner().run(job)
         traces: list[JobOutput] = []

@@ -7,7 +7,8 @@ import sys
 from contextlib import suppress
 from typing import Any, Protocol
 
-from ....._isolation.child.orders import END, NEXT, NURSERY_DESCRIPTOR
+from ....._isolation.child.companion_socket import COMPANION_DESCRIPTOR
+from .orders import END, NEXT
 
 
 class Link(Protocol):
@@ -23,17 +24,15 @@ class Link(Protocol):
 
 class Forked:
     def __init__(self) -> None:
-        self._nursery = _socket.socket(fileno=NURSERY_DESCRIPTOR)
+        self._nursery = _socket.socket(fileno=COMPANION_DESCRIPTOR)
         self._line: int | None = None
         self._is_ordered = False
-        core, *others = os.sched_getaffinity(0)
-        self._next = NEXT if others else NEXT + b"%d" % core
 
     def order(self) -> None:
         if not self._is_ordered:
             self._is_ordered = True
             with suppress(OSError):  # `start` will find that the nursery has gone
-                self._nursery.send(self._next)
+                self._nursery.send(NEXT)
 
     def start(self) -> tuple[int, int]:
         self._is_ordered = False

@@ -15,12 +15,12 @@ import sys
 from typing import Any, NamedTuple, NoReturn
 
 from ....._isolation.child import linux, scratch
-from ....._isolation.child.cores import Cores
+from ....._isolation.child.companion_socket import RESET
 from ....._isolation.child.deadline import kill_group, kill_orphans
 from ....._isolation.child.lifecycle import REHEARSALS, limit_resources
-from ....._isolation.child.orders import END, NEXT, RESET
 from ...child.load_repair import MODULE_NAME
 from . import frames
+from .orders import END, NEXT
 from .repair_process import OUR_FRAMES, RepairProcess, serve
 from .wire_fast_path import parts_of
 
@@ -54,7 +54,6 @@ class RepairForkServer:
         self._may_fork = not config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"])
         self._free = [self._room(config, name) for name in range(_SPARES + 1)]
-        self._cores = Cores()
         self._working: _Child | None = None
         self._spares: list[_Child] = []
         if config["landlock"] or config["seccomp"]:
@@ -62,8 +61,7 @@ class RepairForkServer:
 
     def serve(self) -> None:
         while order := self._control.recv(_LONGEST_ORDER):
-            if order.startswith(NEXT):
-                self._cores.follow(int(order[1:]) if order[1:].isdigit() else None)
+            if order == NEXT:
                 self._hand_over()
             elif order == END:
                 self._control.send(b"%d" % self._end_working())
@@ -91,7 +89,6 @@ class RepairForkServer:
 
     def _hand_over(self) -> None:
         child = self._spares.pop(0) if self._spares else self._fork()
-        self._cores.put_to_work(child.pid)
         rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", child.line.fileno()))
         self._control.sendmsg([NEXT], [rights])
         child.line.close()
@@ -105,7 +102,6 @@ class RepairForkServer:
         child, self._working = self._working, None
         if child is None:
             return 0
-        self._cores.retire(child.pid)
         kill_group(child.pid) if self._may_fork else os.kill(child.pid, 9)
         status = os.waitpid(child.pid, 0)[1]
         child.line.close()

@@ -1,0 +1,28 @@
+"""The socket that joins a server to its companion process, and that a job may borrow."""
+
+import os
+
+COMPANION_DESCRIPTOR = 5
+"""Where a job with `uses_companion` finds the socket."""
+
+RESET = b"r"
+"""Tells the companion that the job has gone. It clears up, and answers with this same byte."""
+
+
+def move_clear(socket: int) -> int:
+    """Give the socket a number above those that a child's own descriptors will take."""
+    import fcntl  # not on Windows, where the names above are still imported
+
+    moved = fcntl.fcntl(socket, fcntl.F_DUPFD, COMPANION_DESCRIPTOR + 1)
+    os.close(socket)
+    return moved
+
+
+def reset(socket: int) -> None:
+    """Wait until the companion has cleared up after a job, and drop answers that were not read."""
+    try:
+        os.write(socket, RESET)
+        while os.read(socket, 16) not in (RESET, b""):
+            pass
+    except OSError:  # the next job will find that the companion has gone, and say so
+        return

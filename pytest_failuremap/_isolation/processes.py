@@ -1,0 +1,33 @@
+"""Starts and ends our helper processes, each of which has a temporary folder of its own."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .child import scratch
+
+LAUNCH = (sys.executable, "-u", "-B", str(Path(__file__).parent / "child" / "launch.py"))
+"""Followed by a module's full name, this command calls the module's `main`."""
+
+_SECONDS_TO_STOP = 10
+
+
+def new_folder_name() -> str:
+    """A path for a helper's temporary folder. The helper makes it, and removes it as it leaves."""
+    return os.path.join(tempfile.gettempdir(), f"failuremap-{os.urandom(8).hex()}")
+
+
+def wait_and_clear(process: subprocess.Popen[bytes], folder: str) -> None:
+    """Wait for a helper that was told to leave. If it will not, kill it and clear up for it."""
+    try:
+        process.wait(timeout=_SECONDS_TO_STOP)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+    with contextlib.suppress(OSError):
+        scratch.remove(folder)

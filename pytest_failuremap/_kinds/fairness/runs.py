@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 from ..._isolation.job import Job, JobOutput
 from ..._model.errors import HarnessError
 from ..._model.text import clip
+from ..._node.lookup import find_node
 from ..._project.context import Context
 from .child.js_numbers import js_number
 from .child.observation import GeneratorFault, Measurement, blank_observation
@@ -96,8 +96,8 @@ class FairnessRuns:
     def _node(self, subject: GeneratorRef) -> str:
         if not subject.needs_node:
             return ""
-        if node := shutil.which("node"):
-            return os.path.abspath(node)
+        if node := find_node():
+            return node
         problem = f"`{subject.text}` needs Node, and there is no `node` on PATH"
         raise self.spec.document.error(problem, "Install Node.js.", at=subject.at)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..._files.access import absolute
 from ..._model.document import Document, FieldPath
 from ..._model.names import slug
+from ..._node.lookup import needs_node
 from ..._project.reference import Reference
 from .child.expressions import Expression
 from .child.moves import COLUMNS, FLAGS
@@ -24,7 +25,6 @@ BUILT_IN_RULES = {
 """Each one's key, and the name of its check."""
 
 _OTHER_CHECKS = ("determinism", "extremes", "evidence", "consistency")
-_NODE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
 _TRACE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
@@ -39,8 +39,7 @@ class GeneratorRef:
 
     @property
     def needs_node(self) -> bool:
-        file = self.reference.file
-        return not self.is_trace and file is not None and file.suffix.lower() in _NODE_SUFFIXES
+        return not self.is_trace and needs_node(self.reference.file)
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,18 @@ from __future__ import annotations
 import ast
 import contextlib
 import hashlib
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..._model.errors import InputError
+from ..._node.fingerprint import js_fingerprint
 from ..._project.addresses import Address, address_of, module_source
 from ..._project.context import Context
-from ..._source.fingerprint import stable_dump
+from ..._source.fingerprint import Module, stable_dump
 from .csv_trace import Block
-from .js_fingerprint import fingerprint
 from .runs import trace_file
 from .spec import FairnessSpec, GeneratorRef
 from .sweep import Setup
@@ -128,7 +129,10 @@ def _known_bad(spec: FairnessSpec, bad: GeneratorRef, context: Context) -> str:
         return bad.text
     shares_file = file == _file(spec, spec.subject, context)
     without = spec.subject.reference.name if shares_file else ""
-    return f"{name} {fingerprint(source, name, is_python=not bad.needs_node, without=without)}"
+    if bad.needs_node:
+        return f"{name} {js_fingerprint(source, name, {without})}"
+    text = json.dumps(Module(source).fingerprint(name.partition(".")[0], {without}))
+    return f"{name} {hashlib.sha256(text.encode()).hexdigest()}"
 
 
 def _file(spec: FairnessSpec, subject: GeneratorRef, context: Context) -> Path | None:

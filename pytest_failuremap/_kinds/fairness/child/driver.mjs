@@ -1,32 +1,12 @@
-// Calls a JavaScript or TypeScript generator for node_source.py, which does all the judging.
-// Each request is a line of JSON on stdin. Answers are marked lines of JSON on stdout.
+// Calls a JavaScript or TypeScript generator for node_generator.py, which does all the judging.
 
-import { createInterface } from "node:readline";
-import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
+import { headline, loadExport, send, serve, traceOf } from "../../../_node/bridge.mjs";
 
-const MARK = "\x1efailuremap ";
 const REPORT_MILLISECONDS = 20;
-const FRAMES_SHOWN = 8;
 
-// Taken now, as the generator's module may replace the clock or write to stdout itself.
+// Taken now, as the generator's module may replace the clock.
 const clock = Date.now;
-const write = process.stdout.write.bind(process.stdout);
-process.stdout.write = process.stderr.write.bind(process.stderr);
-
-const send = (answer) => new Promise((sent) => write(`${MARK}${JSON.stringify(answer)}\n`, sent));
-
-const headline = (error) =>
-  (error instanceof Error ? `${error.name}: ${error.message}` : inspect(error)).slice(0, 500);
-
-const traceOf = (error) =>
-  String(error?.stack ?? "")
-    .split("\n")
-    .filter((line) => /^\s+at /.test(line))
-    .filter((line) => !line.includes(import.meta.url) && !line.includes("node:"))
-    .slice(0, FRAMES_SHOWN)
-    .map((line) => line.trim())
-    .join("\n");
 
 class Run {
   constructor(generate, { params, seed, start }) {
@@ -101,42 +81,13 @@ async function report(results) {
   await send({ ...part, isLast: true });
 }
 
-function refusal(error) {
-  if (error?.code === "ERR_UNKNOWN_FILE_EXTENSION" && /"\.[cm]?ts"/.test(error.message)) {
-    return {
-      problem: `Node ${process.version} cannot run TypeScript`,
-      remedy: "Put Node 22.18 or newer on PATH, or compile the generator and name the .js file.",
-    };
-  }
-  const remedy = "Mend the module, so that Node can import it with no build step.";
-  return { problem: headline(error), remedy, trace: traceOf(error) };
-}
-
-async function load(setup) {
-  const name = setup.generator.name || "default";
-  let module;
-  try {
-    module = await import(pathToFileURL(setup.generator.file));
-  } catch (error) {
-    return send(refusal(error));
-  }
-  const find = (root) => name.split(".").reduce((found, part) => found?.[part], root);
-  // What a CommonJS module exports may be only under `default`.
-  const generate = find(module) ?? find(module.default);
-  if (typeof generate !== "function") {
-    const names = Object.keys(module).filter((key) => typeof module[key] === "function");
-    const remedy = names.length ? `Name one of: ${names.join(", ")}.` : "Export it.";
-    return send({ problem: `it exports no function \`${name}\``, remedy });
-  }
-  await send({});
-  return new Run(generate, setup);
-}
-
 let run;
-for await (const line of createInterface({ input: process.stdin })) {
-  const request = JSON.parse(line);
-  if (request.load) run = await load(request.load);
-  else if (request.states) await report(run.probe(request.states, request.scripts));
-  else await report(run.walk(request.walk));
-}
-process.exit(0); // whatever timers the generator's module has left running
+await serve(async (request) => {
+  if (request.states) return report(run.probe(request.states, request.scripts));
+  if (request.walk) return report(run.walk(request.walk));
+  const { file, name } = request.load.generator;
+  const generate = await loadExport(file, name);
+  if (typeof generate !== "function") return generate;
+  run = new Run(generate, request.load);
+  return {};
+});

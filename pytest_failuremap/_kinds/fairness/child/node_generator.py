@@ -1,17 +1,14 @@
 """A generator that is a JavaScript or TypeScript export, run by one Node process."""
 
-import contextlib
-import json
 import os
-import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...._node.process import NodeEnded, NodeProcess
 from .generator import ChosenDraws, Generated, LoadError, Positions
 from .observation import GeneratorFault
 
 _DRIVER = os.path.join(os.path.dirname(__file__), "driver.mjs")
-_MARK = b"\x1efailuremap "
 
 
 class NodeSource:
@@ -21,20 +18,19 @@ class NodeSource:
         self.file: str = job["generator"]["file"]
         self.calls = 0
         try:
-            self._node = subprocess.Popen(
-                [job["node"], "--no-warnings", _DRIVER],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-            )
+            self._node = NodeProcess(job["node"], _DRIVER, in_job=True)
         except OSError as error:
             problem = f"Node did not start: {error}"
             raise LoadError(problem, "Check the `node` that is on PATH.") from None
         setup = {key: job[key] for key in ("generator", "params", "seed", "start")}
-        answer = next(self._ask({"load": setup}), None)
-        if answer is None or "problem" in answer:
+        self._node.send({"load": setup})
+        try:
+            answer = self._node.receive()
+        except NodeEnded as ended:
+            raise LoadError(f"it {ended}", "Mend the module.") from None
+        if "problem" in answer:
             self.close()
-            answer = answer or {"problem": f"it {self._ending()}", "remedy": "Mend the module."}
-            raise LoadError(answer["problem"], answer["remedy"], answer.get("trace", ""))
+            raise LoadError(answer["problem"], answer["remedy"], answer["trace"])
 
     def walk(self, count: int) -> Generated:
         return self._batch({"walk": count})
@@ -43,37 +39,20 @@ class NodeSource:
         return self._batch({"states": states, "scripts": scripts})
 
     def close(self) -> None:
-        """The driver leaves when its input ends."""
-        for stream in filter(None, (self._node.stdin, self._node.stdout)):
-            with contextlib.suppress(OSError):
-                stream.close()
-        self._node.wait()
+        self._node.close()
 
     def _batch(self, request: Mapping[str, Any]) -> Generated:
         values: list[float] = []
         draws: list[int] = []
-        for answer in self._ask(request):
-            values += answer["values"]
-            draws += map(int, answer["draws"])
+        self._node.send(request)
+        while True:
+            try:
+                answer = self._node.receive()
+            except NodeEnded as ended:
+                fault = GeneratorFault(status="exited", message=str(ended), details=[])
+                return Generated(values, draws, fault)
+            values += map(float, answer["values"])
+            draws += answer["draws"]
             self.calls += len(answer["values"])
             if answer["isLast"]:
                 return Generated(values, draws, answer.get("fault"))
-        return Generated(
-            values, draws, GeneratorFault(status="exited", message=self._ending(), details=[])
-        )
-
-    def _ask(self, request: Mapping[str, Any]) -> Iterator[Any]:
-        assert self._node.stdin is not None
-        assert self._node.stdout is not None
-        with contextlib.suppress(OSError):  # if Node has gone, its output ends too
-            self._node.stdin.write(json.dumps(request).encode() + b"\n")
-            self._node.stdin.flush()
-        for line in self._node.stdout:
-            printed, mark, answer = line.partition(_MARK)
-            if printed:
-                os.write(2, printed)
-            if mark and answer.endswith(b"\n"):
-                yield json.loads(answer, parse_int=float)
-
-    def _ending(self) -> str:
-        return f"ended Node with code {self._node.wait()}"

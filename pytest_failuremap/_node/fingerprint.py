@@ -1,14 +1,14 @@
-"""A digest of one function and the helpers that it uses in its module, whatever their layout."""
+"""A digest of one JavaScript or TypeScript function and its helpers, whatever their layout.
+
+The gate compares revisions without running them, so this reads tokens and needs no Node.
+"""
 
 from __future__ import annotations
 
 import hashlib
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
-
-from ..._source.fingerprint import Module
 
 _SCRIPT_TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"""
@@ -29,30 +29,31 @@ class _JsStatement(NamedTuple):
     uses: frozenset[str]
 
 
-def fingerprint(source: str, name: str, *, is_python: bool, without: str = "") -> str:
-    """`without` names a function to leave out, since it is free to change."""
-    root = name.partition(".")[0]
-    if is_python:
-        text = json.dumps(Module(source).fingerprint(root, {without}))
-    else:
-        text = _script_text(list(_script(source)), root, without)
+def js_fingerprint(source: str, name: str, without: Collection[str] = ()) -> str:
+    """Digest the function `name` and all that it uses in its module.
+
+    `without` names functions to leave out, since they are free to change.
+    """
+    statements = list(_script(source))
+    wanted = {name.partition(".")[0]}
+    kept: set[int] = set()
+    while True:
+        needed = {
+            index
+            for index, statement in enumerate(statements)
+            if not statement.defines or statement.defines & wanted
+        }
+        if needed == kept:
+            break
+        for index in needed - kept:
+            wanted |= statements[index].uses.difference(without)
+        kept = needed
+    text = "\n".join(statements[index].text for index in sorted(kept))
     return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()
 
 
-def _script_text(statements: list[_JsStatement], name: str, without: str) -> str:
-    wanted, kept = {name}, set[int]()
-    while more := {
-        index
-        for index, statement in enumerate(statements)
-        if index not in kept and (not statement.defines or statement.defines & wanted)
-    }:
-        kept |= more
-        wanted.update(*(statements[index].uses - {without} for index in more))
-    return "\n".join(statements[index].text for index in sorted(kept))
-
-
 def _script(source: str) -> Iterator[_JsStatement]:
-    """JavaScript or TypeScript, cut by its brackets. What is no plain declaration counts."""
+    """Cut a module into its top-level statements, going by brackets and line ends."""
     tokens: list[str] = []
     depth, is_new_line = 0, False
     for token in _SCRIPT_TOKEN.findall(source):
@@ -81,6 +82,7 @@ def _implies_semicolon(last: str, first: str) -> bool:
 
 
 def _declared(tokens: list[str]) -> tuple[str, str]:
+    """The keyword and the name of a declaration. Both are empty for any other statement."""
     words = [token for token in tokens[:4] if token not in _MODIFIERS]
     is_declaration = len(words) > 1 and words[0] in _DECLARATIONS and words[1].isidentifier()
     return (words[0], words[1]) if is_declaration else ("", "")

@@ -1,0 +1,158 @@
+"""One Node process that runs a driver, and exchanges JSON messages with it.
+
+A driver is a module built on `bridge.mjs`. Requests are lines on its stdin. Answers are lines on
+its stdout that carry a mark, so that nothing which the user's code prints is taken for one.
+"""
+
+import contextlib
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+_MARK = b"\x1efailuremap "
+_OUTPUT_KEPT = 16_384
+_READ_SIZE = 65_536
+_SECONDS_TO_DRAIN = 1.0
+_SECONDS_TO_EXIT = 5.0
+
+
+class NodeEnded(Exception):
+    """Node ended instead of answering. `how` reads "with code 1" or "by SIGKILL"."""
+
+    def __init__(self, code: int) -> None:
+        self.code = code
+        self.how = f"with code {code}"
+        if code < 0:
+            with contextlib.suppress(ValueError):
+                self.how = f"by {signal.Signals(-code).name}"
+        super().__init__(f"ended Node {self.how}")
+
+
+class NodeTimeout(Exception):
+    """Node did not answer in time, and has been killed."""
+
+
+class NodeProcess:
+    """Starts Node, or raises OSError. Close it when you are done.
+
+    Node gets a process group of its own, and ends itself if this process dies. With `in_job` it
+    does neither, and prints to our stderr: an isolation job kills its whole group and keeps the
+    output, even when the job itself has to be killed.
+    """
+
+    def __init__(
+        self, node: str, driver: str, *, cwd: str | None = None, in_job: bool = False
+    ) -> None:
+        self._in_job = in_job
+        self._output = bytearray()
+        self._is_closed = False
+        # In both queues, None stands for the end of the stream.
+        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        command = [node, "--no-warnings", driver]
+        if not in_job:
+            command.append(f"--parent={os.getpid()}")
+        self._process = subprocess.Popen(
+            command,
+            cwd=cwd,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=None if in_job else subprocess.PIPE,
+            start_new_session=not in_job,
+        )
+        # Threads, since Windows cannot wait on a pipe with a time limit.
+        self._threads = [_start(self._write_requests), _start(self._read_answers)]
+        if not in_job:
+            self._threads.append(_start(self._read_stderr))
+
+    def send(self, request: Any) -> None:
+        """Queue a request. If Node has gone, the next `receive` says so."""
+        self._requests.put(json.dumps(request).encode() + b"\n")
+
+    def receive(self, timeout: float | None = None) -> Any:
+        """Wait for the next answer. Raises NodeEnded or NodeTimeout if none comes."""
+        try:
+            line = self._answers.get(timeout=timeout)
+        except queue.Empty:
+            code = self._process.poll()  # a process that it started may hold its stdout open
+            self.close()
+            raise (NodeTimeout() if code is None else NodeEnded(code)) from None
+        if line is not None:
+            return json.loads(line)
+        self._answers.put(None)  # for the next caller
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(_SECONDS_TO_EXIT)
+        self.close()
+        raise NodeEnded(self._process.returncode)
+
+    def output(self) -> str:
+        """The end of what the user's code has printed. It is complete once Node is closed."""
+        return self._output.decode(errors="replace")
+
+    def close(self) -> None:
+        """End Node and whatever it started. It is safe to call this twice."""
+        if self._is_closed:
+            return
+        self._is_closed = True
+        self._requests.put(None)
+        if self._in_job:
+            # The driver leaves when its input ends, which lets it write what it has printed.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_SECONDS_TO_EXIT)
+        else:
+            _kill_group(self._process.pid)
+        self._process.kill()
+        self._process.wait()
+        for thread in self._threads:
+            thread.join(_SECONDS_TO_DRAIN)
+
+    def _write_requests(self) -> None:
+        assert self._process.stdin is not None
+        with contextlib.suppress(OSError), self._process.stdin as stdin:
+            while (request := self._requests.get()) is not None:
+                stdin.write(request)
+                stdin.flush()
+
+    def _read_answers(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as stdout:
+            for line in stdout:
+                printed, mark, answer = line.partition(_MARK)
+                if printed:
+                    self._keep(printed)
+                if mark and answer.endswith(b"\n"):
+                    self._answers.put(answer)
+        self._answers.put(None)
+
+    def _read_stderr(self) -> None:
+        assert self._process.stderr is not None
+        with self._process.stderr as stderr:
+            while printed := os.read(stderr.fileno(), _READ_SIZE):
+                self._keep(printed)
+
+    def _keep(self, printed: bytes) -> None:
+        if self._in_job:
+            os.write(2, printed)
+        else:
+            self._output += printed
+            del self._output[:-_OUTPUT_KEPT]
+
+
+def _start(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
+
+
+def _kill_group(leader: int) -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
+        else:
+            os.killpg(leader, signal.SIGKILL)

@@ -73,14 +73,14 @@ export async function loadExport(file, name) {
     return whyNotImported(error);
   }
   const path = (name || "default").split(".");
-  // What a CommonJS module exports may be only under `default`.
+  // What a CommonJS module exports may be only under `default`, even tsc's own `default`.
   for (const root of [module, module.default]) {
     const owner = path.slice(0, -1).reduce((found, part) => found?.[part], root);
     const found = owner?.[path.at(-1)];
     if (typeof found === "function") return found.bind(owner);
-    if (found !== undefined) break;
   }
-  const names = Object.keys(module).filter((key) => typeof module[key] === "function");
+  const exported = { ...module, ...module.default };
+  const names = Object.keys(exported).filter((key) => typeof exported[key] === "function");
   const remedy = names.length ? `Name one of: ${names.join(", ")}.` : "Export it.";
   return { problem: `it exports no function \`${path.join(".")}\``, remedy, trace: "" };
 }

@@ -110,3 +110,12 @@ def call(start, tmp_path):
 
 def test_a_method_is_bound_to_its_owner(call):
     assert call("m.mjs", "export const o = { n: 7, get() { return this.n; } };", "o.get") == 7
+
+
+@pytest.mark.parametrize("name", ["", "default"])
+def test_the_default_export_that_tsc_writes_for_commonjs_loads(call, name):
+    source = (
+        'Object.defineProperty(exports, "__esModule", { value: true });\n'
+        "exports.default = next;\nfunction next() { return 7; }"
+    )
+    assert call("m.cjs", source, name) == 7

@@ -9,13 +9,13 @@ from ..._model.exhibits import Exhibit, Table
 from ..._model.names import slug
 from ..._model.result import Result
 from ..._model.text import command, plural
-from .faults import Fault
-from .history import Occurrence
 from .messages import Rows, diff_exhibit, fault_rows, move_text, moves_text, step_rows
-from .runs import ShadowRuns
-from .shrink import same_fault
-from .snapshot import MISSING
+from .play.history import Occurrence
+from .play.runs import ShadowRuns
+from .play.shrink import same_fault
+from .sides.faults import Fault
 from .spec import NO_OP
+from .states.snapshot import MISSING
 
 _ALWAYS_COUNTED = ("matched", "excused", "unchecked")
 _MEND_FIRST = "Mend the failing scenarios and games first."

@@ -16,7 +16,7 @@ from ..._project.context import Context
 from .spec import NO_OP, ShadowSpec
 
 if TYPE_CHECKING:
-    from .runs import ShadowRuns
+    from .play.runs import ShadowRuns
 
 
 class ShadowContract(Contract):
@@ -30,7 +30,7 @@ class ShadowContract(Contract):
 
     @cached_property
     def runs(self) -> ShadowRuns:
-        from .runs import ShadowRuns
+        from .play.runs import ShadowRuns
 
         return ShadowRuns(self.spec, self.context)
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..._contracts.contract import Change
 from ..._project.addresses import Address, format_address, is_same_function
 from ..._source.fingerprint import SET_UP
-from .paths import ANY
+from .states.paths import ANY
 
 Terms = Mapping[str, Any]
 

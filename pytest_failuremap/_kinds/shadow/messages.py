@@ -9,10 +9,10 @@ from pathlib import Path
 from ..._files.access import relative
 from ..._model.exhibits import Code
 from ..._model.text import clip
-from .faults import Fault, frames_of
-from .paths import spell_place
-from .snapshot import MISSING, display
-from .step import Step
+from .play.step import Step
+from .sides.faults import Fault, frames_of
+from .states.paths import spell_place
+from .states.snapshot import MISSING, display
 
 Rows = list[tuple[str, str]]
 

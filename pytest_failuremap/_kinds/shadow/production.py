@@ -12,9 +12,9 @@ from ..._model.text import labelled_rows, one_line, plural
 from ..._project.config import find_settings
 from ..._project.context import Context
 from .contract import ShadowContract
-from .loader import LoadedFunctions
 from .messages import fault_rows, move_text
-from .step import take_step
+from .play.step import take_step
+from .sides.loader import LoadedFunctions
 
 _State = TypeVar("_State")
 

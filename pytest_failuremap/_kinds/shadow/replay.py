@@ -8,10 +8,10 @@ from ..._model.errors import InputError
 from ..._model.names import slug
 from ..._model.text import labelled_rows, one_line, plural, suggestion
 from .messages import fault_rows, move_text, state_text
-from .playout import as_listed, walk
-from .runs import ShadowRuns
-from .snapshot import MISSING
-from .step import Step
+from .play.playout import as_listed, walk
+from .play.runs import ShadowRuns
+from .play.step import Step
+from .states.snapshot import MISSING
 
 
 class Replay:

@@ -9,7 +9,7 @@ from typing import Any
 from ..._model.document import Document, FieldPath
 from ..._model.names import slug, unique_names
 from ..._project.reference import Reference
-from .paths import Pattern, parse_pattern
+from .states.paths import Pattern, parse_pattern
 
 NO_OP = "no-op"
 

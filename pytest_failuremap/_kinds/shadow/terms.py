@@ -7,8 +7,8 @@ from typing import Any
 from ..._project.addresses import Address, address_of
 from ..._project.context import Context
 from ..._source.locate import Sources
-from .paths import Pattern
 from .spec import Name, ShadowSpec
+from .states.paths import Pattern
 
 
 def terms_of(spec: ShadowSpec, context: Context) -> dict[str, Any]:

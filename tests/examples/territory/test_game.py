@@ -10,7 +10,7 @@ from territory.state import Board, GameState, Move, MoveType, Phase, Player, is_
 
 from pytest_failuremap import load_shadow
 from pytest_failuremap._contracts.catalog import read_contracts
-from pytest_failuremap._kinds.shadow import ShadowContract
+from pytest_failuremap._kinds.shadow.contract import ShadowContract
 from pytest_failuremap._project.config import find_settings
 from pytest_failuremap._project.context import Context
 

@@ -7,7 +7,7 @@ import yaml
 
 from pytest_failuremap._contracts.catalog import only_contracts, read_contracts
 from pytest_failuremap._contracts.plan import plan, run_check
-from pytest_failuremap._kinds.shadow import ShadowContract
+from pytest_failuremap._kinds.shadow.contract import ShadowContract
 from pytest_failuremap._project.context import Context
 from pytest_failuremap._project.settings import Settings
 

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_failuremap._kinds.shadow.differences import differences, unknown, view
-from pytest_failuremap._kinds.shadow.paths import parse_pattern, spell_place
-from pytest_failuremap._kinds.shadow.snapshot import display
+from pytest_failuremap._kinds.shadow.states.differences import differences, unknown, view
+from pytest_failuremap._kinds.shadow.states.paths import parse_pattern, spell_place
+from pytest_failuremap._kinds.shadow.states.snapshot import display
 
 
 def differ(canonical, shadow, *fields):

@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal
 
-from ..._model.text import suggestion
-from .differences import Difference, View, differences, unknown, view
-from .faults import Fault, call, copied
-from .loader import Function, Hatch, LoadedFunctions
-from .paths import Pattern
+from ...._model.text import suggestion
+from ..sides.faults import Fault, call, copied
+from ..sides.loader import Function, Hatch, LoadedFunctions
+from ..states.differences import Difference, View, differences, unknown, view
+from ..states.paths import Pattern
 
 
 @dataclass(frozen=True)

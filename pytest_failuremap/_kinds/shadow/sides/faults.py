@@ -7,11 +7,18 @@ import importlib
 import os
 import traceback
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
-from ..._model.text import clip
-from ..._source import imports
-from .differences import Difference
+from ...._model.text import clip
+from ..states.differences import Difference
+
+# Where the frames that are not the user's come from: this package, and Python's importer.
+_MACHINERY = (
+    str(Path(__file__).parents[3]) + os.sep,
+    os.path.dirname(importlib.__file__) + os.sep,
+    "<",
+)
 
 
 class Fault(Exception):
@@ -69,7 +76,5 @@ def error_text(error: BaseException) -> str:
 
 def frames_of(error: BaseException) -> list[traceback.FrameSummary]:
     """The user's part of the traceback."""
-    machinery = {os.path.dirname(__file__), os.path.dirname(importlib.__file__), ""}
-    machinery.add(os.path.dirname(imports.__file__))
     frames = traceback.extract_tb(error.__traceback__)
-    return [frame for frame in frames if os.path.dirname(frame.filename) not in machinery]
+    return [frame for frame in frames if not frame.filename.startswith(_MACHINERY)]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from .faults import Fault
-from .snapshot import MISSING
+from ..sides.faults import Fault
+from ..states.snapshot import MISSING
 from .step import Step
 
 

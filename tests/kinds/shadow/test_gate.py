@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from pytest_failuremap._kinds.shadow import ShadowContract
+from pytest_failuremap._kinds.shadow.contract import ShadowContract
 
 FIELDS = {"fields": ["total", "seen"]}
 SMALL = {"code": "def small(move): return move < 3", "applies": "small"}

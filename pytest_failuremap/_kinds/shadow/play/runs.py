@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from ..._model.errors import InputError
-from ..._project.context import Context
-from .faults import Fault
+from ...._model.errors import InputError
+from ...._project.context import Context
+from ..sides.faults import Fault
+from ..sides.loader import Function, Game, LoadedFunctions, Loader
+from ..spec import NO_OP, ShadowSpec
+from ..states.snapshot import MISSING
 from .history import DO_NOTHING, Occurrence, Recorder, Run
-from .loader import Function, Game, LoadedFunctions, Loader
 from .playout import at_random, walk
 from .scenarios import Scenario, problem_with_scenarios, unmet_expectation
 from .shrink import shrink
-from .snapshot import MISSING
-from .spec import NO_OP, ShadowSpec
 from .step import Step, take_step
 
 

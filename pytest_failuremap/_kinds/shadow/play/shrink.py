@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any
 
-from .faults import Fault
-from .loader import Game, LoadedFunctions
+from ..sides.faults import Fault
+from ..sides.loader import Game, LoadedFunctions
+from ..states.snapshot import MISSING, Node, snapshot
 from .playout import Chooser, as_listed, at_random, walk
-from .snapshot import MISSING, Node, snapshot
 from .step import Step
 
 _FRUITLESS_DETOURS = 40

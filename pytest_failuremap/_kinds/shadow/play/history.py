@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..sides.faults import Fault
+from ..sides.loader import Function
+from ..spec import NO_OP
+from ..states.paths import Pattern
 from .compare import compare
-from .faults import Fault
-from .loader import Function
-from .paths import Pattern
-from .spec import NO_OP
 from .step import Step
 
 DO_NOTHING = Function(NO_OP, "shadow", lambda state, move: None)

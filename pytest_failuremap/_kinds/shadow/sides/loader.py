@@ -13,15 +13,15 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..._model.document import FieldPath
-from ..._model.text import clip, suggestion
-from ..._project.context import Context
-from ..._project.reference import Reference
-from ..._source.imports import above_packages, import_file, importing_from
+from ...._model.document import FieldPath
+from ...._model.text import clip, suggestion
+from ...._project.context import Context
+from ...._project.reference import Reference
+from ...._source.imports import above_packages, import_file, importing_from
+from ..spec import HatchSpec, Name, ShadowSpec
+from ..states.paths import Pattern
+from ..states.snapshot import display
 from .faults import Fault, call, error_text, frames_of
-from .paths import Pattern
-from .snapshot import display
-from .spec import HatchSpec, Name, ShadowSpec
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import Any
 
-from .faults import Fault, call, copied
-from .loader import Game, LoadedFunctions
-from .snapshot import MISSING, format_snapshot, snapshot
+from ..sides.faults import Fault, call, copied
+from ..sides.loader import Game, LoadedFunctions
+from ..states.snapshot import MISSING, format_snapshot, snapshot
 from .step import Step, take_step
 
 Chooser = Callable[[Sequence[Any]], int | None]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..sides.faults import Fault, copied
+from ..sides.loader import Function, LoadedFunctions
+from ..states.differences import View, differences
+from ..states.paths import spell_place
+from ..states.snapshot import MISSING
 from .compare import Agreement, Baseline, compare, in_place, look
-from .differences import View, differences
-from .faults import Fault, copied
-from .loader import Function, LoadedFunctions
-from .paths import spell_place
-from .snapshot import MISSING
 
 
 @dataclass

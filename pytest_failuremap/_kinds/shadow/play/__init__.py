@@ -1,0 +1,1 @@
+"""Plays moves on both sides, compares them, and keeps what the checks need."""

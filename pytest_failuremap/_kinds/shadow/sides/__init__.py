@@ -1,0 +1,1 @@
+"""Loads and calls the code that a contract names."""

@@ -1,0 +1,1 @@
+"""Reads states as plain data, and finds where two of them differ."""

@@ -92,7 +92,9 @@ def _is_scalar(value: Any) -> bool:
 def unfold(value: Any) -> Any:
     """One level: a Node of the live parts, or else the value to compare."""
     if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
-        value = value.tolist()
+        value = _from_numpy(value)
+        if isinstance(value, Node):
+            return value
     if isinstance(value, dict | types.MappingProxyType):
         parts = dict(zip(_keys(value), value.values(), strict=True))
         if isinstance(value, OrderedDict):
@@ -110,6 +112,26 @@ def unfold(value: Any) -> Any:
     if isinstance(value, types.MethodType):
         return value.__func__
     return _unfold_object(value)
+
+
+def _from_numpy(value: Any) -> Any:
+    """Turn an array or a scalar into Python's own values, keeping what `tolist` would lose."""
+    dtype = value.dtype
+    if value.size == 0 and value.ndim > 1:
+        return Node("list", f"shape{value.shape}", {})
+    is_time = dtype.kind in "mM"
+    if not (is_time or dtype.names):
+        return value.tolist()
+    if value.ndim:
+        return list(value.__array__())  # each element comes back here in its turn
+    if dtype.names:
+        return {name: value[name] for name in dtype.names}
+    moment = value.tolist()
+    if moment is None:
+        return Placeholder("NaT")
+    if isinstance(moment, int):  # Python's own types cannot hold this unit
+        return Placeholder(f"{dtype.name}({moment})")
+    return moment
 
 
 def _unfold_object(value: Any) -> Any:

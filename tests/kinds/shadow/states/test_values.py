@@ -180,3 +180,21 @@ def test_plain_data_differs_exactly_when_python_says_so(one, other):
 @given(st.lists(keys, min_size=1, max_size=4).map(tuple))
 def test_a_reported_place_can_be_pasted_as_a_field(place):
     assert parse_pattern(spell_place(place)).covers(place)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (np.array([[7]], "timedelta64[ns]"), np.array([[7]], "timedelta64[fs]")),
+        (np.array([7], "timedelta64[ns]"), np.array([7])),
+        (np.datetime64(7, "ns"), np.timedelta64(7, "ns")),
+        (np.timedelta64(1, "Y"), np.timedelta64(1, "M")),
+        (np.array(["NaT"], "datetime64[s]"), [None]),
+        (np.ones((0, 2)), np.ones((0, 4))),
+        (np.ones((2, 0, 1)), np.ones((2, 0))),
+        (np.zeros(1, [("x", int), ("y", int)]), np.zeros(1, [("y", int), ("z", int)])),
+    ],
+)
+def test_arrays_keep_their_units_shapes_and_field_names(one, other):
+    assert differ({"v": one}, {"v": other})
+    assert not differ({"v": one}, {"v": copy.deepcopy(one)})

@@ -332,3 +332,19 @@ def test_a_move_is_rejected_only_when_both_sides_say_so(
     """
     result = counting.judge(code, rejects=rejects, playouts=None)["scenario::plain"]
     assert (result.status, result.outcome == "passed") == (status, status == "rejected")
+
+
+@pytest.mark.parametrize("hasty", ["engine", "mutator"])
+def test_a_move_that_both_sides_refuse_must_leave_the_same_state(counting, hasty):
+    code = f"""
+        def engine(state, move):
+            raise ValueError
+        mutator = engine
+        def {hasty}(state, move):
+            state["total"] += move
+            raise ValueError
+    """
+    changes = {"rejects": ["ValueError"], "mutates_input": True, "playouts": None}
+    failure = counting.failures(code, **changes)["scenario::plain"]
+    assert failure.status == "diverged"
+    assert "on total: canonical has" in failure.message

@@ -54,9 +54,11 @@ def compare(baseline: Baseline, shadow: Function) -> Agreement:
     except Fault as fault:
         if not isinstance(fault.error, subject.rejects):
             raise
-        if type(fault.error) is type(baseline.rejection):
-            return Agreement("rejected")
-        raise _one_sided(baseline, shadow, fault.error) from None
+        if type(fault.error) is not type(baseline.rejection):
+            raise _one_sided(baseline, shadow, fault.error) from None
+        # A side that refuses a move after making half of it has changed the game.
+        found = _differ(expected, look(state, subject.fields))
+        return Agreement("rejected", _excuse(baseline, shadow, state, found) if found else ())
     if baseline.rejection:
         raise _one_sided(baseline, shadow, None)
     if isinstance(result, bool) and not isinstance(baseline.after, bool):

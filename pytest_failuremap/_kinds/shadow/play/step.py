@@ -67,7 +67,7 @@ def _run_canonical(subject: LoadedFunctions, before: Any, move: Any, whole: View
     except Fault as fault:
         if not isinstance(fault.error, subject.rejects):
             raise
-        baseline = Baseline(subject, before, move, before, fault.error)
+        baseline = Baseline(subject, before, move, state, fault.error)
     else:
         if after is None and not subject.mutates_input:
             remedy = "Return the new state, or set `mutates_input: true` if it works in place."

@@ -65,7 +65,7 @@ def read_options(config: pytest.Config) -> Options:
     reports = reports or [absolute(root / path) for path in config.getini("failuremap_report")]
     has_arguments = config.args_source == pytest.Config.ArgsSource.ARGS
     return Options(
-        settings=settings,
+        settings=replace(settings, reports_reads=bool(gate)),
         anywhere=config.option.failuremap and (has_arguments or not settings.paths),
         item_per_contract=items == "contract",
         shard=Shard() if shard is None else Shard.parse(shard, shard_place),

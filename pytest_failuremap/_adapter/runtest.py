@@ -160,8 +160,9 @@ def _info_of(
 
 
 def _brief(result: Result) -> dict[str, Any]:
-    """What the summary needs."""
-    brief = {name: getattr(result, name) for name in ("outcome", "tally", "caught", "warning")}
+    """Keep only what the summary and the gate need of a result."""
+    needed = ("outcome", "tally", "caught", "warning", "reads")
+    brief = {name: getattr(result, name) for name in needed}
     if result.outcome != "passed" or result.caught:
         brief["message"] = result.message
     return {name: value for name, value in brief.items() if value}

@@ -56,6 +56,8 @@ class Contract(ABC):
     """A JSON Schema. It need not list `failuremap`, `version`, `id` or the descriptive keys."""
     runs_ahead: ClassVar[bool] = False
     """Whether checks may be judged early, on another thread. One contract stays on one thread."""
+    reports_reads: ClassVar[bool] = False
+    """Whether results give `reads`, so that `failuremap waive` must judge the checks."""
     commands: ClassVar[Mapping[str, Any]] = {}
     """Subcommands of `failuremap`, by name. Each is a module, or the full name of one to import on
     use, with a docstring, `add_arguments(parser)` and `run(args, workspace)`."""

@@ -22,6 +22,7 @@ _PLAIN_FIELDS = (
     "measurements",
     "caught",
     "warning",
+    "reads",
 )
 
 
@@ -51,6 +52,9 @@ class Result:
     warning: str = ""
     """One line on why this result proves less than it seems to, and what to do about it. The
     summary shows it, and `failuremap mark` refuses a contract that has one."""
+    reads: Sequence[str] = ()
+    """The files that the contract's own code opened or imported, and the folders that it listed,
+    which end in `/`. Paths start at the project's root. The gate compares them with the base."""
 
     def __post_init__(self) -> None:
         if self.outcome not in OUTCOMES:

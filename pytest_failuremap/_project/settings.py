@@ -26,6 +26,8 @@ class Settings:
     memory: int = 2048
     paths: tuple[Path, ...] = ()
     """The ini key `failuremap_paths`."""
+    reports_reads: bool = False
+    """Whether anyone needs `Result.reads`, which takes time to find out. The gate does."""
 
 
 def settings_from(

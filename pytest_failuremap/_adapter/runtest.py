@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Generator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -38,6 +39,7 @@ class RunTestPlugin:
         self._options = options
         self._context = context
         self._counting = None if options.keeps_everything else gathering
+        self._process_id = os.getpid()
         self._ahead: Prefetcher | None = None
         self._introduced: set[Planned] = set()
         self._current: Planned | None = None
@@ -50,6 +52,9 @@ class RunTestPlugin:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         # An xdist worker does not know which items will be its own, and has no core to spare.
         is_worker = hasattr(session.config, "workerinput")
+        # pytest-forked runs an item in a copy of this process, which has none of its threads.
+        if session.config.getoption("forked", False) or any(map(_is_forked, session.items)):
+            return
         if spare_cores() and not is_worker and self._options.settings.isolation != "none":
             items = (item for item in session.items if isinstance(item, CheckItem))
             self._ahead = Prefetcher(items, min(spare_cores() + 1, _MOST_THREADS))
@@ -86,7 +91,10 @@ class RunTestPlugin:
     def _deliver(self, item: CheckItem, results: dict[CheckId, Result]) -> dict[CheckId, Result]:
         """Returns the results, or failures in their place if they could not have travelled."""
         self._is_judged = True
-        if self._counting and not any(result.tally for result in results.values()):
+        # From a forked copy of this process, only the report comes back.
+        counts_here = os.getpid() == self._process_id
+        has_tally = any(result.tally for result in results.values())
+        if self._counting and counts_here and not has_tally:
             kept = results
             if self._options.keeps_verdicts:  # to the end of the run, so without their details
                 kept = {check_id: Result(**_brief(result)) for check_id, result in results.items()}
@@ -150,6 +158,10 @@ class RunTestPlugin:
         path = self._context.show(item.path)
         node = "::".join([f"./{path}" if path[0] in "-@" else path, *item.nodeid.split("::")[1:]])
         return command("pytest", "--failuremap", *self._options.rerun_options, *marks, node)
+
+
+def _is_forked(item: pytest.Item) -> bool:
+    return isinstance(item, CheckItem) and item.get_closest_marker("forked") is not None
 
 
 def _info_of(

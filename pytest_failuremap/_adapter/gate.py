@@ -49,6 +49,9 @@ def gate_plugins(
     if options.settings.isolation == "none":
         problem = "with isolation `none`, which --pdb implies, a repair could alter the verdict"
         raise InputError(problem, "Choose another level, or drop the gate.", place=place)
+    if config.getoption("forked", False):
+        problem = "the gate does not run under pytest-forked, which can lose an item's result"
+        raise InputError(problem, "Drop --forked: cases are isolated already.", place=place)
     base = find_base(options.settings.root, options.gate, place)
     comparing = Comparing(config, options, collection, base.commit)
     return [comparing, Gating(base, comparing, gathering)]

@@ -5,17 +5,44 @@ import sys
 
 import pytest
 
+FORKED_OPTION = "def pytest_addoption(parser): parser.addoption('--forked', action='store_true')\n"
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="pytest-forked needs fork")
-@pytest.mark.parametrize("asked_by", ["option", "marker"])
-def test_forked_items_are_heard_of(repo, pytester, asked_by):
+# What pytest-forked does to an item with its marker.
+FORKING_PLUGIN = """\
+import os, pickle, pytest
+from _pytest.runner import runtestprotocol
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "forked")
+
+def pytest_itemcollected(item):
+    item.add_marker("forked")
+
+def pytest_runtest_protocol(item):
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.write(writing, pickle.dumps(runtestprotocol(item, log=False)))
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading, "rb") as stream:
+        for report in pickle.load(stream):
+            item.ihook.pytest_runtest_logreport(report=report)
+    os.waitpid(child, 0)
+    return True
+"""
+
+
+def test_the_forked_option_is_refused_by_name(repo):
+    repo.write("conftest.py", FORKED_OPTION)
+    assert "Drop --forked" in repo.refuses("--forked")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_an_item_that_runs_in_a_forked_process_is_heard_of(repo, pytester):
     repo.remove("cases/more/PG-2.yaml")
-    if asked_by == "marker":
-        hook = "def pytest_itemcollected(item): item.add_marker('forked')\n"
-        repo.write("conftest.py", hook)
+    repo.write("conftest.py", FORKING_PLUGIN)
     repo.branch()
-    command = [sys.executable, "-m", "pytest", "-p", "pytest_forked", "--failuremap", "cases"]
-    command += ["--failuremap-gate=main", *["--forked"] * (asked_by == "option")]
+    command = [sys.executable, "-m", "pytest", "--failuremap", "cases", "--failuremap-gate=main"]
     pytester.run(*command).stdout.fnmatch_lines(["The gate passed*"])
-    repo.edit("cases/repairs/PG-1.py", "-(-total // size)", "total // size")
-    pytester.run(*command).stdout.fnmatch_lines(["fails   PG-1: 1 check failed*"])

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from .._files.access import absolute
+from .._files.access import Disk, absolute
 from .._ledger.model import LEDGER_NAMES
 from .._model.errors import InputError
 from .._model.names import slug
 from .._model.text import suggestion
-from .._project.config import Project, find_project
+from .._project.config import Project, find_project, read_configuration
 from .._project.context import Context
 from .._project.settings import ISOLATION_LEVELS
 from .catalog import Catalog, DuplicateId, Kinds, only_contracts
@@ -39,7 +40,8 @@ def add_limit_options(parser: argparse.ArgumentParser) -> None:
 
 class Workspace:
     """Reads these arguments, where a command has them: `cases` (an option or a positional path),
-    `repairs`, `variants`, `isolation`, `timeout` and `memory`. Nothing is read until needed."""
+    `config`, `repairs`, `variants`, `isolation`, `timeout` and `memory`. Nothing is read until
+    needed."""
 
     def __init__(self, args: argparse.Namespace, load_kinds: Callable[[], Kinds]) -> None:
         self._args = args
@@ -61,11 +63,18 @@ class Workspace:
 
     @cached_property
     def project(self) -> Project:
-        return find_project(self._cases or Path.cwd())
+        if not (name := getattr(self._args, "config", None)):
+            return find_project(self._cases or Path.cwd())
+        path = absolute(name)
+        if not path.is_file():
+            raise InputError(f"`{name}` is not a file", "Check the path.", place="--config")
+        return read_configuration(Disk(), path) or Project(path.parent, {})
 
     @cached_property
     def context(self) -> Context:
-        return Context(self.project.settings(vars(self._args)))
+        settings = self.project.settings(vars(self._args))
+        reports_reads = getattr(self._args, "reports_reads", False)
+        return Context(replace(settings, reports_reads=reports_reads))
 
     @cached_property
     def kinds(self) -> Kinds:

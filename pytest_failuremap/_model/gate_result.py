@@ -9,7 +9,9 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Finding:
-    effect: Literal["fails", "waived", "good"]
+    """One line of the gate's verdict."""
+
+    effect: Literal["fails", "waived", "warning", "good"]
     id: str
     """The contract, or empty if this is about the whole run."""
     text: str
@@ -22,6 +24,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class GateVerdict:
+    """All that the gate found against one base."""
+
     ref: str
     base: str
     """The merge base's commit."""

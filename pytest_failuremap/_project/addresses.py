@@ -19,6 +19,9 @@ Address = Mapping[str, Any]
 class RevisionContext(Context):
     """One side of a comparison. `other` holds the files of the other side."""
 
+    as_run: Context | None = None
+    """On the working tree's side, the context with this run's options, which this one lacks."""
+
     def __init__(
         self, settings: Settings, tree: Tree, other: Tree, is_ignored: Callable[[Path], bool]
     ) -> None:

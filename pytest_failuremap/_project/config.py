@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .._files.access import absolute, decode, unreadable
+from .._files.access import Disk, Tree, absolute, decode, unreadable
 from .._model.errors import InputError
 from .settings import Settings, settings_from
 
@@ -50,11 +50,9 @@ def find_project(start: Path) -> Project:
     """The project that `pytest START` would be in."""
     start = absolute(start)
     folder = start if start.is_dir() else start.parent
+    if configured := find_configuration(Disk(), folder):
+        return configured
     folders = [folder, *folder.parents]
-    for candidate in folders:
-        for name in (*_OWN_FILES, *_SHARED_FILES):
-            if (candidate / name).is_file() and (ini := _read(candidate / name)) is not None:
-                return Project(candidate, ini)
     for marker in ("pyproject.toml", "setup.py"):
         for candidate in folders:
             if (candidate / marker).is_file():
@@ -67,9 +65,25 @@ def find_project(start: Path) -> Project:
     return Project(folder if shared == shared.parent else shared, {})
 
 
-def _read(path: Path) -> Mapping[str, Any] | None:
+def find_configuration(tree: Tree, folder: Path) -> Project | None:
+    """Find the nearest file at or above `folder` that holds pytest's settings, and read it."""
+    for candidate in (folder, *folder.parents):
+        for name in (*_OWN_FILES, *_SHARED_FILES):
+            if project := read_configuration(tree, candidate / name):
+                return project
+    return None
+
+
+def read_configuration(tree: Tree, path: Path) -> Project | None:
+    """Read pytest's settings from one file. None if it is missing, or has no section for pytest."""
+    ini = _read(tree, path) if tree.is_file(path) else None
+    return None if ini is None else Project(path.parent, ini)
+
+
+def _read(tree: Tree, path: Path) -> Mapping[str, Any] | None:
     try:
-        text = decode(path.read_bytes(), str(path))
+        with tree.open(path) as stream:
+            text = decode(stream.read(), str(path))
         section = _toml(text, path) if path.suffix == ".toml" else _ini(text, path)
     except OSError as error:
         raise unreadable(str(path), error) from None
@@ -84,12 +98,12 @@ def _toml(text: str, path: Path) -> Mapping[str, Any] | None:
     else:
         import tomli as tomllib
     data = tomllib.loads(text)
-    table = (data.get("tool", {}) if path.name == "pyproject.toml" else data).get("pytest")
+    table = (data if path.name in _OWN_FILES else data.get("tool", {})).get("pytest")
     return dict(table.get("ini_options", table)) if table else None
 
 
 def _ini(text: str, path: Path) -> Mapping[str, Any] | None:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     parser.read_string(text)
-    section = "tool:pytest" if path.name == "setup.cfg" else "pytest"
+    section = "tool:pytest" if path.suffix == ".cfg" else "pytest"
     return dict(parser[section]) if section in parser else None

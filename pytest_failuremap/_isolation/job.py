@@ -6,24 +6,33 @@ import json
 import signal
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from .._files.limits import MB
 from .._model.errors import HarnessError
 from .child.channel import FINISHED, OUT_OF_MEMORY, READY
-from .child.deadline import EVENT_BYTES
+from .child.clock import STARVED, SUSPENDED, TIMEOUT
+from .child.watch import EVENT_BYTES, FLOOD
 
 Ending = Literal["finished", "timeout", "crash", "exited", "memory", "flood"]
 
 _WINDOWS_CRASH_CODES = 0xC0000000
+# The kernel raises these for what a process does: a fault, an abort, a broken pipe or its timer.
+_SIGNALS_OF_OWN_MAKING = frozenset(
+    {"SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGPIPE", "SIGSEGV", "SIGSYS", "SIGTRAP", "SIGXFSZ"}
+    | {"SIGALRM", "SIGPROF", "SIGVTALRM"}
+)
 
 
 @dataclass(frozen=True)
 class Job:
+    """A task to run in a fresh process, and what to give it."""
+
     task: str
     """The full name of a module, whose `run(payload, channel)` is called in the child."""
     payload: Mapping[str, Any]
     import_roots: tuple[str, ...] = ()
+    """Folders that come first on the import path. The sandbox opens the code in them."""
     timeout: float | None = None
     """Seconds allowed between two signs of progress, if not the runner's own limit."""
     uses_companion: bool = False
@@ -32,6 +41,8 @@ class Job:
 
 @dataclass(frozen=True)
 class JobOutput:
+    """What a job's process sent and printed, and how it ended."""
+
     events: list[Any]
     """Sent by a process that ran the code under test, so check their shape before use."""
     output: bytes
@@ -40,40 +51,87 @@ class JobOutput:
     """How it ended, as a phrase: `was killed by SIGSEGV`."""
 
 
-def read_job_output(
-    code: int, stopped: str, sent: bytes, output: bytes, timeout: float
-) -> JobOutput:
+class Answer(NamedTuple):
+    """A server's answer to one job, as it was sent."""
+
+    code: int
+    """The child's exit code, negative for a signal."""
+    stopped: str
+    """Why the server ended the child, if it did."""
+    has_sent_signal: bool
+    sent: bytes
+    output: bytes
+
+
+def read_job_output(answer: Answer, timeout: float) -> JobOutput:
+    """Raises HarnessError if the machine, and not the job's own code, decided how it ended."""
+    sent, output = answer.sent, answer.output
     if not sent.startswith(READY):
-        reason = output.decode(errors="replace").strip().rpartition("\n")[2]
-        raise HarnessError(f"an isolated process did not start: {reason or ending_of(code)[1]}")
+        reason = last_line(output) or answer.stopped or ending_of(answer.code)[1]
+        raise HarnessError(f"an isolated process did not start: {reason}")
     sent = sent.removeprefix(READY)
     ending: Ending
     if sent.endswith(FINISHED):
         sent, ending, detail = sent.removesuffix(FINISHED), "finished", ""
     elif sent.endswith(OUT_OF_MEMORY):
         sent, ending, detail = sent.removesuffix(OUT_OF_MEMORY), "memory", "ran out of memory"
-    elif stopped == "timeout":
-        ending, detail = "timeout", f"did not finish within {timeout:g} s"
-    elif stopped == "flood":
-        ending, detail = "flood", f"sent more than the limit of {EVENT_BYTES // MB} MB a run"
     else:
-        ending, detail = ending_of(code)
+        ending, detail = _early_ending(answer, timeout)
     events, is_intact = _parse(sent.split(b"\n")[:-1])  # the last line is empty or cut off
     if not is_intact:
         ending, detail = "crash", "wrote to the result channel"
     return JobOutput(events, output, ending, detail)
 
 
+def _early_ending(answer: Answer, timeout: float) -> tuple[Ending, str]:
+    """How a child ended that did not get to say so itself."""
+    if answer.stopped == TIMEOUT:
+        return "timeout", f"did not finish within {timeout:g} s"
+    if answer.stopped == FLOOD:
+        return "flood", f"sent more than the limit of {EVENT_BYTES // MB} MB a run"
+    if answer.stopped == STARVED:
+        raise HarnessError(
+            f"the machine is too busy to give an isolated process its {timeout:g} s. "
+            "Run fewer things at once."
+        )
+    if answer.stopped == SUSPENDED:
+        raise HarnessError("an isolated process was stopped from outside. Run it again.")
+    if is_signal_from_outside(answer.code) and not answer.has_sent_signal:
+        raise HarnessError(
+            f"an isolated process was killed from outside, by {_signal_name(-answer.code)}. "
+            "See whether the machine ran out of memory, and run it again."
+        )
+    return ending_of(answer.code)
+
+
+def is_signal_from_outside(code: int) -> bool:
+    """Whether an exit code stands for a signal that somebody must have sent on purpose."""
+    return code < 0 and _signal_name(-code) not in _SIGNALS_OF_OWN_MAKING
+
+
 def ending_of(code: int) -> tuple[Ending, str]:
+    """The ending that an exit code stands for, and its phrase."""
     if code >= _WINDOWS_CRASH_CODES:
         return "crash", f"crashed with code {code:#x}"
     if code >= 0:
         return "exited", f"exited with code {code}"
-    names = {member.value: member.name for member in signal.Signals}
-    return "crash", f"was killed by {names.get(-code, f'signal {-code}')}"
+    return "crash", f"was killed by {_signal_name(-code)}"
+
+
+def last_line(output: bytes) -> str:
+    """The end of what a process printed, which is where Python names an exception."""
+    return output.decode(errors="replace").strip().rpartition("\n")[2]
+
+
+def _signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"signal {number}"
 
 
 def _parse(lines: list[bytes]) -> tuple[list[Any], bool]:
+    """The events up to the first line that is not JSON, and whether there was no such line."""
     try:
         return json.loads(b"[" + b",".join(lines) + b"]"), True
     except (ValueError, RecursionError):

@@ -11,10 +11,10 @@ from contextlib import nullcontext
 
 from .._model.errors import HarnessError
 from .companion import Companion
-from .job import Job, JobOutput, read_job_output
+from .job import Answer, Job, JobOutput, last_line, read_job_output
 from .levels import Isolation
 from .read_rules import access_for
-from .server_client import Answer, Server
+from .server_client import Server
 
 
 def spare_cores() -> int:
@@ -96,8 +96,8 @@ class Runner:
         else:
             if trace.events == [{"written": 2, "leaks": []}]:
                 return ""
-            last_line = trace.output.decode(errors="replace").strip().rpartition("\n")[2]
-            fault = f"it {trace.detail or f'reported {trace.events}'} {last_line}".strip()
+            how = trace.detail or f"reported {trace.events}"
+            fault = f"it {how} {last_line(trace.output)}".strip()
         return (
             f"a known-good probe failed at isolation {self._isolation.level} ({fault}). "
             "Raise the time or memory limit, or try another isolation level."
@@ -109,7 +109,7 @@ class Runner:
         with self._turn:
             answers = self._ask(b"\n".join([headers, *payloads, b""]), len(jobs))
         return [
-            read_job_output(*answer, job.timeout or self._timeout)
+            read_job_output(answer, job.timeout or self._timeout)
             for job, answer in zip(jobs, answers, strict=True)
         ]
 

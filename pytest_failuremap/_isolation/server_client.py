@@ -12,10 +12,8 @@ from typing import IO, Any
 
 from .._model.errors import HarnessError
 from .companion import Companion, CompanionProcess
+from .job import Answer
 from .processes import LAUNCH, new_folder_name, wait_and_clear
-
-Answer = tuple[int, str, bytes, bytes]
-"""A child's exit code, why it was stopped, its events and its output."""
 
 
 class Server:
@@ -88,8 +86,8 @@ class Server:
 
 
 def _read_answer(stream: IO[bytes]) -> Answer:
-    code, stopped, sent_size, output_size = json.loads(stream.readline())
+    code, stopped, has_sent_signal, sent_size, output_size = json.loads(stream.readline())
     sent, output = stream.read(sent_size), stream.read(output_size)
     if (len(sent), len(output)) != (sent_size, output_size):
         raise ValueError("the answer is cut off")
-    return code, stopped, sent, output
+    return Answer(code, stopped, has_sent_signal, sent, output)

@@ -76,6 +76,15 @@ def test_the_sandbox_refuses(cases, targets, action):
     assert result_of(cases, ACTIONS[action], "process", **targets).status == "passed"
 
 
+@pytest.mark.usefixtures("needs_sandbox")
+@pytest.mark.parametrize("send", ["os.kill(os.getpid(), {})", "signal.raise_signal({})"])
+def test_code_may_signal_itself_but_not_stop_itself(cases, send):
+    stopping = result_of(cases, send.format("signal.SIGSTOP"))
+    assert stopping.message.startswith("raised PermissionError")
+    assert result_of(cases, send.format("signal.SIGCONT")).status == "passed"
+    assert result_of(cases, send.format("signal.SIGURG")).status == "passed"
+
+
 @pytest.mark.parametrize("level", ["auto", "process"])
 def test_a_clean_start(cases, monkeypatch, level):
     monkeypatch.setenv("A_TOKEN", "secret")

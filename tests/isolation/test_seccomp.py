@@ -27,7 +27,7 @@ def processor(request, monkeypatch):
     steps = list(struct.iter_unpack("=HBBI", program))
 
     def verdict(number, first=7, second=999, architecture=own_architecture):
-        words, at, value = {0: number, 4: architecture, 16: first, 24: second}, 0, 0
+        words, at, value = {0: number, 4: architecture, 16: first, 24: second, 32: 9}, 0, 0
         while True:
             code, then, otherwise, operand = steps[at]
             at += 1
@@ -58,6 +58,8 @@ def test_a_call_through_another_architecture_kills(processor):
     [
         ("clone", (0x3D0F00, 0), (0x1200011, 0)),  # a thread; a fork
         ("kill", (PID, 9), (PID + 1, 9)),
+        ("kill", (PID, 18), (PID, 19)),  # SIGCONT; SIGSTOP
+        ("kill", (PID, 23), (PID, 22)),  # SIGURG; SIGTTOU
         ("tgkill", (PID, PID), (1, PID)),
         ("prlimit64", (0, 7), (PID + 1, 7)),
         ("fcntl", (3, 1030), (3, 8)),  # F_DUPFD_CLOEXEC; F_SETOWN

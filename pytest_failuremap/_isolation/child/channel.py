@@ -3,9 +3,11 @@
 import json
 import os
 
-# JSON escapes tabs inside strings and ignores them outside, so the parent can spot these
+# JSON escapes these two inside strings and ignores them outside, so the parent can spot them
 # without parsing anything.
 BEAT = b"\t"
+OWN_SIGNAL = b"\r"
+
 READY = b"ready\n"
 FINISHED = b"\nfinished\n"
 OUT_OF_MEMORY = b"\nmemory\n"
@@ -20,6 +22,8 @@ def to_json(value: object) -> bytes:
 
 
 class Channel:
+    """The child's end. `events` and `output` are descriptors."""
+
     def __init__(self, events: int, output: int) -> None:
         self._events = events
         self._output = output
@@ -29,8 +33,13 @@ class Channel:
         self.write(to_json(event) + (BEAT + b"\n" if beat else b"\n"))
 
     def beat(self) -> None:
-        """Tell the parent of progress, which restarts the deadline."""
+        """Tell the parent of progress, which restarts the time limit."""
         self.write(BEAT)
+
+    def note_signal(self) -> None:
+        """Tell the parent that the code under test is about to send a signal."""
+        if os.getpid() == self._pid:
+            self.write(OWN_SIGNAL)
 
     def break_output(self) -> None:
         """Mark this place in what has been printed, so that the parent can split it there."""

@@ -1,12 +1,16 @@
 """The socket that joins a server to its companion process, and that a job may borrow."""
 
 import os
+import select
+import signal
 
 COMPANION_DESCRIPTOR = 5
 """Where a job with `uses_companion` finds the socket."""
 
 RESET = b"r"
 """Tells the companion that the job has gone. It clears up, and answers with this same byte."""
+
+_SECONDS_BEFORE_WAKING = 1
 
 
 def move_clear(socket: int) -> int:
@@ -18,11 +22,14 @@ def move_clear(socket: int) -> int:
     return moved
 
 
-def reset(socket: int) -> None:
+def reset(socket: int, pid: int) -> None:
     """Wait until the companion has cleared up after a job, and drop answers that were not read."""
     try:
         os.write(socket, RESET)
-        while os.read(socket, 16) not in (RESET, b""):
-            pass
+        while True:
+            if not select.select([socket], [], [], _SECONDS_BEFORE_WAKING)[0]:
+                os.kill(pid, signal.SIGCONT)  # if it has been stopped, we would wait for ever
+            elif os.read(socket, 16) in (RESET, b""):
+                return
     except OSError:  # the next job will find that the companion has gone, and say so
         return

@@ -8,20 +8,26 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from .channel import BEAT, FINISHED, OUT_OF_MEMORY, READY, Channel
+from .own_signals import announce_signals
 
 REHEARSALS = 20
+"""How often a server runs harmless code before it forks, for Python to warm up on."""
 
-_exit = os._exit
+_exit = os._exit  # the code under test may replace the one in `os`
 
 
 def find_task(name: str) -> ModuleType:
-    """A module with `run(payload, channel)`. A fork server also calls two more, if it has them:
-    `rehearse(channel)` at first, and `prepare(payload)` for work that is cheaper before the fork.
-    Neither may run any of the code under test."""
+    """Import a task: a module with `run(payload, channel)`.
+
+    A fork server also calls two more functions, if the module has them: `rehearse(channel)` at
+    first, and `prepare(payload)` for work that is cheaper before the fork. Neither may run any of
+    the code under test.
+    """
     return import_module(name)
 
 
 def limit_resources(memory: int | None) -> None:
+    """Cap this process at `memory` megabytes, where the system can."""
     if sys.platform != "win32":
         import resource
 
@@ -30,26 +36,31 @@ def limit_resources(memory: int | None) -> None:
 
 
 def resource_limits(memory: int | None) -> list[tuple[int, tuple[int, int]]]:
-    """Arguments for `setrlimit`."""
+    """Arguments for `setrlimit`: no core dumps, and `memory` megabytes of memory and of a file."""
     import resource
 
     limits = [(resource.RLIMIT_CORE, (0, 0))]
     if memory is None:
         return limits
-    # macOS refuses to cap address space.
-    for limit in resource.RLIMIT_FSIZE, *([] if sys.platform == "darwin" else [resource.RLIMIT_AS]):
+    capped = [resource.RLIMIT_FSIZE]
+    if sys.platform != "darwin":  # macOS refuses to cap address space
+        capped.append(resource.RLIMIT_AS)
+    for limit in capped:
+        size = memory << 20
         ceiling = resource.getrlimit(limit)[1]
-        size = memory << 20 if ceiling == resource.RLIM_INFINITY else min(memory << 20, ceiling)
+        if ceiling != resource.RLIM_INFINITY:
+            size = min(size, ceiling)
         limits.append((limit, (size, size)))
     return limits
 
 
 def perform(task: ModuleType, payload: Any, import_roots: list[str], channel: Channel) -> NoReturn:
-    """Leaves at once, so that no thread or exit handler of the code under test can linger."""
+    """Run the task and exit at once, so that no thread or exit handler of its code can linger."""
     status = 1
     try:
         arguments = json.loads(payload) if isinstance(payload, bytes) else payload
         sys.path[:0] = import_roots
+        announce_signals(channel)
         channel.write(READY + BEAT)
         task.run(arguments, channel)
         channel.write(FINISHED)

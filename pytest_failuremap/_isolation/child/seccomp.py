@@ -1,6 +1,6 @@
 """The sandbox's system call filter: an allow-list, assembled as classic BPF.
 
-Bindings need libseccomp on the machine, and the worker must run on the standard library alone.
+Bindings need libseccomp on the machine, and a child must run on the standard library alone.
 """
 
 import errno
@@ -23,6 +23,7 @@ _OWN_PID = 0x7EADBEEF  # stands in until the child knows its id
 
 _CLONE_THREAD = 0x10000
 _SOCK_STREAM = 1
+_STOP_SIGNALS = range(19, 23)  # SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU
 # Descriptor flags and locks, but not F_SETOWN, which would send signals to another process.
 _FCNTL_COMMANDS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)
 # TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
@@ -44,8 +45,9 @@ def assemble() -> bytes:
         # Its flags are out of a filter's sight; on ENOSYS the C library falls back to clone.
         "clone3": [_step(_RETURN, _ERRNO | errno.ENOSYS)],
         "clone": _only_with(0, (_CLONE_THREAD,), mask=_CLONE_THREAD),
-        "kill": _only_with(0, (_OWN_PID,)),
-        "tgkill": _only_with(0, (_OWN_PID,)),
+        # A process that stopped itself would look like one that was stopped from outside.
+        "kill": [*_never_with(1, _STOP_SIGNALS), *_only_with(0, (_OWN_PID,))],
+        "tgkill": [*_never_with(2, _STOP_SIGNALS), *_only_with(0, (_OWN_PID,))],
         "prlimit64": _only_with(0, (0,)),
         "fcntl": _only_with(1, _FCNTL_COMMANDS),
         "ioctl": _only_with(1, _IOCTL_REQUESTS),
@@ -53,16 +55,20 @@ def assemble() -> bytes:
         "socketpair": _only_with(1, (_SOCK_STREAM,), mask=0xF),
     }
     allow, deny = [_step(_RETURN, _ALLOW)], [_step(_RETURN, _DENY)]
-    rules = {n: allow for row in ALLOWED.values() if (n := row[column]) is not None}
-    rules |= {syscall_number(name): steps for name, steps in special.items()}
+    rules = {syscall_number(name): steps for name, steps in special.items()}
+    for row in ALLOWED.values():
+        if (number := row[column]) is not None:
+            rules[number] = allow
+    # Neighbours that are treated alike form a range. The last range denies every higher number.
     alike = groupby(range(max(rules) + 2), lambda number: rules.get(number, deny))
+    ranges = [(next(numbers), steps) for steps, numbers in alike]
     return b"".join(
         [
             _step(_LOAD, _ARCHITECTURE),
             _step(_IF_EQUAL, architecture, then=1),
             _step(_RETURN, _KILL),
             _step(_LOAD, _NUMBER),
-            *_search([(next(numbers), steps) for steps, numbers in alike]),
+            *_search(ranges),
         ]
     )
 
@@ -73,6 +79,7 @@ def pid_words(program: bytes) -> list[int]:
 
 
 def _step(code: int, value: int, *, then: int = 0, otherwise: int = 0) -> bytes:
+    """One instruction. For a test, `then` and `otherwise` say how many to jump over."""
     return struct.pack("=HBBI", code, then, otherwise, value)
 
 
@@ -87,9 +94,21 @@ def _only_with(index: int, values: tuple[int, ...], mask: int = _ALL_BITS) -> li
     ]
 
 
+def _never_with(index: int, values: range) -> list[bytes]:
+    """Deny a call if the low half of one argument is in `values`, or else go on."""
+    return [
+        _step(_LOAD, _FIRST_ARGUMENT + 8 * index),
+        _step(_IF_AT_LEAST, values.stop, then=2),
+        _step(_IF_AT_LEAST, values.start, otherwise=1),
+        _step(_RETURN, _DENY),
+    ]
+
+
 def _search(ranges: list[tuple[int, list[bytes]]]) -> list[bytes]:
-    """From the first number of each range to its steps. The search is binary because the kernel
-    runs a new filter once for every call that it knows."""
+    """Find the call's range, given as its first number, and take that range's steps.
+
+    The search is binary because the kernel runs a new filter once for every call that it knows.
+    """
     if len(ranges) == 1:
         return ranges[0][1]
     middle = len(ranges) // 2

@@ -14,7 +14,8 @@ from itertools import islice
 from typing import Any, Protocol
 
 from . import scratch
-from .deadline import Abandoned, Watch, kill_orphans
+from .process_tree import kill_orphans
+from .watch import Abandoned, Watch
 
 # Whatever the server holds counts against the next child's memory cap.
 _UNSENT_BYTES = 1 << 16
@@ -57,11 +58,15 @@ def _serve(config: dict[str, Any], base: str) -> None:
 
     def answer(job: dict[str, Any], payload: Any) -> bytes:
         watch = Watch(job["timeout"])
+        if job["uses_companion"] and "companion_pid" in config:
+            watch.clock.pids.append(config["companion_pid"])
         code = starter.run(job, payload, folder, watch)
         kill_orphans()
         scratch.renew(base, folder)
         events, output = bytes(watch.events), bytes(watch.output)
-        header = json.dumps([code, watch.stopped, len(events), len(output)]).encode()
+        header = json.dumps(
+            [code, watch.stopped, watch.has_sent_signal, len(events), len(output)]
+        ).encode()
         return b"".join((header, b"\n", events, output))
 
     for line in lines:

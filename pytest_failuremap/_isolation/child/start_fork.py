@@ -12,14 +12,14 @@ from typing import Any, NoReturn
 from . import companion_socket, linux
 from .channel import Channel
 from .companion_socket import COMPANION_DESCRIPTOR
-from .deadline import Abandoned, Watch, kill_group
 from .lifecycle import REHEARSALS, find_task, perform, resource_limits
+from .process_tree import kill_group
+from .watch import Abandoned, Watch
 
 _EVENTS, _OUTPUT = 3, 4
 _CHUNK = 1 << 16
 # Most children are done within this time. Not waking for each of their writes is much cheaper.
 _QUIET_MILLISECONDS = 5
-_TICK_SECONDS = 0.1
 _RULESETS_KEPT = 64
 # The server has no deadline or memory cap, so it looks only into payloads that are small.
 _PREPARED_BYTES = 20_000
@@ -37,6 +37,7 @@ class Forking:
         self._null = os.open(os.devnull, os.O_RDONLY)
         self._descriptor_limit = min(os.sysconf("SC_OPEN_MAX"), 4 * _RULESETS_KEPT)
         self._companion: int | None = None
+        self._companion_pid = config.get("companion_pid", 0)
         if "companion" in config:
             self._companion = companion_socket.move_clear(config["companion"])
 
@@ -58,6 +59,7 @@ class Forking:
             if pid == 0:
                 self._confine(child_events, child_output, scratch, ruleset, companion)
                 perform(task, payload, job["import_roots"], Channel(_EVENTS, _OUTPUT))
+            watch.clock.pids.append(pid)
             os.close(child_events)
             os.close(child_output)
             try:
@@ -67,7 +69,7 @@ class Forking:
                 status = os.waitpid(pid, 0)[1]
             _drain(events, output, watch)
             if companion is not None:
-                companion_socket.reset(companion)
+                companion_socket.reset(companion, self._companion_pid)
             return os.waitstatus_to_exitcode(status)
         finally:
             os.close(events)
@@ -128,8 +130,8 @@ class Forking:
         poller.register(events, select.POLLIN)
         poller.register(output, select.POLLIN)
         poller.register(0, 0)
-        while seconds := watch.seconds_left():
-            ready = poller.poll(min(seconds, _TICK_SECONDS if readers else 0.001) * 1000)
+        while True:
+            ready = poller.poll(watch.clock.interval * 1000 if readers else 1)
             size = 0
             for descriptor, _ in ready:
                 if descriptor == 0:
@@ -140,6 +142,8 @@ class Forking:
                 else:
                     poller.unregister(descriptor)
                     del readers[descriptor]
+            if watch.must_stop():
+                return
             if 0 < size < _CHUNK // 4:  # neither pipe is near to filling
                 quiet.poll(_QUIET_MILLISECONDS)
             if _has_exited(pid) or (not readers and _exits_soon(pid)):

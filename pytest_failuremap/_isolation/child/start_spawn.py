@@ -9,7 +9,8 @@ import threading
 from collections.abc import Callable
 from typing import IO, Any
 
-from .deadline import Abandoned, Watch, kill_group
+from .process_tree import kill_group
+from .watch import Abandoned, Watch
 
 _TICK_SECONDS = 0.01
 
@@ -33,6 +34,7 @@ class Spawning:
             cwd=scratch,
             start_new_session=sys.platform != "win32",
         )
+        watch.clock.pids.append(child.pid)
         request = json.dumps({**job, "memory": self._memory}).encode() + b"\n" + payload
         # Windows cannot poll pipes, so each one gets a thread.
         threads = [
@@ -43,7 +45,7 @@ class Spawning:
         try:
             for thread in threads:
                 thread.start()
-            while child.poll() is None and watch.seconds_left():
+            while child.poll() is None and not watch.must_stop():
                 if self._abandoned.wait(_TICK_SECONDS):
                     raise Abandoned
         finally:

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple, NoReturn
 
 from ....._isolation.child import linux, scratch
 from ....._isolation.child.companion_socket import RESET
-from ....._isolation.child.deadline import kill_group, kill_orphans
 from ....._isolation.child.lifecycle import REHEARSALS, limit_resources
+from ....._isolation.child.process_tree import kill_group, kill_orphans
 from ...child.load_repair import MODULE_NAME
 from . import frames
 from .orders import END, NEXT

@@ -1,0 +1,70 @@
+"""Counts a job's time limit: the processor time that it uses, plus the time that it is asleep.
+
+Time in which the machine keeps the job from running is not counted, so a busy machine never turns
+slow code into code that does not end. A job that is kept from running for too long gets no verdict.
+"""
+
+import time
+
+from .process_tree import activity_of
+
+TIMEOUT, STARVED, SUSPENDED = "timeout", "starved", "suspended"
+
+# The job is starved if this much wall-clock time passes before it has had the use of its limit.
+_PATIENCE_FACTOR = 10
+_LEAST_PATIENCE_SECONDS = 60.0
+_LEAST_SUSPENSION_SECONDS = 1.0
+_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.004, 0.05
+
+
+class Clock:
+    """Call `restart` at each sign of progress, and `read` about once every `interval` seconds."""
+
+    def __init__(self, limit: float) -> None:
+        self.pids: list[int] = []
+        """The processes that do the job. Their descendants count too."""
+        self.interval = min(max(limit / 10, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
+        self._limit = limit
+        self.restart()
+        # A slow start is the machine's doing, so counting begins at the first sign of progress.
+        self._has_begun = False
+
+    def restart(self) -> None:
+        self._has_begun = True
+        self._started_at = self._read_at = time.monotonic()
+        self._processor_seconds: float | None = None
+        self._used = 0.0
+        self._suspended_for = 0.0
+
+    def read(self) -> str:
+        """Why the job must be ended, or "". Most jobs finish before this first looks at them."""
+        now = time.monotonic()
+        if now - self._read_at < self.interval:
+            return ""
+        self._count(now)
+        elapsed = now - self._started_at
+        # Threads on several cores use processor time faster than the wall clock goes.
+        if self._has_begun and min(self._used, elapsed) >= self._limit:
+            return TIMEOUT
+        if self._suspended_for >= max(self._limit, _LEAST_SUSPENSION_SECONDS):
+            return SUSPENDED
+        if elapsed >= max(_PATIENCE_FACTOR * self._limit, _LEAST_PATIENCE_SECONDS):
+            return STARVED
+        return ""
+
+    def _count(self, now: float) -> None:
+        """Put the time since the last reading down to what the job is doing now."""
+        activity = activity_of(self.pids)
+        # After a longer gap we were kept from running ourselves, and do not know what happened.
+        passed = min(now - self._read_at, 2 * self.interval)
+        before = self._processor_seconds
+        worked = 0.0 if before is None else max(activity.processor_seconds - before, 0.0)
+        self._read_at, self._processor_seconds = now, activity.processor_seconds
+        if activity.is_stopped:
+            self._suspended_for += passed
+            return
+        self._suspended_for = 0.0
+        if activity.wants_to_run:
+            self._used += worked
+        else:
+            self._used += max(worked, passed)

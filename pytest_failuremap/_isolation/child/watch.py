@@ -1,0 +1,49 @@
+"""The server's view of one child: what it has sent, and whether it must be ended."""
+
+from .channel import BEAT, OUTPUT_BREAK, OWN_SIGNAL
+from .clock import Clock
+
+OUTPUT_BYTES = 1 << 20
+EVENT_BYTES = 256 << 20
+FLOOD = "flood"
+
+
+class Abandoned(BaseException):
+    """Whoever asked for this run has gone."""
+
+
+class Watch:
+    """Collects a child's events and output within their limits, and keeps its time."""
+
+    def __init__(self, timeout: float) -> None:
+        self.clock = Clock(timeout)
+        self.events = bytearray()
+        self.output = bytearray()
+        self.stopped = ""
+        """Why the server ended the child, if it did: `FLOOD`, or the clock's reason."""
+        self.has_sent_signal = False
+        """The child has sent a signal since its last sign of progress."""
+
+    def take_events(self, chunk: bytes) -> None:
+        if len(self.events) > EVENT_BYTES:
+            self.stopped = FLOOD
+            return
+        self.events += chunk
+        last_beat = chunk.rfind(BEAT)
+        if last_beat >= 0:
+            self.clock.restart()
+            self.has_sent_signal = False
+        if chunk.rfind(OWN_SIGNAL) > last_beat:
+            self.has_sent_signal = True
+
+    def take_output(self, chunk: bytes) -> None:
+        room = OUTPUT_BYTES - len(self.output)
+        if room > 0:
+            self.output += chunk[:room]
+        elif room > -OUTPUT_BYTES:  # later breaks still tell which check printed what was kept
+            self.output += OUTPUT_BREAK * chunk.count(OUTPUT_BREAK)
+
+    def must_stop(self) -> bool:
+        if not self.stopped:
+            self.stopped = self.clock.read()
+        return bool(self.stopped)

@@ -16,7 +16,6 @@ from ...._model.errors import HarnessError, InputError
 from ...._project.context import Context
 from ...._project.settings import Settings
 from .case_judge import CaseJudge, Unfit
-from .child.reply_code import is_plainly_whole
 from .read_rules import sealed_access
 from .score import Score, score_of, unjudged
 from .task import ScoringTask
@@ -109,19 +108,13 @@ class Engine:
         return preparation.outcome
 
     def _extract(self, subject: ScoringTask, texts: Sequence[str]) -> list[str]:
-        codes = list(texts)
-        todo = [at for at, text in enumerate(texts) if not is_plainly_whole(text, subject.entry)]
-        while todo:
-            payload = {
-                "entry": subject.entry,
-                "head": subject.head,
-                "texts": [texts[i] for i in todo],
-            }
-            job = Job(f"{__package__}.child.reply_code", payload, self._context.import_roots)
-            found = self._context.runner().run(job).events
-            for at, code in zip(todo, found, strict=False):
-                codes[at] = code
-            todo = todo[len(found) + 1 :]  # a text that ended the process is judged as it is
+        codes: list[str] = []
+        while len(codes) < len(texts):
+            replies = [(text, subject.entry, subject.head) for text in texts[len(codes) :]]
+            task = f"{__package__}.child.reply.extract"
+            job = Job(task, {"replies": replies}, self._context.import_roots)
+            codes += self._context.runner().run(job).events
+            codes += texts[len(codes) : len(codes) + 1]  # it ended the process: judge it as it is
         return codes
 
 

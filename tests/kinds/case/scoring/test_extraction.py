@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_failuremap._kinds.case.scoring.child.reply_code import extract
+from pytest_failuremap._kinds.case.scoring.child.reply.extract import extract, plain_code
 
 HEAD = "def solve(x):\n"
 RIGHT = "def solve(x):\n    return 2 * x\n"
 WRONG = "def solve(x):\n    return x\n"
+BODY = "    y = x\n    if x:\n        y += x\n    return y\n"
+DRAFT = f"Maybe:\n```python\n{WRONG}```\nNo, that isn't it.\n"
 
 REPLIES = {
     "a function": RIGHT,
@@ -45,13 +47,50 @@ REPLIES = {
         "```python\ndef solve(x):\n    return twice(x)\n```\nwith\n"
         "```python\ndef twice(x):\n    return 2 * x\n```"
     ),
+    "a draft in reasoning": f"<think>\n{DRAFT}</think>\n{RIGHT}",
+    "reasoning that the template opened": f"{DRAFT}</think>\n\n{RIGHT}",
+    "an apostrophe before the tag": f"{DRAFT}It's wrong, isn't it?</think>{RIGHT}",
+    "reasoning, then a body": f"<thinking>{DRAFT}</thinking>\n{BODY}",
+    "reasoning, then prose and a block": f"[THINK]{DRAFT}[/THINK]So:\n```py\n{RIGHT}```",
+    "reasoning with an open fence": f"<think>```python\n{WRONG}</think>\n```python\n{RIGHT}```",
+    "reasoning after the answer": f"```python\n{RIGHT}```\n<think>{DRAFT}</think>",
+    "channels": f"<|channel|>analysis<|message|>{DRAFT}<|end|><|channel|>final<|message|>{RIGHT}",
+    "a quoted tag": f'<think>{DRAFT}</think>TAG = "</think>"\n{RIGHT}',
+    "a tag in a docstring": f'```python\n"""\nDrops <think> and </s>.\n"""\n{RIGHT}```',
+    "a tag named in prose": f"```python\n{RIGHT}```\nIt ignores `</think>`.",
+    "answer tags": f"{DRAFT}<answer>\n{RIGHT}</answer>",
+    "answer tags on the code's lines": f"<answer>{RIGHT.strip()}</answer>",
+    "answer tags around a block": f"<answer>\n```python\n{RIGHT}```\n</answer>",
+    "answer tags around prose": f"```python\n{RIGHT}```\n<answer>It doubles.</answer>",
+    "square tags": f"[PYTHON]\n{RIGHT}[/PYTHON]\n[TESTS]\nassert solve(1) == 3\n[/TESTS]",
+    "an end token": f"{BODY}<|endoftext|>",
+    "an end token on the last line": f"{RIGHT.strip()}<|im_end|>",
+    "an end token after the fence": f"```python\n{RIGHT}```</s>",
+    "another answer after the end": f"{BODY}<\uff5cend\u2581of\u2581sentence\uff5c>\n{WRONG}",
+    "a driver": f"```python\n{RIGHT}a, b = map(int, input().split())\nprint(solve(a), b)\n```",
+    "a driver with no fence": f"import sys\n{RIGHT}x = int(sys.stdin.read())\nprint(solve(x))",
+    "a driver in a function": f"{RIGHT}def main():\n    print(solve(int(input())))\nmain()",
+    "a driver before": f"```\nn = int(input())\nm = n + 1\n{RIGHT}print(solve(m))\n```",
+    "a driver after a body": f"{BODY}\nimport sys\nprint(solve(int(sys.argv[99])))",
+    "a self-test in a function": f"```\n{RIGHT}def test():\n    assert solve(1) == 3\ntest()\n```",
+    "the next function is cut off": f"{BODY}\n\ndef other(x):\n    return (x +",
+    "the next docstring is cut off": f'{RIGHT}\n@cache\ndef other(x):\n    """Gives\nthe',
+    "an example is cut off": f"```python\n{RIGHT}\nprint(solve(",
+    "a main guard is cut off": f"{RIGHT}\nif __name__ == '__main__':\n",
+    "prose around a function": f"Here's it:\n\n{RIGHT}\nExplanation\n\nIt's doubled (see above",
+    "prose after a body": f"{BODY}\nThis doubles it.",
+    "the first line is a space short": BODY[1:],
+    "the first line is a space long": f" {BODY}",
+    "a space before def": f" {RIGHT}",
+    "a space before an import": f" import math\n{RIGHT}",
 }
 
 
+@pytest.mark.parametrize("head", [HEAD, HEAD + '    """Double it."""\n'], ids=["bare", "prompt"])
 @pytest.mark.parametrize("reply", REPLIES.values(), ids=REPLIES)
-def test_the_code_is_found(reply):
+def test_the_code_is_found(reply, head):
     namespace = {}
-    exec(extract(reply, "solve", HEAD), namespace)
+    exec(extract(reply, "solve", head), namespace)
     assert namespace["solve"](21) == 42
 
 
@@ -65,6 +104,43 @@ def test_an_earlier_block_never_stands_in_for_a_last_one_that_does_not_compile()
     assert extract(reply, "solve", HEAD).startswith("def solve(x):\n    return (")
 
 
-@given(st.lists(st.sampled_from([*"\n\t `~(:\0\r#", "```", "python", "return", RIGHT, HEAD])))
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"<think>\n```python\n{RIGHT}```\nNo.\n</think>\n{WRONG}",
+        f"<think>\n```python\n{RIGHT}```\nBut wait, what if",
+        f"<think>\n{RIGHT}</think>\nI give up.",
+        f"```python\n{RIGHT}```\n<answer>\n{WRONG}</answer>",
+    ],
+)
+def test_a_right_draft_is_never_judged(reply):
+    assert "2 * x" not in extract(reply, "solve", HEAD)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "    if x:\n        return 2 * x\n    return (x +",
+        f"{RIGHT}\ndef solve(x):\n    return (x +",
+        "def solve(x):\n    return twice(x)\ndef twice(x):\n    return (x +",
+        "def solve(x):\n    x *= 2\nreturn x",
+        f"import os,\n{RIGHT}",
+        "def solve(x):\n    if x:\n        return 2 * x\nOr else\n    return 0",
+    ],
+)
+def test_a_fault_in_the_answer_itself_is_not_cut_away(reply):
+    with pytest.raises(SyntaxError):
+        compile(extract(reply, "solve", HEAD), "<sample>", "exec")
+
+
+def test_plain_code_runs_whole_with_its_own_tests():
+    code = f"{RIGHT}assert solve(1) == 3\n"
+    assert extract(code, "solve", HEAD) == plain_code(code, "solve", HEAD) == code
+
+
+PARTS = [*"\n\t `~(:\0\r#'", "```", "python", "return", "<think>", "</think>", "</s>", RIGHT, HEAD]
+
+
+@given(st.lists(st.sampled_from(PARTS)))
 def test_any_text_gives_text(parts):
     assert isinstance(extract("".join(parts), "solve", HEAD), str)

@@ -1,0 +1,1 @@
+"""Finds the code in what a model wrote."""

@@ -1,0 +1,66 @@
+"""Small questions about text that may or may not be Python."""
+
+import re
+import warnings
+
+from ......_source.names import PARSE_ERRORS
+from ......_source.script import Script
+
+_FIRST_CODE = re.compile(r"^([ \t]*)[^\s#]", re.M)
+_RETURN = re.compile(r"^[ \t]*(?:return|yield)\b", re.M)
+
+
+def compiled(code: str) -> Script | None:
+    """The code's statements, or None unless it compiles. A stray `return` would still parse."""
+    try:
+        return _compile(code)
+    except PARSE_ERRORS:
+        return None
+
+
+def error_line(code: str) -> int | None:
+    """The line of the code's first syntax error, or None if there is none to point at."""
+    try:
+        _compile(code)
+    except PARSE_ERRORS as error:
+        return getattr(error, "lineno", None)
+    return None
+
+
+def defines(code: str, entry: str) -> bool:
+    """Whether the code compiles, and binds the function's name at its top level."""
+    script = compiled(code) if entry in code else None
+    return bool(script and script.binders(entry))
+
+
+def has_definition(text: str, entry: str) -> bool:
+    """Whether a line starts a `def` or a `class` of that name, whether or not it compiles."""
+    start = rf"^[ \t]*(?:(?:async +)?def|class) +{re.escape(entry)}\b"
+    return entry in text and bool(re.search(start, text, re.M))
+
+
+def has_return(text: str) -> bool:
+    return bool(_RETURN.search(text))
+
+
+def first_indent(text: str) -> str:
+    """The indentation of the first line that is neither blank nor a comment."""
+    first = _FIRST_CODE.search(text)
+    return first[1] if first else ""
+
+
+def with_first_indent(text: str, indent: str) -> str:
+    first = _FIRST_CODE.search(text)
+    return text[: first.start()] + indent + text[first.end(1) :] if first else text
+
+
+def is_indented(text: str) -> bool:
+    return bool(first_indent(text))
+
+
+def _compile(code: str) -> Script:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        script = Script(code, "<sample>")
+        script.compile(*script.statements)
+    return script

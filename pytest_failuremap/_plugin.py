@@ -44,6 +44,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     # A plain flag: if it took a value, pytest would not see `cases/` as a path to collect.
     group.addoption("--failuremap", action="store_true", help="collect contracts as test items")
     parser.addini("failuremap_paths", "collect contracts here, without the flag", type="args")
+    parser.addini(
+        "failuremap_plugins", "files in which the failuremap command finds kinds", type="args"
+    )
     group.addoption("--failuremap-variants", action="store_true", help=_VARIANTS_HELP)
     parser.addini("failuremap_variants", _VARIANTS_HELP, type="bool", default=False)
     for name, metavar, text in _SINGLE:
@@ -67,7 +70,7 @@ def pytest_configure(config: pytest.Config) -> None:
         activate(config)
         return
     # To ignore these would let a gate pass, or a mark hold, with nothing run.
-    for name, value in vars(config.option).items():
-        if name.startswith("failuremap_") and value not in (None, False):
-            option = "--" + name.replace("_", "-")
+    for name in ("variants", *(entry[0] for entry in (*_SINGLE, *_REPEATABLE))):
+        option = f"--failuremap-{name}"
+        if config.getoption(option) not in (None, False):
             raise pytest.UsageError(f"{option} has no effect by itself. Add --failuremap.")

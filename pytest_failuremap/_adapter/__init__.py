@@ -8,7 +8,6 @@ from .._kinds.registry import built_in_plugins
 from .._model.errors import InputError
 from .._project.context import Context
 from .collection import Collection
-from .garbage import Garbage
 from .options import read_options
 from .results import ResultCollector
 from .runtest import RunTestPlugin
@@ -16,6 +15,7 @@ from .summary import Summary
 
 
 def activate(config: pytest.Config) -> None:
+    """Register the plugins that collect, run and report contracts."""
     try:
         plugins = _plugins(config)
     except InputError as error:
@@ -30,19 +30,19 @@ def _plugins(config: pytest.Config) -> list[object]:
     context.isolation  # noqa: B018 (a level that cannot be had is a usage error)
     config.add_cleanup(context.close)
     collection = Collection(config, options, context)
-    plugins: list[object] = [Garbage(config), *built_in_plugins(), collection]
-    gathering = None
+    plugins: list[object] = [*built_in_plugins(), collection]
+    collector = None
     if not hasattr(config, "workerinput"):
         summary = Summary(options, context)
-        gathering = ResultCollector(options, collection, summary)
-        plugins += [summary, gathering]
-    plugins.append(RunTestPlugin(options, context, gathering))
+        collector = ResultCollector(options, collection, summary)
+        plugins += [summary, collector]
+    plugins.append(RunTestPlugin(options, context, collector))
     if options.gate:
         from .gate import gate_plugins
 
-        plugins += gate_plugins(config, options, collection, gathering)
-    if gathering and options.keeps_everything:
+        plugins += gate_plugins(config, options, collection, collector)
+    if collector and options.keeps_everything:
         from .reports import Reporting
 
-        plugins.append(Reporting(options, context, gathering))
+        plugins.append(Reporting(options, context, collector))
     return plugins

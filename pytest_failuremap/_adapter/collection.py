@@ -1,4 +1,4 @@
-"""Turns files into items."""
+"""Turns files into items: one for each check, and one for each thing that cannot be read."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import pytest
 from .._contracts.catalog import Catalog, Kinds
 from .._contracts.contract import Contract
 from .._contracts.ledger_audit import MarkAudit
+from .._contracts.marks import standing_of
 from .._documents.reading import has_known_suffix
 from .._files.access import absolute, relative
 from .._kinds.registry import kinds_from
@@ -31,8 +32,10 @@ from .planned_contract import INVALID, Planned, PlannedContract, UnreadableInput
 
 
 class Collection:
+    """The plugin that collects contracts, and audits the ledgers that govern them."""
+
     def __init__(self, config: pytest.Config, options: Options, context: Context) -> None:
-        self.subjects: list[Planned] = []
+        self._planned: list[Planned] = []
         """All that was collected for this shard, selected or not."""
         self.watchers: list[Callable[[Contract], None]] = []
         """Each is shown every contract as it is read, whatever its shard."""
@@ -42,10 +45,10 @@ class Collection:
         self._context = context
         self._catalog = Catalog(context)
         self._audit = MarkAudit(context)
-        self._shelf = DocumentStore()
+        self._store = DocumentStore()
         self._kinds: dict[Path, Kinds] = {}
         self._files: dict[Path, list[Node]] = {}
-        config.add_cleanup(self._shelf.close)
+        config.add_cleanup(self._store.close)
         if config.args_source != pytest.Config.ArgsSource.ARGS:
             self._add_ini_paths()
 
@@ -61,11 +64,11 @@ class Collection:
 
     def account(self) -> dict[str, Any]:
         """What the process that reports must know, and cannot learn from the items that run."""
-        subjects = self.subjects if self._options.keeps_verdicts else ()
+        planned = self._planned if self._options.keeps_verdicts else ()
         return {
             "passed_over": len(self._catalog.passed_over),
-            "is_empty_shard": self._has_other_shards and not self.subjects,
-            "infos": [info_to_json(subject.info) for subject in subjects],
+            "is_empty_shard": self._has_other_shards and not self._planned,
+            "infos": [info_to_json(contract.info) for contract in planned],
         }
 
     @pytest.hookimpl(tryfirst=True)
@@ -97,7 +100,7 @@ class Collection:
     def pytest_collection_modifyitems(
         self, session: pytest.Session, items: list[Node]
     ) -> Generator[None, object, object]:
-        """Whether a mark names anything is known only now."""
+        """Add an item for each mark that names nothing, which is known only now."""
         faults = list(self._faults_of_marks(session))
         items += faults
         outcome = yield
@@ -108,8 +111,10 @@ class Collection:
         return outcome
 
     def _faults_of_marks(self, session: pytest.Session) -> Iterator[Node]:
+        """Make failing items for faulty ledgers, misnamed ledgers and unknown marks in options."""
         folders = [path for path in self.arguments() if path.is_dir()]
-        ini_paths, kinds = self._options.paths, partial(self.kinds_at, session)
+        ini_paths = self._options.paths
+        kinds = partial(self.kinds_at, session)
         covers_project = bool(ini_paths) and all(_is_under(p, self.arguments()) for p in ini_paths)
         for path in sorted(self._audit.ledgers_of(folders) - self._files.keys()):
             whole = covers_project or _is_under(path, folders)
@@ -134,6 +139,7 @@ class Collection:
         return self._files[file.path]
 
     def _file_children(self, file: ContractFile, named: bool) -> list[Node]:
+        """Read a file, and make a node for each of its contracts that is in this shard."""
         if not self._files and self._config.getoption("lf", False):
             self._read_what_lf_skips(file.session)
         if file.path in self._files:  # overlapping arguments
@@ -155,33 +161,34 @@ class Collection:
         return self._files[file.path]
 
     def _contract_node(self, file: ContractFile, contract: Contract) -> Node:
-        subject = PlannedContract(contract, self._shelf)
-        self.subjects.append(subject)
+        planned = PlannedContract(contract, self._store)
+        self._planned.append(planned)
         name = slug(contract.id)
         node: Node
         if self._options.item_per_contract:
-            node = CheckItem.from_parent(file, name=name, subject=subject, check_id=None)
-            if contract.standing == "expected-pass":
+            node = CheckItem.from_parent(file, name=name, contract=planned, check_id=None)
+            if standing_of(contract) == "expected-pass":
                 node.add_marker("expected_pass")
         else:
-            node = Branch.from_parent(file, name=name, children=partial(_groups, subject))
+            node = Branch.from_parent(file, name=name, children=partial(_groups, planned))
         node.extra_keyword_matches.update(filter(None, (contract.category, contract.family)))
         return node
 
     def _failing_items(
         self, parent: pytest.Collector, errors: Sequence[tuple[str, InputError]]
     ) -> list[Node]:
-        """A bad file is a failing item, because a collection error would stop the whole run."""
+        """Make a failing item for each error. A collection error would stop the whole run."""
         path = relative(parent.path, self._context.settings.root)
         if not self._options.shard.holds(path):
             return []
         items: list[Node] = []
         names = unique_names(name for name, _ in errors)
         for name, (_, error) in zip(names, errors, strict=True):
-            name = f"{name}-input" if name == "invalid" and name in self._catalog else name
-            subject = UnreadableInput(error, name, path, self._context)
-            self.subjects.append(subject)
-            item = CheckItem.from_parent(parent, name=name, subject=subject, check_id=INVALID)
+            if name == "invalid" and name in self._catalog:  # a contract has this id
+                name = "invalid-input"
+            unreadable = UnreadableInput(error, name, path)
+            self._planned.append(unreadable)
+            item = CheckItem.from_parent(parent, name=name, contract=unreadable, check_id=INVALID)
             item.add_marker("failuremap")
             # It may be hiding a marked repair, and `-m expected_pass` must not pass without it.
             item.add_marker("expected_pass")
@@ -189,7 +196,7 @@ class Collection:
         return items
 
     def kinds_at(self, session: pytest.Session, path: Path) -> Kinds:
-        """Asked folder by folder, since a nested conftest.py loads only during collection."""
+        """The kinds that apply to a file. A nested conftest.py may give its folder more."""
         if path.parent not in self._kinds:
             try:
                 answers = session.gethookproxy(path).pytest_failuremap_kinds()
@@ -199,13 +206,14 @@ class Collection:
         return self._kinds[path.parent]
 
     def _read_what_lf_skips(self, session: pytest.Session) -> None:
-        """--lf passes over files that had no failure, but a duplicate id needs its twin seen."""
+        """Read the files that --lf passes over, since a duplicate id needs its twin to be seen."""
         for argument in self.arguments():
             for found in self._catalog.read_path(argument, self.kinds_at(session, argument / "_")):
                 if isinstance(found, Contract):
                     self._audit.see(found)
 
     def given_paths(self) -> list[Path]:
+        """The paths that pytest was given, or chose by itself."""
         start = self._config.invocation_params.dir
         return [absolute(start / str(word).partition("::")[0]) for word in self._config.args]
 
@@ -215,6 +223,7 @@ class Collection:
         return paths if self._options.anywhere else overlap(paths, self._options.paths)
 
     def _add_ini_paths(self) -> None:
+        """Have a run with no arguments collect `failuremap_paths` too."""
         start = self._config.invocation_params.dir
         if start == self._config.rootpath:
             covered = [absolute(start / word) for word in self._config.args]
@@ -222,25 +231,25 @@ class Collection:
             self._config.args.extend(map(str, wanted))
 
 
-def _groups(subject: PlannedContract, branch: Branch) -> Iterator[Node]:
-    check_ids = subject.plan()
-    subject.release()
+def _groups(planned: PlannedContract, branch: Branch) -> Iterator[Node]:
+    check_ids = planned.plan()
+    planned.release()
     for name, members in groupby(check_ids, lambda check_id: check_id.group):
-        children = partial(_items, subject, list(members))
+        children = partial(_items, planned, list(members))
         yield Branch.from_parent(branch, name=name, children=children)
 
 
-def _items(subject: PlannedContract, check_ids: list[CheckId], group: Branch) -> Iterator[Node]:
+def _items(planned: PlannedContract, check_ids: list[CheckId], group: Branch) -> Iterator[Node]:
     expected_pass = pytest.mark.expected_pass
     for check_id in check_ids:
-        item = CheckItem.from_parent(group, name=check_id.name, subject=subject, check_id=check_id)
+        item = CheckItem.from_parent(group, name=check_id.name, contract=planned, check_id=check_id)
         if check_id.standing == "expected-pass" or check_id == INVALID:
             item.add_marker(expected_pass)
         yield item
 
 
 def overlap(some: Sequence[Path], others: Sequence[Path]) -> list[Path]:
-    """What lies under both."""
+    """The paths that lie under one of `some`, and also under one of `others`."""
     return [p for p in some if _is_under(p, others)] + [p for p in others if _is_under(p, some)]
 
 

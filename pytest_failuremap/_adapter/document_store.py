@@ -14,7 +14,7 @@ _KEPT_IN_MEMORY = 1000
 
 
 class DocumentStore:
-    """A private file rather than the original, which may be zipped, or be edited meanwhile."""
+    """Stores documents in a temporary file. The original may be zipped, or edited meanwhile."""
 
     def __init__(self) -> None:
         self._offered = 0
@@ -22,7 +22,7 @@ class DocumentStore:
         self._lock = threading.Lock()
 
     def put(self, document: Document) -> int | None:
-        """Where the document was put, or None while the corpus is small enough to keep."""
+        """Store a document and return its position, or None while the corpus is small."""
         with self._lock:
             self._offered += 1
             if self._offered <= _KEPT_IN_MEMORY:

@@ -1,4 +1,4 @@
-"""Our options and ini keys, read once."""
+"""Reads our options and ini keys, once."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _SETTINGS = ("repairs", "expect_pass", "variants", "isolation", "timeout", "memo
 
 @dataclass(frozen=True)
 class Options:
+    """The settings that the command shares, and those that only a pytest run has."""
+
     settings: Settings
     anywhere: bool
     """Whether to collect outside `paths` too."""
@@ -36,12 +38,12 @@ class Options:
 
     @property
     def keeps_everything(self) -> bool:
-        """Only a report needs whole results, with their details and exhibits."""
+        """Whether whole results are kept, with details and exhibits. Only a report needs them."""
         return bool(self.reports) or self.on_github
 
     @property
     def keeps_verdicts(self) -> bool:
-        """Without a gate or a report, a verdict is forgotten once it has been counted."""
+        """Whether verdicts are kept to the end, which a gate or a report needs."""
         return bool(self.gate) or self.keeps_everything
 
 
@@ -94,6 +96,10 @@ def _either(config: pytest.Config, name: str) -> tuple[str | None, str]:
 def _rerun_options(config: pytest.Config) -> tuple[str, ...]:
     # Always `--option=value`: pytest takes a separate path for a test path, and moves the rootdir.
     names = ("repairs", "isolation", "timeout", "memory", "items")
-    values = {name: config.getoption(f"failuremap_{name}") for name in names}
-    words = [f"--failuremap-{name}={value}" for name, value in values.items() if value]
-    return (*words, *(["--failuremap-variants"] if config.option.failuremap_variants else []))
+    words = []
+    for name in names:
+        if value := config.getoption(f"failuremap_{name}"):
+            words.append(f"--failuremap-{name}={value}")
+    if config.option.failuremap_variants:
+        words.append("--failuremap-variants")
+    return tuple(words)

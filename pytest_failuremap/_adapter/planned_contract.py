@@ -1,4 +1,4 @@
-"""What the items of one contract share."""
+"""Holds a contract for its items, from collection until its last check has been judged."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from .._model.check_id import CheckId
 from .._model.errors import InputError
 from .._model.result import Result, harness_error, invalid
 from .._model.verdict import ContractInfo
-from .._project.context import Context
 from .document_store import DocumentStore
 
 INVALID = CheckId("contract", "invalid", "")
@@ -23,12 +22,17 @@ UNPLANNED = CheckId("contract", "unplanned", "")
 
 
 class PlannedContract:
-    def __init__(self, contract: Contract, shelf: DocumentStore) -> None:
-        self.context = contract.context
+    """What the items of one contract share.
+
+    In a large corpus the contract is dropped while it waits, and made again from its document.
+    """
+
+    def __init__(self, contract: Contract, store: DocumentStore) -> None:
+        self._context = contract.context
         self.info = ContractInfo(
             contract.id,
             contract.kind,
-            relative(contract.path, self.context.settings.root),
+            relative(contract.path, self._context.settings.root),
             contract.document.line,
             (UNPLANNED,),
             contract.title,
@@ -36,12 +40,13 @@ class PlannedContract:
             contract.family,
         )
         self._kind = type(contract)
-        self._shelf = shelf
-        position = shelf.put(contract.document)
+        self._store = store
+        position = store.put(contract.document)
         self._stored = contract.document if position is None else position
-        self._judged = 0
         self._contract: Contract | None = contract
         self._checks: dict[CheckId, Check] | None = None
+        self._judged = 0
+        self._needs_closing = False
         self.release()
 
     @property
@@ -49,45 +54,57 @@ class PlannedContract:
         return self._kind.runs_ahead
 
     def plan(self) -> Sequence[CheckId]:
+        """Name the contract's checks."""
         self.info = replace(self.info, check_ids=tuple(self._planned()))
         return self.info.check_ids
 
-    def expect(self, check_ids: Iterable[CheckId] | None) -> None:
-        with suppress(Exception):  # the checks meet the same, and report it
+    def prepare(self, check_ids: Sequence[CheckId] | None) -> None:
+        """Tell the contract that these checks, or all of them, are due."""
+        if self._kind.prepare is Contract.prepare:
+            return
+        with suppress(Exception):  # the checks meet the same fault, and report it
             checks = self._planned()
+            self._needs_closing = True
             self._loaded().prepare([checks[check_id] for check_id in check_ids or checks])
 
     def judge(self, check_ids: Iterable[CheckId] | None) -> dict[CheckId, Result]:
-        """The given checks, or all of them."""
-        results = self._judge(check_ids)
+        """Judge these checks, or all of them."""
+        checks = self._planned()
+        self._needs_closing = True
+        if check_ids is None:
+            results = {check_id: run_check(check) for check_id, check in checks.items()}
+        elif tuple(checks) == self.info.check_ids:
+            results = {check_id: run_check(checks[check_id]) for check_id in check_ids}
+        else:
+            message = "the checks are not those that were collected. Give them stable labels."
+            results = dict.fromkeys(check_ids, harness_error(message))
         self._judged += len(results)
         return results
 
-    def _judge(self, check_ids: Iterable[CheckId] | None) -> dict[CheckId, Result]:
-        checks = self._planned()
-        if check_ids is None:
-            return {check_id: run_check(check) for check_id, check in checks.items()}
-        if tuple(checks) != self.info.check_ids:
-            message = "the checks are not those that were collected. Give them stable labels."
-            return dict.fromkeys(check_ids, harness_error(message))
-        return {check_id: run_check(checks[check_id]) for check_id in check_ids}
-
     def described(self) -> ContractInfo:
+        """The contract's `info`, with what a report shows above its results."""
         try:
             return replace(self.info, exhibits=tuple(self._loaded().describe()))
         except InputError:
             return self.info  # the checks report it
 
     def release(self) -> None:
-        """Drop what can be made again, if the corpus is large or every check has been judged."""
+        """Close the contract if every check has been judged, or if the corpus is large."""
         if isinstance(self._stored, int) or self._judged >= len(self.info.check_ids):
-            self._contract = self._checks = None
+            self.close()
+
+    def close(self) -> None:
+        """Let the contract clean up, and drop it. It is made again if it is needed again."""
+        contract, self._contract, self._checks = self._contract, None, None
+        if contract and self._needs_closing:
+            self._needs_closing = False
+            contract.close()
 
     def _loaded(self) -> Contract:
         if self._contract is None:
             stored = self._stored
-            document = self._shelf.get(stored) if isinstance(stored, int) else stored
-            self._contract = self._kind(document, self.context)
+            document = self._store.get(stored) if isinstance(stored, int) else stored
+            self._contract = self._kind(document, self._context)
         return self._contract
 
     def _planned(self) -> dict[CheckId, Check]:
@@ -102,10 +119,9 @@ class PlannedContract:
 
 
 class UnreadableInput:
-    """Takes a subject's place where there is only an error."""
+    """Takes a contract's place where there is only an error."""
 
-    def __init__(self, error: InputError, name: str, path: str, context: Context) -> None:
-        self.context = context
+    def __init__(self, error: InputError, name: str, path: str) -> None:
         self.info = ContractInfo(name, "", path, error.line, (INVALID,))
         self._result = invalid(error)
 
@@ -114,9 +130,6 @@ class UnreadableInput:
 
     def described(self) -> ContractInfo:
         return self.info
-
-    def release(self) -> None:
-        """It holds nothing large."""
 
 
 Planned = PlannedContract | UnreadableInput

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Generator, Iterable
 from dataclasses import replace
@@ -23,6 +22,7 @@ from .._reports.input_digest import corpus_digest
 from .._reports.json_report import is_report
 from .._reports.report import Report, Scope
 from .options import Options
+from .parcels import Parcel
 from .results import ResultCollector
 
 # With any of these pytest judges nothing, and the last real run's reports should stay.
@@ -32,7 +32,9 @@ _INTERRUPTED = "the run was interrupted"
 
 
 class Reporting:
-    def __init__(self, options: Options, context: Context, gathering: ResultCollector) -> None:
+    """Makes the run's `Report`, and writes it wherever it was asked for."""
+
+    def __init__(self, options: Options, context: Context, collector: ResultCollector) -> None:
         try:
             for path in options.reports:
                 check_suffix(path, "--failuremap-report")
@@ -40,7 +42,7 @@ class Reporting:
             raise pytest.UsageError(str(error)) from None
         self._options = options
         self._context = context
-        self._gathering = gathering
+        self._collector = collector
         self._report: Report | None = None
         """None unless this session runs tests."""
         self._clock = time.monotonic()
@@ -71,8 +73,9 @@ class Reporting:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
-            results = json.loads(getattr(report, "failuremap", "{}")).get("results", ())
-            if all(result["outcome"] != "failed" for _, result in results):
+            parcel = getattr(report, "failuremap", None)
+            results = Parcel.unpack(parcel).results.values() if parcel else ()
+            if all(result.outcome != "failed" for result in results):
                 self._other_failures.add(report.nodeid)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -86,18 +89,18 @@ class Reporting:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._report is None:
             return
-        gathering = self._gathering
+        collector = self._collector
         if session.exitstatus == pytest.ExitCode.INTERRUPTED:
             self._faults.add(_INTERRUPTED)
-        if gathering.lost:
+        if collector.lost:
             self._faults.add("some items gave no result")
-        if self._options.gate and gathering.gate is None:
+        if self._options.gate and collector.gate is None:
             self._faults.add("the gate reached no verdict")
         self._report = replace(
             self._report,
-            verdicts=gathering.verdicts,
-            gate=gathering.gate,
-            passed_over=gathering.passed_over,
+            verdicts=collector.verdicts,
+            gate=collector.gate,
+            passed_over=collector.passed_over,
             faults=sorted(self._faults),
             other_failures=sorted(self._other_failures),
             seconds=round(time.monotonic() - self._clock, 3),
@@ -114,7 +117,10 @@ class Reporting:
 
     @pytest.hookimpl(specname="pytest_sessionfinish", wrapper=True, tryfirst=True)
     def pytest_after_all_others(self, session: pytest.Session) -> Generator[None, None, None]:
-        """Another plugin may fail the run as late as this. And --no-summary cannot hide this."""
+        """Correct the reports if another plugin failed the run late, and print what is left.
+
+        Unlike a summary, these lines are not hidden by --no-summary.
+        """
         yield
         if self._report is None:
             return
@@ -146,24 +152,25 @@ class Reporting:
 
 
 def _agreeing_with(exit_code: int, report: Report) -> Report:
-    """A run can fail in ways that we know nothing of, such as too little coverage."""
+    """Fail the report of a run that failed for another reason, such as too little coverage."""
     if exit_code in _UNREMARKABLE or report.status == "failed":
         return report
     return replace(report, faults=[f"pytest exited with code {int(exit_code)}"])
 
 
 def _is_other_json(path: Path) -> bool:
-    """It may be a contract, which is known only after collection."""
+    """Whether this is JSON but no report. It may be a contract, which must not be overwritten."""
     return path.suffix.lower() == ".json" and not is_report(path)
 
 
 def _skips_passes(config: pytest.Config) -> bool:
-    """With --lf, files that had no failure are never collected."""
+    """Whether --lf keeps the files that had no failure from being collected."""
     cache = getattr(config, "cache", None)
     return bool(config.getoption("lf", False) and cache and cache.get("cache/lastfailed", {}))
 
 
 def _corpus(config: pytest.Config, options: Options) -> str:
+    """The digest by which the shards of a run know one another. Empty without shards."""
     if options.shard.of == 1:
         return ""
     start = config.invocation_params.dir
@@ -172,6 +179,7 @@ def _corpus(config: pytest.Config, options: Options) -> str:
 
 
 def _scope(config: pytest.Config, options: Options) -> Scope:
+    """What the run was asked to judge, and how."""
     settings = options.settings
 
     def from_root(words: Iterable[object]) -> tuple[str, ...]:

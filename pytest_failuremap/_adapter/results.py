@@ -1,5 +1,7 @@
-"""Gathers results into verdicts, in the one process that reports: the only one, or xdist's
-controller, which has no items and learns everything from its workers."""
+"""Gathers results into verdicts, in the one process that reports.
+
+Under xdist that is the controller, which has no items and learns everything from its workers.
+"""
 
 from __future__ import annotations
 
@@ -12,21 +14,26 @@ import pytest
 
 from .._model.check_id import CheckId
 from .._model.gate_result import GateVerdict
-from .._model.result import Result, result_from_json
+from .._model.result import Result
 from .._model.verdict import ContractInfo, Verdict, info_from_json
 from .collection import Collection
 from .nodes import CheckItem
 from .options import Options
+from .parcels import Parcel
 from .summary import Summary
 
 
 @dataclass
 class _Gathered:
+    """A contract with the results that have come in for it."""
+
     info: ContractInfo
     results: dict[CheckId, Result] = field(default_factory=dict)
 
 
 class ResultCollector:
+    """Collects every result, and fails a run in which an item that was due gave none."""
+
     def __init__(self, options: Options, collection: Collection, summary: Summary) -> None:
         self.has_run = False
         """False for --collect-only and the like."""
@@ -45,8 +52,10 @@ class ResultCollector:
         self._gathered: dict[tuple[str, str], _Gathered] = {}
         self._counted: set[tuple[str, str]] = set()
         self._unheard: set[str] = set()
+        """The node ids of the items that are due, and have not been reported yet."""
         self._is_distributed = False
         self._account: dict[str, Any] | None = None
+        """An xdist worker's `Collection.account`."""
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -66,11 +75,12 @@ class ResultCollector:
             self._account = json.loads(node.workeroutput["failuremap"])
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when != "teardown" and (report.when == "call" or not report.passed):
+        ended_in_setup = report.when == "setup" and not report.passed
+        if report.when == "call" or ended_in_setup:
             self._unheard.discard(report.nodeid)
         # pytest keeps every report, so take ours off it.
         if text := vars(report).pop("failuremap", None):
-            self._unpack(json.loads(text))
+            self._take_parcel(Parcel.unpack(text))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -90,16 +100,13 @@ class ResultCollector:
             self.lost = self._summary.lost = sorted(self._unheard)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def _unpack(self, parcel: dict[str, Any]) -> None:
-        key = tuple(parcel["of"])
-        if key not in self._counted:
-            known = self._gathered.get(key)
-            results = {
-                CheckId(*fields): result_from_json(data) for fields, data in parcel["results"]
-            }
-            self.take(known.info if known else info_from_json(parcel["info"]), results)
+    def _take_parcel(self, parcel: Parcel) -> None:
+        known = self._gathered.get(parcel.contract)
+        if info := (known.info if known else parcel.info):
+            self.take(info, parcel.results)
 
     def take(self, info: ContractInfo, results: Mapping[CheckId, Result]) -> None:
+        """Record results. Unless verdicts are kept, a finished contract is counted and dropped."""
         key = (info.path, info.id)
         if key in self._counted:  # it was run again
             return

@@ -1,8 +1,7 @@
-"""Runs an item: gets its results, turns them into pytest's outcome, and puts them on its report."""
+"""Runs an item: gets its results, hands them on to be reported, and gives pytest the outcome."""
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Generator, Mapping
 from dataclasses import replace
@@ -12,68 +11,68 @@ import pytest
 
 from .._isolation.runner import spare_cores
 from .._model.check_id import CheckId
-from .._model.failure_text import failure_text
 from .._model.names import slug
-from .._model.result import Result, harness_error, result_to_json
-from .._model.text import command, one_line
-from .._model.verdict import ContractInfo, info_to_json
+from .._model.result import Result, harness_error
+from .._model.text import command
+from .._model.verdict import ContractInfo
 from .._project.context import Context
-from .nodes import RUNNING, CheckFailed, CheckItem
+from .nodes import RUN_ITEM, CheckItem
 from .options import Options
-from .planned_contract import Planned
-from .prefetch import Prefetcher
+from .outcomes import raise_outcome
+from .parcels import Parcel, brief
+from .planned_contract import Planned, PlannedContract
+from .prefetch import Prefetcher, due_checks
 from .results import ResultCollector
 
 _MOST_THREADS = 8
-_FAILURES_SHOWN = 10
-
-# A report must hold only plain ASCII: anything else can kill an xdist worker and lose the result.
-_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 
 
 class RunTestPlugin:
+    """Runs our items. `collector` is None on an xdist worker, whose results travel as parcels."""
+
     def __init__(
-        self, options: Options, context: Context, gathering: ResultCollector | None
+        self, options: Options, context: Context, collector: ResultCollector | None
     ) -> None:
-        """An xdist worker has no `gathering`."""
         self._options = options
         self._context = context
-        self._counting = None if options.keeps_everything else gathering
+        self._collector = collector
         self._process_id = os.getpid()
-        self._ahead: Prefetcher | None = None
+        self._prefetcher: Prefetcher | None = None
         self._introduced: set[Planned] = set()
-        self._current: Planned | None = None
+        """The contracts whose `info` has been sent."""
+        self._open: dict[PlannedContract, None] = {}
+        """The contracts that have been prepared or judged, and may not be closed yet."""
         self._is_judged = False
         self._parcel: str | None = None
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        session.config.stash[RUNNING] = self
+        session.config.stash[RUN_ITEM] = self.run
 
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        config = session.config
         # An xdist worker does not know which items will be its own, and has no core to spare.
-        is_worker = hasattr(session.config, "workerinput")
-        # pytest-forked runs an item in a copy of this process, which has none of its threads.
-        if session.config.getoption("forked", False) or any(map(_is_forked, session.items)):
-            return
-        if spare_cores() and not is_worker and self._options.settings.isolation != "none":
-            items = (item for item in session.items if isinstance(item, CheckItem))
-            self._ahead = Prefetcher(items, min(spare_cores() + 1, _MOST_THREADS))
+        is_worker = hasattr(config, "workerinput")
+        only_lists = config.getoption("collectonly") or config.getoption("setuponly", False)
+        if not (is_worker or only_lists or _forks_items(session)):
+            self._look_ahead(session.items)
+        return (yield)
 
-    def pytest_sessionfinish(self) -> None:
-        if self._ahead:
-            self._ahead.stop()
-        self._context.close()
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_set_timer(self, item: pytest.Item) -> None:
+        """Under pytest-timeout an item does only its own work, so that the slow one is blamed."""
+        if self._prefetcher and isinstance(item, CheckItem):
+            self._prefetcher.leave_out(item)
 
     def run(self, item: CheckItem) -> None:
         __tracebackhide__ = True
-        if self._current is not item.subject:
-            if self._current:
-                self._current.release()
-            self._current = item.subject
-        results = self._ahead.take(item) if self._ahead else None
+        if isinstance(item.contract, PlannedContract):
+            self._open[item.contract] = None
+        results = self._prefetcher.take(item) if self._prefetcher else None
         if results is None:
-            results = item.subject.judge(None if item.check_id is None else [item.check_id])
-        self._conclude(item, self._deliver(item, results))
+            results = item.contract.judge(None if item.check_id is None else [item.check_id])
+        results = self._with_rerun_command(item, results)
+        raise_outcome(item, self._deliver(item, results))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
@@ -85,20 +84,75 @@ class RunTestPlugin:
             if report.skipped and hasattr(report, "wasxfail"):
                 report.longrepr = report.wasxfail
             elif report.skipped:  # point at the contract, not at this file
-                report.longrepr = (str(item.path), item.subject.info.line, report.longrepr[2])
+                report.longrepr = (str(item.path), item.contract.info.line, report.longrepr[2])
         return report
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
+        """Close contracts here, so that a fault in `close` is an error of an item."""
+        if nextitem is None:
+            self._close_all()
+        elif isinstance(item, CheckItem) and isinstance(item.contract, PlannedContract):
+            is_last = not isinstance(nextitem, CheckItem) or nextitem.contract is not item.contract
+            if is_last and item.contract in self._open:
+                item.contract.release()
+
+    def pytest_sessionfinish(self) -> None:
+        try:
+            self._close_all()
+        finally:
+            self._context.close()
+
+    def _close_all(self) -> None:
+        if self._prefetcher:
+            self._open.update(dict.fromkeys(self._prefetcher.stop()))
+        while self._open:
+            self._open.popitem()[0].close()
+
+    def _look_ahead(self, items: list[pytest.Item]) -> None:
+        """Prepare the contracts that are due, or have them prepared and judged ahead."""
+        ahead = {}
+        for contract, check_ids in due_checks(items).items():
+            if contract.runs_ahead:
+                ahead[contract] = check_ids
+            else:
+                self._open[contract] = None
+                contract.prepare(check_ids)
+        if ahead and spare_cores() and self._options.settings.isolation != "none":
+            self._prefetcher = Prefetcher(ahead, min(spare_cores() + 1, _MOST_THREADS))
+
+    def _with_rerun_command(
+        self, item: CheckItem, results: dict[CheckId, Result]
+    ) -> dict[CheckId, Result]:
+        """Add a row to each failure, which the terminal and the reports then show."""
+        if not item.contract.info.kind:
+            return results
+        is_debugging = item.config.getoption("usepdb", False)
+        for check_id, result in results.items():
+            if result.outcome == "failed" or (is_debugging and result.cause):
+                rows = [*result.details, ("rerun", self._rerun_command(item))]
+                results[check_id] = replace(result, details=rows)
+        return results
+
+    def _rerun_command(self, item: CheckItem) -> str:
+        name = slug(item.contract.info.id)
+        marks = [
+            f"--failuremap-expect-pass={mark}"
+            for mark in item.config.getoption("failuremap_expect_pass") or ()
+            if mark == "all" or slug(mark) == name
+        ]
+        path = self._context.show(item.path)
+        if path.startswith(("-", "@")):  # pytest would read it as an option, or a file of them
+            path = f"./{path}"
+        node_id = "::".join([path, *item.nodeid.split("::")[1:]])
+        return command("pytest", "--failuremap", *self._options.rerun_options, *marks, node_id)
+
     def _deliver(self, item: CheckItem, results: dict[CheckId, Result]) -> dict[CheckId, Result]:
-        """Returns the results, or failures in their place if they could not have travelled."""
+        """Send results on to be reported. Returns them, or failures if they could not be sent."""
         self._is_judged = True
-        # From a forked copy of this process, only the report comes back.
-        counts_here = os.getpid() == self._process_id
-        has_tally = any(result.tally for result in results.values())
-        if self._counting and counts_here and not has_tally:
-            kept = results
-            if self._options.keeps_verdicts:  # to the end of the run, so without their details
-                kept = {check_id: Result(**_brief(result)) for check_id, result in results.items()}
-            self._counting.take(_info_of(item, item.subject.info, results), kept)
+        if self._collector and not self._needs_parcel(results):
+            briefs = {check_id: brief(result) for check_id, result in results.items()}
+            self._collector.take(_info_of(item, item.contract.info, results), briefs)
             return results
         try:
             self._parcel = self._pack(item, results)
@@ -107,74 +161,36 @@ class RunTestPlugin:
             self._parcel = self._pack(item, results)
         return results
 
+    def _needs_parcel(self, results: Mapping[CheckId, Result]) -> bool:
+        """Whether results must travel on the test report, and not straight to the collector."""
+        if os.getpid() != self._process_id:  # from a forked copy, only the report comes back
+            return True
+        # Packing shows that what is kept is JSON data, so that xdist would change no outcome.
+        return self._options.keeps_everything or any(result.tally for result in results.values())
+
     def _pack(self, item: CheckItem, results: Mapping[CheckId, Result]) -> str:
-        subject, whole = item.subject, self._options.keeps_everything
-        parcel: dict[str, Any] = {
-            "of": [subject.info.path, subject.info.id],
-            "results": [[s, result_to_json(r) if whole else _brief(r)] for s, r in results.items()],
-        }
-        if item.check_id is None or subject not in self._introduced:
-            info = subject.described() if whole else subject.info
-            parcel["info"] = info_to_json(_info_of(item, info, results))
-        text = _encode(parcel)
+        contract, is_whole = item.contract, self._options.keeps_everything
+        info = None
+        if item.check_id is None or contract not in self._introduced:
+            info = _info_of(item, contract.described() if is_whole else contract.info, results)
+        if not is_whole:
+            results = {check_id: brief(result) for check_id, result in results.items()}
+        text = Parcel((contract.info.path, contract.info.id), results, info).pack()
         if item.check_id:
-            self._introduced.add(subject)
+            self._introduced.add(contract)
         return text
 
-    def _conclude(self, item: CheckItem, results: Mapping[CheckId, Result]) -> None:
-        __tracebackhide__ = True
-        debugging = item.config.option.usepdb
-        # pytest opens no debugger for an xfail, and a draft is what one most wants to debug.
-        failed = [
-            (check_id, result)
-            for check_id, result in results.items()
-            if result.outcome == "failed" or (debugging and check_id.standing and result.cause)
-        ]
-        if failed:
-            cause = failed[0][1].cause
-            failure = CheckFailed(self._failure_text(item, failed))
-            raise failure.with_traceback(cause.__traceback__ if cause else None)
-        for check_id, result in results.items():
-            # Raised only for a judged result, so unlike a marker it cannot swallow a bug of ours.
-            if result.outcome == "xfailed" and (item.check_id or check_id.standing):
-                raise pytest.xfail.Exception(one_line(result.message))
-        if all(result.outcome == "skipped" for result in results.values()):
-            pytest.skip(one_line(next(iter(results.values())).message))
 
-    def _failure_text(self, item: CheckItem, failed: list[tuple[CheckId, Result]]) -> str:
-        info = item.subject.info
-        rerun = [("rerun", self._rerun_command(item))] if info.kind else []
-        shown = failed[:_FAILURES_SHOWN]
-        texts = [failure_text(info, check_id, result) for check_id, result in shown[:-1]]
-        check_id, result = shown[-1]
-        more = [("more", f"{len(failed) - len(shown)} other checks failed")] * (failed != shown)
-        result = replace(result, details=[*result.details, *more, *rerun])
-        return "\n".join([*texts, failure_text(info, check_id, result)])
-
-    def _rerun_command(self, item: CheckItem) -> str:
-        name = slug(item.subject.info.id)
-        given = item.config.getoption("failuremap_expect_pass") or ()
-        marks = [f"--failuremap-expect-pass={m}" for m in given if m == "all" or slug(m) == name]
-        path = self._context.show(item.path)
-        node = "::".join([f"./{path}" if path[0] in "-@" else path, *item.nodeid.split("::")[1:]])
-        return command("pytest", "--failuremap", *self._options.rerun_options, *marks, node)
-
-
-def _is_forked(item: pytest.Item) -> bool:
-    return isinstance(item, CheckItem) and item.get_closest_marker("forked") is not None
+def _forks_items(session: pytest.Session) -> bool:
+    """Whether pytest-forked runs items in copies of this process, which lack its threads."""
+    if session.config.getoption("forked", False):
+        return True
+    items = (item for item in session.items if isinstance(item, CheckItem))
+    return any(item.get_closest_marker("forked") for item in items)
 
 
 def _info_of(
     item: CheckItem, info: ContractInfo, results: Mapping[CheckId, Result]
 ) -> ContractInfo:
-    """A contract with a single item has its checks planned only as that runs."""
+    """Complete `info` for a contract with a single item, whose checks are planned as that runs."""
     return info if item.check_id else replace(info, check_ids=tuple(results))
-
-
-def _brief(result: Result) -> dict[str, Any]:
-    """Keep only what the summary and the gate need of a result."""
-    needed = ("outcome", "tally", "caught", "warning", "reads")
-    brief = {name: getattr(result, name) for name in needed}
-    if result.outcome != "passed" or result.caught:
-        brief["message"] = result.message
-    return {name: value for name, value in brief.items() if value}

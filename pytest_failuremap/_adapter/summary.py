@@ -1,12 +1,14 @@
-"""The header line, and the short summary at the end of a run."""
+"""Prints the header line, and the short summary at the end of a run."""
 
 from __future__ import annotations
 
 from bisect import insort
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 import pytest
 
+from .._model.failure_text import catch_lines
 from .._model.text import clip, command, one_line, plural, tallied
 from .._model.verdict import State, Verdict
 from .._project.context import Context
@@ -21,9 +23,23 @@ _REPAIR_STATES: dict[State, str] = {
 _OTHER_STATES: dict[State, str] = {"holds": "holding", "incomplete": "partly run"}
 _NOTES_SHOWN = 20
 _WRONG_CHECKS_SHOWN = 3
+_IDS_SHOWN = 5
+
+# The order of notes: what asks for action comes before what only informs.
+_WARNING, _REPAIR, _TALLY = range(3)
+
+
+class _Note(NamedTuple):
+    """What the summary says about one contract."""
+
+    rank: int
+    id: str
+    lines: list[str]
 
 
 class Summary:
+    """Counts verdicts as they come in, and keeps only what it will print."""
+
     def __init__(self, options: Options, context: Context) -> None:
         self.passed_over = 0
         self.lost: list[str] = []
@@ -31,16 +47,23 @@ class Summary:
         self._context = context
         self._states: defaultdict[str, Counter[State]] = defaultdict(Counter)
         self._failing: Counter[str] = Counter()
-        self._notes: list[tuple[str, list[str]]] = []
+        self._bugs_caught = 0
+        self._repairs_holding = 0
+        self._needing_attention: list[str] = []
+        self._notes: list[_Note] = []
         self._note_count = 0
 
     def count(self, verdict: Verdict) -> None:
-        kind = verdict.info.kind
-        self._states[kind][verdict.repair_state or verdict.state] += 1
-        self._failing[kind] += verdict.failed
-        if note := self._note(verdict):
+        info = verdict.info
+        self._states[info.kind][verdict.repair_state or verdict.state] += 1
+        self._failing[info.kind] += verdict.failed
+        self._bugs_caught += len(verdict.catches)
+        self._repairs_holding += verdict.repair_holds
+        if verdict.failed or verdict.warnings:
+            self._needing_attention.append(info.id if info.kind else info.path)
+        for note in self._notes_on(verdict):
             self._note_count += 1
-            insort(self._notes, (verdict.info.id, note))
+            insort(self._notes, note)
             del self._notes[_NOTES_SHOWN:]
 
     def pytest_report_header(self) -> str:
@@ -54,49 +77,80 @@ class Summary:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        lines = [self._counts(kind) for kind in sorted(self._states, key=lambda k: (not k, k))]
-        lines += [line for _, note in self._notes for line in note]
+        if not (self._states or self.passed_over or self.lost):
+            return
+        terminalreporter.section("failuremap")
+        if self._states:
+            terminalreporter.line(one_line(self._headline()), bold=True, **{self._colour(): True})
+        for kind in sorted(self._states, key=lambda kind: (not kind, kind)):
+            terminalreporter.line(one_line(self._counts(kind)))
+        for note in self._notes:
+            for line in note.lines:
+                terminalreporter.line(one_line(line), yellow=note.rank == _WARNING)
         if self._note_count > len(self._notes):
-            lines.append(f"... and {self._note_count - len(self._notes):,} more")
+            terminalreporter.line(f"... and {self._note_count - len(self._notes):,} more")
         if self.passed_over:
-            lines.append(f"passed over {plural(self.passed_over, 'file')} with no contract")
-        if lines or self.lost:
-            terminalreporter.section("failuremap")
-        for line in lines:
-            terminalreporter.line(one_line(line))
+            files = plural(self.passed_over, "file")
+            terminalreporter.line(f"passed over {files} with no contract")
         if self.lost:
             text = f"{plural(len(self.lost), 'item')} gave no result, so the run fails"
             terminalreporter.line(one_line(f"{text}. The first is {self.lost[0]}"), red=True)
 
-    def _counts(self, kind: str) -> str:
-        states, total = self._states[kind], self._states[kind].total()
-        if not kind:
-            return plural(total, "invalid input")
-        has_repairs = any(state in states for state in _REPAIR_STATES)
-        words = [f"{states[s]:,} {word}" for s, word in _REPAIR_STATES.items() if has_repairs]
-        words += [f"{states[s]:,} {word}" for s, word in _OTHER_STATES.items() if states[s]]
-        failing = [f"{self._failing[kind]:,} failing"] if self._failing[kind] else []
-        counts = "; ".join(filter(None, [", ".join(words), *failing]))
-        return f"{plural(total, kind if has_repairs else f'{kind} contract')}: {counts}"
+    def _headline(self) -> str:
+        """Say how many known bugs were caught, how many repairs hold, and what needs attention."""
+        parts = [f"{plural(self._bugs_caught, 'known bug')} caught"]
+        if any(self._has_repairs(kind) for kind in self._states):
+            verb = "holds" if self._repairs_holding == 1 else "hold"
+            parts.append(f"{plural(self._repairs_holding, 'repair')} {verb}")
+        names = sorted(set(self._needing_attention))
+        if names:
+            verb = "needs" if len(names) == 1 else "need"
+            listed = ", ".join(names[:_IDS_SHOWN]) + (", ..." if len(names) > _IDS_SHOWN else "")
+            parts.append(f"{len(names):,} {verb} attention: {listed}")
+        elif not self.lost:
+            parts.append("no check failed")
+        return ", ".join(parts)
 
-    def _note(self, verdict: Verdict) -> list[str]:
-        info, state = verdict.info, verdict.repair_state
-        if state == "ready":
-            return [f"{info.id} is ready to mark: {self._mark_command(verdict)}"]
-        if state != "draft":
-            counts = ", ".join(tallied(verdict.tally))
-            return [f"{info.id}: {counts}"] if counts else []
-        judged = [
-            (s, verdict.results[s]) for s in info.check_ids if s.standing and s in verdict.results
-        ]
-        wrong = [(check_id, result) for check_id, result in judged if result.outcome != "passed"]
-        if not wrong:
-            return []
-        lines = [f"{info.id} is a draft that fails {len(wrong)} of {plural(len(judged), 'check')}:"]
-        for check_id, result in wrong[:_WRONG_CHECKS_SHOWN]:
-            label = clip(check_id.label, 60) or check_id.name
-            lines.append(f'  {check_id.group} "{label}": {clip(result.message, 120)}')
-        return lines
+    def _colour(self) -> str:
+        if self._failing.total() or self.lost:
+            return "red"
+        return "yellow" if self._needing_attention else "green"
+
+    def _has_repairs(self, kind: str) -> bool:
+        return any(self._states[kind][state] for state in _REPAIR_STATES)
+
+    def _counts(self, kind: str) -> str:
+        """Count one kind's contracts by state: `3 cases: 1 open, 0 draft, ...; 1 failing`."""
+        states = self._states[kind]
+        if not kind:
+            return plural(states.total(), "invalid input")
+        counts = []
+        if self._has_repairs(kind):
+            counts += [f"{states[state]:,} {word}" for state, word in _REPAIR_STATES.items()]
+        for state, word in _OTHER_STATES.items():
+            if states[state]:
+                counts.append(f"{states[state]:,} {word}")
+        parts = [", ".join(counts)] if counts else []
+        if self._failing[kind]:
+            parts.append(f"{self._failing[kind]:,} failing")
+        noun = kind if self._has_repairs(kind) else f"{kind} contract"
+        return f"{plural(states.total(), noun)}: {'; '.join(parts)}"
+
+    def _notes_on(self, verdict: Verdict) -> list[_Note]:
+        contract_id = verdict.info.id
+        notes = []
+        if warnings := [f"warning: {contract_id}: {text}" for text in verdict.warnings]:
+            notes.append(_Note(_WARNING, contract_id, warnings))
+        if verdict.repair_state == "ready":
+            lines = [f"{contract_id} is ready to mark: {self._mark_command(verdict)}"]
+            lines += [f"  {line}" for line in catch_lines(verdict)]
+            notes.append(_Note(_REPAIR, contract_id, lines))
+        elif verdict.repair_state == "draft":
+            if lines := _draft_lines(verdict):
+                notes.append(_Note(_REPAIR, contract_id, lines))
+        elif counts := ", ".join(tallied(verdict.tally)):
+            notes.append(_Note(_TALLY, contract_id, [f"{contract_id}: {counts}"]))
+        return notes
 
     def _mark_command(self, verdict: Verdict) -> str:
         settings = self._options.settings
@@ -104,3 +158,18 @@ class Summary:
         if settings.repairs:
             words.append(f"--repairs={self._context.show(settings.repairs)}")
         return command("failuremap", "mark", *words, verdict.info.id)
+
+
+def _draft_lines(verdict: Verdict) -> list[str]:
+    """Say which checks a draft still gets wrong."""
+    judged = [each for each in verdict.info.check_ids if each.standing and each in verdict.results]
+    wrong = [each for each in judged if verdict.results[each].outcome != "passed"]
+    if not wrong:
+        return []
+    share = f"{len(wrong)} of {plural(len(judged), 'check')}"
+    lines = [f"{verdict.info.id} is a draft that fails {share}:"]
+    for check_id in wrong[:_WRONG_CHECKS_SHOWN]:
+        label = clip(check_id.label, 60) or check_id.name
+        message = clip(verdict.results[check_id].message, 120)
+        lines.append(f'  {check_id.group} "{label}": {message}')
+    return lines

@@ -51,11 +51,15 @@ class Verdict:
         if not check_ids:
             return None
         standing = check_ids[0].standing
-        if standing == "draft" and not self.failed and not self.warnings:
-            results = [self.results.get(check_id) for check_id in check_ids]
-            if all(result and result.outcome == "passed" for result in results):
-                return "ready"
+        if standing == "draft" and self.repair_holds and not self.failed and not self.warnings:
+            return "ready"
         return standing
+
+    @property
+    def repair_holds(self) -> bool:
+        """Whether there is a repair, and every one of its checks ran and passed."""
+        results = [self.results.get(each) for each in self.info.check_ids if each.standing]
+        return bool(results) and all(result and result.outcome == "passed" for result in results)
 
     @property
     def failed(self) -> bool:

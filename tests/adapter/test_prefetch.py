@@ -22,7 +22,7 @@ def exchanges(monkeypatch):
     counts, ask = [], Server.ask
 
     def counting(server, request, count):
-        counts.extend([count] * (b"case.stage" in request))
+        counts.extend([count] * (b"run_script" in request))
         return ask(server, request, count)
 
     monkeypatch.setattr(Server, "ask", counting)

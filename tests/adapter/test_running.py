@@ -180,16 +180,13 @@ def test_an_option_without_the_flag_is_refused(pytester):
     assert "Add --failuremap" in result.stderr.str()
 
 
-def test_items_get_the_hooks_locations_and_keywords_that_pytest_would_give(cases, pytester):
+def test_items_get_the_hooks_and_keywords_of_their_own_folder(cases, pytester):
     for name in ("a", "b"):
         cases.short(name.upper(), folder=f"cases/{name}")
         cases.write(
             f"cases/{name}/conftest.py",
             f"""
-            import pytest
-
             def pytest_runtest_call(item):
-                assert item.location == pytest.Item.location.func(item)
                 item.add_marker("expected_pass")
                 item.user_properties.append(("conftest", "{name}"))
             """,

@@ -1,0 +1,55 @@
+"""Carries results on pytest's test reports, from the process that judges to the one that reports.
+
+A parcel is plain ASCII JSON: anything else can kill an xdist worker and lose the result.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .._model.check_id import CheckId
+from .._model.result import Result, result_from_json, result_to_json
+from .._model.verdict import ContractInfo, info_from_json, info_to_json
+
+_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """The results of one item."""
+
+    contract: tuple[str, str]
+    """The path and id of the contract that they belong to."""
+    results: Mapping[CheckId, Result]
+    info: ContractInfo | None
+    """Sent only with the first of a contract's results that a process judges."""
+
+    def pack(self) -> str:
+        """Raises TypeError or ValueError if a result holds something that is not JSON data."""
+        results = [[check_id, result_to_json(result)] for check_id, result in self.results.items()]
+        info = info_to_json(self.info) if self.info else None
+        return _encode({"of": self.contract, "results": results, "info": info})
+
+    @classmethod
+    def unpack(cls, text: str) -> Parcel:
+        data = json.loads(text)
+        results = {CheckId(*fields): result_from_json(found) for fields, found in data["results"]}
+        info = info_from_json(data["info"]) if data["info"] else None
+        path, contract_id = data["of"]
+        return cls((path, contract_id), results, info)
+
+
+def brief(result: Result) -> Result:
+    """Cut a result down to what the summary and the gate need."""
+    needs_message = result.outcome != "passed" or result.caught
+    return Result(
+        result.outcome,
+        result.message if needs_message else "",
+        status=result.status,
+        tally=result.tally,
+        caught=result.caught,
+        warning=result.warning,
+        reads=result.reads,
+    )

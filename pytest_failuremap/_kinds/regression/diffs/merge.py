@@ -1,0 +1,174 @@
+"""The three-way merge: makes in today's code the change that leads from fixed code to buggy code.
+
+It works by logical lines, and by tokens where both sides changed the same lines. Comments,
+docstrings, annotations and layout play no part in the comparison, and today's are kept.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from .statements import Statement, Token, shape
+
+# Lines with fewer tokens in common were rewritten, and what still matches does so by chance.
+_LEAST_LIKENESS = 0.5
+_LINE_START = "\n"
+
+Statements = Sequence[Statement]
+
+
+class _Edit(NamedTuple):
+    """The fixed side's items `start:end` became the other side's items `new_start:new_end`."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+
+    def clashes_with(self, other: _Edit) -> bool:
+        if self.start == self.end or other.start == other.end:
+            # Where an insertion touches another edit, nothing says which comes first.
+            is_inside = self.start < other.start < self.end or other.start < self.start < other.end
+            return is_inside or self.start == other.start
+        return self.start < other.end and other.start < self.end
+
+
+def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[Statement] | None:
+    """Today's statements with the bug. None if today's own changes are in the way."""
+    annotations = _levelled(fixed, False) == _levelled(buggy, False)  # then they are the change
+    to_buggy = _edits(_levelled(fixed, annotations), _levelled(buggy, annotations))
+    to_today = _edits([s.key(annotations) for s in fixed], [s.key(annotations) for s in today])
+    merged: list[Statement] = []
+    done = 0
+    for ours, theirs in _regions(to_buggy, to_today):
+        start = min(edit.start for edit in ours + theirs)
+        end = max(edit.end for edit in ours + theirs)
+        in_buggy, in_today = _span(start, end, ours, to_buggy), _span(start, end, theirs, to_today)
+        # The region's first line, or else the line above, shows how far today's code is indented.
+        above = 0 if start < end and in_today.start < in_today.stop else 1
+        anchor, todays_anchor = max(start - above, 0), max(in_today.start - above, 0)
+        shift = today[todays_anchor].level - fixed[anchor].level if fixed and today else 0
+        sides = _shifted(fixed[start:end], shift), _shifted(buggy[in_buggy], shift), today[in_today]
+        region = _merge_tokens(*sides) if theirs else _replace_lines(*sides, annotations)
+        if region is None:
+            return None
+        merged += [*today[done : in_today.start], *region]
+        done = in_today.stop
+    return [*merged, *today[done:]]
+
+
+def likeness(part: Statements, whole: Statements) -> float:
+    """The share of the tokens of `part` that `whole` has too, in the same order."""
+    wanted, present = ([t.key for s in side for t in s.tokens] for side in (part, whole))
+    blocks = SequenceMatcher(None, wanted, present, autojunk=False).get_matching_blocks()
+    return sum(block.size for block in blocks) / max(len(wanted), 1)
+
+
+def _levelled(statements: Statements, annotations: bool) -> list[tuple[int, str]]:
+    return [(statement.level, statement.key(annotations)) for statement in statements]
+
+
+def _shifted(statements: Statements, shift: int) -> list[Statement]:
+    return [replace(statement, level=statement.level + shift) for statement in statements]
+
+
+def _edits(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[_Edit]:
+    opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return [_Edit(*opcode[1:]) for opcode in opcodes if opcode[0] != "equal"]
+
+
+def _regions(ours: list[_Edit], theirs: list[_Edit]) -> Iterator[tuple[list[_Edit], list[_Edit]]]:
+    """Our edits, grouped with those of theirs that they clash with."""
+    group: list[_Edit] = []
+    clashes: list[_Edit] = []
+    for edit in ours:
+        own_clashes = [other for other in theirs if edit.clashes_with(other)]
+        if group and not set(own_clashes) & set(clashes):
+            yield group, clashes
+            group, clashes = [], []
+        group.append(edit)
+        clashes += [other for other in own_clashes if other not in clashes]
+    if group:
+        yield group, clashes
+
+
+def _span(start: int, end: int, inside: list[_Edit], edits: list[_Edit]) -> slice:
+    """Where the fixed side's `start:end` lies on another side. `inside` are its edits there."""
+
+    def growth(edit: _Edit) -> int:
+        return (edit.new_end - edit.new_start) - (edit.end - edit.start)
+
+    offset = sum(growth(edit) for edit in edits if edit.end <= start and edit not in inside)
+    return slice(start + offset, end + offset + sum(map(growth, inside)))
+
+
+def _replace_lines(
+    fixed: Statements, buggy: Statements, today: Statements, annotations: bool
+) -> list[Statement] | None:
+    """Today's lines do what the fixed ones did, so the buggy ones can take their place."""
+    if shape(fixed, annotations) != shape(today, annotations):
+        return None
+    if [s.code for s in fixed] != [s.code for s in today]:
+        # Keep today's annotations and layout, if that gives the same code.
+        merged = _merge_tokens(fixed, buggy, today)
+        if merged and _levelled(merged, annotations) == _levelled(buggy, annotations):
+            return merged
+    return _with_prose_of(today, buggy)
+
+
+def _with_prose_of(today: Statements, merged: Statements) -> list[Statement]:
+    """Today's docstring stands above the first line, and must stay there."""
+    result = [replace(statement, before="") for statement in merged]
+    if today and result:
+        result[0] = replace(result[0], before=today[0].before)
+    return result
+
+
+def _merge_tokens(
+    fixed: Statements, buggy: Statements, today: Statements
+) -> list[Statement] | None:
+    if likeness(fixed, today) < _LEAST_LIKENESS:
+        return None
+    fixed_tokens, buggy_tokens, tokens = _tokens(fixed), _tokens(buggy), _tokens(today)
+    fixed_keys = [token.key for token in fixed_tokens]
+    to_buggy = _edits(fixed_keys, [token.key for token in buggy_tokens])
+    to_today = _edits(fixed_keys, [token.key for token in tokens])
+    for edit in reversed(to_buggy):
+        if any(edit.clashes_with(other) for other in to_today):
+            return None
+        replacement = buggy_tokens[edit.new_start : edit.new_end]
+        tokens[_span(edit.start, edit.end, [], to_today)] = replacement
+    if tokens and tokens[0].text != _LINE_START:
+        return None
+    return _with_prose_of(today, _statements(tokens))
+
+
+def _tokens(statements: Statements) -> list[Token]:
+    """All the tokens, with one before each line whose key is the line's level."""
+    tokens: list[Token] = []
+    for statement in statements:
+        tokens += [Token("", _LINE_START, f"{_LINE_START}{statement.level}"), *statement.tokens]
+    return tokens
+
+
+def _statements(tokens: list[Token]) -> list[Statement]:
+    lines: list[tuple[int, list[Token]]] = []
+    depth = 0
+    for token in tokens:
+        if token.text == _LINE_START:
+            lines.append((int(token.key), []))
+            continue
+        line = lines[-1][1]
+        gap = token.gap
+        if not line:
+            gap = ""
+        elif "\n" in gap and depth <= 0:
+            gap = " "  # it came from within brackets
+        elif not gap and (line[-1].text[-1] + token.text[0]).replace("_", "a").isalnum():
+            gap = " "  # two words that were not neighbours before
+        line.append(token._replace(gap=gap))
+        depth += (token.text in "([{") - (token.text in ")]}")
+    return [Statement(level, tuple(line)) for level, line in lines if line]

@@ -1,0 +1,137 @@
+"""Cuts Python source into logical lines and tokens that can be compared whatever their layout.
+
+The source may be a hunk that starts or ends in the middle of a string or of brackets, which
+`tokenize` refuses. No text is lost, so what is merged from the pieces keeps its comments.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from math import gcd
+from typing import NamedTuple
+
+from .syntax import canonical, parse
+
+_TOKEN = re.compile(
+    r"""(?P<gap>(?:[ \t\f]|\\\n|\#[^\n]*)*)
+        (?P<text>(?P<string>[A-Za-z]{0,2}(?:
+                \"\"\"(?:\\.|[^\\])*?(?:\"\"\"|\Z) | '''(?:\\.|[^\\])*?(?:'''|\Z)
+                | "(?:\\.|[^\\"\n])*" | '(?:\\.|[^\\'\n])*'))
+            | \w+ | \.\.\. | -> | (?:\*\*|//|<<|>>|[-+*/%&|^@<>=!:])=? | . | \Z)""",
+    re.VERBOSE | re.DOTALL,
+)
+_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+# What to put around a line so that it parses alone. The first that works is used.
+_SURROUNDINGS = (
+    "{}",
+    "{} pass",
+    "{}\ndef f(): pass",
+    "if x: pass\n{} pass",
+    "try: pass\n{} pass",
+)
+
+
+class Token(NamedTuple):
+    gap: str
+    """The spaces, comments and line breaks before it."""
+    text: str
+    key: str
+    """The text, but the same for a string in any kind of quotes."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A logical line: a simple statement, a decorator, or the header of a block."""
+
+    level: int
+    tokens: tuple[Token, ...]
+    before: str = ""
+    """The blank lines, comments and docstring above it."""
+    after: str = "\n"
+    """A comment at its end, and the line break."""
+
+    @property
+    def code(self) -> str:
+        return "".join(token.gap + token.text for token in self.tokens)
+
+    def key(self, annotations: bool = False) -> str:
+        """The same for two lines that differ only in layout."""
+        return _canonical_line(self.code, annotations) or " ".join(t.key for t in self.tokens)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A run of source, as statements."""
+
+    statements: list[Statement]
+    indent: str
+    """One level of indentation."""
+    tail: str
+    """What follows the last statement."""
+
+    def text(self, statements: Iterable[Statement]) -> str:
+        """Other statements, indented as this block is."""
+        lines = (s.before + self.indent * s.level + s.code + s.after for s in statements)
+        return "".join(lines) + self.tail
+
+
+def read_block(text: str) -> Block:
+    statements: list[Statement] = []
+    margins: list[str] = []
+    tokens: list[Token] = []
+    before = gap = ""
+    matches = list(_TOKEN.finditer(text if text.endswith("\n") else text + "\n"))
+    depth = _open_brackets_at_start(match["text"] for match in matches)
+    is_docstring = True
+    for match in matches:
+        gap, word = gap + match["gap"], match["text"]
+        if word == "\n" and depth and tokens:
+            gap += word
+        elif word not in ("\n", ""):
+            depth += (word in _OPENING) - (word in _CLOSING)
+            is_docstring = is_docstring and bool(match["string"])
+            key = _canonical_line(f"_={word}", False) if match["string"] else None
+            tokens.append(Token(gap, word, key or word))
+            gap = ""
+        elif is_docstring:  # or a line without code
+            before += "".join(token.gap + token.text for token in tokens) + gap + word
+            tokens, gap = [], ""
+        else:
+            margins.append(tokens[0].gap)
+            tokens[0] = tokens[0]._replace(gap="")
+            statements.append(Statement(0, tuple(tokens), before, gap + word))
+            tokens, before, gap, is_docstring = [], "", "", True
+    width = gcd(*map(len, margins)) or 4
+    if any("\t" in margin for margin in margins):
+        indent = "\t"
+    else:
+        indent = " " * (4 if width % 4 == 0 else width)
+    levelled = [
+        replace(statement, level=len(margin) // len(indent))
+        for statement, margin in zip(statements, margins, strict=True)
+    ]
+    return Block(levelled, indent, before)
+
+
+def shape(statements: Sequence[Statement], annotations: bool = False) -> list[tuple[int, str]]:
+    """What the statements do, wherever they stand: each one's level below the first, and key."""
+    return [(s.level - statements[0].level, s.key(annotations)) for s in statements]
+
+
+def _open_brackets_at_start(words: Iterable[str]) -> int:
+    depth = lowest = 0
+    for word in words:
+        depth += (word in _OPENING) - (word in _CLOSING)
+        lowest = min(lowest, depth)
+    return -lowest
+
+
+@lru_cache(maxsize=4096)
+def _canonical_line(code: str, annotations: bool) -> str | None:
+    for surrounding in _SURROUNDINGS:
+        if tree := parse(surrounding.format(code)):
+            return canonical(tree, annotations=annotations)
+    return None

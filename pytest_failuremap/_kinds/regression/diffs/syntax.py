@@ -1,0 +1,113 @@
+"""Questions about Python source: does it parse, what does it do, and which names does it use."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+import symtable
+import warnings
+from collections.abc import Iterator
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+_PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+_WORD = re.compile(r"[^\W\d]\w*")
+
+
+def parse(source: str) -> ast.Module | None:
+    """None if this Python cannot parse it."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(source)
+    except _PARSE_ERRORS:
+        return None
+
+
+def is_docstring(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Constant):
+        return False
+    return isinstance(node.value.value, str)
+
+
+def words(text: str) -> set[str]:
+    """Everything in the text that could be a name."""
+    return set(_WORD.findall(text))
+
+
+def used_names(tree: ast.AST) -> set[str]:
+    """The variables and attributes that the code reads, and the names that it imports."""
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+            names.add(node.attr)
+        elif isinstance(node, ast.alias):
+            names.update(node.name.split("."))
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.update(node.module.split("."))
+    return names
+
+
+def bound_names(statement: ast.AST) -> Iterator[str]:
+    """The names that a statement binds in its own scope."""
+    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+        yield statement.name
+    elif isinstance(statement, ast.alias):
+        yield statement.asname or statement.name.partition(".")[0]
+    elif isinstance(statement, ast.Name) and isinstance(statement.ctx, ast.Store):
+        yield statement.id
+    elif not isinstance(statement, (ast.Lambda, ast.comprehension)):
+        for child in ast.iter_child_nodes(statement):
+            yield from bound_names(child)
+
+
+def undefined_names(source: str) -> set[str]:
+    """The global names that a module reads and does not bind. Empty if there is no telling."""
+    if re.search(r"^\s*from \S+ import \*", source, re.MULTILINE):
+        return set()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            module = symtable.symtable(source, "<diff>", "exec")
+    except _PARSE_ERRORS:
+        return set()
+    read, bound = set(), set(dir(builtins))
+    scopes = [module]
+    for scope in scopes:
+        scopes.extend(scope.get_children())
+        for symbol in scope.get_symbols():
+            if scope is module or symbol.is_global():
+                if symbol.is_assigned() or symbol.is_imported():
+                    bound.add(symbol.get_name())
+                elif symbol.is_referenced():
+                    read.add(symbol.get_name())
+    return {name for name in read - bound if not name.startswith("__")}
+
+
+def canonical(tree: ast.AST, *, annotations: bool) -> str:
+    """The code without comments, docstrings and layout. The tree is used up."""
+    return ast.unparse(_WithoutProse(annotations).generic_visit(tree))
+
+
+class _WithoutProse(ast.NodeTransformer):
+    def __init__(self, annotations: bool) -> None:
+        self._keeps_annotations = annotations
+
+    def visit(self, node: ast.AST) -> ast.AST | None:
+        if is_docstring(node):
+            return None
+        if isinstance(node, ast.Constant):
+            node.kind = None  # the `u` of u"text"
+        if not self._keeps_annotations:
+            if isinstance(node, ast.arg):
+                node.annotation = None
+            elif isinstance(node, FUNCTIONS):
+                node.returns = None
+            elif isinstance(node, ast.AnnAssign) and node.value:
+                node = ast.copy_location(ast.Assign([node.target], node.value), node)
+            elif isinstance(node, ast.AnnAssign):
+                node.annotation = ast.Constant(...)
+        return self.generic_visit(node)

@@ -1,0 +1,64 @@
+"""Today's files, parsed once, and the edits that put a bug back into them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from .files import ProjectFiles, TextFile, is_python, split_lines
+from .outline import Definition, outline
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replaces lines `start:end` of today's file."""
+
+    path: str
+    start: int
+    end: int
+    text: str
+
+
+class Today:
+    """The project as it is now. Edits refer to these lines, so any of them can be combined."""
+
+    def __init__(self, project: ProjectFiles) -> None:
+        self.project = project
+        self._files: dict[str, TextFile] = {}
+        self._outlines: dict[str, list[Definition]] = {}
+
+    def file(self, path: str) -> TextFile:
+        """Empty if there is no such file."""
+        if path not in self._files:
+            self._files[path] = TextFile.decode(self.project.read(path) or b"")
+        return self._files[path]
+
+    def definitions(self, path: str) -> list[Definition]:
+        if path not in self._outlines:
+            found = outline(self.file(path).lines) if is_python(path) else None
+            self._outlines[path] = found or []
+        return self._outlines[path]
+
+    def files_that_mention(self, name: str) -> Iterator[str]:
+        for path in self.project.python_files():
+            if name.encode() in (self.project.read(path) or b""):
+                yield path
+
+    def edited(self, edits: Iterable[Edit]) -> dict[str, bytes | None]:
+        """The new content of each file that the edits touch."""
+        by_path: dict[str, list[Edit]] = {}
+        for edit in edits:
+            by_path.setdefault(edit.path, []).append(edit)
+        return {path: self._edited_file(path, own) for path, own in by_path.items()}
+
+    def _edited_file(self, path: str, edits: list[Edit]) -> bytes:
+        file = self.file(path)
+        lines: list[str] = []
+        done = 0
+        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+            lines += file.lines[done : edit.start] + split_lines(edit.text)
+            done = max(done, edit.end)
+        lines += file.lines[done:]
+        # What was the last line may have no line break.
+        ended = [line.removesuffix("\n") + "\n" for line in lines[:-1]]
+        return file.encode(ended + lines[-1:])

@@ -1,0 +1,103 @@
+"""Makes and writes the diff from today's files to their buggy versions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+
+from .files import Files, ProjectFiles, is_python, lines_of
+from .model import Diff, FileDiff, Hunk
+from .outline import Definition, outline
+
+_CONTEXT_LINES = 3
+
+
+def make_diff(project: ProjectFiles, buggy_files: Files) -> Diff:
+    """In Python files each changed definition is whole, so that it can be found again later."""
+    files = []
+    for path, content in sorted(buggy_files.items()):
+        current = project.read(path)
+        hunks = tuple(_hunks(lines_of(current), lines_of(content), is_python(path)))
+        if hunks or (current is None) != (content is None):
+            fixed_path = None if current is None else path
+            files.append(FileDiff(fixed_path, None if content is None else path, hunks))
+    return Diff(tuple(files))
+
+
+def format_diff(diff: Diff) -> str:
+    """Text that `git apply` reads too."""
+    lines = []
+    for file in diff.files:
+        if not file.hunks:  # an empty file, which only git's headers can describe
+            lines.append(f"diff --git {_name('a', file.path)} {_name('b', file.path)}\n")
+            lines.append(f"{'deleted' if file.fixed_path else 'new'} file mode 100644\n")
+            continue
+        lines.append(f"--- {_name('a', file.fixed_path)}\n+++ {_name('b', file.buggy_path)}\n")
+        growth = 0
+        for hunk in file.hunks:
+            fixed = _range(hunk.start, len(hunk.fixed))
+            buggy = _range(hunk.start + growth, len(hunk.buggy))
+            growth += len(hunk.buggy) - len(hunk.fixed)
+            lines.append(f"@@ -{fixed} +{buggy} @@ {hunk.heading}".rstrip() + "\n")
+            for line in hunk.lines:
+                lines.append(
+                    line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n"
+                )
+    return "".join(lines)
+
+
+def _range(start: int, size: int) -> str:
+    return f"{start + 1},{size}" if size else f"{start},0"
+
+
+def _name(prefix: str, path: str | None) -> str:
+    if path is None:
+        return "/dev/null"
+    if path.isprintable() and path == path.strip() and not set(path) & set('"\\'):
+        return f"{prefix}/{path}"
+    content = path.encode("utf-8", "surrogateescape")
+    escaped = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:03o}" for b in content)
+    return f'"{prefix}/{"".join(escaped)}"'
+
+
+def _hunks(fixed: Sequence[str], buggy: Sequence[str], as_python: bool) -> Iterator[Hunk]:
+    definitions = outline(fixed) if as_python else None
+    opcodes = SequenceMatcher(None, fixed, buggy, autojunk=False).get_opcodes()
+    changes = [opcode[1:] for opcode in opcodes if opcode[0] != "equal"]
+    # Each group is the span of lines that a hunk shows, and the changes in it.
+    groups: list[tuple[int, int, list[tuple[int, int, int, int]]]] = []
+    for change in changes:
+        start, end = _context(change[0], change[1], fixed, definitions)
+        inside = [change]
+        while groups and start < groups[-1][1]:
+            earlier_start, earlier_end, earlier = groups.pop()
+            start, end, inside = min(start, earlier_start), max(end, earlier_end), earlier + inside
+        groups.append((start, end, inside))
+    for start, end, inside in groups:
+        lines: list[str] = []
+        done = start
+        for first, last, new_first, new_last in inside:
+            lines += [f" {line}" for line in fixed[done:first]]
+            lines += [f"-{line}" for line in fixed[first:last]]
+            lines += [f"+{line}" for line in buggy[new_first:new_last]]
+            done = last
+        lines += [f" {line}" for line in fixed[done:end]]
+        owner = next((each.owner for each in definitions or () if each.end > start), "")
+        yield Hunk(start, tuple(lines), f"class {owner}:" if owner else "")
+
+
+def _context(
+    start: int, end: int, lines: Sequence[str], definitions: list[Definition] | None
+) -> tuple[int, int]:
+    """The lines to show for a change of `start:end`."""
+    if definitions is None:
+        return max(start - _CONTEXT_LINES, 0), min(end + _CONTEXT_LINES, len(lines))
+    # git takes a hunk with no context on one side to be at that end of the file.
+    first, last = max(start - 1, 0), min(end + 1, len(lines))
+    if not "".join(lines[first:last]).strip():
+        while first and not lines[first].strip():
+            first -= 1
+    touched = [each for each in definitions if each.start < last and first < each.end]
+    if touched:
+        return min(first, touched[0].start), max(last, touched[-1].end)
+    return first, last

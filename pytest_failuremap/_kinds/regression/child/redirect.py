@@ -1,0 +1,75 @@
+"""Sends imports that would reach the working tree to the scratch copy instead."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec
+
+TYPE_CHECKING = False  # every Python that a test starts loads this, so it spares them `typing`
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from types import ModuleType
+
+
+class ImportRedirect:
+    """A finder that asks the other finders, and moves what they found into the copy.
+
+    It does not matter how the import was set up: by `sys.path`, a `.pth` file or the import hook
+    of an editable install.
+    """
+
+    def __init__(self, root: str, copy: str) -> None:
+        self._root = root
+        self._copy = copy
+        self._searching: set[str] = set()
+
+    def install(self) -> None:
+        # pytest's own finder goes in front of ours, and looks at `sys.path` directly.
+        sys.path[:] = [self._in_copy(entry) for entry in sys.path]
+        sys.meta_path.insert(0, self)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name in self._searching:  # another finder that wraps the rest is asking us back
+            return None
+        self._searching.add(name)
+        try:
+            spec = self._ask_later_finders(name, path, target)
+        finally:
+            self._searching.discard(name)
+        return None if spec is None else self._moved(spec)
+
+    def _ask_later_finders(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None
+    ) -> ModuleSpec | None:
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, path, target)):
+                return spec
+        return None
+
+    def _moved(self, spec: ModuleSpec) -> ModuleSpec:
+        folders = list(spec.submodule_search_locations or ())
+        moved_folders = [self._in_copy(folder) for folder in folders]
+        if moved_folders != folders:
+            spec.submodule_search_locations = moved_folders
+        if not (spec.has_location and spec.origin):
+            return spec
+        origin = self._in_copy(spec.origin)
+        if origin == spec.origin:
+            return spec
+        from importlib.util import spec_from_file_location
+
+        return spec_from_file_location(spec.name, origin) or spec
+
+    def _in_copy(self, path: str) -> str:
+        """The copy's counterpart of a path in the working tree. Any other path stays as it is."""
+        if not os.path.isabs(path):
+            return path
+        real = os.path.realpath(path)
+        if not (real + os.sep).startswith(self._root + os.sep):
+            return path
+        moved = self._copy + real[len(self._root) :]
+        # What was linked rather than copied, such as a virtual environment, keeps its own path.
+        return path if os.path.realpath(moved) == real else moved

@@ -1,0 +1,40 @@
+"""The limits on a run without the fix, which follow from what the passing run took."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .outcomes import ChildRun
+
+# Generous, because a busy machine must not look like a bug.
+_TIME_FACTOR = 10
+_SPARE_TEST_SECONDS = 3.0
+_SPARE_LOAD_SECONDS = 20.0
+_MEMORY_FACTOR = 2
+_SPARE_MEMORY = 256 << 20
+_MEMORY_IF_UNKNOWN = 4 << 30
+
+
+@dataclass(frozen=True)
+class Caps:
+    passing: ChildRun
+
+    @property
+    def load_seconds(self) -> float:
+        return _TIME_FACTOR * self.passing.load_seconds + _SPARE_LOAD_SECONDS
+
+    def test_seconds(self, node_id: str) -> float:
+        outcome = self.passing.tests.get(node_id)
+        return _TIME_FACTOR * (outcome.seconds if outcome else 0) + _SPARE_TEST_SECONDS
+
+    @property
+    def setup_seconds(self) -> float:
+        """Whichever test comes first or last pays for shared fixtures, so allow for all of them."""
+        total = sum(outcome.seconds for outcome in self.passing.tests.values())
+        return _TIME_FACTOR * total + _SPARE_TEST_SECONDS
+
+    @property
+    def memory(self) -> int:
+        if not self.passing.memory:
+            return _MEMORY_IF_UNKNOWN
+        return _MEMORY_FACTOR * self.passing.memory + _SPARE_MEMORY

@@ -1,0 +1,1 @@
+"""The process that outlives a killed parent just long enough to end the child pytest."""

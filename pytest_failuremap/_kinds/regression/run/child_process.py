@@ -1,0 +1,126 @@
+"""Starts and ends the child pytest."""
+
+from __future__ import annotations
+
+import os
+import select
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from ...._isolation.child import launch
+from ...._isolation.levels import START_METHOD_VARIABLE
+from .. import child
+from .project_copy import repository_top
+
+# Bytecode is kept beside the copy's sources, where we can delete it when a diff changes them.
+_UNSET_VARIABLES = ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "PYTEST_CURRENT_TEST")
+
+
+class ChildSetup:
+    """The files and the environment that make a Python process one of ours."""
+
+    def __init__(self, root: Path, copy: Path, folder: Path) -> None:
+        """Tests run in `copy`. If that is `root` itself, they are not allowed to write there."""
+        self.copy = copy
+        self.folder = folder
+        self.request = folder / "request.json"
+        self.journal = folder / "journal"
+        self.output = folder / "output"
+        # A name of its own, in case the tests themselves run failuremap.
+        self.package = f"_failuremap_child_{os.urandom(4).hex()}"
+
+        startup = folder / "startup"
+        shutil.copytree(Path(child.__file__).parent, startup / self.package)
+        settings = {
+            "root": str(root),
+            "copy": str(copy),
+            "protected": str(repository_top(root)),
+            "journal_path": str(self.journal),
+        }
+        source = f"from {self.package}.startup import start\nstart(**{settings!a})\n"
+        (startup / "sitecustomize.py").write_text(source, encoding="ascii")
+        self.environment = _environment(startup, copy)
+
+
+def _environment(startup: Path, copy: Path) -> dict[str, str]:
+    environment = {key: value for key, value in os.environ.items() if key not in _UNSET_VARIABLES}
+    inherited = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+    environment["PYTHONPATH"] = os.pathsep.join([str(startup), *map(os.path.abspath, inherited)])
+    environment["PWD"] = str(copy)
+    # Runs that are compared must not differ in the order of their sets.
+    if environment.get("PYTHONHASHSEED", "random") == "random":
+        environment["PYTHONHASHSEED"] = str(int.from_bytes(os.urandom(3), "big"))
+    return environment
+
+
+class ChildProcess:
+    """A child pytest under its keeper. Where it can fork, it serves one request after another."""
+
+    def __init__(self, setup: ChildSetup) -> None:
+        self.startup_files: frozenset[str] = frozenset()
+        """The project's files that it read before it could fork. No later run reads them anew."""
+        self._socket: socket.socket | None = None
+        command = [sys.executable, "-m", f"{setup.package}.server", str(setup.folder)]
+        if sys.platform == "linux" and os.environ.get(START_METHOD_VARIABLE) != "spawn":
+            self._socket, theirs = socket.socketpair()
+            with theirs:
+                self._keeper = _start_keeper(setup, command, theirs.fileno())
+        else:
+            self._keeper = _start_keeper(setup, command, None)
+
+    @property
+    def can_serve_again(self) -> bool:
+        return self._socket is not None and self._keeper.poll() is None
+
+    def start_run(self) -> None:
+        """Have it carry out the request that is in the set-up's folder."""
+        if self._socket:
+            with suppress(OSError):  # it has ended, and `wait` will say how
+                self._socket.sendall(b"!")
+
+    def wait(self, seconds: float) -> int | None:
+        """The run's exit code, which is 128 + N for signal N. None if it is still going."""
+        if self._socket is None:
+            try:
+                return self._keeper.wait(seconds)
+            except subprocess.TimeoutExpired:
+                return None
+        poller = select.poll()
+        poller.register(self._socket, select.POLLIN)
+        if not poller.poll(seconds * 1000):
+            return None
+        with suppress(ConnectionError):
+            if answer := self._socket.recv(1):
+                return answer[0]
+        return self._keeper.wait()
+
+    def close(self) -> None:
+        """End it, and every process that its tests started."""
+        self._keeper.communicate(b"!")
+        if self._socket:
+            self._socket.close()
+
+
+def _start_keeper(
+    setup: ChildSetup, command: list[str], descriptor: int | None
+) -> subprocess.Popen[bytes]:
+    keeper = [sys.executable, "-I", "-S", "-B", launch.__file__, f"{__package__}.child.keeper"]
+    if descriptor is None:
+        arguments = ["", *command]
+    else:
+        arguments = [str(descriptor), *command, str(descriptor)]
+    with setup.output.open("ab") as output:
+        return subprocess.Popen(
+            [*keeper, *arguments],
+            cwd=setup.copy,
+            env=setup.environment,
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            pass_fds=[] if descriptor is None else [descriptor],
+            start_new_session=True,  # so that it survives a kill of our whole group, to clean up
+        )

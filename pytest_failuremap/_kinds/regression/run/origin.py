@@ -1,0 +1,48 @@
+"""Checks that the tests used the project's own copy of the changed code, and no other."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from .outcomes import CannotTell, ChildRun
+
+
+def check_origin(run: ChildRun, changed: Iterable[str], root: Path) -> None:
+    """Raise CannotTell if the run read a changed file from somewhere that no diff can reach."""
+    by_name: dict[str, list[str]] = {}
+    for path in sorted(run.read_elsewhere):
+        by_name.setdefault(os.path.basename(path), []).append(path)
+    for name in changed:
+        ours = root / name
+        for other in map(Path, by_name.get(ours.name, ())):
+            if other.resolve() == ours.resolve():
+                problem = f"the tests read {name} from the working tree, by its absolute path"
+                raise CannotTell(problem, "Have them find it from `__file__` or from the rootdir.")
+            if other.is_file() and _is_same_module(ours, other, name in run.read):
+                problem = f"the tests loaded {other}, and not the project's {name}"
+                remedy = (
+                    "Install the project as editable (`pip install -e .`), "
+                    "or name its source folder in pytest's `pythonpath`."
+                )
+                raise CannotTell(problem, remedy)
+
+
+def _is_same_module(ours: Path, other: Path, ours_was_read: bool) -> bool:
+    """Whether two files of one name have the same place in packages of the same name."""
+    if place := _place_in_package(ours):
+        return place == _place_in_package(other)
+    # Outside a package only the file's name is left to go by, so ask for more.
+    return ours.suffix == ".py" and not ours_was_read and not _place_in_package(other)
+
+
+def _place_in_package(path: Path) -> tuple[str, ...]:
+    """For `src/shop/templates/a.html`, the parts from `shop` on. Empty if it is in no package."""
+    top = None
+    for folder in path.parents:
+        if (folder / "__init__.py").is_file():
+            top = folder
+        elif top:
+            break
+    return path.relative_to(top.parent).parts if top else ()

@@ -1,0 +1,139 @@
+"""Carries out one run of the selected tests, on the project with some of its files changed."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..child.selectors import path_of
+from .caps import Caps
+from .child_process import ChildProcess, ChildSetup
+from .outcomes import ABRUPT_ENDS, ChildRun, Failure, Files
+from .project_copy import ProjectCopy
+from .transcript import Transcript
+
+_POLL_SECONDS = 0.05
+_OUTPUT_BYTES_SHOWN = 1500
+
+
+class ChildRunner:
+    """Runs tests in the copy, one child at a time. Without a copy, in the tree, read-only."""
+
+    def __init__(self, root: Path, copy: ProjectCopy | None, scratch: Path) -> None:
+        self._copy = copy
+        self._scratch = scratch
+        folder = scratch / ("run" if copy else "run-in-place")
+        self._setup = ChildSetup(root, copy.path if copy else root, folder)
+        self._process: ChildProcess | None = None
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.close()
+
+    def collect(self, selectors: Sequence[str], files: Files) -> ChildRun:
+        return self._run_once(selectors, files, None, collect_only=True)
+
+    def run(
+        self,
+        selectors: Sequence[str],
+        files: Files,
+        caps: Caps | None,
+        is_enough: Callable[[Failure], bool] | None = None,
+    ) -> ChildRun:
+        """If a test ends the process, another runs the rest, unless that failure `is_enough`."""
+        whole = latest = self._run_once(selectors, files, caps)
+        while failure := _abrupt_end(latest):
+            done = [node for node, outcome in whole.tests.items() if outcome.status != "not-run"]
+            if len(done) == len(whole.tests) or (is_enough and is_enough(failure)):
+                break
+            latest = self._run_once(selectors, files, caps, leave_out=done)
+            rest = {node: outcome for node, outcome in latest.tests.items() if node not in done}
+            latest = replace(latest, tests=rest)
+            whole = replace(
+                whole,
+                tests={**whole.tests, **rest},
+                read=whole.read | latest.read,
+                read_elsewhere=whole.read_elsewhere | latest.read_elsewhere,
+            )
+        return whole
+
+    def _run_once(
+        self,
+        selectors: Sequence[str],
+        files: Files,
+        caps: Caps | None,
+        *,
+        leave_out: Sequence[str] = (),
+        collect_only: bool = False,
+    ) -> ChildRun:
+        if self._copy:
+            self._copy.apply(files)
+        present = [name for name in selectors if (self._setup.copy / path_of(name)).exists()]
+        if selectors and not present:
+            return ChildRun()
+        request = {
+            "selectors": present,
+            "leave_out": leave_out,
+            "collect_only": collect_only,
+            "memory": caps.memory if caps else None,
+        }
+        self._setup.request.write_text(json.dumps(request), encoding="utf-8")
+        self._setup.journal.write_bytes(b"")
+        self._setup.output.write_bytes(b"")
+
+        self._close_unless_reusable(files)
+        process = self._process = self._process or ChildProcess(self._setup)
+        try:
+            transcript = self._follow(process, caps)
+        except BaseException:
+            self.close()
+            raise
+        if transcript.startup_files is not None:
+            process.startup_files = transcript.startup_files
+        self._close_unless_reusable(files)
+        run = transcript.result(present)
+        return replace(run, read=run.read | process.startup_files)
+
+    def _close_unless_reusable(self, files: Files) -> None:
+        """A server that read a changed file at its start holds only one version of it."""
+        process = self._process
+        if process and not (process.can_serve_again and process.startup_files.isdisjoint(files)):
+            self.close()
+
+    def _follow(self, process: ChildProcess, caps: Caps | None) -> Transcript:
+        """Read the journal until the run ends, or has to be ended."""
+        transcript = Transcript(self._setup.copy, self._scratch)
+        process.start_run()
+        with self._setup.journal.open("rb", buffering=0) as journal:
+            while True:
+                code = process.wait(_POLL_SECONDS)
+                transcript.take(journal.readall())
+                if code is not None:
+                    transcript.end(self._crash(code))
+                    return transcript
+                if limit := transcript.exceeded_limit(caps):
+                    self.close()
+                    transcript.end(Failure("timeout", f"still running after {limit:.0f} s"))
+                    return transcript
+
+    def _crash(self, code: int) -> Failure:
+        """The failure to report if the process ended before its tests did."""
+        with self._setup.output.open("rb") as output:
+            output.seek(max(0, self._setup.output.stat().st_size - _OUTPUT_BYTES_SHOWN))
+            text = output.read().decode(errors="replace")
+        text = text.replace(f"{self._setup.copy}{os.sep}", "").strip()
+        how = f"signal {code - 128}" if code > 128 else f"exit code {code}"
+        return Failure("crash", f"pytest ended with {how}", text=text)
+
+
+def _abrupt_end(run: ChildRun) -> Failure | None:
+    """The failure of the test that ended the process, if one did."""
+    for outcome in run.tests.values():
+        failure = outcome.failure
+        if failure and failure.word in ABRUPT_ENDS and outcome.status != "not-loaded":
+            return failure
+    return None

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 
-from ....._isolation.child.deadline import kill_group, kill_orphans
+from ....._isolation.child.process_tree import kill_group, kill_orphans
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import json
 import os
 import re
 import zlib
@@ -13,7 +14,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, TextIO
 
-from .._files.access import Tree, encoding_of, not_text, unreadable
+from .._files.access import Tree, not_text, unreadable
 from .._files.limits import DOCUMENT_BYTES, FILE_BYTES, MB, file_too_large
 from .._model.document import Document
 from .._model.errors import InputError
@@ -79,7 +80,8 @@ def open_text(tree: Tree, path: Path) -> Iterator[TextIO]:
             stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
             head = stream.read(4)
             stream.seek(0)
-        yield stack.enter_context(io.TextIOWrapper(stream, encoding_of(head), "surrogateescape"))
+        encoding = json.detect_encoding(head)
+        yield stack.enter_context(io.TextIOWrapper(stream, encoding, "surrogateescape"))
 
 
 def read_documents(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -11,15 +11,6 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from .._model.errors import InputError
-
-# UTF-32 comes first: its little-endian mark starts like UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Tree(Protocol):
@@ -31,6 +22,8 @@ class Tree(Protocol):
 
 
 class Disk:
+    """The files as they are now."""
+
     def open(self, path: Path) -> BinaryIO:
         return open(path, "rb")
 
@@ -42,36 +35,27 @@ class Disk:
 
 
 def absolute(path: str | Path) -> Path:
-    """Without `..`, but with symbolic links kept, as pytest keeps them."""
+    """Make a path absolute and remove `..`. Symbolic links are kept, as pytest keeps them."""
     return Path(os.path.abspath(path))
 
 
 def relative(path: Path, start: Path) -> str:
+    """Spell a path from `start`, with forward slashes."""
     try:
         return os.path.relpath(path, start).replace(os.sep, "/")
     except ValueError:  # another drive
         return path.as_posix()
 
 
-def encoding_of(head: bytes) -> str:
-    """The encoding that a file's first four bytes show."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) >= 2 and (head[0] == 0) != (head[1] == 0):
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return "utf-8"
-
-
 def decode(content: bytes, place: str) -> str:
-    """Text with `\\n` line ends, from UTF-8, UTF-16 or UTF-32."""
-    encoding = encoding_of(content[:4])
+    """Decode UTF-8, UTF-16 or UTF-32 into text with `\\n` line ends."""
+    encoding = json.detect_encoding(content)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content[: error.start].decode(encoding, "replace").count("\n") + 1
         raise not_text(place, line) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def not_text(place: str, line: int) -> InputError:
@@ -110,5 +94,6 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Replace a file with this text as UTF-8, whole or not at all."""
     with replacing(path) as stream:
         stream.write(text.encode("utf-8", "backslashreplace"))

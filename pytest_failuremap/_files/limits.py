@@ -1,4 +1,4 @@
-"""The limits on what we read. Those on what isolated code returns are in the worker."""
+"""The limits on what we read. Those on what isolated code returns are in `_isolation`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ DOCUMENT_BYTES = 16 * MB
 FILE_BYTES = 256 * MB
 NESTING = 100
 STRAYS = 100_000
+"""How many documents in one file may be something other than contracts."""
 FAULTS = 1000
+"""How many documents in one file may be invalid."""
 
 
 def too_large(place: str, line: int = 1, what: str = "this document") -> InputError:

@@ -16,7 +16,7 @@ from typing import Any
 
 import yaml
 
-from .._files.access import decode, encoding_of, relative, replacing, unreadable
+from .._files.access import decode, relative, replacing, unreadable
 from .._model.errors import InputError
 from .._model.names import slug
 from .model import Ledger, Waiver, parse_ledger
@@ -138,7 +138,7 @@ def _editing(path: Path) -> Iterator[_Edit]:
         original = edit.text
         yield edit
         if edit.text != original:
-            encoding = encoding_of(content[:4])
+            encoding = json.detect_encoding(content)
             newline = "\r\n" if "\r\n" in content.decode(encoding) else "\n"
             with replacing(path) as stream:
                 stream.write(edit.text.replace("\n", newline).encode(encoding))

@@ -5,13 +5,14 @@ from __future__ import annotations
 import csv
 import io
 import itertools
+import json
 import re
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
-from ..._files.access import encoding_of, unreadable
+from ..._files.access import unreadable
 from ..._model.errors import InputError
 from ..._model.text import clip
 from .child.moves import BLOCK, COLUMNS, FLAGS
@@ -73,7 +74,7 @@ class TraceFile:
     def _lines(self) -> Iterator[str]:
         try:
             with self._open() as stream:
-                encoding = encoding_of(stream.read(4))
+                encoding = json.detect_encoding(stream.read(4))
             # Numbers are ASCII, so a title or a note in some legacy encoding does no harm.
             with io.TextIOWrapper(self._open(), encoding, errors="replace") as text:
                 read_line = partial(text.readline, _LONGEST_LINE)

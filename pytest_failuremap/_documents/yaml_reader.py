@@ -1,7 +1,7 @@
 """YAML, built from the parser's events so that limits hold and every field keeps its line.
 
-Unquoted scalars are read as in YAML 1.2, not as PyYAML reads them: `1e-9` is a number, while `no`,
-`007` and `2026-01-31` are text. Keys are always text.
+Unquoted scalars are read as in YAML 1.2, not as PyYAML reads them: `1e-9` and `0xFF` are numbers,
+while `no`, `007` and `2026-01-31` are text. Keys are always text.
 """
 
 from __future__ import annotations
@@ -22,6 +22,8 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WHOLE = r"[-+]?(?:0|[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:_[0-9]{3}){1,9})"
 _INTEGER = re.compile(_WHOLE)
 _FLOAT = re.compile(rf"(?:{_WHOLE}(?:\.[0-9]*)?|[-+]?\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_PREFIXED_INTEGER = re.compile(r"0x[0-9a-fA-F]{1,100}|0o[0-7]{1,100}")
+_NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
 # As an indent, or after a dash or a key. Text copied from a web page has them.
 _NO_BREAK_SPACE = re.compile(r" *(?:-|[\w-]+:)?\xa0")
 _STANDARD_TAG = "tag:yaml.org,2002:"
@@ -157,11 +159,18 @@ def _line(event: Any) -> int:
 
 
 def _scalar(text: str) -> Any:
+    """Give an unquoted scalar its type."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     if _INTEGER.fullmatch(text):
         return int(text)
-    return float(text) if _FLOAT.fullmatch(text) else text
+    if _PREFIXED_INTEGER.fullmatch(text):
+        return int(text, base=0)
+    if _FLOAT.fullmatch(text):
+        return float(text)
+    if _NOT_FINITE.fullmatch(text):
+        return float(text.replace(".", ""))
+    return text
 
 
 def _malformed(error: yaml.YAMLError, text: str, place: str) -> InputError:

@@ -55,7 +55,26 @@ def test_files_as_people_save_them(read, name, encoding):
     assert read("download.txt", content, named=True) == ["A", "B"]
 
 
-@pytest.mark.parametrize("id", ["007", "1.10", "no", "true", "1e3", "2026-01-31", "12", "1_000"])
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("0xC0FFEE", "12648430"),
+        ("0o17", "15"),
+        (".inf", "inf"),
+        ("-.Inf", "-inf"),
+        (".NaN", "nan"),
+        ("1e-9", "1e-09"),
+        *[(text, repr(text)) for text in ("0x", "-0x1", "0o8", "0b1", "inf", "-.nan", ".iNf")],
+    ],
+)
+def test_unquoted_numbers_are_read_as_in_yaml_1_2(text, value):
+    [document] = read_yaml(f"value: {text}", None, "f")
+    assert repr(document.data["value"]) == value
+
+
+@pytest.mark.parametrize(
+    "id", ["007", "1.10", "no", "true", "1e3", "2026-01-31", "12", "1_000", "0xFF", ".nan"]
+)
 def test_an_id_stays_as_it_was_written(read, id):
     assert read("a.yaml", SHORT.replace("id: A", f"id: {id}")) == [id]
 

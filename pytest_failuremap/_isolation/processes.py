@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 from .child import scratch
@@ -15,6 +18,24 @@ LAUNCH = (sys.executable, "-u", "-B", str(Path(__file__).parent / "child" / "lau
 """Followed by a module's full name, this command calls the module's `main`."""
 
 _SECONDS_TO_STOP = 10
+
+
+@contextlib.contextmanager
+def exit_codes_kept() -> Iterator[None]:
+    """Start and wait for a subprocess in this block, if its exit code matters.
+
+    Where the host ignores SIGCHLD, the kernel discards exit codes and `subprocess` reports 0 for
+    every one. Only the main thread can change that.
+    """
+    is_ignored = sys.platform != "win32" and signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN
+    if not is_ignored or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 
 
 def new_folder_name() -> str:

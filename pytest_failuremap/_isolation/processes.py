@@ -45,6 +45,8 @@ def new_folder_name() -> str:
 
 def wait_and_clear(process: subprocess.Popen[bytes], folder: str) -> None:
     """Wait for a helper that was told to leave. If it will not, kill it and clear up for it."""
+    if sys.platform != "win32":
+        process.send_signal(signal.SIGCONT)  # a stopped process cannot leave
     try:
         process.wait(timeout=_SECONDS_TO_STOP)
     except subprocess.TimeoutExpired:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import subprocess
 import threading
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import Any
 
 from .._model.errors import HarnessError
 from .companion import Companion, CompanionProcess
-from .job import Answer
+from .job import Answer, last_line
 from .processes import LAUNCH, new_folder_name, wait_and_clear
+from .server_pipes import ServerPipes, ServerSuspended
 
 
 class Server:
+    """A running `child/server.py`. One thread at a time may `ask`, and any thread may `stop`."""
+
     def __init__(
         self,
         config: Mapping[str, Any],
@@ -24,9 +26,9 @@ class Server:
         companion: Companion | None = None,
     ) -> None:
         self._stopping = threading.Lock()
-        self._base = new_folder_name()
+        self._folder = new_folder_name()
         self._companion: CompanionProcess | None = None
-        config = {**config, "base": self._base, "client": os.getpid(), "launch": LAUNCH}
+        config = {**config, "base": self._folder, "client": os.getpid(), "launch": LAUNCH}
         try:
             lent = []
             if companion:
@@ -37,6 +39,7 @@ class Server:
             # In a session of its own, Ctrl-C misses it and it lives to clean up after us.
             self._process = subprocess.Popen(
                 [*LAUNCH, f"{__package__}.child.server", json.dumps(config)],
+                bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -48,46 +51,42 @@ class Server:
             if self._companion:
                 self._companion.stop()
             raise HarnessError(f"the fork server did not start: {error}") from None
+        self._pipes = ServerPipes(self._process)
         if self._companion:
             self._companion.configure(config)
 
     @property
     def is_sound(self) -> bool:
+        """Whether it can take another job, which it cannot once its companion has died."""
         return self._companion is None or self._companion.process.poll() is None
 
     def ask(self, request: bytes, count: int) -> list[Answer]:
-        requests, answers = self._process.stdin, self._process.stdout
-        assert requests is not None
-        assert answers is not None
-        with contextlib.suppress(OSError, ValueError):
-            requests.write(request)
-            requests.flush()
-            return [_read_answer(answers) for _ in range(count)]
-        raise HarnessError(f"the fork server stopped: {self.stop()}")
+        """Send a request for `count` jobs, and wait for their answers."""
+        try:
+            self._pipes.write(request)
+            return [self._read_answer() for _ in range(count)]
+        except ServerSuspended:
+            self.stop()
+            raise HarnessError("the fork server was stopped from outside. Run it again.") from None
+        except (OSError, ValueError, EOFError):
+            raise HarnessError(f"the fork server stopped: {self.stop()}") from None
 
     def stop(self) -> str:
-        """Returns the server's last words. Closing its input makes it end its child and leave."""
-        process = self._process
-        assert process.stdin is not None
-        assert process.stdout is not None
-        assert process.stderr is not None
+        """End the server, and return the last line that it printed."""
+        errors = self._process.stderr
+        assert errors is not None
         with self._stopping:
-            if process.stderr.closed:
+            if errors.closed:
                 return "the run has been stopped"
-            with contextlib.suppress(OSError):
-                process.stdin.close()
-            process.stdout.close()
-            wait_and_clear(process, self._base)
-            with process.stderr:
-                words = process.stderr.read().decode(errors="replace").strip()
+            self._pipes.close()  # at which it ends its child and leaves
+            wait_and_clear(self._process, self._folder)
+            with errors:
+                printed = errors.read()
             if self._companion:
                 self._companion.stop()
-            return words.rpartition("\n")[2] or f"exit code {process.returncode}"
+            return last_line(printed) or f"exit code {self._process.returncode}"
 
-
-def _read_answer(stream: IO[bytes]) -> Answer:
-    code, stopped, has_sent_signal, sent_size, output_size = json.loads(stream.readline())
-    sent, output = stream.read(sent_size), stream.read(output_size)
-    if (len(sent), len(output)) != (sent_size, output_size):
-        raise ValueError("the answer is cut off")
-    return Answer(code, stopped, has_sent_signal, sent, output)
+    def _read_answer(self) -> Answer:
+        code, stopped, has_sent_signal, sent_size, output_size = json.loads(self._pipes.read_line())
+        sent, output = self._pipes.read(sent_size), self._pipes.read(output_size)
+        return Answer(code, stopped, has_sent_signal, sent, output)

@@ -5,9 +5,11 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from pytest_failuremap._isolation.processes import exit_codes_kept
+from pytest_failuremap._model.errors import HarnessError
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
@@ -46,3 +48,27 @@ def test_exit_codes_are_kept_for_the_hosts_own_subprocesses(ignore):
     with exit_codes_kept():
         assert subprocess.call([sys.executable, "-Sc", "raise SystemExit(3)"]) == 3
     assert signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN
+
+
+@pytest.mark.skipif(not hasattr(os, "waitid"), reason="needs waitid")
+def test_a_stopped_server_is_replaced(jobs):
+    child, server, future = jobs.start("import time\ntime.sleep(20)")
+    os.kill(server, signal.SIGSTOP)
+    with pytest.raises(HarnessError, match="server was stopped from outside"):
+        future.result(30)
+    assert not psutil.pid_exists(child)
+    assert jobs.run("pass").ending == "finished"
+
+
+def test_a_run_can_be_ended_while_its_server_is_stopped(jobs):
+    child, server, future = jobs.start("import time\ntime.sleep(20)")
+    os.kill(server, signal.SIGSTOP)
+    jobs.close()
+    assert isinstance(future.exception(30), HarnessError)
+    assert not psutil.pid_exists(server)
+    assert not psutil.pid_exists(child)
+
+
+def test_requests_and_answers_larger_than_a_pipe(jobs):
+    text = "0123456789" * 100_000
+    assert jobs.run(f"channel.send({text!r})").events == [text]

@@ -44,7 +44,8 @@ class JobOutput:
     """What a job's process sent and printed, and how it ended."""
 
     events: list[Any]
-    """Sent by a process that ran the code under test, so check their shape before use."""
+    """Sent by a process that ran the code under test, so check their shape before use. After a
+    `flood` there are none."""
     output: bytes
     ending: Ending
     detail: str = ""
@@ -66,18 +67,22 @@ class Answer(NamedTuple):
 def read_job_output(answer: Answer, timeout: float) -> JobOutput:
     """Raises HarnessError if the machine, and not the job's own code, decided how it ended."""
     sent, output = answer.sent, answer.output
+    if answer.stopped == FLOOD:
+        detail = f"sent more than the limit of {EVENT_BYTES // MB} MB a run"
+        return JobOutput([], output, "flood", detail)
     if not sent.startswith(READY):
         reason = last_line(output) or answer.stopped or ending_of(answer.code)[1]
         raise HarnessError(f"an isolated process did not start: {reason}")
-    sent = sent.removeprefix(READY)
     ending: Ending
     if sent.endswith(FINISHED):
-        sent, ending, detail = sent.removesuffix(FINISHED), "finished", ""
+        end, ending, detail = len(sent) - len(FINISHED), "finished", ""
     elif sent.endswith(OUT_OF_MEMORY):
-        sent, ending, detail = sent.removesuffix(OUT_OF_MEMORY), "memory", "ran out of memory"
+        end, ending, detail = len(sent) - len(OUT_OF_MEMORY), "memory", "ran out of memory"
     else:
+        end = len(sent)
         ending, detail = _early_ending(answer, timeout)
-    events, is_intact = _parse(sent.split(b"\n")[:-1])  # the last line is empty or cut off
+    # What follows the last line break is empty, or was cut off.
+    events, is_intact = _parse(sent, len(READY), sent.rfind(b"\n", 0, end))
     if not is_intact:
         ending, detail = "crash", "wrote to the result channel"
     return JobOutput(events, output, ending, detail)
@@ -87,8 +92,6 @@ def _early_ending(answer: Answer, timeout: float) -> tuple[Ending, str]:
     """How a child ended that did not get to say so itself."""
     if answer.stopped == TIMEOUT:
         return "timeout", f"did not finish within {timeout:g} s"
-    if answer.stopped == FLOOD:
-        return "flood", f"sent more than the limit of {EVENT_BYTES // MB} MB a run"
     if answer.stopped == STARVED:
         raise HarnessError(
             f"the machine is too busy to give an isolated process its {timeout:g} s. "
@@ -130,15 +133,19 @@ def _signal_name(number: int) -> str:
         return f"signal {number}"
 
 
-def _parse(lines: list[bytes]) -> tuple[list[Any], bool]:
-    """The events up to the first line that is not JSON, and whether there was no such line."""
-    try:
-        return json.loads(b"[" + b",".join(lines) + b"]"), True
-    except (ValueError, RecursionError):
-        events = []
-    for line in lines:
+def _parse(sent: bytes, start: int, end: int) -> tuple[list[Any], bool]:
+    """The events in `sent[start:end]` up to any line that is not JSON, and whether all are."""
+    if end - start < MB:  # one call is quicker than one a line, but it needs copies
         try:
-            events.append(json.loads(line))
+            return json.loads(b"[" + sent[start:end].replace(b"\n", b",") + b"]"), True
         except (ValueError, RecursionError):
-            break
-    return events, False
+            pass
+    events = []
+    while start < end:
+        line_end = sent.index(b"\n", start)
+        try:
+            events.append(json.loads(sent[start:line_end]))
+        except (ValueError, RecursionError):
+            return events, False
+        start = line_end + 1
+    return events, True

@@ -1,8 +1,8 @@
 """The server: takes jobs on stdin, gives each a fresh process, and answers on stdout.
 
 A request is a JSON line that lists jobs, and then a payload line for each, for its task. The answer
-to a job is a JSON line that gives the sizes of the two blocks after it: the child's events and its
-output.
+to a job is a JSON line that says how the child ended and gives the sizes of the two blocks after
+it: the child's events and its output.
 """
 
 import json
@@ -19,84 +19,101 @@ from .watch import Abandoned, Watch
 
 # Whatever the server holds counts against the next child's memory cap.
 _UNSENT_BYTES = 1 << 16
+_HOME_VARIABLES = ("HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE")
 
 
 class Starter(Protocol):
+    """A way of starting children: by forking, or as new interpreters."""
+
     def prepare(self, job: dict[str, Any], payload: bytes) -> Any:
-        """What `run` takes as the payload."""
+        """Turn a payload line into what `run` takes."""
 
     def run(self, job: dict[str, Any], payload: Any, scratch: str, watch: Watch) -> int:
-        """Returns the child's exit code, negative for a signal."""
+        """Run one child in the folder `scratch`. Returns its exit code, negative for a signal."""
+
+
+class JobServer:
+    """Runs jobs one at a time, and clears up after each."""
+
+    def __init__(self, config: dict[str, Any], starter: Starter) -> None:
+        self._config = config
+        self._starter = starter
+        self._unsent = bytearray()
+        self._use_scratch("scratch")
+
+    def serve(self, lines: Iterator[bytes]) -> None:
+        for line in lines:
+            jobs = json.loads(line)
+            # All at once, since after each fork the server faults again on every page it writes.
+            payloads = list(map(self._starter.prepare, jobs, islice(lines, len(jobs))))
+            if len(payloads) < len(jobs):
+                return
+            for job, payload in zip(jobs, payloads, strict=True):
+                self._answer(job, payload)
+            _send(self._unsent)
+
+    def _answer(self, job: dict[str, Any], payload: Any) -> None:
+        watch = Watch(job["timeout"])
+        if job["uses_companion"] and "companion_pid" in self._config:
+            watch.clock.pids.append(self._config["companion_pid"])
+        code = self._starter.run(job, payload, self._scratch, watch)
+        kill_orphans()
+        scratch.renew(self._config["base"], self._scratch)
+        events, output = watch.events, watch.output
+        header = [code, watch.stopped, watch.has_sent_signal, len(events), len(output)]
+        self._unsent += json.dumps(header).encode() + b"\n"
+        for block in (events, output):
+            if len(self._unsent) + len(block) <= _UNSENT_BYTES:
+                self._unsent += block
+            else:
+                _send(self._unsent)
+                _send(block)
+
+    def _use_scratch(self, name: str) -> None:
+        self._scratch = os.path.join(self._config["base"], name)
+        os.mkdir(self._scratch, 0o700)
+        if self._config["own_home"]:
+            os.environ.update(dict.fromkeys(_HOME_VARIABLES, self._scratch))
 
 
 def main() -> None:
+    """Serve until stdin closes or SIGTERM comes. The one argument is the settings, as JSON."""
     config = json.loads(sys.argv.pop(1))
-    base = config["base"]
     signal.signal(signal.SIGTERM, _abandon)
-    os.mkdir(base, 0o700)
+    os.mkdir(config["base"], 0o700)
     try:
-        _serve(config, base)
+        if sys.platform == "linux":
+            from . import linux
+
+            linux.adopt_orphans()
+        starter, lines = _forking(config) if config["fork"] else _spawning(config)
+        JobServer(config, starter).serve(lines)
     except (Abandoned, BrokenPipeError):
         pass
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         kill_orphans()
-        scratch.remove(base)
+        scratch.remove(config["base"])
     os._exit(0)
 
 
-def _serve(config: dict[str, Any], base: str) -> None:
-    if sys.platform == "linux":
-        from . import linux
-
-        linux.adopt_orphans()
-    starter, lines = _forking(config, base) if config["fork"] else _spawning(config)
-    folder = os.path.join(base, "scratch")
-    os.mkdir(folder, 0o700)
-    if config["own_home"]:
-        os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE"), folder))
-
-    def answer(job: dict[str, Any], payload: Any) -> bytes:
-        watch = Watch(job["timeout"])
-        if job["uses_companion"] and "companion_pid" in config:
-            watch.clock.pids.append(config["companion_pid"])
-        code = starter.run(job, payload, folder, watch)
-        kill_orphans()
-        scratch.renew(base, folder)
-        events, output = bytes(watch.events), bytes(watch.output)
-        header = json.dumps(
-            [code, watch.stopped, watch.has_sent_signal, len(events), len(output)]
-        ).encode()
-        return b"".join((header, b"\n", events, output))
-
-    for line in lines:
-        jobs = json.loads(line)
-        # All at once, since after each fork the server faults again on every page that it writes.
-        payloads = list(map(starter.prepare, jobs, islice(lines, len(jobs))))
-        if len(payloads) < len(jobs):
-            return
-        unsent = bytearray()
-        for job, payload in zip(jobs, payloads, strict=True):
-            unsent += answer(job, payload)
-            if len(unsent) > _UNSENT_BYTES:
-                _send(unsent)
-        _send(unsent)
+def _send(data: bytearray) -> None:
+    """Write `data` to stdout, and leave it empty."""
+    while data:
+        del data[: os.write(1, data)]
 
 
-def _send(unsent: bytearray) -> None:
-    while unsent:
-        del unsent[: os.write(1, unsent)]
-
-
-def _forking(config: dict[str, Any], base: str) -> tuple[Starter, Iterator[bytes]]:
+def _forking(config: dict[str, Any]) -> tuple[Starter, Iterator[bytes]]:
+    """The starter for Linux, and the lines of the requests."""
     from .start_fork import Forking
 
     # A reader of our own leaves `sys.stdin` untouched and empty for the children.
     requests = open(0, "rb", closefd=False)  # noqa: SIM115
-    return Forking(config, base), requests
+    return Forking(config), requests
 
 
 def _spawning(config: dict[str, Any]) -> tuple[Starter, Iterator[bytes]]:
+    """The starter for other systems. A thread reads the requests, to notice when they end."""
     import queue
     import threading
 

@@ -26,10 +26,10 @@ _PREPARED_BYTES = 20_000
 
 
 class Forking:
-    def __init__(self, config: dict[str, Any], base: str) -> None:
+    def __init__(self, config: dict[str, Any]) -> None:
         self._limits = resource_limits(config["memory"])
         self._client = config["client"]
-        self._base = base
+        self._base = config["base"]
         confined = config["landlock"] or config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"]) if confined else None
         self._rulesets: dict[str, int] = {}

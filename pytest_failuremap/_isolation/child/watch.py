@@ -25,8 +25,10 @@ class Watch:
         """The child has sent a signal since its last sign of progress."""
 
     def take_events(self, chunk: bytes) -> None:
-        if len(self.events) > EVENT_BYTES:
+        if self.stopped == FLOOD or len(self.events) + len(chunk) > EVENT_BYTES:
+            # To pass this on and parse it would take several times its size.
             self.stopped = FLOOD
+            self.events.clear()
             return
         self.events += chunk
         last_beat = chunk.rfind(BEAT)

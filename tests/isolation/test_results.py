@@ -1,0 +1,40 @@
+"""What comes back from a job: its events, within their limit."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_failuremap._isolation.job import Answer, read_job_output
+
+VALUES = st.recursive(st.none() | st.integers() | st.text(), st.lists, max_leaves=5)
+
+
+def read(sent, code=0):
+    return read_job_output(Answer(code, "", False, b"ready\n\t" + sent, b""), 5)
+
+
+@given(st.lists(VALUES, max_size=5), st.sampled_from([[], ["x" * (1 << 20)]]))
+def test_events_come_back_as_they_were_sent(events, large):
+    lines = b"".join(json.dumps(event).encode() + b"\t\n" for event in large + events)
+    assert read(lines + b"\nfinished\n").events == large + events
+    cut_off = read(lines + b'["unfini', code=3)
+    assert (cut_off.events, cut_off.ending) == (large + events, "exited")
+    garbled = read(lines + b"junk\n1\n\nfinished\n")
+    assert (garbled.events, garbled.ending) == (large + events, "crash")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_too_much_is_refused_without_being_copied(jobs):
+    _, server, future = jobs.start(
+        "line = b'1\\n' * (1 << 19)\nfor _ in range(300): channel.write(line)"
+    )
+    output = future.result()
+    assert (output.events, output.ending) == ([], "flood")
+    assert output.detail == "sent more than the limit of 256 MB a run"
+    status = Path(f"/proc/{server}/status").read_text()
+    peak_kilobytes = int(status.partition("VmHWM:")[2].split()[0])
+    assert peak_kilobytes < 350_000

@@ -40,7 +40,7 @@ def test_each_case_is_complete(cases):
         fields = ("title", "category", "family", "contract", "root_cause", "failed_approach")
         assert all(case.data.get(field) for field in fields), case.id
         assert set(case.stages) == {"broken", "attempt"}, case.id
-        assert len(set(case.bench.labels)) == len(case.bench.labels) >= 6, case.id
+        assert len(set(case.stage_runner.labels)) == len(case.stage_runner.labels) >= 6, case.id
         assert not case.id.startswith("FA-")
 
 
@@ -53,9 +53,9 @@ def test_nothing_fails_at_any_variant(cases):
 
 def test_wrong_stages_are_plausible_and_caught_at_every_variant(cases):
     for case in cases:
-        for bench in (case.bench, *case.variant_benches().values()):
+        for runner in (case.stage_runner, *case.variant_runners().values()):
             for stage in ("broken", "attempt"):
-                statuses = {seen.status for seen in bench.observe(stage)}
+                statuses = {seen.status for seen in runner.observe(stage)}
                 assert statuses == {"passed", "mismatch"}, (case.id, stage)
 
 

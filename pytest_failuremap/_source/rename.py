@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Set
 
-from .script import bound_names, used_names
+from .names import bound_names, used_names
 from .slice import HARNESS_NAMES
 
 

@@ -4,18 +4,17 @@ import __future__
 
 import ast
 import re
+import warnings
 from types import CodeType
 
-MOST_CHECKS = 10_000
+from .names import DEFINITIONS, PARSE_ERRORS, bound_names, declared_global, lines_of
 
 _WORDS = re.compile(r"\w+")
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_CLOSING_WORDS = frozenset({"observations", "print", "exit", "SystemExit"})
-_ADDING_WORDS = frozenset({"append", "extend", "insert", "check"})
+_UNRUN_FILE = "<failuremap source>"
 
 
 class Script:
-    """Raises SyntaxError, or ValueError for text that Python cannot take at all."""
+    """Parsed source. Making one raises one of `PARSE_ERRORS` for text that is not Python."""
 
     def __init__(self, source: str, filename: str) -> None:
         source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
@@ -31,76 +30,57 @@ class Script:
                     self._flags |= _future_flags(node)
 
     def compile(self, *nodes: ast.stmt) -> CodeType:
+        """Compile statements as a module, under this script's `__future__` imports."""
         module = ast.Module(list(nodes), [])
         code: CodeType = compile(module, self.filename, "exec", self._flags, dont_inherit=True)
         return code
 
     def text(self, node: ast.stmt) -> str:
-        first = min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))])
-        return "\n".join(self.lines[first - 1 : node.end_lineno])
+        """The whole lines that a statement stands on."""
+        numbers = lines_of(node)
+        return "\n".join(self.lines[numbers.start - 1 : numbers.stop - 1])
 
     def words(self, node: ast.stmt) -> set[str]:
-        """Every name that it might use, and some more. Far quicker than walking its tree."""
+        """The words on a statement's lines: a quick way to rule out that it uses a name."""
         return set(_WORDS.findall(self.text(node)))
 
     def binders(self, name: str) -> list[int]:
         """The positions of the statements that bind a name."""
         if name not in self._binders:
             self._binders[name] = [
-                position
-                for position, node in enumerate(self.statements)
-                if not isinstance(node, ast.Expr)
-                and (isinstance(node, _DEFINITIONS) or name in self.text(node))
-                and name in bound_names(node)
+                position for position, node in enumerate(self.statements) if self._binds(node, name)
             ]
         return self._binders[name]
 
     def declared_global(self) -> set[str]:
-        """The names that its functions may rebind."""
+        """The names that the script's functions may rebind."""
         if "global" not in self._source:
             return set()
-        nodes = (inner for node in self.statements for inner in ast.walk(node))
-        return {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+        return declared_global(ast.Module(self.statements, []))
 
-    def without_closing(self, entry: str) -> list[ast.stmt]:
-        """All but the last lines that only print the observations and exit."""
-        defined = {node.name for node in self.statements if isinstance(node, _DEFINITIONS)}
-        working = defined | _ADDING_WORDS | {entry}
-        statements = list(self.statements)
-        while statements and not isinstance(statements[-1], ast.AugAssign):
-            words = self.words(statements[-1])
-            if words & working or not words & _CLOSING_WORDS or _may_assert(statements[-1], words):
-                break
-            statements.pop()
-        return statements
+    def _binds(self, node: ast.stmt, name: str) -> bool:
+        if isinstance(node, DEFINITIONS):
+            return node.name == name
+        # Looking at the text first spares most statements a walk over their tree.
+        if isinstance(node, ast.Expr) or name not in self.text(node):
+            return False
+        return name in bound_names(node)
 
 
-def is_definition(node: ast.stmt) -> bool:
-    return isinstance(node, (*_DEFINITIONS, ast.Import, ast.ImportFrom))
-
-
-def bound_names(node: ast.AST) -> set[str]:
-    """The module-level names that a statement may bind."""
-    if isinstance(node, _DEFINITIONS):
-        return {node.name}
-    if isinstance(node, ast.alias):
-        return {(node.asname or node.name).partition(".")[0]}
-    if isinstance(node, ast.Name):
-        return {node.id} if isinstance(node.ctx, ast.Store) else set()
-    if isinstance(node, ast.Lambda | ast.comprehension):
-        return set()
-    return set().union(*map(bound_names, ast.iter_child_nodes(node)))
-
-
-def used_names(node: ast.AST) -> set[str]:
-    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-
-
-def _may_assert(node: ast.stmt, words: set[str]) -> bool:
-    """A last line may still judge a result that it was handed: `if r < 0: sys.exit(1)`."""
-    return "observations" not in words and not isinstance(node, ast.Expr | ast.Raise)
+def parse_script(source: str) -> Script | None:
+    """Parse a script that is to be read and not run. None if it is not Python."""
+    # `-W error` would turn a doubtful escape into a syntax error. The filter is for our made-up
+    # file name alone, and stays, since `catch_warnings` is not safe beside other threads.
+    warnings.filterwarnings("ignore", module=_UNRUN_FILE)
+    try:
+        return Script(source, _UNRUN_FILE)
+    except PARSE_ERRORS:
+        return None
 
 
 def _future_flags(node: ast.ImportFrom) -> int:
-    features = (getattr(__future__, alias.name, None) for alias in node.names)
-    return sum({getattr(feature, "compiler_flag", 0) for feature in features})
+    flags = 0
+    for alias in node.names:
+        feature = getattr(__future__, alias.name, None)
+        flags |= getattr(feature, "compiler_flag", 0)
+    return flags

@@ -8,7 +8,8 @@ import re
 import symtable
 from collections.abc import Iterable, Iterator, Mapping
 
-from .script import Script, bound_names, is_definition, used_names
+from .names import bound_names, is_definition, used_names
+from .script import Script
 
 HARNESS_NAMES = frozenset({"check", "observations"})
 

@@ -6,22 +6,19 @@ import ast
 import platform
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..._model.errors import InputError
 from ..._model.result import Outcome, Result, invalid
 from ..._model.text import clip, command
+from ..._source.script import parse_script
 from ..._values.show import are_equal, first_difference, show, without_addresses
+from .base import CaseBase
 from .drift import drift, value_drift
 from .formats.stages import WRONG_STAGES
 from .integrity import flaws
 from .repairs import Repair
-from .run.alignment import parse
 from .run.observation import Observation
-from .run.stage_runner import Bench
-
-if TYPE_CHECKING:
-    from .contract import Case
+from .run.stage_runner import StageRunner
 
 Row = tuple[str, str]
 
@@ -30,8 +27,8 @@ _OUTPUT_LINES = 20
 _SAME_ANSWER = {"broken": "the bug", "attempt": "the known unsuccessful fix"}
 
 
-def judge_integrity(case: Case) -> Result:
-    for problem, remedy in flaws(case.bench, case.data):
+def judge_integrity(case: CaseBase) -> Result:
+    for problem, remedy in flaws(case.stage_runner, case.data):
         if "does not compile" in problem and (error := _field_that_does_not_compile(case)):
             return invalid(error)
         place = f"{case.document.shown_path}:{case.document.line}"
@@ -39,7 +36,7 @@ def judge_integrity(case: Case) -> Result:
     return Result("passed")
 
 
-def _field_that_does_not_compile(case: Case) -> InputError | None:
+def _field_that_does_not_compile(case: CaseBase) -> InputError | None:
     """In the short form, a line of the assembled script would mean nothing to the user."""
     for field in ("setup", *WRONG_STAGES, "checks") if case.document.lines else ():
         try:
@@ -54,33 +51,33 @@ def _field_that_does_not_compile(case: Case) -> InputError | None:
     return None
 
 
-def judge_wrong_stage(case: Case, name: str, index: int) -> Result:
-    bench = case.bench
-    seen, recorded = bench.observe(name)[index], bench.stages[name].recorded
+def judge_wrong_stage(case: CaseBase, name: str, index: int) -> Result:
+    runner = case.stage_runner
+    seen, recorded = runner.observe(name)[index], runner.stages[name].recorded
     difference = drift(seen, recorded[index]) if recorded else ""
     if difference and recorded and seen.values and seen.passed == recorded[index]["passed"]:
-        final = bench.final_values(name)[index : index + 1]
+        final = runner.final_values(name)[index : index + 1]
         if final and value_drift(seen.values, recorded[index]) == difference:
             difference = difference if value_drift(final[0], recorded[index]) else ""
     if difference:
         rows = [*_evidence(case, seen), *_versions(case), *_contract(case)]
         rows.append(("remedy", "Restore the record, or record it again if the change is meant."))
         return _result("failed", seen, rows, f"drift: {difference}")
-    if seen is bench.run(name).unloadable:
+    if seen is runner.run(name).unloadable:
         return _result("failed", seen, _evidence(case, seen), f"does not load: {seen.message}")
     return _result(
         "passed" if seen.passed else "xfailed", seen, [] if seen.passed else _evidence(case, seen)
     )
 
 
-def judge_repair(case: Case, bench: Bench, seen: Observation, index: int) -> Result:
+def judge_repair(case: CaseBase, runner: StageRunner, seen: Observation, index: int) -> Result:
     repair = case.repair
     assert repair is not None
     if seen.passed:
         return _result("passed", seen, [])
     is_lost = repair.origin == "ledger" and seen.status == "no-solve"
-    rows = [*_evidence(case, seen, _expected(bench, seen, index)), *_contract(case)]
-    rows += [*_same_answer(bench, seen, index), ("repair", _place(case, repair))]
+    rows = [*_evidence(case, seen, _expected(runner, seen, index)), *_contract(case)]
+    rows += [*_same_answer(runner, seen, index), ("repair", _place(case, repair))]
     if is_lost:
         rows.append(("remedy", "Correct the entry under `repairs` in the ledger."))
     return _result(
@@ -88,7 +85,7 @@ def judge_repair(case: Case, bench: Bench, seen: Observation, index: int) -> Res
     )
 
 
-def judge_missing_repair(case: Case) -> Result:
+def judge_missing_repair(case: CaseBase) -> Result:
     if case.ledger_error:
         return Result("skipped", "the ledger cannot be read, which fails the run")
     start = command("failuremap", "repair", *case.context.cases_option(case.path), case.id)
@@ -115,7 +112,7 @@ def _result(outcome: Outcome, seen: Observation, rows: list[Row], message: str =
     return Result(outcome, message, rows, seen.status, actual, expected, cause=seen.cause)
 
 
-def _evidence(case: Case, seen: Observation, expected: str = "") -> list[Row]:
+def _evidence(case: CaseBase, seen: Observation, expected: str = "") -> list[Row]:
     calls = [without_addresses(call) for call in seen.calls]
     if seen.call_count > len(calls):
         calls.append(f"({seen.call_count:,} calls in all)")
@@ -145,47 +142,47 @@ def _evidence(case: Case, seen: Observation, expected: str = "") -> list[Row]:
     return rows
 
 
-def _shown(case: Case, filename: str) -> str:
+def _shown(case: CaseBase, filename: str) -> str:
     is_path = "\0" not in filename and Path(filename).is_absolute()
     return case.context.show(Path(filename)) if is_path else filename
 
 
-def _contract(case: Case) -> list[Row]:
+def _contract(case: CaseBase) -> list[Row]:
     text = case.data.get("contract")
     return [("contract", text.strip())] if isinstance(text, str) and text.strip() else []
 
 
-def _versions(case: Case) -> list[Row]:
+def _versions(case: CaseBase) -> list[Row]:
     provenance = case.data.get("provenance")
     then = provenance.get("python") if isinstance(provenance, dict) else None
     now = platform.python_version()
     return [("python", f"recorded with {then}, run with {now}")] if then and then != now else []
 
 
-def _expected(bench: Bench, seen: Observation, index: int) -> str:
+def _expected(runner: StageRunner, seen: Observation, index: int) -> str:
     """A check that was cut short did not say what it wanted, but the broken stage's did."""
     if seen.values:
         return ""
-    known = bench.observe("broken")[index].values
+    known = runner.observe("broken")[index].values
     return show(known.expected) if known else ""
 
 
-def _same_answer(bench: Bench, seen: Observation, index: int) -> Iterator[Row]:
+def _same_answer(runner: StageRunner, seen: Observation, index: int) -> Iterator[Row]:
     for name in reversed(WRONG_STAGES) if seen.values and seen.label is not None else ():
-        for wrong in bench.observe(name)[index : index + 1] if name in bench.stages else ():
+        for wrong in runner.observe(name)[index : index + 1] if name in runner.stages else ():
             if wrong.values and seen.values and are_equal(wrong.values.actual, seen.values.actual):
                 yield "note", f"{_SAME_ANSWER[name]} gives the same answer"
                 return
 
 
-def _place(case: Case, repair: Repair) -> str:
+def _place(case: CaseBase, repair: Repair) -> str:
     if repair.origin == "record":
         at = ("fixed",) if "fixed" in case.data else ("implementations", "fixed")
         return f"{case.document.shown_path}:{case.document.line_of(*at)}"
     file = case.context.module_file(repair.module) if repair.module else repair.file
     if file is None:
         return f"{repair.module}:{repair.name}"
-    script = parse(repair.readable_text(case.context))
+    script = parse_script(repair.readable_text(case.context))
     binders = script.binders(repair.name.partition(".")[0]) if script else []
     line = script.statements[binders[-1]].lineno if script and binders else 1
     return f"{case.context.show(file)}:{line}"

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from ..._contracts.contract import Change
 from ..._model.text import clip
 from ..._source.fingerprint import is_prose, stable_dump
-from ..._source.script import bound_names, is_definition
-from .run.alignment import parse
+from ..._source.names import bound_names, is_definition
+from ..._source.script import parse_script
+from .child.harness import without_closing
 
 # Besides `N` and calls of `solve`, all that a check may hold and yet leave later ones as they were.
 _INERT = (
@@ -74,10 +75,10 @@ def check_changes(old: str, new: str, entry: str, stage: str = "") -> Iterator[C
 def _read(source: str, entry: str = "solve") -> _Code | None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        script = parse(source)
+        script = parse_script(source)
     if script is None:
         return None
-    working = len(_without_prose(script.without_closing(entry)))
+    working = len(_without_prose(without_closing(script, entry)))
     for statement in script.statements:
         for node in ast.walk(statement):
             if isinstance(node, _DOCUMENTED):

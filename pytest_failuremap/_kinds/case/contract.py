@@ -3,35 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..._contracts.contract import Change, Check, Contract
-from ..._contracts.marks import is_marked_by_settings, is_marked_in_ledger
+from ..._contracts.contract import Change, Check
 from ..._documents.validation import Validator, load_schema
-from ..._ledger.model import Ledger
-from ..._model.check_id import Standing
 from ..._model.document import Document
 from ..._model.errors import InputError
 from ..._model.exhibits import Exhibit
 from ..._model.result import Result, invalid
-from ..._project.context import Context
-from ..._source.script import MOST_CHECKS
 from . import checks
+from .base import CaseBase
+from .child.harness import MOST_CHECKS
 from .describe import describe_case
-from .formats.humaneval import TaskBench, adopt_task, is_task
+from .formats.humaneval import adopt_task, is_task
 from .formats.saved_page import read_page
-from .formats.stages import WRONG_STAGES, published_stages, short_stages
-from .repairs import Repair, find_repair
-from .run.stage_runner import Bench
-from .variants import VariantBench, bench_at, other_values
+from .formats.stages import WRONG_STAGES
+from .run.stage_runner import StageRunner
+from .variants import other_values, runner_at
 
 PUBLISHED_SCHEMA = load_schema(Path(__file__).with_name("published.schema.json"))
 _PUBLISHED = Validator(PUBLISHED_SCHEMA)
 
 
-class Case(Contract):
+class Case(CaseBase):
+    """One bug, the checks that catch it, and the user's repair, judged by the same checks."""
+
     kind = "case"
     schema = load_schema(Path(__file__).with_name("short.schema.json"))
     runs_ahead = True
@@ -39,22 +37,6 @@ class Case(Contract):
         name: f"{__package__}.commands.{name}"
         for name in ("mutate", "new", "record", "repair", "score", "split", "tasks")
     }
-
-    def __init__(self, document: Document, context: Context) -> None:
-        super().__init__(document, context)
-        self.entry: str = self.data.get("entry_point", "solve")
-        self.is_published = "implementations" in self.data
-        self.stages = published_stages(document) if self.is_published else short_stages(document)
-        self.is_task = not self.is_published and "task" in self.data
-        bench = TaskBench if self.is_task else VariantBench
-        self.bench: Bench = bench(self.stages, self.entry, context)
-        self._benches: dict[int, Bench] = {}
-        self.ledger: Ledger | None = None
-        self.ledger_error: InputError | None = None
-        try:
-            self.ledger = context.ledger(self.path.parent)
-        except InputError as error:  # reported once, for the ledger, and not for each of its cases
-            self.ledger_error = error
 
     @classmethod
     def adopt(cls, document: Document) -> Document | None:
@@ -66,23 +48,8 @@ class Case(Contract):
     def parse_text(cls, text: str, place: str) -> Mapping[str, Any] | None:
         return read_page(text, place)
 
-    @cached_property
-    def repair(self) -> Repair | None:
-        return None if self.ledger_error else find_repair(self, self.ledger)
-
-    @property
-    def is_marked(self) -> bool:
-        """For good, by the ledger or by a `fixed` of its own, and not only for this run."""
-        return "fixed" in self.stages or is_marked_in_ledger(self)
-
-    @cached_property
-    def standing(self) -> Standing:
-        if self.is_marked or is_marked_by_settings(self, self.repair is not None):
-            return "expected-pass"
-        return "draft" if self.repair else "open"
-
     def checks(self) -> Iterator[Check]:
-        has_checks = 0 < len(self.bench.labels) <= MOST_CHECKS
+        has_checks = 0 < len(self.stage_runner.labels) <= MOST_CHECKS
         # With no checks, this item alone can keep a marked case from passing.
         integrity = partial(checks.judge_integrity, self)
         yield Check("record", "integrity", integrity, of_repair=not has_checks)
@@ -90,44 +57,39 @@ class Case(Contract):
             return
         for name in WRONG_STAGES:
             for index, label in enumerate(
-                self.bench.labels_of(name) if name in self.stages else ()
+                self.stage_runner.labels_of(name) if name in self.stages else ()
             ):
                 yield Check(name, label, partial(checks.judge_wrong_stage, self, name, index))
-        yield from self._repair_checks("fixed", self.bench)
+        yield from self._repair_checks("fixed", self.stage_runner)
         if self.context.settings.variants:
             yield from self._variant_checks()
 
     def prepare(self, checks: Sequence[Check]) -> None:
         groups = {check.group for check in checks}
         stages = [name for name in WRONG_STAGES if {name, "record"} & groups]
-        self.bench.expect(stages, self.repair if "fixed" in groups else None)
+        self.stage_runner.expect(stages, self.repair if "fixed" in groups else None)
 
-    def variant_benches(self) -> Mapping[str, Bench]:
+    def variant_runners(self) -> Mapping[str, StageRunner]:
         """The case at each other `N`, by the name of its group: `fixed-n2`. Raises InputError if
         one of them could not fail a repair."""
-        return {group: self._bench_at(n) for group, n in other_values(self).items()}
-
-    def _bench_at(self, n: int) -> Bench:
-        if n not in self._benches:
-            self._benches[n] = bench_at(self, n)
-        return self._benches[n]
+        return {group: runner_at(self, n) for group, n in other_values(self).items()}
 
     def _variant_checks(self) -> Iterator[Check]:
         for group, n in other_values(self).items():
             try:
-                yield from self._repair_checks(group, self._bench_at(n))
+                yield from self._repair_checks(group, runner_at(self, n))
             except InputError as error:
                 yield Check(group, "variant", partial(invalid, error), of_repair=True)
 
-    def _repair_checks(self, group: str, bench: Bench) -> Iterator[Check]:
-        observe = cache(bench.observe_repair)
+    def _repair_checks(self, group: str, runner: StageRunner) -> Iterator[Check]:
+        observe = cache(runner.observe_repair)
 
         def judge(index: int) -> Result:
             if self.repair is None:
                 return checks.judge_missing_repair(self)
-            return checks.judge_repair(self, bench, observe(self.repair)[index], index)
+            return checks.judge_repair(self, runner, observe(self.repair)[index], index)
 
-        for index, label in enumerate(bench.labels):
+        for index, label in enumerate(runner.labels):
             yield Check(group, label, partial(judge, index), of_repair=True)
 
     def describe(self) -> Iterable[Exhibit]:

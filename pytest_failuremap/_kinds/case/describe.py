@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ..._model.exhibits import Code, Exhibit, Table, Text
+from ..._source.script import parse_script
 from ..._values.show import show
-from .integrity import digest
-from .run.alignment import parse
-
-if TYPE_CHECKING:
-    from .contract import Case
+from .base import CaseBase
+from .formats.stages import digest
 
 _OPENING = {
     "abstract": "Summary",
@@ -26,7 +23,7 @@ _CLOSING = {"limitations": "Scope", "method": "Method", "variant_policy": "Varia
 _TITLES = {"broken": "The failure", "attempt": "The unsuccessful fix", "fixed": "The repair"}
 
 
-def describe_case(case: Case) -> Iterator[Exhibit]:
+def describe_case(case: CaseBase) -> Iterator[Exhibit]:
     yield from _texts(case, _OPENING)
     sources = {name: stage.source for name, stage in case.stages.items() if name != "fixed"}
     if case.repair and (text := case.repair.readable_text(case.context)):
@@ -43,7 +40,7 @@ def describe_case(case: Case) -> Iterator[Exhibit]:
     yield Table("Digests and provenance", ("Field", "Value", "Note"), list(_facts(case)))
 
 
-def recorded_tables(case: Case) -> Iterator[Table]:
+def recorded_tables(case: CaseBase) -> Iterator[Table]:
     """For where no run's results stand beside the case."""
     for name, stage in case.stages.items():
         rows = [
@@ -58,13 +55,13 @@ def recorded_tables(case: Case) -> Iterator[Table]:
             yield Table(f"Recorded for {name}", ("Check", "Actual", "Expected", "Outcome"), rows)
 
 
-def _texts(case: Case, titles: dict[str, str]) -> Iterator[Text]:
+def _texts(case: CaseBase, titles: dict[str, str]) -> Iterator[Text]:
     for key, title in titles.items():
         if isinstance(text := case.data.get(key), str) and text.strip():
             yield Text(title, text.strip())
 
 
-def _diff(case: Case, name: str, source: str) -> str:
+def _diff(case: CaseBase, name: str, source: str) -> str:
     broken = case.stages["broken"]
     before = broken.source
     if broken.source == broken.script and "def check" not in source:
@@ -76,12 +73,12 @@ def _diff(case: Case, name: str, source: str) -> str:
 
 
 def _function_in(source: str, name: str) -> str:
-    script = parse(source)
+    script = parse_script(source)
     binders = script.binders(name.partition(".")[0]) if script else []
     return script.text(script.statements[binders[-1]]) + "\n" if script and binders else source
 
 
-def _facts(case: Case) -> Iterator[tuple[str, str, str]]:
+def _facts(case: CaseBase) -> Iterator[tuple[str, str, str]]:
     for name, stage in case.stages.items():
         found = digest(stage.source)
         if stage.sha256 is None:

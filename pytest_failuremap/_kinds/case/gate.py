@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..._contracts.contract import Change
 from ..._model.errors import InputError
@@ -20,19 +20,17 @@ from ..._project.addresses import (
     is_same_function,
     module_source,
 )
+from .base import CaseBase
 from .code_diff import check_changes, is_same_code
 from .formats.stages import WRONG_STAGES
 from .variants import declared_values
-
-if TYPE_CHECKING:
-    from .contract import Case
 
 Terms = Mapping[str, Any]
 
 _OBSERVED = ("check", "actual", "expected", "passed")
 
 
-def case_terms(case: Case) -> dict[str, Any]:
+def case_terms(case: CaseBase) -> dict[str, Any]:
     if case.ledger_error:
         raise case.ledger_error.with_traceback(None)
     stages = [case.stages[name] for name in WRONG_STAGES if name in case.stages]
@@ -62,7 +60,7 @@ def compare_cases(before: Terms, after: Terms) -> list[Change]:
     return list(dict.fromkeys(changes))
 
 
-def _repair(case: Case) -> Address | None:
+def _repair(case: CaseBase) -> Address | None:
     """Its code is free to change. Only the ledger says which code it has to be."""
     repair = case.repair
     if repair is None or repair.origin != "ledger":
@@ -84,7 +82,7 @@ def _repair_changes(old: Address | None, new: Address | None) -> Iterator[Change
         yield Change(f"its repair now names {format_address(new)}, not {format_address(old)}")
 
 
-def _variants(case: Case) -> list[int]:
+def _variants(case: CaseBase) -> list[int]:
     """A published record names them in the prose of its `variant_policy`."""
     try:
         return sorted(declared_values(case))

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import ast
-import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..._model.text import plural
-from ..._source.script import MOST_CHECKS, is_definition, used_names
+from ..._source.names import is_definition, used_names
+from ..._source.script import parse_script
 from ..._values.show import are_equal, show
+from .child.harness import MOST_CHECKS, without_closing
 from .drift import is_as_recorded
-from .formats.stages import WRONG_STAGES
-from .run.alignment import parse
-from .run.stage_runner import Bench
+from .formats.stages import WRONG_STAGES, digest
+from .run.stage_runner import StageRunner
 
 Flaw = tuple[str, str]
 """What is wrong, and the remedy."""
@@ -24,24 +24,20 @@ _RESTORE = "Restore the record, or record it again."
 _SAME_CHECKS = "Give every stage the same checks."
 
 
-def digest(source: str) -> str:
-    return hashlib.sha256(source.encode("utf-8", "surrogatepass")).hexdigest()
-
-
-def flaws(bench: Bench, data: Mapping[str, Any]) -> Iterator[Flaw]:
+def flaws(runner: StageRunner, data: Mapping[str, Any]) -> Iterator[Flaw]:
     """Each step assumes that the ones before it found nothing, so take only the first."""
-    for stage in bench.stages.values():
+    for stage in runner.stages.values():
         if stage.sha256 and stage.sha256.lower() != digest(stage.source):
             yield f"the source of {stage.name} does not match its recorded sha256", _RESTORE
-    if len(bench.labels) > MOST_CHECKS:
+    if len(runner.labels) > MOST_CHECKS:
         yield f"the case is over the limit of {MOST_CHECKS:,} checks", "Split it."
         return
-    wrong = [name for name in WRONG_STAGES if name in bench.stages]
+    wrong = [name for name in WRONG_STAGES if name in runner.stages]
     for name in wrong:
-        yield from _loading_flaws(bench, name)
-        yield from _summary_flaws(bench, name, data)
-    yield from _uncalled_checks(bench)
-    labels = _labels_made(bench, "broken")
+        yield from _loading_flaws(runner, name)
+        yield from _summary_flaws(runner, name, data)
+    yield from _uncalled_checks(runner)
+    labels = _labels_made(runner, "broken")
     if not labels:
         yield "the case has no checks", "Add a line `check(label, solve(...), expected)`."
     if isinstance(data.get("checks"), int) and data["checks"] != len(labels):
@@ -49,20 +45,20 @@ def flaws(bench: Bench, data: Mapping[str, Any]) -> Iterator[Flaw]:
             f"the record says {plural(data['checks'], 'check')}, but broken makes {len(labels)}",
             _RESTORE,
         )
-    for name, stage in bench.stages.items():
+    for name, stage in runner.stages.items():
         if stage.recorded and len(stage.recorded) != len(labels):
             count = plural(len(stage.recorded), "recorded observation")
             yield f"{name} has {count} for {plural(len(labels), 'check')}", _RESTORE
     if "attempt" in wrong:
-        yield from _differences(bench, "attempt")
-    if "fixed" in bench.stages:
-        yield from _fixed_differences(bench)
+        yield from _differences(runner, "attempt")
+    if "fixed" in runner.stages:
+        yield from _fixed_differences(runner)
     for name in wrong:
-        yield from _uncaught(bench, name)
+        yield from _uncaught(runner, name)
 
 
-def _loading_flaws(bench: Bench, name: str) -> Iterator[Flaw]:
-    run = bench.run(name)
+def _loading_flaws(runner: StageRunner, name: str) -> Iterator[Flaw]:
+    run = runner.run(name)
     if run.unloadable:
         yield (
             f"{name} does not load: {run.unloadable.message}",
@@ -73,18 +69,18 @@ def _loading_flaws(bench: Bench, name: str) -> Iterator[Flaw]:
             yield f"the checks of {name} do not run: the script {fault.message}", "Mend the checks."
 
 
-def _summary_flaws(bench: Bench, name: str, data: Mapping[str, Any]) -> Iterator[Flaw]:
+def _summary_flaws(runner: StageRunner, name: str, data: Mapping[str, Any]) -> Iterator[Flaw]:
     run = (data.get("verification") or {}).get(name) or {}
-    recorded = bench.stages[name].recorded
+    recorded = runner.stages[name].recorded
     if run.get("passed") is True and recorded and not all(seen["passed"] for seen in recorded):
         yield f"{name} is recorded as passing, but not all of its observations are", _RESTORE
 
 
-def _uncalled_checks(bench: Bench) -> Iterator[Flaw]:
+def _uncalled_checks(runner: StageRunner) -> Iterator[Flaw]:
     """Checks in a `def test_...():` look as if they run, and do not."""
-    source = bench.stages["broken"].script
+    source = runner.stages["broken"].script
     unused = [name for name in _FUNCTION.findall(source) if source.count(name) == 1]
-    script = parse(source) if unused else None
+    script = parse_script(source) if unused else None
     for node in script.statements if script else ():
         if not isinstance(node, ast.FunctionDef) or node.name not in unused:
             continue
@@ -93,17 +89,17 @@ def _uncalled_checks(bench: Bench) -> Iterator[Flaw]:
             yield f"the checks in `{node.name}` never run", "Call it, or move them out of it."
 
 
-def _labels_made(bench: Bench, name: str) -> list[str]:
-    run = bench.run(name)
+def _labels_made(runner: StageRunner, name: str) -> list[str]:
+    run = runner.run(name)
     if run.faults:
-        return [place.label for place in bench.layout(name)]
+        return [place.label for place in runner.layout(name)]
     return [seen.label or "" for seen in run.checks]
 
 
-def _differences(bench: Bench, name: str) -> Iterator[Flaw]:
-    ours, theirs = _labels_made(bench, "broken"), _labels_made(bench, name)
-    were_cut_short = bench.run("broken").faults or bench.run(name).faults
-    if ours != theirs and not (were_cut_short and _have_one_harness(bench, name)):
+def _differences(runner: StageRunner, name: str) -> Iterator[Flaw]:
+    ours, theirs = _labels_made(runner, "broken"), _labels_made(runner, name)
+    were_cut_short = runner.run("broken").faults or runner.run(name).faults
+    if ours != theirs and not (were_cut_short and _have_one_harness(runner, name)):
         for position, (one, other) in enumerate(zip(ours, theirs, strict=False), 1):
             if one != other:
                 yield (
@@ -114,55 +110,55 @@ def _differences(bench: Bench, name: str) -> Iterator[Flaw]:
             f"broken makes {plural(len(ours), 'check')}, but {name} makes {len(theirs)}",
             _SAME_CHECKS,
         )
-    for first, second in zip(bench.observe("broken"), bench.observe(name), strict=False):
+    for first, second in zip(runner.observe("broken"), runner.observe(name), strict=False):
         if not (first.values and second.values):
             continue
         wanted, also_wanted = first.values.expected, second.values.expected
         if are_equal(wanted, also_wanted) or show(wanted) == show(also_wanted):
             continue
         # With the same harness, the expected value must itself have come from `solve`.
-        if not _have_one_harness(bench, name):
+        if not _have_one_harness(runner, name):
             values = f"{show(wanted, 60)} in broken, but {show(also_wanted, 60)} in {name}"
             yield f'"{first.label}" expects {values}', _SAME_CHECKS
         return
 
 
-def _fixed_differences(bench: Bench) -> Iterator[Flaw]:
-    fixed = bench.stages["fixed"]
+def _fixed_differences(runner: StageRunner) -> Iterator[Flaw]:
+    fixed = runner.stages["fixed"]
     if fixed.source != fixed.script:  # the short form has one set of checks
         return
-    if not _shares_text_around_solve(bench):
-        if not bench.run("fixed").unloadable:  # the repair's own items report that
-            yield from _differences(bench, "fixed")
+    if not _shares_text_around_solve(runner):
+        if not runner.run("fixed").unloadable:  # the repair's own items report that
+            yield from _differences(runner, "fixed")
         return
-    for seen, recorded in zip(bench.observe("broken"), fixed.recorded or (), strict=False):
+    for seen, recorded in zip(runner.observe("broken"), fixed.recorded or (), strict=False):
         if seen.label is not None and seen.label != str(recorded["check"]):
             yield f'"{seen.label}" is recorded as "{recorded["check"]}" for fixed', _RESTORE
         if seen.values and not is_as_recorded(seen.values.expected, recorded.get("expected")):
-            own = bench.final_values("fixed")
+            own = runner.final_values("fixed")
             if not any(is_as_recorded(v.expected, recorded.get("expected")) for v in own):
                 yield f'"{seen.label}" has another expected value recorded for fixed', _RESTORE
 
 
-def _shares_text_around_solve(bench: Bench) -> bool:
+def _shares_text_around_solve(runner: StageRunner) -> bool:
     """A quick test that spares most members' records a fourth run."""
     parts = []
     for name in ("broken", "fixed"):
-        above, found, rest = bench.stages[name].script.partition(f"\ndef {bench.entry}(")
+        above, found, rest = runner.stages[name].script.partition(f"\ndef {runner.entry}(")
         lines = rest.split("\n")[1:]
         ends = (i for i, line in enumerate(lines) if line[:1].isalpha())
         parts.append((above, lines[next(ends, 0) :]) if found else (name, []))
     return parts[0] == parts[1]
 
 
-def _have_one_harness(bench: Bench, name: str) -> bool:
+def _have_one_harness(runner: StageRunner, name: str) -> bool:
     """Whether two stages' scripts are the same but for imports and the code under test."""
     harnesses = []
-    for stage in (bench.stages["broken"], bench.stages[name]):
-        script = parse(stage.script)
+    for stage in (runner.stages["broken"], runner.stages[name]):
+        script = parse_script(stage.script)
         if stage.source != stage.script or script is None:
             return stage.source != stage.script
-        nodes = script.without_closing(bench.entry)
+        nodes = without_closing(script, runner.entry)
         kept = [
             n for n in nodes if not is_definition(n) or used_names(n) & {"check", "observations"}
         ]
@@ -170,8 +166,8 @@ def _have_one_harness(bench: Bench, name: str) -> bool:
     return harnesses[0] == harnesses[1]
 
 
-def _uncaught(bench: Bench, name: str) -> Iterator[Flaw]:
-    failures = [seen for seen in bench.observe(name) if not seen.passed]
+def _uncaught(runner: StageRunner, name: str) -> Iterator[Flaw]:
+    failures = [seen for seen in runner.observe(name) if not seen.passed]
     if not failures:
         yield f"{name} passes every check, so they do not catch it", "Add a check that it fails."
     if failures and not any(seen.is_catch for seen in failures):

@@ -6,17 +6,15 @@ import io
 import tokenize
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from ..._contracts.contract import Contract
 from ..._files.access import decode
 from ..._ledger.model import Ledger
 from ..._model.errors import InputError
 from ..._model.names import slug
 from ..._project.context import Context
 from ..._project.reference import Reference
-
-if TYPE_CHECKING:
-    from .contract import Case
 
 REPAIRS_FOLDER = "repairs"
 
@@ -82,31 +80,29 @@ class Repair:
         return package
 
 
-def find_repair(case: Case, ledger: Ledger | None) -> Repair | None:
+def find_repair(case: Contract, entry: str, ledger: Ledger | None) -> Repair | None:
+    """Look in the folder that the settings name, then in the ledger, then in `repairs/`."""
     context, folder = case.context, case.path.parent
-    if found := _in_folder(case, context.settings.repairs):
+    if found := _in_folder(case, entry, context.settings.repairs):
         return found
     if ledger and (text := ledger.repairs.get(slug(case.id))):
         reference = Reference.parse(text, ledger.path.parent)
-        name = reference.name or case.entry
+        name = reference.name or entry
         is_production = bool(reference.name) and name != "solve"
         return Repair("ledger", name, reference.file, reference.module, is_production=is_production)
-    if found := _in_folder(case, context.nearest(folder, REPAIRS_FOLDER)):
-        return found
-    fixed = case.stages.get("fixed")
-    return Repair("record", case.entry, source=fixed.source) if fixed else None
+    return _in_folder(case, entry, context.nearest(folder, REPAIRS_FOLDER))
 
 
 def file_name(name: str) -> str:
     return f"{slug(name)}.py"
 
 
-def _in_folder(case: Case, folder: Path | None) -> Repair | None:
+def _in_folder(case: Contract, entry: str, folder: Path | None) -> Repair | None:
     for name in filter(slug, (case.id, case.family)) if folder else ():
         assert folder is not None
         for path in (folder / file_name(name), folder / f"{slug(name)}.PY"):
             if case.context.tree.is_file(path):
-                return Repair("folder", case.entry, path)
+                return Repair("folder", entry, path)
     return None
 
 

@@ -2,68 +2,27 @@
 
 from __future__ import annotations
 
-import ast
 import re
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
-from ..._project.context import Context
-from ..._source.script import MOST_CHECKS, Script
+from .base import CaseBase
+from .child.harness import MOST_CHECKS
 from .formats.stages import Stage
-from .repairs import Repair
-from .run.alignment import parse
-from .run.stage_runner import Bench
-
-if TYPE_CHECKING:
-    from .contract import Case
+from .n_value import n_of, with_n
+from .run.stage_runner import StageRunner
 
 _MOST_VARIANTS = 100
+# As in "N, supplied as 1 through 5".
 _RANGE = re.compile(
     r"\bN\b[^.]{0,80}?(?<![\w-])(\d{1,9}) *(?:through|to|\.\.+|[-\u2013]) *(\d{1,9})\b"
 )
 
 
-class VariantBench(Bench):
-    """Any case may be a variant, judged with a repair that was copied from one of its siblings."""
-
-    def _code_of(self, repair: Repair) -> dict[str, Any] | None:
-        if not repair.is_production:
-            repair = _RepairFor(**vars(repair), script=self.stages["broken"].script)
-        return super()._code_of(repair)
-
-
-@dataclass(frozen=True)
-class _RepairFor(Repair):
-    script: str = ""
-
-    def text(self, context: Context) -> str | None:
-        text = super().text(context)
-        return text and with_n_of(text, self.script)
-
-
-def with_n_of(repair: str, script: str) -> str:
-    """An edited copy of the whole script brings an `N` along, which must follow the script's.
-    In any other repair, `N` is the author's own."""
-    # Nested too deeply, or with an `N` too large to spell: it is judged as it stands.
-    with suppress(RecursionError, ValueError, MemoryError):
-        if is_script_copy(repair) and (n := n_of(script)) is not None:
-            return with_n(repair, n) or repair
-    return repair
-
-
-def is_script_copy(repair: str) -> bool:
-    parsed = parse(repair) if "observations" in repair else None
-    return bool(parsed and parsed.binders("observations"))
-
-
-def declared_values(case: Case) -> list[int]:
+def declared_values(case: CaseBase) -> list[int]:
     """Every `N` that the case says it has, its own among them. Empty if it says nothing."""
-    data: Mapping[str, Any] = case.data
-    if "variants" in data:
-        return [int(n) for n in data["variants"]]
-    policy = data.get("variant_policy")
+    if "variants" in case.data:
+        return [int(n) for n in case.data["variants"]]
+    policy = case.data.get("variant_policy")
     if not isinstance(policy, str) or not (found := _RANGE.search(" ".join(policy.split()))):
         return []
     values = range(int(found[1]), int(found[2]) + 1)
@@ -73,26 +32,29 @@ def declared_values(case: Case) -> list[int]:
     return list(values)
 
 
-def other_values(case: Case) -> dict[str, int]:
+def other_values(case: CaseBase) -> dict[str, int]:
     """The values of `N` that the case's own script does not have, by the name of their group."""
     values = declared_values(case)
     own = n_of(case.stages["broken"].script) if values else None
     return {f"fixed-n{n}": n for n in values if n != own}
 
 
-def bench_at(case: Case, n: int) -> Bench:
-    """Raises InputError for a variant that could not fail a repair."""
-    bench = VariantBench(stages_at(case, n), case.entry, case.context)
-    if not 0 < len(bench.labels) <= MOST_CHECKS:
-        count = f"more than {MOST_CHECKS:,}" if bench.labels else "no"
+def runner_at(case: CaseBase, n: int) -> StageRunner:
+    """The runner of one variant. Raises InputError if that variant could not fail a repair."""
+    if n in case.runners_by_n:
+        return case.runners_by_n[n]
+    runner = StageRunner(stages_at(case, n), case.entry, case.context, adapts_n=True)
+    if not 0 < len(runner.labels) <= MOST_CHECKS:
+        count = f"more than {MOST_CHECKS:,}" if runner.labels else "no"
         raise case.document.error(
             f"{case.id} makes {count} checks at N = {n}", "Mend its checks, or drop that variant."
         )
-    return bench
+    case.runners_by_n[n] = runner
+    return runner
 
 
-def stages_at(case: Case, n: int) -> dict[str, Stage]:
-    """What was recorded at one `N` says nothing of another, so it is left behind."""
+def stages_at(case: CaseBase, n: int) -> dict[str, Stage]:
+    """The case's stages with another `N`, and without what was recorded at its own."""
     stages = {}
     for name, stage in case.stages.items():
         script = with_n(stage.script, n)
@@ -106,28 +68,3 @@ def stages_at(case: Case, n: int) -> dict[str, Stage]:
         source = script if stage.source == stage.script else stage.source
         stages[name] = replace(stage, script=script, source=source, sha256=None, recorded=None)
     return stages
-
-
-def n_of(source: str) -> int | None:
-    script = parse(source)
-    value = _value_of_n(script) if script else None
-    return None if value is None else int(ast.literal_eval(value))
-
-
-def with_n(source: str, n: int) -> str | None:
-    script = parse(source)
-    if script is None or (value := _value_of_n(script)) is None:
-        return None
-    line = script.lines[value.lineno - 1].encode()  # the tree counts columns in bytes
-    changed = line[: value.col_offset] + str(n).encode() + line[value.end_col_offset :]
-    return "\n".join(
-        [*script.lines[: value.lineno - 1], changed.decode(), *script.lines[value.lineno :]]
-    )
-
-
-def _value_of_n(script: Script) -> ast.expr | None:
-    match [script.statements[position] for position in script.binders("N")]:
-        case [ast.Assign([ast.Name()], value) | ast.AnnAssign(value=ast.expr() as value)]:
-            is_number = re.fullmatch(r"-?\d+", ast.unparse(value))
-            return value if is_number and value.lineno == value.end_lineno else None
-    return None

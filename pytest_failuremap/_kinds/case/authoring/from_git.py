@@ -12,10 +12,10 @@ from ...._git.commands import find_top, git
 from ...._model.errors import InputError
 from ...._model.text import suggestion
 from ...._project.context import Context
+from ...._source.names import bound_names
 from ...._source.rename import renamed
-from ...._source.script import Script, bound_names
+from ...._source.script import Script, parse_script
 from ...._source.slice import extract, text_of
-from ..run.alignment import parse
 
 
 def old_implementation(context: Context, revision: str, file: Path, name: str) -> str:
@@ -84,7 +84,7 @@ def _content(revision: str, file: Path) -> bytes:
 
 
 def _with_function(source: str, name: str, place: str) -> Script:
-    script = parse(source)
+    script = parse_script(source)
     if script is None:
         raise InputError("this is not Python that compiles", "Name other code.", place=place)
     owner, _, member = name.partition(".")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import textwrap
 
 from ...._model.text import printable
-from ...._source.script import Script, bound_names, used_names
+from ...._source.names import bound_names, used_names
+from ...._source.script import Script, parse_script
 from ..contract import Case
-from ..run.alignment import parse
 
 
 def starter_text(case: Case) -> str:
@@ -21,7 +21,7 @@ def starter_text(case: Case) -> str:
 
 def _implementation(case: Case) -> str:
     broken = case.stages["broken"]
-    script = parse(broken.script)
+    script = parse_script(broken.script)
     if not case.is_published:
         return broken.source.strip("\n") + "\n"
     if script is None or not script.binders(case.entry):

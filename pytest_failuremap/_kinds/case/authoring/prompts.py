@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from ...._source.script import Script
+from ...._source.script import Script, parse_script
 from ...._source.slice import implementation, text_of
 from ..contract import Case
-from ..run.alignment import parse
 
 
 def task_of(case: Case) -> dict[str, str]:
-    script = parse(case.stages["broken"].script)
+    script = parse_script(case.stages["broken"].script)
     if script is None or not script.binders(case.entry):
         problem = f"the broken stage of {case.id} does not compile, or defines no `{case.entry}`"
         raise case.document.error(problem, "Mend it.")
@@ -30,7 +29,7 @@ def task_of(case: Case) -> dict[str, str]:
 
 def parameters_of(case: Case) -> str:
     """`total, size`, or nothing where the function is not a plain `def`."""
-    script = parse(case.stages["broken"].script)
+    script = parse_script(case.stages["broken"].script)
     name = case.entry
     for node in reversed(script.statements if script else ()):
         match node:
@@ -43,7 +42,7 @@ def parameters_of(case: Case) -> str:
 
 def _before_checks(case: Case, script: Script) -> Script:
     """In the short form, even a helper that stands among the checks may give answers away."""
-    checks = None if case.is_published else parse(case.data["checks"])
+    checks = None if case.is_published else parse_script(case.data["checks"])
     if checks and checks.statements:
         del script.statements[-len(checks.statements) :]
     return script

@@ -10,14 +10,15 @@ from datetime import datetime, timezone
 from importlib.metadata import version
 from typing import Any
 
-from ...._source.script import used_names
+from ...._source.names import used_names
+from ...._source.script import parse_script
 from ..checks import judge_wrong_stage, summary_of
 from ..contract import Case
-from ..formats.stages import WRONG_STAGES, Stage
-from ..integrity import digest, flaws
+from ..formats.stages import WRONG_STAGES, Stage, digest
+from ..integrity import flaws
+from ..n_value import n_of
 from ..repairs import Repair
-from ..run.alignment import parse
-from ..variants import declared_values, n_of, stages_at
+from ..variants import declared_values, stages_at
 from .plain_run import PlainRunner
 from .prompts import parameters_of
 from .standalone import Refusal, catching, foreign_imports, with_closing, with_repair
@@ -118,12 +119,14 @@ def _as_case(case: Case, record: Record) -> Case:
 
 
 def _refuse_flaws(case: Case) -> None:
-    for problem, remedy in flaws(case.bench, case.data):
+    for problem, remedy in flaws(case.stage_runner, case.data):
         raise Refusal(f"{problem}. {remedy}")
 
 
 def _refuse_failures(case: Case, repair: Repair) -> None:
-    for label, seen in zip(case.bench.labels, case.bench.observe_repair(repair), strict=True):
+    for label, seen in zip(
+        case.stage_runner.labels, case.stage_runner.observe_repair(repair), strict=True
+    ):
         if not seen.passed:
             problem = f'its repair fails "{label}": {summary_of(seen)}'
             raise Refusal(f"{problem}. Mend it, or leave it out with --open.")
@@ -132,8 +135,8 @@ def _refuse_failures(case: Case, repair: Repair) -> None:
 def _raising_statements(case: Case) -> set[str]:
     raising = set()
     for name, stage in case.stages.items():
-        script = parse(stage.script)
-        for position, step in case.bench.run(name).steps.items():
+        script = parse_script(stage.script)
+        for position, step in case.stage_runner.run(name).steps.items():
             if step.fault and step.fault.status != "exception":
                 problem = f"{name} {step.fault.message}, so a plain script would print nothing"
                 raise Refusal(f"{problem}. Keep this case in the form that it has.")
@@ -150,7 +153,7 @@ def _read_back(case: Case) -> None:
     """No record is written that would not hold when pytest collects it."""
     _refuse_flaws(case)
     for name in (name for name in WRONG_STAGES if name in case.stages):
-        for index, label in enumerate(case.bench.labels_of(name)):
+        for index, label in enumerate(case.stage_runner.labels_of(name)):
             if (result := judge_wrong_stage(case, name, index)).outcome == "failed":
                 problem = f'"{label}" would not read back in {name} ({result.message})'
                 raise Refusal(f"{problem}. Compare plain values that are the same in every run.")

@@ -11,12 +11,14 @@ import yaml
 
 from ...._model.text import printable
 from ...._source.fingerprint import is_prose
-from ...._source.script import Script, bound_names
+from ...._source.names import bound_names
+from ...._source.script import Script, parse_script
 from ...._source.slice import global_names, implementation, is_future, text_of
+from ..child.harness import without_closing
 from ..contract import Case
 from ..formats.stages import CODE_KEYS
-from ..run.alignment import parse
-from ..variants import declared_values, n_of
+from ..n_value import n_of
+from ..variants import declared_values
 
 _OPENING_KEYS = ("title", "category", "family", "description", "contract")
 _CODE_KEYS = ("entry_point", "variants", *CODE_KEYS)
@@ -102,12 +104,12 @@ class _Stage:
     """A published script without the statements that the short form supplies by itself."""
 
     def __init__(self, case: Case, name: str, n: int | None) -> None:
-        script = parse(case.stages[name].script)
+        script = parse_script(case.stages[name].script)
         if script is None or not script.binders(case.entry):
             problem = f"the {name} stage of {case.id} does not compile, or has no `{case.entry}`"
             raise case.document.error(problem, "Mend the record first.")
         self.script: Script = script
-        body = script.without_closing(case.entry)
+        body = without_closing(script, case.entry)
         checks = [node for node in body if "check" in bound_names(node)]
         self.own_check = [n for n in checks if not _PLAIN_CHECK.fullmatch(_on_one_line(n))]
         self.check_dump = list(map(ast.dump, self.own_check))

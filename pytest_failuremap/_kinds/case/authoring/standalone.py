@@ -7,13 +7,13 @@ import builtins
 import sys
 from collections.abc import Collection, Iterator
 
+from ...._source.names import bound_names, is_definition
 from ...._source.rename import renamed
-from ...._source.script import Script, bound_names, is_definition
+from ...._source.script import Script, parse_script
 from ...._source.slice import extract, global_names, implementation, joined, source_of, text_of
 from ..contract import Case
+from ..n_value import is_script_copy
 from ..repairs import Repair
-from ..run.alignment import parse
-from ..variants import is_script_copy
 
 _CLOSING = """
 if __name__ == "__main__":
@@ -43,9 +43,9 @@ def with_closing(script: str) -> str:
 
 def with_repair(case: Case, broken: str, repair: Repair) -> str:
     """The broken stage's script, with the repair in the place of its function."""
-    script = parse(broken)
+    script = parse_script(broken)
     assert script is not None
-    theirs = parse(_repair_text(case, script, repair))
+    theirs = parse_script(_repair_text(case, script, repair))
     assert theirs is not None
     binders = [script.statements[position] for position in script.binders(case.entry)]
     old = implementation(script, case.entry)
@@ -78,7 +78,7 @@ def _needed(script: Script, repair: Script, old: list[ast.stmt], replaced: set[s
 
 def _repair_text(case: Case, host: Script, repair: Repair) -> str:
     text = repair.text(case.context) or ""
-    script = parse(text)
+    script = parse_script(text)
     if script is None or not script.binders(repair.name.partition(".")[0]):
         raise Refusal(
             f"the source of its repair `{repair.name}` cannot be read. Mend it, or use --open."
@@ -93,7 +93,7 @@ def _repair_text(case: Case, host: Script, repair: Repair) -> str:
 
 
 def foreign_imports(source: str) -> Iterator[str]:
-    script = parse(source)
+    script = parse_script(source)
     for node in (part for s in (script.statements if script else ()) for part in ast.walk(s)):
         if isinstance(node, ast.Import):
             modules = [alias.name for alias in node.names]
@@ -107,7 +107,7 @@ def foreign_imports(source: str) -> Iterator[str]:
 def catching(source: str, raising: Collection[str]) -> str:
     """An exception would end a plain script. So in these statements, given as `ast.dump` spells
     them, it becomes the check's actual value."""
-    script = parse(source)
+    script = parse_script(source)
     if script is None or not raising:
         return source
     lines = list(script.lines)

@@ -7,12 +7,13 @@ from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
 
-from ...._source.script import Script, bound_names, is_definition, used_names
+from ...._source.names import bound_names, is_definition, used_names
+from ...._source.script import Script
+from .harness import HARNESS_NAMES, load_boundary
 from .tracebacks import NoSolve
 
 MODULE_NAME = "failuremap_repair"
 
-HARNESS_NAMES = frozenset({"check", "observations"})
 _EXIT_WORDS = frozenset({"SystemExit", "exit"})
 _MORE_THAN_FUNCTIONS = re.compile(r"^(?!def |import |from )\w", re.M)
 
@@ -86,7 +87,7 @@ def _not_shared(statements: list[ast.stmt], entry: str, host: Script) -> list[as
     use, unless it depends on what the repair changed. Fixtures among the checks are theirs to run.
     """
     binders = host.binders(entry) or [0]
-    loaded = max([binders[0], *host.binders("check")[:1]])
+    loaded = load_boundary(host, entry)
     above = {ast.dump(node) for node in host.statements[: binders[0]]}
     among_checks = {ast.dump(n) for n in host.statements[loaded + 1 :] if not is_definition(n)}
     dumps = {node: ast.dump(node) for node in statements}

@@ -7,9 +7,9 @@ from types import FunctionType
 from typing import Any
 
 from ...._isolation.child.channel import Channel
-from ...._source.script import MOST_CHECKS
 from ...._values.codec import Opaque, encode
 from ...._values.plain import NotPlain, reduce
+from .harness import MOST_CHECKS
 from .sharing import Sharing
 from .tracebacks import call_text, safe_text
 

@@ -17,9 +17,10 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ...._isolation.child.channel import Channel
-from ...._source.script import MOST_CHECKS, Script, bound_names
+from ...._source.names import bound_names
 from ...._values.codec import encode
 from . import load_repair as repairs
+from .harness import HARNESS_NAMES, MOST_CHECKS, CompiledScript
 from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
 from .sharing import Sharing, outer_names
 from .tracebacks import NoSolve, describe, describe_syntax_error, files_passed
@@ -38,7 +39,7 @@ check("passes", solve(dict(a=1), ["b"]), dict(a=[1, 0.5]))
 check("fails", solve(dict(), [1]), 2)
 """
 
-_Compiled = tuple[Script, list[CodeType], CodeType | None]
+_Compiled = tuple[CompiledScript, CodeType | None]
 
 
 def run(payload: dict[str, Any], channel: Channel) -> None:
@@ -69,21 +70,18 @@ def rehearse(channel: Channel) -> None:
 
 
 @lru_cache(maxsize=4)  # a repair runs in the script of `broken`, soon after that stage
-def _compiled_script(source: str, filename: str, entry: str) -> tuple[Script, list[CodeType]]:
-    script = Script(source, filename)
-    for name in (entry, "check"):
-        script.binders(name)  # remembered from here on
-    return script, [script.compile(node) for node in script.without_closing(entry)]
+def _compiled_script(source: str, filename: str, entry: str) -> CompiledScript:
+    return CompiledScript({"script": source, "filename": filename, "entry": entry})
 
 
 def _compiled(payload: dict[str, Any]) -> _Compiled:
-    script, codes = _compiled_script(payload["script"], payload["filename"], payload["entry"])
+    script = _compiled_script(payload["script"], payload["filename"], payload["entry"])
     repair = payload.get("repair", {})
     if "source" not in repair:
-        return script, codes, None
+        return script, None
     host = None if repair.get("stands_alone") else script
     code = repairs.compile_repair(repair["source"], repair["filename"], repair["name"], host)
-    return script, codes, code
+    return script, code
 
 
 class ScriptRun:
@@ -92,7 +90,7 @@ class ScriptRun:
         payload: dict[str, Any],
         channel: Channel,
         namespace: dict[str, Any],
-        on_error: Callable[[int, BaseException], None] | None = None,
+        on_error: Callable[[BaseException], None] | None = None,
     ) -> None:
         self._payload = payload
         self._channel = channel
@@ -119,14 +117,13 @@ class ScriptRun:
             problem = NoSolve(f"the script defines no function `{self._entry}`")
             self._observer.send_fault(describe(problem, {}))
             return
-        last_to_load = max([binders[0], *self._script.binders("check")[:1]])
         skipped = set(self._payload["skip"])
-        for position, code in enumerate(self._codes):
+        for position, code in enumerate(self._script.codes):
             if position in skipped:
                 self._forget(position)
             elif not self._step(position, code, binders):
                 break
-            if position == last_to_load:
+            if position == self._script.last_to_load:
                 self._is_loaded = True
                 self._channel.send(["loaded"], beat=True)
         if self._payload.get("final_values"):
@@ -135,7 +132,7 @@ class ScriptRun:
 
     def _compile(self) -> None:
         compiled: _Compiled = self._payload.get("compiled") or _compiled(self._payload)
-        self._script, self._codes, self._repair_code = compiled
+        self._script, self._repair_code = compiled
         self._sources[self._script.filename] = self._script.lines
         if self._repair and "source" in self._repair:
             self._sources[self._repair["filename"]] = self._repair["source"].split("\n")
@@ -169,9 +166,11 @@ class ScriptRun:
         visible = repairs.visible_names(self._namespace, self._entry)
         function, names = repairs.load_source(self._repair_code, repair["name"], visible)
         # A repair starts as the broken `solve`, which may use names that stand below it.
-        wanted = outer_names(self._codes[self._script.binders(self._entry)[0]]) | visible.keys()
+        wanted = (
+            outer_names(self._script.codes[self._script.binders(self._entry)[0]]) | visible.keys()
+        )
         own = {name for name, value in names.items() if visible.get(name, names) is not value}
-        hidden = {self._entry, *repairs.HARNESS_NAMES}
+        hidden = {self._entry, *HARNESS_NAMES}
         writable = self._script.declared_global() - hidden
         self._observer.sharing = Sharing(self._namespace, names, wanted - own - hidden, writable)
         return function
@@ -198,7 +197,7 @@ class ScriptRun:
                 self._channel.send(["exit", bool(error.code)])
                 return False
         if self._on_error:
-            self._on_error(position, error)
+            self._on_error(error)
         fault = {**describe(error, self._sources), "from_solve": is_from_solve}
         if isinstance(error, BadCheck):
             fault.update(message=str(error), own=True)

@@ -8,17 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from ...._documents.validation import Validator
-from ...._isolation.job import Job, JobOutput
-from ...._isolation.runner import Runner
 from ...._model.document import Document
-from ...._model.errors import HarnessError
-from ...._project.context import Context
-from ...._source.script import bound_names
-from ..run.alignment import parse
-from ..run.events import StageRun, run_script
-from ..run.stage_runner import Bench
+from ...._source.names import bound_names
+from ...._source.script import parse_script
 from .humaneval_asserts import checks_of
-from .stages import Stage
 
 _TEXT = {"type": "string"}
 _TASK = Validator(
@@ -31,7 +24,6 @@ _TASK = Validator(
         },
     }
 )
-_SHORTEST_DEADLINE = 0.5
 
 
 def is_task(data: Mapping[str, Any]) -> bool:
@@ -51,10 +43,10 @@ def adopt_task(document: Document) -> Document:
     entry, prompt = task["entry_point"], task["prompt"]
     solutions = {"broken": task["buggy_solution"], "fixed": task.get("canonical_solution")}
     stages = {name: prompt + body for name, body in solutions.items() if body}
-    test = parse(task["test"])
+    test = parse_script(task["test"])
     if test is None:
         raise document.error("this is not Python that compiles", "Mend it.", at=("test",))
-    broken = parse(stages["broken"])
+    broken = parse_script(stages["broken"])
     definitions = broken.statements if broken else []
     setup, checks = checks_of(test.statements, entry, set().union(*map(bound_names, definitions)))
     bug_type = task.get("bug_type") if isinstance(task.get("bug_type"), str) else ""
@@ -80,38 +72,3 @@ def _contract(task: Mapping[str, Any], definitions: list[ast.stmt]) -> str:
         if is_entry and (text := ast.get_docstring(node)):  # type: ignore[arg-type]
             return text.strip()
     return str(task.get("docstring") or "")
-
-
-class TaskBench(Bench):
-    """A bug that never ends would cost the whole time limit at every check. Once it has run into
-    that limit it is caught, so its later checks get a tenth of it. Repairs always get it all."""
-
-    def __init__(self, stages: Mapping[str, Stage], entry: str, context: Context) -> None:
-        super().__init__(stages, entry, context)
-        self._has_hung = False
-
-    def run(self, name: str) -> StageRun:
-        if name == "broken" and name not in self._runs:
-            self._runs[name] = run_script(self._execute, self.payload(name))
-        return super().run(name)
-
-    def _execute(self, payload: Mapping[str, Any]) -> JobOutput:
-        job = self._job(payload)
-        if self._has_hung:
-            timeout = self._context.settings.timeout
-            hasty = replace(job, timeout=min(timeout, max(timeout / 10, _SHORTEST_DEADLINE)))
-            if trace := _past_the_hang(self._context.runner(), hasty):
-                return trace
-        trace = self._batch.run(job)
-        self._has_hung |= trace.ending == "timeout"
-        return trace
-
-
-def _past_the_hang(runner: Runner, job: Job) -> JobOutput | None:
-    """None if the short deadline did not even let the run get back to where it had been."""
-    try:
-        trace = runner.run(job)
-    except HarnessError:
-        return None
-    is_past = ["statement", max(job.payload["skip"]) + 1] in trace.events
-    return trace if is_past or trace.ending == "finished" else None

@@ -7,7 +7,7 @@ import builtins
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...._source.script import bound_names, is_definition, used_names
+from ...._source.names import bound_names, is_definition, used_names
 
 _CHECK_WITH_TEST = """\
 def check(label, actual, expected, test=None):

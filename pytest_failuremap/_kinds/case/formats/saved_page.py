@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from ...._model.errors import InputError
-from ..integrity import digest
+from .stages import digest
 
 _STAGE_TITLES = {"failure": "broken", "unsuccessful fix": "attempt", "repair": "fixed"}
 _SECTIONS = {

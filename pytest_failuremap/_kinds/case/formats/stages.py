@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -35,6 +36,11 @@ class Stage:
     """What the author wrote: the script, or in the short form only the implementation."""
     sha256: str | None = None
     recorded: Sequence[Mapping[str, Any]] | None = None
+
+
+def digest(source: str) -> str:
+    """The SHA-256 that a record gives for a stage's source."""
+    return hashlib.sha256(source.encode("utf-8", "surrogatepass")).hexdigest()
 
 
 def published_stages(document: Document) -> dict[str, Stage]:

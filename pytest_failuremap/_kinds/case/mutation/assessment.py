@@ -52,9 +52,10 @@ def assess(case: Case) -> Assessment:
     if unfit := _unfit(case):
         return unfit
     assert case.repair is not None
-    variants = case.variant_benches() if case.context.settings.variants else {}
+    variants = case.variant_runners() if case.context.settings.variants else {}
     rigs = [
-        MutantRunner(bench, case.repair, case.context) for bench in (case.bench, *variants.values())
+        MutantRunner(runner, case.repair, case.context)
+        for runner in (case.stage_runner, *variants.values())
     ]
     surveys = [rig.survey() for rig in rigs]
     ran = [place for survey in surveys for places in survey.reported("ran") for place in places]

@@ -12,11 +12,11 @@ from ...._isolation.job import Job, JobOutput
 from ...._model.errors import HarnessError
 from ...._project.context import Context
 from ...._source.script import Script
+from ..child.harness import without_closing
 from ..repairs import Repair
-from ..run.events import RunEvent, StageRun, run_script
+from ..run.events import RunEvent, StageRun
 from ..run.observation import Observation
-from ..run.stage_runner import Bench
-from ..variants import with_n_of
+from ..run.stage_runner import StageRunner
 from .edits import Edit
 
 CPU_FLOOR = 0.5
@@ -53,15 +53,14 @@ class Trial:
 class MutantRunner:
     """Make it in one thread, and then use it from any."""
 
-    def __init__(self, bench: Bench, repair: Repair, context: Context) -> None:
-        self.bench = bench
-        self.script = Script(bench.stages["broken"].script, "<script>")
+    def __init__(self, runner: StageRunner, repair: Repair, context: Context) -> None:
+        self.stage_runner = runner
+        self.script = Script(runner.stages["broken"].script, "<script>")
         self._context = context
-        self._payload = bench.payload("broken")
         self._code = repair.payload(context) or {}
         self._file = repair.file
         self._roots = repair.import_roots(context)
-        self._statements = self.script.without_closing(bench.entry)
+        self._statements = without_closing(self.script, runner.entry)
         self._cpu_limit = 0.0
         self.seconds = 0.0
         """The processor time that the repair takes over all the checks."""
@@ -83,7 +82,7 @@ class MutantRunner:
         # Lining a run up can take a run of the broken stage, which need not end.
         run = trial.run
         seen = [*run.checks, *run.faults]
-        seen = self.bench.line_up(run) if all(s.passed for s in seen) else seen
+        seen = self.stage_runner.line_up(run) if all(s.passed for s in seen) else seen
         return next((replace(s, is_catch=True) for s in seen if not s.passed), None)
 
     def append(self, lines: Sequence[str], mutant: Mutant | None = None) -> list[Observation]:
@@ -100,7 +99,7 @@ class MutantRunner:
         return seen
 
     def _passing(self, trial: Trial) -> Trial:
-        for seen in self.bench.line_up(trial.run):
+        for seen in self.stage_runner.line_up(trial.run):
             if not seen.passed:
                 why = seen.message or f'failed "{seen.label}"'
                 raise HarnessError(f"the repair passed, but in a second run it {why}")
@@ -117,24 +116,25 @@ class MutantRunner:
             changes["repair"] = {**self._code, "source": text}
         return changes
 
-    def _at_this_variant(self, code: dict[str, Any]) -> dict[str, Any]:
-        if "source" not in code or code.get("stands_alone"):
-            return code
-        return {**code, "source": with_n_of(code["source"], self._payload["script"])}
-
     def _run(self, changes: Mapping[str, Any]) -> Trial:
-        payload = {**self._payload, "repair": self._code, "cpu_limit": self._cpu_limit, **changes}
-        payload["repair"] = self._at_this_variant(payload["repair"])
-        events: list[Any] = []
+        changes = {"cpu_limit": self._cpu_limit, **changes}
+        code = changes.pop("repair", self._code)
+        executor = _MutantExecutor(self._context)
+        run = self.stage_runner.run_code(code, self._roots, executor, **changes)
+        return Trial(run, executor.events)
 
-        def execute(payload: Mapping[str, Any]) -> JobOutput:
-            trace = self._context.runner().run(
-                Job(f"{__package__}.child.run_mutant", payload, self._roots)
-            )
-            events[:] = trace.events
-            return _for_one_run(trace)
 
-        return Trial(run_script(execute, payload), events)
+class _MutantExecutor:
+    """Runs a job with the child that can swap a file, and keeps the events that only it sends."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.events: list[Any] = []
+
+    def execute(self, job: Job) -> JobOutput:
+        output = self._context.runner().run(replace(job, task=f"{__package__}.child.run_mutant"))
+        self.events = output.events
+        return _for_one_run(output)
 
 
 def _for_one_run(trace: JobOutput) -> JobOutput:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from ...._source.script import bound_names
+from ...._source.names import bound_names
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 # A repair may be a whole script, and these are then the case's and not its own.

@@ -99,7 +99,7 @@ class Adviser:
 
     def _spell(self, call: Call) -> str:
         try:
-            text = self._speller.call(self._rig.bench.entry, call.args, call.kwargs)
+            text = self._speller.call(self._rig.stage_runner.entry, call.args, call.kwargs)
         except ValueError:
             return ""
         is_callable = all(map(str.isidentifier, call.kwargs))

@@ -8,7 +8,8 @@ import re
 from collections import Counter, OrderedDict
 from typing import Any
 
-from ...._source.script import Script, bound_names
+from ...._source.names import bound_names
+from ...._source.script import Script
 from ...._values.plain import Fields, Member
 
 _STANDARD = {"Decimal": "decimal", "Fraction": "fractions"}

@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...._source.script import Script, used_names
+from ...._source.names import used_names
+from ...._source.script import parse_script
+from ..child.harness import load_boundary, without_closing
 from .events import RunEvent, StageRun
 from .observation import Observation
 
@@ -20,21 +22,14 @@ class Place(NamedTuple):
     label: str
 
 
-def parse(source: str) -> Script | None:
-    try:
-        return Script(source, "<case>")
-    except (SyntaxError, ValueError, RecursionError, MemoryError, Warning):
-        return None
-
-
 def written_layout(source: str, entry: str) -> list[Place] | None:
     """Read without running anything, if every check is a statement with a literal label."""
-    script = parse(source)
+    script = parse_script(source)
     if script is None or len(definers := script.binders("check")) != 1:
         return None
-    loaded = max([*definers, *script.binders(entry)[:1]])
+    loaded = load_boundary(script, entry)
     places = []
-    for position, node in enumerate(script.without_closing(entry)):
+    for position, node in enumerate(without_closing(script, entry)):
         text = script.text(node)
         label = _literal_label(node)
         if label is not None and position > loaded and _stands_alone(node, text):
@@ -47,7 +42,7 @@ def written_layout(source: str, entry: str) -> list[Place] | None:
 def observed_layout(run: StageRun, source: str, labels_only: Callable[[], StageRun]) -> list[Place]:
     """From a run of the stage itself. Where that was cut short, a second run with a stand-in for
     `solve` finds the labels that it missed."""
-    script = parse(source) if run.faults and not run.unloadable else None
+    script = parse_script(source) if run.faults and not run.unloadable else None
     stand_in = labels_only().steps if script else {}
     places = []
     for position, step in run.steps.items():

@@ -73,6 +73,7 @@ class _Reader:
         self._position = LOADING
         self._is_loaded = False
         self._calls: list[str] = []
+        self._cause: BaseException | None = None
         ending, detail = trace.ending, trace.detail
         try:
             for event in trace.events:
@@ -101,6 +102,8 @@ class _Reader:
             self.run.steps.clear()
             self._is_loaded = False
             self._fault(self._observation(content))
+        elif name == "cause" and isinstance(content, BaseException):
+            self._cause = content
         elif name == "loaded":
             self._is_loaded = True
         elif name == "exit":
@@ -125,6 +128,7 @@ class _Reader:
         if seen["status"] not in _CHILD_STATUSES:
             raise ValueError(seen["status"])
         calls, self._calls = self._calls, []
+        cause, self._cause = self._cause, None
         frames = [Frame(str(f), int(n), str(c), str(t)) for f, n, c, t in seen.get("frames", ())]
         return Observation(
             seen["status"],
@@ -137,4 +141,5 @@ class _Reader:
             next(self._outputs, b"").decode("utf-8", "backslashreplace"),
             is_catch=not seen.get("blind") and seen["status"] != "not-reached",
             is_script_error=bool(seen.get("own")),
+            cause=cause,
         )

@@ -6,20 +6,31 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 from ...._isolation.child.channel import Channel
-from ...._isolation.job import JobOutput
+from ...._isolation.job import Job, JobOutput
 from ...._model.errors import is_interruption
 from ..child.load_repair import MODULE_NAME
 from ..child.run_script import ScriptRun
-from .events import LOADING, StageRun, run_script
+
+
+class InProcessExecutor:
+    """Runs a job in this process. Each fault carries its exception, for `--pdb` to open."""
+
+    def execute(self, job: Job) -> JobOutput:
+        listener = _Listener()
+        with _as_if_isolated(job.import_roots):
+            namespace = {"__name__": "__main__"}
+            ScriptRun(dict(job.payload), listener, namespace, listener.note_error).run()
+        return JobOutput(listener.events, b"", "finished")
 
 
 class _Listener(Channel):
+    """Keeps the events that a child would have sent."""
+
     def __init__(self) -> None:
         self.events: list[Any] = []
 
@@ -29,26 +40,10 @@ class _Listener(Channel):
     def break_output(self) -> None:
         """pytest captures the output."""
 
-
-def run_here(payload: Mapping[str, Any], import_roots: Sequence[str]) -> StageRun:
-    causes: dict[int, BaseException] = {}
-
-    def keep(position: int, error: BaseException) -> None:
+    def note_error(self, error: BaseException) -> None:
         if is_interruption(error):
             raise error
-        causes[position] = causes[LOADING] = error
-
-    def execute(payload: Mapping[str, Any]) -> JobOutput:
-        listener = _Listener()
-        with _as_if_isolated(import_roots):
-            ScriptRun(dict(payload), listener, {"__name__": "__main__"}, keep).run()
-        return JobOutput(listener.events, b"", "finished")
-
-    run = run_script(execute, payload)
-    for position, step in run.steps.items():
-        step.fault = step.fault and replace(step.fault, cause=causes.get(position))
-    run.unloadable = run.unloadable and replace(run.unloadable, cause=causes.get(LOADING))
-    return run
+        self.events.append(["cause", error])
 
 
 @contextmanager

@@ -10,22 +10,40 @@ from typing import Any
 from ...._isolation.job import Job
 from ...._model.errors import InputError
 from ...._project.context import Context
+from ..child.harness import SCRIPT_FILE
 from ..formats.stages import Stage
+from ..n_value import with_n_of
 from ..repairs import Repair
 from .alignment import Place, line_up, observed_layout, written_layout
-from .batch import Batch
+from .deadlines import FULL_TIME, DeadlinePolicy, HurriedExecutor
 from .events import StageRun, run_script
+from .executors import Executor, IsolatedExecutor
 from .observation import Observation, Values
 
 _TASK = "pytest_failuremap._kinds.case.child.run_script"
 
 
-class Bench:
-    def __init__(self, stages: Mapping[str, Stage], entry: str, context: Context) -> None:
+class StageRunner:
+    """Runs the stages of one case at one value of `N`, and any repair against its checks.
+
+    With `adapts_n`, a repair that is a copy of a whole script has its `N` set to this script's.
+    """
+
+    def __init__(
+        self,
+        stages: Mapping[str, Stage],
+        entry: str,
+        context: Context,
+        *,
+        deadline: DeadlinePolicy = FULL_TIME,
+        adapts_n: bool = False,
+    ) -> None:
         self.stages = stages
         self.entry = entry
         self._context = context
-        self._batch = Batch(context)
+        self._deadline = deadline
+        self._adapts_n = adapts_n
+        self._isolated = IsolatedExecutor(context)
         self._read_early: dict[Repair, dict[str, Any]] = {}
         self._runs: dict[str, StageRun] = {}
         self._layouts: dict[str, list[Place]] = {}
@@ -41,32 +59,40 @@ class Bench:
         return [place.label for place in self.layout("broken")]
 
     def labels_of(self, name: str) -> list[str]:
+        """A stage's checks: those recorded for it, or else the case's."""
         recorded = self.stages[name].recorded
         return [str(seen["check"]) for seen in recorded] if recorded else self.labels
 
     def expect(self, names: Iterable[str], repair: Repair | None) -> None:
-        """These stages and this repair are about to be asked for. Runs nothing yet."""
+        """Queue these stages and this repair, which are about to be asked for. Runs nothing yet."""
         for name in names:
-            if name in self.stages and name not in self._runs:
-                self._batch.add(self._job(self.payload(name)))
-        with suppress(InputError):  # reported when the repair is observed
-            if repair and (code := self._code_of(repair)):
+            if name in self.stages and name not in self._runs and self._deadline.at_first is None:
+                self._isolated.queue(self._job(self.payload(name)))
+        if repair is None or self._context.settings.isolation == "none":
+            return
+        with suppress(InputError):  # reported when the repair is run
+            if code := repair.payload(self._context):
                 self._read_early[repair] = code
-                payload = {**self.payload("broken"), "repair": code}
-                self._batch.add(self._job(payload, repair.import_roots(self._context)))
+                roots = repair.import_roots(self._context)
+                self._isolated.queue(self._job(self._repair_payload(code), roots))
 
     def run(self, name: str) -> StageRun:
-        """A stage's whole script, as `python script.py` would run it."""
+        """Run a stage's whole script, as `python script.py` would."""
         if name not in self._runs:
-            self._runs[name] = self._run(self.payload(name))
+            executor = HurriedExecutor(self._isolated, self._deadline)
+            self._runs[name] = self._run(executor, self.payload(name))
         return self._runs[name]
 
     def layout(self, name: str) -> list[Place]:
+        """Which statement of a stage's script makes which check."""
         if name not in self._layouts:
             script = self.stages[name].script
-            labels_only = partial(self._run, {**self.payload(name), "labels_only": True})
-            written = written_layout(script, self.entry)
-            self._layouts[name] = written or observed_layout(self.run(name), script, labels_only)
+            layout = written_layout(script, self.entry)
+            if layout is None:
+                payload = {**self.payload(name), "labels_only": True}
+                labels_only = partial(self._run, self._isolated, payload)
+                layout = observed_layout(self.run(name), script, labels_only)
+            self._layouts[name] = layout
         return self._layouts[name]
 
     def observe(self, name: str) -> list[Observation]:
@@ -77,41 +103,59 @@ class Bench:
         return self._observed[name]
 
     def final_values(self, name: str) -> list[Values]:
-        """A script prints its observations last, after any later check has changed them."""
+        """The checks' values as a script prints them: last, when later checks have changed them."""
         if name not in self._final:
-            self._final[name] = self._run({**self.payload(name), "final_values": True}).final
+            payload = {**self.payload(name), "final_values": True}
+            self._final[name] = self._run(self._isolated, payload).final
         return self._final[name]
 
     def observe_repair(self, repair: Repair) -> list[Observation]:
-        """One observation for each of `labels`, from a new run of the broken stage's checks."""
+        """One observation for each of `labels`, from a new run of the repair."""
+        return self.line_up(self.run_repair(repair))
+
+    def run_repair(self, repair: Repair) -> StageRun:
+        """Run the broken stage's checks against a repair, at the chosen level of isolation."""
         try:
-            code = self._read_early.pop(repair, None) or self._code_of(repair)
+            code = self._read_early.pop(repair, None) or repair.payload(self._context)
         except InputError as error:
-            return [Observation("syntax-error", message=str(error))] * len(self.labels)
+            return StageRun(unloadable=Observation("syntax-error", message=str(error)))
         if code is None:
             assert repair.file is not None
             message = f"there is no file {self._context.show(repair.file)}"
-            return [Observation("no-solve", message=message)] * len(self.labels)
-        payload = {**self.payload("broken"), "repair": code}
-        roots = repair.import_roots(self._context)
-        if self._context.settings.isolation == "none":
-            from .in_process import run_here
+            return StageRun(unloadable=Observation("no-solve", message=message))
+        return self.run_code(code, repair.import_roots(self._context), self._repair_executor())
 
-            return self.line_up(run_here(payload, roots))
-        return self.line_up(self._run(payload, roots))
+    def run_code(
+        self, code: Mapping[str, Any], roots: tuple[str, ...], executor: Executor, **changes: Any
+    ) -> StageRun:
+        """Run the checks against what `Repair.payload` gave. `changes` go into the payload."""
+        return self._run(executor, {**self._repair_payload(code), **changes}, roots)
 
     def line_up(self, run: StageRun) -> list[Observation]:
-        """For a run of the broken stage's checks against other code."""
+        """One observation for each of `labels`, from a run of the checks against other code."""
         return line_up(run, self.labels, partial(self.layout, "broken"))
 
     def payload(self, name: str) -> dict[str, Any]:
-        return {"script": self.stages[name].script, "filename": "<script>", "entry": self.entry}
+        """What a child needs in order to run a stage."""
+        return {"script": self.stages[name].script, "filename": SCRIPT_FILE, "entry": self.entry}
 
-    def _code_of(self, repair: Repair) -> dict[str, Any] | None:
-        return repair.payload(self._context)
+    def _repair_payload(self, code: Mapping[str, Any]) -> dict[str, Any]:
+        payload = self.payload("broken")
+        if self._adapts_n and "source" in code and not code.get("stands_alone"):
+            code = {**code, "source": with_n_of(code["source"], payload["script"])}
+        return {**payload, "repair": code}
+
+    def _repair_executor(self) -> Executor:
+        if self._context.settings.isolation != "none":
+            return self._isolated
+        from .in_process import InProcessExecutor  # loads the child's code, which few runs need
+
+        return InProcessExecutor()
 
     def _job(self, payload: Mapping[str, Any], roots: tuple[str, ...] = ()) -> Job:
         return Job(_TASK, {"skip": [], **payload}, roots or self._context.import_roots)
 
-    def _run(self, payload: Mapping[str, Any], roots: tuple[str, ...] = ()) -> StageRun:
-        return run_script(lambda payload: self._batch.run(self._job(payload, roots)), payload)
+    def _run(
+        self, executor: Executor, payload: Mapping[str, Any], roots: tuple[str, ...] = ()
+    ) -> StageRun:
+        return run_script(lambda payload: executor.execute(self._job(payload, roots)), payload)

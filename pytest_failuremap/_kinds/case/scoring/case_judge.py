@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...._project.context import Context
-from ...._source.script import MOST_CHECKS
 from ..checks import summary_of
-from ..formats.humaneval import TaskBench
+from ..child.harness import MOST_CHECKS
+from ..n_value import n_of, with_n_of
 from ..repairs import Repair
+from ..run.deadlines import FULL_TIME, short_after_hang
 from ..run.observation import Observation
-from ..run.stage_runner import Bench
-from ..variants import n_of, with_n_of
+from ..run.stage_runner import StageRunner
 from .sealed_client import SealedClient
 from .task import Group, ScoringTask
 
@@ -35,14 +35,18 @@ class CaseJudge:
     """Making one runs the broken stage, and raises Unfit if that shows a fault in the case."""
 
     def __init__(self, subject: ScoringTask, group: Group, context: Context, *, seal: bool) -> None:
-        kind = TaskBench if subject.is_task else Bench
-        bench = self._bench = kind({"broken": group.broken}, subject.entry, context)
+        deadline = short_after_hang(context.settings.timeout) if subject.is_task else FULL_TIME
+        stages = self._stages = StageRunner(
+            {"broken": group.broken}, subject.entry, context, deadline=deadline
+        )
         self._script = group.broken.script
         self._n = None if subject.is_task else n_of(self._script)
-        _refuse_invalid(bench)
-        self.labels = [group.prefix + label for label in bench.labels]
-        self.broken_passes = [seen.passed for seen in bench.observe("broken")]
-        self._seal = SealedClient(bench, subject.public, group.wrong[1:], context) if seal else None
+        _refuse_invalid(stages)
+        self.labels = [group.prefix + label for label in stages.labels]
+        self.broken_passes = [seen.passed for seen in stages.observe("broken")]
+        self._seal = (
+            SealedClient(stages, subject.public, group.wrong[1:], context) if seal else None
+        )
         if self._seal:
             self._refuse_unsealable(self._seal, group.wrong[0])
             for attempt in group.wrong[1:]:
@@ -54,7 +58,7 @@ class CaseJudge:
         if self._seal is None:
             return map(self._observe_unsealed, sources)
         withheld = self._seal.withheld
-        lined_up = map(self._bench.line_up, self._seal.runs(sources))
+        lined_up = map(self._stages.line_up, self._seal.runs(sources))
         return ([_explained(s, withheld) for s in seen] if withheld else seen for seen in lined_up)
 
     def _at_our_n(self, source: str) -> str:
@@ -65,27 +69,27 @@ class CaseJudge:
         return source
 
     def _observe_unsealed(self, source: str) -> list[Observation]:
-        repair = Repair("given", self._bench.entry, source=source)
-        seen = self._bench.observe_repair(repair)
+        repair = Repair("given", self._stages.entry, source=source)
+        seen = self._stages.observe_repair(repair)
         is_late = any(observation.status == "timeout" for observation in seen)
-        return self._bench.observe_repair(repair) if is_late else seen
+        return self._stages.observe_repair(repair) if is_late else seen
 
     def _refuse_unsealable(self, seal: SealedClient, source: str) -> None:
         if seal.shared_state:
             names = ", ".join(f"`{name}`" for name in seal.shared_state)
             problem = (
-                f"`{self._bench.entry}` and the checks share {names}, which one of them changes"
+                f"`{self._stages.entry}` and the checks share {names}, which one of them changes"
             )
             raise Unfit("unsealable", f"{problem}. {_REMEDY}")
-        bench = self._bench
-        known = bench.observe("broken")
+        stages = self._stages
+        known = stages.observe("broken")
         # Waiting for a known hang a second time would show nothing.
         hangs = [
             position
-            for position, step in bench.run("broken").steps.items()
+            for position, step in stages.run("broken").steps.items()
             if step.fault and step.fault.status == "timeout" and not step.checks
         ]
-        sealed = bench.line_up(next(seal.runs([source], hangs)))
+        sealed = stages.line_up(next(seal.runs([source], hangs)))
         differing = [
             index
             for index, (ours, theirs) in enumerate(zip(sealed, known, strict=True))
@@ -93,7 +97,7 @@ class CaseJudge:
         ]
         if differing and not any(sealed[i].passed or known[i].passed for i in differing):
             # It fails either way. Known-bad code keeps its own values, so ask as for a repair.
-            known = bench.observe_repair(Repair("given", bench.entry, source=source))
+            known = stages.observe_repair(Repair("given", stages.entry, source=source))
             differing = [i for i in differing if sealed[i].status != known[i].status]
         for index in differing:
             seen = _explained(sealed[index], seal.withheld)
@@ -112,14 +116,14 @@ class CaseJudge:
             raise Unfit("unsealable", f"attempt fails unsealed, but would pass sealed. {_REMEDY}")
 
 
-def _refuse_invalid(bench: Bench) -> None:
-    run = bench.run("broken")
+def _refuse_invalid(stages: StageRunner) -> None:
+    run = stages.run("broken")
     mistake = next((fault for fault in run.faults if fault.is_script_error), None)
     if run.unloadable:
         problem = f"its broken stage does not load: {run.unloadable.message}"
     elif mistake:
         problem = f"its checks do not run: the script {mistake.message}"
-    elif not 0 < len(bench.labels) <= MOST_CHECKS:
+    elif not 0 < len(stages.labels) <= MOST_CHECKS:
         problem = f"it must have 1 to {MOST_CHECKS:,} checks"
     else:
         return

@@ -10,7 +10,7 @@ from ...._isolation.processes import LAUNCH
 from ...._model.errors import HarnessError
 from ...._project.context import Context
 from ..run.events import StageRun, run_script
-from ..run.stage_runner import Bench
+from ..run.stage_runner import StageRunner
 
 _ENDINGS: dict[str, tuple[Ending, str]] = {
     "finished": ("finished", ""),
@@ -20,13 +20,13 @@ _ENDINGS: dict[str, tuple[Ending, str]] = {
 
 
 class SealedClient:
-    """Judges samples against the checks of a bench's broken stage, which must load."""
+    """Judges samples against the checks of a case's broken stage, which must load."""
 
     def __init__(
-        self, bench: Bench, public: Sequence[str], attempts: Sequence[str], context: Context
+        self, stages: StageRunner, public: Sequence[str], attempts: Sequence[str], context: Context
     ) -> None:
         self._context = context
-        study = {**bench.payload("broken"), "public": public, "attempts": attempts}
+        study = {**stages.payload("broken"), "public": public, "attempts": attempts}
         trace = context.runner().run(
             Job(f"{__package__}.child.sealability", study, context.import_roots)
         )
@@ -39,11 +39,11 @@ class SealedClient:
         """Names above `solve` that a sample does not get."""
         self._shares_judge = context.isolation.fork and keeps_no_state
         self._payload = {
-            **bench.payload("broken"),
+            **stages.payload("broken"),
             "filename": "<script>",
             "prelude": prelude,
             "class_names": class_names,
-            "check_count": len(bench.labels),
+            "check_count": len(stages.labels),
         }
         if not context.isolation.fork:
             settings = {"memory": context.settings.memory, "import_roots": context.import_roots}

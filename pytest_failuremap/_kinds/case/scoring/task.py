@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ...._source.script import bound_names
+from ...._source.names import bound_names
+from ...._source.script import parse_script
 from ..contract import Case
 from ..formats.stages import WRONG_STAGES, Stage
-from ..run.alignment import parse
 from .child.prelude import global_names
 
 _QUOTED_NAME = re.compile(r"`(\w+)")
@@ -48,8 +48,8 @@ def subject_of(case: Case) -> ScoringTask:
     wrong = tuple(_as_sample(case.stages[n], case.entry) for n in WRONG_STAGES if n in case.stages)
     groups = [Group("", _lightened(case.stages["broken"]), wrong)]
     if case.context.settings.variants:
-        for name, bench in case.variant_benches().items():
-            groups.append(Group(f"{name}::", bench.stages["broken"], wrong))
+        for name, runner in case.variant_runners().items():
+            groups.append(Group(f"{name}::", runner.stages["broken"], wrong))
     prompt = case.data.get("prompt") if case.is_task else None
     head = prompt or _signature(case)
     public = tuple(sorted(_public_names(case, prompt or "")))
@@ -74,7 +74,7 @@ def _lightened(stage: Stage) -> Stage:
 
 def _as_sample(stage: Stage, entry: str) -> str:
     """The broken script is cut down to its `solve`, to show that the seal gives it enough."""
-    script = parse(stage.script) if stage.source == stage.script else None
+    script = parse_script(stage.script) if stage.source == stage.script else None
     if script is None or stage.name != "broken":
         return stage.source
     futures = [node for node in script.statements if getattr(node, "module", "") == "__future__"]
@@ -83,7 +83,7 @@ def _as_sample(stage: Stage, entry: str) -> str:
 
 
 def _signature(case: Case) -> str:
-    script = parse(case.stages["broken"].script)
+    script = parse_script(case.stages["broken"].script)
     for node in reversed(script.statements) if script else ():
         if isinstance(node, ast.FunctionDef) and node.name == case.entry:
             return f"def {case.entry}({ast.unparse(node.args)}):\n"
@@ -94,10 +94,10 @@ def _public_names(case: Case, prompt: str) -> set[str]:
     """What the prompt defines, the contract quotes, or the other stages' `solve` uses."""
     names = set(_QUOTED_NAME.findall(str(case.data.get("contract") or "")))
     if prompt:
-        script = parse(prompt) or parse(prompt + "    pass\n")
+        script = parse_script(prompt) or parse_script(prompt + "    pass\n")
         return names.union(*map(bound_names, script.statements if script else ()))
     for stage in case.stages.values():
-        if stage.name != "broken" and (script := parse(stage.source)):
+        if stage.name != "broken" and (script := parse_script(stage.source)):
             own = script.statements if stage.source != stage.script else []
             with contextlib.suppress(SyntaxError):
                 for node in own or [script.statements[at] for at in script.binders(case.entry)]:

@@ -42,10 +42,10 @@ def test_a_folded_published_script_is_refused(cli, project):
 )
 def test_sound_spellings_keep_every_check(project, checks):
     [case] = project.read(project.write("c.yaml", f"{HEAD}{checks}\n"))
-    assert case.bench.labels == ["a", "b"]
+    assert case.stage_runner.labels == ["a", "b"]
 
 
 def test_show_never_folds_code(cli, project):
     project.case(checks=f'check("a", solve(1), 1 {"+ 0 " * 40})')
     [case] = project.read(project.write("c.yaml", cli("show", "C-1", "--yaml").out))
-    assert case.bench.labels == ["a"]
+    assert case.stage_runner.labels == ["a"]

@@ -36,7 +36,7 @@ def test_every_canonical_solution_passes_and_every_bug_is_caught(project, shared
     endless = {"Python/10", "Python/76", "Python/123", "Python/156", "Python/160"}
     hasty = [case for case in project.read(path, timeout=0.2) if case.id in endless]
     for case in cases:
-        assert all(seen.passed for seen in case.bench.observe_repair(case.repair)), case.id
+        assert all(seen.passed for seen in case.stage_runner.observe_repair(case.repair)), case.id
     for case in [case for case in cases if case.id not in endless] + hasty:
         assert run_check(next(iter(plan(case).values()))).outcome == "passed", case.id
 
@@ -45,7 +45,7 @@ def test_no_assertion_of_the_published_tasks_is_lost(project, shared):
     for case in project.read(shared / "humanevalfix/python.jsonl"):
         tree = ast.parse(case.data["task"]["test"])
         tests = [node.test for node in ast.walk(tree) if isinstance(node, ast.Assert)]
-        assert len(case.bench.labels) == sum(ast.unparse(test) != "True" for test in tests)
+        assert len(case.stage_runner.labels) == sum(ast.unparse(test) != "True" for test in tests)
 
 
 def test_a_task_is_a_marked_case_that_keeps_its_prompt(project):
@@ -138,7 +138,7 @@ def test_a_bug_that_has_hung_gets_a_shorter_limit_and_its_later_checks_still_run
     test = "assert candidate(1) == 2\nassert candidate(3) == 6\nassert candidate(0) == 0"
     path = task(project, test, "while x:\n    pass\nreturn 0")
     [case] = project.read(path, timeout=1.0)
-    assert [seen.message for seen in case.bench.observe("broken")] == [
+    assert [seen.message for seen in case.stage_runner.observe("broken")] == [
         "did not finish within 1 s",
         "did not finish within 0.5 s",
         "",

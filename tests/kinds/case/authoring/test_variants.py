@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from pytest_failuremap._kinds.case.variants import declared_values, with_n
+from pytest_failuremap._kinds.case.n_value import with_n
+from pytest_failuremap._kinds.case.variants import declared_values
 from pytest_failuremap._model.errors import InputError
 
 FIXED = "def solve(total):\n    return -(-total // 10)\n"
@@ -47,12 +48,12 @@ def test_a_case_that_declares_no_variants_gets_none(project):
 
 def test_the_default_variant_is_not_judged_twice(project):
     [case] = project.read(project.case(variants=[3, 1, -2]))
-    assert list(case.variant_benches()) == ["fixed-n1", "fixed-n-2"]
+    assert list(case.variant_runners()) == ["fixed-n1", "fixed-n-2"]
 
 
-def test_variant_benches_forget_what_was_recorded(project, shared):
+def test_variant_runners_forget_what_was_recorded(project, shared):
     [case] = project.read(shared / "published/FA-98381.json")
-    broken = case.variant_benches()["fixed-n5"].stages["broken"]
+    broken = case.variant_runners()["fixed-n5"].stages["broken"]
     assert (broken.recorded, broken.sha256) == (None, None)
     assert broken.script == case.stages["broken"].script.replace("N = 1", "N = 5")
 
@@ -75,7 +76,7 @@ def test_a_policy_gives_the_range(project, policy, values):
 def test_a_policy_of_too_many_variants_is_refused(project):
     [case] = project.read(project.case(variant_policy="N is 1 to 999999999"))
     with pytest.raises(InputError, match="1 to 100 values"):
-        case.variant_benches()
+        case.variant_runners()
 
 
 @pytest.mark.parametrize("setting", ["N = int('1')", "N = 1\nN = 1", "N = M = 1", "M = 1; N = M"])
@@ -92,7 +93,7 @@ def test_a_variant_with_no_checks_fails(project):
     path = project.case(variants=[1, 2], checks=checks, fixed=FIXED)
     assert project.outcomes(path, variants=True)["fixed-n2::variant"] == "failed"
     with pytest.raises(InputError, match="makes no checks at N = 2"):
-        project.read(path)[0].variant_benches()
+        project.read(path)[0].variant_runners()
 
 
 def test_a_variant_may_make_more_checks(project):

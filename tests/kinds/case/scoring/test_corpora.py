@@ -29,7 +29,9 @@ def test_sealed_and_ordinary_verdicts_agree_on_the_shipped_cases(sandbox):
         for case in read_cases(CASES, context):
             sources = [stage.source for stage in case.stages.values()]
             for source in sources + ([case.repair.text(context)] if case.repair else []):
-                ordinary = case.bench.observe_repair(Repair("given", case.entry, source=source))
+                ordinary = case.stage_runner.observe_repair(
+                    Repair("given", case.entry, source=source)
+                )
                 sealed = scorer.score(case.id, source).checks
                 assert [c.status for c in sealed] == [seen.status for seen in ordinary], case.id
 

@@ -11,7 +11,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ....._isolation.child.channel import Channel
-from ....._source.script import Script
+from ...child.harness import CompiledScript
 from ...child.load_repair import compile_repair
 from ...child.observer import Observer
 from ...child.run_script import ScriptRun
@@ -43,12 +43,11 @@ def run(payload: dict[str, Any], channel: Channel) -> None:
             return
 
 
-class _CompiledScript(Script):
+class _CompiledScript(CompiledScript):
     """All that is the same for every sample, worked out once."""
 
     def __init__(self, payload: dict[str, Any]) -> None:
-        super().__init__(payload["script"], payload["filename"])
-        self.codes = [self.compile(node) for node in self.without_closing(payload["entry"])]
+        super().__init__(payload)
         self.prelude = self.compile(*ast.parse(payload["prelude"]).body)
 
 
@@ -86,7 +85,7 @@ class _SealedStage(ScriptRun):
 
     def _compile(self) -> None:
         """Compiling runs none of the sample, and costs far less here than in a new process."""
-        self._script, self._codes = self._compiled, self._compiled.codes
+        self._script = self._compiled
         self._sources[self._script.filename] = self._script.lines
         self._sample: CodeType = compile_repair(self._source, SAMPLE_FILE, self._entry)
 

@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator
 from types import CodeType
 from typing import NamedTuple
 
-from ....._source.script import Script, bound_names, is_definition, used_names
+from ....._source.names import bound_names, is_definition, used_names
+from ....._source.script import Script
+from ...child.harness import HARNESS_NAMES, load_boundary
 
-_HARNESS = frozenset({"check", "observations"})
 _TABLES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 
@@ -28,15 +29,15 @@ class Prelude(NamedTuple):
 def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
     """`public` holds names that a repair is known to be meant to have."""
     binders = script.binders(entry)
-    loaded = max([binders[0], *script.binders("check")[:1]])
+    loaded = load_boundary(script, entry)
     positions = [at for at in range(loaded + 1) if at not in binders]
     nodes = {at: script.statements[at] for at in positions}
     binds = {at: bound_names(node) for at, node in nodes.items()}
     uses = {at: global_names(script, node) for at, node in nodes.items()}
     defined = set[str]().union(*binds.values())
 
-    needed = {"N", *public, *global_names(script, script.statements[binders[0]])} - _HARNESS
-    needed = closure(needed, [(binds[at] - _HARNESS, uses[at]) for at in positions])
+    needed = {"N", *public, *global_names(script, script.statements[binders[0]])} - HARNESS_NAMES
+    needed = closure(needed, [(binds[at] - HARNESS_NAMES, uses[at]) for at in positions])
     harmless = needed.union(*(binds[at] for at in positions if _holds_no_answers(nodes[at])))
 
     # `for row in RAW: TABLE.append(row)` gives RAW away as surely as TABLE.
@@ -44,9 +45,9 @@ def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
         ((binds[at] if is_definition(nodes[at]) else binds[at] | uses[at]) - harmless, uses[at])
         for at in positions
     ]
-    checked = set(_HARNESS).union(*map(used_names, script.statements[loaded + 1 :]))
+    checked = set(HARNESS_NAMES).union(*map(used_names, script.statements[loaded + 1 :]))
     secret = (closure(checked, [(a & defined, b) for a, b in links]) & defined) - harmless
-    secret |= _HARNESS
+    secret |= HARNESS_NAMES
 
     kept = []
     for at, node in nodes.items():
@@ -58,7 +59,7 @@ def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
             kept.append(node)
     classes = [name for node in kept if _makes_class(node) for name in bound_names(node)]
     source = "".join(ast.unparse(node) + "\n" for node in kept)
-    return Prelude(source, classes, frozenset(secret - _HARNESS))
+    return Prelude(source, classes, frozenset(secret - HARNESS_NAMES))
 
 
 def global_names(script: Script, node: ast.stmt) -> set[str]:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from ....._isolation.child.channel import Channel
-from ....._source.script import Script, bound_names
+from ....._source.names import bound_names
+from ....._source.script import Script
 from .prelude import prelude_of
 from .shared_state import shared_state
 

@@ -8,8 +8,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from ....._source.script import Script, bound_names, is_definition, used_names
-from ...child.load_repair import HARNESS_NAMES
+from ....._source.names import bound_names, is_definition, used_names
+from ....._source.script import Script
+from ...child.harness import HARNESS_NAMES, load_boundary
 from .prelude import closure, global_names
 
 _CHANGING_METHODS = frozenset(
@@ -32,7 +33,7 @@ def shared_state(
     `public` holds names that a repair is meant to have, and `stages` other versions of `solve`.
     """
     binders = script.binders(entry)
-    loaded = max([binders[0], *script.binders("check")[:1]])
+    loaded = load_boundary(script, entry)
     others = [(at, node) for at, node in enumerate(script.statements) if at not in binders]
     above = [node for at, node in others if at <= loaded]
     defined = set[str]().union(*map(bound_names, above)) - HARNESS_NAMES

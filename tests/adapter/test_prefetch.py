@@ -61,7 +61,7 @@ def test_each_run_starts_afresh(cases, run):
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def test_a_repair_that_ends_its_server_fails_alone(cases, run):
     cases.short()
-    cases.repair("import os\ndef solve(total, size):\n    os.kill(os.getppid(), 9)\n")
+    cases.repair("import os\nSERVER = os.getppid()\ndef solve(*_):\n    os.kill(SERVER, 9)\n")
     result = run("--failuremap-isolation=process")
     result.assert_outcomes(passed=4, xfailed=3, failed=3)
     result.stdout.fnmatch_lines(["*fixed*the fork server stopped*"])

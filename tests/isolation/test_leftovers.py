@@ -9,6 +9,8 @@ import time
 import psutil
 import pytest
 
+from pytest_failuremap._isolation.child import process_tree
+
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
 SLEEPER = """
@@ -19,6 +21,18 @@ def solve(total, size):
     open("a/b/started", "w")
     time.sleep(60)
 """
+
+
+@pytest.mark.skipif(not hasattr(os, "waitid"), reason="needs waitid")
+def test_only_a_child_of_ours_is_ever_signalled(monkeypatch):
+    targets = []
+    with subprocess.Popen([sys.executable, "-Sc", ""]) as child, monkeypatch.context() as patch:
+        patch.setattr(os, "kill", lambda target, number: targets.append(target))
+        for pid in (-1, 0, 1, os.getpid(), os.getppid(), child.pid):
+            process_tree.kill_group(pid)
+        child.wait()
+        process_tree.kill_group(child.pid)
+    assert targets == [-child.pid, child.pid]
 
 
 def eventually(condition):

@@ -28,8 +28,14 @@ def reset(socket: int, pid: int) -> None:
         os.write(socket, RESET)
         while True:
             if not select.select([socket], [], [], _SECONDS_BEFORE_WAKING)[0]:
-                os.kill(pid, signal.SIGCONT)  # if it has been stopped, we would wait for ever
+                _wake(pid)
             elif os.read(socket, 16) in (RESET, b""):
                 return
     except OSError:  # the next job will find that the companion has gone, and say so
         return
+
+
+def _wake(pid: int) -> None:
+    """If the companion has been stopped, we would wait for ever."""
+    if pid > 1:  # to `kill`, 0 and -1 stand for whole sets of processes
+        os.kill(pid, signal.SIGCONT)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 _SIGKILL = 9
 _TASKKILL_SECONDS = 10
 # Places in /proc/PID/stat, counted from the field after the process's name.
-_STATE, _PARENT, _TIMES = 0, 1, slice(11, 15)
+_STATE, _TIMES = 0, slice(11, 15)
 
 
 class Activity:
@@ -45,25 +45,53 @@ def activity_of(pids: Iterable[int]) -> Activity:
     return activity
 
 
+def is_our_child(pid: int) -> bool:
+    """Whether we started or adopted this process, and have not yet waited for it.
+
+    Ask before sending a signal. Any other id may be another process's by now, and to `kill`, 0 and
+    -1 stand for whole sets of processes.
+    """
+    if pid <= 1:
+        return False
+    if not hasattr(os, "waitid"):  # Windows, and macOS before Python 3.13, cannot tell
+        return True
+    try:
+        has_exited(pid)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def has_exited(pid: int) -> bool:
+    """Look without reaping the child, so that its id stays ours until its group is killed."""
+    return os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+
+
 def kill_group(pid: int) -> None:
     """End a child that has not been waited for, and whatever it started."""
+    if not is_our_child(pid):
+        return
     if sys.platform == "win32":
-        import subprocess
-
-        command = ["taskkill", "/F", "/T", "/PID", str(pid)]
-        nowhere = subprocess.DEVNULL
-        try:  # noqa: SIM105
-            subprocess.run(
-                command, stdin=nowhere, stdout=nowhere, stderr=nowhere, timeout=_TASKKILL_SECONDS
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            pass  # the caller still ends the child itself
+        _taskkill(pid)
         return
     for target in (-pid, pid):
         try:  # noqa: SIM105 (contextlib would be one more import in every child)
             os.kill(target, _SIGKILL)
         except (ProcessLookupError, PermissionError):
             pass
+
+
+def _taskkill(pid: int) -> None:
+    """This can fail or be missing, so the caller must also end the child itself."""
+    import contextlib
+    import subprocess
+
+    command = ["taskkill", "/F", "/T", "/PID", str(pid)]
+    nowhere = subprocess.DEVNULL
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        subprocess.run(
+            command, stdin=nowhere, stdout=nowhere, stderr=nowhere, timeout=_TASKKILL_SECONDS
+        )
 
 
 def kill_orphans() -> None:
@@ -83,14 +111,8 @@ def kill_orphans() -> None:
 
 
 def _children() -> list[int]:
-    found = []
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        try:
-            if int(_status(f"/proc/{name}")[_PARENT]) == os.getpid():
-                found.append(int(name))
-        except OSError:
-            continue
-    return found
+    pids = map(int, filter(str.isdigit, os.listdir("/proc")))
+    return list(filter(is_our_child, pids))
 
 
 def _status(folder: str) -> list[bytes]:

@@ -13,7 +13,7 @@ from . import companion_socket, linux
 from .channel import Channel
 from .companion_socket import COMPANION_DESCRIPTOR
 from .lifecycle import REHEARSALS, find_task, perform, resource_limits
-from .process_tree import kill_group
+from .process_tree import has_exited, kill_group
 from .watch import Abandoned, Watch
 
 _EVENTS, _OUTPUT = 3, 4
@@ -146,7 +146,7 @@ class Forking:
                 return
             if 0 < size < _CHUNK // 4:  # neither pipe is near to filling
                 quiet.poll(_QUIET_MILLISECONDS)
-            if _has_exited(pid) or (not readers and _exits_soon(pid)):
+            if has_exited(pid) or (not readers and _exits_soon(pid)):
                 return
             if os.getppid() != self._client:
                 raise Abandoned
@@ -160,15 +160,10 @@ def _rehearse(task: ModuleType) -> None:
             task.rehearse(channel)
 
 
-def _has_exited(pid: int) -> bool:
-    """Without reaping it, so that its id stays ours until its group has been killed."""
-    return os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
-
-
 def _exits_soon(pid: int) -> bool:
     """A dying process closes its pipes a moment before it can be waited for."""
     for _ in range(20):
-        if _has_exited(pid):
+        if has_exited(pid):
             return True
         os.sched_yield()
     return False

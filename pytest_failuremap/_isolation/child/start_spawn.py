@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from typing import IO, Any
 
-from .process_tree import kill_group
+from .process_tree import has_exited, kill_group
 from .watch import Abandoned, Watch
 
 _TICK_SECONDS = 0.01
@@ -45,19 +45,22 @@ class Spawning:
         try:
             for thread in threads:
                 thread.start()
-            while child.poll() is None and not watch.must_stop():
+            while not _has_ended(child) and not watch.must_stop():
                 if self._abandoned.wait(_TICK_SECONDS):
                     raise Abandoned
         finally:
-            if child.returncode is None:
+            if child.returncode is None or sys.platform != "win32":
                 kill_group(child.pid)
-            elif sys.platform != "win32":
-                with contextlib.suppress(OSError):
-                    os.killpg(child.pid, 9)
             code = child.wait()
         for thread in threads:
             thread.join(timeout=1)  # an orphan may still hold a pipe open
         return code
+
+
+def _has_ended(child: subprocess.Popen[bytes]) -> bool:
+    if hasattr(os, "waitid"):
+        return has_exited(child.pid)
+    return child.poll() is not None
 
 
 def _feed(stream: IO[bytes], data: bytes) -> None:

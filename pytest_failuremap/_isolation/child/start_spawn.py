@@ -51,6 +51,7 @@ class Spawning:
         finally:
             if child.returncode is None or sys.platform != "win32":
                 kill_group(child.pid)
+            child.kill()  # on Windows, `kill_group` can fail
             code = child.wait()
         for thread in threads:
             thread.join(timeout=1)  # an orphan may still hold a pipe open

@@ -24,3 +24,8 @@ def test_the_time_limit_holds_when_a_group_cannot_be_killed(jobs):
     )
     output = jobs.run("import time\ntime.sleep(10)\nchannel.send('outlived')", timeout=0.1)
     assert (output.ending, output.events) == ("timeout", [])
+
+
+def test_output_has_plain_line_ends(jobs):
+    at_start(jobs, "import sys\nfor s in sys.stdout, sys.stderr: s.reconfigure(newline='\\r\\n')")
+    assert jobs.run("import sys\nprint('a')\nprint('b', file=sys.stderr)").output == b"a\nb\n"

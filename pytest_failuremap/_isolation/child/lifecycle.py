@@ -1,5 +1,6 @@
 """The life of an isolated process once it is confined: run one task and leave."""
 
+import io
 import json
 import os
 import sys
@@ -81,6 +82,9 @@ def main() -> NoReturn:
     payload = sys.stdin.buffer.read()
     channel = Channel(os.dup(1), os.dup(2))
     os.dup2(2, 1)
+    for stream in (sys.stdout, sys.stderr):
+        assert isinstance(stream, io.TextIOWrapper)
+        stream.reconfigure(newline="\n")  # Windows would write "\r\n"
     task = find_task(job["task"])
     if sys.platform == "linux":
         from . import linux

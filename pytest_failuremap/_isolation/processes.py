@@ -52,5 +52,4 @@ def wait_and_clear(process: subprocess.Popen[bytes], folder: str) -> None:
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()
-    with contextlib.suppress(OSError):
-        scratch.remove(folder)
+    scratch.remove(folder)

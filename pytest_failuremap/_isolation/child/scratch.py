@@ -59,6 +59,9 @@ def _remove_file(path: str) -> None:
 
 
 def remove(folder: str) -> None:
-    if os.path.isdir(folder):
+    """Remove a folder, as far as that can be done. It may have gone already, or be in use."""
+    try:
         empty(folder)
         os.rmdir(folder)
+    except OSError:
+        return

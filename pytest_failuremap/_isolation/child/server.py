@@ -58,7 +58,7 @@ class JobServer:
             watch.clock.pids.append(self._config["companion_pid"])
         code = self._starter.run(job, payload, self._scratch, watch)
         kill_orphans()
-        scratch.renew(self._config["base"], self._scratch)
+        self._renew_scratch()
         events, output = watch.events, watch.output
         header = [code, watch.stopped, watch.has_sent_signal, len(events), len(output)]
         self._unsent += json.dumps(header).encode() + b"\n"
@@ -68,6 +68,15 @@ class JobServer:
             else:
                 _send(self._unsent)
                 _send(block)
+
+    def _renew_scratch(self) -> None:
+        try:
+            scratch.renew(self._config["base"], self._scratch)
+        except OSError:
+            if self._config["fork"]:  # the next child must not find what this one left
+                raise
+            # Windows keeps a folder while a process that outlived the child still uses it.
+            self._use_scratch(os.urandom(8).hex())
 
     def _use_scratch(self, name: str) -> None:
         self._scratch = os.path.join(self._config["base"], name)

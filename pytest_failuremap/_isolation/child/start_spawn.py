@@ -36,11 +36,12 @@ class Spawning:
         )
         watch.clock.pids.append(child.pid)
         request = json.dumps({**job, "memory": self._memory}).encode() + b"\n" + payload
+        is_over = threading.Event()
         # Windows cannot poll pipes, so each one gets a thread.
         threads = [
-            threading.Thread(target=_feed, args=(child.stdin, request), daemon=True),
-            threading.Thread(target=_pump, args=(child.stdout, watch.take_events), daemon=True),
-            threading.Thread(target=_pump, args=(child.stderr, watch.take_output), daemon=True),
+            _thread(_feed, child.stdin, request),
+            _thread(_pump, child.stdout, watch.take_events, is_over),
+            _thread(_pump, child.stderr, watch.take_output, is_over),
         ]
         try:
             for thread in threads:
@@ -55,7 +56,12 @@ class Spawning:
             code = child.wait()
         for thread in threads:
             thread.join(timeout=1)  # an orphan may still hold a pipe open
+        is_over.set()
         return code
+
+
+def _thread(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    return threading.Thread(target=work, args=arguments, daemon=True)
 
 
 def _has_ended(child: subprocess.Popen[bytes]) -> bool:
@@ -69,7 +75,8 @@ def _feed(stream: IO[bytes], data: bytes) -> None:
         stream.write(data)
 
 
-def _pump(stream: IO[bytes], take: Callable[[bytes], None]) -> None:
+def _pump(stream: IO[bytes], take: Callable[[bytes], None], is_over: threading.Event) -> None:
+    """Pass on what comes until the job is over. After that it would spoil the answer."""
     with stream:
-        while chunk := os.read(stream.fileno(), 1 << 16):
+        while (chunk := os.read(stream.fileno(), 1 << 16)) and not is_over.is_set():
             take(chunk)

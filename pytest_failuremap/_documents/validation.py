@@ -1,4 +1,4 @@
-"""Validation against JSON Schemas, with the errors reworded for people."""
+"""Validates documents against JSON Schemas."""
 
 from __future__ import annotations
 
@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._model.document import Document, FieldPath
-from .._model.errors import InputError
-from .._model.text import clip, suggestion
+from .schema_errors import as_list, reword
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -19,22 +18,7 @@ FORMAT_VERSION = 1
 PROSE_KEYS = ("title", "category", "family", "description")
 
 _TEXT = {"type": "string"}
-_TYPE_WORDS = {
-    "string": "text",
-    "number": "a number",
-    "integer": "a whole number",
-    "boolean": "true or false",
-    "array": "a list",
-    "object": "a mapping",
-    "null": "nothing",
-}
 _BOOLEAN_WORDS = {"yes": True, "on": True, "no": False, "off": False}
-_BOUND_WORDS = {
-    "minimum": "at least",
-    "maximum": "at most",
-    "exclusiveMinimum": "above",
-    "exclusiveMaximum": "below",
-}
 
 
 def load_schema(path: Path) -> dict[str, Any]:
@@ -43,7 +27,7 @@ def load_schema(path: Path) -> dict[str, Any]:
 
 
 def with_common_keys(kind: str, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """A kind's schema, completed with the keys that every contract has."""
+    """Complete a kind's schema with the keys that every contract has."""
     common = {
         "failuremap": {"const": kind},
         "version": {"const": FORMAT_VERSION, "description": "The version of this format."},
@@ -67,19 +51,24 @@ def refuse_newer_version(document: Document) -> None:
 
 
 class Validator:
+    """Holds documents to one schema. jsonschema is slow to import, so it loads on first use."""
+
     def __init__(self, schema: Mapping[str, Any]) -> None:
         self._schema = schema
         self._validator: Any = None
 
     def validate(self, document: Document) -> Document:
-        """Returns the document with each unquoted scalar as the type that its field takes, so
-        that the id `1.10` stays `1.10`. Raises InputError for the first thing that is wrong."""
+        """Check a document, and raise InputError for the first thing that is wrong.
+
+        Returns it with each unquoted scalar as the type that its field takes, so that the id
+        `1.10` stays `1.10`.
+        """
         if document.defect:
             raise document.defect
         if self._validator is None:
             from jsonschema import Draft202012Validator
 
-            self._validator = Draft202012Validator(self._schema)
+            self._validator = Draft202012Validator(_without_boolean_fields(self._schema))
         while errors := list(self._validator.iter_errors(document.data)):
             data = document.data
             for error in errors:
@@ -88,16 +77,17 @@ class Validator:
             if data is document.data:
                 # A misspelt key also leaves a required one missing; the spelling is the news.
                 first = min(errors, key=lambda e: e.validator != "additionalProperties")
-                raise _reword(_most_specific(first), document)
+                raise reword(first, document)
             document = replace(document, data=data)
         return document
 
 
 def _retyped(error: ValidationError, document: Document) -> list[tuple[FieldPath, Any]]:
+    """The field and its new value, if reading the scalar as another type mends this error."""
     at, value = tuple(error.absolute_path), error.instance
     if error.validator != "type" or not at:
         return []
-    wanted = _as_list(error.validator_value)
+    wanted = as_list(error.validator_value)
     if "string" in wanted and at in document.spellings and not isinstance(value, str | None):
         return [(at, document.spellings[at])]
     if "string" in wanted and type(value) is int:
@@ -108,7 +98,7 @@ def _retyped(error: ValidationError, document: Document) -> list[tuple[FieldPath
 
 
 def _with_value(data: Any, at: FieldPath, value: Any) -> Any:
-    """A copy along the path only, since YAML aliases share their values."""
+    """Copy `data` with one field changed. It is not edited, since YAML aliases share values."""
     if not at:
         return value
     changed = data.copy()
@@ -116,67 +106,16 @@ def _with_value(data: Any, at: FieldPath, value: Any) -> Any:
     return changed
 
 
-def _most_specific(error: ValidationError) -> ValidationError:
-    """Of several alternatives, speak of the one that the value's type points to."""
-    fitting = [e for e in error.context or () if e.validator != "type" or e.relative_path]
-    if fitting and not all(e.validator == "required" for e in fitting):
-        return _most_specific(max(fitting, key=lambda e: len(e.absolute_path)))
-    return error
-
-
-def _reword(error: ValidationError, document: Document) -> InputError:
-    at: FieldPath = tuple(error.absolute_path)
-    rule: Any = error.validator_value
-    schema: Any = error.schema
-    value: Any = error.instance
-    keyword, found, hint = str(error.validator), _found(value), schema.get("description", "")
-    if keyword == "additionalProperties":
-        known = schema.get("properties", {})
-        key = next(key for key in value if key not in known)
-        remedy = suggestion(key, known) or f"The keys here are {', '.join(known)}."
-        return document.error(f"`{key}` is not a known key", remedy, at=(*at, key))
-    if keyword == "required":
-        key = next(key for key in rule if key not in value)
-        hint = schema.get("properties", {}).get(key, {}).get("description", "")
-        return document.error(f"`{key}` is missing", f"Add it. {hint}".strip(), at=at)
-    alternatives = error.context or []
-    if alternatives and all(e.validator == "required" for e in alternatives):
-        keys = [key for e in alternatives for key in _as_list(e.validator_value)]
-        problem = f"one of {', '.join(f'`{key}`' for key in keys)} is needed"
-    elif keyword == "type" or alternatives:
-        types = [t for e in alternatives or [error] for t in _as_list(e.validator_value)]
-        found = f"the text {found}" if isinstance(value, str) else found
-        problem = f"must be {' or '.join(_TYPE_WORDS.get(t, t) for t in types)}, not {found}"
-    elif keyword in ("enum", "const"):
-        choices = [str(choice) for choice in (rule if keyword == "enum" else [rule])]
-        if isinstance(value, str) and value in choices:
-            found, hint = f"the text {found}", "Remove the quotes."
-        else:
-            hint = suggestion(str(value), choices) or hint
-        problem = f"must be {' or '.join(choices)}, not {found}"
-    elif keyword in _BOUND_WORDS:
-        problem = f"must be {_BOUND_WORDS[keyword]} {rule:,}, not {found}"
-    elif keyword.startswith("min") and rule == 1:
-        problem = "must not be empty"
-    elif keyword in ("minItems", "maxItems"):
-        bound = "at least" if keyword == "minItems" else "at most"
-        problem = f"must have {bound} {rule:,} entries, not {len(value):,}"
-    elif keyword == "uniqueItems":
-        problem = "holds the same entry twice"
-    elif keyword == "pattern":
-        problem = f"{found} is not in the form that this field takes"
-    else:
-        problem = f"is not allowed as it stands: {clip(error.message, 160)}"
-    return document.error(problem, f"Correct it. {hint}".strip(), at=at)
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _found(value: Any) -> str:
-    if value is None:
-        return "nothing"
-    if isinstance(value, dict | list):
-        return "a mapping" if isinstance(value, dict) else "a list"
-    return f"`{clip(value if isinstance(value, str) else json.dumps(value), 60)}`"
+def _without_boolean_fields(schema: Any) -> Any:
+    """Spell out `true` and `false` under `properties`, since jsonschema's error for `false`
+    does not say which field it is about."""
+    if isinstance(schema, list):
+        return [_without_boolean_fields(each) for each in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    copy = {keyword: _without_boolean_fields(value) for keyword, value in schema.items()}
+    if isinstance(fields := copy.get("properties"), dict):
+        for name, field in fields.items():
+            if isinstance(field, bool):
+                fields[name] = {} if field else {"not": {}}
+    return copy

@@ -1,4 +1,4 @@
-"""Whose file it is, when another plugin collects it too."""
+"""Decides whether we collect a file that another plugin also collects."""
 
 from __future__ import annotations
 
@@ -7,18 +7,22 @@ import zlib
 from pathlib import Path
 
 from .._contracts.catalog import Kinds
-from .._documents.reading import has_known_suffix, open_text
+from .._documents.discovery import has_known_suffix
+from .._documents.reading import open_text, starts_a_yaml_contract
 from .._files.access import Disk
 from .._files.limits import DOCUMENT_BYTES
 from .._model.errors import InputError
 
 _DOCTEST_SUFFIXES = (".txt", ".rst")
 _EXAMPLE_LINE = re.compile(r"^[ \t]*>>>", re.M)
-_KIND_LINE = re.compile(r"^(?:- +)?(?:failuremap|implementations):", re.M)
 
 
 def belongs_to_others(path: Path, kinds: Kinds) -> bool:
-    """The doctest plugin claims any text file that is named."""
+    """Whether to leave a named file to the plugin that also collects it.
+
+    The doctest plugin takes every text file that is named, so its claim holds only for a file
+    that has examples and no contract.
+    """
     if has_known_suffix(path):
         return False
     if path.suffix not in _DOCTEST_SUFFIXES:
@@ -27,7 +31,8 @@ def belongs_to_others(path: Path, kinds: Kinds) -> bool:
         with open_text(Disk(), path) as stream:
             text = stream.read(DOCUMENT_BYTES)
         # The code in a contract may have examples of its own.
-        is_ours = _KIND_LINE.search(text) or any(kind.parse_text(text, "") for kind in kinds)
+        if starts_a_yaml_contract(text) or any(kind.parse_text(text, "") for kind in kinds):
+            return False
     except (OSError, EOFError, UnicodeError, zlib.error, InputError):
         return False
-    return not is_ours and _EXAMPLE_LINE.search(text) is not None
+    return _EXAMPLE_LINE.search(text) is not None

@@ -15,7 +15,7 @@ from .._contracts.catalog import Catalog, Kinds
 from .._contracts.contract import Contract
 from .._contracts.ledger_audit import MarkAudit
 from .._contracts.marks import standing_of
-from .._documents.reading import has_known_suffix
+from .._documents.discovery import has_known_suffix
 from .._files.access import absolute, relative
 from .._kinds.registry import kinds_from
 from .._ledger.model import LEDGER_NAMES

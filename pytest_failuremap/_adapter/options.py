@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from .._documents.discovery import FileFinder
 from .._files.access import absolute
 from .._model.errors import InputError
 from .._project.settings import Settings, parse_choice, settings_from
@@ -65,9 +66,11 @@ def read_options(config: pytest.Config) -> Options:
     items = parse_choice(items or "check", ("check", "contract"), items_place)
     reports = [absolute(path) for path in config.getoption("failuremap_report") or ()]
     reports = reports or [absolute(root / path) for path in config.getini("failuremap_report")]
+    # What --ignore leaves out is still searched, since a ledger's entries may be for it.
+    finder = FileFinder(tuple(config.getini("norecursedirs")))
     has_arguments = config.args_source == pytest.Config.ArgsSource.ARGS
     return Options(
-        settings=replace(settings, reports_reads=bool(gate)),
+        settings=replace(settings, reports_reads=bool(gate), finder=finder),
         anywhere=config.option.failuremap and (has_arguments or not settings.paths),
         item_per_contract=items == "contract",
         shard=Shard() if shard is None else Shard.parse(shard, shard_place),

@@ -175,7 +175,7 @@ def _corpus(config: pytest.Config, options: Options) -> str:
         return ""
     start = config.invocation_params.dir
     paths = (absolute(start / str(word).partition("::")[0]) for word in config.args)
-    return corpus_digest(paths, options.settings.root)
+    return corpus_digest(paths, options.settings)
 
 
 def _scope(config: pytest.Config, options: Options) -> Scope:

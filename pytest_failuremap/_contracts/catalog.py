@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._documents.reading import find_files, read_documents
+from .._documents.reading import read_documents
 from .._documents.validation import PROSE_KEYS, Validator, refuse_newer_version, with_common_keys
 from .._files.access import absolute
 from .._files.limits import FAULTS, STRAYS, too_many
@@ -90,7 +90,7 @@ class Catalog:
         """The contracts in a file, or in all the files under a folder."""
         path = absolute(path)
         if path.is_dir():
-            for file in find_files(path):
+            for file in self.context.settings.finder.files_under(path):
                 if file.name not in LEDGER_NAMES:
                     yield from self.read(file, kinds)
         elif path.exists():

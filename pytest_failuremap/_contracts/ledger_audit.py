@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
-from .._documents.reading import find_files
 from .._ledger.model import LEDGER_NAMES
 from .._model.document import FieldPath
 from .._model.errors import InputError
@@ -34,7 +33,8 @@ class MarkAudit:
 
     def ledgers_of(self, folders: Iterable[Path]) -> set[Path]:
         """Those under these folders, and those at or above the contracts that were seen."""
-        files = (path for folder in folders for path in find_files(folder))
+        finder = self._context.settings.finder
+        files = (path for folder in folders for path in finder.files_under(folder))
         below = {path for path in files if path.name in LEDGER_NAMES}
         nearest = set(filter(None, self._ledger_of.values()))
         root = self._context.settings.root
@@ -112,7 +112,7 @@ class MarkAudit:
 
     def _read(self, folder: Path, kinds_at: KindsAt) -> Iterator[Contract]:
         catalog = Catalog(self._context)
-        for path in find_files(folder):
+        for path in self._context.settings.finder.files_under(folder):
             yield from (c for c in catalog.read(path, kinds_at(path)) if isinstance(c, Contract))
 
 

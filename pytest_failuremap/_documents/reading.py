@@ -1,4 +1,4 @@
-"""The one way that a file becomes documents."""
+"""Reads a file of any supported format as documents."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -24,54 +23,18 @@ TextParser = Callable[[str, str], Mapping[str, Any] | None]
 
 REPORT_FORMAT = "pytest-failuremap-report"
 
-_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
-# pytest's default `norecursedirs`
-SKIPPED_FOLDERS = (
-    "*.egg",
-    ".*",
-    "_darcs",
-    "build",
-    "CVS",
-    "dist",
-    "node_modules",
-    "venv",
-    "{arch}",
-)
 _GZIP_MARK = b"\x1f\x8b"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*["}]|\[|\])')
 _REPORT_START = re.compile(rf'\{{\n\s*"format":\s*"{REPORT_FORMAT}"')
+_SPREAD_OUT_JSON_START = re.compile(r"\s*(?:\[|\{\s*\n)")
+_YAML_KIND_LINE = re.compile(r"^(?:- +)?(?:failuremap|implementations):", re.M)
 _JSON_LINES_START = re.compile(r'\s*\{\s*"[^\n]*\}\s*\n\s*\{')
-
-
-def has_known_suffix(path: Path) -> bool:
-    name = path.name.lower()
-    # macOS leaves `._` companions beside files on other file systems and in archives.
-    return name.removesuffix(".gz").endswith(_SUFFIXES) and not name.startswith("._")
-
-
-def find_files(folder: Path) -> Iterator[Path]:
-    """The files that pytest would offer us under `folder`, in its order."""
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError as error:
-        raise unreadable(str(folder), error) from None
-    for path in (folder / name for name in names):
-        if not path.is_dir():
-            if has_known_suffix(path) and path.is_file():
-                yield path
-        elif not _is_skipped(path):
-            yield from find_files(path)
-
-
-def _is_skipped(folder: Path) -> bool:
-    is_environment = (folder / "pyvenv.cfg").is_file() or (folder / "conda-meta/history").is_file()
-    return is_environment or any(fnmatch(folder.name, pattern) for pattern in SKIPPED_FOLDERS)
 
 
 @contextmanager
 def open_text(tree: Tree, path: Path) -> Iterator[TextIO]:
-    """Unzipped and decoded as it is read. Bytes that are not UTF-8 become lone surrogates."""
+    """Open a file that is unzipped and decoded as it is read. Bad bytes become lone surrogates."""
     with ExitStack() as stack:
         stream: Any = stack.enter_context(tree.open(path))
         head = stream.read(4)
@@ -87,8 +50,10 @@ def open_text(tree: Tree, path: Path) -> Iterator[TextIO]:
 def read_documents(
     tree: Tree, path: Path, place: str, parse_text: TextParser | None = None
 ) -> Iterator[Document | InputError]:
-    """Every document in a file, and every fault in place of what it spoils. The content decides
-    the format. `parse_text` gets the first look at what is not JSON."""
+    """Yield every document in a file, and an error in place of each that cannot be read.
+
+    The content decides the format. `parse_text` gets the first look at what is not JSON.
+    """
     try:
         with open_text(tree, path) as stream:
             yield from _read(stream, path, place, parse_text)
@@ -113,8 +78,7 @@ def _read(
     head = stream.read(MB)
     if len(head) == MB and _REPORT_START.match(head):  # it may be over the limit for a document
         return
-    is_spread_out = re.match(r"\s*(?:\[|\{\s*\n)", head)
-    if _JSON_LINES_START.match(head) or (suffix == ".jsonl" and not is_spread_out):
+    if _is_json_lines(head, suffix):
         stream.seek(0)
         yield from read_json_lines(_lines(stream, place), path, place)
         return
@@ -123,7 +87,7 @@ def _read(
         yield from read_json(text, path, place)
     elif parse_text and (data := parse_text(text, place)) is not None:
         yield Document(data, path, place)
-    elif suffix == ".json" and not re.search(r"^(?:failuremap|implementations):", head, re.M):
+    elif suffix == ".json" and not starts_a_yaml_contract(head):
         yield from read_json(text, path, place)
     else:
         from .yaml_reader import read_yaml
@@ -131,7 +95,20 @@ def _read(
         yield from read_yaml(text, path, place)
 
 
+def starts_a_yaml_contract(text: str) -> bool:
+    """Whether a contract in YAML's block style begins at the margin, whatever the file's suffix."""
+    return _YAML_KIND_LINE.search(text) is not None
+
+
+def _is_json_lines(head: str, suffix: str) -> bool:
+    if _JSON_LINES_START.match(head):
+        return True
+    # People also save a list, or an indented document, under this suffix.
+    return suffix == ".jsonl" and not _SPREAD_OUT_JSON_START.match(head)
+
+
 def _whole(head: str, stream: TextIO, place: str) -> str:
+    """Read the rest of a file, within the limit on its size."""
     parts, size = [head], _size(head)
     while part := stream.read(MB):
         size += _size(part)
@@ -146,6 +123,7 @@ def _size(text: str) -> int:
 
 
 def _lines(stream: TextIO, place: str) -> Iterator[str | None]:
+    """Yield each line, or None for one that is too long to keep."""
     number = 0
     while line := stream.readline(DOCUMENT_BYTES + 1):
         number += 1
@@ -161,6 +139,7 @@ def _lines(stream: TextIO, place: str) -> Iterator[str | None]:
 
 
 def _checked(text: str, place: str, first_line: int) -> str:
+    """Return the text, or raise InputError at the first line with a byte that did not decode."""
     if not text.isascii() and (found := _UNDECODED.search(text)):
         raise not_text(place, first_line + text.count("\n", 0, found.start()))
     return text

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from functools import cache, partial
 from pathlib import Path
 
-from .._documents.reading import SKIPPED_FOLDERS, has_known_suffix
+from .._documents.discovery import has_known_suffix
 from .._files.access import Disk, Tree, absolute
 from .._git.commands import is_ignored
 from .._git.merge_base import Base
@@ -39,8 +39,7 @@ class BaseAndHead:
         ignored = cache(partial(is_ignored, base.top))
         self.before = RevisionContext(old, self.tree, Disk(), ignored)
         self.after = RevisionContext(new, Disk(), self.tree, ignored)
-        has_own = "norecursedirs" in self.project.ini
-        self._unsearched = self.project.words("norecursedirs") if has_own else SKIPPED_FOLDERS
+        self._finder = self.project.finder()
 
     def close(self) -> None:
         self.tree.close()
@@ -81,14 +80,7 @@ class BaseAndHead:
         return [path for path in paths if fnmatch(path.name, pattern.name)]
 
     def _was_skipped(self, path: Path) -> bool:
-        if not self.tree.is_dir(path):
-            return False
-        return any(
-            fnmatch(path.as_posix(), f"*/{pattern}")
-            if "/" in pattern
-            else fnmatch(path.name, pattern)
-            for pattern in self._unsearched
-        )
+        return self.tree.is_dir(path) and self._finder.skips_folder(path)
 
 
 def may_hold_contracts(path: Path) -> bool:

@@ -14,13 +14,13 @@ from typing import Any
 from .._contracts.catalog import Catalog, DuplicateId, Kinds
 from .._contracts.contract import Change, Contract
 from .._contracts.marks import standing_of
-from .._documents.reading import has_known_suffix, open_text, read_documents
+from .._documents.discovery import has_known_suffix, may_hold_a_contract
+from .._documents.reading import open_text, read_documents
 from .._files.limits import DOCUMENT_BYTES
 from .._model.check_id import Standing
 from .._model.errors import InputError
 from .._project.context import Context
 
-_SIGN_OF_A_CONTRACT = re.compile(r'^(?:- )?failuremap:|"(?:failuremap|implementations)"\s*:', re.M)
 _WRITTEN_ID = re.compile(r"""^(?:(?:- )?id|(?: {0,4}|[\[{].*?)"id"): *["']?([^"'#\n]+)""", re.M)
 
 _MARK_GONE = Change("its mark is gone")
@@ -120,5 +120,5 @@ def _written_ids(context: Context, path: Path) -> list[str]:
             text = stream.read(DOCUMENT_BYTES)
     except (OSError, EOFError, UnicodeError, zlib.error):
         return []
-    ids = _WRITTEN_ID.findall(text) if _SIGN_OF_A_CONTRACT.search(text) else []
+    ids = _WRITTEN_ID.findall(text) if may_hold_a_contract(text) else []
     return [id_.strip() for id_ in ids]

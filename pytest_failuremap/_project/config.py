@@ -7,10 +7,12 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from .._documents.discovery import SKIPPED_FOLDERS, FileFinder
 from .._files.access import Disk, Tree, absolute, decode, unreadable
 from .._model.errors import InputError
 from .settings import Settings, settings_from
@@ -22,12 +24,19 @@ _SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")
 
 @dataclass(frozen=True)
 class Project:
+    """A rootdir, and the section for pytest in its configuration file."""
+
     root: Path
     ini: Mapping[str, Any]
 
     def words(self, key: str) -> list[str]:
         value = self.ini.get(key, [])
-        return shlex.split(value) if isinstance(value, str) else [str(word) for word in value]
+        if not isinstance(value, str):
+            return [str(word) for word in value]
+        try:
+            return shlex.split(value)
+        except ValueError as error:
+            raise InputError(f"does not parse: {error}", "Mend it.", place=key) from None
 
     def paths(self, key: str) -> list[Path]:
         return [absolute(self.root / word) for word in self.words(key)]
@@ -35,10 +44,27 @@ class Project:
     def settings(self, options: Mapping[str, Any], prefix: str = "--") -> Settings:
         ini = {key: self.ini.get(f"failuremap_{key}") for key in Settings.__dataclass_fields__}
         ini.update({key: self.words(f"failuremap_{key}") for key in ("expect_pass", "paths")})
-        return settings_from(self.root, self.paths("pythonpath"), ini, options, prefix)
+        settings = settings_from(self.root, self.paths("pythonpath"), ini, options, prefix)
+        return replace(settings, finder=self.finder())
+
+    def finder(self) -> FileFinder:
+        """Make a finder that leaves out what a plain run of pytest would."""
+        skipped = self.words("norecursedirs") if "norecursedirs" in self.ini else SKIPPED_FOLDERS
+        ignored = self._paths_in_addopts("--ignore")
+        return FileFinder(tuple(skipped), ignored, self._paths_in_addopts("--ignore-glob"))
+
+    def _paths_in_addopts(self, option: str) -> tuple[Path, ...]:
+        values = []
+        for previous, word in pairwise(["", *self.words("addopts")]):
+            if previous == option:
+                values.append(word)
+            elif word.startswith(f"{option}="):
+                values.append(word.removeprefix(f"{option}="))
+        return tuple(absolute(self.root / value) for value in values)
 
 
 def is_configured(folder: Path) -> bool:
+    """Whether the folder has a file that can make it pytest's rootdir."""
     return any((folder / name).is_file() for name in (*_OWN_FILES, *_SHARED_FILES, "setup.py"))
 
 
@@ -47,7 +73,7 @@ def find_settings(start: Path) -> Settings:
 
 
 def find_project(start: Path) -> Project:
-    """The project that `pytest START` would be in."""
+    """Find the project that `pytest START` would be in."""
     start = absolute(start)
     folder = start if start.is_dir() else start.parent
     if configured := find_configuration(Disk(), folder):
@@ -57,11 +83,9 @@ def find_project(start: Path) -> Project:
         for candidate in folders:
             if (candidate / marker).is_file():
                 return Project(candidate, {})
-    shared = (
-        Path(os.path.commonpath([folder, Path.cwd()]))
-        if folder.drive == Path.cwd().drive
-        else folder
-    )
+    if folder.drive != Path.cwd().drive:
+        return Project(folder, {})
+    shared = Path(os.path.commonpath([folder, Path.cwd()]))
     return Project(folder if shared == shared.parent else shared, {})
 
 

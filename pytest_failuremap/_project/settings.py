@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .._documents.discovery import FileFinder
 from .._files.access import absolute
 from .._model.errors import InputError
 
@@ -16,6 +17,8 @@ ISOLATION_LEVELS = ("auto", "sandbox", "process", "none")
 
 @dataclass(frozen=True)
 class Settings:
+    """What a run was told, by options and by the project's configuration."""
+
     root: Path
     pythonpath: tuple[Path, ...] = ()
     repairs: Path | None = None
@@ -28,6 +31,7 @@ class Settings:
     """The ini key `failuremap_paths`."""
     reports_reads: bool = False
     """Whether anyone needs `Result.reads`, which takes time to find out. The gate does."""
+    finder: FileFinder = field(default_factory=FileFinder)
 
 
 def settings_from(
@@ -37,8 +41,10 @@ def settings_from(
     options: Mapping[str, Any],
     prefix: str,
 ) -> Settings:
-    """Options win over ini keys, but marks add up. Both are keyed by the settings' own names, and
-    `prefix` is how the options are spelt, for errors."""
+    """Combine ini keys and options. An option wins over its key, but marks add up.
+
+    Both are keyed by the settings' own names. `prefix` is how the options are spelt, for errors.
+    """
     chosen: dict[str, Any] = {}
     for name, parse in _PARSERS.items():
         if options.get(name) not in (None, False):
@@ -66,8 +72,8 @@ def _folder(text: str, place: str, start: Path) -> Path:
 
 
 def _flag(text: str, place: str, start: Path) -> bool:
-    words = ("true", "yes", "on", "1", "false", "no", "off", "0")
-    return parse_choice(text.lower(), words, place) in words[:4]
+    yes, no = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+    return parse_choice(text.lower(), (*yes, *no), place) in yes
 
 
 def _isolation(text: str, place: str, start: Path) -> str:

@@ -6,34 +6,36 @@ It is taken from the files, since under xdist the process that reports collects 
 from __future__ import annotations
 
 import hashlib
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .._documents.reading import find_files, has_known_suffix, open_text
+from .._documents.discovery import has_known_suffix, may_hold_a_contract
+from .._documents.reading import open_text
 from .._files.access import Disk, relative
 from .._files.limits import MB
 from .._ledger.model import LEDGER_NAMES
 from .._model.errors import InputError
+from .._project.settings import Settings
 from .json_report import is_report
 
-# Other JSON and YAML, such as what another tool wrote, may well differ between machines.
-_SIGN_OF_A_CONTRACT = re.compile(
-    r"""\bfailuremap["']?\s*:\s*["']?[^\W\d]|\b(?:implementations|entry_point)["']?\s*:"""
-)
 
-
-def corpus_digest(paths: Iterable[Path], root: Path) -> str:
-    digests = {relative(file, root): _digest(file) for path in paths for file in _files(path)}
+def corpus_digest(paths: Iterable[Path], settings: Settings) -> str:
+    digests = {}
+    for path in paths:
+        for file in _files(path, settings):
+            digests[relative(file, settings.root)] = _digest(file)
     known = sorted((name, digest) for name, digest in digests.items() if digest)
     return hashlib.sha256(ascii(known).encode()).hexdigest()[:16]
 
 
-def _files(path: Path) -> Iterator[Path]:
+def _files(path: Path, settings: Settings) -> Iterator[Path]:
     with suppress(InputError):  # the run reports what cannot be read
-        yield from find_files(path) if path.is_dir() else filter(Path.is_file, [path])
+        if path.is_dir():
+            yield from settings.finder.files_under(path)
+        elif path.is_file():
+            yield path
 
 
 def _digest(file: Path) -> str | None:
@@ -42,7 +44,8 @@ def _digest(file: Path) -> str | None:
         part = stream.read(MB)
         # A file of another suffix was named, as a saved page is.
         is_ours = file.name in LEDGER_NAMES or not has_known_suffix(file)
-        if is_ours or (_SIGN_OF_A_CONTRACT.search(part) and not is_report(file)):
+        # Other JSON and YAML, such as what another tool wrote, may well differ between machines.
+        if is_ours or (may_hold_a_contract(part) and not is_report(file)):
             digest = hashlib.sha256()
             while part:
                 digest.update(part.encode("utf-8", "backslashreplace"))

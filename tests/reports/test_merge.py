@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_failuremap._model.gate_result import GateVerdict
+from pytest_failuremap._project.settings import Settings
 from pytest_failuremap._project.shard import Shard
 from pytest_failuremap._reports.formats import write_report
 from pytest_failuremap._reports.input_digest import corpus_digest
@@ -89,9 +90,9 @@ def test_shards_of_different_contracts_are_not_merged(pytester, add_case, run, c
 
 def test_a_named_file_of_any_suffix_is_part_of_the_corpus(cases):
     page = cases.write("FA-1.html", "<p>one case</p>")
-    before = corpus_digest([page], cases.root)
+    before = corpus_digest([page], Settings(cases.root))
     page.write_text("<p>another case</p>")
-    assert corpus_digest([page], cases.root) != before
+    assert corpus_digest([page], Settings(cases.root)) != before
 
 
 def test_a_bad_suffix_is_refused_before_anything_is_written(pytester, cli, shards):

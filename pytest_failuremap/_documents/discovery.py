@@ -1,0 +1,88 @@
+"""Finds the files that may hold contracts, by the rules that pytest collects by."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from .._files.access import unreadable
+
+# pytest's default `norecursedirs`
+SKIPPED_FOLDERS = (
+    "*.egg",
+    ".*",
+    "_darcs",
+    "build",
+    "CVS",
+    "dist",
+    "node_modules",
+    "venv",
+    "{arch}",
+)
+_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+_KIND_KEYS = "failuremap|implementations|entry_point"
+_KIND_KEY_AS_WRITTEN = re.compile(rf"""(?:^|[{{,])[- ]*["']?(?:{_KIND_KEYS})["']? *:""", re.M)
+
+
+@dataclass(frozen=True)
+class FileFinder:
+    """Walks folders as pytest does under one configuration."""
+
+    skipped_folders: tuple[str, ...] = SKIPPED_FOLDERS
+    """The patterns of `norecursedirs`."""
+    ignored: tuple[Path, ...] = ()
+    """The paths given to `--ignore`."""
+    ignored_globs: tuple[Path, ...] = ()
+    """The patterns given to `--ignore-glob`, made absolute."""
+
+    def files_under(self, folder: Path) -> Iterator[Path]:
+        """Yield the JSON and YAML files at any depth, in pytest's order."""
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError as error:
+            raise unreadable(str(folder), error) from None
+        for name in names:
+            path = folder / name
+            if self._is_ignored(path):
+                continue
+            if path.is_dir():
+                if not (self.skips_folder(path) or _is_environment(path)):
+                    yield from self.files_under(path)
+            elif has_known_suffix(path) and path.is_file():
+                yield path
+
+    def skips_folder(self, folder: Path) -> bool:
+        """Whether `norecursedirs` matches. A pattern with a slash is for the end of the path."""
+        for pattern in self.skipped_folders:
+            if "/" not in pattern:
+                is_match = fnmatch(folder.name, pattern)
+            else:
+                is_match = fnmatch(folder.as_posix(), os.path.join("*", pattern))
+            if is_match:
+                return True
+        return False
+
+    def _is_ignored(self, path: Path) -> bool:
+        if path in self.ignored:
+            return True
+        return any(fnmatch(str(path), str(pattern)) for pattern in self.ignored_globs)
+
+
+def has_known_suffix(path: Path) -> bool:
+    """Whether a file is read as JSON or YAML without being named."""
+    name = path.name.lower()
+    # macOS leaves `._` companions beside files on other file systems and in archives.
+    return name.removesuffix(".gz").endswith(_SUFFIXES) and not name.startswith("._")
+
+
+def may_hold_a_contract(text: str) -> bool:
+    """Whether a text has a key that gives a document its kind. For files that are not parsed."""
+    return _KIND_KEY_AS_WRITTEN.search(text) is not None
+
+
+def _is_environment(folder: Path) -> bool:
+    return (folder / "pyvenv.cfg").is_file() or (folder / "conda-meta/history").is_file()

@@ -11,13 +11,13 @@ from ..._model.result import Result
 from ..._model.text import plural
 from .child.observation import Measurement
 from .describe import plots
-from .determinism import judge_determinism
-from .evidence import judge_evidence
-from .extremes import judge_extremes
-from .known_bad import judge_known_bad
-from .messages import faulted, finite, violated
+from .judges.determinism import judge_determinism
+from .judges.evidence import judge_evidence
+from .judges.extremes import judge_extremes
+from .judges.known_bad import judge_known_bad
+from .judges.messages import faulted, finite, violated
 from .runs import FairnessRuns
-from .sweep import Setup
+from .spec.sweep import Setup
 
 
 def checks(runs: FairnessRuns) -> Iterator[Check]:

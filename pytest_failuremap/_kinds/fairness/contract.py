@@ -24,7 +24,7 @@ class Fairness(Contract):
     runs_ahead = True
 
     def __init__(self, document: Document, context: Context) -> None:
-        from .spec import read_spec
+        from .spec.read import read_spec
 
         super().__init__(document, context)
         self.spec = read_spec(document)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..._model.exhibits import Exhibit, Plot, Series, Table
+from .child.blocks.moves import Moves
 from .child.js_numbers import brief, js_number
-from .child.moves import Moves
 from .child.observation import Measurement
-from .spec import FairnessSpec
-from .sweep import Setup
+from .spec.read import FairnessSpec
+from .spec.sweep import Setup
 
 _LARGEST_DRAWN = 1e300
 

@@ -16,10 +16,10 @@ from ..._node.lookup import find_node
 from ..._project.context import Context
 from .child.js_numbers import js_number
 from .child.observation import GeneratorFault, Measurement, blank_observation
-from .csv_trace import TraceFile
-from .spec import FairnessSpec, GeneratorRef
-from .sweep import Setup
-from .trace_audit import observe_trace
+from .spec.read import FairnessSpec, GeneratorRef
+from .spec.sweep import Setup
+from .traces.audit import observe_trace
+from .traces.csv_file import TraceFile
 
 _LINES_SHOWN, _LINE_WIDTH = 10, 200
 

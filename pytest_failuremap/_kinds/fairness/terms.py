@@ -16,10 +16,10 @@ from ..._node.fingerprint import js_fingerprint
 from ..._project.addresses import Address, address_of, module_source
 from ..._project.context import Context
 from ..._source.fingerprint import Module, stable_dump
-from .csv_trace import Block
 from .runs import trace_file
-from .spec import FairnessSpec, GeneratorRef
-from .sweep import Setup
+from .spec.read import FairnessSpec, GeneratorRef
+from .spec.sweep import Setup
+from .traces.csv_file import Block
 
 _JUDGING_KEYS = ("bounds", "max_step", "large_move", "continuation", "tolerance", "rules")
 _FLAG_LIMITS = {

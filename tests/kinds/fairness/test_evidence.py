@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from pytest_failuremap._kinds.fairness.evidence import check_evidence, write_evidence
+from pytest_failuremap._kinds.fairness.judges.evidence import check_evidence, write_evidence
 
 HEADER = (
     b"transition,previous_previous_y,previous_y,next_y,delta_y,"

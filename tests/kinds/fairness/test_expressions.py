@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_failuremap._kinds.fairness.child.expressions import (
+from pytest_failuremap._kinds.fairness.child.rules.expressions import (
     Expression,
     ExpressionError,
     Undefined,

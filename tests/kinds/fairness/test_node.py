@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from pytest_failuremap._kinds.fairness.evidence import write_evidence
+from pytest_failuremap._kinds.fairness.judges.evidence import write_evidence
 
 pytestmark = pytest.mark.usefixtures("node")
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_failuremap._kinds.fairness import csv_trace
 from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
-from pytest_failuremap._kinds.fairness.evidence import write_evidence
+from pytest_failuremap._kinds.fairness.judges.evidence import write_evidence
+from pytest_failuremap._kinds.fairness.traces import csv_file
 from pytest_failuremap._model.errors import InputError
 
 CLEAN = "previous_y,next_y\n1000,1250.5\n1250.5,-3.25\n"
@@ -17,7 +17,7 @@ GUARD = {"after": 0.78, "limit": 0.55}
 
 def read(content):
     content = content.encode() if isinstance(content, str) else content
-    blocks = csv_trace.TraceFile(lambda: io.BytesIO(content), "t.csv").blocks()
+    blocks = csv_file.TraceFile(lambda: io.BytesIO(content), "t.csv").blocks()
     positions = ((block.columns["previous_y"], block.columns["next_y"]) for block in blocks)
     return [row for columns in positions for row in zip(*columns, strict=True)]
 
@@ -84,7 +84,7 @@ def test_refusals_name_the_place(content, words):
 
 
 def test_the_limit_on_rows(monkeypatch):
-    monkeypatch.setattr(csv_trace, "MOST_TRANSITIONS", 1)
+    monkeypatch.setattr(csv_file, "MOST_TRANSITIONS", 1)
     with pytest.raises(InputError, match="10 million"):
         read(CLEAN)
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import BinaryIO
 
 from . import lcg
-from .moves import CSV_HEADER, Moves, Row
+from .blocks.moves import CSV_HEADER, Moves, Row
 from .observation import Measurement, RuleTally, Violation, blank_observation
-from .rules import Rule
+from .rules.limits import Rule
 
 OPENING = 1000
 MOST_DRAWS_SHOWN = 8

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from .moves import Row
+from .blocks.moves import Row
 
 
 class GeneratorFault(TypedDict):
@@ -12,6 +12,15 @@ class GeneratorFault(TypedDict):
     """`invalid` (it did not load), `exception`, `not-a-number`, `not-finite`, or how it died."""
     message: str
     details: list[tuple[str, str]]
+
+
+class LoadError(Exception):
+    def __init__(self, problem: str, remedy: str, trace: str = "") -> None:
+        details = [("traceback", trace)] if trace else []
+        message = f"the generator did not load: {problem}"
+        self.fault = GeneratorFault(
+            status="invalid", message=message, details=[*details, ("remedy", remedy)]
+        )
 
 
 class Violation(TypedDict):

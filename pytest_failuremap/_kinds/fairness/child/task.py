@@ -9,13 +9,13 @@ from typing import Any
 from ...._isolation.child.channel import Channel
 from . import lcg
 from .audit import MOST_DRAWS_SHOWN, Audit
-from .generator import LoadError, Source, question
-from .moves import BLOCK, ChainedMoves, Limits, Moves
-from .node_generator import NodeSource
-from .observation import GeneratorFault, Measurement, blank_observation, catches
-from .python_generator import PythonSource
-from .rules import make_rules
-from .search import keeps_state, search
+from .blocks.moves import BLOCK, ChainedMoves, Limits, Moves
+from .extremes.probes import keeps_state, search
+from .observation import GeneratorFault, LoadError, Measurement, blank_observation, catches
+from .rules.limits import make_rules
+from .sources.node import NodeSource
+from .sources.python_generator import PythonSource
+from .sources.source import Source, question
 
 _LOOK_SECONDS = 0.05
 

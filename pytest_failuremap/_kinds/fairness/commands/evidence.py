@@ -30,8 +30,8 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 
 def _run(args: argparse.Namespace, contract: Fairness) -> int:
     from ..child.observation import Measurement, violations
-    from ..evidence import CSV, SUMMARY, check_evidence, write_evidence
-    from ..messages import faulted, violated
+    from ..judges.evidence import CSV, SUMMARY, check_evidence, write_evidence
+    from ..judges.messages import faulted, violated
 
     folder = absolute(args.output) if args.output else contract.spec.evidence
     if folder is None:

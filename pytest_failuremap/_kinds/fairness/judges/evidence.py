@@ -11,15 +11,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..._files.access import replacing, unreadable
-from ..._git.current_commit import current_commit
-from ..._model.result import Result
-from ..._model.text import clip, command, plural
-from .child.moves import COLUMNS
-from .child.observation import Measurement
+from ...._files.access import replacing, unreadable
+from ...._git.current_commit import current_commit
+from ...._model.result import Result
+from ...._model.text import clip, command, plural
+from ..child.blocks.moves import COLUMNS
+from ..child.observation import Measurement
+from ..runs import FairnessRuns
 from .evidence_summary import differing_fields, encode, stored_commit, summarise
 from .messages import faulted
-from .runs import FairnessRuns
 
 CSV, SUMMARY = "transitions.csv", "summary.json"
 

@@ -1,24 +1,19 @@
 """A generator that is a Python function, run in this process."""
 
-import importlib
-import importlib.util
 import math
 import numbers
-import os
 import reprlib
-import sys
-import traceback
-from collections.abc import Callable, Mapping, Sequence
-from types import MappingProxyType, ModuleType
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
-from .generator import ChosenDraws, Generated, LoadError, Positions
-from .js_numbers import js_number
-from .lcg import INCREMENT, MODULUS, MULTIPLIER
-from .observation import GeneratorFault
+from ..js_numbers import js_number
+from ..lcg import INCREMENT, MODULUS, MULTIPLIER
+from ..observation import GeneratorFault
+from ..python_code import headline_of, load_function, trace_of
+from .source import ChosenDraws, Generated, Positions
 
 _LARGEST_EXACT_INTEGER = 2**53
-_FRAMES_SHOWN = 8
 
 
 class _Unusable(Exception):
@@ -28,7 +23,7 @@ class _Unusable(Exception):
 
 class PythonSource:
     def __init__(self, job: Mapping[str, Any]) -> None:
-        self._function, self.file = _load(**job["generator"])
+        self._function, self.file = load_function(**job["generator"])
         self._params = MappingProxyType(job["params"])
         self._seed = self._state = job["seed"]
         self._positions: Positions = (None, job["start"])
@@ -124,60 +119,9 @@ def _is_real(value: object) -> bool:
 def _fault(error: BaseException) -> GeneratorFault:
     if isinstance(error, _Unusable):
         return error.fault
-    details = [("traceback", trace)] if (trace := _trace(error)) else []
+    details = [("traceback", trace)] if (trace := trace_of(error)) else []
     if isinstance(error, TypeError) and not details:
         details = [("remedy", "A generator is `f(previous_previous, previous, random, params)`.")]
-    return GeneratorFault(status="exception", message=f"raised {_headline(error)}", details=details)
-
-
-def _headline(error: BaseException) -> str:
-    return traceback.format_exception_only(error)[-1].strip()[:500]
-
-
-def _trace(error: BaseException) -> str:
-    """The frames of the user's own code."""
-    ours = (__file__, importlib.__file__, "<frozen importlib")
-    frames = [
-        f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)
-    ]
-    lines = traceback.format_list(frames[-_FRAMES_SHOWN:])
-    if isinstance(error, SyntaxError):
-        lines += traceback.format_exception_only(error)[:-1]
-    return "".join(lines)
-
-
-def _load(module: str, file: str, name: str) -> tuple[Callable[..., Any], str]:
-    try:
-        found: Any = _import_file(file) if file else importlib.import_module(module)
-    except BaseException as error:
-        remedy = "Mend the module, or the contract's name for it."
-        raise LoadError(_headline(error), remedy, _trace(error)) from None
-    path = getattr(found, "__file__", None) or ""
-    for part in name.split("."):
-        if not hasattr(found, part):
-            names = [n for n in dir(found) if n[0] != "_" and callable(getattr(found, n, None))]
-            remedy = f"Name one of: {', '.join(names[:20])}." if names else "Define it."
-            raise LoadError(f"there is no `{part}`", remedy)
-        found = getattr(found, part)
-    if not callable(found):
-        raise LoadError(f"`{name}` is not a function", "Name a function.")
-    return found, path
-
-
-def _import_file(path: str) -> ModuleType:
-    """As pytest would: a file in a package under its full name, and any other beside its kin."""
-    folder, name = os.path.split(os.path.splitext(path)[0])
-    while os.path.isfile(os.path.join(folder, "__init__.py")):
-        parent, package = os.path.split(folder)
-        if not package.isidentifier():
-            break
-        folder, name = parent, f"{package}.{name}"
-    sys.path.insert(0, folder)
-    if name in sys.modules:  # one of ours or the standard library's
-        name = f"_generator_{name}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None:
-        raise ImportError(f"{path} is not a Python file")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return GeneratorFault(
+        status="exception", message=f"raised {headline_of(error)}", details=details
+    )

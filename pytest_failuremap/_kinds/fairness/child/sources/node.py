@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...._node.process import NodeEnded, NodeProcess
-from .generator import ChosenDraws, Generated, LoadError, Positions
-from .observation import GeneratorFault
+from ....._node.process import NodeEnded, NodeProcess
+from ..observation import GeneratorFault, LoadError
+from .source import ChosenDraws, Generated, Positions
 
 _DRIVER = os.path.join(os.path.dirname(__file__), "driver.mjs")
 

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..._files.access import absolute
-from ..._model.document import Document, FieldPath
-from ..._model.names import slug
-from ..._node.lookup import needs_node
-from ..._project.reference import Reference
-from .child.expressions import Expression
-from .child.moves import COLUMNS, FLAGS
+from ...._files.access import absolute
+from ...._model.document import Document, FieldPath
+from ...._model.names import slug
+from ...._node.lookup import needs_node
+from ...._project.reference import Reference
+from ..child.blocks.moves import COLUMNS, FLAGS
+from ..child.rules.expressions import Expression
 from .sweep import Setup, read_expression, read_setups
 
 DEFAULT_TRANSITIONS = 20_000

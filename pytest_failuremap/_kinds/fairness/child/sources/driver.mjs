@@ -1,7 +1,7 @@
 // Calls a JavaScript or TypeScript generator for node_generator.py, which does all the judging.
 
 import { inspect } from "node:util";
-import { headline, loadExport, send, serve, traceOf } from "../../../_node/bridge.mjs";
+import { headline, loadExport, send, serve, traceOf } from "../../../../_node/bridge.mjs";
 
 const REPORT_MILLISECONDS = 20;
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from ..._model.result import Result
-from .child.js_numbers import brief, js_number
-from .child.observation import GeneratorFault, RuleTally, Violation
+from ...._model.result import Result
+from ..child.js_numbers import brief, js_number
+from ..child.observation import GeneratorFault, RuleTally, Violation
 
 _HEADER = ("transition", "previous_y", "next_y", "delta_y")
 

@@ -10,12 +10,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..._model.document import Document, FieldPath
-from ..._model.errors import InputError
-from ..._model.text import suggestion
-from .child.expressions import Expression, ExpressionError, Undefined
-from .child.js_numbers import brief, js_number
-from .child.moves import COLUMNS, Limits
+from ...._model.document import Document, FieldPath
+from ...._model.errors import InputError
+from ...._model.text import suggestion
+from ..child.blocks.moves import COLUMNS, Limits
+from ..child.js_numbers import brief, js_number
+from ..child.rules.expressions import Expression, ExpressionError, Undefined
 
 DEFAULT_SEED = 20260726
 DEFAULT_LARGE_MOVE = 0.65

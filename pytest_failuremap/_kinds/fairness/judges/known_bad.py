@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..._model.result import Result
-from .child.observation import Measurement, catches
+from ...._model.result import Result
+from ..child.observation import Measurement, catches
+from ..runs import FairnessRuns
+from ..spec.read import GeneratorRef
 from .determinism import judge_determinism
 from .messages import faulted, headline
-from .runs import FairnessRuns
-from .spec import GeneratorRef
 
 
 def judge_known_bad(runs: FairnessRuns, subject: GeneratorRef) -> Result:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..._model.result import Result
-from .child.audit import OPENING
-from .child.js_numbers import js_number
-from .child.moves import BLOCK
-from .child.observation import Measurement
+from ...._model.result import Result
+from ..child.audit import OPENING
+from ..child.blocks.moves import BLOCK
+from ..child.js_numbers import js_number
+from ..child.observation import Measurement
+from ..runs import FairnessRuns
+from ..spec.read import GeneratorRef
+from ..spec.sweep import Setup
 from .messages import faulted
-from .runs import FairnessRuns
-from .spec import GeneratorRef
-from .sweep import Setup
 
 # Two hash seeds put a set of two strings in the same order half the time, so Python gets more.
 # The first repeats the fixture's whole run. Every other repeat is of an opening.

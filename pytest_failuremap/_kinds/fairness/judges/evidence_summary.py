@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..._files.access import unreadable
-from .child.observation import Measurement
+from ...._files.access import unreadable
+from ..child.observation import Measurement
+from ..spec.read import FairnessSpec
 from .messages import finite
-from .spec import FairnessSpec
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _LARGEST_EXACT_INTEGER = 2**53

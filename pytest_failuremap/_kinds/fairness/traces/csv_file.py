@@ -12,10 +12,10 @@ from contextlib import closing
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
-from ..._files.access import unreadable
-from ..._model.errors import InputError
-from ..._model.text import clip
-from .child.moves import BLOCK, COLUMNS, FLAGS
+from ...._files.access import unreadable
+from ...._model.errors import InputError
+from ...._model.text import clip
+from ..child.blocks.moves import BLOCK, COLUMNS, FLAGS
 from .csv_numbers import decimal_mark, marks_that_fit, plain_numbers, read_number
 
 MOST_TRANSITIONS = 10_000_000

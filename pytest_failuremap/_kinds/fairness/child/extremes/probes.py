@@ -10,11 +10,11 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from . import lcg
-from .audit import MOST_DRAWS_SHOWN, Audit
-from .generator import ChosenDraws, Generated, Positions, Source, question
-from .moves import Limits, Moves, Row
-from .observation import GeneratorFault
+from .. import lcg
+from ..audit import MOST_DRAWS_SHOWN, Audit
+from ..blocks.moves import Limits, Moves, Row
+from ..observation import GeneratorFault
+from ..sources.source import ChosenDraws, Generated, Positions, Source, question
 
 _T = TypeVar("_T")
 

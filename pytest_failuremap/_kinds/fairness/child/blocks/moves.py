@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import sub
 from typing import Any, NamedTuple
 
-from .js_numbers import js_number
+from ..js_numbers import js_number
 
 FLAGS = ("large_move", "continuation_limit_applies", "forbidden_continuation")
 COLUMNS = ("transition", "previous_previous_y", "previous_y", "next_y", "delta_y", *FLAGS)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..._model.result import Result
-from ..._model.text import plural
-from .child.observation import Measurement, violations
+from ...._model.result import Result
+from ...._model.text import plural
+from ..child.observation import Measurement, violations
+from ..runs import FairnessRuns
+from ..spec.sweep import Setup
 from .messages import faulted, finite, violated
-from .runs import FairnessRuns
-from .sweep import Setup
 
 _KEEPS_STATE = (
     "Given the same positions and draws again, the generator answered differently. If it keeps "

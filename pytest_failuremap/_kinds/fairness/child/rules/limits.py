@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ..blocks.moves import COLUMNS, Limits, Moves
+from ..js_numbers import brief, js_number
 from .expressions import Blank, Expression, Undefined, Values
-from .js_numbers import brief, js_number
-from .moves import COLUMNS, Limits, Moves
 
 
 class Breach(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from .js_numbers import js_number
-from .observation import GeneratorFault
+from ..js_numbers import js_number
+from ..observation import GeneratorFault
 
 Positions = tuple[float | None, float]
 """The two positions that a generator is given."""
@@ -26,15 +26,6 @@ class Generated(NamedTuple):
     draws: list[int]
     fault: GeneratorFault | None
     """What went wrong in the call after the last value. Its message says what the call did."""
-
-
-class LoadError(Exception):
-    def __init__(self, problem: str, remedy: str, trace: str = "") -> None:
-        details = [("traceback", trace)] if trace else []
-        message = f"the generator did not load: {problem}"
-        self.fault = GeneratorFault(
-            status="invalid", message=message, details=[*details, ("remedy", remedy)]
-        )
 
 
 class Source(Protocol):

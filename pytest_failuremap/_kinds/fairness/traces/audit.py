@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
-from .child.audit import Audit
-from .child.js_numbers import js_number
-from .child.moves import FLAGS, Limits, Moves
-from .child.observation import GeneratorFault, Measurement
-from .child.rules import Breach, Rule, make_rules
-from .csv_trace import REQUIRED, Block, TraceFile
-from .spec import FairnessSpec, flag_needs
-from .sweep import DEFAULT_TOLERANCE
+from ..child.audit import Audit
+from ..child.blocks.moves import FLAGS, Limits, Moves
+from ..child.js_numbers import js_number
+from ..child.observation import GeneratorFault, Measurement
+from ..child.rules.limits import Breach, Rule, make_rules
+from ..spec.read import FairnessSpec, flag_needs
+from ..spec.sweep import DEFAULT_TOLERANCE
+from .csv_file import REQUIRED, Block, TraceFile
 
 
 class _RecordedMoves(Moves):

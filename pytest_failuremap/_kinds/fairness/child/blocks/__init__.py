@@ -1,0 +1,1 @@
+"""Stretches of a run, in the form that rules read."""

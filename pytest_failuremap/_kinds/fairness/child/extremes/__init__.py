@@ -1,0 +1,1 @@
+"""Searches for faults that need extreme draws."""

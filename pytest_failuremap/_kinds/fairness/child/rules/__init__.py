@@ -1,0 +1,1 @@
+"""The rules, and the language in which a contract writes its own."""

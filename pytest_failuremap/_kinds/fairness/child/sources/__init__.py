@@ -1,0 +1,1 @@
+"""Calls the user's generator or sequence, in Python or in Node."""

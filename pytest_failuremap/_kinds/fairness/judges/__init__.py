@@ -1,0 +1,1 @@
+"""Turns what a run measured into results, one module for each sort of check."""

@@ -1,0 +1,1 @@
+"""Reads a fairness contract into plain settings, and refuses one that cannot run."""

@@ -1,0 +1,1 @@
+"""Reads and measures a run that another engine recorded as CSV."""

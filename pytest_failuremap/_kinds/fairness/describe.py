@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..._model.exhibits import Exhibit, Plot, Series, Table
+from ..._model.exhibits import Exhibit, Plot, Series, Table, Text
 from .child.blocks.moves import Moves
 from .child.js_numbers import brief, js_number
 from .child.observation import Measurement
@@ -15,7 +15,10 @@ _LARGEST_DRAWN = 1e300
 
 
 def describe(spec: FairnessSpec) -> list[Exhibit]:
-    exhibits: list[Exhibit] = [
+    exhibits: list[Exhibit] = []
+    if description := spec.document.data.get("description", "").strip():
+        exhibits.append(Text("Description", description))
+    exhibits += [
         Table("Fixture", ("setting", "value"), _settings(spec)),
         Table("Rules", ("rule", "holds", "when"), _rules(spec)),
     ]

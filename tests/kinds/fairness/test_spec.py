@@ -65,3 +65,8 @@ def test_the_description_gives_the_limits_and_params(game):
     tables = {table.title: table.rows for table in game.contract().describe()}
     assert ("max-step", "abs(delta_y) <= 154.412", "always") in tables["Rules"]
     assert ("gap", "174 * scale", "179.118") in tables["Params"]
+
+
+def test_a_report_opens_with_the_contract_s_description(game):
+    first, *_ = game.contract(description="Gaps stay in reach.\n").describe()
+    assert (first.title, first.text) == ("Description", "Gaps stay in reach.")

@@ -136,7 +136,7 @@ class _ScoringContext(Context):
                 access = sealed_access(self.import_roots, terms.case_files, terms.hidden)
                 config.update(readable=access.readable, listable=access.listable)
             companion = Companion(f"{__package__}.child.repair_forkserver", config)
-        self.stage_runners = Runners(self.settings.timeout, self.settings.memory, companion, jobs)
+        self.runners = Runners(self.settings.timeout, self.settings.memory, companion, jobs)
 
     @cached_property
     def isolation(self) -> Isolation:

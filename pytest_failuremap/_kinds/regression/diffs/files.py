@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import io
 import os
+import posixpath
 import tokenize
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -22,8 +23,8 @@ class ProjectFiles(Protocol):
     def read(self, path: str) -> bytes | None:
         """The file's content, or None if there is no such file."""
 
-    def python_files(self) -> Iterable[str]:
-        """Where to look for a definition that has moved."""
+    def names(self, folder: str) -> list[str]:
+        """What a folder holds, sorted. Nothing for a file or a link. The rootdir is `""`."""
 
 
 class DiskFiles:
@@ -38,18 +39,31 @@ class DiskFiles:
         except OSError:
             return None
 
-    def python_files(self) -> Iterator[str]:
-        for folder, subfolders, names in os.walk(self._root):
-            subfolders[:] = sorted(name for name in subfolders if _holds_source(Path(folder, name)))
-            for name in sorted(filter(is_python, names)):
-                yield Path(folder, name).relative_to(self._root).as_posix()
+    def names(self, folder: str) -> list[str]:
+        if folder and os.path.islink(self._root / folder):
+            return []
+        try:
+            return sorted(os.listdir(self._root / folder))
+        except OSError:
+            return []
 
 
-def _holds_source(folder: Path) -> bool:
-    """False for hidden folders, environments and build output, which hold copies."""
-    if folder.name in _NOT_SOURCE_FOLDERS:
-        return os.path.exists(folder / "__init__.py")
-    return not folder.name.startswith(".") and not os.path.exists(folder / "pyvenv.cfg")
+def own_files(project: ProjectFiles, folder: str = "") -> Iterator[str]:
+    """The files under a folder, but not those in hidden folders, environments or build output."""
+    for name in project.names(folder):
+        path = posixpath.join(folder, name)
+        inside = [] if is_python(name) else project.names(path)
+        if not inside:
+            yield path
+        elif not holds_copies(name, inside):
+            yield from own_files(project, path)
+
+
+def holds_copies(folder_name: str, inside: Collection[str]) -> bool:
+    """Whether a folder with these entries is hidden, an environment or build output."""
+    if folder_name in _NOT_SOURCE_FOLDERS or folder_name.endswith(".egg-info"):
+        return "__init__.py" not in inside
+    return folder_name.startswith(".") or "pyvenv.cfg" in inside or "conda-meta" in inside
 
 
 def is_python(path: str) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
-from .files import ProjectFiles, TextFile, is_python, split_lines
+from .files import ProjectFiles, TextFile, is_python, own_files, split_lines
 from .outline import Definition, outline
 
 
@@ -40,9 +41,13 @@ class Today:
         return self._outlines[path]
 
     def files_that_mention(self, name: str) -> Iterator[str]:
-        for path in self.project.python_files():
+        for path in self._python_files:
             if name.encode() in (self.project.read(path) or b""):
                 yield path
+
+    @cached_property
+    def _python_files(self) -> list[str]:
+        return list(filter(is_python, own_files(self.project)))
 
     def edited(self, edits: Iterable[Edit]) -> dict[str, bytes | None]:
         """The new content of each file that the edits touch."""

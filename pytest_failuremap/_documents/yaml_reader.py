@@ -63,12 +63,13 @@ class _Builder:
             self._start()
             data = self._node(event, ())
             if data is not None:
-                facts = (self._lines, self._spellings, self._defect, self._folded)
+                facts = (self._lines, self._spellings, self._defect, self._folded, self._blocks)
                 yield Document(data, self._path, self._place, _line(event), *facts)
 
     def _start(self) -> None:
         self._lines: dict[FieldPath, int] = {}
         self._spellings: dict[FieldPath, str] = {}
+        self._blocks: dict[FieldPath, int] = {}
         self._defect: InputError | None = None
         self._size = self._depth = 0
 
@@ -100,7 +101,9 @@ class _Builder:
                 self._lines[(*at, len(items))] = _line(member)
                 items.append(self._node(member, (*at, len(items))))
             return items
-        if event.style != "|" and (event.style == ">" or event.end_mark.line >= _line(event)):
+        if event.style == "|":
+            self._blocks[at] = _line(event) + 1
+        elif event.style == ">" or event.end_mark.line >= _line(event):
             self._folded[event.value] = event.style or ""
         if event.style or event.tag == f"{_STANDARD_TAG}str":
             return event.value

@@ -27,6 +27,8 @@ class Document:
     folded: Mapping[str, str] = field(default_factory=dict)
     """The texts whose lines YAML may have joined, each with its style: `>`, a quote, or none.
     By value and not by field, so that it holds through aliases and merges."""
+    blocks: Mapping[FieldPath, int] = field(default_factory=dict)
+    """The line on which the text of each `|` block starts."""
 
     def line_of(self, *at: str | int) -> int:
         while at and at not in self.lines:

@@ -17,7 +17,7 @@ class Script:
     """Parsed source. Making one raises one of `PARSE_ERRORS` for text that is not Python."""
 
     def __init__(self, source: str, filename: str) -> None:
-        source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        source = with_plain_line_breaks(source.removeprefix("\ufeff"))
         self.filename = filename
         self.lines = source.split("\n")
         self.statements = ast.parse(source, filename).body
@@ -76,6 +76,11 @@ def parse_script(source: str) -> Script | None:
         return Script(source, _UNRUN_FILE)
     except PARSE_ERRORS:
         return None
+
+
+def with_plain_line_breaks(source: str) -> str:
+    """Spell every line break as a newline, as Python does when it reads source."""
+    return source.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _future_flags(node: ast.ImportFrom) -> int:

@@ -4,31 +4,27 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 from ...._model.document import Document, FieldPath
+from ..child.harness import HARNESS_NAMES
+from .assembly import defines, pieces_of
+from .source_map import SUPPLIED, Origin, Piece, origin_in
 
 WRONG_STAGES = ("broken", "attempt")
 STAGES = (*WRONG_STAGES, "fixed")
 CODE_KEYS = ("setup", *STAGES, "checks")
 
-_CHECK = """\
-def check(label, actual, expected):
-    passed = actual == expected
-    observations.append(dict(check=label, actual=actual, expected=expected, passed=passed))
-"""
-_FUTURE_IMPORT = re.compile(r"^from __future__ import .*\n?", re.M)
-_DEFINES_CHECK = re.compile(r"^(?:def +check *\(|check *=[^=])", re.M)
 _CHECK_IN_COMMENT = re.compile(r"^[^#\n]*#.*\S +check\(", re.M)
-_DEFINES_OURS = re.compile(
-    r"^(?:(?:def|class) +(check|observations)\b|(check|observations) *=[^=])", re.M
-)
 
 
 @dataclass(frozen=True)
 class Stage:
+    """One implementation together with the checks: `broken`, `attempt` or `fixed`."""
+
     name: str
     script: str
     """Defines `solve` and calls `check`."""
@@ -36,6 +32,31 @@ class Stage:
     """What the author wrote: the script, or in the short form only the implementation."""
     sha256: str | None = None
     recorded: Sequence[Mapping[str, Any]] | None = None
+    # Scoring's stored digests are made from the repr, which must therefore stay as it is.
+    pieces: Sequence[Piece] = field(default=(), repr=False)
+    """What the script was put together from. Empty in the published form."""
+
+    @property
+    def is_short(self) -> bool:
+        return bool(self.pieces)
+
+    def origin(self, line: int) -> Origin:
+        """Where a line of the script was written."""
+        return origin_in(self.pieces, line) if self.is_short else Origin(self.name, line)
+
+    def code_lines(self) -> list[int] | None:
+        """In the short form, the first and the last line between `setup` and `checks`."""
+        if not self.is_short:
+            return None
+        # Only `__future__` imports stand above the first piece that is supplied.
+        head = [piece.field for piece in self.pieces].index(SUPPLIED)
+        above, body = self.pieces[: head + 1], self.pieces[head + 1 :]
+        first = 1 + _length(above) + _length(p for p in body if p.field == "setup")
+        return [first, _length(self.pieces) - _length(p for p in body if p.field == "checks")]
+
+
+def _length(pieces: Iterable[Piece]) -> int:
+    return sum(piece.length for piece in pieces)
 
 
 def digest(source: str) -> str:
@@ -44,6 +65,7 @@ def digest(source: str) -> str:
 
 
 def published_stages(document: Document) -> dict[str, Stage]:
+    """The stages of a record, each of which is a whole script already."""
     stages = {}
     for name in STAGES:
         if given := document.data["implementations"].get(name):
@@ -54,7 +76,7 @@ def published_stages(document: Document) -> dict[str, Stage]:
 
 
 def _recorded(document: Document, stage: str) -> list[dict[str, Any]] | None:
-    """Checked here and not by the schema, which would take ten times as long over them."""
+    """A stage's recorded observations. The schema would take ten times as long to check them."""
     run = (document.data.get("verification") or {}).get(stage) or {}
     observations: list[Any] = run.get("observations") or []
     for position, seen in enumerate(observations):
@@ -66,29 +88,29 @@ def _recorded(document: Document, stage: str) -> list[dict[str, Any]] | None:
 
 
 def short_stages(document: Document) -> dict[str, Stage]:
+    """The stages of a case in the short form, each put together into a script."""
     data = document.data
     for key in filter(data.get, CODE_KEYS):
         _refuse_folded(document, data[key], (key,))
-    for name in WRONG_STAGES:
-        if taken := _DEFINES_OURS.search(data.get(name, "")):
-            problem = f"the checks need the name `{taken[1] or taken[2]}`"
+    for name, taken in product(WRONG_STAGES, sorted(HARNESS_NAMES)):
+        if defines(data.get(name, ""), taken):
+            problem = f"the checks need the name `{taken}`"
             raise document.error(problem, "Rename this helper.", at=(name,))
-    return {n: Stage(n, _script(data, data[n]), data[n]) for n in STAGES if n in data}
+    stages = {}
+    for name in STAGES:
+        if name in data:
+            pieces = pieces_of(data, name)
+            script = "".join(piece.text for piece in pieces)
+            stages[name] = Stage(name, script, data[name], pieces=pieces)
+    return stages
 
 
 def _refuse_folded(document: Document, code: str, at: FieldPath) -> None:
-    """Once lines are joined, a `#` comment swallows every check after it. Programs that write YAML
-    wrap quoted text soundly, so that is refused only where it shows the harm."""
+    """Refuse code whose lines YAML has joined, since a `#` comment then swallows the next checks.
+
+    Programs that write YAML wrap quoted text soundly, so that is refused only if it shows the harm.
+    """
     style = document.folded.get(code)
     if style in (">", "") or (style and _CHECK_IN_COMMENT.search(code)):
         problem = "YAML joins the lines of code that is written this way, which can lose checks"
         raise document.error(problem, f"Write `{at[-1]}: |`, with the code below it.", at=at)
-
-
-def _script(data: Mapping[str, Any], implementation: str) -> str:
-    setup = data.get("setup", "")
-    parts = [setup, implementation, "" if _DEFINES_CHECK.search(setup) else _CHECK, data["checks"]]
-    body = "".join(part.rstrip("\n") + "\n" for part in parts if part.strip())
-    futures = "".join(line.rstrip("\n") + "\n" for line in _FUTURE_IMPORT.findall(body))
-    head = f"N = {data.get('variants', [1])[0]}\nobservations = []\n"
-    return futures + head + _FUTURE_IMPORT.sub("", body)

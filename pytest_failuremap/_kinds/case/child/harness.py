@@ -4,19 +4,22 @@ The harness is the part of a script that judges: `check`, and the `observations`
 """
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import CodeType
 from typing import Any
 
-from ...._source.names import DEFINITIONS
+from ...._source.names import DEFINITIONS, IMPORTS, bound_names
 from ...._source.script import Script
 
 MOST_CHECKS = 10_000
 HARNESS_NAMES = frozenset({"check", "observations"})
 SCRIPT_FILE = "<script>"
 
-_CLOSING_WORDS = frozenset({"observations", "print", "exit", "SystemExit"})
-_ADDING_WORDS = frozenset({"append", "extend", "insert", "check"})
+CodeLines = Sequence[int] | None
+"""In the short form, the first and the last line between `setup` and `checks`. Otherwise None."""
+
+_REPORTING_NAMES = frozenset({"observations", "print", "exit", "SystemExit"})
+_ADDING_METHODS = frozenset({"append", "extend", "insert"})
 
 
 class CompiledScript(Script):
@@ -25,8 +28,9 @@ class CompiledScript(Script):
     def __init__(self, payload: Mapping[str, Any]) -> None:
         super().__init__(payload["script"], payload["filename"])
         self.entry: str = payload["entry"]
+        self.code_lines: CodeLines = payload.get("code_lines")
         self.last_to_load = load_boundary(self, self.entry)
-        statements = without_closing(self, self.entry)
+        statements = statements_to_run(self, self.entry, is_short=self.code_lines is not None)
         self.codes: list[CodeType] = [self.compile(node) for node in statements]
 
 
@@ -35,19 +39,38 @@ def load_boundary(script: Script, entry: str) -> int:
     return max([0, *script.binders(entry)[:1], *script.binders("check")[:1]])
 
 
+def statements_to_run(script: Script, entry: str, *, is_short: bool) -> list[ast.stmt]:
+    """In the short form every statement runs. A published script has closing lines that do not."""
+    return script.statements if is_short else without_closing(script, entry)
+
+
 def without_closing(script: Script, entry: str) -> list[ast.stmt]:
-    """A script's statements, less the last ones that only print the observations and exit."""
-    defined = {node.name for node in script.statements if isinstance(node, DEFINITIONS)}
-    working = defined | _ADDING_WORDS | {entry}
-    statements = list(script.statements)
-    while statements and not isinstance(statements[-1], ast.AugAssign):
-        words = script.words(statements[-1])
-        if words & working or not words & _CLOSING_WORDS or _may_assert(statements[-1], words):
-            break
-        statements.pop()
-    return statements
+    """A published script's statements, less the last ones that only report the log and exit.
+
+    A statement that reads any other variable or function of the script may judge, so it stays.
+    """
+    working_names = {entry, "check"}
+    end = 0
+    for position, node in enumerate(script.statements):
+        if not _only_reports(script, node, working_names):
+            end = position + 1
+            if not isinstance(node, (ast.Expr, *IMPORTS)):
+                working_names |= bound_names(node) - {"observations", "N"}
+    return script.statements[:end]
 
 
-def _may_assert(node: ast.stmt, words: set[str]) -> bool:
-    """A last line may still judge a result that it was handed: `if r < 0: sys.exit(1)`."""
-    return "observations" not in words and not isinstance(node, ast.Expr | ast.Raise)
+def _only_reports(script: Script, node: ast.stmt, working_names: set[str]) -> bool:
+    match node:
+        case ast.Expr(ast.Call(ast.Name("check"))) | ast.AugAssign():
+            return False
+    if isinstance(node, DEFINITIONS) or script.words(node).isdisjoint(_REPORTING_NAMES):
+        return False
+    parts = list(ast.walk(node))
+    names = [part for part in parts if isinstance(part, ast.Name)]
+    own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    own |= {part.arg for part in parts if isinstance(part, ast.arg)}
+    read = {name.id for name in names} - own
+    attributes = {part.attr for part in parts if isinstance(part, ast.Attribute)}
+    if read & working_names or attributes & _ADDING_METHODS:
+        return False
+    return not _REPORTING_NAMES.isdisjoint(read | attributes)

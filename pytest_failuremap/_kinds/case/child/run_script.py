@@ -70,12 +70,14 @@ def rehearse(channel: Channel) -> None:
 
 
 @lru_cache(maxsize=4)  # a repair runs in the script of `broken`, soon after that stage
-def _compiled_script(source: str, filename: str, entry: str) -> CompiledScript:
-    return CompiledScript({"script": source, "filename": filename, "entry": entry})
+def _compiled_script(source: str, filename: str, entry: str, *code_lines: int) -> CompiledScript:
+    payload = {"script": source, "filename": filename, "entry": entry}
+    return CompiledScript({**payload, "code_lines": code_lines or None})
 
 
 def _compiled(payload: dict[str, Any]) -> _Compiled:
-    script = _compiled_script(payload["script"], payload["filename"], payload["entry"])
+    code_lines = payload.get("code_lines") or ()
+    script = _compiled_script(payload["script"], payload["filename"], payload["entry"], *code_lines)
     repair = payload.get("repair", {})
     if "source" not in repair:
         return script, None

@@ -12,7 +12,7 @@ from ...._isolation.job import Job, JobOutput
 from ...._model.errors import HarnessError
 from ...._project.context import Context
 from ...._source.script import Script
-from ..child.harness import without_closing
+from ..child.harness import statements_to_run
 from ..repairs import Repair
 from ..run.events import RunEvent, StageRun
 from ..run.observation import Observation
@@ -60,7 +60,8 @@ class MutantRunner:
         self._code = repair.payload(context) or {}
         self._file = repair.file
         self._roots = repair.import_roots(context)
-        self._statements = without_closing(self.script, runner.entry)
+        is_short = runner.stages["broken"].is_short
+        self._statements = statements_to_run(self.script, runner.entry, is_short=is_short)
         self._cpu_limit = 0.0
         self.seconds = 0.0
         """The processor time that the repair takes over all the checks."""

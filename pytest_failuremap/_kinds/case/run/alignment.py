@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...._source.names import used_names
-from ...._source.script import parse_script
-from ..child.harness import load_boundary, without_closing
+from ...._source.script import Script
+from ..child.harness import load_boundary, statements_to_run
 from .events import RunEvent, StageRun
 from .observation import Observation
 
@@ -18,18 +18,19 @@ _NOT_REACHED = Observation("not-reached", message="was not reached", is_catch=Fa
 
 
 class Place(NamedTuple):
+    """One check: the position of the top-level statement that makes it, and its label."""
+
     statement: int
     label: str
 
 
-def written_layout(source: str, entry: str) -> list[Place] | None:
-    """Read without running anything, if every check is a statement with a literal label."""
-    script = parse_script(source)
+def written_layout(script: Script | None, entry: str, *, is_short: bool) -> list[Place] | None:
+    """Read the layout from the script, if every check is a statement with a literal label."""
     if script is None or len(definers := script.binders("check")) != 1:
         return None
     loaded = load_boundary(script, entry)
     places = []
-    for position, node in enumerate(without_closing(script, entry)):
+    for position, node in enumerate(statements_to_run(script, entry, is_short=is_short)):
         text = script.text(node)
         label = _literal_label(node)
         if label is not None and position > loaded and _stands_alone(node, text):
@@ -39,19 +40,21 @@ def written_layout(source: str, entry: str) -> list[Place] | None:
     return places or None
 
 
-def observed_layout(run: StageRun, source: str, labels_only: Callable[[], StageRun]) -> list[Place]:
-    """From a run of the stage itself. Where that was cut short, a second run with a stand-in for
-    `solve` finds the labels that it missed."""
-    script = parse_script(source) if run.faults and not run.unloadable else None
-    stand_in = labels_only().steps if script else {}
+def observed_layout(
+    run: StageRun, script: Script | None, labels_only: Callable[[], StageRun]
+) -> list[Place]:
+    """Take the layout from a run of the stage.
+
+    Where that was cut short, a second run with a stand-in for `solve` finds the missing labels.
+    """
+    stand_in = labels_only().steps if run.faults and not run.unloadable else {}
     places = []
     for position, step in run.steps.items():
         labels = [seen.label or "" for seen in step.checks]
         if script and step.fault and 0 <= position < len(script.statements):
             node = script.statements[position]
-            labels += [
-                s.label or "" for s in stand_in.get(position, RunEvent()).checks[len(labels) :]
-            ]
+            missed = stand_in.get(position, RunEvent()).checks[len(labels) :]
+            labels += [seen.label or "" for seen in missed]
             if not labels and "check" in used_names(node):
                 labels = [_literal_label(node) or ""]
         places += [Place(position, label) for label in labels]
@@ -73,7 +76,7 @@ def line_up(
         lined_up = [*lined_up, *[_NOT_REACHED] * len(labels)][: len(labels)]
     if run.exit_failed:
         message = "passed, but the script then exited with an error code"
-        strays.append(Observation("exited", message=message, is_catch=False))
+        strays.append(Observation("exited", message=message))
     if strays and lined_up and all(seen.passed for seen in lined_up):
         lined_up[-1] = strays[0]
     return lined_up

@@ -10,6 +10,7 @@ from typing import Any
 from ...._isolation.job import Job
 from ...._model.errors import InputError
 from ...._project.context import Context
+from ...._source.script import Script, parse_script
 from ..child.harness import SCRIPT_FILE
 from ..formats.stages import Stage
 from ..n_value import with_n_of
@@ -46,6 +47,7 @@ class StageRunner:
         self._isolated = IsolatedExecutor(context)
         self._read_early: dict[Repair, dict[str, Any]] = {}
         self._runs: dict[str, StageRun] = {}
+        self._scripts: dict[str, Script | None] = {}
         self._layouts: dict[str, list[Place]] = {}
         self._observed: dict[str, list[Observation]] = {}
         self._final: dict[str, list[Values]] = {}
@@ -86,8 +88,8 @@ class StageRunner:
     def layout(self, name: str) -> list[Place]:
         """Which statement of a stage's script makes which check."""
         if name not in self._layouts:
-            script = self.stages[name].script
-            layout = written_layout(script, self.entry)
+            script = self.script(name)
+            layout = written_layout(script, self.entry, is_short=self.stages[name].is_short)
             if layout is None:
                 payload = {**self.payload(name), "labels_only": True}
                 labels_only = partial(self._run, self._isolated, payload)
@@ -137,7 +139,15 @@ class StageRunner:
 
     def payload(self, name: str) -> dict[str, Any]:
         """What a child needs in order to run a stage."""
-        return {"script": self.stages[name].script, "filename": SCRIPT_FILE, "entry": self.entry}
+        stage = self.stages[name]
+        payload = {"script": stage.script, "filename": SCRIPT_FILE, "entry": self.entry}
+        return {**payload, "code_lines": stage.code_lines()}
+
+    def script(self, name: str) -> Script | None:
+        """A stage's script, parsed. None if it is not Python."""
+        if name not in self._scripts:
+            self._scripts[name] = parse_script(self.stages[name].script)
+        return self._scripts[name]
 
     def _repair_payload(self, code: Mapping[str, Any]) -> dict[str, Any]:
         payload = self.payload("broken")

@@ -10,6 +10,7 @@ from ...._isolation.child.channel import Channel
 from ...._values.codec import Opaque, encode
 from ...._values.plain import NotPlain, reduce
 from .harness import MOST_CHECKS
+from .return_style import returns_verdict
 from .sharing import Sharing
 from .tracebacks import call_text, safe_text
 
@@ -133,10 +134,8 @@ class Observer:
             raise
         if entries := self._take_entries():
             return returned, [e if "check" in e else {"check": _label(given), **e} for e in entries]
-        if returned is None and not _can_raise(check):
-            raise BadCheck("has a `check` that neither logs `passed` nor returns its verdict")
         actual, expected = given.get(1, given.get("actual")), given.get(2, given.get("expected"))
-        passed = returned is None or returned
+        passed = not returns_verdict(check) if returned is None else returned
         entry = {"check": _label(given), "actual": actual, "expected": expected, "passed": passed}
         return returned, [entry]
 
@@ -210,14 +209,6 @@ def _reduce_arguments(given: dict[int | str, Any]) -> tuple[dict[int | str, Any]
                 if key in _COMPARED:
                     complaint = complaint or f"gave {error}, which is not plain data"
     return plain, complaint
-
-
-def _can_raise(check: Any) -> bool:
-    """Whether it is the kind of `check` that asserts."""
-    from opcode import opmap
-
-    code = getattr(check, "__code__", None)
-    return code is not None and opmap["RAISE_VARARGS"] in code.co_code[::2]
 
 
 def _label(given: dict[int | str, Any]) -> Any:

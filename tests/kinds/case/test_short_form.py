@@ -1,5 +1,7 @@
 """The fields of the short form become one script, and lose nothing on the way."""
 
+import pytest
+
 
 def outcomes(cases, **fields):
     results = cases.judge(cases.short(attempt=None, **fields))
@@ -45,3 +47,27 @@ def test_warnings_as_errors_change_no_verdict(cases, pytester):
     )
     result = pytester.runpytest("--failuremap", "--failuremap-variants", "-W", "error", "cases")
     result.assert_outcomes(passed=3, xfailed=1)
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "def pages(total, size):\n    return total // size\nsolve = pages\n",
+        "def pages(total, size):\n    return total // size\nother = pages\nsolve = other\n",
+        "solve = pages = lambda total, size: total // size\n",
+        "def solve(total, size):\n    return total // size\npages = solve\n",
+        "from operator import floordiv as pages\nsolve = pages\n",
+    ],
+)
+def test_another_name_for_solve_reaches_the_repair(cases, broken):
+    checks = "check('partial', solve(11, 10), 2)\ncheck('exact', pages(10, 10), 1)\n"
+    cases.repair(cases.ATTEMPT)
+    path = cases.short(broken=broken, attempt=None, checks=checks)
+    assert cases.statuses(path) == ["passed", "mismatch"]
+
+
+def test_a_builtin_that_broken_names_stays_itself(cases):
+    cases.repair("def solve(x):\n    return 0\n")
+    checks = "check('as round', solve(1.2), round(1.2))\ncheck('half', solve(0.5), 1)\n"
+    path = cases.short(broken="solve = round\n", attempt=None, checks=checks)
+    assert cases.statuses(path) == ["mismatch", "mismatch"]

@@ -32,6 +32,26 @@ class CompiledScript(Script):
         self.last_to_load = load_boundary(self, self.entry)
         statements = statements_to_run(self, self.entry, is_short=self.code_lines is not None)
         self.codes: list[CodeType] = [self.compile(node) for node in statements]
+        self.aliases = self._find_aliases()
+
+    def _find_aliases(self) -> set[str]:
+        """The other names of the function under test: `pages`, after `solve = pages`.
+
+        A builtin, or what `setup` supplies, is not the stage's own: the checks may rely on it.
+        """
+        names = {self.entry}
+        for node in reversed(self.statements[: max(self.binders(self.entry), default=-1) + 1]):
+            if isinstance(node, ast.Assign | ast.AnnAssign) and bound_names(node) & names:
+                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+                names |= {each.id for each in (*targets, node.value) if isinstance(each, ast.Name)}
+        return {name for name in names - {self.entry} if self._is_stages_own(name)}
+
+    def _is_stages_own(self, name: str) -> bool:
+        binders = [self.statements[position] for position in self.binders(name)]
+        if self.code_lines is None:
+            return any(not isinstance(node, IMPORTS) for node in binders)
+        first, last = self.code_lines
+        return any(first <= node.lineno <= last for node in binders)
 
 
 def load_boundary(script: Script, entry: str) -> int:

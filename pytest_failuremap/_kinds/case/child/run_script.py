@@ -172,7 +172,7 @@ class ScriptRun:
             outer_names(self._script.codes[self._script.binders(self._entry)[0]]) | visible.keys()
         )
         own = {name for name, value in names.items() if visible.get(name, names) is not value}
-        hidden = {self._entry, *HARNESS_NAMES}
+        hidden = {self._entry, *self._script.aliases, *HARNESS_NAMES}
         writable = self._script.declared_global() - hidden
         self._observer.sharing = Sharing(self._namespace, names, wanted - own - hidden, writable)
         return function
@@ -187,6 +187,8 @@ class ScriptRun:
             namespace[self._entry] = lambda *args, **kwargs: anything
         elif has_bound_solve and callable(solve) and not isinstance(solve, type | Tracked):
             namespace[self._entry] = Tracked(self._observer, solve, self._entry)
+        if has_bound_solve and (self._repair or labels_only):
+            namespace.update(dict.fromkeys(self._script.aliases, namespace.get(self._entry)))
         if check is not self._check and callable(check):
             watched = self._observer.note_label if labels_only else self._observer.watching(check)
             self._check = namespace["check"] = watched

@@ -19,6 +19,7 @@ class Tree(Protocol):
     def open(self, path: Path) -> BinaryIO: ...
     def is_file(self, path: Path) -> bool: ...
     def is_dir(self, path: Path) -> bool: ...
+    def names(self, folder: Path) -> list[str]: ...
 
 
 class Disk:
@@ -32,6 +33,10 @@ class Disk:
 
     def is_dir(self, path: Path) -> bool:
         return os.path.isdir(path)
+
+    def names(self, folder: Path) -> list[str]:
+        """List what is in a folder. One that does not exist is empty."""
+        return sorted(os.listdir(folder)) if self.is_dir(folder) else []
 
 
 def absolute(path: str | Path) -> Path:

@@ -1,186 +1,220 @@
-"""From what was played to the result of each check."""
+"""Gives each check of a shadow contract its result, from what was played."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from ..._model.exhibits import Exhibit, Table
-from ..._model.names import slug
+from ..._model.exhibits import Table
 from ..._model.result import Result
-from ..._model.text import command, plural
-from .messages import Rows, diff_exhibit, fault_rows, move_text, moves_text, step_rows
-from .play.history import Occurrence
+from ..._model.text import clip, plural, tallied
+from .failures import KIND_WIDTH, FailureTeller, where
+from .messages import Rows, diff_exhibits, fault_rows
+from .play.history import MoveSource, Occurrence, Run, first_of
 from .play.runs import ShadowRuns
-from .play.shrink import same_fault
-from .sides.faults import Fault
 from .spec import NO_OP
-from .states.snapshot import MISSING
 
 _ALWAYS_COUNTED = ("matched", "excused", "unchecked")
 _MEND_FIRST = "Mend the failing scenarios and games first."
+_IDLE = "a shadow that does nothing"
 
 
 class ShadowChecks:
+    """Has a method for each group of checks."""
+
     def __init__(self, runs: ShadowRuns) -> None:
         self._runs = runs
         self._spec = runs.spec
+        self._teller = FailureTeller(runs)
 
-    def run(self, source: str | int) -> Result:
-        """A scenario or a game. Only these carry a tally, so each move is counted once."""
+    def run(self, source: MoveSource) -> Result:
+        """Judge a scenario, game or trace. Only these carry a tally, so no move counts twice."""
         run = self._runs.run(source)
+        _ = self._teller.formatter  # a misspelt `show` should not wait for a failure to be seen
+        result = self._teller.of_run(run) if run.failure else self._without_failure(run)
         tally = dict.fromkeys(_ALWAYS_COUNTED, 0) | run.counts
-        if run.failure:
-            result = self._failure(run.failure)
-            rows = [row for row in result.details if row != ("where", _title(source))]
-            return replace(result, details=rows, tally=tally)
-        if not run.counts:
-            return _nothing_compared("the game was over before its first move")
-        counts = ", ".join(f"{count:,} {word}" for word, count in tally.items() if count)
-        status = next(w for w in ("excused", "matched", "rejected", "unchecked") if run.counts[w])
-        if isinstance(source, str):
-            counts = f"excused by {' and '.join(run.hatch_uses)}" if run.hatch_uses else status
-        return Result("passed", counts, status=status, tally=tally)
+        by_kind = sorted(run.counts_by_kind.items())
+        for (kind, word), count in by_kind:
+            label = f"{word} ({clip(kind, KIND_WIDTH)})"
+            tally[label] = tally.get(label, 0) + count
+        return replace(result, tally=tally)
 
     def invariant(self, label: str) -> Result:
-        if sighting := _first(run.broken.get(label) for run in self._runs):
-            return self._failure(sighting)
+        if broken := self._first(lambda run: run.broken.get(label)):
+            return self._teller.of_occurrence(broken)
         if moves := sum(run.canonical_moves for run in self._runs):
             message = f"held on {plural(moves, 'move')}"
             return Result("passed", message, status="held", measurements={"moves": moves})
         return self._never_reached("it was never tried, as the canonical engine made no move")
 
     def hatch(self, name: str) -> Result:
-        if sighting := _first(run.faulty_hatches.get(name) for run in self._runs):
-            return self._failure(sighting)
-        uses = {_title(run.source): run.hatch_uses[name] for run in self._runs}
-        total, compared = sum(uses.values()), sum(run.compared for run in self._runs)
+        if faulty := self._first(lambda run: run.faulty_hatches.get(name)):
+            return self._teller.of_occurrence(faulty)
+        uses = {str(run.source): run.hatch_uses[name] for run in self._runs}
+        total, compared = sum(uses.values()), self._compared()
         rows = [("reason", self._spec.hatches[name].reason)]
         figures = {"excused": total, "compared": compared}
         if not total:
             remedy = "Remove the hatch, or add a scenario that needs it."
-            if _first(run.failure for run in self._runs):
-                remedy = f"{_MEND_FIRST} They may need it."
+            rows.append(("remedy", self._unless_failing(remedy, "They may need it.")))
             message = f"never needed: it excused none of {plural(compared, 'compared move')}"
-            rows.append(("remedy", remedy))
             return Result("failed", message, rows, status="stale", measurements=figures)
         counts = [(title, f"{count:,}") for title, count in uses.items() if count]
         table = Table(f"Moves excused by {name}", ("Where", "Moves"), counts)
         message = f"excused {total:,} of {plural(compared, 'compared move')}"
         return Result("passed", message, rows, "needed", measurements=figures, exhibits=[table])
 
+    def cover(self, name: str) -> Result:
+        self._runs.loader.function(self._spec.must_cover[name], "must_cover")
+        if faulty := self._first(lambda run: run.faulty_covers.get(name)):
+            return self._teller.of_occurrence(faulty)
+        met = sum(run.covered[name] for run in self._runs)
+        compared = self._compared() + sum(run.counts["rejected"] for run in self._runs)
+        figures = {"met": met, "compared": compared}
+        if met:
+            message = f"met by {met:,} of {plural(compared, 'compared move')}"
+            return Result("passed", message, status="covered", measurements=figures)
+        remedy = "Add a scenario that reaches it, or play more or longer games."
+        if self._spec.traces:
+            remedy = "Record a game that reaches it."
+        rows = [("remedy", self._unless_failing(remedy, "Only moves that agree are counted."))]
+        message = f"not covered: none of {plural(compared, 'compared move')} met it"
+        return Result("failed", message, rows, "not-covered", measurements=figures)
+
+    def known_bug(self, name: str) -> Result:
+        if faulty := self._first(lambda run: run.faulty_known_bugs.get(name)):
+            return self._teller.of_occurrence(faulty)
+        rows = [("reason", self._spec.known_bugs[name].reason)]
+        example = self._first(lambda run: run.known_bugs.get(name))
+        if example is None:
+            remedy = "If the bug is mended, remove this entry, so that it cannot hide another."
+            rows.append(("remedy", self._unless_failing(remedy, "They may end before it.")))
+            return Result("failed", "no move meets this known bug", rows, "stale")
+        assert example.fault is not None
+        times = sum(run.known_bug_uses[name] for run in self._runs)
+        return Result(
+            "passed",
+            f"still there, and met {plural(times, 'time')}: {example.fault.message}",
+            rows + self._teller.brief_rows(example),
+            "known-bug",
+            measurements={"met": times},
+            exhibits=diff_exhibits(example.fault),
+        )
+
     def must_catch(self, label: str) -> Result:
-        self._runs.known_bad(label)  # code that does not load is an error, never a catch
-        if sighting := _first(run.caught.get(label) for run in self._runs):
-            assert sighting.fault is not None
-            message = f"caught in {_where(sighting)}: {sighting.fault.message}"
-            rows = [("move", move_text(sighting.step))]
-            return Result("passed", message, rows, "caught", exhibits=_diff(sighting.fault))
-        if sighting := _first(run.crashed.get(label) for run in self._runs):
-            assert sighting.fault is not None
-            message = f"no comparison caught it: {sighting.fault.message}"
-            rows = [("move", move_text(sighting.step)), *fault_rows(sighting.fault)]
-            rows.append(("note", "An error is no catch. It must run, and give a wrong state."))
-            return Result("failed", message, rows, "exception", cause=sighting.fault.error)
-        if not (compared := sum(run.compared for run in self._runs)):
-            return self._never_reached("the shadow agreed on no move")
-        who = "a shadow that does nothing" if label == NO_OP else self._spec.must_catch[label].text
-        message = f"not caught: {who} passes on all of {plural(compared, 'compared move')}"
-        remedy = "Compare more fields, narrow the hatches, or add a scenario that shows it."
-        if _first(run.failure for run in self._runs):
-            remedy = f"{_MEND_FIRST} It is tried only on moves where the real shadow agrees."
-        return Result("failed", message, [("remedy", remedy)], status="not-caught")
+        who = self._spec.must_catch[label].text
+        result = self._catch(label, who, self._runs.with_known_bad(label))
+        return replace(result, caught=label) if result.outcome == "passed" else result
 
     def no_op(self) -> Result:
+        """Judge whether the contract could fail at all, with its hatches and known bugs."""
         for hatch in self._spec.hatches:
-            hidden = _first(run.hatches_that_hide_no_op.get(hatch) for run in self._runs)
-            # A move may have no effect of its own, but a hatch may not live on such moves alone.
-            if not any(hatch in run.hatches_that_see_no_op for run in self._runs):
-                idle = _first(run.hatches_with_idle_shadow.get(hatch) for run in self._runs)
-                hidden = hidden or idle
-            if hidden:
-                message = f"not caught: the hatch {hatch} excuses a shadow that does nothing"
+            if hidden := self._no_op_behind_hatch(hatch):
                 remedy = "Have the hatch `reconcile` only what it is for, or excuse fewer fields."
-                rows = [("move", move_text(hidden.step)), ("where", _where(hidden))]
-                rows += [("remedy", remedy), self._replay_row(hidden.source, hidden.choices)]
-                return Result("failed", message, rows, status="not-caught")
-        result = self.must_catch(NO_OP)
-        return (result.outcome == "passed" and self._absent_field()) or result
+                return self._not_caught(f"the hatch {hatch} excuses {_IDLE}", hidden, remedy)
+        for bug in self._spec.known_bugs:
+            if hidden := first_of(run.known_bugs_that_hide_no_op.get(bug) for run in self._runs):
+                remedy = "Have its `when` say what the shadow gets wrong, and not only where."
+                return self._not_caught(f"the known bug {bug} also fits {_IDLE}", hidden, remedy)
+        result = self._catch(NO_OP, _IDLE, self._runs)
+        if result.outcome == "passed":
+            return self._absent_field() or result
+        return result
+
+    def _without_failure(self, run: Run) -> Result:
+        for name, occurrence in run.known_bugs.items():
+            message = f"known bug {name}: {self._spec.known_bugs[name].reason}"
+            return Result("xfailed", message, self._teller.brief_rows(occurrence), "known-bug")
+        if run.source.type == "trace" and not (run.compared or run.counts["rejected"]):
+            remedy = "Record a `result` or a `state` with each move."
+            return _nothing_compared("no line gives a result or a state", [("remedy", remedy)])
+        if not run.counts:
+            return _nothing_compared("the game was over before its first move")
+        words = ("excused", "matched", "rejected", "unchecked")
+        status = next(word for word in words if run.counts[word])
+        if run.source.type != "scenario":
+            message = ", ".join(tallied(dict(run.counts.most_common())))
+        elif run.hatch_uses:
+            message = f"excused by {' and '.join(run.hatch_uses)}"
+        else:
+            message = status
+        return Result("passed", message, status=status)
+
+    def _catch(self, label: str, who: str, runs: Iterable[Run]) -> Result:
+        """Judge whether a wrong shadow was told from the right one."""
+        if caught := first_of(run.caught.get(label) for run in runs):
+            assert caught.fault is not None
+            message = f"caught in {where(caught)}: {caught.fault.message}"
+            rows = self._teller.move_rows(caught)
+            return Result("passed", message, rows, "caught", exhibits=diff_exhibits(caught.fault))
+        if crashed := self._first(lambda run: run.crashed.get(label)):
+            assert crashed.fault is not None
+            message = f"no comparison caught it: {crashed.fault.message}"
+            rows = [*self._teller.move_rows(crashed), *fault_rows(crashed.fault)]
+            rows.append(("note", "An error is no catch. It must run, and give a wrong state."))
+            return Result("failed", message, rows, "exception", cause=crashed.fault.error)
+        if mistaken := self._first(lambda run: run.mistaken.get(label)):
+            assert mistaken.fault is not None
+            why = f"{who} passes for the known bug {mistaken.fault.known_bugs[0]}"
+            return self._not_caught(why, mistaken, "Narrow the `when` of that known bug.")
+        compared = self._compared()
+        if not compared:
+            return self._never_reached("the shadow agreed on no move")
+        message = f"not caught: {who} passes on all of {plural(compared, 'compared move')}"
+        remedy = self._unless_failing(
+            "Compare more fields, narrow the hatches, or add a scenario that shows it.",
+            "It is tried only on moves where the real shadow agrees.",
+        )
+        return Result("failed", message, [("remedy", remedy)], status="not-caught")
+
+    def _not_caught(self, why: str, occurrence: Occurrence, remedy: str) -> Result:
+        rows = [*self._teller.brief_rows(occurrence), ("remedy", remedy)]
+        return Result("failed", f"not caught: {why}", rows, status="not-caught")
+
+    def _no_op_behind_hatch(self, hatch: str) -> Occurrence | None:
+        if hidden := self._first(lambda run: run.hatches_that_hide_no_op.get(hatch)):
+            return hidden
+        # A move may have no effect of its own, but a hatch may not live on such moves alone.
+        if any(hatch in run.hatches_that_see_no_op for run in self._runs):
+            return None
+        return self._first(lambda run: run.hatches_with_idle_shadow.get(hatch))
 
     def _absent_field(self) -> Result | None:
-        """A path into a part that is None or empty may be sound, but not if it always is."""
-        for field in self._spec.fields:
+        """Fail for a field that never led to a value, as one into an always empty list."""
+        for field in self._runs.sides.criteria.fields:
             if not any(field in run.fields_found for run in self._runs):
                 message = f"the field {field.text} exists on neither side, on any compared move"
                 remedy = "Correct it, name its parent, or add a scenario in which it exists."
                 return Result("failed", message, [("remedy", remedy)], status="no-such-field")
         return None
 
-    def _failure(self, sighting: Occurrence) -> Result:
-        step, fault, choices = sighting.step, sighting.fault, sighting.choices
-        assert fault is not None
-        rows = [("where", _where(sighting))]
-        if isinstance(sighting.source, int) and (steps := self._runs.shortest(sighting)):
-            step, fault = steps[-1], same_fault(steps[-1], fault) or fault
-            played = [each for each in steps if each.move is not MISSING]
-            if len(played) < len(choices):
-                rows = [("where", f"{_where(sighting)}, shrunk to {plural(len(played), 'move')}")]
-            rows += [("moves", moves_text(played))] if played else []
-            choices = tuple(each.choice for each in played)
-        elif isinstance(sighting.source, int) and isinstance(fault.error, Exception | None):
-            note = "The same moves did not fail again, so the game is not deterministic."
-            rows.append(("note", note))
-        rows = [*step_rows(step, fault), *rows, self._replay_row(sighting.source, choices)]
-        expected, actual = fault.differences[0].values() if fault.differences else ("", "")
-        return Result(
-            "failed",
-            fault.message,
-            rows,
-            fault.status,
-            actual=actual,
-            expected=expected,
-            exhibits=_diff(fault),
-            cause=fault.error,
-        )
-
-    def _replay_row(self, source: str | int, choices: Iterable[int]) -> tuple[str, str]:
-        document = self._spec.document
-        moves = ",".join(str(choice + 1) for choice in choices)
-        which = f"--scenario={source}" if isinstance(source, str) else f"--moves={moves}"
-        words = (slug(document.data["id"]), f"--cases={document.shown_path}", which)
-        return "replay", command("failuremap", "replay", *words)
-
     def _never_reached(self, why: str) -> Result:
-        failure = _first(run.failure for run in self._runs)
+        failure = self._first(lambda run: run.failure)
         if failure and failure.fault:
-            return _nothing_compared(
-                why, [("because", f"{_where(failure)}: {failure.fault.message}")]
-            )
-        remedy = "Add `scenarios` or `playouts`, with moves that `applies` accepts."
-        if any(run.counts["rejected"] for run in self._runs):
-            remedy = "Both sides refused every move that they were given. Add one that is legal."
-        return _nothing_compared(why, [("remedy", remedy)])
+            row = ("because", f"{where(failure)}: {failure.fault.message}")
+        elif any(run.known_bugs for run in self._runs):
+            row = ("remedy", "A known bug ends each game at once. Add a scenario that avoids it.")
+        elif any(run.counts["rejected"] for run in self._runs):
+            advice = "Both sides refused every move that they were given. Add one that is legal."
+            row = ("remedy", advice)
+        elif self._spec.traces:
+            row = ("remedy", "Record a `result` or a `state` with each move.")
+        else:
+            row = ("remedy", "Add `scenarios` or `playouts`, with moves that are compared.")
+        return _nothing_compared(why, [row])
+
+    def _unless_failing(self, remedy: str, why_they_matter: str) -> str:
+        """The remedy, unless failing games may be the real cause."""
+        if self._first(lambda run: run.failure):
+            return f"{_MEND_FIRST} {why_they_matter}"
+        return remedy
+
+    def _first(self, pick: Callable[[Run], Occurrence | None]) -> Occurrence | None:
+        return first_of(map(pick, self._runs))
+
+    def _compared(self) -> int:
+        return sum(run.compared for run in self._runs)
 
 
 def _nothing_compared(why: str, rows: Rows | None = None) -> Result:
     return Result("failed", f"compared nothing: {why}", rows or (), status="nothing-compared")
-
-
-def _first(sightings: Iterable[Occurrence | None]) -> Occurrence | None:
-    """Lazily, so that no game is played after the one that settles it."""
-    return next(filter(None, sightings), None)
-
-
-def _diff(fault: Fault) -> list[Exhibit]:
-    return [diff_exhibit(fault)] if fault.differences else []
-
-
-def _title(source: str | int) -> str:
-    return f"scenario {source}" if isinstance(source, str) else f"game {source}"
-
-
-def _where(sighting: Occurrence) -> str:
-    if isinstance(sighting.source, str):
-        return _title(sighting.source)
-    when = "after move" if sighting.step.move is MISSING else "move"
-    return f"{_title(sighting.source)}, {when} {len(sighting.choices):,}"

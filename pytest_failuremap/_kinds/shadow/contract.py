@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..._contracts.contract import Change, Check, Contract
 from ..._documents.validation import load_schema
 from ..._model.document import Document
-from ..._model.exhibits import Exhibit, Table, Text
-from ..._model.text import plural
+from ..._model.exhibits import Exhibit
 from ..._project.context import Context
+from .describe import exhibits_of
 from .spec import NO_OP, ShadowSpec
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class ShadowContract(Contract):
+    """Holds a second implementation to a canonical one, move by move."""
+
     kind = "shadow"
     schema = load_schema(Path(__file__).with_name("schema.json"))
     commands: ClassVar[Mapping[str, Any]] = {"replay": f"{__package__}.commands.replay"}
@@ -39,44 +41,28 @@ class ShadowContract(Contract):
 
         judge = ShadowChecks(self.runs)
         for source in self.runs.sources:
-            if isinstance(source, str):
-                yield Check("scenario", source, partial(judge.run, source))
-            else:
-                yield Check("playout", f"game-{source}", partial(judge.run, source))
+            yield Check(*source.check_name, partial(judge.run, source))
         for label in self.spec.invariants:
             yield Check("invariant", label, partial(judge.invariant, label))
         for name in self.spec.hatches:
             yield Check("hatch", name, partial(judge.hatch, name))
+        for name in self.spec.known_bugs:
+            yield Check("known-bug", name, partial(judge.known_bug, name))
+        for name in self.spec.must_cover:
+            yield Check("cover", name, partial(judge.cover, name))
         yield Check("must-catch", NO_OP, judge.no_op)
         for label in self.spec.must_catch:
             yield Check("must-catch", label, partial(judge.must_catch, label))
 
+    def prepare(self, checks: Sequence[Check]) -> None:
+        self.runs.due = {(check.group, check.label) for check in checks}
+
+    def close(self) -> None:
+        if "runs" in vars(self):
+            self.runs.loader.close()
+
     def describe(self) -> Iterator[Exhibit]:
-        spec = self.spec
-        if description := self.data.get("description", "").strip():
-            yield Text("Description", description)
-        rows = [
-            ("Canonical", spec.canonical.text),
-            ("Shadow", spec.shadow.text),
-            ("Applies to", spec.applies.text if spec.applies else "every move"),
-            ("Fields", ", ".join(field.text for field in spec.fields) or "the whole state"),
-        ]
-        if playouts := spec.playouts:
-            length = f"up to {plural(playouts.max_moves, 'move')}, seed {playouts.seed}"
-            rows.append(("Playouts", f"{plural(playouts.games, 'game')} of {length}"))
-        yield Table("Comparison", ("Setting", "Value"), rows)
-        hatches = [
-            (
-                name,
-                hatch.reason,
-                hatch.when.text,
-                hatch.reconcile.text if hatch.reconcile else "",
-                ", ".join(field.text for field in hatch.excuses),
-            )
-            for name, hatch in spec.hatches.items()
-        ]
-        if hatches:
-            yield Table("Hatches", ("Hatch", "Reason", "When", "Reconcile", "Excuses"), hatches)
+        return exhibits_of(self.spec)
 
     def terms(self) -> Mapping[str, Any]:
         from .terms import terms_of

@@ -12,9 +12,8 @@ from ..._model.text import labelled_rows, one_line, plural
 from ..._project.config import find_settings
 from ..._project.context import Context
 from .contract import ShadowContract
-from .messages import fault_rows, move_text
-from .play.step import take_step
-from .sides.loader import LoadedFunctions
+from .messages import MoveFormatter, fault_rows, load_formatter
+from .play.function_sides import FunctionSides, load_function_sides
 
 _State = TypeVar("_State")
 
@@ -24,27 +23,30 @@ class ShadowDivergence(RuntimeError):
 
 
 class Shadow:
-    """Holds no state of its own, so threads may share one if the engine allows it."""
+    """Makes moves under a contract. Threads may share one, if the engine allows it."""
 
-    def __init__(self, contract_id: str, subject: LoadedFunctions) -> None:
+    def __init__(self, contract_id: str, sides: FunctionSides, formatter: MoveFormatter) -> None:
         self._id = contract_id
-        self._subject = subject
+        self._sides = sides
+        self._formatter = formatter
 
     def apply(self, state: _State, move: Any) -> _State:
         """The canonical engine's next state. Neither argument is changed.
 
         A move that both sides refuse with a type under `rejects` raises that exception. Any other
-        fault, a broken invariant included, raises ShadowDivergence.
+        fault, a broken invariant or a known bug included, raises ShadowDivergence.
         """
-        step = take_step(self._subject, state, move)
-        for fault in step.faults[:1]:
-            headline = one_line(f"{self._id}: {fault.message} (move: {move_text(step)})")
+        step = self._sides.play(state, move)
+        if step.faults:
+            fault = step.faults[0]
+            headline = one_line(f"{self._id}: {fault.message} (move: {self._formatter.move(move)})")
             message = "\n".join([headline, *labelled_rows(fault_rows(fault))])
             raise ShadowDivergence(message) from fault.error
         assert step.baseline is not None
-        if step.baseline.rejection:
-            raise step.baseline.rejection
-        return cast(_State, step.baseline.after)
+        canonical = step.baseline.canonical
+        if canonical.rejection and canonical.rejection.error:
+            raise canonical.rejection.error
+        return cast(_State, canonical.after)
 
 
 def load_shadow(path: str | os.PathLike[str]) -> Shadow:
@@ -60,7 +62,12 @@ def load_shadow(path: str | os.PathLike[str]) -> Shadow:
             problem = f"there are {plural(len(contracts), 'shadow contract')} here"
             remedy = "Name a file that holds exactly one."
             raise InputError(problem, remedy, place=context.show(location))
-        loader = contracts[0].runs.loader
-        subject = loader.subject()
+        (contract,) = contracts
+        spec, loader = contract.spec, contract.runs.loader
+        if spec.engines:
+            problem = "`load_shadow` does not go with engines, which cannot be handed a state"
+            remedy = "Write both sides as functions `(state, move) -> state`."
+            raise contract.document.error(problem, remedy, at=("canonical",))
+        sides, formatter = load_function_sides(spec, loader), load_formatter(spec, loader)
         loader.keep_importable()
-        return Shadow(contracts[0].id, subject)
+        return Shadow(contract.id, sides, formatter)

@@ -1,74 +1,80 @@
-"""A scenario or a game, told step by step."""
+"""Tells a scenario, a game or a trace step by step."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from ..._model.errors import InputError
 from ..._model.names import slug
 from ..._model.text import labelled_rows, one_line, plural, suggestion
-from .messages import fault_rows, move_text, state_text
-from .play.playout import as_listed, walk
+from .messages import Rows, fault_rows, load_formatter
+from .play.history import MoveSource, earliest
+from .play.playout import as_listed
 from .play.runs import ShadowRuns
 from .play.step import Step
 from .states.snapshot import MISSING
 
+_STATE_LINES = 60
+
 
 class Replay:
-    """Each method writes its lines as it plays, and returns whether the contract held."""
+    """Each public method writes its lines as it plays, and returns whether the contract held."""
 
     def __init__(self, runs: ShadowRuns, write: Callable[[str], None]) -> None:
         self._runs = runs
         self._write = write
+        self._formatter = load_formatter(runs.spec, runs.loader)
 
     def scenario(self, name: str) -> bool:
-        names = list(self._runs.scenarios)
-        for found in (*(n for n in names if n == name), *(n for n in names if slug(n) == name)):
-            return self._tell(f"scenario {found}", self._runs.steps(found))
-        remedy = suggestion(name, names) or f"The scenarios are: {', '.join(names) or 'none'}."
-        raise InputError(f"there is no scenario `{name}`", remedy, place="--scenario")
+        return self._source(MoveSource("scenario", _find("scenario", name, self._runs.scenarios)))
+
+    def trace(self, name: str) -> bool:
+        return self._source(MoveSource("trace", _find("trace", name, self._runs.traces)))
 
     def game(self, number: int) -> bool:
-        return self._tell(f"game {number}", self._runs.steps(number))
+        return self._source(MoveSource("game", str(number)))
 
     def moves(self, choices: Sequence[int]) -> bool:
-        played: list[Step] = []
-
-        def steps() -> Iterable[Step]:
-            for step in walk(self._runs.subject, self._runs.game, as_listed(choices)):
-                played.append(step)
-                yield step
-            if len(played) < len(choices) and not any(step.ends_game for step in played):
-                problem = f"move {len(played) + 1} is not on offer"
-                remedy = "The game has changed since this list was made. Run the checks again."
-                raise InputError(problem, remedy, place="--moves")
-
-        return self._tell(plural(len(choices), "listed move"), steps(), to_the_end=True)
+        title = plural(len(choices), "listed move")
+        return self._tell(title, self._listed_steps(choices), to_the_end=True)
 
     def first_failure(self) -> bool:
         for run in self._runs:
-            if not (sighting := run.first_fault):
+            first = earliest([*run.faults.values(), *run.broken.values()])
+            if first is None:
                 continue
-            if isinstance(run.source, str):
-                return self.scenario(run.source)
-            steps = self._runs.shortest(sighting)
-            if steps:
-                self._tell(f"game {run.source}, shrunk", steps, to_the_end=True)
+            if run.source.type in ("scenario", "trace"):
+                self._source(run.source)
+            elif steps := self._runs.shortest(first):
+                self._tell(f"{run.source}, shrunk", steps, to_the_end=True)
             else:
-                title = f"game {run.source}, move {len(sighting.choices):,} alone"
-                self._tell(title, [sighting.step])
+                self._tell(f"{run.source}, move {first.step.trail.length:,} alone", [first.step])
             return False
         self._write("No scenario or game fails. Choose one to see with --scenario or --game.")
         return True
 
+    def _source(self, source: MoveSource) -> bool:
+        return self._tell(str(source), self._runs.steps(source))
+
+    def _listed_steps(self, choices: Sequence[int]) -> Iterator[Step]:
+        played = 0
+        for step in self._runs.playouts.walk(as_listed(choices)):
+            yield step
+            if step.ends_game:
+                return
+            played += 1
+        if played < len(choices):
+            remedy = "The game has changed since this list was made. Run the checks again."
+            raise InputError(f"move {played + 1} is not on offer", remedy, place="--moves")
+
     def _tell(self, title: str, steps: Iterable[Step], *, to_the_end: bool = False) -> bool:
-        """A list of moves is told to its end: another fault may come before the one it is for."""
+        """Write each step. `to_the_end` is for a list of moves, whose own fault comes last."""
         held = True
         self._write(one_line(f"{self._runs.spec.document.data['id']}: {title}"))
         with self._runs.loader.imports():
             for number, step in enumerate(steps, 1):
                 if number == 1 and step.before is not MISSING:
-                    self._rows([("start", state_text(step.before))])
+                    self._rows([("start", self._formatter.state(step.before, _STATE_LINES))])
                 self._write("")
                 self._step(number, step)
                 held = held and not step.faults
@@ -80,14 +86,25 @@ class Replay:
 
     def _step(self, number: int, step: Step) -> None:
         if step.move is not MISSING:
-            self._write(one_line(f"{number}. {move_text(step)}"))
-        if step.baseline and not step.baseline.rejection:
-            self._rows([("after", state_text(step.baseline.after))])
+            self._write(one_line(f"{number}. {self._formatter.move(step.move)}"))
+        if step.baseline and not step.baseline.canonical.rejection:
+            self._rows(self._formatter.after_rows(step.baseline.canonical.after, _STATE_LINES))
         if agreement := step.agreement:
             hatches = f" by {' and '.join(agreement.hatches)}" if agreement.hatches else ""
             self._rows([("shadow", agreement.status + hatches)])
         for fault in step.faults:
             self._rows([("FAILED", fault.message), *fault_rows(fault)])
 
-    def _rows(self, rows: Iterable[tuple[str, str]]) -> None:
+    def _rows(self, rows: Rows) -> None:
         self._write("\n".join(labelled_rows(rows)))
+
+
+def _find(noun: str, name: str, names: Collection[str]) -> str:
+    """Find a scenario or a trace by its own name, or by the one in its node id."""
+    if name in names:
+        return name
+    for candidate in names:
+        if slug(candidate) == name:
+            return candidate
+    remedy = suggestion(name, names) or f"The {noun}s are: {', '.join(names) or 'none'}."
+    raise InputError(f"there is no {noun} `{name}`", remedy, place=f"--{noun}")

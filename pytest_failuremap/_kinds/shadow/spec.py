@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from ..._model.document import Document, FieldPath
 from ..._model.names import slug, unique_names
+from ..._node.lookup import needs_node
 from ..._project.reference import Reference
+from .forms import SIDES, Form, form_of
 from .states.paths import Pattern, parse_pattern
 
 NO_OP = "no-op"
+
+# Engines are replayed from the start for each attempt, so they need more moves for as many.
+_SHRINK_MOVES = {"functions": 600, "engines": 10_000}
 
 
 @dataclass(frozen=True)
@@ -22,9 +27,24 @@ class Name:
     at: FieldPath
     reference: Reference
 
+    @property
+    def is_javascript(self) -> bool:
+        return needs_node(self.reference.file)
+
+
+@dataclass(frozen=True)
+class EngineSpec:
+    """A side that keeps its own state."""
+
+    start: Name
+    apply: Name
+    observe: Name
+
 
 @dataclass(frozen=True)
 class HatchSpec:
+    """One entry of `hatches`."""
+
     reason: str
     when: Name
     reconcile: Name | None
@@ -32,39 +52,74 @@ class HatchSpec:
 
 
 @dataclass(frozen=True)
+class KnownBugSpec:
+    """One entry of `known_bugs`."""
+
+    reason: str
+    when: Name
+
+
+@dataclass(frozen=True)
 class PlayoutSpec:
-    start: Name
+    """The `playouts` key."""
+
+    start: Name | None
+    """None for engines, which have their own."""
     moves: Name
     over: Name | None
     games: int
     max_moves: int
     seed: int
-    stuck: str
+    stuck: Literal["fail", "stop"]
     shrink: int
+    depth: int
+    """0 if only random games are played."""
 
 
 class ShadowSpec:
+    """Reads a document that fits the schema. Raises InputError for keys that do not go together."""
+
     def __init__(self, document: Document, schema: Mapping[str, Any]) -> None:
         self.document = document
         data = document.data
+        self.form: Form = form_of(document)
         self.module = self._module()
-        self.canonical = self._name("canonical")
-        self.shadow = self._name("shadow")
+        self.traces: str | None = None
+        if self.form == "traces":
+            self.traces = data["shadow"]["traces"].strip()
+        self.engines: dict[str, EngineSpec] = {}
+        self.move_makers: dict[str, Name] = {}
+        """For each side that runs, the function that makes a move."""
+        self._read_sides()
+
         self.applies = self._optional_name("applies")
         self.scenarios = self._optional_name("scenarios")
+        self.kind_of = self._optional_name("kind_of")
         self.fields = self._patterns("fields")
         self.mutates_input: bool = data.get("mutates_input", False)
         self.hatches = {name: self._hatch(name) for name in data.get("hatches", {})}
+        self.known_bugs = {name: self._known_bug(name) for name in data.get("known_bugs", {})}
         self.playouts = self._playouts(schema["properties"]["playouts"]["properties"])
-        self.rejects = self._names("rejects")
-        invariants = self._names("invariants")
-        labels = unique_names(name.reference.name for name in invariants)
-        self.invariants = dict(zip(labels, invariants, strict=True))
-        self.must_catch = {key: self._name("must_catch", key) for key in data.get("must_catch", {})}
-        for key in self.must_catch:
-            if slug(key) == NO_OP:
-                remedy = "Give this entry another name."
-                raise document.error(f"`{NO_OP}` is built in", remedy, at=("must_catch", key))
+        self.rejects_alike = not isinstance(data.get("rejects"), dict)
+        """Whether one list serves both sides, which must then raise the same type."""
+        self.rejects = {side: self._rejects(side) for side in self.move_makers}
+        self.invariants = self._invariants()
+        self.show = self._names_by_key("show")
+        self.must_cover = self._names_by_key("must_cover")
+        self.must_catch = self._names_by_key("must_catch")
+        self._refuse_built_in_label()
+        self._refuse_mixed_languages()
+
+    @property
+    def crosses_as_json(self) -> bool:
+        """Whether a side is outside Python, so that both are compared after a trip as JSON."""
+        in_node = any(name.is_javascript for name in self.move_makers.values())
+        return in_node or self.form == "traces"
+
+    @property
+    def replaced_side(self) -> str:
+        """The side whose `apply` a `must_catch` entry stands in for."""
+        return "canonical" if self.form == "traces" else "shadow"
 
     def _get(self, *at: str | int) -> Any:
         value = self.document.data
@@ -81,25 +136,57 @@ class ShadowSpec:
             raise self.document.error(problem, remedy, at=("module",))
         return module
 
-    def _name(self, *at: str | int) -> Name:
+    def _read_sides(self) -> None:
+        for side in SIDES:
+            if self.form == "functions":
+                self.move_makers[side] = self._name(side)
+            elif side == "canonical" or self.form == "engines":
+                names = (self._name(side, key) for key in ("start", "apply", "observe"))
+                self.engines[side] = EngineSpec(*names)
+                self.move_makers[side] = self.engines[side].apply
+
+    def _name(self, *at: str | int, home: Reference | None = None) -> Name:
+        """Read a reference to code. A bare name is looked for in `home`, or else in `module`."""
         text = self._get(*at).strip()
         reference = Reference.parse(text, self.document.path.parent)
-        if reference.name:
-            return Name(text, at, reference)
-        if reference.file:
-            remedy = "Write `name`, `file.py:name` or `package.module:name`."
-            raise self.document.error(f"`{text}` does not name a function", remedy, at=at)
-        if not self.module and at[0] != "rejects":
-            remedy = f"Add `module: FILE.py`, or write `package.module:{text}`."
-            raise self.document.error(f"there is no module to look for `{text}` in", remedy, at=at)
-        home = self.module or Reference("", module="builtins")
-        return Name(text, at, Reference(text, home.module, home.file))
+        if not reference.name:
+            if reference.file:
+                remedy = "Write `name`, `file.py:name` or `package.module:name`."
+                raise self.document.error(f"`{text}` does not name a function", remedy, at=at)
+            home = home or self.module
+            if home is None:
+                problem = f"there is no module to look for `{text}` in"
+                remedy = f"Add `module: FILE.py`, or write `package.module:{text}`."
+                raise self.document.error(problem, remedy, at=at)
+            reference = Reference(text, home.module, home.file)
+        name = Name(text, at, reference)
+        if name.is_javascript and self.form == "functions":
+            problem = f"`{text}` runs in Node, which cannot be handed a copy of a Python state"
+            remedy = "Write both sides as `{start: ..., apply: ..., observe: ...}`."
+            raise self.document.error(problem, remedy, at=at)
+        return name
 
     def _optional_name(self, *at: str) -> Name | None:
         return None if self._get(*at) is None else self._name(*at)
 
-    def _names(self, key: str) -> list[Name]:
-        return [self._name(key, index) for index in range(len(self._get(key) or ()))]
+    def _names_by_key(self, key: str) -> dict[str, Name]:
+        return {label: self._name(key, label) for label in self._get(key) or {}}
+
+    def _invariants(self) -> dict[str, Name]:
+        count = len(self._get("invariants") or ())
+        names = [self._name("invariants", index) for index in range(count)]
+        labels = unique_names(name.reference.name for name in names)
+        return dict(zip(labels, names, strict=True))
+
+    def _rejects(self, side: str) -> list[Name]:
+        at = ("rejects",) if self.rejects_alike else ("rejects", side)
+        home = self.module or Reference("", module="builtins")
+        if self.form != "functions":
+            apply = self.move_makers[side]
+            if self.module is None or needs_node(self.module.file) != apply.is_javascript:
+                home = apply.reference
+        count = len(self._get(*at) or ())
+        return [self._name(*at, index, home=home) for index in range(count)]
 
     def _patterns(self, *at: str) -> tuple[Pattern, ...]:
         patterns = []
@@ -118,14 +205,50 @@ class ShadowSpec:
             self._patterns("hatches", name, "excuses"),
         )
 
+    def _known_bug(self, name: str) -> KnownBugSpec:
+        reason = self._get("known_bugs", name, "reason").strip()
+        return KnownBugSpec(reason, self._name("known_bugs", name, "when"))
+
     def _playouts(self, properties: Mapping[str, Any]) -> PlayoutSpec | None:
         if (given := self._get("playouts")) is None:
             return None
-        # JSON Schema takes 10.0 for a whole number, so each value is given its default's type.
-        settings = {
-            key: type(rule["default"])(given.get(key, rule["default"]))
-            for key, rule in properties.items()
-            if "default" in rule
-        }
-        start, moves = self._name("playouts", "start"), self._name("playouts", "moves")
-        return PlayoutSpec(start, moves, self._optional_name("playouts", "over"), **settings)
+        defaults = {key: rule["default"] for key, rule in properties.items() if "default" in rule}
+        settings = {**defaults, "shrink": _SHRINK_MOVES[self.form], "depth": 0, **given}
+        # JSON Schema takes 10.0 for a whole number.
+        return PlayoutSpec(
+            start=self._optional_name("playouts", "start"),
+            moves=self._name("playouts", "moves"),
+            over=self._optional_name("playouts", "over"),
+            games=int(settings["games"]),
+            max_moves=int(settings["max_moves"]),
+            seed=int(settings["seed"]),
+            stuck=settings["stuck"],
+            shrink=int(settings["shrink"]),
+            depth=int(settings["depth"]),
+        )
+
+    def _refuse_built_in_label(self) -> None:
+        for label, name in self.must_catch.items():
+            if slug(label) == NO_OP:
+                remedy = "Give this entry another name."
+                raise self.document.error(f"`{NO_OP}` is built in", remedy, at=name.at)
+
+    def _refuse_mixed_languages(self) -> None:
+        """Require each function that is handed an engine to be in that engine's language."""
+        for side, engine in self.engines.items():
+            users: list[Name | None] = [engine.apply, engine.observe, *self.rejects[side]]
+            if side == "canonical" and self.playouts:
+                users += [self.playouts.moves, self.playouts.over]
+            if side == self.replaced_side:
+                users += self.must_catch.values()
+            language = "Node" if engine.start.is_javascript else "Python"
+            for name in users:
+                if name and name.is_javascript != engine.start.is_javascript:
+                    problem = f"`{name.text}` cannot reach the {side} engine in {language}"
+                    remedy = f"Write it in the language of `{engine.start.text}`."
+                    raise self.document.error(problem, remedy, at=name.at)
+        languages = {name.is_javascript for name in self.move_makers.values()}
+        if len(languages) > 1 and self.rejects_alike and self._get("rejects"):
+            problem = "Python and Node do not raise the same types"
+            remedy = "Write `rejects: {canonical: [...], shadow: [...]}`."
+            raise self.document.error(problem, remedy, at=("rejects",))

@@ -172,7 +172,7 @@ def test_an_invariant_must_answer_true_or_false(counting, answer):
         ("pay_bonus", "scenario::crossing"),
         ("total_rises", "invariant::total_rises"),
         ("start", "playout::game-1"),
-        ("moves", "playout::game-2"),
+        ("moves", "playout::game-1"),
         ("over", "playout::game-1"),
         ("forgetful", "must-catch::forgetful"),
     ],

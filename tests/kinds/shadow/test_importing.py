@@ -32,8 +32,8 @@ def test_the_module_is_the_one_that_the_project_imports(counting, pytester, layo
     if first == "project":
         project_import()
     runs = counting.read(path).runs
-    assert runs.run(1).failure is None
-    assert runs.subject.canonical.code is project_import().engine
+    assert next(iter(runs)).failure is None
+    assert runs.sides.canonical.code is project_import().engine
 
 
 @pytest.mark.parametrize("folders", [("a", "b"), ("x-1", "x-2")], ids=["importable", "not"])
@@ -139,6 +139,6 @@ def test_an_existing_pydantic_engine_needs_no_adapter(counting, pytester):
     )
     result = counting.results(path)["playout::game-1"]
     assert "canonical has 7, shadow has 6" in result.message
-    assert dict(result.details)["move"].startswith("Move(number=6, side=Side.")
+    assert dict(result.details)["moves"].splitlines()[-1].startswith("7. Move(number=6, side=Side.")
     for number, moves in sys.modules["app.engine"].Engine.cache.items():
         assert [(move.number, move.side) for move in moves] == [(number, "left"), (number, "right")]

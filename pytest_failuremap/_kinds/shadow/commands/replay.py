@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_cases_option(parser)
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--scenario", metavar="NAME", help="one of the contract's scenarios")
+    which.add_argument("--trace", metavar="NAME", help="one of the contract's traces")
     which.add_argument("--game", metavar="N", type=_number, help="a seeded game, from 1")
     text = "each move's position among the legal ones, from 1, as a failure prints them"
     which.add_argument("--moves", metavar="N,N", type=_choices, help=text)
@@ -25,6 +26,8 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     replay = Replay(workspace.find(args.id, ShadowContract).runs, print)
     if args.scenario is not None:
         held = replay.scenario(args.scenario)
+    elif args.trace is not None:
+        held = replay.trace(args.trace)
     elif args.game is not None:
         held = replay.game(args.game)
     elif args.moves is not None:

@@ -1,4 +1,4 @@
-"""Whether a shadow agrees with what the canonical engine did, or a hatch explains why not."""
+"""Decides whether a shadow agrees with the canonical engine, or a hatch explains why not."""
 
 from __future__ import annotations
 
@@ -9,142 +9,181 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal
 
-from ...._model.text import suggestion
+from ...._model.text import clip, suggestion
 from ..sides.faults import Fault, call, copied
-from ..sides.loader import Function, Hatch, LoadedFunctions
-from ..states.differences import Difference, View, differences, unknown, view
+from ..sides.functions import SideAnswer
+from ..states.differences import Difference, View, differences, unknown
 from ..states.paths import Pattern
+from ..states.snapshot import display
+from .criteria import Criteria, Hatch
+
+# Differences under one such path, like `board.stacks`, are taken for one fault.
+_LEVELS_OF_A_FIELD = 2
 
 
 @dataclass(frozen=True)
 class Baseline:
     """One move as the canonical engine made it."""
 
-    subject: LoadedFunctions
+    criteria: Criteria
     before: Any
     move: Any
-    after: Any
-    rejection: BaseException | None = None
+    canonical: SideAnswer
 
     @cached_property
     def view(self) -> View:
-        return look(self.after, self.subject.fields)
+        return self.criteria.look(self.canonical.after)
+
+    def arguments(self, *more: Any) -> tuple[Any, ...]:
+        """Copies of `before`, `move`, the canonical state and `more`, for a user's predicate."""
+        # States are copied apart: they may share parts, which a function would change twice.
+        states = [copied(state)[0] for state in (self.canonical.after, *more)]
+        return (*copied(self.before, self.move), *states)
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """How a move passed."""
+
     status: Literal["matched", "excused", "rejected", "unchecked"]
     hatches: tuple[str, ...] = ()
     view: View | None = None
     """The shadow's own result, before any hatch touched it."""
 
 
-def look(state: Any, patterns: Sequence[Pattern]) -> View:
-    seen: View = call("reading the state", view, state, patterns)
-    return seen
-
-
-def compare(baseline: Baseline, shadow: Function) -> Agreement:
-    """Raises Fault unless they agree."""
-    # The engine's result is read first, in case the shadow writes to something that it holds.
-    subject, expected = baseline.subject, baseline.view
-    state, move = copied(baseline.before, baseline.move)
+def compare(baseline: Baseline, shadow: SideAnswer) -> Agreement:
+    """Judge a shadow's answer. Raises Fault unless it agrees, even if the bug is a known one."""
     try:
-        result = in_place(shadow(state, move), state)
+        return _agreement(baseline, shadow)
     except Fault as fault:
-        if not isinstance(fault.error, subject.rejects):
-            raise
-        if type(fault.error) is not type(baseline.rejection):
-            raise _one_sided(baseline, shadow, fault.error) from None
-        # A side that refuses a move after making half of it has changed the game.
-        found = _differ(expected, look(state, subject.fields))
-        return Agreement("rejected", _excuse(baseline, shadow, state, found) if found else ())
-    if baseline.rejection:
-        raise _one_sided(baseline, shadow, None)
-    if isinstance(result, bool) and not isinstance(baseline.after, bool):
-        remedy = "Return the new state, or None if it works in place."
-        raise Fault("no-state", f"{shadow} returned {result}", notes=[("remedy", remedy)])
-    seen = look(result, subject.fields)
-    _refuse_unknown(subject.fields, expected, seen)
-    found = _differ(expected, seen)
-    if not found:
-        return Agreement("matched", view=seen)
-    return Agreement("excused", _excuse(baseline, shadow, result, found), seen)
+        if shadow.printed:
+            fault.notes.append(("printed", shadow.printed))
+        if fault.status == "diverged":
+            _match_known_bugs(fault, baseline, shadow)
+        raise
 
 
 def in_place(returned: Any, state: Any) -> Any:
+    """The state that a function gave: what it returned, or else the one that it was to change."""
     return state if returned is None else returned
 
 
-def _differ(canonical: View, shadow: View) -> list[Difference]:
-    found: list[Difference] = call("comparing the states", differences, canonical, shadow)
-    return found
+def differences_outside(excuses: Sequence[Pattern], one: View, other: View) -> list[Difference]:
+    """The differences between two views that none of these paths covers."""
+    found = call("comparing the states", differences, one, other)
+    return [each for each in found if not any(path.covers(each.place) for path in excuses)]
 
 
-def _one_sided(baseline: Baseline, shadow: Function, error: BaseException | None) -> Fault:
-    def deed(side: Function, raised: BaseException | None) -> str:
-        return f"{side} " + (f"raised {type(raised).__name__}" if raised else "accepted the move")
+def _agreement(baseline: Baseline, shadow: SideAnswer) -> Agreement:
+    criteria = baseline.criteria
+    _require_same_refusal(baseline, shadow)
+    seen = criteria.look(shadow.after)
+    if not shadow.rejection:
+        _refuse_unknown(criteria.fields, baseline.view, seen)
+    # A refused move is compared too: a side that has made half of it has changed the game.
+    found = differences_outside((), baseline.view, seen)
+    hatches = _excuse(baseline, shadow, found) if found else ()
+    if shadow.rejection:
+        return Agreement("rejected", hatches)
+    return Agreement("excused" if hatches else "matched", hatches, seen)
 
-    message = f"{deed(baseline.subject.canonical, baseline.rejection)}, but {deed(shadow, error)}"
-    return Fault("diverged", message, about="rejects", error=error or baseline.rejection)
+
+def _require_same_refusal(baseline: Baseline, shadow: SideAnswer) -> None:
+    """Raise Fault unless both sides accepted the move, or both refused it as `rejects` allows."""
+    ours, theirs = baseline.canonical.rejection, shadow.rejection
+    refusal = theirs or ours
+    if refusal is None:
+        return
+    if ours and theirs and (ours.type == theirs.type or not baseline.criteria.rejects_alike):
+        return
+    message = f"canonical {_deed(baseline.canonical)}, but shadow {_deed(shadow)}"
+    about = f"rejects {ours and ours.name} {theirs and theirs.name}"
+    fault = Fault("diverged", message, about=about, error=refusal.error)
+    if refusal.trace:
+        fault.notes.append(("raised", refusal.trace))
+    for hatch in baseline.criteria.hatches:
+        why = "a hatch excuses a difference between states, and never a refusal"
+        fault.notes.append(("hatch", f"{hatch.name} did not apply: {why}"))
+    raise fault
+
+
+def _deed(side: SideAnswer) -> str:
+    if side.rejection:
+        return f"{side.name} raised {side.rejection.name}"
+    return f"{side.name} accepted the move"
 
 
 def _refuse_unknown(patterns: Sequence[Pattern], *views: View) -> None:
+    """Raise Fault for a path that leads nowhere in any of the views, as a misspelt one does."""
     for pattern, names in unknown(patterns, *views):
-        hints = (suggestion(part, names) for part in pattern.segments if part not in names)
-        remedy = next(
-            filter(None, hints), "Correct it. For a key that comes and goes, name its parent."
-        )
+        remedy = "Correct it. For a key that comes and goes, name its parent."
+        for segment in reversed(pattern.segments):
+            if segment not in names and (hint := suggestion(segment, names)):
+                remedy = hint
+                break
         message = f"the field {pattern.text} exists on neither side"
         raise Fault("no-such-field", message, about=pattern.text, notes=[("remedy", remedy)])
 
 
-def _excuse(
-    baseline: Baseline, shadow: Function, result: Any, found: list[Difference]
-) -> tuple[str, ...]:
-    """The fewest hatches that account for every difference. Raises Fault if none do."""
-    subject = baseline.subject
-    open_hatches = [hatch for hatch in subject.hatches if _applies(hatch, baseline, result)]
-    for count in range(1, len(open_hatches) + 1):
-        for hatches in combinations(open_hatches, count):
-            if not (found := _left_over(hatches, baseline, result)):
+def _excuse(baseline: Baseline, shadow: SideAnswer, found: list[Difference]) -> tuple[str, ...]:
+    """Find the fewest hatches that account for every difference. Raises Fault if none do."""
+    applying, notes = [], []
+    for hatch in baseline.criteria.hatches:
+        arguments = baseline.arguments(shadow.after)
+        with _blaming(hatch):
+            answer = hatch.when(*arguments)
+            applies = hatch.when.is_true(answer)
+        if applies:
+            applying.append(hatch)
+            notes.append(("hatch", f"{hatch.name} applied, and this is what it left"))
+        else:
+            why = f"its `when`, {hatch.when.name}, returned {clip(display(answer), 80)}"
+            notes.append(("hatch", f"{hatch.name} did not apply: {why}"))
+
+    for count in range(1, len(applying) + 1):
+        for hatches in combinations(applying, count):
+            found = _left_over(hatches, baseline, shadow.after)
+            if not found:
                 return tuple(hatch.name for hatch in hatches)
-    notes = [
-        ("hatch", f"{hatch.name} applied, and this is what it left")
-        if hatch in open_hatches
-        else ("hatch", f"{hatch.name} did not apply")
-        for hatch in subject.hatches
-    ]
-    message = f"{shadow.name} diverged from {subject.canonical.name} on {found[0]}"
-    raise Fault("diverged", message, about=found[0].field, differences=found, notes=notes)
+
+    message = f"{shadow.name} diverged from {baseline.canonical.name} on {found[0]}"
+    levels = _LEVELS_OF_A_FIELD + 1 if baseline.criteria.has_engines else _LEVELS_OF_A_FIELD
+    raise Fault("diverged", message, about=found[0].field(levels), differences=found, notes=notes)
 
 
-def _applies(hatch: Hatch, baseline: Baseline, result: Any) -> bool:
-    # The two results are copied apart: they may share parts that a hatch would then change twice.
-    arguments = (*copied(baseline.before, baseline.move), *copied(baseline.after), *copied(result))
-    with _blaming(hatch):
-        return hatch.when.holds(*arguments)
-
-
-def _left_over(hatches: Sequence[Hatch], baseline: Baseline, result: Any) -> list[Difference]:
-    (state,) = copied(result)
+def _left_over(hatches: Sequence[Hatch], baseline: Baseline, after: Any) -> list[Difference]:
+    """The differences that remain once these hatches have done their work on the shadow's state."""
+    criteria = baseline.criteria
+    (state,) = copied(after)
     for hatch in hatches:
         with _blaming(hatch):
             if hatch.reconcile:
                 before, move = copied(baseline.before, baseline.move)
                 state = in_place(hatch.reconcile(before, move, state), state)
             if hatch.excuses:
-                sides = (baseline.before, baseline.after, state)
-                _refuse_unknown(hatch.excuses, *(look(side, hatch.excuses) for side in sides))
+                states = (baseline.before, baseline.canonical.after, state)
+                views = [criteria.look(each, hatch.excuses) for each in states]
+                _refuse_unknown(hatch.excuses, *views)
     excuses = [pattern for hatch in hatches for pattern in hatch.excuses]
-    found = _differ(baseline.view, look(state, baseline.subject.fields))
-    return [one for one in found if not any(pattern.covers(one.place) for pattern in excuses)]
+    return differences_outside(excuses, baseline.view, criteria.look(state))
 
 
 @contextmanager
 def _blaming(hatch: Hatch) -> Iterator[None]:
+    """Mark any Fault that this block raises as the hatch's own."""
     try:
         yield
     except Fault as fault:
         fault.hatch = hatch.name
         raise
+
+
+def _match_known_bugs(divergence: Fault, baseline: Baseline, shadow: SideAnswer) -> None:
+    """Write into a divergence which known bugs it is, and which could not say."""
+    for name, when in baseline.criteria.known_bugs.items():
+        try:
+            if when.holds(*baseline.arguments(shadow.after)):
+                divergence.known_bugs.append(name)
+        except Fault as fault:
+            divergence.faulty_known_bugs[name] = fault
+            divergence.notes.append(("known bug", fault.message))

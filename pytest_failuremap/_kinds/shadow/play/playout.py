@@ -1,59 +1,141 @@
-"""Walks through a game, with something else choosing the moves."""
+"""Walks through games of legal moves: random ones, listed ones, or all that there are."""
 
 from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
 from typing import Any
 
 from ..sides.faults import Fault, call, copied
-from ..sides.loader import Game, LoadedFunctions
+from ..sides.functions import Function
 from ..states.snapshot import MISSING, format_snapshot, snapshot
-from .step import Step, take_step
+from .engine_sides import EngineGame, EngineSides
+from .function_sides import FunctionGame, FunctionSides
+from .step import NO_MOVES, Step, failed_step
+
+Sides = FunctionSides | EngineSides
 
 Chooser = Callable[[Sequence[Any]], int | None]
 """From the legal moves to the position of the one to play, or None to stop."""
 
+MOST_MOVES_IN_DEPTH = 1_000_000
 
-def walk(
-    subject: LoadedFunctions, game: Game, choose: Chooser, state: Any = MISSING
-) -> Iterator[Step]:
-    try:
-        if state is MISSING:
-            (state,) = copied(game.start())
-        while (moves := _options(game, state)) and (choice := choose(moves)) is not None:
-            step = take_step(subject, state, moves[choice])
-            step.choice = choice
-            yield step
-            if step.baseline is None or step.ends_game:
+
+@dataclass(frozen=True)
+class Playouts:
+    """Two sides, and the functions that say which games they can play."""
+
+    sides: Sides
+    start: Function | None
+    """None for engines, which have their own."""
+    moves: Function
+    over: Function | None
+    may_stick: bool
+
+    def walk(self, choose: Chooser, after: Sequence[Step] = ()) -> Iterator[Step]:
+        """Play a game, or go on from the steps `after`, which are not given again."""
+        game = None
+        trail = after[-1].trail if after else NO_MOVES
+        try:
+            game = self._game_after(after)
+            while moves := self._legal_moves(game.position):
+                choice = choose(moves)
+                if choice is None:
+                    return
+                step = game.play(moves[choice])
+                trail = step.trail = trail.then(step.move, choice)
+                step.options = len(moves)
+                yield step
+                if step.ends_game:
+                    return
+        except Fault as fault:
+            yield failed_step(fault, game.state if game else MISSING, trail)
+
+    def cost_of_resuming(self, after: Sequence[Step]) -> int:
+        """How many moves `walk` plays in order to get past these steps."""
+        return len(after) if isinstance(self.sides, EngineSides) else 0
+
+    def every_sequence(self, depth: int) -> Iterator[Step]:
+        """Play every game of up to `depth` moves, giving each step once. A fault ends its game."""
+        steps: list[Step] = []
+        choice = moves_made = 0
+        while True:
+            kept = len(steps)
+            choices = [choice] + [0] * (depth - kept - 1)
+            last = None
+            for last in self.walk(as_listed(choices), steps[:]):
+                yield last
+                if last.move is not MISSING:
+                    steps.append(last)
+                if last.fault:
+                    break
+            moves_made += len(steps) - kept
+            if last and last.fault and last.fault.stops_the_code:
                 return
-            state = step.baseline.after
-    except Fault as fault:
-        yield Step(state, fault=fault)
+            if last is None and choice:
+                yield failed_step(_not_deterministic())
+                return
+            # Go back to the last position that has a move not yet tried.
+            while steps and steps[-1].trail.choice + 1 == steps[-1].options:
+                steps.pop()
+            if not steps:
+                return
+            if moves_made >= MOST_MOVES_IN_DEPTH:
+                yield failed_step(_too_many_sequences())
+                return
+            choice = steps.pop().trail.choice + 1
 
+    def _game_after(self, steps: Sequence[Step]) -> FunctionGame | EngineGame:
+        if isinstance(self.sides, EngineSides):
+            return self._replayed(EngineGame(self.sides), steps)
+        if steps:
+            assert steps[-1].baseline is not None
+            return FunctionGame(self.sides, steps[-1].baseline.canonical.after)
+        assert self.start is not None
+        return FunctionGame(self.sides, *copied(self.start()))
 
-def _options(game: Game, state: Any) -> Sequence[Any]:
-    if game.over and game.over.holds(state):
-        return ()
-    offered = game.moves(state)
-    # A tuple of our own: the engine may have handed us the list in its cache.
-    moves: tuple[Any, ...] = call(f"listing what {game.moves} returned", tuple, offered)
-    if not moves and not game.may_stick:
-        remedy = "If the game ends here, have `over` say so, or set `stuck: stop` under `playouts`."
-        raise Fault("stuck", "no legal move in an unfinished game", notes=[("remedy", remedy)])
-    if isinstance(offered, Set):  # whose order differs from one process to the next
-        return sorted(moves, key=lambda move: format_snapshot(snapshot(move)))
-    return moves
+    def _replayed(self, game: EngineGame, steps: Sequence[Step]) -> EngineGame:
+        """Bring new engines to where these steps led, since engines cannot be copied."""
+        for step in steps:
+            moves = self._legal_moves(game.position)
+            if len(moves) != step.options:
+                raise _not_deterministic()
+            if fault := game.play(moves[step.trail.choice]).fault:
+                raise fault if fault.stops_the_code else _not_deterministic()
+        return game
+
+    def _legal_moves(self, position: Any) -> Sequence[Any]:
+        if self.over and self.over.holds(position):
+            return ()
+        offered = self.moves(position)
+        # A tuple of our own: the engine may have handed us the list in its cache.
+        moves: tuple[Any, ...] = call(f"listing what {self.moves} returned", tuple, offered)
+        if not moves and not self.may_stick:
+            raise _stuck()
+        if isinstance(offered, Set):  # whose order differs from one process to the next
+            return sorted(moves, key=lambda move: format_snapshot(snapshot(move)))
+        return moves
 
 
 def at_random(seed: str, limit: int) -> Chooser:
+    """Choose `limit` moves by the seed alone."""
     # Of the generator's methods, only `random` is promised to be the same in every Python.
-    draw, left = random.Random(seed).random, iter(range(limit, 0, -1))
-    return lambda moves: int(draw() * len(moves)) if next(left, 0) else None
+    draw = random.Random(seed).random
+    left = limit
+
+    def choose(moves: Sequence[Any]) -> int | None:
+        nonlocal left
+        if left == 0:
+            return None
+        left -= 1
+        return int(draw() * len(moves))
+
+    return choose
 
 
 def as_listed(choices: Iterable[int]) -> Chooser:
-    """Stops early at a position that is not on offer."""
+    """Choose the moves at these positions, and stop early at one that is not on offer."""
     remaining = iter(choices)
 
     def choose(moves: Sequence[Any]) -> int | None:
@@ -61,3 +143,19 @@ def as_listed(choices: Iterable[int]) -> Chooser:
         return choice if choice < len(moves) else None
 
     return choose
+
+
+def _stuck() -> Fault:
+    remedy = "If the game ends here, have `over` say so, or set `stuck: stop` under `playouts`."
+    return Fault("stuck", "no legal move in an unfinished game", notes=[("remedy", remedy)])
+
+
+def _not_deterministic() -> Fault:
+    message = "could not tell: the same moves led to another position when played again"
+    remedy = "Have `start` make a new game each time, with nothing left from the last."
+    return Fault("not-deterministic", message, notes=[("remedy", remedy)])
+
+
+def _too_many_sequences() -> Fault:
+    message = f"could not tell: sequences were still left after {MOST_MOVES_IN_DEPTH:,} moves"
+    return Fault("too-deep", message, notes=[("remedy", "Lower `depth`, or offer fewer moves.")])

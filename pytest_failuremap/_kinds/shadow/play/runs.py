@@ -1,22 +1,28 @@
-"""Plays each scenario and game once, whichever checks ask for it."""
+"""Plays each scenario, game and trace once, whichever checks ask for it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
 from ...._model.errors import InputError
 from ...._project.context import Context
-from ..sides.faults import Fault
-from ..sides.loader import Function, Game, LoadedFunctions, Loader
-from ..spec import NO_OP, ShadowSpec
-from ..states.snapshot import MISSING
-from .history import DO_NOTHING, Occurrence, Recorder, Run
-from .playout import at_random, walk
-from .scenarios import Scenario, problem_with_scenarios, unmet_expectation
+from ..sides.functions import Function
+from ..sides.loader import Loader
+from ..sides.traces import find_traces, read_trace
+from ..spec import Name, ShadowSpec
+from .engine_sides import EngineSides, load_engine_sides, play_moves, play_trace
+from .function_sides import FunctionSides, load_function_sides
+from .history import MoveSource, Occurrence, Run
+from .playout import Playouts, Sides, at_random
+from .recorder import KnownBad, Recorder, record_known_bad
+from .scenarios import Scenario, load_scenarios, play_scenario
 from .shrink import shrink
-from .step import Step, take_step
+from .step import Step
 
 
 class ShadowRuns:
@@ -25,117 +31,164 @@ class ShadowRuns:
     def __init__(self, spec: ShadowSpec, context: Context) -> None:
         self.spec = spec
         self.loader = Loader(spec, context)
-        self._played: dict[str | int, Run] = {}
+        self.due: set[tuple[str, str]] | None = None
+        """The group and label of each check that is to be judged, if that is known."""
+        self._context = context
+        self._played: dict[MoveSource, Run] = {}
         self._first_catch: dict[str, int] = {}
-        self._shrunk: dict[tuple[str | int, tuple[str, str]], list[Step] | None] = {}
+        """For each known-bad function, the position of the first source known to catch it."""
+        self._tried: set[tuple[MoveSource, str]] = set()
 
     @cached_property
-    def subject(self) -> LoadedFunctions:
-        return self.loader.subject()
+    def sides(self) -> Sides:
+        if self.spec.engines:
+            return load_engine_sides(self.spec, self.loader)
+        return load_function_sides(self.spec, self.loader)
 
     @cached_property
-    def game(self) -> Game:
-        if game := self.loader.game():
-            return game
-        raise self.spec.document.error("this contract plays no games", "Add `playouts`.")
-
-    def known_bad(self, label: str) -> Function:
-        if label == NO_OP:
-            return DO_NOTHING
-        return self.loader.function(self.spec.must_catch[label], "known-bad")
-
-    @cached_property
-    def _loadable_known_bad(self) -> dict[str, Function]:
-        found = {}
-        for label in (NO_OP, *self.spec.must_catch):
-            try:
-                found[label] = self.known_bad(label)
-            except InputError:
-                continue  # its own check reports this
-        return found
+    def playouts(self) -> Playouts:
+        given = self.spec.playouts
+        if given is None:
+            raise self.spec.document.error("this contract plays no games", "Add `playouts`.")
+        start = self.loader.optional(given.start, "start")
+        moves = self.loader.function(given.moves, "moves")
+        over = self.loader.optional(given.over, "over")
+        return Playouts(self.sides, start, moves, over, may_stick=given.stuck == "stop")
 
     @cached_property
-    def scenarios(self) -> dict[str, Scenario]:
-        if (name := self.spec.scenarios) is None:
+    def scenarios(self) -> Mapping[str, Any]:
+        return load_scenarios(self.spec, self.loader)
+
+    @cached_property
+    def traces(self) -> dict[str, Path]:
+        pattern, document = self.spec.traces, self.spec.document
+        if pattern is None:
             return {}
-        function = self.loader.function(name, "scenarios")
-        try:
-            with self.loader.imports():
-                found = function()
-        except Fault as fault:
-            raise self.spec.document.error(fault.message, "Mend it.", at=name.at) from fault.error
-        if problem := problem_with_scenarios(found):
-            remedy = "Return {name: (state, move)}. A third item names the hatch that it must need."
-            raise self.spec.document.error(f"{function.name} {problem}", remedy, at=name.at)
-        return {label: Scenario(*entry) for label, entry in found.items()}
+        files = find_traces(self._context.tree, document.path.parent, pattern)
+        if not files:
+            remedy = "Record a game, or correct the pattern. It starts at the contract's folder."
+            raise document.error(f"`{pattern}` matches no file", remedy, at=("shadow", "traces"))
+        return files
 
     @cached_property
-    def sources(self) -> dict[str | int, int]:
-        """Scenarios' names and then games' numbers, each with its position."""
-        games = range(1, self.spec.playouts.games + 1) if self.spec.playouts else ()
-        sources: list[str | int] = [*self.scenarios, *games]
+    def sources(self) -> dict[MoveSource, int]:
+        """All that the contract plays, each with its position."""
+        sources = [MoveSource("scenario", name) for name in self.scenarios]
+        sources += [MoveSource("trace", name) for name in self.traces]
+        if playouts := self.spec.playouts:
+            sources += [MoveSource("game", str(index + 1)) for index in range(playouts.games)]
+            if playouts.depth:
+                sources.append(MoveSource("depth", str(playouts.depth)))
         return {source: position for position, source in enumerate(sources)}
 
     def __iter__(self) -> Iterator[Run]:
         return map(self.run, self.sources)
 
-    def run(self, source: str | int) -> Run:
+    def run(self, source: MoveSource) -> Run:
         if source not in self._played:
             with self.loader.imports():
-                self._played[source] = self._record(source, self.steps(source))
+                self._played[source] = self._record(source)
         return self._played[source]
 
-    def steps(self, source: str | int) -> Iterator[Step]:
-        if isinstance(source, str):
-            scenario = self.scenarios[source]
-            step = take_step(self.subject, scenario.state, scenario.move)
-            step.fault = step.fault or unmet_expectation(scenario, step, self.spec.hatches)
-            return iter([step])
-        game, playouts = self.game, self.spec.playouts
-        assert playouts is not None
-        return walk(self.subject, game, at_random(f"{playouts.seed}/{source}", playouts.max_moves))
+    def steps(self, source: MoveSource, sides: Sides | None = None) -> Iterator[Step]:
+        """Play a source afresh, with the contract's own sides or with others."""
+        sides = sides or self.sides
+        if source.type == "scenario":
+            scenario = self.scenarios[source.name]
+            if isinstance(sides, FunctionSides):
+                return iter([play_scenario(sides, Scenario(*scenario))])
+            return play_moves(sides, scenario)
+        if source.type == "trace":
+            assert isinstance(sides, EngineSides)
+            return play_trace(sides, read_trace(self._context, self.traces[source.name]))
+        playouts, given = replace(self.playouts, sides=sides), self.spec.playouts
+        assert given is not None
+        if source.type == "depth":
+            return playouts.every_sequence(given.depth)
+        return playouts.walk(at_random(f"{given.seed}/{source.name}", given.max_moves))
 
-    def shortest(self, sighting: Occurrence) -> list[Step] | None:
-        """A short game with the same fault, or None if the fault does not come again.
+    def with_known_bad(self, label: str) -> Iterator[Run]:
+        """Give each run, once a `must_catch` entry has been tried on it.
 
-        One fault often fails every game, so they share the search made for the first of them.
+        Raises InputError if the entry cannot be loaded, which is never a catch.
         """
-        assert sighting.fault is not None
-        if sighting.fault is sighting.step.fault:
-            games = (self.run(source) for source in self.sources if isinstance(source, int))
-            alike = (run.failure_like(sighting.fault) for run in games)
-            first = next(filter(None, alike), sighting)
-            if (steps := self._shrink(first)) and len(steps) < len(sighting.choices):
-                return steps
-        return self._shrink(sighting)
+        known_bad = self.loader.function(self.spec.must_catch[label], "known-bad")
+        for run in self:
+            # A wrong function was tried as the run was recorded. An engine needs a game of its own.
+            if isinstance(self.sides, EngineSides) and (run.source, label) not in self._tried:
+                with self.loader.imports():
+                    self._try_engine(run, label, self.sides.with_known_bad(known_bad))
+                self._tried.add((run.source, label))
+            yield run
 
-    def _shrink(self, sighting: Occurrence) -> list[Step] | None:
-        fault, playouts = sighting.fault, self.spec.playouts
+    def shortest(self, occurrence: Occurrence) -> list[Step] | None:
+        """Shrink a game's fault. None if it does not come again, or is too costly to provoke."""
+        step, fault, given = occurrence.step, occurrence.fault, self.spec.playouts
         assert fault is not None
-        assert playouts is not None
-        if not isinstance(fault.error, Exception | None):  # it was told to stop
+        assert given is not None
+        if fault.stops_the_code:
             return None
-        if (key := (sighting.source, fault.signature)) not in self._shrunk:
-            # Invariants may be as slow as the engine, so only the one that failed comes along.
-            failed = (label for label, broken in sighting.step.broken.items() if broken is fault)
-            invariants = {label: self.subject.invariants[label] for label in failed}
-            subject, effort = replace(self.subject, invariants=invariants), playouts.shrink
-            with self.loader.imports():
-                self._shrunk[key] = shrink(subject, self.game, sighting.choices, fault, effort)
-        return self._shrunk[key]
+        # Invariants may be as slow as the engine, so only the one that failed comes along.
+        criteria = self.sides.criteria
+        invariants = {
+            label: invariant
+            for label, invariant in criteria.invariants.items()
+            if step.broken.get(label) is fault
+        }
+        sides = replace(self.sides, criteria=replace(criteria, invariants=invariants))
+        with self.loader.imports():
+            return shrink(replace(self.playouts, sides=sides), step, fault, given.shrink)
 
-    def _record(self, source: str | int, steps: Iterable[Step]) -> Run:
-        run, choices = Run(source), list[int]()
-        position = self.sources[source]
+    def _record(self, source: MoveSource) -> Run:
+        run, position = Run(source), self.sources[source]
+        steps = self.steps(source)
         # Only the first catch is reported, so a later run need not look for one.
-        at_large = {
-            label: shadow
-            for label, shadow in self._loadable_known_bad.items()
+        uncaught = {
+            label: known_bad
+            for label, known_bad in self._known_bad_functions.items()
             if self._first_catch.get(label, position) >= position
         }
+        recorder = Recorder(run, self._must_cover, uncaught)
         for step in steps:
-            if step.move is not MISSING:
-                choices.append(step.choice)
-            Recorder(run, step, choices).record(at_large)
+            recorder.record(step)
         self._first_catch |= dict.fromkeys(run.caught, position)
         return run
+
+    def _try_engine(self, run: Run, label: str, sides: EngineSides) -> None:
+        """Play a run's moves again with a wrong `apply`, as far as the real one agreed."""
+        steps = self.steps(run.source, sides)
+        if run.source.type != "depth":
+            agreed = run.compared + run.counts["rejected"] + run.counts["unchecked"]
+            steps = islice(steps, agreed)
+        elif any(each.fault and each.fault.stops_the_code for each in run.faults.values()):
+            return  # it was given up, so there is no saying where the real one agrees
+        for step in steps:
+            if step.fault is None:
+                continue
+            choices = step.trail.choices()
+            if not any(choices[:length] in run.dead_ends for length in range(len(choices) + 1)):
+                record_known_bad(run, label, step, step.fault)
+            if label in run.caught:
+                return
+
+    @cached_property
+    def _must_cover(self) -> dict[str, Function]:
+        return self._loadable(self.spec.must_cover, "must_cover")
+
+    @cached_property
+    def _known_bad_functions(self) -> dict[str, KnownBad]:
+        sides = self.sides
+        if isinstance(sides, EngineSides):
+            return {}
+        functions = self._loadable(self.spec.must_catch, "known-bad")
+        return {label: partial(sides.judge, shadow=bad) for label, bad in functions.items()}
+
+    def _loadable(self, names: Mapping[str, Name], role: str) -> dict[str, Function]:
+        """Load the functions that can be loaded. Each of the others fails a check of its own."""
+        found = {}
+        for label, name in names.items():
+            try:
+                found[label] = self.loader.function(name, role)
+            except InputError:
+                continue
+        return found

@@ -1,35 +1,79 @@
-"""Hand-made positions, and what each demands of the hatches."""
+"""Positions and lists of moves that the user wrote, and what each demands of the hatches."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from ..sides.faults import Fault
+from ..sides.loader import Loader
+from ..spec import ShadowSpec
 from ..states.snapshot import MISSING
-from .step import Step
+from .function_sides import FunctionSides
+from .step import NO_MOVES, Step
+
+_FOR_FUNCTIONS = "Return {name: (state, move)}. A third item names the hatch that it must need."
+_FOR_ENGINES = "Return {name: [move, ...]}."
 
 
 class Scenario(NamedTuple):
+    """A position and a move, for two functions."""
+
     state: Any
     move: Any
     hatch: Any = MISSING
     """The hatch that it must need, or None if it must need none."""
 
 
-def problem_with_scenarios(found: Any) -> str:
+def load_scenarios(spec: ShadowSpec, loader: Loader) -> Mapping[str, Any]:
+    """Call the contract's `scenarios`. Raises InputError if it fails, or gives the wrong shape."""
+    name = spec.scenarios
+    if name is None:
+        return {}
+    function = loader.function(name, "scenarios")
+    try:
+        with loader.imports():
+            found: Mapping[str, Any] = function()
+    except Fault as fault:
+        raise spec.document.error(fault.message, "Mend it.", at=name.at) from fault.error
+    if problem := _problem_with(found, for_engines=bool(spec.engines)):
+        remedy = _FOR_ENGINES if spec.engines else _FOR_FUNCTIONS
+        raise spec.document.error(f"{function.name} {problem}", remedy, at=name.at)
+    return dict(found)
+
+
+def play_scenario(sides: FunctionSides, scenario: Scenario) -> Step:
+    """Play a scenario's one move, and hold it to what it says of the hatches."""
+    step = sides.play(scenario.state, scenario.move)
+    step.trail = NO_MOVES.then(scenario.move)
+    hatches = [hatch.name for hatch in sides.criteria.hatches]
+    if not step.fault and (fault := _unmet_expectation(scenario, step, hatches)):
+        step.fail(fault)
+    return step
+
+
+def _problem_with(found: Any, *, for_engines: bool) -> str:
     if not isinstance(found, Mapping):
         return f"returned a {type(found).__name__}, not a mapping"
+    if not found:
+        return "returned no scenarios"
     for label, entry in found.items():
         if not isinstance(label, str):
             return f"gave a scenario the name {label!r}, which is not text"
-        is_entry = isinstance(entry, tuple | list) and len(entry) in (2, 3)
-        if not is_entry or not all(isinstance(hatch, str | None) for hatch in entry[2:]):
+        if for_engines and not (isinstance(entry, tuple | list) and entry):
+            return f"gave `{label}` something other than a list of one or more moves"
+        if not for_engines and not _is_state_and_move(entry):
             return f"gave `{label}` something other than a state, a move and perhaps a hatch's name"
-    return "" if found else "returned no scenarios"
+    return ""
 
 
-def unmet_expectation(scenario: Scenario, step: Step, hatches: Iterable[str]) -> Fault | None:
+def _is_state_and_move(entry: Any) -> bool:
+    if not isinstance(entry, tuple | list):
+        return False
+    return len(entry) == 2 or (len(entry) == 3 and isinstance(entry[2], str | None))
+
+
+def _unmet_expectation(scenario: Scenario, step: Step, hatches: Collection[str]) -> Fault | None:
     assert step.agreement is not None
     status, used = step.agreement.status, step.agreement.hatches
     if status == "unchecked":

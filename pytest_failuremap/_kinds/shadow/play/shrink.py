@@ -1,28 +1,30 @@
-"""Looks for a shorter game with the same fault. Effort is counted in moves and never in seconds,
-so the answer is the same on every machine."""
+"""Looks for a shorter game with the same fault.
+
+Effort is counted in moves and never in seconds, so the answer is the same on every machine.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Hashable, Sequence
 from itertools import count
 from typing import Any
 
 from ..sides.faults import Fault
-from ..sides.loader import Game, LoadedFunctions
-from ..states.snapshot import MISSING, Node, snapshot
-from .playout import Chooser, as_listed, at_random, walk
+from ..states.snapshot import MISSING, Container, format_snapshot, snapshot
+from .playout import Chooser, Playouts, as_listed, at_random
 from .step import Step
 
-_FRUITLESS_DETOURS = 40
+_FRUITLESS_DETOURS = 200
+_WORD = re.compile(r"[^\W\d]+")
+_NOTHING_ALIKE = 1000
 
 
-def shrink(
-    subject: LoadedFunctions, game: Game, choices: Sequence[int], fault: Fault, effort: int
-) -> list[Step] | None:
-    """The steps up to and with the fault, or None if `choices` do not lead to it again."""
-    search = _Search(subject, game, fault)
-    search.effort = len(choices) + 1
-    if not search.attempt(0, as_listed(choices)):
+def shrink(playouts: Playouts, failed: Step, fault: Fault, effort: int) -> list[Step] | None:
+    """Give the steps of a short game that ends in the fault, or None if it does not come again."""
+    search = _Search(playouts, failed, fault)
+    search.effort = failed.trail.length + 1
+    if not search.attempt(0, as_listed(failed.trail.choices())):
         return None
     search.effort = effort
     search.run()
@@ -30,30 +32,62 @@ def shrink(
 
 
 def same_fault(step: Step, fault: Fault) -> Fault | None:
-    return next((found for found in step.faults if found.signature == fault.signature), None)
+    """The step's fault that has this one's signature, if any."""
+    for found in step.faults:
+        if found.signature == fault.signature and not found.known_bugs:
+            return found
+    return None
 
 
 class _Search:
-    def __init__(self, subject: LoadedFunctions, game: Game, fault: Fault) -> None:
-        self._subject, self._game, self._fault = subject, game, fault
+    """Holds the shortest game so far, and the effort that is left to spend on a shorter one."""
+
+    def __init__(self, playouts: Playouts, failed: Step, fault: Fault) -> None:
+        self._playouts = playouts
+        self._fault = fault
         self.best: list[Step] = []
         self.effort = 0
+        # Two bugs may spoil one field. With no `kind_of` to tell them apart, the move must.
+        self._last_move: Hashable | None = None
+        if fault.status == "diverged" and playouts.sides.criteria.kind_of is None:
+            self._last_move = _without_numbers(failed.move)
 
     def run(self) -> None:
-        reserve = self.effort // 3
-        self._cut(until=reserve)
+        self._cut(until=self.effort // 3)
         # Where every move is needed, as in counting up to a limit, other moves may be quicker.
         self.attempt(0, lambda moves: len(moves) - 1)
         self.attempt(0, lambda moves: 0)
-        fruitless = 0
-        for seed in count():
-            if self.effort <= 0 or len(self.best) < 2 or fruitless == _FRUITLESS_DETOURS:
-                return
-            kept = seed * len(self.best) // 3 % (len(self.best) - 1)
-            fruitless += 1
-            if self.attempt(kept, at_random(f"detour/{seed}", len(self.best))):
-                fruitless = 0
-                self._cut(until=0)
+        self._take_detours()
+
+    def attempt(self, kept: int, choose: Chooser) -> bool:
+        """Go on from the first `kept` steps, and keep the game if it meets the fault sooner."""
+        start = self.best[:kept]
+        self.effort -= self._playouts.cost_of_resuming(start)
+        if self.effort <= 0:
+            return False
+        steps = list(start)
+
+        def choose_within_limits(moves: Sequence[Any]) -> int | None:
+            is_too_long = bool(self.best) and len(steps) + 1 >= len(self.best)
+            if is_too_long or self.effort <= 0:
+                return None
+            self.effort -= 1
+            return choose(moves)
+
+        for step in self._playouts.walk(choose_within_limits, start):
+            steps.append(step)
+            is_shorter = not self.best or len(steps) < len(self.best)
+            if is_shorter and self._is_the_fault(step):
+                self.best = steps
+                return True
+            if step.fault and step.fault.stops_the_code:
+                self.effort = 0
+        return False
+
+    def _is_the_fault(self, step: Step) -> bool:
+        if same_fault(step, self._fault) is None:
+            return False
+        return self._last_move is None or self._last_move == _without_numbers(step.move)
 
     def _cut(self, until: int) -> None:
         """Leave out runs of moves: long ones first, and late ones first as they cost least."""
@@ -63,55 +97,61 @@ class _Search:
             while end >= size and self.effort > until:
                 rest = [step for step in self.best[end:] if step.move is not MISSING]
                 was_cut = self.attempt(end - size, _like(rest))
-                end = min(end - (size if was_cut else max(1, size // 2)), len(self.best) - 1)
+                stride = size if was_cut else max(1, size // 2)
+                end = min(end - stride, len(self.best) - 1)
             size = min(size * 2 // 3, len(self.best) - 1)
 
-    def attempt(self, kept: int, choose: Chooser) -> bool:
-        """Go on from the first `kept` steps, and keep the game if it meets the fault sooner."""
-        steps = self.best[:kept]
-        state = self.best[kept].before if kept else MISSING
+    def _take_detours(self) -> None:
+        """Keep a part of the game, and play on from it at random."""
+        fruitless = 0
+        for seed in count():
+            if self.effort <= 0 or len(self.best) < 2 or fruitless == _FRUITLESS_DETOURS:
+                return
+            a_third_further = seed * len(self.best) // 3
+            kept = a_third_further % (len(self.best) - 1)
+            fruitless += 1
+            if self.attempt(kept, at_random(f"detour/{seed}", len(self.best))):
+                fruitless = 0
+                self._cut(until=0)
 
-        def choose_within_limits(moves: Sequence[Any]) -> int | None:
-            is_too_long = bool(self.best) and len(steps) + 1 >= len(self.best)
-            if is_too_long or self.effort <= 0:
-                return None
-            self.effort -= 1
-            return choose(moves)
 
-        for step in walk(self._subject, self._game, choose_within_limits, state):
-            steps.append(step)
-            if same_fault(step, self._fault) and (not self.best or len(steps) < len(self.best)):
-                self.best = steps
-                return True
-        return False
+def _without_numbers(move: Any) -> Hashable:
+    """What a move keeps in a shorter game, where its turn, player or cell may be another."""
+    if isinstance(move, int):
+        return move
+    return frozenset(_WORD.findall(format_snapshot(snapshot(move))))
 
 
 def _like(steps: Sequence[Step]) -> Chooser:
-    """Repeat these moves as nearly as the rules allow. After a cut, a move may have another
-    number, time or player, or be illegal."""
+    """Repeat these moves as nearly as the rules allow.
+
+    After a cut, a move may have another number, time or player, or be illegal.
+    """
     remaining = iter(steps)
 
     def choose(moves: Sequence[Any]) -> int | None:
-        if (step := next(remaining, None)) is None:
+        step = next(remaining, None)
+        if step is None:
             return None
-        distance = _distance_from(step.move)
-        if step.choice < len(moves) and not distance(moves[step.choice]):
-            return step.choice
-        return min(range(len(moves)), key=lambda n: (distance(moves[n]), abs(n - step.choice)))
+        distance, old = _distance_from(step.move), step.trail.choice
+        if old < len(moves) and distance(moves[old]) == 0:
+            return old
+        return min(range(len(moves)), key=lambda new: (distance(moves[new]), abs(new - old)))
 
     return choose
 
 
 def _distance_from(move: Any) -> Callable[[Any], int]:
+    """Make a function that counts the parts in which another move differs from this one."""
     wanted = snapshot(move)
 
     def distance(other: Any) -> int:
         found = snapshot(other)
-        if isinstance(wanted, Node) and isinstance(found, Node) and wanted[:2] == found[:2]:
+        if isinstance(wanted, Container) and wanted.is_like(found):
             keys = wanted.parts | found.parts
             return sum(wanted.parts.get(key) != found.parts.get(key) for key in keys)
         if type(wanted) is type(found) is tuple and len(wanted) == len(found):
             return sum(one != other for one, other in zip(wanted, found, strict=True))
-        return 0 if wanted == found else 1000
+        return 0 if wanted == found else _NOTHING_ALIKE
 
     return distance

@@ -1,118 +1,112 @@
-"""One move: the canonical engine, the invariants, and then the shadow."""
+"""One move as it was played and judged, in any form of contract."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..sides.faults import Fault, copied
-from ..sides.loader import Function, LoadedFunctions
-from ..states.differences import View, differences
-from ..states.paths import spell_place
+from ..sides.faults import Fault
+from ..sides.functions import Function
 from ..states.snapshot import MISSING
-from .compare import Agreement, Baseline, compare, in_place, look
+from .compare import Agreement, Baseline
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Trail:
+    """The moves of a game so far. Each links to the one before, so adding one copies nothing."""
+
+    previous: Trail | None = None
+    move: Any = MISSING
+    choice: int = 0
+    """The last move's position among the legal ones, from 0."""
+    length: int = 0
+
+    def then(self, move: Any, choice: int = 0) -> Trail:
+        return Trail(self, move, choice, self.length + 1)
+
+    def moves(self) -> list[Any]:
+        return [link.move for link in self._links()]
+
+    def choices(self) -> tuple[int, ...]:
+        return tuple(link.choice for link in self._links())
+
+    def _links(self) -> list[Trail]:
+        links, link = [], self
+        while link.previous is not None:
+            links.append(link)
+            link = link.previous
+        return links[::-1]
+
+
+NO_MOVES = Trail()
+
+
+@dataclass(frozen=True)
+class IdleShadow:
+    """What a shadow that did nothing would have given for a move."""
+
+    after: Any
+    for_hatches: Any
+    """The state that the move's hatches must not excuse. MISSING if the move cannot test them."""
+    is_like_real: bool
+    """Whether the real shadow did nothing either."""
 
 
 @dataclass
 class Step:
+    """A move with its verdict, or a fault that came before a move could be chosen."""
+
     before: Any
     move: Any = MISSING
-    """MISSING if the fault came before a move could be chosen."""
-    choice: int = 0
-    """The move's position among the legal ones, from 0."""
+    kind: str = ""
+    trail: Trail = NO_MOVES
+    """The game up to and with this move."""
+    options: int = 0
+    """How many legal moves there were."""
+    place: str = ""
+    """The file and line, for a move of a trace."""
     baseline: Baseline | None = None
     """None if the canonical engine gave nothing to go on from."""
     agreement: Agreement | None = None
+    idle: IdleShadow | None = None
+    """Set if the move was compared and the sides agreed."""
     fault: Fault | None = None
     broken: dict[str, Fault] = field(default_factory=dict)
     """The invariants that did not hold, which is apart from whether the shadow agreed."""
-    shadow_did_nothing: bool = False
+    ends_game: bool = False
 
     @property
     def faults(self) -> list[Fault]:
         return [*filter(None, [self.fault]), *self.broken.values()]
 
-    @property
-    def ends_game(self) -> bool:
-        """Games follow the canonical engine, so a divergence does not."""
-        return self.fault is not None and self.fault.status != "diverged"
+    def take_baseline(self, baseline: Baseline) -> None:
+        """Keep what the canonical engine did, and hold it to the invariants."""
+        self.baseline = baseline
+        if baseline.canonical.rejection:
+            return
+        for label, invariant in baseline.criteria.invariants.items():
+            # Each has its own copies, so that one which tidies a state cannot blind the next.
+            arguments = baseline.arguments()
+            try:
+                _require_true(invariant, invariant(*arguments))
+            except Fault as fault:
+                fault.kind = self.kind
+                self.broken[label] = fault
+
+    def fail(self, fault: Fault, *, ends_game: bool = True) -> None:
+        fault.kind = self.kind
+        self.fault = fault
+        self.ends_game = ends_game
 
 
-def take_step(subject: LoadedFunctions, state: Any, move: Any) -> Step:
-    """Leaves `state` and `move` as they were, and raises nothing."""
-    step = Step(state, move)
-    try:
-        whole = look(state, ())
-        original = look(state, subject.fields) if subject.fields else whole
-        baseline = step.baseline = _run_canonical(subject, state, move, whole)
-        if subject.invariants and not baseline.rejection:
-            step.broken = _broken_invariants(baseline)
-        if subject.applies and not subject.applies.holds(*copied(move)):
-            step.agreement = Agreement("unchecked")
-            return step
-        agreement = compare(baseline, subject.shadow)
-        _refuse_shared_parts(original, look(state, subject.fields))
-        step.agreement = agreement
-        step.shadow_did_nothing = bool(agreement.view and agreement.view.places == original.places)
-    except Fault as fault:
-        step.fault = fault
-    return step
+def failed_step(fault: Fault, before: Any = MISSING, trail: Trail = NO_MOVES) -> Step:
+    """The step of a fault that came between moves, as when none is legal."""
+    return Step(before, trail=trail, fault=fault, ends_game=True)
 
 
-def _run_canonical(subject: LoadedFunctions, before: Any, move: Any, whole: View) -> Baseline:
-    engine = subject.canonical
-    state, own_move = copied(before, move)
-    try:
-        after = engine(state, own_move)
-    except Fault as fault:
-        if not isinstance(fault.error, subject.rejects):
-            raise
-        baseline = Baseline(subject, before, move, state, fault.error)
-    else:
-        if after is None and not subject.mutates_input:
-            remedy = "Return the new state, or set `mutates_input: true` if it works in place."
-            raise Fault("no-state", f"{engine} returned None", notes=[("remedy", remedy)])
-        baseline = Baseline(subject, before, move, in_place(after, state))
-    if not subject.mutates_input:
-        _refuse_changed_input(engine, before, state, whole)
-    return baseline
-
-
-def _refuse_changed_input(engine: Function, before: Any, given: Any, whole: View) -> None:
-    if not (changes := differences(whole, look(given, ()))):
-        return
-    # A `__deepcopy__` may leave out a cache, which is no doing of the engine's.
-    lost = differences(whole, look(copied(before)[0], ()))
-    if changes := [change for change in changes if change not in lost]:
-        old, new = changes[0].values()
-        message = f"{engine} changed its input: {spell_place(changes[0].place)} was {old}, is {new}"
-        remedy = "Have it work on a copy, or set `mutates_input: true`."
-        raise Fault("mutated-input", message, notes=[("remedy", remedy)])
-
-
-def _refuse_shared_parts(original: View, now: View) -> None:
-    """Two sides that write to one object would always seem to agree."""
-    for change in differences(original, now)[:1]:
-        message = f"the state cannot be copied: its copies share {spell_place(change.place)}"
-        remedy = "Make its `__deepcopy__` copy everything that a move can change."
-        raise Fault("uncopyable", message, notes=[("remedy", remedy)])
-
-
-def _broken_invariants(baseline: Baseline) -> dict[str, Fault]:
-    broken = {}
-    for label, invariant in baseline.subject.invariants.items():
-        # Each has its own copies, so that one which tidies a state cannot blind the next.
-        arguments = (*copied(baseline.before, baseline.move), *copied(baseline.after))
-        try:
-            _require(invariant, invariant(*arguments))
-        except Fault as fault:
-            broken[label] = fault
-    return broken
-
-
-def _require(invariant: Function, answer: Any) -> None:
+def _require_true(invariant: Function, answer: Any) -> None:
     # By name, for NumPy's. A message or a generator is true as well, but is no answer.
     if type(answer).__name__ not in ("bool", "bool_"):
-        raise invariant.not_a_bool(answer)
+        raise invariant.wrong_answer("not-a-bool", answer, "True or False")
     if not answer:
         raise Fault("broken-invariant", f"{invariant} does not hold", about=invariant.name)

@@ -8,10 +8,16 @@ import os
 import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from ...._model.errors import is_interruption
 from ...._model.text import clip
 from ..states.differences import Difference
+from ..states.json_values import through_json
+
+_Returned = TypeVar("_Returned")
+
+Signature = tuple[str, str, str]
 
 # Where the frames that are not the user's come from: this package, and Python's importer.
 _MACHINERY = (
@@ -22,7 +28,10 @@ _MACHINERY = (
 
 
 class Fault(Exception):
-    """Two faults with the same `signature` are taken for one, when a failure is shrunk."""
+    """Something that went wrong on a move: a divergence, an exception, a broken invariant.
+
+    `status` is the word for it in reports, and `about` the field or function that it concerns.
+    """
 
     def __init__(
         self,
@@ -37,27 +46,47 @@ class Fault(Exception):
         super().__init__(message)
         self.status = status
         self.message = message
-        self.signature = (status, about)
+        self.about = about
         self.differences = differences
-        self.notes = notes
+        self.notes = list(notes)
         self.error = error
+        self.kind = ""
+        """What `kind_of` calls the move."""
         self.hatch: str | None = None
         """The hatch whose code or paths are at fault."""
+        self.known_bugs: list[str] = []
+        """The known bugs whose `when` fits this divergence."""
+        self.faulty_known_bugs: dict[str, Fault] = {}
+        """Those whose `when` failed when it was asked."""
+
+    @property
+    def signature(self) -> Signature:
+        """Faults with equal signatures are taken for one, in shrinking and in telling."""
+        return (self.status, self.about, self.kind)
+
+    @property
+    def stops_the_code(self) -> bool:
+        """Whether the code hung, exited or asked to stop, which is too costly to provoke again."""
+        is_ordinary_error = self.error is None or isinstance(self.error, Exception)
+        return self.status in ("timeout", "exited") or not is_ordinary_error
 
 
-def call(who: str, code: Callable[..., Any], *arguments: Any) -> Any:
+def call(who: str, code: Callable[..., _Returned], *arguments: Any) -> _Returned:
+    """Call the user's code, and turn whatever it raises into a Fault that names `who`."""
     try:
         return code(*arguments)
-    except KeyboardInterrupt:
-        raise
     except BaseException as error:  # a `pytest.skip` or `sys.exit` must not read as success
-        about = f"{who} {type(error).__name__}"
+        if isinstance(error, Fault) or is_interruption(error):
+            raise
+        # With the line that raised it, since two bugs may raise one type.
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        about = f"{who} {type(error).__name__} {frame.f_code.co_filename}:{line}"
         message = f"{who} raised {error_text(error)}"
         raise Fault("exception", message, about=about, error=error) from error
 
 
 def copied(*values: Any) -> tuple[Any, ...]:
-    """Copied together, so that a move which points into its state points into the copy."""
+    """Deep-copy values together, so that a move which points into a state points into its copy."""
     try:
         return copy.deepcopy(values)
     except Exception as error:
@@ -66,7 +95,23 @@ def copied(*values: Any) -> tuple[Any, ...]:
         raise Fault("uncopyable", message, notes=[("remedy", remedy)], error=error) from error
 
 
+def as_json(what: str, value: Any) -> Any:
+    """Send a value through JSON and back. `what` names it in the Fault, if JSON cannot hold it."""
+    try:
+        return through_json(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise not_json(what, str(error)) from None
+
+
+def not_json(what: str, why: str) -> Fault:
+    """The fault of a value that JSON cannot hold."""
+    remedy = "Use only text, finite numbers, booleans, null, lists, and mappings with text keys."
+    message = f"{what} cannot cross as JSON: {why}"
+    return Fault("not-json", message, about=what, notes=[("remedy", remedy)])
+
+
 def error_text(error: BaseException) -> str:
+    """An exception's type and message, even if its `__str__` raises."""
     try:
         text = clip(str(error).strip(), 500)
     except Exception:

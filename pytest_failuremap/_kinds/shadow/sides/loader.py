@@ -1,4 +1,4 @@
-"""The code that a contract names, loaded."""
+"""Finds the code that a contract names, in Python or in Node."""
 
 from __future__ import annotations
 
@@ -6,121 +6,58 @@ import builtins
 import importlib
 import inspect
 import sys
-from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from ...._model.document import FieldPath
-from ...._model.text import clip, suggestion
+from ...._model.errors import InputError
+from ...._model.text import suggestion
+from ...._node.lookup import needs_node
 from ...._project.context import Context
 from ...._project.reference import Reference
 from ...._source.imports import above_packages, import_file, importing_from
-from ..spec import HatchSpec, Name, ShadowSpec
-from ..states.paths import Pattern
-from ..states.snapshot import display
-from .faults import Fault, call, error_text, frames_of
-
-
-@dataclass(frozen=True)
-class Function:
-    """Calling one raises nothing but Fault."""
-
-    name: str
-    role: str
-    code: Callable[..., Any]
-
-    def __call__(self, *arguments: Any) -> Any:
-        return call(str(self), self.code, *arguments)
-
-    def holds(self, *arguments: Any) -> bool:
-        answer = self(*arguments)
-        if inspect.isgenerator(answer):  # which is true, whatever it would yield
-            raise self.not_a_bool(answer)
-        return bool(call(str(self), bool, answer))
-
-    def not_a_bool(self, answer: Any) -> Fault:
-        found = "a generator" if inspect.isgenerator(answer) else clip(display(answer), 80)
-        return Fault("not-a-bool", f"{self} returned {found}, not True or False", about=self.name)
-
-    def __str__(self) -> str:
-        return f"{self.role} {self.name}"
-
-
-@dataclass(frozen=True)
-class Hatch:
-    name: str
-    when: Function
-    reconcile: Function | None
-    excuses: tuple[Pattern, ...]
-
-
-@dataclass(frozen=True)
-class LoadedFunctions:
-    """All that it takes to judge one move."""
-
-    canonical: Function
-    shadow: Function
-    applies: Function | None
-    fields: tuple[Pattern, ...]
-    hatches: tuple[Hatch, ...]
-    invariants: Mapping[str, Function]
-    rejects: tuple[type[BaseException], ...]
-    mutates_input: bool
-
-
-@dataclass(frozen=True)
-class Game:
-    start: Function
-    moves: Function
-    over: Function | None
-    may_stick: bool
+from ..spec import Name, ShadowSpec
+from .engines import EngineSide, NodeSide, PythonSide
+from .faults import error_text, frames_of
+from .functions import Function
+from .node_host import NodeFunction, NodeHost
 
 
 class Loader:
-    """Raises InputError, naming the field, for whatever cannot be loaded."""
+    """Loads a contract's code on request. Raises InputError, naming the field, if it cannot."""
 
     def __init__(self, spec: ShadowSpec, context: Context) -> None:
         self._spec = spec
         self._context = context
         self._folder = above_packages(spec.document.path.parent)
         self._modules: dict[tuple[str, Path | None], ModuleType] = {}
+        self._node: NodeHost | None = None
+        # Failures are kept too, or a module that hangs would do so again for every check.
+        self._node_functions: dict[FieldPath, NodeFunction | InputError] = {}
 
     def imports(self) -> AbstractContextManager[None]:
-        """Run the contract's code in this, since a function may import things too."""
+        """A block in which to run the contract's code, since a function may import things too."""
         return importing_from(self._folder, self._context.import_roots)
 
     def keep_importable(self) -> None:
-        """For code that must run outside `imports`. These come last, so they hide nothing."""
+        """Add the contract's folders to the end of the import path, for use outside `imports`."""
         entries = (str(self._folder), *self._context.import_roots)
         sys.path += [entry for entry in dict.fromkeys(entries) if entry not in sys.path]
 
-    def subject(self) -> LoadedFunctions:
-        spec = self._spec
-        return LoadedFunctions(
-            self.function(spec.canonical, "canonical"),
-            self.function(spec.shadow, "shadow"),
-            self._optional(spec.applies, "applies"),
-            spec.fields,
-            tuple(self._hatch(name, hatch) for name, hatch in spec.hatches.items()),
-            {label: self.function(name, "invariant") for label, name in spec.invariants.items()},
-            tuple(map(self._exception, spec.rejects)),
-            spec.mutates_input,
-        )
+    def close(self) -> None:
+        """End Node, if it was started."""
+        if self._node:
+            self._node.close()
 
-    def game(self) -> Game | None:
-        if (playouts := self._spec.playouts) is None:
-            return None
-        return Game(
-            self.function(playouts.start, "start"),
-            self.function(playouts.moves, "moves"),
-            self._optional(playouts.over, "over"),
-            playouts.stuck == "stop",
-        )
-
-    def function(self, name: Name, role: str) -> Function:
+    def function(self, name: Name, role: str, *, in_place: bool = False) -> Function:
+        """Load a function. With `in_place`, it may change its last argument and return nothing."""
+        shown = name.reference.name
+        if self._spec.engines and role in ("canonical", "shadow", "known-bad"):
+            shown = name.text  # both sides are likely to call theirs `apply`
+        if name.is_javascript:
+            return Function(shown, role, self._in_node(name, f"{role} {shown}", in_place))
         code = self._find(name)
         if not callable(code):
             problem = f"`{name.text}` is a {type(code).__name__}, which cannot be called"
@@ -128,15 +65,26 @@ class Loader:
         if inspect.iscoroutinefunction(code):
             remedy = "Name a plain function that runs it with `asyncio.run`."
             raise self._spec.document.error(f"`{name.text}` is async", remedy, at=name.at)
-        return Function(name.reference.name, role, code)
+        return Function(shown, role, code)
 
-    def _optional(self, name: Name | None, role: str) -> Function | None:
-        return self.function(name, role) if name else None
+    def optional(self, name: Name | None, role: str, *, in_place: bool = False) -> Function | None:
+        """Load a function that the contract may leave out."""
+        return self.function(name, role, in_place=in_place) if name else None
 
-    def _hatch(self, name: str, hatch: HatchSpec) -> Hatch:
-        role = f"hatch {name}:"
-        reconcile = self._optional(hatch.reconcile, role)
-        return Hatch(name, self.function(hatch.when, role), reconcile, hatch.excuses)
+    def engine(self, side: str) -> EngineSide:
+        """Load one side's `start`, `apply` and `observe`."""
+        names = self._spec.engines[side]
+        start = self.function(names.start, side)
+        apply = self.function(names.apply, side)
+        observe = self.function(names.observe, side)
+        if names.apply.is_javascript:
+            types = tuple(name.reference.name for name in self._spec.rejects[side])
+            return NodeSide(side, start, apply, observe, types)
+        return PythonSide(start, apply, observe, self.rejects(side), self._spec.crosses_as_json)
+
+    def rejects(self, side: str) -> tuple[type[BaseException], ...]:
+        """Load the exception types with which a Python side may refuse a move."""
+        return tuple(map(self._exception, self._spec.rejects[side]))
 
     def _exception(self, name: Name) -> type[BaseException]:
         found = self._find(name, default=vars(builtins).get(name.text))
@@ -145,9 +93,28 @@ class Loader:
             raise self._spec.document.error(problem, "Name a class such as ValueError.", at=name.at)
         return found
 
+    def _in_node(self, name: Name, who: str, in_place: bool) -> NodeFunction:
+        self._require_file(name.reference, name.at)
+        if self._node is None:
+            self._node = NodeHost(self._context.settings.timeout)
+            self._context.add_cleanup(self._node.close)
+        if name.at not in self._node_functions:
+            loaded: NodeFunction | InputError
+            try:
+                loaded = self._node.load(name.reference, who, in_place=in_place)
+            except InputError as error:
+                problem = f"{self._show(name.reference)} cannot be loaded: {error.problem}"
+                loaded = self._spec.document.error(problem, error.remedy, at=name.at)
+            self._node_functions[name.at] = loaded
+        found = self._node_functions[name.at]
+        if isinstance(found, InputError):
+            raise found
+        return found
+
     def _find(self, name: Name, default: Any = None) -> Any:
-        if self._spec.module:  # first, since it may prepare the way for the others
-            self._import(self._spec.module, ("module",))
+        module = self._spec.module
+        if module and not needs_node(module.file):  # first, as it may prepare the way for others
+            self._import(module, ("module",))
         found: Any = self._import(name.reference, name.at)
         for part in name.reference.name.split("."):
             if not hasattr(found, part):
@@ -160,12 +127,10 @@ class Loader:
         return found
 
     def _import(self, reference: Reference, at: FieldPath) -> ModuleType:
-        key, shown = (reference.module, reference.file), self._show(reference)
+        key = (reference.module, reference.file)
         if key in self._modules:
             return self._modules[key]
-        if reference.file and not reference.file.is_file():
-            remedy = "Paths start at the contract's folder."
-            raise self._spec.document.error(f"there is no file {shown}", remedy, at=at)
+        self._require_file(reference, at)
         importlib.invalidate_caches()
         try:
             if reference.file:
@@ -176,15 +141,20 @@ class Loader:
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # a `pytest.skip` or `sys.exit` must not read as success
-            problem = f"{shown} cannot be imported: {error_text(error)}"
+            problem = f"{self._show(reference)} cannot be imported: {error_text(error)}"
             raise self._spec.document.error(problem, self._remedy(error), at=at) from error
         return self._modules.setdefault(key, module)
+
+    def _require_file(self, reference: Reference, at: FieldPath) -> None:
+        if reference.file and not reference.file.is_file():
+            problem = f"there is no file {self._show(reference)}"
+            raise self._spec.document.error(problem, "Paths start at the contract's folder.", at=at)
 
     def _remedy(self, error: BaseException) -> str:
         if isinstance(error, ModuleNotFoundError):
             return "Correct the name, install it, or add its folder to pytest's `pythonpath`."
-        for frame in frames_of(error)[-1:]:
-            return f"See {self._context.show(Path(frame.filename))}:{frame.lineno}."
+        if frames := frames_of(error):
+            return f"See {self._context.show(Path(frames[-1].filename))}:{frames[-1].lineno}."
         return "Mend it."
 
     def _show(self, reference: Reference) -> str:

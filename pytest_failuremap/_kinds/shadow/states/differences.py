@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -10,35 +10,41 @@ from typing import Any
 
 from ...._model.text import clip
 from .paths import ANY, Pattern, Place, is_name, matches, spell_place
-from .snapshot import MISSING, Node, format_snapshot, snapshot, unfold
+from .snapshot import MISSING, Container, format_snapshot, snapshot, unfold
 
 _VALUE_WIDTH = 200
+_SHARED_START_SHOWN = 20
 
 
 @dataclass(frozen=True)
 class Difference:
+    """One place at which two states hold different snapshots. MISSING stands for none."""
+
     place: Place
     canonical: Any
     shadow: Any
 
-    @property
-    def field(self) -> str:
-        """Roughly where it is, so that two sightings of one fault can be told to be the same."""
-        return ".".join(map(str, takewhile(is_name, self.place[:2])))
+    def field(self, levels: int) -> str:
+        """The first few names of its place, by which two occurrences of one fault are matched."""
+        place = self.place
+        if self.canonical is MISSING or self.shadow is MISSING:
+            place = place[:-1]  # a key that comes and goes is data, and not a field
+        return ".".join(map(str, takewhile(is_name, place[:levels])))
 
     def values(self) -> tuple[str, str]:
+        """The canonical value and the shadow's, as short texts."""
         one, other = format_snapshot(self.canonical), format_snapshot(self.shadow)
         # Two long texts may be alike for more than we show, so start near where they part.
-        common = len(
-            list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
-        )
-        if common > _VALUE_WIDTH - 20:
-            one, other = f"...{one[common - 20 :]}", f"...{other[common - 20 :]}"
+        shared = _length_of_shared_start(one, other)
+        if shared > _VALUE_WIDTH - _SHARED_START_SHOWN:
+            start = shared - _SHARED_START_SHOWN
+            one, other = f"...{one[start:]}", f"...{other[start:]}"
         return clip(one, _VALUE_WIDTH), clip(other, _VALUE_WIDTH)
 
     def __str__(self) -> str:
         canonical, shadow = self.values()
-        return f"{spell_place(self.place)}: canonical has {canonical}, shadow has {shadow}"
+        place = clip(spell_place(self.place), _VALUE_WIDTH)
+        return f"{place}: canonical has {canonical}, shadow has {shadow}"
 
 
 @dataclass
@@ -51,34 +57,38 @@ class View:
     """Patterns that met a wrong name, with the names that were there."""
 
 
-def view(state: Any, patterns: Sequence[Pattern]) -> View:
-    """With no patterns, the whole state."""
-    seen = View({} if patterns else {(): snapshot(state)})
+def view(state: Any, patterns: Sequence[Pattern], read: Callable[[Any], Any] = snapshot) -> View:
+    """Take a snapshot, with `read`, of each place that the patterns name, or of the whole state."""
+    if not patterns:
+        return View({(): read(state)})
+    seen = View()
     for pattern in patterns:
         _gather(state, (), pattern, seen)
+    seen.places = {place: read(value) for place, value in seen.places.items()}
     return seen
 
 
 def _gather(value: Any, place: Place, pattern: Pattern, seen: View) -> None:
+    """Follow the rest of `pattern` from `value`, and add the live values that it leads to."""
     if len(place) == len(pattern.segments):
-        seen.places[place] = snapshot(value)
+        seen.places[place] = value
         seen.found.add(pattern)
         return
     if value is None and place:  # an optional part, whose own parts cannot be known yet
         return
-    segment, node = pattern.segments[len(place)], unfold(value)
-    parts = node.parts if isinstance(node, Node) else {}
+    segment, container = pattern.segments[len(place)], unfold(value)
+    parts = container.parts if isinstance(container, Container) else {}
     chosen: dict[Hashable, Any] = {k: part for k, part in parts.items() if matches(segment, k)}
     if not chosen and _class_gives(value, segment):
         chosen = {segment: getattr(value, segment)}
-    if not chosen and not (segment == ANY and isinstance(node, Node)):
+    if not chosen and not (segment == ANY and isinstance(container, Container)):
         seen.blocked[pattern] = [key for key in parts if isinstance(key, str)]
     for key, part in chosen.items():
         _gather(part, (*place, key), pattern, seen)
 
 
 def _class_gives(value: Any, name: str) -> bool:
-    """A property, or a default such as `winner = None`. Methods and unset slots are no state."""
+    """Whether the class has a property, or a default such as `winner = None`, of this name."""
     for base in type(value).__mro__:
         if name in vars(base) and not name.startswith("__"):
             member = vars(base)[name]
@@ -95,6 +105,7 @@ def unknown(patterns: Sequence[Pattern], *views: View) -> Iterator[tuple[Pattern
 
 
 def differences(canonical: View, shadow: View) -> list[Difference]:
+    """The innermost places at which two views differ."""
     if canonical.places == shadow.places:
         return []
     found = {
@@ -108,7 +119,7 @@ def differences(canonical: View, shadow: View) -> list[Difference]:
 def _differences(place: Place, canonical: Any, shadow: Any) -> Iterator[Difference]:
     if canonical is shadow or canonical == shadow:
         return
-    if isinstance(canonical, Node) and isinstance(shadow, Node) and canonical[:2] == shadow[:2]:
+    if isinstance(canonical, Container) and canonical.is_like(shadow):
         for key, one, other in _paired(canonical.parts, shadow.parts):
             yield from _differences((*place, key), one, other)
     else:
@@ -118,3 +129,10 @@ def _differences(place: Place, canonical: Any, shadow: Any) -> Iterator[Differen
 def _paired(one: dict[Any, Any], other: dict[Any, Any]) -> Iterator[tuple[Any, Any, Any]]:
     for key in one | other:
         yield key, one.get(key, MISSING), other.get(key, MISSING)
+
+
+def _length_of_shared_start(one: str, other: str) -> int:
+    for index, (mine, theirs) in enumerate(zip(one, other, strict=False)):
+        if mine != theirs:
+            return index
+    return min(len(one), len(other))

@@ -18,6 +18,8 @@ _SEGMENT = re.compile(
 
 @dataclass(frozen=True)
 class Pattern:
+    """A path as a contract gives it, such as `players.*.hand`."""
+
     segments: tuple[str, ...]
     text: str = field(compare=False)
 
@@ -25,8 +27,13 @@ class Pattern:
         """Whether `place` is here or somewhere inside."""
         return len(place) >= len(self.segments) and all(map(matches, self.segments, place))
 
+    def inside(self, key: str) -> Pattern:
+        """The same path, starting one level further out."""
+        return Pattern((key, *self.segments), self.text)
+
 
 def parse_pattern(text: str) -> Pattern | None:
+    """Split a path into its segments. None if it is not a path."""
     text = text.strip()
     found = list(_SEGMENT.finditer(text))
     if not found or "".join(match[0] for match in found) != text:
@@ -35,6 +42,7 @@ def parse_pattern(text: str) -> Pattern | None:
 
 
 def matches(segment: str, key: Hashable) -> bool:
+    """Whether one segment of a pattern names this key, index or attribute."""
     if segment in (ANY, key):
         return True
     if isinstance(key, Enum) and segment in (key.name, str(key.value)):
@@ -43,7 +51,7 @@ def matches(segment: str, key: Hashable) -> bool:
 
 
 def spell_place(place: Place) -> str:
-    """As a pattern would name it: `board.stacks[0,0]`."""
+    """Write a place as a pattern would name it: `board.stacks[0,0]`."""
     parts = (f".{key}" if is_name(key) else f"[{_spell_key(key)}]" for key in place)
     return "".join(parts).removeprefix(".") or "the whole state"
 

@@ -15,12 +15,16 @@ from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
 
-class Node(NamedTuple):
-    """A container or an object. A snapshot is a Node of snapshots, or a value with no parts."""
+class Container(NamedTuple):
+    """A collection or an object. A snapshot is one of these, of snapshots, or a single value."""
 
     shape: Literal["dict", "list", "tuple", "set", "object"]
     name: str
     parts: dict[Hashable, Any]
+
+    def is_like(self, other: Any) -> bool:
+        """Whether `other` is a Container of the same type, whatever it holds."""
+        return isinstance(other, Container) and (self.shape, self.name) == (other.shape, other.name)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,10 +53,13 @@ _SHORT_TUPLE = 4
 
 
 def snapshot(value: Any) -> Any:
+    """Copy the content of any value into Containers and scalars, which `==` compares exactly."""
     return _Walk().visit(value, None)
 
 
 class _Walk:
+    """Takes one snapshot. A reference back to an enclosing object becomes a Placeholder."""
+
     def __init__(self) -> None:
         # What is being visited, and what has been if it is part of a cycle, with its trail.
         self._open: dict[int, tuple[Any, Any]] = {}
@@ -64,25 +71,30 @@ class _Walk:
         if id(value) in self._open:
             self._links += 1
             return Placeholder(f"<the object at {_spell_trail(self._open[id(value)][1])}>")
-        node = unfold(value)
-        if not isinstance(node, Node):
-            return node
-        links, self._open[id(value)] = self._links, (value, trail)
-        parts = node.parts
+        container = unfold(value)
+        if not isinstance(container, Container):
+            return container
+        links = self._links
+        self._open[id(value)] = (value, trail)
+        parts = container.parts
         for key, part in parts.items():
             if type(part) not in _SCALARS:
                 parts[key] = self.visit(part, (trail, key))
         if links == self._links:
             del self._open[id(value)]
-        return node
+        return container
 
 
 def _spell_trail(trail: Any) -> str:
-    return "state" if trail is None else f"{_spell_trail(trail[0])}[{trail[1]!r}]"
+    """Write a trail, which is None for the root or else (the parent's trail, a key), as a path."""
+    if trail is None:
+        return "state"
+    parent, key = trail
+    return f"{_spell_trail(parent)}[{key!r}]"
 
 
 def _is_scalar(value: Any) -> bool:
-    """A short tuple of scalars, such as a position, reads best as one value."""
+    """Whether a value needs no unfolding. A short tuple, such as a position, reads best whole."""
     kind = type(value)
     if kind is tuple:
         return len(value) <= _SHORT_TUPLE and _SCALARS.issuperset(map(type, value))
@@ -90,23 +102,27 @@ def _is_scalar(value: Any) -> bool:
 
 
 def unfold(value: Any) -> Any:
-    """One level: a Node of the live parts, or else the value to compare."""
+    """Open one level of a value: a Container of its live parts, or else the value to compare."""
     if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
         value = _from_numpy(value)
-        if isinstance(value, Node):
+        if isinstance(value, Container):
             return value
     if isinstance(value, dict | types.MappingProxyType):
         parts = dict(zip(_keys(value), value.values(), strict=True))
         if isinstance(value, OrderedDict):
             parts[Placeholder("order")] = list(value)
-        return Node("dict", "", parts | _extras(value))
+        return Container("dict", "", parts | _extras(value))
     if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return Node("object", type(value).__name__, dict(zip(value._fields, value, strict=True)))
+        return Container(
+            "object", type(value).__name__, dict(zip(value._fields, value, strict=True))
+        )
     if isinstance(value, list | tuple | deque | bytearray):
         items: dict[Hashable, Any] = dict(enumerate(value))
-        return Node("tuple" if isinstance(value, tuple) else "list", "", items | _extras(value))
+        return Container(
+            "tuple" if isinstance(value, tuple) else "list", "", items | _extras(value)
+        )
     if isinstance(value, set | frozenset):
-        return Node("set", "", dict.fromkeys(sorted(_keys(value), key=repr), _MEMBER))
+        return Container("set", "", dict.fromkeys(sorted(_keys(value), key=repr), _MEMBER))
     if value is None or isinstance(value, (*_WHOLE, Placeholder)):
         return _NAN if value != value else value
     if isinstance(value, types.MethodType):
@@ -118,7 +134,7 @@ def _from_numpy(value: Any) -> Any:
     """Turn an array or a scalar into Python's own values, keeping what `tolist` would lose."""
     dtype = value.dtype
     if value.size == 0 and value.ndim > 1:
-        return Node("list", f"shape{value.shape}", {})
+        return Container("list", f"shape{value.shape}", {})
     is_time = dtype.kind in "mM"
     if not (is_time or dtype.names):
         return value.tolist()
@@ -135,22 +151,23 @@ def _from_numpy(value: Any) -> Any:
 
 
 def _unfold_object(value: Any) -> Any:
+    """Open an instance by its attributes, or by what pickle would save of it."""
     name, parts = type(value).__name__, _attributes(value)
     if _declares_fields(type(value)) or (parts and not _is_written_in_c(type(value))):
-        return Node("object", name, parts)
+        return Container("object", name, parts)
     # An object written in C, such as a `random.Random`, shows its contents only to pickle.
     try:
         recipe = value.__reduce_ex__(4)
     except TypeError:
-        return Node("object", name, parts) if parts else value
+        return Container("object", name, parts) if parts else value
     if isinstance(recipe, str):
         return value
     has_arguments = any(argument is not type(value) for argument in recipe[1])
     has_state = any(part is not None for part in recipe[2:5])
     if not (has_arguments or has_state) or isinstance(value, types.SimpleNamespace):
-        return Node("object", name, parts)
+        return Container("object", name, parts)
     contents = [*recipe[1:3], *(list(items or ()) for items in recipe[3:5])]
-    return Node("object", name, {Placeholder("contents"): contents})
+    return Container("object", name, {Placeholder("contents"): contents})
 
 
 def _is_written_in_c(kind: type) -> bool:
@@ -167,10 +184,13 @@ def _is_pydantic(kind: type) -> bool:
 
 
 def _attributes(value: Any) -> dict[Hashable, Any]:
+    """An instance's own data: its `__dict__` and slots, less what is only cached."""
     kind = type(value)
     found = dict(getattr(value, "__dict__", ()))
     for base in kind.__mro__:
-        for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
+        if "__slots__" not in vars(base):
+            continue
+        for name, slot in vars(base).items():
             is_data = isinstance(slot, types.MemberDescriptorType) and not name.startswith("__")
             if is_data and hasattr(value, name):
                 found[name] = getattr(value, name)
@@ -188,17 +208,20 @@ def _extras(container: Any) -> dict[Hashable, Any]:
     """The attributes of a container's subclass, kept apart from its items."""
     if type(container).__module__ in ("builtins", "collections"):
         return {}
-    keys = container if isinstance(container, dict) else ()
-    return {Placeholder(f".{k}") if k in keys else k: v for k, v in _attributes(container).items()}
+    extras: dict[Hashable, Any] = {}
+    for name, part in _attributes(container).items():
+        is_also_a_key = isinstance(container, dict) and name in container
+        extras[Placeholder(f".{name}") if is_also_a_key else name] = part
+    return extras
 
 
 def _keys(keys: Iterable[Any]) -> list[Hashable]:
-    """A key that is an object goes by its content, since its copy is another object."""
+    """Make keys comparable. An object goes by its content, since its copy is another object."""
     found: dict[Hashable, None] = {}
     for key in keys:
         if not _is_scalar(key):
             key = snapshot(key)
-            key = Placeholder(format_snapshot(key)) if isinstance(key, Node) else key
+            key = Placeholder(format_snapshot(key)) if isinstance(key, Container) else key
             while key in found:
                 key = Placeholder(f"{key!r}'")
         found[key] = None
@@ -211,7 +234,7 @@ def format_snapshot(shot: Any) -> str:
         return f"{type(shot).__name__}.{shot.name}"
     if isinstance(shot, types.FunctionType):
         return shot.__qualname__
-    if not isinstance(shot, Node):
+    if not isinstance(shot, Container):
         return repr(shot)
     shape, name, parts = shot
     if shape == "object":

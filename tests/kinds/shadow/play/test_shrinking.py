@@ -27,7 +27,7 @@ def test_a_deep_fault_is_shrunk_to_a_list_that_replays_it(counting, cli):
     ran = cli(*replay_words(result))
     assert ran.code == 1
     assert ran.out.count("  after ") == 7
-    assert f"FAILED    {result.message}" in ran.out
+    assert f"FAILED    {rows['ends in']}" in ran.out
 
 
 def test_a_fault_that_needs_every_move_is_reached_by_quicker_ones(counting):
@@ -61,7 +61,7 @@ def test_games_with_one_fault_share_one_search_whichever_is_asked_first(counting
     path = counting.write(code, scenarios=None, playouts={"games": 3, "shrink": 200})
     results = counting.results(path)
     games = [result for name, result in results.items() if name.startswith("playout")]
-    assert all("shrunk to" in dict(game.details)["where"] for game in games)
+    assert ["moves" in dict(game.details) for game in games] == [True, False, False]
     played = sum(sum(game.tally.values()) for game in games)
     assert len(sys.modules["cases.contract"].CALLS) <= played + 60 + 200
     assert counting.results(path, order=reversed) == results
@@ -102,7 +102,7 @@ def test_the_report_is_the_same_in_other_processes_and_under_xdist(counting, pyt
         return sorted(line for line in result.outlines if line.startswith(("  where", "  replay")))
 
     serial = report("1")
-    assert sum("shrunk" in line for line in serial) == 2
+    assert sum("shrunk" in line for line in serial) == 1
     assert report("2", "-n", "2") == serial
 
 

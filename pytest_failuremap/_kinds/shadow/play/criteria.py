@@ -1,0 +1,97 @@
+"""What a contract asks of every move, with its code loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..sides.faults import call, copied
+from ..sides.functions import Function
+from ..sides.loader import Loader
+from ..spec import HatchSpec, ShadowSpec
+from ..states.differences import View, view
+from ..states.json_values import json_snapshot
+from ..states.paths import Pattern
+from ..states.snapshot import snapshot
+
+_RESULT = Pattern(("result",), "result")
+
+
+@dataclass(frozen=True)
+class Hatch:
+    """A difference that the two sides are meant to have."""
+
+    name: str
+    when: Function
+    reconcile: Function | None
+    excuses: tuple[Pattern, ...]
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """All that it takes to judge a move, but for the two sides themselves."""
+
+    fields: tuple[Pattern, ...]
+    """The paths to compare. None at all means everything."""
+    hatches: tuple[Hatch, ...]
+    known_bugs: Mapping[str, Function]
+    """The `when` of each."""
+    invariants: Mapping[str, Function]
+    kind_of: Function | None
+    rejects_alike: bool
+    """Whether two sides that refuse a move must raise the same type."""
+    has_engines: bool
+    """Whether what is compared is `{result, state}`, and not a bare state."""
+    crosses_as_json: bool
+
+    def look(self, state: Any, patterns: Sequence[Pattern] | None = None) -> View:
+        """Take a snapshot of the compared fields, or of the places that `patterns` name."""
+        read = json_snapshot if self.crosses_as_json else snapshot
+        paths = self.fields if patterns is None else patterns
+        return call("reading the state", view, state, paths, read)
+
+    def kind(self, move: Any) -> str:
+        """What `kind_of` calls a move. Empty if the contract has no `kind_of`."""
+        if self.kind_of is None:
+            return ""
+        answer = self.kind_of(*copied(move))
+        if not isinstance(answer, str):
+            raise self.kind_of.wrong_answer("not-text", answer, "text")
+        return "".join(answer)  # plain text, even from an enum member that is also a str
+
+
+def load_criteria(spec: ShadowSpec, loader: Loader) -> Criteria:
+    """Raises InputError if some of the code cannot be loaded."""
+    fields = compared_paths(spec, spec.fields)
+    if spec.engines and fields:
+        fields = (_RESULT, *fields)
+    return Criteria(
+        fields=fields,
+        hatches=tuple(_hatch(spec, loader, name, hatch) for name, hatch in spec.hatches.items()),
+        known_bugs={
+            name: loader.function(bug.when, f"known bug {name}:")
+            for name, bug in spec.known_bugs.items()
+        },
+        invariants={
+            label: loader.function(name, "invariant") for label, name in spec.invariants.items()
+        },
+        kind_of=loader.optional(spec.kind_of, "kind_of"),
+        rejects_alike=spec.rejects_alike,
+        has_engines=bool(spec.engines),
+        crosses_as_json=spec.crosses_as_json,
+    )
+
+
+def compared_paths(spec: ShadowSpec, patterns: tuple[Pattern, ...]) -> tuple[Pattern, ...]:
+    """Place a contract's paths in what is compared. For engines they start inside `state`."""
+    if spec.engines:
+        return tuple(pattern.inside("state") for pattern in patterns)
+    return patterns
+
+
+def _hatch(spec: ShadowSpec, loader: Loader, name: str, hatch: HatchSpec) -> Hatch:
+    role = f"hatch {name}:"
+    reconcile = loader.optional(hatch.reconcile, role, in_place=True)
+    when = loader.function(hatch.when, role)
+    return Hatch(name, when, reconcile, compared_paths(spec, hatch.excuses))

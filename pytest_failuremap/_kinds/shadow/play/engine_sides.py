@@ -1,0 +1,163 @@
+"""Plays an engine in lockstep with another, or with the recording of another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...._model.errors import InputError
+from ..sides.engines import EngineSide, one_engine_for_both
+from ..sides.faults import Fault
+from ..sides.functions import Function, SideAnswer
+from ..sides.loader import Loader
+from ..sides.traces import TraceLine
+from ..spec import ShadowSpec
+from ..states.snapshot import MISSING
+from .compare import Agreement, Baseline, compare, differences_outside
+from .criteria import Criteria, load_criteria
+from .step import NO_MOVES, IdleShadow, Step, failed_step
+
+# Engines that live in their modules may each give such a value, and still be two.
+_NO_ENGINE = (type(None), bool, int, str)
+
+
+@dataclass(frozen=True)
+class EngineSides:
+    """The canonical engine and its shadow. Each keeps its state, so games are played whole."""
+
+    criteria: Criteria
+    canonical: EngineSide
+    shadow: EngineSide | None
+    """None if the shadow is a recording."""
+
+    def with_known_bad(self, apply: Function) -> EngineSides:
+        """The same sides with another `apply` for the one under test, and with no invariants."""
+        criteria = replace(self.criteria, invariants={})
+        if self.shadow is None:
+            return EngineSides(criteria, replace(self.canonical, apply=apply), None)
+        return EngineSides(criteria, self.canonical, replace(self.shadow, apply=apply))
+
+
+class EngineGame:
+    """One game, on new engines. Making it raises Fault if they cannot be started."""
+
+    def __init__(self, sides: EngineSides) -> None:
+        self._sides = sides
+        self.position, self.state = sides.canonical.begin()
+        """The canonical engine, which `moves` and `over` are given, and its `{result, state}`."""
+        self._shadow_engine, self._shadow_state = None, self.state
+        if sides.shadow:
+            self._shadow_engine, self._shadow_state = sides.shadow.begin()
+            if self._shadow_engine is self.position and not isinstance(self.position, _NO_ENGINE):
+                raise one_engine_for_both()
+
+    def play(self, move: Any) -> Step:
+        """Make a move on both engines and judge it. Raises nothing."""
+        return self._step(move, self._judge_engine)
+
+    def follow(self, line: TraceLine) -> Step:
+        """Make a recorded move, and judge it by the record. Raises nothing."""
+        step = self._step(line.move, lambda step, baseline: self._judge_line(step, baseline, line))
+        step.place = line.place
+        return step
+
+    def _step(self, move: Any, judge: Callable[[Step, Baseline], None]) -> Step:
+        criteria = self._sides.criteria
+        step = Step(self.state, move)
+        try:
+            step.kind = criteria.kind(move)
+            canonical = self._sides.canonical.play(self.position, move)
+            baseline = Baseline(criteria, self.state, move, canonical)
+            self.state = canonical.after
+            step.take_baseline(baseline)
+            judge(step, baseline)
+        except Fault as fault:
+            step.fail(fault)  # the engines are out of step, so later moves would show nothing
+        return step
+
+    def _judge_engine(self, step: Step, baseline: Baseline) -> None:
+        assert self._sides.shadow is not None
+        shadow = self._sides.shadow.play(self._shadow_engine, step.move)
+        step.agreement = compare(baseline, shadow)
+        idle = {"result": None, "state": self._shadow_state["state"]}
+        step.idle = _idle_shadow(baseline, step.agreement, idle, shadow.after)
+        self._shadow_state = shadow.after
+
+    def _judge_line(self, step: Step, baseline: Baseline, line: TraceLine) -> None:
+        # What the line leaves out is taken from the canonical engine, and so cannot differ.
+        canonical = baseline.canonical
+        after = {**canonical.after, **line.recorded}
+        unmoved = {"result": None, "state": self._shadow_state["state"]}
+        self._shadow_state = after
+        if not line.recorded:
+            step.agreement = Agreement("unchecked")
+            return
+        step.agreement = compare(baseline, SideAnswer(line.place, after, canonical.rejection))
+        idle = {**after, **{key: unmoved[key] for key in line.recorded}}
+        step.idle = _idle_shadow(baseline, step.agreement, idle, after)
+        if "state" not in line.recorded:
+            # No field was compared, and no hatch had a state to excuse.
+            step.agreement = replace(step.agreement, view=None)
+            step.idle = replace(step.idle, for_hatches=MISSING)
+
+
+def play_moves(sides: EngineSides, moves: Iterable[Any]) -> Iterator[Step]:
+    """Play a scenario, up to its first fault."""
+    return _play_each(sides, moves, EngineGame.play)
+
+
+def play_trace(sides: EngineSides, lines: Iterable[TraceLine]) -> Iterator[Step]:
+    """Play a trace, up to its first fault. A line that cannot be read is one."""
+    trail = NO_MOVES
+    try:
+        for step in _play_each(sides, lines, EngineGame.follow):
+            trail = step.trail
+            yield step
+    except InputError as error:
+        fault = Fault("invalid", error.headline, about=error.headline)
+        fault.notes.append(("remedy", error.remedy))
+        yield failed_step(fault, trail=trail)
+
+
+def load_engine_sides(spec: ShadowSpec, loader: Loader) -> EngineSides:
+    """Raises InputError if some of the code cannot be loaded."""
+    canonical = loader.engine("canonical")
+    shadow = loader.engine("shadow") if "shadow" in spec.engines else None
+    return EngineSides(load_criteria(spec, loader), canonical, shadow)
+
+
+def _play_each(
+    sides: EngineSides, entries: Iterable[Any], play: Callable[[EngineGame, Any], Step]
+) -> Iterator[Step]:
+    try:
+        game = EngineGame(sides)
+    except Fault as fault:
+        yield failed_step(fault)
+        return
+    trail = NO_MOVES
+    for entry in entries:
+        step = play(game, entry)
+        trail = step.trail = trail.then(step.move)
+        yield step
+        if step.ends_game:
+            return
+
+
+def _idle_shadow(
+    baseline: Baseline, agreement: Agreement, idle: Mapping[str, Any], real: Mapping[str, Any]
+) -> IdleShadow:
+    """Describe a shadow that skipped this move. `idle` is what it gives, `real` what ours gave."""
+    if not agreement.hatches:
+        return IdleShadow(idle, MISSING, is_like_real=False)
+    criteria, canonical = baseline.criteria, baseline.canonical.after
+    before = criteria.look({**canonical, "state": baseline.before["state"]})
+    if before.places == baseline.view.places:  # a query, for which doing nothing is right
+        return IdleShadow(idle, MISSING, is_like_real=False)
+    # With the right result, or its lack alone would pass a hatch that excuses the whole state.
+    unmoved = {**real, "state": idle["state"]}
+    # An excused difference lasts, so many moves may change nothing else.
+    used = [hatch for hatch in criteria.hatches if hatch.name in agreement.hatches]
+    excuses = [path for hatch in used for path in hatch.excuses]
+    changes = differences_outside(excuses, criteria.look(unmoved), criteria.look(real))
+    return IdleShadow(idle, unmoved, is_like_real=not changes)

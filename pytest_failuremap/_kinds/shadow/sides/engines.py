@@ -1,0 +1,109 @@
+"""A side that keeps its own state, in Python or in Node. Neither is ever copied."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from .faults import Fault, as_json, copied
+from .functions import Function, Rejection, SideAnswer
+from .node_host import EngineInNode, NodeFunction
+
+
+@dataclass(frozen=True)
+class PythonSide:
+    """An engine's three functions, run in this process."""
+
+    start: Function
+    apply: Function
+    observe: Function
+    rejects: tuple[type[BaseException], ...]
+    crosses_as_json: bool
+
+    def begin(self) -> tuple[Any, Any]:
+        """Make an engine. Gives it with its first `{result, state}`."""
+        engine = self.start()
+        return engine, {"result": None, "state": self._state(engine)}
+
+    def play(self, engine: Any, move: Any) -> SideAnswer:
+        """Make a move, and observe the engine."""
+        (own_move,) = copied(move)
+        result = rejection = None
+        try:
+            result = self.apply(engine, own_move)
+        except Fault as fault:
+            if not isinstance(fault.error, self.rejects):
+                raise
+            rejection = Rejection.of(fault.error)
+        after = {"result": self._detached(self.apply, result), "state": self._state(engine)}
+        return SideAnswer(self.apply.name, after, rejection)
+
+    def _state(self, engine: Any) -> Any:
+        return _required(self.observe, self._detached(self.observe, self.observe(engine)))
+
+    def _detached(self, function: Function, value: Any) -> Any:
+        """Copy what a function returned, since it may be a live part of the engine."""
+        if self.crosses_as_json:
+            return as_json(f"what {function} returned", value)
+        try:
+            return copied(value)[0]
+        except Fault as fault:
+            message = f"what {function} returned cannot be copied"
+            notes = [("remedy", "Return plain data, with no connection, lock or generator in it.")]
+            raise Fault("uncopyable", message, notes=notes, error=fault.error) from None
+
+
+@dataclass(frozen=True)
+class NodeSide:
+    """An engine's three functions, run in Node. A move takes one round trip."""
+
+    side: str
+    start: Function
+    apply: Function
+    observe: Function
+    rejects: tuple[str, ...]
+
+    def begin(self) -> tuple[Any, Any]:
+        """Make an engine, in place of this side's last one. Gives it with its first observation."""
+        answer = self._ask("start", self.start)
+        if answer["isShared"]:
+            raise one_engine_for_both()
+        state = _required(self.observe, answer["state"])
+        return EngineInNode(self.side), {"result": None, "state": state}
+
+    def play(self, engine: Any, move: Any) -> SideAnswer:
+        """Make a move, and observe the engine."""
+        data = as_json("the move", move)
+        answer = self._ask("apply", self.apply, move=data, rejects=self.rejects)
+        after = {"result": answer["result"], "state": _required(self.observe, answer["state"])}
+        rejection = None
+        if thrown := answer.get("rejection"):
+            rejection = Rejection(thrown["name"], thrown["name"], trace=thrown["trace"])
+        return SideAnswer(self.apply.name, after, rejection, answer.get("printed", ""))
+
+    def _ask(self, operation: str, function: Function, **more: Any) -> Any:
+        called, observe = function.code, self.observe.code
+        assert isinstance(called, NodeFunction)
+        assert isinstance(observe, NodeFunction)
+        request = {"operation": operation, "side": self.side, "observe": observe.number, **more}
+        request[operation] = called.number
+        return called.host.ask(f"{function} or its `observe`", request)
+
+
+EngineSide = PythonSide | NodeSide
+
+
+def one_engine_for_both() -> Fault:
+    """The fault of two sides that share an engine, and so could never differ."""
+    remedy = "Have `start` make a new engine each time that it is called."
+    message = "both sides' `start` returned the same object"
+    return Fault("shared-engine", message, notes=[("remedy", remedy)])
+
+
+def _required(observe: Function, state: Any) -> Any:
+    """Refuse an observation of nothing: two functions that forget to return would always agree."""
+    if state is None:
+        remedy = "Return the engine's state as plain data, or `{}` to compare results alone."
+        message = f"{observe} returned nothing"
+        raise Fault("no-state", message, about=str(observe), notes=[("remedy", remedy)])
+    return state

@@ -1,0 +1,44 @@
+"""Values that cross to another language as JSON, and are compared as they arrive."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from enum import Enum
+from typing import Any
+
+from .snapshot import Container, Placeholder
+
+# To Python `False == 0`, but JSON has two types for them.
+_BOOLEANS = {True: Placeholder("True"), False: Placeholder("False")}
+
+
+def through_json(value: Any) -> Any:
+    """A value as it is after being written as JSON and read back.
+
+    Raises TypeError or ValueError if JSON cannot hold it.
+    """
+    return json.loads(_encode(value))
+
+
+def json_snapshot(value: Any) -> Any:
+    """The snapshot of a value that JSON can hold."""
+    if isinstance(value, bool):
+        return _BOOLEANS[value]
+    if isinstance(value, dict):
+        return Container("dict", "", {key: json_snapshot(part) for key, part in value.items()})
+    if isinstance(value, list | tuple):
+        return Container("list", "", dict(enumerate(map(json_snapshot, value))))
+    return value
+
+
+def _simplify(value: Any) -> Any:
+    """Give the encoder something that it knows, for an enum member or a dataclass."""
+    if isinstance(value, Enum):
+        return value.value
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    raise TypeError(f"JSON has no {type(value).__name__}")
+
+
+_encode = json.JSONEncoder(allow_nan=False, default=_simplify).encode

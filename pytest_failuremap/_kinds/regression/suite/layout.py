@@ -121,3 +121,6 @@ class _RootdirOnly:
 
     def is_dir(self, path: Path) -> bool:
         return False
+
+    def names(self, folder: Path) -> list[str]:
+        return []

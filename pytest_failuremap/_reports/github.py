@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,9 @@ _MESSAGE_WIDTH = 4000
 _TITLE_WIDTH = 200
 
 
-class _Note(NamedTuple):
+class Annotation(NamedTuple):
+    """A message on a line of a file, or on the whole job if `path` is empty."""
+
     id: str
     path: str
     line: int
@@ -37,7 +39,11 @@ def on_github() -> bool:
 
 
 def add_step_summary(report: Report) -> None:
-    """Appends, since the step's other commands share the file."""
+    append_to_step_summary(lambda room: markdown.render(report, room))
+
+
+def append_to_step_summary(render: Callable[[int], Iterable[str]]) -> None:
+    """Add Markdown to the file, which other commands share. `render` is told how many bytes fit."""
     name = os.environ.get("GITHUB_STEP_SUMMARY")
     if not name:
         return
@@ -47,7 +53,7 @@ def add_step_summary(report: Report) -> None:
             if room < _LEAST_SUMMARY_BYTES:
                 raise OSError("it is close to GitHub's limit of 1 MiB")
             gap = "\n" if stream.tell() else ""
-            stream.write("".join([gap, *markdown.render(report, room)]).encode())
+            stream.write("".join([gap, *render(room)]).encode())
     except OSError as error:
         problem = f"cannot be written: {error.strerror or error}"
         raise InputError(problem, place="GITHUB_STEP_SUMMARY") from None
@@ -61,33 +67,36 @@ def annotation_lines(report: Report, root: Path) -> list[str]:
             info = verdict.info
             title = f"{info.id}: {info.title}" if info.title else info.id
             about = info.id if info.kind else ""
-            errors.append(_Note(about, info.path, info.line, title, failed))
+            errors.append(Annotation(about, info.path, info.line, title, failed))
     if report.status == "failed" and (report.faults or report.other_failures or not errors):
         texts = [verdict_line(report), *report.other_failures]
-        errors.append(_Note("", "", 1, "Failure map", texts))
+        errors.append(Annotation("", "", 1, "Failure map", texts))
     warnings = [_of_finding(finding, "Waived") for finding in report.findings("waived")]
-    return [*_commands("error", errors, root), *_commands("warning", warnings, root)]
+    return [
+        *workflow_commands("error", errors, root),
+        *workflow_commands("warning", warnings, root),
+    ]
 
 
-def _of_finding(finding: Finding, label: str) -> _Note:
+def _of_finding(finding: Finding, label: str) -> Annotation:
     title = f"{label}: {finding.id}" if finding.id else label
-    return _Note(finding.id, finding.path, finding.line, title, [finding.text, finding.remedy])
+    return Annotation(finding.id, finding.path, finding.line, title, [finding.text, finding.remedy])
 
 
-def _one_for_each_subject(notes: list[_Note]) -> list[_Note]:
+def _one_for_each_subject(notes: list[Annotation]) -> list[Annotation]:
     """So few are shown that none can be spent on saying a thing twice."""
-    joined: dict[tuple[str, str, int], _Note] = {}
+    joined: dict[tuple[str, str, int], Annotation] = {}
     for note in notes:
         first = joined.setdefault((note.id, note.path, note.line), note._replace(texts=[]))
         first.texts.extend(text for text in note.texts if text and text not in first.texts)
     return list(joined.values())
 
 
-def _commands(level: str, notes: list[_Note], root: Path) -> Iterator[str]:
+def workflow_commands(level: str, notes: list[Annotation], root: Path) -> Iterator[str]:
     notes = _one_for_each_subject(notes)
     if len(notes) > _ANNOTATIONS:
         notes, rest = notes[: _ANNOTATIONS - 1], notes[_ANNOTATIONS - 1 :]
-        notes.append(_Note("", "", 1, f"{len(rest):,} more", [note.title for note in rest]))
+        notes.append(Annotation("", "", 1, f"{len(rest):,} more", [note.title for note in rest]))
     for note in notes:
         properties = {"title": clip(one_line(note.title), _TITLE_WIDTH)}
         if note.path not in ("", ".") and (file := _in_workspace(root, note.path)):

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 
 from ..._contracts.contract import Contract
 from ..._contracts.workspace import Workspace, add_cases_option, add_repairs_option
-from ..._kinds.case.authoring.short_form import short_form, to_yaml
+from ..._documents.yaml_writer import to_yaml
+from ..._kinds.case.authoring.short_form import short_form
 from ..._kinds.case.contract import Case
 from ..._kinds.case.describe import recorded_tables
 from ..._model.exhibits import Code, Exhibit, Table, Text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from .short_form import to_yaml
+from ...._documents.yaml_writer import to_yaml
 
 _BROKEN = "def solve(value):\n    raise NotImplementedError  # put the code with the bug here\n"
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_failuremap._documents.yaml_reader import read_yaml
-from pytest_failuremap._kinds.case.authoring.short_form import to_yaml
+from pytest_failuremap._documents.yaml_writer import to_yaml
 from pytest_failuremap._model.text import printable
 
 

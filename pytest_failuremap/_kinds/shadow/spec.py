@@ -16,7 +16,7 @@ from .states.paths import Pattern, parse_pattern
 NO_OP = "no-op"
 
 # Engines are replayed from the start for each attempt, so they need more moves for as many.
-_SHRINK_MOVES = {"functions": 600, "engines": 10_000}
+_SHRINK_MOVES = {"functions": 600, "engines": 3_000}
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,12 @@ import pytest
 
 from .._model.failure_text import catch_lines
 from .._model.text import clip, command, one_line, plural, tallied
-from .._model.verdict import State, Verdict
+from .._model.verdict import State, Verdict, state_count
 from .._project.context import Context
 from .options import Options
 
-_REPAIR_STATES: dict[State, str] = {
-    "open": "open",
-    "draft": "draft",
-    "ready": "ready to mark",
-    "expected-pass": "expected-pass",
-}
-_OTHER_STATES: dict[State, str] = {"holds": "holding", "incomplete": "partly run"}
+_REPAIR_STATES: tuple[State, ...] = ("open", "draft", "ready", "expected-pass")
+_OTHER_STATES: tuple[State, ...] = ("holds", "incomplete")
 _NOTES_SHOWN = 20
 _WRONG_CHECKS_SHOWN = 3
 _IDS_SHOWN = 5
@@ -124,12 +119,10 @@ class Summary:
         states = self._states[kind]
         if not kind:
             return plural(states.total(), "invalid input")
-        counts = []
+        shown = [state for state in _OTHER_STATES if states[state]]
         if self._has_repairs(kind):
-            counts += [f"{states[state]:,} {word}" for state, word in _REPAIR_STATES.items()]
-        for state, word in _OTHER_STATES.items():
-            if states[state]:
-                counts.append(f"{states[state]:,} {word}")
+            shown = [*_REPAIR_STATES, *shown]
+        counts = [state_count(state, states[state]) for state in shown]
         parts = [", ".join(counts)] if counts else []
         if self._failing[kind]:
             parts.append(f"{self._failing[kind]:,} failing")

@@ -7,7 +7,8 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 
 # Controls but for tab and newline, line separators, bidirectional overrides, lone surrogates.
 _UNPRINTABLE = re.compile(
@@ -27,6 +28,7 @@ def one_line(text: str) -> str:
 
 
 def clip(text: str, width: int) -> str:
+    """Cut a text to `width` characters, ending in `...` if anything is lost."""
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
@@ -35,8 +37,13 @@ def plural(count: int, noun: str) -> str:
 
 
 def tallied(tally: Mapping[str, int]) -> list[str]:
-    """A tally's names are words such as `matched`, or regular plurals such as `transitions`."""
-    return [f"{n:,} {name.removesuffix('s') if n == 1 else name}" for name, n in tally.items()]
+    """Put each count of a tally in words. Its name is a word such as `matched`, or a regular
+    plural such as `transitions`."""
+    phrases = []
+    for name, count in tally.items():
+        word = name.removesuffix("s") if count == 1 else name
+        phrases.append(f"{count:,} {word}")
+    return phrases
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -50,8 +57,22 @@ def command(*words: str) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
+def table_lines(rows: Iterable[Sequence[str]], *, numbers: bool = False) -> list[str]:
+    """Align cells in columns. With `numbers`, all columns but the first align to the right."""
+    table = [[one_line(cell).replace("\t", " ") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip_longest(*table, fillvalue="")]
+    lines = []
+    for row in table:
+        cells = []
+        for index, cell in enumerate(row):
+            pad = str.rjust if numbers and index > 0 else str.ljust
+            cells.append(pad(cell, widths[index]))
+        lines.append("  ".join(cells).rstrip())
+    return lines
+
+
 def labelled_rows(rows: Iterable[tuple[str, str]]) -> list[str]:
-    """Aligned rows. Text of several lines gets a gutter, so that none of it starts a line."""
+    """Align texts beside their labels. Several lines get a gutter, so that none starts a line."""
     rows = [(one_line(label), text) for label, text in rows]
     width = max([8, *(len(label) for label, _ in rows)])
     lines = []
@@ -59,5 +80,6 @@ def labelled_rows(rows: Iterable[tuple[str, str]]) -> list[str]:
         parts = printable(text).rstrip("\n").split("\n")
         gutter = "| " if len(parts) > 1 or not label else ""
         for index, part in enumerate(parts):
-            lines.append(f"  {'' if index else label:<{width}}  {gutter}{part}".rstrip())
+            shown_label = label if index == 0 else ""
+            lines.append(f"  {shown_label:<{width}}  {gutter}{part}".rstrip())
     return lines

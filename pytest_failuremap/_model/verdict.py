@@ -12,6 +12,16 @@ from .exhibits import Exhibit, exhibit_from_json, exhibit_to_json
 from .result import Result
 
 State = Literal["failing", "incomplete", "open", "draft", "ready", "expected-pass", "holds"]
+STATE_WORDS: dict[State, str] = {
+    "failing": "failing",
+    "incomplete": "partly run",
+    "open": "open",
+    "draft": "draft",
+    "ready": "ready to mark",
+    "expected-pass": "expected-pass",
+    "holds": "holds",
+}
+"""What people read for each state, in the terminal and in reports. The most urgent comes first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +110,12 @@ class Verdict:
     def _results_in_order(self) -> list[Result]:
         """In the order of the plan, whatever order the checks ran in."""
         return [self.results[each] for each in self.info.check_ids if each in self.results]
+
+
+def state_count(state: State, count: int) -> str:
+    """Say how many contracts are in a state: `3 draft`, `1 holds`, `2 hold`."""
+    word = "hold" if state == "holds" and count != 1 else STATE_WORDS[state]
+    return f"{count:,} {word}"
 
 
 def info_to_json(info: ContractInfo) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from .._model.failure_text import failure_text
 from .._model.gate_result import Finding
 from .._model.text import plural, tallied
-from .._model.verdict import Verdict
+from .._model.verdict import STATE_WORDS, Verdict
 from .markdown_escape import block, code, prose
 from .phrases import STATUS_WORDS, check_counts, contract_counts, explanation, extent
-from .report import STATE_WORDS, Report
+from .report import Report
 
 MOST_BYTES = 60_000
 """A comment may have 65,536 characters. This leaves room for whatever posts it."""

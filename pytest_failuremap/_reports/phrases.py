@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from .._model.text import plural
-from .report import STATE_WORDS, Report
+from .._model.verdict import state_count
+from .report import Report
 
 STATUS_WORDS = {"passed": "Passed", "partial": "Partial run", "failed": "Failed"}
 
@@ -30,8 +31,9 @@ def extent(report: Report) -> str:
 
 
 def contract_counts(report: Report) -> str:
-    counts = {STATE_WORDS[state]: count for state, count in report.states.items()}
-    return _counts("contract", {word.replace("holds", "holding"): n for word, n in counts.items()})
+    total = plural(sum(report.states.values()), "contract")
+    parts = [state_count(state, count) for state, count in report.states.items() if count]
+    return f"{total}: {', '.join(parts)}" if parts else total
 
 
 def check_counts(report: Report) -> str:

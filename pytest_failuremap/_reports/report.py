@@ -10,21 +10,11 @@ from typing import Literal
 
 from .._model.gate_result import Finding, GateVerdict
 from .._model.text import plural
-from .._model.verdict import State, Verdict
+from .._model.verdict import STATE_WORDS, State, Verdict
 from .._project.shard import Shard
 
 Status = Literal["passed", "partial", "failed"]
 
-STATE_WORDS: dict[State, str] = {
-    "failing": "failing",
-    "incomplete": "partly run",
-    "open": "open",
-    "draft": "draft",
-    "ready": "ready to mark",
-    "expected-pass": "expected-pass",
-    "holds": "holds",
-}
-"""In order of urgency."""
 CHECK_OUTCOMES = ("failed", "not-run", "passed", "xfailed", "skipped")
 _EFFECTS = ("fails", "waived", "good")
 

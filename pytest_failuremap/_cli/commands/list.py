@@ -5,15 +5,15 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from ..._contracts.contract import Contract
+from ..._contracts.marks import standing_of
 from ..._contracts.workspace import Workspace, add_cases_option, add_repairs_option
-from ..._kinds.case.contract import Case
 from ..._model.check_id import Standing
 from ..._model.errors import InputError
-from ..._model.text import clip, one_line
+from ..._model.text import clip, one_line, table_lines
 
 _COLUMNS = ("id", "kind", "state", "category", "family", "title")
 _WIDEST = 60
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "cases", metavar="PATH", nargs="?", default=argparse.SUPPRESS, help="the same as --cases"
     )
     add_repairs_option(parser)
-    parser.add_argument("--state", choices=get_args(Standing), help="only cases in this state")
+    parser.add_argument("--state", choices=get_args(Standing), help="only contracts in this state")
     parser.add_argument("--kind", help="only contracts of this kind")
     parser.add_argument("--category", metavar="TEXT", help="only where the category holds this")
     parser.add_argument("--family", metavar="TEXT", help="only where the family holds this")
@@ -33,19 +33,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    rows = []
-    errors: dict[str, None] = {}
+    rows, errors = [], []
     for found in workspace.read():
-        error = found.ledger_error if isinstance(found, Case) else found
-        if isinstance(error, InputError):
-            errors[str(error)] = None
-        elif isinstance(found, Contract) and _is_wanted(row := _row(found), args):
+        if isinstance(found, InputError):
+            errors.append(str(found))
+            continue
+        try:
+            workspace.context.ledger(found.path.parent)
+        except InputError as error:  # without its ledger, a contract's state is not known
+            errors.append(str(error))
+            continue
+        row = _row(found)
+        if _is_wanted(row, args):
             rows.append(row)
+
     if args.json:
         print(json.dumps(rows, indent=2))
+    elif rows:
+        print(*_table(rows), sep="\n")
     else:
-        print("\n".join(_table(rows)) if rows else "No contracts match.")
-    for text in errors:
+        print("No contracts match.")
+    for text in dict.fromkeys(errors):
         print(f"error: {one_line(text)}", file=sys.stderr)
     return 2 if errors else 0
 
@@ -54,7 +62,7 @@ def _row(contract: Contract) -> dict[str, Any]:
     return {
         "id": contract.id,
         "kind": contract.kind,
-        "state": contract.standing,
+        "state": standing_of(contract),
         "category": contract.category,
         "family": contract.family,
         "title": contract.title,
@@ -63,23 +71,25 @@ def _row(contract: Contract) -> dict[str, Any]:
 
 
 def _is_wanted(row: dict[str, Any], args: argparse.Namespace) -> bool:
-    wanted = vars(args)
-    return all(wanted[key] in (None, row[key]) for key in ("state", "kind")) and all(
-        (wanted[key] or "").casefold() in row[key].casefold() for key in ("category", "family")
-    )
+    for key in ("state", "kind"):
+        if getattr(args, key) not in (None, row[key]):
+            return False
+    for key in ("category", "family"):
+        text = getattr(args, key) or ""
+        if text.casefold() not in row[key].casefold():
+            return False
+    return True
 
 
-def _table(rows: Sequence[dict[str, Any]]) -> Iterator[str]:
-    columns = [
-        [key.upper(), *(_cell(key, row[key]) for row in rows)]
-        for key in _COLUMNS
-        if any(row[key] for row in rows)
-    ]
-    widths = [max(map(len, column)) for column in columns]
-    for cells in zip(*columns, strict=True):
-        yield "  ".join(map(str.ljust, cells, widths)).rstrip()
+def _table(rows: Sequence[dict[str, Any]]) -> list[str]:
+    """Lay out the rows, without the columns that none of them fills."""
+    keys = [key for key in _COLUMNS if any(row[key] for row in rows)]
+    table = [[key.upper() for key in keys]]
+    for row in rows:
+        table.append([_cell(key, row[key]) for key in keys])
+    return table_lines(table)
 
 
 def _cell(key: str, text: str | None) -> str:
-    shown = one_line(text or "-").replace("\t", " ")
+    shown = one_line(text or "-")
     return shown if key == "id" else clip(shown, _WIDEST)

@@ -9,13 +9,14 @@ import textwrap
 from collections.abc import Iterator
 
 from ..._contracts.contract import Contract
+from ..._contracts.marks import standing_of
 from ..._contracts.workspace import Workspace, add_cases_option, add_repairs_option
 from ..._documents.yaml_writer import to_yaml
 from ..._kinds.case.authoring.short_form import short_form
 from ..._kinds.case.contract import Case
 from ..._kinds.case.describe import recorded_tables
 from ..._model.exhibits import Code, Exhibit, Table, Text
-from ..._model.text import labelled_rows, one_line
+from ..._model.text import labelled_rows, one_line, table_lines
 
 _WIDTH = 96
 
@@ -34,11 +35,11 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
             sys.stdout.reconfigure(encoding="utf-8")  # it is bound for a file
         sys.stdout.write(text)
         return 0
-    contract = workspace.find(args.id, Contract)  # type: ignore[type-abstract]
+
+    contract = workspace.find_any(args.id)
+    workspace.context.ledger(contract.path.parent)  # raises if it cannot be read
     exhibits = list(contract.describe())
     if isinstance(contract, Case):
-        if contract.ledger_error:
-            raise contract.ledger_error
         exhibits += recorded_tables(contract)
     print(one_line(f"{contract.id}: {contract.title}" if contract.title else contract.id))
     print(*labelled_rows(_facts(contract)), sep="\n")
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 def _facts(contract: Contract) -> list[tuple[str, str]]:
     facts = {
         "kind": contract.kind,
-        "state": contract.standing,
+        "state": standing_of(contract),
         "category": contract.category,
         "family": contract.family,
         "file": f"{contract.document.shown_path}:{contract.document.line}",
@@ -64,9 +65,7 @@ def _lines(exhibit: Exhibit) -> Iterator[str]:
     if isinstance(exhibit, Text):
         for paragraph in exhibit.text.split("\n"):
             yield from textwrap.wrap(paragraph, _WIDTH) or [""]
-    elif isinstance(exhibit, Code):
-        yield from exhibit.text.strip("\n").split("\n") if exhibit.text.strip() else ()
+    elif isinstance(exhibit, Code) and exhibit.text.strip():
+        yield from exhibit.text.strip("\n").split("\n")
     elif isinstance(exhibit, Table) and exhibit.rows:
-        rows = [[one_line(cell) for cell in row] for row in (exhibit.header, *exhibit.rows)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
-        yield from ("  ".join(map(str.ljust, row, widths)) for row in rows)
+        yield from table_lines([exhibit.header, *exhibit.rows])

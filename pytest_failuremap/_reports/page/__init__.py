@@ -20,10 +20,10 @@ import jinja2
 from markupsafe import Markup
 
 from ..._model.text import plural, printable
-from ..._model.verdict import Verdict
+from ..._model.verdict import STATE_WORDS, Verdict
 from .. import phrases
 from ..json_report import contract_to_json
-from ..report import STATE_WORDS, Report
+from ..report import Report
 
 _STYLES = ("base.css", "map.css", "contract.css", "phone.css")
 _SCRIPTS = ("dom.js", "plot.js", "exhibits.js", "contract.js", "page.js")

@@ -120,9 +120,10 @@ class Collection:
             whole = covers_project or _is_under(path, folders)
             errors = self._audit.faults_of(path, kinds, whole=whole)
             yield from self._failing_items(self._file(session, path, list), errors)
-        for path, error in self._audit.misnamed_ledgers():
+        for path, error in self._audit.misnamed_ledgers(self._catalog.like_ledgers).items():
             ignores = session.gethookproxy(path).pytest_ignore_collect
-            if path not in self._files and not ignores(collection_path=path, config=self._config):
+            has_failed_already = bool(self._files.get(path))
+            if not has_failed_already and not ignores(collection_path=path, config=self._config):
                 file = self._file(session, path, list)
                 yield from self._failing_items(file, [("invalid", error)])
         given = self._config.getoption("failuremap_expect_pass") or ()

@@ -1,4 +1,4 @@
-"""From files to contracts: each document's kind, its validity, and whether its id is free."""
+"""Turns files into contracts: finds each document's kind, validates it, and claims its id."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from .._model.names import slug
 from .._model.text import suggestion
 from .._project.context import Context
 from .contract import Contract
+from .misnamed_ledgers import listed_ids
 from .near_misses import not_a_contract, refuse_near_miss
 
 Kinds = Sequence[type[Contract]]
@@ -26,6 +27,8 @@ _LONGEST_ID = 200
 
 
 class DuplicateId(InputError):
+    """The error of a contract whose id an earlier one has. `name` is the slug of that id."""
+
     def __init__(self, error: InputError, name: str) -> None:
         super().__init__(error.problem, error.remedy, place=error.place, line=error.line)
         self.name = name
@@ -38,6 +41,8 @@ class Catalog:
         self.context = context
         self.passed_over: set[Path] = set()
         """Files that parsed, but held nothing of ours."""
+        self.like_ledgers: dict[Path, Document] = {}
+        """Those among them that list ids as a ledger does."""
         self._owners: dict[str, tuple[str, int, int]] = {}
         self._validators: dict[type[Contract], Validator] = {}
 
@@ -47,47 +52,51 @@ class Catalog:
     def read(
         self, path: Path, kinds: Kinds, *, named: bool = False
     ) -> Iterator[Contract | InputError]:
-        """One file's contracts, with an error in place of each that cannot be had. It is an error
-        for a file that the user `named` to hold none."""
+        """Yield one file's contracts, and an error in place of each that cannot be read.
+
+        It is an error for a file that the user `named` to hold none.
+        """
 
         def parse_text(text: str, place: str) -> Mapping[str, Any] | None:
-            return next(filter(None, (kind.parse_text(text, place) for kind in kinds)), None)
+            for kind in kinds:
+                if data := kind.parse_text(text, place):
+                    return data
+            return None
 
         place = self.context.show(path)
         found = read_documents(self.context.tree, path, place, parse_text if named else None)
-        is_ours, stranger = False, None
-        strays = faults = 0
+        contracts = faults = strays = 0
+        first_stray = None
         for position, document in enumerate(found):
-            try:
-                if isinstance(document, InputError):
-                    raise document
-                contract = self._contract(document, kinds)
-                if contract is None:
-                    stranger = stranger or document
-                    # Refused and not passed over, since a contract could be further on.
-                    if (strays := strays + 1) > STRAYS:
-                        yield too_many(place, STRAYS, "documents that are not contracts")
-                        return
-                    continue
-                self._claim_id(contract, position)
-            except InputError as error:
-                if (faults := faults + 1) > FAULTS:
+            outcome = self._load(document, position, kinds)
+            if isinstance(outcome, Contract):
+                contracts += 1
+                yield outcome
+            elif isinstance(outcome, InputError):
+                faults += 1
+                if faults > FAULTS:
                     yield too_many(place, FAULTS, "invalid documents")
                     return
-                is_ours = True
-                yield error
+                yield outcome
             else:
-                is_ours = True
-                yield contract
-        if is_ours and stranger:
-            yield not_a_contract(stranger)
-        elif named and not is_ours:
-            yield not_a_contract(stranger or Document(None, path, place))
-        elif not is_ours:
+                strays += 1
+                first_stray = first_stray or outcome
+                if strays > STRAYS:  # an error, since a contract could be further on
+                    yield too_many(place, STRAYS, "documents that are not contracts")
+                    return
+
+        if contracts or faults:
+            if first_stray:
+                yield not_a_contract(first_stray)
+        elif named:
+            yield not_a_contract(first_stray or Document(None, path, place))
+        else:
             self.passed_over.add(path)
+            if first_stray and listed_ids(first_stray):
+                self.like_ledgers[path] = first_stray
 
     def read_path(self, path: Path, kinds: Kinds) -> Iterator[Contract | InputError]:
-        """The contracts in a file, or in all the files under a folder."""
+        """Read the contracts in a file, or in all the files under a folder."""
         path = absolute(path)
         if path.is_dir():
             for file in self.context.settings.finder.files_under(path):
@@ -98,13 +107,29 @@ class Catalog:
         else:
             yield InputError("there is no such file or folder", "Check the path.", place=str(path))
 
+    def _load(
+        self, document: Document | InputError, position: int, kinds: Kinds
+    ) -> Contract | InputError | Document:
+        """Make a document's contract. One that is not ours is returned as it is."""
+        if isinstance(document, InputError):
+            return document
+        try:
+            contract = self._contract(document, kinds)
+            if contract is None:
+                refuse_near_miss(document, kinds)
+                return document
+            self._claim_id(contract, position)
+        except InputError as error:
+            return error
+        return contract
+
     def _contract(self, document: Document, kinds: Kinds) -> Contract | None:
-        is_mapping = isinstance(document.data, dict)
-        if not (is_mapping and isinstance(document.data.get("failuremap"), str)):
-            for kind in kinds if is_mapping else ():
+        if not isinstance(document.data, dict):
+            return None
+        if not isinstance(document.data.get("failuremap"), str):
+            for kind in kinds:
                 if adopted := kind.adopt(document):
                     return kind(adopted, self.context)
-            refuse_near_miss(document, kinds)
             return None
         kind = _named_kind(document, kinds)
         refuse_newer_version(document)
@@ -129,7 +154,7 @@ def read_contracts(path: Path, kinds: Kinds, context: Context) -> Iterator[Contr
 
 
 def only_contracts(found: Iterable[Contract | InputError]) -> Iterator[Contract]:
-    """Raises the first error, for work that must not go on with some of the contracts missing."""
+    """Yield the contracts and raise the first error, for work that needs all of them."""
     for contract in found:
         if isinstance(contract, InputError):
             raise contract
@@ -137,7 +162,7 @@ def only_contracts(found: Iterable[Contract | InputError]) -> Iterator[Contract]
 
 
 def _without_blanks(document: Document) -> Document:
-    """A `title:` with nothing after it is no title. Any other blank may be a lost setting."""
+    """Drop a descriptive key with nothing after it. Any other blank may be a lost setting."""
     data = {k: v for k, v in document.data.items() if v is not None or k not in PROSE_KEYS}
     return document if len(data) == len(document.data) else replace(document, data=data)
 
@@ -148,5 +173,8 @@ def _named_kind(document: Document, kinds: Kinds) -> type[Contract]:
         if kind.kind == name:
             return kind
     names = sorted({kind.kind for kind in kinds})
-    remedy = suggestion(name, names) or f"Use {', '.join(names)}, or load the plugin that gives it."
+    remedy = suggestion(name, names) or (
+        f"Use {', '.join(names)}, or load the plugin that gives it. "
+        "The command loads those in the ini key failuremap_plugins."
+    )
     raise document.error(f"there is no kind `{name}`", remedy, at=("failuremap",))

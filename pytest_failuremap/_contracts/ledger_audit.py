@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
-from .._ledger.model import LEDGER_NAMES
-from .._model.document import FieldPath
+from .._ledger.model import LEDGER_NAMES, Ledger
+from .._model.document import Document, FieldPath
 from .._model.errors import InputError
 from .._model.names import slug
 from .._model.text import suggestion
 from .._project.context import Context
 from .catalog import Catalog, Kinds
 from .contract import Contract
-from .misnamed_ledgers import misnamed_ledgers
+from .misnamed_ledgers import (
+    documents_named_like_a_ledger,
+    is_misnamed_ledger,
+    misnamed_ledger_error,
+)
 
 KindsAt = Callable[[Path], Kinds]
 Faults = list[tuple[str, InputError]]
@@ -22,9 +26,12 @@ _SUGGESTIONS = 20
 
 
 class MarkAudit:
+    """Is shown every contract of a run, and then checks the ledgers and marks against them."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self._ledger_of: dict[str, Path | None] = {}
+        """The ledger that governs each contract, by the slug of its id."""
         self._folders: set[Path] = set()
 
     def see(self, contract: Contract) -> None:
@@ -32,35 +39,59 @@ class MarkAudit:
         self._ledger_of[slug(contract.id)] = self._context.ledger_path(contract.path.parent)
 
     def ledgers_of(self, folders: Iterable[Path]) -> set[Path]:
-        """Those under these folders, and those at or above the contracts that were seen."""
-        finder = self._context.settings.finder
-        files = (path for folder in folders for path in finder.files_under(folder))
-        below = {path for path in files if path.name in LEDGER_NAMES}
-        nearest = set(filter(None, self._ledger_of.values()))
+        """Find the ledgers under these folders, and at or above the contracts that were seen."""
         root = self._context.settings.root
-        above = {f for path in nearest for f in path.parents if f.is_relative_to(root)} | {root}
-        return below | nearest | set(filter(None, map(self._context.ledger_path, above)))
+        ledgers = {path for path in self._ledger_of.values() if path}
+        above = {root}
+        for ledger in ledgers:
+            above.update(folder for folder in ledger.parents if folder.is_relative_to(root))
+        for folder in above:
+            if nearest := self._context.ledger_path(folder):
+                ledgers.add(nearest)
+        for folder in folders:
+            files = self._context.settings.finder.files_under(folder)
+            ledgers.update(path for path in files if path.name in LEDGER_NAMES)
+        return ledgers
 
-    def misnamed_ledgers(self) -> Iterator[tuple[Path, InputError]]:
-        """Those that would have governed the contracts that were seen."""
-        for folder in sorted({f for seen in self._folders for f in self._context.upwards(seen)}):
-            yield from misnamed_ledgers(folder, self._context)
+    def misnamed_ledgers(self, passed_over: Mapping[Path, Document]) -> dict[Path, InputError]:
+        """Find them among the documents that were passed over, and above the contracts."""
+        candidates = dict(passed_over)
+        folders = {above for seen in self._folders for above in self._context.upwards(seen)}
+        for folder in sorted(folders):
+            for document in documents_named_like_a_ledger(folder, self._context):
+                candidates.setdefault(document.path, document)
+        return {
+            path: misnamed_ledger_error(document)
+            for path, document in candidates.items()
+            if is_misnamed_ledger(document, self._ledger_of)
+        }
 
     def faults_of(self, path: Path, kinds_at: KindsAt, *, whole: bool) -> Faults:
-        """A ledger's faults, each with a name. Ids must exist only if its `whole` folder is run."""
+        """Name a ledger's faults. Its ids must exist only if its `whole` folder is run."""
         try:
             ledger = self._context.ledger(path.parent)
         except InputError as error:
             return [("invalid", error)]
-        if ledger and ledger.path != path and _is_another_spelling(path, ledger.path):
+        if ledger and ledger.path == path:
+            return self._stray_entries(ledger, kinds_at, whole)
+        if ledger and _is_another_spelling(path, ledger.path):
             return []  # it is audited under that one
-        if ledger is None or ledger.path != path:
-            remedy = f"Merge it into {LEDGER_NAMES[0]}."
-            place = self._context.show(path)
-            return [("invalid", InputError("this folder has two ledgers", remedy, place=place))]
-        unseen = None if whole else path
-        strays = [e for e in ledger.entries() if self._ledger_of.get(slug(e[0]), unseen) != path]
-        known = self._search(path.parent, kinds_at) if whole and strays else self._ledger_of
+        remedy = f"Merge it into {LEDGER_NAMES[0]}."
+        place = self._context.show(path)
+        return [("invalid", InputError("this folder has two ledgers", remedy, place=place))]
+
+    def _stray_entries(self, ledger: Ledger, kinds_at: KindsAt, whole: bool) -> Faults:
+        """Find the entries whose contract is missing, or is not governed by this ledger."""
+        strays = []
+        for contract_id, at in ledger.entries():
+            if slug(contract_id) in self._ledger_of:
+                is_stray = self._ledger_of[slug(contract_id)] != ledger.path
+            else:
+                is_stray = whole
+            if is_stray:
+                strays.append((contract_id, at))
+
+        known = self._search(ledger.path.parent, kinds_at) if whole and strays else self._ledger_of
         faults: Faults = []
         for contract_id, at in strays:
             governor = known.get(slug(contract_id))
@@ -71,7 +102,7 @@ class MarkAudit:
             elif governor is None:
                 problem = f"{contract_id} is outside this ledger's folder"
                 remedy = "Move this entry to a ledger at or above the contract."
-            elif governor != path and not self._also_has(governor, contract_id, at):
+            elif governor != ledger.path and not self._also_has(governor, contract_id, at):
                 problem = f"{contract_id} is governed by {self._context.show(governor)}"
                 remedy = "Move this entry there."
             else:
@@ -89,7 +120,11 @@ class MarkAudit:
         return slug(contract_id) in (ledger.repairs if at[0] == "repairs" else ledger.marks)
 
     def unknown_options(self, given: Collection[str], kinds_at: KindsAt) -> Faults:
-        """A mark on the command line must be for this run; one in the ini file, for the project."""
+        """Find the marks in settings that name nothing.
+
+        One that was `given` on the command line must be for this run. One in the ini file may be
+        for any contract of the project.
+        """
         marks = sorted(self._context.settings.expect_pass - {"all"})
         strays = [mark for mark in marks if slug(mark) not in self._ledger_of]
         if set(strays) - set(given):
@@ -104,18 +139,15 @@ class MarkAudit:
 
     def _search(self, folder: Path, kinds_at: KindsAt) -> dict[str, Path | None]:
         """Read the folder again, since --ignore or --lf may have kept files from being seen."""
-        found = {
-            slug(c.id): self._context.ledger_path(c.path.parent)
-            for c in self._read(folder, kinds_at)
-        }
-        return {**found, **self._ledger_of}
-
-    def _read(self, folder: Path, kinds_at: KindsAt) -> Iterator[Contract]:
         catalog = Catalog(self._context)
+        ledger_of = {}
         for path in self._context.settings.finder.files_under(folder):
-            yield from (c for c in catalog.read(path, kinds_at(path)) if isinstance(c, Contract))
+            for found in catalog.read(path, kinds_at(path)):
+                if isinstance(found, Contract):
+                    ledger_of[slug(found.id)] = self._context.ledger_path(path.parent)
+        return {**ledger_of, **self._ledger_of}
 
 
 def _is_another_spelling(path: Path, other: Path) -> bool:
-    """Of one file, where the file system ignores case."""
+    """Whether two names are one file, on a file system that ignores case."""
     return path.name.lower() == other.name.lower() and path.exists() and path.samefile(other)

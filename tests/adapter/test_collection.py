@@ -78,7 +78,7 @@ def test_a_ledger_with_an_upper_case_suffix_holds(cases, run, name):
     run("cases").assert_outcomes(passed=6, xfailed=3, failed=1)
 
 
-@pytest.mark.parametrize("name", ["failure-map.yaml", ".failuremap.yaml", "failuremap.json"])
+@pytest.mark.parametrize("name", ["failure-map.yaml", ".failuremap.yaml", "marks.json"])
 def test_a_ledger_under_another_name_fails(cases, run, name):
     cases.short()
     cases.write(f"cases/{name}", '{"expect_pass": ["PG-001"]}')
@@ -127,7 +127,7 @@ def test_a_misnamed_ledger_fails_even_with_other_faults(cases, run, name, text):
 @pytest.mark.parametrize("name", ["failuremap-example.yaml", "cases/failuremap-example.yaml"])
 def test_a_misnamed_ledger_can_be_ignored(cases, run, name):
     cases.short()
-    cases.write(name, "expect_pass: [AB-1]")
+    cases.write(name, "expect_pass: [PG-001]")
     run("cases", f"--ignore={name}").assert_outcomes(**HEALTHY)
     cases.write("conftest.py", f"collect_ignore = [{name!r}]")
     run("cases").assert_outcomes(**HEALTHY)
@@ -139,6 +139,7 @@ def test_what_only_resembles_a_ledger_is_left_alone(cases, run):
     cases.write("other/Failuremap.yaml", "expect_pass: [PG-001]")
     cases.write("failuremap.txt", "notes: [")
     cases.write("failure-map.yaml", "version: 1")
+    cases.write("cases/other-tool.yaml", "expect_pass: [lint]")
     cases.write("cases/shipyard.yaml", "repairs: {hull: 3}")
     for _ in range(2):
         run("cases", "--failuremap-report=failuremap.json").assert_outcomes(**HEALTHY)
@@ -175,6 +176,7 @@ def test_a_blank_title_is_no_title_and_a_quoted_version_is_explained(cases, run)
         (lambda record: {"data": {"rows": [{}, {"row": record}]}}, "data.rows[1].row"),
         (lambda record: {record.pop("id"): record}, "PG-002"),
         (lambda record: [[record]], "[0]"),
+        (lambda record: {"rows": [*[{"a": {}}] * 6000, record]}, "rows[6000]"),
         (lambda record: {"cases": [{"id": "A", "broken": "", "checks": ""}]}, "cases[0]"),
         (lambda record: {"failuremap": {"id": 1, "broken": "", "checks": ""}}, "failuremap"),
         (lambda record: {"noise": [[0]] * 20_000, "z": {"a": {"failuremap": "shadow"}}}, "z.a"),

@@ -45,7 +45,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--failuremap", action="store_true", help="collect contracts as test items")
     parser.addini("failuremap_paths", "collect contracts here, without the flag", type="args")
     parser.addini(
-        "failuremap_plugins", "files in which the failuremap command finds kinds", type="args"
+        "failuremap_plugins", "files or modules that give the failuremap command kinds", type="args"
     )
     group.addoption("--failuremap-variants", action="store_true", help=_VARIANTS_HELP)
     parser.addini("failuremap_variants", _VARIANTS_HELP, type="bool", default=False)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, overload
 
 from .._files.access import Disk, absolute
 from .._ledger.model import LEDGER_NAMES
@@ -39,11 +39,14 @@ def add_limit_options(parser: argparse.ArgumentParser) -> None:
 
 
 class Workspace:
-    """Reads these arguments, where a command has them: `cases` (an option or a positional path),
-    `config`, `repairs`, `variants`, `isolation`, `timeout` and `memory`. Nothing is read until
-    needed."""
+    """The project that a subcommand works in, and the contracts there.
 
-    def __init__(self, args: argparse.Namespace, load_kinds: Callable[[], Kinds]) -> None:
+    It follows these arguments, where a command has them: `cases` (an option or a positional
+    path), `config`, `repairs`, `variants`, `isolation`, `timeout` and `memory`. No file is read
+    until it is needed.
+    """
+
+    def __init__(self, args: argparse.Namespace, load_kinds: Callable[[Project], Kinds]) -> None:
         self._args = args
         self._load_kinds = load_kinds
         cases = getattr(args, "cases", None)
@@ -78,17 +81,20 @@ class Workspace:
 
     @cached_property
     def kinds(self) -> Kinds:
-        return self._load_kinds()
+        return self._load_kinds(self.project)
 
     @cached_property
     def paths(self) -> list[Path]:
+        """Where contracts are looked for."""
         if self._cases:
             return [self._cases]
+        if configured := self.project.paths("failuremap_paths"):
+            return configured
         here = absolute("cases")
-        default = here if here.exists() else self.project.root / "cases"
-        return self.project.paths("failuremap_paths") or [default]
+        return [here if here.exists() else self.project.root / "cases"]
 
     def read(self) -> Iterator[Contract | InputError]:
+        """Yield each contract, and an error in place of each that cannot be read."""
         catalog = Catalog(self.context)
         # Paths may overlap, and a contract counts once.
         for path in dict.fromkeys(self.paths):
@@ -96,18 +102,24 @@ class Workspace:
                 yield from catalog.read_path(path, self.kinds)
 
     def contracts(self) -> Iterator[Contract]:
-        """All of them, streamed. Raises the first InputError that it meets."""
+        """Yield each contract. Raises InputError at the first that cannot be read."""
         return only_contracts(self.read())
 
-    def find(self, contract_id: str, kind: type[_Kind]) -> _Kind:
-        """Find the contract with this id, which must be of this kind."""
-        found = self.find_any(contract_id)
-        if not isinstance(found, kind):
+    @overload
+    def find(self, contract_id: str) -> Contract: ...
+    @overload
+    def find(self, contract_id: str, kind: type[_Kind]) -> _Kind: ...
+
+    def find(self, contract_id: str, kind: type[Contract] | None = None) -> Contract:
+        """Find the contract with this id, which must be of `kind` if that is given."""
+        found = self._with_id(contract_id)
+        if kind and not isinstance(found, kind):
             raise InputError(f"{found.id} is a {found.kind} contract", f"Name a {kind.kind}.")
+        self.context.add_cleanup(found.close)
         return found
 
-    def find_any(self, contract_id: str) -> Contract:
-        """Find the contract with this id. Faults in other contracts do not stand in the way."""
+    def _with_id(self, contract_id: str) -> Contract:
+        """Faults in other contracts do not stand in the way, but a duplicate of this id does."""
         found, ids, errors = None, [], []
         for contract in self.read():
             if isinstance(contract, InputError):
@@ -122,16 +134,18 @@ class Workspace:
         if found is None:
             where = ", ".join(map(self.context.show, self.paths))
             remedy = suggestion(contract_id, ids) or "Name its folder with --cases=PATH."
-            remedy += f" One file could not be read: {errors[0]}" if errors else ""
+            if errors:
+                remedy += f" One file could not be read: {errors[0]}"
             raise InputError(f"there is no contract {contract_id} in {where}", remedy)
-        self.context.add_cleanup(found.close)
         return found
 
     def home_of(self, path: Path) -> Path:
         """The folder for a new ledger or `repairs/` that is to serve the file at `path`."""
         root = self.context.settings.root
-        folders = (p for p in self.paths if p in path.parents and root in (p, *p.parents))
-        return next(folders, path.parent)
+        for folder in self.paths:
+            if folder in path.parents and folder.is_relative_to(root):
+                return folder
+        return path.parent
 
     def ledger_for(self, path: Path) -> Path:
         """The ledger that governs the file at `path`, or where to start one."""

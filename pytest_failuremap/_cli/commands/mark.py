@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    contract = workspace.find_any(args.id)
+    contract = workspace.find(args.id)
     workspace.context.ledger(contract.path.parent)  # raises if it cannot be read
     if contract.standing is None:
         problem = f"{contract.id} is a {contract.kind} contract, which has no repair to mark"

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
         sys.stdout.write(text)
         return 0
 
-    contract = workspace.find_any(args.id)
+    contract = workspace.find(args.id)
     workspace.context.ledger(contract.path.parent)  # raises if it cannot be read
     exhibits = list(contract.describe())
     if isinstance(contract, Case):

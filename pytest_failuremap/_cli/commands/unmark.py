@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
     try:
-        contract = workspace.find_any(args.id)
+        contract = workspace.find(args.id)
     except InputError:
         # A mark may outlive its contract, and this is the way to be rid of it.
         ledger = _ledger_that_marks(args.id, workspace)

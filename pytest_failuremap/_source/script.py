@@ -32,7 +32,10 @@ class Script:
     def compile(self, *nodes: ast.stmt) -> CodeType:
         """Compile statements as a module, under this script's `__future__` imports."""
         module = ast.Module(list(nodes), [])
-        code: CodeType = compile(module, self.filename, "exec", self._flags, dont_inherit=True)
+        # `python -O` must not take the assertions out.
+        code: CodeType = compile(
+            module, self.filename, "exec", self._flags, dont_inherit=True, optimize=0
+        )
         return code
 
     def text(self, node: ast.stmt) -> str:

@@ -28,7 +28,7 @@ _SAME_ANSWER = {"broken": "the bug", "attempt": "the known unsuccessful fix"}
 
 
 def judge_integrity(case: CaseBase) -> Result:
-    for problem, remedy in flaws(case.stage_runner, case.data):
+    for problem, remedy in flaws(case.stage_runner, case.data, case.repair):
         if "does not compile" in problem and (error := _field_that_does_not_compile(case)):
             return invalid(error)
         place = f"{case.document.shown_path}:{case.document.line}"

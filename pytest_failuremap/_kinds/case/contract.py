@@ -20,6 +20,8 @@ from .describe import describe_case
 from .formats.humaneval import adopt_task, is_task
 from .formats.saved_page import read_page
 from .formats.stages import WRONG_STAGES
+from .repairs import Repair
+from .run.observation import Observation
 from .run.stage_runner import StageRunner
 from .variants import other_values, runner_at
 
@@ -82,7 +84,9 @@ class Case(CaseBase):
                 yield Check(group, "variant", partial(invalid, error), of_repair=True)
 
     def _repair_checks(self, group: str, runner: StageRunner) -> Iterator[Check]:
-        observe = cache(runner.observe_repair)
+        @cache
+        def observe(repair: Repair) -> list[Observation]:
+            return runner.line_up(runner.run_repair_once(repair))
 
         def judge(index: int) -> Result:
             if self.repair is None:

@@ -3,29 +3,35 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._model.text import plural
+from ..._model.text import clip, plural
 from ..._source.names import is_definition, used_names
 from ..._source.script import parse_script
 from ..._values.show import are_equal, show
 from .child.harness import MOST_CHECKS, without_closing
 from .drift import is_as_recorded
 from .formats.stages import WRONG_STAGES, digest
+from .repairs import Repair
 from .run.stage_runner import StageRunner
+from .written.discarded import discarded_comparisons
+from .written.unrun import first_unrun
 
 Flaw = tuple[str, str]
 """What is wrong, and the remedy."""
 
-_FUNCTION = re.compile(r"^def (\w+)", re.M)
 _RESTORE = "Restore the record, or record it again."
 _SAME_CHECKS = "Give every stage the same checks."
 
 
-def flaws(runner: StageRunner, data: Mapping[str, Any]) -> Iterator[Flaw]:
-    """Each step assumes that the ones before it found nothing, so take only the first."""
+def flaws(
+    runner: StageRunner, data: Mapping[str, Any], repair: Repair | None = None
+) -> Iterator[Flaw]:
+    """What is wrong with a case. Take only the first: each step relies on the ones before it.
+
+    The repair is not judged here. It is run only if some check runs with no other code.
+    """
     for stage in runner.stages.values():
         if stage.sha256 and stage.sha256.lower() != digest(stage.source):
             yield f"the source of {stage.name} does not match its recorded sha256", _RESTORE
@@ -36,7 +42,7 @@ def flaws(runner: StageRunner, data: Mapping[str, Any]) -> Iterator[Flaw]:
     for name in wrong:
         yield from _loading_flaws(runner, name)
         yield from _summary_flaws(runner, name, data)
-    yield from _uncalled_checks(runner)
+    yield from _idle_checks(runner, data, repair)
     labels = _labels_made(runner, "broken")
     if not labels:
         yield "the case has no checks", "Add a line `check(label, solve(...), expected)`."
@@ -76,17 +82,32 @@ def _summary_flaws(runner: StageRunner, name: str, data: Mapping[str, Any]) -> I
         yield f"{name} is recorded as passing, but not all of its observations are", _RESTORE
 
 
-def _uncalled_checks(runner: StageRunner) -> Iterator[Flaw]:
-    """Checks in a `def test_...():` look as if they run, and do not."""
-    source = runner.stages["broken"].script
-    unused = [name for name in _FUNCTION.findall(source) if source.count(name) == 1]
-    script = parse_script(source) if unused else None
-    for node in script.statements if script else ():
-        if not isinstance(node, ast.FunctionDef) or node.name not in unused:
-            continue
-        # One with parameters is a helper that this case happens not to need.
-        if not node.args.args and not node.decorator_list and "check" in used_names(node):
-            yield f"the checks in `{node.name}` never run", "Call it, or move them out of it."
+def _idle_checks(
+    runner: StageRunner, data: Mapping[str, Any], repair: Repair | None
+) -> Iterator[Flaw]:
+    """Checks that look as if they judge, and do not."""
+    code_lines = runner.stages["broken"].code_lines()
+    script = runner.script("broken") if code_lines else None
+    for node in discarded_comparisons(script, runner.entry, code_lines) if script else ():
+        place, text = _line_of_broken(runner, node.lineno)
+        problem = f"{place}: the result of `{text}` is thrown away"
+        yield problem, "Write it as `check(label, actual, expected)`."
+    if unrun := first_unrun(runner, repair, data.get("variants", [])[1:]):
+        place, text = _line_of_broken(runner, unrun.site.lineno)
+        problem = f"{place}: `{text}` is never run"
+        if unrun.uncalled:
+            problem += f", as nothing runs `{unrun.uncalled}`"
+            yield problem, "Call it, or move the checks out of it."
+        else:
+            yield f"{problem}, in any stage", "Make it run, or remove it."
+
+
+def _line_of_broken(runner: StageRunner, line: int) -> tuple[str, str]:
+    """The place and the text of a line of the broken stage's script."""
+    script = runner.script("broken")
+    assert script is not None
+    place = runner.stages["broken"].place(line)
+    return place, clip(script.lines[line - 1].strip(), 70)
 
 
 def _labels_made(runner: StageRunner, name: str) -> list[str]:

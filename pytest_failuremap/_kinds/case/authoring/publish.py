@@ -46,6 +46,8 @@ def record_case(
     """Raises Refusal. Variants whose `identity` is `given` are records of their own already."""
     if case.ledger_error and not is_open:
         raise case.ledger_error
+    if not case.is_published:  # as a record, it would no longer show a check that never runs
+        _refuse_flaws(case)
     repair = None if is_open else case.repair
     own = n_of(case.stages["broken"].script)
     head = _description(case, has_repair=repair is not None)
@@ -119,7 +121,7 @@ def _as_case(case: Case, record: Record) -> Case:
 
 
 def _refuse_flaws(case: Case) -> None:
-    for problem, remedy in flaws(case.stage_runner, case.data):
+    for problem, remedy in flaws(case.stage_runner, case.data, case.repair):
         raise Refusal(f"{problem}. {remedy}")
 
 

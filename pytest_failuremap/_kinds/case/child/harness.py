@@ -4,19 +4,18 @@ The harness is the part of a script that judges: `check`, and the `observations`
 """
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from types import CodeType
 from typing import Any
 
 from ...._source.names import DEFINITIONS, IMPORTS, bound_names
 from ...._source.script import Script
+from .probes import with_probes
+from .sites import CodeLines, Sites
 
 MOST_CHECKS = 10_000
 HARNESS_NAMES = frozenset({"check", "observations"})
 SCRIPT_FILE = "<script>"
-
-CodeLines = Sequence[int] | None
-"""In the short form, the first and the last line between `setup` and `checks`. Otherwise None."""
 
 _REPORTING_NAMES = frozenset({"observations", "print", "exit", "SystemExit"})
 _ADDING_METHODS = frozenset({"append", "extend", "insert"})
@@ -31,7 +30,11 @@ class CompiledScript(Script):
         self.code_lines: CodeLines = payload.get("code_lines")
         self.last_to_load = load_boundary(self, self.entry)
         statements = statements_to_run(self, self.entry, is_short=self.code_lines is not None)
-        self.codes: list[CodeType] = [self.compile(node) for node in statements]
+        probed = Sites(self, self.entry, self.code_lines).probed
+        self.codes: list[CodeType] = [
+            self.compile(with_probes(node) if position in probed else node)
+            for position, node in enumerate(statements)
+        ]
         self.aliases = self._find_aliases()
 
     def _find_aliases(self) -> set[str]:

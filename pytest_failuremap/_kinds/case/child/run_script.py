@@ -22,11 +22,13 @@ from ...._values.codec import encode
 from . import load_repair as repairs
 from .harness import HARNESS_NAMES, MOST_CHECKS, CompiledScript
 from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
+from .probes import PROBES_NAME, Probes
 from .sharing import Sharing, outer_names
 from .tracebacks import NoSolve, describe, describe_syntax_error, files_passed
 
 # Our own frames under the script's, which must not count against its depth of recursion.
 _OUR_FRAMES = 16
+_PROBES_FILE = Probes.reach.__code__.co_filename
 _COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 _REHEARSED_SOLVE = "def solve(a, b): return {k: [v, len(b) / 2] for k, v in a.items()} or b[0]"
 _REHEARSED_SCRIPT = f"""\
@@ -119,6 +121,7 @@ class ScriptRun:
             problem = NoSolve(f"the script defines no function `{self._entry}`")
             self._observer.send_fault(describe(problem, {}))
             return
+        self._namespace[PROBES_NAME] = Probes(self._channel)
         skipped = set(self._payload["skip"])
         for position, code in enumerate(self._script.codes):
             if position in skipped:
@@ -195,11 +198,10 @@ class ScriptRun:
 
     def _fail(self, position: int, error: BaseException) -> bool:
         is_from_solve = error is self._observer.raised
-        if isinstance(error, SystemExit) and self._is_loaded and not is_from_solve:
-            is_only_script = set(files_passed(error)[1:]) == {self._script.filename}
-            if is_only_script:
-                self._channel.send(["exit", bool(error.code)])
-                return False
+        if self._is_loaded and not is_from_solve and self._is_scripts_own_exit(error):
+            assert isinstance(error, SystemExit)
+            self._channel.send(["exit", bool(error.code)])
+            return False
         if self._on_error:
             self._on_error(error)
         fault = {**describe(error, self._sources), "from_solve": is_from_solve}
@@ -216,6 +218,11 @@ class ScriptRun:
         self._observer.send_fault(fault)
         self._forget(position)
         return self._is_loaded
+
+    def _is_scripts_own_exit(self, error: BaseException) -> bool:
+        if not isinstance(error, SystemExit):
+            return False
+        return set(files_passed(error)[1:]) - {_PROBES_FILE} == {self._script.filename}
 
     def _forget(self, position: int) -> None:
         """After `result = solve(2)` fails, no check may pass on the `result` of `solve(1)`."""

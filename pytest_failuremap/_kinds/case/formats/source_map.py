@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ...._model.document import Document
+from ...._model.document import Document, FieldPath
 
 SUPPLIED = ""
 """Stands for a field, in the lines that the short form supplies by itself."""
@@ -39,11 +39,24 @@ def origin_in(pieces: Sequence[Piece], line: int) -> Origin:
     return Origin(SUPPLIED, line)
 
 
-def place_of(document: Document, origin: Origin) -> str:
-    """`cases/A.yaml:12`. Where the file has no such line, as in JSON, the field is named too."""
-    at: tuple[str, ...] = (origin.field,)
-    if "implementations" in document.data:
-        at = ("implementations", origin.field, "source")
-    if at in document.blocks:
-        return f"{document.shown_path}:{document.blocks[at] + origin.line - 1}"
-    return f"{document.shown_path}:{document.line_of(*at)} ({origin.field}, line {origin.line})"
+class FileLines(NamedTuple):
+    """Where a case's fields stand in its file."""
+
+    path: str = "<case>"
+    keys: Mapping[str, int] = {}
+    blocks: Mapping[str, int] = {}
+    """The first line of text, for the fields that are written as `|` blocks."""
+
+    def place(self, origin: Origin) -> str:
+        """`cases/A.yaml:12`. Where the file has no such line, as in JSON, the field is named."""
+        if origin.field in self.blocks:
+            return f"{self.path}:{self.blocks[origin.field] + origin.line - 1}"
+        key_line = self.keys.get(origin.field, 1)
+        return f"{self.path}:{key_line} ({origin.field}, line {origin.line})"
+
+
+def file_lines(document: Document, paths: Mapping[str, FieldPath]) -> FileLines:
+    """Look up the fields, each of which is found in the document at its path."""
+    keys = {field: document.line_of(*at) for field, at in paths.items()}
+    blocks = {field: document.blocks[at] for field, at in paths.items() if at in document.blocks}
+    return FileLines(document.shown_path, keys, blocks)

@@ -12,7 +12,7 @@ from typing import Any
 from ...._model.document import Document, FieldPath
 from ..child.harness import HARNESS_NAMES
 from .assembly import defines, pieces_of
-from .source_map import SUPPLIED, Origin, Piece, origin_in
+from .source_map import SUPPLIED, FileLines, Origin, Piece, file_lines, origin_in
 
 WRONG_STAGES = ("broken", "attempt")
 STAGES = (*WRONG_STAGES, "fixed")
@@ -35,6 +35,7 @@ class Stage:
     # Scoring's stored digests are made from the repr, which must therefore stay as it is.
     pieces: Sequence[Piece] = field(default=(), repr=False)
     """What the script was put together from. Empty in the published form."""
+    file: FileLines = field(default=FileLines(), repr=False, compare=False)
 
     @property
     def is_short(self) -> bool:
@@ -43,6 +44,10 @@ class Stage:
     def origin(self, line: int) -> Origin:
         """Where a line of the script was written."""
         return origin_in(self.pieces, line) if self.is_short else Origin(self.name, line)
+
+    def place(self, line: int) -> str:
+        """A line of the script, as a place in the case's file."""
+        return self.file.place(self.origin(line))
 
     def code_lines(self) -> list[int] | None:
         """In the short form, the first and the last line between `setup` and `checks`."""
@@ -66,12 +71,13 @@ def digest(source: str) -> str:
 
 def published_stages(document: Document) -> dict[str, Stage]:
     """The stages of a record, each of which is a whole script already."""
+    file = file_lines(document, {name: ("implementations", name, "source") for name in STAGES})
     stages = {}
     for name in STAGES:
         if given := document.data["implementations"].get(name):
             source, recorded = given["source"], _recorded(document, name)
             _refuse_folded(document, source, ("implementations", name, "source"))
-            stages[name] = Stage(name, source, source, given.get("sha256"), recorded)
+            stages[name] = Stage(name, source, source, given.get("sha256"), recorded, file=file)
     return stages
 
 
@@ -96,12 +102,13 @@ def short_stages(document: Document) -> dict[str, Stage]:
         if defines(data.get(name, ""), taken):
             problem = f"the checks need the name `{taken}`"
             raise document.error(problem, "Rename this helper.", at=(name,))
+    file = file_lines(document, {key: (key,) for key in CODE_KEYS})
     stages = {}
     for name in STAGES:
         if name in data:
             pieces = pieces_of(data, name)
             script = "".join(piece.text for piece in pieces)
-            stages[name] = Stage(name, script, data[name], pieces=pieces)
+            stages[name] = Stage(name, script, data[name], pieces=pieces, file=file)
     return stages
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ...._source.names import used_names
 from ...._source.script import Script
 from ..child.harness import load_boundary, statements_to_run
+from ..child.sites import is_plain_check
 from .events import RunEvent, StageRun
 from .observation import Observation
 
@@ -31,11 +32,10 @@ def written_layout(script: Script | None, entry: str, *, is_short: bool) -> list
     loaded = load_boundary(script, entry)
     places = []
     for position, node in enumerate(statements_to_run(script, entry, is_short=is_short)):
-        text = script.text(node)
         label = _literal_label(node)
-        if label is not None and position > loaded and _stands_alone(node, text):
+        if label is not None and position > loaded and is_plain_check(script, node):
             places.append(Place(position, label))
-        elif position != definers[0] and _may_check(node, text):
+        elif position != definers[0] and _may_check(node, script.text(node)):
             return None
     return places or None
 
@@ -120,13 +120,6 @@ def _literal_label(node: ast.stmt) -> str | None:
         case ast.Expr(ast.Call(ast.Name("check"), [ast.Constant(str(label)), *_])):
             return label
     return None
-
-
-def _stands_alone(node: ast.stmt, text: str) -> bool:
-    """No other check hides in its arguments."""
-    if text.count("check") == 1:
-        return True
-    return sum(isinstance(n, ast.Name) and n.id == "check" for n in ast.walk(node)) == 1
 
 
 def _may_check(node: ast.stmt, text: str) -> bool:

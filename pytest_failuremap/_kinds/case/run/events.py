@@ -9,6 +9,7 @@ from typing import Any
 from ...._isolation.child.channel import OUTPUT_BREAK
 from ...._isolation.job import JobOutput
 from ...._values.codec import decode
+from ..child.sites import Point
 from .observation import STATUSES, Frame, Observation, Values
 
 Execute = Callable[[Mapping[str, Any]], JobOutput]
@@ -36,6 +37,10 @@ class StageRun:
     """The values as they were when the script ended, if they were asked for."""
     exit_failed: bool = False
     """The script itself exited with an error code."""
+    exited_at: int | None = None
+    """The statement in which the script itself exited, with any code."""
+    reached: set[Point] = field(default_factory=set)
+    """What the probes in its statements reported."""
 
     @property
     def checks(self) -> list[Observation]:
@@ -57,7 +62,8 @@ def run_script(execute: Execute, payload: Mapping[str, Any]) -> StageRun:
             if run.steps.setdefault(position, step).fault is None and position == reader.fatal:
                 run.steps[position].fault = step.fault
         run.unloadable, run.final = attempt.unloadable, attempt.final
-        run.exit_failed = attempt.exit_failed
+        run.exit_failed, run.exited_at = attempt.exit_failed, attempt.exited_at
+        run.reached |= attempt.reached
         if reader.fatal is None or run.unloadable or reader.fatal in skip:
             run.steps = dict(sorted(run.steps.items()))
             return run
@@ -107,7 +113,10 @@ class _Reader:
         elif name == "loaded":
             self._is_loaded = True
         elif name == "exit":
-            self.run.exit_failed = bool(content)
+            self.run.exit_failed, self.run.exited_at = bool(content), self._position
+        elif name == "reached":
+            line, column, kind = content
+            self.run.reached.add((int(line), int(column), str(kind)))
         elif name == "final":
             self.run.final = [Values(*decode(pair)) for pair in content]
         else:

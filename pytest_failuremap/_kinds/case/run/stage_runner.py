@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from ...._project.context import Context
 from ...._source.script import Script, parse_script
 from ..child.harness import SCRIPT_FILE
 from ..formats.stages import Stage
-from ..n_value import with_n_of
+from ..n_value import with_n, with_n_of
 from ..repairs import Repair
 from .alignment import Place, line_up, observed_layout, written_layout
 from .deadlines import FULL_TIME, DeadlinePolicy, HurriedExecutor
@@ -47,6 +48,7 @@ class StageRunner:
         self._isolated = IsolatedExecutor(context)
         self._read_early: dict[Repair, dict[str, Any]] = {}
         self._runs: dict[str, StageRun] = {}
+        self._repair_runs: dict[Repair, StageRun] = {}
         self._scripts: dict[str, Script | None] = {}
         self._layouts: dict[str, list[Place]] = {}
         self._observed: dict[str, list[Observation]] = {}
@@ -64,6 +66,14 @@ class StageRunner:
         """A stage's checks: those recorded for it, or else the case's."""
         recorded = self.stages[name].recorded
         return [str(seen["check"]) for seen in recorded] if recorded else self.labels
+
+    def with_n(self, n: int) -> StageRunner:
+        """A new runner for the short form's stages at another `N`."""
+        stages = {
+            name: replace(stage, script=with_n(stage.script, n) or stage.script)
+            for name, stage in self.stages.items()
+        }
+        return StageRunner(stages, self.entry, self._context, adapts_n=True)
 
     def expect(self, names: Iterable[str], repair: Repair | None) -> None:
         """Queue these stages and this repair, which are about to be asked for. Runs nothing yet."""
@@ -114,6 +124,12 @@ class StageRunner:
     def observe_repair(self, repair: Repair) -> list[Observation]:
         """One observation for each of `labels`, from a new run of the repair."""
         return self.line_up(self.run_repair(repair))
+
+    def run_repair_once(self, repair: Repair) -> StageRun:
+        """Like `run_repair`, but all who ask share one run."""
+        if repair not in self._repair_runs:
+            self._repair_runs[repair] = self.run_repair(repair)
+        return self._repair_runs[repair]
 
     def run_repair(self, repair: Repair) -> StageRun:
         """Run the broken stage's checks against a repair, at the chosen level of isolation."""

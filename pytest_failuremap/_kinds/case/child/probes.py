@@ -1,0 +1,64 @@
+"""Puts probes into a script's statements, and reports what they see as it runs."""
+
+import ast
+import copy
+import os
+from typing import Any
+
+from ...._isolation.child.channel import Channel
+from .sites import Point, Site, is_checking_call, point_of
+
+PROBES_NAME = "__failuremap__"
+"""The name under which a script finds its `Probes`."""
+
+
+class Probes:
+    """Says which statements and checking calls have been reached, each of them once."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._reached: set[Point] = set()
+        self._process_id = os.getpid()
+
+    def reach(self, point: Point) -> None:
+        if point not in self._reached:
+            self._reached.add(point)
+            if os.getpid() == self._process_id:  # the channel would end a fork that wrote to it
+                self._channel.send(["reached", point])
+
+    def on_call(self, point: Point, function: Any) -> Any:
+        """Wrap what is about to be called. A call counts once its arguments are worked out."""
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            self.reach(point)
+            return function(*args, **kwargs)
+
+        return call
+
+
+def with_probes(statement: ast.stmt) -> ast.stmt:
+    """A copy of a statement, with a probe before each statement in it and on each checking call."""
+    probed: ast.stmt = copy.deepcopy(statement)
+    for node in list(ast.walk(probed)):
+        if isinstance(node, ast.Call) and is_checking_call(node):
+            node.func = probe_call("on_call", node, ast.Constant(point_of(node)), node.func)  # type: ignore[arg-type]
+        for name, value in ast.iter_fields(node):
+            if isinstance(value, list) and value and isinstance(value[0], ast.stmt):
+                setattr(node, name, _probed_block(value))
+    return ast.fix_missing_locations(probed)
+
+
+def probe_call(method: str, place: Site, *arguments: ast.expr) -> ast.expr:
+    """A call of one of the probes' methods, which tracebacks show as standing at `place`."""
+    function = ast.Attribute(ast.Name(PROBES_NAME, ast.Load()), method, ast.Load())
+    return ast.copy_location(ast.Call(function, list(arguments), []), place)
+
+
+def _probed_block(block: list[ast.stmt]) -> list[ast.stmt]:
+    probed: list[ast.stmt] = []
+    for node in block:
+        call = probe_call("reach", node, ast.Constant(point_of(node)))  # type: ignore[arg-type]
+        probe = ast.copy_location(ast.Expr(call), node)
+        is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        probed += [node, probe] if is_docstring else [probe, node]
+    return probed

@@ -1,0 +1,189 @@
+"""Which sites a sound case may leave unrun. Each rule names a part of the script to excuse."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator, Sequence, Set
+
+from ...._source.names import (
+    DEFINITIONS,
+    FUNCTIONS,
+    bound_names,
+    changed_names,
+    closure,
+    used_names,
+)
+from ..child.sites import Point, Site, Sites, point_of
+from .syntax import TRIES, always_fails, catches_everything
+
+Arm = Sequence[ast.AST]
+"""One way that a choice can go: a block of statements, or an expression."""
+
+_LEAVING = (ast.Return, ast.Continue, ast.Break, ast.Raise)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+class Excuses:
+    """Applies the rules to one script, given what its runs have `reached`."""
+
+    def __init__(self, sites: Sites, entry: str, reached: Set[Point]) -> None:
+        self._sites = sites
+        self._entry = entry
+        self._reached = reached
+        self._statements = list(sites.written.values())
+        self._nodes = [node for statement in self._statements for node in ast.walk(statement)]
+        self._names_from_n = self._find_names_from_n()
+
+    def excused(self, cut_off: Collection[int]) -> set[Site]:
+        """The sites that need not have run. `cut_off` are the statements that failed."""
+        parts = [*self._in_block(self._statements), *self._after_failures(cut_off)]
+        parts += self._used_by(parts)
+        return {site for part in parts for site in self._sites.within(part)}
+
+    def _in_block(self, block: Sequence[ast.stmt]) -> Iterator[ast.AST]:
+        for index, statement in enumerate(block):
+            if point_of(statement) not in self._reached:
+                continue
+            for choice in (statement, *_expressions_in(statement)):
+                arms = _arms(choice, block[index + 1 :])
+                yield from self._other_arms(choice, arms)
+                yield from self._guarded_by_n(choice, arms)
+            yield from self._cut_off_as_expected(statement)
+            yield from _alarms(statement)
+            for inner in _blocks(statement):
+                yield from self._in_block(inner)
+
+    def _other_arms(self, choice: ast.AST, arms: list[Arm]) -> Iterator[ast.AST]:
+        """Of two arms that both check, only one need be taken."""
+        checking = [arm for arm in arms if self._has_checked(arm)]
+        for arm in arms:
+            # The body of a `try` is always entered, and may be left halfway.
+            is_try_body = isinstance(choice, TRIES) and arm is arms[0]
+            is_open = is_try_body or not self._is_entered(arm)
+            if is_open and any(other is not arm for other in checking):
+                yield from arm
+
+    def _guarded_by_n(self, choice: ast.AST, arms: list[Arm]) -> Iterator[ast.AST]:
+        """Another `N` might take the arms that these runs did not."""
+        if any(self._reads_n(test) for test in _conditions(choice)):
+            for arm in arms:
+                if not self._is_entered(arm):
+                    yield from arm
+
+    def _cut_off_as_expected(self, statement: ast.stmt) -> Iterator[ast.AST]:
+        """A `try` that names the exception which it caught was meant to be left halfway."""
+        if isinstance(statement, TRIES):
+            caught = [each for each in statement.handlers if self._is_entered(each.body)]
+            if caught and not any(map(catches_everything, caught)):
+                yield from (*statement.body, *statement.orelse)
+
+    def _after_failures(self, cut_off: Collection[int]) -> Iterator[ast.AST]:
+        """A statement that failed, and the later ones that read what it should have filled."""
+        unfilled: set[str] = set()
+        for position, statement in self._sites.written.items():
+            if position in cut_off:
+                unfilled |= changed_names(statement)
+                yield statement
+            elif used_names(statement) & unfilled:
+                yield statement
+
+    def _used_by(self, parts: list[ast.AST]) -> list[ast.AST]:
+        """The definitions that these parts name, directly or through one another."""
+        kinds = (*DEFINITIONS, ast.Assign)
+        definitions = [node for node in self._nodes if isinstance(node, kinds)]
+        links = [(bound_names(node), used_names(node)) for node in definitions]
+        names = closure(set[str]().union(*map(used_names, parts)), links)
+        return [node for node in definitions if bound_names(node) & names]
+
+    def _find_names_from_n(self) -> set[str]:
+        """`N`, and the variables that are worked out from it with no help from `solve`."""
+        links = []
+        for node in self._nodes:
+            if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+                links.append((used_names(node), bound_names(node)))
+            elif isinstance(node, ast.For):
+                links.append((used_names(node.iter), bound_names(node.target)))
+        return closure({"N"}, [link for link in links if self._entry not in link[0]])
+
+    def _reads_n(self, node: ast.AST) -> bool:
+        """Whether an expression depends on `N`, other than through what `solve` makes of it."""
+        match node:
+            case ast.Name(name):
+                return name in self._names_from_n
+            case ast.Call(ast.Name(name)) if name == self._entry:
+                return False
+        return any(map(self._reads_n, ast.iter_child_nodes(node)))
+
+    def _has_checked(self, arm: Arm) -> bool:
+        sites = (site for node in arm for site in self._sites.within(node))
+        return any(point_of(site) in self._reached for site in sites)
+
+    def _is_entered(self, arm: Arm) -> bool:
+        if arm and isinstance(arm[0], ast.stmt):
+            return point_of(arm[0]) in self._reached
+        return self._has_checked(arm)
+
+
+def _arms(choice: ast.AST, following: Sequence[ast.stmt]) -> list[Arm]:
+    """The ways that a choice can go. After an early `return`, the rest of the block is one."""
+    arms: list[Arm] = []
+    if isinstance(choice, ast.If):
+        arms = [choice.body, choice.orelse]
+    elif isinstance(choice, TRIES):
+        arms = [choice.body + choice.orelse, *(each.body for each in choice.handlers)]
+    elif isinstance(choice, ast.Match):
+        arms = [case.body for case in choice.cases]
+    elif isinstance(choice, ast.For | ast.While):
+        arms = [choice.body, choice.orelse]
+    elif isinstance(choice, ast.IfExp):
+        arms = [[choice.body], [choice.orelse]]
+    elif isinstance(choice, ast.BoolOp):
+        arms = [choice.values[1:]]
+    elif isinstance(choice, _COMPREHENSIONS):
+        arms = [[choice]]
+    may_leave = any(arm and isinstance(arm[-1], _LEAVING) for arm in arms)
+    return [*arms, following] if may_leave else arms
+
+
+def _conditions(choice: ast.AST) -> list[ast.expr]:
+    """The expressions that decide which way a choice goes."""
+    if isinstance(choice, ast.If | ast.While | ast.IfExp):
+        return [choice.test]
+    if isinstance(choice, ast.For):
+        return [choice.iter]
+    if isinstance(choice, ast.Match):
+        return [choice.subject]
+    if isinstance(choice, ast.BoolOp):
+        return choice.values[:-1]
+    if isinstance(choice, _COMPREHENSIONS) and not isinstance(choice, ast.GeneratorExp):
+        return [test for loop in choice.generators for test in (loop.iter, *loop.ifs)]
+    return []
+
+
+def _alarms(statement: ast.stmt) -> Iterator[ast.stmt]:
+    """A site that can only fail, such as `assert False`, marks a way that must not be taken."""
+    is_choice = isinstance(statement, (*TRIES, ast.With, ast.Match))
+    if isinstance(statement, ast.If):
+        is_choice = bool(used_names(statement.test) - {"__name__"})
+    is_callback = isinstance(statement, FUNCTIONS) and not statement.name.startswith("test")
+    for block in _blocks(statement):
+        for node in filter(always_fails, block):
+            if is_choice or (is_callback and isinstance(node, ast.Assert)):
+                yield node
+
+
+def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    """The blocks that belong to a statement itself."""
+    for _, value in ast.iter_fields(node):
+        if isinstance(value, list) and value and isinstance(value[0], ast.stmt):
+            yield value
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.ExceptHandler | ast.match_case):
+            yield child.body
+
+
+def _expressions_in(statement: ast.stmt) -> Iterator[ast.AST]:
+    """The parts of a statement that are outside its blocks."""
+    for child in ast.iter_child_nodes(statement):
+        if isinstance(child, ast.expr):
+            yield from ast.walk(child)

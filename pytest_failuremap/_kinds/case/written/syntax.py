@@ -1,0 +1,27 @@
+"""Small questions about the statements of `setup` and `checks`."""
+
+from __future__ import annotations
+
+import ast
+import sys
+
+from ...._source.names import used_names
+
+if sys.version_info >= (3, 11):
+    TRIES = (ast.Try, ast.TryStar)
+else:
+    TRIES = (ast.Try,)
+
+
+def catches_everything(handler: ast.ExceptHandler) -> bool:
+    return handler.type is None or bool(used_names(handler.type) & {"Exception", "BaseException"})
+
+
+def always_fails(node: ast.stmt) -> bool:
+    """Whether a statement is like `assert False`, or `check(label, "returned", "raised")`."""
+    match node:
+        case ast.Assert(ast.Constant(value)):
+            return not value
+        case ast.Expr(ast.Call(ast.Name("check"), [_, ast.Constant(one), ast.Constant(other)])):
+            return one != other
+    return False

@@ -47,6 +47,10 @@ class Script:
         """The words on a statement's lines: a quick way to rule out that it uses a name."""
         return set(_WORDS.findall(self.text(node)))
 
+    def mentions(self, word: str) -> bool:
+        """Whether the text holds a word: a quick way to rule out that the script uses a name."""
+        return word in self._source
+
     def binders(self, name: str) -> list[int]:
         """The positions of the statements that bind a name."""
         if name not in self._binders:
@@ -57,7 +61,7 @@ class Script:
 
     def declared_global(self) -> set[str]:
         """The names that the script's functions may rebind."""
-        if "global" not in self._source:
+        if not self.mentions("global"):
             return set()
         return declared_global(ast.Module(self.statements, []))
 

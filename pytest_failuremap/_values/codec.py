@@ -62,7 +62,7 @@ def _content(value: Any, name: str) -> Any:
         return [value.isoformat(), value.fold, getattr(value.tzinfo, "key", None)]
     if name == "type":
         return value.__name__
-    return str(value)  # Decimal, date and Opaque
+    return str(value)  # Decimal, date, Approximate and Opaque
 
 
 def decode(data: Any) -> Any:
@@ -101,7 +101,7 @@ def _decode(data: Any) -> Any:
         return Fields(str(content[0]), _decode(content[1]))
     if name == "Member":
         return Member(str(content[0]), str(content[1]), _decode(content[2]))
-    if name in ("type", "Opaque"):
+    if name in ("type", "Approximate", "Opaque"):
         return Opaque(str(content))
     return _decode_standard(name, content)
 

@@ -74,9 +74,26 @@ class Member:
         return f"{self.type_name}.{self.name}"
 
 
+class Approximate:
+    """A `pytest.approx` where a value is expected: the one foreign object that gets to compare."""
+
+    def __init__(self, approx: Any) -> None:
+        self.approx = approx
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.approx == other)
+
+    def __repr__(self) -> str:
+        return repr(self.approx)
+
+
 def reduce(value: Any, *, is_expected: bool = False) -> Any:
-    """What is plain already comes back as the very same object, so `is` keeps its meaning. Where
-    an enum member or a dataclass `is_expected`, its bare content will not do."""
+    """Reduce a value to plain data, or raise NotPlain.
+
+    What is plain already comes back as the very same object, so `is` keeps its meaning. A value
+    that `is_expected` may hold a `pytest.approx`. If it holds an enum member or a dataclass, that
+    does not equal its bare content.
+    """
     if type(type(value)) is type and type(value) in _SMALL:
         return value
     try:
@@ -158,6 +175,8 @@ class _Reducer:
         if numpy and issubclass(kind, numpy.ndarray | numpy.generic):
             self._spend(value.size)
             return self.reduce(value.tolist())
+        if self._is_expected and (kind is Approximate or _is_approx(kind)):
+            return value if kind is Approximate else Approximate(value)
         if issubclass(kind, Mapping):
             return {self.reduce(key): self.reduce(value[key]) for key in value}
         if issubclass(kind, Set):
@@ -177,6 +196,12 @@ class _Reducer:
             if issubclass(kind, base):
                 return base(**{part: getattr(base, part).__get__(value) for part in parts})
         return None
+
+
+def _is_approx(kind: type) -> bool:
+    """Whether it is one of the classes that `pytest.approx` makes, which share a base."""
+    pytest = sys.modules.get("pytest")
+    return pytest is not None and issubclass(kind, type(pytest.approx(0)).__bases__[0])
 
 
 def _time_types(module: Any) -> tuple[tuple[type, tuple[str, ...]], ...]:

@@ -11,6 +11,7 @@ from ..._model.errors import InputError
 from ..._model.result import Outcome, Result, invalid
 from ..._model.text import clip, command
 from ..._source.script import parse_script
+from ..._values.codec import Opaque
 from ..._values.show import are_equal, first_difference, show, without_addresses
 from .base import CaseBase
 from .drift import drift, value_drift
@@ -101,7 +102,9 @@ def summary_of(seen: Observation) -> str:
     actual, expected = seen.values
     path = ""
     if max(len(show(actual)), len(show(expected))) > _BRIEF:
-        path, actual, expected = first_difference(actual, expected)
+        difference = first_difference(actual, expected)
+        if not isinstance(difference[2], Opaque):  # a `pytest.approx` cannot be compared here
+            path, actual, expected = difference
     where = f"at {clip(path, 80)}: " if path else ""
     return f"{where}expected {show(expected, _BRIEF)}, got {show(actual, _BRIEF)}"
 

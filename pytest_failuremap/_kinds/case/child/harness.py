@@ -11,6 +11,7 @@ from typing import Any
 from ...._source.names import DEFINITIONS, IMPORTS, bound_names
 from ...._source.script import Script
 from .probes import with_probes
+from .raises import spellings_of_raises, with_raises_checks
 from .sites import CodeLines, Sites
 
 MOST_CHECKS = 10_000
@@ -30,12 +31,20 @@ class CompiledScript(Script):
         self.code_lines: CodeLines = payload.get("code_lines")
         self.last_to_load = load_boundary(self, self.entry)
         statements = statements_to_run(self, self.entry, is_short=self.code_lines is not None)
-        probed = Sites(self, self.entry, self.code_lines).probed
-        self.codes: list[CodeType] = [
-            self.compile(with_probes(node) if position in probed else node)
-            for position, node in enumerate(statements)
-        ]
+        self.codes: list[CodeType] = [self.compile(node) for node in self._watched(statements)]
         self.aliases = self._find_aliases()
+
+    def _watched(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        """The statements, with what observes the checks put into those that need it."""
+        statements = list(statements)
+        sites = Sites(self, self.entry, self.code_lines)
+        if self.code_lines is not None and (spellings := spellings_of_raises(self)):
+            for position in sites.written:
+                statements[position] = with_raises_checks(statements[position], spellings)
+        for position in sites.probed:
+            if position < len(statements):
+                statements[position] = with_probes(statements[position])
+        return statements
 
     def _find_aliases(self) -> set[str]:
         """The other names of the function under test: `pages`, after `solve = pages`.

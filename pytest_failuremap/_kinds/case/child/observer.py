@@ -100,6 +100,12 @@ class Observer:
         """Takes the place of `check` when only the labels are wanted."""
         self._send({"status": "passed"}, args[0] if args else kwargs.get("label", ""))
 
+    def send_verdict(self, label: str, complaint: str = "") -> None:
+        """Report a check that compares no values. It passes unless there is a complaint."""
+        self.send_logged()
+        seen = {"status": "mismatch", "message": complaint} if complaint else {"status": "passed"}
+        self._send(seen, label)
+
     def send_logged(self) -> None:
         """Report what the script has logged without `check`, through a helper of its own."""
         if not self._is_checking:
@@ -187,12 +193,12 @@ class Observer:
 
 
 def shown_values(given: tuple[Any, ...], plain: tuple[Any, ...] = ()) -> tuple[list[Any], str]:
-    """Each value reduced, or else as its repr, and why that was needed."""
+    """The actual and the expected value, reduced or else as a repr, and why a repr was needed."""
     values, complaint = [], ""
-    for value in given:
+    for value, is_expected in zip(given, (False, True), strict=True):
         try:
             is_known = not callable(value) and any(value is known for known in plain[1:3])
-            values.append(value if is_known else reduce(value))
+            values.append(value if is_known else reduce(value, is_expected=is_expected))
         except NotPlain as error:
             values.append(Opaque(safe_text(repr, value, _LONGEST_LABEL)))
             complaint = complaint or f"gave {error}, which is not plain data"

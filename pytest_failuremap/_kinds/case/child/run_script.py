@@ -12,7 +12,7 @@ import math  # noqa: F401 (scripts import it, and here that is paid once rather 
 import sys
 import warnings
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -23,6 +23,7 @@ from . import load_repair as repairs
 from .harness import HARNESS_NAMES, MOST_CHECKS, CompiledScript
 from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
 from .probes import PROBES_NAME, Probes
+from .raises import RAISES_NAME, RaisesCheck
 from .sharing import Sharing, outer_names
 from .tracebacks import NoSolve, describe, describe_syntax_error, files_passed
 
@@ -122,6 +123,10 @@ class ScriptRun:
             self._observer.send_fault(describe(problem, {}))
             return
         self._namespace[PROBES_NAME] = Probes(self._channel)
+        labels_only = bool(self._payload.get("labels_only"))
+        self._namespace[RAISES_NAME] = partial(
+            RaisesCheck, self._observer.send_verdict, labels_only
+        )
         skipped = set(self._payload["skip"])
         for position, code in enumerate(self._script.codes):
             if position in skipped:

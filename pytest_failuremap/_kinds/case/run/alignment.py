@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ...._source.names import used_names
 from ...._source.script import Script
 from ..child.harness import load_boundary, statements_to_run
+from ..child.raises import spellings_of_raises
 from ..child.sites import is_plain_check
 from .events import RunEvent, StageRun
 from .observation import Observation
@@ -28,6 +29,8 @@ class Place(NamedTuple):
 def written_layout(script: Script | None, entry: str, *, is_short: bool) -> list[Place] | None:
     """Read the layout from the script, if every check is a statement with a literal label."""
     if script is None or len(definers := script.binders("check")) != 1:
+        return None
+    if is_short and spellings_of_raises(script):
         return None
     loaded = load_boundary(script, entry)
     places = []

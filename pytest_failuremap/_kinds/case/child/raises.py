@@ -1,0 +1,81 @@
+"""Makes each `with pytest.raises(...)` block of the short form a check of its own."""
+
+import ast
+import copy
+import sys
+from collections.abc import Callable
+from types import TracebackType
+
+from ...._source.script import Script
+
+RAISES_NAME = "__failuremap_raises__"
+"""The name under which a script finds what makes a `RaisesCheck`."""
+
+_LONGEST_CALL = 80
+
+
+class RaisesCheck:
+    """Stands around one `pytest.raises` block, and reports its verdict.
+
+    An exception of another type goes through, and fails the check as it would fail any other.
+    """
+
+    def __init__(
+        self, report: Callable[[str, str], None], labels_only: bool, label: str, expected: str
+    ) -> None:
+        self._report = report
+        self._labels_only = labels_only
+        self._label = label
+        self._expected = expected
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> bool:
+        did_not_raise = isinstance(error, sys.modules["pytest"].fail.Exception)
+        if error is None or did_not_raise or (self._labels_only and isinstance(error, Exception)):
+            self._report(self._label, f"did not raise {self._expected}" if error else "")
+            return True
+        return False
+
+
+def spellings_of_raises(script: Script) -> set[str]:
+    """How a script that uses it may spell `pytest.raises`, going by its imports."""
+    spellings: set[str] = set()
+    if not script.mentions("raises"):
+        return spellings
+    for node in ast.walk(ast.Module(script.statements, [])):
+        if isinstance(node, ast.Import):
+            names = (each.asname or each.name for each in node.names if each.name == "pytest")
+            spellings |= {f"{name}.raises" for name in names}
+        elif isinstance(node, ast.ImportFrom) and node.module == "pytest":
+            wanted = (each for each in node.names if each.name in ("raises", "*"))
+            spellings |= {each.asname or "raises" for each in wanted}
+    return spellings
+
+
+def with_raises_checks(statement: ast.stmt, spellings: set[str]) -> ast.stmt:
+    """A copy of a statement, with a `RaisesCheck` around each `pytest.raises` block in it."""
+    statement = copy.deepcopy(statement)
+    for node in list(ast.walk(statement)):
+        if not isinstance(node, ast.With):
+            continue
+        for item in node.items:
+            call = item.context_expr
+            if isinstance(call, ast.Call) and ast.unparse(call.func) in spellings:
+                node.items = [ast.withitem(_raises_check(node, call)), *node.items]
+                break
+    return ast.fix_missing_locations(statement)
+
+
+def _raises_check(block: ast.With, call: ast.Call) -> ast.expr:
+    """Its label is made of the block's last line, as in `solve(1, -3) raises ValueError`."""
+    expected = ast.unparse(call.args[0]) if call.args else "an exception"
+    last_line = ast.unparse(block.body[-1]).partition("\n")[0][:_LONGEST_CALL]
+    arguments: list[ast.expr] = [
+        ast.Constant(f"{last_line} raises {expected}"),
+        ast.Constant(expected),
+    ]
+    return ast.copy_location(ast.Call(ast.Name(RAISES_NAME, ast.Load()), arguments, []), call)

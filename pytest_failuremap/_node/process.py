@@ -15,6 +15,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+_FITS_AN_EMPTY_PIPE = 4096
 _MARK = b"\x1efailuremap "
 _OUTPUT_KEPT = 16_384
 _READ_SIZE = 65_536
@@ -74,6 +75,17 @@ class NodeProcess:
     def send(self, request: Any) -> None:
         """Queue a request. If Node has gone, the next `receive` says so."""
         self._requests.put(json.dumps(request).encode() + b"\n")
+
+    def ask(self, request: Any, timeout: float) -> Any:
+        """Send a request and wait for its answer. Every earlier one must have been answered."""
+        line = json.dumps(request).encode() + b"\n"
+        if self._is_closed or len(line) > _FITS_AN_EMPTY_PIPE:
+            self._requests.put(line)
+        else:  # this cannot block, so it is spared the cost of waking the writing thread
+            assert self._process.stdin is not None
+            with contextlib.suppress(OSError):
+                os.write(self._process.stdin.fileno(), line)
+        return self.receive(timeout)
 
     def receive(self, timeout: float | None = None) -> Any:
         """Wait for the next answer. Raises NodeEnded or NodeTimeout if none comes."""

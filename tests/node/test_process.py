@@ -67,6 +67,15 @@ def test_what_is_printed_is_kept_apart_from_answers(start):
     assert echo.output().count("logged") == echo.output().count("[no newline") == 2
 
 
+def test_asking_gives_the_answer_to_a_request_of_any_size_until_node_ends(start):
+    echo = start("if (request === 'leave') process.exit(3); return request;")
+    for request in ("short", "long" * 100_000, "short"):
+        assert echo.ask(request, 30) == request
+    for _ in range(2):
+        with pytest.raises(NodeEnded):
+            echo.ask("leave", 30)
+
+
 def test_an_exit_is_told_each_time_that_an_answer_is_asked_for(start):
     leaver = start("process.exit(3);")
     for _ in range(2):

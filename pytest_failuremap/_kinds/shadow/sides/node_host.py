@@ -112,8 +112,7 @@ class NodeHost:
         self, process: NodeProcess, who: str, request: Mapping[str, Any], timeout: float
     ) -> Any:
         try:
-            process.send(request)
-            return process.receive(timeout)
+            return process.ask(request, timeout)
         except NodeTimeout:
             remedy = "Mend it, or allow more time with --failuremap-timeout."
             message = f"{who} gave no answer within {timeout:g} s"

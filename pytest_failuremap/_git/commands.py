@@ -58,7 +58,7 @@ def working_files(top: Path) -> list[Path]:
 
 def is_ignored(top: Path, file: Path) -> bool:
     """Whether git ignores the file. It never ignores one that is tracked."""
-    return git(top, "check-ignore", "--quiet", "--", str(file)).returncode == 0
+    return bool(ask(top, "check-ignore", "--", str(file)))
 
 
 class BatchProcess:

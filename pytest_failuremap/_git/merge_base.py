@@ -27,13 +27,18 @@ def find_base(folder: Path, ref: str, place: str) -> Base:
     tip = find_commit(top, ref, place)
     # During a merge the working tree already holds what the other side changed.
     heads = [name for name in ("HEAD", "MERGE_HEAD") if ask(top, "rev-parse", "--verify", name)]
-    if commit := ask(top, "merge-base", tip, *heads):
-        return Base(ref, commit, top)
-    if _is_shallow(top):
+    bases = ask(top, "merge-base", "--all", tip, *heads).split()
+    if _is_shallow(top) and _may_hide_the_base(top, tip, heads, bases):
         problem = f"this shallow clone does not reach the merge base with `{ref}`"
         raise InputError(problem, f"Fetch the history: {_fetch_command(top, ref)}", place=place)
-    remedy = "Name the branch that this one was started from."
-    raise InputError(f"`{ref}` and HEAD have no commit in common", remedy, place=place)
+    if not bases:
+        remedy = "Name the branch that this one was started from."
+        raise InputError(f"`{ref}` and HEAD have no commit in common", remedy, place=place)
+    if len(bases) > 1:
+        # Each has changes that the other lacks, so neither shows all that this branch undid.
+        problem = f"`{ref}` and HEAD have {len(bases)} merge bases"
+        raise InputError(problem, f"Merge it first: {command('git', 'merge', ref)}", place=place)
+    return Base(ref, bases[0], top)
 
 
 def find_commit(top: Path, ref: str, place: str) -> str:
@@ -49,6 +54,29 @@ def find_commit(top: Path, ref: str, place: str) -> str:
         remedy = f"Check the name, or fetch it: {_fetch_command(top, ref)}"
         raise InputError(f"git does not know `{ref}`", remedy, place=place)
     return found.stdout.decode().strip()
+
+
+def is_trial_merge(base: Base) -> bool:
+    """Whether HEAD merges a branch into a base that the branch itself does not contain.
+
+    GitHub checks out such a commit for a pull request. On the branch, the merge base is older.
+    """
+    parents = ask(base.top, "rev-parse", "HEAD^@").split()
+    if len(parents) != 2 or parents[0] != base.commit:
+        return False
+    return ask(base.top, "merge-base", *parents) != base.commit
+
+
+def _may_hide_the_base(top: Path, tip: str, heads: list[str], bases: list[str]) -> bool:
+    """Whether a later common ancestor than `bases` may lie where a shallow history is cut."""
+    if not bases:
+        return True
+    if tip in bases or ask(top, "rev-parse", *heads) in bases:
+        return False
+    ends = ask(top, "rev-list", "--max-parents=0", tip, *heads, "--not", *bases, "--").split()
+    # A commit at the cut has no parents for `rev-list`, but its own header still names them.
+    headers = (ask(top, "cat-file", "commit", end).partition("\n\n")[0] for end in ends)
+    return any("\nparent " in header for header in headers)
 
 
 def _fetch_command(top: Path, ref: str) -> str:

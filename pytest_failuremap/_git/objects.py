@@ -28,10 +28,13 @@ class Objects:
         with self.open(name) as stream:
             return stream.read()
 
-    def open(self, name: str) -> BinaryIO:
+    def require_checkout(self) -> None:
         if not os.path.exists(self.top / ".git"):
             problem = f"the base has a submodule at {self.top}, which is not checked out"
             raise HarnessError(f"{problem}. Fetch it: git submodule update --init")
+
+    def open(self, name: str) -> BinaryIO:
+        self.require_checkout()
         try:
             return self._request(name)
         except (OSError, IndexError, ValueError):

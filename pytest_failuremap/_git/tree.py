@@ -6,16 +6,19 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from .._files.access import absolute
 from .._files.limits import MB
 from .._model.errors import HarnessError
-from .commands import git
+from .commands import ask
+from .filters import ATTRIBUTES_FILE, Filters
 from .merge_base import Base
 from .objects import Objects
+from .partial import fetch_blobs, left_out_files
 
 _FOLDER, _LINK, _SUBMODULE = b"40000", b"120000", b"160000"
 _MOST_LINKS = 40
@@ -23,20 +26,28 @@ _LFS_POINTER = b"version https://git-lfs."
 
 
 class _Node(NamedTuple):
+    """A file or folder of the base."""
+
     real: Path
     """Its path, with the base's symbolic links followed."""
     is_dir: bool
     objects: Objects | None = None
     """None outside the repository, where no commit changes anything and the disk is read."""
     name: str = ""
+    """The name of its blob or tree."""
 
 
 class GitTree:
-    """Folders are listed on first need, so the size of the repository does not matter."""
+    """Reads the base's files by their paths on disk, through symbolic links and submodules.
+
+    Folders are listed on first need, so the size of the repository does not matter.
+    """
 
     def __init__(self, base: Base) -> None:
         self._base = base
         self._objects: list[Objects] = []
+        self._filters: dict[Path, Filters] = {}
+        self._attribute_folders: set[Path] = set()
         self._nodes: dict[Path, _Node | None] = {}
         self._listings: dict[str, dict[str, tuple[bytes, str]]] = {}
         self._unchanged: dict[Path, bool] = {}
@@ -46,6 +57,8 @@ class GitTree:
     def close(self) -> None:
         while self._objects:
             self._objects.pop().close()
+        while self._filters:
+            self._filters.popitem()[1].close()
 
     def is_file(self, path: Path) -> bool:
         node = self._find(path)
@@ -56,18 +69,28 @@ class GitTree:
         return node is not None and node.is_dir
 
     def open(self, path: Path) -> BinaryIO:
+        """Open a file as a checkout of the base would have it, but for its line ends."""
         node = self._find(path)
         if node is None or node.is_dir:
             raise FileNotFoundError(path)
         if node.objects is None:
             return open(node.real, "rb")
-        stream = node.objects.open(node.name)
+        filtered = self._filters_for(node.objects, node.real).apply(node.real, node.name)
+        stream = node.objects.open(node.name) if filtered is None else io.BytesIO(filtered)
         if stream.read(len(_LFS_POINTER)) == _LFS_POINTER:
-            return _large_file(node.objects.top, node)
+            stream.close()
+            name = node.real.relative_to(node.objects.top).as_posix()
+            raise HarnessError(f"the base's {name} is in Git LFS. Fetch it: git lfs fetch --all")
         stream.seek(0)
         return stream
 
+    def prefetch(self, paths: Iterable[Path]) -> None:
+        """Have a partial clone fetch these files together, since they are about to be opened."""
+        nodes = filter(None, map(self._find, paths))
+        fetch_blobs(self._base.top, self._base.commit, {node.name for node in nodes})
+
     def names(self, folder: Path) -> list[str]:
+        """List what is in a folder. One that does not exist is empty."""
         node = self._find(folder)
         if node is None or not node.is_dir:
             return []
@@ -78,11 +101,13 @@ class GitTree:
     def leads_elsewhere(self, path: Path) -> bool:
         """Whether it is a symbolic link or a submodule."""
         parent = self._find(path.parent)
-        entries = self._listing(parent.objects, parent.name) if parent and parent.objects else {}
-        return path.name in entries and entries[path.name][0] in (_LINK, _SUBMODULE)
+        if parent is None or parent.objects is None:
+            return False
+        mode, _ = self._listing(parent.objects, parent.name).get(path.name, (b"", ""))
+        return mode in (_LINK, _SUBMODULE)
 
     def walk(self, folder: Path, skips: Callable[[Path], bool]) -> Iterator[Path]:
-        """The files under a folder, through symbolic links as pytest goes, but never in circles."""
+        """Yield the files under a folder, following symbolic links, but never in circles."""
         waiting: list[tuple[Path, tuple[Path, ...]]] = [(folder, ())]
         while waiting:
             path, above = waiting.pop()
@@ -90,11 +115,15 @@ class GitTree:
             if node and not node.is_dir:
                 yield path
             elif node and node.real not in above:
-                paths = (path / name for name in reversed(self.names(path)))
-                waiting += [(p, (*above, node.real)) for p in paths if not skips(p)]
+                for name in reversed(self.names(path)):
+                    if not skips(path / name):
+                        waiting.append((path / name, (*above, node.real)))
 
     def is_unchanged(self, path: Path) -> bool:
-        """By content. git's index can be told to overlook a file, so it is never asked."""
+        """Whether the file on disk has exactly the bytes that the base stores.
+
+        git's index can be told to overlook a file, so the content decides.
+        """
         if path not in self._unchanged:
             node = self._find(path)
             if node and node.objects is None:
@@ -103,9 +132,39 @@ class GitTree:
                 self._unchanged[path] = node is not None and node.name == self._blob_name(path)
         return self._unchanged[path]
 
+    def would_be_stored_unchanged(self, path: Path) -> bool:
+        """Like the far quicker `is_unchanged`, but after git's filters and line-end rules."""
+        node = self._find(path)
+        if node is None or node.objects is None or self.is_unchanged(path):
+            return self.is_unchanged(path)
+        return ask(node.objects.top, "hash-object", "--", os.path.realpath(path)) == node.name
+
+    def is_left_out(self, path: Path) -> bool:
+        """Whether the file is still tracked, but a sparse checkout did not write it."""
+        return not os.path.lexists(path) and Path(os.path.realpath(path)) in self._left_out
+
+    @cached_property
+    def _left_out(self) -> dict[Path, str]:
+        return left_out_files(self._base.top)
+
+    def _filters_for(self, objects: Objects, file: Path) -> Filters:
+        """Return the filters of a file's repository, with the attributes that apply to the file."""
+        if objects.top not in self._filters:
+            objects.require_checkout()
+            self._filters[objects.top] = Filters(objects.top)
+        filters = self._filters[objects.top]
+        for folder in file.parents:
+            if folder.is_relative_to(objects.top) and folder not in self._attribute_folders:
+                self._attribute_folders.add(folder)
+                attributes = self._find(folder / ATTRIBUTES_FILE)
+                if attributes and attributes.objects and not attributes.is_dir:
+                    filters.add_attributes(folder, attributes.objects.read(attributes.name))
+        return filters
+
     def _blob_name(self, path: Path) -> str | None:
+        """Name a file of the working tree as git names a blob with that content."""
         if not os.path.isfile(path):
-            return None
+            return self._left_out.get(Path(os.path.realpath(path)))
         try:
             with open(path, "rb") as stream:
                 header = b"blob %d\0" % os.fstat(stream.fileno()).st_size
@@ -117,6 +176,7 @@ class GitTree:
         return digest.hexdigest()
 
     def _find(self, path: Path, links: int = 0) -> _Node | None:
+        """Find what a path led to at the base. `links` counts those followed so far."""
         if path not in self._nodes:
             if links > _MOST_LINKS:
                 return None
@@ -136,7 +196,8 @@ class GitTree:
         entry = self._listing(parent.objects, parent.name).get(path.name)
         if entry is None:
             return None
-        (mode, name), real = entry, parent.real / path.name
+        mode, name = entry
+        real = parent.real / path.name
         if mode == _LINK:
             return self._find(parent.real / os.fsdecode(parent.objects.read(name)), links + 1)
         if mode == _SUBMODULE:
@@ -144,6 +205,7 @@ class GitTree:
         return _Node(real, mode == _FOLDER, parent.objects, name)
 
     def _on_disk(self, path: Path, links: int) -> _Node | None:
+        """Look up a path that has not entered the repository yet."""
         if os.path.islink(path):
             return self._find(absolute(path.parent / os.readlink(path)), links + 1)
         if not os.path.isdir(path):
@@ -157,16 +219,8 @@ class GitTree:
         return _Node(top, True, self._objects[-1], f"{commit}^{{tree}}")
 
     def _listing(self, objects: Objects, name: str) -> dict[str, tuple[bytes, str]]:
+        """Read a tree object: the mode and the object's name for each of its entries."""
         if name not in self._listings:
             entries = self._entry.findall(objects.read(name))
             self._listings[name] = {os.fsdecode(n): (mode, id_.hex()) for mode, n, id_ in entries}
         return self._listings[name]
-
-
-def _large_file(top: Path, node: _Node) -> BinaryIO:
-    """git holds only a pointer to a file that is kept in Git LFS."""
-    path = node.real.relative_to(top).as_posix()
-    done = git(top, "cat-file", "--filters", f"--path={path}", node.name)
-    if done.returncode or done.stdout.startswith(_LFS_POINTER):
-        raise HarnessError(f"the base's {path} is in Git LFS. Fetch it: git lfs fetch --all")
-    return io.BytesIO(done.stdout)

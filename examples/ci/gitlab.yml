@@ -5,13 +5,13 @@ failuremap:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0" # the gate reads the merge base
-    TARGET: $CI_MERGE_REQUEST_TARGET_BRANCH_NAME
   before_script:
     - pip install --requirement requirements-test.txt
   script:
-    - git fetch origin "+refs/heads/$TARGET:refs/remotes/origin/$TARGET"
+    # Not origin's target branch: in a fork's pipeline, origin is the fork.
     - >-
-      pytest --failuremap cases/ --failuremap-gate="origin/$TARGET"
+      pytest --failuremap cases/
+      --failuremap-gate="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
       --failuremap-report=failuremap.html --junitxml=junit.xml
   artifacts:
     when: always

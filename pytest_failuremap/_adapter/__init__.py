@@ -40,7 +40,7 @@ def _plugins(config: pytest.Config) -> list[object]:
     if options.gate:
         from .gate import gate_plugins
 
-        plugins += gate_plugins(config, options, collection, collector)
+        plugins += gate_plugins(config, options, context, collection, collector)
     if collector and options.keeps_everything:
         from .reports import Reporting
 

@@ -1,13 +1,15 @@
-"""The gate inside pytest. Contracts are compared where they are collected, since only there are
-all kinds known, and the verdict is given where the results are gathered."""
+"""The gate inside pytest.
+
+Contracts are compared where they are collected, since only there are all kinds known. The verdict
+is given where the results are gathered. Under xdist these are two processes.
+"""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+import os
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,33 +20,41 @@ from .._contracts.contract import Contract
 from .._contracts.plan import failure_from
 from .._files.access import absolute
 from .._gate.comparison import Comparison
+from .._gate.difference import Compared
 from .._gate.findings import findings_of_changes, findings_of_run
-from .._gate.revisions import BaseAndHead
+from .._gate.reads import ReadsComparison
+from .._gate.revisions import BaseAndHead, Invocation
+from .._gate.terminal import EFFECTS, verdict_lines
+from .._gate.waive_command import WaiveAdvice
 from .._git.commands import find_top
 from .._git.merge_base import Base, find_base
+from .._git.tree import GitTree
 from .._model.errors import HarnessError, InputError
 from .._model.gate_result import Finding, GateVerdict
-from .._model.text import clip, one_line, plural
+from .._model.text import plural
+from .._project.context import Context
+from .._reports import junit
 from .collection import Collection, overlap
 from .options import Options
 from .results import ResultCollector
 
-_KEY = "failuremap_gate"
-_SHOWN = {"fails": 50, "waived": 50, "good": 10}
-_COLOURS = {"fails": "red", "waived": "yellow", "good": "green"}
+_XDIST_KEY = "failuremap_gate"
+
+_fails = partial(Finding, "fails", "")
 
 
 def gate_plugins(
     config: pytest.Config,
     options: Options,
+    context: Context,
     collection: Collection,
-    gathering: ResultCollector | None,
+    collector: ResultCollector | None,
 ) -> list[object]:
-    """Raises InputError, before anything has run, for a gate that cannot be kept."""
+    """Make the gate's plugins. Raises InputError, before anything runs, if it cannot be kept."""
     assert options.gate
-    if gathering is None:
-        given = getattr(config, "workerinput", {}).get(_KEY)
-        return [Comparing(config, options, collection, given)] if given else []
+    if collector is None:
+        commit = getattr(config, "workerinput", {}).get(_XDIST_KEY)
+        return [ComparePlugin(config, options, context, collection, commit)] if commit else []
     place = "--failuremap-gate" if config.option.failuremap_gate else "failuremap_gate"
     if options.settings.isolation == "none":
         problem = "with isolation `none`, which --pdb implies, a repair could alter the verdict"
@@ -53,19 +63,27 @@ def gate_plugins(
         problem = "the gate does not run under pytest-forked, which can lose an item's result"
         raise InputError(problem, "Drop --forked: cases are isolated already.", place=place)
     base = find_base(options.settings.root, options.gate, place)
-    comparing = Comparing(config, options, collection, base.commit)
-    return [comparing, Gating(base, comparing, gathering)]
+    comparer = ComparePlugin(config, options, context, collection, base.commit)
+    return [comparer, GatePlugin(config, base, context, comparer, collector)]
 
 
-class Comparing:
-    """Does its work during collection, before any contract's code can have touched a file."""
+class ComparePlugin:
+    """Compares contracts with the base during collection, before their code can touch a file."""
 
     def __init__(
-        self, config: pytest.Config, options: Options, collection: Collection, commit: str
+        self,
+        config: pytest.Config,
+        options: Options,
+        context: Context,
+        collection: Collection,
+        commit: str,
     ) -> None:
+        self.compared: Compared | None = None
         self.findings: list[Finding] | None = None
+        """Those about the whole run. None until collection has ended."""
         self._config = config
         self._options = options
+        self._context = context
         self._collection = collection
         self._commit = commit
         self._started: tuple[BaseAndHead, Comparison] | None = None
@@ -77,14 +95,18 @@ class Comparing:
         try:
             if self._error:
                 raise self._error
-            self.findings = self._compare(session)
+            self.compared, self.findings = self._finish(session)
         except Exception as error:
             self.findings = [_unfinished(error)]
         finally:
             if self._started:
                 self._started[0].close()
+                self._started = None
         if hasattr(self._config, "workeroutput"):
-            self._config.workeroutput[_KEY] = json.dumps(list(map(asdict, self.findings)))
+            self._config.workeroutput[_XDIST_KEY] = {
+                "compared": self.compared and self.compared.to_json(),
+                "findings": [vars(finding) for finding in self.findings],
+            }
 
     def _see(self, contract: Contract) -> None:
         self._has_contracts = True
@@ -95,31 +117,31 @@ class Comparing:
             self._error = error
 
     def _start(self) -> tuple[BaseAndHead, Comparison]:
+        """Open the base on first need: an xdist controller collects nothing."""
         if self._started is None:
-            settings, ref = self._options.settings, str(self._options.gate)
-            base = Base(ref, self._commit, find_top(settings.root, "the gate"))
-            revisions = BaseAndHead(base, settings)
+            top = find_top(self._options.settings.root, "the gate")
+            base = Base(str(self._options.gate), self._commit, top)
+            revisions = BaseAndHead(base, self._context, _invocation(self._config))
             self._config.add_cleanup(revisions.close)
             self._started = revisions, Comparison(revisions, self._options.shard.holds)
         return self._started
 
-    def _compare(self, session: pytest.Session) -> list[Finding]:
+    def _finish(self, session: pytest.Session) -> tuple[Compared, list[Finding]]:
         revisions, comparison = self._start()
-        paths = self._collection.arguments()
+        paths, files = self._collection.arguments(), self._collection.files
         if self._config.option.pyargs:  # only pytest knows which folders the names stand for
-            folders = {folder for file in self._collection.files for folder in file.parents}
+            folders = {folder for file in files for folder in file.parents}
             paths = sorted(filter(session.isinitpath, folders)) + paths
-        differences = comparison.differences(
-            [*paths, *self._paths_at_base(revisions)],
-            self._collection.files,
-            partial(self._kinds_at, session),
-        )
-        usual = self._options.paths or [absolute("cases")]
-        findings = list(findings_of_changes(differences, revisions, paths, usual))
-        if not self._has_contracts:
+        paths_at_base = self._paths_at_base(revisions)
+        compared = comparison.finish(paths, paths_at_base, files, partial(self._kinds_at, session))
+        if self._has_contracts:
+            return compared, []
+        if paths or paths_at_base or self._config.option.failuremap_gate:
             remedy = "Name the folder that holds the contracts."
-            findings.append(Finding("fails", "", "there is nothing to judge", remedy))
-        return findings
+            return compared, [_fails("there is nothing to judge", remedy)]
+        # The gate comes from the configuration, and the user asked only for other tests.
+        text = "these paths lie outside `failuremap_paths`, so no contract was judged"
+        return compared, [Finding("warning", "", text)]
 
     def _paths_at_base(self, revisions: BaseAndHead) -> list[Path]:
         """What the same command collected there, so that narrowing the ini file hides nothing."""
@@ -139,90 +161,109 @@ class Comparing:
         return list({kind.kind: kind for kind in (*self._collection.kinds, *nearest)}.values())
 
 
-class Gating:
-    def __init__(self, base: Base, comparing: Comparing, gathering: ResultCollector) -> None:
+class GatePlugin:
+    """Gives the verdict, from the comparison and the results, and sets the exit code by it."""
+
+    def __init__(
+        self,
+        config: pytest.Config,
+        base: Base,
+        context: Context,
+        comparer: ComparePlugin,
+        collector: ResultCollector,
+    ) -> None:
         self._base = base
-        self._comparing = comparing
-        self._gathering = gathering
-        self._has_asked = False
-        self._from_worker: list[Finding] | None = None
+        self._context = context
+        self._comparer = comparer
+        self._collector = collector
+        self._invocation = _invocation(config)
+        self._has_asked_a_worker = False
         self._lost_workers = 0
+        name = config.getoption("xmlpath", None)
+        self._junit = absolute(os.path.expanduser(os.path.expandvars(name))) if name else None
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        if not self._has_asked:  # every worker collects the same, so one compares
-            self._has_asked = True
-            node.workerinput[_KEY] = self._base.commit
+        if not self._has_asked_a_worker:  # every worker collects the same, so one compares
+            self._has_asked_a_worker = True
+            node.workerinput[_XDIST_KEY] = self._base.commit
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         self._lost_workers += bool(error)
-        if _KEY in getattr(node, "workeroutput", ()):
-            self._from_worker = [Finding(**each) for each in json.loads(node.workeroutput[_KEY])]
+        if sent := getattr(node, "workeroutput", {}).get(_XDIST_KEY):
+            self._comparer.findings = [Finding(**fields) for fields in sent["findings"]]
+            if sent["compared"]:
+                self._comparer.compared = Compared.from_json(sent["compared"])
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        findings = sorted(self._findings(), key=lambda f: (list(_SHOWN).index(f.effect), f.id))
-        verdict = self._gathering.gate = GateVerdict(self._base.ref, self._base.commit, findings)
+        findings = [*self._findings_of_changes(), *self._findings_of_run()]
+        findings.sort(key=lambda finding: (EFFECTS.index(finding.effect), finding.id))
+        verdict = self._collector.gate = GateVerdict(self._base.ref, self._base.commit, findings)
         # A shard may be empty, and the gate has seen to it that the whole is not.
         if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             passed, failed = pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED
             session.exitstatus = passed if verdict.passed else failed
 
+    @pytest.hookimpl(specname="pytest_sessionfinish", wrapper=True)
+    def pytest_after_junit_is_written(self) -> Generator[None, None, None]:
+        """Put a failed gate in the JUnit file, where every test may have passed."""
+        yield
+        verdict = self._collector.gate
+        if self._junit and self._junit.is_file() and verdict and not verdict.passed:
+            lines = [line for line, _ in verdict_lines(verdict)]
+            with suppress(InputError):  # the exit code still says that it failed
+                junit.add_failure(self._junit, "gate", lines[-1], "\n".join(lines))
+
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if verdict := self._gathering.gate:
+        if verdict := self._collector.gate:
             terminalreporter.section("failuremap gate")
-            for line, colour in _lines(verdict):
-                terminalreporter.line(one_line(line), **({colour: True} if colour else {}))
+            for line, colour in verdict_lines(verdict):
+                terminalreporter.line(line, **({colour: True} if colour else {}))
 
-    def _findings(self) -> Iterator[Finding]:
-        fails, gathering = partial(Finding, "fails", ""), self._gathering
-        compared = self._from_worker if self._has_asked else self._comparing.findings
-        yield from compared or ()
+    def _findings_of_changes(self) -> Iterator[Finding]:
+        yield from self._comparer.findings or ()
+        if compared := self._comparer.compared:
+            advice = WaiveAdvice(self._base, self._context, self._invocation, compared)
+            try:
+                with closing(GitTree(self._base)) as tree:
+                    reads = ReadsComparison(tree, self._base.top, self._context.settings.root)
+                    yield from findings_of_changes(
+                        compared, self._collector.verdicts, reads, advice
+                    )
+            except Exception as error:
+                yield _unfinished(error)
+
+    def _findings_of_run(self) -> Iterator[Finding]:
+        collector = self._collector
         if self._lost_workers:
             text = f"{plural(self._lost_workers, 'xdist worker')} died"
-            yield fails(text, "Find what ended it, and run again.")
-        elif compared is None:
-            yield fails("the run ended before it was compared with the base", "Run it again.")
-        if not gathering.has_run:
-            yield fails("no check was run", "Mend any error above, and drop --collect-only.")
-            return
-        of_run = list(findings_of_run(gathering.verdicts))
-        yield from of_run
-        if gathering.lost and not of_run:
-            text = (
-                f"{plural(len(gathering.lost), 'item')} gave no result, first {gathering.lost[0]}"
-            )
-            yield fails(text, "Find what stopped it, and run again.")
+            yield _fails(text, "Find what ended it, and run again.")
+        elif self._comparer.findings is None:
+            yield _fails("the run ended before it was compared with the base", "Run it again.")
+        if not collector.has_run:
+            yield _fails("no check was run", "Mend any error above, and drop --collect-only.")
+        elif findings := list(findings_of_run(collector.verdicts)):
+            yield from findings
+        elif lost := collector.lost:
+            text = f"{plural(len(lost), 'item')} gave no result, first {lost[0]}"
+            yield _fails(text, "Find what stopped it, and run again.")
+
+
+def _invocation(config: pytest.Config) -> Invocation:
+    start = config.invocation_params.dir
+    if config.args_source == pytest.Config.ArgsSource.ARGS:
+        paths = [absolute(start / word.partition("::")[0]) for word in config.args]
+        with suppress(ValueError):  # they are on different drives
+            start = Path(os.path.commonpath(paths))
+    named_file = config.inipath if config.getoption("inifilename") else None
+    return Invocation(start, named_file, has_rootdir=bool(config.getoption("rootdir")))
 
 
 def _unfinished(error: Exception) -> Finding:
-    said = str(error) if isinstance(error, InputError | HarnessError) else None
-    text = f"the comparison with the base did not finish: {said or failure_from(error).message}"
-    return Finding("fails", "", text, "Mend that, and run again.")
-
-
-def _lines(verdict: GateVerdict) -> Iterator[tuple[str, str]]:
-    for effect, most in _SHOWN.items():
-        findings = [finding for finding in verdict.findings if finding.effect == effect]
-        yield from _listed(findings[:most])
-        if len(findings) > most:
-            yield f"{effect:<7} ... and {len(findings) - most:,} more", _COLOURS[effect]
-    against = f"against {verdict.ref} (merge base {verdict.base[:10]})"
-    failing = sum(finding.effect == "fails" for finding in verdict.findings)
-    waived = len({finding.id for finding in verdict.findings if finding.effect == "waived"})
-    if failing:
-        yield f"The gate failed {against}, for {plural(failing, 'reason')}.", "red"
-    else:
-        but = f", with {plural(waived, 'waiver')}" if waived else ""
-        yield f"The gate passed {against}{but}.", "yellow" if waived else "green"
-
-
-def _listed(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
-    """A remedy that several findings in a row share is given once, after them."""
-    for (effect, remedy), group in groupby(findings, lambda f: (f.effect, f.remedy)):
-        for finding in group:
-            text = f"{finding.id}: {finding.text}" if finding.id else finding.text
-            yield f"{effect:<7} {clip(text, 400)}", _COLOURS[effect]
-        if remedy:
-            yield f"        {'reason' if effect == 'waived' else 'remedy'}: {remedy}", ""
+    is_foreseen = isinstance(error, InputError | HarnessError)
+    said = str(error) if is_foreseen else failure_from(error).message
+    return _fails(
+        f"the comparison with the base did not finish: {said}", "Mend that, and run again."
+    )

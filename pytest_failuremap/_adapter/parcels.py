@@ -52,4 +52,5 @@ def brief(result: Result) -> Result:
         caught=result.caught,
         warning=result.warning,
         reads=result.reads,
+        imports=result.imports,
     )

@@ -45,6 +45,8 @@ class Change:
 
     text: str
     weakens: bool = True
+    unless_passed: tuple[str, ...] = ()
+    """Checks that make a weakening free, by all passing in this run: `group` or `group::label`."""
 
 
 class Contract(ABC):
@@ -107,6 +109,10 @@ class Contract(ABC):
         for key in sorted(before.keys() | after.keys()):
             if key not in before or key not in after or _text(before[key]) != _text(after[key]):
                 yield Change(f"`{key}` changed")
+
+    def changes_since(self, before: Mapping[str, Any]) -> Iterable[Change]:
+        """Like `compare`, for a kind that must look at the working tree's files to tell."""
+        return self.compare(before, self.terms())
 
     def read_text(self, path: str | Path) -> str | None:
         """A file's text in this contract's own revision, or None. Paths start at its folder."""

@@ -3,150 +3,169 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
-from .._contracts.contract import Change, Contract
+from .._contracts.contract import Contract
 from .._contracts.ledger_audit import KindsAt
+from .._contracts.marks import standing_of
+from .._files.access import relative
 from .._git.commands import working_files
+from .._ledger.model import Waiver
 from .._model.errors import InputError
 from .._model.names import slug
+from .changes import Version, absence, difference_between, source_of
+from .difference import Compared, Difference
 from .revisions import BaseAndHead, may_hold_contracts
-from .snapshot import ContractSnapshot, Invalid, changes_between, read_file
+from .snapshot import ContractSnapshot, InvalidContract, read_file
+from .waivers import stored_waivers
 
-
-@dataclass(frozen=True)
-class ContractDifference:
-    before: ContractSnapshot | Invalid | None
-    after: ContractSnapshot | Invalid | None
-    """None if the contract is not in this run."""
-    changes: Sequence[Change]
-    left_at: Contract | Invalid | None = None
-    """Where the working tree still has a contract that is not in this run."""
-
-    @property
-    def latest(self) -> ContractSnapshot | Invalid:
-        latest = self.after or self.before
-        assert latest is not None
-        return latest
-
-    @property
-    def weakenings(self) -> list[str]:
-        return [change.text for change in self.changes if change.weakens]
+_Found = Contract | InvalidContract
 
 
 class Comparison:
-    """`see` each contract of the run, then ask for the `differences`.
+    """Compares a run's contracts with the base: `see` each of them, then `finish`.
 
     A file that has not changed is not parsed again: its documents serve for the base too, and only
     what they depend on, such as the ledger, is read from there.
     """
 
-    def __init__(self, revisions: BaseAndHead, wanted: Callable[[str], bool]) -> None:
+    def __init__(self, revisions: BaseAndHead, is_wanted: Callable[[str], bool]) -> None:
         self._revisions = revisions
-        self._wanted = wanted
+        self._tree = revisions.tree
+        self._is_wanted = is_wanted
         self._seen: set[str] = set()
-        self._unpaired: dict[str, ContractSnapshot | Invalid | None] = {}
-        """Contracts in changed files. The value is None for those that are not `wanted`."""
-        self._differences: list[ContractDifference] = []
+        self._kinds: set[type[Contract]] = set()
+        self._folders: set[Path] = set()
+        """Those whose ledgers may hold a waiver."""
+        self._unpaired: dict[str, Version | None] = {}
+        """Contracts in changed files. The value is None for those that are not wanted."""
+        self._differences: list[Difference] = []
 
     def see(self, contract: Contract) -> None:
-        name, is_wanted = slug(contract.id), self._wanted(contract.id)
+        name, is_wanted = slug(contract.id), self._is_wanted(contract.id)
         self._seen.add(name)
-        if not self._revisions.tree.is_unchanged(contract.path):
-            self._unpaired[name] = self._after(contract) if is_wanted else None
+        self._kinds.add(type(contract))
+        self._folders.add(contract.path.parent)
+        if not self._tree.is_unchanged(contract.path):
+            self._unpaired[name] = self._as_run(contract) if is_wanted else None
         elif is_wanted:
-            self._compare(self._before(contract), self._after(contract))
+            self._compare(self._before(contract), self._as_run(contract))
 
-    def differences(
-        self, paths: Sequence[Path], read: Collection[Path], kinds_at: KindsAt
-    ) -> list[ContractDifference]:
-        """`paths` are what the run was asked to collect, and `read` the files that it did read."""
-        revisions, tree = self._revisions, self._revisions.tree
-        files = {file for path in paths for file in revisions.files_under(path)}
-        files.update(file for file in read if tree.is_file(file))
-        absent: dict[str, Contract | Invalid] = {}
-        for file in sorted(files):
-            if file not in read or not tree.is_unchanged(file):
-                for old in read_file(revisions.before, file, kinds_at(file)):
-                    if not self._pair(old) and slug(old.id) not in self._seen:
-                        absent.setdefault(slug(old.id), old)
+    def finish(
+        self,
+        paths: Sequence[Path],
+        paths_at_base: Sequence[Path],
+        read: Collection[Path],
+        kinds_at: KindsAt,
+    ) -> Compared:
+        """Pair what is left. The run was asked to collect `paths`, and did `read` these files."""
+        revisions = self._revisions
+        self._folders.update([*paths, *paths_at_base])
+        files = {file for path in (*paths, *paths_at_base) for file in revisions.files_under(path)}
+        files.update(file for file in read if self._tree.is_file(file))
+        differing = [f for f in sorted(files) if f not in read or not self._tree.is_unchanged(f)]
+
+        absent: dict[str, _Found] = {}
+        for old in self._read_base(differing, kinds_at):
+            if not self._pair(old) and slug(old.id) not in self._seen:
+                absent.setdefault(slug(old.id), old)
         left_behind = self._pair_moved_in(files, kinds_at) if self._unpaired else {}
         self._note_absent(absent, left_behind, kinds_at)
         for after in filter(None, self._unpaired.values()):
             self._compare(None, after)
-        return sorted(self._differences, key=lambda difference: difference.latest.id)
 
-    def _pair(self, old: Contract | Invalid) -> bool:
+        spent = set(self.spent_waivers())
+        waivers = stored_waivers(revisions.after, self._folders)
+        return Compared(
+            sorted(self._differences, key=lambda difference: difference.id),
+            [waiver for waiver in waivers if waiver not in spent],
+            [relative(path, revisions.root) for path in paths],
+            self._conftests(),
+        )
+
+    def spent_waivers(self) -> list[Waiver]:
+        """List the base's waivers. They count no more, or each could excuse its change twice."""
+        return stored_waivers(self._revisions.before, self._folders)
+
+    def _conftests(self) -> dict[str, str]:
+        sources = {kind.kind: source_of(kind) for kind in self._kinds}
+        root = self._revisions.root
+        return {name: relative(f, root) for name, f in sources.items() if f.name == "conftest.py"}
+
+    def _pair(self, old: _Found) -> bool:
+        """Compare a contract of the base with the run's of that id. False if none is waiting."""
         if slug(old.id) not in self._unpaired:
             return False
         if after := self._unpaired.pop(slug(old.id)):
             self._compare(self._before(old), after)
         return True
 
-    def _pair_moved_in(self, done: set[Path], kinds_at: KindsAt) -> dict[str, Contract | Invalid]:
-        """A contract that looks new may have come from elsewhere in the repository. If its whole
-        folder moved, this returns the contracts that did not come along."""
-        revisions = self._revisions
-        departed: list[Contract | Invalid] = []
-        for file in revisions.own_files():
-            if file not in done and not revisions.tree.is_unchanged(file):
-                stayed = {each.id for each in self._read_now(file, kinds_at)}
-                olds = read_file(revisions.before, file, kinds_at(file))
-                departed += [old for old in olds if old.id not in stayed]
-        moved = {_vanished_with(old.path) for old in departed if self._pair(old)}
-        return {
-            slug(old.id): old
-            for old in departed
-            if slug(old.id) not in self._seen and _vanished_with(old.path) in moved - {None}
-        }
+    def _pair_moved_in(self, done: set[Path], kinds_at: KindsAt) -> dict[str, _Found]:
+        """Pair the contracts that look new with any that left another part of the repository.
+
+        Where a whole folder moved, this returns its contracts that did not come along.
+        """
+        elsewhere = [file for file in self._revisions.own_files() if file not in done]
+        changed = [file for file in elsewhere if not self._tree.is_unchanged(file)]
+        stayed = {(each.path, each.id) for each in self._read_now(changed, kinds_at)}
+        olds = self._read_base(changed, kinds_at)
+        departed = [old for old in olds if (old.path, old.id) not in stayed]
+
+        moved_folders = set()
+        for old in departed:
+            if self._pair(old) and (folder := _vanished_with(old.path)):
+                moved_folders.add(folder)
+        left_behind = {}
+        for old in departed:
+            if slug(old.id) not in self._seen and _vanished_with(old.path) in moved_folders:
+                left_behind[slug(old.id)] = old
+        return left_behind
 
     def _note_absent(
-        self,
-        absent: dict[str, Contract | Invalid],
-        left_behind: dict[str, Contract | Invalid],
-        kinds_at: KindsAt,
+        self, absent: dict[str, _Found], left_behind: dict[str, _Found], kinds_at: KindsAt
     ) -> None:
-        olds = {n: old for n, old in {**left_behind, **absent}.items() if self._wanted(old.id)}
-        places = {slug(c.id): c for c in self._search(olds.values(), kinds_at)} if olds else {}
-        for name, old in olds.items():
-            place = places.get(name)
-            if place is None or name in absent:  # a folder may be split between two runs
-                change = Change(self._absence(old, place))
-                self._differences.append(
-                    ContractDifference(self._before(old), None, [change], place)
-                )
+        """Record the base's contracts that are not in this run, each with where it is now."""
+        olds = [old for old in {**left_behind, **absent}.values() if self._is_wanted(old.id)]
+        if not olds:
+            return
+        candidates = filter(may_hold_contracts, working_files(self._revisions.top))
+        files = [file for file in candidates if not self._tree.is_unchanged(file)]
+        files += [old.path for old in olds]
+        places = {slug(each.id): each for each in self._read_now(dict.fromkeys(files), kinds_at)}
+        for old in olds:
+            place = places.get(slug(old.id))
+            # What stayed behind and still exists is another run's: a folder may be split in two.
+            if place is None or slug(old.id) in absent:
+                self._differences.append(absence(self._revisions, self._before(old), place))
 
-    def _search(
-        self, olds: Collection[Contract | Invalid], kinds_at: KindsAt
-    ) -> Iterator[Contract | Invalid]:
-        files = filter(may_hold_contracts, working_files(self._revisions.top))
-        changed = [file for file in files if not self._revisions.tree.is_unchanged(file)]
-        for file in dict.fromkeys([*changed, *(old.path for old in olds)]):
-            yield from self._read_now(file, kinds_at)
+    def _read_base(self, files: Sequence[Path], kinds_at: KindsAt) -> Iterable[_Found]:
+        self._tree.prefetch(files)
+        for file in files:
+            yield from read_file(self._revisions.before, file, kinds_at(file))
 
-    def _read_now(self, file: Path, kinds_at: KindsAt) -> list[Contract | Invalid]:
-        return read_file(self._revisions.after, file, kinds_at(file)) if file.is_file() else []
+    def _read_now(self, files: Iterable[Path], kinds_at: KindsAt) -> Iterable[_Found]:
+        for file in filter(Path.is_file, files):
+            yield from read_file(self._revisions.after, file, kinds_at(file))
 
-    def _absence(self, old: Contract | Invalid, place: Contract | Invalid | None) -> str:
-        show = self._revisions.after.show
-        if place is None:
-            return f"it is gone from {show(old.path)}"
-        if isinstance(place, Invalid):
-            return f"it does not load, so it is not in this run: {place.error.headline}"
-        if place.path == old.path:
-            return f"{show(place.path)} still has it, but this run did not collect it"
-        return f"it moved to {show(place.path)}, which this run did not collect"
+    def _as_run(self, contract: Contract) -> Version:
+        """Take a contract of this run, which must be judged as strictly as its files ask."""
+        after = self._after(contract)
+        is_marked = isinstance(after, ContractSnapshot) and after.standing == "expected-pass"
+        if is_marked and standing_of(contract) != "expected-pass":
+            problem = "an option of this run takes its mark off"
+            return _invalid(contract, InputError(problem, "Drop the -o that sets our ini key."))
+        return after
 
-    def _after(self, contract: Contract) -> ContractSnapshot | Invalid:
+    def _after(self, contract: Contract) -> Version:
         try:
             return ContractSnapshot.of(contract, self._revisions.after)
         except InputError as error:
-            return Invalid(contract.id, contract.path, contract.document.line, contract.kind, error)
+            return _invalid(contract, error)
 
-    def _before(self, old: Contract | Invalid) -> ContractSnapshot | Invalid:
-        if isinstance(old, Invalid):
+    def _before(self, old: _Found) -> Version:
+        self._folders.add(old.path.parent)
+        if isinstance(old, InvalidContract):
             return old
         try:
             return ContractSnapshot.of(old, self._revisions.before)
@@ -154,29 +173,18 @@ class Comparison:
             # Mending the base's ledger, say, must not be a licence to change the document itself.
             return self._after(old)
 
-    def _compare(
-        self, before: ContractSnapshot | Invalid | None, after: ContractSnapshot | Invalid
-    ) -> None:
-        if changes := _changes(before, after):
-            self._differences.append(ContractDifference(before, after, changes))
+    def _compare(self, before: Version | None, after: Version) -> None:
+        if difference := difference_between(self._revisions, before, after):
+            self._differences.append(difference)
 
 
-def _changes(
-    before: ContractSnapshot | Invalid | None, after: ContractSnapshot | Invalid
-) -> list[Change]:
-    if isinstance(after, Invalid):
-        return [Change(f"it cannot be compared with the base: {after.error.headline}")]
-    if before is None:
-        marked = ", marked expected-pass" if after.standing == "expected-pass" else ""
-        return [Change(f"a new {after.kind.kind} contract{marked}", weakens=False)]
-    if isinstance(before, ContractSnapshot):
-        return changes_between(before, after)
-    if before.kind_name not in ("", after.kind.kind):
-        return [Change(f"its kind changed from {before.kind_name} to {after.kind.kind}")]
-    text = f"mended, and counted as new, since the base's does not load: {before.error.problem}"
-    return [Change(text, weakens=False)]
+def _invalid(contract: Contract, error: InputError) -> InvalidContract:
+    return InvalidContract(contract.id, contract.path, contract.document.line, contract.kind, error)
 
 
 def _vanished_with(path: Path) -> Path | None:
     """The highest folder above a file, or the file itself, that the working tree no longer has."""
-    return next((p for p in (*reversed(path.parents), path) if not os.path.lexists(p)), None)
+    for candidate in (*reversed(path.parents), path):
+        if not os.path.lexists(candidate):
+            return candidate
+    return None

@@ -2,100 +2,119 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 
-from .._files.access import relative
 from .._model.check_id import CheckId
 from .._model.gate_result import Finding
-from .._model.text import clip, command, plural
+from .._model.names import slug
+from .._model.text import clip, plural
 from .._model.verdict import Verdict
-from .comparison import ContractDifference
-from .revisions import BaseAndHead
-from .snapshot import ContractSnapshot, Invalid
-from .waivers import Waivers
+from .difference import ABSENT, Compared, Difference
+from .reads import ReadsComparison
+from .results import with_results
+from .waivers import excusing, waivers_of
 
-_COLLECT_IT = (
-    "Collect it again: look at --ignore, collect_ignore, norecursedirs, --lf and the paths."
-)
 _RUN_IT_ALL = (
     "Run every check: no -k, -m, --deselect, --lf, -x or skip marker. "
     "To split a run, use --failuremap-shard."
 )
 
+HowToWaive = Callable[[Difference], str]
+
 
 def findings_of_changes(
-    differences: Iterable[ContractDifference],
-    revisions: BaseAndHead,
-    paths: Sequence[Path],
-    usual_paths: Sequence[Path],
+    compared: Compared,
+    verdicts: Sequence[Verdict],
+    reads: ReadsComparison,
+    how_to_waive: HowToWaive,
 ) -> Iterator[Finding]:
-    """`paths` were collected; `usual_paths` are where the command looks without `--cases`."""
-    waivers, root = Waivers(revisions, paths), revisions.after.settings.root
-    for difference in differences:
-        latest = difference.latest
-        finding = partial(Finding, id=latest.id, path=relative(latest.path, root), line=latest.line)
-        if weakenings := difference.weakenings:
-            if waiver := waivers.excusing(difference):
-                yield from (finding("waived", text=t, remedy=waiver.reason) for t in weakenings)
-            else:
-                waive = _waive_command(difference, revisions, paths, usual_paths)
-                remedy = _remedy(difference, waive, bool(waivers.of(difference)))
-                yield from (finding("fails", text=t, remedy=remedy) for t in weakenings)
-        yield from (finding("good", text=c.text) for c in difference.changes if not c.weakens)
+    """Say how each contract differs from the base, and what its warnings mean for the gate."""
+    differences = {slug(difference.id): difference for difference in compared.differences}
+    for verdict in verdicts:
+        info = verdict.info
+        if not info.kind:
+            continue
+        unchanged = Difference(info.id, info.kind, info.path, info.line)
+        results = {check_id: verdict.results.get(check_id) for check_id in info.check_ids}
+        difference = differences.pop(slug(info.id), unchanged)
+        difference, unseen = with_results(difference, results, reads)
+        yield from _findings_of(difference, compared, how_to_waive)
+        yield from _warnings(verdict, difference.is_new)
+        for name in unseen:
+            text = f"it reads {name}, which git ignores, so that was not compared"
+            yield Finding("warning", info.id, text, path=info.path, line=info.line)
+    for difference in differences.values():
+        yield from _findings_of(difference, compared, how_to_waive)
 
 
-def findings_of_run(verdicts: Iterable[Verdict]) -> Iterator[Finding]:
+def findings_of_run(verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    """Find the contracts whose checks failed, gave no result, or were all skipped."""
     for verdict in verdicts:
         info, results = verdict.info, verdict.results
-        finding = partial(Finding, "fails", path=info.path, line=info.line)
-        failed = [s for s in info.check_ids if s in results and results[s].outcome == "failed"]
-        if failed and not info.kind:
-            result = results[failed[0]]
-            yield finding("", result.message, dict(result.details).get("remedy", "Correct it."))
-        elif failed:
-            message = results[failed[0]].message or results[failed[0]].status or "failed"
-            text = f"{plural(len(failed), 'check')} failed, first {_name(failed[0])}: {message}"
-            yield finding(info.id, text, "Make it pass. A failing check cannot be waived.")
+        fails = partial(Finding, "fails", path=info.path, line=info.line)
+        judged = [check_id for check_id in info.check_ids if check_id in results]
+        if failed := [check_id for check_id in judged if results[check_id].outcome == "failed"]:
+            first = results[failed[0]]
+            if info.kind:
+                message = first.message or first.status or "failed"
+                text = f"{plural(len(failed), 'check')} failed, first {_name(failed[0])}: {message}"
+                yield fails(info.id, text, "Make it pass. A failing check cannot be waived.")
+            else:
+                yield fails("", first.message, dict(first.details).get("remedy", "Correct it."))
         if missing := verdict.missing:
             some = f"{len(missing):,} of {plural(len(info.check_ids), 'check')}"
             text = f"{some} gave no result, first {_name(missing[0])}"
-            yield finding(info.id, text if results else "no check gave a result", _RUN_IT_ALL)
+            yield fails(info.id, text if results else "no check gave a result", _RUN_IT_ALL)
+        elif text := _skipped(verdict):
+            yield fails(info.id, text, "Run the gate where these checks can run.")
+
+
+def _skipped(verdict: Verdict) -> str:
+    """Say so if nothing of the contract, or nothing of its marked repair, was judged."""
+    everything = verdict.info.check_ids
+    of_repair = [check_id for check_id in everything if check_id.standing == "expected-pass"]
+    for check_ids, whose in ((everything, ""), (of_repair, " of its marked repair")):
+        results = [verdict.results[check_id] for check_id in check_ids]
+        if results and all(result.outcome == "skipped" for result in results):
+            return f"every check{whose} was skipped: {results[0].message or 'no reason is given'}"
+    return ""
+
+
+def _warnings(verdict: Verdict, is_new: bool) -> Iterator[Finding]:
+    """A new contract must prove what it seems to. For one that the base has, this is a note."""
+    info = verdict.info
+    doubts = {result.warning for result in verdict.results.values() if result.outcome != "skipped"}
+    for warning in verdict.warnings:
+        if is_new and warning in doubts:
+            remedy = "A new contract may have no warning, and that cannot be waived."
+            yield Finding("fails", info.id, warning, remedy, info.path, info.line)
+        else:
+            yield Finding("warning", info.id, warning, "", info.path, info.line)
+
+
+def _findings_of(
+    difference: Difference, compared: Compared, how_to_waive: HowToWaive
+) -> Iterator[Finding]:
+    finding = partial(Finding, id=difference.id, path=difference.path, line=difference.line)
+    if weakenings := difference.weakenings:
+        if waiver := excusing(difference, compared.waivers):
+            yield from (finding("waived", text=text, remedy=waiver.reason) for text in weakenings)
+        else:
+            remedy = difference.remedy or _undo_or_waive(difference, compared, how_to_waive)
+            yield from (finding("fails", text=text, remedy=remedy) for text in weakenings)
+    for change in difference.changes:
+        if not change.weakens:
+            yield finding("good", text=change.text)
+
+
+def _undo_or_waive(difference: Difference, compared: Compared, how_to_waive: HowToWaive) -> str:
+    undo = "Bring it back" if difference.after == ABSENT else "Undo this"
+    remedy = f"{undo}, or if it is meant{how_to_waive(difference)}"
+    if waivers_of(difference, compared.waivers):
+        return f"Its waiver is for another change. {remedy}"
+    return remedy
 
 
 def _name(check_id: CheckId) -> str:
     return f'{check_id.group} "{clip(check_id.label, 60) or check_id.name}"'
-
-
-def _remedy(difference: ContractDifference, waive: str, has_other_waiver: bool) -> str:
-    left_at = difference.left_at
-    for version in (difference.after, left_at):
-        if isinstance(version, Invalid):
-            return version.error.remedy or "Correct it."
-    if left_at and left_at.path == difference.latest.path:
-        return _COLLECT_IT
-    note = "Its waiver is for another change. " if has_other_waiver else ""
-    undo = "Undo this" if difference.after else "Bring it back"
-    return f"{note}{undo}, or if it is meant: {waive}"
-
-
-def _waive_command(
-    difference: ContractDifference,
-    revisions: BaseAndHead,
-    paths: Sequence[Path],
-    usual_paths: Sequence[Path],
-) -> str:
-    path, id_ = difference.latest.path, difference.latest.id
-    options = [f"--base={revisions.base.ref}"]
-    if set(paths) != set(usual_paths):
-        home = next((p for p in paths if path.is_relative_to(p)), paths[0])
-        options.append(f"--cases={revisions.after.show(home)}")
-    if isinstance(difference.after, ContractSnapshot):
-        source = Path(inspect.getfile(difference.after.kind.checks))
-        if source.name == "conftest.py":  # the command finds only installed plugins by itself
-            options.append(f"--plugin={revisions.after.show(source)}")
-    options.append("--reason=TEXT")
-    words = [*options, "--", id_] if id_.startswith("-") else [id_, *options]
-    return command("failuremap", "waive", *words)

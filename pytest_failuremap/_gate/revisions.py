@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import tempfile
 from dataclasses import replace
 from fnmatch import fnmatch
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from .._documents.discovery import has_known_suffix
 from .._files.access import Disk, Tree, absolute
@@ -16,75 +16,112 @@ from .._git.tree import GitTree
 from .._ledger.model import LEDGER_NAMES
 from .._model.errors import InputError
 from .._project.addresses import RevisionContext
-from .._project.config import Project, find_project
+from .._project.config import Project, find_configuration, read_configuration
+from .._project.context import Context
 from .._project.settings import Settings
 
-_CONFIGURATION_SUFFIXES = (".toml", ".ini", ".cfg")
+
+class Invocation(NamedTuple):
+    """How a run came by its pytest configuration, so that the base's can be found the same way."""
+
+    start: Path
+    """Where pytest began to look for it."""
+    named_file: Path | None = None
+    """The file that `-c` named."""
+    has_rootdir: bool = False
+    """Whether `--rootdir` was given."""
 
 
 class BaseAndHead:
-    """Marks and repairs given for one run are left out of both sides. They would hide a stored
-    one that is gone, and make a digest depend on the command line."""
+    """The files and stored settings of the merge base (`before`) and the working tree (`after`).
 
-    def __init__(self, base: Base, settings: Settings) -> None:
+    Marks and repairs given for one run are left out of both sides. They would hide a stored one
+    that is gone, and make a digest depend on the command line.
+    """
+
+    def __init__(self, base: Base, run: Context, invocation: Invocation) -> None:
         self.base = base
         self.tree = GitTree(base)
-        root = settings.root
-        self.project = _stored_project(self.tree, root, self.tree.names(root))
-        """The base's pytest configuration."""
-        present = _stored_project(Disk(), root, [path.name for path in root.iterdir()])
-        pythonpath = (*self.project.paths("pythonpath"), *settings.pythonpath)
-        old = _stored_settings(self.project, pythonpath)
-        new = _stored_settings(present, settings.pythonpath)
+        self.root = root = run.settings.root
+        present = _configuration(Disk(), invocation, root) or Project(root, {})
+        past = _configuration(self.tree, invocation, root)
+        has_moved = past is not None and past.root != present.root and not invocation.has_rootdir
+        self.project = Project(past.root if past and has_moved else root, past.ini if past else {})
+        """The base's pytest configuration, at the base's rootdir."""
+
+        old_pythonpath = past.paths("pythonpath") if past else []
+        old = _stored_settings(self.project, (*old_pythonpath, *run.settings.pythonpath))
+        if past is None and present.ini:
+            # The new configuration file ends the search for a ledger. At the base nothing did.
+            old = replace(old, paths=(self.top,))
+        new = _stored_settings(Project(root, present.ini), run.settings.pythonpath)
         ignored = cache(partial(is_ignored, base.top))
         self.before = RevisionContext(old, self.tree, Disk(), ignored)
         self.after = RevisionContext(new, Disk(), self.tree, ignored)
+        self.after.as_run = run
+
         self._finder = self.project.finder()
 
     def close(self) -> None:
         self.tree.close()
 
+    @property
+    def top(self) -> Path:
+        """The top of the repository, spelt as the project's root is if that goes through a link."""
+        for folder in (self.root, *self.root.parents):
+            if folder.samefile(self.base.top):
+                return folder
+        return self.base.top
+
     def files_under(self, path: Path) -> list[Path]:
-        """The files that a run of the base would have read, given this path."""
+        """List the files that a run of the base would have read, given this path."""
         if self.tree.is_file(path):
             return [] if path.suffix == ".py" or path.name in LEDGER_NAMES else [path]
         return list(filter(may_hold_contracts, self.tree.walk(path, self._was_skipped)))
 
-    def test_paths(self) -> list[Path]:
-        """The base's `testpaths`, with their wildcards matched against the base's files."""
-        return [path for pattern in self.project.paths("testpaths") for path in self._glob(pattern)]
-
     def own_files(self) -> list[Path]:
-        """All that may have held contracts anywhere in the repository."""
+        """List all that may have held contracts at the base, anywhere in the repository."""
 
         def skips(path: Path) -> bool:
             return self.tree.leads_elsewhere(path) or self._was_skipped(path)
 
         return list(filter(may_hold_contracts, self.tree.walk(self.top, skips)))
 
-    @property
-    def top(self) -> Path:
-        """The top of the repository, spelt as the project's root is if that goes through a link."""
-        root = self.after.settings.root
-        return next((p for p in (root, *root.parents) if p.samefile(self.base.top)), self.base.top)
+    def test_paths(self) -> list[Path]:
+        """List the base's `testpaths`, with their wildcards matched against the base's files."""
+        return [path for pattern in self.project.paths("testpaths") for path in self._glob(pattern)]
 
     def _glob(self, pattern: Path) -> list[Path]:
-        if not any(wildcard in str(pattern) for wildcard in "*?[") or self.tree.is_dir(pattern):
+        has_wildcard = any(wildcard in str(pattern) for wildcard in "*?[")
+        if not has_wildcard or self.tree.is_dir(pattern):
             return [pattern]
-        folders = self._glob(pattern.parent)
-        if pattern.name == "**":
-            files = (file for folder in folders for file in self.files_under(folder))
-            above = {parent for file in files for parent in file.parents}
-            return sorted(p for p in above if any(p.is_relative_to(each) for each in folders))
-        paths = (folder / name for folder in folders for name in self.tree.names(folder))
-        return [path for path in paths if fnmatch(path.name, pattern.name)]
+        matches = []
+        for folder in self._glob(pattern.parent):
+            if pattern.name == "**":
+                above = {parent for file in self.files_under(folder) for parent in file.parents}
+                matches += sorted(parent for parent in above if parent.is_relative_to(folder))
+            else:
+                names = self.tree.names(folder)
+                matches += [folder / name for name in names if fnmatch(name, pattern.name)]
+        return matches
 
     def _was_skipped(self, path: Path) -> bool:
+        """Whether the base's `norecursedirs` kept pytest out of this folder."""
         return self.tree.is_dir(path) and self._finder.skips_folder(path)
 
 
 def may_hold_contracts(path: Path) -> bool:
     return has_known_suffix(path) and path.name not in LEDGER_NAMES
+
+
+def _configuration(tree: Tree, invocation: Invocation, root: Path) -> Project | None:
+    """Read the configuration that the same command would use at one revision."""
+    try:
+        if invocation.named_file and tree.is_file(invocation.named_file):
+            return read_configuration(tree, invocation.named_file)
+        return find_configuration(tree, invocation.start) or find_configuration(tree, root)
+    except InputError:  # pytest could not have started there either
+        return None
 
 
 def _stored_settings(project: Project, pythonpath: tuple[Path, ...]) -> Settings:
@@ -95,17 +132,3 @@ def _stored_settings(project: Project, pythonpath: tuple[Path, ...]) -> Settings
         repairs=absolute(project.root / str(repairs)) if repairs else None,
         expect_pass=frozenset(project.words("failuremap_expect_pass")),
     )
-
-
-def _stored_project(tree: Tree, root: Path, names: list[str]) -> Project:
-    """The configuration is found on disk, so a revision's candidates are copied out first."""
-    with tempfile.TemporaryDirectory() as folder:
-        for name in names:
-            if name.endswith(_CONFIGURATION_SUFFIXES) and tree.is_file(root / name):
-                with tree.open(root / name) as stream:
-                    Path(folder, name).write_bytes(stream.read())
-        try:
-            project = find_project(Path(folder))
-        except InputError:  # pytest could not have started either
-            return Project(root, {})
-    return replace(project, root=root) if project.root == Path(folder) else Project(root, {})

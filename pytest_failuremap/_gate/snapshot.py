@@ -1,4 +1,4 @@
-"""What the gate keeps of a contract at one revision, and how two versions differ."""
+"""What the gate keeps of a contract at one revision, whether or not it loads there."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from .._contracts.catalog import Catalog, DuplicateId, Kinds
-from .._contracts.contract import Change, Contract
+from .._contracts.contract import Contract
 from .._contracts.marks import standing_of
 from .._documents.discovery import has_known_suffix, may_hold_a_contract
 from .._documents.reading import open_text, read_documents
@@ -21,44 +22,47 @@ from .._model.check_id import Standing
 from .._model.errors import InputError
 from .._project.context import Context
 
+# An `id` key with its value, in YAML or JSON that does not parse.
 _WRITTEN_ID = re.compile(r"""^(?:(?:- )?id|(?: {0,4}|[\[{].*?)"id"): *["']?([^"'#\n]+)""", re.M)
-
-_MARK_GONE = Change("its mark is gone")
-_REPAIR_GONE = Change("its repair is gone")
 
 
 @dataclass(frozen=True)
 class ContractSnapshot:
+    """A contract that loads, with its standing and terms at one revision."""
+
     id: str
     path: Path
     line: int
-    kind: type[Contract]
+    contract: Contract
     standing: Standing | None
     terms: Mapping[str, Any]
 
     @classmethod
     def of(cls, contract: Contract, context: Context) -> ContractSnapshot:
-        """The contract's document, with all that it depends on read through `context`."""
-        kind, document = type(contract), contract.document
-        remade = kind(document, context)
-        standing = standing_of(remade)
-        return cls(remade.id, remade.path, document.line, kind, standing, remade.terms())
+        """Make the contract again from its document, reading all else through `context`."""
+        remade = type(contract)(contract.document, context)
+        line = contract.document.line
+        return cls(remade.id, remade.path, line, remade, standing_of(remade), remade.terms())
 
     @property
+    def kind(self) -> str:
+        return self.contract.kind
+
+    @cached_property
     def digest(self) -> str:
         """Waivers store this, so its making must never change."""
-        content = [self.kind.kind, self.standing, self.terms]
-        return digest_of(json.dumps(content, sort_keys=True, separators=(",", ":")).encode())
+        return digest_of_data([self.kind, self.standing, self.terms])
 
 
 @dataclass(frozen=True)
-class Invalid:
+class InvalidContract:
     """What can be told of a contract that does not load."""
 
     id: str
     path: Path
     line: int
-    kind_name: str
+    kind: str
+    """Empty if not even that can be told."""
     error: InputError
 
 
@@ -66,52 +70,49 @@ def digest_of(content: bytes) -> str:
     return "sha256:" + hashlib.sha256(content).hexdigest()
 
 
-def changes_between(before: ContractSnapshot, after: ContractSnapshot) -> list[Change]:
-    if before.kind.kind != after.kind.kind:
-        return [Change(f"its kind changed from {before.kind.kind} to {after.kind.kind}")]
-    if before.digest == after.digest:
-        return []
-    changes = list(standing_changes(before.standing, after.standing))
-    changes += after.kind.compare(before.terms, after.terms)
-    return list(dict.fromkeys(changes))
+def digest_of_data(data: object) -> str:
+    return digest_of(json.dumps(data, sort_keys=True, separators=(",", ":")).encode())
 
 
-def standing_changes(before: Standing | None, after: Standing | None) -> Iterator[Change]:
-    if before == after:
-        return
-    if before == "expected-pass":
-        yield _MARK_GONE
-    if before in ("draft", "expected-pass") and after in ("open", None):
-        yield _REPAIR_GONE
-    if after == "expected-pass":
-        yield Change("newly marked expected-pass", weakens=False)
+def read_file(context: Context, path: Path, kinds: Kinds) -> list[Contract | InvalidContract]:
+    """Read a file's contracts at one revision. An invalid one keeps its id, if that is legible."""
+    found: list[Contract | InvalidContract] = []
+    errors = []
+    for each in Catalog(context).read(path, kinds, named=not has_known_suffix(path)):
+        if isinstance(each, Contract):
+            found.append(each)
+        elif not isinstance(each, DuplicateId):
+            errors.append(each)
+    if errors:
+        valid = {contract.id for contract in found}
+        found += [each for each in _as_invalid(context, path, errors) if each.id not in valid]
+    return found
 
 
-def read_file(context: Context, path: Path, kinds: Kinds) -> list[Contract | Invalid]:
-    found = list(Catalog(context).read(path, kinds, named=not has_known_suffix(path)))
-    contracts = [each for each in found if isinstance(each, Contract)]
-    errors = [e for e in found if isinstance(e, InputError) and not isinstance(e, DuplicateId)]
-    if not errors:
-        return [*contracts]
-    valid = {contract.id for contract in contracts}
-    return [*contracts, *(x for x in _salvage(context, path, errors) if x.id not in valid)]
+def parse_error(context: Context, path: Path) -> InputError | None:
+    """Return the error that keeps a file from being read to its end, if there is one."""
+    if has_known_suffix(path):
+        for document in read_documents(context.tree, path, context.show(path)):
+            if isinstance(document, InputError):
+                return document
+    return None
 
 
-def _salvage(context: Context, path: Path, errors: list[InputError]) -> Iterator[Invalid]:
-    """An invalid contract still has an id, which must not vanish unseen."""
+def _as_invalid(
+    context: Context, path: Path, errors: list[InputError]
+) -> Iterator[InvalidContract]:
+    """Yield whatever in the file looks like a contract, each with the error nearest to it."""
     for document in read_documents(context.tree, path, context.show(path)):
         if isinstance(document, InputError):
-            yield from (Invalid(id_, path, 1, "", document) for id_ in _written_ids(context, path))
+            for id_ in _written_ids(context, path):
+                yield InvalidContract(id_, path, 1, "", document)
             return
-        data = document.data
-        if (
-            isinstance(data, dict)
-            and "id" in data
-            and data.keys() & {"failuremap", "implementations"}
-        ):
-            error = next((e for e in errors if e.line >= document.line), errors[0])
+        data = document.data if isinstance(document.data, dict) else {}
+        if "id" in data and ("failuremap" in data or "implementations" in data):
+            error = next((each for each in errors if each.line >= document.line), errors[0])
             id_ = str(document.spellings.get(("id",), data["id"]))
-            yield Invalid(id_, path, document.line, str(data.get("failuremap") or ""), error)
+            kind = str(data.get("failuremap") or "")
+            yield InvalidContract(id_, path, document.line, kind, error)
 
 
 def _written_ids(context: Context, path: Path) -> list[str]:
@@ -120,5 +121,6 @@ def _written_ids(context: Context, path: Path) -> list[str]:
             text = stream.read(DOCUMENT_BYTES)
     except (OSError, EOFError, UnicodeError, zlib.error):
         return []
-    ids = _WRITTEN_ID.findall(text) if may_hold_a_contract(text) else []
-    return [id_.strip() for id_ in ids]
+    if not may_hold_a_contract(text):
+        return []
+    return [id_.strip() for id_ in _WRITTEN_ID.findall(text)]

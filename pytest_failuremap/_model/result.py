@@ -23,6 +23,7 @@ _PLAIN_FIELDS = (
     "caught",
     "warning",
     "reads",
+    "imports",
 )
 
 
@@ -53,8 +54,10 @@ class Result:
     """One line on why this result proves less than it seems to, and what to do about it. The
     summary shows it, and `failuremap mark` refuses a contract that has one."""
     reads: Sequence[str] = ()
-    """The files that the contract's own code opened or imported, and the folders that it listed,
-    which end in `/`. Paths start at the project's root. The gate compares them with the base."""
+    """The files that the contract's own code opened, and the folders that it listed, which end in
+    `/`. Paths start at the project's root. The gate compares them with the base."""
+    imports: Sequence[str] = ()
+    """Like `reads`, for modules that it imported. Their comments and layout are free to change."""
 
     def __post_init__(self) -> None:
         if self.outcome not in OUTCOMES:

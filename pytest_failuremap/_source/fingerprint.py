@@ -15,6 +15,8 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from typing import Any
 
+from .names import PARSE_ERRORS, parse
+
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -121,6 +123,14 @@ class Module:
                 yield from statement.uses | statement.binds
 
 
+def module_digest(source: bytes) -> str:
+    """A digest of a whole module, but for its layout and prose."""
+    try:
+        return _digest(stable_dump(_WithoutProse().visit(parse(source))).encode())
+    except PARSE_ERRORS:
+        return _digest(source.replace(b"\r\n", b"\n"))
+
+
 def stable_dump(node: Any) -> str:
     """A tree, or a list of them, as text. `ast.dump` and `ast.unparse` vary between Pythons."""
     if isinstance(node, list):
@@ -131,11 +141,12 @@ def stable_dump(node: Any) -> str:
         return "f" + stable_dump([v for v in node.values if getattr(v, "value", None) != ""])
     if not isinstance(node, ast.AST):
         return ascii(node)
-    fields = (
-        f"{name}={stable_dump(value)}"
-        for name, value in sorted(ast.iter_fields(node))
-        if name not in _NOT_BEHAVIOUR and value not in (None, [])
-    )
+    fields = []
+    for name, value in sorted(ast.iter_fields(node)):
+        # Python 3.15 gives every import an `is_lazy`, which is 0 for those that older ones know.
+        is_unset = value in (None, []) or (name == "is_lazy" and not value)
+        if name not in _NOT_BEHAVIOUR and not is_unset:
+            fields.append(f"{name}={stable_dump(value)}")
     return f"{type(node).__name__}({','.join(fields)})"
 
 

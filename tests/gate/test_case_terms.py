@@ -15,6 +15,7 @@ from pytest_failuremap._project.settings import Settings
 
 ROWS = "rows = [1]\n"
 A, B = "check('a', solve(rows), 1)\n", "check('b', solve([N]), 2)\n"
+C = A.replace("'a'", "'c'")
 
 
 def weakenings(changes):
@@ -45,6 +46,7 @@ def record(shared):
         f"check(f'c{{N}}', solve([-N] * 2, k={{'a': (1,)}})[0], solve([]) + 1)\n{ROWS}{A}{B}",
         f"{ROWS}{A}{B}{B}",
         ROWS + A + B.replace("'b'", "u'b'"),
+        ROWS + A.replace("'a'", "'b'") + B.replace("'b'", "f'{N} rows'"),
     ],
 )
 def test_free_edits(new):
@@ -61,9 +63,10 @@ def test_free_edits(new):
         (ROWS + A + B.replace("2)", "2.0)"), 'expected value of the check "b" changed from `2` to'),
         (ROWS + A.replace("1)", "True)") + B, "expected value"),
         (ROWS + A + B.replace("[N]", "[1]"), 'input of the check "b"'),
-        (ROWS + A + B.replace("'b'", "'c'"), 'label of the check "b"'),
+        (ROWS + A + B.replace("'b'", "f'{rows.pop()}'"), 'label of the check "b"'),
+        (ROWS + A + B.replace("'b'", "'c'").replace("2)", "3)"), 'the check "b" is gone'),
         (ROWS + A + B.replace("2)", "2, 0.5)"), 'the check "b" changed'),
-        ("rows = []\n" + A + B, "`checks` changed at `rows = [1]`"),
+        ("rows = []\n" + A + B, "`checks` changed: `rows = [1]` is now `rows = []`"),
         (ROWS + "check('c', solve(rows), 1)\n" + A + B, "could alter"),
         (ROWS + "check('c', (N := 0), 0)\n" + A + B, "could alter"),
         (ROWS + "check('c', exit(), 0)\n" + A + B, "could alter"),
@@ -109,15 +112,38 @@ def test_a_published_record_may_gain_a_check_above_its_closing_lines(terms, reco
 @pytest.mark.parametrize(
     ("old", "new", "text"),
     [
-        ("actual == expected", "True", "the known-bad stage `broken` changed"),
-        ("N = 1", "N = 0", "the known-bad stage `broken` changed at `N = 1`"),
-        ("seen=set(history)", "seen=()", "the known-bad stage `broken` changed"),
+        ("actual == expected", "True", "changed, in the function `check`"),
+        ("N = 1", "N = 0", "changed: `N = 1` is now `N = 0`"),
+        ("seen=set(history)", "seen=()", "changed, in the function `solve`"),
     ],
 )
 def test_a_published_script_may_not_change(terms, record, old, new, text):
     before, stage = terms(record), record["implementations"]["broken"]
     stage["source"] = stage["source"].replace(old, new)
-    assert weakenings(Case.compare(before, terms(record))) == [text]
+    assert weakenings(Case.compare(before, terms(record))) == [f"the known-bad stage `broken` {text}"]
+
+
+@pytest.mark.parametrize(
+    ("setup", "is_free"),
+    [
+        ("def check(name, a, e):\n    assert a == e, f'{name} is wrong'", True),
+        ("def check(name, a, e):\n    observations.append({'check': name, 'passed': a})", True),
+        ("def check(text, a, e):\n    return solve(text) == e", False),
+        ("def check(name, a, e):\n    return a == e or name.startswith('c')", False),
+        ("def check(*given):\n    return given[0] == given[1]", False),
+        ("from helpers import check", False),
+    ],
+)
+def test_a_label_is_free_only_where_check_just_shows_it(terms, setup, is_free):
+    before, after = (terms({"broken": "x", "setup": setup, "checks": each}) for each in (A, C))
+    assert (not weakenings(Case.compare(before, after))) == is_free
+
+
+def test_a_published_label_may_be_reworded(terms, record):
+    reworded = json.loads(json.dumps(record).replace("repeated token", "a token twice"))
+    changes = Case.compare(terms(record), terms(reworded))
+    text = 'the check "repeated token" is now called "a token twice"'
+    assert [(change.text, change.weakens) for change in changes] == [(text, False)]
 
 
 def test_the_variants_in_a_policy_must_stay(terms, record):
@@ -146,7 +172,27 @@ def test_recorded_observations_must_stay(terms, record):
         ({"variants": [1, 2]}, {"variants": [2, 1]}, "the default N changed from 1 to 2"),
         ({"variants": [1, 2]}, {}, "variants were dropped: N = 2"),
         ({}, {"entry_point": "f"}, "`entry_point` changed from solve to f"),
-        ({}, {"setup": "def check(*a): pass"}, "`setup` changed"),
+        ({}, {"setup": "def check(*a): pass"}, "`setup` changed: the function `check` is new"),
+        (
+            {"setup": "from a import b\nimport c"},
+            {"setup": "from z import b\nimport c"},
+            "`setup` changed: the import `from a import b` is now `from z import b`",
+        ),
+        ({"setup": "import c"}, {}, "`setup` changed: the import `import c` is gone"),
+        (
+            {"checks": "for n in (1, 2):\n    check(f'a{n}', solve(n), 1)\n    " + B},
+            {"checks": "for n in (1, 2):\n    check(f'a{n}', solve(n), n)\n    " + B},
+            "the expected value of the check `f'a{n}'` changed from `1` to `n`",
+        ),
+        ({"checks": "for n in (1, 2):\n    " + A}, {"checks": "for n in (1, 2):\n    " + C}, None),
+        ({}, {"fails_with": ["NameError"]}, None),
+        ({"fails_with": ["KeyError", "timeout"]}, {"fails_with": ["timeout"]}, None),
+        ({"fails_with": ["timeout"]}, {}, "`fails_with` is gone"),
+        (
+            {"fails_with": ["timeout"]},
+            {"fails_with": ["timeout", "NameError"]},
+            "`fails_with` now also allows NameError",
+        ),
     ],
 )
 def test_fields_of_the_short_form(terms, old, new, text):

@@ -60,11 +60,15 @@ def test_the_gitlab_job(repo, shell):
     script = "\n".join(
         yaml.safe_load((EXAMPLES / "gitlab.yml").read_text())["failuremap"]["script"]
     )
-    repo.git("update-ref", "-d", "refs/remotes/origin/main")
-    assert shell(script, TARGET="main") == 0
+    base = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": repo.git("rev-parse", "HEAD")}
+    assert shell(script, **base) == 0
     assert ElementTree.parse(repo.path / "junit.xml").find("testsuite").get("tests") == "20"
+    # In a fork's pipeline, origin's main may be the very branch that is to be merged.
     repo.remove("cases/more/PG-2.yaml")
-    assert shell(script, TARGET="main") == 1
+    repo.commit()
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    assert shell(script, **base) == 1
+    assert "PG-2: it is gone" in ElementTree.parse(repo.path / "junit.xml").findtext(".//failure")
 
 
 def test_the_pre_commit_hook(repo, shell):

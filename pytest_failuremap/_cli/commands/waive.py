@@ -1,28 +1,34 @@
 """Let the gate pass a change to a contract that was made on purpose.
 
 The waiver goes in the ledger. It is bound to the contract as it is at the merge base and as it is
-now, so make the change first.
+now, so make the change first. The contract's checks may be run, to learn which files they read.
 """
 
 from __future__ import annotations
 
 import argparse
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from ..._contracts.catalog import DuplicateId
 from ..._contracts.contract import Contract
-from ..._contracts.workspace import Workspace, add_cases_option
-from ..._gate.comparison import Comparison, ContractDifference
-from ..._gate.revisions import BaseAndHead
-from ..._gate.snapshot import Invalid
-from ..._gate.waivers import Waivers
+from ..._contracts.plan import plan, run_check
+from ..._contracts.workspace import Workspace, add_cases_option, add_limit_options
+from ..._files.access import absolute, relative
+from ..._gate.comparison import Comparison
+from ..._gate.difference import Compared, Difference
+from ..._gate.reads import ReadsComparison
+from ..._gate.results import with_results
+from ..._gate.revisions import BaseAndHead, Invocation
+from ..._gate.waivers import excusing, make_waiver
 from ..._git.merge_base import find_base
 from ..._ledger.edit import add_waiver
 from ..._ledger.model import LEDGER_NAMES
 from ..._model.errors import InputError
 from ..._model.names import slug
-from ..._model.text import one_line
+from ..._model.text import command, one_line
+from ..._project.context import Context
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,54 +36,100 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--base", metavar="REF", required=True, help="the ref that the gate uses")
     parser.add_argument("--reason", metavar="TEXT", required=True, help="why, for the reviewer")
     add_cases_option(parser)
+    parser.add_argument("--config", metavar="FILE", help="the file that pytest is given with -c")
+    parser.add_argument("--rootdir", metavar="DIR", help="as pytest is given it")
+    add_limit_options(parser)
+    parser.set_defaults(reports_reads=True)
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    reason, settings = args.reason.strip(), workspace.context.settings
+    reason = args.reason.strip()
     if reason in ("", "TEXT"):
         raise InputError("there is no reason", "Say why the change is right.", place="--reason")
-    with closing(BaseAndHead(find_base(settings.root, args.base, "--base"), settings)) as revisions:
-        difference = _weakening(args.id, revisions, workspace, is_named=bool(args.cases))
-        waivers = Waivers(revisions, workspace.paths)
-        waiver = waivers.make(difference, reason)
-        if waiver in waivers.spent(difference):
+    if args.rootdir:
+        workspace.context = Context(
+            replace(workspace.context.settings, root=absolute(args.rootdir))
+        )
+
+    with closing(_revisions(args, workspace)) as revisions:
+        comparison = Comparison(revisions, lambda other: slug(other) == slug(args.id))
+        compared, contract = _compare(args, workspace, revisions, comparison)
+        difference = _weakening(args.id, compared, contract, revisions, workspace)
+        waiver = make_waiver(difference, reason)
+        if waiver in comparison.spent_waivers():
             problem = "an earlier change used up this very waiver"
             raise InputError(problem, "Give a new reason.", place="--reason")
-    ledger = _ledger_for(difference.latest.path, workspace)
+
+    ledger = _ledger_for(absolute(revisions.root / difference.path), workspace)
     add_waiver(ledger, waiver)
     print(one_line(f"Waived for {waiver.id}, in {workspace.context.show(ledger)}:"))
     for text in difference.weakenings:
         print(one_line(f"  - {text}"))
+    if excusing(difference, compared.waivers):
+        merge = command("git", "merge", args.base)
+        print("This change was waived already. If CI still fails it, the base has moved on.")
+        print(one_line(f"Fetch and merge the base first ({merge}), then waive again."))
     return 0
 
 
-def _weakening(
-    id_: str, revisions: BaseAndHead, workspace: Workspace, is_named: bool
-) -> ContractDifference:
-    comparison = Comparison(revisions, lambda other: slug(other) == slug(id_))
-    read = set()
+def _revisions(args: argparse.Namespace, workspace: Workspace) -> BaseAndHead:
+    base = find_base(workspace.context.settings.root, args.base, "--base")
+    named_file = absolute(args.config) if args.config else None
+    invocation = Invocation(absolute(args.cases or "."), named_file, bool(args.rootdir))
+    return BaseAndHead(base, workspace.context, invocation)
+
+
+def _compare(
+    args: argparse.Namespace, workspace: Workspace, revisions: BaseAndHead, comparison: Comparison
+) -> tuple[Compared, Contract | None]:
+    """Compare the workspace with the base. Also returns the contract, unless it is gone."""
+    contract, read = None, set()
     for found in workspace.read():
         if isinstance(found, Contract):
             comparison.see(found)
             read.add(found.path)
-        elif isinstance(found, DuplicateId) and found.name == slug(id_):
+            if slug(found.id) == slug(args.id):
+                contract = found
+        elif isinstance(found, DuplicateId) and found.name == slug(args.id):
             raise found
-    paths = [*workspace.paths, *([] if is_named else revisions.project.paths("failuremap_paths"))]
-    for difference in comparison.differences(paths, read, lambda path: workspace.kinds):
-        for version in (difference.after, difference.left_at):
-            if isinstance(version, Invalid):
-                raise version.error
-        if difference.weakenings:
-            return difference
-    contract = workspace.find(id_, Contract)  # type: ignore[type-abstract]
-    problem = f"{contract.id} is no weaker than at the merge base with {revisions.base.ref}"
-    raise InputError(problem, "There is nothing to waive.")
+    at_base = [] if args.cases else revisions.project.paths("failuremap_paths")
+    return comparison.finish(workspace.paths, at_base, read, lambda _: workspace.kinds), contract
+
+
+def _weakening(
+    id_: str,
+    compared: Compared,
+    contract: Contract | None,
+    revisions: BaseAndHead,
+    workspace: Workspace,
+) -> Difference:
+    """Return the contract's difference as the gate would find it, if a waiver is what it needs."""
+    if compared.differences:
+        difference = compared.differences[0]
+    else:
+        contract = contract or workspace.find_any(id_)
+        path = relative(contract.path, revisions.root)
+        difference = Difference(contract.id, contract.kind, path, contract.document.line)
+    if not difference.is_waivable:
+        raise InputError(f"{difference.id}: {difference.weakenings[0]}", difference.remedy)
+
+    depends_on_checks = any(change.unless_passed for change in difference.changes)
+    if contract and (contract.reports_reads or depends_on_checks):
+        with closing(contract):
+            results = {check_id: run_check(check) for check_id, check in plan(contract).items()}
+        reads = ReadsComparison(revisions.tree, revisions.base.top, revisions.root)
+        difference, _ = with_results(difference, results, reads)
+    if not difference.weakenings:
+        problem = f"{difference.id} is no weaker than at the merge base with {revisions.base.ref}"
+        remedy = "There is nothing to waive. If CI fails it, fetch and merge the base first."
+        raise InputError(problem, remedy)
+    return difference
 
 
 def _ledger_for(path: Path, workspace: Workspace) -> Path:
-    """A contract that is gone may have taken its folder with it."""
+    """Choose the ledger for a contract's waiver. One that is gone may have taken its folder too."""
     if path.parent.is_dir() or workspace.context.ledger_path(path.parent):
         return workspace.ledger_for(path)
     folders = [folder for folder in workspace.paths if folder.is_dir()]
-    home = next(iter(folders), workspace.context.settings.root)
+    home = folders[0] if folders else workspace.context.settings.root
     return workspace.context.ledger_path(home) or home / LEDGER_NAMES[0]

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import ast
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ..._contracts.contract import Change
 from ..._model.text import clip
 from ..._source.fingerprint import is_prose, stable_dump
-from ..._source.names import bound_names, is_definition
+from ..._source.names import DEFINITIONS, IMPORTS, bound_names
 from ..._source.script import parse_script
 from .child.harness import without_closing
+from .labels import dump_without_labels
 
 # Besides `N` and calls of `solve`, all that a check may hold and yet leave later ones as they were.
 _INERT = (
@@ -21,29 +21,40 @@ _INERT = (
     *(ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Subscript, ast.Slice),
     *(ast.unaryop, ast.operator, ast.boolop, ast.cmpop, ast.Starred, ast.keyword, ast.Load),
 )
-_DOCUMENTED = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_ARGUMENTS = ("label", "input", "expected value")
+_WIDTH = 60
 
 
 class _Code(NamedTuple):
+    """A piece of a case, parsed and without its docstrings."""
+
     statements: list[ast.stmt]
-    """Without docstrings."""
     working: int
     """How many come before the closing lines, which only print and exit, and are never run."""
 
-    @property
-    def spellings(self) -> list[str]:
-        return [stable_dump(node) for node in self.statements]
 
-
-def is_same_code(old: str, new: str) -> bool:
+def code_changes(old: str, new: str, what: str) -> Iterator[Change]:
+    """Compare code that may not change at all, such as `setup`. `what` names it."""
     if old == new:
-        return True
+        return
     before, after = _read(old), _read(new)
-    return before is not None and after is not None and before.spellings == after.spellings
+    if before is None or after is None:
+        yield Change(f"{what} changed")
+        return
+    kept = _match(before.statements, after.statements, labels_are_free=False)
+    added = {j: node for j, node in enumerate(after.statements) if j not in kept.values()}
+    yield from _losses(before.statements, kept, added, what, labels_are_free=False)
+    for node in added.values():
+        yield Change(f"{what} changed: {_described(node)} is new")
 
 
-def check_changes(old: str, new: str, entry: str, stage: str = "") -> Iterator[Change]:
-    """For a short form's `checks`, or a published `stage`. Only added checks can be free."""
+def check_changes(
+    old: str, new: str, entry: str, stage: str = "", *, labels_are_free: bool = True
+) -> Iterator[Change]:
+    """Compare a short form's `checks`, or the script of a published `stage`.
+
+    Only new checks and reworded labels can be free.
+    """
     if old == new:
         return
     what = stage or "`checks`"
@@ -51,15 +62,17 @@ def check_changes(old: str, new: str, entry: str, stage: str = "") -> Iterator[C
     if before is None or after is None:
         yield Change(f"{what} changed, and does not parse{'' if after is None else ' at the base'}")
         return
-    blocks = SequenceMatcher(None, before.spellings, after.spellings, False).get_matching_blocks()
-    pairs = ((block.a + i, block.b + i) for block in blocks for i in range(block.size))
-    kept = {i: j for i, j in pairs if j < after.working or i >= before.working}
-    positions = sorted(set(range(len(after.statements))) - set(kept.values()))
-    added = {j: after.statements[j] for j in positions}
+    matched = _match(before.statements, after.statements, labels_are_free)
+    # A statement that has become a closing line no longer runs, so it counts as lost.
+    kept = {i: j for i, j in matched.items() if j < after.working or i >= before.working}
+    added = {j: node for j, node in enumerate(after.statements) if j not in kept.values()}
+    yield from _losses(before.statements, kept, added, what, labels_are_free)
+
+    for i, j in kept.items():
+        was, now = before.statements[i], after.statements[j]
+        if _arguments(was) is not None and stable_dump(was) != stable_dump(now):
+            yield Change(f"the check {_title(was)} is now called {_title(now)}", weakens=False)
     last_old = max((j for i, j in kept.items() if i < before.working or not stage), default=-1)
-    for node in (node for i, node in enumerate(before.statements) if i not in kept):
-        successor = next((j for j, other in added.items() if _succeeds(other, node)), None)
-        yield Change(_fate(node, None if successor is None else added.pop(successor), what))
     for position, node in added.items():
         if not _only_checks(node, entry):
             yield Change(f"{what} has a new statement that is not a check: {_shown(node)}")
@@ -73,15 +86,13 @@ def check_changes(old: str, new: str, entry: str, stage: str = "") -> Iterator[C
 
 
 def _read(source: str, entry: str = "solve") -> _Code | None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        script = parse_script(source)
+    script = parse_script(source)
     if script is None:
         return None
     working = len(_without_prose(without_closing(script, entry)))
     for statement in script.statements:
         for node in ast.walk(statement):
-            if isinstance(node, _DOCUMENTED):
+            if isinstance(node, DEFINITIONS):
                 node.body = _without_prose(node.body) or [ast.Pass()]
     return _Code(_without_prose(script.statements), working)
 
@@ -90,8 +101,27 @@ def _without_prose(body: list[ast.stmt]) -> list[ast.stmt]:
     return [node for node in body if not is_prose(node)]
 
 
+def _match(
+    before: Sequence[ast.stmt], after: Sequence[ast.stmt], labels_are_free: bool
+) -> dict[int, int]:
+    """Map the position of each old statement that is still there, in order, to its new one."""
+    exact = _common(list(map(stable_dump, before)), list(map(stable_dump, after)))
+    if not labels_are_free:
+        return exact
+    reworded = _common(
+        list(map(dump_without_labels, before)), list(map(dump_without_labels, after))
+    )
+    # Where labels make no difference they tell which of two like checks is meant.
+    return reworded if len(reworded) > len(exact) else exact
+
+
+def _common(before: list[str], after: list[str]) -> dict[int, int]:
+    blocks = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+    return {block.a + step: block.b + step for block in blocks for step in range(block.size)}
+
+
 def _arguments(node: ast.stmt) -> list[ast.AST] | None:
-    """None unless the statement is a call of `check`."""
+    """The arguments of a statement that calls `check`, or None for any other statement."""
     match node:
         case ast.Expr(ast.Call(ast.Name("check"), args, keywords)):
             return [*args, *keywords]
@@ -99,6 +129,7 @@ def _arguments(node: ast.stmt) -> list[ast.AST] | None:
 
 
 def _only_checks(node: ast.stmt, entry: str) -> bool:
+    """Whether a statement is a check, or a plain loop of checks."""
     if isinstance(node, ast.For) and not node.orelse:
         rebinds = bound_names(node) & {entry, "check", "observations"}
         return not rebinds and all(_only_checks(each, entry) for each in node.body)
@@ -106,6 +137,8 @@ def _only_checks(node: ast.stmt, entry: str) -> bool:
 
 
 def _is_inert(node: ast.stmt, entry: str) -> bool:
+    """Whether a statement is a check that cannot alter what later checks see."""
+
     def is_inert(part: ast.AST) -> bool:
         match part:
             case ast.Name(name):
@@ -118,37 +151,91 @@ def _is_inert(node: ast.stmt, entry: str) -> bool:
     return arguments is not None and all(map(is_inert, arguments))
 
 
+# What follows only puts a weakening into words. It never makes one free.
+
+
+def _losses(
+    before: Sequence[ast.stmt],
+    kept: dict[int, int],
+    added: dict[int, ast.stmt],
+    what: str,
+    labels_are_free: bool,
+) -> Iterator[Change]:
+    """Say what became of each old statement that was not kept. Takes successors out of `added`."""
+    for position, old in enumerate(before):
+        if position not in kept:
+            successor = next((j for j, new in added.items() if _succeeds(new, old)), None)
+            new = None if successor is None else added.pop(successor)
+            yield Change(_fate(old, new, what, labels_are_free))
+
+
 def _succeeds(new: ast.stmt, old: ast.stmt) -> bool:
-    """Whether `new` is what `old` became. This only words a change; it never frees one."""
+    """Whether `new` seems to be what `old` became."""
     was, now = _arguments(old), _arguments(new)
-    if was is None or now is None:
-        return was is now and type(old) is type(new) and bound_names(old) == bound_names(new)
-    was_spelt, now_spelt = ([stable_dump(argument) for argument in each] for each in (was, now))
-    return was_spelt[:1] == now_spelt[:1] or was_spelt[1:] == now_spelt[1:]
+    if was is not None and now is not None:
+        has_same_label = stable_dump(was[:1]) == stable_dump(now[:1])
+        return has_same_label or stable_dump(was[1:]) == stable_dump(now[1:])
+    if isinstance(old, IMPORTS) and isinstance(new, IMPORTS):
+        return bool(bound_names(old) & bound_names(new))
+    is_alike = type(old) is type(new) and bound_names(old) == bound_names(new)
+    return was is None and now is None and is_alike
 
 
-def _fate(old: ast.stmt, new: ast.stmt | None, what: str) -> str:
-    was, now = _arguments(old), None if new is None else _arguments(new)
-    if was is None:
-        return f"{what} changed" + ("" if is_definition(old) else f" at {_shown(old)}")
-    if new is None or now is None:
+def _fate(old: ast.stmt, new: ast.stmt | None, what: str, labels_are_free: bool) -> str:
+    if _arguments(old) is not None:
+        return _fate_of_check(old, new, labels_are_free)
+    if new is None:
+        return f"{what} changed: {_described(old)} is gone"
+    if stable_dump(old) == stable_dump(new):
+        return f"{what} changed: {_described(old)} was moved"
+    if isinstance(old, DEFINITIONS):
+        return f"{what} changed, in {_described(old)}"
+    if inner := _fate_inside(old, new, what, labels_are_free):
+        return inner
+    return f"{what} changed: {_described(old)} is now {_shown(new)}"
+
+
+def _fate_inside(old: ast.stmt, new: ast.stmt, what: str, labels_are_free: bool) -> str:
+    """Name the first statement that was lost from the body of a loop, `if` or `with`."""
+    before, after = getattr(old, "body", []), getattr(new, "body", [])
+    kept = _match(before, after, labels_are_free)
+    added = {j: node for j, node in enumerate(after) if j not in kept.values()}
+    losses = _losses(before, kept, added, what, labels_are_free)
+    return next((change.text for change in losses), "")
+
+
+def _fate_of_check(old: ast.stmt, new: ast.stmt | None, labels_are_free: bool) -> str:
+    if new is None:
         return f"the check {_title(old)} is gone"
-    if len(was) == len(now):
-        parts = ("label", "input", "expected value", *["options"] * len(was))
-        for part, one, other in zip(parts, was, now, strict=False):
-            if stable_dump(one) != stable_dump(other):
-                span = f"from {_shown(one)} to {_shown(other)}"
-                return f"the {part} of the check {_title(old)} changed {span}"
+    was, now = _arguments(old) or [], _arguments(new) or []
+    if len(was) != len(now):
+        return f"the check {_title(old)} changed"
+    differing = [i for i in range(len(was)) if stable_dump(was[i]) != stable_dump(now[i])]
+    if labels_are_free and dump_without_labels(old) == dump_without_labels(new):
+        differing = []
+    if not differing:
         return f"the check {_title(old)} was moved"
-    return f"the check {_title(old)} changed"
+    # The label is the least of it.
+    index = next((i for i in differing if i > 0), 0)
+    part = _ARGUMENTS[index] if index < len(_ARGUMENTS) else "options"
+    span = f"from {_shown(was[index])} to {_shown(now[index])}"
+    return f"the {part} of the check {_title(old)} changed {span}"
+
+
+def _described(node: ast.stmt) -> str:
+    if isinstance(node, DEFINITIONS):
+        return f"the {'class' if isinstance(node, ast.ClassDef) else 'function'} `{node.name}`"
+    return f"the import {_shown(node)}" if isinstance(node, IMPORTS) else _shown(node)
 
 
 def _title(node: ast.stmt) -> str:
     match _arguments(node):
         case [ast.Constant(str(label)), *_]:
-            return f'"{clip(label, 60)}"'
+            return f'"{clip(label, _WIDTH)}"'
+        case [ast.JoinedStr() as label, *_]:
+            return _shown(label)
     return _shown(node)
 
 
 def _shown(node: ast.AST) -> str:
-    return f"`{clip(' '.join(ast.unparse(node).split()), 60)}`"
+    return f"`{clip(' '.join(ast.unparse(node).split()), _WIDTH)}`"

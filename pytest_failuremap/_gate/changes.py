@@ -1,0 +1,158 @@
+"""Says how one contract differs between the base and the working tree."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from .._contracts.contract import Change, Contract
+from .._files.access import relative
+from .._model.check_id import Standing
+from .._model.text import command
+from .difference import ABSENT, Difference
+from .revisions import BaseAndHead
+from .snapshot import ContractSnapshot, InvalidContract, digest_of, parse_error
+
+Version = ContractSnapshot | InvalidContract
+
+_COLLECT_IT = (
+    "Collect it again: look at --ignore, collect_ignore, norecursedirs, --lf and the paths."
+)
+
+
+def difference_between(
+    revisions: BaseAndHead, before: Version | None, after: Version
+) -> Difference | None:
+    """Compare a contract of this run with the base's of the same id. None if nothing differs."""
+    difference = Difference(after.id, after.kind, relative(after.path, revisions.root), after.line)
+    if isinstance(after, InvalidContract):
+        change = Change(f"it cannot be compared with the base: {after.error.headline}")
+        remedy = after.error.remedy or "Correct it."
+        return replace(difference, changes=[change], remedy=remedy, is_waivable=False)
+    if before is None:
+        return _new(revisions, after, difference)
+
+    if before.path != after.path:
+        difference = replace(difference, old_path=relative(before.path, revisions.root))
+    if isinstance(before, InvalidContract):
+        return replace(
+            difference,
+            changes=[_mended(revisions, before, after)],
+            is_new=True,
+            before=[_file_digest(revisions, before.path)],
+            after=after.digest,
+        )
+    if changes := _changes_between(before, after):
+        return replace(
+            difference,
+            changes=changes,
+            before=[before.digest],
+            after=after.digest,
+            new_words=sorted(_words(after) - _words(before)),
+        )
+    return difference if difference.old_path else None
+
+
+def absence(
+    revisions: BaseAndHead, before: Version, left_at: Contract | InvalidContract | None
+) -> Difference:
+    """Describe a contract of the base that is not in this run.
+
+    `left_at` is where the working tree still has it, if it does.
+    """
+    show = revisions.after.show
+    remedy = ""
+    if revisions.tree.is_left_out(before.path):
+        text = f"this sparse checkout leaves out {show(before.path)}, so it was not run"
+        add = command("git", "sparse-checkout", "add", show(before.path.parent))
+        remedy = f"Name only folders that are checked out, or add it: {add}"
+    elif left_at is None:
+        text = f"it is gone from {show(before.path)}"
+    elif isinstance(left_at, InvalidContract):
+        text = f"it does not load, so it is not in this run: {left_at.error.headline}"
+        remedy = left_at.error.remedy or "Correct it."
+    elif left_at.path == before.path:
+        text = f"{show(left_at.path)} still has it, but this run did not collect it"
+        remedy = _COLLECT_IT
+    else:
+        text = f"it moved to {show(left_at.path)}, which this run did not collect"
+
+    # Where its kind is not loaded a contract has no terms, and its file stands for them.
+    digests = [_file_digest(revisions, before.path)]
+    if isinstance(before, ContractSnapshot):
+        digests.insert(0, before.digest)
+    return Difference(
+        before.id,
+        before.kind,
+        relative(before.path, revisions.root),
+        before.line,
+        [Change(text)],
+        before=digests,
+        after=ABSENT,
+        remedy=remedy,
+        is_waivable=not remedy or remedy == _COLLECT_IT,
+    )
+
+
+def source_of(kind: type[Contract]) -> Path:
+    """The file that defines a kind."""
+    return Path(inspect.getfile(kind.checks))
+
+
+def _new(revisions: BaseAndHead, after: ContractSnapshot, difference: Difference) -> Difference:
+    """Describe a contract that the base lacks, unless its file may have held it unreadably."""
+    if revisions.tree.is_file(after.path) and (error := parse_error(revisions.before, after.path)):
+        text = f"it may not be new, since the base's file cannot be read: {error.problem}"
+        before = [_file_digest(revisions, after.path)]
+        return replace(
+            difference, changes=[Change(text)], is_new=True, before=before, after=after.digest
+        )
+    marked = ", marked expected-pass" if after.standing == "expected-pass" else ""
+    change = Change(f"a new {after.kind} contract{marked}", weakens=False)
+    return replace(difference, changes=[change], is_new=True)
+
+
+def _mended(revisions: BaseAndHead, before: InvalidContract, after: ContractSnapshot) -> Change:
+    if before.kind not in ("", after.kind):
+        return Change(f"its kind changed from {before.kind} to {after.kind}")
+    problem, source = before.error.problem, source_of(type(after.contract))
+    if revisions.tree.is_file(source) and not revisions.tree.would_be_stored_unchanged(source):
+        # The base's contract may have been valid for the base's plugin.
+        return Change(f"the base's does not load with today's {source.name}: {problem}")
+    text = f"mended, and counted as new, since the base's does not load: {problem}"
+    return Change(text, weakens=False)
+
+
+def _changes_between(before: ContractSnapshot, after: ContractSnapshot) -> list[Change]:
+    if before.kind != after.kind:
+        return [Change(f"its kind changed from {before.kind} to {after.kind}")]
+    if before.digest == after.digest:
+        return []
+    changes = list(_standing_changes(before.standing, after.standing))
+    changes += after.contract.changes_since(before.terms)
+    return list(dict.fromkeys(changes))
+
+
+def _standing_changes(before: Standing | None, after: Standing | None) -> Iterator[Change]:
+    if before == after:
+        return
+    if before == "expected-pass":
+        yield Change("its mark is gone")
+    if before in ("draft", "expected-pass") and after in ("open", None):
+        yield Change("its repair is gone")
+    if after == "expected-pass":
+        yield Change("newly marked expected-pass", weakens=False)
+
+
+def _words(snapshot: ContractSnapshot) -> Counter[str]:
+    return Counter(re.findall(r"\w+", json.dumps(snapshot.terms, ensure_ascii=False)))
+
+
+def _file_digest(revisions: BaseAndHead, path: Path) -> str:
+    with revisions.tree.open(path) as stream:
+        return digest_of(stream.read())

@@ -1,0 +1,51 @@
+"""Completes a contract's difference with what only running its checks can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from .._contracts.contract import Change
+from .._model.check_id import CheckId
+from .._model.result import Result
+from .difference import ABSENT, Difference
+from .reads import ReadsComparison
+from .snapshot import digest_of_data
+
+
+def with_results(
+    difference: Difference, results: Mapping[CheckId, Result | None], reads: ReadsComparison
+) -> tuple[Difference, list[str]]:
+    """Free the changes whose checks passed, and add those to the files that the checks read.
+
+    `results` has every planned check. Also returns the files that could not be compared.
+    """
+    changes = [_settled(change, results) for change in difference.changes]
+    difference = replace(difference, changes=changes)
+    if difference.is_new or difference.after == ABSENT:
+        return difference, []
+    changed = reads.of(difference, filter(None, results.values()))
+    if changed.changes:
+        # Only files that differ enter the digests, so that no other file can spoil a waiver.
+        difference = replace(
+            difference,
+            changes=[*changes, *changed.changes],
+            before=[digest_of_data([digest, changed.before]) for digest in difference.before],
+            after=digest_of_data([difference.after, changed.after]),
+        )
+    return difference, changed.unseen
+
+
+def _settled(change: Change, results: Mapping[CheckId, Result | None]) -> Change:
+    if change.unless_passed and all(_passed(name, results) for name in change.unless_passed):
+        return Change(change.text, weakens=False)
+    return change
+
+
+def _passed(name: str, results: Mapping[CheckId, Result | None]) -> bool:
+    """Whether `group` or `group::label` names at least one check, and all of them passed."""
+    outcomes = set()
+    for check_id, result in results.items():
+        if name in (check_id.group, f"{check_id.group}::{check_id.label}"):
+            outcomes.add(result.outcome if result else None)
+    return outcomes == {"passed"}

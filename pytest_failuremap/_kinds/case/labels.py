@@ -1,0 +1,76 @@
+"""Tells the gate when a check's label is only a name, so that rewording it changes no verdict."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from collections.abc import Iterator
+
+from ..._source.fingerprint import stable_dump
+from ..._source.names import bound_names
+from ..._source.script import parse_script
+
+# All that a label may be made of, if working it out is to have no effect.
+_PLAIN_LABEL = (ast.Constant, ast.JoinedStr, ast.FormattedValue, ast.Name, ast.Load)
+
+
+def dump_without_labels(statement: ast.stmt) -> str:
+    """Spell a statement with the plain labels of its checks left blank."""
+    statement = copy.deepcopy(statement)
+    for node in ast.walk(statement):
+        match node:
+            case ast.Call(ast.Name("check"), [label, *_]) if _is_plain(label):
+                node.args[0] = ast.Constant("")
+    return stable_dump(statement)
+
+
+def are_labels_only_names(*sources: str) -> bool:
+    """Whether every `check` that this code defines only records or shows its first argument.
+
+    One of the case's own may take its input there, or choose a tolerance by it.
+    """
+    for script in map(parse_script, sources):
+        if script is None:
+            return False
+        for node in script.statements:
+            if "check" in bound_names(node) and not _only_shows_label(node):
+                return False
+    return True
+
+
+def _is_plain(label: ast.expr) -> bool:
+    is_text = isinstance(label, ast.Constant) and isinstance(label.value, str)
+    if not is_text and not isinstance(label, ast.JoinedStr):
+        return False
+    return all(isinstance(part, _PLAIN_LABEL) for part in ast.walk(label))
+
+
+def _only_shows_label(node: ast.stmt) -> bool:
+    if not isinstance(node, ast.FunctionDef) or node.decorator_list:
+        return False
+    parameters = [*node.args.posonlyargs, *node.args.args]
+    if not parameters:
+        return False
+    shown = {part for place in _places_that_show(node) for part in _names_shown(place)}
+    names = (part for part in ast.walk(node) if isinstance(part, ast.Name))
+    return all(name in shown for name in names if name.id == parameters[0].arg)
+
+
+def _places_that_show(function: ast.FunctionDef) -> Iterator[ast.expr]:
+    """Yield the value of an observation's `check`, and the messages of assertions and errors."""
+    for node in ast.walk(function):
+        match node:
+            case ast.keyword("check", value):
+                yield value
+            case ast.Dict(keys, values):
+                for key, value in zip(keys, values, strict=True):
+                    if isinstance(key, ast.Constant) and key.value == "check":
+                        yield value
+            case ast.Assert(_, ast.expr() as message):
+                yield message
+            case ast.Raise(ast.Call(_, arguments)) | ast.Call(ast.Name("print"), arguments):
+                yield from arguments
+
+
+def _names_shown(place: ast.expr) -> Iterator[ast.Name]:
+    return (part for part in ast.walk(place) if isinstance(part, ast.Name))

@@ -371,7 +371,7 @@ def test_none_of_the_bases_code_runs(repo):
 def test_users_text_stays_text(repo):
     repo.edit("cases/more/PG-2.yaml", '"empty"', r'"\x1b[2J\n::error::x"')
     repo.branch()
-    repo.case("cases/more/PG-2.yaml", "PG-2")
+    repo.edit("cases/more/PG-2.yaml", "solve(0, 10)", "solve(0, 5)")
     said = repo.fails()
     assert r'"\x1b[2J\n::error::x"' in said
     assert "\x1b" not in said

@@ -8,6 +8,7 @@ from .._kinds.registry import built_in_plugins
 from .._model.errors import InputError
 from .._project.context import Context
 from .collection import Collection
+from .lost_configuration import refuse_lost_configuration
 from .options import read_options
 from .results import ResultCollector
 from .runtest import RunTestPlugin
@@ -25,6 +26,7 @@ def activate(config: pytest.Config) -> None:
 
 
 def _plugins(config: pytest.Config) -> list[object]:
+    refuse_lost_configuration(config)
     options = read_options(config)
     context = Context(options.settings)
     context.isolation  # noqa: B018 (a level that cannot be had is a usage error)

@@ -12,7 +12,7 @@ from .._contracts.marks import standing_of
 from .._files.access import relative
 from .._git.commands import working_files
 from .._ledger.model import Waiver
-from .._model.errors import InputError
+from .._model.errors import HarnessError, InputError
 from .._model.names import slug
 from .changes import Version, absence, difference_between, source_of
 from .difference import Compared, Difference
@@ -142,7 +142,12 @@ class Comparison:
     def _read_base(self, files: Sequence[Path], kinds_at: KindsAt) -> Iterable[_Found]:
         self._tree.prefetch(files)
         for file in files:
-            yield from read_file(self._revisions.before, file, kinds_at(file))
+            found = read_file(self._revisions.before, file, kinds_at(file))
+            if not found and (name := self._tree.missing_filter(file)):
+                # What git stores may be the contracts in cipher.
+                shown = self._revisions.before.show(file)
+                raise HarnessError(f"the base's {shown} needs git's filter `{name}`. Set it up.")
+            yield from found
 
     def _read_now(self, files: Iterable[Path], kinds_at: KindsAt) -> Iterable[_Found]:
         for file in filter(Path.is_file, files):

@@ -43,18 +43,20 @@ class BaseAndHead:
         self.base = base
         self.tree = GitTree(base)
         self.root = root = run.settings.root
-        present = _configuration(Disk(), invocation, root) or Project(root, {})
+        present = _configuration(Disk(), invocation, root)
         past = _configuration(self.tree, invocation, root)
-        has_moved = past is not None and past.root != present.root and not invocation.has_rootdir
-        self.project = Project(past.root if past and has_moved else root, past.ini if past else {})
+        self.project = Project(root, past.ini if past else {})
         """The base's pytest configuration, at the base's rootdir."""
+        if past and not invocation.has_rootdir and (present is None or past.root != present.root):
+            self.project = past
 
         old_pythonpath = past.paths("pythonpath") if past else []
         old = _stored_settings(self.project, (*old_pythonpath, *run.settings.pythonpath))
-        if past is None and present.ini:
+        if present and not past:
             # The new configuration file ends the search for a ledger. At the base nothing did.
             old = replace(old, paths=(self.top,))
-        new = _stored_settings(Project(root, present.ini), run.settings.pythonpath)
+        new_project = Project(root, present.ini if present else {})
+        new = _stored_settings(new_project, run.settings.pythonpath)
         ignored = cache(partial(is_ignored, base.top))
         self.before = RevisionContext(old, self.tree, Disk(), ignored)
         self.after = RevisionContext(new, Disk(), self.tree, ignored)

@@ -49,7 +49,8 @@ class WaiveAdvice:
         if self._invocation.has_rootdir:
             options.append(f"--rootdir={show(settings.root)}")
         usual_paths = settings.paths or [absolute("cases")]
-        if self._paths and (self._invocation.has_rootdir or set(self._paths) != set(usual_paths)):
+        is_usual = settings.root == Path.cwd() and set(self._paths) == set(usual_paths)
+        if self._paths and (self._invocation.has_rootdir or not is_usual):
             homes = filter(self._absolute(difference.path).is_relative_to, self._paths)
             options.append(f"--cases={show(next(homes, self._paths[0]))}")
         if difference.kind in self._conftests:

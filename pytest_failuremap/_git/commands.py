@@ -12,6 +12,8 @@ from .._model.errors import InputError
 
 # git sets these for its hooks. They would make a project's subfolder pass for the repository's top.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+# Messages in English, no question about a password, and commits as they are, not `git replace`d.
+_OUR_VARIABLES = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
 
 
 def git(
@@ -99,4 +101,4 @@ class BatchProcess:
 
 def _environment(variables: Mapping[str, str] | None) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
-    return {**kept, "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", **(variables or {})}
+    return {**kept, **_OUR_VARIABLES, **(variables or {})}

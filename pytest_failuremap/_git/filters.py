@@ -68,6 +68,11 @@ class Filters:
             raise HarnessError(f"git's filters failed on the base's {path}: {said}")
         return done.stdout
 
+    def missing_filter(self, file: Path) -> str:
+        """Name the filter that `file` is stored through, if this clone has no command for it."""
+        driver = self._attributes_of(file.relative_to(self._top).as_posix()).get("filter", "")
+        return "" if self._has_command(driver) else driver
+
     def _attributes_of(self, path: str) -> Mapping[str, str]:
         try:
             answer = self._check_attr.send(os.fsencode(path) + b"\0")
@@ -76,12 +81,14 @@ class Filters:
             raise HarnessError(f"git cannot give the base's attributes of {path}") from None
 
     def _present_attributes_of(self, path: str) -> Mapping[str, str]:
-        answer = git(self._top, "check-attr", "-z", *_ATTRIBUTES, "--", path).stdout
-        return _parse_attributes(answer.split(b"\0")[:-1])
+        # Without the index, on which `check-attr` would fall back and `cat-file` would not.
+        variables = {"GIT_INDEX_FILE": self._variables["GIT_INDEX_FILE"]}
+        answer = git(self._top, "check-attr", "-z", *_ATTRIBUTES, "--", path, variables=variables)
+        return _parse_attributes(answer.stdout.split(b"\0")[:-1])
 
     def _has_command(self, driver: str) -> bool:
         keys = (f"filter.{driver}.smudge", f"filter.{driver}.process")
-        return any(ask(self._top, "config", "--get", key) for key in keys)
+        return bool(driver) and any(ask(self._top, "config", "--get", key) for key in keys)
 
 
 def _parse_attributes(fields: list[bytes]) -> dict[str, str]:

@@ -84,6 +84,13 @@ class GitTree:
         stream.seek(0)
         return stream
 
+    def missing_filter(self, path: Path) -> str:
+        """Name the filter that a file of the base needs, if this clone cannot run it."""
+        node = self._find(path)
+        if node is None or node.objects is None:
+            return ""
+        return self._filters_for(node.objects, node.real).missing_filter(node.real)
+
     def prefetch(self, paths: Iterable[Path]) -> None:
         """Have a partial clone fetch these files together, since they are about to be opened."""
         nodes = filter(None, map(self._find, paths))

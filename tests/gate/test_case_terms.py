@@ -83,9 +83,8 @@ def test_weakening_edits(new, text):
     assert text in " ".join(weakenings(check_changes(ROWS + A + B, new, "solve")))
 
 
-def test_a_comment_cannot_turn_a_last_statement_into_a_closing_line():
-    old = f"{A}assert rows"
-    assert weakenings(check_changes(old, f"{old}  # print the observations", "solve"))
+def test_a_last_statement_of_the_short_form_counts_whatever_it_says():
+    assert weakenings(check_changes(f"{A}print(observations)", A, "solve"))
 
 
 @given(st.lists(st.integers(0, 4), max_size=6), st.lists(st.integers(0, 4), max_size=6))
@@ -120,7 +119,9 @@ def test_a_published_record_may_gain_a_check_above_its_closing_lines(terms, reco
 def test_a_published_script_may_not_change(terms, record, old, new, text):
     before, stage = terms(record), record["implementations"]["broken"]
     stage["source"] = stage["source"].replace(old, new)
-    assert weakenings(Case.compare(before, terms(record))) == [f"the known-bad stage `broken` {text}"]
+    assert weakenings(Case.compare(before, terms(record))) == [
+        f"the known-bad stage `broken` {text}"
+    ]
 
 
 @pytest.mark.parametrize(

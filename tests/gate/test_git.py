@@ -190,3 +190,154 @@ def test_no_git(repo, monkeypatch):
 @pytest.mark.parametrize("option", ["--failuremap-isolation=none", "--pdb"])
 def test_no_isolation(repo, option):
     assert "isolation `none`" in repo.refuses(option)
+
+
+def test_a_shallow_clone_does_not_settle_for_an_older_base(repo, monkeypatch, tmp_path):
+    repo.git("checkout", "-qB", "main")
+    weaken(repo)
+    repo.commit()
+    repo.git("branch", "side")
+    repo.edit("cases/PG-1.yaml", "[1]", "[1, 2, 3]")
+    repo.commit()
+    repo.git("checkout", "-qB", "work")
+    for _ in range(3):
+        repo.commit()
+    repo.git("checkout", "-q", "side")
+    repo.write("notes.txt", "")
+    repo.commit()
+    repo.git("checkout", "-q", "work")
+    weaken(repo)
+    repo.commit()
+    repo.git("merge", "-qm", "Merge", "side")
+    clone(repo, monkeypatch, tmp_path, "--depth=3", "--branch=work")
+    repo.git("fetch", "-q", "--depth=3", "origin", "main:main")
+    said = repo.refuses()
+    repo.git(*shlex.split(re.search("git (fetch .*)", said)[1]))
+    assert DROPPED in repo.fails()
+
+
+def test_two_merge_bases(repo):
+    for branch in ("work", "main"):
+        repo.git("checkout", "-q", branch)
+        repo.write(branch, "")
+        repo.commit()
+    repo.git("merge", "-qm", "Merge", "work")
+    repo.git("checkout", "-q", "work")
+    repo.git("merge", "-qm", "Merge", "main^")
+    assert "have 2 merge bases. Merge it first: git merge main" in repo.refuses()
+
+
+@pytest.fixture
+def coded(repo, require):
+    """git stores PG-1 in base64."""
+    require(shutil.which("base64"), "base64")
+    repo.git("config", "filter.coded.clean", "base64")
+    repo.git("config", "filter.coded.smudge", "base64 -d")
+    repo.write(".gitattributes", "cases/PG-1.yaml filter=coded\n")
+    repo.git("add", "--renormalize", ".")
+    repo.branch()
+    return repo
+
+
+def test_the_base_is_read_through_its_own_filters(coded):
+    assert "PG-1" not in coded.passes()
+    weaken(coded)
+    assert DROPPED in coded.fails()
+    coded.remove(".gitattributes")
+    assert DROPPED in coded.fails()
+
+
+def test_a_filter_that_fails(coded):
+    coded.git("config", "filter.coded.smudge", "false")
+    assert "git's filters failed on the base's cases/PG-1.yaml" in coded.fails()
+
+
+@pytest.mark.parametrize("change", [weaken, lambda repo: repo.remove("cases/PG-1.yaml")])
+def test_a_filter_that_this_clone_lacks(coded, change):
+    coded.git("config", "--remove-section", "filter.coded")
+    coded.remove("cases/failuremap.yaml")
+    change(coded)
+    assert "filter `coded`" in coded.fails()
+
+
+def test_a_base_that_is_not_text_is_not_taken_for_empty(repo, follow_remedy):
+    repo.write("cases/more/PG-2.yaml", b"\xff\x80\x81 sealed")
+    repo.branch()
+    repo.case("cases/more/PG-2.yaml", "PG-2")
+    said = repo.fails()
+    assert "PG-2: it may not be new" in said
+    follow_remedy(said)
+    repo.passes()
+
+
+def test_a_working_tree_encoding(repo):
+    repo.write(".gitattributes", "cases/PG-1.yaml working-tree-encoding=UTF-16\n")
+    text = repo.read("cases/PG-1.yaml")
+    repo.write("cases/PG-1.yaml", text.encode("utf-16"))
+    repo.branch()
+    assert "PG-1" not in repo.passes()
+    repo.write("cases/PG-1.yaml", text.replace("[1, 2, 3]", "[1]").encode("utf-16"))
+    assert DROPPED in repo.fails()
+
+
+def test_a_replaced_commit_does_not_stand_in_for_the_base(repo):
+    repo.git("checkout", "-q", "--orphan", "other")
+    weaken(repo)
+    repo.commit()
+    repo.git("replace", "main", "other")
+    repo.git("checkout", "-q", "work")
+    repo.git("checkout", "other", "--", "cases")
+    assert DROPPED in repo.fails()
+
+
+@pytest.fixture
+def partial(repo, monkeypatch, tmp_path):
+    """A sparse clone without blobs, which leaves out other/ and cases/more/."""
+    for number in range(5):
+        repo.case(f"other/O-{number}.yaml", f"O-{number}")
+        repo.case(f"cases/more/M-{number}.yaml", f"M-{number}")
+    repo.branch()
+    repo.git("config", "uploadpack.allowFilter", "true")
+    clone(repo, monkeypatch, tmp_path, "--filter=blob:none", "--sparse")
+    repo.git("sparse-checkout", "add", "cases/repairs")
+    return repo
+
+
+def packs(repo):
+    return len(list((repo.path / ".git/objects/pack").glob("*.pack")))
+
+
+def test_a_sparse_checkout_does_not_call_contracts_gone(partial):
+    before = packs(partial)
+    said = partial.fails(ref="origin/main")
+    assert "M-0: this sparse checkout leaves out cases/more/M-0.yaml" in said
+    assert "gone" not in said
+    assert packs(partial) == before + 1
+    partial.git(*shlex.split(re.search("git (sparse-checkout .*)", said)[1]))
+    partial.passes(ref="origin/main")
+
+
+def test_nothing_outside_the_cone_and_the_paths_is_fetched(partial):
+    partial.git("sparse-checkout", "add", "cases")
+    partial.case("cases/new.yaml", "NEW")
+    before = packs(partial)
+    assert "NEW: a new case" in partial.passes(ref="origin/main")
+    assert packs(partial) == before
+
+
+def test_on_a_trial_merge_the_remedy_is_to_merge_first(repo, cli, follow_remedy):
+    weaken(repo)
+    follow_remedy(repo.fails())
+    repo.commit()
+    repo.git("checkout", "-q", "main")
+    repo.append("cases/PG-1.yaml", '  check("one", solve(1, 1), 1)\n')
+    repo.commit()
+    repo.git("checkout", "-q", "--detach")
+    repo.git("merge", "-qm", "Merge", "work")
+    said = repo.fails()
+    assert "merge main into the branch first, then: failuremap waive" in said
+    repo.git("checkout", "-q", "work")
+    assert "waived already" in cli("waive", "PG-1", "--base=main", "--reason=Meant").out
+    repo.git("merge", "-qm", "Merge", "main")
+    follow_remedy(said)
+    repo.passes()

@@ -375,3 +375,15 @@ def test_users_text_stays_text(repo):
     said = repo.fails()
     assert r'"\x1b[2J\n::error::x"' in said
     assert "\x1b" not in said
+
+
+def test_a_new_schema_does_not_make_an_old_contract_new(repo, follow_remedy):
+    repo.write("cases/conftest.py", KIND)
+    repo.write("cases/s.yaml", "failuremap: sum\nid: S\nleast: 9\n")
+    repo.branch()
+    repo.edit("cases/conftest.py", "least", "minimum")
+    repo.write("cases/s.yaml", "failuremap: sum\nid: S\nminimum: 1\n")
+    said = repo.fails()
+    assert "S: the base's does not load with today's conftest.py" in said
+    follow_remedy(said)
+    repo.passes()

@@ -58,7 +58,7 @@ def check_changes(
     if old == new:
         return
     what = stage or "`checks`"
-    before, after = _read(old, entry), _read(new, entry)
+    before, after = (_read(source, entry if stage else "") for source in (old, new))
     if before is None or after is None:
         yield Change(f"{what} changed, and does not parse{'' if after is None else ' at the base'}")
         return
@@ -72,7 +72,7 @@ def check_changes(
         was, now = before.statements[i], after.statements[j]
         if _arguments(was) is not None and stable_dump(was) != stable_dump(now):
             yield Change(f"the check {_title(was)} is now called {_title(now)}", weakens=False)
-    last_old = max((j for i, j in kept.items() if i < before.working or not stage), default=-1)
+    last_old = max((j for i, j in kept.items() if i < before.working), default=-1)
     for position, node in added.items():
         if not _only_checks(node, entry):
             yield Change(f"{what} has a new statement that is not a check: {_shown(node)}")
@@ -85,11 +85,13 @@ def check_changes(
             )
 
 
-def _read(source: str, entry: str = "solve") -> _Code | None:
+def _read(source: str, published_entry: str = "") -> _Code | None:
+    """Parse code. Only a published script, whose entry point is given, has closing lines."""
     script = parse_script(source)
     if script is None:
         return None
-    working = len(_without_prose(without_closing(script, entry)))
+    running = without_closing(script, published_entry) if published_entry else script.statements
+    working = len(_without_prose(running))
     for statement in script.statements:
         for node in ast.walk(statement):
             if isinstance(node, DEFINITIONS):

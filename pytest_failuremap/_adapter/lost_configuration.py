@@ -1,0 +1,32 @@
+"""Refuses a command line on which one of our options led pytest away from its configuration."""
+
+from __future__ import annotations
+
+import os
+from itertools import pairwise
+
+import pytest
+
+from .._files.access import Disk, absolute
+from .._model.errors import InputError
+from .._model.text import command
+from .._project.config import find_configuration
+
+
+def refuse_lost_configuration(config: pytest.Config) -> None:
+    """Raise InputError if pytest took an option's value for a test path, and so missed its file.
+
+    pytest looks for that file before it knows our options. The gate and the marks would be lost.
+    """
+    if config.getoption("inifilename"):
+        return
+    start = config.invocation_params.dir
+    for option, value in pairwise(map(str, config.invocation_params.args)):
+        takes_value = option.startswith("--failuremap-") and option != "--failuremap-variants"
+        if not takes_value or "=" in option or not os.path.exists(start / value):
+            continue
+        paths = [absolute(start / word.partition("::")[0]) for word in config.args]
+        meant = find_configuration(Disk(), absolute(os.path.commonpath(paths or [start])))
+        if meant and (config.inipath is None or config.inipath.parent != meant.root):
+            problem = f"pytest took {value} for a test path, and missed the project's configuration"
+            raise InputError(problem, f"Write {command(f'{option}={value}')}", place=option)

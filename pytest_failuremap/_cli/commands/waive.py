@@ -107,7 +107,7 @@ def _weakening(
     if compared.differences:
         difference = compared.differences[0]
     else:
-        contract = contract or workspace.find_any(id_)
+        contract = contract or workspace.find(id_)
         path = relative(contract.path, revisions.root)
         difference = Difference(contract.id, contract.kind, path, contract.document.line)
     if not difference.is_waivable:

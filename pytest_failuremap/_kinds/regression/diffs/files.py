@@ -48,6 +48,20 @@ class DiskFiles:
             return []
 
 
+@dataclass(frozen=True)
+class EditedFiles:
+    """A project with other contents in some of its files."""
+
+    project: ProjectFiles
+    files: Files
+
+    def read(self, path: str) -> bytes | None:
+        return self.files[path] if path in self.files else self.project.read(path)
+
+    def names(self, folder: str) -> list[str]:
+        return self.project.names(folder)
+
+
 def own_files(project: ProjectFiles, folder: str = "") -> Iterator[str]:
     """The files under a folder, but not those in hidden folders, environments or build output."""
     for name in project.names(folder):

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Protocol
 
-from .files import Files, ProjectFiles, is_python, lines_of
+from .files import Files, ProjectFiles, is_python, lines_of, own_files
 from .syntax import FUNCTIONS, IMPORTS, bound_names, parse, used_names
 
 _MISSING_NAME = {
@@ -77,9 +77,7 @@ class VanishedNames:
     def explain(self, failure: Failed) -> str | None:
         """Why the diff is stale, if the failure comes from such a name."""
         for kind, message in failure.chain:
-            name = _missing_name(kind, message)
-            if kind == "TypeError" and (keyword := _MISSING_KEYWORD.search(message)):
-                name = keyword[1]
+            name = missing_name_or_keyword(kind, message)
             if name in self.names and kind not in self.expected:
                 return f"it uses `{name}`, which no longer exists"
         return None
@@ -115,6 +113,27 @@ def vanished_names(project: ProjectFiles, buggy_files: Files) -> frozenset[str]:
         for function, used in buggy.items():
             names |= used - fixed.get(function, set())
     return frozenset(names)
+
+
+def missing_name_or_keyword(kind: str, message: str) -> str | None:
+    """What an exception of this type and with this message says does not exist."""
+    if kind == "TypeError" and (keyword := _MISSING_KEYWORD.search(message)):
+        return keyword[1]
+    return _missing_name(kind, message)
+
+
+def owners_of(name: str, project: ProjectFiles) -> set[tuple[str, ...]]:
+    """The project's classes, modules and functions that have such a member or parameter."""
+    owners: set[tuple[str, ...]] = set()
+    for path in filter(is_python, own_files(project)):
+        content = project.read(path) or b""
+        if PurePosixPath(path).stem == name:
+            owners.add((path,))
+        if name.encode() in content:
+            tree = _tree(content)
+            owners.update((owner or path,) for owner, member in _members(tree) if member == name)
+            owners.update(found[:2] for found in _parameters(tree) if found[2] == name)
+    return owners
 
 
 def _missing_name(kind: str, message: str) -> str | None:

@@ -8,6 +8,7 @@ import re
 import symtable
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -29,6 +30,12 @@ def is_docstring(node: ast.AST) -> bool:
     if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Constant):
         return False
     return isinstance(node.value.value, str)
+
+
+def docstring_of(node: ast.stmt) -> str:
+    if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+        return ast.get_docstring(node) or ""
+    return ""
 
 
 def words(text: str) -> set[str]:
@@ -64,16 +71,20 @@ def bound_names(statement: ast.AST) -> Iterator[str]:
             yield from bound_names(child)
 
 
-def undefined_names(source: str) -> set[str]:
-    """The global names that a module reads and does not bind. Empty if there is no telling."""
-    if re.search(r"^\s*from \S+ import \*", source, re.MULTILINE):
-        return set()
+@lru_cache(maxsize=32)
+def undefined_names(source: str, despite_star: bool = False) -> frozenset[str]:
+    """The global names that a module reads and does not bind.
+
+    A star import may bind any name, so a module with one has none, unless `despite_star`.
+    """
+    if not despite_star and re.search(r"^\s*from \S+ import \*", source, re.MULTILINE):
+        return frozenset()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             module = symtable.symtable(source, "<diff>", "exec")
     except _PARSE_ERRORS:
-        return set()
+        return frozenset()
     read, bound = set(), set(dir(builtins))
     scopes = [module]
     for scope in scopes:
@@ -84,7 +95,7 @@ def undefined_names(source: str) -> set[str]:
                     bound.add(symbol.get_name())
                 elif symbol.is_referenced():
                     read.add(symbol.get_name())
-    return {name for name in read - bound if not name.startswith("__")}
+    return frozenset(name for name in read - bound if not name.startswith("__"))
 
 
 def canonical(tree: ast.AST, *, annotations: bool) -> str:

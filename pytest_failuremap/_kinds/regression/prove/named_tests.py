@@ -1,0 +1,46 @@
+"""Reads the tests that `--test` names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...._files.access import absolute, relative
+from ...._model.errors import InputError
+from ...._model.text import suggestion
+from ..child.selectors import path_of
+from ..diffs.files import DiskFiles
+from ..run.prover import Prover
+from ..suite.fingerprint import without_parameters
+from ..suite.layout import SuiteLayout
+
+
+def named_tests(names: Sequence[str], root: Path, prover: Prover) -> list[str]:
+    """Their selectors. Raises InputError for one that is outside the project, or does not exist."""
+    selectors = list(dict.fromkeys(_from_root(name, root) for name in names))
+    for selector in prover.with_fix(selectors).missing(selectors) if selectors else ():
+        remedy = _likely(selector, root, prover) or "Give a node id, as pytest prints it."
+        raise InputError(f"there is no test {selector}", remedy, place="--test")
+    return selectors
+
+
+def _from_root(name: str, root: Path) -> str:
+    """A path starts at the current folder, as with pytest, or else at the rootdir."""
+    written = path_of(name)
+    file = absolute(written) if Path(written).exists() else absolute(root / written)
+    path = relative(file.parent.resolve() / file.name, root)
+    if not written or path.partition("/")[0] in (".", ".."):
+        remedy = "Give a node id, such as tests/test_lists.py::test_join."
+        raise InputError(f"`{name}` is not a test inside the project", remedy, place="--test")
+    return path + name[len(written) :]
+
+
+def _likely(selector: str, root: Path, prover: Prover) -> str:
+    path = path_of(selector)
+    if not (root / path).exists():
+        layout = SuiteLayout(DiskFiles(root))
+        modules = filter(layout.is_test_module, layout.files)
+        return suggestion(selector, (module + selector[len(path) :] for module in modules))
+    node_ids = list(prover.collect([path]).tests)
+    has_parameters = selector != without_parameters(selector)
+    return suggestion(selector, node_ids if has_parameters else map(without_parameters, node_ids))

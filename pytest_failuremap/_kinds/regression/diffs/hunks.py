@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from .changes import Change, changes_between
 from .files import is_python
 from .merge import likeness, merge
-from .model import Hunk
+from .model import DOCSTRING_LEFT_OUT, Hunk
 from .outline import Definition
 from .place import Placed, find_definition, place_change
 from .results import BugIsBack, Stale
@@ -73,6 +73,8 @@ def _first_line(lines: Sequence[str]) -> str:
 
 def _whole_definitions(hunk: Hunk) -> list[Change] | None:
     """The hunk's changes, if it consists of top-level statements or of one class's methods."""
+    if hunk.heading.endswith(DOCSTRING_LEFT_OUT):
+        hunk = _with_signature(hunk)
     first = _first_line(hunk.fixed) or _first_line(hunk.buggy)
     headers: list[str] = []
     if first[:1].isspace():
@@ -85,6 +87,23 @@ def _whole_definitions(hunk: Hunk) -> list[Change] | None:
         # A side may have no method at all.
         headers.append(first[: len(first) - len(first.lstrip())] + '""\n')
     return changes_between(headers + hunk.fixed, headers + hunk.buggy)
+
+
+def _with_signature(hunk: Hunk) -> Hunk:
+    """Put the signature from the heading in place of the docstring's last line."""
+    heading = _DEFINES.match(hunk.heading)
+    if not heading:
+        return hunk
+    owner, _, name = heading[2].rpartition(".")
+    body_line = _first_line(hunk.fixed[1:]) or _first_line(hunk.buggy[1:])
+    indent = body_line[: len(body_line) - len(body_line.lstrip())]
+    depth = heading[2].count(".")
+    margin = indent[: len(indent) * depth // (depth + 1)]
+    signature = hunk.heading.removesuffix(DOCSTRING_LEFT_OUT).replace(
+        heading[2] + "(", name + "(", 1
+    )
+    lines = (f" {margin}{signature}\n", f' {indent}""\n', *hunk.lines[1:])
+    return Hunk(hunk.start, lines, f"class {owner}:" if owner else "")
 
 
 def _place_changes(changes: list[Change], path: str, today: Today) -> Placed:

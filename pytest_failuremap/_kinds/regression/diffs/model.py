@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+DOCSTRING_LEFT_OUT = ' """..."""'
+"""Ends the heading of a hunk that has all of a function from the last line of its docstring on."""
+
 
 @dataclass(frozen=True)
 class Hunk:

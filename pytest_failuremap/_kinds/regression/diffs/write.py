@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import ast
+import copy
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from .files import Files, ProjectFiles, is_python, lines_of
-from .model import Diff, FileDiff, Hunk
+from .model import DOCSTRING_LEFT_OUT, Diff, FileDiff, Hunk
 from .outline import Definition, outline
+from .syntax import FUNCTIONS, is_docstring
 
 _CONTEXT_LINES = 3
+_LONGEST_DOCSTRING_SHOWN = 8
 
 
 def make_diff(project: ProjectFiles, buggy_files: Files) -> Diff:
@@ -74,6 +78,7 @@ def _hunks(fixed: Sequence[str], buggy: Sequence[str], as_python: bool) -> Itera
             start, end, inside = min(start, earlier_start), max(end, earlier_end), earlier + inside
         groups.append((start, end, inside))
     for start, end, inside in groups:
+        start, heading = _start_and_heading(start, inside[0][0], definitions or [])
         lines: list[str] = []
         done = start
         for first, last, new_first, new_last in inside:
@@ -82,8 +87,29 @@ def _hunks(fixed: Sequence[str], buggy: Sequence[str], as_python: bool) -> Itera
             lines += [f"+{line}" for line in buggy[new_first:new_last]]
             done = last
         lines += [f" {line}" for line in fixed[done:end]]
-        owner = next((each.owner for each in definitions or () if each.end > start), "")
-        yield Hunk(start, tuple(lines), f"class {owner}:" if owner else "")
+        yield Hunk(start, tuple(lines), heading)
+
+
+def _start_and_heading(
+    start: int, first_change: int, definitions: list[Definition]
+) -> tuple[int, str]:
+    """A hunk leaves out a long docstring, and then has the function's signature as its heading."""
+    first = next((each for each in definitions if each.end > start), None)
+    if first is None:
+        return start, ""
+    node = first.node
+    if isinstance(node, FUNCTIONS) and not node.decorator_list and is_docstring(node.body[0]):
+        last_line = node.body[0].end_lineno or 0
+        is_long = last_line - node.body[0].lineno >= _LONGEST_DOCSTRING_SHOWN
+        if is_long and last_line <= first_change < first.end:
+            return last_line - 1, _signature(node, first.full_name) + DOCSTRING_LEFT_OUT
+    return start, f"class {first.owner}:" if first.owner else ""
+
+
+def _signature(node: ast.FunctionDef | ast.AsyncFunctionDef, full_name: str) -> str:
+    header = copy.copy(node)
+    header.name, header.body = full_name, []
+    return ast.unparse(header)
 
 
 def _context(

@@ -10,7 +10,8 @@ from ..diffs.files import ProjectFiles
 from .data_files import DataFiles
 from .layout import SuiteLayout
 from .modules import Modules
-from .reach import Reach, Readings
+from .reach import Reach
+from .reading import Readings
 
 
 @dataclass(frozen=True)

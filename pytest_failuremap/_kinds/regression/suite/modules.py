@@ -14,7 +14,6 @@ from ...._source.names import (
     IMPORTS,
     bound_names,
     changed_names,
-    global_names,
 )
 from ..diffs.files import lines_of
 from ..diffs.syntax import is_docstring, parse
@@ -93,6 +92,10 @@ class Import:
     """With leading dots, if it is relative."""
     member: tuple[str, ...] = ()
     """The `b` of `from a import b`."""
+
+    @property
+    def is_renamed(self) -> bool:
+        return bool(self.member) and self.member != (self.bound,)
 
 
 @dataclass
@@ -205,15 +208,6 @@ def dotted_name(node: ast.AST) -> tuple[str, ...]:
     return (node.id,) if isinstance(node, ast.Name) else ()
 
 
-def global_references(statement: ast.stmt) -> set[tuple[str, ...]]:
-    """The dotted names that a statement reads from its module or imports itself, each in full."""
-    nodes = [node for node in ast.walk(statement) if isinstance(node, ast.Name | ast.Attribute)]
-    prefixes = {node.value for node in nodes if isinstance(node, ast.Attribute)}
-    references = {dotted_name(node) for node in nodes if node not in prefixes}
-    roots = global_names(statement) | {found.bound for found in imports_in(statement)}
-    return {names for names in references if names and names[0] in roots}
-
-
 def _definitions_in(statement: ast.AST) -> Iterator[ast.stmt]:
     """The statement if it is a definition, or else those in its branches."""
     if isinstance(statement, DEFINITIONS):
@@ -244,11 +238,13 @@ def _is_main_guard(node: ast.stmt) -> bool:
 
 def _without_prose(tree: ast.Module) -> ast.Module:
     """Drop docstrings, and the annotations of functions."""
-    for node in ast.walk(tree):
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
         if isinstance(node, (ast.Module, *DEFINITIONS)):
             node.body = [part for part in node.body if not is_docstring(part)] or [ast.Pass()]
         if isinstance(node, FUNCTIONS):
             node.returns = None
         elif isinstance(node, ast.arg):
             node.annotation = None
+        nodes += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
     return tree

@@ -7,12 +7,11 @@ import copy
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
-from ...._source.fingerprint import stable_dump
 from ...._source.names import FUNCTIONS
 from .layout import folders_above
-from .modules import Import, Modules, Scope, global_references, imports_in
+from .modules import Import, Modules, Scope
+from .reading import Readings
 
 # What pytest and unittest call or read in a module or class, without the test naming it.
 _IMPLICIT = re.compile(r"(async)?_?(set_?up|tear_?down)\w*|pytestmark|run|__\w+__", re.I)
@@ -27,36 +26,6 @@ _HOOKS = (
 )
 _ASK_FOR_FIXTURES = frozenset({"usefixtures", "getfixturevalue", "lazy_fixture", "lf"})
 _MODULE_NAME = re.compile(r"\w+(\.\w+)+")
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What one statement is, and what it refers to."""
-
-    dump: str
-    references: frozenset[tuple[str, ...]]
-    imports: tuple[Import, ...]
-    words: frozenset[str]
-    """Its names and attributes."""
-    strings: frozenset[str]
-
-
-class Readings(dict[ast.stmt, Reading]):
-    """Reads each statement once, since many tests share their helpers."""
-
-    def __missing__(self, node: ast.stmt) -> Reading:
-        parts = list(ast.walk(node))
-        names = {part.id for part in parts if isinstance(part, ast.Name)}
-        attributes = {part.attr for part in parts if isinstance(part, ast.Attribute)}
-        constants = (part.value for part in parts if isinstance(part, ast.Constant))
-        self[node] = Reading(
-            stable_dump(node),
-            frozenset(global_references(node)),
-            tuple(imports_in(node)),
-            frozenset(names | attributes),
-            frozenset(value for value in constants if isinstance(value, str)),
-        )
-        return self[node]
 
 
 class Reach:
@@ -210,13 +179,25 @@ class Reach:
         self._words |= reading.words
         self.strings |= reading.strings
         for names in reading.references:
-            self._add_reference(path, names)
+            if self._may_be_test_code(path, names) and names[0] in reading.global_names:
+                self._add_reference(path, names)
             self._add_imported(path, names, reading.imports)
         for text in filter(_MODULE_NAME.fullmatch, reading.strings):  # such as "tests.urls"
             top, *rest = text.split(".")
             target = self._modules.follow(Import(top, top), tuple(rest), path)
             if target:
                 self._add_reference(*target)
+
+    def _may_be_test_code(self, path: str, names: tuple[str, ...]) -> bool:
+        """A quick test, which spares most statements the working out of their scopes."""
+        scope = self._modules.scope(path)
+        assert scope is not None
+        if names[0] in scope.statements:
+            return True
+        imports = (found for found in scope.imports if found.bound in ("*", names[0]))
+        return any(
+            each.is_renamed or self._modules.follow(each, names[1:], path) for each in imports
+        )
 
     def _add_reference(self, path: str, names: tuple[str, ...]) -> None:
         """Add what a dotted name stands for in a module. No name stands for all of it."""
@@ -238,7 +219,7 @@ class Reach:
             rest = names if found.bound == "*" else names[1:]
             if target := self._modules.follow(found, rest, path):
                 self._add_reference(*target)
-            elif found.member and found.member != (found.bound,):
+            elif found.is_renamed:
                 self.code.add(f"import {found.member[0]} as {found.bound}")
 
     def _add_member(self, scope: Scope, name: str) -> None:

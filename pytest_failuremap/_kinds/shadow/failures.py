@@ -18,6 +18,7 @@ from .states.snapshot import MISSING
 KIND_WIDTH = 40
 
 _OTHER_FAULTS_SHOWN = 4
+_MOST_MOVES_IN_A_COMMAND = 60
 
 
 class FailureTeller:
@@ -38,7 +39,7 @@ class FailureTeller:
         earlier = self._runs_before(run)
         rows = self._rows_if_told(failure, earlier) or self._full_rows(failure)
         if others := self._other_faults(run, earlier):
-            rows.insert(-1, ("also", others))
+            rows.append(("also", others))
         return _failed(failure.fault, rows)
 
     def of_occurrence(self, occurrence: Occurrence) -> Result:
@@ -102,6 +103,8 @@ class FailureTeller:
         if occurrence.source.type == "game":
             return rows + self._shrunk_rows(occurrence, fault)
         rows.append(("where", where(occurrence)))
+        if occurrence.source.type == "depth" and step.before is MISSING:
+            return rows  # no list of moves leads to it
         if occurrence.source.type == "depth" or step.trail.length > 1:
             rows += self._moves_rows(step.trail)
         return [*rows, self._replay_row(occurrence)]
@@ -119,8 +122,10 @@ class FailureTeller:
         elif not fault.stops_the_code:
             note = "The same moves did not fail again, so the game is not deterministic."
             notes.append(("note", note))
-        replay = self._replay_command(_moves_option(trail))
-        return [("where", place), *self._moves_rows(trail), *notes, ("replay", replay)]
+        replay = ("replay", self._replay_command(_moves_option(trail)))
+        if trail is occurrence.step.trail and trail.length > _MOST_MOVES_IN_A_COMMAND:
+            replay = self._replay_row(occurrence)
+        return [("where", place), *self._moves_rows(trail), *notes, replay]
 
     def _moves_rows(self, trail: Trail) -> Rows:
         return [("moves", self.formatter.moves(trail.moves()))] if trail.length else []

@@ -88,6 +88,14 @@ def test_a_depth_that_is_too_great_could_not_tell(counting, monkeypatch):
     monkeypatch.setattr(playout, "MOST_MOVES_IN_DEPTH", 50)
     failure = counting.failures(playouts={"depth": 5})["playout::depth-5"]
     assert failure.message == "could not tell: sequences were still left after 50 moves"
+    assert "replay" not in dict(failure.details)
+
+
+def test_a_depth_that_is_too_great_still_leads_with_a_fault_that_it_found(counting, monkeypatch):
+    monkeypatch.setattr(playout, "MOST_MOVES_IN_DEPTH", 50)
+    assert (
+        counting.judge(hatches=None, playouts={"depth": 6})["playout::depth-6"].status == "diverged"
+    )
 
 
 def test_depth_says_when_an_engine_does_not_repeat_itself(caches):

@@ -153,3 +153,15 @@ def test_a_show_that_raises_does_not_hide_the_fault(counting):
 )
 def test_a_wrong_show_or_kind_of_fails_a_sound_contract(counting, settings, words):
     assert words in counting.failures("abs_ = abs", **settings)["scenario::plain"].message
+
+
+def test_a_long_game_that_cannot_be_shrunk_is_listed_briefly(counting, cli):
+    code = """
+        def moves(state): return [1]
+        def mutator(state, move): return state if state["total"] == 150 else engine(state, move)
+    """
+    game = counting.failures(code, playouts={"over": None}, **PLAIN)["playout::game-1"]
+    rows = dict(game.details)
+    assert rows["moves"].splitlines()[5:7] == ["... 141 more ...", "147. 1"]
+    assert rows["replay"].endswith("--game=1")
+    assert game.message in cli("replay", "count", "--game=1").out

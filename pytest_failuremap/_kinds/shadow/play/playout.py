@@ -60,31 +60,36 @@ class Playouts:
         """Play every game of up to `depth` moves, giving each step once. A fault ends its game."""
         steps: list[Step] = []
         choice = moves_made = 0
-        while True:
-            kept = len(steps)
-            choices = [choice] + [0] * (depth - kept - 1)
-            last = None
-            for last in self.walk(as_listed(choices), steps[:]):
-                yield last
-                if last.move is not MISSING:
-                    steps.append(last)
-                if last.fault:
-                    break
-            moves_made += len(steps) - kept
-            if last and last.fault and last.fault.stops_the_code:
-                return
-            if last is None and choice:
-                yield failed_step(_not_deterministic())
-                return
+        has_failed = False
+        while moves_made < MOST_MOVES_IN_DEPTH:
+            played = self._first_sequence(steps, choice, depth)
+            yield from played
+            if played and (fault := played[-1].fault):
+                has_failed = has_failed or not fault.known_bugs
+                if fault.stops_the_code:
+                    return
+            steps += [step for step in played if step.move is not MISSING]
+            moves_made += len(played)
             # Go back to the last position that has a move not yet tried.
             while steps and steps[-1].trail.choice + 1 == steps[-1].options:
                 steps.pop()
             if not steps:
                 return
-            if moves_made >= MOST_MOVES_IN_DEPTH:
-                yield failed_step(_too_many_sequences())
-                return
             choice = steps.pop().trail.choice + 1
+        if not has_failed:
+            yield failed_step(_too_many_sequences())
+
+    def _first_sequence(self, after: Sequence[Step], choice: int, depth: int) -> list[Step]:
+        """Go on with the move at `choice`, then with each first legal move, up to any fault."""
+        choices = [choice] + [0] * (depth - len(after) - 1)
+        played = []
+        for step in self.walk(as_listed(choices), after):
+            played.append(step)
+            if step.fault:
+                break
+        if choice and not played:  # the move was on offer the last time
+            return [failed_step(_not_deterministic())]
+        return played
 
     def _game_after(self, steps: Sequence[Step]) -> FunctionGame | EngineGame:
         if isinstance(self.sides, EngineSides):

@@ -165,3 +165,14 @@ def test_a_long_game_that_cannot_be_shrunk_is_listed_briefly(counting, cli):
     assert rows["moves"].splitlines()[5:7] == ["... 141 more ...", "147. 1"]
     assert rows["replay"].endswith("--game=1")
     assert game.message in cli("replay", "count", "--game=1").out
+
+
+@pytest.mark.parametrize(("moves", "faults"), [("['ale', 'pie']", 1), ("['first', 'second']", 2)])
+def test_a_key_that_the_move_names_is_no_field_of_its_own(counting, two_bugs, moves, faults):
+    code = f"""
+        def start(): return {{"stock": {{"ale": 0, "pie": 0}}}}
+        def moves(state): return {moves}
+        def engine(state, move): return start()
+        def mutator(state, move): state["stock"][["ale", "pie"][moves(state).index(move)]] = 1
+    """
+    assert len(told_in_full(counting, two_bugs(code))) == faults

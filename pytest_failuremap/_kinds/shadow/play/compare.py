@@ -17,9 +17,6 @@ from ..states.paths import Pattern
 from ..states.snapshot import display
 from .criteria import Criteria, Hatch
 
-# Differences under one such path, like `board.stacks`, are taken for one fault.
-_LEVELS_OF_A_FIELD = 2
-
 
 @dataclass(frozen=True)
 class Baseline:
@@ -147,8 +144,8 @@ def _excuse(baseline: Baseline, shadow: SideAnswer, found: list[Difference]) -> 
                 return tuple(hatch.name for hatch in hatches)
 
     message = f"{shadow.name} diverged from {baseline.canonical.name} on {found[0]}"
-    levels = _LEVELS_OF_A_FIELD + 1 if baseline.criteria.has_engines else _LEVELS_OF_A_FIELD
-    raise Fault("diverged", message, about=found[0].field(levels), differences=found, notes=notes)
+    field = found[0].field(baseline.move, skip=1 if baseline.criteria.has_engines else 0)
+    raise Fault("diverged", message, about=field, differences=found, notes=notes)
 
 
 def _left_over(hatches: Sequence[Hatch], baseline: Baseline, after: Any) -> list[Difference]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,12 +25,20 @@ class Difference:
     canonical: Any
     shadow: Any
 
-    def field(self, levels: int) -> str:
-        """The first few names of its place, by which two occurrences of one fault are matched."""
+    def field(self, move: Any, *, skip: int = 0) -> str:
+        """Roughly where it is, such as `board.stacks`, so that repeats of a fault can be matched.
+
+        That is its first two names, after `skip` that wrap the state. A key that one side lacks,
+        or an inner one that the move names, is data and not a field.
+        """
         place = self.place
         if self.canonical is MISSING or self.shadow is MISSING:
-            place = place[:-1]  # a key that comes and goes is data, and not a field
-        return ".".join(map(str, takewhile(is_name, place[:levels])))
+            place = place[:-1]
+        names = [str(key) for key in takewhile(is_name, place[: skip + 2])]
+        named_by_move = re.findall(r"\w+", format_snapshot(snapshot(move)))
+        if len(names) == skip + 2 and names[-1] in named_by_move:
+            names.pop()
+        return ".".join(names)
 
     def values(self) -> tuple[str, str]:
         """The canonical value and the shadow's, as short texts."""

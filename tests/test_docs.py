@@ -15,6 +15,7 @@ from pytest_failuremap._cli.main import command_modules
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES += sorted((ROOT / "examples").glob("*/README.md"))
 SHELL_BLOCK = re.compile(r"^```sh\n(.*?)^```$", re.M | re.S)
 
 
@@ -28,7 +29,7 @@ def commands_of(page):
 def test_documented_commands(page, tmp_path, require, request):
     script = commands_of(page)
     require(shutil.which("bash") and shutil.which("git"), "bash and git")
-    if "typescript" in script:
+    if "typescript" in script or "examples/lru" in script:
         node = require(shutil.which("node"), "Node")
         strips = subprocess.check_output([node, "-p", "!!process.features.typescript"])
         require(strips.strip() == b"true", "a Node that strips types")

@@ -10,6 +10,7 @@ from ..._model.result import Result
 from ..._model.text import clip, plural, tallied
 from .failures import KIND_WIDTH, FailureTeller, where
 from .messages import Rows, diff_exhibits, fault_rows
+from .play.criteria import compared_paths
 from .play.history import MoveSource, Occurrence, Run, first_of
 from .play.runs import ShadowRuns
 from .spec import NO_OP
@@ -181,7 +182,7 @@ class ShadowChecks:
 
     def _absent_field(self) -> Result | None:
         """Fail for a field that never led to a value, as one into an always empty list."""
-        for field in self._runs.sides.criteria.fields:
+        for field in compared_paths(self._spec, self._spec.fields):
             if not any(field in run.fields_found for run in self._runs):
                 message = f"the field {field.text} exists on neither side, on any compared move"
                 remedy = "Correct it, name its parent, or add a scenario in which it exists."

@@ -109,7 +109,7 @@ def test_fields_that_no_line_records_fail(judge):
     results = judge(one=text(GAME[:1]), fields=["items"])
     assert results["must-catch::no-op"].outcome == "passed"
     results = judge(one=text([{"move": ["put", "a", 1]}, GAME[2]]), fields=["items"])
-    assert results["must-catch::no-op"].status == "no-such-field"
+    assert results["must-catch::no-op"].message.startswith("the field items exists on neither")
 
 
 def test_traces_under_the_cases_folder_are_not_taken_for_contracts(caches, pytester):

@@ -33,7 +33,7 @@ class Criteria:
     """All that it takes to judge a move, but for the two sides themselves."""
 
     fields: tuple[Pattern, ...]
-    """The paths to compare. None at all means everything."""
+    """The paths to compare. If there are none, everything is compared."""
     hatches: tuple[Hatch, ...]
     known_bugs: Mapping[str, Function]
     """The `when` of each."""

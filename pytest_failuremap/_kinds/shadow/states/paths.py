@@ -38,7 +38,9 @@ def parse_pattern(text: str) -> Pattern | None:
     found = list(_SEGMENT.finditer(text))
     if not found or "".join(match[0] for match in found) != text:
         return None
-    return Pattern(tuple(match[match.lastindex or 0] for match in found), text)
+    # Of the pattern's four groups, only the one for this segment's spelling has matched.
+    segments = tuple(match[match.lastindex or 0] for match in found)
+    return Pattern(segments, text)
 
 
 def matches(segment: str, key: Hashable) -> bool:
@@ -52,15 +54,20 @@ def matches(segment: str, key: Hashable) -> bool:
 
 def spell_place(place: Place) -> str:
     """Write a place as a pattern would name it: `board.stacks[0,0]`."""
-    parts = (f".{key}" if is_name(key) else f"[{_spell_key(key)}]" for key in place)
-    return "".join(parts).removeprefix(".") or "the whole state"
+    text = ""
+    for key in place:
+        text += f".{key}" if is_name(key) else f"[{_spell_key(key)}]"
+    return text.removeprefix(".") or "the whole state"
 
 
 def is_name(key: Hashable) -> bool:
+    """Whether a key can follow a dot in a path."""
     return type(key) is str and key.isidentifier()
 
 
 def _spell_key(key: Hashable) -> str:
     if type(key) is tuple and len(key) > 1:
         return ",".join(map(_spell_key, key))
-    return str(key.name) if isinstance(key, Enum) else repr(key).replace(", ", ",")
+    if isinstance(key, Enum):
+        return str(key.name)
+    return repr(key).replace(", ", ",")

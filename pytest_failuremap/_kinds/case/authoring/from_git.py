@@ -13,9 +13,9 @@ from ...._model.errors import InputError
 from ...._model.text import suggestion
 from ...._project.context import Context
 from ...._source.names import bound_names
-from ...._source.rename import renamed
 from ...._source.script import Script, parse_script
-from ...._source.slice import extract, text_of
+from .rename import renamed
+from .slice import extract, text_of
 
 
 def old_implementation(context: Context, revision: str, file: Path, name: str) -> str:
@@ -23,7 +23,9 @@ def old_implementation(context: Context, revision: str, file: Path, name: str) -
     place = f"{context.show(file)} at {revision}"
     script = _with_function(decode(_content(revision, file), place), name, place)
     package = module_name(context, file).split(".")[: None if file.stem == "__init__" else -1]
-    nodes = [_with_absolute_imports(node, package, place) for node in extract(script, name)]
+    nodes = [
+        _with_absolute_imports(node, package, place) for node in extract(script.statements, name)
+    ]
     return renamed(text_of(script, nodes), name, "solve")
 
 
@@ -32,7 +34,7 @@ def present_implementation(context: Context, file: Path, name: str) -> str:
     if content is None:
         raise InputError("there is no such file", "Name the file that has the fix.", place=place)
     script = _with_function(decode(content, place), name, place)
-    return renamed(text_of(script, extract(script, name)), name, "solve")
+    return renamed(text_of(script, extract(script.statements, name)), name, "solve")
 
 
 def copied_classes(broken: str, name: str) -> list[str]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 
 from ...._source.script import Script, parse_script
-from ...._source.slice import implementation, text_of
 from ..contract import Case
+from .slice import implementation, text_of
 
 
 def task_of(case: Case) -> dict[str, str]:

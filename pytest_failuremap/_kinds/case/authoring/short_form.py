@@ -7,14 +7,14 @@ import re
 from typing import Any
 
 from ...._source.fingerprint import is_prose
-from ...._source.names import bound_names
+from ...._source.names import bound_names, global_names
 from ...._source.script import Script, parse_script
-from ...._source.slice import global_names, implementation, is_future, text_of
 from ..child.harness import without_closing
 from ..contract import Case
 from ..formats.stages import CODE_KEYS
 from ..n_value import n_of
 from ..variants import declared_values
+from .slice import implementation, is_future, text_of
 
 _OPENING_KEYS = ("title", "category", "family", "description", "contract")
 _CODE_KEYS = ("entry_point", "variants", *CODE_KEYS)

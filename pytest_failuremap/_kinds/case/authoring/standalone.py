@@ -7,13 +7,13 @@ import builtins
 import sys
 from collections.abc import Collection, Iterator
 
-from ...._source.names import bound_names, is_definition
-from ...._source.rename import renamed
+from ...._source.names import bound_names, global_names, is_definition
 from ...._source.script import Script, parse_script
-from ...._source.slice import extract, global_names, implementation, joined, source_of, text_of
 from ..contract import Case
 from ..n_value import is_script_copy
 from ..repairs import Repair
+from .rename import renamed
+from .slice import extract, implementation, joined, source_of, text_of
 
 _CLOSING = """
 if __name__ == "__main__":
@@ -86,7 +86,7 @@ def _repair_text(case: Case, host: Script, repair: Repair) -> str:
     if is_script_copy(text) and not (repair.is_production or repair.module):
         nodes = [n for n in implementation(script, repair.name) if bound_names(n) != {"N"}]
     else:
-        nodes = extract(script, repair.name)
+        nodes = extract(script.statements, repair.name)
     # Under pytest a repair has a namespace of its own. Here its `all` would be the script's too.
     reserved = set(vars(builtins)).difference(*map(bound_names, host.statements))
     return renamed(text_of(script, nodes), repair.name, case.entry, reserved)

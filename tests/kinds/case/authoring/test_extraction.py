@@ -2,14 +2,14 @@ import textwrap
 
 import pytest
 
-from pytest_failuremap._source.rename import renamed
+from pytest_failuremap._kinds.case.authoring.rename import renamed
+from pytest_failuremap._kinds.case.authoring.slice import extract, text_of
 from pytest_failuremap._source.script import Script
-from pytest_failuremap._source.slice import extract, text_of
 
 
 def lifted(source, name="f"):
     script = Script(textwrap.dedent(source), "module")
-    return renamed(text_of(script, extract(script, name)), name, "solve")
+    return renamed(text_of(script, extract(script.statements, name)), name, "solve")
 
 
 def test_only_what_the_function_needs_comes_along():

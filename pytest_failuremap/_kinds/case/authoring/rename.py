@@ -6,21 +6,27 @@ import ast
 import re
 from collections.abc import Set
 
-from .names import bound_names, used_names
-from .slice import HARNESS_NAMES
+from ...._source.names import bound_names, parse, used_names
+from ..child.harness import HARNESS_NAMES
 
 
 def renamed(text: str, name: str, entry: str, reserved: Set[str] = frozenset()) -> str:
-    """Code that offers its function `name` as `entry`, and binds none of the script's names."""
-    tree = ast.parse(text)
-    taken = bound_names(tree) & ({entry} - {name} | HARNESS_NAMES | {"N"} | reserved)
+    """Make code offer its function `name` as `entry`, and bind none of the script's names."""
+    tree = parse(text)
+    needed_by_script = {"N", *HARNESS_NAMES, *reserved}
+    if name != entry:
+        needed_by_script.add(entry)
+    taken = bound_names(tree) & needed_by_script
     if taken:
         for old in taken:
             _rename(tree, old, f"own_{old}")
         text = ast.unparse(tree) + "\n"
-        name = f"own_{name}" if name.partition(".")[0] in taken else name
+        if name.partition(".")[0] in taken:
+            name = f"own_{name}"
     if name == entry:
         return text
+
+    # Where nothing else uses the name, the `def` itself can take the new one.
     heading = re.compile(rf"^((?:async +)?def +){re.escape(name)}\b", re.M)
     is_bound_once = sum(name in bound_names(node) for node in tree.body) == 1
     if is_bound_once and name not in used_names(tree) and len(heading.findall(text)) == 1:
@@ -29,7 +35,7 @@ def renamed(text: str, name: str, entry: str, reserved: Set[str] = frozenset()) 
 
 
 def _rename(node: ast.AST, old: str, new: str, *, is_member: bool = False) -> None:
-    """A class's members and a function's parameters are named from outside, so they stay."""
+    """Rename a global in place. Class members and parameters are named from outside, and stay."""
     children = list(ast.iter_child_nodes(node))
     match node:
         case ast.Name(name) if name == old and not (is_member and bound_names(node)):

@@ -20,12 +20,7 @@ from ...._model.errors import InputError
 from ...._model.names import slug
 from ...._model.text import command, one_line
 from ...._project.reference import Reference
-from ..authoring.from_git import (
-    copied_classes,
-    module_name,
-    old_implementation,
-    present_implementation,
-)
+from ..authoring.from_git import old_function
 from ..authoring.new_case import new_case_text
 
 _LONGEST_ID = 200
@@ -43,33 +38,35 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     if (args.from_git is None) != (args.function is None):
         raise InputError("--from-git and --function go together", "Give both, or neither.")
     context, path = workspace.context, _free_path(args.id, workspace)
-    broken, notes = None, []
-    if args.function is not None:
-        file, name = _function(args.function, workspace)
-        present = present_implementation(context, file, name)
-        broken = old_implementation(context, args.from_git, file, name)
-        if broken == present:
-            problem = f"`{name}` and its helpers are the same at {args.from_git} as they are today"
-            remedy = "Name a revision from before the fix, and the function that it changed."
-            raise InputError(problem, remedy)
-        ledger = workspace.ledger_for(path)
-        module = module_name(context, file)
-        repair = f"{module or relative(file, ledger.parent)}:{name}"
-        notes.append(f"Named {repair} as its repair in {context.show(ledger)}.")
-        if module and (classes := ", ".join(copied_classes(broken, name))):
-            notes.append(f"`broken` has its own copy of {classes}, which the repair does not know.")
-            notes.append(f"To pass or catch one in a check, import it from {module} instead.")
-    write_text(path, new_case_text(args.id, broken))
-    if args.function is not None:
-        try:
-            add_repair(ledger, args.id, repair)
-        except BaseException:
-            path.unlink()  # so that the command can be given again
-            raise
+    notes = []
+    if args.function is None:
+        write_text(path, new_case_text(args.id))
+    else:
+        notes = _start_from_git(args, path, workspace)
     print(one_line(f"Started {context.show(path)}."), *map(one_line, notes), sep="\n")
     print("Add checks that catch the bug, then run:")
     print(one_line(f"  {command('pytest', '--failuremap', context.show(path))}"))
     return 0
+
+
+def _start_from_git(args: argparse.Namespace, path: Path, workspace: Workspace) -> list[str]:
+    """Write the case, and name its repair in the ledger. Returns lines for the user."""
+    file, name = _function(args.function, workspace)
+    old = old_function(workspace.context, args.from_git, file, name)
+    ledger = workspace.ledger_for(path)
+    repair = f"{old.module or relative(file, ledger.parent)}:{name}"
+    write_text(path, new_case_text(args.id, old.broken))
+    try:
+        add_repair(ledger, args.id, repair)
+    except BaseException:
+        path.unlink()  # so that the command can be given again
+        raise
+
+    notes = [f"Named {repair} as its repair in {workspace.context.show(ledger)}."]
+    if classes := ", ".join(old.copied_classes):
+        notes.append(f"`broken` has its own copy of {classes}, which the repair does not know.")
+    notes.append("If the fix has a pytest test, `failuremap prove` guards it with no copied code.")
+    return notes
 
 
 def _free_path(case_id: str, workspace: Workspace) -> Path:

@@ -70,7 +70,8 @@ def test_it_works_from_a_subfolder(cli, project, fixed_bug, monkeypatch):
         ((FROM_GIT[0], "--function=shop/absent.py:f"), "no such file"),
         ((FROM_GIT[0], "--function=shop/paging.py:pagecount"), "Did you mean `page_count`?"),
         ((FROM_GIT[0], "--function=shop/paging.py:SIZE"), "only imported here"),
-        ((FROM_GIT[0], "--function=shop/sizes.py:SIZE"), "the same at HEAD as they are today"),
+        ((FROM_GIT[0], "--function=shop/sizes.py:SIZE"), "`SIZE` is a constant, which a case"),
+        ((FROM_GIT[0], "--function=shop/paging.py:ROUND.x"), "there is no function `ROUND.x`"),
     ],
 )
 def test_bad_input_writes_nothing(cli, project, fixed_bug, args, words):
@@ -99,11 +100,117 @@ def test_an_id_must_make_a_file_name(cli, project, case_id):
     assert "cannot name a case" in cli("new", case_id).err
 
 
-def test_it_warns_that_a_copied_class_is_not_today_s(cli, project, fixed_bug):
-    code = "class Empty(Exception): ...\ndef page_count(total):\n\traise Empty({})\n"
-    project.write("shop/paging.py", code.format(1))
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    subprocess.run(["git", *identity, "commit", "-qam", "Raise"], check=True)
-    project.write("shop/paging.py", code.format(2))
-    assert "its own copy of Empty" in cli("new", "P-1", *FROM_GIT).out
+@pytest.fixture
+def from_git(cli, project, fixed_bug):
+    """Start a case from code in which BUG was 1, and is now 2."""
+
+    def from_git(code, name, file="shop/paging.py"):
+        project.write(file, code.replace("BUG", "1"))
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        subprocess.run(["git", "add", "."], check=True)
+        subprocess.run(["git", *identity, "commit", "-qm", "Go wrong"], check=True)
+        project.write(file, code.replace("BUG", "2"))
+        return cli("new", "P-1", "--from-git=HEAD", f"--function={file}:{name}")
+
+    return from_git
+
+
+CLASSES = """\
+import enum
+
+class Unit(enum.Enum):
+    BOX = 0
+
+class Base:
+    def size(self):
+        return 10
+    def inherited(self):
+        return BUG
+
+class Cart(Base):
+    START = 10
+    def __init__(self):
+        self.__count = 10
+    def __eq__(self, other):
+        # its own kind only
+        return isinstance(other, Cart) and BUG
+    def size(self):
+        return super().size() - 10 + BUG
+    def private(self, start=START):
+        return self.__count - start + BUG
+    def text(self):
+        return len('''
+        ''') - 9 + BUG
+    @staticmethod
+    def static(unit):
+        return BUG if unit is Unit.BOX else 0
+    @classmethod
+    def make(cls, less):
+        return cls.START - less + BUG
+    @property
+    def weight(self):
+        return BUG
+    alias = size
+    class Line:
+        def count(self):
+            return BUG if type(self) is __class__ else 0
+
+Cart.START *= 1
+Cart.loads = getattr(Cart, "loads", 0) + 1
+
+def count(unit):
+    return Cart.loads * BUG if unit is Unit.BOX else 0
+
+def unchanged():
+    return Cart().size()
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("count", "Unit.BOX"),
+        ("Cart.__eq__", "Cart(), Cart()"),
+        ("Cart.size", "Cart()"),
+        ("Cart.private", "Cart()"),
+        ("Cart.text", "Cart()"),
+        ("Cart.inherited", "Cart()"),
+        ("Cart.static", "Unit.BOX"),
+        ("Cart.make", "10"),
+        ("Cart.Line.count", "Cart.Line()"),
+    ],
+)
+def test_the_old_code_works_on_the_projects_own_classes(project, from_git, name, arguments):
+    assert from_git(CLASSES, name).code == 0
+    path = project.root / "cases/P-1.yaml"
+    assert "class " not in path.read_text()
+    assert ("# its own kind only" in path.read_text()) == (name == "Cart.__eq__")
+    checks = f"  from shop.paging import Cart, Unit\n  check('it', solve({arguments}), 2)\n"
+    path.write_text(path.read_text() + checks)
+    results = project.results("cases")
+    assert (results["broken::it"].actual, results["fixed::it"].outcome) == ("1", "passed")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("Cart.weight", "is a property, which a case cannot guard"),
+        ("Cart.START", "is not written as a method"),
+        ("Cart.alias", "is not written as a method"),
+        ("unchanged", "the same at HEAD as they are today"),
+    ],
+)
+def test_what_a_case_cannot_guard_is_refused(project, from_git, name, words):
+    ran = from_git(CLASSES, name)
+    assert (ran.code, words in ran.err, "failuremap prove" in ran.err) == (2, True, True)
+    assert not (project.root / "cases").exists()
+
+
+def test_a_method_in_a_file_that_cannot_be_imported_is_refused(from_git):
+    assert "cannot import this file" in from_git(CLASSES, "Cart.size", "my-tools/cart.py").err
+
+
+def test_it_warns_of_a_class_that_had_to_be_copied(project, from_git):
+    code = "class Empty(Exception): ...\ndef page_count(total):\n\traise Empty(BUG)\n"
+    assert "its own copy of Empty" in from_git(code, "page_count", "my-tools/paging.py").out
     assert "\n  \traise Empty(1)\n" in (project.root / "cases/P-1.yaml").read_text()

@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 import symtable
 import warnings
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
@@ -28,6 +28,11 @@ def parse(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
 def is_definition(node: ast.stmt) -> bool:
     """Whether a statement is a function, a class or an import."""
     return isinstance(node, (*DEFINITIONS, *IMPORTS))
+
+
+def is_main_block(node: ast.stmt) -> bool:
+    """Whether a statement is `if __name__ == "__main__":`, which an import does not run."""
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
 
 
 def lines_of(node: ast.stmt) -> range:
@@ -108,6 +113,28 @@ def changed_names(node: ast.AST) -> set[str]:
                 if function != "print":
                     names.add(first)
     return names - {""}
+
+
+def affected_names(node: ast.stmt, functions: Mapping[str, ast.stmt]) -> set[str]:
+    """The names that running a statement binds or changes, itself or through these functions.
+
+    That is `RATES` for each of `RATES["EUR"] = 2`, `RATES.update(more)`, and a definition under
+    `@register`, where `register` writes into `RATES`.
+    """
+    names = bound_names(node)
+    decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+    parts_that_run: Sequence[ast.AST] = decorators if is_definition(node) else [node]
+    for part in parts_that_run:
+        names |= changed_names(part)
+        for called in used_names(part) & functions.keys():
+            helper = functions[called]
+            names |= changed_names(helper) & global_names(helper)
+            names |= declared_global(helper)
+    for decorator in decorators:
+        # `@area.register` adds to `area`, but `@functools.cache` does nothing to `functools`.
+        if "." in ast.unparse(decorator) and root_name(decorator) in functions:
+            names.add(root_name(decorator))
+    return names
 
 
 def closure(names: Set[str], links: Iterable[tuple[Set[str], Set[str]]]) -> set[str]:

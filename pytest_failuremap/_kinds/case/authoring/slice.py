@@ -5,21 +5,19 @@ from __future__ import annotations
 import ast
 import copy
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 
 from ...._source.names import (
     DEFINITIONS,
     FUNCTIONS,
     IMPORTS,
+    affected_names,
     bound_names,
-    changed_names,
     closure,
-    declared_global,
     global_names,
     is_definition,
+    is_main_block,
     lines_of,
-    root_name,
-    used_names,
 )
 from ...._source.script import Script
 from ..child.harness import HARNESS_NAMES
@@ -36,9 +34,9 @@ def extract(
     Imports lose the names that are not needed. Nothing is picked for the sake of a name that is
     `supplied` in some other way.
     """
-    nodes = [node for node in statements if not _is_main_block(node)]
+    nodes = [node for node in statements if not is_main_block(node)]
     functions = {node.name: node for node in nodes if isinstance(node, FUNCTIONS)}
-    affected = {node: _affected_names(node, functions) - supplied for node in nodes}
+    affected = {node: affected_names(node, functions) - supplied for node in nodes}
     links = [(affected[node], global_names(node)) for node in nodes]
     wanted = closure({name.partition(".")[0], "*"}, links) - supplied
     chosen = [node for node in nodes if affected[node] & wanted or is_future(node)]
@@ -110,32 +108,6 @@ def _checking_functions(script: Script, entry: str) -> set[str]:
         if isinstance(node, FUNCTIONS) and node.name != entry
     ]
     return closure({"check"}, links)
-
-
-def _is_main_block(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
-
-
-def _affected_names(node: ast.stmt, functions: Mapping[str, ast.stmt]) -> set[str]:
-    """The names that running a statement binds or changes, itself or through these functions.
-
-    That is `RATES` for each of `RATES["EUR"] = 2`, `RATES.update(more)`, and a definition under
-    `@register`, where `register` writes into `RATES`.
-    """
-    names = bound_names(node)
-    decorators: list[ast.expr] = getattr(node, "decorator_list", [])
-    parts_that_run: Sequence[ast.AST] = decorators if is_definition(node) else [node]
-    for part in parts_that_run:
-        names |= changed_names(part)
-        for called in used_names(part) & functions.keys():
-            helper = functions[called]
-            names |= changed_names(helper) & global_names(helper)
-            names |= declared_global(helper)
-    for decorator in decorators:
-        # `@area.register` adds to `area`, but `@functools.cache` does nothing to `functools`.
-        if "." in ast.unparse(decorator) and root_name(decorator) in functions:
-            names.add(root_name(decorator))
-    return names
 
 
 def _with_only(wanted: set[str], node: ast.stmt) -> ast.stmt:

@@ -9,9 +9,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ...._source.names import lines_of
 from .equivalence import behaviour, is_equivalent, is_inert
 from .operators import mutations, mutations_in_place
-from .scope import lines_of
 
 _INDENTED = "if True:\n"
 

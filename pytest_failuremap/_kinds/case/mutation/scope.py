@@ -1,4 +1,4 @@
-"""Which statements of a file belong to a repair: those that ran, and whatever they name."""
+"""Finds the statements of a file that belong to a repair: those that ran, and what they name."""
 
 from __future__ import annotations
 
@@ -6,72 +6,88 @@ import ast
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from ...._source.names import bound_names
-
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-# A repair may be a whole script, and these are then the case's and not its own.
-_HARNESS_NAMES = {"N", "check", "observations"}
+from ...._source.names import (
+    FUNCTIONS,
+    IMPORTS,
+    affected_names,
+    bound_names,
+    global_names,
+    is_main_block,
+    lines_of,
+)
+from ..child.harness import HARNESS_NAMES
 
 
 class _Unit(NamedTuple):
+    """A statement of a module or of a class, which is in scope whole or not at all."""
+
     node: ast.stmt
     names: set[str]
+    """Those that it binds, or whose objects it changes as the module loads."""
     owner: str
     """The class that it is in, if any."""
 
 
-def lines_of(node: ast.stmt) -> range:
-    first = min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))])
-    return range(first, (node.end_lineno or node.lineno) + 1)
-
-
 def statements_in_scope(tree: ast.Module, entry: str, ran: Collection[int]) -> list[ast.stmt]:
-    """`entry` is empty unless this file gives the repair. `ran` has functions' first lines."""
-    units = list(_units(tree.body, ""))
-    if any("observations" in unit.names and not unit.owner for unit in units):
-        units = [unit._replace(names=unit.names - _HARNESS_NAMES) for unit in units]
-    owner, _, name = entry.rpartition(".")
-    found = [
-        unit
-        for unit in units
-        if (unit.owner == owner and name in unit.names)
-        or (entry and unit.owner == entry)
-        or any(line in lines_of(unit.node) for line in ran)
-    ]
+    """Pick the statements to mutate, in their order.
+
+    `entry` is the repair's name, or empty if another file gives it. `ran` has the first line of
+    each function that ran.
+    """
+    units = _units_of(tree)
     reached: set[ast.stmt] = set()
-    names, attributes = set[str](), set[str]()
+    names: set[str] = set()
+    attributes: set[str] = set()
+    found = [unit for unit in units if _is_starting_point(unit, entry, ran)]
     while found:
         for unit in found:
             reached.add(unit.node)
-            names |= _free_names(unit.node) | {unit.owner}
+            names |= global_names(unit.node) | {unit.owner}
             attributes |= {n.attr for n in ast.walk(unit.node) if isinstance(n, ast.Attribute)}
-        found = [u for u in units if u.node not in reached and _is_named(u, names, attributes)]
+        waiting = (unit for unit in units if unit.node not in reached)
+        found = [unit for unit in waiting if _is_named(unit, names, attributes)]
     return [unit.node for unit in units if unit.node in reached]
 
 
-def _units(statements: Iterable[ast.AST], owner: str) -> Iterator[_Unit]:
-    for node in statements:
+def _units_of(tree: ast.Module) -> list[_Unit]:
+    statements = list(_statements(tree.body, owner=""))
+    top_level = [node for node, owner in statements if not owner]
+    functions = {node.name: node for node in top_level if isinstance(node, FUNCTIONS)}
+    # `sys.setrecursionlimit(5000)` changes no data of the repair's.
+    imported = set().union(*(bound_names(n) for n in top_level if isinstance(n, IMPORTS)))
+    # A repair may be a whole script, and some names are then the case's and not its own.
+    is_script = any("observations" in bound_names(node) for node in top_level)
+    foreign = {"N", *HARNESS_NAMES} if is_script else set()
+    units = []
+    for node, owner in statements:
+        names = bound_names(node) | (affected_names(node, functions) - imported)
+        units.append(_Unit(node, names - foreign, owner))
+    return units
+
+
+def _statements(nodes: Iterable[ast.AST], owner: str) -> Iterator[tuple[ast.stmt, str]]:
+    """Yield each statement with its class, looking inside classes, `if` and `try`."""
+    for node in nodes:
         if isinstance(node, ast.ClassDef):
-            yield from _units(node.body, node.name)
+            yield from _statements(node.body, node.name)
+        elif isinstance(node, ast.If) and is_main_block(node):
+            yield from _statements(node.orelse, owner)
         elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
-            yield from _units(ast.iter_child_nodes(node), owner)
+            yield from _statements(ast.iter_child_nodes(node), owner)
         elif isinstance(node, ast.stmt):
-            yield _Unit(node, bound_names(node), owner)
+            yield node, owner
+
+
+def _is_starting_point(unit: _Unit, entry: str, ran: Collection[int]) -> bool:
+    owner, _, name = entry.rpartition(".")
+    if unit.owner == owner and name in unit.names:
+        return True
+    if entry and unit.owner == entry:  # the repair is a whole class
+        return True
+    return any(line in lines_of(unit.node) for line in ran)
 
 
 def _is_named(unit: _Unit, names: set[str], attributes: set[str]) -> bool:
     if not unit.owner:
         return bool(unit.names & names)
     return unit.owner in names and bool(unit.names & (attributes | {"__init__"}))
-
-
-def _free_names(statement: ast.stmt) -> set[str]:
-    used, local, shared = set[str](), set[str](), set[str]()
-    for node in ast.walk(statement):
-        if isinstance(node, ast.Name):
-            (used if isinstance(node.ctx, ast.Load) else local).add(node.id)
-        elif isinstance(node, ast.arg):
-            local.add(node.arg)
-        elif isinstance(node, ast.Global):
-            shared.update(node.names)
-    return used - (local - shared) if isinstance(statement, _FUNCTIONS) else used

@@ -108,12 +108,47 @@ def test_arguments_that_cannot_be_varied(cli, case):
 
 
 def test_a_result_that_depends_on_earlier_calls_is_not_suggested(cli, case):
+    """Its third call is the one that a pasted check would make, and only that may be suggested."""
     repair = "seen = []\ndef solve(age):\n    seen.append(age)\n    return age >= 18, len(seen)\n"
     checks = ['check("child", solve(5), (False, 1))', 'check("adult", solve(40), (True, 2))']
     case(checks, repair)
     ran = cli("mutate")
-    assert "3 survivors" in ran.out
-    assert all(line.endswith(", 3))") for line in suggestions(ran))
+    assert "3 survivors: 0 told apart" in ran.out
+    assert suggestions(ran) == []
+
+    checks = ['check("child", solve(5), (False, True))', 'check("adult", solve(40), (True, True))']
+    case(checks, repair.replace("len(seen)", "bool(seen)"))
+    assert len(suggestions(cli("mutate"))) == 3
+
+
+@pytest.mark.parametrize(
+    "filling",
+    [
+        "FEES['member'] = 3",
+        "FEES.update(member=3)",
+        "for kind in ['member']:\n    FEES[kind] = 3",
+        "def fill():\n    FEES['member'] = 3\nfill()",
+        "def fill(table):\n    table['member'] = 3\nfill(FEES)",
+        "def fee(f):\n    FEES[f.__name__] = f()\n@fee\ndef member():\n    return 3",
+    ],
+)
+def test_a_table_filled_on_import_is_mutated(cli, case, filling):
+    repair = f"FEES = dict(plain=10)\n{filling}\ndef solve(kind):\n    return FEES[kind]\n"
+    checks = ['check("plain", solve("plain"), 10)', 'check("member", solve("member"), 3)']
+    case(checks[:1], repair)
+    assert cli("mutate", "--min-score=100%").code == 1
+    case(checks, repair)
+    assert cli("mutate", "--min-score=100%").code == 0
+
+
+def test_what_changes_no_data_on_import_is_left_alone(cli, case):
+    repair = (
+        "import sys\nsys.setrecursionlimit(5000)\nAGES = [18]\n"
+        "def solve(age):\n    return sys and age >= AGES[0]\n"
+        "if __name__ == '__main__':\n    AGES.append(21)\n"
+    )
+    case(STRONG, repair)
+    assert not re.search("5000|21", cli("mutate").out.replace("of 21", ""))
 
 
 @pytest.mark.parametrize(

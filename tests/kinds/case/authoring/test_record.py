@@ -149,3 +149,14 @@ def test_a_repair_that_is_a_whole_script_is_recorded_at_each_n(cli, project):
 def test_a_repair_may_give_a_helper_a_builtin_s_name(cli, project):
     project.case(fixed="def all(a, b): return -(-a // b)\ndef solve(t): return all(t, 10)\n")
     assert cli("record", "cases", "--output=out").code == 0
+
+
+def test_the_record_of_a_dropped_variant_is_named_and_kept(cli, project):
+    project.case(variants=[1, 2, 3], fixed=FIXED)
+    project.write("out/C-1-n9.json", "{}")
+    assert "warning" not in cli("record", "cases", "--output=out").out
+    project.case(variants=[1, 3], fixed=FIXED)
+    warning, summary = cli("record", "cases", "--output=out", "--open").out.splitlines()
+    assert warning.startswith("warning: out/C-1-n2.json is an earlier record of a variant that is")
+    assert summary == "Wrote 2 records to out."
+    assert (project.root / "out/C-1-n2.json").exists()

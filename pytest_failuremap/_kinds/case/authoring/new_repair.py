@@ -1,22 +1,28 @@
-"""The first text of a repair file: the contract, then the broken `solve`."""
+"""Writes the first text of a repair file: the contract, then the broken `solve`."""
 
 from __future__ import annotations
 
 import textwrap
 
 from ...._model.text import printable
-from ...._source.names import bound_names, used_names
+from ...._source.names import FUNCTIONS, IMPORTS, bound_names, closure, used_names
 from ...._source.script import Script, parse_script
 from ..contract import Case
 
 
 def starter_text(case: Case) -> str:
     heading = f"Repair for {case.id}" + (f": {case.title}" if case.title else "")
-    paragraphs = [heading, str(case.data.get("contract") or "")]
-    # Comments, since no text can break out of those. `coding:` would set the file's encoding.
-    texts = (" ".join(printable(p).split()).replace("coding:", "coding -") for p in paragraphs)
-    blocks = (textwrap.fill(t, 96, initial_indent="# ", subsequent_indent="# ") for t in texts if t)
-    return "\n#\n".join(blocks).replace("coding=", "coding =") + "\n\n" + _implementation(case)
+    contract = str(case.data.get("contract") or "")
+    comments = [_as_comment(text) for text in (heading, contract) if text.strip()]
+    return "\n#\n".join(comments) + "\n\n" + _implementation(case)
+
+
+def _as_comment(text: str) -> str:
+    """Wrap a paragraph as a comment, since no text can break out of one."""
+    text = " ".join(printable(text).split())
+    # Either of these would set the file's encoding.
+    text = text.replace("coding:", "coding -").replace("coding=", "coding =")
+    return textwrap.fill(text, 96, initial_indent="# ", subsequent_indent="# ")
 
 
 def _implementation(case: Case) -> str:
@@ -31,14 +37,14 @@ def _implementation(case: Case) -> str:
 
 
 def _with_helpers(script: Script, entry: str) -> list[str]:
-    """`solve` and the functions that it calls, as the bug may be in any of them. The repair sees
-    the script's constants and classes, and the checks must go on sharing those."""
-    binders = script.binders(entry)
-    chosen, wanted = set(binders), set[str]()
-    while new := set().union(*(used_names(script.statements[p]) for p in chosen)) - wanted:
-        wanted |= new
-        for position, node in enumerate(script.statements):
-            is_helper = script.text(node).lstrip().startswith(("def ", "import ", "from "))
-            if is_helper and bound_names(node) & wanted - {"check"}:
-                chosen.add(position)
-    return list(dict.fromkeys(script.text(script.statements[p]) for p in sorted(chosen)))
+    """Pick `solve` and the functions that it calls, as the bug may be in any of them.
+
+    The repair sees the script's constants and classes, and the checks must go on sharing those.
+    """
+    own = [script.statements[position] for position in script.binders(entry)]
+    helpers = [node for node in script.statements if isinstance(node, (*FUNCTIONS, *IMPORTS))]
+    links = [(bound_names(node) - {"check"}, used_names(node)) for node in helpers]
+    wanted = closure(set().union(*map(used_names, own)), links) - {"check"}
+    needed = [node for node in helpers if bound_names(node) & wanted]
+    texts = (script.text(node) for node in script.statements if node in own or node in needed)
+    return list(dict.fromkeys(texts))  # statements may share a line

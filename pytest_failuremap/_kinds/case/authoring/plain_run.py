@@ -1,4 +1,4 @@
-"""What a script prints under plain `python`, learnt without leaving isolation."""
+"""Learns what a script prints under plain `python`, without leaving isolation."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ...._isolation.job import Job
+from ...._isolation.job import Job, last_line
 from ...._isolation.runner import Runner
 from ...._model.text import clip
 from ...._project.context import Context
@@ -26,24 +26,28 @@ class PlainRunner:
         self._others = [context.runner(seed) for seed in _OTHER_HASH_SEEDS]
 
     def verification(self, stage: str, script: str) -> dict[str, Any]:
-        """A stage's entry under `verification`, if every run gives the same."""
+        """Make a stage's entry under `verification`. Raises Refusal unless all runs agree."""
         first = _run(self._first, stage, script)
-        for again in (_run(runner, stage, script) for runner in self._others):
-            if _spelt(again) != _spelt(first):
-                pairs = zip(first["observations"], again["observations"], strict=False)
-                label = next((a["check"] for a, b in pairs if _spelt(a) != _spelt(b)), None)
-                raise Refusal(
-                    f"{stage} differs between two runs"
-                    + ("" if label is None else f' at "{label}"')
-                    + ". Seed random numbers, pass the time in, and sort what comes from a set."
-                )
+        for runner in self._others:
+            again = _run(runner, stage, script)
+            if _as_json(again) != _as_json(first):
+                remedy = "Seed random numbers, pass the time in, and sort what comes from a set."
+                raise Refusal(f"{stage} differs between two runs{_where(first, again)}. {remedy}")
         return first
 
 
+def _where(first: dict[str, Any], again: dict[str, Any]) -> str:
+    """Name the first check at which two runs differ, if they differ at one."""
+    for one, other in zip(first["observations"], again["observations"], strict=False):
+        if _as_json(one) != _as_json(other):
+            return f' at "{one["check"]}"'
+    return ""
+
+
 def _run(runner: Runner, stage: str, script: str) -> dict[str, Any]:
-    trace = runner.run(Job(f"{__package__}.child.run_plain", {"script": script}))
-    match trace.events:
-        case [[int(code), str(printed)]] if trace.ending == "finished":
+    ran = runner.run(Job(f"{__package__}.child.run_plain", {"script": script}))
+    match ran.events:
+        case [[int(code), str(printed)]] if ran.ending == "finished":
             if observations := _observations(printed):
                 passed = all(seen["passed"] for seen in observations)
                 return {"exit_code": code, "passed": passed, "observations": observations}
@@ -51,26 +55,27 @@ def _run(runner: Runner, stage: str, script: str) -> dict[str, Any]:
                 f"{stage} prints no observations. Have `check` add a mapping with `check`, "
                 "`actual`, `expected` and `passed` to the list `observations`."
             )
-    last_words = clip(trace.output.decode(errors="replace").strip().rpartition("\n")[2], 200)
-    reason = last_words if trace.ending == "exited" and last_words else f"it {trace.detail}"
+    last_words = clip(last_line(ran.output), 200)
+    reason = last_words if ran.ending == "exited" and last_words else f"it {ran.detail}"
     raise Refusal(f"{stage} does not reach its end as a plain script ({reason}). Mend its checks.")
 
 
 def _observations(printed: str) -> list[dict[str, Any]]:
-    """The code under test may have printed too."""
+    """Find the report that ends the output. The code under test may have printed too."""
     for start in reversed([found.start() for found in _REPORT_START.finditer(printed)]):
         with suppress(ValueError, RecursionError):
             report, end = json.JSONDecoder().raw_decode(printed, start)
             found = report.get("observations")
-            if not printed[end:].strip() and isinstance(found, list) and all(map(_is_seen, found)):
+            is_last = not printed[end:].strip()
+            if is_last and isinstance(found, list) and all(map(_is_observation, found)):
                 return found
     return []
 
 
-def _is_seen(entry: Any) -> bool:
+def _is_observation(entry: Any) -> bool:
     return isinstance(entry, dict) and "check" in entry and type(entry.get("passed")) is bool
 
 
-def _spelt(value: Any) -> str:
-    """As text, where NaN equals itself and 1 is not true."""
+def _as_json(value: Any) -> str:
+    """Spell a value for comparing, so that NaN equals itself and 1 is not true."""
     return json.dumps(value, sort_keys=True)

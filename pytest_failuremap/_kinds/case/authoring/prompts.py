@@ -1,4 +1,4 @@
-"""What a model may be told of a case: never its checks, its expected values or its repair."""
+"""Writes what a model may be told of a case: never its checks, expected values or repair."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def parameters_of(case: Case) -> str:
 
 
 def _before_checks(case: Case, script: Script) -> Script:
-    """In the short form, even a helper that stands among the checks may give answers away."""
+    """Cut the short form's checks off a script. Even a helper among them may give answers away."""
     checks = None if case.is_published else parse_script(case.data["checks"])
     if checks and checks.statements:
         del script.statements[-len(checks.statements) :]

@@ -41,51 +41,64 @@ def identity(case: Case) -> tuple[str, str]:
 
 
 def record_case(
-    case: Case, witness: PlainRunner, *, is_open: bool, given: Container[tuple[str, str]] = ()
+    case: Case, plain_runner: PlainRunner, *, is_open: bool, given: Container[tuple[str, str]] = ()
 ) -> list[Record]:
-    """Raises Refusal. Variants whose `identity` is `given` are records of their own already."""
+    """Make a case's records, or raise Refusal.
+
+    Variants whose `identity` is `given` are left out, as they are records of their own already.
+    """
     if case.ledger_error and not is_open:
         raise case.ledger_error
     if not case.is_published:  # as a record, it would no longer show a check that never runs
         _refuse_flaws(case)
     repair = None if is_open else case.repair
     own = n_of(case.stages["broken"].script)
-    head = _description(case, has_repair=repair is not None)
+    description = _description_of(case, has_repair=repair is not None)
     values = declared_values(case)
     if values and own is not None:
-        head["variant"] = own
+        description["variant"] = own
     if len(values) > 1 and not case.family:
-        head["family"] = case.id  # keeps the variants together in a split, and on one repair
-    records = [_record(case, head, case.stages, repair, witness)]
-    for n in (n for n in values if n != own):
+        # This keeps the variants together in a split, and on one repair.
+        description["family"] = case.id
+    records = [_record(case, description, case.stages, repair, plain_runner)]
+    for n in values:
         stages = stages_at(case, n)
-        if (case.family, stages["broken"].script) not in given:
-            variant = {**head, "id": f"{case.id}-n{n}", "variant": n}
-            try:
-                records.append(_record(case, variant, stages, repair, witness))
-            except Refusal as refusal:
-                raise Refusal(f"at N = {n}, {refusal}") from None
+        if n == own or (case.family, stages["broken"].script) in given:
+            continue
+        variant = {**description, "id": f"{case.id}-n{n}", "variant": n}
+        try:
+            records.append(_record(case, variant, stages, repair, plain_runner))
+        except Refusal as refusal:
+            raise Refusal(f"at N = {n}, {refusal}") from None
     return records
 
 
-def _description(case: Case, *, has_repair: bool) -> Record:
-    dropped = _STALE_KEYS | (frozenset() if has_repair else _REPAIR_KEYS)
-    dropped |= frozenset() if case.is_published else _SHORT_FORM_KEYS
-    head = {"id": case.id, **{k: v for k, v in case.data.items() if k not in dropped and v != ""}}
+def _description_of(case: Case, *, has_repair: bool) -> Record:
+    """Pick the keys of a case that its records keep."""
+    dropped = set(_STALE_KEYS)
+    if not has_repair:
+        dropped |= _REPAIR_KEYS
+    if not case.is_published:
+        dropped |= _SHORT_FORM_KEYS
+    description = {"id": case.id}
+    for key, value in case.data.items():
+        if key not in dropped and value != "":
+            description[key] = value
     if parameters := parameters_of(case):
-        head.setdefault("contract_signature", parameters)
-    return head
+        description.setdefault("contract_signature", parameters)
+    return description
 
 
 def _record(
     case: Case,
-    head: Record,
+    description: Record,
     stages: Mapping[str, Stage],
     repair: Repair | None,
-    witness: PlainRunner,
+    plain_runner: PlainRunner,
 ) -> Record:
+    """Make the record of one variant, by running its stages as plain scripts."""
     scripts = {name: stages[name].script for name in WRONG_STAGES if name in stages}
-    trial = _as_case(case, {**head, "implementations": _implementations(scripts)})
+    trial = _as_case(case, {**description, "implementations": _implementations(scripts)})
     _refuse_flaws(trial)
     if repair and repair.origin == "record" and case.is_published:
         scripts["fixed"] = stages["fixed"].script
@@ -99,9 +112,9 @@ def _record(
             raise Refusal(f"{name} imports `{module}`, from outside the standard library. {remedy}")
         script = catching(script, raising)
         scripts[name] = script if case.is_published else with_closing(script)
-    runs = {name: witness.verification(name, script) for name, script in scripts.items()}
+    runs = {name: plain_runner.verification(name, script) for name, script in scripts.items()}
     record = {
-        **head,
+        **description,
         "checks": len(runs["broken"]["observations"]),
         "implementations": _implementations(scripts),
         "verification": runs,
@@ -135,6 +148,7 @@ def _refuse_failures(case: Case, repair: Repair) -> None:
 
 
 def _raising_statements(case: Case) -> set[str]:
+    """Find the checks that raise in some stage, as `ast.dump` spells them."""
     raising = set()
     for name, stage in case.stages.items():
         script = parse_script(stage.script)
@@ -152,7 +166,7 @@ def _raising_statements(case: Case) -> set[str]:
 
 
 def _read_back(case: Case) -> None:
-    """No record is written that would not hold when pytest collects it."""
+    """Raise Refusal for a record that would not hold when pytest collects it."""
     _refuse_flaws(case)
     for name in (name for name in WRONG_STAGES if name in case.stages):
         for index, label in enumerate(case.stage_runner.labels_of(name)):

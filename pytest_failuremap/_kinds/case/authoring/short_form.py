@@ -1,4 +1,4 @@
-"""Any case in the short form, as YAML for a person to edit."""
+"""Turns any case into the short form, for a person to edit."""
 
 from __future__ import annotations
 
@@ -28,42 +28,58 @@ _PLAIN_CHECK = re.compile(
 
 
 def short_form(case: Case) -> dict[str, Any]:
+    """Give a case's document in the short form, with its keys in the order that people read."""
     data = case.data
-    code = _code(case) if case.is_published else {k: data[k] for k in _CODE_KEYS if data.get(k)}
-    # Without a line break, code would be wrapped as prose, which is refused when it is read.
-    code |= {key: code[key].removesuffix("\n") + "\n" for key in CODE_KEYS if key in code}
-    described = [k for k in (*_OPENING_KEYS, *case.schema["properties"]) if k not in _CODE_KEYS]
-    texts = {key: data[key] for key in described if data.get(key) and isinstance(data[key], str)}
-    given = data.get("provenance")
-    credit = (
-        {k: v for k, v in given.items() if k not in _OF_ONE_RUN} if isinstance(given, dict) else {}
-    )
-    return {"failuremap": "case", "id": case.id, **texts, **code} | (
-        {"provenance": credit} if credit else {}
-    )
+    form: dict[str, Any] = {"failuremap": "case", "id": case.id}
+    for key in (*_OPENING_KEYS, *case.schema["properties"]):
+        if key not in _CODE_KEYS and data.get(key) and isinstance(data[key], str):
+            form[key] = data[key]
+
+    if case.is_published:
+        form.update(_code(case))
+    else:
+        form.update({key: data[key] for key in _CODE_KEYS if data.get(key)})
+    for key in form.keys() & CODE_KEYS:
+        # Without a line break, code would be wrapped as prose, which is refused when it is read.
+        form[key] = form[key].removesuffix("\n") + "\n"
+
+    provenance = data.get("provenance")
+    if isinstance(provenance, dict):
+        credit = {key: value for key, value in provenance.items() if key not in _OF_ONE_RUN}
+        if credit:
+            form["provenance"] = credit
+    return form
 
 
 def _code(case: Case) -> dict[str, Any]:
-    """What all stages start with is the setup, and what they end with is the checks."""
+    """Take a published record's scripts apart.
+
+    What all stages start with is the setup, and what the wrong ones end with is the checks.
+    """
     own_n = n_of(case.stages["broken"].script)
     stages = {name: _Stage(case, name, own_n) for name in case.stages}
     broken = stages["broken"]
     wrong = [stage for name, stage in stages.items() if name != "fixed"]
-    head = min(_shared(broken.dumps[: broken.first], s.dumps[: s.first]) for s in stages.values())
-    tail = min(_shared(broken.dumps[: broken.last : -1], s.dumps[: s.last : -1]) for s in wrong)
-    code: dict[str, Any] = {} if case.entry == "solve" else {"entry_point": case.entry}
-    values = list(dict.fromkeys([*([] if own_n is None else [own_n]), *declared_values(case)]))
+    setup_length = min(_common_start(broken.above, stage.above) for stage in stages.values())
+    checks_length = min(_common_start(broken.below[::-1], stage.below[::-1]) for stage in wrong)
+
+    code: dict[str, Any] = {}
+    if case.entry != "solve":
+        code["entry_point"] = case.entry
+    values = [n for n in dict.fromkeys([own_n, *declared_values(case)]) if n is not None]
     if values not in ([], [1]):
         code["variants"] = values
-    if setup := text_of(broken.script, [*broken.nodes[:head], *broken.own_check]):
+    if setup := text_of(broken.script, [*broken.nodes[:setup_length], *broken.own_check]):
         code["setup"] = setup
     for name, stage in stages.items():
-        nodes = stage.nodes[head : stage.last + 1 if name == "fixed" else len(stage.nodes) - tail]
+        end = len(stage.nodes) - (len(stage.below) if name == "fixed" else checks_length)
+        nodes = stage.nodes[setup_length:end]
         if name != "fixed" and (stage.check_dump != broken.check_dump or _makes_checks(nodes)):
             problem = f"the checks of {case.id} are not the same text in each stage, after the code"
             raise case.document.error(problem, "Edit the record itself.")
         code[name] = text_of(stage.script, nodes)
-    return {**code, "checks": text_of(broken.script, broken.nodes[len(broken.nodes) - tail :])}
+    code["checks"] = text_of(broken.script, broken.nodes[len(broken.nodes) - checks_length :])
+    return code
 
 
 class _Stage:
@@ -85,16 +101,23 @@ class _Stage:
             for node in body
             if node not in checks and _on_one_line(node) not in supplied and not is_prose(node)
         ]
-        self.dumps = [ast.dump(node) for node in self.nodes]
+
         # Helpers that stand below the function go with it.
         code = [*implementation(script, case.entry), *filter(is_future, self.nodes)]
-        self.first = min(i for i, node in enumerate(self.nodes) if case.entry in bound_names(node))
-        self.last = max(self.first, *(i for i, node in enumerate(self.nodes) if node in code), 0)
+        first = min(i for i, node in enumerate(self.nodes) if case.entry in bound_names(node))
+        last = max([first, *(i for i, node in enumerate(self.nodes) if node in code)])
+        self.above = [ast.dump(node) for node in self.nodes[:first]]
+        """The statements above the function, in a form that can be compared."""
+        self.below = [ast.dump(node) for node in self.nodes[last + 1 :]]
+        """Those below the function and its helpers."""
 
 
-def _shared(one: list[str], other: list[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+def _common_start(one: list[str], other: list[str]) -> int:
+    """Count the entries with which both lists begin."""
+    count = 0
+    while count < min(len(one), len(other)) and one[count] == other[count]:
+        count += 1
+    return count
 
 
 def _makes_checks(nodes: list[ast.stmt]) -> bool:

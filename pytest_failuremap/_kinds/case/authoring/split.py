@@ -1,4 +1,4 @@
-"""Divides cases among named parts, so that related cases never part."""
+"""Divides cases among named parts, keeping related cases together."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _EXAMPLE = "Write it as --ratios=train=0.8,test=0.2."
 
 
 class SplitRecord(NamedTuple):
+    """A case, and the keys that tie it to others."""
+
     id: str
     links: tuple[str, ...]
     line: str
@@ -49,12 +51,13 @@ def parse_ratios(text: str) -> dict[str, float]:
 
 
 def linked_groups(members: Iterable[SplitRecord]) -> list[list[SplitRecord]]:
-    """Members that share a link, directly or through others, each group in the order of its ids."""
+    """Group the members that share a link, directly or not, in the order of their ids."""
     leaders: dict[str, str] = {}
 
     def leader(key: str) -> str:
         while leaders.setdefault(key, key) != key:
-            leaders[key] = key = leaders[leaders[key]]
+            leaders[key] = leaders[leaders[key]]  # shortens the way for the next search
+            key = leaders[key]
         return key
 
     ordered = sorted(members)
@@ -70,7 +73,7 @@ def linked_groups(members: Iterable[SplitRecord]) -> list[list[SplitRecord]]:
 def split(
     groups: list[list[SplitRecord]], ratios: Mapping[str, float], seed: int
 ) -> dict[str, list[SplitRecord]]:
-    """In an order that the seed decides, each group joins the part that is least full."""
+    """Give each group to the part that is least full, in an order that the seed decides."""
 
     def rank(group: list[SplitRecord]) -> bytes:
         return hashlib.sha256(json.dumps([seed, group[0].id]).encode()).digest()

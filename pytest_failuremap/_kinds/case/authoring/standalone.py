@@ -1,4 +1,4 @@
-"""A case's stages as standalone scripts, which print their observations under plain `python`."""
+"""Turns a case's stages into scripts that print their observations under plain `python`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import builtins
 import sys
 from collections.abc import Collection, Iterator
 
-from ...._source.names import bound_names, global_names, is_definition
+from ...._source.names import IMPORTS, bound_names, closure, global_names, is_definition
 from ...._source.script import Script, parse_script
 from ..contract import Case
 from ..n_value import is_script_copy
@@ -56,27 +56,37 @@ def with_repair(case: Case, broken: str, repair: Repair) -> str:
         if node is binders[0]:
             parts += [(new, source_of(theirs, new)) for new in theirs.statements]
         is_old_helper = node in old and is_definition(node) and not isinstance(node, ast.ImportFrom)
-        if node not in binders and not (is_old_helper and not bound_names(node) & needed):
+        is_unused = is_old_helper and not bound_names(node) & needed
+        if node not in binders and not is_unused:
             parts.append((node, source_of(script, node)))
-    imports = [text for node, text in parts if isinstance(node, ast.Import | ast.ImportFrom)]
-    for text in set(imports):
-        for repeat in [part for part in parts if part[1] == text][1:]:
-            parts.remove(repeat)
-    return joined(parts)
+    return joined(_without_repeated_imports(parts))
+
+
+def _without_repeated_imports(parts: list[tuple[ast.stmt, str]]) -> Iterator[tuple[ast.stmt, str]]:
+    seen = set()
+    for node, text in parts:
+        if text not in seen:
+            yield node, text
+        if isinstance(node, IMPORTS):
+            seen.add(text)
 
 
 def _needed(script: Script, repair: Script, old: list[ast.stmt], replaced: set[str]) -> set[str]:
     """The names of the broken stage's helpers that the checks or the repair still use."""
     users = [node for node in script.statements if not (node in old and is_definition(node))]
-    names = set().union(*map(global_names, [*users, *repair.statements]))
     helpers = [node for node in old if not bound_names(node) & replaced]
-    while more := {n for h in helpers if bound_names(h) & names for n in global_names(h)} - names:
-        names |= more
-    imported = (n for n in old if isinstance(n, ast.Import) and bound_names(n) & names)
-    return (names - replaced).union(*map(bound_names, imported))
+    used = set().union(*map(global_names, [*users, *repair.statements]))
+    used = closure(used, [(bound_names(node), global_names(node)) for node in helpers])
+    needed = used - replaced
+    for node in old:
+        # `import a.b` is needed even where the repair has `import a`.
+        if isinstance(node, ast.Import) and bound_names(node) & used:
+            needed |= bound_names(node)
+    return needed
 
 
 def _repair_text(case: Case, host: Script, repair: Repair) -> str:
+    """The repair's code and helpers, under names that fit into the `host` script."""
     text = repair.text(case.context) or ""
     script = parse_script(text)
     if script is None or not script.binders(repair.name.partition(".")[0]):
@@ -93,8 +103,9 @@ def _repair_text(case: Case, host: Script, repair: Repair) -> str:
 
 
 def foreign_imports(source: str) -> Iterator[str]:
+    """Yield the modules from outside the standard library that a script imports."""
     script = parse_script(source)
-    for node in (part for s in (script.statements if script else ()) for part in ast.walk(s)):
+    for node in ast.walk(ast.Module(script.statements if script else [], [])):
         if isinstance(node, ast.Import):
             modules = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -105,8 +116,10 @@ def foreign_imports(source: str) -> Iterator[str]:
 
 
 def catching(source: str, raising: Collection[str]) -> str:
-    """An exception would end a plain script. So in these statements, given as `ast.dump` spells
-    them, it becomes the check's actual value."""
+    """Make an exception in these checks their actual value, since it would end a plain script.
+
+    `raising` has the statements as `ast.dump` spells them.
+    """
     script = parse_script(source)
     if script is None or not raising:
         return source
@@ -119,6 +132,8 @@ def catching(source: str, raising: Collection[str]) -> str:
 
 
 class _Catcher(ast.NodeTransformer):
+    """Wraps each call of `check` in a `try`."""
+
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
         match node.value:
             case ast.Call(ast.Name("check"), [label, *values]):

@@ -1,4 +1,4 @@
-"""For the commands that turn the cases at a path into files."""
+"""Helpers for the commands that turn the cases at a path into files."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def add_path_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def cases_in(workspace: Workspace) -> Iterator[Case]:
-    """Contracts of other kinds are passed over. Finding no case at all is an error."""
+    """Yield the cases, and pass over other kinds. Finding no case at all is an error."""
     found = False
     for contract in workspace.contracts():
         if isinstance(contract, Case):

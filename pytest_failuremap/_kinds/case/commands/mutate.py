@@ -54,7 +54,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 
 
 def _share(text: str) -> Fraction:
-    """A bare number up to 1 is a share, so `1` asks for every mutant and not for 1%."""
+    """Parse a score. A bare number up to 1 is a share, so `1` asks for every mutant, not 1%."""
     if match := _SCORE.fullmatch(text.strip()):
         number = Fraction(match[1])
         if number <= 100:

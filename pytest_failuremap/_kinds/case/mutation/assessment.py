@@ -22,12 +22,16 @@ _Result = TypeVar("_Result")
 
 @dataclass(frozen=True)
 class Survivor:
+    """A mutant that passed every check."""
+
     mutant: Mutant
     advice: Advice
 
 
 @dataclass(frozen=True)
 class Assessment:
+    """What the checks of one case made of its repair's mutants."""
+
     killed: int = 0
     timed_out: int = 0
     """Counted among the killed."""
@@ -46,29 +50,30 @@ class Assessment:
 
 
 def assess(case: Case) -> Assessment:
-    """Raises HarnessError rather than count a mutant that could not be run."""
+    """Run a case's mutants. Raises HarnessError rather than count one that could not be run."""
     if case.ledger_error:
         raise case.ledger_error
     if unfit := _unfit(case):
         return unfit
     assert case.repair is not None
     variants = case.variant_runners() if case.context.settings.variants else {}
-    rigs = [
-        MutantRunner(runner, case.repair, case.context)
-        for runner in (case.stage_runner, *variants.values())
+    runners = [
+        MutantRunner(stage_runner, case.repair, case.context)
+        for stage_runner in (case.stage_runner, *variants.values())
     ]
-    surveys = [rig.survey() for rig in rigs]
+    surveys = [runner.survey() for runner in runners]
     ran = [place for survey in surveys for places in survey.reported("ran") for place in places]
     mutants = mutants_of(case, case.repair, ran)
     if not mutants:
         return Assessment(obstacle="its repair has nothing to mutate")
+
     sources = dict.fromkeys(mutant.source for mutant in mutants)
-    for rig in rigs:
+    for runner in runners:
         for source in sources:
-            rig.calibrate(source)
-    failures = _on_all_cores(partial(_first_failure, rigs), mutants)
+            runner.calibrate(source)
+    failures = _on_all_cores(partial(_first_failure, runners), mutants)
     alive = [mutant for mutant, seen in zip(mutants, failures, strict=True) if seen is None]
-    advice = _on_all_cores(Adviser(rigs, surveys[0], alive).advise, alive) if alive else []
+    advice = _on_all_cores(Adviser(runners, surveys[0], alive).advise, alive) if alive else []
     kills = [seen for seen in failures if seen and seen.is_catch]
     return Assessment(
         killed=len(kills),
@@ -81,6 +86,7 @@ def assess(case: Case) -> Assessment:
 
 
 def _unfit(case: Case) -> Assessment | None:
+    """Say why a case cannot be scored, if its repair is missing or does not pass."""
     if case.repair is None:
         return Assessment(obstacle="it has no repair", is_broken=case.standing == "expected-pass")
     for check in (check for check in plan(case).values() if check.of_repair):
@@ -93,8 +99,8 @@ def _unfit(case: Case) -> Assessment | None:
     return None
 
 
-def _first_failure(rigs: Sequence[MutantRunner], mutant: Mutant) -> Observation | None:
-    return next(filter(None, (rig.first_failure(mutant) for rig in rigs)), None)
+def _first_failure(runners: Sequence[MutantRunner], mutant: Mutant) -> Observation | None:
+    return next(filter(None, (runner.first_failure(mutant) for runner in runners)), None)
 
 
 def _on_all_cores(work: Callable[[Mutant], _Result], mutants: Iterable[Mutant]) -> list[_Result]:

@@ -1,4 +1,4 @@
-"""Mutants as source text that differs from the original only where the mistake is."""
+"""Writes mutants as source text that differs from the original only where the mistake is."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import copy
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from ...._source.names import lines_of
@@ -18,6 +19,8 @@ _INDENTED = "if True:\n"
 
 @dataclass(frozen=True)
 class Edit:
+    """Lines to take out of a file, and lines to put in their place."""
+
     kind: str
     line: int
     """The first that changes, from 1."""
@@ -31,7 +34,10 @@ class Edit:
 
 
 def edits_of(source: str, statements: Iterable[ast.stmt]) -> list[Edit]:
-    """Each compiles, and compiles unlike the original and the others. Not for use in threads."""
+    """Make the mutants of these statements. Each compiles, and unlike the original and the others.
+
+    Not for use in threads, since it changes the warning filters.
+    """
     lines, edits = source.split("\n"), list[Edit]()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -45,6 +51,7 @@ def edits_of(source: str, statements: Iterable[ast.stmt]) -> list[Edit]:
 
 
 def _mutants(text: str, *, is_indented: bool) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the text of each mutant of one statement."""
     seen = {_behaviour(text)}
     if None in seen:  # it shares a line with the end of something else
         return
@@ -74,12 +81,14 @@ def _paths(path: list[ast.AST]) -> Iterator[list[ast.AST]]:
 def _rewritten(text: str, path: list[ast.AST], mutated: ast.AST) -> str | None:
     """The smallest edit that parses as the mutated tree. An f-string may need a larger one."""
     nodes = [mutated]
-    for child, parent in zip(path[:0:-1], path[-2::-1], strict=True):
+    for child, parent in pairwise(reversed(path)):
         nodes.append(_replacing(parent, child, nodes[-1]))
     wanted = ast.dump(nodes[-1])
     for old, new in zip(reversed(path), nodes, strict=True):
-        for spelling in _spellings(new, text) if isinstance(old, ast.expr | ast.stmt) else ():
-            changed = _spliced(text, old, spelling)
+        if not isinstance(old, ast.expr | ast.stmt):
+            continue
+        for source in _sources_of(new, text):
+            changed = _spliced(text, old, source)
             try:
                 if ast.dump(ast.parse(changed)) == wanted:
                     return changed
@@ -98,15 +107,16 @@ def _replacing(parent: ast.AST, old: ast.AST, new: ast.AST) -> ast.AST:
     return changed
 
 
-def _spellings(node: ast.AST, text: str) -> Iterator[str]:
+def _sources_of(node: ast.AST, text: str) -> Iterator[str]:
+    """Yield ways to write a node, the nearest to the author's own `text` first."""
     for tree in (_LiteralsAsWritten(text).visit(copy.deepcopy(node)), node):
         try:
-            spelling = ast.unparse(tree)
+            source = ast.unparse(tree)
         except ValueError:  # older f-strings cannot hold every expression
             continue
-        if "'" in spelling and "'" not in text:
-            yield spelling.replace("'", '"')
-        yield from (spelling, f"({spelling})")
+        if "'" in source and "'" not in text:
+            yield source.replace("'", '"')
+        yield from (source, f"({source})")
 
 
 class _LiteralsAsWritten(ast.NodeTransformer):
@@ -125,12 +135,13 @@ class _LiteralsAsWritten(ast.NodeTransformer):
     visit_JoinedStr = visit_Constant
 
 
-def _spliced(text: str, node: Any, spelling: str) -> str:
-    lines = text.encode().split(b"\n")
-    before = [*lines[: node.lineno - 1], b"".join(lines[node.lineno - 1 :][:1])[: node.col_offset]]
-    after = lines[node.end_lineno - 1 :] or [b""]
-    after[0] = after[0][node.end_col_offset :]
-    return (b"\n".join(before) + spelling.encode() + b"\n".join(after)).decode(errors="replace")
+def _spliced(text: str, node: Any, source: str) -> str:
+    """Put `source` in the place of a node, whose columns count bytes."""
+    content = text.encode()
+    lines = content.split(b"\n")
+    start = sum(len(line) + 1 for line in lines[: node.lineno - 1]) + node.col_offset
+    end = sum(len(line) + 1 for line in lines[: node.end_lineno - 1]) + node.end_col_offset
+    return (content[:start] + source.encode() + content[end:]).decode(errors="replace")
 
 
 def _behaviour(text: str) -> Hashable | None:
@@ -141,6 +152,7 @@ def _behaviour(text: str) -> Hashable | None:
 
 
 def _trimmed(kind: str, line: int, old: list[str], new: list[str]) -> Edit:
+    """Make an edit without the lines that are the same at both ends."""
     while old[1:] and new[1:] and old[0] == new[0]:
         line, old, new = line + 1, old[1:], new[1:]
     while old[1:] and new[1:] and old[-1] == new[-1]:

@@ -1,4 +1,4 @@
-"""What is not worth mutating, because no check of a result could tell the difference."""
+"""Says what is not worth mutating, because no check of a result could tell the difference."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _IDENTITIES: list[tuple[int, tuple[type[ast.operator], ...]]] = [
 
 
 def is_inert(node: ast.AST, parent: ast.AST, field: str) -> bool:
-    """Annotations, docstrings, assertions, logging and the wording of errors and f-strings."""
+    """Whether a node is an annotation, a docstring, an assertion, logging or only wording."""
     match node:
         case ast.Expr(ast.Constant()) | ast.Assert() | ast.Raise():
             return True
@@ -33,6 +33,7 @@ def is_inert(node: ast.AST, parent: ast.AST, field: str) -> bool:
 
 
 def is_equivalent(kind: str, node: ast.AST, mutated: ast.AST, parent: ast.AST) -> bool:
+    """Whether a mutation is known to change no result, as `x + 0` to `x - 0` does not."""
     match node, mutated:
         case (ast.BinOp(_, op, right), ast.BinOp(_, other, _)) | (
             ast.AugAssign(_, op, right),
@@ -51,13 +52,13 @@ def is_equivalent(kind: str, node: ast.AST, mutated: ast.AST, parent: ast.AST) -
 
 
 def behaviour(code: CodeType) -> Hashable:
-    """Equal for two pieces of source that compile alike."""
+    """Make a value that is equal for two pieces of source that compile alike."""
     constants = [behaviour(c) if isinstance(c, CodeType) else repr(c) for c in code.co_consts]
     return code.co_code, code.co_names, code.co_varnames, tuple(constants)
 
 
 def _ties_do_not_matter(left: ast.expr, right: ast.expr, parent: ast.AST) -> bool:
-    """`a if a < b else b`, `if a > b: b = a` and `-a if a < 0 else a`."""
+    """Whether both outcomes agree on a tie, as in `a if a < b else b` or `-a if a < 0 else a`."""
     match parent:
         case ast.IfExp(_, one, other) | ast.If(_, [ast.Assign([one], other)], []):
             pass

@@ -43,6 +43,8 @@ class Mutant:
 
 @dataclass(frozen=True)
 class Trial:
+    """One run, with the events that only the mutation child sends."""
+
     run: StageRun
     events: list[Any]
 
@@ -51,7 +53,7 @@ class Trial:
 
 
 class MutantRunner:
-    """Make it in one thread, and then use it from any."""
+    """Runs code against one variant's checks. Make it in one thread, and then use it from any."""
 
     def __init__(self, runner: StageRunner, repair: Repair, context: Context) -> None:
         self.stage_runner = runner
@@ -67,6 +69,7 @@ class MutantRunner:
         """The processor time that the repair takes over all the checks."""
 
     def survey(self) -> Trial:
+        """Run the repair, and learn its arguments and which functions it calls."""
         return self._passing(self._run({"survey": True}))
 
     def calibrate(self, source: MutatedFile) -> None:
@@ -76,7 +79,7 @@ class MutantRunner:
         self._cpu_limit = CPU_FLOOR + CPU_FACTOR * self.seconds
 
     def first_failure(self, mutant: Mutant) -> Observation | None:
-        """`is_catch` is false if the mutant did not load."""
+        """Run a mutant, and return its first failed check. That is no catch if it did not load."""
         trial = self._run(self._mutated(mutant))
         if trial.run.unloadable or trial.reported("unloadable"):
             return Observation("exception", is_catch=False)
@@ -87,7 +90,7 @@ class MutantRunner:
         return next((replace(s, is_catch=True) for s in seen if not s.passed), None)
 
     def append(self, lines: Sequence[str], mutant: Mutant | None = None) -> list[Observation]:
-        """What these checks see when they follow the case's, as far as the process lives."""
+        """Run these checks after the case's own, and observe them as far as the process lives."""
         own = self.script.lines[: self._statements[-1].end_lineno]
         changes = self._mutated(mutant) if mutant else {}
         steps = self._run({**changes, "script": "\n".join([*own, *lines])}).run.steps
@@ -138,14 +141,14 @@ class _MutantExecutor:
         return _for_one_run(output)
 
 
-def _for_one_run(trace: JobOutput) -> JobOutput:
-    """Tells of the process's death as of any fault, so that the checks do not start again."""
-    events = [event for event in trace.events if not _is_event(event, *_OUR_EVENTS)]
-    if trace.ending != "finished":
-        ending = "timeout" if trace.detail.endswith("SIGPROF") else trace.ending
+def _for_one_run(output: JobOutput) -> JobOutput:
+    """Turn a process's death into an ordinary fault, so that the checks do not start again."""
+    events = [event for event in output.events if not _is_event(event, *_OUR_EVENTS)]
+    if output.ending != "finished":
+        ending = "timeout" if output.detail.endswith("SIGPROF") else output.ending
         status = "not-plain-data" if ending == "flood" else ending
-        events.append(["fault", {"status": status, "message": trace.detail}])
-    return JobOutput(events, trace.output, "finished")
+        events.append(["fault", {"status": status, "message": output.detail}])
+    return JobOutput(events, output.output, "finished")
 
 
 def _is_event(event: Any, *names: str) -> bool:

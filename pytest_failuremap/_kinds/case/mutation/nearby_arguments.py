@@ -39,16 +39,21 @@ class Call(NamedTuple):
 
 
 def varied_calls(calls: Sequence[Call], constants: Iterable[Any], most: int) -> list[Call]:
-    """The same every time. `constants` are the repair's, since its boundaries lie at them."""
+    """Make up to `most` calls, the same every time: two thirds a step away, the rest further.
+
+    `constants` are the repair's, since its boundaries lie at them.
+    """
     chance, hints = random.Random(0), list(dict.fromkeys(constants))
     found = {_key(call): call for call in calls}
     for call in calls:
         for varied in islice(_neighbours(call, calls, hints), most):
             found.setdefault(_key(varied), varied)
+
     near = list(found.values())
     room = max(1, most * 2 // 3)
     if len(near) > room:
         near = [near[index] for index in sorted(chance.sample(range(len(near)), room))]
+
     far: dict[str, Call] = {}
     for _ in range((most - len(near)) // 4 if near else 0):
         start = chance.choice(near + list(far.values()))
@@ -56,6 +61,7 @@ def varied_calls(calls: Sequence[Call], constants: Iterable[Any], most: int) -> 
         for varied in chance.sample(options, min(4, len(options))):
             if _key(varied) not in found:
                 far.setdefault(_key(varied), varied)
+
     signs = {sign for call in calls for sign in _signs(call)}
     ranked = [*sorted(near, key=_size), *sorted(far.values(), key=_size)]
     # Where the checks never pass zero or a negative number, the contract may not allow one.
@@ -63,6 +69,7 @@ def varied_calls(calls: Sequence[Call], constants: Iterable[Any], most: int) -> 
 
 
 def _neighbours(call: Call, calls: Sequence[Call], constants: list[Any]) -> Iterator[Call]:
+    """Yield the calls that differ from this one in one argument."""
     own = [leaf for leaf in _leaves(call.slots) if type(leaf) in (*_NUMBERS, str)]
     hints = [*list(dict.fromkeys(own))[:_HINTS], *constants[:_HINTS]]
     for slot, value in call.slots.items():
@@ -164,6 +171,7 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 def _signs(call: Call) -> set[tuple[int | str, bool, bool]]:
+    """For each argument, whether it holds positive numbers, negative ones or zero."""
     return {
         (slot, leaf > 0, leaf < 0)
         for slot, value in call.slots.items()

@@ -59,6 +59,7 @@ _NEVER_SWAPPED = {"min", "max", "gcd", "lcm", "hypot", "isclose", "isinstance", 
 
 
 def mutations(node: ast.AST) -> Iterator[Mutation]:
+    """Yield the mistakes that can be made at a node, wherever it stands."""
     match node:
         case ast.Compare():
             yield from _comparisons(node)
@@ -68,14 +69,16 @@ def mutations(node: ast.AST) -> Iterator[Mutation]:
             yield "operator", _with(node, op=ast.Or() if isinstance(op, ast.And) else ast.And())
             for index in range(len(values)):
                 rest = values[:index] + values[index + 1 :]
-                yield "dropped condition", _with(node, values=rest) if rest[1:] else rest[0]
+                remainder = _with(node, values=rest) if len(rest) > 1 else rest[0]
+                yield "dropped condition", remainder
         case ast.Constant(bool(flag)):
             yield "constant", ast.Constant(not flag)
         case ast.Constant(str(text)):
             yield "constant", ast.Constant("" if text else "x")
         case ast.Constant() | ast.UnaryOp() if (value := number(node)) is not None:
-            for other in (value + 1, value - 1) if value not in (math.inf, -math.inf) else ():
-                yield "constant", _literal(other)
+            if value not in (math.inf, -math.inf):
+                yield "constant", _literal(value + 1)
+                yield "constant", _literal(value - 1)
         case ast.UnaryOp(ast.Not() | ast.USub() | ast.Invert(), operand):
             yield "operator", operand
         case ast.Call():
@@ -93,7 +96,7 @@ def mutations(node: ast.AST) -> Iterator[Mutation]:
 
 
 def mutations_in_place(node: ast.AST, parent: ast.AST) -> Iterator[Mutation]:
-    """Those that depend on what the node is used for."""
+    """Yield the mistakes that depend on what a node is used for."""
     match parent:
         case ast.If(test) | ast.IfExp(test) if node is test:
             yield "dropped condition", ast.Constant(True)
@@ -148,7 +151,8 @@ def _calls(node: ast.Call) -> Iterator[Mutation]:
     is_method = isinstance(function, ast.Attribute)
     if name in _COUNTERPART:
         renamed = _with(function, **{"attr" if is_method else "id": _COUNTERPART[name]})
-        yield "function", _with(node, func=renamed, keywords=node.keywords * (name != "sorted"))
+        keywords = [] if name == "sorted" else node.keywords  # `list` takes none
+        yield "function", _with(node, func=renamed, keywords=keywords)
     if any(isinstance(argument, ast.Starred) for argument in args):
         return
     if name in ("min", "max") and len(args) == 2:
@@ -157,7 +161,9 @@ def _calls(node: ast.Call) -> Iterator[Mutation]:
         yield "dropped call", args[0]
     elif name in _ADJUSTING_METHODS and isinstance(function, ast.Attribute) and not args:
         yield "dropped call", function.value
-    for index in range(len(args) - 1) if name not in _NEVER_SWAPPED else ():
+    if name in _NEVER_SWAPPED:
+        return
+    for index in range(len(args) - 1):
         swapped = [*args[:index], args[index + 1], args[index], *args[index + 2 :]]
         yield "swapped arguments", _with(node, args=swapped)
 

@@ -26,6 +26,8 @@ _CONFIRMATIONS = 5
 
 @dataclass(frozen=True)
 class Advice:
+    """What the search found for one survivor."""
+
     calls_tried: int
     check: str = ""
     """A line that the repair was seen to pass and the mutant to fail."""
@@ -44,20 +46,20 @@ class Adviser:
     """Asks the repair once about all the varied calls. `advise` may be called from any thread."""
 
     def __init__(
-        self, rigs: Sequence[MutantRunner], survey: Trial, survivors: Sequence[Mutant]
+        self, runners: Sequence[MutantRunner], survey: Trial, survivors: Sequence[Mutant]
     ) -> None:
-        self._rigs = rigs
-        rig = self._rig = rigs[0]
-        self._speller = Speller(rig.script)
+        self._runners = runners
+        runner = self._runner = runners[0]
+        self._speller = Speller(runner.script)
         self._sources = {mutant.source for mutant in survivors}
-        calls = [call for call in _calls_seen(survey) if self._spell(call)]
-        affordable = _SEARCH_SECONDS * len(calls) / max(rig.seconds, 1e-6)
+        calls = [call for call in _calls_seen(survey) if self._write(call)]
+        affordable = _SEARCH_SECONDS * len(calls) / max(runner.seconds, 1e-6)
         most = int(min(MOST_CALLS, max(10, affordable)))
         varied = varied_calls(calls[:_CALLS_VARIED], _constants(survivors), most)
-        self._answers = list(self._ask_repair([call for call in varied if self._spell(call)]))
+        self._answers = list(self._ask_repair([call for call in varied if self._write(call)]))
 
     def advise(self, mutant: Mutant) -> Advice:
-        observed = self._rig.append([answer.line for answer in self._answers], mutant)
+        observed = self._runner.append([answer.line for answer in self._answers], mutant)
         pairs = list(zip(self._answers, observed, strict=False))
         failed = [answer for answer, seen in pairs if not answer.error and not seen.passed]
         for answer in failed[:_CONFIRMATIONS]:
@@ -69,20 +71,20 @@ class Adviser:
         return Advice(len(pairs))
 
     def _kills(self, line: str, mutant: Mutant) -> bool:
-        """Alone this time, in case an earlier call left something behind."""
+        """Whether a check kills a mutant by itself, with nothing left behind by earlier calls."""
 
-        def verdicts(rig: MutantRunner, code: Mutant | None) -> list[bool]:
-            return [seen.passed for seen in rig.append([line], code)]
+        def verdicts(runner: MutantRunner, code: Mutant | None) -> list[bool]:
+            return [seen.passed for seen in runner.append([line], code)]
 
-        is_right = all(verdicts(rig, None) == [True] for rig in self._rigs)
-        return is_right and verdicts(self._rig, mutant) == [False]
+        is_right = all(verdicts(runner, None) == [True] for runner in self._runners)
+        return is_right and verdicts(self._runner, mutant) == [False]
 
     def _ask_repair(self, calls: list[Call]) -> Iterator[_Answer]:
-        """A call that ends the process is passed over, but only so often."""
+        """Learn the repair's answers. A call that ends the process is passed over, a few times."""
         for _ in range(_RESTARTS):
-            texts = list(map(self._spell, calls))
+            texts = list(map(self._write, calls))
             lines = [f'check("", *[{text}] * 2)' for text in texts]
-            observed = self._rig.append(lines) if lines else []
+            observed = self._runner.append(lines) if lines else []
             for call, text, line, seen in zip(calls, texts, lines, observed, strict=False):
                 if seen.passed and seen.values and (result := self._result(seen.values.actual)):
                     label = quoted(f"near {call.near.removeprefix('near ')}")
@@ -92,14 +94,18 @@ class Adviser:
             calls = calls[len(observed) :]
 
     def _is_refusal(self, seen: Observation) -> bool:
-        """Any other error only shows that the arguments were outside the contract."""
+        """Whether the repair raised the error itself.
+
+        Any other error only shows that the arguments were outside the contract.
+        """
         frame = seen.frames[-1]
         files = {str(source.file or "<fixed>") for source in self._sources}
         return frame.filename in files and "raise " in frame.text
 
-    def _spell(self, call: Call) -> str:
+    def _write(self, call: Call) -> str:
+        """Write a call as source. Empty if it cannot be written, or is too long to suggest."""
         try:
-            text = self._speller.call(self._rig.stage_runner.entry, call.args, call.kwargs)
+            text = self._speller.call(self._runner.stage_runner.entry, call.args, call.kwargs)
         except ValueError:
             return ""
         is_callable = all(map(str.isidentifier, call.kwargs))
@@ -124,7 +130,7 @@ def _calls_seen(survey: Trial) -> Iterator[Call]:
 
 
 def _constants(survivors: Sequence[Mutant]) -> Iterator[Any]:
-    """Those on the survivors' lines come first."""
+    """List the numbers and texts in the repair, those nearest to a survivor first."""
     found = []
     for source in dict.fromkeys(mutant.source for mutant in survivors):
         lines = [mutant.edit.line for mutant in survivors if mutant.source == source]

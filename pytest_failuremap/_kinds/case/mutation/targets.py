@@ -1,15 +1,15 @@
-"""The code that a repair is made of: its own, and the project's code that it calls."""
+"""Finds the code that a repair is made of: its own, and the project's code that it calls."""
 
 from __future__ import annotations
 
 import ast
 import sysconfig
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...._model.errors import InputError
+from ...._source.names import parse
 from ..contract import Case
 from ..repairs import Repair
 from .edits import edits_of
@@ -21,7 +21,10 @@ _INSTALLED = {"site-packages", "dist-packages"}
 
 
 def mutants_of(case: Case, repair: Repair, ran: Iterable[tuple[str, int]]) -> list[Mutant]:
-    """`ran` has the file and first line of each function that the checks made the repair call."""
+    """Make the mutants of every file that the repair consists of.
+
+    `ran` has the file and first line of each function that the checks made the repair call.
+    """
     mutants = []
     for source, entry, lines in _sources(case, repair, ran):
         try:
@@ -36,6 +39,7 @@ def mutants_of(case: Case, repair: Repair, ran: Iterable[tuple[str, int]]) -> li
 def _sources(
     case: Case, repair: Repair, ran: Iterable[tuple[str, int]]
 ) -> Iterator[tuple[MutatedFile, str, set[int]]]:
+    """Yield each file, the repair's name if it is there, and the lines at which functions ran."""
     context = case.context
     own = context.module_file(repair.module) if repair.module else repair.file
     lines: dict[Path | None, set[int]] = defaultdict(set)
@@ -57,9 +61,7 @@ def _sources(
 
 def _parse(text: str, shown: str) -> ast.Module:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(text)
+        return parse(text)
     except (SyntaxError, ValueError) as error:
         problem = f"ran a moment ago, but does not parse now: {error}"
         raise InputError(problem, "Run again once it is saved.", place=shown) from None

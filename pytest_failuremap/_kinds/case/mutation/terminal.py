@@ -12,11 +12,12 @@ def case_lines(case_id: str, assessment: Assessment) -> Iterator[str]:
     if assessment.obstacle:
         yield one_line(f"{case_id}: not scored, as {assessment.obstacle}")
         return
-    notes = [
-        f"{assessment.timed_out:,} by timeout" * bool(assessment.timed_out),
-        f"{assessment.unloadable:,} more did not load" * bool(assessment.unloadable),
-    ]
-    note = f" ({'; '.join(filter(None, notes))})" if any(notes) else ""
+    notes = []
+    if assessment.timed_out:
+        notes.append(f"{assessment.timed_out:,} by timeout")
+    if assessment.unloadable:
+        notes.append(f"{assessment.unloadable:,} more did not load")
+    note = f" ({'; '.join(notes)})" if notes else ""
     files = ", ".join(assessment.files)
     yield one_line(f"{case_id}: {_tally([assessment])} in {files}{note}")
     for survivor in assessment.survivors:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import pytest
 
@@ -24,6 +24,7 @@ _REPEATABLE = (
     ("expect-pass", "ID", "mark a repair for this run; `all` marks every repair that exists"),
     ("report", "PATH", "write a .json, .md or .html report"),
 )
+_INI_TYPES: dict[str, Literal["float", "int"]] = {"timeout": "float", "memory": "int"}
 _VARIANTS_HELP = "also judge repairs at each other N of their case"
 
 
@@ -51,11 +52,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("failuremap_variants", _VARIANTS_HELP, type="bool", default=False)
     for name, metavar, text in _SINGLE:
         group.addoption(f"--failuremap-{name}", metavar=metavar, help=text)
-        if name in ("timeout", "memory"):
-            number = "float" if name == "timeout" else "int"
-            parser.addini(f"failuremap_{name}", text, type=number, default=None)  # type: ignore[arg-type]
-        else:
-            parser.addini(f"failuremap_{name}", text, default=None)
+        parser.addini(f"failuremap_{name}", text, type=_INI_TYPES.get(name), default=None)
     for name, metavar, text in _REPEATABLE:
         group.addoption(f"--failuremap-{name}", action="append", metavar=metavar, help=text)
         parser.addini(f"failuremap_{name.replace('-', '_')}", text, type="args")
@@ -68,9 +65,14 @@ def pytest_configure(config: pytest.Config) -> None:
         from ._adapter import activate
 
         activate(config)
-        return
-    # To ignore these would let a gate pass, or a mark hold, with nothing run.
-    for name in ("variants", *(entry[0] for entry in (*_SINGLE, *_REPEATABLE))):
+    else:
+        _refuse_other_options(config)
+
+
+def _refuse_other_options(config: pytest.Config) -> None:
+    """Refuse our options while the plugin is off: a gate would pass with nothing run."""
+    names = [name for name, _, _ in (*_SINGLE, *_REPEATABLE)]
+    for name in ("variants", *names):
         option = f"--failuremap-{name}"
         if config.getoption(option) not in (None, False):
             raise pytest.UsageError(f"{option} has no effect by itself. Add --failuremap.")

@@ -9,13 +9,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from .._files.limits import DOCUMENT_BYTES, NESTING, too_deep, too_large
 from .._model.document import Document, FieldPath
 from .._model.errors import InputError
+from .yaml_errors import syntax_error
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
@@ -24,14 +25,13 @@ _INTEGER = re.compile(_WHOLE)
 _FLOAT = re.compile(rf"(?:{_WHOLE}(?:\.[0-9]*)?|[-+]?\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _PREFIXED_INTEGER = re.compile(r"0x[0-9a-fA-F]{1,100}|0o[0-7]{1,100}")
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
-# As an indent, or after a dash or a key. Text copied from a web page has them.
-_NO_BREAK_SPACE = re.compile(r" *(?:-|[\w-]+:)?\xa0")
 _STANDARD_TAG = "tag:yaml.org,2002:"
 # What a node counts towards the size limit besides its text, as it costs far more than a byte.
 _NODE_BYTES = 32
 
 
 def read_yaml(text: str, path: Path, place: str) -> Iterator[Document | InputError]:
+    """Yield each document of the text. An error is yielded last, after those that were whole."""
     events = yaml.parse(text, Loader=_LOADER)
     try:
         for event in events:
@@ -40,54 +40,81 @@ def read_yaml(text: str, path: Path, place: str) -> Iterator[Document | InputErr
     except InputError as error:
         yield error
     except yaml.YAMLError as error:
-        yield _malformed(error, text, place)
+        yield syntax_error(error, text, place)
     except UnicodeDecodeError:  # libyaml lets a tag such as `!%ed%a0%80` through
         problem = "this is not valid YAML: the `%` escapes in a tag are not UTF-8"
         yield InputError(problem, "Quote the value.", place=place)
 
 
+class _Anchor(NamedTuple):
+    """An anchored value, and what each alias of it adds towards the limits."""
+
+    value: Any
+    size: int
+    height: int
+    spelling: str | None
+
+
 class _Builder:
+    """Builds values from events, and notes the line and spelling of each field."""
+
     def __init__(self, events: Iterator[Any], path: Path, place: str) -> None:
         self._events = events
         self._path = path
         self._place = place
-        self._anchors: dict[str, tuple[Any, int, int, str | None]] = {}
+        self._anchors: dict[str, _Anchor] = {}
         self._folded: dict[str, str] = {}
         self._start()
 
     def documents(self) -> Iterator[Document]:
-        """The members of a top-level list count as documents, as they do in JSON."""
+        """Yield one document, or each member of a top-level list, as is done for JSON."""
         first = next(self._events)
         is_list = isinstance(first, yaml.SequenceStartEvent)
-        for event in self._members() if is_list else [first]:
+        first_events = self._members() if is_list else [first]
+        for event in first_events:
             self._start()
             data = self._node(event, ())
             if data is not None:
-                facts = (self._lines, self._spellings, self._defect, self._folded, self._blocks)
-                yield Document(data, self._path, self._place, _line(event), *facts)
+                yield Document(
+                    data,
+                    self._path,
+                    self._place,
+                    _line(event),
+                    lines=self._lines,
+                    spellings=self._spellings,
+                    defect=self._defect,
+                    folded=self._folded,
+                    blocks=self._blocks,
+                )
 
     def _start(self) -> None:
         self._lines: dict[FieldPath, int] = {}
         self._spellings: dict[FieldPath, str] = {}
         self._blocks: dict[FieldPath, int] = {}
         self._defect: InputError | None = None
-        self._size = self._depth = 0
+        self._size = 0
+        self._deepest = 0
 
     def _members(self) -> Iterator[Any]:
+        """Yield the first event of each member of the collection that has just begun."""
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
     def _node(self, event: Any, at: FieldPath) -> Any:
-        size_before, depth_before, self._depth = self._size, self._depth, len(at)
+        """Build the value that starts with `event`, and measure it in case it has an anchor."""
+        size_before = self._size
+        deepest_before = self._deepest
+        self._deepest = len(at)
         self._count(_NODE_BYTES + len(getattr(event, "value", "")), event, len(at))
         if isinstance(event, yaml.AliasEvent):
             value = self._alias(event, at)
         else:
             value = self._value(event, at)
             if event.anchor:
-                extent = (self._size - size_before, self._depth - len(at))
-                self._anchors[event.anchor] = (value, *extent, self._spellings.get(at))
-        self._depth = max(self._depth, depth_before)
+                size = self._size - size_before
+                height = self._deepest - len(at)
+                self._anchors[event.anchor] = _Anchor(value, size, height, self._spellings.get(at))
+        self._deepest = max(self._deepest, deepest_before)
         return value
 
     def _value(self, event: Any, at: FieldPath) -> Any:
@@ -96,14 +123,11 @@ class _Builder:
         if isinstance(event, yaml.MappingStartEvent):
             return self._mapping(at)
         if isinstance(event, yaml.SequenceStartEvent):
-            items: list[Any] = []
-            for member in self._members():
-                self._lines[(*at, len(items))] = _line(member)
-                items.append(self._node(member, (*at, len(items))))
-            return items
+            return self._list(at)
+        spans_lines = event.end_mark.line > event.start_mark.line
         if event.style == "|":
             self._blocks[at] = _line(event) + 1
-        elif event.style == ">" or event.end_mark.line >= _line(event):
+        elif event.style == ">" or spans_lines:
             self._folded[event.value] = event.style or ""
         if event.style or event.tag == f"{_STANDARD_TAG}str":
             return event.value
@@ -112,11 +136,18 @@ class _Builder:
             self._spellings[at] = event.value
         return value
 
+    def _list(self, at: FieldPath) -> list[Any]:
+        items = []
+        for index, event in enumerate(self._members()):
+            self._lines[(*at, index)] = _line(event)
+            items.append(self._node(event, (*at, index)))
+        return items
+
     def _mapping(self, at: FieldPath) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for event in self._members():
-            self._node(event, (*at, ""))
+            self._node(event, (*at, ""))  # a key counts towards the limits too
             key = getattr(event, "value", "")
             if not isinstance(event, yaml.ScalarEvent):
                 self._note(event, "a key must be plain text", "Quote it.")
@@ -125,7 +156,8 @@ class _Builder:
             self._lines[(*at, key)] = _line(event)
             value = self._node(next(self._events), (*at, key))
             sources = value if isinstance(value, list) else [value]
-            if key == "<<" and not event.style and all(isinstance(s, dict) for s in sources):
+            is_merge_key = key == "<<" and not event.style
+            if is_merge_key and all(isinstance(source, dict) for source in sources):
                 for source in reversed(sources):
                     merged.update(source)
             else:
@@ -137,12 +169,12 @@ class _Builder:
             problem = f"the alias `*{event.anchor}` names no finished anchor"
             self._note(event, problem, "Quote the value if it is text.")
             return ""
-        value, size, height, spelling = self._anchors[event.anchor]
-        self._depth += height
-        self._count(size, event, self._depth, "this document, with its aliases expanded,")
-        if spelling is not None:
-            self._spellings[at] = spelling
-        return value
+        anchor = self._anchors[event.anchor]
+        self._deepest += anchor.height
+        self._count(anchor.size, event, self._deepest, "this document, with its aliases expanded,")
+        if anchor.spelling is not None:
+            self._spellings[at] = anchor.spelling
+        return anchor.value
 
     def _count(self, size: int, event: Any, depth: int, what: str = "this document") -> None:
         self._size += size
@@ -152,6 +184,7 @@ class _Builder:
             raise too_deep(self._place, _line(event))
 
     def _note(self, event: Any, problem: str, remedy: str) -> None:
+        """Keep the first defect. It is no error yet, as the file may be another tool's."""
         line = _line(event)
         if self._defect is None:
             self._defect = InputError(problem, remedy, place=f"{self._place}:{line}", line=line)
@@ -174,27 +207,3 @@ def _scalar(text: str) -> Any:
     if _NOT_FINITE.fullmatch(text):
         return float(text.replace(".", ""))
     return text
-
-
-def _malformed(error: yaml.YAMLError, text: str, place: str) -> InputError:
-    lines = text.split("\n")
-    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        line, reason = min(error.problem_mark.line + 1, len(lines)), error.problem
-    else:
-        control = re.search("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
-        line = text.count("\n", 0, control.start() if control else 0) + 1
-        reason = "it holds a control character"
-    if "nesting depth" in str(reason):  # libyaml reads ahead, and may meet its own limit first
-        return too_deep(place, line)
-    remedy = "Mend it, or leave it out with --ignore."
-    if re.match(r" *\t", lines[line - 1]):
-        reason, remedy = "a tab is used to indent", "Indent with spaces."
-    elif lines[line - 1].startswith("```"):
-        reason, remedy = "it has a Markdown code fence", "Remove the lines of backticks."
-    elif spaces := [n for n in (line - 1, line) if n and _NO_BREAK_SPACE.match(lines[n - 1])]:
-        line, reason, remedy = spaces[0], "this line has a no-break space", "Type a plain space."
-    elif "mapping values" in str(reason):
-        remedy = "Check the indentation, and quote any text that holds `: `."
-    return InputError(
-        f"this is not valid YAML: {reason}", remedy, place=f"{place}:{line}", line=line
-    )

@@ -17,6 +17,8 @@ LEDGER_SCHEMA = load_schema(Path(__file__).with_name("ledger.schema.json"))
 
 
 class Waiver(NamedTuple):
+    """Leave for one change to pass the gate. `before` and `after` are digests of the terms."""
+
     id: str
     reason: str
     before: str
@@ -25,7 +27,10 @@ class Waiver(NamedTuple):
 
 @dataclass(frozen=True)
 class Ledger:
-    """Marks and repairs are keyed by the slug of the id, as two ids that spell alike are one."""
+    """A ledger that has been read.
+
+    Marks and repairs are keyed by the slug of the id, as two ids that spell alike are one.
+    """
 
     document: Document
     marks: frozenset[str]
@@ -37,15 +42,16 @@ class Ledger:
         return self.document.path
 
     def entries(self) -> Iterator[tuple[str, FieldPath]]:
-        """Each id that must exist, and its field. A waiver may outlive its contract."""
+        """Yield each id that must exist, with its field. A waiver may outlive its contract."""
         data = self.document.data
-        yield from (
-            (id_, ("expect_pass", i)) for i, id_ in enumerate(data.get("expect_pass") or ())
-        )
-        yield from ((id_, ("repairs", id_)) for id_ in data.get("repairs") or ())
+        for index, contract_id in enumerate(data.get("expect_pass") or ()):
+            yield contract_id, ("expect_pass", index)
+        for contract_id in data.get("repairs") or ():
+            yield contract_id, ("repairs", contract_id)
 
 
 def parse_ledger(text: str, path: Path, place: str) -> Ledger:
+    """Read and validate a ledger. An empty file is an empty ledger."""
     from .._documents.yaml_reader import read_yaml
 
     documents = []
@@ -68,7 +74,10 @@ def parse_ledger(text: str, path: Path, place: str) -> Ledger:
 
 
 def _with_marks_as_written(document: Document) -> Document:
-    """Validation would do this too, but one by one, and a ledger may hold many numeric ids."""
+    """Turn marks that YAML took for numbers back into text.
+
+    Validation would do this too, but one by one, and a ledger may hold many numeric ids.
+    """
     marks = document.data.get("expect_pass") if isinstance(document.data, dict) else None
     if not isinstance(marks, list):
         return document

@@ -14,6 +14,8 @@ FieldPath = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Document:
+    """A contract or a ledger as it was read. Kinds use `data`, `path` and `error`."""
+
     data: Any
     path: Path
     shown_path: str
@@ -31,16 +33,23 @@ class Document:
     """The line on which the text of each `|` block starts."""
 
     def line_of(self, *at: str | int) -> int:
+        """Find the line of a field, or else that of the nearest field around it."""
         while at and at not in self.lines:
             at = at[:-1]
         return self.lines.get(at, self.line)
 
     def error(self, problem: str, remedy: str = "", *, at: FieldPath = ()) -> InputError:
-        """An error that names this file, and the line and field `at`."""
+        """Make an error that names this file, and the line and field `at`."""
         line = self.line_of(*at)
-        place = f"{self.shown_path}:{line}" + (f": {field_name(at)}" if at else "")
+        place = f"{self.shown_path}:{line}"
+        if at:
+            place += f": {field_name(at)}"
         return InputError(problem, remedy, place=place, line=line)
 
 
 def field_name(at: FieldPath) -> str:
-    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in at).removeprefix(".")
+    """Spell a field's path as in `rules.room[0]`."""
+    name = ""
+    for part in at:
+        name += f"[{part}]" if isinstance(part, int) else f".{part}"
+    return name.removeprefix(".")

@@ -27,6 +27,7 @@ class HarnessError(Exception):
 
 def is_interruption(error: BaseException) -> bool:
     """Whether the user asked to stop: Ctrl-C, or quitting pdb or pytest's wrapper of it."""
-    origin = (type(error).__module__.lstrip("_").partition(".")[0], type(error).__name__)
-    is_quit = origin in (("bdb", "BdbQuit"), ("pytest", "Exit"))
+    # By name, since this module may import neither pytest nor the debugger.
+    package = type(error).__module__.lstrip("_").partition(".")[0]
+    is_quit = (package, type(error).__name__) in (("bdb", "BdbQuit"), ("pytest", "Exit"))
     return is_quit or isinstance(error, KeyboardInterrupt)

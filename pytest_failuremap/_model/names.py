@@ -10,12 +10,15 @@ _OTHER_CHARACTERS = re.compile(r"[^\w.-]+")
 
 
 def slug(text: str) -> str:
-    """Brackets and `::` must go: `--lf` silently drops custom items that have them."""
+    """Spell text with only letters, digits, `_`, `.` and `-`.
+
+    Brackets and `::` must go, because `--lf` silently drops custom items that have them.
+    """
     return _OTHER_CHARACTERS.sub("-", unicodedata.normalize("NFC", text)).strip("-")
 
 
 def unique_names(labels: Iterable[str]) -> list[str]:
-    """One distinct name for each label of a group, in order."""
+    """Give each label of a group a name of its own. A repeat gets `-2`, `-3` and so on."""
     names: dict[str, None] = {}
     repeats: dict[str, int] = {}
     for position, label in enumerate(labels, 1):

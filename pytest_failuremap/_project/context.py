@@ -22,12 +22,15 @@ from .settings import Settings
 
 _Shared = TypeVar("_Shared")
 
-# A read first makes room for all that it asks for.
+# A read first makes room for all that it asks for, so the first one asks for little.
 _USUAL_BYTES = 1 << 16
 
 
 class Context:
-    """Safe to use from several threads. Close it to end the processes that it started."""
+    """The settings, files and processes that the contracts of one run share.
+
+    It is safe to use from several threads. Close it to end the processes that it started.
+    """
 
     def __init__(self, settings: Settings, tree: Tree | None = None) -> None:
         self.settings = settings
@@ -58,7 +61,7 @@ class Context:
             self._cleanups.callback(cleanup)
 
     def shared(self, factory: Callable[[Path], _Shared]) -> _Shared:
-        """What `factory(root)` made, on first need. It is closed with this context."""
+        """Give what `factory(root)` makes, made once. It is closed with this context."""
         with self._lock:
             if factory not in self._shared:
                 self._shared[factory] = factory(self.settings.root)
@@ -68,17 +71,21 @@ class Context:
             return made
 
     def show(self, path: Path) -> str:
-        """A path as the user would type it."""
+        """Spell a path as the user would type it."""
         shown = relative(path, self._start)
         return str(path) if shown.startswith("../../../") else shown
 
     def cases_option(self, path: Path) -> list[str]:
-        """What a printed `failuremap` command needs in order to find the file at `path`."""
-        path, usual = absolute(path), self.settings.paths or [self.settings.root / "cases"]
-        is_found = self._start == self.settings.root and any(map(path.is_relative_to, usual))
-        return [] if is_found else [f"--cases={self.show(path.parent)}"]
+        """Give the option that a printed `failuremap` command needs to find `path`, if any."""
+        path = absolute(path)
+        searched = self.settings.paths or [self.settings.root / "cases"]
+        is_searched = any(path.is_relative_to(folder) for folder in searched)
+        if is_searched and self._start == self.settings.root:
+            return []
+        return [f"--cases={self.show(path.parent)}"]
 
     def read_bytes(self, path: Path) -> bytes | None:
+        """Read a file of this context's revision, within the size limit. None if it is missing."""
         path = absolute(path)
         if not self.tree.is_file(path):
             return None
@@ -98,7 +105,7 @@ class Context:
         return None if content is None else decode(content, self.show(path))
 
     def nearest(self, folder: Path, *names: str) -> Path | None:
-        """The first of these files or folders at or above `folder`."""
+        """Find the first of these files or folders at or above `folder`."""
         key = (folder, names)
         if key not in self._nearest:
             paths = (above / name for above in self.upwards(folder) for name in names)
@@ -106,30 +113,33 @@ class Context:
         return self._nearest[key]
 
     def upwards(self, folder: Path) -> Iterator[Path]:
-        """This folder and those above it, up to the project's root."""
+        """Yield this folder and those above it, up to the project's root."""
         yield folder
         while any(top in folder.parents for top in self._tops):
             folder = folder.parent
             yield folder
 
     def _exists(self, path: Path) -> bool:
-        """A link that leads nowhere counts, so that it is reported and not passed over."""
+        """Whether anything is there. A dead link counts, so that it is reported, not missed."""
         is_link = isinstance(self.tree, Disk) and os.path.islink(path)
         return self.tree.is_file(path) or self.tree.is_dir(path) or is_link
 
     @cached_property
     def _tops(self) -> list[Path]:
-        """With no configuration file, pytest's rootdir is only where it was started."""
+        """The folders above which nothing is looked for."""
         root = self.settings.root
-        folders = [] if is_configured(root) else [root, *root.parents]
-        repository = next((folder for folder in folders if (folder / ".git").exists()), root)
-        return [repository, *self.settings.paths]
+        # With no configuration file, pytest's rootdir is only where it was started.
+        if not is_configured(root):
+            for folder in (root, *root.parents):
+                if (folder / ".git").exists():
+                    return [folder, *self.settings.paths]
+        return [root, *self.settings.paths]
 
     def ledger_path(self, folder: Path) -> Path | None:
         return self.nearest(folder, *LEDGER_NAMES)
 
     def ledger(self, folder: Path) -> Ledger | None:
-        """The ledger that governs `folder`. Raises InputError if it cannot be read."""
+        """Read the ledger that governs `folder`. Raises InputError if it cannot be read."""
         path = self.ledger_path(folder)
         if path is None:
             return None
@@ -166,9 +176,9 @@ class Context:
         return choose_isolation(self.settings.isolation)
 
     def runner(self, hash_seed: int = 0) -> Runner:
-        """For code that is not trusted: the chosen isolation and a clean environment."""
+        """Give a runner for untrusted code: the chosen isolation and a clean environment."""
         return self.runners.isolated(self.isolation, hash_seed)
 
     def trusting_runner(self, hash_seed: int = 0) -> Runner:
-        """For the project's own code: a time limit, the user's environment and no other cap."""
+        """Give a runner for the project's own code: the user's environment, and a time limit."""
         return self.runners.trusting(hash_seed)

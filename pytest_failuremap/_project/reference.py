@@ -16,7 +16,10 @@ _FILE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
 
 @dataclass(frozen=True)
 class Reference:
-    """Exactly one of `module` and `file` is set. `name` is empty if the text gave none."""
+    """A name in a module or in a file.
+
+    Exactly one of `module` and `file` is set. `name` is empty if the text gave none.
+    """
 
     name: str
     module: str = ""
@@ -24,9 +27,10 @@ class Reference:
 
     @classmethod
     def parse(cls, text: str, folder: Path) -> Reference:
-        """A file's path starts at `folder`."""
-        match = _NAMED.fullmatch(text.strip())
-        target, name = (match["target"], match["name"]) if match else (text.strip(), "")
+        """Read a reference. A file's path starts at `folder`."""
+        target, name = text.strip(), ""
+        if match := _NAMED.fullmatch(target):
+            target, name = match["target"], match["name"]
         is_file = os.path.splitext(target)[1].lower() in _FILE_SUFFIXES
         if not is_file and re.fullmatch(_DOTTED, target):
             return cls(name, module=target)

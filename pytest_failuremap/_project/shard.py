@@ -11,6 +11,8 @@ from .._model.names import slug
 
 
 class Shard(NamedTuple):
+    """Share `number`, counted from 1, out of `of` shares."""
+
     number: int = 1
     of: int = 1
 
@@ -24,7 +26,7 @@ class Shard(NamedTuple):
         return cls(int(match[1]), int(match[2]))
 
     def holds(self, contract_id: str) -> bool:
-        """The same on every machine and in every release."""
+        """Whether the contract is in this share. Every machine and release must agree."""
         if self.of == 1:
             return True
         digest = hashlib.sha256(slug(contract_id).encode()).digest()

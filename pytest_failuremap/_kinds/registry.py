@@ -9,7 +9,7 @@ from types import ModuleType
 from .._contracts.contract import Contract
 from .._model.errors import InputError
 
-_BUILT_IN = ("case", "fairness", "shadow")
+_BUILT_IN = ("case", "fairness", "regression", "shadow")
 
 
 def built_in_plugins() -> list[ModuleType]:

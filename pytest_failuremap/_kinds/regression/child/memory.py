@@ -20,21 +20,13 @@ def memory_used() -> int:
     return peak_kilobytes * 1024 + reserved
 
 
-def cap_memory(limit: int) -> None:
-    """Cap writable memory. A cap on addresses would stop Node and Java from starting at all."""
-    if sys.platform != "linux":
-        return
-    import resource
-
-    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    if soft == resource.RLIM_INFINITY or limit < soft:
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
-
-
-def lift_memory_cap() -> None:
+def cap_memory(limit: int | None) -> None:
+    """Cap writable memory, or lift the cap. A cap on addresses would stop Node from starting."""
     if sys.platform != "linux":
         return
     import resource
 
     _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (hard, hard))
+    if limit is None or (hard != resource.RLIM_INFINITY and hard < limit):
+        limit = hard
+    resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))

@@ -11,7 +11,7 @@ import pytest
 
 from .failures import describe_failure, is_from_unittest_fixture
 from .journal import Journal
-from .memory import lift_memory_cap, memory_used
+from .memory import cap_memory, memory_used
 from .selectors import selects
 
 _encode = json.JSONEncoder().encode
@@ -24,9 +24,9 @@ def send(journal: Journal, event: str, **fields: object) -> None:
 class Reporter:
     """Writes the events of one run, which `run/transcript.py` reads."""
 
-    def __init__(self, journal: Journal, request: dict[str, Any], root: str) -> None:
+    def __init__(self, journal: Journal, root: str) -> None:
+        self.request: dict[str, Any] = {}
         self._journal = journal
-        self._request = request
         self._root = root
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -40,9 +40,9 @@ class Reporter:
             send(self._journal, "collected", **_identity(item), deselected=item not in kept)
 
     def _is_wanted(self, node_id: str) -> bool:
-        if node_id in self._request["leave_out"]:
+        if node_id in self.request["leave_out"]:
             return False
-        selectors = self._request["selectors"]
+        selectors = self.request["selectors"]
         return not selectors or any(selects(selector, node_id) for selector in selectors)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -62,7 +62,7 @@ class Reporter:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self) -> bool | None:
         send(self._journal, "loaded")
-        return True if self._request["collect_only"] else None
+        return True if self.request["collect_only"] else None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
@@ -82,7 +82,7 @@ class Reporter:
         try:
             return (yield)
         except MemoryError:
-            lift_memory_cap()
+            cap_memory(None)
             raise
         finally:
             send(self._journal, "body-ended")
@@ -119,7 +119,7 @@ class Reporter:
     def _give_up_for_memory(self, call: pytest.CallInfo[None]) -> None:
         """pytest would print the huge values that the traceback holds, so leave before it does."""
         assert call.excinfo
-        lift_memory_cap()
+        cap_memory(None)
         self._report_failure(call.when, call.excinfo.value)
         os._exit(1)
 

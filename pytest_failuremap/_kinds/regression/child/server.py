@@ -1,29 +1,32 @@
 """The child pytest: `python -m <this package>.server FOLDER [SOCKET]`.
 
-It starts pytest with the project's own configuration, and stops just before the first `conftest.py`
-would load. Given a socket, it forks there once for each request, so a run pays nothing for
-starting pytest and its plugins. Without one, it serves a single request itself.
+It starts pytest with the project's own configuration. Without a socket, it carries out one request.
+With one, it forks in two places, so that a run does not pay again for what came before them:
+
+1. The server stops before the first `conftest.py` would load, with none of the project imported.
+2. Its child, a session, stops before the tests are collected. It does so only if the conftests and
+   plugins have left nothing that its own children would lose or share.
 """
 
 from __future__ import annotations
 
 import atexit
-import gc
 import importlib
 import json
 import os
-import signal
 import sys
 from collections.abc import Generator
 from contextlib import suppress
+from typing import Any
 
 import pytest
 
-from .journal import Journal
+from . import startup
+from .forking import fork_for_each_request, held_resources
 from .memory import cap_memory
 from .reporter import Reporter, send
 from .selectors import path_of
-from .startup import journals
+from .subprocesses import follow_subprocesses
 
 # What `addopts` may have set that would hide a result, start more processes or wait for a person.
 _OVERRIDES = {
@@ -39,6 +42,7 @@ _OVERRIDES = {
     "trace": False,
     "xmlpath": None,
     "tbstyle": "native",
+    "no_header": True,
     "numprocesses": 0,
     "dist": "no",
     "distload": False,
@@ -50,26 +54,22 @@ _OVERRIDES = {
 class RequestServer:
     """The pytest plugin that waits for a request, and sets pytest up to carry it out."""
 
-    def __init__(self, journal: Journal, folder: str, socket: int | None) -> None:
-        self._journal = journal
+    def __init__(self, folder: str, socket: int | None) -> None:
+        self._audit = startup.audits[0]
+        self._journal = self._audit.journal
         self._folder = folder
         self._socket = socket
+        self._reporter = Reporter(self._journal, os.getcwd())
+        self._resources: set[str] = set()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
         self, early_config: pytest.Config, args: list[str]
     ) -> Generator[None]:
-        send(self._journal, "ready")
+        send(self._journal, "server-ready")
         if self._socket is not None:
-            _fork_for_each_request(self._socket)
-        with open(os.path.join(self._folder, "request.json"), encoding="utf-8") as file:
-            request = json.load(file)
-        self._journal.forget_files()
-        importlib.invalidate_caches()
-        if request["memory"]:
-            cap_memory(request["memory"])
-
-        paths = dict.fromkeys(os.path.abspath(path_of(name)) for name in request["selectors"])
+            fork_for_each_request(self._socket)
+        paths = self._take_request()
         args += paths
         early_options = early_config.known_args_namespace
         early_options.file_or_dir += paths
@@ -77,13 +77,20 @@ class RequestServer:
             early_options.no_cov = True
             args.append("--no-cov")
 
-        reporter = Reporter(self._journal, request, os.getcwd())
-        early_config.pluginmanager.register(reporter)
+        early_config.pluginmanager.register(self._reporter)
         try:
             return (yield)
         except Exception as error:
-            reporter.report_load_error("", error)
+            self._reporter.report_load_error("", error)
             raise
+
+    @pytest.hookimpl(wrapper=True, trylast=True, specname="pytest_load_initial_conftests")
+    def pytest_load_initial_conftests_watched(self) -> Generator[None]:
+        """Watch for side effects from here on, now that pytest has opened its capture files."""
+        self._audit.has_side_effects = False
+        if self._socket is not None:
+            self._resources = held_resources()
+        return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
@@ -98,24 +105,25 @@ class RequestServer:
                 config.pluginmanager.unregister(plugin)
         return (yield)
 
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
+        if self._socket is not None:
+            if not self._audit.has_side_effects and held_resources() <= self._resources:
+                send(self._journal, "session-ready")
+                fork_for_each_request(self._socket, has_request=True)
+                session.config.args = self._take_request() or session.config.args
+            os.close(self._socket)
+        return (yield)
 
-def _fork_for_each_request(socket: int) -> None:
-    """Return only in a forked child. The server answers each request with the child's exit code."""
-    if sys.platform == "win32":
-        raise NotImplementedError
-    gc.freeze()  # or each child's collector would touch, and so copy, all of the server's memory
-    sys.stdout.flush()
-    while os.read(socket, 1):
-        child = os.fork()
-        if child == 0:
-            os.close(socket)
-            os.setpgid(0, 0)
-            return
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        with suppress(OSError):
-            os.killpg(child, signal.SIGKILL)  # whatever the tests left running
-        os.write(socket, bytes([code if code >= 0 else 128 - code]))
-    os._exit(0)
+    def _take_request(self) -> list[str]:
+        """Read what the parent asks of this run. Returns the files and folders to collect."""
+        with open(os.path.join(self._folder, "request.json"), encoding="utf-8") as file:
+            request: dict[str, Any] = json.load(file)
+        self._reporter.request = request
+        self._journal.forget_files()
+        importlib.invalidate_caches()
+        cap_memory(request["memory"])
+        return list(dict.fromkeys(os.path.abspath(path_of(name)) for name in request["selectors"]))
 
 
 def _leave(exit_codes: list[int]) -> None:
@@ -129,10 +137,14 @@ def _leave(exit_codes: list[int]) -> None:
 def main() -> None:
     folder = sys.argv[1]
     socket = int(sys.argv[2]) if len(sys.argv) > 2 else None
+    if socket is not None:
+        os.set_inheritable(socket, False)
     sys.argv[:] = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py")]
     exit_codes = [1]
     atexit.register(_leave, exit_codes)
-    server = RequestServer(journals[0], folder, socket)
+    journal = startup.audits[0].journal
+    follow_subprocesses(startup.FOLDER, on_lost=lambda: send(journal, "lost-subprocess"))
+    server = RequestServer(folder, socket)
     exit_codes.append(pytest.main([f"--rootdir={os.getcwd()}"], plugins=[server]))
 
 

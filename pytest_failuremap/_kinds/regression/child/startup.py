@@ -8,14 +8,17 @@ from .file_audit import FileAudit
 from .journal import Journal
 from .redirect import ImportRedirect
 
-journals: list[Journal] = []
-"""The journal of this process, once it has started. Audit hooks last as long as the process."""
+FOLDER = os.path.dirname(os.path.dirname(__file__))
+"""Holds our `sitecustomize`."""
+
+audits: list[FileAudit] = []
+"""The audit hook of this process, once it has started. It lasts as long as the process."""
 
 
-def start(*, root: str, copy: str, protected: str, journal_path: str) -> None:
-    """Make this process use the copy and report what it reads. Without a copy, it may not write."""
-    journals.append(Journal(journal_path))
-    FileAudit(journals[0], protected, read_only=copy == root).install()
+def start(*, root: str, copy: str, protected: str, writable: list[str], journal_path: str) -> None:
+    """Make this process use the copy, report what it reads, and leave the working tree alone."""
+    audits.append(FileAudit(Journal(journal_path), protected, writable))
+    audits[0].install()
     if copy != root:
         ImportRedirect(root, copy).install()
     _run_hidden_sitecustomize()
@@ -23,8 +26,7 @@ def start(*, root: str, copy: str, protected: str, journal_path: str) -> None:
 
 def _run_hidden_sitecustomize() -> None:
     """Ours hides any other module of that name, and the project's environment may rely on one."""
-    our_folder = os.path.dirname(os.path.dirname(__file__))
-    sys.path[:] = [entry for entry in sys.path if entry != our_folder]
+    sys.path[:] = [entry for entry in sys.path if entry != FOLDER]
     ours = sys.modules.pop("sitecustomize")
     try:
         import_module("sitecustomize")

@@ -8,12 +8,16 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from ...._isolation.child import launch
 from ...._isolation.levels import START_METHOD_VARIABLE
 from .. import child
+from ..child.forking import LEAVE, RUN
+from .outcomes import Files
+from .preloaded import Preloaded
 from .project_copy import repository_top
 
 # Bytecode is kept beside the copy's sources, where we can delete it when a diff changes them.
@@ -24,7 +28,7 @@ class ChildSetup:
     """The files and the environment that make a Python process one of ours."""
 
     def __init__(self, root: Path, copy: Path, folder: Path) -> None:
-        """Tests run in `copy`. If that is `root` itself, they are not allowed to write there."""
+        """Tests run in `copy`, which may be `root` itself. They may never write in `root`."""
         self.copy = copy
         self.folder = folder
         self.request = folder / "request.json"
@@ -35,10 +39,13 @@ class ChildSetup:
 
         startup = folder / "startup"
         shutil.copytree(Path(child.__file__).parent, startup / self.package)
+        protected = repository_top(root)
+        temporary = Path(tempfile.gettempdir()).resolve()
         settings = {
             "root": str(root),
             "copy": str(copy),
-            "protected": str(repository_top(root)),
+            "protected": str(protected),
+            "writable": [str(temporary)] if protected in temporary.parents else [],
             "journal_path": str(self.journal),
         }
         source = f"from {self.package}.startup import start\nstart(**{settings!a})\n"
@@ -51,6 +58,7 @@ def _environment(startup: Path, copy: Path) -> dict[str, str]:
     inherited = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     environment["PYTHONPATH"] = os.pathsep.join([str(startup), *map(os.path.abspath, inherited)])
     environment["PWD"] = str(copy)
+    environment["GIT_OPTIONAL_LOCKS"] = "0"  # or a test's `git status` could rewrite the index
     # Runs that are compared must not differ in the order of their sets.
     if environment.get("PYTHONHASHSEED", "random") == "random":
         environment["PYTHONHASHSEED"] = str(int.from_bytes(os.urandom(3), "big"))
@@ -61,8 +69,12 @@ class ChildProcess:
     """A child pytest under its keeper. Where it can fork, it serves one request after another."""
 
     def __init__(self, setup: ChildSetup) -> None:
-        self.startup_files: frozenset[str] = frozenset()
-        """The project's files that it read before it could fork. No later run reads them anew."""
+        self.server: Preloaded | None = None
+        """What it loaded before the first `conftest.py`."""
+        self.session: Preloaded | None = None
+        """What it loaded from then until collection, if a session is waiting there."""
+        self.conftests: frozenset[str] = frozenset()
+        """The conftests that were due when the session started."""
         self._socket: socket.socket | None = None
         command = [sys.executable, "-m", f"{setup.package}.server", str(setup.folder)]
         if sys.platform == "linux" and os.environ.get(START_METHOD_VARIABLE) != "spawn":
@@ -72,15 +84,31 @@ class ChildProcess:
         else:
             self._keeper = _start_keeper(setup, command, None)
 
-    @property
-    def can_serve_again(self) -> bool:
-        return self._socket is not None and self._keeper.poll() is None
+    def can_serve(self, files: Files) -> bool:
+        """Whether it is waiting for another request, and has loaded nothing that these change."""
+        is_waiting = self._socket is not None and self._keeper.poll() is None
+        return is_waiting and self.server is not None and self.server.suits(files)
+
+    def has_session_for(self, files: Files, conftests: frozenset[str]) -> bool:
+        if not (self.session and self.can_serve(files)):
+            return False
+        return conftests == self.conftests and self.session.suits(files)
 
     def start_run(self) -> None:
         """Have it carry out the request that is in the set-up's folder."""
         if self._socket:
             with suppress(OSError):  # it has ended, and `wait` will say how
-                self._socket.sendall(b"!")
+                self._socket.sendall(RUN)
+
+    def end_session(self) -> None:
+        """Have the next run start from the server again."""
+        if self._socket and self.session:
+            self.session = None
+            with suppress(OSError):
+                self._socket.sendall(LEAVE)
+                if self._socket.recv(1):
+                    return
+            self._keeper.wait()  # the session had died, so the server took the order
 
     def wait(self, seconds: float) -> int | None:
         """The run's exit code, which is 128 + N for signal N. None if it is still going."""
@@ -100,7 +128,9 @@ class ChildProcess:
 
     def close(self) -> None:
         """End it, and every process that its tests started."""
-        self._keeper.communicate(b"!")
+        self.session = None
+        if self._keeper.stdin and not self._keeper.stdin.closed:
+            self._keeper.communicate(b"!")
         if self._socket:
             self._socket.close()
 

@@ -59,6 +59,8 @@ def evidence_without_fix(outcome: Outcome | None, excuse: Excuse | None) -> Evid
     """What one run without the fix says, for a test that passes with it."""
     if outcome is None:
         return Evidence("no-evidence", "without the fix it does not exist")
+    if outcome.status == "passed" and outcome.has_lost_subprocess:
+        return Evidence("no-evidence", "it starts Python with -I or -E, which may keep the fix")
     if outcome.status == "passed":
         return Evidence("passes-either-way")
     failure = outcome.failure

@@ -66,6 +66,8 @@ class Outcome:
     read: frozenset[str] = frozenset()
     """The project's files that were opened while it ran."""
     seconds: float = 0.0
+    has_lost_subprocess: bool = False
+    """Whether it started a Python that we could not point at the copy."""
 
     @property
     def is_failure(self) -> bool:

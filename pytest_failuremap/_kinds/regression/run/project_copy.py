@@ -12,8 +12,9 @@ from ...._isolation.child.scratch import remove
 from .outcomes import CannotTell, Files
 from .scratch_folder import PREFIX
 
+_CACHES = (".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache")
 # With `.git` in the copy, a test that runs git could change the index.
-_LEFT_OUT = frozenset({".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
+_LEFT_OUT = frozenset({".git", "__pycache__", *_CACHES})
 _LINKED_FOLDERS = frozenset({"node_modules", ".tox", ".nox"})
 _LINKED_BYTES = 32 << 20
 _MOST_FILES = 200_000
@@ -48,6 +49,10 @@ class ProjectCopy:
                 if mode is not None:
                     target.chmod(mode)
 
+    def was_written_to(self) -> bool:
+        """Whether the tests have changed anything but caches. Ask after a run with no diff."""
+        return not all(name.startswith(_CACHES) for name in self._restore())
+
     def _target(self, name: str) -> Path:
         """Where to write a file, such that no link leads the write out of the copy."""
         path = self.path / name
@@ -57,15 +62,19 @@ class ProjectCopy:
         problem = f"{name} lies outside the project, in an environment or behind a link"
         raise CannotTell(problem, "Change only the project's own files.")
 
-    def _restore(self) -> None:
+    def _restore(self) -> list[str]:
+        """Undo every change, and name the files and folders that had one."""
         intact: set[str] = set()
-        self._delete_what_changed("", intact)
+        changed = self._delete_what_changed("", intact)
         for name in list(self._stamps):  # a folder comes before what it holds
             if name not in intact and not os.path.lexists(self.path / name):
                 _delete(str(self.path / name))  # for its bytecode
                 self._copy(name)
+                changed.append(name)
+        return changed
 
-    def _delete_what_changed(self, folder: str, intact: set[str]) -> None:
+    def _delete_what_changed(self, folder: str, intact: set[str]) -> list[str]:
+        deleted = []
         with os.scandir(os.path.join(self.path, folder)) as listing:
             entries = [entry for entry in listing if entry.name != "__pycache__"]
         for entry in entries:
@@ -73,10 +82,12 @@ class ProjectCopy:
             stamp = _stamp(entry.path)
             if stamp != self._stamps.get(name):
                 _delete(entry.path)
+                deleted.append(name)
                 continue
             intact.add(name)
             if stamp == _FOLDER:
-                self._delete_what_changed(name, intact)
+                deleted += self._delete_what_changed(name, intact)
+        return deleted
 
     def _copy(self, name: str) -> None:
         """Copy one entry of the working tree, with all that it holds."""

@@ -135,7 +135,9 @@ class Prover:
             return run
         again = self.run_together(selectors)
         unsteady = [node_id for node_id in failing if _passes(again.outcome(node_id))]
-        if steady := [node_id for node_id in failing if node_id not in unsteady]:
+        steady = [node_id for node_id in failing if node_id not in unsteady]
+        # Tests that write in the project are kept out of the working tree.
+        if steady and not self._copy.was_written_to():
             self._check_failing_in_place(selectors, {node: run.tests[node] for node in steady})
         two_answers = {
             node_id: replace(run.tests[node_id], status="not-run", failure=None, reason=TWO_ANSWERS)
@@ -165,8 +167,12 @@ class Prover:
         return folder.path
 
     @cached_property
+    def _copy(self) -> ProjectCopy:
+        return ProjectCopy(self.root, self._scratch / "copy")
+
+    @cached_property
     def _runner(self) -> ChildRunner:
-        return self._new_runner(ProjectCopy(self.root, self._scratch / "copy"))
+        return self._new_runner(self._copy)
 
     @cached_property
     def _in_place_runner(self) -> ChildRunner:

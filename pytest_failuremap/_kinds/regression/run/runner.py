@@ -12,6 +12,7 @@ from ..child.selectors import path_of
 from .caps import Caps
 from .child_process import ChildProcess, ChildSetup
 from .outcomes import ABRUPT_ENDS, ChildRun, Failure, Files
+from .preloaded import Preloaded
 from .project_copy import ProjectCopy
 from .transcript import Transcript
 
@@ -27,12 +28,11 @@ class ChildRunner:
         self._scratch = scratch
         folder = scratch / ("run" if copy else "run-in-place")
         self._setup = ChildSetup(root, copy.path if copy else root, folder)
-        self._process: ChildProcess | None = None
+        self._processes: dict[str, ChildProcess] = {}
 
     def close(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            process.close()
+        while self._processes:
+            self._processes.popitem()[1].close()
 
     def collect(self, selectors: Sequence[str], files: Files) -> ChildRun:
         return self._run_once(selectors, files, None, collect_only=True)
@@ -85,24 +85,50 @@ class ChildRunner:
         self._setup.journal.write_bytes(b"")
         self._setup.output.write_bytes(b"")
 
-        self._close_unless_reusable(files)
-        process = self._process = self._process or ChildProcess(self._setup)
+        conftests = self._conftests_above(present)
+        process = self._process_for(files, conftests)
+        preloaded = list(filter(None, [process.server, process.session]))
         try:
             transcript = self._follow(process, caps)
         except BaseException:
-            self.close()
+            process.close()
             raise
-        if transcript.startup_files is not None:
-            process.startup_files = transcript.startup_files
-        self._close_unless_reusable(files)
+        if transcript.server:
+            process.server = Preloaded(transcript.server, files)
+        if transcript.session:
+            process.session, process.conftests = Preloaded(transcript.session, files), conftests
         run = transcript.result(present)
-        return replace(run, read=run.read | process.startup_files)
+        for earlier in preloaded:
+            run = earlier.added_to(run)
+        return run
 
-    def _close_unless_reusable(self, files: Files) -> None:
-        """A server that read a changed file at its start holds only one version of it."""
-        process = self._process
-        if process and not (process.can_serve_again and process.startup_files.isdisjoint(files)):
-            self.close()
+    def _process_for(self, files: Files, conftests: frozenset[str]) -> ChildProcess:
+        """A child pytest that has loaded nothing which these changes would make different.
+
+        Changes to what conftests load get a second one, so that the first can keep its session
+        for the control runs.
+        """
+        first = self._processes.get("first")
+        needs_second = bool(files) and not (first and first.has_session_for(files, conftests))
+        role = "second" if needs_second and first and first.session else "first"
+        process = self._processes.get(role)
+        if process and not process.has_session_for(files, conftests):
+            process.end_session()
+        if not (process and process.can_serve(files)):
+            if process:
+                process.close()
+            process = self._processes[role] = ChildProcess(self._setup)
+        return process
+
+    def _conftests_above(self, selectors: Sequence[str]) -> frozenset[str]:
+        """Tells apart the runs for which pytest loads different conftests at its start."""
+        found = set()
+        for path in {Path(path_of(selector)) for selector in selectors or ["."]}:
+            if (self._setup.copy / path).is_dir():
+                found.add(str(path))
+            candidates = (folder / "conftest.py" for folder in path.parents)
+            found.update(str(each) for each in candidates if (self._setup.copy / each).exists())
+        return frozenset(found)
 
     def _follow(self, process: ChildProcess, caps: Caps | None) -> Transcript:
         """Read the journal until the run ends, or has to be ended."""
@@ -116,7 +142,7 @@ class ChildRunner:
                     transcript.end(self._crash(code))
                     return transcript
                 if limit := transcript.exceeded_limit(caps):
-                    self.close()
+                    process.close()
                     transcript.end(Failure("timeout", f"still running after {limit:.0f} s"))
                     return transcript
 

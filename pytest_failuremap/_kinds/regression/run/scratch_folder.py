@@ -27,6 +27,8 @@ class ScratchFolder:
             with suppress(BlockingIOError, FileNotFoundError):
                 self._lock = _lock(self.path)
                 if self.path.exists():
+                    # In case the temporary folder lies within the checkout.
+                    (self.path / ".gitignore").write_text("*\n", encoding="ascii")
                     return
                 os.close(self._lock)
 

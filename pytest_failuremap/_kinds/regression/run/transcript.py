@@ -27,8 +27,10 @@ class Transcript:
     """The state of a run. Times are taken here, since a test may freeze the child's clock."""
 
     def __init__(self, copy: Path, scratch: Path) -> None:
-        self.startup_files: frozenset[str] | None = None
-        """The project's files that were read before the fork, if this run started the server."""
+        self.server: ChildRun | None = None
+        """What had been loaded when the server was ready, if this run started it."""
+        self.session: ChildRun | None = None
+        """Likewise for a session."""
         self._copy = str(copy) + os.sep
         self._scratch = str(scratch) + os.sep
         self._unfinished_record = b""
@@ -114,8 +116,10 @@ class Transcript:
 
     def _note_event(self, event: dict[str, Any]) -> None:
         match event["event"]:
-            case "ready":
-                self.startup_files = frozenset(self._read)
+            case "server-ready":
+                self.server = self._loaded_so_far()
+            case "session-ready":
+                self.session = self._loaded_so_far()
             case "collected":
                 self._tests[event["node"]] = _collected(event)
             case "skipped-node":
@@ -137,6 +141,9 @@ class Transcript:
             case "status":
                 failure = _failure(event["failure"]) if "failure" in event else None
                 self._set_status(event["status"], failure, event.get("reason", ""))
+            case "lost-subprocess" if self._current:
+                outcome = self._tests[self._current]
+                self._tests[self._current] = replace(outcome, has_lost_subprocess=True)
             case "body-ended":
                 self._enter("fixtures")
             case "test-ended":
@@ -145,6 +152,13 @@ class Transcript:
                 self._memory = event["memory"]
                 if not self._current:
                     self._enter("finished")
+
+    def _loaded_so_far(self) -> ChildRun:
+        return ChildRun(
+            read=frozenset(self._read),
+            read_elsewhere=frozenset(self._read_elsewhere),
+            load_seconds=time.monotonic() - self._run_started,
+        )
 
     def _enter(self, phase: _Phase) -> None:
         self._phase = phase

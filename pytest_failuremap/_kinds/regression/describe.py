@@ -1,0 +1,24 @@
+"""What `failuremap show` and the reports show of a regression contract."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from ..._model.exhibits import Code, Exhibit, Table, Text
+from .spec import BROKEN, RegressionSpec
+
+
+def describe(spec: RegressionSpec) -> Iterator[Exhibit]:
+    if description := spec.document.data.get("description", "").strip():
+        yield Text("Description", description)
+    yield Code("Tests", "\n".join(spec.tests))
+    for bug in spec.bugs.values():
+        title = "The diff that puts the bug back" if bug.name == BROKEN else f"Attempt `{bug.name}`"
+        if bug.fails_with:
+            title += f", and must fail with {' or '.join(bug.fails_with)}"
+        yield Code(title, bug.text, "diff")
+
+
+def stage_column(stage: str, words: Mapping[str, str]) -> Table:
+    """One column of the table of tests by stages. The page joins those of a contract's results."""
+    return Table("Tests by stages", ("test", stage), list(words.items()))

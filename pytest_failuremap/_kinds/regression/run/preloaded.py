@@ -1,0 +1,29 @@
+"""What a child pytest had loaded when it stopped to fork. Its children do not load that again."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from .outcomes import ChildRun, Files
+
+
+@dataclass(frozen=True)
+class Preloaded:
+    run: ChildRun
+    """The files that it had read by then, and the time that it had taken."""
+    files: Files
+    """The changes that the project had at the time."""
+
+    def suits(self, files: Files) -> bool:
+        """Whether all that it has read would be the same with these changes instead."""
+        ours, theirs = ({n: f[n] for n in f if n in self.run.read} for f in (self.files, files))
+        return ours == theirs
+
+    def added_to(self, run: ChildRun) -> ChildRun:
+        """A child's run, as it would have been without the fork."""
+        return replace(
+            run,
+            read=run.read | self.run.read,
+            read_elsewhere=run.read_elsewhere | self.run.read_elsewhere,
+            load_seconds=run.load_seconds + self.run.load_seconds,
+        )

@@ -24,13 +24,13 @@ from .._gate.difference import Compared
 from .._gate.findings import findings_of_changes, findings_of_run
 from .._gate.reads import ReadsComparison
 from .._gate.revisions import BaseAndHead, Invocation
-from .._gate.terminal import EFFECTS, verdict_lines
+from .._gate.terminal import verdict_lines
 from .._gate.waive_command import WaiveAdvice
 from .._git.commands import find_top
 from .._git.merge_base import Base, find_base
 from .._git.tree import GitTree
 from .._model.errors import HarnessError, InputError
-from .._model.gate_result import Finding, GateVerdict
+from .._model.gate_result import EFFECTS, Finding, GateVerdict
 from .._model.text import plural
 from .._project.context import Context
 from .._reports import junit

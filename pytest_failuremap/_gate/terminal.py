@@ -8,9 +8,6 @@ from itertools import groupby
 from .._model.gate_result import Finding, GateVerdict
 from .._model.text import clip, one_line, plural
 
-EFFECTS = ("fails", "waived", "warning", "good")
-"""In the order in which findings are given."""
-
 _MOST_SHOWN = {"fails": 50, "waived": 50, "warning": 10, "good": 10}
 _COLOURS = {"fails": "red", "waived": "yellow", "warning": "yellow", "good": "green"}
 

@@ -22,6 +22,8 @@ class Code:
     title: str
     text: str
     language: Literal["python", "diff", "text"] = "text"
+    first_line: int = 1
+    """The number of its first line, where it is a part of a Python file."""
 
 
 @dataclass(frozen=True)

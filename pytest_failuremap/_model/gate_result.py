@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+EFFECTS = ("fails", "waived", "warning", "good")
+"""What a finding can mean for the gate, most urgent first."""
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -72,6 +72,7 @@ def annotation_lines(report: Report, root: Path) -> list[str]:
         texts = [verdict_line(report), *report.other_failures]
         errors.append(Annotation("", "", 1, "Failure map", texts))
     warnings = [_of_finding(finding, "Waived") for finding in report.findings("waived")]
+    warnings += [_of_finding(finding, "Warning") for finding in report.warnings]
     return [
         *workflow_commands("error", errors, root),
         *workflow_commands("warning", warnings, root),

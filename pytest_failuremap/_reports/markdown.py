@@ -10,7 +10,7 @@ from .._model.gate_result import Finding
 from .._model.text import plural, tallied
 from .._model.verdict import STATE_WORDS, Verdict
 from .markdown_escape import block, code, prose
-from .phrases import STATUS_WORDS, check_counts, contract_counts, explanation, extent
+from .phrases import STATUS_WORDS, check_counts, contract_counts, explanation, extent, state_word
 from .report import Report
 
 MOST_BYTES = 60_000
@@ -25,6 +25,8 @@ _FRAME_BYTES = 400
 
 @dataclass(frozen=True)
 class _Section:
+    """A heading with a list, of which only as much is written as fits."""
+
     title: str
     count: int
     entries: Iterable[str]
@@ -38,9 +40,11 @@ def render(report: Report, most_bytes: int = MOST_BYTES) -> Iterator[str]:
     sections = [section for section in _sections(report) if section.count]
     room = most_bytes - len(top.encode())
     for index, section in enumerate(sections):
-        # Half of what is left, so that a flood of failures cannot push the waivers out.
-        later = len(sections) - index - 1
-        text = _section(section, (room - later * _FRAME_BYTES) // (2 if later else 1))
+        share = room
+        if later := len(sections) - index - 1:
+            # Half of what is left, so that a flood of failures cannot push the waivers out.
+            share = (room - later * _FRAME_BYTES) // 2
+        text = _section(section, share)
         room -= len(text.encode())
         yield text
 
@@ -55,6 +59,8 @@ def _top(report: Report) -> str:
         f"- {contract_counts(report)}",
         f"- {check_counts(report)}",
     ]
+    if report.bugs_caught:
+        lines.append(f"- {plural(report.bugs_caught, 'known bug')} caught")
     if report.scope.paths:
         lines.append(f"- Ran {code(extent(report))}")
     if gate := report.gate:
@@ -64,21 +70,23 @@ def _top(report: Report) -> str:
 
 
 def _sections(report: Report) -> Iterator[_Section]:
-    def findings(title: str, effect: str, label: str) -> _Section:
-        found = report.findings(effect)
+    def listing(title: str, found: list[Finding], label: str = "Note") -> _Section:
         return _Section(title, len(found), (_finding(finding, label) for finding in found))
 
-    failing = [verdict for verdict in report.verdicts if verdict.state == "failing"]
-    others = report.other_failures
-    urgency = list(STATE_WORDS)
-    ranked = sorted(report.verdicts, key=lambda verdict: urgency.index(verdict.state))
-    table = "| State | Contract | Title | Checks |\n|---|---|---|---|\n"
-    yield findings("The gate objects", "fails", "Remedy")
-    yield findings("⚠️ Waived", "waived", "Reason")
+    yield listing("The gate objects", report.findings("fails"), "Remedy")
+    yield listing("⚠️ Waived", report.findings("waived"), "Reason")
+    failing = [verdict for verdict in report.verdicts if verdict.failed]
     yield _Section("Failing contracts", len(failing), map(_failure, failing))
+    others = report.other_failures
     yield _Section("Other failures", len(others), (f"- {code(name)}\n" for name in others))
-    yield findings("Good news", "good", "Note")
-    yield _Section("All contracts", len(ranked), map(_row, ranked), table, folded=True)
+    yield listing("⚠️ Warnings", report.warnings)
+    yield listing("Good news", report.findings("good"))
+
+    urgency = list(STATE_WORDS)
+    ranked = sorted(report.verdicts, key=lambda each: urgency.index(report.shown_state(each)))
+    rows = (_row(report, verdict) for verdict in ranked)
+    header = "| State | Contract | Title | Checks |\n|---|---|---|---|\n"
+    yield _Section("All contracts", len(ranked), rows, header, folded=True)
 
 
 def _section(section: _Section, room: int) -> str:
@@ -118,18 +126,25 @@ def _failure(verdict: Verdict) -> str:
 
 
 def failed_checks(verdict: Verdict) -> list[str]:
-    """As the terminal shows them."""
-    results = ((check_id, verdict.results.get(check_id)) for check_id in verdict.info.check_ids)
-    return [failure_text(verdict.info, s, r) for s, r in results if r and r.outcome == "failed"]
+    """Write each failed check as the terminal shows it."""
+    texts = []
+    for check_id in verdict.info.check_ids:
+        result = verdict.results.get(check_id)
+        if result and result.outcome == "failed":
+            texts.append(failure_text(verdict.info, check_id, result))
+    return texts
 
 
 def _shortened(lines: list[str]) -> list[str]:
-    return lines if len(lines) <= _LINES_SHOWN else [*lines[: _LINES_SHOWN - 1], "  ..."]
+    """Cut lines from the middle, since the last is the command that reruns the check."""
+    if len(lines) <= _LINES_SHOWN:
+        return lines
+    return [*lines[: _LINES_SHOWN - 2], "  ...", lines[-1]]
 
 
-def _row(verdict: Verdict) -> str:
+def _row(report: Report, verdict: Verdict) -> str:
     info = verdict.info
     tally = "".join(f", {prose(entry)}" for entry in tallied(verdict.tally))
     checks = f"{len(verdict.results):,} run{tally}"
-    cells = (STATE_WORDS[verdict.state], code(info.id), prose(info.title), checks)
+    cells = (state_word(report, verdict), code(info.id), prose(info.title), checks)
     return f"| {' | '.join(cells)} |\n"

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from .._model.text import plural
-from .._model.verdict import state_count
+from .._model.verdict import STATE_WORDS, Verdict, state_count
 from .report import Report
 
 STATUS_WORDS = {"passed": "Passed", "partial": "Partial run", "failed": "Failed"}
 
 
 def explanation(report: Report) -> str:
-    """What follows the status."""
+    """Write the sentence that follows the status."""
     clauses = report.reasons
     if not clauses:
-        clauses = [f"no check failed in {plural(len(report.verdicts), 'contract')}"]
-        clauses += ["the gate passed"] if report.gate else []
+        clauses.append(f"no check failed in {plural(len(report.verdicts), 'contract')}")
+        if report.gate:
+            clauses.append("the gate passed")
     if waived := report.findings("waived"):
         clauses.append(f"{plural(len(waived), 'change')} waived")
+    if report.warnings:
+        clauses.append(plural(len(report.warnings), "warning"))
     text = "; ".join(clauses)
     return f"{text[:1].upper()}{text[1:]}."
 
@@ -25,22 +28,27 @@ def verdict_line(report: Report) -> str:
     return f"{STATUS_WORDS[report.status]}. {explanation(report)}"
 
 
+def state_word(report: Report, verdict: Verdict) -> str:
+    """Name a contract's state, or say that only the gate objects to it."""
+    if report.shown_state(verdict) != verdict.state:
+        return "failing the gate"
+    return STATE_WORDS[verdict.state]
+
+
 def extent(report: Report) -> str:
+    """Say which paths were run."""
     paths, ignored = " ".join(report.scope.paths), " ".join(report.scope.ignored)
     return f"{paths}, ignoring {ignored}" if ignored else paths
 
 
 def contract_counts(report: Report) -> str:
-    total = plural(sum(report.states.values()), "contract")
-    parts = [state_count(state, count) for state, count in report.states.items() if count]
+    total = plural(len(report.verdicts), "contract")
+    parts = [state_count(state, count) for state, count in report.shown_states.items() if count]
     return f"{total}: {', '.join(parts)}" if parts else total
 
 
 def check_counts(report: Report) -> str:
-    counts = report.outcomes.items()
-    return _counts("check", {outcome.replace("-", " "): count for outcome, count in counts})
-
-
-def _counts(noun: str, counts: dict[str, int]) -> str:
-    parts = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
-    return plural(sum(counts.values()), noun) + (f": {parts}" if parts else "")
+    total = plural(sum(report.outcomes.values()), "check")
+    outcomes = report.outcomes.items()
+    parts = [f"{count:,} {outcome.replace('-', ' ')}" for outcome, count in outcomes if count]
+    return f"{total}: {', '.join(parts)}" if parts else total

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from .._model.gate_result import Finding, GateVerdict
+from .._model.gate_result import EFFECTS, Finding, GateVerdict
 from .._model.text import plural
 from .._model.verdict import STATE_WORDS, State, Verdict
 from .._project.shard import Shard
@@ -16,7 +16,6 @@ from .._project.shard import Shard
 Status = Literal["passed", "partial", "failed"]
 
 CHECK_OUTCOMES = ("failed", "not-run", "passed", "xfailed", "skipped")
-_EFFECTS = ("fails", "waived", "good")
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,8 @@ class Scope:
 
 @dataclass(frozen=True)
 class Report:
+    """One run, or the merged shards of one. Every format is made from this."""
+
     verdicts: Sequence[Verdict]
     gate: GateVerdict | None = None
     scope: Scope = field(default_factory=Scope)
@@ -56,26 +57,57 @@ class Report:
 
     @cached_property
     def states(self) -> dict[State, int]:
-        counts = Counter(verdict.state for verdict in self.verdicts)
-        return {state: counts[state] for state in STATE_WORDS}
+        """How many contracts are in each state, by their checks alone."""
+        return _count_states(verdict.state for verdict in self.verdicts)
+
+    @cached_property
+    def shown_states(self) -> dict[State, int]:
+        return _count_states(map(self.shown_state, self.verdicts))
+
+    def shown_state(self, verdict: Verdict) -> State:
+        """A contract's state as people are shown it: one that the gate rejects is failing too."""
+        is_rejected = verdict.info.kind and verdict.info.id in self._rejected
+        return "failing" if is_rejected else verdict.state
+
+    @cached_property
+    def _rejected(self) -> set[str]:
+        return {finding.id for finding in self.findings("fails")}
 
     @cached_property
     def outcomes(self) -> dict[str, int]:
-        counts = Counter[str](r.outcome for v in self.verdicts for r in v.results.values())
-        counts["not-run"] = sum(len(verdict.missing) for verdict in self.verdicts)
+        """How many checks had each outcome."""
+        counts: Counter[str] = Counter()
+        for verdict in self.verdicts:
+            counts.update(result.outcome for result in verdict.results.values())
+            counts["not-run"] += len(verdict.missing)
         return {outcome: counts[outcome] for outcome in CHECK_OUTCOMES}
 
+    @cached_property
+    def bugs_caught(self) -> int:
+        return sum(len(verdict.catches) for verdict in self.verdicts)
+
     def findings(self, *effects: str) -> list[Finding]:
-        """In an order that does not depend on how the run was split."""
+        """List the gate's findings with these effects, or all of them."""
         found = self.gate.findings if self.gate else ()
-        return sorted(
-            {finding for finding in found if finding.effect in (effects or _EFFECTS)},
-            key=lambda f: (_EFFECTS.index(f.effect), f.id, f.path, f.line, f.text, f.remedy),
-        )
+        return _in_order(finding for finding in found if finding.effect in (effects or EFFECTS))
+
+    @cached_property
+    def warnings(self) -> list[Finding]:
+        """The warnings of the gate and of the checks, less those for which the gate fails."""
+        found = self.findings("warning")
+        failing = {(finding.id, finding.text) for finding in self.findings("fails")}
+        for verdict in self.verdicts:
+            info = verdict.info
+            for text in verdict.warnings:
+                if (info.id, text) not in failing:
+                    found.append(Finding("warning", info.id, text, "", info.path, info.line))
+        return _in_order(found)
 
     @property
     def status(self) -> Status:
-        return "failed" if self._failures() else "partial" if self._gaps() else "passed"
+        if self._failures():
+            return "failed"
+        return "partial" if self._gaps() else "passed"
 
     @property
     def reasons(self) -> list[str]:
@@ -104,3 +136,16 @@ class Report:
         if self.shard.of > 1:
             reasons.append(f"this is only shard {self.shard.number} of {self.shard.of}")
         return reasons
+
+
+def _count_states(states: Iterable[State]) -> dict[State, int]:
+    counts = Counter(states)
+    return {state: counts[state] for state in STATE_WORDS}
+
+
+def _in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort findings, without repeats, in an order that does not depend on how the run was split."""
+    return sorted(
+        set(findings),
+        key=lambda f: (EFFECTS.index(f.effect), f.id, f.path, f.line, f.text, f.remedy),
+    )

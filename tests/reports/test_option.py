@@ -33,6 +33,9 @@ def test_the_report_does_not_depend_on_how_the_run_went(add_case, run, option):
     add_case("B", holds=False)
     first, second = run().report, run(option).report
     assert first["reasons"] == ["1 check failed in 1 contract"]
+    if "items" in option:  # each reruns the failure by its own node id
+        for report in (first, second):
+            assert report["contracts"][1]["checks"][-1]["details"].pop()[0] == "rerun"
     assert json.dumps({**first, "timings": 0}) == json.dumps({**second, "timings": 0})
 
 

@@ -6,6 +6,7 @@ import difflib
 from collections.abc import Iterator
 
 from ..._model.exhibits import Code, Exhibit, Table, Text
+from ..._source.names import lines_of
 from ..._source.script import parse_script
 from ..._values.show import show
 from .base import CaseBase
@@ -26,12 +27,15 @@ _TITLES = {"broken": "The failure", "attempt": "The unsuccessful fix", "fixed": 
 def describe_case(case: CaseBase) -> Iterator[Exhibit]:
     yield from _texts(case, _OPENING)
     sources = {name: stage.source for name, stage in case.stages.items() if name != "fixed"}
+    first_lines = {}
     if case.repair and (text := case.repair.readable_text(case.context)):
-        sources["fixed"] = _function_in(text, case.repair.name) if case.repair.module else text
+        sources["fixed"] = text
+        if case.repair.module:
+            sources["fixed"], first_lines["fixed"] = _function_in(text, case.repair.name)
     if setup := case.data.get("setup"):
         yield Code("Setup", str(setup), "python")
     for name, source in sources.items():
-        yield Code(f"{_TITLES[name]} ({name})", source, "python")
+        yield Code(f"{_TITLES[name]} ({name})", source, "python", first_lines.get(name, 1))
     if isinstance(checks := case.data.get("checks"), str):
         yield Code("Checks", checks, "python")
     for name in list(sources)[1:]:
@@ -65,17 +69,21 @@ def _diff(case: CaseBase, name: str, source: str) -> str:
     broken = case.stages["broken"]
     before = broken.source
     if broken.source == broken.script and "def check" not in source:
-        before = _function_in(before, case.entry)  # a repair holds no checks to compare with
+        before, _ = _function_in(before, case.entry)  # a repair holds no checks to compare with
     lines = difflib.unified_diff(
         before.splitlines(), source.splitlines(), "broken", name, lineterm=""
     )
     return "\n".join(lines)
 
 
-def _function_in(source: str, name: str) -> str:
+def _function_in(source: str, name: str) -> tuple[str, int]:
+    """Cut out what defines `name`, or keep the whole source. Also gives its first line's number."""
     script = parse_script(source)
     binders = script.binders(name.partition(".")[0]) if script else []
-    return script.text(script.statements[binders[-1]]) + "\n" if script and binders else source
+    if script is None or not binders:
+        return source, 1
+    node = script.statements[binders[-1]]
+    return script.text(node) + "\n", lines_of(node).start
 
 
 def _facts(case: CaseBase) -> Iterator[tuple[str, str, str]]:

@@ -26,7 +26,15 @@ from ..json_report import contract_to_json
 from ..report import Report
 
 _STYLES = ("base.css", "map.css", "contract.css", "phone.css")
-_SCRIPTS = ("dom.js", "plot.js", "exhibits.js", "contract.js", "page.js")
+_SCRIPTS = (
+    "dom.js",
+    "plot.js",
+    "exhibits.js",
+    "results.js",
+    "contract.js",
+    "filters.js",
+    "page.js",
+)
 _MOST_ROOMY_TILES = 200
 _OPEN_FINDINGS = 5
 
@@ -38,6 +46,7 @@ class _Tile(NamedTuple):
 
 
 def render(report: Report) -> Iterator[str]:
+    """Yield the page in pieces."""
     style = "\n".join(map(_asset, _STYLES))
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     environment = jinja2.Environment(
@@ -53,7 +62,8 @@ def render(report: Report) -> Iterator[str]:
         report=report,
         wording=phrases,
         state_words=STATE_WORDS,
-        categories=_categories(tiles),
+        categories=_categories(tiles, report),
+        warned={finding.id for finding in report.warnings},
         keys={tile.verdict.info.id: tile.key for tile in tiles if tile.verdict.info.kind},
         is_dense=len(tiles) > _MOST_ROOMY_TILES,
         open_findings=_OPEN_FINDINGS,
@@ -79,23 +89,27 @@ def _key(verdict: Verdict) -> str:
     return "/" + quote(name, safe="", errors="backslashreplace")
 
 
-def _categories(tiles: list[_Tile]) -> list[tuple[str, list[_Tile]]]:
-    """By name, but those with a failure come first, as do the failures within each."""
+def _categories(tiles: list[_Tile], report: Report) -> list[tuple[str, list[_Tile]]]:
+    """Group the tiles by category. Failures come first, and so do the categories that have one."""
+
+    def is_sound(tile: _Tile) -> bool:
+        return report.shown_state(tile.verdict) != "failing"
+
     groups: defaultdict[str, list[_Tile]] = defaultdict(list)
-    for tile in sorted(tiles, key=_place):
+    for tile in sorted(tiles, key=lambda tile: (is_sound(tile), _natural(tile.verdict.info.id))):
         info = tile.verdict.info
         groups[info.category or ("Other" if info.kind else "Invalid input")].append(tile)
-    return sorted(groups.items(), key=lambda g: (not g[1][0].verdict.failed, g[0].casefold(), g[0]))
+    names = sorted(groups, key=lambda name: (is_sound(groups[name][0]), name.casefold(), name))
+    return [(name, groups[name]) for name in names]
 
 
-def _place(tile: _Tile) -> tuple[bool, str]:
-    """Numbers go by value, so that A-9 comes before A-10."""
-    padded = re.sub("[0-9]+", lambda digits: digits[0].zfill(20), tile.verdict.info.id)
-    return not tile.verdict.failed, padded
+def _natural(id_: str) -> str:
+    """Pad the numbers in an id, so that A-9 sorts before A-10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), id_)
 
 
 def _inert(data: Any) -> Markup:
-    """Without a `<`, nothing can end the element or open a comment."""
+    """Write JSON for a script element. Without a `<`, nothing can end it or open a comment."""
     return Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
 
 

@@ -1,39 +1,10 @@
 // The page of one contract.
 
-const OUTCOME_WORDS = {
-  failed: "failed",
-  "not-run": "not run",
-  passed: "passed",
-  xfailed: "xfailed",
-  skipped: "skipped",
-};
 const MOST_OPEN_GROUPS = 6;
 const MOST_FAILURES_LISTED = 8;
 
-function outcome(check) {
-  return el("span", { class: `outcome ${check.outcome}` }, OUTCOME_WORDS[check.outcome]);
-}
-
-function outcomeCounts(checks) {
-  const found = groupBy(checks, (check) => check.outcome);
-  return Object.entries(OUTCOME_WORDS)
-    .filter(([name]) => found.has(name))
-    .map(([name, word]) => [
-      " ",
-      el("span", { class: `outcome ${name}` }, `${count(found.get(name).length)} ${word}`),
-    ]);
-}
-
-function drawFigures(figures) {
-  const spelt = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
-  const entries = Object.entries(figures).map(([name, value]) =>
-    el("li", {}, name, " ", el("code", {}, spelt(value))),
-  );
-  return entries.length > 0 && el("ul", { class: "figures" }, entries);
-}
-
 // A button that goes to a check's row. Links cannot: the address names the contract.
-function jump(rows, check, attributes, ...children) {
+function drawJump(rows, check, attributes, ...children) {
   const button = el("button", { type: "button", class: "jump", ...attributes }, children);
   button.addEventListener("click", () => {
     const row = rows.get(check);
@@ -44,169 +15,157 @@ function jump(rows, check, attributes, ...children) {
   return button;
 }
 
+// Lists the first few failed checks, with a button for the rest.
 function drawFailures(checks, rows) {
   const failed = checks.filter((check) => check.outcome === "failed");
-  const entry = (check) =>
-    el(
-      "li",
-      {},
-      jump(rows, check, {}, check.group, " · ", check.label || check.name),
-      " ",
-      check.message,
-    );
-  const left = failed.length - MOST_FAILURES_LISTED;
-  const entries = [
-    failed.slice(0, MOST_FAILURES_LISTED).map(entry),
-    left > 0 && el("li", {}, `and ${count(left)} more`),
-  ];
-  return (
-    failed.length > 0 &&
-    el("section", { class: "notice fails", "aria-label": "Failed checks" }, el("ul", {}, entries))
-  );
+  if (!failed.length) return null;
+  const drawEntry = (check) => {
+    const jump = drawJump(rows, check, {}, check.group, " · ", check.label || check.name);
+    return el("li", {}, jump, " ", check.message);
+  };
+  const list = el("ul", {}, failed.slice(0, MOST_FAILURES_LISTED).map(drawEntry));
+  const rest = failed.slice(MOST_FAILURES_LISTED);
+  if (rest.length) {
+    const label = `and ${count(rest.length)} more`;
+    const button = el("button", { type: "button", class: "toggle" }, label);
+    button.addEventListener("click", () => {
+      list.lastChild.remove();
+      fill(list, {}, rest.map(drawEntry));
+      list.children[MOST_FAILURES_LISTED].firstChild.focus();
+    });
+    list.append(el("li", {}, button));
+  }
+  return el("section", { class: "notice fails", "aria-label": "Failed checks" }, list);
 }
 
-// Checks by groups, for the groups that share a check's name with another.
+// A table of checks by groups, for the groups that share a check's name with another.
 function drawGrid(checks, rows) {
-  const sharers = [...groupBy(checks, (check) => check.name).values()].filter(
-    (same) => same.length > 1,
-  );
-  const sharing = new Set(sharers.flat().map((check) => check.group));
-  const members = checks.filter((check) => sharing.has(check.group));
-  if (!members.length || sharers.flat().length * 2 < members.length) return null; // alike by chance
-  const groups = [...groupBy(members, (check) => check.group).keys()];
-  const cell = (check) =>
-    el(
-      "td",
-      { class: check?.outcome },
-      check &&
-        jump(rows, check, { tabindex: -1, title: printable(check.message ?? "") }, outcome(check)),
-    );
+  const byName = groupBy(checks, (check) => check.name);
+  const shared = [...byName.values()].filter((same) => same.length > 1).flat();
+  const groups = new Set(shared.map((check) => check.group));
+  const members = checks.filter((check) => groups.has(check.group));
+  // If most names are in one group only, the others are alike by chance.
+  if (!members.length || shared.length * 2 < members.length) return null;
+
+  const columns = [...new Set(members.map((check) => check.group))];
+  const drawCell = (check) => {
+    if (!check) return el("td", {});
+    const attributes = { tabindex: -1, title: printable(check.message ?? "") };
+    return el("td", { class: check.outcome }, drawJump(rows, check, attributes, drawOutcome(check)));
+  };
   const body = [...groupBy(members, (check) => check.name)].map(([name, same]) => {
     const byGroup = new Map(same.map((check) => [check.group, check]));
-    return el(
-      "tr",
-      {},
-      el("th", { scope: "row" }, same[0].label || name),
-      groups.map((g) => cell(byGroup.get(g))),
-    );
+    const cells = columns.map((group) => drawCell(byGroup.get(group)));
+    return el("tr", {}, el("th", { scope: "row" }, same[0].label || name), cells);
   });
-  const hint = members.some((check) => check.outcome === "xfailed");
+  const hint = "xfailed: the check caught wrong code where that is expected, so the run does not fail.";
   return el(
     "section",
     {},
     el("h2", {}, "Checks"),
-    table("grid", ["check", ...groups], body),
-    hint &&
-      el(
-        "p",
-        { class: "muted hint" },
-        "xfailed: the check caught wrong code where that is expected, so the run does not fail.",
-      ),
+    table("grid", ["check", ...columns], body),
+    members.some((check) => check.outcome === "xfailed") && el("p", { class: "muted hint" }, hint),
   );
 }
 
-function drawMore(check, width) {
-  const figures = drawFigures({ ...check.tally, ...check.measurements });
-  const exhibits = (check.exhibits ?? []).filter((exhibit) => exhibit.type !== "plot");
-  const parts = [
-    pairs(check.details ?? []),
-    figures,
-    ...exhibits.map((e) => drawExhibit(e, width)),
+// Joins, on their first column, the two-column tables that several checks give under one title.
+// Tables that would overwrite one another's cells are left alone. The others are added to `drawn`.
+function joinedTables(checks, drawn) {
+  const exhibits = checks.flatMap((check) => check.exhibits ?? []);
+  const pairs = exhibits.filter((each) => each.type === "table" && each.header.length === 2);
+  const joined = [];
+  for (const parts of groupBy(pairs, (each) => `${each.title}\n${each.header[0]}`).values()) {
+    const columns = [...new Set(parts.map((part) => part.header[1]))];
+    const rows = columns.length > 1 && joinedRows(parts, columns);
+    if (!rows) continue;
+    const [{ title, header }] = parts;
+    joined.push({ type: "table", title, header: [header[0], ...columns], rows });
+    for (const part of parts) drawn.add(part);
+  }
+  return joined;
+}
+
+function joinedRows(parts, columns) {
+  const rows = new Map();
+  for (const part of parts) {
+    const column = columns.indexOf(part.header[1]) + 1;
+    for (const [key, value] of part.rows) {
+      if (!rows.has(key)) rows.set(key, [key, ...columns.map(() => "")]);
+      if (!["", value].includes(rows.get(key)[column])) return null;
+      rows.get(key)[column] = value;
+    }
+  }
+  return [...rows.values()];
+}
+
+// The group that an exhibit is shown with: the one whose name ends its title, if any.
+function groupOf(exhibit, groupNames) {
+  const words = String(exhibit.title).match(/[\p{L}\p{N}_-]+/gu) ?? [];
+  const last = words.at(-1)?.toLowerCase();
+  return groupNames.find((name) => name.toLowerCase() === last) ?? null;
+}
+
+function drawOutcomeCounts(checks) {
+  const found = groupBy(checks, (check) => check.outcome);
+  const present = Object.entries(OUTCOME_WORDS).filter(([name]) => found.has(name));
+  return present.map(([name, word]) => [
+    " ",
+    el("span", { class: `outcome ${name}` }, `${count(found.get(name).length)} ${word}`),
+  ]);
+}
+
+function drawHeading(contract) {
+  const facts = [contract.kind, contract.category, contract.family].filter(Boolean);
+  const place = el("code", {}, `${contract.path}:${contract.line}`);
+  return [
+    el("h1", { tabindex: -1 }, contract.title || contract.id),
+    el("p", { class: "muted" }, [...facts, ""].join(" · "), place),
   ];
-  return parts.some(Boolean) ? parts : null;
 }
 
-function drawResults(checks, rows, width) {
-  const hasValues = checks.some((check) => check.actual || check.expected);
-  const header = ["check", ...(hasValues ? ["actual", "expected"] : []), "outcome"];
-  const body = checks.map((check) => {
-    const more = drawMore(check, width);
-    const isOpen = check.outcome === "failed";
-    const extra =
-      more &&
-      el("tr", { class: "more", hidden: !isOpen }, el("td", { colspan: header.length }, more));
-    const label = check.label || check.name;
-    const toggle =
-      more &&
-      el("button", { type: "button", class: "toggle", "aria-expanded": String(isOpen) }, label);
-    toggle?.addEventListener("click", () => {
-      extra.hidden = !extra.hidden;
-      toggle.setAttribute("aria-expanded", !extra.hidden);
-    });
-    const status = check.status !== check.outcome && check.status;
-    // Where the two values say all that the message does, the kind's own word is the news.
-    const repeats =
-      check.actual &&
-      check.expected &&
-      [check.actual, check.expected].every((v) => check.message?.includes(v));
-    const note = (repeats && !isOpen ? status : check.message) || status;
-    const row = el(
-      "tr",
-      { class: check.outcome, tabindex: -1 },
-      el("th", { scope: "row" }, toggle ?? label),
-      hasValues &&
-        ["actual", "expected"].map((name) =>
-          el("td", { class: "value", "data-name": name }, check[name]),
-        ),
-      el("td", {}, outcome(check), note && [" ", el("span", { class: "note" }, note)]),
-    );
-    rows.set(check, row);
-    return [row, extra];
-  });
-  return table(hasValues ? "results with-values" : "results", header, body);
-}
-
-// An exhibit whose title ends with a group's name is shown with that group.
-function groupOf(exhibit, groups) {
-  const last = String(exhibit.title)
-    .toLowerCase()
-    .match(/[\p{L}\p{N}_-]+/gu)
-    ?.at(-1);
-  return groups.find((group) => group.toLowerCase() === last) ?? null;
+function drawTally(tally) {
+  const entries = Object.entries(tally).map(([name, number]) =>
+    el("li", {}, el("b", {}, count(number)), " ", number === 1 ? name.replace(/s$/, "") : name),
+  );
+  return entries.length > 0 && el("ul", { class: "tally" }, entries);
 }
 
 function drawContract(contract, findings, width) {
   const { checks, exhibits } = contract;
+  const draw = (list = []) => list.map((exhibit) => drawExhibit(exhibit, width));
   const groups = groupBy(checks, (check) => check.group);
-  const rows = new Map();
-  const draw = (list) => (list ?? []).map((exhibit) => drawExhibit(exhibit, width));
   const firstOther = exhibits.findIndex((exhibit) => exhibit.type !== "text");
-  const opening = exhibits.slice(0, firstOther < 0 ? undefined : firstOther);
-  const placed = groupBy(exhibits.slice(opening.length), (exhibit) =>
-    groupOf(exhibit, [...groups.keys()]),
-  );
+  const opening = firstOther < 0 ? exhibits : exhibits.slice(0, firstOther);
+  const others = exhibits.slice(opening.length);
+  const placed = groupBy(others, (exhibit) => groupOf(exhibit, [...groups.keys()]));
+  const rows = new Map();
+  const drawn = new Set();
+  const tables = joinedTables(checks, drawn);
+
   const sections = [...groups].map(([name, members], index) => {
-    const plots = members
-      .flatMap((check) => check.exhibits ?? [])
-      .filter((exhibit) => exhibit.type === "plot");
-    const open =
-      groups.size <= MOST_OPEN_GROUPS ||
-      index === 0 ||
-      placed.has(name) ||
-      members.some((c) => c.outcome === "failed");
-    const summary = el("summary", {}, el("h2", {}, name), outcomeCounts(members));
+    // A failed check keeps its plots beside its result.
+    const sound = members.filter((check) => check.outcome !== "failed");
+    const shown = sound.flatMap((check) => check.exhibits ?? []);
+    const plots = shown.filter((exhibit) => exhibit.type === "plot");
+    for (const plot of plots) drawn.add(plot);
+    const hasFailure = members.some((check) => check.outcome === "failed");
+    const open = groups.size <= MOST_OPEN_GROUPS || index === 0 || placed.has(name) || hasFailure;
     return el(
       "details",
       { class: "group", open },
-      summary,
+      el("summary", {}, el("h2", {}, name), drawOutcomeCounts(members)),
       draw(plots),
       draw(placed.get(name)),
-      drawResults(members, rows, width),
+      drawResults(members, rows, drawn, width),
     );
   });
-  const facts = [contract.kind, contract.category, contract.family]
-    .filter(Boolean)
-    .map((fact) => [fact, " · "]);
-  const tally = Object.entries(contract.tally).map(([name, n]) =>
-    el("li", {}, el("b", {}, count(n)), " ", n === 1 ? name.replace(/s$/, "") : name),
-  );
   return [
-    el("h1", { tabindex: -1 }, contract.title || contract.id),
-    el("p", { class: "muted" }, facts, el("code", {}, `${contract.path}:${contract.line}`)),
+    drawHeading(contract),
     findings,
     drawFailures(checks, rows),
     opening.length > 0 && el("div", { class: "opening" }, draw(opening)),
-    tally.length > 0 && el("ul", { class: "tally" }, tally),
+    drawTally(contract.tally),
+    draw(tables),
     drawGrid(checks, rows),
     sections,
     placed.has(null) && el("section", { class: "closing" }, draw(placed.get(null))),

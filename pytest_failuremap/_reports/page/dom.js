@@ -3,6 +3,11 @@
 // Controls but for tab and newline, line separators, bidirectional overrides, lone surrogates.
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]/gu;
 
+function byId(id) {
+  return document.getElementById(id);
+}
+
+// Spells out the characters that would not show, or would reorder the text around them.
 function printable(value) {
   return String(value).replace(UNPRINTABLE, (character) => {
     const code = character.charCodeAt(0);
@@ -36,27 +41,15 @@ function count(number) {
 }
 
 function table(name, header, rows) {
-  const head = el(
-    "thead",
-    {},
-    el(
-      "tr",
-      {},
-      header.map((cell) => el("th", { scope: "col" }, cell)),
-    ),
-  );
+  const headings = header.map((text) => el("th", { scope: "col" }, text));
+  const head = el("thead", {}, el("tr", {}, headings));
   return el("div", { class: `frame ${name}` }, el("table", {}, head, el("tbody", {}, rows)));
 }
 
-function pairs(rows) {
-  return (
-    rows.length > 0 &&
-    el(
-      "dl",
-      {},
-      rows.map(([name, text]) => [el("dt", {}, name), el("dd", {}, text)]),
-    )
-  );
+// Text of several lines, such as a board or a traceback, scrolls sideways and never wraps.
+function keepingLines(text) {
+  const hasLines = String(text ?? "").trimEnd().includes("\n");
+  return hasLines ? el("span", { class: "lines" }, text) : text;
 }
 
 function groupBy(items, keyOf) {

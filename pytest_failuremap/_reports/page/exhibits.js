@@ -36,43 +36,28 @@ function pythonLines(text) {
   return lines;
 }
 
-function diffLine(line, index, lines) {
+function drawDiffLine(line, index, lines) {
   const namesFiles = index < 2 && lines[0].startsWith("--- ") && lines[1]?.startsWith("+++ ");
-  return el(
-    "span",
-    { class: `row ${namesFiles ? "hunk" : (DIFF_LINES[line[0]] ?? "")}` },
-    line,
-    "\n",
-  );
+  const style = namesFiles ? "hunk" : (DIFF_LINES[line[0]] ?? "");
+  return el("span", { class: `row ${style}` }, line, "\n");
 }
 
-function drawCode({ text, language }) {
+function drawCode({ text, language, first_line: firstLine = 1 }) {
   const source = String(text).replaceAll("\r\n", "\n").replace(/\n$/, "");
-  const draw = {
-    python: () =>
-      pythonLines(source).map((parts) => el("span", { class: "row numbered" }, parts, "\n")),
-    diff: () => source.split("\n").map(diffLine),
-    text: () => el("span", { class: "row" }, source),
-  };
-  return el(
-    "pre",
-    { class: "frame" },
-    el("code", {}, Object.hasOwn(draw, language) ? draw[language]() : draw.text()),
-  );
+  let rows = el("span", { class: "row" }, source);
+  if (language === "diff") rows = source.split("\n").map(drawDiffLine);
+  if (language === "python") {
+    rows = pythonLines(source).map((parts, index) =>
+      el("span", { class: "row numbered", "data-line": firstLine + index }, parts, "\n"),
+    );
+  }
+  return el("pre", { class: "frame" }, el("code", {}, rows));
 }
 
 function drawTable({ header, rows }) {
-  return table(
-    "data",
-    header,
-    rows.map((row) =>
-      el(
-        "tr",
-        {},
-        row.map((cell) => el("td", {}, String(cell))),
-      ),
-    ),
-  );
+  const drawCell = (cell) => el("td", {}, keepingLines(String(cell)));
+  const body = rows.map((row) => el("tr", {}, row.map(drawCell)));
+  return table("data", header, body);
 }
 
 function drawExhibit(exhibit, width) {

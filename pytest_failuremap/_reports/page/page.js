@@ -1,142 +1,141 @@
-// Filters the map, and follows the address between the map and the contracts' pages.
+// Follows the address: `#/ID` is a contract's page, and anything else the map, as in `#?q=paging`.
 
-const byId = (id) => document.getElementById(id);
-const [map, page, search, kind] = ["map", "contract", "search", "kind"].map(byId);
-const stateButtons = [...byId("states").children];
+const map = byId("map");
+const page = byId("contract");
 const mapTitle = document.title;
-const categories = [...map.querySelectorAll(".category")].map((node) => {
-  const name = node.querySelector(".name").textContent;
-  const tiles = [...node.querySelectorAll(".tile")].map((tile) => ({
-    node: tile,
-    words: `${tile.textContent} ${tile.dataset.kind} ${tile.dataset.words} ${name}`.toLowerCase(),
-  }));
-  return { node, tiles };
-});
-const tiles = categories.flatMap((category) => category.tiles.map((tile) => tile.node));
+const mapLinks = [...map.querySelectorAll("a")];
 let openTile = null;
 let drawnWidth = 0;
+// Which of `mapLinks` the map was left by, and how far it was scrolled.
+let departure = null;
 
-function filter() {
-  const terms = search.value.toLowerCase().split(/\s+/);
-  const states = stateButtons
-    .filter((b) => b.getAttribute("aria-pressed") === "true")
-    .map((b) => b.dataset.state);
-  const matches = ({ node, words }) =>
-    terms.every((term) => words.includes(term)) &&
-    (!states.length || states.includes(node.dataset.state)) &&
-    (!kind.value || kind.value === node.dataset.kind);
-  let total = 0;
-  for (const category of categories) {
-    const shown = category.tiles.filter(
-      (tile) => !tile.node.toggleAttribute("hidden", !matches(tile)),
-    ).length;
-    category.node.hidden = !shown;
-    category.node.querySelector(".count").textContent = count(shown);
-    total += shown;
+function mapAddress() {
+  const filters = readFilters();
+  return filters ? `#?${filters}` : "#";
+}
+
+// People type `#/HumanEval/12`, where our own links have `#/HumanEval%2F12`.
+function decoded(hash) {
+  try {
+    return decodeURIComponent(hash);
+  } catch {
+    return hash;
   }
-  for (const batch of map.querySelectorAll(".tiles"))
-    batch.hidden = !batch.querySelector(".tile:not([hidden])");
-  const all = `${count(tiles.length)} contract${tiles.length === 1 ? "" : "s"}`;
-  byId("shown").textContent = total === tiles.length ? all : `${count(total)} of ${all}`;
-  byId("nothing").hidden = total > 0 || !tiles.length;
 }
 
-function clearFilters() {
-  search.value = kind.value = "";
-  for (const button of stateButtons) button.setAttribute("aria-pressed", false);
-  filter();
-  search.focus();
+function tileAt(hash) {
+  const wanted = decoded(hash);
+  return tiles.find((tile) => decoded(tile.getAttribute("href")) === wanted) ?? null;
 }
 
+// Copies what the map's notices say about one contract.
 function findingsAbout(tile) {
-  return [...map.querySelectorAll(".notice")].map((notice) => {
+  return [...map.querySelectorAll("details.notice")].map((notice) => {
     const links = [...notice.querySelectorAll("a")].filter((link) => link.hash === tile.hash);
     const entries = links.map((link) => link.parentElement.cloneNode(true));
-    const title = notice.querySelector("h2").firstChild.textContent;
     for (const entry of entries)
-      entry.querySelector("a").replaceWith(el("b", {}, title.trim(), ":"));
+      entry.querySelector("a").replaceWith(el("b", {}, notice.dataset.label, ":"));
     return entries.length > 0 && el("section", { class: notice.className }, el("ul", {}, entries));
   });
 }
 
 function navigation(tile) {
+  const link = (id, href, key, text) =>
+    href && el("a", { id, href, title: `Key: ${key}`, "aria-keyshortcuts": key }, text);
   const shown = tiles.filter((other) => !other.hidden || other === tile);
-  const link = (id, other, key, text) =>
-    other &&
-    el("a", { id, href: other.hash, title: `Key: ${key}`, "aria-keyshortcuts": key }, text);
   const place = shown.indexOf(tile);
+  const label = [".id", ".state"].map((part) => tile.querySelector(part).cloneNode(true));
   return el(
     "nav",
     { "aria-label": "Contracts" },
-    el("a", { href: "#", title: "Key: Escape", "aria-keyshortcuts": "Escape" }, "← Map"),
-    el(
-      "span",
-      { class: `label ${tile.dataset.state}` },
-      [".id", ".state"].map((s) => tile.querySelector(s).cloneNode(true)),
-    ),
-    link("previous", shown[place - 1], "k", "Previous"),
-    link("next", shown[place + 1], "j", "Next"),
+    link("back", mapAddress(), "Escape", "← Map"),
+    el("span", { class: `label ${tile.dataset.state}` }, label),
+    link("previous", shown[place - 1]?.hash, "k", "Previous"),
+    link("next", shown[place + 1]?.hash, "j", "Next"),
   );
 }
 
-function showContract(tile) {
+function drawPage(tile) {
   const contract = JSON.parse(byId(`data${tile.hash.slice(1)}`).textContent);
   drawnWidth = page.clientWidth;
   page.replaceChildren();
   fill(page, {}, [navigation(tile), drawContract(contract, findingsAbout(tile), drawnWidth)]);
   // Whatever scrolls must be within the keyboard's reach.
-  for (const frame of page.querySelectorAll(".frame"))
+  for (const frame of page.querySelectorAll(".frame, .lines"))
     if (frame.scrollWidth > frame.clientWidth) frame.tabIndex = 0;
   document.title = `${printable(contract.id)} · ${mapTitle}`;
 }
 
-function route() {
-  const last = openTile;
-  openTile = tiles.find((tile) => tile.getAttribute("href") === location.hash) ?? null;
-  [map.hidden, page.hidden] = [Boolean(openTile), !openTile];
-  if (openTile) {
-    showContract(openTile);
-    page.querySelector("h1").focus({ preventScroll: true });
-    scrollTo(0, 0);
+function showContract(tile) {
+  // The address names only the contract, so the history keeps the rest for a reload.
+  if (history.state) {
+    setFilters(history.state.filters);
+    departure = history.state.departure;
   } else {
-    document.title = mapTitle;
-    last?.focus();
+    history.replaceState({ filters: readFilters(), departure }, "");
   }
+  drawPage(tile);
+  page.querySelector("h1").focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+// `lastTile` is the contract that was open until now, if there was one.
+function showMap(lastTile) {
+  const isUnknown = location.hash.startsWith("#/") && location.hash.length > 2;
+  document.title = mapTitle;
+  setFilters(location.hash.startsWith("#?") ? location.hash.slice(2) : "");
+  byId("unknown").hidden = !isUnknown;
+  const link = mapLinks[departure?.link];
+  if (isUnknown) {
+    byId("unknown-id").textContent = printable(decoded(location.hash.slice(2)));
+    scrollTo(0, 0);
+  } else if (lastTile && link?.hash === lastTile.hash) {
+    link.closest("details")?.setAttribute("open", "");
+    scrollTo(0, departure.scroll);
+    link.focus();
+  } else {
+    lastTile?.focus();
+  }
+  departure = null;
+}
+
+function route() {
+  const lastTile = openTile;
+  openTile = tileAt(location.hash);
+  map.hidden = Boolean(openTile);
+  page.hidden = !openTile;
+  if (openTile) showContract(openTile);
+  else showMap(lastTile);
 }
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target === search && event.key === "Enter") tiles.find((tile) => !tile.hidden)?.click();
-  if (event.target === search || event.target === kind) return;
-  const actions = openTile
-    ? {
-        Escape: () => (location.hash = ""),
-        j: () => byId("next")?.click(),
-        k: () => byId("previous")?.click(),
-      }
-    : { "/": () => search.focus() };
-  if (Object.hasOwn(actions, event.key)) {
+  if (event.target === searchBox && event.key === "Enter") bestMatch()?.click();
+  if (event.target === searchBox || event.target === kindMenu) return;
+  const linkIds = { Escape: "back", j: "next", k: "previous" };
+  if (openTile && Object.hasOwn(linkIds, event.key)) {
     event.preventDefault();
-    actions[event.key]();
+    byId(linkIds[event.key])?.click();
+  } else if (!openTile && event.key === "/") {
+    event.preventDefault();
+    searchBox.focus();
   }
 }
 
-for (const button of stateButtons) {
-  button.addEventListener("click", () => {
-    button.setAttribute("aria-pressed", button.getAttribute("aria-pressed") !== "true");
-    filter();
-  });
-}
-search.addEventListener("input", filter);
-kind.addEventListener("change", filter);
-byId("clear").addEventListener("click", clearFilters);
+watchFilters(() => {
+  byId("unknown").hidden = true;
+  history.replaceState(null, "", mapAddress());
+});
+map.addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (link) departure = { link: mapLinks.indexOf(link), scroll: scrollY };
+});
 addEventListener("keydown", onKey);
 addEventListener("hashchange", route);
 addEventListener("resize", () => {
   if (openTile && page.querySelector(".plot") && page.clientWidth !== drawnWidth)
-    showContract(openTile);
+    drawPage(openTile);
 });
 history.scrollRestoration = "manual";
-byId("filters").hidden = !tiles.length;
-filter();
+applyFilters();
 route();

@@ -1,30 +1,20 @@
-"""The HTML report, in Chromium. Every test also fails on a console error or a request."""
+"""What the HTML report shows."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pytest_failuremap import Code, Plot, Result, Series
 from pytest_failuremap._model.check_id import CheckId
 from pytest_failuremap._model.gate_result import Finding, GateVerdict
 from pytest_failuremap._model.verdict import ContractInfo, Verdict
-from pytest_failuremap._reports.formats import write_report
 from pytest_failuremap._reports.report import Report
 
-PROJECT = Path(__file__).parents[2]
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+PROJECT = Path(__file__).parents[3]
 PHONE = {"width": 360, "height": 720}
 CONTRAST = """selector => [...document.querySelectorAll(selector)].map(node => {
     const canvas = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
@@ -39,36 +29,6 @@ CONTRAST = """selector => [...document.querySelectorAll(selector)].map(node => {
     const paper = luminance(getComputedStyle(node.parentElement).backgroundColor);
     return [Math.max(ink / paper, paper / ink), paper];
 })"""
-
-
-@pytest.fixture(scope="module")
-def browser(require):
-    chromium = require(shutil.which("chromium"), "chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a report, or a page that is already written."""
-    pages, troubles = [], []
-
-    def visit(report, at="", **options):
-        path = report if isinstance(report, Path) else tmp_path / "report.html"
-        if path is not report:
-            write_report(report, path)
-        pages.append(page := browser.new_page(offline=True, **options))
-        page.set_default_timeout(10_000)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda trouble: troubles.append(trouble))
-        page.on("request", lambda r: r.url.startswith(path.as_uri()) or troubles.append(r.url))
-        page.goto(path.as_uri() + at)
-        return page
-
-    yield visit
-    for page in pages:
-        page.close()
-    assert not troubles
 
 
 @pytest.fixture(scope="module")
@@ -243,3 +203,13 @@ def test_fairness_has_its_plots_and_shadow_its_hatch_counts(visit, tmp_path):
     hatches.get_by_role("button", name="forced-elimination").click()
     expect(hatches.get_by_role("heading", name="Moves excused by")).to_be_visible()
     expect(page.locator(".tally")).to_contain_text("excused")
+
+
+def test_a_fairness_contract_shows_its_description(visit, tmp_path):
+    (tmp_path / "g.py").write_text("def step(a, b, random, params): return 50 + random()\n")
+    (tmp_path / "f.yaml").write_text(
+        "failuremap: fairness\nid: F\ndescription: Gaps stay in reach.\ngenerator: g.py:step\n"
+        "transitions: 20\nstart: 50\nbounds: [0, 100]\n"
+    )
+    page = visit(page_of(tmp_path, tmp_path / "f.yaml"), "#/F")
+    expect(page.get_by_text("Gaps stay in reach.")).to_be_visible()

@@ -40,6 +40,8 @@ class Series:
     label: str
     points: Sequence[Sequence[float]]
     style: Literal["line", "points", "limit", "violations"] = "line"
+    notes: Sequence[str] = ()
+    """For each point, what to show when it is pointed at."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,11 @@ _TYPES: dict[str, type[Exhibit]] = {"text": Text, "code": Code, "table": Table, 
 
 
 def exhibit_to_json(exhibit: Exhibit) -> dict[str, Any]:
-    return {"type": type(exhibit).__name__.lower(), **asdict(exhibit)}
+    data = {"type": type(exhibit).__name__.lower(), **asdict(exhibit)}
+    for series in data.get("series", ()):
+        if not series["notes"]:
+            del series["notes"]
+    return data
 
 
 def exhibit_from_json(data: dict[str, Any]) -> Exhibit:

@@ -8,9 +8,11 @@ from typing import Any
 from ..._contracts.contract import Change
 from ..._model.text import plural
 from ..._project.addresses import format_address, is_same_function
-from .child.js_numbers import brief, js_number
+from .child.js_numbers import js_number, told_apart
 
 Terms = Mapping[str, Any]
+Findings = Iterator[tuple[str, Change]]
+"""Changes in one run, each with a topic that is the same at every sweep point."""
 
 # Each limit's name, and the sign of a change that loosens it.
 _LIMITS = {
@@ -32,6 +34,9 @@ def changes(before: Terms, after: Terms) -> Iterator[Change]:
     old, new = before["subject"], after["subject"]
     if not is_same_function(old, new) or before["is_trace"] != after["is_trace"]:
         yield Change(f"it now judges `{format_address(new)}`, not `{format_address(old)}`")
+    elif before.get("is_sequence") != after.get("is_sequence"):
+        form = "sequence" if after.get("is_sequence") else "generator"
+        yield Change(f"it now runs `{format_address(new)}` as a {form}")
     old, new = before["transitions"], after["transitions"]
     if old != new:
         verb = "fell" if new < old else "rose"
@@ -42,15 +47,19 @@ def changes(before: Terms, after: Terms) -> Iterator[Change]:
     for key, name in _SWITCHES.items():
         if before[key] != after[key]:
             yield Change(f"{name} was turned {'off' if before[key] else 'on'}", before[key])
-    yield from _entries(
-        "rule", *(dict.fromkeys(t["built_in"]) | t["rules"] for t in (before, after))
-    )
+    yield from _entries("rule", _rules(before), _rules(after))
     yield from _entries("`must_catch` entry", before["must_catch"], after["must_catch"])
+    yield from _known_bad_columns(before, after)
     known = {*before["runs"][0]["inputs"], *after["judging_params"]}
     for name in after["runs"][0]["inputs"]:
         if name not in known:  # it could switch the generator to a tamer mode
             yield Change(f"the generator is given a new param, `{name}`")
+    yield from _player(before.get("player"), after.get("player"))
     yield from _runs(before, after)
+
+
+def _rules(terms: Terms) -> Terms:
+    return {**dict.fromkeys(terms["built_in"]), **terms["rules"]}
 
 
 def _entries(noun: str, old: Terms, new: Terms) -> Iterator[Change]:
@@ -63,10 +72,42 @@ def _entries(noun: str, old: Terms, new: Terms) -> Iterator[Change]:
             yield Change(f"the {noun} `{name}` changed")
 
 
+def _known_bad_columns(before: Terms, after: Terms) -> Iterator[Change]:
+    """Only a column that both revisions read can be compared."""
+    for name, old in before.get("must_catch_columns", {}).items():
+        new = after.get("must_catch_columns", {}).get(name, {})
+        for column in old:
+            if column in new and new[column] != old[column]:
+                yield Change(f"the `must_catch` entry `{name}` changed in the column `{column}`")
+
+
+def _player(old: Terms | None, new: Terms | None) -> Iterator[Change]:
+    if old is None or new is None:
+        if old or new:
+            yield Change("the player was dropped" if old else "the player is new", bool(old))
+        return
+    for role, was in old["under_test"].items():
+        now = new["under_test"][role]
+        if not is_same_function(was, now):
+            swap = f"`{format_address(now)}`, not `{format_address(was)}`"
+            yield Change(f"the player's `{role}` is now {swap}")
+    for role, content in old["own"].items():
+        if new["own"].get(role, content) != content:
+            yield Change(f"the player's `{role}` changed")
+    if old["inputs"][0] != new["inputs"][0]:
+        yield Change(f"doing nothing is now the input {new['inputs'][0]}, not {old['inputs'][0]}")
+    for given in new["inputs"]:
+        if given not in old["inputs"]:
+            yield Change(f"the player has another input, {given}")
+    for given in old["inputs"]:
+        if given not in new["inputs"]:
+            yield Change(f"the player no longer has the input {given}", weakens=False)
+
+
 def _runs(before: Terms, after: Terms) -> Iterator[Change]:
-    """Each old run against the new one with the same swept values. Each finding is told once."""
-    swept = sorted({name for terms in (before, after) for name in terms["runs"][-1]["swept"]})
-    swept = [name for name in swept if name in before["runs"][0]["inputs"]]
+    """Compare each old run with the new one that has its swept values. Tell each finding once."""
+    swept_in_either = {*before["runs"][-1]["swept"], *after["runs"][-1]["swept"]}
+    swept = sorted(swept_in_either.intersection(before["runs"][0]["inputs"]))
 
     def point(run: Terms) -> tuple[float | None, ...]:
         return tuple(run["inputs"].get(name) for name in swept)
@@ -74,6 +115,9 @@ def _runs(before: Terms, after: Terms) -> Iterator[Change]:
     successors = {point(run): run for run in reversed(after["runs"])}
     # A param that is a limit and nothing else is judged as that limit.
     limit_params = set(before["limit_params"]).intersection(after["limit_params"]).difference(swept)
+    same_rules = [
+        name for name, rule in before["rules"].items() if after["rules"].get(name) == rule
+    ]
     told: dict[tuple[str, bool], Change] = {}
     for index, old in enumerate(before["runs"]):
         new = successors.get(point(old)) if index else after["runs"][0]
@@ -81,37 +125,72 @@ def _runs(before: Terms, after: Terms) -> Iterator[Change]:
             yield Change(f"the sweep point `{old['group']}` was dropped")
             continue
         where = f" at `{old['group']}`" if index else ""
-        for topic, change in _run(old, new, limit_params):
+        findings = [
+            *_inputs(old, new, limit_params),
+            *_limits(old["limits"], new["limits"]),
+            *_rule_inputs(old, new, same_rules),
+            *_player_limits(old.get("player"), new.get("player")),
+        ]
+        for topic, change in findings:
             told.setdefault((topic, change.weakens), Change(change.text + where, change.weakens))
-    yield from (c for (topic, weakens), c in told.items() if weakens or (topic, True) not in told)
+    for (topic, weakens), change in told.items():
+        if weakens or (topic, True) not in told:  # no good news of what is weaker elsewhere
+            yield change
     if (added := len(after["runs"]) - len(before["runs"])) > 0:
         yield Change(f"the sweep gained {plural(added, 'point')}", weakens=False)
 
 
-def _run(old: Terms, new: Terms, limit_params: set[str]) -> Iterator[tuple[str, Change]]:
-    inputs = [
-        (n, v, new["inputs"].get(n)) for n, v in old["inputs"].items() if n not in limit_params
-    ]
-    for name, was, now in [*inputs, ("start", old["start"], new["start"])]:
+def _inputs(old: Terms, new: Terms, limit_params: set[str]) -> Findings:
+    names = [name for name in old["inputs"] if name not in limit_params]
+    values = [(name, old["inputs"][name], new["inputs"].get(name)) for name in names]
+    for name, was, now in [*values, ("start", old["start"], new["start"])]:
         if was is not None and was != now:
             what = "was dropped" if now is None else f"changed {_span(was, now)}"
             yield f"input {name}", Change(f"`{name}` {what}")
+
+
+def _limits(old: Terms, new: Terms) -> Findings:
     for key, (name, looser) in _LIMITS.items():
-        was, now = old["limits"][key], new["limits"][key]
+        was, now = old[key], new[key]
         if None not in (was, now) and was != now:
             is_looser = now > was if looser > 0 else now < was
             verb = "loosened" if is_looser else "tightened"
             yield key, Change(f"{name} was {verb} {_span(was, now)}", is_looser)
-    was, now = old["limits"]["draws"], new["limits"]["draws"]
+    was, now = old["draws"], new["draws"]
     if None not in (was, now) and was != now:
         yield "draws", Change(f"`draws` changed {_span(was, now)}")
-    for rule, read in old["rule_inputs"].items():
-        now_read = new["rule_inputs"].get(rule, {})
-        for name in read:
-            if now_read.get(name, read[name]) != read[name]:
+
+
+def _rule_inputs(old: Terms, new: Terms, same_rules: list[str]) -> Findings:
+    for rule in same_rules:
+        was = old["rule_inputs"][rule]
+        for name, now in new["rule_inputs"][rule].items():
+            if name not in was:
+                text = f"the rule `{rule}` now reads the new param `{name}`, not the record"
+                yield f"rule {rule}", Change(text)
+            elif was[name] != now:
                 yield f"rule {rule}", Change(f"the rule `{rule}` reads `{name}`, which changed")
 
 
+def _player_limits(old: Terms | None, new: Terms | None) -> Findings:
+    if old is None or new is None:
+        return
+    was, now = old["hold"], new["hold"]
+    if was != now:
+        # Only a multiple leaves the player no tick at which the input could not change before.
+        yield "hold", Change(f"`hold` changed {_span(was, now)}", weakens=now % was != 0)
+    for key in ("obstacles", "reaction", "recovery"):
+        was, now = old[key], new[key]
+        if was == now:
+            continue
+        if was is None:
+            yield key, Change(f"`{key}` is new", weakens=False)
+        elif now is None:
+            yield key, Change(f"`{key}` was dropped")
+        else:
+            verb = "fell" if now < was else "rose"
+            yield key, Change(f"`{key}` {verb} {_span(was, now)}", weakens=now < was)
+
+
 def _span(was: float, now: float) -> str:
-    show = js_number if brief(was) == brief(now) else brief
-    return f"from {show(was)} to {show(now)}"
+    return "from {} to {}".format(*told_apart(was, now))

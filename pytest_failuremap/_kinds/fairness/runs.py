@@ -1,138 +1,178 @@
-"""Gets observations: of a generator from a child process, of a trace from its file."""
+"""Gets and remembers what a contract's checks judge: seeded runs, searches and a player's games."""
 
 from __future__ import annotations
 
 import contextlib
-import os
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..._isolation.job import Job, JobOutput
-from ..._model.errors import HarnessError
-from ..._model.text import clip
-from ..._node.lookup import find_node
 from ..._project.context import Context
-from .child.js_numbers import js_number
-from .child.observation import GeneratorFault, Measurement, blank_observation
-from .spec.read import FairnessSpec, GeneratorRef
+from .child.audit import OPENING, Keep
+from .child.blocks.block import Record
+from .child.blocks.moves import Limits
+from .child.extremes.replays import added
+from .child.lead_up import list_draws
+from .child.observation import GeneratorFault, Measurement, blank_observation, went_wrong
+from .child.player.report import SearchReport, blank_report
+from .jobs import ChildAnswer, Jobs
+from .spec.code_ref import CodeRef
+from .spec.read import FairnessSpec
 from .spec.sweep import Setup
 from .traces.audit import observe_trace
 from .traces.csv_file import TraceFile
 
-_LINES_SHOWN, _LINE_WIDTH = 10, 200
+# Code with state in its module needs a process for each replay, so it gets only the first few.
+_REPLAYS_IN_OWN_PROCESSES = 6
 
 
 class FairnessRuns:
+    """Its methods raise InputError if a file or Node is missing, or a trace is unreadable."""
+
     def __init__(self, spec: FairnessSpec, context: Context) -> None:
         self.spec = spec
         self.context = context
+        self._jobs = Jobs(spec.document, context)
         self._sampled: dict[str, Measurement] = {}
-        self._searched: dict[str, Measurement] = {}
+        self._searched: dict[str, list[Measurement]] = {}
+        self._variants = {setup.group for setup in spec.variants}
 
     def sampled(self, setup: Setup) -> Measurement:
-        """The run that all the rules of one group share."""
+        """The seeded run that all the rules of one group share."""
         if setup.group not in self._sampled:
             self._sampled[setup.group] = self.observe(self.spec.subject, setup)
         return self._sampled[setup.group]
 
-    def searched(self, setup: Setup) -> Measurement:
-        """The search over extreme draws, which starts from that group's run."""
+    def searched(self, setup: Setup) -> list[Measurement]:
+        """The searches over extreme draws that start from that group's run."""
         if setup.group not in self._searched:
-            # A wrong count of draws in the seeded run would end the search at its first probe.
-            draws = self.sampled(setup)["rules"].get("draws")
-            if draws and draws["first"]:
-                setup = replace(setup, limits=setup.limits._replace(draws=None))
-            self._searched[setup.group] = self.observe(self.spec.subject, setup, extremes=True)
+            searches = self.search(self.spec.subject, setup, self.sampled(setup))
+            self._searched[setup.group] = list(searches)
         return self._searched[setup.group]
 
     def observe(
         self,
-        subject: GeneratorRef,
+        subject: CodeRef,
         setup: Setup,
         *,
-        extremes: bool = False,
         until_caught: bool = False,
         transitions: int | None = None,
         hash_seed: int = 0,
         csv: Path | None = None,
     ) -> Measurement:
-        """Raises InputError if the subject's file or Node is missing, or a trace is unreadable."""
-        reference = subject.reference
-        if reference.file and not os.path.isfile(reference.file):
-            problem = f"there is no file {self.context.show(reference.file)}"
-            remedy = "Paths start at the contract's folder."
-            raise self.spec.document.error(problem, remedy, at=subject.at)
+        """Make one seeded run, or read a trace."""
+        player = self.spec.player
+        keep = Keep(
+            opening=OPENING if setup.group in self._variants else 0,
+            course=player.limits[setup.group].obstacles if player else 0,
+            charts=not setup.point,
+        )
         if subject.is_trace:
+            self._jobs.require_file(subject)
             with open(csv, "wb") if csv else contextlib.nullcontext() as stream:
-                seen = observe_trace(self.spec, trace_file(subject, self.context), stream)
-            seen["source_file"] = str(reference.file)
+                seen = observe_trace(self.spec, trace_file(subject, self.context), keep, stream)
+            seen["source_file"] = str(subject.reference.file)
             return seen
-        payload = {
-            "generator": {
-                "module": reference.module,
-                "file": str(reference.file or ""),
-                "name": reference.name,
-            },
-            "node": self._node(subject),
-            "folder": str(self.context.settings.root),
+        job = self._job("seeded", subject, setup, setup.limits, list(self.spec.rules))
+        job.update(keep=keep, until_caught=until_caught, csv=str(csv or ""))
+        job.update(runs=len(self.spec.setups), transitions=transitions or self.spec.transitions)
+        return self._measure(subject, job, hash_seed)
+
+    def search(self, subject: CodeRef, setup: Setup, sampled: Measurement) -> Iterator[Measurement]:
+        """Try extreme draws: by probes for a generator, and by replays where history matters."""
+        limits = setup.limits
+        if (draws := sampled["rules"].get("draws")) and draws["first"]:
+            # A wrong count of draws in the seeded run would end the search at its first probe.
+            limits = limits._replace(draws=None)
+        # Extreme draws are unequal on purpose, so `uniform` has nothing to say of them.
+        rules = {name: rule for name, rule in self.spec.rules.items() if not rule.is_uniform}
+        replayed = list(rules)
+        if subject.form == "generator":
+            replayed = [name for name, rule in rules.items() if rule.reads_earlier_records]
+            probed = [name for name in rules if name not in replayed]
+            yield self._measure(subject, self._job("probes", subject, setup, limits, probed))
+        if subject.form == "sequence" or replayed:
+            job = self._job("replays", subject, setup, limits, replayed)
+            yield self._replay(subject, {**job, "most_draws": sampled["most_draws"]})
+
+    def play(self, setup: Setup, course: Sequence[Record], check: str) -> SearchReport:
+        """Search a course for the check `reachable` or `recovery`."""
+        player = self.spec.player
+        assert player is not None
+        limits = player.limits[setup.group]
+        job = {
+            **limits._asdict(),
+            "recovery": limits.recovery if check == "recovery" else None,
+            "functions": {role: self._jobs.address(f) for role, f in player.functions.items()},
+            "node": self._jobs.node_for(player.functions["start"]),
+            "inputs": player.inputs,
+            "params": setup.params,
+            "course": course,
+        }
+        answer = self._jobs.run("player.task", job)
+        report: SearchReport | None = answer.seen
+        if report is None:
+            message = f"the player {self._jobs.how_it_ended(answer)}"
+            fault = GeneratorFault(status=answer.output.ending, message=message, details=[])
+            report = blank_report(fault)
+        answer.add_output_to(report["fault"])
+        return report
+
+    def _replay(self, subject: CodeRef, job: dict[str, Any]) -> Measurement:
+        """A failure counts only if it repeats in a process that has made no other replay."""
+        seen = self._measure(subject, {**job, "replay": None})
+        if not seen["counts"] or not (went_wrong(seen) or seen["keeps_state"]):
+            return seen
+        numbers = [*range(_REPLAYS_IN_OWN_PROCESSES)]
+        if went_wrong(seen):
+            numbers.insert(0, seen["last_replay"])
+        total = blank_observation()
+        for number in dict.fromkeys(numbers):
+            total = added(total, self._measure(subject, {**job, "replay": number}))
+            if went_wrong(total):
+                break
+        return total
+
+    def _job(
+        self, mode: str, subject: CodeRef, setup: Setup, limits: Limits, rules: Sequence[str]
+    ) -> dict[str, Any]:
+        return {
+            "mode": mode,
+            "generator": self._jobs.address(subject),
+            "node": self._jobs.node_for(subject),
+            "is_sequence": subject.form == "sequence",
             "seed": setup.seed,
             "start": setup.start,
             "params": setup.params,
-            "limits": setup.limits,
-            "rules": self.spec.rule_texts,
-            "transitions": transitions or self.spec.transitions,
-            "extremes": extremes,
-            "until_caught": until_caught,
-            "csv": str(csv or ""),
+            "limits": limits,
+            "rules": {name: self.spec.rules[name].texts for name in rules},
+            "fields": self.spec.fields,
+            "transitions": self.spec.transitions,
         }
-        roots = (*self.context.import_roots, str(self.spec.document.path.parent))
-        trace = self.context.trusting_runner(hash_seed).run(
-            Job("pytest_failuremap._kinds.fairness.child.task", payload, roots)
-        )
-        return self._observation(trace, extremes)
 
-    def _node(self, subject: GeneratorRef) -> str:
-        if not subject.needs_node:
-            return ""
-        if node := find_node():
-            return node
-        problem = f"`{subject.text}` needs Node, and there is no `node` on PATH"
-        raise self.spec.document.error(problem, "Install Node.js.", at=subject.at)
-
-    def _observation(self, trace: JobOutput, extremes: bool) -> Measurement:
-        last = trace.events[-1] if trace.events else {}
-        if not isinstance(last, dict):
-            raise HarnessError("the generator wrote to the result channel")
-        is_whole = trace.ending == "finished" and "seen" in last
-        seen: Measurement = last["seen"] if is_whole else self._cut_short(trace, last, extremes)
-        if seen["fault"] and (printed := trace.output.decode(errors="replace").strip()):
-            lines = [clip(line, _LINE_WIDTH) for line in printed.splitlines()[-_LINES_SHOWN:]]
-            seen["fault"]["details"].append(("output", "\n".join(lines)))
+    def _measure(self, subject: CodeRef, job: dict[str, Any], hash_seed: int = 0) -> Measurement:
+        answer = self._jobs.run("task", job, hash_seed)
+        seen: Measurement | None = answer.seen
+        if seen is None:
+            seen = blank_observation(self._cut_short(subject, answer, job["mode"] != "seeded"))
+        answer.add_output_to(seen["fault"])
         return seen
 
-    def _cut_short(
-        self, trace: JobOutput, progress: Mapping[str, Any], extremes: bool
-    ) -> Measurement:
-        what, details = trace.detail, []
-        if trace.ending == "timeout":
-            what = f"made no progress for {self.context.settings.timeout:g} s"
-            if progress.get("script"):
-                details.append(("draws", ", ".join(map(js_number, progress["script"]))))
-        if extremes:
+    def _cut_short(self, subject: CodeRef, answer: ChildAnswer, is_search: bool) -> GeneratorFault:
+        progress, details = answer.progress, []
+        if answer.output.ending == "timeout" and progress.get("script"):
+            details.append(("draws", list_draws(progress["script"])))
+        if is_search:
             when = "on extreme draws"
         elif "calls" in progress:
             when = f"at or after transition {progress['calls'] + 1}"
         else:
             when = "while loading or soon after,"
-        message = f"{when} the generator {what}"
-        return blank_observation(
-            GeneratorFault(status=trace.ending, message=message, details=details)
-        )
+        message = f"{when} the {subject.form} {self._jobs.how_it_ended(answer)}"
+        return GeneratorFault(status=answer.output.ending, message=message, details=details)
 
 
-def trace_file(subject: GeneratorRef, context: Context) -> TraceFile:
+def trace_file(subject: CodeRef, context: Context) -> TraceFile:
     path = subject.reference.file
     assert path is not None
     return TraceFile(lambda: context.tree.open(path), context.show(path))

@@ -1,4 +1,7 @@
-"""All that the gate holds a fairness contract to, as JSON data. No code is run for it."""
+"""All that the gate holds a fairness contract to, as JSON data. No code is run for it.
+
+Waivers are bound to these terms, so a key for a newer feature appears only where that is used.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +19,14 @@ from ..._node.fingerprint import js_fingerprint
 from ..._project.addresses import Address, address_of, module_source
 from ..._project.context import Context
 from ..._source.fingerprint import Module, stable_dump
+from .child.rules.syntax import QUOTED
 from .runs import trace_file
-from .spec.read import FairnessSpec, GeneratorRef
+from .spec.code_ref import CodeRef
+from .spec.player import Player
+from .spec.read import FairnessSpec
 from .spec.sweep import Setup
-from .traces.csv_file import Block
+from .traces.csv_file import TraceRows
+from .traces.fields import FieldReader
 
 _JUDGING_KEYS = ("bounds", "max_step", "large_move", "continuation", "tolerance", "rules")
 _FLAG_LIMITS = {
@@ -27,56 +34,93 @@ _FLAG_LIMITS = {
     "continuation_limit_applies": ("severe_move",),
     "forbidden_continuation": ("severe_move", "continuation", "tolerance"),
 }
+_PLAYER_UNDER_TEST = ("start", "step")
 
 
 def terms(spec: FairnessSpec, context: Context) -> dict[str, Any]:
-    data, is_trace = spec.document.data, spec.subject.is_trace
+    is_trace = spec.subject.is_trace
     count = spec.transitions
     if is_trace:
         count = sum(len(block.rows) for block in _blocks(spec.subject, context))
-    limits = [*data.get("bounds", ()), data.get("max_step")]
-    return {
-        "subject": _subject(spec, context),
+    held = {
+        "subject": _address(spec, spec.subject, context),
         "is_trace": is_trace,
         "transitions": count,
-        "declares_transitions": is_trace and "transitions" in data,
+        "declares_transitions": is_trace and "transitions" in spec.document.data,
         "large_move": _share_of_step(spec.fixture),
         "runs": [_run(spec, setup) for setup in spec.setups],
-        "limit_params": sorted(
-            {t.strip() for t in limits if isinstance(t, str)} & {*spec.fixture.params}
-        ),
+        "limit_params": _limit_params(spec),
         "judging_params": _judging_params(spec),
         "built_in": [name for name in spec.rule_names if name not in spec.rules],
         "rules": {
-            name: {key: _spelling(expression.normal_form) for key, expression in rule.items()}
+            name: {key: _spelling(part.normal_form) for key, part in rule.parts.items()}
             for name, rule in spec.rules.items()
         },
         "extremes": spec.extremes and not is_trace,
         "evidence": spec.evidence is not None,
-        "must_catch": {
-            name: _known_bad(spec, bad, context) for name, bad in spec.must_catch.items()
+        "must_catch": {name: _content(spec, bad, context) for name, bad in spec.must_catch.items()},
+    }
+    if spec.subject.form == "sequence":
+        held["is_sequence"] = True
+    if spec.player:
+        held["player"] = _player(spec, spec.player, context)
+    if columns := _known_bad_columns(spec, context):
+        held["must_catch_columns"] = columns
+    return held
+
+
+def _player(spec: FairnessSpec, player: Player, context: Context) -> dict[str, Any]:
+    """The physics are code under test. What counts as cleared or seen belongs to the contract."""
+    functions = player.functions
+    return {
+        "under_test": {r: _address(spec, functions[r], context) for r in _PLAYER_UNDER_TEST},
+        "own": {
+            role: _content(spec, code, context)
+            for role, code in functions.items()
+            if role not in _PLAYER_UNDER_TEST
         },
+        "inputs": [json.dumps(given, sort_keys=True) for given in player.inputs],
     }
 
 
+def _player_amounts(spec: FairnessSpec) -> list[Any]:
+    """The numbers that limit the player, as written."""
+    written = spec.document.data.get("player", {})
+    amounts = [written.get(key) for key in ("obstacles", "hold", "recovery")]
+    return [*amounts, written.get("reaction", {}).get("ticks")]
+
+
+def _limit_params(spec: FairnessSpec) -> list[str]:
+    """The params that a limit names alone, as in `max_step: step`."""
+    data = spec.document.data
+    limits = [*data.get("bounds", ()), data.get("max_step"), *_player_amounts(spec)]
+    names = {limit.strip() for limit in limits if isinstance(limit, str)}
+    return sorted(names.intersection(spec.fixture.params))
+
+
 def _judging_params(spec: FairnessSpec) -> list[str]:
-    """Those that a limit or a rule reads, directly or through others."""
+    """The params that a limit or a rule reads, directly or through others."""
     data = spec.document.data
     params = data.get("params", {})
-    waiting = [data.get(key) for key in _JUDGING_KEYS]
+    waiting = [*map(data.get, _JUDGING_KEYS), *_player_amounts(spec)]
     found: set[str] = set()
     while waiting:
-        if isinstance(value := waiting.pop(), str):
-            names = {*re.findall(r"\w+", value)}.intersection(params) - found
+        value = waiting.pop()
+        if isinstance(value, str):
+            # Neither quoted text nor `prev.FIELD` can read a param.
+            words = re.findall(r"prev\s*\.\s*\w+|\w+", QUOTED.sub(" ", value))
+            names = set(words).intersection(params) - found
             found |= names
             waiting += map(params.get, names)
-        elif isinstance(value, dict | list):
-            waiting += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value
     return sorted(found)
 
 
 def _spelling(expression: str) -> str:
-    """The normal form's brackets vary between Pythons, and waivers are bound to this."""
+    """Spell an expression alike in every Python. The normal form's brackets vary between them."""
     return stable_dump(ast.parse(expression, mode="eval").body)
 
 
@@ -87,13 +131,15 @@ def _share_of_step(setup: Setup) -> float | None:
 
 def _run(spec: FairnessSpec, setup: Setup) -> dict[str, Any]:
     limits = _floats(setup.limits._asdict())
+    flags = {flag: [limits[key] for key in keys] for flag, keys in _FLAG_LIMITS.items()}
     rule_inputs = {}
     for name, rule in spec.rules.items():
-        names = set[str]().union(*(expression.names for expression in rule.values()))
-        inputs = _floats({param: v for param, v in setup.params.items() if param in names})
-        flags = {flag: [limits[key] for key in _FLAG_LIMITS[flag]] for flag in _FLAG_LIMITS}
-        rule_inputs[name] = inputs | {flag: flags[flag] for flag in flags if flag in names}
-    return {
+        inputs = _floats({param: v for param, v in setup.params.items() if param in rule.names})
+        for flag in flags:
+            if rule.names & {flag, f"prev.{flag}"}:
+                inputs[flag] = flags[flag]
+        rule_inputs[name] = inputs
+    run = {
         "group": setup.group,
         "swept": sorted(setup.point),
         "inputs": _floats({"seed": setup.seed, **setup.params}),
@@ -101,47 +147,77 @@ def _run(spec: FairnessSpec, setup: Setup) -> dict[str, Any]:
         "limits": limits,
         "rule_inputs": rule_inputs,
     }
+    if spec.player:
+        numbers = spec.player.limits[setup.group]._asdict()
+        del numbers["max_states"]  # running out is a failure, so no value of it can hide one
+        run["player"] = numbers
+    return run
 
 
 def _floats(numbers: dict[str, Any]) -> dict[str, Any]:
-    """So that 700 and 700.0 are the same terms."""
+    """Make 700 and 700.0 the same terms."""
     return {name: None if value is None else float(value) for name, value in numbers.items()}
 
 
-def _subject(spec: FairnessSpec, context: Context) -> Address:
-    """The code under test is free to change, so only where it lives is held."""
-    reference = spec.subject.reference
-    return address_of(context, _file(spec, spec.subject, context), reference.module, reference.name)
+def _address(spec: FairnessSpec, code: CodeRef, context: Context) -> Address:
+    """Hold code under test by where it lives, so that it is free to change."""
+    reference = code.reference
+    return address_of(context, _file(spec, code, context), reference.module, reference.name)
 
 
-def _known_bad(spec: FairnessSpec, bad: GeneratorRef, context: Context) -> str:
-    """Held by its content, wherever it lives. If that cannot be read, by its name."""
-    if bad.is_trace:
-        digest = hashlib.sha256()
-        for block in _blocks(bad, context):
-            names = sorted(block.columns)
-            for row in zip(*map(block.columns.__getitem__, names), strict=True):
-                digest.update(repr((names, row)).encode())
-        return digest.hexdigest()
-    file, name = _file(spec, bad, context), bad.reference.name
+def _content(spec: FairnessSpec, code: CodeRef, context: Context) -> str:
+    """Hold the contract's own code or trace by its content. If that cannot be read, by its name."""
+    if code.is_trace:
+        return _trace_digest(code, context)
+    file, name = _file(spec, code, context), code.reference.name
     source = None if file is None else context.read_text(file)
     if source is None:
-        return bad.text
-    shares_file = file == _file(spec, spec.subject, context)
-    without = spec.subject.reference.name if shares_file else ""
-    if bad.needs_node:
-        return f"{name} {js_fingerprint(source, name, {without})}"
-    text = json.dumps(Module(source).fingerprint(name.partition(".")[0], {without}))
+        return code.text
+    under_test = [spec.subject]
+    if spec.player and code.form == "player":
+        under_test += [spec.player.functions[role] for role in _PLAYER_UNDER_TEST]
+    free = {each.reference.name for each in under_test if _file(spec, each, context) == file}
+    if code.needs_node:
+        return f"{name} {js_fingerprint(source, name, free)}"
+    text = json.dumps(Module(source).fingerprint(name.partition(".")[0], free))
     return f"{name} {hashlib.sha256(text.encode()).hexdigest()}"
 
 
-def _file(spec: FairnessSpec, subject: GeneratorRef, context: Context) -> Path | None:
-    module = subject.reference.module
+def _trace_digest(trace: CodeRef, context: Context) -> str:
+    digest = hashlib.sha256()
+    for block in _blocks(trace, context):
+        names = sorted(block.columns)
+        for row in zip(*(block.columns[name] for name in names), strict=True):
+            digest.update(repr((names, row)).encode())
+    return digest.hexdigest()
+
+
+def _known_bad_columns(spec: FairnessSpec, context: Context) -> dict[str, dict[str, str]]:
+    """For each known-bad trace, a digest of each further column that is read."""
+    found = {}
+    for name, trace in spec.must_catch.items():
+        file = trace.reference.file
+        if not (trace.is_trace and file and context.tree.is_file(file)):
+            continue
+        with contextlib.suppress(InputError):  # the checks will say what is wrong
+            fields = FieldReader(spec, trace_file(trace, context))
+            digests = {field: hashlib.sha256() for field in fields.headings}
+            for block in _blocks(trace, context) if digests else ():
+                for field, digest in digests.items():
+                    cells = block.further[fields.headings[field]]
+                    digest.update(json.dumps([cell.strip() for cell in cells]).encode())
+            if digests:
+                found[name] = {field: digest.hexdigest() for field, digest in digests.items()}
+    return found
+
+
+def _file(spec: FairnessSpec, code: CodeRef, context: Context) -> Path | None:
+    module = code.reference.module
     folder = spec.document.path.parent
-    return module_source(context, module, folder) if module else subject.reference.file
+    return module_source(context, module, folder) if module else code.reference.file
 
 
-def _blocks(trace: GeneratorRef, context: Context) -> Iterator[Block]:
+def _blocks(trace: CodeRef, context: Context) -> Iterator[TraceRows]:
     """As many as can be read. The checks will say what is wrong with the rest."""
     if trace.reference.file and context.tree.is_file(trace.reference.file):
         with contextlib.suppress(InputError):

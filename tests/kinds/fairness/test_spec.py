@@ -20,7 +20,7 @@ def test_a_sweep_works_out_later_params_again(game):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"generator": None}, "one of `generator`, `trace` is needed"),
+        ({"generator": None}, "one of `generator`, `trace`, `sequence` is needed"),
         ({"trace": "trace.csv"}, "not both"),
         ({"generator": "obstacle_path.py"}, "does not name a function"),
         ({"generator": "run.csv"}, "A CSV file is a `trace`"),

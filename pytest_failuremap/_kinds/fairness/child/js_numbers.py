@@ -1,10 +1,13 @@
 """Numbers as JavaScript's `String(x)` spells them, so that evidence is the same from any source."""
 
+import json
 import math
+
+_LONGEST_TEXT = 40
 
 
 def js_number(number: float) -> str:
-    """Both languages choose the same shortest digits, and differ only in where the point goes."""
+    """Spell a number as JavaScript does. Python has the same digits, but moves the point."""
     text = repr(float(number))
     if "e" in text:
         return _from_exponent_form(text)
@@ -16,8 +19,27 @@ def js_number(number: float) -> str:
 
 
 def brief(number: float) -> str:
-    """For reading. Full precision is kept wherever a comparison depends on it."""
-    return js_number(float(f"{number:.6g}") if abs(number) < 1e5 else round(float(number), 1))
+    """Round a number for reading. Use `js_number` wherever a comparison depends on it."""
+    if abs(number) < 1e5:
+        return js_number(float(f"{number:.6g}"))
+    return js_number(round(float(number), 1))
+
+
+def told_apart(one: float | str, other: float | str) -> tuple[str, str]:
+    """Spell two values briefly, unless that would make them look the same."""
+    if isinstance(one, str) or isinstance(other, str) or brief(one) == brief(other):
+        return spell(one), spell(other)
+    return brief(one), brief(other)
+
+
+def spell(value: float | str) -> str:
+    """Spell a field's value as a rule would write it. Long text is cut short."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str):
+        shown = value if len(value) <= _LONGEST_TEXT else value[:_LONGEST_TEXT] + "..."
+        return json.dumps(shown, ensure_ascii=False)
+    return js_number(value)
 
 
 def _from_exponent_form(text: str) -> str:

@@ -1,7 +1,8 @@
 """What a run reports. All of it is JSON data, as it crosses from the child to its parent."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
+from .blocks.block import Record
 from .blocks.moves import Row
 
 
@@ -9,36 +10,63 @@ class GeneratorFault(TypedDict):
     """Why a run ended early."""
 
     status: str
-    """`invalid` (it did not load), `exception`, `not-a-number`, `not-finite`, or how it died."""
+    """`invalid` (it did not load), `exception`, `not-a-number`, `not-a-record`, `not-finite`,
+    `ended-early`, or how it died."""
     message: str
     details: list[tuple[str, str]]
 
 
+class Unusable(Exception):
+    """The user's code gave something that a run cannot go on with."""
+
+    def __init__(self, status: str, message: str, remedy: str = "") -> None:
+        details = [("remedy", remedy)] if remedy else []
+        self.fault = GeneratorFault(status=status, message=message, details=details)
+
+
 class LoadError(Exception):
     def __init__(self, problem: str, remedy: str, trace: str = "") -> None:
-        details = [("traceback", trace)] if trace else []
-        message = f"the generator did not load: {problem}"
-        self.fault = GeneratorFault(
-            status="invalid", message=message, details=[*details, ("remedy", remedy)]
-        )
+        self._problem = problem
+        self._details = [("traceback", trace)] if trace else []
+        self._details.append(("remedy", remedy))
+
+    def fault(self, what: str) -> GeneratorFault:
+        """`what` names the code, as `the generator` does."""
+        message = f"{what} did not load: {self._problem}"
+        return GeneratorFault(status="invalid", message=message, details=self._details)
 
 
 class Violation(TypedDict):
     place: str
+    """Empty if it is about the whole run."""
     message: str
-    limit: str
-    margin: float | None
     is_undefined: bool
-    rows: list[Row]
-    """The transitions that led to it, and then itself."""
-    draws: list[list[float]]
-    """The draws of the last of those rows, as far back as they are known."""
+    """The rule could not be worked out. That fails a check, but catches no known-bad code."""
+    details: list[tuple[str, str]]
+    table: list[list[str]]
+    """A header, and then the transitions that led to it or the counts that show it."""
+
+
+class ChartPoint(TypedDict):
+    x: float
+    value: float
+    limits: dict[str, float]
+    is_broken: bool
+    note: str
+
+
+class Chart(TypedDict):
+    x_label: str
+    y_label: str
+    points: list[ChartPoint]
 
 
 class RuleTally(TypedDict):
     applied: int
     violations: int
     first: Violation | None
+    chart: Chart | None
+    """A stretch around the first violation, or else the run's start if that was asked for."""
 
 
 class Measurement(TypedDict):
@@ -46,18 +74,25 @@ class Measurement(TypedDict):
     measurements: dict[str, float]
     rules: dict[str, RuleTally]
     fault: GeneratorFault | None
-    window: list[Row]
-    """A stretch to draw: around the first violation, or else the start."""
-    marked: list[int]
-    """The transitions in the window that broke a rule."""
-    opening: list[float]
-    """The first positions, for telling exactly where two runs part."""
+    first_moves: list[Row]
+    """To draw. Empty for a sequence."""
+    fields: list[str]
+    """The names in a sequence's first record."""
+    course: list[Record]
+    """The first records, for a player."""
+    opening: list[Any]
+    """The first positions or records, for telling exactly where two runs part."""
     checksums: list[int]
-    """One for each block of positions, for telling roughly where they part after that."""
+    """One for each block, for telling roughly where they part after that."""
     csv_sha256: str
     source_file: str
+    most_draws: int
+    """That any one transition took."""
+    drew_while_loading: bool
     keeps_state: bool
-    """Whether a search saw the generator answer the same question in two ways."""
+    """Whether a search saw the code answer the same question in two ways."""
+    last_replay: int
+    """The number of the replay at which a search stopped."""
 
 
 def blank_observation(fault: GeneratorFault | None = None) -> Measurement:
@@ -66,21 +101,29 @@ def blank_observation(fault: GeneratorFault | None = None) -> Measurement:
         measurements={},
         rules={},
         fault=fault,
-        window=[],
-        marked=[],
+        first_moves=[],
+        fields=[],
+        course=[],
         opening=[],
         checksums=[],
         csv_sha256="",
         source_file="",
+        most_draws=0,
+        drew_while_loading=False,
         keeps_state=False,
+        last_replay=0,
     )
 
 
 def violations(seen: Measurement) -> dict[str, Violation]:
-    """The first of each rule that has one."""
+    """The first violation of each rule that has one."""
     return {name: first for name, found in seen["rules"].items() if (first := found["first"])}
 
 
 def catches(seen: Measurement) -> dict[str, Violation]:
-    """Those that truly broke their rule, and did not just leave it undefined."""
+    """The violations that truly broke their rule, and did not just leave it undefined."""
     return {name: first for name, first in violations(seen).items() if not first["is_undefined"]}
+
+
+def went_wrong(seen: Measurement) -> bool:
+    return bool(seen["fault"] or violations(seen))

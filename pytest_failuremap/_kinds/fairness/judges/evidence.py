@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +16,6 @@ from ...._files.access import replacing, unreadable
 from ...._git.current_commit import current_commit
 from ...._model.result import Result
 from ...._model.text import clip, command, plural
-from ..child.blocks.moves import COLUMNS
 from ..child.observation import Measurement
 from ..runs import FairnessRuns
 from .evidence_summary import differing_fields, encode, stored_commit, summarise
@@ -24,6 +24,8 @@ from .messages import faulted
 CSV, SUMMARY = "transitions.csv", "summary.json"
 
 _WIDTH = 200
+_LONGEST_SURPLUS = 1 << 16
+_CELL = re.compile(r'("(?:[^"]|"")*"\s*|[^,]*),')
 
 
 def write_evidence(runs: FairnessRuns, folder: Path) -> Measurement:
@@ -93,18 +95,30 @@ Difference = tuple[str, list[tuple[str, str]]]
 
 def _csv_difference(stored_path: Path, fresh_path: Path) -> Difference | None:
     with open(stored_path, "rb") as stored, open(fresh_path, "rb") as fresh:
-        lines = itertools.zip_longest(
-            iter(lambda: stored.readline(1 << 16), b""), fresh, fillvalue=b""
-        )
-        for transition, (old, new) in enumerate(lines):
+        header = _cells(fresh.readline())
+        fresh.seek(0)
+        transition = 0
+        while True:
+            new = fresh.readline()
+            old = stored.readline(len(new) + _LONGEST_SURPLUS)
             if old != new:
-                where = f"at row {transition + 1} "
-                where += f"(transition {transition})" if transition else "(the header)"
-                cells = zip(COLUMNS, old.split(b","), new.split(b","), strict=False)
-                columns = [name for name, one, other in cells if one.strip() != other.strip()]
-                where += f", column {columns[0]}" if columns and old and new else ""
-                return where, _side_by_side(old, new)
-    return None
+                break
+            if not new:
+                return None
+            transition += 1
+    where = f"at row {transition + 1} "
+    where += f"(transition {transition})" if transition else "(the header)"
+    if old and new:
+        for name, one, other in zip(header, _cells(old), _cells(new), strict=False):
+            if one != other:
+                where += f", column {name}"
+                break
+    return where, _side_by_side(old, new)
+
+
+def _cells(line: bytes) -> list[str]:
+    """Split a line at the commas that are outside quotes."""
+    return [cell.strip() for cell in _CELL.findall(line.decode(errors="replace") + ",")]
 
 
 def _summary_difference(stored: bytes, runs: FairnessRuns, seen: Measurement) -> Difference | None:

@@ -19,28 +19,33 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 
 def summarise(spec: FairnessSpec, seen: Measurement, commit: str | None) -> dict[str, Any]:
-    """This is a stored format: a change to it makes everyone's evidence stale."""
-    fixture, is_trace = spec.fixture, spec.subject.is_trace
-    source, file = "trace" if is_trace else "generator", Path(seen["source_file"])
-    seeded = {"seed": fixture.seed, "transitions": spec.transitions, "start": fixture.start}
+    """Make the summary. It is a stored format: a change to it makes everyone's evidence stale."""
+    fixture, form, file = spec.fixture, spec.subject.form, Path(seen["source_file"])
+    parameters: dict[str, Any] = {}
+    counts = dict(seen["counts"])
     limits = {name: value for name, value in fixture.limits._asdict().items() if value is not None}
+    if form == "trace":
+        counts.pop("draws", None)
+    else:
+        parameters.update(seed=fixture.seed, transitions=spec.transitions)
+    if form == "generator":
+        parameters["start"] = fixture.start
+    if form == "sequence":
+        del limits["tolerance"]
+    parameters.update(params=dict(sorted(fixture.params.items())), limits=limits)
     summary = {
         "format": "fairness-evidence",
         "version": 1,
         "id": spec.document.data["id"],
         "source_commit": commit,
-        "parameters": {
-            **({} if is_trace else seeded),
-            "params": dict(sorted(fixture.params.items())),
-            "limits": limits,
-        },
-        "counts": {k: v for k, v in seen["counts"].items() if not (is_trace and k == "draws")},
+        "parameters": parameters,
+        "counts": counts,
         "rules": {
             name: {"applied": finding["applied"], "violations": finding["violations"]}
             for name, finding in sorted(seen["rules"].items())
         },
         "measurements": finite(seen["measurements"]),
-        "sha256": {source: _sha256(file) if file.name else None, "csv": seen["csv_sha256"]},
+        "sha256": {form: _sha256(file) if file.name else None, "csv": seen["csv_sha256"]},
     }
     return {key: _whole_numbers(value) for key, value in summary.items()}
 
@@ -55,7 +60,7 @@ def stored_commit(stored: Any) -> str | None:
 
 
 def differing_fields(stored: Any, fresh: Any, at: str = "") -> Iterator[tuple[str, str, str]]:
-    """Each as its dotted name and its two values."""
+    """List the fields that differ, each as its dotted name and its two values."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
         for key in {**fresh, **stored}:
             name = f"{at}.{key}" if at else key
@@ -68,7 +73,7 @@ def differing_fields(stored: Any, fresh: Any, at: str = "") -> Iterator[tuple[st
 
 
 def _whole_numbers(value: Any) -> Any:
-    """336, not 336.0, whichever language or spelling it came from."""
+    """Write 336, not 336.0, whichever language or spelling it came from."""
     if isinstance(value, dict):
         return {key: _whole_numbers(inner) for key, inner in value.items()}
     is_whole = isinstance(value, float) and value.is_integer()
@@ -76,7 +81,7 @@ def _whole_numbers(value: Any) -> Any:
 
 
 def _sha256(file: Path) -> str:
-    """With LF line ends, so that a checkout on Windows gives the same."""
+    """Digest a file with LF line ends, so that a checkout on Windows gives the same."""
     digest = hashlib.sha256()
     try:
         with open(file, "rb") as stream:

@@ -6,14 +6,16 @@ from dataclasses import replace
 
 from ...._model.result import Result
 from ...._model.text import plural
-from ..child.observation import Measurement, violations
+from ..child.observation import Measurement, violations, went_wrong
+from ..plots.rules import rule_plot
 from ..runs import FairnessRuns
 from ..spec.sweep import Setup
 from .messages import faulted, finite, violated
 
 _KEEPS_STATE = (
     "Given the same positions and draws again, the generator answered differently. If it keeps "
-    "state between calls, the search may have asked the impossible: set `extremes: false`."
+    "state between calls, the search may have asked the impossible: write it as a `sequence`, "
+    "or set `extremes: false`."
 )
 
 
@@ -22,29 +24,40 @@ def judge_extremes(runs: FairnessRuns) -> Result:
     if fault := runs.sampled(fixture)["fault"]:
         return faulted(fault)
     # A sweep point whose seeded run goes wrong has items of its own that say so.
-    sound = [setup for setup in others if not _went_wrong(runs.sampled(setup))]
-    probes = 0
+    sound = [setup for setup in others if not went_wrong(runs.sampled(setup))]
+    probes = draws = 0
     for setup in (fixture, *sound):
-        seen = runs.searched(setup)
-        probes += seen["counts"].get("transitions", 0)
-        if _went_wrong(seen):
-            figures = {"probes": probes, **finite(seen["measurements"])}
-            return replace(_failure(seen, setup), measurements=figures)
-    message = f"the rules held in {plural(probes, 'probe')} with extreme draws"
+        for seen in runs.searched(setup):
+            probes += seen["counts"].get("transitions", 0)
+            draws += seen["counts"].get("draws", 0)
+            if went_wrong(seen):
+                figures = {"probes": probes, **finite(seen["measurements"])}
+                return replace(_failure(seen, setup), measurements=figures)
+    if not draws:
+        message = f"had nothing to search: the {runs.spec.subject.form} drew no random number"
+        warning = f"`extremes` {message}. Take chance from `random()`, or set `extremes: false`."
+        return Result("skipped", message, status="nothing-to-search", warning=warning)
+    message = _what_held(runs, probes)
     if others:
         message += f", in the fixture and at {plural(len(sound), 'sweep point')}"
-    figures = {"probes": probes, **finite(runs.searched(fixture)["measurements"])}
+    figures = {"probes": probes, **finite(runs.searched(fixture)[0]["measurements"])}
     return Result("passed", message, measurements=figures)
 
 
-def _went_wrong(seen: Measurement) -> bool:
-    return bool(seen["fault"] or violations(seen))
+def _what_held(runs: FairnessRuns, probes: int) -> str:
+    has_rules = any(seen["rules"] for seen in runs.searched(runs.spec.fixture))
+    finding = "the rules held" if has_rules else "there was no error"
+    if runs.spec.subject.form == "sequence":
+        return f"{finding} in {plural(probes, 'record')} with bursts of extreme draws"
+    return f"{finding} in {plural(probes, 'probe')} with extreme draws"
 
 
 def _failure(seen: Measurement, setup: Setup) -> Result:
     if name := next(iter(violations(seen)), None):
+        tally = seen["rules"][name]
         opening = f"{name} breaks on extreme draws{setup.where}: "
-        result = violated(seen["rules"][name], opening=opening, noun="probes")
+        result = violated(tally, opening=opening, noun="probes")
+        result = replace(result, exhibits=rule_plot(name, tally, setup))
     else:
         assert seen["fault"] is not None
         result = faulted(seen["fault"])

@@ -2,48 +2,74 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ...._model.result import Result
 from ..child.observation import Measurement, catches
 from ..runs import FairnessRuns
-from ..spec.read import GeneratorRef
-from .determinism import judge_determinism
+from ..spec.code_ref import CodeRef
+from .determinism import compare_repeats
 from .messages import faulted, headline
+from .player import judge_course
 
 
-def judge_known_bad(runs: FairnessRuns, subject: GeneratorRef) -> Result:
-    spec = runs.spec
-    sampled = {}
-    for setup in [spec.fixture] if subject.is_trace else spec.setups:
-        seen = sampled[setup.group] = runs.observe(subject, setup, until_caught=True)
-        if result := _outcome(seen, setup.where):
+def judge_known_bad(runs: FairnessRuns, name: str) -> Result:
+    subject = runs.spec.must_catch[name]
+    undecided = None
+    for result in _findings(runs, subject):
+        if result.outcome == "passed":
+            return replace(result, caught=name)
+        if result.status != "could-not-tell":
             return result
+        undecided = undecided or result  # a later search may still catch it
+    if undecided:
+        return undecided
+    remedy = "Add a rule that it breaks, or a sweep point at which it does."
+    message = f"no rule caught `{subject.text}`"
+    return Result("failed", message, [("remedy", remedy)], status="missed")
+
+
+def _findings(runs: FairnessRuns, subject: CodeRef) -> Iterator[Result]:
+    """Catches and errors, from the cheapest trials first. Each trial is made only when needed."""
+    spec = runs.spec
+    setups = [spec.fixture] if subject.is_trace else spec.setups
+    sampled = {}
+    for setup in setups:
+        sampled[setup.group] = runs.observe(subject, setup, until_caught=True)
+        yield from _finding(sampled[setup.group], setup.where)
     if not subject.is_trace:
         for setup in spec.searches:
-            seen = runs.observe(subject, setup, extremes=True)
-            if result := _outcome(seen, f" on extreme draws{setup.where}"):
-                return result
-        repeated = judge_determinism(runs, subject, lambda setup: sampled[setup.group])
+            for seen in runs.search(subject, setup, sampled[setup.group]):
+                yield from _finding(seen, f" on extreme draws{setup.where}")
+        repeated = compare_repeats(runs, subject, lambda setup: sampled[setup.group])
         if repeated.status == "nondeterministic":
-            return _caught("determinism", "", repeated.message)
-    remedy = "Add a rule that it breaks, or a sweep point at which it does."
-    return Result(
-        "failed", f"no rule caught `{subject.text}`", [("remedy", remedy)], status="missed"
-    )
+            yield _caught("determinism", "", repeated.message)
+    for check in spec.player.check_names if spec.player else ():
+        for setup in setups:
+            played = judge_course(runs, setup, sampled[setup.group], check)
+            if played.status == "violation":
+                caught = _caught(check, setup.where, played.message)
+                yield replace(caught, details=played.details, exhibits=played.exhibits)
+            elif played.outcome == "failed":
+                yield _not_a_catch(played, setup.where)
 
 
-def _outcome(seen: Measurement, where: str) -> Result | None:
-    """None if the run went to its end and broke no rule."""
+def _finding(seen: Measurement, where: str) -> Iterator[Result]:
+    """Nothing if the run went to its end and broke no rule."""
     for name, violation in catches(seen).items():
-        return _caught(name, where, headline(violation))
-    fault = seen["fault"]
-    if fault is None:
-        return None
-    if fault["status"] == "not-finite":
-        return _caught("every rule", where, fault["message"])
-    # A typo in known-bad code must not pass for proof that the rules work.
-    return replace(faulted(fault), message=f"an error{where} is not a catch: {fault['message']}")
+        yield _caught(name, where, headline(violation))
+    if fault := seen["fault"]:
+        if fault["status"] == "not-finite":
+            yield _caught("every rule", where, fault["message"])
+        else:
+            yield _not_a_catch(faulted(fault), where)
+
+
+def _not_a_catch(failure: Result, where: str) -> Result:
+    """A typo in known-bad code must not pass for proof that the rules work."""
+    what = "an unfinished search" if failure.status == "could-not-tell" else "an error"
+    return replace(failure, message=f"{what}{where} is not a catch: {failure.message}")
 
 
 def _caught(rule: str, where: str, message: str) -> Result:

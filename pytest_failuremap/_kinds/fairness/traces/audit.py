@@ -6,21 +6,33 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
-from ..child.audit import Audit
+from ..child.audit import Audit, Keep
+from ..child.blocks.block import NoValue, Record
 from ..child.blocks.moves import FLAGS, Limits, Moves
 from ..child.js_numbers import js_number
 from ..child.observation import GeneratorFault, Measurement
-from ..child.rules.limits import Breach, Rule, make_rules
-from ..spec.read import FairnessSpec, flag_needs
+from ..child.rules.factory import make_rules
+from ..child.rules.rule import Breach, Rule
+from ..spec.read import FairnessSpec
+from ..spec.rules import flag_needs
 from ..spec.sweep import DEFAULT_TOLERANCE
-from .csv_file import REQUIRED, Block, TraceFile
+from .csv_file import REQUIRED, TraceFile, TraceRows
+from .fields import FieldReader
 
 
 class _RecordedMoves(Moves):
-    def __init__(self, limits: Limits, first: int, block: Block, above: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        first: int,
+        block: TraceRows,
+        above: Mapping[str, Any],
+        fields: FieldReader,
+    ) -> None:
         """`above` is the row before the block, by column. It is empty for the first block."""
         self.block = block
         self._above = above
+        self._fields = fields
         previous, following = (block.columns[name] for name in REQUIRED)
         before = self.shifted("previous_y")
         if not above:  # a trace may be cut from mid-run, so its first row is taken at its word
@@ -30,25 +42,41 @@ class _RecordedMoves(Moves):
     def place(self, index: int) -> str:
         return f"{super().place(index)} (row {self.block.rows[index]})"
 
+    def field(self, name: str) -> Sequence[Any]:
+        if name in self.columns:
+            return self.columns[name]
+        return [self._fields.value(self.block, name, index) for index in range(len(self))]
+
+    def record(self, index: int) -> Record:
+        return {**self._further(self._fields.for_a_player, index), **super().record(index)}
+
+    def shown(self, index: int) -> Record:
+        return {**super().shown(index), **self._further(self._fields.read_by_rules, index)}
+
+    def _further(self, names: Sequence[str], index: int) -> Record:
+        values = {name: self._fields.value(self.block, name, index) for name in names}
+        return {name: value for name, value in values.items() if not isinstance(value, NoValue)}
+
     def shifted(self, column: str) -> list[Any]:
         """For each row, the cell above it."""
         return [self._above.get(column), *self.block.columns[column][:-1]]
 
 
-class _Consistency(Rule):
+class _Consistency(Rule[_RecordedMoves]):
+    """Rows must chain, and the columns that follow from the positions must be true."""
+
     name = "consistency"
 
     def __init__(self, flags: Sequence[str]) -> None:
         self._derived = ("previous_previous_y", "delta_y", *flags)
 
-    def check(self, moves: Moves) -> tuple[int, list[int]]:
-        return len(moves), sorted({index for index, _ in self._lies(moves)})
+    def check(self, moves: _RecordedMoves) -> tuple[int, list[int]]:
+        return len(moves), sorted({index for index, _ in self._errors(moves)})
 
-    def explain(self, moves: Moves, index: int) -> Breach:
-        return Breach(next(lie for at, lie in self._lies(moves) if at == index))
+    def explain(self, moves: _RecordedMoves, index: int) -> Breach:
+        return Breach(next(error for at, error in self._errors(moves) if at == index))
 
-    def _lies(self, moves: Moves) -> Iterator[tuple[int, str]]:
-        assert isinstance(moves, _RecordedMoves)
+    def _errors(self, moves: _RecordedMoves) -> Iterator[tuple[int, str]]:
         written = moves.block.columns
         # Decimals do not subtract exactly, so there is always a little slack.
         slack = max(moves.limits.tolerance, DEFAULT_TOLERANCE)
@@ -58,31 +86,34 @@ class _Consistency(Rule):
             above = moves.shifted("transition")
             due = [None if number is None else number + 1 for number in above]
             for index, claimed, _ in _unlike(written["transition"], due, 0):
-                yield (
-                    index,
-                    f"has {claimed} in the column transition, after {js_number(above[index])}",
-                )
-        for name in filter(written.__contains__, self._derived):
+                last = js_number(above[index])
+                yield index, f"has {claimed} in the column transition, after {last}"
+        for name in [name for name in self._derived if name in written]:
             allowed = 0 if name in FLAGS else slack
             for index, claimed, true in _unlike(written[name], moves.columns[name], allowed):
                 yield index, f"has {name} {claimed}, but its positions give {true}"
 
 
-def observe_trace(spec: FairnessSpec, file: TraceFile, csv: BinaryIO | None = None) -> Measurement:
+def observe_trace(
+    spec: FairnessSpec, file: TraceFile, keep: Keep, csv: BinaryIO | None = None
+) -> Measurement:
     """Raises InputError if the file cannot be read."""
     limits = spec.fixture.limits._replace(draws=None)
     flags = [flag for flag in FLAGS if flag_needs(flag) in spec.document.data]
-    rules = [*make_rules(limits, spec.rule_texts, spec.fixture.params), _Consistency(flags)]
-    audit, first, above = Audit(rules, csv=csv), 1, dict[str, Any]()
+    rules = make_rules(limits, spec.rule_texts, spec.fixture.params, len(spec.setups))
+    audit = Audit([*rules, _Consistency(flags)], keep, csv=csv)
+    fields = FieldReader(spec, file)
+    first, above = 1, dict[str, Any]()
     for block in file.blocks():
         sound, fault = _finite_part(block, file.place)
         if sound.rows:
-            audit.take(_RecordedMoves(limits, first, sound, above))
+            audit.take(_RecordedMoves(limits, first, sound, above, fields))
         if fault:
             audit.seen["fault"] = fault
-            break
+            return audit.seen
         first += len(block.rows)
         above = {name: cells[-1] for name, cells in block.columns.items()}
+    audit.finish()
     return audit.seen
 
 
@@ -99,7 +130,7 @@ def _unlike(
             yield index, js_number(claimed), js_number(true)
 
 
-def _finite_part(block: Block, place: str) -> tuple[Block, GeneratorFault | None]:
+def _finite_part(block: TraceRows, place: str) -> tuple[TraceRows, GeneratorFault | None]:
     """The rows above the first NaN or infinity, and what is wrong with that one."""
     firsts = {
         name: next(i for i, cell in enumerate(cells) if cell and not math.isfinite(cell))

@@ -9,13 +9,14 @@ import json
 import re
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, BinaryIO, NamedTuple
 
 from ...._files.access import unreadable
 from ...._model.errors import InputError
-from ...._model.text import clip
-from ..child.blocks.moves import BLOCK, COLUMNS, FLAGS
+from ...._model.text import clip, suggestion
+from ..child.blocks.block import BLOCK
+from ..child.blocks.moves import COLUMNS, FLAGS
 from .csv_numbers import decimal_mark, marks_that_fit, plain_numbers, read_number
 
 MOST_TRANSITIONS = 10_000_000
@@ -31,20 +32,28 @@ _UNIT_OR_PUNCTUATION = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]")
 _COLUMN_BY_KEY = {column.replace("_", ""): column for column in COLUMNS}
 
 
-class Block(NamedTuple):
+class TraceRows(NamedTuple):
+    """A block of a trace, by column."""
+
     rows: Sequence[int]
     """As a text editor counts lines, which is how a spreadsheet counts rows."""
     columns: Mapping[str, Sequence[Any]]
-    """Those that the file has. A blank cell is None, and the required columns have none."""
+    """Those of ours that the file has. A blank cell is None, and the required ones have none."""
+    further: Mapping[str, Sequence[str]]
+    """The other columns by heading, still as text."""
 
-    def head(self, count: int) -> Block:
-        return Block(self.rows[:count], {name: c[:count] for name, c in self.columns.items()})
+    def head(self, count: int) -> TraceRows:
+        columns = {name: cells[:count] for name, cells in self.columns.items()}
+        further = {name: cells[:count] for name, cells in self.further.items()}
+        return TraceRows(self.rows[:count], columns, further)
 
 
 class _Header(NamedTuple):
     line: int
     delimiter: str
     columns: dict[str, int]
+    further: list[tuple[str, int]]
+    """The heading and the place of each other column that has a heading."""
     width: int
 
 
@@ -53,12 +62,10 @@ class TraceFile:
         self._open = open_file
         self.place = place
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[TraceRows]:
         """Raises InputError at a row that cannot be read, or if there is none."""
-        header = self._header()
-        with closing(self._texts(header)) as texts:
-            rows = (row for text in texts for row in zip(*text.columns.values(), strict=True))
-            mark = decimal_mark(itertools.chain.from_iterable(rows), header.delimiter)
+        header = self._header
+        mark = self.decimal_mark()
         count = 0
         for text in self._texts(header):
             count += len(text.rows)
@@ -70,6 +77,29 @@ class TraceFile:
             raise self._error(
                 header.line, "there are no transitions under the header", "Record some."
             )
+
+    def decimal_mark(self, further: Sequence[str] = ()) -> str | None:
+        """The mark that our own columns show, and with them the `further` ones so headed."""
+        with closing(self._texts(self._header)) as texts:
+            blocks = ([*text.columns.values(), *map(text.further.get, further)] for text in texts)
+            rows = (row for columns in blocks for row in zip(*columns, strict=True))
+            return decimal_mark(itertools.chain.from_iterable(rows), self._header.delimiter)
+
+    @property
+    def further_headings(self) -> list[str]:
+        return [heading for heading, _ in self._header.further]
+
+    def heading_of(self, field: str) -> str:
+        """The further column that a rule means by a name. Raises InputError unless there is one."""
+        headings = self.further_headings
+        found = [heading for heading in headings if heading == field]
+        found = found or [heading for heading in headings if _key(heading) == _key(field)]
+        if len(found) > 1:
+            raise self._error(self._header.line, f"two columns are named {field}", "Remove one.")
+        if not found:
+            remedy = suggestion(field, [*headings, *COLUMNS]) or "Add the column, or a param."
+            raise self._error(self._header.line, f"`{field}` is not a column or a param", remedy)
+        return found[0]
 
     def _lines(self) -> Iterator[str]:
         try:
@@ -88,34 +118,46 @@ class TraceFile:
         except UnicodeError:
             raise self._error(1, "this is not text", "Save the trace as CSV in UTF-8.") from None
 
+    @cached_property
     def _header(self) -> _Header:
-        nearest: tuple[int, list[str]] = (1, [])
+        """The first line that has the required columns, with any of the delimiters."""
+        nearest_line, nearest_names = 1, list[str]()
         for line, text in enumerate(itertools.islice(self._lines(), _LINES_ABOVE_HEADER), 1):
             for delimiter in _DELIMITERS:
                 try:
                     cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
                 except csv.Error:
                     continue
-                names = [_COLUMN_BY_KEY.get(_key(cell), "") for cell in cells]
-                known = list(filter(None, names))
+                known = [_COLUMN_BY_KEY[key] for key in map(_key, cells) if key in _COLUMN_BY_KEY]
                 if all(name in known for name in REQUIRED):
-                    for name in known:
-                        if known.count(name) > 1:
-                            raise self._error(line, f"two columns are named {name}", "Remove one.")
-                    return _Header(line, delimiter, {n: names.index(n) for n in known}, len(cells))
-                if len(known) > len(nearest[1]):
-                    nearest = (line, known)
-        missing = " or ".join(name for name in REQUIRED if name not in nearest[1])
+                    return self._read_header(line, delimiter, cells)
+                if len(known) > len(nearest_names):
+                    nearest_line, nearest_names = line, known
+        missing = " or ".join(name for name in REQUIRED if name not in nearest_names)
         remedy = "Start the trace with a row such as `previous_y,next_y`, and save it as CSV."
-        raise self._error(nearest[0], f"no header row has a column {missing}", remedy)
+        raise self._error(nearest_line, f"no header row has a column {missing}", remedy)
 
-    def _texts(self, header: _Header) -> Generator[Block]:
+    def _read_header(self, line: int, delimiter: str, cells: list[str]) -> _Header:
+        columns: dict[str, int] = {}
+        further = []
+        for place, cell in enumerate(cells):
+            name = _COLUMN_BY_KEY.get(_key(cell))
+            if name in columns:
+                raise self._error(line, f"two columns are named {name}", "Remove one.")
+            if name:
+                columns[name] = place
+            elif cell.strip():
+                further.append((cell.strip(), place))
+        return _Header(line, delimiter, columns, further, len(cells))
+
+    def _texts(self, header: _Header) -> Generator[TraceRows]:
         """Blocks whose cells are still text."""
         rows = self._rows(header)
         while block := list(itertools.islice(rows, BLOCK)):
             lines, cells = zip(*block, strict=True)
             columns = list(zip(*cells, strict=True))
-            yield Block(lines, {name: columns[index] for name, index in header.columns.items()})
+            ours = {name: columns[place] for name, place in header.columns.items()}
+            yield TraceRows(lines, ours, {name: columns[place] for name, place in header.further})
 
     def _rows(self, header: _Header) -> Iterator[tuple[int, list[str]]]:
         lines = itertools.islice(self._lines(), header.line, None)
@@ -141,7 +183,7 @@ class TraceFile:
             raise self._error(line, problem, remedy)
         return cells[:width] + [""] * (width - len(cells))
 
-    def _numbers(self, text: Block, mark: str | None) -> Block:
+    def _numbers(self, text: TraceRows, mark: str | None) -> TraceRows:
         plain = {name: plain_numbers(cells, mark) for name, cells in text.columns.items()}
         rest: dict[str, list[float | None]] = {name: [] for name in plain if plain[name] is None}
         # Row by row, so that the first bad cell is the one named.
@@ -152,7 +194,7 @@ class TraceFile:
                 except ValueError as error:
                     remedy = "Write a plain number, such as 1234.5, or remove the row."
                     raise self._error(line, f"row {line}, column {name}: {error}", remedy) from None
-        return Block(text.rows, {name: plain[name] or rest[name] for name in plain})
+        return text._replace(columns={name: plain[name] or rest[name] for name in plain})
 
     def _error(self, line: int, problem: str, remedy: str) -> InputError:
         return InputError(problem, remedy, place=f"{self.place}:{line}", line=line)

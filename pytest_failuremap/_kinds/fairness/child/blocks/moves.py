@@ -1,4 +1,4 @@
-"""A block of one or more transitions, held by column so that most work on it is done in C."""
+"""A block of moves from position to position, held by column so that most work is done in C."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,13 +6,11 @@ from operator import sub
 from typing import Any, NamedTuple
 
 from ..js_numbers import js_number
+from .block import Block, NoValue, Record
 
 FLAGS = ("large_move", "continuation_limit_applies", "forbidden_continuation")
 COLUMNS = ("transition", "previous_previous_y", "previous_y", "next_y", "delta_y", *FLAGS)
 CSV_HEADER = ",".join(COLUMNS) + "\n"
-
-BLOCK = 4096
-"""Transitions are made, judged and forgotten this many at a time."""
 
 Row = tuple[int, float | None, float, float]
 """The first four columns, from which the rest follow."""
@@ -31,7 +29,7 @@ class Limits(NamedTuple):
     draws: int | None = None
 
 
-class Moves:
+class Moves(Block):
     def __init__(
         self,
         limits: Limits,
@@ -41,20 +39,25 @@ class Moves:
         following: Sequence[float],
         draws: Sequence[int] = (),
     ) -> None:
+        super().__init__(numbers, draws)
         self.limits = limits
-        self.numbers = numbers
         self.before = before
         self.previous = previous
         self.following = following
-        self.draws = draws
         self.deltas: list[float] = list(map(sub, following, previous))
         self.sizes: list[float] = list(map(abs, self.deltas))
 
-    def __len__(self) -> int:
-        return len(self.following)
+    def field(self, name: str) -> Sequence[Any]:
+        if name in self.columns:
+            return self.columns[name]
+        return [NoValue(f"a generator's transitions have no field `{name}`")] * len(self)
 
-    def place(self, index: int) -> str:
-        return f"transition {self.numbers[index]}"
+    def record(self, index: int) -> Record:
+        return {name: cells[index] for name, cells in self.columns.items()}
+
+    def shown(self, index: int) -> Record:
+        previous, following = self.previous[index], self.following[index]
+        return {"previous_y": previous, "next_y": following, "delta_y": self.deltas[index]}
 
     def row(self, index: int) -> Row:
         return self.numbers[index], self.before[index], self.previous[index], self.following[index]
@@ -68,7 +71,7 @@ class Moves:
         return max(self.sizes)
 
     def larger_than(self, size: float | None) -> list[int]:
-        """Indexes, as are the lists below."""
+        """The indexes of the moves that are larger. The lists below hold indexes too."""
         if size is None or self.largest <= size:
             return []
         return [i for i, own in enumerate(self.sizes) if own > size]
@@ -84,16 +87,17 @@ class Moves:
     @cached_property
     def protected(self) -> list[int]:
         """Moves in the direction of a severe move just before. Standing still has no direction."""
-        severe, previous, deltas = self.limits.severe_move, self.previous, self.deltas
+        severe = self.limits.severe_move
         if severe is None:
             return []
-        return [
-            i
-            for i in self._may_follow_severe()
-            if (before := self.before[i]) is not None
-            and abs(previous[i] - before) > severe
-            and (deltas[i] > 0 if previous[i] > before else deltas[i] < 0)
-        ]
+        indexes = []
+        for index in self._may_follow_severe():
+            before = self.before[index]
+            last_move = 0 if before is None else self.previous[index] - before
+            move = self.deltas[index]
+            if (last_move > severe and move > 0) or (last_move < -severe and move < 0):
+                indexes.append(index)
+        return indexes
 
     @cached_property
     def forbidden(self) -> list[int]:

@@ -1,243 +1,229 @@
-"""The small arithmetic language of params, limits and rules.
+"""The small language of params, limits and rules.
 
 Python's parser reads the text. Only the nodes named here are accepted, and they are turned into
-closures over floats, so nothing in a contract is ever run as Python.
+closures, so nothing in a contract is ever run as Python.
 """
 
 import ast
-import math
 import operator
-import re
-import warnings
-from collections.abc import Callable, Mapping
-from typing import Any
+import sys
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
-Values = Mapping[str, Any]
-Function = Callable[[Values], float]
+from .operations import (
+    AGGREGATES,
+    ARITHMETIC,
+    COMPARISONS,
+    FUNCTIONS,
+    Function,
+    Role,
+    Undefined,
+    Values,
+    applied,
+    chained,
+    reader,
+)
+from .syntax import DEEPEST, ExpressionError, on_one_line, parse, too_deep
 
-LONGEST = 1000
-DEEPEST = 100
-
-_STRAY = re.compile(r"&&|\|\||===|!==|!(?!=)|(?<![<>=!])=(?!=)|[^\w\s.,()+\-*/%<>=!]")
-_INSTEAD = {"&&": "and", "||": "or", "===": "==", "!==": "!=", "!": "not", "=": "==", "^": "**"}
-_ARITHMETIC: dict[type, Callable[[float, float], float]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.Pow: math.pow,
-}
-_COMPARISONS: dict[type, Callable[[float, float], bool]] = {
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-}
-# Each with its number of arguments, or None for two and more.
-FUNCTIONS: dict[str, tuple[Callable[..., float], int | None]] = {
-    "abs": (abs, 1),
-    "ceil": (math.ceil, 1),
-    "clamp": (lambda value, low, high: max(low, min(value, high)), 3),
-    "floor": (math.floor, 1),
-    "max": (max, None),
-    "min": (min, None),
-    "round": (lambda value: math.floor(value) + (value % 1 >= 0.5), 1),
-    "sign": (lambda value: (value > 0) - (value < 0), 1),
-    "sqrt": (math.sqrt, 1),
-}
+PREVIOUS = "prev."
+"""Starts the name of a field of the record before."""
 
 
-class ExpressionError(Exception):
-    """The text is not in the language."""
+class Aggregate(NamedTuple):
+    """A call such as `distinct(kind)`, which ranges over a window."""
 
-    def __init__(self, problem: str, remedy: str = "") -> None:
-        super().__init__(problem)
-        self.problem = problem
-        self.remedy = remedy or (
-            "Use numbers, names, + - * / // % **, comparisons, and, or, not, `a if b else c` "
-            f"and {', '.join(FUNCTIONS)}."
-        )
+    function: str
+    argument: "Expression"
 
 
-class Undefined(Exception):
-    """The expression has no finite value. No comparison ever gets to see a NaN."""
+class Operand(NamedTuple):
+    """One side of a comparison."""
 
-
-class Blank(Exception):
-    """The expression read a name that has no value yet."""
+    text: str
+    evaluate: Function
+    is_constant: bool
 
 
 class Expression:
-    def __init__(self, text: str, known: Values | None = None) -> None:
-        """What reads only `known` names is worked out now, rather than at each evaluation."""
-        self.text = " ".join(text.split())
-        self._known = known or {}
+    def __init__(
+        self,
+        text: str,
+        known: Values | None = None,
+        role: Role = "number",
+        tree: ast.expr | None = None,
+    ) -> None:
+        """Compile the text, or its `tree` if it has been parsed. Raises ExpressionError.
+
+        What reads only `known` names is worked out now, rather than at each evaluation. Text,
+        `prev.FIELD` and aggregates are for rules, so the role `number` is without them.
+        """
+        self.text = on_one_line(text)
         self.names: set[str] = set()
-        self._tree = _parse(self.text)
-        self.evaluate = self._compile(self._tree, 0)
+        """All that it reads, in its aggregates too."""
+        self.own_names: set[str] = set()
+        """What it reads outside its aggregates."""
+        self.text_names: set[str] = set()
+        """What it compares with quoted text."""
+        self.aggregates: dict[str, Aggregate] = {}
+        """By their text, which is the name under which `evaluate` reads each one's value."""
+        self._known = known or {}
+        self._is_of_rule = role != "number" or tree is not None
+        self._tree = tree or parse(self.text, allows_text=self._is_of_rule)
+        self.evaluate = self._compile(self._tree, role, 0)
 
     @property
     def normal_form(self) -> str:
         """The same for texts that differ only in spacing, brackets or how numbers are spelt."""
         return ast.unparse(self._tree)
 
-    def is_condition(self, flags: tuple[str, ...]) -> bool:
-        """Whether it gives true or false, without taking any other number for one."""
+    def is_condition(self, flags: Collection[str]) -> bool:
+        """Whether it gives true or false, if these names do and no other number counts as one."""
         return _is_condition(self._tree, flags)
 
-    def sides(self, values: Values) -> tuple[float, float] | None:
+    def operands(self) -> list[Operand]:
+        """The sides, if this is a comparison or a chain of them."""
+        if not isinstance(self._tree, ast.Compare):
+            return []
+        operands = []
+        for node in (self._tree.left, *self._tree.comparators):
+            function = self._compile(node, "value", 0)
+            is_constant = self._known_value(function) is not None
+            operands.append(Operand(self._source(node), function, is_constant))
+        return operands
+
+    def failing_sides(self, values: Values) -> tuple[Any, Any] | None:
         """The two sides of the link that fails, if this is a comparison or a chain of them."""
         if isinstance(self._tree, ast.Compare):
-            left = self._compile(self._tree.left, 0)(values)
-            for link, node in zip(self._tree.ops, self._tree.comparators, strict=True):
-                right = self._compile(node, 0)(values)
-                if not _COMPARISONS[type(link)](left, right):
+            first, *others = self.operands()
+            left = first.evaluate(values)
+            for link, operand in zip(self._tree.ops, others, strict=True):
+                right = operand.evaluate(values)
+                if not COMPARISONS[type(link)](left, right):
                     return left, right
                 left = right
         return None
 
-    def _compile(self, node: ast.expr, depth: int) -> Function:
+    def _compile(self, node: ast.expr, role: Role, depth: int) -> Function:
         if depth > DEEPEST:
-            raise _too_deep()
-        function = self._translate(node, depth)
-        if not self._known:
-            return function
+            raise too_deep()
+        function = self._translate(node, role, depth)
+        value = self._known_value(function) if self._known else None
+        return function if value is None else lambda _: value
+
+    def _known_value(self, function: Function) -> Any:
         try:
-            value = function(self._known)
+            return function(self._known)
         except (KeyError, Undefined):
-            return function
-        return lambda _: value
+            return None
 
-    def _translate(self, node: ast.expr, depth: int) -> Function:
-        def parts(*nodes: ast.expr) -> list[Function]:
-            return [self._compile(part, depth + 1) for part in nodes]
+    def _translate(self, node: ast.expr, role: Role, depth: int) -> Function:
+        def parts(*nodes: ast.expr, role: Role = "number") -> list[Function]:
+            return [self._compile(part, role, depth + 1) for part in nodes]
 
+        # Inside arithmetic, any number but 0 counts as true.
+        truth: Role = "condition" if role == "condition" else "number"
         match node:
-            case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
-                node.value = number = _literal(value)
-                return lambda _: number
-            case ast.Name(id=name):
+            case ast.Constant():
+                value = self._literal(node, role)
+                return lambda _: value
+            case ast.Name() | ast.Attribute() if name := self._name(node):
                 self.names.add(name)
-                return _reader(name)
+                self.own_names.add(name)
+                return reader(name, role)
             case ast.UnaryOp(op=ast.UAdd()):
                 return parts(node.operand)[0]
             case ast.UnaryOp(op=ast.USub()):
-                return _applied(operator.neg, parts(node.operand))
+                return applied(operator.neg, parts(node.operand))
             case ast.UnaryOp(op=ast.Not()):
-                return _applied(operator.not_, parts(node.operand))
-            case ast.BinOp() if type(node.op) in _ARITHMETIC:
-                return _applied(_ARITHMETIC[type(node.op)], parts(node.left, node.right))
-            case ast.Compare() if all(type(link) in _COMPARISONS for link in node.ops):
-                links = [_COMPARISONS[type(link)] for link in node.ops]
-                return _chained(links, parts(node.left, *node.comparators))
+                return applied(operator.not_, parts(node.operand, role=truth))
+            case ast.BinOp() if type(node.op) in ARITHMETIC:
+                return applied(ARITHMETIC[type(node.op)], parts(node.left, node.right))
+            case ast.Compare() if all(type(link) in COMPARISONS for link in node.ops):
+                return self._comparison(node, depth)
             case ast.BoolOp():
-                combine, terms = all if isinstance(node.op, ast.And) else any, parts(*node.values)
+                combine = all if isinstance(node.op, ast.And) else any
+                terms = parts(*node.values, role=truth)
                 return lambda values: combine(term(values) for term in terms)
             case ast.IfExp():
-                test, then, otherwise = parts(node.test, node.body, node.orelse)
+                (test,) = parts(node.test)
+                then, otherwise = parts(node.body, node.orelse, role=role)
                 return lambda values: then(values) if test(values) else otherwise(values)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
-                return _applied(_function(name, len(node.args)), parts(*node.args))
-        raise ExpressionError(f"`{ast.get_source_segment(self.text, node)}` is not arithmetic")
+                if self._is_of_rule and name in AGGREGATES:
+                    return self._aggregate(name, node)
+                return applied(_function(name, len(node.args)), parts(*node.args))
+        raise ExpressionError(f"`{self._source(node)}` is not arithmetic")
+
+    def _name(self, node: ast.expr) -> str:
+        """What the node reads, or "" if it is no name."""
+        match node:
+            case ast.Name(id=name):
+                return name
+            case ast.Attribute(value=ast.Name(id="prev")) if self._is_of_rule:
+                return PREVIOUS + node.attr
+        return ""
+
+    def _literal(self, node: ast.Constant, role: Role) -> float | str:
+        value = node.value
+        if isinstance(value, str):
+            if role != "value":
+                problem = f"`{self._source(node)}` is text, where a number is needed"
+                raise ExpressionError(problem, "Text can only be compared, with `==` or `!=`.")
+            return value
+        is_refused_flag = isinstance(value, bool) and not self._is_of_rule
+        if not isinstance(value, int | float) or is_refused_flag:
+            raise ExpressionError(f"`{self._source(node)}` is not arithmetic")
+        if not abs(value) <= sys.float_info.max:
+            raise ExpressionError("holds a number that is too large", "Stay below 1e308.")
+        node.value = float(value)  # so that 2 and 2.0 have the same normal form
+        return float(value)
+
+    def _comparison(self, node: ast.Compare, depth: int) -> Function:
+        sides = [node.left, *node.comparators]
+        if any(isinstance(side, ast.Constant) and isinstance(side.value, str) for side in sides):
+            self.text_names.update(filter(None, map(self._name, sides)))
+        is_equality = all(isinstance(link, ast.Eq | ast.NotEq) for link in node.ops)
+        role: Role = "value" if is_equality else "number"
+        links = [COMPARISONS[type(link)] for link in node.ops]
+        return chained(links, [self._compile(side, role, depth + 1) for side in sides])
+
+    def _aggregate(self, function: str, call: ast.Call) -> Function:
+        text = self._source(call)
+        if len(call.args) != 1:
+            problem = f"`{function}` was given {len(call.args)} arguments"
+            raise ExpressionError(problem, "Give it one, such as a field.")
+        argument = Expression(self.text, self._known, AGGREGATES[function], call.args[0])
+        if argument.aggregates:
+            problem = f"`{text}` has `{next(iter(argument.aggregates))}` inside it"
+            raise ExpressionError(problem, "Give it something that one record has.")
+        self.aggregates[text] = Aggregate(function, argument)
+        self.names |= argument.names
+        self.text_names |= argument.text_names
+        return reader(text, "number")
+
+    def _source(self, node: ast.expr) -> str:
+        return ast.get_source_segment(self.text, node) or self.text
 
 
-def _parse(text: str) -> ast.expr:
-    if len(text) > LONGEST:
-        problem = f"is over the limit of {LONGEST:,} characters an expression"
-        raise ExpressionError(problem, "Move parts of it into params.")
-    if stray := _STRAY.search(text):
-        remedy = f"Write `{_INSTEAD[stray[0]]}`." if stray[0] in _INSTEAD else ""
-        raise ExpressionError(f"`{stray[0]}` has no meaning in `{text}`", remedy)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error")
-            return ast.parse(text, mode="eval").body
-    except (RecursionError, MemoryError):
-        raise _too_deep() from None
-    except (SyntaxError, ValueError):
-        remedy = ""
-        if text.count("(") > text.count(")"):
-            remedy = "Close the bracket. Inside YAML's [] or {}, quote text that has a comma."
-        elif text.endswith("%"):
-            remedy = "Write a share as a plain number: 0.78 for 78%."
-        raise ExpressionError(f"`{text}` is not an expression", remedy) from None
-
-
-def _too_deep() -> ExpressionError:
-    problem = f"is over the limit of {DEEPEST} levels of nesting"
-    return ExpressionError(problem, "Move parts of it into params.")
-
-
-def _literal(value: float) -> float:
-    if not abs(value) <= 1.7976931348623157e308:
-        raise ExpressionError("holds a number that is too large", "Stay below 1e308.")
-    return float(value)
-
-
-def _function(name: str, given: int) -> Callable[..., float]:
+def _function(name: str, given: int) -> Any:
     if name not in FUNCTIONS:
-        raise ExpressionError(f"`{name}` is not a function", f"Use {', '.join(FUNCTIONS)}.")
+        remedy = f"Use {', '.join(FUNCTIONS)}; or in a window {', '.join(AGGREGATES)}."
+        raise ExpressionError(f"`{name}` is not a function", remedy)
     function, wanted = FUNCTIONS[name]
-    if given != wanted and (wanted is not None or given < 2):
+    fits = given >= 2 if wanted is None else given == wanted
+    if not fits:
         problem = f"`{name}` was given {given} argument{'' if given == 1 else 's'}"
-        raise ExpressionError(problem, f"Give it {wanted or 'at least 2'}.")
+        if wanted is None:
+            remedy = "Give it at least 2. Over a window, use `lowest` or `highest`."
+            raise ExpressionError(problem, remedy)
+        raise ExpressionError(problem, f"Give it {wanted}.")
     return function
 
 
-def _reader(name: str) -> Function:
-    def read(values: Values) -> float:
-        value = values[name]
-        if value is None:
-            raise Blank(name)
-        return float(value)
-
-    return read
-
-
-def _applied(function: Callable[..., float], arguments: list[Function]) -> Function:
-    def apply(values: Values) -> float:
-        try:
-            result = float(function(*[argument(values) for argument in arguments]))
-        except ZeroDivisionError:
-            raise Undefined("it divides by zero") from None
-        except ValueError:
-            raise Undefined("it has no real value") from None
-        except OverflowError:
-            result = math.inf
-        if not math.isfinite(result):
-            raise Undefined("it overflows")
-        return result
-
-    return apply
-
-
-def _chained(links: list[Callable[[float, float], bool]], operands: list[Function]) -> Function:
-    first, rest = operands[0], list(zip(links, operands[1:], strict=True))
-
-    if len(rest) == 1:
-        ((only, second),) = rest
-        return lambda values: only(first(values), second(values))
-
-    def compare(values: Values) -> bool:
-        left = first(values)
-        for link, operand in rest:
-            right = operand(values)
-            if not link(left, right):
-                return False
-            left = right
-        return True
-
-    return compare
-
-
-def _is_condition(node: ast.expr, flags: tuple[str, ...]) -> bool:
+def _is_condition(node: ast.expr, flags: Collection[str]) -> bool:
     match node:
-        case ast.Name():
-            return node.id in flags
+        case ast.Name() | ast.Attribute():
+            return ast.unparse(node) in flags
         case ast.UnaryOp(op=ast.Not()):
             return _is_condition(node.operand, flags)
         case ast.BoolOp():

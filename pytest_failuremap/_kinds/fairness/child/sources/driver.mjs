@@ -1,93 +1,123 @@
-// Calls a JavaScript or TypeScript generator for node_generator.py, which does all the judging.
+// Calls a JavaScript or TypeScript generator or sequence for node.py, which does all the judging.
 
-import { inspect } from "node:util";
-import { headline, loadExport, send, serve, traceOf } from "../../../../_node/bridge.mjs";
+import { loadExport, send, serve } from "../../../../_node/bridge.mjs";
+import { Unusable, faultOf, shown } from "../faults.mjs";
+import { isReportDue } from "../progress.mjs";
+import { asPosition, asRecord } from "./values.mjs";
 
-const REPORT_MILLISECONDS = 20;
+const nextState = (state) => (Math.imul(1664525, state) + 1013904223) >>> 0;
+const MODULUS = 2 ** 32;
 
-// Taken now, as the generator's module may replace the clock.
-const clock = Date.now;
+/** The LCG. While a transition has chosen draws left, they stand in for its values. */
+const lcg = { state: 0, drawn: 0, script: [] };
+
+function random() {
+  lcg.state = nextState(lcg.state);
+  lcg.drawn += 1;
+  return lcg.drawn <= lcg.script.length ? lcg.script[lcg.drawn - 1] : lcg.state / MODULUS;
+}
 
 class Run {
-  constructor(generate, { params, seed, start }) {
-    Object.assign(this, { generate, params: Object.freeze(params), seed, start });
-    this.walker = this.walking();
+  constructor(code, setup) {
+    this.code = code;
+    this.setup = setup;
+    this.params = Object.freeze(setup.params);
+    this.seed = lcg.state;
+    this.restart({}, []);
   }
 
-  /** One call. Its draws come from the script, and then from the LCG. */
-  call(before, previous, lcg, script = []) {
-    let drawn = 0;
-    const random = () => {
-      if (drawn++ < script.length) return script[drawn - 1];
-      lcg.state = (Math.imul(1664525, lcg.state) + 1013904223) >>> 0;
-      return lcg.state / 4294967296;
-    };
-    const { generate, params } = this;
-    return [generate(before, previous, random, params), drawn];
+  /** `chosen` maps the index of a transition to the number of its script. */
+  restart(chosen, scripts) {
+    lcg.state = this.seed;
+    this.scriptAt = (index) => scripts[chosen[index]] ?? [];
+    this.index = 0;
+    this.values = this.setup.is_sequence ? this.records() : this.positions();
   }
 
-  *walking() {
-    const lcg = { state: this.seed };
-    for (let before = null, previous = this.start; ; ) {
-      const [value, drawn] = this.call(before, previous, lcg);
-      yield [value, drawn];
-      [before, previous] = [previous, value];
-    }
-  }
-
+  /** The next transitions, each with its count of draws. */
   *walk(count) {
-    while (count-- > 0) yield this.walker.next().value;
-  }
-
-  *probe(states, scripts) {
-    for (const [before, previous] of states) {
-      for (const script of scripts) yield this.call(before, previous, { state: this.seed }, script);
+    for (let made = 0; made < count; made++) {
+      lcg.drawn = 0;
+      lcg.script = this.scriptAt(this.index++);
+      const { value } = this.values.next();
+      yield [value, lcg.drawn];
     }
   }
-}
 
-function unusable(value) {
-  if (typeof value === "number") {
-    return { status: "not-finite", message: `returned ${value}`, details: [] };
+  /** One transition from each state with each script. After a script, draws start at the seed. */
+  *probe(states, scripts) {
+    const { code, params } = this;
+    for (const [before, previous] of states) {
+      for (const script of scripts) {
+        let [state, drawn] = [this.seed, 0];
+        const scripted = () => {
+          if (drawn++ < script.length) return script[drawn - 1];
+          state = nextState(state);
+          return state / MODULUS;
+        };
+        const position = asPosition(code(before, previous, scripted, params));
+        yield [position, drawn];
+      }
+    }
   }
-  const shown = value instanceof Promise ? "a Promise" : inspect(value).slice(0, 80);
-  const message = `returned ${shown}, which is not a number`;
-  return { status: "not-a-number", message, details: [] };
+
+  *positions() {
+    const { code, params, setup } = this;
+    let [before, previous] = [null, setup.start];
+    while (true) {
+      [before, previous] = [previous, asPosition(code(before, previous, random, params))];
+      yield setup.gives_records ? { next_y: previous } : previous;
+    }
+  }
+
+  *records() {
+    const made = this.code(random, this.params);
+    const isIterable = typeof made === "object" && made?.[Symbol.iterator];
+    const isIterator = typeof made?.next === "function" && !made[Symbol.asyncIterator];
+    if (!isIterable && !isIterator) {
+      const problem = `returned ${shown(made)}, which is not an iterator of records`;
+      const remedy = "A sequence is `function* (random, params)`, and is not async.";
+      throw new Unusable("not-a-record", problem, remedy);
+    }
+    for (const value of isIterable ? made : { [Symbol.iterator]: () => made }) {
+      yield asRecord(value, this.setup.fields);
+    }
+    throw new Unusable("ended-early", "ended", "Make it go on, or lower `transitions`.");
+  }
 }
 
-/** Answers in parts, so that a slow generator is seen to make progress. */
+/** Answers in parts, so that slow code is seen to make progress. */
 async function report(results) {
   let part = { values: [], draws: [], isLast: false };
-  let reported = clock();
   try {
     for (const [value, drawn] of results) {
-      if (!Number.isFinite(value)) {
-        part.fault = unusable(value);
-        break;
-      }
       part.values.push(value);
       part.draws.push(drawn);
-      if (Math.abs(clock() - reported) > REPORT_MILLISECONDS) {
+      if (isReportDue()) {
         await send(part);
         part = { values: [], draws: [], isLast: false };
-        reported = clock();
       }
     }
   } catch (error) {
-    const trace = traceOf(error);
-    const details = trace ? [["traceback", trace]] : [];
-    part.fault = { status: "exception", message: `threw ${headline(error)}`, details };
+    part.fault = faultOf(error);
   }
   await send({ ...part, isLast: true });
 }
 
 let run;
+
+async function load(setup) {
+  lcg.state = setup.seed;
+  if (setup.is_sequence) Math.random = random; // first, as the module may keep hold of it
+  const code = await loadExport(setup.generator.file, setup.generator.name);
+  if (typeof code !== "function") return code;
+  run = new Run(code, setup);
+  return { seed: run.seed };
+}
+
 await serve(async (request) => {
+  if (request.load) return load(request.load);
+  if (request.restart) return run.restart(request.restart, request.scripts);
   if (request.states) return report(run.probe(request.states, request.scripts));
-  if (request.walk) return report(run.walk(request.walk));
-  const { file, name } = request.load.generator;
-  const generate = await loadExport(file, name);
-  if (typeof generate !== "function") return generate;
-  run = new Run(generate, request.load);
-  return {};
+  return report(run.walk(request.walk));
 });

@@ -1,36 +1,28 @@
-"""A generator that is a JavaScript or TypeScript export, run by one Node process."""
+"""A generator or a sequence that is a JavaScript or TypeScript export, run by one Node process."""
 
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....._node.process import NodeEnded, NodeProcess
-from ..observation import GeneratorFault, LoadError
+from ....._node.process import NodeEnded
+from ..node_driver import start_driver
+from ..observation import GeneratorFault
 from .source import ChosenDraws, Generated, Positions
 
 _DRIVER = os.path.join(os.path.dirname(__file__), "driver.mjs")
+_SETUP = ("generator", "params", "seed", "start", "is_sequence", "fields")
 
 
 class NodeSource:
     script: ChosenDraws | None = None
 
-    def __init__(self, job: Mapping[str, Any]) -> None:
+    def __init__(self, job: Mapping[str, Any], *, gives_records: bool) -> None:
         self.file: str = job["generator"]["file"]
         self.calls = 0
-        try:
-            self._node = NodeProcess(job["node"], _DRIVER, in_job=True)
-        except OSError as error:
-            problem = f"Node did not start: {error}"
-            raise LoadError(problem, "Check the `node` that is on PATH.") from None
-        setup = {key: job[key] for key in ("generator", "params", "seed", "start")}
-        self._node.send({"load": setup})
-        try:
-            answer = self._node.receive()
-        except NodeEnded as ended:
-            raise LoadError(f"it {ended}", "Mend the module.") from None
-        if "problem" in answer:
-            self.close()
-            raise LoadError(answer["problem"], answer["remedy"], answer["trace"])
+        self._gives_records = gives_records
+        setup = {**{key: job[key] for key in _SETUP}, "gives_records": gives_records}
+        self._node, answer = start_driver(job["node"], _DRIVER, setup)
+        self.seed: int = answer["seed"]
 
     def walk(self, count: int) -> Generated:
         return self._batch({"walk": count})
@@ -38,11 +30,17 @@ class NodeSource:
     def probe(self, states: Sequence[Positions], scripts: Sequence[ChosenDraws]) -> Generated:
         return self._batch({"states": states, "scripts": scripts})
 
+    def restart(self, chosen: Mapping[int, ChosenDraws]) -> None:
+        # Thousands of records share a few scripts, so each script is sent once.
+        scripts = {script: n for n, script in enumerate(dict.fromkeys(chosen.values()))}
+        by_index = {index: scripts[script] for index, script in chosen.items()}
+        self._node.send({"restart": by_index, "scripts": list(scripts)})
+
     def close(self) -> None:
         self._node.close()
 
     def _batch(self, request: Mapping[str, Any]) -> Generated:
-        values: list[float] = []
+        values: list[Any] = []
         draws: list[int] = []
         self._node.send(request)
         while True:
@@ -51,7 +49,7 @@ class NodeSource:
             except NodeEnded as ended:
                 fault = GeneratorFault(status="exited", message=str(ended), details=[])
                 return Generated(values, draws, fault)
-            values += map(float, answer["values"])
+            values += answer["values"] if self._gives_records else map(float, answer["values"])
             draws += answer["draws"]
             self.calls += len(answer["values"])
             if answer["isLast"]:

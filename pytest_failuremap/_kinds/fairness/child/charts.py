@@ -1,0 +1,47 @@
+"""Picks the stretch of a run that a rule's plot shows."""
+
+import itertools
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from .blocks.block import Block
+from .js_numbers import brief
+from .observation import Chart, ChartPoint
+from .rules.rule import Rule
+
+POINTS = 160
+_LARGEST_DRAWN = 1e300
+
+
+def chart_of(rule: Rule[Any], block: Block, broken: Collection[int]) -> Chart | None:
+    """What the rule measured around its first violation in the block, or else from the start."""
+    if not rule.quantity:
+        return None
+    first = min(broken, default=0)
+    marked = set(broken)
+    earlier = _points(rule, block, reversed(range(first)), marked)
+    points = list(itertools.islice(earlier, POINTS // 2))[::-1]
+    later = _points(rule, block, range(first, len(block)), marked)
+    points += itertools.islice(later, POINTS - len(points))
+    if not points:
+        return None
+    return Chart(x_label="transition", y_label=rule.quantity, points=points)
+
+
+def is_drawable(value: float) -> bool:
+    return abs(value) < _LARGEST_DRAWN
+
+
+def _points(
+    rule: Rule[Any], block: Block, indexes: Iterable[int], marked: set[int]
+) -> Iterator[ChartPoint]:
+    for index in indexes:
+        reading = rule.reading(block, index)
+        if reading and is_drawable(reading.value):
+            yield ChartPoint(
+                x=block.numbers[index],
+                value=reading.value,
+                limits={label: y for label, y in reading.limits.items() if is_drawable(y)},
+                is_broken=index in marked,
+                note=f"{block.place(index)}: {reading.note or brief(reading.value)}",
+            )

@@ -1,0 +1,125 @@
+"""Searches code that keeps state for the faults that need extreme draws.
+
+Each replay starts a fresh sequence from the seed, and gives bursts of its records chosen draws.
+The records in between keep the LCG's, so every replay is a run that the code could really make.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from random import Random
+from typing import Any, NamedTuple
+
+from ..audit import Audit, Keep
+from ..blocks.moves import Limits
+from ..observation import Measurement, blank_observation, went_wrong
+from ..rules.factory import make_rules
+from ..sources.source import ChosenDraws, SequenceSource
+from ..walk import Walk
+from .scripts import DEPTH, HIGHEST, LOWEST, all_scripts
+
+_LONGEST_SCRIPT = 64
+_LONGEST_REPLAY = 20_000
+_LONGEST_SHIFTED_REPLAY = 2000
+_MOST_SHIFTS = 4
+_LEAST_MIXED_RECORDS = 4000
+_MOST_MIXED_REPLAYS = 100
+_RECORDS_COMPARED = 100
+
+
+class Replay(NamedTuple):
+    transitions: int
+    chosen: dict[int, ChosenDraws]
+
+
+def search_by_replays(source: SequenceSource, job: Mapping[str, Any]) -> Measurement:
+    """Stops at the first replay that goes wrong. If the job names a replay, it makes only that.
+
+    State outside the sequence, as in a global, outlives a restart. Then `keeps_state` is set, and
+    only the first replay in a process can be believed.
+    """
+    limits = Limits(*job["limits"])
+    span = max((rule.span for rule in make_rules(limits, job["rules"], job["params"])), default=1)
+    length = min(max(1, job["most_draws"]), _LONGEST_SCRIPT)
+    replays = enumerate(_replays(job["transitions"], span, length, limits))
+    if job["replay"] is not None:
+        only = itertools.islice(replays, job["replay"], job["replay"] + 1)
+        return _search(source, job, only)
+    compared = min(_RECORDS_COMPARED, job["transitions"])
+    before = source.walk(compared)
+    seen = _search(source, job, replays)
+    source.restart({})
+    seen["keeps_state"] = source.walk(compared) != before
+    return seen
+
+
+def _search(
+    source: SequenceSource, job: Mapping[str, Any], replays: Iterator[tuple[int, Replay]]
+) -> Measurement:
+    total = blank_observation()
+    for number, replay in replays:
+        source.restart(replay.chosen)
+        rules = make_rules(Limits(*job["limits"]), job["rules"], job["params"])
+        audit = Audit(rules, Keep(), seed=source.seed, chosen=replay.chosen)
+        Walk(source, job).audit(audit, replay.transitions, until_caught=True)
+        total = added(total, audit.seen)
+        total["last_replay"] = number
+        if went_wrong(total):
+            break
+    if fault := total["fault"]:
+        fault["message"] = f"on extreme draws, {fault['message']}"
+    return total
+
+
+def added(earlier: Measurement, latest: Measurement) -> Measurement:
+    """The latest replay's measurement, with the counts of the earlier ones added to it."""
+    for name, count in earlier["counts"].items():
+        latest["counts"][name] = latest["counts"].get(name, 0) + count
+    for name in earlier["rules"].keys() & latest["rules"].keys():
+        latest["rules"][name]["applied"] += earlier["rules"][name]["applied"]
+    return latest
+
+
+def _replays(transitions: int, span: int, length: int, limits: Limits) -> Iterator[Replay]:
+    """The same every time, and the most telling first."""
+    # No window holds two bursts, so a rule about an average is not held to a run of extremes.
+    period = DEPTH + max(DEPTH, span)
+    scripts = all_scripts(length, limits)
+    count = min(transitions, max(_LONGEST_SHIFTED_REPLAY, period))
+    for shift in range(0, min(period, count, _MOST_SHIFTS * DEPTH), DEPTH):
+        for draw in (LOWEST, HIGHEST):
+            indexes = itertools.chain.from_iterable(_bursts(shift, period, count))
+            yield Replay(count, dict.fromkeys(indexes, (draw,) * length))
+
+    choices = Random(0)
+    count = min(transitions, _LONGEST_REPLAY)
+    repeats = min(max(1, _LEAST_MIXED_RECORDS // count), _MOST_MIXED_REPLAYS)
+    for _ in range(repeats):
+        yield Replay(count, _mixed(choices, scripts, period, count))
+
+    # Each script by itself from the very start, where a sequence sets itself up.
+    count = min(transitions, DEPTH + span)
+    for script in scripts:
+        yield Replay(count, dict.fromkeys(range(DEPTH), script))
+
+
+def _mixed(
+    choices: Random, scripts: list[ChosenDraws], period: int, count: int
+) -> dict[int, ChosenDraws]:
+    """Bursts that each switch between two scripts, as a fault may need one and then the other."""
+    length = len(scripts[0])
+    plain = [(LOWEST,) * length, (HIGHEST,) * length]
+
+    def pick(options: list[ChosenDraws]) -> ChosenDraws:
+        return options[int(choices.random() * len(options))]  # the same in every Python
+
+    chosen = {}
+    for burst in _bursts(int(choices.random() * min(period, count)), period, count):
+        pair = plain if choices.random() < 0.25 else [pick(scripts), pick(scripts)]
+        for index in burst:
+            chosen[index] = pick(pair)
+    return chosen
+
+
+def _bursts(first: int, period: int, count: int) -> Iterator[range]:
+    for start in range(first, count, period):
+        yield range(start, min(start + DEPTH, count))

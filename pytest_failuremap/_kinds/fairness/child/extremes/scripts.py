@@ -1,0 +1,52 @@
+"""The draws that a search chooses: the lowest, the highest, and those next to a threshold."""
+
+import itertools
+import math
+from collections.abc import Iterable
+
+from .. import lcg
+from ..blocks.moves import Limits
+from ..sources.source import ChosenDraws
+
+LOWEST, HIGHEST = 0.0, (lcg.MODULUS - 1) / lcg.MODULUS
+DEPTH = 12
+"""The most transitions in a row that are given chosen draws."""
+
+_DRAWS_IN_EVERY_CORNER = 5
+_DRAWS_NEAR_THRESHOLDS = 3
+
+
+def all_scripts(length: int, limits: Limits) -> list[ChosenDraws]:
+    return list(dict.fromkeys([*corner_scripts(length), *_threshold_scripts(length, limits)]))
+
+
+def corner_scripts(length: int) -> list[ChosenDraws]:
+    """Every way to make each draw the lowest or the highest. Long scripts repeat their pattern."""
+    patterns = itertools.product((LOWEST, HIGHEST), repeat=min(length, _DRAWS_IN_EVERY_CORNER))
+    return [(pattern * length)[:length] for pattern in patterns]
+
+
+def near_thresholds(limits: Limits) -> list[float]:
+    """The LCG's values on each side of one half, and of each threshold's share of the step.
+
+    A draw may give a move's size, or its size and direction, so each share is tried both ways.
+    """
+    points = [0.5]
+    for size in (limits.large_move, limits.severe_move, limits.continuation):
+        if size is not None and limits.max_step and size <= limits.max_step:
+            share = size / limits.max_step
+            points += [share, (1 - share) / 2, (1 + share) / 2]
+    states: set[int] = set()
+    for point in points:
+        exact = point * lcg.MODULUS
+        states.update(range(math.ceil(exact) - 1, math.floor(exact) + 2))
+    return [state / lcg.MODULUS for state in sorted(states) if 0 <= state < lcg.MODULUS]
+
+
+def _threshold_scripts(length: int, limits: Limits) -> Iterable[ChosenDraws]:
+    """Scripts with a draw next to a threshold: in every place, or in one among extreme draws."""
+    for value in near_thresholds(limits):
+        yield (value,) * length
+        for place in range(min(length, _DRAWS_NEAR_THRESHOLDS)):
+            for rest in (LOWEST, HIGHEST):
+                yield tuple(value if index == place else rest for index in range(length))

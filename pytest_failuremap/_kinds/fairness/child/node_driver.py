@@ -1,0 +1,25 @@
+"""Starts one of this kind's drivers in Node, and has it load the user's code."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...._node.process import NodeEnded, NodeProcess
+from .observation import LoadError
+
+
+def start_driver(node: str, driver: str, setup: Mapping[str, Any]) -> tuple[NodeProcess, Any]:
+    """Gives the process and its answer to `setup`. Raises LoadError."""
+    try:
+        process = NodeProcess(node, driver, in_job=True)
+    except OSError as error:
+        problem = f"Node did not start: {error}"
+        raise LoadError(problem, "Check the `node` that is on PATH.") from None
+    process.send({"load": setup})
+    try:
+        answer = process.receive()
+    except NodeEnded as ended:
+        raise LoadError(f"it {ended}", "Mend the module.") from None
+    if "problem" in answer:
+        process.close()
+        raise LoadError(answer["problem"], answer["remedy"], answer["trace"])
+    return process, answer

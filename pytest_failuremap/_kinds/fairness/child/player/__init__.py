@@ -1,0 +1,1 @@
+"""Searches for a way through a course, in Python or in Node."""

@@ -1,0 +1,55 @@
+// A player's states: checks that they are plain data, and makes keys and copies of them.
+
+import { shown } from "../faults.mjs";
+
+/** `path` leads from the state to the value, and grows as the error passes outwards. */
+export class NotPlain extends Error {
+  path = [];
+
+  describe() {
+    if (!this.path.length) return this.message;
+    return `a state whose \`${this.path.join("").replace(/^\./, "")}\` is ${this.message}`;
+  }
+}
+
+/** Text that equal states share, whatever the order of their keys. */
+export function keyOf(state) {
+  if (typeof state === "number") {
+    if (!Number.isFinite(state)) throw new NotPlain(String(state));
+    return String(state);
+  }
+  if (typeof state === "string") return JSON.stringify(state);
+  if (typeof state === "boolean" || state === null || state === undefined) return String(state);
+  const isList = Array.isArray(state);
+  if (!isList && !isPlainObject(state)) {
+    throw new NotPlain(`${shown(state)}, which is not plain data`);
+  }
+  let key = "";
+  for (const name of isList ? state.keys() : Object.keys(state).sort()) {
+    try {
+      key += `${isList ? "" : JSON.stringify(name)}${keyOf(state[name])},`;
+    } catch (error) {
+      if (error instanceof NotPlain) error.path.unshift(isList ? `[${name}]` : `.${name}`);
+      throw error;
+    }
+  }
+  return isList ? `[${key}]` : `{${key}}`;
+}
+
+/** A state that the user's code may change in place. */
+export function copyOf(state) {
+  if (typeof state !== "object" || state === null) return state;
+  if (Array.isArray(state)) return state.map(copyOf);
+  const copy = { ...state };
+  for (const name in copy) {
+    if (typeof copy[name] === "object") copy[name] = copyOf(copy[name]);
+  }
+  return copy;
+}
+
+// An instance of a class may hide private fields. An object from another context is still plain.
+function isPlainObject(value) {
+  if (typeof value !== "object") return false;
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}

@@ -1,0 +1,14 @@
+// Tells a driver when to report, so that slow code is seen to make progress.
+
+const REPORT_MILLISECONDS = 20;
+
+// Taken now, as the user's code may replace the clock.
+const clock = Date.now;
+let reported = clock();
+
+export function isReportDue() {
+  const now = clock();
+  if (Math.abs(now - reported) <= REPORT_MILLISECONDS) return false;
+  reported = now;
+  return true;
+}

@@ -1,0 +1,34 @@
+"""Tells the parent that the user's code is making progress."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from ...._isolation.child.channel import Channel
+
+_LOOK_SECONDS = 0.05
+
+
+@contextlib.contextmanager
+def reporting_progress(look: Callable[[], Mapping[str, Any]], channel: Channel) -> Iterator[None]:
+    """Send what `look` gives whenever it has changed, which restarts the time limit.
+
+    Another thread does it, so that the limit is for one call and the loops pay nothing.
+    """
+    done = threading.Event()
+
+    def report() -> None:
+        reported = None
+        while not done.wait(_LOOK_SECONDS):
+            if (progress := look()) != reported:
+                channel.send(progress, beat=True)
+                reported = progress
+
+    thread = threading.Thread(target=report, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

@@ -1,0 +1,46 @@
+"""A test of whether counts could have come from values that are all equally likely.
+
+The usual chi-square table is too hopeful far out in its tail, where our verdicts lie. So this
+uses two bounds that hold exactly for any number of records: one finds a single value that is
+far off, and the other finds many that are each a little off.
+"""
+
+import math
+from collections.abc import Sequence
+
+# How closely the rival explanations keep to equal shares, from not at all to very closely.
+_CONCENTRATIONS = tuple(0.5 * 4**power for power in range(10))
+
+
+def log_chance(counts: Sequence[int]) -> float:
+    """The log of an upper bound on the chance that equal shares give counts so uneven."""
+    total, values = sum(counts), len(counts)
+    likeliest = min(log_chance_of_count(count, total, values) for count in counts)
+    either_test = min(likeliest, -_log_evidence_of_bias(counts)) + math.log(2)
+    return min(0.0, either_test)
+
+
+def log_chance_of_count(count: int, total: int, values: int) -> float:
+    """The same, for any one of so many values being so far from its share (Chernoff's bound)."""
+    expected = total / values
+    divergence = 0.0
+    for seen, due in ((count, expected), (total - count, total - expected)):
+        if seen:
+            divergence += seen * math.log(seen / due)
+    return math.log(2 * values) - divergence
+
+
+def _log_evidence_of_bias(counts: Sequence[int]) -> float:
+    """How much likelier the counts are if the shares are unequal (drawn from a Dirichlet prior).
+
+    With equal shares this ratio has a mean of 1, so it passes x with a chance of at most 1 / x.
+    """
+    total, values = sum(counts), len(counts)
+    ratios = []
+    for weight in _CONCENTRATIONS:
+        ratio = total * math.log(values)
+        ratio += math.lgamma(values * weight) - math.lgamma(values * weight + total)
+        ratio += sum(math.lgamma(weight + count) - math.lgamma(weight) for count in counts)
+        ratios.append(ratio)
+    largest = max(ratios)
+    return largest + math.log(sum(math.exp(ratio - largest) for ratio in ratios) / len(ratios))

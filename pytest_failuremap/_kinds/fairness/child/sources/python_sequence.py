@@ -1,0 +1,82 @@
+"""A sequence that is a Python function, run in this process."""
+
+import reprlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+from ..blocks.block import Record
+from ..observation import Unusable
+from ..python_code import load_function
+from ..python_faults import fault_of
+from .python_random import LcgRandom
+from .python_values import as_position, as_record
+from .source import ChosenDraws, Generated
+
+_SIGNATURE = "A sequence is `f(random, params)`, and yields records."
+_ENDED = object()
+
+
+class PythonSequence:
+    """A generator is run as one too, when its extremes are searched by replay."""
+
+    def __init__(self, job: Mapping[str, Any]) -> None:
+        self._random = LcgRandom(job["seed"])
+        if job["is_sequence"]:
+            self._random.take_over_module()  # first, for the sake of `from random import choice`
+        self._function, self.file = load_function(**job["generator"])
+        if not job["is_sequence"]:
+            self._function = partial(_positions_as_records, self._function, job["start"])
+        self._params = MappingProxyType(job["params"])
+        self._wanted = job["fields"]
+        self.seed = self._random.state
+        self.script: ChosenDraws | None = None
+        self.calls = 0
+        self.restart({})
+
+    def restart(self, chosen: Mapping[int, ChosenDraws]) -> None:
+        self._records: Iterator[Any] | None = None
+        self._chosen = chosen
+        self._index = 0
+        self._random.setstate((self.seed, None))
+
+    def walk(self, count: int) -> Generated:
+        records: list[Record] = []
+        draws: list[int] = []
+        random = self._random
+        try:
+            for _ in range(count):
+                random.drawn = 0
+                self.script = random.script = self._chosen.get(self._index, ())
+                records.append(self._next_record())
+                draws.append(random.drawn)
+                self._index += 1
+                self.calls += 1
+        except BaseException as error:
+            return Generated(records, draws, fault_of(error, _SIGNATURE))
+        return Generated(records, draws, None)
+
+    def close(self) -> None:
+        pass
+
+    def _next_record(self) -> Record:
+        if self._records is None:
+            made = self._function(self._random.random, self._params)
+            if not isinstance(made, Iterable) or isinstance(made, str | Mapping):
+                problem = f"returned {reprlib.repr(made)}, which is not an iterator of records"
+                raise Unusable("not-a-record", problem, _SIGNATURE)
+            self._records = iter(made)
+        value = next(self._records, _ENDED)
+        if value is _ENDED:
+            raise Unusable("ended-early", "ended", "Make it go on, or lower `transitions`.")
+        return as_record(value, self._wanted)
+
+
+def _positions_as_records(
+    generator: Callable[..., Any], start: float, random: Callable[[], float], params: Any
+) -> Iterator[Record]:
+    before, previous = None, start
+    while True:
+        before, previous = previous, as_position(generator(before, previous, random, params))
+        yield {"next_y": previous}

@@ -1,0 +1,132 @@
+"""`reachable` and `recovery`: whether a player can get through a run's first records."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...._model.result import Result
+from ...._model.text import clip, plural
+from ..child.blocks.block import Record
+from ..child.blocks.moves import FLAGS
+from ..child.js_numbers import brief, told_apart
+from ..child.lead_up import ROWS_BEFORE, Step, aligned, table_of
+from ..child.observation import Measurement
+from ..child.player.report import Moment, Recovery, SearchReport
+from ..plots.player import recovery_plot, way_plots
+from ..runs import FairnessRuns
+from ..spec.sweep import Setup
+from .messages import faulted
+
+_WIDTH = 300
+_DERIVED_COLUMNS = ("previous_previous_y", *FLAGS)
+
+
+def judge_player(runs: FairnessRuns, setup: Setup, check: str) -> Result:
+    return judge_course(runs, setup, runs.sampled(setup), check)
+
+
+def judge_course(runs: FairnessRuns, setup: Setup, seen: Measurement, check: str) -> Result:
+    """The status is `violation` only if the search has shown that the course is unfair."""
+    assert runs.spec.player is not None
+    if seen["fault"]:
+        return faulted(seen["fault"])
+    limits, course = runs.spec.player.limits[setup.group], seen["course"]
+    if len(course) < limits.obstacles and "obstacles" in runs.spec.document.data["player"]:
+        message = f"the trace has {plural(len(course), 'transition')}, and the player must clear "
+        remedy = "Record a longer one, or lower `obstacles`."
+        message += f"{limits.obstacles:,}"
+        return Result("failed", message, [("remedy", remedy)], status="ended-early")
+    report = runs.play(setup, course, check)
+    if report["fault"]:
+        return faulted(report["fault"])
+    if report["ending"] == "out-of-states":
+        result = _could_not_tell(report, course)
+    elif report["ending"] == "done" and not (report["ticks"] or _has_played(report)):
+        message = "never applied, so it has shown nothing: the player starts past the whole course"
+        result = Result("failed", message, [("remedy", "Mend `cleared`.")], status="never-applied")
+    elif check == "reachable":
+        result = _reachable(report, course)
+    else:
+        assert limits.recovery is not None
+        result = _recovery(report, course, limits.recovery)
+    figures = {"obstacles": len(course), "cleared": report["cleared"], "states": report["states"]}
+    result = replace(result, measurements={**figures, **result.measurements})
+    if result.outcome == "passed" and setup.point:
+        return result  # a sweep may have hundreds of points, so only those that fail are drawn
+    if check == "reachable":
+        return replace(result, exhibits=way_plots(report, course, setup))
+    return replace(result, exhibits=recovery_plot(report, limits.recovery or 0.0, setup))
+
+
+def _has_played(report: SearchReport) -> bool:
+    """Whether a search for `recovery` visited any state that was not yet past the course."""
+    return bool(report["recovery"]) and report["states"] > 0
+
+
+def _reachable(report: SearchReport, course: Sequence[Record]) -> Result:
+    if report["ending"] == "done":
+        message = f"cleared {plural(len(course), 'obstacle')} in {plural(report['ticks'], 'tick')}"
+        details = [("inputs", _inputs(report["way"]))]
+        return Result("passed", message, details, measurements={"ticks": report["ticks"]})
+    last = report["way"][-1]
+    details = [
+        ("course", _records_up_to(course, report["cleared"])),
+        ("searched", f"all {plural(report['states'], 'state')} that the player can reach"),
+        ("furthest", f"tick {last['tick']:,}, in the state {_text(last['state'])}"),
+    ]
+    message = f"no run of inputs clears obstacle {report['cleared'] + 1} of {len(course):,}"
+    return Result("failed", message, details, status="violation")
+
+
+def _recovery(report: SearchReport, course: Sequence[Record], least: float) -> Result:
+    recoveries = report["recovery"]
+    index = min(range(len(recoveries)), key=lambda index: _share(recoveries[index]))
+    worst = recoveries[index]
+    share, limit = told_apart(_share(worst), least)
+    figures = {"lowest_share": _share(worst), "at_obstacle": index + 1}
+    able = f"{worst['able']:,} of {plural(worst['states'], 'state')} can clear obstacle {index + 1}"
+    if report["ending"] == "done":
+        message = f"the lowest share is {brief(_share(worst))}: {able}"
+        return Result("passed", message, measurements=figures)
+    details = [
+        ("course", _records_up_to(course, index)),
+        ("cannot", "\n".join(map(_text, worst["doomed"]))),
+    ]
+    message = f"{able}: a share of {share}, where at least {limit} must"
+    return Result("failed", message, details, status="violation", measurements=figures)
+
+
+def _could_not_tell(report: SearchReport, course: Sequence[Record]) -> Result:
+    message = (
+        f"could not tell: the search used up `max_states` ({report['states']:,}) "
+        f"and got no further than obstacle {report['cleared'] + 1} of {len(course):,}"
+    )
+    remedy = "Raise `max_states`; or make fewer states, by rounding them or with a longer `hold`."
+    details = [("course", _records_up_to(course, report["cleared"])), ("remedy", remedy)]
+    return Result("failed", message, details, status="could-not-tell")
+
+
+def _share(recovery: Recovery) -> float:
+    return recovery["able"] / recovery["states"]
+
+
+def _records_up_to(course: Sequence[Record], index: int) -> str:
+    steps = []
+    for shown in range(max(0, index - ROWS_BEFORE), index + 1):
+        record = {name: v for name, v in course[shown].items() if name not in _DERIVED_COLUMNS}
+        steps.append(Step(shown + 1, record))
+    return aligned(table_of(steps))
+
+
+def _inputs(way: Sequence[Moment]) -> str:
+    """The first inputs, each with the ticks that it was given for: `none x12, flap x3`."""
+    runs = itertools.groupby(moment["input"] for moment in way[1:])
+    return clip(", ".join(f"{_text(given)} x{len(list(same))}" for given, same in runs), _WIDTH)
+
+
+def _text(value: Any) -> str:
+    return clip(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), _WIDTH)

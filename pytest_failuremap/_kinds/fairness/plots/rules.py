@@ -1,0 +1,86 @@
+"""Plots of a seeded run: what one rule measured, and an overview of a generator's moves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ...._model.exhibits import Exhibit, Series
+from ..child.blocks.moves import Moves
+from ..child.js_numbers import brief
+from ..child.observation import ChartPoint, Measurement, RuleTally
+from ..spec.sweep import Setup
+from .points import Style, level, plot_of, series_of
+
+
+def rule_plot(name: str, tally: RuleTally, setup: Setup) -> list[Exhibit]:
+    """The rule's values against its own limits, with a mark wherever it was broken."""
+    chart = tally["chart"]
+    if chart is None:
+        return []
+    points = chart["points"]
+    broken = [point for point in points if point["is_broken"]]
+    if tally["first"] and not broken:
+        return []  # the rule was undefined, so there is no value to show
+    first, last = points[0]["x"], points[-1]["x"]
+    where = setup.group
+    style: Style = "points"
+    if chart["x_label"] == "transition":
+        where += f", transitions {first:,} to {last:,}"
+        if last - first == len(points) - 1:  # no transition is left out
+            style = "line"
+    series = [
+        _values(chart["y_label"], style, points),
+        *_limits(points),
+        _values(f"breaks {name}", "violations", broken),
+    ]
+    return [plot_of(f"{name} ({where})", chart["x_label"], chart["y_label"], series)]
+
+
+def overview(seen: Measurement, setup: Setup) -> list[Exhibit]:
+    """The path and the steps at the start of a run, with the built-in limits."""
+    if not seen["first_moves"]:
+        return []
+    limits = setup.limits
+    moves = Moves(limits, *zip(*seen["first_moves"], strict=True))
+    first, last = moves.numbers[0], moves.numbers[-1]
+
+    def column(label: str, style: Style, ys: Sequence[float], indexes: Iterable[int]) -> Series:
+        points = [(moves.numbers[i], ys[i], f"{moves.place(i)}: {brief(ys[i])}") for i in indexes]
+        return series_of(label, style, points)
+
+    every = range(len(moves))
+    free = [index for index in every if index not in moves.protected]
+    path = [
+        column("next_y", "line", moves.following, every),
+        level("lower bound", limits.low, first, last),
+        level("upper bound", limits.high, first, last),
+    ]
+    steps = [
+        column("moves", "points", moves.sizes, free),
+        column("moves on after a severe one", "points", moves.sizes, moves.protected),
+        level("maximum step", limits.max_step, first, last),
+        level("continuation limit", limits.continuation, first, last),
+    ]
+    where = f"{setup.group}, transitions {first:,} to {last:,}"
+    return [
+        plot_of(f"Path ({where})", "transition", "next_y", path),
+        plot_of(f"Steps ({where})", "transition", "abs(delta_y)", steps),
+    ]
+
+
+def _values(label: str, style: Style, points: Sequence[ChartPoint]) -> Series:
+    return series_of(label, style, [(p["x"], p["value"], p["note"]) for p in points])
+
+
+def _limits(points: Sequence[ChartPoint]) -> Iterable[Series]:
+    """A limit may move, as the right side of `gap >= speed * 20` does."""
+    for label in dict.fromkeys(label for point in points for label in point["limits"]):
+        path = [(p["x"], p["limits"][label], "") for p in points if label in p["limits"]]
+        if len({y for _, y, _ in path}) == 1:
+            path = [path[0], path[-1]]
+        # The page writes a level limit's value after its label.
+        yield series_of("limit" if _is_number(label) else label, "limit", path)
+
+
+def _is_number(text: str) -> bool:
+    return text.lstrip("-").replace(".", "", 1).isdigit()

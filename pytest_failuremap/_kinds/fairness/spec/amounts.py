@@ -1,0 +1,91 @@
+"""Reads a contract's expressions, and works out its numbers at one sweep point."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ...._model.document import Document, FieldPath
+from ...._model.errors import InputError
+from ...._model.text import suggestion
+from ..child.js_numbers import js_number
+from ..child.rules.expressions import Expression
+from ..child.rules.operations import Role, Undefined
+from ..child.rules.syntax import ExpressionError
+
+
+class Amounts:
+    """The fields of a document as numbers. Their expressions may read `params`."""
+
+    def __init__(
+        self, document: Document, point: Mapping[str, float], params: Mapping[str, float]
+    ) -> None:
+        self._document = document
+        self._point = point
+        self._params = params
+
+    def number(self, *at: str | int) -> float:
+        value: float | str = _field(self._document, at)
+        if not isinstance(value, str):
+            if not abs(value) < 1e308:
+                raise self.error("must be a finite number", "Correct it.", at)
+            return value
+        expression = read_expression(self._document, at)
+        refuse_unknown_names(self._document, at, expression.names, self._params)
+        try:
+            return float(expression.evaluate(self._params))
+        except Undefined as error:
+            raise self.error(f"has no value: {error}", "Correct the arithmetic.", at) from None
+
+    def size(self, *at: str, least: int = 0) -> float:
+        value = self.number(*at)
+        if value < least:
+            raise self.error(f"must be at least {least}, not {js_number(value)}", "Correct it.", at)
+        return value
+
+    def count(self, *at: str, least: int = 1) -> int:
+        value = self.size(*at, least=least)
+        if value != int(value):
+            remedy = "Round it with `floor`, `ceil` or `round`."
+            raise self.error(f"must be a whole number, not {js_number(value)}", remedy, at)
+        return int(value)
+
+    def share(self, *at: str, of: str) -> float:
+        value = self.size(*at)
+        if value > 1:
+            remedy = f"It is a share of {of}: write 0.78 for 78%."
+            raise self.error(f"must be at most 1, not {js_number(value)}", remedy, at)
+        return value
+
+    def error(self, problem: str, remedy: str, at: FieldPath) -> InputError:
+        where = ", ".join(f"{name} = {js_number(value)}" for name, value in self._point.items())
+        return self._document.error(problem + (f" (at {where})" if where else ""), remedy, at=at)
+
+
+def read_expression(document: Document, at: FieldPath, role: Role = "number") -> Expression:
+    try:
+        return Expression(str(_field(document, at)), role=role)
+    except ExpressionError as error:
+        raise document.error(error.problem, error.remedy, at=at) from None
+
+
+def refuse_unknown_names(
+    document: Document, at: FieldPath, names: set[str], known: Collection[str]
+) -> None:
+    name = min(names.difference(known), default=None)
+    if name is None:
+        return
+    if name in document.data.get("params", {}):
+        raise document.error(f"`{name}` is not set yet", "Use only earlier params.", at=at)
+    if name.lower() in ("true", "false"):
+        remedy = "Write 1 or 0 for a param, and a comparison for a condition."
+        raise document.error(f"`{name}` is not arithmetic", remedy, at=at)
+    remedy = f"The names here are {', '.join(known)}." if known else "Add it to `params`."
+    raise document.error(f"`{name}` is not known", suggestion(name, known) or remedy, at=at)
+
+
+def _field(document: Document, at: FieldPath) -> Any:
+    value = document.data
+    for key in at:
+        value = value[key]
+    return value

@@ -1,0 +1,48 @@
+"""What a contract names: a generator, a sequence, a trace or one of a player's functions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ...._files.access import absolute
+from ...._model.document import Document, FieldPath
+from ...._node.lookup import needs_node
+from ...._project.reference import Reference
+
+Form = Literal["generator", "sequence", "trace", "player"]
+
+
+@dataclass(frozen=True)
+class CodeRef:
+    text: str
+    at: FieldPath
+    reference: Reference
+    form: Form
+
+    @property
+    def is_trace(self) -> bool:
+        return self.form == "trace"
+
+    @property
+    def needs_node(self) -> bool:
+        return not self.is_trace and needs_node(self.reference.file)
+
+
+def read_code_ref(document: Document, text: str, at: FieldPath, form: Form) -> CodeRef:
+    if form == "trace":
+        return CodeRef(text, at, Reference("", file=read_path(document, text)), form)
+    code = CodeRef(text, at, Reference.parse(text, document.path.parent), form)
+    file = code.reference.file
+    is_python = file is None or file.suffix.lower() == ".py"
+    if code.needs_node or (is_python and code.reference.name):
+        return code
+    remedy = "Write `file.py:name`, `pkg.module:name` or `file.ts:name`."
+    if form != "player":
+        remedy += " A CSV file is a `trace`."
+    raise document.error(f"`{text}` does not name a function", remedy, at=at)
+
+
+def read_path(document: Document, text: str) -> Path:
+    return absolute(document.path.parent / text.strip().replace("\\", "/"))

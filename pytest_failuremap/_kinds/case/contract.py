@@ -20,6 +20,7 @@ from .describe import describe_case
 from .formats.humaneval import adopt_task, is_task
 from .formats.saved_page import read_page
 from .formats.stages import WRONG_STAGES
+from .reads import with_reads
 from .repairs import Repair
 from .run.observation import Observation
 from .run.stage_runner import StageRunner
@@ -35,6 +36,7 @@ class Case(CaseBase):
     kind = "case"
     schema = load_schema(Path(__file__).with_name("short.schema.json"))
     runs_ahead = True
+    reports_reads = True
     commands: ClassVar[Mapping[str, Any]] = {
         name: f"{__package__}.commands.{name}"
         for name in ("mutate", "new", "record", "repair", "score", "split", "tasks")
@@ -53,8 +55,7 @@ class Case(CaseBase):
     def checks(self) -> Iterator[Check]:
         has_checks = 0 < len(self.stage_runner.labels) <= MOST_CHECKS
         # With no checks, this item alone can keep a marked case from passing.
-        integrity = partial(checks.judge_integrity, self)
-        yield Check("record", "integrity", integrity, of_repair=not has_checks)
+        yield Check("record", "integrity", self._judge_integrity, of_repair=not has_checks)
         if not has_checks:
             return
         for name in WRONG_STAGES:
@@ -76,6 +77,18 @@ class Case(CaseBase):
         one of them could not fail a repair."""
         return {group: runner_at(self, n) for group, n in other_values(self).items()}
 
+    def _judge_integrity(self) -> Result:
+        return self._with_reads(checks.judge_integrity(self), self.stage_runner, None)
+
+    def _with_reads(self, result: Result, runner: StageRunner, repair: Repair | None) -> Result:
+        """Add what the checks read at one `N`, with the known-bad code and with a repair."""
+        if not self.context.settings.reports_reads:
+            return result
+        runs = [runner.run(name) for name in WRONG_STAGES if name in runner.stages]
+        if repair:
+            runs.append(runner.run_repair_once(repair))
+        return with_reads(result, self, runs)
+
     def _variant_checks(self) -> Iterator[Check]:
         for group, n in other_values(self).items():
             try:
@@ -91,7 +104,8 @@ class Case(CaseBase):
         def judge(index: int) -> Result:
             if self.repair is None:
                 return checks.judge_missing_repair(self)
-            return checks.judge_repair(self, runner, observe(self.repair)[index], index)
+            result = checks.judge_repair(self, runner, observe(self.repair)[index], index)
+            return self._with_reads(result, runner, self.repair) if index == 0 else result
 
         for index, label in enumerate(runner.labels):
             yield Check(group, label, partial(judge, index), of_repair=True)

@@ -1,11 +1,12 @@
 """Runs a stage's script statement by statement, with a repair in place of `solve` if there is one.
 
-The payload has `script`, `filename`, `entry` and `skip` (statements that killed an earlier run). It
-may have `repair` (`name`, and `module` or `source` and `filename`; `stands_alone` if it is to see
-none of the script's names), `labels_only` and `final_values`.
+The payload has `script`, `filename`, `entry`, `code_lines` and `skip` (statements that killed an
+earlier run). It may have `repair` (`name`, and `module` or `source` and `filename`; `stands_alone`
+if it is to see none of the script's names), `labels_only`, `final_values` and `reads_under`.
 
 Events are `["statement", position]`, `["loaded"]`, `["call", text]`, `["check", seen]`,
-`["fault", fault]`, `["refused", fault]`, `["exit", failed]` and `["final", values]`.
+`["fault", fault]`, `["refused", fault]`, `["exit", failed]`, `["final", values]`,
+`["reached", point]` and `["read", read]`.
 """
 
 import math  # noqa: F401 (scripts import it, and here that is paid once rather than in each child)
@@ -24,6 +25,7 @@ from .harness import HARNESS_NAMES, MOST_CHECKS, CompiledScript
 from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
 from .probes import PROBES_NAME, Probes
 from .raises import RAISES_NAME, RaisesCheck
+from .read_watcher import ReadWatcher
 from .sharing import Sharing, outer_names
 from .tracebacks import NoSolve, describe, describe_syntax_error, files_passed
 
@@ -127,6 +129,7 @@ class ScriptRun:
         self._namespace[RAISES_NAME] = partial(
             RaisesCheck, self._observer.send_verdict, labels_only
         )
+        watcher = self._watch_reads()
         skipped = set(self._payload["skip"])
         for position, code in enumerate(self._script.codes):
             if position in skipped:
@@ -136,9 +139,20 @@ class ScriptRun:
             if position == self._script.last_to_load:
                 self._is_loaded = True
                 self._channel.send(["loaded"], beat=True)
+        if watcher:
+            watcher.note_written_imports()
         if self._payload.get("final_values"):
             pairs = [(e.get("actual"), e.get("expected")) for e in self._observer.entries]
             self._channel.send(["final", [encode(shown_values(pair)[0]) for pair in pairs]])
+
+    def _watch_reads(self) -> ReadWatcher | None:
+        root = self._payload.get("reads_under")
+        if root is None:
+            return None
+        repair_file = self._repair.get("filename") if self._repair else None
+        watcher = ReadWatcher(self._channel, self._script, root, repair_file)
+        watcher.start()
+        return watcher
 
     def _compile(self) -> None:
         compiled: _Compiled = self._payload.get("compiled") or _compiled(self._payload)

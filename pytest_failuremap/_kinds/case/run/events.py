@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...._isolation.child.channel import OUTPUT_BREAK
 from ...._isolation.job import JobOutput
@@ -28,8 +28,20 @@ class RunEvent:
     fault: Observation | None = None
 
 
+class Read(NamedTuple):
+    """A file or folder of the project that the checks got at. Paths start at the root."""
+
+    how: str
+    """`open`, `list` or `import`."""
+    path: str
+    through: tuple[str, ...]
+    """The project's modules that stood between the checks and the file."""
+
+
 @dataclass
 class StageRun:
+    """What a whole script did, by the position of each top-level statement."""
+
     steps: dict[int, RunEvent] = field(default_factory=dict)
     unloadable: Observation | None = None
     """Set if the code did not load, so that no check could run."""
@@ -41,6 +53,7 @@ class StageRun:
     """The statement in which the script itself exited, with any code."""
     reached: set[Point] = field(default_factory=set)
     """What the probes in its statements reported."""
+    reads: set[Read] = field(default_factory=set)
 
     @property
     def checks(self) -> list[Observation]:
@@ -64,6 +77,7 @@ def run_script(execute: Execute, payload: Mapping[str, Any]) -> StageRun:
         run.unloadable, run.final = attempt.unloadable, attempt.final
         run.exit_failed, run.exited_at = attempt.exit_failed, attempt.exited_at
         run.reached |= attempt.reached
+        run.reads |= attempt.reads
         if reader.fatal is None or run.unloadable or reader.fatal in skip:
             run.steps = dict(sorted(run.steps.items()))
             return run
@@ -117,6 +131,9 @@ class _Reader:
         elif name == "reached":
             line, column, kind = content
             self.run.reached.add((int(line), int(column), str(kind)))
+        elif name == "read":
+            how, path, through = content
+            self.run.reads.add(Read(str(how), str(path), tuple(map(str, through))))
         elif name == "final":
             self.run.final = [Values(*decode(pair)) for pair in content]
         else:

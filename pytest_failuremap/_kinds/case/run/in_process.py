@@ -24,7 +24,8 @@ class InProcessExecutor:
         listener = _Listener()
         with _as_if_isolated(job.import_roots):
             namespace = {"__name__": "__main__"}
-            ScriptRun(dict(job.payload), listener, namespace, listener.note_error).run()
+            payload = {**job.payload, "reads_under": None}  # an audit hook would stay for good
+            ScriptRun(payload, listener, namespace, listener.note_error).run()
         return JobOutput(listener.events, b"", "finished")
 
 

@@ -179,6 +179,9 @@ class StageRunner:
         return InProcessExecutor()
 
     def _job(self, payload: Mapping[str, Any], roots: tuple[str, ...] = ()) -> Job:
+        settings = self._context.settings
+        if settings.reports_reads:
+            payload = {**payload, "reads_under": str(settings.root)}
         return Job(_TASK, {"skip": [], **payload}, roots or self._context.import_roots)
 
     def _run(

@@ -1,0 +1,120 @@
+"""Reports the project's files that `setup` and `checks` open or import, for the gate.
+
+Each event is `["read", [how, path, through]]`, with the fields of `run.events.Read`.
+"""
+
+import ast
+import os
+import sys
+from collections.abc import Iterator
+from types import CodeType, FrameType
+from typing import Any
+
+from ...._isolation.child.channel import Channel
+from .harness import CompiledScript
+from .observer import Observer
+from .sites import written_statements
+
+_HOW = {
+    "open": "open",
+    "sqlite3.connect": "open",
+    "os.listdir": "list",
+    "os.scandir": "list",
+    "exec": "import",
+}
+_INSTALLED = frozenset({"site-packages", "dist-packages", "__pycache__"})
+
+
+class ReadWatcher:
+    """An audit hook. It cannot be taken off again, so it is only for a process of our own."""
+
+    def __init__(
+        self, channel: Channel, script: CompiledScript, root: str, repair_file: str | None
+    ) -> None:
+        self._channel = channel
+        self._script = script
+        self._roots = {os.path.join(each, "") for each in (root, os.path.realpath(root))}
+        self._repair_file = repair_file
+        self._process_id = os.getpid()
+        self._sent: set[tuple[str, str, tuple[str, ...]]] = set()
+
+    def start(self) -> None:
+        sys.addaudithook(self._hear)
+
+    def note_written_imports(self) -> None:
+        """Report the modules that the script imports, even if other code had loaded them first."""
+        script = self._script
+        for node in written_statements(script, script.entry, script.code_lines).values():
+            for name in _imported_names(node):
+                if file := getattr(sys.modules.get(name), "__file__", None):
+                    self._send("import", self._in_project(file), ())
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        how = _HOW.get(event)
+        if how is None or os.getpid() != self._process_id:
+            return
+        target = arguments[0]
+        if how == "import":
+            is_module = isinstance(target, CodeType) and target.co_name == "<module>"
+            target = target.co_filename if is_module else None
+        if not isinstance(target, str | bytes | os.PathLike):
+            return
+        if event == "open" and arguments[2] & os.O_WRONLY:
+            return
+        paths = self._in_project(os.fsdecode(target))
+        frame = sys._getframe(1)
+        if paths and (how == "import" or not _is_import_system(frame)):
+            through = self._way_to_the_checks(frame)
+            if through is not None:
+                self._send(how, paths, through)
+
+    def _way_to_the_checks(self, frame: FrameType | None) -> tuple[str, ...] | None:
+        """The project's files on the stack. None if it is the code under test that asks."""
+        through: list[str] = []
+        is_in_script = False
+        while frame is not None:
+            code = frame.f_code
+            if code is Observer.call.__code__ or code.co_filename == self._repair_file:
+                return None
+            if code.co_filename != self._script.filename:
+                through += self._in_project(code.co_filename)[:1]
+            elif self._script.code_lines is None:
+                is_in_script = True  # only the rest of the stack tells whether this is `solve`
+            else:
+                first, last = self._script.code_lines
+                return None if first <= frame.f_lineno <= last else tuple(through)
+            frame = frame.f_back
+        return tuple(through) if is_in_script else None
+
+    def _in_project(self, path: str) -> list[str]:
+        """A file's path from the root, and its target's if it is a link. Empty if it is outside."""
+        # A relative path starts at the scratch folder, in which a child runs.
+        if "\0" in path or not os.path.isabs(path):
+            return []
+        found = []
+        for full in (os.path.abspath(path), os.path.realpath(path)):
+            full = os.path.join(full, "")
+            for root in self._roots:
+                if full.startswith(root):
+                    found.append(full[len(root) : -1].replace(os.sep, "/") or ".")
+        return [each for each in dict.fromkeys(found) if _INSTALLED.isdisjoint(each.split("/"))]
+
+    def _send(self, how: str, paths: list[str], through: tuple[str, ...]) -> None:
+        for path in paths:
+            if (how, path, through) not in self._sent:
+                self._sent.add((how, path, through))
+                self._channel.send(["read", [how, path, through]])
+
+
+def _is_import_system(frame: FrameType) -> bool:
+    """Whether it is an import that looks for a module. `pkgutil.get_data` uses the loader too."""
+    frames = (frame, frame.f_back)
+    return all(each and each.f_code.co_filename.startswith("<frozen importlib") for each in frames)
+
+
+def _imported_names(node: ast.stmt) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom) and node.module:
+        yield node.module
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)

@@ -1,0 +1,82 @@
+"""Results name the files that `setup` and `checks` themselves read, and no others."""
+
+import pytest
+
+GOLDEN = "shop/golden.json"
+OPEN = "import shop\nopen(shop.__path__[0] + '/{}').close()\n"
+
+
+@pytest.fixture
+def reads(cases):
+    cases.write("shop/__init__.py", "")
+    cases.write(GOLDEN, "[]")
+    cases.write("shop/loader.py", "def load(path):\n    open(path).close()\n")
+    cases.repair()
+
+    def reads(path=None, reports_reads=True, **fields):
+        path = path or cases.short(**fields)
+        results = cases.judge(path, reports_reads=reports_reads).values()
+        assert [result.message for result in results if result.outcome == "failed"] == []
+        opened = {each for result in results for each in result.reads}
+        return opened, {each for result in results for each in result.imports}
+
+    return reads
+
+
+@pytest.mark.parametrize(
+    ("setup", "opened"),
+    [
+        (OPEN.format("golden.json"), {GOLDEN}),
+        ("import pkgutil\npkgutil.get_data('shop', 'golden.json')\n", {GOLDEN}),
+        ("import shop, os\nos.listdir(shop.__path__[0])\n", {"shop/"}),
+        (
+            "import shop\ntry:\n    open(shop.__path__[0] + '/gone')\nexcept OSError:\n    pass\n",
+            {"shop/gone"},
+        ),
+        ("import shop.loader\nshop.loader.load(shop.__path__[0] + '/golden.json')\n", set()),
+        ("import json, decimal\nopen('own', 'w').close()\nopen('own').close()\n", set()),
+    ],
+    ids=["open", "pkgutil", "folder", "missing", "production code", "scratch"],
+)
+def test_what_setup_opens(reads, setup, opened):
+    assert reads(setup=setup) == (opened, set())
+
+
+def test_nothing_is_watched_unless_it_is_wanted(reads):
+    assert reads(setup=OPEN.format("golden.json"), reports_reads=False) == (set(), set())
+
+
+def test_what_the_code_under_test_reads_is_free(cases, reads):
+    reading = OPEN.format("golden.json")
+    inside = "def solve(total, size):\n    open(shop.__path__[0] + '/golden.json').close()\n"
+    cases.write("cases/repairs/neighbour.py", reading)
+    cases.repair(f"import neighbour\n{reading}{inside}    return -(-total // size)\n")
+    assert reads(broken=f"{reading}{inside}    return 0\n") == (set(), set())
+
+
+def test_helpers_beside_the_cases_count_with_what_they_read(cases, reads):
+    cases.write("cases/helpers.py", "import cases.deeper\n")
+    cases.write("cases/deeper.py", OPEN.format("golden.json"))
+    found = reads(setup="from cases import helpers\n", folder="cases/paging")
+    assert found == ({GOLDEN}, {"cases/helpers.py", "cases/deeper.py"})
+
+
+def test_a_helper_counts_even_if_the_stage_imported_it_first(cases, reads):
+    cases.write("cases/helpers.py", "")
+    first = "import cases.helpers\n"
+    cases.repair(first + cases.FIXED)
+    found = reads(broken=first + cases.BROKEN, attempt=None, checks=first + cases.CHECKS)
+    assert found == (set(), {"cases/helpers.py"})
+
+
+def test_a_repair_beside_the_cases_is_free(cases, reads):
+    cases.write("cases/paging.py", cases.FIXED)
+    cases.write("cases/failuremap.yaml", "repairs:\n  PG-001: cases.paging:solve\n")
+    assert reads(setup="import cases.paging\n") == (set(), set())
+
+
+def test_in_a_published_script_all_but_solve_is_the_checks(cases, reads):
+    solve = "def solve(total, size):\n    open(shop.__path__[0] + '/loader.py').close()\n"
+    source = cases.script(solve, above=OPEN.format("golden.json"))
+    path = cases.save({"id": "PG-001", "implementations": {"broken": {"source": source}}})
+    assert reads(path) == ({GOLDEN}, set())

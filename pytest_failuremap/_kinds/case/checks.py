@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import platform
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..._model.errors import InputError
@@ -14,6 +15,7 @@ from ..._source.script import parse_script
 from ..._values.codec import Opaque
 from ..._values.show import are_equal, first_difference, show, without_addresses
 from .base import CaseBase
+from .catches import is_caught_by, is_refused_by_sandbox, warning_for
 from .drift import drift, value_drift
 from .formats.stages import WRONG_STAGES
 from .integrity import flaws
@@ -34,7 +36,9 @@ def judge_integrity(case: CaseBase) -> Result:
             return invalid(error)
         place = f"{case.document.shown_path}:{case.document.line}"
         return Result("failed", problem, [("case", place), ("remedy", remedy)], status="invalid")
-    return Result("passed")
+    stages = (name for name in WRONG_STAGES if name in case.stages)
+    warnings = (warning_for(case, name) for name in stages)
+    return Result("passed", warning=next(filter(None, warnings), ""))
 
 
 def _field_that_does_not_compile(case: CaseBase) -> InputError | None:
@@ -66,9 +70,12 @@ def judge_wrong_stage(case: CaseBase, name: str, index: int) -> Result:
         return _result("failed", seen, rows, f"drift: {difference}")
     if seen is runner.run(name).unloadable:
         return _result("failed", seen, _evidence(case, seen), f"does not load: {seen.message}")
-    return _result(
-        "passed" if seen.passed else "xfailed", seen, [] if seen.passed else _evidence(case, seen)
-    )
+    if seen.passed:
+        return _result("passed", seen, [])
+    result = _result("xfailed", seen, _evidence(case, seen))
+    if is_caught_by(case, name, seen):
+        return replace(result, caught=name)
+    return replace(result, warning=warning_for(case, name)) if seen.accident else result
 
 
 def judge_repair(case: CaseBase, runner: StageRunner, seen: Observation, index: int) -> Result:
@@ -133,10 +140,12 @@ def _evidence(case: CaseBase, seen: Observation, expected: str = "") -> list[Row
     if frames := [f for f in seen.frames if f.filename != "<script>"] or seen.frames:
         lines = (f"{_shown(case, f.filename)}:{f.line} in {f.function}\n  {f.text}" for f in frames)
         rows.append(("traceback", "\n".join(lines)))
-    if "BdbQuit" in seen.message:
+    if "BdbQuit" in seen.error_types:
         rows.append(("remedy", "To stop at a breakpoint, run with --pdb."))
-    elif "PermissionError" in seen.message and case.context.isolation.level == "sandbox":
-        rows.append(("remedy", "If the sandbox refused this, use the isolation level `process`."))
+    elif is_refused_by_sandbox(case, seen.accident):
+        rows.append(
+            ("remedy", "The sandbox refused this. To allow it, use --failuremap-isolation=process.")
+        )
     if seen.output:
         lines_printed = seen.output.rstrip("\n").split("\n")
         kept = [clip(line, 200) for line in lines_printed[-_OUTPUT_LINES:]]

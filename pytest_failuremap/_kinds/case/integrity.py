@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..._model.text import clip, plural
 from ..._source.names import is_definition, used_names
 from ..._source.script import parse_script
 from ..._values.show import are_equal, show
+from .catches import failure_words, is_listed
 from .child.harness import MOST_CHECKS, without_closing
 from .drift import is_as_recorded
 from .formats.stages import WRONG_STAGES, digest
@@ -61,6 +62,8 @@ def flaws(
         yield from _fixed_differences(runner)
     for name in wrong:
         yield from _uncaught(runner, name)
+    if fails_with := data.get("fails_with"):
+        yield from _unlisted_failures(runner, fails_with)
 
 
 def _loading_flaws(runner: StageRunner, name: str) -> Iterator[Flaw]:
@@ -195,4 +198,15 @@ def _uncaught(runner: StageRunner, name: str) -> Iterator[Flaw]:
         yield (
             f"no check would fail a repair that did what {name} does",
             "Add one. Enums, dataclasses and subclasses are compared by content alone.",
+        )
+
+
+def _unlisted_failures(runner: StageRunner, fails_with: Sequence[str]) -> Iterator[Flaw]:
+    failures = [seen for seen in runner.observe("broken") if not seen.passed and seen.is_catch]
+    words = [failure_words(seen) for seen in failures]
+    if not any(is_listed(each, fails_with) for each in words):
+        found = ", ".join(dict.fromkeys(each[0] for each in words))
+        yield (
+            f"broken fails with {found}, but `fails_with` says {', '.join(fails_with)}",
+            "Mend the stage, or the list.",
         )

@@ -21,6 +21,7 @@ from ...._isolation.child.channel import Channel
 from ...._source.names import bound_names
 from ...._values.codec import encode
 from . import load_repair as repairs
+from .accidents import accident_in
 from .harness import HARNESS_NAMES, MOST_CHECKS, CompiledScript
 from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
 from .probes import PROBES_NAME, Probes
@@ -224,6 +225,8 @@ class ScriptRun:
         if self._on_error:
             self._on_error(error)
         fault = {**describe(error, self._sources), "from_solve": is_from_solve}
+        if accident := accident_in(error) or self._observer.accident:
+            fault["accident"] = accident
         if isinstance(error, BadCheck):
             fault.update(message=str(error), own=True)
         elif isinstance(error, NameError | ImportError) and not is_from_solve and self._is_loaded:

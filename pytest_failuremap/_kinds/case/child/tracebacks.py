@@ -15,16 +15,27 @@ class NoSolve(Exception):
 
 
 def describe(error: BaseException, sources: dict[str, list[str]]) -> dict[str, Any]:
-    """`sources` gives the lines of the code that has no file, or none that we may read."""
+    """Describe an exception as a fault. `sources` has the lines of the code that has no file."""
     if isinstance(error, NoSolve):
         return {"status": "no-solve", "message": str(error)}
-    text = safe_text(str, error, _LONGEST_MESSAGE)
-    status, message = "exception", f"raised {type(error).__name__}" + (f": {text}" if text else "")
+    status, message = "exception", error_text(error)
     if isinstance(error, SystemExit):
-        status, message = "exited", f"called exit({text})"
+        status, message = "exited", f"called exit({safe_text(str, error, _LONGEST_MESSAGE)})"
     elif isinstance(error, MemoryError):
         status, message = "memory", "ran out of memory"
-    return {"status": status, "message": message, "frames": _frames(error, sources)}
+    frames = _frames(error, sources)
+    return {"status": status, "message": message, "types": type_names(error), "frames": frames}
+
+
+def error_text(error: BaseException) -> str:
+    """`raised KeyError: 'a'`."""
+    text = safe_text(str, error, _LONGEST_MESSAGE)
+    return f"raised {type(error).__name__}" + (f": {text}" if text else "")
+
+
+def type_names(error: BaseException) -> list[str]:
+    """The name of an exception's class, and then those of its bases."""
+    return [kind.__name__ for kind in type(error).__mro__[:-1]]
 
 
 def describe_syntax_error(error: Exception, filename: str) -> dict[str, Any]:

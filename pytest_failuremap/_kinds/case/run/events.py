@@ -10,7 +10,7 @@ from ...._isolation.child.channel import OUTPUT_BREAK
 from ...._isolation.job import JobOutput
 from ...._values.codec import decode
 from ..child.sites import Point
-from .observation import STATUSES, Frame, Observation, Values
+from .observation import STATUSES, Accident, Frame, Observation, Values
 
 Execute = Callable[[Mapping[str, Any]], JobOutput]
 
@@ -165,7 +165,13 @@ class _Reader:
             int(seen.get("call_count", len(calls))),
             frames,
             next(self._outputs, b"").decode("utf-8", "backslashreplace"),
+            error_types=[str(name) for name in seen.get("types", ())],
+            accident=_accident(**seen["accident"]) if "accident" in seen else None,
             is_catch=not seen.get("blind") and seen["status"] != "not-reached",
             is_script_error=bool(seen.get("own")),
             cause=cause,
         )
+
+
+def _accident(kind: str, message: str, types: list[str], file: str | None) -> Accident:
+    return Accident(str(kind), str(message), [str(name) for name in types], str(file or ""))

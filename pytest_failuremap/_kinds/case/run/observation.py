@@ -32,6 +32,17 @@ class Frame(NamedTuple):
     text: str
 
 
+class Accident(NamedTuple):
+    """An exception that may show only that the code could not run, such as a NameError."""
+
+    kind: str
+    """One of the words in `child.accidents`."""
+    message: str
+    types: Sequence[str]
+    file: str
+    """The relative path that was not found, if that is the accident."""
+
+
 class Values(NamedTuple):
     actual: Any
     expected: Any
@@ -39,6 +50,8 @@ class Values(NamedTuple):
 
 @dataclass(slots=True)  # never changed, but a frozen one is slower to make
 class Observation:
+    """What happened at one check, in one run."""
+
     status: str
     label: str | None = None
     """None if the check never got as far as `check`."""
@@ -49,6 +62,9 @@ class Observation:
     call_count: int = 0
     frames: Sequence[Frame] = ()
     output: str = ""
+    error_types: Sequence[str] = ()
+    """The class of the exception, if there was one, and then its bases."""
+    accident: Accident | None = None
     is_catch: bool = True
     """False if this failure says nothing against the stage's code."""
     is_script_error: bool = False

@@ -1,0 +1,94 @@
+"""Tells an exception that shows a bug from one that shows only that the code could not run."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from types import FunctionType, ModuleType
+from typing import Any
+
+from .tracebacks import error_text, files_passed, type_names
+
+TYPO = "typo"
+MISSING_MODULE = "missing module"
+WRONG_PARAMETERS = "wrong parameters"
+DENIED = "denied"
+MISSING_FILE = "missing file"
+
+_LONGEST_CHAIN = 10
+
+
+def accident_in(error: BaseException, function: Any = None) -> dict[str, Any] | None:
+    """The fields of an `Accident`, if this is one. `function` is the `solve` that raised it.
+
+    Whether a denial or a missing file is isolation's doing is for the parent to say.
+    """
+    kind, culprit = "", error
+    if _has_wrong_parameters(error, function):
+        kind = WRONG_PARAMETERS
+    for link in _chain(error):
+        if not kind:
+            kind, culprit = _kind_of(link), link
+    if not kind:
+        return None
+    return {
+        "kind": kind,
+        "message": error_text(culprit),
+        "types": [*type_names(culprit), *type_names(error)],
+        "file": getattr(culprit, "filename", "") if kind == MISSING_FILE else "",
+    }
+
+
+def _kind_of(error: BaseException) -> str:
+    if isinstance(error, NameError):
+        # A variable that only some paths set is a bug like any other.
+        return "" if isinstance(error, UnboundLocalError) else TYPO
+    if isinstance(error, AttributeError):
+        return TYPO if _is_misspelt_attribute(error) else ""
+    if isinstance(error, ImportError):
+        return MISSING_MODULE
+    if isinstance(error, FileNotFoundError):
+        is_relative = isinstance(error.filename, str) and not os.path.isabs(error.filename)
+        return MISSING_FILE if is_relative else ""
+    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM):
+        return DENIED
+    socket = sys.modules.get("_socket")
+    return DENIED if socket and isinstance(error, socket.gaierror) else ""
+
+
+def _chain(error: BaseException) -> Iterator[BaseException]:
+    """An exception, and those that it only passes on under another type."""
+    link: BaseException | None = error
+    for _ in range(_LONGEST_CHAIN):
+        if link is None:
+            return
+        yield link
+        # Code that falls back after a failed import may well have a real bug in its fallback.
+        is_fallback = isinstance(link.__context__, ImportError | AttributeError)
+        link = link.__cause__ or (None if is_fallback else link.__context__)
+
+
+def _has_wrong_parameters(error: BaseException, function: Any) -> bool:
+    """Whether the call failed before any line of the function ran."""
+    is_call_error = isinstance(error, TypeError) and isinstance(function, FunctionType)
+    return is_call_error and function.__code__.co_filename not in files_passed(error)
+
+
+def _is_misspelt_attribute(error: AttributeError) -> bool:
+    """Whether a module lacks the name, or no class at all has it.
+
+    Otherwise the name is right and the object is wrong, as with `None.strip()`, which is a bug.
+    """
+    if error.name is None or error.obj is None:
+        return False
+    if isinstance(error.obj, ModuleType):
+        return True
+    classes, seen = [object], {id(object)}
+    for each in classes:
+        if error.name in vars(each) or error.name in getattr(each, "__dataclass_fields__", ()):
+            return False
+        for subclass in type.__subclasses__(each):
+            if id(subclass) not in seen:
+                seen.add(id(subclass))
+                classes.append(subclass)
+    return True

@@ -1,0 +1,107 @@
+"""A failure that shows only that the code could not run is no catch."""
+
+import pytest
+
+EXACT = "check('exact', solve(10, 10), 1)\ncheck('again', solve(5, 5), 1)\n"
+ACCIDENTS = {
+    "typo": ("return totl // size", "NameError"),
+    "typo in a method": ("return total.bit_lenght()", "AttributeError"),
+    "typo in a module": ("import math; return math.cel(total)", "AttributeError"),
+    "missing library": ("import no_such_library", "ImportError"),
+    "missing name": ("from math import cel", "builtins.ImportError"),
+    "passed on": (
+        "try: totl\n    except Exception as e: raise ValueError(total) from e",
+        "NameError",
+    ),
+    "relative path": ("open('rates.csv')", "FileNotFoundError"),
+}
+BUGS = {
+    "wrong value": "return 0",
+    "division": "return total // (size - total)",
+    "None": "return None.strip()",
+    "wrong type": "return total.strip()",
+    "unset variable": "if total > 99: pages = 1\n    return pages",
+    "TypeError": "return total + 'a'",
+    "own PermissionError": "raise PermissionError('not an admin')",
+    "a file that is nowhere": "open('nowhere.csv')",
+    "after a fallback": "try: import fast\n    except ImportError: return [][0]",
+    "a typo beside a bug": "return totl if total == 10 else 0",
+    "crash": "import os; os.abort()",
+}
+
+
+def solve(body):
+    return f"def solve(total, size):\n    {body}\n"
+
+
+def judge(cases, broken, settings=None, **fields):
+    """The names that were caught, and the warnings."""
+    cases.write("rates.csv", "")
+    path = cases.short(**{"broken": broken, "attempt": None, "checks": EXACT, **fields})
+    results = cases.judge(path, **(settings or {})).values()
+    assert [result.message for result in results if result.outcome == "failed"] == []
+    return {r.caught for r in results} - {""}, {r.warning for r in results} - {""}
+
+
+@pytest.mark.parametrize("name", ACCIDENTS)
+def test_an_accident_warns_unless_the_case_lists_it(cases, name):
+    body, listed = ACCIDENTS[name]
+    caught, [warning] = judge(cases, solve(body))
+    assert not caught
+    assert warning.startswith("broken fails only through ")
+    assert judge(cases, solve(body), fails_with=[listed]) == ({"broken"}, set())
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_a_bug_is_caught(cases, name):
+    assert judge(cases, solve(BUGS[name])) == ({"broken"}, set())
+
+
+def test_a_bug_that_never_ends_is_caught(cases):
+    found = judge(cases, solve("while total == 10: pass\n    return 1"), {"timeout": 0.3})
+    assert found == ({"broken"}, set())
+
+
+def test_parameters_that_do_not_fit(cases):
+    _, [warning] = judge(cases, "def solve(total):\n    return 1\n")
+    assert "parameters that do not fit the call" in warning
+
+
+def test_a_refusal_by_the_sandbox(cases, needs_sandbox):
+    _, [warning] = judge(cases, solve(f"open({str(cases.root / 'rates.csv')!r})"))
+    assert "a refusal by the sandbox" in warning
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        "try:\n    r = solve(1, 1)\nexcept Exception:\n    r = None\ncheck('a', r, 1)\n",
+        "rows = []\nsolve(rows, 1)\ncheck('a', rows, [1])\ncheck('b', len(rows), 1)\n",
+    ],
+    ids=["caught by the checks", "left undone"],
+)
+def test_a_wrong_value_that_follows_from_a_typo(cases, checks):
+    caught, [warning] = judge(cases, solve("totl.append(size)"), checks=checks)
+    assert (caught, "NameError" in warning) == (set(), True)
+
+
+def test_the_attempt_is_held_to_the_same_rule(cases):
+    caught, [warning] = judge(cases, solve("return 0"), attempt=solve("return totl"))
+    assert (caught, warning.startswith("attempt fails only")) == ({"broken"}, True)
+
+
+def test_broken_must_fail_as_listed(cases):
+    assert judge(cases, solve("return 0"), fails_with=["AssertionError"]) == ({"broken"}, set())
+    result = cases.judge(cases.short(fails_with=["KeyError", "timeout"]))["record::integrity"]
+    message = "broken fails with AssertionError, but `fails_with` says KeyError, timeout"
+    assert (result.outcome, result.message) == ("failed", message)
+
+
+def test_mark_refuses_an_accident_and_shows_a_catch(cases, cli):
+    cases.repair()
+    cases.short(broken=solve("return totl // size"))
+    refused = cli("mark", "PG-001")
+    assert (refused.code, "name 'totl' is not defined" in refused.out) == (1, True)
+    cases.short()
+    marked = cli("mark", "PG-001")
+    assert (marked.code, "broken is caught: expected 2, got 1" in marked.out) == (0, True)

@@ -19,10 +19,11 @@ from ..run.observation import Observation
 from ..run.stage_runner import StageRunner
 from .edits import Edit
 
-CPU_FLOOR = 0.5
-CPU_FACTOR = 10
+# A mutant's check gets this long, plus so many times what the repair takes over all its checks.
+_LEAST_SECONDS = 0.5
+_TIMES_THE_REPAIR = 10
 
-_OUR_EVENTS = ("arguments", "ran", "cpu", "unloadable")
+_OUR_EVENTS = ("arguments", "ran", "cpu", "elapsed", "unloadable")
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class MutantRunner:
         self._roots = repair.import_roots(context)
         is_short = runner.stages["broken"].is_short
         self._statements = statements_to_run(self.script, runner.entry, is_short=is_short)
-        self._cpu_limit = 0.0
+        self._time_limit: float | None = None
+        self._elapsed = 0.0
         self.seconds = 0.0
         """The processor time that the repair takes over all the checks."""
 
@@ -74,9 +76,13 @@ class MutantRunner:
 
     def calibrate(self, source: MutatedFile) -> None:
         """Run unchanged code as if it were a mutant: were it to fail, every kill would be false."""
+        self._time_limit = None
         trial = self._passing(self._run(self._in_place_of(source, source.text)))
         self.seconds = max([self.seconds, *map(float, trial.reported("cpu"))])
-        self._cpu_limit = CPU_FLOOR + CPU_FACTOR * self.seconds
+        # The limit counts time asleep too, so it must follow from the time on the clock.
+        self._elapsed = max([self._elapsed, *map(float, trial.reported("elapsed"))])
+        limit = _LEAST_SECONDS + _TIMES_THE_REPAIR * self._elapsed
+        self._time_limit = min(limit, self._context.settings.timeout)
 
     def first_failure(self, mutant: Mutant) -> Observation | None:
         """Run a mutant, and return its first failed check. That is no catch if it did not load."""
@@ -121,9 +127,9 @@ class MutantRunner:
         return changes
 
     def _run(self, changes: Mapping[str, Any]) -> Trial:
-        changes = {"cpu_limit": self._cpu_limit, **changes}
+        changes = dict(changes)
         code = changes.pop("repair", self._code)
-        executor = _MutantExecutor(self._context)
+        executor = _MutantExecutor(self._context, self._time_limit)
         run = self.stage_runner.run_code(code, self._roots, executor, **changes)
         return Trial(run, executor.events)
 
@@ -131,12 +137,14 @@ class MutantRunner:
 class _MutantExecutor:
     """Runs a job with the child that can swap a file, and keeps the events that only it sends."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, time_limit: float | None) -> None:
         self._context = context
+        self._time_limit = time_limit
         self.events: list[Any] = []
 
     def execute(self, job: Job) -> JobOutput:
-        output = self._context.runner().run(replace(job, task=f"{__package__}.child.run_mutant"))
+        job = replace(job, task=f"{__package__}.child.run_mutant", timeout=self._time_limit)
+        output = self._context.runner().run(job)
         self.events = output.events
         return _for_one_run(output)
 
@@ -145,8 +153,7 @@ def _for_one_run(output: JobOutput) -> JobOutput:
     """Turn a process's death into an ordinary fault, so that the checks do not start again."""
     events = [event for event in output.events if not _is_event(event, *_OUR_EVENTS)]
     if output.ending != "finished":
-        ending = "timeout" if output.detail.endswith("SIGPROF") else output.ending
-        status = "not-plain-data" if ending == "flood" else ending
+        status = "not-plain-data" if output.ending == "flood" else output.ending
         events.append(["fault", {"status": status, "message": output.detail}])
     return JobOutput(events, output.output, "finished")
 

@@ -1,4 +1,4 @@
-"""Plain data as Python that can be pasted among a case's checks."""
+"""Spell plain data as Python that can be pasted among a case's checks."""
 
 from __future__ import annotations
 
@@ -18,19 +18,26 @@ _NAMES = re.compile(r"'[^']*'|\b(?:(datetime|zoneinfo)\.(\w+)|(Decimal|Fraction)
 
 
 class Speller:
-    """Uses the names that the case has imported. Raises ValueError for what has no spelling."""
+    """Spells values and calls with the names that the case has imported.
+
+    Raises ValueError for what has no spelling.
+    """
 
     def __init__(self, script: Script) -> None:
-        self._bound = {name for node in script.statements for name in bound_names(node)}
+        self._bound: set[str] = set()
         self._imported: dict[str, str] = {}
+        """The case's name for each thing that it imports, by that thing's full name."""
         for node in script.statements:
+            self._bound.update(bound_names(node))
             if isinstance(node, ast.Import | ast.ImportFrom):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                self._imported |= {prefix + a.name: a.asname or a.name for a in node.names}
+                for alias in node.names:
+                    self._imported[prefix + alias.name] = alias.asname or alias.name
 
     def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
-        named = (f"{key}={self.value(value)}" for key, value in kwargs.items())
-        return f"{name}({', '.join([*map(self.value, args), *named])})"
+        arguments = [self.value(value) for value in args]
+        arguments += [f"{key}={self.value(value)}" for key, value in kwargs.items()]
+        return f"{name}({', '.join(arguments)})"
 
     def value(self, value: Any) -> str:
         kind = type(value)
@@ -54,15 +61,19 @@ class Speller:
         raise ValueError(kind.__name__)
 
     def _collection(self, value: Any) -> str:
-        kind, items = type(value), list(map(self.value, value))
+        kind = type(value)
+        items = [self.value(item) for item in value]
         if kind is list:
             return f"[{', '.join(items)}]"
         if kind is tuple:
-            return f"({', '.join(items)}{',' * (len(items) == 1)})"
-        braced = "{" + ", ".join(sorted(items)) + "}" if items else ""
-        return braced if braced and kind is set else f"{kind.__name__}({braced})"
+            return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
+        if not items:
+            return f"{kind.__name__}()"
+        braced = "{" + ", ".join(sorted(items)) + "}"
+        return braced if kind is set else f"frozenset({braced})"
 
     def _name(self, match: re.Match[str]) -> str:
+        """Respell one part of a `repr`: a class as the case can reach it, or quoted text."""
         name = match[2] or match[3]
         if not name:
             return f'"{match[0][1:-1]}"'
@@ -72,6 +83,7 @@ class Speller:
 
 
 def quoted(text: str) -> str:
-    """In double quotes where that needs no more escapes, and never a command to a CI runner."""
+    """Spell text, in double quotes where that needs no more escapes."""
+    # A CI runner would take `##[` in the output for a command.
     spelt = repr(text).replace("##[", r"#\x23[")
     return spelt if '"' in text or "'" in text else f'"{spelt[1:-1]}"'

@@ -1,6 +1,5 @@
 import json
 import re
-import sys
 import textwrap
 
 import pytest
@@ -185,7 +184,6 @@ def test_among_many_cases_only_a_marked_one_must_pass(cli, case, write):
     assert (ran.code, ran.out.endswith("Must pass, and does not: B, C\n")) == (1, True)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no timer of processor time")
 def test_a_mutant_that_never_ends_is_stopped_early_and_once(cli, case):
     repair = """\
     def solve(rows):
@@ -200,14 +198,27 @@ def test_a_mutant_that_never_ends_is_stopped_early_and_once(cli, case):
     sent, run = [], Runner.run
 
     def counting(runner, job):
-        sent.append(run(runner, job))
-        return sent[-1]
+        output = run(runner, job)
+        sent.append((job.timeout, output.ending))
+        return output
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Runner, "run", counting)
         ran = cli("mutate")
     assert "killed 1 of 1 mutant in cases/repairs/A.py (1 by timeout)" in ran.out
-    assert [trace.detail for trace in sent if trace.detail] == ["was killed by SIGPROF"]
+    [limit] = [limit for limit, ending in sent if ending == "timeout"]
+    assert limit is not None
+
+
+def test_a_repair_that_waits_does_not_make_its_mutants_time_out(cli, case):
+    repair = """\
+    from time import sleep
+    def solve(a):
+        assert sleep(0.7) is None
+        return -a
+    """
+    case(['check("zero", solve(0), 0)'], repair)
+    assert "killed 0 of 1 mutant" in cli("mutate").out
 
 
 @pytest.mark.parametrize("is_lazy", [False, True])

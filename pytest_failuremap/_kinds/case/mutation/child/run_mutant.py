@@ -1,14 +1,14 @@
-"""Runs a repair as `stage` does, for mutation testing.
+"""Runs a repair as `run_script` does, with what mutation testing needs besides.
 
-The payload may also have `replace` (`file` and `source`: what importing that file is to give),
-`cpu_limit` (seconds for each check) and `survey`.
+The payload may also have `replace` (`file` and `source`: what importing that file is to give)
+and `survey`.
 
-Further events are `["unloadable"]` and `["cpu", seconds]`, and in a survey `["arguments", pair]`
-and `["ran", [[file, line], ...]]`, the functions that calls of `solve` went through.
+Further events are `["unloadable"]`, `["cpu", seconds]` and `["elapsed", seconds]`. A survey also
+sends `["arguments", pair]` for each call of `solve`, and `["ran", [[file, line], ...]]`, the
+functions that those calls went through.
 """
 
 import os
-import signal
 import sys
 import time
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -27,55 +27,42 @@ _CALLS_KEPT = 200
 def run(payload: dict[str, Any], channel: Channel) -> None:
     if replace := payload.get("replace"):
         sys.meta_path.insert(0, _Finder(replace["file"], replace["source"], channel))
-    if limit := payload.get("cpu_limit"):
-        channel = _Metered(channel, limit)
-    started = time.process_time()
+    cpu_at_start = time.process_time()
+    started_at = time.monotonic()
     if payload.get("survey"):
         _Survey(payload, channel, {"__name__": "__main__"}).run()
     else:
         run_script.run(payload, channel)
-    channel.send(["cpu", time.process_time() - started])
-
-
-class _Metered(Channel):
-    """Limits processor time, which a busy machine does not stretch, from each beat to the next.
-
-    Nothing handles the signal, so it ends even a loop that catches every exception.
-    """
-
-    def __init__(self, channel: Channel, seconds: float) -> None:
-        vars(self).update(vars(channel))
-        self._seconds = seconds
-        self._restart()
-
-    def send(self, event: object, *, beat: bool = False) -> None:
-        super().send(event, beat=beat)
-        if beat:
-            self._restart()
-
-    def _restart(self) -> None:
-        if sys.platform != "win32":
-            signal.setitimer(signal.ITIMER_PROF, self._seconds)
+    channel.send(["cpu", time.process_time() - cpu_at_start])
+    channel.send(["elapsed", time.monotonic() - started_at])
 
 
 class _Finder:
     """Lets the other finders find each module, and changes the loader of one."""
 
     def __init__(self, file: str, source: str, channel: Channel) -> None:
-        self._file, self._source, self._channel = os.path.realpath(file), source, channel
+        self._file = os.path.realpath(file)
+        self._source = source
+        self._channel = channel
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        others = [f for f in sys.meta_path if f is not self and hasattr(f, "find_spec")]
-        spec = next(filter(None, (f.find_spec(name, path, target) for f in others)), None)
-        if spec and spec.origin and os.path.realpath(spec.origin) == self._file:
-            spec.loader = _Loader(name, spec.origin, self._source, self._channel)
-        return spec
+        for finder in sys.meta_path:
+            if finder is self or not hasattr(finder, "find_spec"):
+                continue
+            if spec := finder.find_spec(name, path, target):
+                if spec.origin and os.path.realpath(spec.origin) == self._file:
+                    spec.loader = _Loader(name, spec.origin, self._source, self._channel)
+                return spec
+        return None
 
 
 class _Loader(SourceFileLoader):
+    """Loads a module from the mutant's source, and neither reads nor writes a bytecode cache."""
+
     def __init__(self, name: str, path: str, source: str, channel: Channel) -> None:
         super().__init__(name, path)
-        self._source, self._channel = source, channel
+        self._source = source
+        self._channel = channel
 
     def get_code(self, fullname: str) -> CodeType:
         return compile(self._source, self.path, "exec", dont_inherit=True)
@@ -89,6 +76,8 @@ class _Loader(SourceFileLoader):
 
 
 class _Survey(run_script.ScriptRun):
+    """A run that also reports which functions the repair went through."""
+
     def run(self) -> None:
         sys.setrecursionlimit(2 * sys.getrecursionlimit())  # tracing needs frames of its own
         observer = self._observer = _Surveyor(self._channel, self._namespace)
@@ -97,6 +86,8 @@ class _Survey(run_script.ScriptRun):
 
 
 class _Surveyor(Observer):
+    """Reports the arguments of each call of the repair, and notes the functions that it runs."""
+
     def __init__(self, channel: Channel, namespace: dict[str, Any]) -> None:
         super().__init__(channel, namespace, is_repair=True)
         self.functions: set[tuple[str, int]] = set()

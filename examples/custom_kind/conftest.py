@@ -1,4 +1,4 @@
-"""A fourth kind: a regular expression, and the texts that it must accept and refuse."""
+"""A kind of your own: a regular expression, and the texts that it must accept and refuse."""
 
 import re
 from functools import partial
@@ -36,7 +36,7 @@ class Pattern(Contract):
         for group in ("accepts", "refuses"):
             for text in self.data[group]:
                 if self.judge(known_bad, group, text).outcome == "failed":
-                    return Result("passed", f"caught by {text!r}", tally={"caught": 1})
+                    return Result("passed", f"caught by {text!r}", caught=known_bad)
         return Result("failed", f"no text tells `{known_bad}` from the pattern")
 
     def terms(self):
@@ -47,8 +47,10 @@ class Pattern(Contract):
     def compare(cls, before, after):
         for key in LISTS:
             for text in sorted(set(before[key]) ^ set(after[key])):
-                lost = text in before[key]
-                yield Change(f"`{key}` {'lost' if lost else 'gained'} {text!r}", weakens=lost)
+                if text in before[key]:
+                    yield Change(f"`{key}` lost {text!r}")
+                else:
+                    yield Change(f"`{key}` gained {text!r}", weakens=False)
 
 
 def pytest_failuremap_kinds():

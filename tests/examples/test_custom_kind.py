@@ -19,7 +19,9 @@ def clock(pytester):
 def test_a_nested_conftest_gives_the_kind(pytester, clock):
     result = pytester.runpytest("--failuremap", "-v")
     result.assert_outcomes(passed=8)
-    result.stdout.fnmatch_lines(["*clock.yaml::clock-time::refuses::24-00 PASSED*", "2 known bugs caught*"])
+    result.stdout.fnmatch_lines(
+        ["*clock.yaml::clock-time::refuses::24-00 PASSED*", "2 known bugs caught*"]
+    )
 
 
 @pytest.mark.parametrize(

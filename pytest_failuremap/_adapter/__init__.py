@@ -10,6 +10,7 @@ from .._project.context import Context
 from .collection import Collection
 from .lost_configuration import refuse_lost_configuration
 from .options import read_options
+from .repeated_failures import RepeatedFailures
 from .results import ResultCollector
 from .runtest import RunTestPlugin
 from .summary import Summary
@@ -37,7 +38,7 @@ def _plugins(config: pytest.Config) -> list[object]:
     if not hasattr(config, "workerinput"):
         summary = Summary(options, context)
         collector = ResultCollector(options, collection, summary)
-        plugins += [summary, collector]
+        plugins += [summary, collector, RepeatedFailures()]
     plugins.append(RunTestPlugin(options, context, collector))
     if options.gate:
         from .gate import gate_plugins

@@ -22,6 +22,7 @@ from .outcomes import raise_outcome
 from .parcels import Parcel, brief
 from .planned_contract import Planned, PlannedContract
 from .prefetch import Prefetcher, due_checks
+from .repeated_failures import failure_key
 from .results import ResultCollector
 
 _MOST_THREADS = 8
@@ -44,6 +45,7 @@ class RunTestPlugin:
         """The contracts that have been prepared or judged, and may not be closed yet."""
         self._is_judged = False
         self._parcel: str | None = None
+        self._failure_key: str | None = None
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         session.config.stash[RUN_ITEM] = self.run
@@ -72,7 +74,10 @@ class RunTestPlugin:
         if results is None:
             results = item.contract.judge(None if item.check_id is None else [item.check_id])
         results = self._with_rerun_command(item, results)
-        raise_outcome(item, self._deliver(item, results))
+        results = self._deliver(item, results)
+        if item.check_id and results[item.check_id].outcome == "failed":
+            self._failure_key = failure_key(item.contract.info, results[item.check_id])
+        raise_outcome(item, results)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
@@ -80,7 +85,9 @@ class RunTestPlugin:
         if self._is_judged and isinstance(item, CheckItem):
             if self._parcel:
                 report.failuremap = self._parcel
-            self._is_judged, self._parcel = False, None
+            if self._failure_key:
+                report.failuremap_failure = self._failure_key
+            self._is_judged, self._parcel, self._failure_key = False, None, None
             if report.skipped and hasattr(report, "wasxfail"):
                 report.longrepr = report.wasxfail
             elif report.skipped:  # point at the contract, not at this file

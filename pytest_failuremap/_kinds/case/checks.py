@@ -6,7 +6,6 @@ import ast
 import platform
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from ..._model.errors import InputError
 from ..._model.result import Outcome, Result, invalid
@@ -17,28 +16,49 @@ from ..._values.show import are_equal, first_difference, show, without_addresses
 from .base import CaseBase
 from .catches import is_caught_by, is_refused_by_sandbox, warning_for
 from .drift import drift, value_drift
-from .formats.stages import WRONG_STAGES
-from .integrity import flaws
+from .formats.stages import WRONG_STAGES, Stage
+from .integrity import flaws, script_faults, script_flaw
 from .repairs import Repair
 from .run.observation import Observation
 from .run.stage_runner import StageRunner
+from .tracebacks import traceback_text
 
 Row = tuple[str, str]
 
 _BRIEF = 50
 _OUTPUT_LINES = 20
+_SANDBOX_REMEDY = "The sandbox refused this. To allow it, use --failuremap-isolation=process."
 _SAME_ANSWER = {"broken": "the bug", "attempt": "the known unsuccessful fix"}
 
 
 def judge_integrity(case: CaseBase) -> Result:
-    for problem, remedy in flaws(case.stage_runner, case.data, case.repair):
-        if "does not compile" in problem and (error := _field_that_does_not_compile(case)):
-            return invalid(error)
-        place = f"{case.document.shown_path}:{case.document.line}"
-        return Result("failed", problem, [("case", place), ("remedy", remedy)], status="invalid")
-    stages = (name for name in WRONG_STAGES if name in case.stages)
-    warnings = (warning_for(case, name) for name in stages)
-    return Result("passed", warning=next(filter(None, warnings), ""))
+    """Judge the case itself: it is sound, and its checks catch the known-bad code."""
+    runner = case.stage_runner
+    stages = [name for name in WRONG_STAGES if name in case.stages]
+    flaw = next(flaws(runner, case.data, case.repair), None)
+    if flaw is None:
+        warnings = (warning_for(case, name) for name in stages)
+        return Result("passed", warning=next(filter(None, warnings), ""))
+    for name in stages:
+        for fault in script_faults(runner, name):
+            if script_flaw(runner, name, fault) == flaw:
+                return _script_failure(case, runner, name, fault)
+    problem, remedy = flaw
+    place = f"{case.document.shown_path}:{case.document.line}"
+    return Result("failed", problem, [("case", place), ("remedy", remedy)], status="invalid")
+
+
+def _script_failure(case: CaseBase, runner: StageRunner, name: str, fault: Observation) -> Result:
+    """The result of a fault in the case's own code. Every check that it stops says the same."""
+    if fault.status == "syntax-error" and (error := _field_that_does_not_compile(case)):
+        return invalid(error)
+    problem, remedy = script_flaw(runner, name, fault)
+    rows = [("case", f"{case.document.shown_path}:{case.document.line}")]
+    if traceback := traceback_text(case.context, runner.stages[name], fault.frames):
+        rows = [("traceback", traceback)]
+    if is_refused_by_sandbox(case, fault.accident):
+        remedy = _SANDBOX_REMEDY
+    return Result("failed", problem, [*rows, ("remedy", remedy)], status="invalid")
 
 
 def _field_that_does_not_compile(case: CaseBase) -> InputError | None:
@@ -57,40 +77,47 @@ def _field_that_does_not_compile(case: CaseBase) -> InputError | None:
 
 
 def judge_wrong_stage(case: CaseBase, name: str, index: int) -> Result:
-    runner = case.stage_runner
-    seen, recorded = runner.observe(name)[index], runner.stages[name].recorded
+    """Judge one check of `broken` or `attempt`, which may fail but must be as recorded."""
+    runner, stage = case.stage_runner, case.stages[name]
+    seen, recorded = runner.observe(name)[index], stage.recorded
+    if seen is runner.run(name).unloadable:
+        return replace(_script_failure(case, runner, name, seen), status=seen.status)
     difference = drift(seen, recorded[index]) if recorded else ""
     if difference and recorded and seen.values and seen.passed == recorded[index]["passed"]:
         final = runner.final_values(name)[index : index + 1]
         if final and value_drift(seen.values, recorded[index]) == difference:
             difference = difference if value_drift(final[0], recorded[index]) else ""
     if difference:
-        rows = [*_evidence(case, seen), *_versions(case), *_contract(case)]
+        rows = [*_evidence(case, stage, seen), *_versions(case), *_contract(case)]
         rows.append(("remedy", "Restore the record, or record it again if the change is meant."))
         return _result("failed", seen, rows, f"drift: {difference}")
-    if seen is runner.run(name).unloadable:
-        return _result("failed", seen, _evidence(case, seen), f"does not load: {seen.message}")
     if seen.passed:
         return _result("passed", seen, [])
-    result = _result("xfailed", seen, _evidence(case, seen))
+    result = _result("xfailed", seen, _evidence(case, stage, seen))
     if is_caught_by(case, name, seen):
         return replace(result, caught=name)
     return replace(result, warning=warning_for(case, name)) if seen.accident else result
 
 
 def judge_repair(case: CaseBase, runner: StageRunner, seen: Observation, index: int) -> Result:
+    """Judge one check of the repair. A failure is an xfail until the repair is marked."""
     repair = case.repair
     assert repair is not None
     if seen.passed:
         return _result("passed", seen, [])
     is_lost = repair.origin == "ledger" and seen.status == "no-solve"
-    rows = [*_evidence(case, seen, _expected(runner, seen, index)), *_contract(case)]
+    outcome: Outcome = "failed" if is_lost or case.standing == "expected-pass" else "xfailed"
+    for fault in script_faults(runner, "broken"):
+        if (fault.message, fault.frames) == (seen.message, seen.frames):  # not the repair's doing
+            failure = _script_failure(case, runner, "broken", fault)
+            return replace(failure, outcome=outcome, status=seen.status, cause=seen.cause)
+    has_loaded = seen is not runner.run_repair_once(repair).unloadable
+    expected = _expected(runner, seen, index) if has_loaded else ""
+    rows = [*_evidence(case, runner.stages["broken"], seen, expected), *_contract(case)]
     rows += [*_same_answer(runner, seen, index), ("repair", _place(case, repair))]
     if is_lost:
         rows.append(("remedy", "Correct the entry under `repairs` in the ledger."))
-    return _result(
-        "failed" if is_lost or case.standing == "expected-pass" else "xfailed", seen, rows
-    )
+    return _result(outcome, seen, rows)
 
 
 def judge_missing_repair(case: CaseBase) -> Result:
@@ -122,7 +149,8 @@ def _result(outcome: Outcome, seen: Observation, rows: list[Row], message: str =
     return Result(outcome, message, rows, seen.status, actual, expected, cause=seen.cause)
 
 
-def _evidence(case: CaseBase, seen: Observation, expected: str = "") -> list[Row]:
+def _evidence(case: CaseBase, stage: Stage, seen: Observation, expected: str = "") -> list[Row]:
+    """The rows that show what a check saw: calls, values, the traceback and the output."""
     calls = [without_addresses(call) for call in seen.calls]
     if seen.call_count > len(calls):
         calls.append(f"({seen.call_count:,} calls in all)")
@@ -137,26 +165,18 @@ def _evidence(case: CaseBase, seen: Observation, expected: str = "") -> list[Row
         rows.append(("status", seen.status))
     if seen.message and summary_of(seen) != seen.message:
         rows.append(("error", without_addresses(seen.message)))
-    if frames := [f for f in seen.frames if f.filename != "<script>"] or seen.frames:
-        lines = (f"{_shown(case, f.filename)}:{f.line} in {f.function}\n  {f.text}" for f in frames)
-        rows.append(("traceback", "\n".join(lines)))
+    if traceback := traceback_text(case.context, stage, seen.frames):
+        rows.append(("traceback", traceback))
     if "BdbQuit" in seen.error_types:
         rows.append(("remedy", "To stop at a breakpoint, run with --pdb."))
     elif is_refused_by_sandbox(case, seen.accident):
-        rows.append(
-            ("remedy", "The sandbox refused this. To allow it, use --failuremap-isolation=process.")
-        )
+        rows.append(("remedy", _SANDBOX_REMEDY))
     if seen.output:
         lines_printed = seen.output.rstrip("\n").split("\n")
         kept = [clip(line, 200) for line in lines_printed[-_OUTPUT_LINES:]]
         cut = len(lines_printed) - len(kept)
         rows.append(("output", "\n".join([f"({cut:,} earlier lines)"] * bool(cut) + kept)))
     return rows
-
-
-def _shown(case: CaseBase, filename: str) -> str:
-    is_path = "\0" not in filename and Path(filename).is_absolute()
-    return case.context.show(Path(filename)) if is_path else filename
 
 
 def _contract(case: CaseBase) -> list[Row]:

@@ -11,10 +11,11 @@ from ..._source.names import is_definition, used_names
 from ..._source.script import parse_script
 from ..._values.show import are_equal, show
 from .catches import failure_words, is_listed
-from .child.harness import MOST_CHECKS, without_closing
+from .child.harness import MOST_CHECKS, SCRIPT_FILE, without_closing
 from .drift import is_as_recorded
 from .formats.stages import WRONG_STAGES, digest
 from .repairs import Repair
+from .run.observation import Observation
 from .run.stage_runner import StageRunner
 from .written.discarded import discarded_comparisons
 from .written.unrun import first_unrun
@@ -41,7 +42,8 @@ def flaws(
         return
     wrong = [name for name in WRONG_STAGES if name in runner.stages]
     for name in wrong:
-        yield from _loading_flaws(runner, name)
+        for fault in script_faults(runner, name):
+            yield script_flaw(runner, name, fault)
         yield from _summary_flaws(runner, name, data)
     yield from _idle_checks(runner, data, repair)
     labels = _labels_made(runner, "broken")
@@ -66,16 +68,20 @@ def flaws(
         yield from _unlisted_failures(runner, fails_with)
 
 
-def _loading_flaws(runner: StageRunner, name: str) -> Iterator[Flaw]:
+def script_faults(runner: StageRunner, name: str) -> list[Observation]:
+    """What went wrong in a known-bad stage's run through the case's own fault, not its bug."""
     run = runner.run(name)
-    if run.unloadable:
-        yield (
-            f"{name} does not load: {run.unloadable.message}",
-            "Mend it: only code that runs can be caught.",
-        )
-    for fault in run.faults:
-        if fault.is_script_error:
-            yield f"the checks of {name} do not run: the script {fault.message}", "Mend the checks."
+    return [fault for fault in run.faults if fault is run.unloadable or fault.is_script_error]
+
+
+def script_flaw(runner: StageRunner, name: str, fault: Observation) -> Flaw:
+    """Put one of `script_faults` into words."""
+    if fault.is_script_error:
+        return f"the checks do not run: the script {fault.message}", "Mend the checks."
+    lines = [frame.line for frame in fault.frames if frame.filename == SCRIPT_FILE]
+    if lines and runner.stages[name].origin(lines[0]).field == "setup":
+        return f"setup does not load: {fault.message}", "Mend it."
+    return f"{name} does not load: {fault.message}", "Mend it: only code that runs can be caught."
 
 
 def _summary_flaws(runner: StageRunner, name: str, data: Mapping[str, Any]) -> Iterator[Flaw]:

@@ -17,6 +17,8 @@ from ..._project.context import Context
 from ..._project.reference import Reference
 
 REPAIRS_FOLDER = "repairs"
+FIXED_FILE = "<fixed>"
+"""The file name in tracebacks of a repair that has no file of its own."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Repair:
             assert self.file is not None
             parts = self.file.relative_to(package.parent).with_suffix("").parts
             return {"name": self.name, "module": ".".join(parts).removesuffix(".__init__")}
-        code = {"name": self.name, "source": source, "filename": str(self.file or "<fixed>")}
+        code = {"name": self.name, "source": source, "filename": str(self.file or FIXED_FILE)}
         return {**code, "stands_alone": True} if self.is_production else code
 
     def import_roots(self, context: Context) -> tuple[str, ...]:

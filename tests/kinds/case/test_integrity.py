@@ -88,7 +88,7 @@ def test_a_wrong_stage_that_passes_everything(cases, stage):
 def test_code_that_does_not_load_is_never_a_catch(cases, source):
     results = cases.judge(cases.short(attempt=source))
     assert results["record::integrity"].outcome == "failed"
-    assert results["attempt::exact-fit"].message.startswith("does not load: ")
+    assert results["attempt::exact-fit"].message == results["record::integrity"].message
     assert {r.outcome for name, r in results.items() if name.startswith("attempt")} == {"failed"}
 
 

@@ -12,7 +12,7 @@ from ...._isolation.job import Job, JobOutput
 from ...._model.errors import HarnessError
 from ...._project.context import Context
 from ...._source.script import Script
-from ..child.harness import statements_to_run
+from ..child.harness import SCRIPT_FILE, statements_to_run
 from ..repairs import Repair
 from ..run.events import RunEvent, StageRun
 from ..run.observation import Observation
@@ -58,7 +58,7 @@ class MutantRunner:
 
     def __init__(self, runner: StageRunner, repair: Repair, context: Context) -> None:
         self.stage_runner = runner
-        self.script = Script(runner.stages["broken"].script, "<script>")
+        self.script = Script(runner.stages["broken"].script, SCRIPT_FILE)
         self._context = context
         self._code = repair.payload(context) or {}
         self._file = repair.file

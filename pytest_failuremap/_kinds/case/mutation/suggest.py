@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...._values.codec import decode
+from ..repairs import FIXED_FILE
 from ..run.observation import Observation
 from .mutant_runner import Mutant, MutantRunner, Trial
 from .nearby_arguments import Call, varied_calls
@@ -99,7 +100,7 @@ class Adviser:
         Any other error only shows that the arguments were outside the contract.
         """
         frame = seen.frames[-1]
-        files = {str(source.file or "<fixed>") for source in self._sources}
+        files = {str(source.file or FIXED_FILE) for source in self._sources}
         return frame.filename in files and "raise " in frame.text
 
     def _write(self, call: Call) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from ...._model.errors import InputError
 from ...._source.names import parse
 from ..contract import Case
-from ..repairs import Repair
+from ..repairs import FIXED_FILE, Repair
 from .edits import edits_of
 from .mutant_runner import Mutant, MutatedFile
 from .scope import statements_in_scope
@@ -47,7 +47,7 @@ def _sources(
         lines[own] = set()
     for filename, line in ran:
         path = Path(filename)
-        if filename == "<fixed>" or (own and path.resolve() == own.resolve()):
+        if filename == FIXED_FILE or (own and path.resolve() == own.resolve()):
             lines[own].add(line)
         elif _is_the_projects(path):
             lines[path].add(line)

@@ -1,0 +1,61 @@
+"""Has the terminal show one block for the checks of a contract that fail in the very same way."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import pytest
+
+from .._model.result import Result
+from .._model.text import one_line, plural
+from .._model.verdict import ContractInfo
+
+_NAMES_SHOWN = 5
+
+
+def failure_key(info: ContractInfo, result: Result) -> str:
+    """A short text that two failures share if they say the same, apart from their check."""
+    rows = [row for row in result.details if row[0] != "rerun"]
+    said = ascii((info.path, info.id, result.message, rows))
+    return hashlib.sha256(said.encode()).hexdigest()[:16]
+
+
+class RepeatedFailures:
+    """Changes only what is printed. Outcomes, counts, JUnit and reports keep every failure."""
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(
+        self, terminalreporter: pytest.TerminalReporter
+    ) -> Generator[None, None, None]:
+        failed = terminalreporter.stats.get("failed")
+        if not failed:
+            return (yield)
+        terminalreporter.stats["failed"] = [_as_one(group) for group in _grouped(failed)]
+        try:
+            return (yield)
+        finally:
+            terminalreporter.stats["failed"] = failed
+
+
+def _grouped(reports: Sequence[Any]) -> list[list[Any]]:
+    groups: dict[object, list[Any]] = {}
+    for position, report in enumerate(reports):
+        groups.setdefault(getattr(report, "failuremap_failure", position), []).append(report)
+    return list(groups.values())
+
+
+def _as_one(reports: Sequence[Any]) -> Any:
+    """The first report, with a line that names the checks of the others."""
+    first, *others = reports
+    if not others:
+        return first
+    names = ["::".join(report.nodeid.split("::")[2:]) for report in others[:_NAMES_SHOWN]]
+    if len(others) > len(names):
+        names.append("...")
+    note = f"  The same for {plural(len(others), 'more check')}: {', '.join(names)}"
+    combined = copy.copy(first)
+    combined.longrepr = f"{first.longrepr}\n{one_line(note)}"
+    return combined

@@ -1,0 +1,35 @@
+"""Shows a traceback with places in the files that the user wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..._project.context import Context
+from .child.harness import SCRIPT_FILE
+from .formats.source_map import SUPPLIED, Origin
+from .formats.stages import Stage
+from .repairs import FIXED_FILE
+from .run.observation import Frame
+
+
+def traceback_text(context: Context, stage: Stage, frames: Sequence[Frame]) -> str:
+    """Two lines a frame: its place, and its code. `stage` is the one whose script ran.
+
+    The script's own frames are left out if there are others, since the check is named already.
+    """
+    frames = [frame for frame in frames if frame.filename != SCRIPT_FILE] or [
+        frame for frame in frames if stage.origin(frame.line).field != SUPPLIED
+    ]
+    entries = (f"{_place(context, stage, f)} in {f.function}\n  {f.text}" for f in frames)
+    return "\n".join(entries)
+
+
+def _place(context: Context, stage: Stage, frame: Frame) -> str:
+    if frame.filename == SCRIPT_FILE:
+        return stage.place(frame.line)
+    if frame.filename == FIXED_FILE:
+        return stage.file.place(Origin("fixed", frame.line))
+    is_path = "\0" not in frame.filename and Path(frame.filename).is_absolute()
+    shown = context.show(Path(frame.filename)) if is_path else frame.filename
+    return f"{shown}:{frame.line}"

@@ -53,8 +53,8 @@ def read_options(config: pytest.Config) -> Options:
     ini = {name: _ini(config, name) for name in (*_SETTINGS, "paths")}
     root = config.rootpath
     settings = settings_from(root, config.getini("pythonpath"), ini, given, "--failuremap-")
-    if config.getoption("usepdb", False) and not given["isolation"]:
-        settings = replace(settings, isolation="none")
+    if config.getoption("usepdb", False):
+        settings = replace(settings, isolation=given["isolation"] or "none", is_debugging=True)
     for path in settings.paths:
         if not path.exists():
             raise InputError(f"{path} does not exist", "Correct it.", place="failuremap_paths")

@@ -134,7 +134,7 @@ class RunTestPlugin:
         """Add a row to each failure, which the terminal and the reports then show."""
         if not item.contract.info.kind:
             return results
-        is_debugging = item.config.getoption("usepdb", False)
+        is_debugging = self._options.settings.is_debugging
         for check_id, result in results.items():
             if result.outcome == "failed" or (is_debugging and result.cause):
                 rows = [*result.details, ("rerun", self._rerun_command(item))]

@@ -143,6 +143,15 @@ def test_pdb_opens_in_the_repair(cases, pytester, marks):
     result.stdout.fnmatch_lines(["*isolation none*", "> *PG-001.py(3)solve()", "*43210*"])
 
 
+def test_pdb_opens_where_a_wrong_value_was_returned(cases, pytester):
+    wrong = "def solve(total, size):\n    secret = total * 4321\n    return total // size\n"
+    cases.short(fixed=wrong)
+    args = ["--failuremap", "cases", "--pdb", "-k", "fixed"]
+    result = pytester.run(sys.executable, "-m", "pytest", *args, stdin=b"p secret\nup\nq\n")
+    shown = ["> <fixed>(3)solve()*", "-> return total // size", "*47531*", '-> check("partial*']
+    result.stdout.fnmatch_lines(shown)
+
+
 def test_coverage_of_a_production_repair(cases, pytester):
     cases.short()
     cases.write("shop/__init__.py", cases.FIXED + "def unused():\n    return 1\n")

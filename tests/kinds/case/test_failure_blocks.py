@@ -44,7 +44,7 @@ def test_one_cause_gives_one_block(cases, pytester, old, new, failed, message, l
     cases.write("A.yaml", CASE.replace(old, new))
     result = pytester.runpytest("--failuremap", "--junitxml=out.xml")
     assert len(blocks(result)) == 1
-    rows = [f'A *": {message}*', f"*| A.yaml:{line} in <module>", f"*same for*{failed - 1} more*"]
+    rows = [f'A *": {message}*', f"*| A.yaml:{line} in <module>", f"*same for {failed - 1} more*"]
     result.stdout.fnmatch_lines(rows)
     assert result.parseoutcomes()["failed"] == failed
     assert len(ElementTree.parse(pytester.path / "out.xml").findall(".//failure")) == failed

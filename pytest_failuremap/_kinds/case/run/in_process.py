@@ -15,13 +15,23 @@ from ...._isolation.job import Job, JobOutput
 from ...._model.errors import is_interruption
 from ..child.load_repair import MODULE_NAME
 from ..child.run_script import ScriptRun
+from .debugging import ReturnWatcher
 
 
 class InProcessExecutor:
     """Runs a job in this process. Each fault carries its exception, for `--pdb` to open."""
 
+    def __init__(self, *, is_debugging: bool) -> None:
+        self._is_debugging = is_debugging
+
     def execute(self, job: Job) -> JobOutput:
-        listener = _Listener()
+        if not self._is_debugging:
+            return self._execute(job, _Listener(None))
+        returns = ReturnWatcher()
+        with returns.watching(job.payload):
+            return self._execute(job, _Listener(returns))
+
+    def _execute(self, job: Job, listener: _Listener) -> JobOutput:
         with _as_if_isolated(job.import_roots):
             namespace = {"__name__": "__main__"}
             payload = {**job.payload, "reads_under": None}  # an audit hook would stay for good
@@ -32,11 +42,17 @@ class InProcessExecutor:
 class _Listener(Channel):
     """Keeps the events that a child would have sent."""
 
-    def __init__(self) -> None:
+    def __init__(self, returns: ReturnWatcher | None) -> None:
         self.events: list[Any] = []
+        self._returns = returns
 
     def send(self, event: object, *, beat: bool = False) -> None:
-        self.events.append(json.loads(json.dumps(event)))
+        sent = json.loads(json.dumps(event))
+        if self._returns and sent[0] == "check":
+            wrong_value = self._returns.wrong_value()
+            if sent[1]["status"] != "passed":
+                self.events.append(["cause", wrong_value])
+        self.events.append(sent)
 
     def break_output(self) -> None:
         """pytest captures the output."""

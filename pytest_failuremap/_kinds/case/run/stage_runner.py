@@ -176,7 +176,7 @@ class StageRunner:
             return self._isolated
         from .in_process import InProcessExecutor  # loads the child's code, which few runs need
 
-        return InProcessExecutor()
+        return InProcessExecutor(is_debugging=self._context.settings.is_debugging)
 
     def _job(self, payload: Mapping[str, Any], roots: tuple[str, ...] = ()) -> Job:
         settings = self._context.settings

@@ -22,7 +22,7 @@ def test_every_contract_is_still_in_the_same_shard(checkout, written):
     shards = {}
     for shard in ("1/3", "2/3", "3/3"):
         ran = checkout.pytest("cases", *options, f"--failuremap-shard={shard}")
-        for contract_id in re.findall(r"^cases/\S+::(\S+)$", ran.stdout, re.MULTILINE):
+        for contract_id in re.findall(r"^cases/\S+(?<!\.py)::(\S+)$", ran.stdout, re.MULTILINE):
             assert contract_id not in shards
             shards[contract_id] = shard
     assert set(pinned.values()) == {"1/3", "2/3", "3/3"}

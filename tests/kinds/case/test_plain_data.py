@@ -48,12 +48,22 @@ JSON = st.recursive(
 )
 
 
+def exactly(value):
+    """A value's types and spellings all the way down. Only the order within a set is left out."""
+    if isinstance(value, dict):
+        return type(value), [exactly(pair) for pair in value.items()]
+    if isinstance(value, list | tuple):
+        return type(value), [exactly(part) for part in value]
+    if isinstance(value, set | frozenset):
+        return type(value), {exactly(part) for part in value}
+    return type(value), repr(value)
+
+
 @given(VALUES)
 def test_values_survive_the_trip_with_their_types(value):
     back = decode(json.loads(json.dumps(encode(reduce(value)))))
     assert back == value
-    assert show(back) == show(value) or "{" in show(value)
-    assert type(back) is type(value)
+    assert exactly(back) == exactly(value)
 
 
 @given(JSON)

@@ -11,9 +11,8 @@ import json
 import os
 import sys
 import time
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ...._contracts.workspace import Workspace, add_limit_options
@@ -22,14 +21,14 @@ from ...._isolation.runner import spare_cores
 from ...._model.errors import InputError
 from ...._model.names import slug
 from ...._model.text import one_line, plural
+from ..scoring.bulk.pools import LocalPool, Pool
+from ..scoring.bulk.recording import record_scores
+from ..scoring.bulk.results_file import Results, holds_results
+from ..scoring.bulk.samples import FAULTS_KEPT, Survey, read_samples, survey_samples
+from ..scoring.bulk.terminal import summary_lines
 from ..scoring.cases import Corpus
-from ..scoring.engine import ScoringConfig
-from ..scoring.pipeline import Pipeline
-from ..scoring.pools import LocalPool, Pool
-from ..scoring.results_file import Results, holds_results
-from ..scoring.resume_key import Fingerprints
-from ..scoring.samples import FAULTS_KEPT, Survey, read_samples, survey_samples
-from ..scoring.terminal import summary_lines
+from ..scoring.config import MOST_PROBES, ScoringConfig, ScoringOptions, read_preamble
+from ..scoring.judge.engine import Engine
 
 _MOST_JOBS = 1024
 _LARGEST_K = 10**9
@@ -44,6 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--k", default="1", metavar="K,...", help="for pass@k (default: 1)")
     add("--variants", action="store_true", help="judge each sample at each other N too")
     add("--no-seal", action="store_true", help="run checks and sample in one process")
+    add("--first-failure", action="store_true", help="stop a sample at its first failed check")
+    add("--probe", metavar="N", help="also compare with the known repair on N calls of our own")
+    add("--preamble", metavar="FILE", help="code to run before each sample")
+    add("--as-written", action="store_true", help="do not look for the code in a reply")
     add_limit_options(parser)
     earlier = parser.add_mutually_exclusive_group().add_argument
     earlier("--resume", action="store_true", help="reuse the results that still hold")
@@ -54,45 +57,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
     started, context = time.monotonic(), workspace.context
-    warnings.filterwarnings("ignore", module="<case>")  # Python's remarks on a sample's syntax
     ks = sorted({_count(k, "--k", _LARGEST_K) for k in args.k.split(",")})
     jobs = spare_cores() + 1 if args.jobs is None else _count(args.jobs, "--jobs", _MOST_JOBS)
+    options = ScoringOptions(
+        seal=not args.no_seal,
+        first_failure=args.first_failure,
+        as_written=args.as_written,
+        probe=0 if args.probe is None else _count(args.probe, "--probe", MOST_PROBES),
+        preamble="" if args.preamble is None else read_preamble(absolute(args.preamble), context),
+    )
     samples, output = absolute(args.samples), absolute(args.output)
     survey = survey_samples(samples, args.samples)
     corpus = Corpus(absolute(args.cases), context, set(map(slug, survey.first_lines)))
     if not _is_sound(survey, corpus, args.samples):
         return 2
-    terms = corpus.terms(seal=not args.no_seal, hidden=[samples, output])
-    _refuse_clashes(args, terms)
+    config = corpus.config(options, hidden=[samples, output])
+    _refuse_clashes(args, config)
 
     with (
-        closing(_pool(terms, jobs, args.dask)) as pool,
+        _pool(config, jobs, args.dask) as pool,
         Results(output, args.output, resume=args.resume, overwrite=args.overwrite) as results,
     ):
-        manner = "sealed" if terms.seal else "not sealed"
-        print(one_line(f"Scoring {plural(survey.count, 'sample')}, {manner}; {pool.description}"))
-        sys.stdout.flush()
-        with _progress(survey.count) as advance:
-            pipeline = Pipeline(pool, results, Fingerprints(terms), advance)
-            found = read_samples(samples, args.samples)
-            try:
-                pipeline.run(((s, corpus.subject(s.task_id)) for s in found), survey.count)
-            except KeyboardInterrupt:
-                print(
-                    "\nInterrupted. To keep what is done and go on, add --resume.", file=sys.stderr
-                )
-                raise
+        manner = "sealed" if options.seal else "not sealed"
+        _tell(f"Scoring {plural(survey.count, 'sample')}, {manner}; {pool.description}")
+        pairs = ((each, corpus.task(each.task_id)) for each in read_samples(samples, args.samples))
+        try:
+            with _progress(survey.count) as advance:
+                tally = record_scores(pairs, survey.count, pool, results, config, advance)
+        except KeyboardInterrupt:
+            print("\nInterrupted. To keep what is done and go on, add --resume.", file=sys.stderr)
+            raise
 
-    summary = {**pipeline.tally.summary(ks, len(corpus)), "sealed": terms.seal}
+    summary = {**tally.summary(ks, len(corpus)), "sealed": options.seal}
     print("\n".join(summary_lines(summary)))
-    reused = f", {pipeline.tally.reused:,} of them reused" if args.resume else ""
+    reused = f", {tally.reused:,} of them reused" if args.resume else ""
     wrote = f"Wrote {plural(summary['samples'], 'result')} to {args.output}"
-    print(one_line(f"{wrote} in {time.monotonic() - started:.1f} s{reused}."))
-    if (stale := results.found - pipeline.tally.reused) > 0:
+    _tell(f"{wrote} in {time.monotonic() - started:.1f} s{reused}.")
+    if (stale := results.found - tally.reused) > 0:
         print(f"Dropped {plural(stale, 'earlier result')} that no longer held.")
     if args.summary:
         write_text(Path(args.summary), json.dumps(summary, indent=2) + "\n")
     return 1 if summary["unjudged"] else 0
+
+
+def _tell(line: str) -> None:
+    print(one_line(line), flush=True)
 
 
 def _count(text: str, place: str, most: int) -> int:
@@ -103,7 +112,7 @@ def _count(text: str, place: str, most: int) -> int:
 
 
 def _is_sound(survey: Survey, corpus: Corpus, place: str) -> bool:
-    """Prints the first few faults, so that they can be mended in one go."""
+    """Whether the samples have no fault. Prints the first few, to be mended in one go."""
     unknown = [pair for pair in survey.first_lines.items() if pair[0] not in corpus]
     for task_id, line in unknown[:FAULTS_KEPT]:
         survey.add_fault(corpus.unknown(task_id, f"{place}:{line}", line))
@@ -114,8 +123,10 @@ def _is_sound(survey: Survey, corpus: Corpus, place: str) -> bool:
     return not survey.faults
 
 
-def _refuse_clashes(args: argparse.Namespace, terms: ScoringConfig) -> None:
-    taken = {os.path.realpath(path) for path in (args.samples, *terms.case_files)}
+def _refuse_clashes(args: argparse.Namespace, config: ScoringConfig) -> None:
+    """Refuse to write over one of the run's own files, or over another run's results."""
+    inputs = filter(None, (args.samples, args.preamble, *config.case_files))
+    taken = {os.path.realpath(path) for path in inputs}
     for option, path in (("--output", args.output), ("--summary", args.summary)):
         if path and os.path.realpath(path) in taken:
             problem = f"{path} is another of this run's files"
@@ -128,17 +139,27 @@ def _refuse_clashes(args: argparse.Namespace, terms: ScoringConfig) -> None:
         raise InputError(problem, "Name a file of its own.", place="--summary")
 
 
-def _pool(terms: ScoringConfig, jobs: int, address: str | None) -> Pool:
-    if address is None:
-        return LocalPool(terms, jobs)
+@contextmanager
+def _pool(config: ScoringConfig, jobs: int, address: str | None) -> Iterator[Pool]:
+    """A pool on this machine, or else on the cluster at the address."""
+    with ExitStack() as stack:
+        if address is None:
+            engine = stack.enter_context(closing(Engine(config, jobs)))
+            engine.check_machine()
+            yield stack.enter_context(closing(LocalPool(engine, jobs)))
+        else:
+            yield stack.enter_context(closing(_cluster_pool(config, address)))
+
+
+def _cluster_pool(config: ScoringConfig, address: str) -> Pool:
     if not address:
         raise InputError("the address is empty", "Give the scheduler's.", place="--dask")
     try:
-        from ..scoring.dask_pool import ClusterPool
+        from ..scoring.bulk.dask_pool import ClusterPool
     except ImportError:
         remedy = "Install pytest-failuremap with its extra, `dask`."
         raise InputError("dask.distributed is not installed", remedy, place="--dask") from None
-    return ClusterPool(terms, address)
+    return ClusterPool(config, address, _tell)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""HumanEvalFix tasks, read as cases in the short form."""
+"""Reads the tasks of HumanEval, HumanEval+ and HumanEvalFix as cases in the short form."""
 
 from __future__ import annotations
 
@@ -11,14 +11,18 @@ from ...._documents.validation import Validator
 from ...._model.document import Document
 from ...._source.names import bound_names
 from ...._source.script import parse_script
-from .humaneval_asserts import checks_of
+from .humaneval_asserts import CHECK_WITH_TEST, checks_of
+from .humaneval_inputs import INPUT_KEYS, input_checks
+
+FORMATS = "cases, published records, and the Python tasks of HumanEval, HumanEval+ and HumanEvalFix"
 
 _TEXT = {"type": "string"}
 _TASK = Validator(
     {
-        "required": ["prompt", "test", "entry_point"],
+        "required": ["prompt", "entry_point"],
         "properties": {
-            **dict.fromkeys(("task_id", "prompt", "test", "buggy_solution"), _TEXT),
+            **dict.fromkeys(("task_id", "prompt", "test"), _TEXT),
+            "buggy_solution": {"type": ["string", "null"]},
             "canonical_solution": {"type": ["string", "null"]},
             "entry_point": {**_TEXT, "pattern": r"^[^\W\d]\w*$"},
         },
@@ -27,28 +31,30 @@ _TASK = Validator(
 
 
 def is_task(data: Mapping[str, Any]) -> bool:
-    """Samples, results and prompts have a `task_id` too."""
+    """Whether a mapping is a benchmark task. Samples, results and prompts have a `task_id` too."""
     marks = data.keys() & {"test", "entry_point", "buggy_solution", "canonical_solution"}
     return "task_id" in data and len(marks) > 1
 
 
-def adopt_task(document: Document) -> Document:
-    """The result keeps `prompt`, which completions continue, and the whole `task` as it came."""
-    if not document.data.get("buggy_solution"):
-        raise document.error(
-            f"{document.data['task_id']} has no `buggy_solution` for its checks to catch",
-            "Use the HumanEvalFix form of the task, or add one.",
-        )
+def adopt_task(document: Document, *, needs_bug: bool = True) -> Document:
+    """Make a case of a task. It keeps `prompt`, and the whole `task` as it came.
+
+    Unless it `needs_bug`, a task with none gets a `broken` that is not yet written, and so fails.
+    """
+    _refuse_other_format(document)
     task = _TASK.validate(document).data
+    if needs_bug and not task.get("buggy_solution"):
+        raise document.error(
+            f"{task['task_id']} has no `buggy_solution` for its checks to catch",
+            "Use the HumanEvalFix form of the task, or add one. `failuremap score` needs none.",
+        )
     entry, prompt = task["entry_point"], task["prompt"]
-    solutions = {"broken": task["buggy_solution"], "fixed": task.get("canonical_solution")}
-    stages = {name: prompt + body for name, body in solutions.items() if body}
-    test = parse_script(task["test"])
-    if test is None:
-        raise document.error("this is not Python that compiles", "Mend it.", at=("test",))
+    stages = {"broken": prompt + (task.get("buggy_solution") or _unwritten_body(prompt))}
+    if task.get("canonical_solution"):
+        stages["fixed"] = prompt + task["canonical_solution"]
     broken = parse_script(stages["broken"])
     definitions = broken.statements if broken else []
-    setup, checks = checks_of(test.statements, entry, set().union(*map(bound_names, definitions)))
+    setup, checks = _setup_and_checks(document, set().union(*map(bound_names, definitions)))
     bug_type = task.get("bug_type") if isinstance(task.get("bug_type"), str) else ""
     data = {
         "id": task["task_id"],
@@ -66,9 +72,50 @@ def adopt_task(document: Document) -> Document:
     return replace(document, data=data)
 
 
+def _refuse_other_format(document: Document) -> None:
+    """Other benchmarks use some of the same keys, with other meanings."""
+    task = document.data
+    has_inputs = any(key in task for key in INPUT_KEYS)
+    if "prompt" not in task or "entry_point" not in task:
+        lack = "`prompt`" if "prompt" not in task else "`entry_point`"
+    elif "test" not in task and not has_inputs:
+        lack = "`test` or `base_input`"
+    elif task.get("buggy_solution") and not has_inputs:
+        return
+    elif f"def {task['entry_point']}" not in str(task["prompt"]):
+        lack = "`prompt` that begins its Python function"
+    else:
+        return
+    problem = f"{task['task_id']} is not in a format that is read, as it has no {lack}"
+    raise document.error(problem, f"The formats are {FORMATS}.")
+
+
+def _unwritten_body(prompt: str) -> str:
+    last_line = prompt.rstrip().rpartition("\n")[2]
+    indent = last_line.removesuffix(last_line.lstrip()) or "    "
+    return f"\n{indent}raise NotImplementedError\n"
+
+
+def _setup_and_checks(document: Document, defined: set[str]) -> tuple[str, str]:
+    """A check for each assertion of the `test`, and then one for each input."""
+    task = document.data
+    setup = checks = ""
+    if "test" in task:
+        test = parse_script(task["test"])
+        if test is None:
+            remedy = f"Mend it. The formats that are read are {FORMATS}."
+            raise document.error("this is not Python that compiles", remedy, at=("test",))
+        setup, checks = checks_of(test.statements, task["entry_point"], defined)
+    if any(task.get(key) for key in INPUT_KEYS):
+        return CHECK_WITH_TEST, checks + input_checks(document)
+    return setup, checks
+
+
 def _contract(task: Mapping[str, Any], definitions: list[ast.stmt]) -> str:
+    """The docstring of the task's function."""
     for node in definitions:
-        is_entry = isinstance(node, ast.FunctionDef) and node.name == task["entry_point"]
-        if is_entry and (text := ast.get_docstring(node)):  # type: ignore[arg-type]
+        if not isinstance(node, ast.FunctionDef) or node.name != task["entry_point"]:
+            continue
+        if text := ast.get_docstring(node):
             return text.strip()
     return str(task.get("docstring") or "")

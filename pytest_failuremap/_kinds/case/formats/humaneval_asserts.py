@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...._source.names import bound_names, is_definition, used_names
 
-_CHECK_WITH_TEST = """\
+CHECK_WITH_TEST = """\
 def check(label, actual, expected, test=None):
     passed = bool(test(actual)) if test else actual == expected
     observations.append(dict(check=label, actual=actual, expected=expected, passed=passed))
@@ -46,12 +46,16 @@ def checks_of(test: Sequence[ast.stmt], entry: str, defined: set[str]) -> tuple[
     is_random = _seed(statements)
     writer = _Writer(statements)
     checks = "".join(f"{line}\n" for node in statements for line in writer.lines(node))
-    head = (_FIRST_FAILURE if writer.has_blocks else "") + (_SEED if is_random else "")
-    return _CHECK_WITH_TEST if writer.has_tests else "", head + checks
+    if is_random:
+        checks = _SEED + checks
+    if writer.has_blocks:
+        checks = _FIRST_FAILURE + checks
+    setup = CHECK_WITH_TEST if writer.has_tests else ""
+    return setup, checks
 
 
 def _statements(test: Sequence[ast.stmt], entry: str) -> Iterator[ast.stmt]:
-    """With the body of `def check(candidate)` in the place of its call, or else last."""
+    """The test's statements, with the body of `check` in the place of its call, or else last."""
     body: list[ast.stmt] = []
     for node in test:
         match node:
@@ -70,7 +74,7 @@ def _statements(test: Sequence[ast.stmt], entry: str) -> Iterator[ast.stmt]:
 
 
 def _keep_apart(statements: list[ast.stmt], taken: set[str]) -> None:
-    """The test's variables become the script's, where they must not replace the solution's."""
+    """Rename the test's variables where, as the script's, they would replace `taken` names."""
     own = (node for node in statements if not isinstance(node, ast.Import | ast.ImportFrom))
     _rename(statements, {name: f"{name}_" for name in set().union(*map(bound_names, own)) & taken})
 
@@ -99,6 +103,8 @@ def _seed(statements: list[ast.stmt]) -> bool:
 
 
 class _Writer(ast.NodeTransformer):
+    """Writes each statement of a test as lines of a case's `checks`."""
+
     def __init__(self, statements: list[ast.stmt]) -> None:
         self.has_blocks = self.has_tests = False
         self._count = 0
@@ -184,7 +190,7 @@ def _can_fail(node: ast.AST) -> bool:
 
 
 def _cannot_fail(test: ast.expr) -> bool:
-    """`assert True`, and the slip `assert (x == 1, "message")`."""
+    """Whether an assertion always holds: `assert True`, or the slip `assert (x == 1, "why")`."""
     match test:
         case ast.Constant(value):
             return bool(value)

@@ -1,4 +1,4 @@
-"""The cases that samples are scored against."""
+"""Reads the cases that samples are scored against."""
 
 from __future__ import annotations
 
@@ -7,26 +7,30 @@ from pathlib import Path
 
 from ...._contracts.catalog import Catalog, Kinds
 from ...._contracts.contract import Contract
+from ...._contracts.near_misses import refuse_near_miss
 from ...._model.document import Document
 from ...._model.errors import InputError
 from ...._model.names import slug
 from ...._model.text import clip, suggestion
 from ...._project.context import Context
 from ..contract import Case
+from ..formats.humaneval import FORMATS, adopt_task, is_task
 from ..repairs import REPAIRS_FOLDER
-from .engine import ScoringConfig
-from .task import ScoringTask, ledger_repair, subject_of
+from .config import ScoringConfig, ScoringOptions
+from .task import ScoringTask, ledger_repair, scoring_task
+
+_FORMATS_READ = f"Scoring reads {FORMATS}."
 
 
 class Corpus:
-    """Safe to use from several threads."""
+    """The cases in a file or a folder, by id. It is safe to use from several threads."""
 
     def __init__(self, path: Path, context: Context, wanted: Container[str] | None = None) -> None:
         """With `wanted`, a set of slugs, the other cases are counted but not kept."""
         self._context = context
         self._ids: list[str] = []
         self._cases: dict[str, Case] = {}
-        self._subjects: dict[str, ScoringTask] = {}
+        self._tasks: dict[str, ScoringTask] = {}
         self._files: dict[Path, None] = {}
         self._answers: dict[Path | None, None] = {context.settings.repairs: None}
         for case in read_cases(path, context):
@@ -37,55 +41,74 @@ class Corpus:
             if wanted is None:
                 self._cases[slug(case.id)] = case
             elif slug(case.id) in wanted:
-                self._subjects[slug(case.id)] = subject_of(case)
+                self._tasks[slug(case.id)] = scoring_task(case)
         if not self._ids:
-            remedy = "Name a file of cases, or a folder of them."
+            remedy = f"Name a file of cases, or a folder of them. {_FORMATS_READ}"
             raise InputError("there are no cases here", remedy, place=context.show(path))
 
     def __len__(self) -> int:
         return len(self._ids)
 
     def __contains__(self, task_id: str) -> bool:
-        return slug(task_id) in self._subjects or slug(task_id) in self._cases
+        return slug(task_id) in self._tasks or slug(task_id) in self._cases
 
-    def subject(self, task_id: str) -> ScoringTask:
-        """Raises InputError for an unknown id."""
+    def task(self, task_id: str) -> ScoringTask:
+        """The case with this id. Raises InputError if there is none."""
         name = slug(task_id)
-        if name not in self._subjects:
+        if name not in self._tasks:
             if name not in self._cases:
                 raise self.unknown(task_id)
-            self._subjects[name] = subject_of(self._cases[name])
-        return self._subjects[name]
+            self._tasks[name] = scoring_task(self._cases[name])
+        return self._tasks[name]
 
     def unknown(self, task_id: str, place: str = "", line: int = 1) -> InputError:
+        """The error for an id that no case has, with the id that may have been meant."""
         shown = clip(task_id, 200)
-        remedy = suggestion(shown, self._ids) or "Check the id, and where the cases are."
+        # The same task is `HumanEval/0` in one benchmark and `Python/0` in another.
+        number = "/" + task_id.rpartition("/")[2]
+        if namesakes := [known for known in self._ids if known.endswith(number)]:
+            remedy = suggestion(shown, namesakes) or f"Did you mean `{namesakes[0]}`?"
+        else:
+            remedy = suggestion(shown, self._ids) or "Check the id, and where the cases are."
         return InputError(f"there is no case `{shown}`", remedy, place=place, line=line)
 
-    def terms(self, *, seal: bool, hidden: Iterable[Path] = ()) -> ScoringConfig:
-        answers = (str(path) for path in (*self._answers, *hidden) if path)
-        return ScoringConfig(
-            self._context.settings, seal, tuple(map(str, self._files)), tuple(answers)
-        )
-
-
-class _CaseCatalog(Catalog):
-    """Contracts of other kinds take no samples, so it is no fault that their kinds are unknown."""
-
-    def _contract(self, document: Document, kinds: Kinds) -> Contract | None:
-        kind = document.data.get("failuremap") if isinstance(document.data, dict) else None
-        if isinstance(kind, str) and kind != Case.kind and not suggestion(kind, [Case.kind]):
-            raise _OtherKind(kind)
-        return super()._contract(document, kinds)
-
-
-class _OtherKind(InputError):
-    pass
+    def config(self, options: ScoringOptions, hidden: Iterable[Path] = ()) -> ScoringConfig:
+        """What an engine needs for these cases. No sample may read the `hidden` files."""
+        case_files = tuple(map(str, self._files))
+        answers = tuple(str(path) for path in (*self._answers, *hidden) if path)
+        return ScoringConfig(self._context.settings, options, case_files, answers)
 
 
 def read_cases(path: Path, context: Context) -> Iterator[Case]:
-    for found in _CaseCatalog(context).read_path(path, [Case]):
+    """Yield the cases in a file or a folder. Raises InputError at the first fault."""
+    for found in _CaseCatalog(context, path).read_path(path, [Case]):
         if isinstance(found, Case):
             yield found
         elif isinstance(found, InputError) and not isinstance(found, _OtherKind):
             raise found
+
+
+class _CaseCatalog(Catalog):
+    """Reads cases as scoring wants them: a task needs no bug, and other kinds are passed over."""
+
+    def __init__(self, context: Context, named: Path) -> None:
+        super().__init__(context)
+        self._named = named
+
+    def _contract(self, document: Document, kinds: Kinds) -> Contract | None:
+        data = document.data if isinstance(document.data, dict) else {}
+        kind = data.get("failuremap")
+        if isinstance(kind, str):
+            if kind != Case.kind and not suggestion(kind, [Case.kind]):
+                raise _OtherKind(kind)
+        elif is_task(data) and "implementations" not in data:
+            return Case(adopt_task(document, needs_bug=False), self.context)
+        contract = super()._contract(document, kinds)
+        if contract is None and document.path == self._named:
+            refuse_near_miss(document, kinds)
+            raise document.error("this is not a case or a task in a known format", _FORMATS_READ)
+        return contract
+
+
+class _OtherKind(InputError):
+    """Stands in the place of a contract that takes no samples."""

@@ -1,24 +1,39 @@
-"""The verdict on one sample."""
+"""The verdict on one sample, and how it follows from what the checks saw."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from ...._model.text import clip
 from ..checks import summary_of
+from ..child.tracebacks import safe_text
 from ..run.observation import Observation
 from .child.exceptions import SAMPLE_FILE
+from .feedback import failure_line, feedback_of
 
 UNJUDGED = ("harness-error", "unsealable")
 """Statuses that say nothing about the sample."""
 
-_SAMPLE_FILES = (SAMPLE_FILE, "<fixed>")  # sealed, and not
+NOT_REACHED = Observation("not-reached", message="was not reached")
+
+_LONGEST_CALL = 500
+
+
+class CheckInfo(NamedTuple):
+    """What is known of a check before any sample meets it."""
+
+    label: str
+    of_broken: Observation
+    is_authored: bool
+    """A person wrote its label, which may therefore give the expected value away."""
 
 
 @dataclass(frozen=True, slots=True)
 class CheckScore:
+    """The verdict of one check."""
+
     label: str
     passed: bool | None
     status: str
@@ -37,6 +52,8 @@ class CheckScore:
 
 @dataclass(frozen=True, slots=True)
 class Score:
+    """The verdict on one sample."""
+
     passed: bool | None
     """None if the sample could not be judged, which is not a wrong answer."""
     status: str
@@ -46,11 +63,17 @@ class Score:
     """The labels of the checks that `broken` fails and the sample passes."""
     pass_to_fail: tuple[str, ...]
     message: str
-    """Why it did not pass."""
+    """Why it did not pass. This may show expected values."""
     code_run: str
+    feedback: str = ""
+    """What failed, without any expected value."""
+    missing: Mapping[str, str] | None = field(default=None, hash=False)
+    """What it failed for lack of: `{"package": name}` or `{"withheld": name}`."""
+    agreement: float | None = None
+    """The share of the probing calls on which it gives what the known repair gives."""
 
-    def as_json(self) -> dict[str, Any]:
-        return {
+    def as_json(self, *, with_agreement: bool = False) -> dict[str, Any]:
+        fields: dict[str, Any] = {
             "passed": self.passed,
             "status": self.status,
             "message": self.message,
@@ -58,30 +81,72 @@ class Score:
             "fail_to_pass": self.fail_to_pass,
             "pass_to_fail": self.pass_to_fail,
             "code_run": self.code_run,
+            "feedback": self.feedback,
+            "missing": self.missing,
         }
+        if with_agreement:
+            fields["agreement"] = self.agreement
+        return fields
 
 
-def score_of(checks: Iterable[tuple[str, Observation, bool]], code: str) -> Score:
-    """Takes each check's label, what it saw of the sample, and whether `broken` passes it."""
-    scores, mended, spoilt = list[CheckScore](), list[str](), list[str]()
-    for label, seen, did_pass in checks:
-        if seen.passed:
-            scores.append(CheckScore(label, True, "passed"))
+def score_of(
+    checks: Sequence[CheckInfo],
+    observations: Sequence[Observation],
+    code: str,
+    *,
+    stops_early: bool,
+) -> Score:
+    """Score a sample by what each check saw. With `stops_early`, only the first failure counts."""
+    scores: list[CheckScore] = []
+    failure_lines: list[str] = []
+    mended, spoilt = list[str](), list[str]()
+    first_failure: CheckScore | None = None
+    for number, (check, seen) in enumerate(zip(checks, observations, strict=True), 1):
+        if stops_early and first_failure:
+            scores.append(_failed(check.label, NOT_REACHED))
+        elif seen.passed:
+            scores.append(CheckScore(check.label, True, "passed"))
+            if not check.of_broken.passed:
+                mended.append(check.label)
         else:
-            call = clip(seen.calls[-1], 500) if seen.calls else ""
-            lines = (f.line for f in reversed(seen.frames) if f.filename in _SAMPLE_FILES)
-            message = summary_of(seen)
-            scores.append(CheckScore(label, False, seen.status, message, call, next(lines, None)))
-        if seen.passed != did_pass:
-            (spoilt if did_pass else mended).append(label)
+            failure = _failed(check.label, seen)
+            scores.append(failure)
+            first_failure = first_failure or failure
+            if check.of_broken.passed:
+                spoilt.append(check.label)
+            name = _name_for_feedback(check, seen, number)
+            failure_lines.append(failure_line(name, seen, failure.call, failure.line))
     if not scores:
-        return unjudged("harness-error", "the case has no checks", code)
-    first = next((check for check in scores if not check.passed), scores[0])
-    message = "" if first.passed else f"{first.label}: {first.message}"
+        return unjudged("harness-error", "the case has no checks")
+    if first_failure is None:
+        return Score(True, "passed", tuple(scores), tuple(mended), (), "", code)
     return Score(
-        first.passed, first.status, tuple(scores), tuple(mended), tuple(spoilt), message, code
+        passed=False,
+        status=first_failure.status,
+        checks=tuple(scores),
+        fail_to_pass=tuple(mended),
+        pass_to_fail=tuple(spoilt),
+        message=f"{first_failure.label}: {first_failure.message}",
+        code_run=code,
+        feedback=feedback_of(failure_lines),
     )
 
 
-def unjudged(status: str, message: str, code: str) -> Score:
-    return Score(None, status, (), (), (), message, code)
+def unjudged(status: str, message: str) -> Score:
+    """The result for a sample that got no verdict. The message is about the case or the machine."""
+    return Score(None, status, (), (), (), message, "", "The code could not be judged.")
+
+
+def _failed(label: str, seen: Observation) -> CheckScore:
+    call = clip(seen.calls[-1], _LONGEST_CALL) if seen.calls else ""
+    lines = [frame.line for frame in seen.frames if frame.filename == SAMPLE_FILE]
+    line = lines[-1] if lines else None
+    return CheckScore(label, False, seen.status, summary_of(seen), call, line)
+
+
+def _name_for_feedback(check: CheckInfo, seen: Observation, number: int) -> str:
+    """The check's label, unless that spells the expected value, as in `2 + 2 gives 4`."""
+    values = seen.values or check.of_broken.values
+    if check.is_authored and values and safe_text(str, values.expected, 1000) in check.label:
+        return f"check {number}"
+    return check.label

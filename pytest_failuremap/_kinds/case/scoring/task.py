@@ -1,20 +1,21 @@
-"""As much of a case as scoring needs. It can be sent to another machine, and holds no repair."""
+"""Takes from a case as much as scoring needs, in a form that can be sent to another machine."""
 
 from __future__ import annotations
 
 import ast
-import contextlib
 import hashlib
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ...._source.names import bound_names
-from ...._source.script import parse_script
+from ...._documents.validation import PROSE_KEYS
+from ...._source.names import bound_names, global_names
+from ...._source.script import Script, parse_script
 from ..contract import Case
 from ..formats.stages import WRONG_STAGES, Stage
-from .child.prelude import global_names
+from ..repairs import Repair
 
 _QUOTED_NAME = re.compile(r"`(\w+)")
 
@@ -29,8 +30,18 @@ class Group(NamedTuple):
     """`broken`, and `attempt` if there is one, as samples would give them."""
 
 
+class KnownRepair(NamedTuple):
+    """A repair that is marked as right."""
+
+    repair: Repair
+    as_sample: str
+    """Its code as a sample would give it. Empty if there is none to be had."""
+
+
 @dataclass(frozen=True)
 class ScoringTask:
+    """One case, as the engine sees it."""
+
     id: str
     category: str
     family: str
@@ -40,22 +51,45 @@ class ScoringTask:
     public: tuple[str, ...]
     """Names in the script that a repair is meant to have, even if the checks use them too."""
     is_task: bool
+    """It comes from a benchmark of the HumanEval family."""
     groups: tuple[Group, ...]
+    stages: Mapping[str, Stage] = field(default_factory=dict)
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """With `stages`, what the case's integrity is judged by."""
+    known: KnownRepair | None = None
     digest: str = ""
+    """Of all that decides a verdict, or whether the case can give one at all."""
 
 
-def subject_of(case: Case) -> ScoringTask:
-    wrong = tuple(_as_sample(case.stages[n], case.entry) for n in WRONG_STAGES if n in case.stages)
-    groups = [Group("", _lightened(case.stages["broken"]), wrong)]
+def scoring_task(case: Case) -> ScoringTask:
+    """Raises InputError for a variant that could not fail a repair."""
+    stages = case.stages
+    wrong = tuple(_as_sample(stages[name], case.entry) for name in WRONG_STAGES if name in stages)
+    groups = [Group("", _with_only_labels(stages["broken"]), wrong)]
     if case.context.settings.variants:
         for name, runner in case.variant_runners().items():
             groups.append(Group(f"{name}::", runner.stages["broken"], wrong))
     prompt = case.data.get("prompt") if case.is_task else None
     head = prompt or _signature(case)
     public = tuple(sorted(_public_names(case, prompt or "")))
-    terms = (case.entry, head, public, case.is_task, tuple(groups))
-    digest = hashlib.sha256(ascii(terms).encode()).hexdigest()
-    return ScoringTask(case.id, case.category, case.family, *terms, digest)
+    data = {key: value for key, value in case.data.items() if key not in (*PROSE_KEYS, "task")}
+    known = _known_repair(case)
+    return ScoringTask(
+        id=case.id,
+        category=case.category,
+        family=case.family,
+        entry=case.entry,
+        head=head,
+        public=public,
+        is_task=case.is_task,
+        groups=tuple(groups),
+        stages=stages,
+        data=data,
+        known=known,
+        digest=_digest(
+            case.entry, head, public, case.is_task, groups, data, known and known.as_sample
+        ),
+    )
 
 
 def ledger_repair(case: Case) -> Path | None:
@@ -66,20 +100,38 @@ def ledger_repair(case: Case) -> Path | None:
     return case.context.module_file(repair.module) if repair.module else repair.file
 
 
-def _lightened(stage: Stage) -> Stage:
-    """Of what was recorded, only the labels matter here."""
+def _digest(*terms: object) -> str:
+    return hashlib.sha256(ascii(terms).encode()).hexdigest()
+
+
+def _known_repair(case: Case) -> KnownRepair | None:
+    """A draft is not known to be right, so it says nothing about the case."""
+    repair = case.repair
+    if repair is None or case.standing != "expected-pass":
+        return None
+    code = repair.readable_text(case.context)
+    if code and repair.name != case.entry:
+        code += f"\n{case.entry} = {repair.name}\n"
+    return KnownRepair(repair, code)
+
+
+def _with_only_labels(stage: Stage) -> Stage:
+    """Drop what was recorded, but for the labels."""
     labels = [{"check": seen["check"]} for seen in stage.recorded or ()]
     return replace(stage, recorded=labels or None)
 
 
 def _as_sample(stage: Stage, entry: str) -> str:
-    """The broken script is cut down to its `solve`, to show that the seal gives it enough."""
+    """A stage's code. A whole broken script is cut down to `solve`, which the seal must supply."""
     script = parse_script(stage.script) if stage.source == stage.script else None
     if script is None or stage.name != "broken":
         return stage.source
     futures = [node for node in script.statements if getattr(node, "module", "") == "__future__"]
-    own = [script.statements[position] for position in script.binders(entry)]
-    return "".join(script.text(node) + "\n" for node in (*futures, *own))
+    return "".join(script.text(node) + "\n" for node in (*futures, *_binders(script, entry)))
+
+
+def _binders(script: Script, entry: str) -> list[ast.stmt]:
+    return [script.statements[position] for position in script.binders(entry)]
 
 
 def _signature(case: Case) -> str:
@@ -97,10 +149,12 @@ def _public_names(case: Case, prompt: str) -> set[str]:
         script = parse_script(prompt) or parse_script(prompt + "    pass\n")
         return names.union(*map(bound_names, script.statements if script else ()))
     for stage in case.stages.values():
-        if stage.name != "broken" and (script := parse_script(stage.source)):
-            own = script.statements if stage.source != stage.script else []
-            with contextlib.suppress(SyntaxError):
-                for node in own or [script.statements[at] for at in script.binders(case.entry)]:
-                    names |= global_names(script, node)
-            names -= set[str]().union(*map(bound_names, own))
+        script = None if stage.name == "broken" else parse_script(stage.source)
+        if script is None:
+            continue
+        if stage.source == stage.script:
+            names = names.union(*map(global_names, _binders(script, case.entry)))
+        else:
+            names = names.union(*map(global_names, script.statements))
+            names = names.difference(*map(bound_names, script.statements))
     return names

@@ -69,7 +69,7 @@ def test_a_worker_killed_midway_loses_and_repeats_nothing(
 
 
 def test_the_extra_is_named_when_it_is_missing(write_case, write_samples, score, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pytest_failuremap._kinds.case.scoring.dask_pool", None)
+    monkeypatch.setitem(sys.modules, "pytest_failuremap._kinds.case.scoring.bulk.dask_pool", None)
     write_case()
     write_samples(["def solve(x): return x"])
     assert "with its extra, `dask`" in score("--dask=unused").err

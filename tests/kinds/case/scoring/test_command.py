@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pytest_failuremap._kinds.case.scoring.case_judge import CaseJudge
+from pytest_failuremap._kinds.case.scoring.judge.case_judge import CaseJudge
 from pytest_failuremap._model.errors import HarnessError
 
 RIGHT = "def solve(x):\n    return 2 * x\n"
@@ -119,7 +119,7 @@ def test_a_harness_error_is_no_verdict_and_is_judged_on_resuming(
     write_case()
     write_samples([RIGHT, WRONG])
     with monkeypatch.context() as patch:
-        patch.setattr(CaseJudge, "observe", fail)
+        patch.setattr(CaseJudge, "judge", fail)
         assert score().code == 1
     assert [(r["passed"], r["status"]) for r in results()] == [(None, "harness-error")] * 2
     assert score("--resume").code == 0

@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_failuremap._kinds.case.scoring.child.prelude import prelude_of
+from pytest_failuremap._kinds.case.scoring.child.study.prelude import prelude_of
 from pytest_failuremap._source.script import Script
 
 CHECK = "def check(label, actual, expected):\n    observations.append(actual == expected)\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_failuremap._kinds.case.scoring.results_file import Results
+from pytest_failuremap._kinds.case.scoring.bulk.results_file import Results
 from pytest_failuremap._model.errors import InputError
 
 SAMPLES = [f"def solve(x): return {n % 3} * x  # {n}" for n in range(6)]
@@ -60,7 +60,7 @@ def test_another_case_or_version_reuses_nothing(first_run, write_case, score, mo
     write_case(checks="check('two', solve(2), 0)")
     assert " 0 of them reused" in score("--resume").out
     monkeypatch.setattr(
-        "pytest_failuremap._kinds.case.scoring.resume_key.versions", lambda: "later"
+        "pytest_failuremap._kinds.case.scoring.bulk.resume_key.versions", lambda: "later"
     )
     assert " 0 of them reused" in score("--resume").out
 

@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from pytest_failuremap._kinds.case.scoring.pass_at_k import Tally, pass_at_k
+from pytest_failuremap._kinds.case.scoring.bulk.tally import Counted, Tally, pass_at_k
 from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 
 
@@ -11,7 +11,8 @@ def summary(ks, **cases):
     tally = Tally()
     for name, statuses in cases.items():
         for status in statuses:
-            tally.add(ScoringTask(name, name[0], "", "solve", "", (), False, ()), status, "why")
+            task = ScoringTask(name, name[0], "", "solve", "", (), False, ())
+            tally.add(task, 1, Counted(status, "why", {}, None))
     return tally.summary(ks, 10)
 
 

@@ -1,59 +1,162 @@
 """Runs one script's checks against several samples, each in a fresh process of its own.
 
-The payload is that of `case.stage`, with `samples` in place of `repair`, and with `prelude`,
-`class_names`, `check_count`, `careful` and, where there is no nursery, `spawn`. The judge may leave
-after any sample, and whoever asked then sends the rest again.
+The payload is that of `run_script`, with these in place of `repair`:
+
+    samples            their code
+    preamble           code to run before each
+    findings           what `study` found. If null, it is found from `public` and `attempts`
+    labels             those of the checks, if they are known yet
+    careful            make each call when the script does, and send each event at once
+    first_failure      stop a sample at its first failed check
+    records_calls      note the arguments of the calls
+    spawn              how to start a process, where there is no fork server
+
+This process may leave after any sample, and whoever asked then sends the rest again.
 """
 
-import ast
 import sys
-from types import CodeType, ModuleType
-from typing import Any
+from contextlib import suppress
+from types import ModuleType
+from typing import Any, NoReturn
 
 from ....._isolation.child.channel import Channel
-from ...child.harness import CompiledScript
+from ....._source.names import PARSE_ERRORS
+from ....._values.codec import encode
+from ....._values.plain import NotPlain, reduce
 from ...child.load_repair import compile_repair
 from ...child.observer import Observer
-from ...child.run_script import ScriptRun
+from ...child.tracebacks import describe_syntax_error
 from .event_buffer import EventBuffer
 from .exceptions import SAMPLE_FILE
-from .forkserver_client import Forked, Link, Spawned
+from .forkserver_client import ProcessSource, process_source
 from .repair_process import OUR_FRAMES
-from .repair_proxy import Remote
+from .repair_proxy import RepairConnection, RepairProxy
+from .replay import Replay
+from .sample_run import SampleRun
+from .sealed_script import SealedScript
 from .wire_fast_path import parts_of
 
 # Past this, what a sample left on our heap might count against the next one's memory.
 _BYTES_RECEIVED = 1 << 20
+_CALLS_RECORDED = 100
+_LONGEST_CALL_RECORDED = 10_000
+
+
+def prepare(payload: dict[str, Any]) -> None:
+    """Compile and study the script in the server, where that is several times quicker."""
+    with suppress(*PARSE_ERRORS, IndexError):  # the child meets the same, and reports it
+        payload["sealed"] = SealedScript(payload)
 
 
 def run(payload: dict[str, Any], channel: Channel) -> None:
     sys.setrecursionlimit(sys.getrecursionlimit() + 2 * OUR_FRAMES)
     sys.modules["__main__"] = ModuleType("__main__")
-    script = _CompiledScript(payload)
-    link = Spawned(payload["spawn"]) if payload.get("spawn") else Forked()
-    received = 0
+    sealed = payload.get("sealed") or SealedScript(payload)
+    if payload["findings"] is None:
+        channel.send({"findings": sealed.findings}, beat=True)
+    checker = _Checker(payload, sealed, process_source(payload["spawn"]))
     for source in payload["samples"]:
-        link.order()
-        recorder = EventBuffer(channel, payload["check_count"], careful=payload["careful"])
-        stage = _SealedStage(payload, script, source, link, recorder)
-        stage.run()
-        recorder.end("finished")
-        received += stage.remote.received
-        if received > _BYTES_RECEIVED:
+        checker.check(source, EventBuffer(channel, payload))
+        if checker.received > _BYTES_RECEIVED:
             return
 
 
-class _CompiledScript(CompiledScript):
-    """All that is the same for every sample, worked out once."""
+class _Checker:
+    """Takes each sample through loading, the planned calls and the checks."""
 
-    def __init__(self, payload: dict[str, Any]) -> None:
-        super().__init__(payload)
-        self.prelude = self.compile(*ast.parse(payload["prelude"]).body)
+    def __init__(
+        self, payload: dict[str, Any], sealed: SealedScript, processes: ProcessSource
+    ) -> None:
+        self.received = 0
+        """Bytes, from all the samples so far."""
+        self._payload = payload
+        self._sealed = sealed
+        self._processes = processes
+        self._replay: Replay | None = None
+        is_call_by_call = payload["careful"] or payload["first_failure"] or payload["skip"]
+        if sealed.plan and sealed.findings["keeps_no_state"] and not is_call_by_call:
+            self._replay = Replay(sealed.script, sealed.plan, payload["labels"])
+
+    def check(self, source: str, events: EventBuffer) -> None:
+        """Judge one sample, and close its events."""
+        self._processes.order()
+        try:
+            # Compiling runs none of the sample, and costs far less here than in a new process.
+            code = compile_repair(source, SAMPLE_FILE, self._sealed.script.entry)
+        except PARSE_ERRORS as error:
+            events.send(["fault", describe_syntax_error(error, SAMPLE_FILE)])
+            events.end("finished")
+            return
+        planned = self._replay.requests if self._replay else []
+        connection = RepairConnection(self._processes, events.halt)
+        # A death among planned calls does not show which of them was to blame.
+        events.notes["is_unplaced"] = bool(planned)
+        replies = connection.exchange([self._sealed.load_request(code), *planned])
+        events.notes["is_unplaced"] = False
+        mismatches = None
+        if self._replay and self._payload["labels"]:
+            mismatches = self._replay.mismatches(replies, events.beat)
+        if mismatches is None:
+            answered = list(zip(planned, replies[1:], strict=False))
+            run = _SealedRun(self._payload, source, events)
+            run.connect(self._sealed, connection, replies[0], answered)
+            run.run()
+            events.end("finished")
+        else:
+            events.end("replayed", mismatches)
+        self.received += connection.received
+
+
+class _SealedRun(SampleRun):
+    """The full run of a script, statement by statement, with a proxy in the place of `solve`."""
+
+    def connect(
+        self,
+        sealed: SealedScript,
+        connection: RepairConnection,
+        load_reply: bytes,
+        answered: list[tuple[bytes, bytes]],
+    ) -> None:
+        """Take over a sample that has been loaded, and may have answered some planned calls."""
+        self.withheld = sealed.findings["withheld"]
+        self._script = sealed.script
+        self._observer = _QuickObserver(self._events, self._namespace, is_repair=True)
+        class_names = sealed.findings["class_names"]
+        self._proxy = RepairProxy(connection, self._namespace, class_names, self._halt)
+        self._load_reply = load_reply
+        self._answered = answered
+
+    def _compile(self) -> None:
+        self._sources[self._script.filename] = self._script.lines
+
+    def _load_repair(self, repair: dict[str, Any]) -> Any:
+        self._proxy.load(self._load_reply, self._answered)
+        call = self._record_and_call if self._payload["records_calls"] else self._proxy.call
+        return lambda *args, **kwargs: call(*args, **kwargs)  # a script may set its attributes
+
+    def _record_and_call(self, /, *args: Any, **kwargs: Any) -> Any:
+        calls = self._events.notes.setdefault("calls", [])
+        with suppress(NotPlain):
+            if len(calls) < _CALLS_RECORDED and reduce(call := [args, kwargs]) is call:
+                encoded = encode(call)
+                if len(repr(encoded)) < _LONGEST_CALL_RECORDED:
+                    calls.append(encoded)
+        return self._proxy.call(*args, **kwargs)
+
+    def _halt(self, how: str, detail: Any) -> NoReturn:
+        self._events.notes["is_unplaced"] = how == "off-plan"
+        self._events.halt(how, detail)
+
+    def _fail(self, position: int, error: BaseException) -> bool:
+        raised, line = self._proxy.raised
+        self._events.error_line = line if error is raised else 0
+        return super()._fail(position, error)
 
 
 class _QuickObserver(Observer):
+    """Skips work for plain values: they need no reducing, and a score keeps none that passed."""
+
     def _check(self, check: Any, given: dict[int | str, Any]) -> Any:
-        """What is plain already needs no reducing, and a score keeps no value that passed."""
         plain = tuple(given.values())
         if parts_of([*plain]) is None:
             return super()._check(check, given)
@@ -64,36 +167,3 @@ class _QuickObserver(Observer):
             else:
                 self._send_entry(entry, plain)
         return returned
-
-
-class _SealedStage(ScriptRun):
-    def __init__(
-        self,
-        payload: dict[str, Any],
-        script: _CompiledScript,
-        source: str,
-        link: Link,
-        recorder: EventBuffer,
-    ) -> None:
-        namespace = {"__name__": "__main__"}
-        super().__init__({**payload, "repair": {"source": source}}, recorder, namespace)
-        self.remote = Remote(link, namespace, recorder.halt)
-        self._observer = _QuickObserver(recorder, namespace, is_repair=True)
-        self._recorder = recorder
-        self._compiled = script
-        self._source = source
-
-    def _compile(self) -> None:
-        """Compiling runs none of the sample, and costs far less here than in a new process."""
-        self._script = self._compiled
-        self._sources[self._script.filename] = self._script.lines
-        self._sample: CodeType = compile_repair(self._source, SAMPLE_FILE, self._entry)
-
-    def _load_repair(self, repair: dict[str, Any]) -> Any:
-        prelude, class_names = self._compiled.prelude, self._payload["class_names"]
-        return self.remote.load(prelude, class_names, self._sample, self._entry)
-
-    def _fail(self, position: int, error: BaseException) -> bool:
-        raised, line = self.remote.raised
-        self._recorder.error_line = line if error is raised else 0
-        return super()._fail(position, error)

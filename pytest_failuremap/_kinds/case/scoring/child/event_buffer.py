@@ -1,10 +1,11 @@
-"""A judge's channel. It keeps only what a score needs, and sends that in few writes."""
+"""Collects one sample's events, keeps only what a score needs, and sends that in few writes."""
 
 import os
 import time
 from typing import Any, NoReturn
 
 from ....._isolation.child.channel import Channel
+from ...child.harness import MOST_CHECKS
 from .exceptions import SAMPLE_FILE
 
 _BEAT_SECONDS = 0.01
@@ -13,61 +14,92 @@ _DETAIL_CHARACTERS = 200_000
 _LEFT_OUT = "gave another value than was expected, which is too large to show"
 
 
-class EventBuffer(Channel):
-    """Each line that it sends is a list of events, and `["end", how, detail]` closes a sample.
+class FirstFailure(BaseException):
+    """Leaves the script once a check has failed. Not an Exception, so handlers let it through."""
 
-    A `careful` one sends each event at once, so that a kill loses none of them.
+
+class EventBuffer(Channel):
+    """Sends lines that are lists of events. `["end", how, notes]` closes a sample.
+
+    If the payload says `careful`, each event is sent at once, so that a kill loses none of them.
     """
 
-    def __init__(self, channel: Channel, check_count: int, *, careful: bool) -> None:
+    def __init__(self, channel: Channel, payload: dict[str, Any]) -> None:
+        self.notes: dict[str, Any] = {}
+        """What is said of the sample as a whole, in its last event."""
         self.error_line = 0
         """The line of the sample that raised the exception which is about to be reported."""
+        self.error_message = ""
+        """What to say of that exception, in place of its own words."""
+        self.has_stopped = False
+        """A check has failed, and the payload says `first_failure`."""
         self._channel = channel
-        self._careful = careful
-        self._checks_due = check_count
+        self._is_careful = payload["careful"]
+        self._stops_at_failure = payload["first_failure"]
+        self._checks_due = len(payload["labels"]) or MOST_CHECKS
         self._room = _DETAIL_CHARACTERS
         self._held: list[Any] = []
         self._calls: list[Any] = []
-        self._last_beat = time.monotonic()
+        self._started = self._last_beat = time.monotonic()
 
     def send(self, event: Any, *, beat: bool = False) -> None:
-        if event[0] == "call":
+        if self.has_stopped:
+            return
+        name = event[0]
+        if name == "call":
             self._calls = [event]
             return
-        if event[0] == "check" or event[0] == "fault":
-            self._note(*event)
+        if name in ("check", "fault"):
+            self._hold_observation(name, event[1])
         else:
             self._held.append(event)
         # A loop that the repair keeps going must not put off the deadline for ever.
         beat = beat and self._checks_due >= 0
-        if self._careful:
+        if self._is_careful:
             self._flush(beat)
-        elif beat and time.monotonic() - self._last_beat > _BEAT_SECONDS:
+        elif beat:
+            self.beat()
+        if self.has_stopped and name == "check":
+            raise FirstFailure
+
+    def beat(self) -> None:
+        """Restart the time limit, unless that was done a moment ago."""
+        now = time.monotonic()
+        if now - self._last_beat > _BEAT_SECONDS:
             self._channel.beat()
-            self._last_beat = time.monotonic()
+            self._last_beat = now
 
     def break_output(self) -> None:
-        """A score does not keep what was printed."""
+        """Do nothing: a score does not keep what was printed."""
 
     def end(self, how: str, detail: Any = None) -> None:
-        self._held += [*self._calls, ["end", how, detail]]
+        """Send what is held, and close the sample."""
+        notes = {**self.notes, "detail": detail, "seconds": time.monotonic() - self._started}
+        self._held += [*self._calls, ["end", how, notes]]
         self._flush(beat=True)
 
     def halt(self, how: str, detail: Any) -> NoReturn:
+        """Close the sample, and leave this process."""
         try:
             self.end(how, detail)
         finally:
             os._exit(0)
 
-    def _note(self, name: str, seen: dict[str, Any]) -> None:
+    def _hold_observation(self, name: str, seen: dict[str, Any]) -> None:
         calls, self._calls = self._calls, []
-        self._checks_due -= name == "check"
+        if name == "check":
+            self._checks_due -= 1
         if seen["status"] == "passed":
             self._held.append([name, {"status": "passed", "label": seen["label"]}])
             return
-        frames = [frame for frame in seen.get("frames", ()) if frame[0] == SAMPLE_FILE]
-        seen["frames"] = [[SAMPLE_FILE, self.error_line, "", ""]] if self.error_line else frames
-        self.error_line = 0
+        self.has_stopped = self._stops_at_failure
+        if self.error_line:
+            seen["frames"] = [[SAMPLE_FILE, self.error_line, "", ""]]
+        else:
+            seen["frames"] = [frame for frame in seen.get("frames", ()) if frame[0] == SAMPLE_FILE]
+        if self.error_message:
+            seen["message"] = self.error_message
+        self.error_line, self.error_message = 0, ""
         size = len(repr(seen.get("values")))
         if size > min(_VALUE_CHARACTERS, self._room):
             seen.pop("values", None)

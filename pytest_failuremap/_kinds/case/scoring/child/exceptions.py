@@ -1,4 +1,4 @@
-"""A repair's exception as data, and a likeness of it that the script's handlers will catch."""
+"""Turns a repair's exception into data, and back into one that the script's handlers catch."""
 
 import builtins
 import sys
@@ -10,11 +10,12 @@ SAMPLE_FILE = "<sample>"
 
 _LONGEST_MESSAGE = 10_000
 _GROUPS: Any = getattr(builtins, "BaseExceptionGroup", ())  # new in Python 3.11
+_NAMING = (NameError, ImportError)  # these keep `name` outside their `__dict__`
 _OUR_PACKAGE = __name__.partition(".")[0]
 
 
 def error_parts(error: BaseException) -> tuple[Any, ...]:
-    """Its ancestry, text, last line in the sample, arguments and attributes."""
+    """An exception's ancestry, text, last line in the sample, arguments and attributes."""
     ancestry = [(str(kind.__module__), kind.__name__) for kind in type(error).__mro__]
     line, trace = 0, error.__traceback__
     while trace is not None:
@@ -25,16 +26,23 @@ def error_parts(error: BaseException) -> tuple[Any, ...]:
     if isinstance(error, _GROUPS):
         group: Any = error
         args = (group.message, [error_parts(member) for member in group.exceptions])
-    return ancestry, safe_text(str, error, _LONGEST_MESSAGE), line, args, vars(error)
+    attributes = vars(error)
+    if isinstance(error, _NAMING):
+        attributes = {**attributes, "name": error.name}
+    return ancestry, safe_text(str, error, _LONGEST_MESSAGE), line, args, attributes
 
 
 def rebuild(
     ancestry: list[Any], text: str, args: Any, attributes: Any, classes: dict[str, Any]
 ) -> BaseException:
-    """Of the very class where this process knows it, and else of a namesake with its bases."""
+    """Make the exception again: of its own class if we have it, or else of one like it."""
     known = [_find(module, name, classes) for module, name in ancestry]
     if _GROUPS in known:
-        args = (args[0], [rebuild(a, t, own, more, classes) for a, t, _, own, more in args[1]])
+        message, members = args
+        rebuilt = []
+        for its_ancestry, its_text, _, its_args, its_attributes in members:
+            rebuilt.append(rebuild(its_ancestry, its_text, its_args, its_attributes, classes))
+        args = (message, rebuilt)
     kind = known[0]
     if kind is None or safe_text(str, _make(kind, args, attributes), _LONGEST_MESSAGE) != text:
         bases = tuple(dict.fromkeys(filter(None, known)))
@@ -43,7 +51,7 @@ def rebuild(
 
 
 def _find(module: str, name: str, classes: dict[str, Any]) -> type[BaseException] | None:
-    """Nothing is imported: a script can catch only what it has imported itself."""
+    """Look a class up without importing: a script can catch only what it has imported."""
     if module == "__main__":
         found = classes.get(name)
     elif module in sys.modules and not module.startswith(_OUR_PACKAGE):
@@ -54,7 +62,7 @@ def _find(module: str, name: str, classes: dict[str, Any]) -> type[BaseException
 
 
 def _make(kind: type[BaseException], args: Any, attributes: Any) -> BaseException:
-    """Only Python's own constructors run, which fill in the likes of `errno` and `code`."""
+    """Make an exception with Python's own constructor alone, which fills in such as `errno`."""
     builtin = next(base for base in kind.__mro__ if base.__module__ == "builtins")
     error: BaseException = builtin.__new__(kind, *args)
     try:
@@ -62,4 +70,6 @@ def _make(kind: type[BaseException], args: Any, attributes: Any) -> BaseExceptio
     except TypeError:
         error.args = tuple(args)
     vars(error).update(attributes)
+    if isinstance(error, _NAMING):
+        error.name = vars(error).pop("name", None)
     return error

@@ -1,7 +1,7 @@
 """Forks a fresh, confined process for each repair. Linux only.
 
 This is an interpreter of its own, and no script, sample or result ever passes through it: it hands
-the judge a socket to each child, and they talk directly. So a child inherits nothing of worth.
+the checks process a socket to each child, and they talk directly. So a child inherits no answer.
 """
 
 import _socket
@@ -41,19 +41,19 @@ class _ScratchSlot(NamedTuple):
 class _Child(NamedTuple):
     pid: int
     line: _socket.socket
-    room: _ScratchSlot
+    slot: _ScratchSlot
 
 
 class RepairForkServer:
-    """Spare children get ready while one is at work, so each has a room to itself."""
+    """Keeps spare children ready while one is at work. Each has a folder to itself."""
 
     def __init__(self, config: dict[str, Any], control: _socket.socket) -> None:
         self._control = control
-        self._candidate = RepairProcess()
+        self._repair = RepairProcess()
         """Only a child ever uses this, and then its own copy."""
         self._may_fork = not config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"])
-        self._free = [self._room(config, name) for name in range(_SPARES + 1)]
+        self._free = [self._new_slot(config, name) for name in range(_SPARES + 1)]
         self._working: _Child | None = None
         self._spares: list[_Child] = []
         if config["landlock"] or config["seccomp"]:
@@ -78,14 +78,14 @@ class RepairForkServer:
             self._end_working()
         kill_orphans()
 
-    def _room(self, config: dict[str, Any], name: int) -> _ScratchSlot:
+    def _new_slot(self, config: dict[str, Any], name: int) -> _ScratchSlot:
         folder = os.path.join(config["base"], str(name))
         os.mkdir(folder, 0o700)
         writable = [folder, os.devnull]
         ruleset = self._sandbox.ruleset(config["readable"], config["listable"], writable)
-        room = _ScratchSlot(folder, os.path.join(folder, "scratch"), ruleset)
-        os.mkdir(room.scratch, 0o700)
-        return room
+        slot = _ScratchSlot(folder, os.path.join(folder, "scratch"), ruleset)
+        os.mkdir(slot.scratch, 0o700)
+        return slot
 
     def _hand_over(self) -> None:
         child = self._spares.pop(0) if self._spares else self._fork()
@@ -105,29 +105,29 @@ class RepairForkServer:
         kill_group(child.pid) if self._may_fork else os.kill(child.pid, 9)
         status = os.waitpid(child.pid, 0)[1]
         child.line.close()
-        scratch.renew(child.room.folder, child.room.scratch)
-        self._free.append(child.room)
+        scratch.renew(child.slot.folder, child.slot.scratch)
+        self._free.append(child.slot)
         return os.waitstatus_to_exitcode(status)
 
     def _fork(self) -> _Child:
-        room = self._free.pop()
-        os.chdir(room.scratch)
+        slot = self._free.pop()
+        os.chdir(slot.scratch)
         ours, theirs = _socket.socketpair()
         pid = os.fork()
         if pid == 0:
-            self._become_child(theirs.fileno(), room)
+            self._become_child(theirs.fileno(), slot)
         theirs.close()
-        return _Child(pid, ours, room)
+        return _Child(pid, ours, slot)
 
-    def _become_child(self, line: int, room: _ScratchSlot) -> NoReturn:
+    def _become_child(self, line: int, slot: _ScratchSlot) -> NoReturn:
         try:
             if self._may_fork:
                 os.setpgid(0, 0)
             linux.die_with_parent()
-            self._sandbox.enter(room.ruleset)
+            self._sandbox.enter(slot.ruleset)
             os.dup2(line, _LINE, False)
             os.closerange(_LINE + 1, _MOST_DESCRIPTORS)
-            serve(self._candidate, _LINE, _LINE)
+            serve(self._repair, _LINE, _LINE)
         finally:
             os._exit(1)
 
@@ -146,9 +146,9 @@ def main() -> NoReturn:
     os.mkdir(config["base"], 0o700)
     try:
         linux.adopt_orphans()
-        nursery = RepairForkServer(config, _socket.socket(fileno=_LINE))
+        server = RepairForkServer(config, _socket.socket(fileno=_LINE))
         _prepare_for_children(config)
-        nursery.serve()
+        server.serve()
     finally:
         kill_orphans()
         scratch.remove(config["base"])
@@ -170,12 +170,13 @@ def _rehearse() -> None:
     prelude = compile("import json, math\nN = 1", "<rehearsal>", "exec")
     source = "def solve(a, b): return {k: [v, len(b) / 2] for k, v in a.items()}"
     args = ({"a": 1}, ["b"])
-    load: Any = ("load", (prelude, [], compile(source, "<rehearsal>", "exec"), "solve"))
+    load: Any = ("load", ([prelude], [], compile(source, "<rehearsal>", "exec"), "solve"))
     call: Any = ("quick", (args, {}, parts_of([*args])))
-    candidate, (reading, writing) = RepairProcess(), os.pipe()
-    for request in (load, call) * REHEARSALS:
-        frames.send(writing, marshal.dumps(request))
-        candidate.answer(frames.receive(reading))
+    repair, (reading, writing) = RepairProcess(), os.pipe()
+    message = marshal.dumps([marshal.dumps(load), marshal.dumps(call)])
+    for _ in range(REHEARSALS):
+        frames.send(writing, message)
+        repair.answer(frames.receive(reading))
     os.close(reading)
     os.close(writing)
     del sys.modules[MODULE_NAME]

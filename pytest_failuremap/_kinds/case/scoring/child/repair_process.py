@@ -1,8 +1,11 @@
 """The repair's own process: it loads the repair, and answers calls until it is killed.
 
-Requests are marshalled, as the judge is trusted. Replies are JSON, as this side is not:
+Requests are marshalled, as the checks process is trusted. Replies are JSON, as this side is not:
 `["plain", value]`, `["value", changes, value]`, `["no-solve", message]`, `["stranded", what]`,
 `["memory"]` or `["error", changes, [ancestry, text, line, args, attributes]]`.
+
+A message may hold several requests. They are answered together, a line each, as far as the first
+reply that is not plain or is slow in coming. The checks process then sends the rest one by one.
 """
 
 import json
@@ -11,6 +14,7 @@ import sys
 from collections.abc import Callable
 from marshal import dumps, loads
 from os import _exit, getpid
+from time import monotonic
 from typing import Any, NoReturn
 
 from ....._isolation.child.channel import to_json
@@ -26,6 +30,13 @@ from .wire_fast_path import survives_json
 OUR_FRAMES = 16
 """Our own frames under the repair's, which must not count against its depth of recursion."""
 
+PLAIN = b'["plain",'
+"""How a reply begins if it is a JSON value, and the call changed none of its arguments."""
+
+# Each check has a time limit of its own, so replies must not be held back for long.
+_HOLDING_SECONDS = 0.05
+_HOLDING_BYTES = 10_000
+
 # All that the checks may ask of an object that stays here. None of these takes a value from them,
 # so such an object learns nothing, and can claim nothing that plain data could not.
 _QUESTIONS: dict[str, Callable[..., Any]] = {
@@ -34,12 +45,26 @@ _QUESTIONS: dict[str, Callable[..., Any]] = {
 
 
 class RepairProcess:
+    """Holds one repair, and the objects that it returned and that cannot travel."""
+
     def __init__(self) -> None:
         self._solve: Any = None
         self._classes: dict[str, Any] = {}
         self._kept: list[Any] = []
 
-    def answer(self, request: bytes) -> bytes:
+    def answer(self, message: bytes) -> bytes:
+        """Answer the requests in a message: all of them, or the first few."""
+        replies = []
+        deadline, room = monotonic() + _HOLDING_SECONDS, _HOLDING_BYTES
+        for request in loads(message):
+            reply = self._answer_one(request)
+            replies.append(reply)
+            room -= len(reply)
+            if not reply.startswith(PLAIN) or room < 0 or monotonic() > deadline:
+                break
+        return b"\n".join(replies)
+
+    def _answer_one(self, request: bytes) -> bytes:
         question, data = loads(request)
         try:
             if question == "quick":
@@ -49,7 +74,7 @@ class RepairProcess:
             else:
                 reply = self._ask(question, *data)
             message = to_json(reply)
-            if len(message) > MOST_BYTES:
+            if len(message) > MOST_BYTES - 2 * _HOLDING_BYTES:
                 raise Unserializable(f"a value over the limit of {VALUE_BYTES >> 20} MB")
         except Unserializable as error:
             return json.dumps(["stranded", str(error)]).encode()
@@ -57,10 +82,11 @@ class RepairProcess:
             return b'["memory"]'
         return message
 
-    def _load(self, prelude: Any, class_names: list[str], code: Any, entry: str) -> list[Any]:
+    def _load(self, preludes: Any, class_names: list[str], code: Any, entry: str) -> list[Any]:
         namespace: dict[str, Any] = {"__name__": "__main__"}
         try:
-            exec(prelude, namespace)
+            for prelude in preludes:
+                exec(prelude, namespace)
             if class_names:
                 self._classes = shared_classes(namespace, class_names)
             self._solve = load_source(code, entry, visible_names(namespace, entry))[0]
@@ -71,7 +97,7 @@ class RepairProcess:
         return ["plain", None]
 
     def _call_quickly(self, args: Any, kwargs: dict[str, Any], parts: list[Any]) -> list[Any]:
-        """`parts` holds every object in the arguments, so its dump shows any change to them."""
+        """Call with plain arguments. `parts` holds each of their objects, to show any change."""
         before = dumps(parts)
         try:
             value = self._solve(*args, **kwargs)
@@ -99,7 +125,7 @@ class RepairProcess:
         return Wire(self._classes, self._export, self._kept.__getitem__, parts or ())
 
     def _export(self, wire: Wire, value: Any, depth: int) -> Any:
-        """By content where `check` would take it so. Anything else stays here."""
+        """Pack a value by content if `check` would take it so. Keep any other here."""
         try:
             if not isinstance(value, type):
                 return wire.pack(reduce(value), depth)
@@ -115,15 +141,17 @@ def _failure(error: BaseException, wire: Wire) -> list[Any]:
 
 
 def shared_classes(namespace: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    """The classes that both processes define, by name."""
     return {name: namespace[name] for name in names if isinstance(namespace.get(name), type)}
 
 
-def serve(candidate: RepairProcess, requests: int, replies: int) -> NoReturn:
+def serve(repair: RepairProcess, requests: int, replies: int) -> NoReturn:
+    """Answer the messages on one descriptor on the other, until the checks process has gone."""
     try:
         pid = getpid()
         send(replies, b"ready")
         while True:
-            reply = candidate.answer(receive(requests))
+            reply = repair.answer(receive(requests))
             if getpid() != pid:  # a fork made by the repair must not answer too
                 _exit(0)
             send(replies, reply)
@@ -132,7 +160,7 @@ def serve(candidate: RepairProcess, requests: int, replies: int) -> NoReturn:
 
 
 def main() -> NoReturn:
-    """A spawned process, where there is no fork. It is spoken to on stdin and stdout."""
+    """Serve on stdin and stdout, as a spawned process. This is for systems with no fork."""
     config = json.loads(sys.argv.pop(1))
     requests, replies = os.dup(0), os.dup(1)
     null = os.open(os.devnull, os.O_RDWR)

@@ -1,57 +1,103 @@
-"""A repair in another process, as the checks see it. Nothing that it sends is trusted."""
+"""Lets the checks call a repair that is in another process. Nothing that it sends is trusted."""
 
 import json
 import marshal
+from collections import deque
 from collections.abc import Callable, Iterable
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any, NoReturn
 
 from ...child.tracebacks import NoSolve
 from . import frames
 from .exceptions import rebuild
-from .forkserver_client import Link
+from .forkserver_client import ProcessSource
 from .repair_process import shared_classes
 from .wire import Unserializable, Wire
 from .wire_fast_path import parts_of
 
 Halt = Callable[[str, Any], NoReturn]
-"""Ends the judge's process, so that no handler in a script can take a crash for an answer."""
+"""Ends the checks process, so that no handler in a script can take a crash for an answer."""
 
 _LONGEST_TEXT = 200
 _decode = json.JSONDecoder().raw_decode
 
 
-class Remote:
-    def __init__(self, link: Link, namespace: dict[str, Any], halt: Halt) -> None:
+def call_request(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bytes | None:
+    """The request for a call with small and plain arguments. None for any other call."""
+    parts = parts_of([*args, *kwargs.values()])
+    return None if parts is None else marshal.dumps(("quick", (args, kwargs, parts)))
+
+
+class RepairConnection:
+    """Sends requests to one repair's process, and receives its replies."""
+
+    def __init__(self, processes: ProcessSource, halt: Halt) -> None:
         self.received = 0
         """Bytes, over all the replies."""
-        self.raised: tuple[BaseException | None, int] = (None, 0)
-        """The last exception, and the line of the sample that it came from."""
-        self._link = link
-        self._namespace = namespace
+        self._processes = processes
         self._halt = halt
-        self._class_names: list[str] = []
-
-    def load(self, prelude: CodeType, class_names: list[str], code: CodeType, entry: str) -> Any:
-        """Returns what takes the place of `solve`."""
         try:
-            self._requests, self._replies = self._link.start()
+            self._requests, self._replies = processes.take()
             frames.receive(self._replies)  # sent once it is confined, before it has any code
         except (OSError, EOFError, ValueError):
-            self._halt("no-process", None)
+            halt("no-process", None)
+
+    def exchange(self, requests: list[bytes]) -> list[bytes]:
+        """Send requests in one message. The replies are to the first one or more of them."""
+        try:
+            frames.send(self._requests, marshal.dumps(requests))
+            message = frames.receive(self._replies)
+        except (OSError, EOFError):
+            self._halt("died", self._processes.end())
+        except ValueError:
+            self._halt("garbled", None)
+        self.received += len(message)
+        return message.split(b"\n", len(requests) - 1)
+
+
+class RepairProxy:
+    """Takes the place of `solve`, and turns each reply into a result or an exception."""
+
+    def __init__(
+        self,
+        connection: RepairConnection,
+        namespace: dict[str, Any],
+        class_names: list[str],
+        halt: Halt,
+    ) -> None:
+        self.raised: tuple[BaseException | None, int] = (None, 0)
+        """The last exception, and the line of the sample that it came from."""
+        self._connection = connection
+        self._namespace = namespace
         self._class_names = class_names
-        self._exchange(("load", (prelude, class_names, code, entry)), ())
-        return lambda *args, **kwargs: self.ask("call", args, kwargs)
+        self._halt = halt
+        self._answered: deque[tuple[bytes, bytes]] = deque()
+
+    def load(self, reply: bytes, answered: Iterable[tuple[bytes, bytes]] = ()) -> None:
+        """Raise what loading raised. `answered` has the requests and replies of planned calls."""
+        self._answered.extend(answered)
+        self._result(reply, ())
+
+    def call(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Call the repair, unless this call was planned and has been answered already."""
+        parts = parts_of([*args, *kwargs.values()])
+        if self._answered:
+            request, reply = self._answered.popleft()
+            if parts is None or marshal.loads(request)[1][:2] != (args, kwargs):
+                self._halt("off-plan", None)
+            return self._result(reply, parts)
+        if parts is None:
+            return self.ask("call", args, kwargs)
+        return self._result(self._send("quick", (args, kwargs, parts)), parts)
 
     def ask(self, question: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if question == "call" and (parts := parts_of([*args, *kwargs.values()])) is not None:
-            return self._exchange(("quick", (args, kwargs, parts)), parts)
+        """Make a call with any arguments, or ask about an object that stayed with the repair."""
         wire = self._wire(())
         try:
             packed = [wire.pack(a) for a in args], {k: wire.pack(v) for k, v in kwargs.items()}
         except Unserializable as error:
             self._halt("stranded", f"was to be called with {error}, which cannot travel")
-        return self._exchange((question, packed), wire)
+        return self._result(self._send(question, packed), wire)
 
     def refuse(self, what: str) -> NoReturn:
         self._halt("stranded", f"gave {what[:_LONGEST_TEXT]}, which is not plain data")
@@ -62,16 +108,11 @@ class Remote:
     def _wire(self, sent: Iterable[Any]) -> Wire:
         return Wire(self._classes(), _export, self._stand_in, sent)
 
-    def _exchange(self, request: tuple[str, Any], sent: Wire | Iterable[Any]) -> Any:
-        """`sent` has the request's objects, to which the reply may refer."""
-        try:
-            frames.send(self._requests, marshal.dumps(request))
-            message = frames.receive(self._replies)
-        except (OSError, EOFError):
-            self._halt("died", self._link.end())
-        except ValueError:
-            self._halt("garbled", None)
-        self.received += len(message)
+    def _send(self, question: str, data: Any) -> bytes:
+        return self._connection.exchange([marshal.dumps((question, data))])[0]
+
+    def _result(self, message: bytes, sent: Wire | Iterable[Any]) -> Any:
+        """Return or raise what a reply says. It may refer to the objects that were `sent`."""
         try:
             reply = _decode(message.decode("ascii"))[0]
             if reply[0] == "plain":
@@ -112,18 +153,21 @@ class Remote:
 
 
 class StandIn:
-    """An object that stayed with the repair. It can be read and iterated, but never compared or
-    called, as that would show the repair an expected value and let it give the verdict."""
+    """Stands for an object that stayed with the repair.
 
-    def __init__(self, remote: Remote, number: int) -> None:
-        self.__remote = remote
+    It can be read and iterated, but never compared or called, as that would show the repair an
+    expected value and let it give the verdict.
+    """
+
+    def __init__(self, proxy: RepairProxy, number: int) -> None:
+        self.__proxy = proxy
         self.__number__ = number
 
     def __ask(self, question: str, *more: str) -> Any:
-        return self.__remote.ask(question, (self, *more), {})
+        return self.__proxy.ask(question, (self, *more), {})
 
     def __refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
-        self.__remote.refuse(f"an object of type {type(self).__name__}")
+        self.__proxy.refuse(f"an object of type {type(self).__name__}")
 
     __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __call__ = __getitem__ = __refuse
     __hash__ = object.__hash__

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from ...._isolation.read_rules import Access, access_for
-from ...._model.errors import InputError
-from ..repairs import REPAIRS_FOLDER
+from ....._isolation.read_rules import Access, access_for
+from ....._model.errors import InputError
+from ...repairs import REPAIRS_FOLDER
 
 _INSTALLED = frozenset({"site-packages", "dist-packages"})
 

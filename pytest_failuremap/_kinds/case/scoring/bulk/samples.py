@@ -1,4 +1,4 @@
-"""The samples file, which is streamed: once to check it, and again to score it."""
+"""Streams the samples file: once to check it, and again to score it."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...._documents.reading import read_documents
-from ...._files.access import Disk
-from ...._model.document import Document
-from ...._model.errors import InputError
+from ....._documents.reading import read_documents
+from ....._files.access import Disk
+from ....._model.document import Document
+from ....._model.errors import InputError
 
 _CODE_KEYS = ("solution", "completion")
 _FORM = 'Each line is like {"task_id": "PG-001", "solution": "def solve(...): ..."}.'
@@ -18,6 +18,8 @@ FAULTS_KEPT = 10
 
 
 class Sample(NamedTuple):
+    """One line of the file. `text` is its code, or the reply that holds it."""
+
     task_id: str
     text: str
     fields: dict[str, Any]
@@ -40,6 +42,7 @@ class Survey:
 
 
 def survey_samples(path: Path, place: str) -> Survey:
+    """Read the whole file, and note its faults and the cases that it names."""
     survey = Survey()
     for sample in _read(path, place):
         if isinstance(sample, InputError):
@@ -53,6 +56,7 @@ def survey_samples(path: Path, place: str) -> Survey:
 
 
 def read_samples(path: Path, place: str) -> Iterator[Sample]:
+    """Yield the samples. Raises InputError at the first fault."""
     for sample in _read(path, place):
         if isinstance(sample, InputError):
             raise sample
@@ -65,7 +69,7 @@ def _read(path: Path, place: str) -> Iterator[Sample | InputError]:
     for document in read_documents(Disk(), path, place):
         if not isinstance(document, InputError):
             yield _sample(document)
-        elif "--ignore" in document.remedy or "Download" in document.remedy:
+        elif document.place != place:  # a line's own remedy is meant for a file of contracts
             remedy = "Mend or remove that line."
             yield InputError(document.problem, remedy, place=document.place, line=document.line)
         else:

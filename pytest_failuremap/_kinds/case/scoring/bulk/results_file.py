@@ -1,4 +1,4 @@
-"""The results file. It grows a line at a time, so that an interrupted run can be resumed."""
+"""Writes the results file a line at a time, so that an interrupted run can be resumed."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from ...._files.access import replacing
-from ...._model.errors import InputError
-from ..run.observation import STATUSES
+from ....._files.access import replacing
+from ....._model.errors import InputError
+from ...run.observation import STATUSES
+from ..score import UNJUDGED
+from .tally import Counted
 
 FINGERPRINT = "fingerprint"
 
@@ -25,13 +27,12 @@ class Earlier(NamedTuple):
 
     line: bytes
     fingerprint: str
-    status: str
-    message: str
+    counted: Counted
 
     @property
     def is_reusable(self) -> bool:
-        """The machine's fault, or ours, may have passed."""
-        return self.status != "harness-error"
+        """Only a verdict is. What stood in the way of one may have been put right since."""
+        return self.counted.status not in UNJUDGED
 
 
 class Results:
@@ -88,10 +89,10 @@ class Results:
 
     def reuse(self, fingerprint: str) -> Earlier | None:
         """A line for this sample from among those set aside. Each is given out once."""
-        if not self._spare or not self._offsets.get(fingerprint):
-            return None
-        self._spare.seek(self._offsets[fingerprint].pop())
-        return _parse(self._spare.readline())
+        if self._spare and self._offsets.get(fingerprint):
+            self._spare.seek(self._offsets[fingerprint].pop())
+            return _parse(self._spare.readline())
+        return None
 
     def write(self, lines: list[bytes]) -> None:
         with self._errors_reported():
@@ -99,7 +100,7 @@ class Results:
             self._file.flush()
 
     def finish(self) -> None:
-        """Every sample has its line now, so whatever else there was can go."""
+        """Drop whatever else there was, now that every sample has its line."""
         with self._errors_reported():
             if self._is_following:
                 self._file.truncate(self._file.tell())
@@ -109,17 +110,18 @@ class Results:
             self._spare_path.unlink(missing_ok=True)
 
     def _refuse_other_content(self) -> None:
-        """Only the last line may be cut off, and it must at least begin as ours do."""
+        """Refuse a file that is not results. Its last line may be cut off, if it begins as one."""
         for number, line in enumerate(self._file, 1):
             is_cut_off = not line.endswith(b"\n") and line.startswith(b"{") and not _json(line)
             if not is_cut_off and line.strip() and not _parse(line + b"\n"):
                 remedy = "Name the results of an earlier run, or replace it with --overwrite."
                 raise InputError("this is not a result", remedy, place=f"{self._place}:{number}")
-            self.found += bool(line.strip()) and line.endswith(b"\n")
+            if line.strip() and line.endswith(b"\n"):
+                self.found += 1
         self._file.seek(0)
 
     def _set_aside(self, start: int) -> None:
-        """A kill at any moment leaves each line in at least one of the two files."""
+        """Move the lines from `start` on to the spare file. A kill at any moment loses none."""
         self._is_following = False
         self._file.seek(start)
         with ExitStack() as stack:
@@ -158,6 +160,7 @@ class Results:
 
 
 def holds_results(path: Path) -> bool:
+    """Whether a file begins with a result."""
     try:
         with open(path, "rb") as file:
             return _parse(file.readline(_LONGEST_LINE)) is not None
@@ -166,9 +169,12 @@ def holds_results(path: Path) -> bool:
 
 
 def _parse(line: bytes) -> Earlier | None:
-    match _json(line) if line.endswith(b"\n") else None:
-        case {"fingerprint": str(fingerprint), "status": str(status), "message": str(message)}:
-            return Earlier(line, fingerprint, status, message) if status in STATUSES else None
+    """The result on a whole line. None for anything else."""
+    result: Any = _json(line) if line.endswith(b"\n") else None
+    match result:
+        case {"fingerprint": str(fingerprint), "status": str(status), "message": str()}:
+            if status in STATUSES:
+                return Earlier(line, fingerprint, Counted.of(result))
     return None
 
 

@@ -7,19 +7,23 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple, Protocol
 
-from .engine import Engine, ScoringConfig
-from .score import Score
-from .task import ScoringTask
+from ..judge.engine import Engine
+from ..score import Score
+from ..task import ScoringTask
 
 Batch = Sequence[tuple[ScoringTask, str]]
 
 
 class Scored(NamedTuple):
+    """A batch's scores, and how long they took."""
+
     scores: list[Score]
     seconds: float
 
 
 class Pool(Protocol):
+    """Scores several batches at once."""
+
     description: str
 
     @property
@@ -37,24 +41,18 @@ def score_batch(engine: Engine, batch: Batch) -> Scored:
 
 
 class LocalPool:
-    """Threads are enough, as each only waits for a judge of its own."""
+    """Scores batches in threads, which are enough, as each only waits for other processes."""
 
-    def __init__(self, terms: ScoringConfig, jobs: int) -> None:
+    def __init__(self, engine: Engine, jobs: int) -> None:
         self.width = jobs
-        self._engine = Engine(terms, jobs)
-        # One more, so that a judge has its next batch while we read the last.
+        self.description = f"isolation {engine.isolation}"
+        self._engine = engine
+        # One more, so that a server has its next batch while we read its last.
         self._threads = ThreadPoolExecutor(jobs + 1)
-        self.description = f"isolation {self._engine.isolation}"
-        try:
-            self._engine.probe()
-        except BaseException:
-            self.close()
-            raise
 
     def submit(self, batch: Batch) -> Future[Scored]:
         return self._threads.submit(score_batch, self._engine, batch)
 
     def close(self) -> None:
+        """Drop the batches that have not begun. Closing the engine ends those that have."""
         self._threads.shutdown(wait=False, cancel_futures=True)
-        self._engine.close()
-        self._threads.shutdown()

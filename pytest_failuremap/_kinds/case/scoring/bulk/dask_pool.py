@@ -6,16 +6,18 @@ import contextlib
 import os
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
 import distributed
 
-from ...._model.errors import HarnessError, InputError
-from .engine import Engine, ScoringConfig, level_for_scoring
+from ....._model.errors import HarnessError, InputError
+from ..config import ScoringConfig
+from ..judge.engine import Engine
+from ..score import unjudged
 from .pools import Batch, Scored, score_batch
 from .resume_key import versions
-from .score import unjudged
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
@@ -24,8 +26,11 @@ _COUNT_SECONDS = 2
 
 
 class ClusterPool:
-    def __init__(self, terms: ScoringConfig, address: str) -> None:
-        level = level_for_scoring(terms.settings)
+    """Sends batches to the workers of a cluster, each of which has an engine of its own."""
+
+    def __init__(self, config: ScoringConfig, address: str, tell: Callable[[str], object]) -> None:
+        """`tell` is given a line for the user, if there is a wait."""
+        level = config.isolation_level
         self.description = f"isolation {level}, on the cluster at {address}"
         self._name = f"failuremap-{os.urandom(8).hex()}"
         self._versions = versions()
@@ -34,9 +39,11 @@ class ClusterPool:
         """Dask forgets a task once nothing refers to its future."""
         self._client: Any = _connect(address)
         try:
+            if not self._client.nthreads():
+                tell(f"Waiting up to {_WORKER_SECONDS} s for a worker to join {address}")
             self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-            self._client.register_plugin(_Station(terms), name=self._name)
-            self._client.submit(_probe, self._name, self._versions, pure=False).result()
+            self._client.register_plugin(_EnginePlugin(config), name=self._name)
+            self._client.submit(_check_machine, self._name, self._versions, pure=False).result()
         except BaseException as error:
             self.close()
             if isinstance(error, InputError | HarnessError) or not isinstance(error, Exception):
@@ -47,7 +54,7 @@ class ClusterPool:
 
     @property
     def width(self) -> int:
-        """Workers come and go."""
+        """The threads of all the workers. They are counted now and then, as workers come and go."""
         if time.monotonic() - self._counted_at > _COUNT_SECONDS:
             with contextlib.suppress(Exception):  # the next batch will report a lost scheduler
                 self._width = max(1, sum(self._client.nthreads().values()))
@@ -55,14 +62,14 @@ class ClusterPool:
         return self._width
 
     def submit(self, batch: Batch) -> Future[Scored]:
-        """Dask runs a batch again if its worker dies, and only one result ever comes back."""
+        """Start a batch. Dask runs it again if its worker dies, and only one result comes back."""
         outcome: Future[Scored] = Future()
 
         def deliver(task: Any) -> None:
             try:
                 outcome.set_result(task.result())
             except distributed.KilledWorker:
-                lost = unjudged("harness-error", "every worker that took its batch died", "")
+                lost = unjudged("harness-error", "every worker that took its batch died")
                 outcome.set_result(Scored([lost] * len(batch), 0))
             except BaseException as error:
                 outcome.set_exception(_reworded(error))
@@ -71,7 +78,7 @@ class ClusterPool:
 
         try:
             task = self._client.submit(
-                _score, self._name, self._versions, _Parcel(batch), pure=False
+                _score, self._name, self._versions, _OpaqueBatch(batch), pure=False
             )
         except Exception as error:
             raise _reworded(error) from None
@@ -86,18 +93,18 @@ class ClusterPool:
         self._client.close()
 
 
-class _Parcel:
-    """Dask would search a list for tasks and keys, and rebuild it."""
+class _OpaqueBatch:
+    """Hides a batch from Dask, which would search a list for tasks and keys, and rebuild it."""
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
 
 
-class _Station(distributed.WorkerPlugin):
+class _EnginePlugin(distributed.WorkerPlugin):
     """One run's engine on one worker. It closes when idle, in case its client was killed."""
 
-    def __init__(self, terms: ScoringConfig) -> None:
-        self._terms = terms
+    def __init__(self, config: ScoringConfig) -> None:
+        self._config = config
 
     def setup(self, worker: Any) -> None:
         self._engine: Engine | None = None
@@ -111,7 +118,7 @@ class _Station(distributed.WorkerPlugin):
 
     def __enter__(self) -> Engine:
         with self._lock:
-            self._engine = self._engine or Engine(self._terms)
+            self._engine = self._engine or Engine(self._config)
             self._users += 1
             return self._engine
 
@@ -152,19 +159,20 @@ def _reworded(error: BaseException) -> BaseException:
     return HarnessError(f"the cluster failed: {type(error).__name__}: {error}. Use --resume.")
 
 
-def _station(name: str, wanted: str) -> _Station:
+def _plugin(name: str, wanted: str) -> _EnginePlugin:
+    """This worker's plugin for a run. Raises InputError unless it has the `wanted` versions."""
     if versions() != wanted:
         problem = f"a worker has {versions()}, but this machine has {wanted}"
         raise InputError(problem, "Install the same on both.", place="--dask")
-    station: _Station = distributed.get_worker().plugins[name]  # type: ignore[assignment]
-    return station
+    plugin: _EnginePlugin = distributed.get_worker().plugins[name]  # type: ignore[assignment]
+    return plugin
 
 
-def _probe(name: str, wanted: str) -> None:
-    with _station(name, wanted) as engine:
-        engine.probe()
+def _check_machine(name: str, wanted: str) -> None:
+    with _plugin(name, wanted) as engine:
+        engine.check_machine()
 
 
-def _score(name: str, wanted: str, parcel: _Parcel) -> Scored:
-    with _station(name, wanted) as engine:
-        return score_batch(engine, parcel.batch)
+def _score(name: str, wanted: str, opaque: _OpaqueBatch) -> Scored:
+    with _plugin(name, wanted) as engine:
+        return score_batch(engine, opaque.batch)

@@ -1,14 +1,24 @@
-"""A summary, for the terminal."""
+"""Words a run's summary for the terminal."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...._model.text import clip, one_line, plural
+from ....._model.text import clip, one_line, plural, table_lines
 
 _ROWS_SHOWN = 20
 _REASONS_SHOWN = 5
+_MISSING = {
+    "package": (
+        "a package that is not installed",
+        "If samples may use it, install it and score them again with --overwrite.",
+    ),
+    "withheld": (
+        "a name that the seal withholds",
+        "If samples may use it, put it in backticks in the case's `contract`.",
+    ),
+}
 
 
 def summary_lines(summary: Mapping[str, Any]) -> list[str]:
@@ -20,6 +30,9 @@ def summary_lines(summary: Mapping[str, Any]) -> list[str]:
         lines.append(f"pass@{k} is unavailable: {reason}" if reason else f"pass@{k}  {value:.4f}")
     lines += _table("category", summary["by_category"])
     lines += _table("family", summary["by_family"])
+    lines += _missing(summary["missing"])
+    if "suspect" in summary:
+        lines += _suspect(summary)
     lines += _unjudged(summary)
     return [*map(one_line, lines), ""]
 
@@ -36,10 +49,33 @@ def _table(title: str, groups: Mapping[str, Any]) -> Iterator[str]:
         rates = ("-" if rate is None else f"{rate:.4f}" for rate in group["pass_at_k"].values())
         counts = f"{group['cases_attempted']:,}", f"{group['samples']:,}"
         rows.append([clip(one_line(name), 60), *counts, *rates])
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     yield ""
-    for name, *cells in rows:
-        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+    yield from table_lines(rows, numbers=True)
+
+
+def _missing(missing: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
+    for kind, (what, remedy) in _MISSING.items():
+        if counts := missing[kind]:
+            names = [f"{name} ({count:,})" for name, count in counts.items()]
+            if len(names) > _REASONS_SHOWN:
+                names[_REASONS_SHOWN:] = ["..."]
+            yield ""
+            yield f"{plural(sum(counts.values()), 'sample')} failed on {what}: {', '.join(names)}"
+            yield f"  {remedy}"
+
+
+def _suspect(summary: Mapping[str, Any]) -> Iterator[str]:
+    suspects, unprobed = summary["suspect"], summary["samples_unprobed"]
+    probed = plural(summary["samples_passed"] - unprobed, "passing sample")
+    yield ""
+    yield f"{len(suspects):,} suspect, of {probed} probed (agreement under one half)"
+    for suspect in suspects[:_REASONS_SHOWN]:
+        yield f"  line {suspect['line']}: {suspect['task_id']} agrees on {suspect['agreement']:.0%}"
+    if len(suspects) > _REASONS_SHOWN:
+        yield f"  and {len(suspects) - _REASONS_SHOWN:,} more: see --summary=FILE"
+    if unprobed:
+        count = plural(unprobed, "passing sample")
+        yield f"{count} could not be probed: no known repair, or no arguments to vary."
 
 
 def _unjudged(summary: Mapping[str, Any]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Streams many samples through a pool of workers, into a results file and a summary."""

@@ -1,0 +1,38 @@
+"""Digests all that a result depends on, so that `--resume` reuses only what still holds."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sys
+from dataclasses import asdict
+from functools import cache
+from importlib.metadata import version
+
+from ..config import ScoringConfig
+from ..task import ScoringTask
+
+
+@cache
+def versions() -> str:
+    """The versions of this package and of Python, which all of a run's machines must share."""
+    python = f"{sys.implementation.name} {sys.version_info.major}.{sys.version_info.minor}"
+    return f"pytest-failuremap {version('pytest-failuremap')} on {python}"
+
+
+class Fingerprints:
+    """Makes the fingerprints of one run's samples."""
+
+    def __init__(self, config: ScoringConfig) -> None:
+        settings = config.settings
+        limits = [settings.timeout, settings.memory, config.isolation_level]
+        run = [versions(), sys.version_info.micro, limits, asdict(config.options)]
+        self._of_the_run = _digest(json.dumps(run))
+
+    def of(self, fields: str, task: ScoringTask) -> str:
+        """The fingerprint of one sample. `fields` is the sample as JSON."""
+        return _digest(self._of_the_run + task.digest + fields)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -1,0 +1,149 @@
+"""Counts results, and works out the unbiased pass@k."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ....._model.text import plural
+from ..score import UNJUDGED
+from ..task import ScoringTask
+
+_LEAST_AGREEMENT = 0.5
+_MISSING_KINDS = ("package", "withheld")
+
+
+class Counted(NamedTuple):
+    """The fields of a result that the summary needs."""
+
+    status: str
+    message: str
+    missing: Mapping[str, str]
+    agreement: float | None
+
+    @classmethod
+    def of(cls, result: Mapping[str, Any]) -> Counted:
+        """Read a result's line. In one of an earlier release, a field may be the sample's own."""
+        missing = {}
+        if isinstance(given := result.get("missing"), dict):
+            missing = {kind: str(given[kind]) for kind in _MISSING_KINDS if kind in given}
+        agreement = result.get("agreement")
+        if not isinstance(agreement, int | float):
+            agreement = None
+        return cls(result["status"], result["message"], missing, agreement)
+
+
+@dataclass(slots=True)
+class _Count:
+    """The samples of one case."""
+
+    task: ScoringTask
+    samples: int = 0
+    judged: int = 0
+    passed: int = 0
+
+
+def pass_at_k(judged: int, passed: int, k: int) -> float:
+    """The chance that k samples, drawn without replacement, hold one that passed."""
+    return 1 - math.comb(judged - passed, k) / math.comb(judged, k)
+
+
+class Tally:
+    """Counts the results of a run as they come."""
+
+    def __init__(self, *, is_probing: bool = False) -> None:
+        self.reused = 0
+        self._is_probing = is_probing
+        self._statuses: Counter[str] = Counter()
+        self._counts: dict[str, _Count] = {}
+        self._unjudged: dict[str, dict[str, Any]] = {}
+        self._missing: dict[str, Counter[str]] = {kind: Counter() for kind in _MISSING_KINDS}
+        self._suspect: list[dict[str, Any]] = []
+        self._unprobed = 0
+
+    def add(self, task: ScoringTask, line: int, result: Counted) -> None:
+        """Count the result for the sample on this line of the samples file."""
+        if task.id not in self._counts:
+            self._counts[task.id] = _Count(task)
+        count = self._counts[task.id]
+        count.samples += 1
+        self._statuses[result.status] += 1
+        if result.status in UNJUDGED:
+            first = {"status": result.status, "message": result.message, "samples": 0}
+            self._unjudged.setdefault(task.id, first)["samples"] += 1
+            return
+        count.judged += 1
+        for kind, name in result.missing.items():
+            self._missing[kind][name] += 1
+        if result.status == "passed":
+            count.passed += 1
+            if result.agreement is None:
+                self._unprobed += 1
+            elif result.agreement < _LEAST_AGREEMENT:
+                suspect = {"task_id": task.id, "line": line, "agreement": result.agreement}
+                self._suspect.append(suspect)
+
+    def summary(self, ks: Sequence[int], case_count: int) -> dict[str, Any]:
+        """The run's figures, as `--summary` writes them."""
+        counts = list(self._counts.values())
+        summary = {
+            "version": 1,
+            "cases": case_count,
+            **_figures(counts, ks),
+            "statuses": _commonest_first(self._statuses),
+            "unjudged": self._unjudged,
+            "missing": {kind: _commonest_first(names) for kind, names in self._missing.items()},
+            "by_category": _grouped(counts, "category", ks),
+            "by_family": _grouped(counts, "family", ks),
+        }
+        if self._is_probing:
+            summary.update(suspect=self._suspect, samples_unprobed=self._unprobed)
+        return summary
+
+
+def _commonest_first(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+
+
+def _grouped(counts: list[_Count], field: str, ks: Sequence[int]) -> dict[str, Any]:
+    groups: dict[str, list[_Count]] = {}
+    for count in counts:
+        if name := getattr(count.task, field):
+            groups.setdefault(name, []).append(count)
+    return {name: _figures(groups[name], ks) for name in sorted(groups)}
+
+
+def _figures(counts: list[_Count], ks: Sequence[int]) -> dict[str, Any]:
+    """Counts and pass@k. A sample with no verdict is left out, as is a case with only such."""
+    judged = [count for count in counts if count.judged]
+    reasons = {str(k): reason for k in ks if (reason := _why_unavailable(judged, k))}
+    return {
+        "cases_attempted": len(counts),
+        "cases_judged": len(judged),
+        "samples": sum(count.samples for count in counts),
+        "samples_judged": sum(count.judged for count in counts),
+        "samples_passed": sum(count.passed for count in counts),
+        "pass_at_k": {str(k): None if str(k) in reasons else _mean(judged, k) for k in ks},
+        "unavailable": reasons,
+    }
+
+
+def _mean(counts: list[_Count], k: int) -> float:
+    return math.fsum(pass_at_k(count.judged, count.passed, k) for count in counts) / len(counts)
+
+
+def _why_unavailable(counts: list[_Count], k: int) -> str:
+    if not counts:
+        return "no sample could be judged"
+    short = [count for count in counts if count.judged < k]
+    if not short:
+        return ""
+    least = min(short, key=lambda count: count.judged)
+    noun = "sample" if least.judged == least.samples else "judged sample"
+    reason = f"{least.task.id} has fewer than {k} {noun}s (only {least.judged})"
+    if len(short) > 1:
+        reason += f", and so have {plural(len(short) - 1, 'other case')}"
+    return reason

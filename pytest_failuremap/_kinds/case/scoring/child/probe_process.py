@@ -1,0 +1,50 @@
+"""Makes calls that the checks do not make, to one sample in a fresh process of its own.
+
+The payload is that of `checks_process`, with a single sample, and with `calls`. The first event is
+`"loaded"`. Then each call has one: `[value]`, encoded, or `null` if it gave no plain value.
+"""
+
+import os
+from typing import Any, NoReturn
+
+from ....._isolation.child.channel import Channel
+from ....._values.codec import decode, encode
+from ....._values.plain import reduce
+from ...child.load_repair import compile_repair
+from .checks_process import prepare
+from .exceptions import SAMPLE_FILE
+from .forkserver_client import process_source
+from .repair_proxy import RepairConnection, RepairProxy
+from .sealed_script import SealedScript
+
+__all__ = ["prepare", "run"]
+
+_LONGEST_ANSWER = 100_000
+
+
+def run(payload: dict[str, Any], channel: Channel) -> None:
+    sealed = payload.get("sealed") or SealedScript(payload)
+    processes = process_source(payload["spawn"])
+    processes.order()
+    code = compile_repair(payload["samples"][0], SAMPLE_FILE, payload["entry"])
+    connection = RepairConnection(processes, _leave)
+    proxy = RepairProxy(connection, {}, [], _leave)
+    proxy.load(connection.exchange([sealed.load_request(code)])[0])
+    channel.send("loaded", beat=True)
+    for call in payload["calls"]:
+        channel.send(_answer(proxy, *decode(call)), beat=True)
+
+
+def _answer(proxy: RepairProxy, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    try:
+        value = proxy.call(*args, **kwargs)
+        # A function that returns nothing answers by what it does to its arguments.
+        answer = encode(reduce({None: [args, kwargs]} if value is None else value))
+    except BaseException:
+        return None
+    return [answer] if len(repr(answer)) <= _LONGEST_ANSWER else None
+
+
+def _leave(how: str, detail: Any) -> NoReturn:
+    """Leave when the sample's process has died. The events so far show at which call."""
+    os._exit(0)

@@ -1,0 +1,110 @@
+"""Finds the part of a case's script that a sealed repair may have.
+
+That is what stands above `solve`, less whatever only the checks use, which may be the answers.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ......_source.names import (
+    IMPORTS,
+    bound_names,
+    closure,
+    global_names,
+    is_definition,
+    used_names,
+)
+from ......_source.script import Script
+from ....child.harness import HARNESS_NAMES, load_boundary
+
+_TABLES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)
+
+
+class Prelude(NamedTuple):
+    """What runs in a sample's process before the sample does."""
+
+    source: str
+    class_names: list[str]
+    """Classes that both processes define, so that their instances can travel."""
+    withheld: frozenset[str]
+    """Names that the script defines before its checks, and that a sample does not get."""
+
+
+class _Statement(NamedTuple):
+    node: ast.stmt
+    binds: set[str]
+    reads: set[str]
+    is_above_solve: bool
+
+
+def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
+    """`public` holds names that a repair is known to be meant to have."""
+    binders = script.binders(entry)
+    first_check = load_boundary(script, entry) + 1
+    setup = [
+        _Statement(node, bound_names(node), global_names(node), position < binders[0])
+        for position, node in enumerate(script.statements[:first_check])
+        if position not in binders
+    ]
+    wanted = {"N", *public, *global_names(script.statements[binders[0]])} - HARNESS_NAMES
+    needed = closure(wanted, [(each.binds - HARNESS_NAMES, each.reads) for each in setup])
+    harmless = needed.union(*(each.binds for each in setup if _holds_no_answers(each.node)))
+    secret = _secret_names(script, script.statements[first_check:], setup, harmless)
+
+    kept = []
+    for node, binds, reads, is_above_solve in setup:
+        is_offered = is_above_solve or binds & needed or _holds_no_answers(node)
+        calls_solve = entry in reads and not is_definition(node)
+        if not is_offered or calls_solve or (binds | reads) & secret:
+            secret |= binds - harmless
+        elif not _is_docstring(node):
+            kept.append(node)
+    classes = [name for node in kept if _makes_class(node) for name in bound_names(node)]
+    source = "".join(ast.unparse(node) + "\n" for node in kept)
+    return Prelude(source, classes, frozenset(secret - HARNESS_NAMES))
+
+
+def _secret_names(
+    script: Script, checks: list[ast.stmt], setup: list[_Statement], harmless: set[str]
+) -> set[str]:
+    """The names that the checks use, and those that these were made from."""
+    doubtful = set[str]().union(*(each.binds for each in setup)) - harmless
+    used = set(HARNESS_NAMES)
+    for node in checks:
+        if script.words(node) & doubtful - used:
+            used |= used_names(node)
+    links = []
+    for node, binds, reads, _ in setup:
+        # `for row in RAW: TABLE.append(row)` gives RAW away as surely as TABLE.
+        touched = binds if is_definition(node) else binds | reads
+        links.append((touched & doubtful, reads))
+    return (closure(used, links) & doubtful) | HARNESS_NAMES
+
+
+def _holds_no_answers(node: ast.stmt) -> bool:
+    """An import, or a class that is only a shape: an exception, an enum or a record."""
+    if isinstance(node, ast.ClassDef):
+        return all(map(_is_only_shape, node.body))
+    return isinstance(node, IMPORTS) or _makes_class(node)
+
+
+def _is_only_shape(member: ast.stmt) -> bool:
+    """Whether a statement of a class is a special method, or a field that holds no table."""
+    if isinstance(member, ast.FunctionDef):
+        return member.name.startswith("__") and member.name != "__call__"
+    value = getattr(member, "value", None) or member
+    return not any(isinstance(part, _TABLES) for part in ast.walk(value))
+
+
+def _makes_class(node: ast.stmt) -> bool:
+    match node:
+        case ast.Assign([ast.Name()], ast.Call(ast.Name(maker) | ast.Attribute(attr=maker))):
+            return maker in ("namedtuple", "NamedTuple", "Enum", "IntEnum")
+    return isinstance(node, ast.ClassDef)
+
+
+def _is_docstring(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

@@ -1,0 +1,257 @@
+"""Judges samples against one group of a case's checks, once the case has shown that it can."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ....._model.errors import HarnessError
+from ....._project.context import Context
+from ...checks import summary_of
+from ...child.harness import MOST_CHECKS
+from ...integrity import flaws
+from ...n_value import n_of, with_n_of
+from ...run.deadlines import FULL_TIME, DeadlinePolicy, short_after_hang
+from ...run.events import StageRun
+from ...run.observation import Observation
+from ...run.stage_runner import StageRunner
+from ..config import ScoringOptions
+from ..score import CheckInfo
+from ..task import Group, KnownRepair, ScoringTask
+from .client import ChecksClient, SampleOutcome
+
+# Text that outgrows the case's script by more is not parsed here, outside the sandbox.
+_MOST_ADDED = 100_000
+# For each check, a task's bug gets this many times what the known repair took over all of them.
+_BUG_TIME_FACTOR = 10
+_LEAST_BUG_SECONDS = 0.1
+_SHARE_AFTER_HANG = 0.2
+
+
+class Unfit(Exception):
+    """No sample can be judged against this case."""
+
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Judged(NamedTuple):
+    """One observation for each check, and the checks process's notes on the sample."""
+
+    seen: list[Observation]
+    notes: Mapping[str, Any]
+
+
+class CaseJudge:
+    """Making one tries the case on its known code, and raises Unfit if any verdict is wrong.
+
+    With `may_hurry`, a benchmark task's bug gets a time limit that follows from the known repair's.
+    """
+
+    def __init__(
+        self,
+        task: ScoringTask,
+        group: Group,
+        context: Context,
+        options: ScoringOptions,
+        *,
+        may_hurry: bool = True,
+    ) -> None:
+        self._task = task
+        self._group = group
+        self._context = context
+        self._options = options
+        self._n = None if task.is_task else n_of(group.broken.script)
+        self._sealed = ChecksClient(task, group, context, replace(options, seal=True))
+        self._unsealed = ChecksClient(task, group, context, replace(options, seal=False))
+        self._client = self._sealed if options.seal else self._unsealed
+
+        known_run = self._time_known_repair() if task.is_task else None
+        self._deadline = self._bug_deadline(known_run if may_hurry else None)
+        stages = {"broken": group.broken} if group.prefix else task.stages
+        self._stages = StageRunner(
+            stages, task.entry, context, deadline=self._deadline, adapts_n=not task.is_task
+        )
+        self._refuse_invalid()
+        self._sealed.labels = self._unsealed.labels = self._stages.labels
+        self.checks = self._describe_checks()
+        """What a score says of each check, whatever the sample."""
+        if options.seal:
+            self._refuse_unsealable()
+        if task.known:
+            self._refuse_failing_repair(task.known, known_run)
+
+    def judge(self, sources: Sequence[str]) -> Iterator[Judged]:
+        """Run the checks against each sample, in order."""
+        sources = [self._at_our_n(source) for source in sources]
+        for outcome in self._client.run_each(sources, first_failure=self._options.first_failure):
+            yield Judged(self._line_up(outcome), outcome.notes)
+
+    def doubts_the_bug(self, judged: Judged) -> bool:
+        """Whether a slow sample passed a check at which the bug was cut short.
+
+        The bug too may be only slow there, so it must be tried again with the whole time limit.
+        """
+        limit = self._deadline.at_first
+        if limit is None or judged.notes.get("seconds", limit) < limit:
+            return False
+        pairs = zip(self._stages.observe("broken"), judged.seen, strict=True)
+        return any(bug.status == "timeout" and sample.passed for bug, sample in pairs)
+
+    @property
+    def sealed_client(self) -> ChecksClient:
+        """Runs code in a process of its own, even where the samples are judged unsealed."""
+        return self._sealed
+
+    def _line_up(self, outcome: SampleOutcome) -> list[Observation]:
+        if isinstance(outcome.seen, StageRun):
+            return self._stages.line_up(outcome.seen)
+        return outcome.seen
+
+    def _observe(self, client: ChecksClient, source: str, **changes: Any) -> list[Observation]:
+        return self._line_up(client.run(self._at_our_n(source), **changes))
+
+    def _at_our_n(self, source: str) -> str:
+        """A copy of the whole script brings an `N` of its own, which must follow the case's."""
+        script = self._group.broken.script
+        is_settled = self._n is None or f"\nN = {self._n}\n" in source
+        if not is_settled and len(source) <= len(script) + _MOST_ADDED:
+            return with_n_of(source, script)
+        return source
+
+    def _time_known_repair(self) -> SampleOutcome | None:
+        if self._task.known is None:
+            return None
+        try:
+            return self._client.run(self._task.known.as_sample)
+        except HarnessError:  # if the script is at fault, running the bug will say how
+            return None
+
+    def _bug_deadline(self, known_run: SampleOutcome | None) -> DeadlinePolicy:
+        """Several HumanEvalFix bugs never end, at each of many checks."""
+        limit = self._context.settings.timeout
+        if not self._task.is_task:
+            return FULL_TIME
+        seconds = known_run.notes.get("seconds", limit) if known_run else limit
+        budget = max(_BUG_TIME_FACTOR * seconds, _LEAST_BUG_SECONDS)
+        if budget >= limit:
+            return short_after_hang(limit)
+        return DeadlinePolicy(at_first=budget, after_hang=budget * _SHARE_AFTER_HANG)
+
+    def _describe_checks(self) -> list[CheckInfo]:
+        checks = []
+        for label, seen in zip(self._stages.labels, self._stages.observe("broken"), strict=True):
+            is_authored = not self._task.is_task
+            checks.append(CheckInfo(self._group.prefix + label, seen, is_authored))
+        return checks
+
+    def _refuse_invalid(self) -> None:
+        """At its own `N` a case must have its integrity. At another, its checks must run."""
+        stages = self._stages
+        if not self._group.prefix:
+            repair = self._task.known.repair if self._task.known else None
+            for problem, remedy in flaws(stages, self._task.data, repair):
+                raise _invalid(f"{problem}. {remedy}")
+            return
+        run = stages.run("broken")
+        if run.unloadable:
+            raise _invalid(f"its broken stage does not load: {run.unloadable.message}")
+        for fault in run.faults:
+            if fault.is_script_error:
+                raise _invalid(f"its checks do not run: the script {fault.message}")
+        if not 0 < len(stages.labels) <= MOST_CHECKS:
+            raise _invalid(f"it must have 1 to {MOST_CHECKS:,} checks")
+
+    def _refuse_unsealable(self) -> None:
+        """The seal must change no verdict on the known-bad code."""
+        broken, *attempts = self._group.wrong
+        # Waiting for a known hang a second time would show nothing.
+        hangs = []
+        for position, step in self._stages.run("broken").steps.items():
+            if step.fault and step.fault.status == "timeout" and not step.checks:
+                hangs.append(position)
+        sealed = self._observe(self._sealed, broken, skip=hangs)
+        assert self._sealed.findings is not None
+        if shared := self._sealed.findings["shared_state"]:
+            names = ", ".join(f"`{name}`" for name in shared)
+            entry = self._task.entry
+            raise _unsealable(f"`{entry}` and the checks share {names}, which one of them changes")
+        self._refuse_other_verdicts(broken, sealed, hangs)
+        for attempt in attempts:
+            # Its fault may be one that the seal hides, such as a list shared between two calls.
+            is_missed = _all_pass(self._observe(self._sealed, attempt))
+            if is_missed and not _all_pass(self._observe(self._unsealed, attempt)):
+                raise _unsealable("attempt fails unsealed, but would pass sealed")
+
+    def _refuse_other_verdicts(
+        self, broken: str, sealed: list[Observation], hangs: list[int]
+    ) -> None:
+        """Compare what the checks saw of `broken`, sealed, with what they see of it unsealed."""
+        plain = self._stages.observe("broken")
+        differing = [
+            index for index in range(len(plain)) if self._differ(sealed[index], plain[index])
+        ]
+        if differing and not any(sealed[i].passed or plain[i].passed for i in differing):
+            # It fails either way. Known-bad code keeps its own values, so ask as for a repair.
+            again = self._observe(self._unsealed, broken, skip=hangs)
+            differing = [i for i in differing if _fails_otherwise(sealed[i], plain[i], again[i])]
+        for index in differing:
+            raise _unsealable(
+                f'at "{self.checks[index].label}", broken {_told(plain[index])} unsealed, '
+                f"but sealed it {_told(sealed[index])}"
+            )
+
+    def _differ(self, sealed: Observation, plain: Observation) -> bool:
+        if plain.status == "timeout":
+            return sealed.passed
+        if sealed.status != plain.status:
+            return True
+        # With no known repair, only the way in which the bug fails shows what the seal loses.
+        return not self._task.known and not plain.passed and _told(sealed) != _told(plain)
+
+    def _refuse_failing_repair(self, known: KnownRepair, run: SampleOutcome | None) -> None:
+        """A case that would fail its own repair would fail right samples too."""
+        outcome = run or self._client.run(self._at_our_n(known.as_sample))
+        failure = self._first_failure(self._line_up(outcome))
+        if failure is None:
+            return
+        ordinary_failure = self._first_failure(self._stages.observe_repair(known.repair))
+        if ordinary_failure:
+            raise _invalid(f"its known repair fails {ordinary_failure}")
+        has_loaded = not (isinstance(outcome.seen, StageRun) and outcome.seen.unloadable)
+        if known.repair.origin == "ledger" and not has_loaded:
+            return  # production code may load only as a module of its project
+        if not self._options.seal:
+            raise _invalid(f"its known repair, run as a sample, fails {failure}")
+        raise _unsealable(f"its known repair passes under pytest, but sealed it fails {failure}")
+
+    def _first_failure(self, observations: list[Observation]) -> str | None:
+        for check, seen in zip(self.checks, observations, strict=True):
+            if not seen.passed:
+                return f'"{check.label}": {summary_of(seen)}'
+        return None
+
+
+def _fails_otherwise(sealed: Observation, plain: Observation, again: Observation) -> bool:
+    """Whether the seal made the difference, and not chance: two unsealed runs must agree."""
+    if sealed.status != again.status:
+        return True
+    return _told(plain) == _told(again) and _told(sealed) != _told(again)
+
+
+def _told(seen: Observation) -> str:
+    return "passes" if seen.passed else f"fails ({summary_of(seen)})"
+
+
+def _all_pass(observations: list[Observation]) -> bool:
+    return all(seen.passed for seen in observations)
+
+
+def _invalid(problem: str) -> Unfit:
+    return Unfit("harness-error", f"the case cannot judge a sample, as {problem}")
+
+
+def _unsealable(problem: str) -> Unfit:
+    return Unfit("unsealable", f"{problem}. Use --no-seal to judge this case the ordinary way.")

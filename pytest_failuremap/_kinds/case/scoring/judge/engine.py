@@ -1,0 +1,124 @@
+"""Turns samples into scores on this machine."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import cached_property
+
+from ....._isolation.companion import Companion
+from ....._isolation.levels import Isolation, choose_isolation
+from ....._isolation.read_rules import access_for
+from ....._isolation.runners import Runners
+from ....._model.errors import HarnessError
+from ....._project.context import Context
+from ..config import ScoringConfig
+from ..score import Score, unjudged
+from ..task import ScoringTask
+from .case_judge import Unfit
+from .client import CHILD_PACKAGE
+from .read_rules import sealed_access
+from .ready_case import ReadyCase
+
+_CASES_KEPT_READY = 1024
+
+
+class Engine:
+    """Scores samples, from any number of threads. Close it to end the processes that it started."""
+
+    def __init__(self, config: ScoringConfig, jobs: int | None = None) -> None:
+        """At most `jobs` samples are judged at once, however many threads call."""
+        self._options = config.options
+        self._context = _ScoringContext(config, jobs)
+        self.isolation = self._context.isolation
+        self._slots: OrderedDict[str, _CaseSlot] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        self._context.close()
+
+    def check_machine(self) -> None:
+        """Raises HarnessError if this machine could judge nothing."""
+        self._context.runner().probe(self._context.import_roots)
+
+    def score_all(self, samples: Sequence[tuple[ScoringTask, str]]) -> list[Score]:
+        """Score samples of any cases, in order. Those of one case are judged together."""
+        places_by_case: dict[str, list[int]] = {}
+        for place, (task, _) in enumerate(samples):
+            places_by_case.setdefault(task.digest, []).append(place)
+        scores: dict[int, Score] = {}
+        for places in places_by_case.values():
+            task = samples[places[0]][0]
+            texts = [samples[place][1] for place in places]
+            scores.update(zip(places, self.score(task, texts), strict=True))
+        return [scores[place] for place in range(len(samples))]
+
+    def score(self, task: ScoringTask, texts: Sequence[str]) -> list[Score]:
+        """Score samples of one case, in order. A fault that is not a sample's gives no verdict."""
+        try:
+            return self._score_once(task, texts)
+        except HarnessError:
+            # A server that has died is replaced, so each sample is worth a try of its own.
+            return [self._score_alone(task, text) for text in texts]
+
+    def _score_alone(self, task: ScoringTask, text: str) -> Score:
+        try:
+            return self._score_once(task, [text])[0]
+        except HarnessError as error:
+            return unjudged("harness-error", str(error))
+
+    def _score_once(self, task: ScoringTask, texts: Sequence[str]) -> list[Score]:
+        slot = self._slot(task)
+        try:
+            with slot.lock:
+                if slot.case is None:
+                    slot.case = ReadyCase(task, self._context, self._options)
+                case = slot.case
+            if isinstance(case, ReadyCase):
+                return case.score(texts)
+        except Unfit as unfit:
+            case = slot.case = unjudged(unfit.status, str(unfit))
+        return [case] * len(texts)
+
+    def _slot(self, task: ScoringTask) -> _CaseSlot:
+        with self._lock:
+            slot = self._slots.setdefault(task.digest, _CaseSlot())
+            self._slots.move_to_end(task.digest)
+            if len(self._slots) > _CASES_KEPT_READY:
+                self._slots.popitem(last=False)
+            return slot
+
+
+class _CaseSlot:
+    """Holds a case once it has been tried, so that only one thread tries it, and only once."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.case: ReadyCase | Score | None = None
+        """For a case that can judge nothing, the result that says why."""
+
+
+class _ScoringContext(Context):
+    """A context whose servers have a repair fork server, and that insists on the sandbox."""
+
+    def __init__(self, config: ScoringConfig, jobs: int | None) -> None:
+        super().__init__(config.settings)
+        self._level = config.isolation_level
+        needs_companion = config.options.seal or config.options.probe
+        companion = self._repair_fork_server(config) if needs_companion else None
+        self.runners = Runners(self.settings.timeout, self.settings.memory, companion, jobs)
+
+    @cached_property
+    def isolation(self) -> Isolation:
+        return choose_isolation(self._level)
+
+    def _repair_fork_server(self, config: ScoringConfig) -> Companion:
+        settings = {"import_roots": self.import_roots, "readable": (), "listable": ()}
+        if self.isolation.landlock:
+            if config.options.seal:
+                access = sealed_access(self.import_roots, config.case_files, config.hidden)
+            else:
+                access = access_for(self.import_roots)
+            settings.update(readable=access.readable, listable=access.listable)
+        return Companion(f"{CHILD_PACKAGE}.repair_forkserver", settings)

@@ -1,0 +1,37 @@
+"""Finds the code that is to run for each sample. A sample's text is parsed only in the sandbox."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ....._isolation.job import Job
+from ....._project.context import Context
+from ..child.reply.extract import plain_code
+from ..child.reply.syntax import is_indented
+from ..task import ScoringTask
+from .client import CHILD_PACKAGE
+
+
+def as_written(text: str, task: ScoringTask) -> str:
+    """The text as it is. An indented one still continues the prompt or the signature."""
+    return task.head + text if is_indented(text) else text
+
+
+def likely_codes(texts: Sequence[str], task: ScoringTask, context: Context) -> list[str]:
+    """Each text's code. Plain code is taken on trust, which is right if it then compiles."""
+    codes = [plain_code(text, task.entry, task.head) for text in texts]
+    replies = [text for text, code in zip(texts, codes, strict=True) if code is None]
+    extracted = iter(extracted_codes(replies, task, context))
+    return [next(extracted) if code is None else code for code in codes]
+
+
+def extracted_codes(texts: Sequence[str], task: ScoringTask, context: Context) -> list[str]:
+    """The code that each text gives as its final answer."""
+    codes: list[str] = []
+    while len(codes) < len(texts):
+        replies = [(text, task.entry, task.head) for text in texts[len(codes) :]]
+        job = Job(f"{CHILD_PACKAGE}.reply.extract", {"replies": replies}, context.import_roots)
+        codes += context.runner().run(job).events
+        if len(codes) < len(texts):
+            codes.append(texts[len(codes)])  # it ended the process, so judge it as it is
+    return codes

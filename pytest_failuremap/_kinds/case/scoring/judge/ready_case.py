@@ -1,0 +1,82 @@
+"""Scores the samples of one case: finds their code, runs each group of checks, and probes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ....._project.context import Context
+from ...run.observation import Observation
+from ..config import ScoringOptions
+from ..score import NOT_REACHED, Score, score_of
+from ..task import ScoringTask
+from .case_judge import CaseJudge, Judged
+from .extraction import as_written, extracted_codes, likely_codes
+from .probe import Probe
+
+_UNLOADED = ("syntax-error", "no-solve")
+
+
+class ReadyCase:
+    """A case that has been tried on its known code. Making one raises Unfit if it failed there."""
+
+    def __init__(self, task: ScoringTask, context: Context, options: ScoringOptions) -> None:
+        self._task = task
+        self._context = context
+        self._options = options
+        self._judges = [CaseJudge(task, group, context, options) for group in task.groups]
+        self._probe: Probe | None = None
+        if options.probe and task.known:
+            client = self._judges[0].sealed_client
+            self._probe = Probe(client, context, task.known.as_sample, options.probe)
+
+    def score(self, texts: Sequence[str]) -> list[Score]:
+        """Score each text, in order."""
+        task, context = self._task, self._context
+        if self._options.as_written:
+            return list(self._score_codes([as_written(text, task) for text in texts]))
+        scores = list(self._score_codes(likely_codes(texts, task, context)))
+        # Code that looked plain may have prose after it, or a statement that was cut off.
+        doubtful = [index for index, score in enumerate(scores) if score.status in _UNLOADED]
+        codes = extracted_codes([texts[index] for index in doubtful], task, context)
+        changed = {
+            index: code
+            for index, code in zip(doubtful, codes, strict=True)
+            if code != scores[index].code_run
+        }
+        for index, score in zip(changed, self._score_codes([*changed.values()]), strict=True):
+            scores[index] = score
+        return scores
+
+    def _score_codes(self, codes: Sequence[str]) -> Iterator[Score]:
+        seen: list[list[Observation]] = [[] for _ in codes]
+        missing = {}
+        for number, judge in enumerate(self._judges):
+            running = [index for index in range(len(codes)) if self._goes_on(seen[index])]
+            results = judge.judge([codes[index] for index in running])
+            for index, judged in zip(running, results, strict=True):
+                self._confirm_bug(number, judged)
+                seen[index] += judged.seen
+                if "missing" in judged.notes:
+                    missing[index] = judged.notes["missing"]
+        checks = [check for judge in self._judges for check in judge.checks]
+        for index, code in enumerate(codes):
+            observations = seen[index] + [NOT_REACHED] * (len(checks) - len(seen[index]))
+            score = score_of(checks, observations, code, stops_early=self._options.first_failure)
+            if index in missing and not score.passed:
+                score = replace(score, missing=missing[index])
+            if self._probe and score.status not in _UNLOADED:
+                score = replace(score, agreement=self._probe.agreement(code))
+            yield score
+
+    def _goes_on(self, seen: list[Observation]) -> bool:
+        """Whether a sample that showed this so far is to meet the next group of checks."""
+        return not self._options.first_failure or all(each.passed for each in seen)
+
+    def _confirm_bug(self, number: int, judged: Judged) -> None:
+        """Try the case again, unhurried, if this sample puts its bug in doubt. May raise Unfit."""
+        if self._judges[number].doubts_the_bug(judged):
+            group = self._task.groups[number]
+            self._judges[number] = CaseJudge(
+                self._task, group, self._context, self._options, may_hurry=False
+            )

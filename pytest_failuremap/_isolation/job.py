@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import signal
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from .._files.limits import MB
 from .._model.errors import HarnessError
-from .child.channel import FINISHED, OUT_OF_MEMORY, READY
+from .child.channel import FINISHED, MODULES, OUT_OF_MEMORY, READY
 from .child.clock import STARVED, SUSPENDED, TIMEOUT
 from .child.watch import EVENT_BYTES, FLOOD
 
@@ -50,6 +50,8 @@ class JobOutput:
     ending: Ending
     detail: str = ""
     """How it ended, as a phrase: `was killed by SIGSEGV`."""
+    modules: Mapping[str, str] = field(default_factory=dict)
+    """The file of each module that the job imported, by name. Known only if it finished."""
 
 
 class Answer(NamedTuple):
@@ -74,8 +76,10 @@ def read_job_output(answer: Answer, timeout: float) -> JobOutput:
         reason = last_line(output) or answer.stopped or ending_of(answer.code)[1]
         raise HarnessError(f"an isolated process did not start: {reason}")
     ending: Ending
+    modules: Mapping[str, str] | None = {}
     if sent.endswith(FINISHED):
-        end, ending, detail = len(sent) - len(FINISHED), "finished", ""
+        ending, detail = "finished", ""
+        end, modules = _split_off_modules(sent, len(sent) - len(FINISHED))
     elif sent.endswith(OUT_OF_MEMORY):
         end, ending, detail = len(sent) - len(OUT_OF_MEMORY), "memory", "ran out of memory"
     else:
@@ -83,9 +87,22 @@ def read_job_output(answer: Answer, timeout: float) -> JobOutput:
         ending, detail = _early_ending(answer, timeout)
     # What follows the last line break is empty, or was cut off.
     events, is_intact = _parse(sent, len(READY), sent.rfind(b"\n", 0, end))
-    if not is_intact:
-        ending, detail = "crash", "wrote to the result channel"
-    return JobOutput(events, output, ending, detail)
+    if not is_intact or modules is None:
+        return JobOutput(events, output, "crash", "wrote to the result channel")
+    return JobOutput(events, output, ending, detail, modules)
+
+
+def _split_off_modules(sent: bytes, end: int) -> tuple[int, Mapping[str, str] | None]:
+    """Where the events in `sent[:end]` stop, and the modules after them. None if garbled."""
+    start = sent.rfind(b"\n", 0, end)
+    if not sent.startswith(MODULES, start):
+        return end, {}
+    try:
+        modules = json.loads(sent[start + len(MODULES) : end])
+    except (ValueError, RecursionError):
+        return start, None
+    is_sound = isinstance(modules, dict) and all(type(file) is str for file in modules.values())
+    return start, modules if is_sound else None
 
 
 def _early_ending(answer: Answer, timeout: float) -> tuple[Ending, str]:

@@ -14,6 +14,8 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
+from .._isolation.child.loaded_modules import attributes_of
+
 
 @contextmanager
 def importing_from(folder: Path, roots: Sequence[str]) -> Iterator[None]:
@@ -25,24 +27,60 @@ def importing_from(folder: Path, roots: Sequence[str]) -> Iterator[None]:
     names = _modules_in(folder)
     displaced: dict[str, ModuleType] = {}
     for name in names:
-        if name in sys.modules and not _is_under(_file_of(sys.modules[name]), folder):
+        if name in sys.modules and not _is_directly_in(_file_of(sys.modules[name]), folder):
             displaced |= _take(name)
-        sys.modules.update(_take(name, prefix=_parking(folder)))
+        _unpark(name, folder)
     sys.path[:0] = [str(folder), *roots]
     try:
         yield
     finally:
         _leave_path(str(folder))
-        for name in filter(sys.modules.__contains__, names):
-            ours = _take(name)
-            if name in displaced or not _spec_in(folder, name):
-                ours = {_parking(folder) + key: module for key, module in ours.items()}
-                if _ParkedModuleFinder(folder) not in sys.meta_path:
-                    sys.meta_path.insert(0, _ParkedModuleFinder(folder))
-            sys.modules.update(ours)
+        for name in names:
+            # A module keeps its name if the rest of the import path leads to it anyway.
+            if name in sys.modules and (name in displaced or not _spec_in(folder, name)):
+                _park(name, folder)
         sys.modules.update(displaced)
         for root in roots:
             _leave_path(root)
+
+
+def above_packages(folder: Path) -> Path:
+    """The folder that holds the outermost package around `folder`, or else `folder` itself.
+
+    A package's own folder must stay off the import path, or its modules would hide others.
+    """
+    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
+        folder = folder.parent
+    return folder
+
+
+def import_file(path: Path, roots: Sequence[str]) -> ModuleType:
+    """Import a file under the name that the project's own imports use, or give the one they got."""
+    for module in list(sys.modules.values()):
+        if _is_file(_file_of(module), path):
+            return module
+    top = above_packages(path.parent)
+    is_in_package = top != path.parent
+    name = _name_in_project(path, top, roots) or _dotted(path, top)
+    with importing_from(top, roots):
+        if not (is_in_package or "." in name) or not _leads_to(name, path):
+            return _execute(path)
+        module = importlib.import_module(name)
+        if not is_in_package and path.stem not in sys.stdlib_module_names:
+            sys.modules.setdefault(path.stem, module)  # what the files beside it call it
+        return module
+
+
+def _park(name: str, folder: Path) -> None:
+    """Free a module's name, and keep the module for when its folder is imported from again."""
+    for key, module in _take(name).items():
+        sys.modules[_parking(folder) + key] = module
+    if _ParkedModuleFinder(folder) not in sys.meta_path:
+        sys.meta_path.insert(0, _ParkedModuleFinder(folder))
+
+
+def _unpark(name: str, folder: Path) -> None:
+    sys.modules.update(_take(name, prefix=_parking(folder)))
 
 
 @dataclass(frozen=True)
@@ -58,28 +96,31 @@ class _ParkedModuleFinder(MetaPathFinder, Loader):
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        sys.modules.update(_take(module.__name__, prefix=_parking(self.folder)))
+        _unpark(module.__name__, self.folder)
 
 
 def _spec_in(folder: Path, name: str) -> ModuleSpec | None:
     """What the import path gives for `name`, if that is in `folder`."""
     spec = PathFinder.find_spec(name)
-    return spec if spec and _is_under(spec.origin, folder) else None
+    return spec if spec and _is_directly_in(spec.origin, folder) else None
 
 
 def _modules_in(folder: Path) -> list[str]:
-    files = [path.stem for path in folder.glob("*.py")]
-    packages = [path.parent.name for path in folder.glob("*/__init__.py")]
-    names = {name for name in (*files, *packages) if name.isidentifier() and name[:2] != "__"}
-    return sorted(names - sys.stdlib_module_names)
+    """The names that an import can get from a folder, less those of the standard library."""
+    _, subfolders, files = next(os.walk(folder), ("", [], []))
+    names = {file.removesuffix(".py") for file in files if file.endswith(".py")}
+    names |= {name for name in subfolders if os.path.isfile(folder / name / "__init__.py")}
+    importable = {name for name in names if name.isidentifier() and not name.startswith("__")}
+    return sorted(importable - sys.stdlib_module_names)
 
 
 def _parking(folder: Path) -> str:
+    """What the names of a folder's parked modules start with. No import can spell it."""
     return f"{folder}:"
 
 
 def _take(name: str, prefix: str = "") -> dict[str, ModuleType]:
-    """Remove a module, with its submodules if it is a package."""
+    """Remove a module and its submodules from `sys.modules`, and return them without `prefix`."""
     top = sys.modules.get(prefix + name)
     if top is None:
         return {}
@@ -94,19 +135,17 @@ def _leave_path(entry: str) -> None:
 
 
 def _file_of(module: object) -> str | None:
-    # Not getattr, which would wake a lazy module.
-    try:
-        file = object.__getattribute__(module, "__dict__").get("__file__")
-    except AttributeError:
-        return None
+    file = attributes_of(module).get("__file__")
     return file if isinstance(file, str) else None
 
 
-def _is_under(file: str | None, folder: Path) -> bool:
+def _is_directly_in(file: str | None, folder: Path) -> bool:
+    """Whether a file is that of a top-level module or package in `folder`."""
     if file is None:
         return False
     home = Path(file).parent
-    home = home.parent if Path(file).stem == "__init__" else home
+    if Path(file).stem == "__init__":
+        home = home.parent
     return os.path.realpath(home) == os.path.realpath(folder)
 
 
@@ -114,28 +153,6 @@ def _is_file(file: str | None, path: Path) -> bool:
     if file is None or os.path.basename(file) != path.name:
         return False
     return os.path.realpath(file) == os.path.realpath(path)
-
-
-def above_packages(folder: Path) -> Path:
-    """A package's own folder must stay off the import path, or its modules would hide others."""
-    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
-        folder = folder.parent
-    return folder
-
-
-def import_file(path: Path, roots: Sequence[str]) -> ModuleType:
-    for module in list(sys.modules.values()):
-        if _is_file(_file_of(module), path):
-            return module
-    top = above_packages(path.parent)
-    name = _name_in_project(path, top, roots) or _dotted(path, top)
-    with importing_from(top, roots):
-        if (top == path.parent and "." not in name) or not _leads_to(name, path):
-            return _execute(path)
-        module = importlib.import_module(name)
-        if top == path.parent and path.stem not in sys.stdlib_module_names:
-            sys.modules.setdefault(path.stem, module)  # what the files beside it call it
-        return module
 
 
 def _dotted(path: Path, root: Path) -> str:
@@ -155,6 +172,7 @@ def _name_in_project(path: Path, top: Path, roots: Sequence[str]) -> str | None:
 
 
 def _leads_to(name: str, path: Path) -> bool:
+    """Whether importing `name` would give this file."""
     try:
         spec = importlib.util.find_spec(name)
     except ModuleNotFoundError as error:
@@ -165,6 +183,7 @@ def _leads_to(name: str, path: Path) -> bool:
 
 
 def _execute(path: Path) -> ModuleType:
+    """Run a file as a module: under its own name, or if that is taken, under one that is not."""
     name = path.stem
     if name in sys.modules or name in sys.stdlib_module_names or not name.isidentifier():
         name = f"{_parking(path.parent)}{name}:".replace(".", "_")

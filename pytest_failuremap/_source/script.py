@@ -76,13 +76,26 @@ class Script:
 
 def parse_script(source: str) -> Script | None:
     """Parse a script that is to be read and not run. None if it is not Python."""
-    # `-W error` would turn a doubtful escape into a syntax error. The filter is for our made-up
-    # file name alone, and stays, since `catch_warnings` is not safe beside other threads.
-    warnings.filterwarnings("ignore", module=_UNRUN_FILE)
+    _ignore_warnings_of_unrun_code()
     try:
         return Script(source, _UNRUN_FILE)
     except PARSE_ERRORS:
         return None
+
+
+def compile_unrun(source: bytes) -> CodeType | None:
+    """Compile a module that is to be compared and not run. None if it is not Python."""
+    _ignore_warnings_of_unrun_code()
+    try:
+        return compile(source, _UNRUN_FILE, "exec", dont_inherit=True, optimize=0)
+    except PARSE_ERRORS:
+        return None
+
+
+def _ignore_warnings_of_unrun_code() -> None:
+    # `-W error` would turn a doubtful escape into a syntax error. The filter is for our made-up
+    # file name alone, and stays, since `catch_warnings` is not safe beside other threads.
+    warnings.filterwarnings("ignore", module=_UNRUN_FILE)
 
 
 def with_plain_line_breaks(source: str) -> str:

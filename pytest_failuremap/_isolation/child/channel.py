@@ -10,6 +10,8 @@ OWN_SIGNAL = b"\r"
 
 READY = b"ready\n"
 FINISHED = b"\nfinished\n"
+MODULES = b"\nmodules "
+"""Comes just before `FINISHED`, with the file of each module that the job imported, as JSON."""
 OUT_OF_MEMORY = b"\nmemory\n"
 OUTPUT_BREAK = b"\0\x1e\0"
 

@@ -8,7 +8,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
 
-from .channel import BEAT, FINISHED, OUT_OF_MEMORY, READY, Channel
+from . import loaded_modules
+from .channel import BEAT, FINISHED, MODULES, OUT_OF_MEMORY, READY, Channel, to_json
 from .own_signals import announce_signals
 
 REHEARSALS = 20
@@ -62,9 +63,11 @@ def perform(task: ModuleType, payload: Any, import_roots: list[str], channel: Ch
         arguments = json.loads(payload) if isinstance(payload, bytes) else payload
         sys.path[:0] = import_roots
         announce_signals(channel)
+        loaded_modules.mark_start()
         channel.write(READY + BEAT)
         task.run(arguments, channel)
-        channel.write(FINISHED)
+        modules = loaded_modules.imported_since_start()
+        channel.write(MODULES + to_json(modules) + FINISHED if modules else FINISHED)
         status = 0
     except SystemExit as leaving:
         status = leaving.code if isinstance(leaving.code, int) else 0

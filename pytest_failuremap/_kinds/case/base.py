@@ -29,7 +29,12 @@ class CaseBase(Contract):
         # Several HumanEvalFix bugs never end, at each of many checks.
         deadline = short_after_hang(context.settings.timeout) if self.is_task else FULL_TIME
         self.stage_runner = StageRunner(
-            self.stages, self.entry, context, deadline=deadline, adapts_n=not self.is_task
+            self.stages,
+            self.entry,
+            context,
+            deadline=deadline,
+            adapts_n=not self.is_task,
+            folder=self.path.parent,
         )
         self.runners_by_n: dict[int, StageRunner] = {}
         """The runners of the other variants, as far as they have been needed."""

@@ -43,7 +43,9 @@ def runner_at(case: CaseBase, n: int) -> StageRunner:
     """The runner of one variant. Raises InputError if that variant could not fail a repair."""
     if n in case.runners_by_n:
         return case.runners_by_n[n]
-    runner = StageRunner(stages_at(case, n), case.entry, case.context, adapts_n=True)
+    runner = StageRunner(
+        stages_at(case, n), case.entry, case.context, adapts_n=True, folder=case.path.parent
+    )
     if not 0 < len(runner.labels) <= MOST_CHECKS:
         count = f"more than {MOST_CHECKS:,}" if runner.labels else "no"
         raise case.document.error(

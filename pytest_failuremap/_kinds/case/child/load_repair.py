@@ -7,6 +7,7 @@ from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
 
+from ...._isolation.child.loaded_modules import count_as_new
 from ...._source.names import bound_names, is_definition, used_names
 from ...._source.script import Script
 from .harness import HARNESS_NAMES, load_boundary
@@ -50,6 +51,7 @@ def load_module(module_name: str, name: str) -> Any:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise
         raise NoSolve(f"there is no module `{error.name}`") from None
+    count_as_new(module_name)
     return _attribute(module, name, module_name)
 
 

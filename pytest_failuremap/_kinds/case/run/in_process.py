@@ -7,12 +7,15 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from ...._isolation.child.channel import Channel
+from ...._isolation.child.loaded_modules import files_of
 from ...._isolation.job import Job, JobOutput
 from ...._model.errors import is_interruption
+from ...._source.imports import importing_from
 from ..child.load_repair import MODULE_NAME
 from ..child.run_script import ScriptRun
 from .debugging import ReturnWatcher
@@ -32,11 +35,12 @@ class InProcessExecutor:
             return self._execute(job, _Listener(returns))
 
     def _execute(self, job: Job, listener: _Listener) -> JobOutput:
-        with _as_if_isolated(job.import_roots):
+        with _as_if_isolated(), _importing_from_each(job.import_roots):
             namespace = {"__name__": "__main__"}
             payload = {**job.payload, "reads_under": None}  # an audit hook would stay for good
             ScriptRun(payload, listener, namespace, listener.note_error).run()
-        return JobOutput(listener.events, b"", "finished")
+            modules = files_of(sys.modules)  # all, as an import may have got one that was there
+        return JobOutput(listener.events, b"", "finished", modules=modules)
 
 
 class _Listener(Channel):
@@ -64,9 +68,18 @@ class _Listener(Channel):
 
 
 @contextmanager
-def _as_if_isolated(import_roots: Sequence[str]) -> Iterator[None]:
+def _importing_from_each(import_roots: Sequence[str]) -> Iterator[None]:
+    """Give each name to the first root that has it, whatever an earlier case imported."""
+    with ExitStack() as stack:
+        for root in reversed(import_roots):
+            stack.enter_context(importing_from(Path(root), ()))
+        yield
+
+
+@contextmanager
+def _as_if_isolated() -> Iterator[None]:
+    """Keep what the code does to the interpreter from reaching pytest, where that can be done."""
     path, leave = list(sys.path), os._exit
-    sys.path[:0] = import_roots
     # The real one would end pytest, perhaps with exit code 0.
     os._exit = sys.exit  # type: ignore[assignment]
     try:

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
-from ...._isolation.job import Job
+from ...._isolation.job import Job, JobOutput
 from ...._model.errors import InputError
 from ...._project.context import Context
+from ...._source.origins import OriginCheck
 from ...._source.script import Script, parse_script
 from ..child.harness import SCRIPT_FILE
 from ..formats.stages import Stage
@@ -29,6 +31,7 @@ class StageRunner:
     """Runs the stages of one case at one value of `N`, and any repair against its checks.
 
     With `adapts_n`, a repair that is a copy of a whole script has its `N` set to this script's.
+    `folder` is the case's, which tells whose code its imports must get in a monorepo.
     """
 
     def __init__(
@@ -39,12 +42,14 @@ class StageRunner:
         *,
         deadline: DeadlinePolicy = FULL_TIME,
         adapts_n: bool = False,
+        folder: Path | None = None,
     ) -> None:
         self.stages = stages
         self.entry = entry
         self._context = context
         self._deadline = deadline
         self._adapts_n = adapts_n
+        self._folder = folder or context.settings.root
         self._isolated = IsolatedExecutor(context)
         self._read_early: dict[Repair, dict[str, Any]] = {}
         self._runs: dict[str, StageRun] = {}
@@ -73,7 +78,7 @@ class StageRunner:
             name: replace(stage, script=with_n(stage.script, n) or stage.script)
             for name, stage in self.stages.items()
         }
-        return StageRunner(stages, self.entry, self._context, adapts_n=True)
+        return StageRunner(stages, self.entry, self._context, adapts_n=True, folder=self._folder)
 
     def expect(self, names: Iterable[str], repair: Repair | None) -> None:
         """Queue these stages and this repair, which are about to be asked for. Runs nothing yet."""
@@ -187,4 +192,15 @@ class StageRunner:
     def _run(
         self, executor: Executor, payload: Mapping[str, Any], roots: tuple[str, ...] = ()
     ) -> StageRun:
-        return run_script(lambda payload: executor.execute(self._job(payload, roots)), payload)
+        return run_script(partial(self._execute, executor, roots), payload)
+
+    def _execute(
+        self, executor: Executor, roots: tuple[str, ...], payload: Mapping[str, Any]
+    ) -> JobOutput:
+        """Raises InputError if the job ran other code than the project's."""
+        output = executor.execute(self._job(payload, roots))
+        if output.modules:
+            neighbours = [Path(root) for root in roots if root not in self._context.import_roots]
+            named = payload.get("repair", {}).get("module", "")
+            OriginCheck(self._context, self._folder, neighbours).require_own(output.modules, named)
+        return output

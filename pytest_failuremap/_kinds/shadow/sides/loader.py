@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ...._isolation.child.loaded_modules import files_of
 from ...._model.document import FieldPath
 from ...._model.errors import InputError
 from ...._model.text import suggestion
@@ -18,6 +19,7 @@ from ...._node.lookup import needs_node
 from ...._project.context import Context
 from ...._project.reference import Reference
 from ...._source.imports import above_packages, import_file, importing_from
+from ...._source.origins import OriginCheck
 from ..spec import Name, ShadowSpec
 from .engines import EngineSide, NodeSide, PythonSide
 from .faults import error_text, frames_of
@@ -143,7 +145,21 @@ class Loader:
         except BaseException as error:  # a `pytest.skip` or `sys.exit` must not read as success
             problem = f"{self._show(reference)} cannot be imported: {error_text(error)}"
             raise self._spec.document.error(problem, self._remedy(error), at=at) from error
+        self._require_own_code(reference, at)
         return self._modules.setdefault(key, module)
+
+    def _require_own_code(self, reference: Reference, at: FieldPath) -> None:
+        """Refuse an import that got another copy of the project's code, such as a stale install."""
+        neighbours = [self._folder]
+        if reference.file:
+            neighbours.append(above_packages(reference.file.parent))
+        with self.imports():
+            modules = files_of(sys.modules)
+        try:
+            origins = OriginCheck(self._context, self._spec.document.path.parent, neighbours)
+            origins.require_own(modules, reference.module)
+        except InputError as error:
+            raise self._spec.document.error(error.problem, error.remedy, at=at) from None
 
     def _require_file(self, reference: Reference, at: FieldPath) -> None:
         if reference.file and not reference.file.is_file():

@@ -1,0 +1,53 @@
+"""Tells which modules a job imported, and from which files.
+
+`sys.modules` keeps its order, so the job's modules are those after a marker. Unlike a copy of all
+the names, this costs a forked child next to nothing.
+"""
+
+import sys
+from collections.abc import Iterable
+from itertools import takewhile
+from types import ModuleType
+
+_MARKER = ModuleType(f"{__name__}_start")
+
+
+def mark_start() -> None:
+    """Count what is imported from now on."""
+    sys.modules[_MARKER.__name__] = _MARKER
+
+
+def count_as_new(name: str) -> None:
+    """Count a module even if it had been imported before the job began."""
+    if name in sys.modules:
+        sys.modules[name] = sys.modules.pop(name)
+
+
+def imported_since_start() -> dict[str, str]:
+    """The file of each module that the job imported, by the module's name."""
+    newest_first = reversed(sys.modules)
+    return files_of(takewhile(_MARKER.__name__.__ne__, newest_first))
+
+
+def files_of(names: Iterable[str]) -> dict[str, str]:
+    """The files of loaded modules, by name. One that is built into Python has an empty path."""
+    files = {}
+    for name in list(names):
+        names_in_module = attributes_of(sys.modules.get(name))
+        spec, file = names_in_module.get("__spec__"), names_in_module.get("__file__")
+        if getattr(spec, "name", None) != name:  # an alias, or not made by an import
+            continue
+        if isinstance(file, str):
+            files[name] = file
+        elif "__path__" not in names_in_module:  # a namespace package has no code to compare
+            files[name] = ""
+    return files
+
+
+def attributes_of(module: object) -> dict[str, object]:
+    """A module's attributes, read without `getattr`, which would wake a lazy module."""
+    try:
+        attributes: dict[str, object] = object.__getattribute__(module, "__dict__")
+    except AttributeError:
+        return {}
+    return attributes

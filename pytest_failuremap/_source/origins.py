@@ -1,0 +1,184 @@
+"""Checks that a run imported the project's own code, and not some other copy of it.
+
+A module that the project has a source for must come from that file, or from one with the same text.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from .._model.errors import InputError
+from .._model.text import command
+from .._project.config import Project, find_project, is_configured
+from .._project.context import Context
+from .copies import first_difference, is_same_file, stale_bytecode
+from .project_folders import ProjectFolders
+
+# pytest imports every `conftest.py` under that one name, and we are no part of what is judged.
+_NOT_COMPARED = sys.stdlib_module_names | {"conftest", __name__.partition(".")[0]}
+
+
+class _Findings:
+    """What the checks of one run have found out, so that none of it is looked up twice."""
+
+    def __init__(self, root: Path) -> None:
+        self.cleared: set[tuple[object, ...]] = set()
+        self.folders_by_root: dict[Path, ProjectFolders] = {}
+
+
+class OriginCheck:
+    """Compares the modules that one contract's code loaded with the project's files.
+
+    `folder` is the contract's. `neighbours` are the folders whose modules it is meant to get even
+    if the project has others of the same names.
+    """
+
+    def __init__(self, context: Context, folder: Path, neighbours: Sequence[Path] = ()) -> None:
+        self._context = context
+        self._settings = context.settings
+        self._findings = context.shared(_Findings)
+        self._folder = folder
+        self._neighbours = neighbours
+
+    def require_own(self, modules: Mapping[str, str], named: str = "") -> None:
+        """Raise InputError if one of these files, by module, stands in for one of the project's.
+
+        `named` is the module that the contract names as the code under test, if it names one.
+        """
+        tops = {_top(name) for name in modules} - _NOT_COMPARED
+        compared = {_top(named), *filter(self._has_name, tops)}
+        for name, file in sorted(modules.items()):
+            is_named = _top(name) == _top(named)
+            key = (name, file, is_named, self._folder, *self._neighbours)
+            if _top(name) in compared and key not in self._findings.cleared:
+                self._compare(name, Path(file), is_named)
+                self._findings.cleared.add(key)
+
+    def _has_name(self, top: str) -> bool:
+        """A quick way to rule out that a library's many modules are the project's."""
+        stems = (os.path.join(each, top) for each in (*self._project[1], *self._neighbours))
+        is_on_path = any(os.path.isdir(stem) or os.path.isfile(f"{stem}.py") for stem in stems)
+        return is_on_path or bool(self._folders.holding(top))
+
+    def _compare(self, name: str, loaded: Path, is_named: bool) -> None:
+        own = self._own_source(name, loaded, is_named)
+        show = self._context.show
+        if own is None:
+            if is_named and self._is_from_another_project(name, loaded):
+                problem = f"`{name}` was loaded from another project, {show(loaded)}"
+                raise InputError(problem, self._run_it_alone())
+        elif is_same_file(own, loaded):
+            if cache := stale_bytecode(loaded):
+                problem = f"`{name}` ran from the bytecode of an older {show(loaded)}"
+                raise InputError(problem, f"Delete {show(cache)}.")
+        elif _top(name) in sys.stdlib_module_names:
+            problem = f"`{name}` is the standard library's module, and not {show(own)}"
+            raise InputError(problem, "Name the file by its path, or rename it.")
+        elif differing := first_difference(own, loaded):
+            problem = f"`{name}` was loaded from {show(loaded)}"
+            if differing.exists():
+                problem += f", a copy that differs from {show(differing)}"
+            else:
+                problem += f", but the project has no {show(differing)}"
+            raise InputError(problem, self._remedy(name, own))
+
+    def _own_source(self, name: str, loaded: Path, is_named: bool) -> Path | None:
+        """Where the project has this module, or had it. None if the module is not the project's."""
+        if _is_source_in(self._neighbours, name, loaded):
+            return loaded
+        root, pythonpath = self._project
+        if own := _first_source([*pythonpath, root, *self._neighbours], name):
+            return own
+        if _top(name) in sys.stdlib_module_names:
+            return None
+
+        folders = self._folders
+        own = _first_source([root / "src"], name)
+        if own is None:
+            # With no usual place to prefer, any of the project's files of this name will do.
+            if _is_source_in(folders.holding(_top(name)), name, loaded):
+                return loaded
+            own = _first_source(folders.holding(_top(name)), name)
+        if own is None or is_named or is_same_file(own, loaded):
+            return own
+        # `src/redis.py` may be the project's `src.redis`, which wraps the library of that name.
+        return None if folders.is_dependency(_import_root(name, loaded), _top(name)) else own
+
+    @cached_property
+    def _folders(self) -> ProjectFolders:
+        root = self._project[0]
+        return self._findings.folders_by_root.setdefault(root, ProjectFolders(root))
+
+    @cached_property
+    def _project(self) -> tuple[Path, Sequence[Path]]:
+        """The root and `pythonpath` of the contract's project. A monorepo has several."""
+        for folder in (self._folder, *self._folder.parents):
+            if self._settings.root.is_relative_to(folder):
+                break
+            if is_configured(folder):
+                project = find_project(folder)
+                if project.root != folder:
+                    project = Project(folder, {})
+                return folder, project.paths("pythonpath")
+        return self._settings.root, self._settings.pythonpath
+
+    def _is_from_another_project(self, name: str, loaded: Path) -> bool:
+        """Given two projects, pytest takes the first one's configuration for both."""
+        if self._project[0].is_relative_to(self._settings.root):
+            return False
+        return _is_source_in([*self._settings.pythonpath, self._settings.root], name, loaded)
+
+    def _remedy(self, name: str, own: Path) -> str:
+        root, folder = self._settings.root, _import_root(name, own)
+        if self._project[0] != root:
+            return self._run_it_alone()
+        if folder in (root, *self._settings.pythonpath, *self._neighbours):
+            return "Something imported that one first. Uninstall it, or rename one of the two."
+        return (
+            f"Add {os.path.relpath(folder, root)} to pytest's `pythonpath`, "
+            "or install the project from this folder with `pip install -e .`"
+        )
+
+    def _run_it_alone(self) -> str:
+        rootdir = f"--rootdir={self._context.show(self._project[0])}"
+        alone = command("pytest", "--failuremap", rootdir, self._context.show(self._folder))
+        return f"A run has one import path, so run this project alone: {alone}"
+
+
+def _top(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def _first_source(folders: Sequence[Path], name: str) -> Path | None:
+    """The module's file in the first folder that has it, or that has its package without it."""
+    *package, last = name.split(".")
+    for folder in folders:
+        if source := _source_in(folder, name):
+            return source
+        if package and os.path.isfile(os.path.join(folder, *package, "__init__.py")):
+            return folder.joinpath(*package, f"{last}.py")
+    return None
+
+
+def _is_source_in(folders: Sequence[Path], name: str, file: Path) -> bool:
+    """Whether importing `name` from one of these folders gives `file`."""
+    sources = filter(None, (_source_in(folder, name) for folder in folders))
+    return any(is_same_file(source, file) for source in sources)
+
+
+def _source_in(folder: Path, name: str) -> Path | None:
+    stem = os.path.join(folder, *name.split("."))
+    for path in (os.path.join(stem, "__init__.py"), f"{stem}.py"):
+        if os.path.isfile(path):
+            return Path(path)
+    return None
+
+
+def _import_root(name: str, file: Path) -> Path:
+    """The folder from which `name` leads to `file`."""
+    depth = name.count(".") + (file.stem == "__init__")
+    return file.parents[min(depth, len(file.parents) - 1)]

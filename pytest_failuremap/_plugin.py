@@ -29,6 +29,8 @@ _VARIANTS_HELP = "also judge repairs at each other N of their case"
 
 
 class HookSpecs:
+    """The one hook that this plugin adds to pytest."""
+
     @pytest.hookspec
     def pytest_failuremap_kinds(self) -> Iterable[type[Contract]]:
         """Return subclasses of `pytest_failuremap.Contract`. In a `conftest.py`, they apply to

@@ -18,6 +18,8 @@ def to_yaml(data: Mapping[str, Any]) -> str:
 
 
 class _Dumper(yaml.SafeDumper):
+    """Writes text in the style in which people would read it best."""
+
     def represent_data(self, data: Any) -> yaml.Node:
         if isinstance(data, str):
             # A block keeps tabs, but cannot open with one.

@@ -25,7 +25,7 @@ _MOST_LINKS = 40
 _LFS_POINTER = b"version https://git-lfs."
 
 
-class _Node(NamedTuple):
+class _TreeEntry(NamedTuple):
     """A file or folder of the base."""
 
     real: Path
@@ -48,7 +48,7 @@ class GitTree:
         self._objects: list[Objects] = []
         self._filters: dict[Path, Filters] = {}
         self._attribute_folders: set[Path] = set()
-        self._nodes: dict[Path, _Node | None] = {}
+        self._nodes: dict[Path, _TreeEntry | None] = {}
         self._listings: dict[str, dict[str, tuple[bytes, str]]] = {}
         self._unchanged: dict[Path, bool] = {}
         self._hash = "sha1" if len(base.commit) == 40 else "sha256"
@@ -182,7 +182,7 @@ class GitTree:
             return None
         return digest.hexdigest()
 
-    def _find(self, path: Path, links: int = 0) -> _Node | None:
+    def _find(self, path: Path, links: int = 0) -> _TreeEntry | None:
         """Find what a path led to at the base. `links` counts those followed so far."""
         if path not in self._nodes:
             if links > _MOST_LINKS:
@@ -190,7 +190,7 @@ class GitTree:
             self._nodes[path] = self._look_up(path, links)
         return self._nodes[path]
 
-    def _look_up(self, path: Path, links: int) -> _Node | None:
+    def _look_up(self, path: Path, links: int) -> _TreeEntry | None:
         if not path.name:
             return self._on_disk(path, links)
         parent = self._find(path.parent, links)
@@ -209,21 +209,21 @@ class GitTree:
             return self._find(parent.real / os.fsdecode(parent.objects.read(name)), links + 1)
         if mode == _SUBMODULE:
             return self._repository(real, name)
-        return _Node(real, mode == _FOLDER, parent.objects, name)
+        return _TreeEntry(real, mode == _FOLDER, parent.objects, name)
 
-    def _on_disk(self, path: Path, links: int) -> _Node | None:
+    def _on_disk(self, path: Path, links: int) -> _TreeEntry | None:
         """Look up a path that has not entered the repository yet."""
         if os.path.islink(path):
             return self._find(absolute(path.parent / os.readlink(path)), links + 1)
         if not os.path.isdir(path):
-            return _Node(path, False) if os.path.isfile(path) else None
+            return _TreeEntry(path, False) if os.path.isfile(path) else None
         if os.path.samefile(path, self._base.top):
             return self._repository(path, self._base.commit)
-        return _Node(path, True)
+        return _TreeEntry(path, True)
 
-    def _repository(self, top: Path, commit: str) -> _Node:
+    def _repository(self, top: Path, commit: str) -> _TreeEntry:
         self._objects.append(Objects(top))
-        return _Node(top, True, self._objects[-1], f"{commit}^{{tree}}")
+        return _TreeEntry(top, True, self._objects[-1], f"{commit}^{{tree}}")
 
     def _listing(self, objects: Objects, name: str) -> dict[str, tuple[bytes, str]]:
         """Read a tree object: the mode and the object's name for each of its entries."""

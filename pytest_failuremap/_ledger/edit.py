@@ -47,7 +47,7 @@ def add_waiver(path: Path, waiver: Waiver) -> None:
             edit.add_to_list("waivers", fields, lines)
 
 
-class _Edit:
+class _LedgerText:
     """A ledger's text while it is being changed, and what that text means."""
 
     def __init__(self, text: str, path: Path, place: str) -> None:
@@ -88,7 +88,7 @@ class _Edit:
 
 
 @contextmanager
-def _editing(path: Path) -> Iterator[_Edit]:
+def _editing(path: Path) -> Iterator[_LedgerText]:
     """Read a ledger, and write it back if the block changed it."""
     place = relative(path, Path.cwd())
     with _locked(path.parent, place):
@@ -96,7 +96,7 @@ def _editing(path: Path) -> Iterator[_Edit]:
             content = path.read_bytes() if path.exists() else b""
         except OSError as error:
             raise unreadable(place, error) from None
-        edit = _Edit(decode(content, place), path, place)
+        edit = _LedgerText(decode(content, place), path, place)
         original = edit.text
         yield edit
         if edit.text != original:

@@ -28,6 +28,8 @@ class Code:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of text under a header."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -46,6 +48,8 @@ class Series:
 
 @dataclass(frozen=True)
 class Plot:
+    """Series of points on one pair of axes."""
+
     title: str
     x_label: str
     y_label: str

@@ -105,6 +105,8 @@ def reduce(value: Any, *, is_expected: bool = False) -> Any:
 
 
 class _Reducer:
+    """Walks one value, and rebuilds it from plain data."""
+
     def __init__(self, is_expected: bool) -> None:
         self._is_expected = is_expected
         self._room = VALUE_BYTES

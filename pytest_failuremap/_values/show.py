@@ -15,6 +15,8 @@ _TEXT_CONTEXT = 20
 
 
 class _Missing:
+    """Stands for a key or an item that only the other value has."""
+
     def __repr__(self) -> str:
         return "nothing"
 

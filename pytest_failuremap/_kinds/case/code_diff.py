@@ -25,7 +25,7 @@ _ARGUMENTS = ("label", "input", "expected value")
 _WIDTH = 60
 
 
-class _Code(NamedTuple):
+class _ParsedCode(NamedTuple):
     """A piece of a case, parsed and without its docstrings."""
 
     statements: list[ast.stmt]
@@ -85,7 +85,7 @@ def check_changes(
             )
 
 
-def _read(source: str, published_entry: str = "") -> _Code | None:
+def _read(source: str, published_entry: str = "") -> _ParsedCode | None:
     """Parse code. Only a published script, whose entry point is given, has closing lines."""
     script = parse_script(source)
     if script is None:
@@ -96,7 +96,7 @@ def _read(source: str, published_entry: str = "") -> _Code | None:
         for node in ast.walk(statement):
             if isinstance(node, DEFINITIONS):
                 node.body = _without_prose(node.body) or [ast.Pass()]
-    return _Code(_without_prose(script.statements), working)
+    return _ParsedCode(_without_prose(script.statements), working)
 
 
 def _without_prose(body: list[ast.stmt]) -> list[ast.stmt]:

@@ -40,6 +40,8 @@ _OPEN_FINDINGS = 5
 
 
 class _Tile(NamedTuple):
+    """One contract on the map."""
+
     key: str
     """Names the contract in the page's address."""
     verdict: Verdict

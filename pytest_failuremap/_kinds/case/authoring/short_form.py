@@ -57,7 +57,7 @@ def _code(case: Case) -> dict[str, Any]:
     What all stages start with is the setup, and what the wrong ones end with is the checks.
     """
     own_n = n_of(case.stages["broken"].script)
-    stages = {name: _Stage(case, name, own_n) for name in case.stages}
+    stages = {name: _StrippedScript(case, name, own_n) for name in case.stages}
     broken = stages["broken"]
     wrong = [stage for name, stage in stages.items() if name != "fixed"]
     setup_length = min(_common_start(broken.above, stage.above) for stage in stages.values())
@@ -82,7 +82,7 @@ def _code(case: Case) -> dict[str, Any]:
     return code
 
 
-class _Stage:
+class _StrippedScript:
     """A published script without the statements that the short form supplies by itself."""
 
     def __init__(self, case: Case, name: str, n: int | None) -> None:

@@ -40,6 +40,8 @@ def read_page(text: str, place: str) -> dict[str, Any] | None:
 
 
 class _Page:
+    """Reads the sections of a case's page that was saved as text."""
+
     def __init__(self, text: str, place: str) -> None:
         self._place = place
         self._raw = text.split("\n")
@@ -166,6 +168,8 @@ def _value(cell: str) -> Any:
 
 
 class _NonFinite(ast.NodeTransformer):
+    """Turns the names `inf` and `nan` into numbers, so that a value can be read as a literal."""
+
     def visit_Name(self, node: ast.Name) -> ast.expr:
         is_number = node.id.lower() in ("inf", "infinity", "nan")
         return ast.Constant(float(node.id)) if is_number else node

@@ -18,7 +18,7 @@ _INDENTED = "if True:\n"
 
 
 @dataclass(frozen=True)
-class Edit:
+class LineEdit:
     """Lines to take out of a file, and lines to put in their place."""
 
     kind: str
@@ -33,12 +33,12 @@ class Edit:
         return "\n".join(lines)
 
 
-def edits_of(source: str, statements: Iterable[ast.stmt]) -> list[Edit]:
+def edits_of(source: str, statements: Iterable[ast.stmt]) -> list[LineEdit]:
     """Make the mutants of these statements. Each compiles, and unlike the original and the others.
 
     Not for use in threads, since it changes the warning filters.
     """
-    lines, edits = source.split("\n"), list[Edit]()
+    lines, edits = source.split("\n"), list[LineEdit]()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for span in dict.fromkeys(map(lines_of, statements)):
@@ -151,10 +151,10 @@ def _behaviour(text: str) -> Hashable | None:
         return None
 
 
-def _trimmed(kind: str, line: int, old: list[str], new: list[str]) -> Edit:
+def _trimmed(kind: str, line: int, old: list[str], new: list[str]) -> LineEdit:
     """Make an edit without the lines that are the same at both ends."""
     while old[1:] and new[1:] and old[0] == new[0]:
         line, old, new = line + 1, old[1:], new[1:]
     while old[1:] and new[1:] and old[-1] == new[-1]:
         old, new = old[:-1], new[:-1]
-    return Edit(kind, line, tuple(old), tuple(new))
+    return LineEdit(kind, line, tuple(old), tuple(new))

@@ -17,7 +17,7 @@ from ..repairs import Repair
 from ..run.events import RunEvent, StageRun
 from ..run.observation import Observation
 from ..run.stage_runner import StageRunner
-from .edits import Edit
+from .edits import LineEdit
 
 # A mutant's check gets this long, plus so many times what the repair takes over all its checks.
 _LEAST_SECONDS = 0.5
@@ -38,12 +38,14 @@ class MutatedFile:
 
 @dataclass(frozen=True)
 class Mutant:
+    """One edit to one file of the repair."""
+
     source: MutatedFile
-    edit: Edit
+    edit: LineEdit
 
 
 @dataclass(frozen=True)
-class Trial:
+class MutantRun:
     """One run, with the events that only the mutation child sends."""
 
     run: StageRun
@@ -70,7 +72,7 @@ class MutantRunner:
         self.seconds = 0.0
         """The processor time that the repair takes over all the checks."""
 
-    def survey(self) -> Trial:
+    def survey(self) -> MutantRun:
         """Run the repair, and learn its arguments and which functions it calls."""
         return self._passing(self._run({"survey": True}))
 
@@ -108,7 +110,7 @@ class MutantRunner:
             seen.append(step.fault or step.checks[0])
         return seen
 
-    def _passing(self, trial: Trial) -> Trial:
+    def _passing(self, trial: MutantRun) -> MutantRun:
         for seen in self.stage_runner.line_up(trial.run):
             if not seen.passed:
                 why = seen.message or f'failed "{seen.label}"'
@@ -126,12 +128,12 @@ class MutantRunner:
             changes["repair"] = {**self._code, "source": text}
         return changes
 
-    def _run(self, changes: Mapping[str, Any]) -> Trial:
+    def _run(self, changes: Mapping[str, Any]) -> MutantRun:
         changes = dict(changes)
         code = changes.pop("repair", self._code)
         executor = _MutantExecutor(self._context, self._time_limit)
         run = self.stage_runner.run_code(code, self._roots, executor, **changes)
-        return Trial(run, executor.events)
+        return MutantRun(run, executor.events)
 
 
 class _MutantExecutor:

@@ -23,6 +23,8 @@ _HINTS = 20
 
 
 class Call(NamedTuple):
+    """The arguments of one call of `solve`."""
+
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     near: str

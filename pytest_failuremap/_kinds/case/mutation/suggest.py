@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...._values.codec import decode
 from ..repairs import FIXED_FILE
 from ..run.observation import Observation
-from .mutant_runner import Mutant, MutantRunner, Trial
+from .mutant_runner import Mutant, MutantRun, MutantRunner
 from .nearby_arguments import Call, varied_calls
 from .operators import number
 from .to_source import Speller, quoted
@@ -36,7 +36,9 @@ class Advice:
     """Failing that, a call that the repair raises an error for and the mutant does not."""
 
 
-class _Answer(NamedTuple):
+class _RepairAnswer(NamedTuple):
+    """What the repair gave for one call, and the line of a check that would expect it."""
+
     call: str
     line: str
     error: str = ""
@@ -47,7 +49,7 @@ class Adviser:
     """Asks the repair once about all the varied calls. `advise` may be called from any thread."""
 
     def __init__(
-        self, runners: Sequence[MutantRunner], survey: Trial, survivors: Sequence[Mutant]
+        self, runners: Sequence[MutantRunner], survey: MutantRun, survivors: Sequence[Mutant]
     ) -> None:
         self._runners = runners
         runner = self._runner = runners[0]
@@ -80,7 +82,7 @@ class Adviser:
         is_right = all(verdicts(runner, None) == [True] for runner in self._runners)
         return is_right and verdicts(self._runner, mutant) == [False]
 
-    def _ask_repair(self, calls: list[Call]) -> Iterator[_Answer]:
+    def _ask_repair(self, calls: list[Call]) -> Iterator[_RepairAnswer]:
         """Learn the repair's answers. A call that ends the process is passed over, a few times."""
         for _ in range(_RESTARTS):
             texts = list(map(self._write, calls))
@@ -89,9 +91,9 @@ class Adviser:
             for call, text, line, seen in zip(calls, texts, lines, observed, strict=False):
                 if seen.passed and seen.values and (result := self._result(seen.values.actual)):
                     label = quoted(f"near {call.near.removeprefix('near ')}")
-                    yield _Answer(text, f"check({label}, {text}, {result})")
+                    yield _RepairAnswer(text, f"check({label}, {text}, {result})")
                 elif seen.frames and self._is_refusal(seen):
-                    yield _Answer(text, line, _error(seen))
+                    yield _RepairAnswer(text, line, _error(seen))
             calls = calls[len(observed) :]
 
     def _is_refusal(self, seen: Observation) -> bool:
@@ -120,7 +122,7 @@ class Adviser:
         return text if len(text) <= _LONGEST_RESULT else ""
 
 
-def _calls_seen(survey: Trial) -> Iterator[Call]:
+def _calls_seen(survey: MutantRun) -> Iterator[Call]:
     waiting: list[Any] = []
     for name, *content in survey.events:
         if name == "arguments":

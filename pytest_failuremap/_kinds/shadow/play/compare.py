@@ -12,7 +12,7 @@ from typing import Any, Literal
 from ...._model.text import clip, suggestion
 from ..sides.faults import Fault, call, copied
 from ..sides.functions import SideAnswer
-from ..states.differences import Difference, View, differences, unknown
+from ..states.differences import StateDifference, View, differences, unknown
 from ..states.paths import Pattern
 from ..states.snapshot import display
 from .criteria import Criteria, Hatch
@@ -65,7 +65,9 @@ def in_place(returned: Any, state: Any) -> Any:
     return state if returned is None else returned
 
 
-def differences_outside(excuses: Sequence[Pattern], one: View, other: View) -> list[Difference]:
+def differences_outside(
+    excuses: Sequence[Pattern], one: View, other: View
+) -> list[StateDifference]:
     """The differences between two views that none of these paths covers."""
     found = call("comparing the states", differences, one, other)
     return [each for each in found if not any(path.covers(each.place) for path in excuses)]
@@ -122,7 +124,9 @@ def _refuse_unknown(patterns: Sequence[Pattern], *views: View) -> None:
         raise Fault("no-such-field", message, about=pattern.text, notes=[("remedy", remedy)])
 
 
-def _excuse(baseline: Baseline, shadow: SideAnswer, found: list[Difference]) -> tuple[str, ...]:
+def _excuse(
+    baseline: Baseline, shadow: SideAnswer, found: list[StateDifference]
+) -> tuple[str, ...]:
     """Find the fewest hatches that account for every difference. Raises Fault if none do."""
     applying, notes = [], []
     for hatch in baseline.criteria.hatches:
@@ -148,7 +152,7 @@ def _excuse(baseline: Baseline, shadow: SideAnswer, found: list[Difference]) -> 
     raise Fault("diverged", message, about=field, differences=found, notes=notes)
 
 
-def _left_over(hatches: Sequence[Hatch], baseline: Baseline, after: Any) -> list[Difference]:
+def _left_over(hatches: Sequence[Hatch], baseline: Baseline, after: Any) -> list[StateDifference]:
     """The differences that remain once these hatches have done their work on the shadow's state."""
     criteria = baseline.criteria
     (state,) = copied(after)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from ...._model.errors import is_interruption
 from ...._model.text import clip
-from ..states.differences import Difference
+from ..states.differences import StateDifference
 from ..states.json_values import through_json
 
 _Returned = TypeVar("_Returned")
@@ -39,7 +39,7 @@ class Fault(Exception):
         message: str,
         *,
         about: str = "",
-        differences: Sequence[Difference] = (),
+        differences: Sequence[StateDifference] = (),
         notes: Sequence[tuple[str, str]] = (),
         error: BaseException | None = None,
     ) -> None:

@@ -18,7 +18,7 @@ _SHARED_START_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class Difference:
+class StateDifference:
     """One place at which two states hold different snapshots. MISSING stands for none."""
 
     place: Place
@@ -113,7 +113,7 @@ def unknown(patterns: Sequence[Pattern], *views: View) -> Iterator[tuple[Pattern
             yield pattern, met[0]
 
 
-def differences(canonical: View, shadow: View) -> list[Difference]:
+def differences(canonical: View, shadow: View) -> list[StateDifference]:
     """The innermost places at which two views differ."""
     if canonical.places == shadow.places:
         return []
@@ -125,14 +125,14 @@ def differences(canonical: View, shadow: View) -> list[Difference]:
     return list(found.values())
 
 
-def _differences(place: Place, canonical: Any, shadow: Any) -> Iterator[Difference]:
+def _differences(place: Place, canonical: Any, shadow: Any) -> Iterator[StateDifference]:
     if canonical is shadow or canonical == shadow:
         return
     if isinstance(canonical, Container) and canonical.is_like(shadow):
         for key, one, other in _paired(canonical.parts, shadow.parts):
             yield from _differences((*place, key), one, other)
     else:
-        yield Difference(place, canonical, shadow)
+        yield StateDifference(place, canonical, shadow)
 
 
 def _paired(one: dict[Any, Any], other: dict[Any, Any]) -> Iterator[tuple[Any, Any, Any]]:

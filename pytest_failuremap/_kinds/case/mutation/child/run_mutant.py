@@ -26,18 +26,18 @@ _CALLS_KEPT = 200
 
 def run(payload: dict[str, Any], channel: Channel) -> None:
     if replace := payload.get("replace"):
-        sys.meta_path.insert(0, _Finder(replace["file"], replace["source"], channel))
+        sys.meta_path.insert(0, _MutantFinder(replace["file"], replace["source"], channel))
     cpu_at_start = time.process_time()
     started_at = time.monotonic()
     if payload.get("survey"):
-        _Survey(payload, channel, {"__name__": "__main__"}).run()
+        _SurveyRun(payload, channel, {"__name__": "__main__"}).run()
     else:
         run_script.run(payload, channel)
     channel.send(["cpu", time.process_time() - cpu_at_start])
     channel.send(["elapsed", time.monotonic() - started_at])
 
 
-class _Finder:
+class _MutantFinder:
     """Lets the other finders find each module, and changes the loader of one."""
 
     def __init__(self, file: str, source: str, channel: Channel) -> None:
@@ -51,12 +51,12 @@ class _Finder:
                 continue
             if spec := finder.find_spec(name, path, target):
                 if spec.origin and os.path.realpath(spec.origin) == self._file:
-                    spec.loader = _Loader(name, spec.origin, self._source, self._channel)
+                    spec.loader = _MutantLoader(name, spec.origin, self._source, self._channel)
                 return spec
         return None
 
 
-class _Loader(SourceFileLoader):
+class _MutantLoader(SourceFileLoader):
     """Loads a module from the mutant's source, and neither reads nor writes a bytecode cache."""
 
     def __init__(self, name: str, path: str, source: str, channel: Channel) -> None:
@@ -75,7 +75,7 @@ class _Loader(SourceFileLoader):
             raise
 
 
-class _Survey(run_script.ScriptRun):
+class _SurveyRun(run_script.ScriptRun):
     """A run that also reports which functions the repair went through."""
 
     def run(self) -> None:

@@ -1,6 +1,8 @@
 """Known-bad twins of the generator. The contract has to catch every one."""
 
-from obstacle_path import next_center
+import math
+
+from obstacle_path import SEVERE, next_center
 
 
 def no_guard(previous_previous, previous, random, params):
@@ -24,3 +26,13 @@ def extra_draw(previous_previous, previous, random, params):
     """Takes a colour from the same stream, which shifts every replay after it."""
     random()
     return next_center(previous_previous, previous, random, params)
+
+
+def staircase(previous_previous, previous, random, params):
+    """Keeps every rule, as its stairs are not quite severe. But the craft cannot climb so many."""
+    center = next_center(previous_previous, previous, random, params)
+    low, high, severe = params["low"], params["high"], SEVERE * params["step"]
+    last_move = 0 if previous_previous is None else previous - previous_previous
+    if 0 < abs(last_move) <= severe and low + 1 < previous < high - 1:
+        center = previous + math.copysign(0.99 * severe, last_move)
+    return max(low, min(center, high))

@@ -3,6 +3,7 @@
 const PLOT_HEIGHT = 250;
 const PLOT_MARGIN = { top: 10, right: 16, bottom: 40, left: 62 };
 const PLOT_TONES = 3;
+const POINTER_REACH = 24;
 
 // Maps the range of `values`, widened by the share `padding`, to the pixels `from` to `to`.
 function axis(values, padding, from, to, tickCount) {
@@ -33,11 +34,7 @@ function mark(series, tone, places) {
   };
   const d =
     series.style in shapes ? places.map(shapes[series.style]).join("") : `M${places.join("L")}h0`;
-  return svg(
-    "path",
-    { class: `mark ${series.style} tone-${tone}`, d },
-    svg("title", {}, series.label),
-  );
+  return svg("path", { class: `mark ${series.style} tone-${tone}`, d });
 }
 
 function legend(series, tone) {
@@ -52,28 +49,63 @@ function legend(series, tone) {
   return el("li", {}, sample, series.label, level);
 }
 
+// The points that can be pointed at, each with its place in the picture and what to say of it.
+function targetsOf(plot, x, y) {
+  const measured = plot.series.filter((series) => series.style !== "limit");
+  return measured.flatMap((series) =>
+    series.points.map(([a, b], index) => {
+      const values = `${plot.x_label} ${tickLabel(a)}: ${tickLabel(b)}`;
+      const text = `${series.notes?.[index] || values} (${series.label})`;
+      return { x: Number(x.at(a)), y: Number(y.at(b)), text };
+    }),
+  );
+}
+
+// Of two at one place it gives the later, which is drawn on top.
+function nearestTarget(targets, place) {
+  let [nearest, least] = [null, POINTER_REACH];
+  for (const target of targets) {
+    const distance = Math.hypot(target.x - place.x, target.y - place.y);
+    if (distance <= least) [nearest, least] = [target, distance];
+  }
+  return nearest;
+}
+
+// Rings the point that is nearest to the pointer. Gives the line of text that describes that point.
+function followPointer(picture, targets) {
+  const ring = svg("path", { class: "ring" });
+  const readout = el("p", { class: "readout" });
+  const show = (target) => {
+    const circle = target && `M${target.x - 7},${target.y}a7,7 0 1 0 14,0a7,7 0 1 0 -14,0`;
+    ring.setAttribute("d", circle ?? "M0,0");
+    readout.replaceChildren(printable(target?.text ?? ""));
+  };
+  const follow = (event) => {
+    const pointer = new DOMPoint(event.clientX, event.clientY);
+    show(nearestTarget(targets, pointer.matrixTransform(picture.getScreenCTM().inverse())));
+  };
+  picture.append(ring);
+  picture.addEventListener("mousemove", follow); // a tap on a phone sends one too
+  picture.addEventListener("mouseleave", () => show(null));
+  return readout;
+}
+
+// Limits take their colours in turn, and so do lines and points, which must differ from each other.
+function toneOf(series, drawn) {
+  const isLimit = (each) => each.style === "limit";
+  return drawn.filter((each) => isLimit(each) === isLimit(series)).indexOf(series) % PLOT_TONES;
+}
+
 function drawPlot(plot, width) {
   const drawn = plot.series.filter((series) => series.points.length);
   if (!drawn.length) return el("p", { class: "muted" }, "Nothing to plot.");
   const points = drawn.flatMap((series) => series.points);
   const { top, left } = PLOT_MARGIN;
   const [right, bottom] = [width - PLOT_MARGIN.right, PLOT_HEIGHT - PLOT_MARGIN.bottom];
-  const x = axis(
-    points.map((point) => point[0]),
-    0.01,
-    left,
-    right,
-    Math.ceil(width / 130),
-  );
-  const y = axis(
-    points.map((point) => point[1]),
-    0.06,
-    bottom,
-    top,
-    5,
-  );
-  const tone = (series) =>
-    drawn.filter((s) => s.style === series.style).indexOf(series) % PLOT_TONES;
+  const [xs, ys] = [0, 1].map((part) => points.map((point) => point[part]));
+  const x = axis(xs, 0.01, left, right, Math.ceil(width / 130));
+  const y = axis(ys, 0.06, bottom, top, 5);
+  const placesOf = (series) => series.points.map(([a, b]) => `${x.at(a)},${y.at(b)}`);
   const label = `${plot.title}: ${plot.y_label} against ${plot.x_label}`;
   const picture = svg(
     "svg",
@@ -88,22 +120,9 @@ function drawPlot(plot, width) {
     ]),
     svg("text", { x: (left + right) / 2, y: PLOT_HEIGHT - 6 }, plot.x_label),
     svg("text", { transform: `translate(14,${(top + bottom) / 2}) rotate(-90)` }, plot.y_label),
-    drawn.map((s) =>
-      mark(
-        s,
-        tone(s),
-        s.points.map(([a, b]) => `${x.at(a)},${y.at(b)}`),
-      ),
-    ),
+    drawn.map((series) => mark(series, toneOf(series, drawn), placesOf(series))),
   );
-  return el(
-    "div",
-    { class: "frame plot" },
-    picture,
-    el(
-      "ul",
-      {},
-      drawn.map((s) => legend(s, tone(s))),
-    ),
-  );
+  const readout = followPointer(picture, targetsOf(plot, x, y));
+  const key = drawn.map((series) => legend(series, toneOf(series, drawn)));
+  return el("div", { class: "frame plot" }, picture, el("ul", {}, key), readout);
 }

@@ -141,10 +141,18 @@ def test_bad_usage(pytester, cli, spec):
 
 @pytest.mark.parametrize(
     ("folder", "passed"),
-    [("cases/obstacle-fairness", 37), ("examples/backoff", 13), ("examples/typescript", 15)],
+    [
+        ("cases/obstacle-fairness", 43),
+        ("examples/backoff", 13),
+        ("examples/bag", 24),
+        ("examples/runner", 11),
+        ("examples/typescript", 15),
+    ],
 )
 def test_the_shipped_contracts_hold(pytester, root, request, folder, passed):
     if "typescript" in folder:
         request.getfixturevalue("typescript")
+    elif any((root / folder).glob("*.mjs")):
+        request.getfixturevalue("node")
     shutil.copytree(root / folder, pytester.path / "cases")
     pytester.runpytest("--failuremap", "cases").assert_outcomes(passed=passed)

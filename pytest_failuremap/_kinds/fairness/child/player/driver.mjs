@@ -26,7 +26,7 @@ async function search() {
   try {
     while (true) {
       const { done, value } = steps.next();
-      if (done) return value;
+      if (done) return { ...value, isCourseIntact: game.isCourseIntact() };
       if (isReportDue()) await send({ calls: game.calls });
     }
   } catch (error) {

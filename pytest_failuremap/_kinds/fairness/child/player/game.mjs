@@ -22,7 +22,8 @@ export class Game {
     this.inputs = job.inputs;
     this.everyChoice = [...job.inputs.keys()];
     this.obstacles = job.course.length;
-    this.course = Object.freeze(job.course.map(Object.freeze));
+    this.records = job.course.map(Object.freeze);
+    this.course = [...this.records]; // not frozen, as `filter` and `find` are then far slower
     this.params = Object.freeze(job.params);
     this.hold = job.hold;
     this.reaction = job.reaction;
@@ -59,6 +60,11 @@ export class Game {
     } catch (error) {
       throw this.fault(error, node, choice);
     }
+  }
+
+  isCourseIntact() {
+    const { course, records } = this;
+    return course.length === records.length && records.every((record, n) => course[n] === record);
   }
 
   node(state, choice, parent) {

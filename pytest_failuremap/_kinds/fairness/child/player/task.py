@@ -43,11 +43,7 @@ def _in_python(job: Mapping[str, Any], channel: Channel) -> SearchReport:
                 report = measure_recovery(game, job["max_states"], job["recovery"])
     except PlayerFault as error:
         return blank_report(error.fault)
-    if not game.is_course_intact():
-        details = [("remedy", "Keep what changes in the state: every search shares the course.")]
-        message = "the player's code changed the course"
-        return blank_report(GeneratorFault(status="exception", message=message, details=details))
-    return report
+    return report if game.is_course_intact() else _course_was_changed()
 
 
 def _in_node(job: Mapping[str, Any], channel: Channel) -> SearchReport:
@@ -61,5 +57,13 @@ def _in_node(job: Mapping[str, Any], channel: Channel) -> SearchReport:
         except NodeEnded as ended:
             message = f"the player {ended}"
             return blank_report(GeneratorFault(status="exited", message=message, details=[]))
+    if answer["ending"] != "fault" and not answer.pop("isCourseIntact"):
+        return _course_was_changed()
     report: SearchReport = {**blank_report(), **answer}
     return report
+
+
+def _course_was_changed() -> SearchReport:
+    details = [("remedy", "Keep what changes in the state: every run of inputs shares the course.")]
+    message = "the player's code changed the course"
+    return blank_report(GeneratorFault(status="exception", message=message, details=details))

@@ -5,6 +5,7 @@ uses two bounds that hold exactly for any number of records: one finds a single 
 far off, and the other finds many that are each a little off.
 """
 
+import bisect
 import math
 from collections.abc import Sequence
 
@@ -28,6 +29,19 @@ def log_chance_of_count(count: int, total: int, values: int) -> float:
         if seen:
             divergence += seen * math.log(seen / due)
     return math.log(2 * values) - divergence
+
+
+def believable_counts(total: int, values: int, log_threshold: float) -> tuple[int, int]:
+    """The lowest and highest count of one value that chance can explain."""
+
+    def is_believable(count: int) -> bool:
+        return log_chance_of_count(count, total, values) + math.log(2) >= log_threshold
+
+    expected = total // values
+    lowest = bisect.bisect_left(range(expected), True, key=is_believable)
+    counts_above = range(expected + 1, total + 1)
+    believable_above = bisect.bisect_left(counts_above, True, key=lambda c: not is_believable(c))
+    return lowest, expected + believable_above
 
 
 def _log_evidence_of_bias(counts: Sequence[int]) -> float:

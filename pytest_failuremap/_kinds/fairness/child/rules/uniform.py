@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ..blocks.block import Block
 from ..js_numbers import brief, spell
 from ..observation import Chart, ChartPoint, Violation
-from .equal_shares import log_chance, log_chance_of_count
+from .equal_shares import believable_counts, log_chance, log_chance_of_count
 from .expressions import Expression
 from .operations import Blank, Undefined, Values
 from .rule import Breach, Rule
@@ -95,14 +95,20 @@ class UniformRule(Rule[Block]):
             total = counts.total()
             is_uneven = log_chance(self._counts(group)) < self._log_threshold
             furthest = self._furthest(group)
+            lowest, highest = believable_counts(total, len(values), self._log_threshold)
+            limits = {
+                "equal share": 1 / len(values),
+                "least by chance": lowest / total,
+                "most by chance": highest / total,
+            }
             for value in values:
-                chance = log_chance_of_count(counts[value], total, len(values))
+                is_far_off = not lowest <= counts[value] <= highest
                 points.append(
                     ChartPoint(
                         x=places[group if self._by else value],
                         value=counts[value] / total,
-                        limits={"equal share": 1 / len(values)},
-                        is_broken=is_uneven and (chance < self._log_threshold or value == furthest),
+                        limits=limits,
+                        is_broken=is_uneven and (is_far_off or value == furthest),
                         note=f"{spell(value)}{self._where(group)}: {counts[value]:,} of {total:,}",
                     )
                 )

@@ -37,10 +37,12 @@ def _find(side: Sequence[str], hunk: Hunk, path: str, today: Today) -> int | Non
     """Where today's file has these very lines. Of several places, the nearest to the hunk's."""
     lines = [line.removesuffix("\n") for line in today.file(path).lines]
     wanted = [line.removesuffix("\n").removeprefix("\ufeff") for line in side]
+    if wanted == lines and (lines or side == hunk.fixed):
+        return 0
     if not "".join(wanted).strip():
-        # With no context, only the line number says where. That is safe in an empty file.
-        is_bare_insertion = side == hunk.fixed and not (is_python(path) and lines)
-        return min(hunk.start, len(lines)) if is_bare_insertion and not side else None
+        # With no context, only the line number says where. In Python that is too little.
+        is_bare_insertion = not side and side == hunk.fixed and not is_python(path)
+        return min(hunk.start, len(lines)) if is_bare_insertion else None
     starts = [
         start
         for start, line in enumerate(lines)

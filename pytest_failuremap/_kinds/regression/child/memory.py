@@ -9,15 +9,18 @@ def memory_used() -> int:
         return 0
     import resource
 
-    users = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    peak_kilobytes = max(resource.getrusage(user).ru_maxrss for user in users)
     try:
-        with open("/proc/self/statm") as figures:
-            # The cap also counts memory that is reserved and never used, such as threads' stacks.
-            reserved = int(figures.read().split()[5]) * resource.getpagesize()
-    except OSError:
-        reserved = 0
-    return peak_kilobytes * 1024 + reserved
+        with open("/proc/self/status") as status:
+            rows = [line.split() for line in status if line.startswith("Vm")]
+        kilobytes = {row[0]: int(row[1]) for row in rows}
+        # The cap also counts memory that is reserved and never used, such as threads' stacks.
+        given_back = kilobytes["VmPeak:"] - kilobytes["VmSize:"]
+        own = kilobytes["VmData:"] + given_back
+    except (OSError, KeyError):
+        own = 0
+    users = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    resident = max(resource.getrusage(user).ru_maxrss for user in users)
+    return (own + resident) * 1024
 
 
 def cap_memory(limit: int | None) -> None:

@@ -75,8 +75,8 @@ class Reporter:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         instance = getattr(item, "instance", None)
-        if instance is not None and hasattr(instance, "_callSetUp"):
-            self._announce_body_after_set_up(instance)
+        if hasattr(instance, "_callTestMethod"):
+            self._announce_only_the_method(instance)
         else:
             send(self._journal, "body-started")
         try:
@@ -87,30 +87,36 @@ class Reporter:
         finally:
             send(self._journal, "body-ended")
 
-    def _announce_body_after_set_up(self, test_case: Any) -> None:
-        """A hang in unittest's `setUp` must not look like one in the test."""
-        set_up = test_case.setUp
+    def _announce_only_the_method(self, test_case: Any) -> None:
+        """A hang in unittest's `setUp` or `tearDown` must not look like one in the test."""
+        call_method = test_case._callTestMethod
 
-        def set_up_and_announce() -> object:
-            result = set_up()
+        def call_and_announce(method: object) -> object:
             send(self._journal, "body-started")
-            return result
+            try:
+                return call_method(method)
+            finally:
+                send(self._journal, "body-ended")
 
-        test_case.setUp = set_up_and_announce
+        test_case._callTestMethod = call_and_announce
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
-        self, call: pytest.CallInfo[None]
+        self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         if call.excinfo and isinstance(call.excinfo.value, MemoryError):
             self._give_up_for_memory(call)
         report = yield
         error = call.excinfo.value if call.excinfo else None
-        if hasattr(report, "wasxfail") or (report.failed and error is None):
+        is_strict_xpass = report.failed and error is None and item.get_closest_marker("xfail")
+        if hasattr(report, "wasxfail") or is_strict_xpass:
             self._report("xfailed", reason=getattr(report, "wasxfail", ""))
         elif report.skipped:
             self._report("skipped", reason=_skip_reason(report))
-        elif report.failed and error is not None:
+        elif report.failed:
+            # A plugin for soft assertions fails the report, though nothing was raised.
+            if error is None:
+                error = AssertionError(report.longreprtext)
             self._report_failure(call.when, error)
         elif call.when == "call":
             self._report("passed")

@@ -61,6 +61,7 @@ class RequestServer:
         self._socket = socket
         self._reporter = Reporter(self._journal, os.getcwd())
         self._resources: set[str] = set()
+        self._paths: list[str] = []
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -69,10 +70,10 @@ class RequestServer:
         send(self._journal, "server-ready")
         if self._socket is not None:
             fork_for_each_request(self._socket)
-        paths = self._take_request()
-        args += paths
+        self._take_request()
+        args += self._paths
         early_options = early_config.known_args_namespace
-        early_options.file_or_dir += paths
+        early_options.file_or_dir += self._paths
         if getattr(early_options, "cov_source", None):
             early_options.no_cov = True
             args.append("--no-cov")
@@ -111,19 +112,22 @@ class RequestServer:
             if not self._audit.has_side_effects and held_resources() <= self._resources:
                 send(self._journal, "session-ready")
                 fork_for_each_request(self._socket, has_request=True)
-                session.config.args = self._take_request() or session.config.args
+                self._take_request()
             os.close(self._socket)
+        # This also drops any paths that `addopts` names.
+        session.config.args = self._paths or session.config.args
         return (yield)
 
-    def _take_request(self) -> list[str]:
-        """Read what the parent asks of this run. Returns the files and folders to collect."""
+    def _take_request(self) -> None:
+        """Read what the parent asks of this run."""
         with open(os.path.join(self._folder, "request.json"), encoding="utf-8") as file:
             request: dict[str, Any] = json.load(file)
         self._reporter.request = request
         self._journal.forget_files()
         importlib.invalidate_caches()
         cap_memory(request["memory"])
-        return list(dict.fromkeys(os.path.abspath(path_of(name)) for name in request["selectors"]))
+        paths = (os.path.abspath(path_of(name)) for name in request["selectors"])
+        self._paths = list(dict.fromkeys(paths))
 
 
 def _leave(exit_codes: list[int]) -> None:

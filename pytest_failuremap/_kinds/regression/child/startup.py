@@ -17,11 +17,21 @@ audits: list[FileAudit] = []
 
 def start(*, root: str, copy: str, protected: str, writable: list[str], journal_path: str) -> None:
     """Make this process use the copy, report what it reads, and leave the working tree alone."""
-    audits.append(FileAudit(Journal(journal_path), protected, writable))
+    journal = Journal(journal_path)
+    audits.append(FileAudit(journal, protected, writable))
     audits[0].install()
+    _note_modules_from(root, journal)
     if copy != root:
         ImportRedirect(root, copy).install()
     _run_hidden_sitecustomize()
+
+
+def _note_modules_from(root: str, journal: Journal) -> None:
+    """A `.pth` file runs before we do, and may have imported the working tree's own code."""
+    for module in list(sys.modules.values()):
+        path = getattr(module, "__file__", None)
+        if isinstance(path, str) and path.startswith(root + os.sep):
+            journal.note_file(path)
 
 
 def _run_hidden_sitecustomize() -> None:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import functools
 import os
 import re
+import shlex
 import subprocess
 import sys
 from collections.abc import Callable
 from typing import Any
 
 _IGNORES_ENVIRONMENT = re.compile(r"-[bBdiOPqsSuv]*[EI]")
+_SCRIPTS = os.path.dirname(sys.executable)
 
 
 def follow_subprocesses(startup_folder: str, on_lost: Callable[[], None]) -> None:
@@ -19,20 +21,35 @@ def follow_subprocesses(startup_folder: str, on_lost: Callable[[], None]) -> Non
     `on_lost` is called for a Python that is told to ignore its environment.
     """
     original = subprocess.Popen.__init__
-    scripts = os.path.dirname(sys.executable)
 
     @functools.wraps(original)
     def start(self: Any, args: Any, *more: Any, **options: Any) -> None:
-        words = [str(word) for word in args] if isinstance(args, (list, tuple)) else [str(args)]
-        is_python = bool(words) and os.path.basename(words[0]).startswith("python")
+        words = _words_of(args)
+        program = os.path.basename(words[0]) if words else ""
+        is_python = program.startswith("python")
         if is_python and any(map(_IGNORES_ENVIRONMENT.match, _interpreter_options(words))):
             on_lost()
-        is_ours = is_python or (bool(words) and os.path.dirname(words[0]) == scripts)
-        if is_ours and options.get("env") is not None:
-            options["env"] = _with_startup(options["env"], startup_folder)
+        if is_python or _is_installed_script(program):
+            environment = os.environ if options.get("env") is None else options["env"]
+            if _python_path(environment)[:1] != [startup_folder]:
+                options["env"] = _with_startup(environment, startup_folder)
         original(self, args, *more, **options)
 
     subprocess.Popen.__init__ = start  # type: ignore[method-assign]
+
+
+def _words_of(command: object) -> list[str]:
+    """A command as `Popen` takes it: a list of words, or one line for the shell."""
+    if isinstance(command, (list, tuple)):
+        return [str(word) for word in command]
+    try:
+        return shlex.split(str(command))
+    except ValueError:  # an open quote
+        return []
+
+
+def _is_installed_script(program: str) -> bool:
+    return os.path.isfile(os.path.join(_SCRIPTS, program))
 
 
 def _interpreter_options(words: list[str]) -> list[str]:
@@ -45,7 +62,9 @@ def _interpreter_options(words: list[str]) -> list[str]:
     return options
 
 
+def _python_path(environment: Any) -> list[str]:
+    return [entry for entry in str(environment.get("PYTHONPATH", "")).split(os.pathsep) if entry]
+
+
 def _with_startup(environment: Any, folder: str) -> dict[Any, Any]:
-    given = str(environment.get("PYTHONPATH", "")).split(os.pathsep)
-    others = [entry for entry in given if entry not in ("", folder)]
-    return {**environment, "PYTHONPATH": os.pathsep.join([folder, *others])}
+    return {**environment, "PYTHONPATH": os.pathsep.join([folder, *_python_path(environment)])}

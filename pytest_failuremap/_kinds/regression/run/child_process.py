@@ -20,8 +20,15 @@ from .outcomes import Files
 from .preloaded import Preloaded
 from .project_copy import repository_top
 
-# Bytecode is kept beside the copy's sources, where we can delete it when a diff changes them.
-_UNSET_VARIABLES = ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "PYTEST_CURRENT_TEST")
+_UNSET_PREFIXES = (
+    # Bytecode is kept beside the copy's sources, where we can delete it when a diff changes them.
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONPYCACHEPREFIX",
+    "PYTEST_CURRENT_TEST",
+    # These would have the child add to the parent's coverage data, in the working tree.
+    "COV_CORE_",
+    "COVERAGE_PROCESS_",
+)
 
 
 class ChildSetup:
@@ -54,7 +61,9 @@ class ChildSetup:
 
 
 def _environment(startup: Path, copy: Path) -> dict[str, str]:
-    environment = {key: value for key, value in os.environ.items() if key not in _UNSET_VARIABLES}
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(_UNSET_PREFIXES)
+    }
     inherited = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     environment["PYTHONPATH"] = os.pathsep.join([str(startup), *map(os.path.abspath, inherited)])
     environment["PWD"] = str(copy)

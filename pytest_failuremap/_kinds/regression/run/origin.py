@@ -18,8 +18,12 @@ def check_origin(run: ChildRun, changed: Iterable[str], root: Path) -> None:
         ours = root / name
         for other in map(Path, by_name.get(ours.name, ())):
             if other.resolve() == ours.resolve():
-                problem = f"the tests read {name} from the working tree, by its absolute path"
-                raise CannotTell(problem, "Have them find it from `__file__` or from the rootdir.")
+                problem = f"the tests read {name} from the working tree, and not from its copy"
+                remedy = (
+                    "Find it from `__file__` or from the rootdir, rather than by an absolute path, "
+                    "and do not import it from a `.pth` file."
+                )
+                raise CannotTell(problem, remedy)
             if other.is_file() and _is_same_module(ours, other, name in run.read):
                 problem = f"the tests loaded {other}, and not the project's {name}"
                 remedy = (

@@ -1,0 +1,207 @@
+"""The items of a regression contract, as pytest shows them."""
+
+import re
+
+import pytest
+
+SUMS = "src/shop/sums.py"
+
+
+def test_a_contract_that_holds(project):
+    project.contract(fails_with=["AssertionError"], attempts={"square": project.diff("* 2", "* n")})
+    before = project.snapshot()
+    result = project.pytest("--verbose")
+    assert result.ret == 0, result.text
+    assert re.findall(r"^cases/double.yaml::(\S+) PASSED", result.text, re.M) == [
+        "double::fixed::test_double",
+        "double::must-catch::broken",
+        "double::must-catch::square",
+    ]
+    assert "2 known bugs caught, 1 repair holds" in result.text
+    assert project.snapshot() == before
+
+
+def test_a_test_that_passes_either_way_fails_the_item(project):
+    project.contract()
+    project.tests("def test_double(): assert double(2) == 4")
+    result = project.pytest()
+    assert (result.ret, result.statuses) == (1, ["passes", "not-caught"])
+    result.stdout.fnmatch_lines(
+        [
+            "*no listed test catches it",
+            "  tests   test_double: passes-either-way",
+            "*+    return n + 2",
+            "  rerun   pytest *cases/double.yaml::double::must-catch::broken",
+        ]
+    )
+
+
+def test_a_test_that_fails_with_the_fix_catches_nothing(project):
+    project.contract()
+    project.tests("def test_double(): assert double(3) == 7")
+    result = project.pytest()
+    assert result.statuses == ["fails-with-fix", "not-caught"]
+    assert "fails on the working tree: AssertionError: assert 6 == 7" in result.text
+    assert "no listed test passes on the working tree" in result.text
+
+
+@pytest.mark.parametrize(
+    ("parameters", "statuses"),
+    [
+        ("[3, pytest.param(4, marks=pytest.mark.skip)]", ["passes", "caught"]),
+        ("[2, pytest.param(3, marks=pytest.mark.skip)]", ["passes", "not-caught"]),
+        ("[pytest.param(3, marks=pytest.mark.xfail)]", ["no-evidence", "not-caught"]),
+        ("[]", ["no-evidence", "not-caught"]),
+        ("[3, None]", ["fails-with-fix", "caught"]),
+    ],
+)
+def test_one_parameter_must_pass_and_none_fail(project, parameters, statuses):
+    project.contract()
+    project.tests(f"""
+        @pytest.mark.parametrize("n", {parameters})
+        def test_double(n): assert double(n) == 2 * n
+    """)
+    assert project.pytest().statuses == statuses
+
+
+def test_fails_with_holds_for_broken_alone_and_covers_subclasses(project):
+    raises = project.diff("n * 2", "[][n]")
+    project.contract("wrong", broken=raises, fails_with=["KeyError"], attempts={"same": raises})
+    project.contract("base", broken=raises, fails_with=["LookupError"])
+    result = project.pytest()
+    assert result.statuses == ["passes", "caught", "passes", "not-caught", "caught"]
+    assert "a test fails, but not with KeyError" in result.text
+
+
+def test_missing_only_a_name_that_the_fix_added_is_no_catch(project):
+    project.write(SUMS, "def double(n):\n    return n * 2\n\n\ndef triple(n):\n    return n * 3\n")
+    project.tests("import shop.sums\ndef test_double(): assert shop.sums.triple")
+    project.contract(broken=project.diff("\n\ndef triple(n):\n    return n * 3\n", ""))
+    assert project.pytest().statuses == ["passes", "not-caught"]
+
+
+def test_a_diff_cannot_catch_itself_by_changing_the_test(project):
+    in_test = project.diff("== 6", "== 7", "tests/test_sums.py")
+    project.contract("both", broken=project.diff("n * 2", "2 * n") + in_test)
+    project.contract("only", broken=in_test)
+    result = project.pytest()
+    assert result.checks["both::must-catch::broken"]["status"] == "not-caught"
+    assert result.checks["only::must-catch::broken"]["status"] == "invalid"
+    assert "the diff changes only tests: tests/test_sums.py" in result.text
+
+
+def test_a_stale_diff_is_skipped_and_the_others_must_still_be_caught(project):
+    project.write("src/shop/__init__.py", "FACTOR = 2\n")
+    project.contract(attempts={"factor": project.diff("2", "3", "src/shop/__init__.py")})
+    project.write(SUMS, "import shop\ndef double(x):\n    return sum([x] * shop.FACTOR)\n")
+    result = project.pytest()
+    assert (result.ret, result.statuses) == (0, ["passes", "stale", "caught"])
+    result.assert_outcomes(passed=2, skipped=1)
+    assert "1 known bug caught" in result.text
+    assert "the diff `broken` is stale" in result.text
+    assert "To replace it" in result.text
+
+    project.tests("def test_double(): assert double(0) == 0")
+    result = project.pytest()
+    assert (result.ret, result.statuses) == (1, ["passes", "stale", "not-caught"])
+
+
+def test_the_way_to_replace_a_stale_diff_works(project):
+    project.contract()
+    project.write(SUMS, "def double(x):\n    return sum([x, x])\n")
+    project.commit()
+    project.edit(SUMS, "[x, x]", "[x, 2]")
+    project.contract(broken=project.git("diff", "--relative"))
+    project.git("checkout", SUMS)
+    assert project.pytest().statuses == ["passes", "caught"]
+
+
+def test_a_diff_that_uses_an_attribute_which_is_gone_is_stale(project):
+    project.write("src/shop/old.py", "def add(a, b):\n    return a + b\n")
+    project.write(SUMS, "from . import old\n\n\ndef double(n):\n    return n * 2\n")
+    project.contract(broken=project.diff("n * 2", "old.add(n, 2)"))
+    assert project.pytest().statuses == ["passes", "caught"]
+    project.write("src/shop/old.py", "")
+    assert project.pytest().statuses == ["passes", "stale"]
+
+
+def test_a_bug_that_is_back_fails_even_if_the_test_passes(project):
+    project.contract()
+    project.edit(SUMS, "n * 2", "n + 2")
+    project.tests("def test_double(): assert double(2) == 4")
+    result = project.pytest()
+    assert (result.ret, result.statuses) == (1, ["passes", "bug-is-back"])
+
+
+def test_a_bug_that_hangs_is_not_run_when_it_is_back(project, tmp_path):
+    hangs = f"open({str(tmp_path / 'ran')!r}, 'w').close()"
+    project.contract(broken=project.diff("return n * 2", hangs), fails_with=["timeout"])
+    project.edit(SUMS, "return n * 2", hangs)
+    assert project.pytest().statuses == ["bug-is-back", "bug-is-back"]
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("contract_end", ["\n", "\r\n"])
+def test_crlf(project, contract_end):
+    project.write("src/shop/page.txt", b"a\nb\nc\n")
+    project.tests("""
+        def test_double():
+            assert double(3) == 6
+            page = open("src/shop/page.txt", "rb").read()
+            assert page.count(b"\\r\\n") == 3 or pytest.skip("the line ends were changed")
+            assert b"b" in page
+    """)
+    project.contract(attempts={"page": project.diff("b", "x", "src/shop/page.txt")})
+    for name, end in [
+        (SUMS, "\r\n"),
+        ("src/shop/page.txt", "\r\n"),
+        ("cases/double.yaml", contract_end),
+    ]:
+        project.write(name, project.read(name).replace("\n", end).encode())
+    assert project.pytest().statuses == ["passes", "caught", "caught"]
+
+
+def test_merge_union_does_not_blend_the_bug_with_todays_code(project):
+    """git would keep both lines, and the test would then fail on code that nobody wrote."""
+    project.write(".gitattributes", "*.py merge=union\n")
+    project.contract()
+    project.commit()
+    project.write(SUMS, "def double(n):\n    return sum(n for _ in 'ab')\n")
+    assert project.pytest().statuses == ["passes", "stale"]
+
+
+def test_git_is_not_needed(project, monkeypatch):
+    project.contract()
+    monkeypatch.setenv("PATH", "")
+    assert project.pytest().statuses == ["passes", "caught"]
+
+
+def test_an_installed_copy_fails_both_items(project, tmp_path, monkeypatch):
+    project.contract()
+    project.write("pytest.ini", "[pytest]\n")
+    for name in ("__init__.py", "sums.py"):
+        project.write(tmp_path / "installed/shop" / name, project.read(f"src/shop/{name}"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+    result = project.pytest()
+    assert result.statuses == ["could-not-tell", "could-not-tell"]
+    assert "pip install -e" in result.text
+
+
+def test_tests_of_one_name_get_their_files_in_the_item(project):
+    project.write("tests/test_more.py", project.read("tests/test_sums.py"))
+    project.contract(
+        tests=["./tests/test_sums.py::test_double", "tests\\test_more.py::test_double"]
+    )
+    result = project.pytest()
+    assert result.statuses == ["passes", "passes", "caught"]
+    assert ["test_sums" in name for name in result.checks] == [True, False, False]
+
+
+def test_list_and_show_run_no_test(project, cli):
+    project.contract(title="Three doubled is five", attempts={"square": project.diff("* 2", "* n")})
+    project.tests("raise SystemExit")
+    assert re.search(r"double +regression +expected-pass .*Three doubled", cli("list").out)
+    shown = cli("show", "double").out
+    for part in ("tests/test_sums.py::test_double", "+    return n + 2", "Attempt `square`"):
+        assert part in shown
+    assert '"fails_with"' in cli("schema", "regression").out

@@ -36,6 +36,7 @@ FIXTURE = {
     "continuation": {"after": 0.78, "limit": 0.55},
     "extremes": False,
 }
+BARE = {key: None for key in FIXTURE if key not in ("failuremap", "id", "extremes")}
 
 
 class Game:
@@ -79,6 +80,23 @@ class Game:
         results = self.judge(*only, **changes)
         return {name: result for name, result in results.items() if result.outcome == "failed"}
 
+    def bare_contract(self, **data):
+        return self.contract(**{**BARE, **data})
+
+    def records(self, *only, **changes):
+        """Results of a contract that has nothing of the fixture."""
+        return self.judge(*only, **{**BARE, **changes})
+
+    def sequence(self, body, language="py"):
+        """A sequence with this body. In Python, `random` is the module and `draw` the argument."""
+        body = textwrap.indent(textwrap.dedent(body), "    ")
+        if language == "py":
+            head = "import dataclasses, itertools, random\ndef course(draw, params):\n"
+            self.write("course.py", head + body)
+        else:
+            self.write("course.mjs", f"export function* course(draw, params) {{\n{body}\n}}")
+        return f"course.{language}:course"
+
     def trace(self, text, **changes):
         """Failures of a trace that may go from 0 to 1000 in steps of 100."""
         self.write("trace.csv", text)
@@ -107,6 +125,13 @@ def root():
 @pytest.fixture(scope="session")
 def node(require):
     return require(shutil.which("node"), "Node")
+
+
+@pytest.fixture(params=["py", "mjs"])
+def language(request):
+    if request.param == "mjs":
+        request.getfixturevalue("node")
+    return request.param
 
 
 @pytest.fixture(scope="session")

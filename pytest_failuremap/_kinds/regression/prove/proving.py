@@ -17,6 +17,8 @@ from .proof import Proof
 from .split import SortedFiles, pieces_of, sort_files
 from .trials import BY_HAND, Trials
 
+_LAST_LINES = 4
+
 
 def prove(
     change: ProposedChange,
@@ -30,6 +32,7 @@ def prove(
     changed_tests = ChangedTests(change, files, prover)
     selectors = list(named_tests) or changed_tests.find()
     passing = prover.with_fix(selectors) if selectors else ChildRun()
+    _check_that_pytest_ran(passing)
     prover.check_origin(passing, files.code)
 
     today = Today(change.today)
@@ -49,7 +52,18 @@ def prove(
     is_settled = not tests or proof.with_word("fails-with-fix")
     if fix.obstacles and not is_settled and (needs_every_part or not proof.is_proven):
         raise _cannot_take_out("a part of the fix", fix)
+    if tests and proof.with_word("fails-with-fix") == tests:
+        return proof  # no test could notice a part
     return replace(proof, parts=list(trials.parts(progress)), needs_every_part=needs_every_part)
+
+
+def _check_that_pytest_ran(passing: ChildRun) -> None:
+    """If pytest cannot start, the tests have neither passed nor failed."""
+    failure = passing.load_errors.get("")
+    if failure and failure.word == "crash":
+        last_lines = "\n".join(failure.text.splitlines()[-_LAST_LINES:])
+        problem = f"{failure.message} before it ran a test"
+        raise CannotTell(problem, f"Make `pytest` itself work first. It printed:\n{last_lines}")
 
 
 def _without_a_fix(fix: Fix, trials: Trials, passing: ChildRun, what_changed: str) -> Proof:

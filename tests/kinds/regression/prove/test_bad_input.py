@@ -96,3 +96,19 @@ def test_a_conftest_that_does_not_load_is_never_a_pass(shop):
     ran = shop.prove()
     assert ran.code in (1, 2)
     assert "no_such_library" in ran.out + ran.err
+
+
+def test_a_pytest_that_cannot_start_could_not_tell(shop):
+    shop.fix_with_test()
+    shop.write("conftest.py", "def pytest_configure():\n    raise RuntimeError('no database')\n")
+    ran = shop.prove()
+    assert ran.code == 2
+    assert "before it ran a test" in ran.err
+    assert "RuntimeError: no database" in ran.err
+
+
+def test_no_part_is_called_unnoticed_when_every_test_fails(shop):
+    shop.fix()
+    shop.append(shop.TESTS, "def test_threshold():\n    assert cost(50) == 1")
+    answer = shop.answer()
+    assert (answer["exit"], answer["unnoticed"]) == (1, [])

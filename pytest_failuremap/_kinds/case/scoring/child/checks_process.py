@@ -38,6 +38,7 @@ from .wire_fast_path import parts_of
 
 # Past this, what a sample left on our heap might count against the next one's memory.
 _BYTES_RECEIVED = 1 << 20
+_NEED_EACH_CALL = ("careful", "first_failure", "skip", "records_calls")
 _CALLS_RECORDED = 100
 _LONGEST_CALL_RECORDED = 10_000
 
@@ -73,7 +74,7 @@ class _Checker:
         self._sealed = sealed
         self._processes = processes
         self._replay: Replay | None = None
-        is_call_by_call = payload["careful"] or payload["first_failure"] or payload["skip"]
+        is_call_by_call = any(payload[key] for key in _NEED_EACH_CALL)
         if sealed.plan and sealed.findings["keeps_no_state"] and not is_call_by_call:
             self._replay = Replay(sealed.script, sealed.plan, payload["labels"])
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
-import site
 import sys
-import sysconfig
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+
+from .installed import find_installed
 
 _SYSTEM = (
     "/lib",
@@ -44,31 +42,25 @@ class Access:
 
 def access_for(import_roots: Iterable[str], *, exact: bool = False) -> Access:
     """The interpreter's own files, and the code under `import_roots` and in editable installs.
-    If `exact`, each module outside a package is named, however many there are."""
-    sites = [*site.getsitepackages(), *([site.USER_SITE] if site.USER_SITE else [])]
-    libraries = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"), *sites]
+
+    If `exact`, each module outside a package is named, however many there are.
+    """
+    installed = find_installed()
+    roots = list(dict.fromkeys([*import_roots, *installed.projects]))
+    libraries = [*installed.libraries, *_shared_library_folders(roots)]
     libraries += [os.path.join(sys.base_prefix, name) for name in ("lib", "share/zoneinfo")]
     libraries += [str(Path(__file__).parent.parent)]
-    roots = list(dict.fromkeys([*import_roots, *_linked_roots(sites)]))
     code = [path for root in roots for path in _code_under(root, exact)]
+    for link in installed.linked_packages:
+        code += _package(link) if os.path.isdir(link) else [link]
     return Access(tuple(dict.fromkeys([*_SYSTEM, *libraries, *code])), tuple(roots))
 
 
-def _linked_roots(sites: list[str]) -> Iterator[str]:
-    """Folders that `.pth` files and editable installs bring onto the import path."""
-    for folder in (Path(name) for name in sites if os.access(name, os.R_OK | os.X_OK)):
-        for path in sorted(folder.glob("*.pth")):
-            lines = (line.strip() for line in _text_of(path).splitlines())
-            yield from (
-                str(folder / line) for line in lines if line and os.path.isdir(folder / line)
-            )
-        for path in sorted(folder.glob("*.dist-info/direct_url.json")):
-            try:
-                origin = json.loads(_text_of(path))
-                if origin["dir_info"]["editable"]:
-                    yield unquote(urlsplit(origin["url"]).path)
-            except (ValueError, LookupError, TypeError):
-                continue
+def _shared_library_folders(roots: list[str]) -> Iterator[str]:
+    """Those of `LD_LIBRARY_PATH`, but for any that would open a whole project."""
+    for folder in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep):
+        if os.path.isabs(folder) and not any(Path(root).is_relative_to(folder) for root in roots):
+            yield folder
 
 
 def _code_under(root: str, exact: bool) -> Iterator[str]:
@@ -123,10 +115,3 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
             return sorted(entries, key=lambda entry: entry.name)
     except OSError:
         return []
-
-
-def _text_of(path: Path) -> str:
-    try:
-        return path.read_text("utf-8", "replace")
-    except OSError:
-        return ""

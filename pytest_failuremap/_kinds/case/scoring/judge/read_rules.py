@@ -7,11 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 
+from ....._isolation.installed import SITE_FOLDERS
 from ....._isolation.read_rules import Access, access_for
 from ....._model.errors import InputError
 from ...repairs import REPAIRS_FOLDER
-
-_INSTALLED = frozenset({"site-packages", "dist-packages"})
 
 
 def sealed_access(
@@ -54,7 +53,7 @@ def _repairs_among(access: Access) -> Iterator[str]:
     roots = set(map(Path, access.listable))
     for path in map(Path, access.readable):
         inside = list(takewhile(lambda folder: folder not in roots, (path, *path.parents)))
-        if len(inside) > len(path.parents) or not _INSTALLED.isdisjoint(path.parts):
+        if len(inside) > len(path.parents) or not SITE_FOLDERS.isdisjoint(path.parts):
             continue  # a library, which is none of the project's
         yield from (str(folder) for folder in inside if folder.name == REPAIRS_FOLDER)
         for folder, names, _ in os.walk(path):

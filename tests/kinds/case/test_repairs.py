@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -162,3 +163,17 @@ def test_a_copied_class_uses_the_helper_that_the_repair_changed(cases):
     path = cases.save(cases.record(broken=cases.script(solve, above=above)))
     cases.repair(cases.script(solve, above=above.replace("x // 1", "-(-x // 1)")), id="PG-002")
     assert cases.statuses(path) == PASSES
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a pool's workers are spawned")
+def test_a_repair_file_may_use_a_process_pool(cases, pytester):
+    cases.short()
+    cases.repair(
+        "from concurrent.futures import ProcessPoolExecutor\n"
+        "def pages(total, size): return -(-total // size)\n"
+        "def solve(total, size):\n"
+        "    with ProcessPoolExecutor(1) as pool:\n"
+        "        return pool.submit(pages, total, size).result()\n"
+    )
+    options = ["--failuremap-isolation=process", "--failuremap-expect-pass=all"]
+    assert pytester.runpytest("--failuremap", *options).ret == pytest.ExitCode.OK

@@ -126,3 +126,9 @@ def test_a_seed_sweep_over_a_sequence_that_draws_nothing_fails(game):
     sequence = game.sequence("while True: yield {'x': 1}")
     results = game.records(sequence=sequence, transitions=50, rules=ANY, sweep={"seed": [1, 2]})
     assert "failed" in {result.outcome for result in results.values()}
+
+
+def test_extremes_says_when_it_had_nothing_to_search(game):
+    sequence = game.sequence("while True: yield {'x': 1}")
+    results = game.records("extremes", sequence=sequence, transitions=50, rules=ANY, extremes=True)
+    assert results["extremes"].status == "nothing-to-search"

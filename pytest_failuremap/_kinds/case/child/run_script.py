@@ -25,6 +25,7 @@ from .accidents import accident_in
 from .harness import HARNESS_NAMES, MOST_CHECKS, CompiledScript
 from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
 from .probes import PROBES_NAME, Probes
+from .process_pools import fork_pool_workers
 from .raises import RAISES_NAME, RaisesCheck
 from .read_watcher import ReadWatcher
 from .sharing import Sharing, outer_names
@@ -50,6 +51,7 @@ _Compiled = tuple[CompiledScript, CodeType | None]
 
 def run(payload: dict[str, Any], channel: Channel) -> None:
     sys.setrecursionlimit(sys.getrecursionlimit() + _OUR_FRAMES)
+    fork_pool_workers(payload)
     main = sys.modules["__main__"] = ModuleType("__main__")
     # `import __main__` must not hand a repair the script's `check`.
     namespace = {"__name__": "__main__"} if "repair" in payload else vars(main)

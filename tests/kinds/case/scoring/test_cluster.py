@@ -38,6 +38,22 @@ def cluster(require, tmp_path):
         yield address, psutil.Process(pid)
 
 
+def test_a_cluster_with_no_workers_is_waited_for_aloud(
+    require, write_case, write_samples, score, monkeypatch
+):
+    require(importlib.util.find_spec("distributed"), "dask.distributed")
+    monkeypatch.setattr("pytest_failuremap._kinds.case.scoring.bulk.dask_pool._WORKER_SECONDS", 1)
+    write_case()
+    write_samples(["def solve(x): return 2 * x"])
+    script = CLUSTER.replace("n_workers=2", "n_workers=0").replace("cluster.workers[0].pid", "0")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", "import json" + script], **pipes) as process:
+        address, _ = json.loads(process.stdout.readline())
+        ran = score(f"--dask={address}")
+    assert ran.code == 2
+    assert "Waiting up to 1 s for a worker" in ran.out
+
+
 def test_a_worker_killed_midway_loses_and_repeats_nothing(
     cluster, write_case, write_samples, sandbox, results, pytester
 ):

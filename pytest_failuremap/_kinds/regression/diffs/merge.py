@@ -57,14 +57,30 @@ def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[State
             return None
         merged += [*today[done : in_today.start], *region]
         done = in_today.stop
-    return [*merged, *today[done:]]
+    merged += today[done:]
+    # If the bug is back amid later edits, the lines that it adds could be added a second time.
+    return merged if _distance(merged, buggy) <= _distance(today, buggy) else None
 
 
 def likeness(part: Statements, whole: Statements) -> float:
     """The share of the tokens of `part` that `whole` has too, in the same order."""
-    wanted, present = ([t.key for s in side for t in s.tokens] for side in (part, whole))
-    blocks = SequenceMatcher(None, wanted, present, autojunk=False).get_matching_blocks()
-    return sum(block.size for block in blocks) / max(len(wanted), 1)
+    wanted = _keys(part)
+    return _in_common(wanted, _keys(whole)) / max(len(wanted), 1)
+
+
+def _distance(one: Statements, other: Statements) -> int:
+    """How many lines one side has and the other lacks."""
+    ours, theirs = ([statement.key(False) for statement in side] for side in (one, other))
+    return len(ours) + len(theirs) - 2 * _in_common(ours, theirs)
+
+
+def _keys(statements: Statements) -> list[str]:
+    return [token.key for statement in statements for token in statement.tokens]
+
+
+def _in_common(one: Sequence[str], other: Sequence[str]) -> int:
+    blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
+    return sum(block.size for block in blocks)
 
 
 def _levelled(statements: Statements, annotations: bool) -> list[tuple[int, str]]:

@@ -2,7 +2,7 @@
 
 import ast
 
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from pytest_failuremap._kinds.regression.diffs.fit import BugIsBack, Fitted, fit_diff
@@ -94,6 +94,13 @@ def test_a_later_edit_elsewhere_is_kept(project_of, steps, position, edit, other
 
 
 @given(BODIES, st.integers(0, 6), EDITS, st.integers(0, 6), EDITS)
+@example(
+    steps=[STEPS[0]] * 5 + [STEPS[4], STEPS[0]],
+    position=5,
+    edit=("insert", STEPS[4]),
+    other=0,
+    later_edit=("change", STEPS[0]),
+)
 def test_a_diff_does_not_fit_code_that_has_the_bug_and_a_later_edit(
     project_of, steps, position, edit, other, later_edit
 ):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import hashlib
 from collections.abc import Generator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pytest
@@ -48,14 +49,37 @@ def _grouped(reports: Sequence[Any]) -> list[list[Any]]:
 
 
 def _as_one(reports: Sequence[Any]) -> Any:
-    """The first report, with a line that names the checks of the others."""
+    """The first report as it is to be printed, with a line that names the checks of the others."""
     first, *others = reports
-    if not others:
+    if not hasattr(first, "failuremap_failure"):
         return first
+    text = str(first.longrepr)
+    if others:
+        text += f"\n{_same_for(others)}"
+    combined = copy.copy(first)
+    combined.longrepr = _FailureBlock(text)
+    return combined
+
+
+def _same_for(others: Sequence[Any]) -> str:
     names = ["::".join(report.nodeid.split("::")[2:]) for report in others[:_NAMES_SHOWN]]
     if len(others) > len(names):
         names.append("...")
-    note = f"  The same for {plural(len(others), 'more check')}: {', '.join(names)}"
-    combined = copy.copy(first)
-    combined.longrepr = f"{first.longrepr}\n{one_line(note)}"
-    return combined
+    return one_line(f"  The same for {plural(len(others), 'more check')}: {', '.join(names)}")
+
+
+@dataclass(frozen=True)
+class _FailureBlock:
+    """A report's `longrepr`. On CI, pytest's short summary would repeat a plain string whole."""
+
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+    def toterminal(self, writer: Any) -> None:
+        writer.line(self.message)
+
+    @property
+    def reprcrash(self) -> _FailureBlock:
+        return _FailureBlock(self.message.partition("\n")[0])

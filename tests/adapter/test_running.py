@@ -90,6 +90,8 @@ def test_the_summary(cases, run):
         "B is a draft that fails 1 of 3 checks:",
         '  fixed "partial page": expected 2, got 1',
         "C is ready to mark: failuremap mark C",
+        "  broken is caught: expected 2, got 1",
+        "  attempt is caught: expected 1, got 2",
         "passed over 1 file with no contract",
     ]
     result.stdout.fnmatch_lines(lines, consecutive=True)
@@ -208,3 +210,12 @@ def test_items_get_the_hooks_and_keywords_of_their_own_folder(cases, pytester):
         assert not report.failed
         assert report.user_properties == [("conftest", path.split("/")[1])]
         assert report.keywords.keys() >= {"cases", "failuremap", "expected_pass", *names}
+
+
+def test_on_ci_the_short_summary_does_not_repeat_a_failure(cases, run, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    cases.short()
+    cases.repair("def solve(total, size): return total // size")
+    lines = run("cases", "--failuremap-expect-pass=all").outlines
+    assert len([line for line in lines if line.startswith("  rerun")]) == 1
+    assert len([line for line in lines if line.endswith("expected 2, got 1")]) == 2

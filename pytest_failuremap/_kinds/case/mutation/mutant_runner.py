@@ -68,7 +68,8 @@ class MutantRunner:
         is_short = runner.stages["broken"].is_short
         self._statements = statements_to_run(self.script, runner.entry, is_short=is_short)
         self._time_limit: float | None = None
-        self._elapsed = 0.0
+        self.elapsed = 0.0
+        """The time on the clock that the repair takes over all the checks."""
         self.seconds = 0.0
         """The processor time that the repair takes over all the checks."""
 
@@ -82,8 +83,8 @@ class MutantRunner:
         trial = self._passing(self._run(self._in_place_of(source, source.text)))
         self.seconds = max([self.seconds, *map(float, trial.reported("cpu"))])
         # The limit counts time asleep too, so it must follow from the time on the clock.
-        self._elapsed = max([self._elapsed, *map(float, trial.reported("elapsed"))])
-        limit = _LEAST_SECONDS + _TIMES_THE_REPAIR * self._elapsed
+        self.elapsed = max([self.elapsed, *map(float, trial.reported("elapsed"))])
+        limit = _LEAST_SECONDS + _TIMES_THE_REPAIR * self.elapsed
         self._time_limit = min(limit, self._context.settings.timeout)
 
     def first_failure(self, mutant: Mutant) -> Observation | None:

@@ -18,6 +18,8 @@ from .to_source import Speller, quoted
 MOST_CALLS = 1000
 
 _SEARCH_SECONDS = 2.0
+# A repair that sleeps must not make the search long, nor a busy machine make it short.
+_WEIGHT_OF_WAITING = 0.3
 _CALLS_VARIED = 40
 _LONGEST_CALL = 400
 _LONGEST_RESULT = 1000
@@ -56,7 +58,8 @@ class Adviser:
         self._speller = Speller(runner.script)
         self._sources = {mutant.source for mutant in survivors}
         calls = [call for call in _calls_seen(survey) if self._write(call)]
-        affordable = _SEARCH_SECONDS * len(calls) / max(runner.seconds, 1e-6)
+        cost = max(runner.seconds, runner.elapsed * _WEIGHT_OF_WAITING, 1e-6)
+        affordable = _SEARCH_SECONDS * len(calls) / cost
         most = int(min(MOST_CALLS, max(10, affordable)))
         varied = varied_calls(calls[:_CALLS_VARIED], _constants(survivors), most)
         self._answers = list(self._ask_repair([call for call in varied if self._write(call)]))

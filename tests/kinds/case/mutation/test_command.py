@@ -214,7 +214,7 @@ def test_a_repair_that_waits_does_not_make_its_mutants_time_out(cli, case):
     repair = """\
     from time import sleep
     def solve(a):
-        assert sleep(0.7) is None
+        assert sleep(0.6) is None
         return -a
     """
     case(['check("zero", solve(0), 0)'], repair)

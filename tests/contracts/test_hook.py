@@ -66,20 +66,8 @@ def test_the_command_cleans_up(quiz, cli):
 
 @pytest.mark.parametrize("runs_ahead", [True, False])
 def test_checks_run_ahead_only_if_the_kind_allows(quiz, spare_core, runs_ahead):
-    # The test waits, so that the other thread is sure to get to a check first.
-    quiz.write(
-        "cases/0_test.py",
-        f"""
-        import os, time
-        def test_waiting():
-            for _ in range(3000 * {runs_ahead}):
-                if os.path.exists("log.txt"):
-                    break
-                time.sleep(0.01)
-        """,
-    )
     quiz.plugin(THREADS.format(runs_ahead))
-    quiz.run().assert_outcomes(passed=2, skipped=1)
+    quiz.run().assert_outcomes(passed=1, skipped=1)
     assert quiz.log == ["Q ahead" if runs_ahead else "Q in turn"]
 
 

@@ -29,9 +29,9 @@ def test_a_test_that_passes_either_way_fails_the_item(project):
     result.stdout.fnmatch_lines(
         [
             "*no listed test catches it",
-            "  tests   test_double: passes-either-way",
+            "  tests * test_double: passes-either-way",
             "*+    return n + 2",
-            "  rerun   pytest *cases/double.yaml::double::must-catch::broken",
+            "  rerun * pytest *cases/double.yaml::double::must-catch::broken",
         ]
     )
 

@@ -22,7 +22,7 @@ def log(project, tmp_path):
 
 
 def test_the_fixed_tests_share_one_child_run(project, log):
-    result = project.pytest("-k", "fixed and not d::")
+    result = project.pytest("-k", "fixed and not d.yaml")
     result.assert_outcomes(passed=3, deselected=5)
     assert [name for _, name, _ in log()] == ["a", "b", "c"]
     assert len({process for process, _, _ in log()}) == 1

@@ -5,6 +5,7 @@
 """
 
 import shutil
+import sys
 import textwrap
 
 import pytest
@@ -172,8 +173,9 @@ class Counting:
 
 
 @pytest.fixture
-def counting(pytester):
+def counting(pytester, monkeypatch):
     """pytester puts `sys.modules` and `sys.path` back afterwards."""
+    monkeypatch.delitem(sys.modules, "contract", raising=False)  # the shipped game has one too
     return Counting(pytester.path)
 
 

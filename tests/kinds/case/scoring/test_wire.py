@@ -153,9 +153,9 @@ def test_the_short_cut_takes_only_what_it_cannot_change(value):
 )
 def test_the_short_cut_is_left_at_any_aliasing_or_change(body, form):
     def ask(*request):
-        return json.loads(candidate.answer(marshal.dumps(request)))
+        return json.loads(candidate.answer(marshal.dumps([marshal.dumps(request)])))
 
     candidate, rows = RepairProcess(), [[1]]
     code = compile(f"def solve(rows): {body}", "<sample>", "exec")
-    ask("load", (compile("", "<prelude>", "exec"), [], code, "solve"))
+    ask("load", ([], [], code, "solve"))
     assert ask("quick", ((rows,), {}, parts_of([rows])))[0] == form

@@ -30,8 +30,36 @@ NEVER_RUN = {
     "N in a dead function": f"def test_it():\n    for n in range(N):\n        {EXACT}  # here",
     "dead in a loop over N": f"for n in range(N):\n    if None:\n        {EXACT}  # here",
     "beside a crash": f"check('zero', solve(1, 0), 0)\ndef exact():\n    {EXACT}  # here",
+    "raises by hand": "def exact():\n    if solve(10, 10) != 1:  # here\n"
+    "        raise AssertionError",
+    "fails by hand": "import pytest\ndef exact():\n    if solve(10, 10) != 1:  # here\n"
+    "        pytest.fail()",
+    "a test that returns": "def test_it():\n    return solve(10, 10) == 1  # here",
 }
+HELPER = "def exact(n=1):\n    assert solve(n, n) == 1\n"
+POOL = f"from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor()\n{HELPER}"
+SUITE = "import unittest\nsuite = unittest.FunctionTestCase(exact)\n"
 THROWN_AWAY = {
+    "printed": "print('exact', solve(10, 10) == 1)  # here",
+    "asserted generator": "assert (solve(n, n) == 1 for n in (1, 2))  # here",
+    "asserted list": "assert [solve(n, n) == 1 for n in (1, 2)]  # here",
+    "comma": "assert solve(10, 10), 1  # here",
+    "overwritten": "ok = solve(1, 1) == 1  # here\nok = solve(2, 2) == 1\nassert ok",
+    "last turn only": "for n in (1, 2):\n    ok = solve(n, n) == 1  # here\nassert ok",
+    "swallowed helper": HELPER + "try:\n    exact()  # here\nexcept AssertionError as e:\n"
+    "    print(e)\nelse:\n    print('ok')",
+    "swallowed loop": "try:\n    for n in (1, 2):\n        assert solve(n, n) == 1  # here\n"
+    "except Exception as e:\n    print(e)",
+    "suppressed": "import contextlib\nwith contextlib.suppress(Exception):\n"
+    "    assert solve(1, 1) == 1  # here",
+    "thread": HELPER + "import threading\nt = threading.Thread(target=exact)  # here\n"
+    "t.start()\nt.join()",
+    "future": POOL + "pool.submit(exact)  # here\npool.shutdown()",
+    "futures": POOL + "pool.map(exact, [1])  # here\npool.shutdown()",
+    "unittest.main": "import unittest\nunittest.main(argv=['x'], exit=False)  # here",
+    "test runner": HELPER + SUITE + "unittest.TextTestRunner().run(suite)  # here",
+    "named runner": HELPER + SUITE + "r = unittest.TextTestRunner()\nr.run(suite)  # here",
+    "doctest": "import doctest\ndoctest.testmod()  # here",
     "bare": "solve(10, 10) == 1  # here",
     "with a message": "solve(10, 10) == 1, 'exact'  # here",
     "in a loop": "for n in (1, 2):\n    solve(n, n) in (1,)  # here",
@@ -44,6 +72,19 @@ THROWN_AWAY = {
     "swallowed": "try:\n    assert solve(10, 10) == 1  # here\nexcept Exception:\n    pass",
 }
 SOUND = {
+    "called test by hand": "def test_it():\n    if solve(1, 1) > 5:\n        raise AssertionError\n"
+    "test_it()",
+    "read in each turn": "for n in (1, 2):\n    ok = solve(n, n) > 0\n    check('n', ok, True)",
+    "read by a helper": "def held():\n    assert ok\nok = solve(1, 1) > 0\nheld()\n"
+    "ok = solve(2, 2) > 0\nheld()",
+    "searching loop": "for n in (1, 2):\n    ok = solve(n, n) > 0\n    if n:\n        break\n"
+    "assert ok",
+    "noted in a flag": HELPER + "ok = False\ntry:\n    exact()\n    ok = True\n"
+    "except AssertionError:\n    pass\ncheck('ok', ok, True)",
+    "future's result": POOL + "pool.submit(exact).result()",
+    "runner's result": HELPER
+    + SUITE
+    + "assert unittest.TextTestRunner().run(suite).wasSuccessful()",
     "if and else": f"if solve(1, 1) is None:\n    check('a', solve(1, 1), 1)\nelse:\n    {EXACT}",
     "elif": f"if solve(1, 1):\n    {EXACT}\nelif solve(2, 2):\n    {EXACT}\nelse:\n    {EXACT}",
     "handler": f"try:\n    {EXACT}\nexcept Exception as e:\n    check('exact', repr(e), 1)",

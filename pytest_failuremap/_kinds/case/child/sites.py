@@ -6,7 +6,7 @@ The child puts probes around them, and the parent asks which of them never ran.
 import ast
 from collections.abc import Iterator, Sequence
 
-from ...._source.names import DEFINITIONS, FUNCTIONS, IMPORTS, bound_names
+from ...._source.names import DEFINITIONS, FUNCTIONS, IMPORTS, bound_names, used_names
 from ...._source.script import Script
 
 CodeLines = Sequence[int] | None
@@ -57,11 +57,19 @@ def written_statements(script: Script, entry: str, code_lines: CodeLines) -> dic
     return {at: node for at, node in statements if not first <= node.lineno <= last}
 
 
+def _fails(node: ast.AST) -> bool:
+    """Whether a node is `raise AssertionError(...)` or a call such as `pytest.fail(...)`."""
+    if isinstance(node, ast.Raise):
+        return "AssertionError" in used_names(node)
+    return isinstance(node, ast.Call) and called_name(node) == "fail"
+
+
 class Sites:
     """The sites of one script."""
 
     def __init__(self, script: Script, entry: str, code_lines: CodeLines) -> None:
         self._script = script
+        self._entry = entry
         self.written = written_statements(script, entry, code_lines)
         self._helpers: set[str] = {"check"}
         self.probed: list[int] = []
@@ -80,6 +88,15 @@ class Sites:
                 case ast.Expr(ast.Call(ast.Name(name)) as call) if name in self._helpers:
                     if not is_checking_call(call):
                         yield part
+                case ast.FunctionDef() | ast.AsyncFunctionDef() if self._judges_by_hand(part):
+                    yield part.body[0]
+
+    def _judges_by_hand(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+        """Whether a function tests `solve` with no site, so that its start must stand for one."""
+        if self._entry not in used_names(function):
+            return False
+        is_test = function.name.startswith("test") or any(map(_fails, ast.walk(function)))
+        return is_test and not any(site for node in function.body for site in self.within(node))
 
     def _find_probed(self) -> None:
         others = {

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ...._source.names import used_names
+from ...._source.names import closure, used_names
 from ...._source.script import Script
 from ..child.sites import CodeLines, called_name, is_plain_check, written_statements
-from .syntax import TRIES, catches_everything
+from .swallowed import SwallowedFailures
+from .syntax import TRIES
 
 # These only give an answer, so a statement that calls one of them does nothing with it.
 _QUESTIONS = frozenset({"isinstance", "issubclass", "isclose", "allclose", "array_equal", "approx"})
@@ -18,14 +19,17 @@ _PASSING_ON = frozenset({"all", "any", "bool"})
 
 def discarded_comparisons(script: Script, entry: str, code_lines: CodeLines) -> Iterator[ast.stmt]:
     """The statements that compare something, and can never fail for it."""
-    finder = _Finder(script, entry)
-    for statement in written_statements(script, entry, code_lines).values():
+    written = list(written_statements(script, entry, code_lines).values())
+    finder = _Finder(script, entry, SwallowedFailures(script, written))
+    yield from finder.overwritten(written)
+    for statement in written:
         if not is_plain_check(script, statement):
             yield from finder.within(statement)
 
 
 class _Finder:
-    def __init__(self, script: Script, entry: str) -> None:
+    def __init__(self, script: Script, entry: str, swallowed: SwallowedFailures) -> None:
+        self._swallowed = swallowed
         self._script = script
         self._entry = entry
 
@@ -33,16 +37,51 @@ class _Finder:
         """With `may_raise`, a comparison may be there for the exception that it should raise."""
         if isinstance(node, ast.stmt) and not may_raise and self._discards(node):
             yield node
-        yield from _swallowed_assertions(node)
+        yield from self._swallowed.at(node)
+        if isinstance(node, ast.For) and not any(isinstance(n, ast.Break) for n in ast.walk(node)):
+            if not may_raise:
+                yield from self.overwritten([*node.body, *node.body])  # by the next turn
+        elif isinstance(node, ast.FunctionDef):
+            yield from self.overwritten(node.body)
         guarded = _body_that_should_raise(node)
         for child in ast.iter_child_nodes(node):
             if not isinstance(child, ast.expr):
                 yield from self.within(child, may_raise=may_raise or child in guarded)
 
+    def overwritten(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+        """The comparisons whose variable is given another value before anything reads it."""
+        unread: dict[str, ast.stmt] = {}
+        for statement in block:
+            if unread:
+                read = self._read_by(statement)
+                unread = {name: node for name, node in unread.items() if name not in read}
+            match statement:
+                case ast.Assign([ast.Name(name)], value):
+                    if name in unread:
+                        yield unread.pop(name)
+                    if self._compares_an_answer(value):
+                        unread[name] = statement
+                case ast.Expr():
+                    pass
+                case _:  # it may leave the block, or add to the variable
+                    unread = {}
+
+    def _read_by(self, statement: ast.stmt) -> set[str]:
+        """What a statement may read, itself or through the script's own functions."""
+        links = [({name}, used_names(node)) for name, node in self._functions.items()]
+        return closure(used_names(statement) - {self._entry}, links)
+
+    def _compares_an_answer(self, value: ast.expr) -> bool:
+        return isinstance(value, ast.Compare) and self._entry in used_names(value)
+
     def _discards(self, statement: ast.stmt) -> bool:
         match statement:
-            case ast.Assert(ast.Tuple([_, *_])):  # a tuple is true, whatever it holds
+            case ast.Assert(ast.Call(), ast.Constant(int() | float())):  # a comma for `==`
                 return True
+            case ast.Assert(test):
+                return _is_always_true(test)
+            case ast.Expr(ast.Call(ast.Name("print"), arguments)):
+                return any(map(self._compares_an_answer, arguments))
             case ast.Expr(ast.Call(args=[_]) as call) if called_name(call) == "raises":
                 return True
             case ast.Expr(value):
@@ -101,21 +140,11 @@ def _body_that_should_raise(node: ast.AST) -> list[ast.stmt]:
     return []
 
 
-def _swallowed_assertions(node: ast.AST) -> list[ast.stmt]:
-    if isinstance(node, TRIES) and not node.orelse and node.handlers:
-        handler = next(filter(_takes_assertions, node.handlers), None)
-        if handler and all(map(_does_nothing, handler.body)):
-            return [each for each in node.body if isinstance(each, ast.Assert)]
-    return []
-
-
-def _takes_assertions(handler: ast.ExceptHandler) -> bool:
-    is_named = handler.type is not None and "AssertionError" in used_names(handler.type)
-    return is_named or catches_everything(handler)
-
-
-def _does_nothing(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Pass() | ast.Continue() | ast.Expr(ast.Constant() | ast.Call(ast.Name("print"))):
+def _is_always_true(test: ast.expr) -> bool:
+    """Whether an expression holds the answers, and is true whatever they are."""
+    match test:
+        case ast.Tuple([_, *_]) | ast.List([_, *_]) | ast.GeneratorExp() | ast.Lambda():
             return True
+        case ast.ListComp(ast.Compare(), loops) | ast.SetComp(ast.Compare(), loops):
+            return not any(loop.ifs for loop in loops)
     return False

@@ -16,6 +16,8 @@ _CAUSES = {
     accidents.WRONG_PARAMETERS: "parameters that do not fit the call",
     accidents.DENIED: "a refusal by the sandbox",
     accidents.MISSING_FILE: "a relative path, which starts at an empty folder in isolation",
+    accidents.STUB: "code that is not written yet",
+    accidents.NO_TERMINAL: "a wait for input that nobody can give",
 }
 
 

@@ -1,5 +1,7 @@
 """A failure that shows only that the code could not run is no catch."""
 
+import sys
+
 import pytest
 
 EXACT = "check('exact', solve(10, 10), 1)\ncheck('again', solve(5, 5), 1)\n"
@@ -14,8 +16,17 @@ ACCIDENTS = {
         "NameError",
     ),
     "relative path": ("open('rates.csv')", "FileNotFoundError"),
+    "typo in a keyword": ("return round(total / size, digits=0)", "TypeError"),
+    "a helper's parameters": ("return (lambda a, b: a // b)(total)", "TypeError"),
+    "a module for its function": ("import pprint; pprint(total)", "TypeError"),
+    "missing C library": ("import ctypes; ctypes.CDLL('libnosuch.so')", "OSError"),
+    "stub": ("raise NotImplementedError", "NotImplementedError"),
+    "input": ("input()", "EOFError"),
 }
+if sys.version_info >= (3, 11):
+    ACCIDENTS["in a group"] = ("raise ExceptionGroup('tasks', [NameError('totl')])", "NameError")
 BUGS = {
+    "after another signature": "try: divmod(total)\n    except TypeError: return [][0]",
     "wrong value": "return 0",
     "division": "return total // (size - total)",
     "None": "return None.strip()",
@@ -55,6 +66,27 @@ def test_an_accident_warns_unless_the_case_lists_it(cases, name):
 @pytest.mark.parametrize("name", BUGS)
 def test_a_bug_is_caught(cases, name):
     assert judge(cases, solve(BUGS[name])) == ({"broken"}, set())
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "import functools\n@functools.cache\ndef solve(self, total, size):\n    return 0\n",
+        "class solve:\n    pass\n",
+    ],
+    ids=["decorated", "class"],
+)
+def test_parameters_that_do_not_fit_another_callable(cases, broken):
+    caught, [warning] = judge(cases, broken)
+    assert not caught
+    assert "parameters that do not fit" in warning
+
+
+def test_a_refusal_by_the_sandbox_that_sqlite_reports(cases, tmp_path, needs_sandbox):
+    body = f"import sqlite3; sqlite3.connect({str(tmp_path / 'new.db')!r})"
+    caught, [warning] = judge(cases, solve(body))
+    assert not caught
+    assert "a refusal by the sandbox" in warning
 
 
 def test_a_bug_that_never_ends_is_caught(cases):

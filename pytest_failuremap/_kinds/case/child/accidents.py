@@ -2,19 +2,38 @@
 
 import errno
 import os
+import re
 import sys
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .tracebacks import error_text, files_passed, type_names
+from .tracebacks import error_text, files_passed, safe_text, type_names
 
 TYPO = "typo"
 MISSING_MODULE = "missing module"
 WRONG_PARAMETERS = "wrong parameters"
 DENIED = "denied"
 MISSING_FILE = "missing file"
+STUB = "stub"
+NO_TERMINAL = "no terminal"
 
+# Python gives these no class of their own, so only the message tells them from a bug.
+_BY_MESSAGE = (
+    (
+        "TypeError",
+        r"[\w.<>]+\(\) (got an unexpected keyword|got multiple values|missing .*required|takes )"
+        r"|'\w+' is an invalid keyword argument|\w+ expected .*\d+ arguments?, got",
+        WRONG_PARAMETERS,
+    ),
+    ("TypeError", r"'module' object is not callable", TYPO),
+    ("OSError", r".*: cannot open shared object file|dlopen\(", MISSING_MODULE),
+    ("OperationalError", r"unable to open database file|attempt to write a readonly", DENIED),
+    ("EOFError", r"EOF when reading a line", NO_TERMINAL),
+    ("BdbQuit", r"", NO_TERMINAL),
+)
+
+_TRIED_FIRST = (ImportError, AttributeError, NotImplementedError, TypeError, EOFError)
 _LONGEST_CHAIN = 10
 
 
@@ -23,6 +42,11 @@ def accident_in(error: BaseException, function: Any = None) -> dict[str, Any] | 
 
     Whether a denial or a missing file is isolation's doing is for the parent to say.
     """
+    if "BaseExceptionGroup" in type_names(error):
+        members = [accident_in(each) for each in getattr(error, "exceptions", ())]
+        if members and members[0] and all(members):
+            return {**members[0], "types": [*members[0]["types"], *type_names(error)]}
+        return None
     kind, culprit = "", error
     if _has_wrong_parameters(error, function):
         kind = WRONG_PARAMETERS
@@ -47,6 +71,11 @@ def _kind_of(error: BaseException) -> str:
         return TYPO if _is_misspelt_attribute(error) else ""
     if isinstance(error, ImportError):
         return MISSING_MODULE
+    if isinstance(error, NotImplementedError):
+        return STUB
+    for name, pattern, kind in _BY_MESSAGE:
+        if type(error).__name__ == name and re.match(pattern, safe_text(str, error, 500)):
+            return kind
     if isinstance(error, FileNotFoundError):
         is_relative = isinstance(error.filename, str) and not os.path.isabs(error.filename)
         return MISSING_FILE if is_relative else ""
@@ -63,8 +92,8 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
         if link is None:
             return
         yield link
-        # Code that falls back after a failed import may well have a real bug in its fallback.
-        is_fallback = isinstance(link.__context__, ImportError | AttributeError)
+        # Code that falls back after a failed try may well have a real bug in its fallback.
+        is_fallback = isinstance(link.__context__, _TRIED_FIRST)
         link = link.__cause__ or (None if is_fallback else link.__context__)
 
 

@@ -71,6 +71,11 @@ class OriginCheck:
             if is_named and self._is_from_another_project(name, loaded):
                 problem = f"`{name}` was loaded from another project, {show(loaded)}"
                 raise InputError(problem, self._run_it_alone())
+            is_source = is_named and loaded.suffix == ".py"
+            if is_source and self._folders.is_leftover(_import_root(name, loaded), _top(name)):
+                problem = f"`{name}` was loaded from {show(loaded)}, an install of this project"
+                problem += f", which has no `{_top(name)}` to compare it with"
+                raise InputError(problem, "Install it from this folder with `pip install -e .`")
         elif is_same_file(own, loaded):
             if cache := stale_bytecode(loaded):
                 problem = f"`{name}` ran from the bytecode of an older {show(loaded)}"

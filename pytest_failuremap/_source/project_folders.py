@@ -31,9 +31,13 @@ class ProjectFolders:
     def is_dependency(self, folder: Path, name: str) -> bool:
         """Whether a top-level module was installed into `folder` by another project than this."""
         if (folder, name) not in self._is_dependency:
-            owners = [each for each in distributions(path=[str(folder)]) if _provides(each, name)]
+            owners = _owners(folder, name)
             self._is_dependency[folder, name] = bool(owners) and not any(map(self._is_ours, owners))
         return self._is_dependency[folder, name]
+
+    def is_leftover(self, folder: Path, name: str) -> bool:
+        """Whether this project installed a top-level module into `folder`, and now has none."""
+        return not self.holding(name) and any(map(self._is_ours, _owners(folder, name)))
 
     def _is_ours(self, distribution: Distribution) -> bool:
         """Whether it was built from this folder, or has a name that a packaging file here gives."""
@@ -62,12 +66,27 @@ class ProjectFolders:
             is_environment = not _MARKS_OF_AN_ENVIRONMENT.isdisjoint([*subfolders, *files])
             if depth > 0 and (is_environment or "__init__.py" in files):
                 continue
+            if depth > 0 and ".git" in files and _is_linked_worktree(folder):
+                continue
             for name in (*subfolders, *files):
                 found.setdefault(name.removesuffix(".py"), []).append(folder)
             for name in sorted(subfolders):
                 if depth < _DEEPEST and not name.startswith(".") and name not in _NOT_SOURCE:
                     waiting.append((folder / name, depth + 1))
         return found
+
+
+def _is_linked_worktree(folder: Path) -> bool:
+    """Whether a folder with a `.git` file is another checkout, as opposed to a submodule."""
+    try:
+        link = (folder / ".git").read_text("utf-8", "replace")
+    except OSError:
+        return False
+    return Path(link.strip()).parent.name == "worktrees"
+
+
+def _owners(folder: Path, name: str) -> list[Distribution]:
+    return [each for each in distributions(path=[str(folder)]) if _provides(each, name)]
 
 
 def _provides(distribution: Distribution, name: str) -> bool:

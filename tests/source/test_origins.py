@@ -178,3 +178,19 @@ def test_a_shadow_contract_is_held_to_the_projects_code(cases, installed):
     cases.write("src/shop.py", engine.replace("+", "-"))
     with pytest.raises(InputError, match=r"differs from src/shop\.py"):
         cases.judge(path)
+
+
+@pytest.mark.parametrize(("kind", "outcome"), [("worktrees", "failed"), ("modules", "passed")])
+def test_a_worktree_inside_the_project_is_another_copy(cases, monkeypatch, kind, outcome):
+    inner = cases.write("trees/old/lib/shop.py", RIGHT)
+    monkeypatch.setenv("PYTHONPATH", str(inner.parent))
+    files = {"lib/shop.py": WRONG, "trees/old/.git": f"gitdir: ../../.git/{kind}/old\n"}
+    assert judged(cases, files).outcome == outcome
+
+
+@pytest.mark.parametrize(("project", "outcome"), [("shop", "failed"), ("other", "passed")])
+def test_an_install_does_not_stand_in_for_a_renamed_module(cases, installed, project, outcome):
+    metadata = {"shop-1.dist-info/METADATA": "Name: shop\n", "shop-1.dist-info/RECORD": "shop.py,,"}
+    installed({"shop.py": RIGHT, **metadata})
+    files = {"src/store.py": WRONG, "pyproject.toml": f'[project]\nname = "{project}"\n'}
+    assert judged(cases, files).outcome == outcome

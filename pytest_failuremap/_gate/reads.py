@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -54,11 +55,14 @@ class ReadsComparison:
         changed = ChangedReads()
         for name in sorted(reads | imports):
             path = absolute(self._root / name)
-            if name.endswith("/"):
+            if name.endswith("/") or self._is_lost_folder(path, difference):
                 self._compare_folder(path, difference, changed)
             else:
                 self._compare_file(path, difference, changed, is_module=name not in reads)
         return changed
+
+    def _is_lost_folder(self, path: Path, difference: Difference) -> bool:
+        return not os.path.lexists(path) and self._tree.is_dir(self._path_at_base(path, difference))
 
     def _compare_file(
         self, path: Path, difference: Difference, changed: ChangedReads, is_module: bool

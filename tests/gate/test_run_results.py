@@ -178,3 +178,10 @@ def test_a_marked_repair_whose_checks_were_all_skipped(repo):
     repo.passes()
     repo.write("cases/failuremap.yaml", "expect_pass: [T]\n")
     assert "every check of its marked repair was skipped" in repo.fails()
+
+
+def test_a_folder_that_it_looks_for_and_misses_is_compared(repo):
+    toy(repo, "result: {reads: [more]}")
+    (repo.path / "more/a.txt").unlink()
+    (repo.path / "more").rmdir()
+    assert "more/a.txt is gone from a folder that it lists" in repo.fails()

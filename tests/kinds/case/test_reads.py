@@ -80,3 +80,34 @@ def test_in_a_published_script_all_but_solve_is_the_checks(cases, reads):
     source = cases.script(solve, above=OPEN.format("golden.json"))
     path = cases.save({"id": "PG-001", "implementations": {"broken": {"source": source}}})
     assert reads(path) == ({GOLDEN}, set())
+
+
+@pytest.mark.parametrize(
+    ("code", "opened"),
+    [
+        ("os.chdir(SHOP)\nopen('golden.json').close()", {GOLDEN}),
+        ("os.chdir(SHOP)\nos.listdir()", {"shop/"}),
+        ("os.path.exists(SHOP / 'gone')", {"shop/gone"}),
+        ("os.path.lexists(SHOP / 'gone')", {"shop/gone"}),
+        ("os.path.exists(SHOP / 'loader.py')", set()),
+        (
+            "from concurrent.futures import ThreadPoolExecutor\n"
+            "ThreadPoolExecutor().submit((SHOP / 'golden.json').read_text).result()",
+            {GOLDEN},
+        ),
+        (
+            "import sqlite3\n"
+            "sqlite3.connect((SHOP / 'golden.json').as_uri() + '?mode=ro', uri=True)",
+            {GOLDEN},
+        ),
+    ],
+    ids=["chdir", "own folder", "exists", "lexists", "is there", "thread", "URI"],
+)
+def test_less_direct_reads(reads, code, opened):
+    setup = f"import os, pathlib, shop\nSHOP = pathlib.Path(shop.__path__[0])\n{code}\n"
+    assert reads(setup=setup) == (opened, set())
+
+
+def test_a_helper_that_is_missed_counts(reads):
+    setup = "try:\n    import cases.more\nexcept ImportError:\n    pass\n"
+    assert reads(setup=setup) == (set(), {"cases/more.py", "cases/more/__init__.py"})

@@ -6,12 +6,14 @@ Each event is `["read", [how, path, through]]`, with the fields of `run.events.R
 import ast
 import os
 import sys
+from _thread import get_ident
 from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import Any
 
 from ...._isolation.child.channel import Channel
 from .harness import CompiledScript
+from .misses import watch_misses
 from .observer import Observer
 from .sites import written_statements
 
@@ -36,10 +38,14 @@ class ReadWatcher:
         self._roots = {os.path.join(each, "") for each in (root, os.path.realpath(root))}
         self._repair_file = repair_file
         self._process_id = os.getpid()
+        self._main_thread = get_ident()
+        self._scratch = os.path.join(os.getcwd(), "")
+        self._busy_threads: set[int] = set()
         self._sent: set[tuple[str, str, tuple[str, ...]]] = set()
 
     def start(self) -> None:
         sys.addaudithook(self._hear)
+        watch_misses(self._note)
 
     def note_written_imports(self) -> None:
         """Report the modules that the script imports, even if other code had loaded them first."""
@@ -51,28 +57,61 @@ class ReadWatcher:
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         how = _HOW.get(event)
-        if how is None or os.getpid() != self._process_id:
+        if how is None:
             return
         target = arguments[0]
         if how == "import":
             is_module = isinstance(target, CodeType) and target.co_name == "<module>"
             target = target.co_filename if is_module else None
-        if not isinstance(target, str | bytes | os.PathLike):
+        elif how == "list" and target is None:
+            target = os.curdir
+        elif event == "sqlite3.connect":
+            target = _database_file(target)
+        elif event == "open" and arguments[2] & os.O_WRONLY:
             return
-        if event == "open" and arguments[2] & os.O_WRONLY:
-            return
-        paths = self._in_project(os.fsdecode(target))
-        frame = sys._getframe(1)
-        if paths and (how == "import" or not _is_import_system(frame)):
-            through = self._way_to_the_checks(frame)
-            if through is not None:
-                self._send(how, paths, through)
+        self._note(how, target)
 
-    def _way_to_the_checks(self, frame: FrameType | None) -> tuple[str, ...] | None:
+    def _note(self, how: str, target: Any) -> None:
+        """Report a path if the checks asked for it. The code that asked is two frames up."""
+        is_path = isinstance(target, str | bytes | os.PathLike)
+        if not is_path or os.getpid() != self._process_id or get_ident() in self._busy_threads:
+            return
+        self._busy_threads.add(get_ident())  # resolving a missing path would come back here
+        try:
+            paths = self._in_project(self._from_working_folder(os.fsdecode(target)))
+            frame = sys._getframe(2)
+            if paths and (how == "import" or not _is_import_system(frame)):
+                through = self._way_to_the_checks(frame)
+                if through is not None:
+                    self._send(how, paths, through)
+        finally:
+            self._busy_threads.discard(get_ident())
+
+    def _from_working_folder(self, path: str) -> str:
+        """Make a path absolute, if the script has left the scratch folder in which it started."""
+        if os.path.isabs(path) or path.startswith("<"):
+            return path
+        try:
+            folder = os.path.join(os.getcwd(), "")
+        except OSError:
+            return path
+        return path if folder.startswith(self._scratch) else folder + path
+
+    def _stack(self, frame: FrameType | None) -> Iterator[FrameType]:
+        """A frame and its callers. Another thread works for whatever the main one is doing."""
+        starts = [frame]
+        if get_ident() != self._main_thread:
+            starts.append(sys._current_frames().get(self._main_thread))
+        for each in starts:
+            while each is not None:
+                yield each
+                each = each.f_back
+
+    def _way_to_the_checks(self, start: FrameType) -> tuple[str, ...] | None:
         """The project's files on the stack. None if it is the code under test that asks."""
         through: list[str] = []
         is_in_script = False
-        while frame is not None:
+        for frame in self._stack(start):
             code = frame.f_code
             if code is Observer.call.__code__ or code.co_filename == self._repair_file:
                 return None
@@ -83,7 +122,6 @@ class ReadWatcher:
             else:
                 first, last = self._script.code_lines
                 return None if first <= frame.f_lineno <= last else tuple(through)
-            frame = frame.f_back
         return tuple(through) if is_in_script else None
 
     def _in_project(self, path: str) -> list[str]:
@@ -104,6 +142,16 @@ class ReadWatcher:
             if (how, path, through) not in self._sent:
                 self._sent.add((how, path, through))
                 self._channel.send(["read", [how, path, through]])
+
+
+def _database_file(name: object) -> object:
+    """The file that SQLite opens for a name, which may be a URI such as `file:a.db?mode=ro`."""
+    if not (isinstance(name, str) and name.startswith("file:")):
+        return name
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    return url2pathname(urlsplit(name).path)
 
 
 def _is_import_system(frame: FrameType) -> bool:

@@ -1,0 +1,52 @@
+"""Notices the files and modules that code looks for and does not find. No audit event tells."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+OnMiss = Callable[[str, Any], None]
+"""Takes `open` or `import`, and the path that was not there."""
+
+
+def watch_misses(on_miss: OnMiss) -> None:
+    """Report each miss from now on. This cannot be undone."""
+    sys.meta_path.append(_LastFinder(on_miss))
+    abilities = (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks)
+    for name in ("stat", "lstat"):
+        original = getattr(os, name)
+        watched = _WatchedStat(original, on_miss)
+        setattr(os, name, watched)
+        for functions in abilities:
+            if original in functions:
+                functions.add(watched)
+
+
+class _WatchedStat:
+    """Stands in for `os.stat`. Like a builtin, it does not become a method if a class holds it."""
+
+    def __init__(self, original: Callable[..., os.stat_result], on_miss: OnMiss) -> None:
+        self._original = original
+        self._on_miss = on_miss
+        self.__name__ = original.__name__
+
+    def __call__(self, path: Any, **options: Any) -> os.stat_result:
+        try:
+            return self._original(path, **options)
+        except FileNotFoundError:
+            self._on_miss("open", path)
+            raise
+
+
+class _LastFinder:
+    """Is asked only for a module that every other finder lacks."""
+
+    def __init__(self, on_miss: OnMiss) -> None:
+        self._on_miss = on_miss
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        for folder in sys.path if path is None else path:
+            if isinstance(folder, str):
+                stem = os.path.join(folder, name.rpartition(".")[2])
+                self._on_miss("import", f"{stem}.py")
+                self._on_miss("import", os.path.join(stem, "__init__.py"))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
+from .._isolation.scratch_folder import ScratchFolder
 from .._model.errors import HarnessError
 from .commands import BatchProcess, ask, git
 
@@ -26,8 +26,8 @@ class Filters:
 
     def __init__(self, top: Path) -> None:
         self._top = top
-        self._temporary = tempfile.TemporaryDirectory(prefix="failuremap-")
-        self._folder = Path(self._temporary.name)
+        self._scratch = ScratchFolder()
+        self._folder = self._scratch.path
         self._variables = {
             "GIT_DIR": ask(top, "rev-parse", "--absolute-git-dir"),
             "GIT_WORK_TREE": str(self._folder),
@@ -40,7 +40,7 @@ class Filters:
 
     def close(self) -> None:
         self._check_attr.close()
-        self._temporary.cleanup()
+        self._scratch.close()
 
     def add_attributes(self, folder: Path, content: bytes) -> None:
         """Take the base's attributes file in `folder`, before any file below it is asked for."""

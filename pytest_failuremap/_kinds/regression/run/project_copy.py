@@ -5,12 +5,13 @@ from __future__ import annotations
 import glob
 import os
 import shutil
+import stat
 from contextlib import suppress
 from pathlib import Path
 
 from ...._isolation.child.scratch import remove
+from ...._isolation.scratch_folder import PREFIX
 from .outcomes import CannotTell, Files
-from .scratch_folder import PREFIX
 
 _CACHES = (".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache")
 # With `.git` in the copy, a test that runs git could change the index.
@@ -152,7 +153,7 @@ def _is_only_linked(path: Path) -> bool:
 def _stamp(path: str) -> _Stamp:
     """Differs once a file has been written, replaced or given another mode."""
     status = os.lstat(path)
-    if os.path.isdir(path) and not os.path.islink(path):
+    if stat.S_ISDIR(status.st_mode):
         return _FOLDER
     return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from ...._isolation.scratch_folder import ScratchFolder
 from .caps import Caps
 from .evidence import (
     TWO_ANSWERS,
@@ -22,7 +23,6 @@ from .origin import check_origin
 from .outcomes import CannotTell, ChildRun, Failure, Files, Outcome
 from .project_copy import ProjectCopy
 from .runner import ChildRunner
-from .scratch_folder import ScratchFolder
 
 
 class Prover:

@@ -8,9 +8,9 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from ...._isolation.child.scratch import remove
+from .child.scratch import remove
 
-PREFIX = "failuremap-regression-"
+PREFIX = "failuremap-scratch-"
 
 
 class ScratchFolder:

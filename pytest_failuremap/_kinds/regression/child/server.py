@@ -17,6 +17,7 @@ import os
 import sys
 from collections.abc import Generator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -62,6 +63,7 @@ class RequestServer:
         self._reporter = Reporter(self._journal, os.getcwd())
         self._resources: set[str] = set()
         self._paths: list[str] = []
+        self._prefixes: tuple[str, ...] = ()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -118,6 +120,12 @@ class RequestServer:
         session.config.args = self._paths or session.config.args
         return (yield)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """Pass over the neighbours of the wanted files, for each of which pytest makes a node."""
+        is_wanted = not self._paths or f"{collection_path}{os.sep}".startswith(self._prefixes)
+        return None if is_wanted else True
+
     def _take_request(self) -> None:
         """Read what the parent asks of this run."""
         with open(os.path.join(self._folder, "request.json"), encoding="utf-8") as file:
@@ -128,6 +136,7 @@ class RequestServer:
         cap_memory(request["memory"])
         paths = (os.path.abspath(path_of(name)) for name in request["selectors"])
         self._paths = list(dict.fromkeys(paths))
+        self._prefixes = tuple(path + os.sep for path in self._paths)
 
 
 def _leave(exit_codes: list[int]) -> None:

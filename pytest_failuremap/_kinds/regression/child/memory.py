@@ -2,6 +2,9 @@
 
 import sys
 
+# What a subprocess reserved cannot be seen once it has ended. Node reserves about this much.
+_RESERVED_KILOBYTES = 512 << 10
+
 
 def memory_used() -> int:
     """An upper estimate, in bytes, of what this process or its largest subprocess has needed."""
@@ -18,8 +21,9 @@ def memory_used() -> int:
         own = kilobytes["VmData:"] + given_back
     except (OSError, KeyError):
         own = 0
-    users = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    resident = max(resource.getrusage(user).ru_maxrss for user in users)
+    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    if of_a_subprocess := resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss:
+        resident = max(resident, of_a_subprocess + _RESERVED_KILOBYTES)
     return (own + resident) * 1024
 
 

@@ -90,6 +90,17 @@ def test_a_test_gets_the_memory_that_it_needs(project):
     assert project.words() == {"test_large": "passes-either-way"}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps memory")
+def test_a_subprocess_may_reserve_memory_that_it_never_uses(project):
+    project.tests("""
+        def test_double():
+            reserve = "import mmap; mmap.mmap(-1, 700 << 20, mmap.MAP_PRIVATE)"
+            subprocess.run([sys.executable, "-c", reserve], check=True)
+            assert double(3) == 6
+    """)
+    assert project.words() == {"test_double": "catches"}
+
+
 @pytest.mark.parametrize("ending", ["os._exit(0)", "os.kill(os.getpid(), 9)"])
 def test_a_crash_in_the_body_is_a_catch(project, ending):
     crashing = f"import os\ndef double(n):\n    {ending}\n".encode()

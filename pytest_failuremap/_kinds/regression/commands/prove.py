@@ -24,7 +24,7 @@ from ..prove.history import ProposedChange, change_in, change_since
 from ..prove.named_tests import named_tests
 from ..prove.progress import Progress
 from ..prove.proof import Proof
-from ..prove.proving import prove
+from ..prove.proving import PytestDidNotStart, prove
 from ..prove.save import free_path, save
 from ..prove.terminal import terminal_text
 from ..run.prover import Prover
@@ -52,6 +52,9 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
         root = _rootdir(args)
         proof, saved = _prove_and_save(args, root, _at_rootdir(args, root, workspace))
     except InputError as error:
+        if isinstance(error, PytestDidNotStart):
+            for line in error.output:
+                print(f"pytest: {one_line(line)}", file=sys.stderr)
         if args.json:
             print(json.dumps({"proven": False, "tests": {}, "unnoticed": [], "error": str(error)}))
         if on_github():

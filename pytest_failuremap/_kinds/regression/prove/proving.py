@@ -20,6 +20,14 @@ from .trials import BY_HAND, Trials
 _LAST_LINES = 4
 
 
+class PytestDidNotStart(CannotTell):
+    """pytest ended before it ran a test. `output` is the last lines that it printed."""
+
+    def __init__(self, problem: str, output: list[str]) -> None:
+        super().__init__(problem, "Make `pytest` itself work first.")
+        self.output = output
+
+
 def prove(
     change: ProposedChange,
     named_tests: Sequence[str],
@@ -61,9 +69,9 @@ def _check_that_pytest_ran(passing: ChildRun) -> None:
     """If pytest cannot start, the tests have neither passed nor failed."""
     failure = passing.load_errors.get("")
     if failure and failure.word == "crash":
-        last_lines = "\n".join(failure.text.splitlines()[-_LAST_LINES:])
+        last_lines = failure.text.splitlines()[-_LAST_LINES:]
         problem = f"{failure.message} before it ran a test"
-        raise CannotTell(problem, f"Make `pytest` itself work first. It printed:\n{last_lines}")
+        raise PytestDidNotStart(problem, last_lines)
 
 
 def _without_a_fix(fix: Fix, trials: Trials, passing: ChildRun, what_changed: str) -> Proof:

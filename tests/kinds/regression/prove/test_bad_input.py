@@ -104,7 +104,7 @@ def test_a_pytest_that_cannot_start_could_not_tell(shop):
     ran = shop.prove()
     assert ran.code == 2
     assert "before it ran a test" in ran.err
-    assert "RuntimeError: no database" in ran.err
+    assert "pytest: INTERNALERROR> RuntimeError: no database" in ran.err.splitlines()
 
 
 def test_no_part_is_called_unnoticed_when_every_test_fails(shop):

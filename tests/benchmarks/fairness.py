@@ -1,7 +1,8 @@
 """What fairness checks cost: python tests/benchmarks/fairness.py
 
 Times the fixture's built-in rules over 20,000 transitions against a bare loop that only calls the
-same generator and the LCG, then measures the memory of a million transitions (Linux and macOS).
+same generator and the LCG, and the shipped player over its course. Then it measures the memory of a
+million transitions, and of a million records under window rules (Linux and macOS).
 """
 
 import runpy
@@ -21,6 +22,7 @@ from pytest_failuremap._project.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[2]
 CONTRACT = ROOT / "cases" / "obstacle-fairness" / "contract.yaml"
+BAG = ROOT / "examples" / "bag" / "python.yaml"
 BUILT_IN = ("bounds", "max-step", "continuation", "draws")
 ROUNDS = 21
 
@@ -34,7 +36,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 def fixture_only(**changes):
     data = yaml.safe_load(CONTRACT.read_text("utf-8"))
-    for key in ("rules", "sweep", "must_catch", "evidence"):
+    for key in ("rules", "sweep", "must_catch", "evidence", "player"):
         del data[key]
     return {**data, "generator": f"{CONTRACT.with_name('obstacle_path.py')}:next_center", **changes}
 
@@ -87,6 +89,27 @@ def speed():
     print(f"  once a session   {first - judged:7.1f} ms   imports and starting the fork server")
 
 
+def clear_the_course(context):
+    """From reading the shipped contract to the verdict of `reachable` in its fixture."""
+    document = Document(yaml.safe_load(CONTRACT.read_text("utf-8")), CONTRACT, CONTRACT.name)
+    checks = Fairness(document, context).checks()
+    (check,) = (c for c in checks if (c.group, c.label) == ("fixture", "reachable"))
+    assert check.judge().outcome == "passed"
+
+
+def player():
+    with Context(Settings(ROOT)) as context:
+        rounds = [milliseconds(clear_the_course, context) for _ in range(5)]
+    print("the shipped player, median of 5")
+    print(f"  200 obstacles    {statistics.median(rounds):7.1f} ms")
+
+
+def million_records():
+    data = yaml.safe_load(BAG.read_text("utf-8"))
+    del data["sweep"], data["must_catch"]
+    return {**data, "sequence": f"{BAG.with_name('bag.py')}:pieces", "transitions": 1_000_000}
+
+
 def memory():
     print("1,000,000 transitions, largest process")
     with tempfile.TemporaryDirectory() as folder:
@@ -95,10 +118,12 @@ def memory():
         generated.write_text(yaml.safe_dump(data, sort_keys=False))
         del data["generator"]
         recorded.write_text(yaml.safe_dump({**data, "trace": "transitions.csv"}, sort_keys=False))
+        Path(folder, "bag.yaml").write_text(yaml.safe_dump(million_records(), sort_keys=False))
         for label, *words in (
             ("all checks", "pytest", "--failuremap", generated.name),
             ("evidence", "pytest_failuremap", "evidence", generated.name, "--output=."),
             ("as a CSV trace", "pytest", "--failuremap", recorded.name),
+            ("window rules", "pytest", "--failuremap", "bag.yaml"),
         ):
             start = time.perf_counter()
             command = [sys.executable, "-c", PEAK, sys.executable, "-m", *words]
@@ -109,4 +134,5 @@ def memory():
 
 if __name__ == "__main__":
     speed()
+    player()
     memory()

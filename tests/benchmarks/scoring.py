@@ -2,9 +2,11 @@
 
     python tests/benchmarks/scoring.py [--samples=1500] [--workers=1,2] [--rounds=3]
 
-Every contender is timed as a whole process, on the same distinct samples of FA-98381, and the
-rounds are interleaved. evalplus 0.3.1 is installed once into `.venv-evalplus`, without its
-dependencies but for numpy and psutil. `--bulk=100000` measures memory and leaks instead.
+Every contender is timed as a whole process, on the same distinct samples of FA-98381 and the same
+cores, one for each worker. The rounds are interleaved. evalplus 0.3.1 is installed once into
+`.venv-evalplus`, without its dependencies but for numpy and psutil.
+
+`--bulk=100000` measures memory and leaks instead.
 """
 
 import argparse
@@ -106,10 +108,12 @@ def count_passed(results):
         return sum(json.loads(line)["passed"] for line in stream)
 
 
-def timed(command):
+def timed(command, cores):
     """Wall seconds, the CPU seconds of all its processes, and what it printed."""
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    pinned = ["taskset", "--cpu-list", allowed, *command]
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    printed = subprocess.run(pinned, check=True, stdout=subprocess.PIPE).stdout
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     return wall, sum(after[:2]) - sum(before[:2]), printed
 
@@ -132,14 +136,14 @@ def compare(args, folder, workers):
     times = {name: [] for name in contenders}
     for _ in range(args.rounds):
         for name, (command, count) in contenders.items():
-            wall, cpu, printed = timed(command)
+            wall, cpu, printed = timed(command, workers)
             is_ours = name == "failuremap score"
             passed = count_passed(results) if is_ours else sum(map(int, printed.split()))
             if name != "bare fork" and passed != (count + 1) // 2:
                 sys.exit(f"{name} passed {passed} of {count} samples, but half are right")
             times[name].append((1000 * wall / count, 1000 * cpu / count))
     medians = {n: [*map(statistics.median, zip(*t, strict=True))] for n, t in times.items()}
-    print(f"\n{args.samples:,} samples, {workers} worker(s), median of {args.rounds}")
+    print(f"\n{args.samples:,} samples, {workers} core(s), median of {args.rounds}")
     print(f"{'':18}{'ms/sample':>10}{'CPU ms':>8}{'samples/s':>11}{'x evalplus':>12}{'by CPU':>8}")
     for name, (wall, cpu) in medians.items():
         by_wall, by_cpu = medians["evalplus"][0] / wall, medians["evalplus"][1] / cpu

@@ -108,12 +108,12 @@ def count_passed(results):
         return sum(json.loads(line)["passed"] for line in stream)
 
 
-def timed(command, cores):
+def timed(command, cores, folder):
     """Wall seconds, the CPU seconds of all its processes, and what it printed."""
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
     pinned = ["taskset", "--cpu-list", allowed, *command]
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    printed = subprocess.run(pinned, check=True, stdout=subprocess.PIPE).stdout
+    printed = subprocess.run(pinned, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     return wall, sum(after[:2]) - sum(before[:2]), printed
 
@@ -136,7 +136,7 @@ def compare(args, folder, workers):
     times = {name: [] for name in contenders}
     for _ in range(args.rounds):
         for name, (command, count) in contenders.items():
-            wall, cpu, printed = timed(command, workers)
+            wall, cpu, printed = timed(command, workers, folder)
             is_ours = name == "failuremap score"
             passed = count_passed(results) if is_ours else sum(map(int, printed.split()))
             if name != "bare fork" and passed != (count + 1) // 2:

@@ -46,9 +46,9 @@ def compare(args, folder, each, cores):
     count = write_samples(samples, args.tasks, each)
     ours, plain = [], []
     for _ in range(args.rounds):
-        ours.append(timed(our_command(args.tasks, samples, results, cores), cores)[0])
+        ours.append(timed(our_command(args.tasks, samples, results, cores), cores, folder)[0])
         command = [sys.executable, "-c", PLAIN, args.tasks, samples, str(cores)]
-        seconds, _, printed = timed(command, cores)
+        seconds, _, printed = timed(command, cores, folder)
         plain.append(seconds)
         if not count_passed(results) == int(printed) == count:
             sys.exit(f"of {count}, we passed {count_passed(results)} and they {int(printed)}")

@@ -35,7 +35,7 @@ SET_UP = "the module's set-up"
 
 
 @dataclass(frozen=True)
-class _Statement:
+class _ModuleStatement:
     node: ast.stmt
     spelling: str
     binds: frozenset[str]
@@ -86,7 +86,7 @@ class Module:
             if group
         }
 
-    def _fills_another_table(self, statement: _Statement, needed: Set[str]) -> bool:
+    def _fills_another_table(self, statement: _ModuleStatement, needed: Set[str]) -> bool:
         """Whether it only writes into the module's own tables, and has no way to reach `needed`."""
         written = statement.runs - statement.binds
         reached = self._reach(statement.uses | statement.binds, frozenset())
@@ -190,7 +190,7 @@ def _on_import(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             yield node
 
 
-def _analyse(node: ast.stmt) -> _Statement:
+def _analyse(node: ast.stmt) -> _ModuleStatement:
     declared = (
         name for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names
     )
@@ -200,7 +200,7 @@ def _analyse(node: ast.stmt) -> _Statement:
     run = node.decorator_list if isinstance(node, _DEFINITIONS) else effects
     runs = frozenset(name for root in run for name in _names(root))
     binds = frozenset([*_bound(node), *declared])
-    return _Statement(node, stable_dump(node), binds, uses, runs, acts=bool(effects))
+    return _ModuleStatement(node, stable_dump(node), binds, uses, runs, acts=bool(effects))
 
 
 def _effects(node: ast.AST) -> Iterator[ast.AST]:

@@ -15,7 +15,7 @@ _MOST_HOPS = 20
 
 
 @dataclass(frozen=True)
-class Definition:
+class FunctionSite:
     module: str
     """Its dotted name."""
     name: str
@@ -36,22 +36,22 @@ class Sources:
         self._folder = folder
         self._modules: dict[Path, Module] = {}
 
-    def define(self, reference: Reference) -> Definition:
+    def define(self, reference: Reference) -> FunctionSite:
         return self.trail(reference)[-1]
 
-    def trail(self, reference: Reference) -> list[Definition]:
+    def trail(self, reference: Reference) -> list[FunctionSite]:
         """Each place that hands the name on, and last the one that defines it."""
         found = [self.start(reference)]
         while len(found) <= _MOST_HOPS and (onward := self._follow(found[-1])):
             found.append(onward)
         return found
 
-    def start(self, reference: Reference) -> Definition:
+    def start(self, reference: Reference) -> FunctionSite:
         if reference.file:
             return self._in_file(reference.file, reference.name)
         return self._in_module(reference.module, reference.name, self._folder)
 
-    def fingerprint(self, definition: Definition, free: list[Definition]) -> dict[str, str]:
+    def fingerprint(self, definition: FunctionSite, free: list[FunctionSite]) -> dict[str, str]:
         if definition.file is None:
             return {}
         names = {other.root for other in free if other.file == definition.file}
@@ -62,7 +62,7 @@ class Sources:
             self._modules[file] = Module(self._context.read_bytes(file) or b"")
         return self._modules[file]
 
-    def _follow(self, found: Definition) -> Definition | None:
+    def _follow(self, found: FunctionSite) -> FunctionSite | None:
         if found.file is None:
             return None
         module = self._parse(found.file)
@@ -83,24 +83,24 @@ class Sources:
                 return next(filter(self._is_bound, origins), None)
         return None
 
-    def _is_bound(self, found: Definition) -> bool:
+    def _is_bound(self, found: FunctionSite) -> bool:
         module = self._parse(found.file) if found.file else None
         return bool(module and (module.binders(found.root) or module.binders("*")))
 
-    def _imported(self, node: ast.ImportFrom, name: str, file: Path) -> Definition:
+    def _imported(self, node: ast.ImportFrom, name: str, file: Path) -> FunctionSite:
         if not node.level:
             return self._in_module(node.module or "", name, file.parent)
         base = file.parents[min(node.level, len(file.parents)) - 1]
         found = self._under([base], node.module or "", name)
-        return found or Definition("." * node.level + (node.module or ""), name, None)
+        return found or FunctionSite("." * node.level + (node.module or ""), name, None)
 
-    def _in_module(self, module: str, name: str, near: Path) -> Definition:
+    def _in_module(self, module: str, name: str, near: Path) -> FunctionSite:
         roots = [self._above_packages(near), self._above_packages(self._folder)]
         roots += [*map(Path, self._context.import_roots), installed_source(self._context)]
         found = self._under(roots, module, name)
-        return found or Definition(module, name, None)
+        return found or FunctionSite(module, name, None)
 
-    def _under(self, roots: list[Path], module: str, name: str) -> Definition | None:
+    def _under(self, roots: list[Path], module: str, name: str) -> FunctionSite | None:
         """The first parts of `name` may be submodules, as in `from . import engine`."""
         parts, names = [part for part in module.split(".") if part], name.split(".")
         for root in roots:
@@ -111,9 +111,9 @@ class Sources:
                         return self._in_file(file, ".".join(names[taken:]))
         return None
 
-    def _in_file(self, file: Path, name: str) -> Definition:
+    def _in_file(self, file: Path, name: str) -> FunctionSite:
         parts = file.relative_to(self._above_packages(file.parent)).with_suffix("").parts
-        return Definition(".".join(parts).removesuffix(".__init__"), name, file)
+        return FunctionSite(".".join(parts).removesuffix(".__init__"), name, file)
 
     def _above_packages(self, folder: Path) -> Path:
         while folder != folder.parent and self._context.tree.is_file(folder / "__init__.py"):

@@ -22,7 +22,7 @@ from .project_folders import ProjectFolders
 _NOT_COMPARED = sys.stdlib_module_names | {"conftest", __name__.partition(".")[0]}
 
 
-class _Findings:
+class _Lookups:
     """What the checks of one run have found out, so that none of it is looked up twice."""
 
     def __init__(self, root: Path) -> None:
@@ -40,7 +40,7 @@ class OriginCheck:
     def __init__(self, context: Context, folder: Path, neighbours: Sequence[Path] = ()) -> None:
         self._context = context
         self._settings = context.settings
-        self._findings = context.shared(_Findings)
+        self._findings = context.shared(_Lookups)
         self._folder = folder
         self._neighbours = neighbours
 

@@ -11,7 +11,7 @@ from ..._node.fingerprint import js_fingerprint
 from ..._node.lookup import needs_node
 from ..._project.addresses import Address, address_of
 from ..._project.context import Context
-from ..._source.locate import Definition, Sources
+from ..._source.locate import FunctionSite, Sources
 from .sides.traces import find_traces, trace_digest
 from .spec import Name, PlayoutSpec, ShadowSpec
 from .states.paths import Pattern
@@ -65,7 +65,7 @@ class _CodeTerms:
         starts = [engine.start for engine in spec.engines.values()]
         self._under_test = [self.define(name) for name in (*spec.move_makers.values(), *starts)]
 
-    def define(self, name: Name) -> Definition:
+    def define(self, name: Name) -> FunctionSite:
         return self._trail(name)[-1]
 
     def located(self, name: Name) -> list[Address]:
@@ -108,9 +108,9 @@ class _CodeTerms:
             pairs.append([engine.start for engine in spec.engines.values()])
         return all(self.define(one) == self.define(other) for one, other in pairs)
 
-    def _trail(self, name: Name) -> list[Definition]:
+    def _trail(self, name: Name) -> list[FunctionSite]:
         if name.is_javascript:  # its imports are not followed
-            return [Definition("", name.reference.name, name.reference.file)]
+            return [FunctionSite("", name.reference.name, name.reference.file)]
         return self._sources.trail(name.reference)
 
 

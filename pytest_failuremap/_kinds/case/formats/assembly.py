@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...._source.script import parse_script, with_plain_line_breaks
-from .source_map import SUPPLIED, Piece
+from .source_map import SUPPLIED, FieldLines
 
 _CHECK = """\
 def check(label, actual, expected):
@@ -16,13 +16,13 @@ def check(label, actual, expected):
 """
 
 
-def pieces_of(data: Mapping[str, Any], stage: str) -> tuple[Piece, ...]:
+def pieces_of(data: Mapping[str, Any], stage: str) -> tuple[FieldLines, ...]:
     """A stage's script in order: `N` and the log, `setup`, the stage's code, `check`, `checks`."""
-    futures: list[Piece] = []
-    body = [Piece(SUPPLIED, f"N = {data.get('variants', [1])[0]}\nobservations = []\n")]
+    futures: list[FieldLines] = []
+    body = [FieldLines(SUPPLIED, f"N = {data.get('variants', [1])[0]}\nobservations = []\n")]
     for field in ("setup", stage, "checks"):
         if field == "checks" and not defines(data.get("setup", ""), "check"):
-            body.append(Piece(SUPPLIED, _CHECK))
+            body.append(FieldLines(SUPPLIED, _CHECK))
         text = with_plain_line_breaks(data.get(field, ""))
         if text.strip():
             imports, rest = _split_off_futures(field, text.rstrip("\n") + "\n")
@@ -40,18 +40,18 @@ def defines(code: str, name: str) -> bool:
     return any(not isinstance(node, ast.For) for node in binders)
 
 
-def _split_off_futures(field: str, text: str) -> tuple[list[Piece], list[Piece]]:
+def _split_off_futures(field: str, text: str) -> tuple[list[FieldLines], list[FieldLines]]:
     """A field's `__future__` imports, which Python wants first in a script, and the rest of it."""
     script = parse_script(text) if "__future__" in text else None
     if script is None:
-        return [], [Piece(field, text)]
+        return [], [FieldLines(field, text)]
     lines = [f"{line}\n" for line in text.split("\n")[:-1]]
     futures, rest = [], []
     taken = 0
     for node in script.statements:
         if isinstance(node, ast.ImportFrom) and node.module == "__future__":
             start, end = max(node.lineno - 1, taken), node.end_lineno or node.lineno
-            rest.append(Piece(field, "".join(lines[taken:start]), taken + 1))
-            futures.append(Piece(field, "".join(lines[start:end]), start + 1))
+            rest.append(FieldLines(field, "".join(lines[taken:start]), taken + 1))
+            futures.append(FieldLines(field, "".join(lines[start:end]), start + 1))
             taken = end
-    return futures, [*rest, Piece(field, "".join(lines[taken:]), taken + 1)]
+    return futures, [*rest, FieldLines(field, "".join(lines[taken:]), taken + 1)]

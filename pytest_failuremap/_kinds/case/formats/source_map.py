@@ -18,7 +18,7 @@ class Origin(NamedTuple):
     line: int
 
 
-class Piece(NamedTuple):
+class FieldLines(NamedTuple):
     """Consecutive lines of one field, each with its line break."""
 
     field: str
@@ -30,7 +30,7 @@ class Piece(NamedTuple):
         return self.text.count("\n")
 
 
-def origin_in(pieces: Sequence[Piece], line: int) -> Origin:
+def origin_in(pieces: Sequence[FieldLines], line: int) -> Origin:
     """Where a line comes from, in the script that these pieces make up."""
     for piece in pieces:
         if line <= piece.length:

@@ -12,7 +12,7 @@ from typing import Any
 from ...._model.document import Document, FieldPath
 from ..child.harness import HARNESS_NAMES
 from .assembly import defines, pieces_of
-from .source_map import SUPPLIED, FileLines, Origin, Piece, file_lines, origin_in
+from .source_map import SUPPLIED, FieldLines, FileLines, Origin, file_lines, origin_in
 
 WRONG_STAGES = ("broken", "attempt")
 STAGES = (*WRONG_STAGES, "fixed")
@@ -33,7 +33,7 @@ class Stage:
     sha256: str | None = None
     recorded: Sequence[Mapping[str, Any]] | None = None
     # Scoring's stored digests are made from the repr, which must therefore stay as it is.
-    pieces: Sequence[Piece] = field(default=(), repr=False)
+    pieces: Sequence[FieldLines] = field(default=(), repr=False)
     """What the script was put together from. Empty in the published form."""
     file: FileLines = field(default=FileLines(), repr=False, compare=False)
 
@@ -60,7 +60,7 @@ class Stage:
         return [first, _length(self.pieces) - _length(p for p in body if p.field == "checks")]
 
 
-def _length(pieces: Iterable[Piece]) -> int:
+def _length(pieces: Iterable[FieldLines]) -> int:
     return sum(piece.length for piece in pieces)
 
 

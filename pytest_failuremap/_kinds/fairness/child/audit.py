@@ -12,14 +12,14 @@ from .blocks.block import Block
 from .blocks.moves import CSV_HEADER, Moves
 from .blocks.records import Records, RecordTable
 from .js_numbers import brief
-from .lead_up import MOST_DRAWS_SHOWN, MOST_ROWS, ROWS_BEFORE, Step, table_of
+from .lead_up import MOST_DRAWS_SHOWN, MOST_ROWS, ROWS_BEFORE, LeadUpRow, table_of
 from .observation import Measurement, RuleTally, Violation, blank_observation
 from .rules.rule import Breach, Rule
 from .rules.uniform import UniformRule
 
 OPENING = 1000
 
-LeadUp = Callable[[int, int], list[Step]]
+LeadUp = Callable[[int, int], list[LeadUpRow]]
 """Given an index in a block and a count, gives about so many steps that end there."""
 
 
@@ -95,7 +95,7 @@ class Audit:
             for text in self._table.as_csv():
                 self._write(text)
 
-    def last_steps(self, count: int) -> list[Step]:
+    def last_steps(self, count: int) -> list[LeadUpRow]:
         """The latest transitions that were taken."""
         return self._lead_up(len(self._recent[-1][0]) - 1, count) if self._recent else []
 
@@ -117,7 +117,7 @@ class Audit:
             tally["first"] = _violation(block.place(index), breach, lead_up(index, rows))
         return broken
 
-    def _lead_up(self, index: int, count: int) -> list[Step]:
+    def _lead_up(self, index: int, count: int) -> list[LeadUpRow]:
         *earlier, (latest, drawn_before_latest) = self._recent
         steps = []
         for block, drawn in earlier:
@@ -125,14 +125,14 @@ class Audit:
         steps += self._steps(latest, range(index + 1)[-count:], drawn_before_latest)
         return steps[-count:]
 
-    def _steps(self, block: Block, indexes: range, drawn_before: int) -> list[Step]:
+    def _steps(self, block: Block, indexes: range, drawn_before: int) -> list[LeadUpRow]:
         steps = []
         for index in indexes:
             number, draws = block.numbers[index], []
             if block.draws:
                 skipped = drawn_before + sum(block.draws[:index])
                 draws = self.draws_at(number, block.draws[index], skipped)
-            steps.append(Step(number, block.shown(index), draws))
+            steps.append(LeadUpRow(number, block.shown(index), draws))
         return steps
 
     def _measure(self, block: Block) -> None:
@@ -190,7 +190,7 @@ class Audit:
         self.seen["csv_sha256"] = self._digest.hexdigest()
 
 
-def _violation(place: str, breach: Breach, steps: list[Step]) -> Violation:
+def _violation(place: str, breach: Breach, steps: list[LeadUpRow]) -> Violation:
     details = [("limit", breach.limit)] if breach.limit else []
     if breach.margin is not None:
         details.append(("margin", f"{brief(breach.margin)} past the limit"))

@@ -11,13 +11,13 @@ ROWS_BEFORE = 3
 MOST_ROWS = 20
 
 
-class Step(NamedTuple):
+class LeadUpRow(NamedTuple):
     number: int
     record: Record
     draws: Sequence[float] = ()
 
 
-def table_of(steps: Sequence[Step]) -> list[list[str]]:
+def table_of(steps: Sequence[LeadUpRow]) -> list[list[str]]:
     """A header, and a row for each step."""
     fields = list(dict.fromkeys(name for step in steps for name in step.record))
     fields = [name for name in fields if name != "transition"]

@@ -13,7 +13,7 @@ from ...._model.text import clip, plural
 from ..child.blocks.block import Record
 from ..child.blocks.moves import FLAGS
 from ..child.js_numbers import brief, told_apart
-from ..child.lead_up import ROWS_BEFORE, Step, aligned, table_of
+from ..child.lead_up import ROWS_BEFORE, LeadUpRow, aligned, table_of
 from ..child.observation import Measurement
 from ..child.player.report import Moment, Recovery, SearchReport
 from ..plots.player import recovery_plot, way_plots
@@ -118,7 +118,7 @@ def _records_up_to(course: Sequence[Record], index: int) -> str:
     steps = []
     for shown in range(max(0, index - ROWS_BEFORE), index + 1):
         record = {name: v for name, v in course[shown].items() if name not in _DERIVED_COLUMNS}
-        steps.append(Step(shown + 1, record))
+        steps.append(LeadUpRow(shown + 1, record))
     return aligned(table_of(steps))
 
 

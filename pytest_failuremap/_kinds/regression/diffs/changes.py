@@ -11,7 +11,7 @@ from .outline import Definition, outline
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedDefinition:
     """One definition that a fix edited, added or removed. A whole new class is one change."""
 
     fixed: Definition | None
@@ -30,7 +30,7 @@ class Change:
 
 def changes_between(
     fixed_lines: Sequence[str], buggy_lines: Sequence[str], docstrings: bool = False
-) -> list[Change] | None:
+) -> list[ChangedDefinition] | None:
     """None if a side does not parse. A definition that moved is both added and removed.
 
     With `docstrings`, a definition counts as changed if its text differs at all.
@@ -44,9 +44,9 @@ def changes_between(
     above = None
     for new, old in _pairs(fixed, buggy):
         if new is None or old is None:
-            changes.append(Change(new, old, above))
+            changes.append(ChangedDefinition(new, old, above))
         elif not new.does_the_same_as(old) or (docstrings and new.text != old.text):
-            changes.append(Change(new, old))
+            changes.append(ChangedDefinition(new, old))
         above = new or above
     return changes
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from .changes import Change, changes_between
+from .changes import ChangedDefinition, changes_between
 from .files import is_python
 from .merge import likeness, merge
 from .model import DOCSTRING_LEFT_OUT, Hunk
@@ -73,7 +73,7 @@ def _first_line(lines: Sequence[str]) -> str:
     return next((line for line in lines if line.strip()), "")
 
 
-def _whole_definitions(hunk: Hunk) -> list[Change] | None:
+def _whole_definitions(hunk: Hunk) -> list[ChangedDefinition] | None:
     """The hunk's changes, if it consists of top-level statements or of one class's methods."""
     if hunk.heading.endswith(DOCSTRING_LEFT_OUT):
         hunk = _with_signature(hunk)
@@ -108,7 +108,7 @@ def _with_signature(hunk: Hunk) -> Hunk:
     return Hunk(hunk.start, lines, f"class {owner}:" if owner else "")
 
 
-def _place_changes(changes: list[Change], path: str, today: Today) -> Placed:
+def _place_changes(changes: list[ChangedDefinition], path: str, today: Today) -> Placed:
     edits: list[Edit] = []
     for change in changes:
         placed = _already_undone(change, changes, path, today) or place_change(change, path, today)
@@ -119,7 +119,7 @@ def _place_changes(changes: list[Change], path: str, today: Today) -> Placed:
 
 
 def _already_undone(
-    change: Change, changes: list[Change], path: str, today: Today
+    change: ChangedDefinition, changes: list[ChangedDefinition], path: str, today: Today
 ) -> BugIsBack | None:
     """Whether a definition that the fix removed from a class is there again."""
     buggy = change.buggy

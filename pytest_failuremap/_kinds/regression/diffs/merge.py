@@ -20,7 +20,7 @@ _LINE_START = "\n"
 Statements = Sequence[Statement]
 
 
-class _Edit(NamedTuple):
+class _Replacement(NamedTuple):
     """The fixed side's items `start:end` became the other side's items `new_start:new_end`."""
 
     start: int
@@ -28,7 +28,7 @@ class _Edit(NamedTuple):
     new_start: int
     new_end: int
 
-    def clashes_with(self, other: _Edit) -> bool:
+    def clashes_with(self, other: _Replacement) -> bool:
         if self.start == self.end or other.start == other.end:
             # Where an insertion touches another edit, nothing says which comes first.
             is_inside = self.start < other.start < self.end or other.start < self.start < other.end
@@ -91,15 +91,17 @@ def _shifted(statements: Statements, shift: int) -> list[Statement]:
     return [replace(statement, level=statement.level + shift) for statement in statements]
 
 
-def _edits(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[_Edit]:
+def _edits(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[_Replacement]:
     opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return [_Edit(*opcode[1:]) for opcode in opcodes if opcode[0] != "equal"]
+    return [_Replacement(*opcode[1:]) for opcode in opcodes if opcode[0] != "equal"]
 
 
-def _regions(ours: list[_Edit], theirs: list[_Edit]) -> Iterator[tuple[list[_Edit], list[_Edit]]]:
+def _regions(
+    ours: list[_Replacement], theirs: list[_Replacement]
+) -> Iterator[tuple[list[_Replacement], list[_Replacement]]]:
     """Our edits, grouped with those of theirs that they clash with."""
-    group: list[_Edit] = []
-    clashes: list[_Edit] = []
+    group: list[_Replacement] = []
+    clashes: list[_Replacement] = []
     for edit in ours:
         own_clashes = [other for other in theirs if edit.clashes_with(other)]
         if group and not set(own_clashes) & set(clashes):
@@ -111,10 +113,10 @@ def _regions(ours: list[_Edit], theirs: list[_Edit]) -> Iterator[tuple[list[_Edi
         yield group, clashes
 
 
-def _span(start: int, end: int, inside: list[_Edit], edits: list[_Edit]) -> slice:
+def _span(start: int, end: int, inside: list[_Replacement], edits: list[_Replacement]) -> slice:
     """Where the fixed side's `start:end` lies on another side. `inside` are its edits there."""
 
-    def growth(edit: _Edit) -> int:
+    def growth(edit: _Replacement) -> int:
         return (edit.new_end - edit.new_start) - (edit.end - edit.start)
 
     offset = sum(growth(edit) for edit in edits if edit.end <= start and edit not in inside)

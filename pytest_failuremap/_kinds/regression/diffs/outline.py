@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from .statements import Block, read_block, shape
+from .statements import Passage, read_block, shape
 from .syntax import FUNCTIONS, IMPORTS, bound_names, is_docstring, parse
 
 Kind = Literal["function", "class", "assignment", "import", "other"]
@@ -47,7 +47,7 @@ class Definition:
         return self.owner, self.kind, " ".join(sorted(self.binds))
 
     @cached_property
-    def block(self) -> Block:
+    def block(self) -> Passage:
         return read_block(self.text)
 
     def does_the_same_as(self, other: Definition, annotations: bool = True) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
-from .changes import Change, resemblance, whole
+from .changes import ChangedDefinition, resemblance, whole
 from .merge import merge
 from .outline import Definition
 from .results import BugIsBack, Stale
@@ -22,7 +22,7 @@ Placed = list[Edit] | Stale | BugIsBack
 _LEAST_RESEMBLANCE = 0.6
 
 
-def place_change(change: Change, path: str, today: Today) -> Placed:
+def place_change(change: ChangedDefinition, path: str, today: Today) -> Placed:
     """The edits that undo the change. There are none if nothing of it is left to undo."""
     if change.fixed is None:
         return _restore(change, path, today)
@@ -153,7 +153,7 @@ def _removal(current: Definition, path: str, today: Today) -> Edit:
     return Edit(path, start, end, "")
 
 
-def _rebind(change: Change, current: Definition, path: str, today: Today) -> Placed:
+def _rebind(change: ChangedDefinition, current: Definition, path: str, today: Today) -> Placed:
     """For an import that has other names today: import again what only the buggy side did."""
     assert change.fixed is not None
     assert change.buggy is not None
@@ -168,7 +168,7 @@ def _rebind(change: Change, current: Definition, path: str, today: Today) -> Pla
     return [Edit(path, current.end, current.end, text)]
 
 
-def _restore(change: Change, path: str, today: Today) -> Placed:
+def _restore(change: ChangedDefinition, path: str, today: Today) -> Placed:
     """Put back a definition that the fix removed."""
     buggy = change.buggy
     assert buggy is not None

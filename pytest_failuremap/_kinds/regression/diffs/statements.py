@@ -63,7 +63,7 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Block:
+class Passage:
     """A run of source, as statements."""
 
     statements: list[Statement]
@@ -78,7 +78,7 @@ class Block:
         return "".join(lines) + self.tail
 
 
-def read_block(text: str) -> Block:
+def read_block(text: str) -> Passage:
     statements: list[Statement] = []
     margins: list[str] = []
     tokens: list[Token] = []
@@ -113,7 +113,7 @@ def read_block(text: str) -> Block:
         replace(statement, level=len(margin) // len(indent))
         for statement, margin in zip(statements, margins, strict=True)
     ]
-    return Block(levelled, indent, before)
+    return Passage(levelled, indent, before)
 
 
 def shape(statements: Sequence[Statement], annotations: bool = False) -> list[tuple[int, str]]:

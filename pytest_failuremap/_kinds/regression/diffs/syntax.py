@@ -100,10 +100,10 @@ def undefined_names(source: str, despite_star: bool = False) -> frozenset[str]:
 
 def canonical(tree: ast.AST, *, annotations: bool) -> str:
     """The code without comments, docstrings and layout. The tree is used up."""
-    return ast.unparse(_WithoutProse(annotations).generic_visit(tree))
+    return ast.unparse(_ProseRemover(annotations).generic_visit(tree))
 
 
-class _WithoutProse(ast.NodeTransformer):
+class _ProseRemover(ast.NodeTransformer):
     def __init__(self, annotations: bool) -> None:
         self._keeps_annotations = annotations
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from ..diffs.changes import Change, changes_between
+from ..diffs.changes import ChangedDefinition, changes_between
 from ..diffs.files import lines_of, split_lines
 from ..diffs.outline import Definition, outline
 from ..diffs.place import place_change
@@ -53,7 +53,7 @@ def module_name(path: str) -> str:
     return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
 
 
-def _with_moves_paired(changes: list[Change]) -> Iterator[Change]:
+def _with_moves_paired(changes: list[ChangedDefinition]) -> Iterator[ChangedDefinition]:
     """A function that moved within its file was neither added nor removed."""
     for change in changes:
         definition = change.definition
@@ -64,10 +64,10 @@ def _with_moves_paired(changes: list[Change]) -> Iterator[Change]:
         if definition.kind != "function" or not has_moved:
             yield change
         elif change.fixed and not added[0].does_the_same_as(removed[0]):
-            yield Change(added[0], removed[0])
+            yield ChangedDefinition(added[0], removed[0])
 
 
-def _definition_piece(change: Change, role: Role, path: str, today: Today) -> Piece:
+def _definition_piece(change: ChangedDefinition, role: Role, path: str, today: Today) -> Piece:
     fixed, buggy, definition = change.fixed, change.buggy, change.definition
     piece = Piece(
         role,
@@ -81,7 +81,7 @@ def _definition_piece(change: Change, role: Role, path: str, today: Today) -> Pi
     if definition.full_name == "__all__":
         piece = replace(piece, added=piece.fixed_words - piece.buggy_words - {"__all__"})
     if fixed and buggy:
-        change = Change(fixed, _with_docstring_of(fixed, buggy))
+        change = ChangedDefinition(fixed, _with_docstring_of(fixed, buggy))
     placed = place_change(change, path, today)
     if not isinstance(placed, list):
         return replace(piece, obstacle=placed.reason)

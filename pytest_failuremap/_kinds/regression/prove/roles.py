@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from ...._source.names import changed_names, global_names
-from ..diffs.changes import Change
+from ..diffs.changes import ChangedDefinition
 from ..diffs.outline import Definition
 from ..diffs.syntax import words
 from .imports import ImportedName, imported_names
@@ -67,7 +67,7 @@ class Roles:
         self._buggy = buggy
         self._comes_by_star = comes_by_star
 
-    def of_definition(self, change: Change) -> Role | None:
+    def of_definition(self, change: ChangedDefinition) -> Role | None:
         """None for what is there only for type checkers and packaging."""
         fixed, buggy, definition = change.fixed, change.buggy, change.definition
         if _is_never_run(definition):

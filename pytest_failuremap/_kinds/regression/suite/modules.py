@@ -26,7 +26,7 @@ _DEEPEST_IMPORT = 10  # modules may import each other
 
 
 @dataclass(eq=False)
-class Scope:
+class Namespace:
     """The body of a module or of a class."""
 
     path: str
@@ -103,20 +103,20 @@ class Modules:
     """Parses test files as they are needed."""
 
     layout: SuiteLayout
-    _scopes: dict[str, Scope | None] = field(default_factory=dict)
-    _classes: dict[ast.ClassDef, Scope] = field(default_factory=dict)
+    _scopes: dict[str, Namespace | None] = field(default_factory=dict)
+    _classes: dict[ast.ClassDef, Namespace] = field(default_factory=dict)
     _found: dict[tuple[str, str], str | None] = field(default_factory=dict)
 
-    def scope(self, path: str) -> Scope | None:
+    def scope(self, path: str) -> Namespace | None:
         """None if the file is gone, or does not parse."""
         if path not in self._scopes:
             content = self.layout.project.read(path)
             tree = None if content is None else parse("".join(lines_of(content)))
-            self._scopes[path] = Scope(path, _without_prose(tree).body) if tree else None
+            self._scopes[path] = Namespace(path, _without_prose(tree).body) if tree else None
         return self._scopes[path]
 
-    def class_scope(self, path: str, node: ast.ClassDef) -> Scope:
-        return self._classes.setdefault(node, Scope(path, node.body, node))
+    def class_scope(self, path: str, node: ast.ClassDef) -> Namespace:
+        return self._classes.setdefault(node, Namespace(path, node.body, node))
 
     def find(self, module: str, importer: str) -> str | None:
         """The test file that `importer` gets by importing `module`. None for any other module."""
@@ -136,7 +136,7 @@ class Modules:
                 return path, names[count:]
         return None
 
-    def classes_named(self, path: str, names: tuple[str, ...], depth: int = 0) -> list[Scope]:
+    def classes_named(self, path: str, names: tuple[str, ...], depth: int = 0) -> list[Namespace]:
         """The test files' classes that a dotted name stands for, in the module at `path`."""
         scope = self.scope(path)
         if scope is None or not names or depth > _DEEPEST_IMPORT:
@@ -157,10 +157,10 @@ class Modules:
                 classes += self.classes_named(*target, depth + 1)
         return classes
 
-    def base_classes(self, scope: Scope, base: ast.expr) -> list[Scope]:
+    def base_classes(self, scope: Namespace, base: ast.expr) -> list[Namespace]:
         return self.classes_named(scope.path, dotted_name(base))
 
-    def with_bases(self, classes: list[Scope]) -> list[Scope]:
+    def with_bases(self, classes: list[Namespace]) -> list[Namespace]:
         """The classes, and then those of their ancestors that are in test files."""
         found = list(classes)
         for each in found:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from ...._source.names import FUNCTIONS
 from .layout import folders_above
-from .modules import Import, Modules, Scope
+from .modules import Import, Modules, Namespace
 from .reading import Readings
 
 # What pytest and unittest call or read in a module or class, without the test naming it.
@@ -34,7 +34,7 @@ class Reach:
     What it imports from the product counts by name alone, so that the product's code may move.
     """
 
-    def __init__(self, modules: Modules, readings: Readings, module: Scope) -> None:
+    def __init__(self, modules: Modules, readings: Readings, module: Namespace) -> None:
         self.code: set[str] = set()
         """Syntax trees, as text."""
         self.strings: set[str] = set()
@@ -43,7 +43,7 @@ class Reach:
         self._modules = modules
         self._readings = readings
         self._module = module
-        self._classes: list[Scope] = []
+        self._classes: list[Namespace] = []
         self._words: set[str] = set()
         self._seen: set[object] = set()
         self._waiting: list[tuple[str, ast.stmt]] = []
@@ -73,7 +73,7 @@ class Reach:
         self._follow_all()
         return is_found
 
-    def _add_function(self, scopes: list[Scope], name: str) -> bool:
+    def _add_function(self, scopes: list[Namespace], name: str) -> bool:
         """The test's own name is left out, so that it can be renamed."""
         for scope in scopes:
             for node in scope.statements.get(name, ()):
@@ -92,7 +92,7 @@ class Reach:
     def _request_all(self, statements: Iterable[ast.stmt]) -> None:
         self._requested.update(name for node in statements for name in _parameters(node))
 
-    def _add_classes(self, classes: list[Scope]) -> None:
+    def _add_classes(self, classes: list[Namespace]) -> None:
         """Add their decorators and bases. A base in the test files is followed member by member."""
         for scope in self._modules.with_bases(classes):
             if scope.header and scope not in self._classes:
@@ -116,13 +116,13 @@ class Reach:
             for hook in _HOOKS:
                 self._add_member(scope, hook)
 
-    def _is_setting(self, scope: Scope, name: str) -> bool:
+    def _is_setting(self, scope: Namespace, name: str) -> bool:
         """Whether it is a class attribute for a framework to read, since its file does not."""
         is_assigned = isinstance(scope.statements[name][0], ast.Assign | ast.AnnAssign)
         module = self._modules.scope(scope.path)
         return is_assigned and module is not None and name not in module.attributes
 
-    def _fixture_scopes(self) -> Iterator[Scope]:
+    def _fixture_scopes(self) -> Iterator[Namespace]:
         """Where pytest looks for the test's fixtures, nearest first."""
         yield from self._classes
         conftests = [
@@ -134,7 +134,7 @@ class Reach:
                 yield scope
                 paths += [other for other in self._sources_of_fixtures(scope) if other not in paths]
 
-    def _sources_of_fixtures(self, scope: Scope) -> Iterator[str]:
+    def _sources_of_fixtures(self, scope: Namespace) -> Iterator[str]:
         """The test files that a module names as plugins, or imports a fixture from."""
         for node in scope.statements.get("pytest_plugins", ()):
             modules = sorted(self._readings[node].strings)
@@ -162,7 +162,7 @@ class Reach:
             if not self._waiting:
                 return
 
-    def _add_fixture(self, name: str, scopes: list[Scope]) -> None:
+    def _add_fixture(self, name: str, scopes: list[Namespace]) -> None:
         for scope in scopes:
             if fixture := scope.fixtures.get(name):
                 self._add_member(scope, fixture.function)
@@ -222,7 +222,7 @@ class Reach:
             elif found.is_renamed:
                 self.code.add(f"import {found.member[0]} as {found.bound}")
 
-    def _add_member(self, scope: Scope, name: str) -> None:
+    def _add_member(self, scope: Namespace, name: str) -> None:
         if name in scope.statements and self._is_new(scope, name):
             self._add_code(scope.path, scope.statements[name])
 

@@ -10,8 +10,8 @@ from ...._source.names import IMPORTS, global_names
 from .modules import Import, dotted_name, imports_in
 
 
-class Reading:
-    """It is found in one pass, since a test module may hold thousands of statements."""
+class CodeSurvey:
+    """What one statement names, found in one pass, since a test module may hold thousands."""
 
     def __init__(self, statement: ast.stmt) -> None:
         self._statement = statement
@@ -40,9 +40,9 @@ class Reading:
         return global_names(self._statement)
 
 
-class Readings(dict[ast.stmt, Reading]):
+class Readings(dict[ast.stmt, CodeSurvey]):
     """Reads each statement once, since many tests share their helpers."""
 
-    def __missing__(self, statement: ast.stmt) -> Reading:
-        self[statement] = Reading(statement)
+    def __missing__(self, statement: ast.stmt) -> CodeSurvey:
+        self[statement] = CodeSurvey(statement)
         return self[statement]

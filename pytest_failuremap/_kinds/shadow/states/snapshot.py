@@ -54,10 +54,10 @@ _SHORT_TUPLE = 4
 
 def snapshot(value: Any) -> Any:
     """Copy the content of any value into Containers and scalars, which `==` compares exactly."""
-    return _Walk().visit(value, None)
+    return _SnapshotTaker().visit(value, None)
 
 
-class _Walk:
+class _SnapshotTaker:
     """Takes one snapshot. A reference back to an enclosing object becomes a Placeholder."""
 
     def __init__(self) -> None:

@@ -37,7 +37,7 @@ class Counted(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Count:
+class _CaseCount:
     """The samples of one case."""
 
     task: ScoringTask
@@ -58,7 +58,7 @@ class Tally:
         self.reused = 0
         self._is_probing = is_probing
         self._statuses: Counter[str] = Counter()
-        self._counts: dict[str, _Count] = {}
+        self._counts: dict[str, _CaseCount] = {}
         self._unjudged: dict[str, dict[str, Any]] = {}
         self._missing: dict[str, Counter[str]] = {kind: Counter() for kind in _MISSING_KINDS}
         self._suspect: list[dict[str, Any]] = []
@@ -67,7 +67,7 @@ class Tally:
     def add(self, task: ScoringTask, line: int, result: Counted) -> None:
         """Count the result for the sample on this line of the samples file."""
         if task.id not in self._counts:
-            self._counts[task.id] = _Count(task)
+            self._counts[task.id] = _CaseCount(task)
         count = self._counts[task.id]
         count.samples += 1
         self._statuses[result.status] += 1
@@ -108,15 +108,15 @@ def _commonest_first(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
-def _grouped(counts: list[_Count], field: str, ks: Sequence[int]) -> dict[str, Any]:
-    groups: dict[str, list[_Count]] = {}
+def _grouped(counts: list[_CaseCount], field: str, ks: Sequence[int]) -> dict[str, Any]:
+    groups: dict[str, list[_CaseCount]] = {}
     for count in counts:
         if name := getattr(count.task, field):
             groups.setdefault(name, []).append(count)
     return {name: _figures(groups[name], ks) for name in sorted(groups)}
 
 
-def _figures(counts: list[_Count], ks: Sequence[int]) -> dict[str, Any]:
+def _figures(counts: list[_CaseCount], ks: Sequence[int]) -> dict[str, Any]:
     """Counts and pass@k. A sample with no verdict is left out, as is a case with only such."""
     judged = [count for count in counts if count.judged]
     reasons = {str(k): reason for k in ks if (reason := _why_unavailable(judged, k))}
@@ -131,11 +131,11 @@ def _figures(counts: list[_Count], ks: Sequence[int]) -> dict[str, Any]:
     }
 
 
-def _mean(counts: list[_Count], k: int) -> float:
+def _mean(counts: list[_CaseCount], k: int) -> float:
     return math.fsum(pass_at_k(count.judged, count.passed, k) for count in counts) / len(counts)
 
 
-def _why_unavailable(counts: list[_Count], k: int) -> str:
+def _why_unavailable(counts: list[_CaseCount], k: int) -> str:
     if not counts:
         return "no sample could be judged"
     short = [count for count in counts if count.judged < k]

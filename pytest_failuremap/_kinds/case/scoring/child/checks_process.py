@@ -31,7 +31,7 @@ from .exceptions import SAMPLE_FILE
 from .forkserver_client import ProcessSource, process_source
 from .repair_process import OUR_FRAMES
 from .repair_proxy import RepairConnection, RepairProxy
-from .replay import Replay
+from .replay import PlannedChecks
 from .sample_run import SampleRun
 from .sealed_script import SealedScript
 from .wire_fast_path import parts_of
@@ -73,10 +73,10 @@ class _Checker:
         self._payload = payload
         self._sealed = sealed
         self._processes = processes
-        self._replay: Replay | None = None
+        self._replay: PlannedChecks | None = None
         is_call_by_call = any(payload[key] for key in _NEED_EACH_CALL)
         if sealed.plan and sealed.findings["keeps_no_state"] and not is_call_by_call:
-            self._replay = Replay(sealed.script, sealed.plan, payload["labels"])
+            self._replay = PlannedChecks(sealed.script, sealed.plan, payload["labels"])
 
     def check(self, source: str, events: EventBuffer) -> None:
         """Judge one sample, and close its events."""

@@ -22,7 +22,7 @@ Mismatch = tuple[int, str, Any]
 _Call = tuple[tuple[Any, ...], dict[str, Any]]
 
 
-class Replay:
+class PlannedChecks:
     """Holds a script's planned calls, and runs its checks on the results that a sample gave."""
 
     def __init__(self, script: CompiledScript, plan: CodeType, labels: list[str]) -> None:

@@ -41,7 +41,7 @@ class SampleOutcome:
     """`seconds`, and perhaps `missing` and `calls`."""
 
 
-class _Report(NamedTuple):
+class _SampleAnswer(NamedTuple):
     """What the checks process said of one sample, in one job."""
 
     output: JobOutput
@@ -108,7 +108,9 @@ class ChecksClient:
         keeps_no_state = self.findings is not None and self.findings["keeps_no_state"]
         return keeps_no_state and self._context.isolation.fork
 
-    def _outcome(self, source: str, first: _Report, changes: Mapping[str, Any]) -> SampleOutcome:
+    def _outcome(
+        self, source: str, first: _SampleAnswer, changes: Mapping[str, Any]
+    ) -> SampleOutcome:
         if first.how == "replayed":
             return SampleOutcome(self._replayed(first.notes["detail"]), first.notes)
         # A sealed job that was killed had events unsent, and so does not show where it was.
@@ -132,7 +134,12 @@ class ChecksClient:
         return seen
 
     def _run_to_the_end(
-        self, source: str, first: _Report | None, changes: Mapping[str, Any], *, may_retry: bool
+        self,
+        source: str,
+        first: _SampleAnswer | None,
+        changes: Mapping[str, Any],
+        *,
+        may_retry: bool,
     ) -> SampleOutcome:
         """Go on past each statement that ends the sample's process, as an ordinary run does."""
         notes: dict[str, Any] = {}
@@ -154,17 +161,17 @@ class ChecksClient:
 
         return SampleOutcome(run_script(execute, {}), notes)
 
-    def _ask(self, sources: Sequence[str], changes: Mapping[str, Any]) -> list[_Report]:
+    def _ask(self, sources: Sequence[str], changes: Mapping[str, Any]) -> list[_SampleAnswer]:
         """Run one job. It reports on the first one or more of the samples."""
         module = "checks_process" if self._is_sealed else "sample_run"
         whole = self._context.runner().run(self.job(module, sources, changes))
-        reports: list[_Report] = []
+        reports: list[_SampleAnswer] = []
         events: list[Any] = []
         for line in whole.events:
             match line:
                 case [*before, ["end", str(how), dict(notes)]]:
                     output = JobOutput(events + before, b"", *_ending(how, notes.get("detail")))
-                    reports.append(_Report(output, how, notes))
+                    reports.append(_SampleAnswer(output, how, notes))
                     events = []
                 case list():
                     events += line
@@ -176,7 +183,7 @@ class ChecksClient:
             raise HarnessError("the checks process gave no verdict")
         has_halted = bool(reports) and reports[-1].how not in ("finished", "replayed")
         if whole.ending != "finished" and not has_halted:
-            reports.append(_Report(replace(whole, events=events, output=b""), "killed", {}))
+            reports.append(_SampleAnswer(replace(whole, events=events, output=b""), "killed", {}))
         return reports[: len(sources)]
 
 

@@ -13,7 +13,7 @@ from .. import lcg
 from ..audit import Audit, Keep
 from ..blocks.block import BLOCK
 from ..blocks.moves import Limits, Moves
-from ..lead_up import MOST_DRAWS_SHOWN, Step
+from ..lead_up import MOST_DRAWS_SHOWN, LeadUpRow
 from ..observation import GeneratorFault, Measurement
 from ..rules.factory import make_rules
 from ..sources.source import ChosenDraws, Generated, GeneratorSource, Positions, question
@@ -28,14 +28,14 @@ _LONGEST_SCRIPT = 8
 _REPEATS = 16
 
 
-class _Probe(NamedTuple):
+class _Reached(NamedTuple):
     """A state, as the transition that reached it."""
 
     number: int
     before: float | None
     previous: float | None
     position: float
-    origin: "_Probe | None" = None
+    origin: "_Reached | None" = None
     """None for a state of the seeded run."""
     script: ChosenDraws = ()
     drawn: int = 0
@@ -71,11 +71,11 @@ def _search(
     length = min(max(1, *sample.draws), _LONGEST_SCRIPT)
     corners = corner_scripts(length)
     scripts = all_scripts(length, limits)
-    start = _Probe(0, None, None, sample.previous[0])
-    reached = [start, *(_Probe(*sample.row(index)) for index in range(len(sample)))]
+    start = _Reached(0, None, None, sample.previous[0])
+    reached = [start, *(_Reached(*sample.row(index)) for index in range(len(sample)))]
     tried: set[Positions] = set()
     for width in _WIDTHS:
-        fresh: dict[Positions, _Probe] = {}
+        fresh: dict[Positions, _Reached] = {}
         for probe in reached:
             if probe.number < transitions and probe.state not in tried:
                 fresh.setdefault(probe.state, probe)
@@ -103,8 +103,8 @@ def _keeps_state(source: GeneratorSource, sample: Moves, seed: int) -> bool:
 
 
 def _most_telling(
-    probes: list[_Probe], width: int, corners: set[ChosenDraws], limits: Limits
-) -> list[_Probe]:
+    probes: list[_Reached], width: int, corners: set[ChosenDraws], limits: Limits
+) -> list[_Reached]:
     """Choose the outermost states and a spread of the rest, mostly those of extreme draws."""
     if len(probes) <= width:
         return probes
@@ -127,36 +127,36 @@ def _spread(items: Sequence[_T], count: int) -> list[_T]:
 
 
 def _probes_made(
-    origins: list[_Probe], scripts: list[ChosenDraws], batch: Generated
-) -> tuple[list[_Probe], tuple[_Probe, ChosenDraws] | None]:
+    origins: list[_Reached], scripts: list[ChosenDraws], batch: Generated
+) -> tuple[list[_Reached], tuple[_Reached, ChosenDraws] | None]:
     """The probes that were made, and the first that was not."""
     asked = itertools.product(origins, scripts)
     probes = [
-        _Probe(origin.number + 1, origin.previous, origin.position, value, origin, script, drawn)
+        _Reached(origin.number + 1, origin.previous, origin.position, value, origin, script, drawn)
         for value, drawn, (origin, script) in zip(batch.values, batch.draws, asked, strict=False)
     ]
     return probes, next(asked, None)
 
 
-def _moves(probes: list[_Probe], limits: Limits) -> Moves:
+def _moves(probes: list[_Reached], limits: Limits) -> Moves:
     numbers, before, previous, positions, _, _, drawn = zip(*probes, strict=True)
     return Moves(limits, numbers, before, previous, positions, drawn)
 
 
-def _lead_up(probes: list[_Probe], seed: int, index: int, _count: int) -> list[Step]:
+def _lead_up(probes: list[_Reached], seed: int, index: int, _count: int) -> list[LeadUpRow]:
     """The probe and those that led to it, all the way back to the seeded run."""
-    steps: list[Step] = []
-    probe: _Probe | None = probes[index]
+    steps: list[LeadUpRow] = []
+    probe: _Reached | None = probes[index]
     while probe is not None and probe.previous is not None:
         taken = [*probe.script, *lcg.draws(seed, MOST_DRAWS_SHOWN)]
         shown = {"previous_y": probe.previous, "next_y": probe.position, "delta_y": probe.delta}
-        steps.insert(0, Step(probe.number, shown, taken[: min(probe.drawn, MOST_DRAWS_SHOWN)]))
+        steps.insert(0, LeadUpRow(probe.number, shown, taken[: min(probe.drawn, MOST_DRAWS_SHOWN)]))
         probe = probe.origin
     return steps
 
 
 def _placed(
-    fault: GeneratorFault, origin: _Probe, script: ChosenDraws, seed: int
+    fault: GeneratorFault, origin: _Reached, script: ChosenDraws, seed: int
 ) -> GeneratorFault:
     message = f"on extreme draws the generator {fault['message']}"
     if fault["status"] == "exited":  # Node took its last answers with it

@@ -26,7 +26,7 @@ _MOST_MIXED_REPLAYS = 100
 _RECORDS_COMPARED = 100
 
 
-class Replay(NamedTuple):
+class ScriptedRun(NamedTuple):
     transitions: int
     chosen: dict[int, ChosenDraws]
 
@@ -53,7 +53,7 @@ def search_by_replays(source: SequenceSource, job: Mapping[str, Any]) -> Measure
 
 
 def _search(
-    source: SequenceSource, job: Mapping[str, Any], replays: Iterator[tuple[int, Replay]]
+    source: SequenceSource, job: Mapping[str, Any], replays: Iterator[tuple[int, ScriptedRun]]
 ) -> Measurement:
     total = blank_observation()
     for number, replay in replays:
@@ -79,7 +79,7 @@ def added(earlier: Measurement, latest: Measurement) -> Measurement:
     return latest
 
 
-def _replays(transitions: int, span: int, length: int, limits: Limits) -> Iterator[Replay]:
+def _replays(transitions: int, span: int, length: int, limits: Limits) -> Iterator[ScriptedRun]:
     """The same every time, and the most telling first."""
     # No window holds two bursts, so a rule about an average is not held to a run of extremes.
     period = DEPTH + max(DEPTH, span)
@@ -88,18 +88,18 @@ def _replays(transitions: int, span: int, length: int, limits: Limits) -> Iterat
     for shift in range(0, min(period, count, _MOST_SHIFTS * DEPTH), DEPTH):
         for draw in (LOWEST, HIGHEST):
             indexes = itertools.chain.from_iterable(_bursts(shift, period, count))
-            yield Replay(count, dict.fromkeys(indexes, (draw,) * length))
+            yield ScriptedRun(count, dict.fromkeys(indexes, (draw,) * length))
 
     choices = Random(0)
     count = min(transitions, _LONGEST_REPLAY)
     repeats = min(max(1, _LEAST_MIXED_RECORDS // count), _MOST_MIXED_REPLAYS)
     for _ in range(repeats):
-        yield Replay(count, _mixed(choices, scripts, period, count))
+        yield ScriptedRun(count, _mixed(choices, scripts, period, count))
 
     # Each script by itself from the very start, where a sequence sets itself up.
     count = min(transitions, DEPTH + span)
     for script in scripts:
-        yield Replay(count, dict.fromkeys(range(DEPTH), script))
+        yield ScriptedRun(count, dict.fromkeys(range(DEPTH), script))
 
 
 def _mixed(

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..observation import GeneratorFault, Unusable
 from ..python_faults import fault_of
 from ..sources.python_values import as_number
-from .states import NotPlain, as_json, copy_of, key_of
+from .states import BadState, as_json, copy_of, key_of
 
 _SIGNATURES = {
     "start": "Write `start(params)`.",
@@ -129,7 +129,7 @@ class Game:
         return int(number)
 
     def _fault(self, error: BaseException, node: Node | None, choice: int) -> PlayerFault:
-        if isinstance(error, NotPlain):
+        if isinstance(error, BadState):
             error = Unusable("not-a-state", f"returned {error}", _PLAIN)
         fault = fault_of(error, _SIGNATURES[self._calling])
         fault["message"] = f"the player's `{self._calling}` {fault['message']}"

@@ -27,7 +27,7 @@ def find_way(game: Game, max_states: int) -> SearchReport:
     report = blank_report()
     furthest = start = game.start()
     visited = {start.situation}
-    samples: defaultdict[int, _Sample] = defaultdict(_Sample)
+    samples: defaultdict[int, _EvenSpread] = defaultdict(_EvenSpread)
     # Each node waits with an input to try, and the tick at which its last obstacle was cleared.
     waiting = [(start, choice, 0) for choice in _last_first(game.choices(start), 0)]
     while furthest.situation.cleared < game.obstacles:
@@ -108,7 +108,7 @@ def _moment(game: Game, node: Node) -> Moment:
     )
 
 
-class _Sample:
+class _EvenSpread:
     """Keeps an even spread of the states that it is given, however many they turn out to be."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ from ..sources.python_values import as_number
 _SCALARS = frozenset({int, str, bool, type(None)})
 
 
-class NotPlain(Exception):
+class BadState(Exception):
     """`path` leads from the state to the value, and grows as the exception passes outwards."""
 
     def __init__(self, what: str) -> None:
@@ -47,7 +47,7 @@ def key_of(state: Any) -> Any:
     for label, part in parts:
         try:
             keys.append((label, key_of(part)))
-        except NotPlain as error:
+        except BadState as error:
             error.path.insert(0, label)
             raise
     return frozenset(keys)
@@ -108,7 +108,7 @@ def _scalar(value: Any) -> Any:
         return value
     number = as_number(value)
     if number is None:
-        raise NotPlain(f"{reprlib.repr(value)}, which is not plain data")
+        raise BadState(f"{reprlib.repr(value)}, which is not plain data")
     if not math.isfinite(number):
-        raise NotPlain(js_number(number))
+        raise BadState(js_number(number))
     return number

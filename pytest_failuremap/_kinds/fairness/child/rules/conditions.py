@@ -10,7 +10,7 @@ from ..js_numbers import spell, told_apart
 from .expressions import PREVIOUS, Expression, Operand
 from .operations import Blank, Undefined, Values
 from .rule import Breach, Reading, Rule
-from .scope import TRUTHS, Scope
+from .scope import TRUTHS, RuleScope
 
 
 class ConditionRule(Rule[Block]):
@@ -28,7 +28,7 @@ class ConditionRule(Rule[Block]):
         self._expressions = [self._when, self._holds] if self._when else [self._holds]
         self._shape = next((key for key in ("window", "chunk") if key in texts), "")
         self._size = int(Expression(texts[self._shape]).evaluate(params)) if self._shape else 1
-        self._scope = Scope(self._expressions, known, self._size)
+        self._scope = RuleScope(self._expressions, known, self._size)
         reads_previous = any(n.startswith(PREVIOUS) for e in self._expressions for n in e.names)
         self.span = self._size + reads_previous
         self.quantity = self._charted.text if self._charted else "1 if the rule holds"

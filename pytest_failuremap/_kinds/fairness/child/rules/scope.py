@@ -12,7 +12,7 @@ TRUTHS = {"true": 1.0, "false": 0.0}
 """Names that every rule knows, unless a param has taken them."""
 
 
-class Scope:
+class RuleScope:
     """Follows one run, so it must be given each of the run's blocks in turn."""
 
     def __init__(self, expressions: Sequence[Expression], known: Values, window: int = 1) -> None:

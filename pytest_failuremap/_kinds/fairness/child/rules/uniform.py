@@ -11,7 +11,7 @@ from .equal_shares import believable_counts, log_chance, log_chance_of_count
 from .expressions import Expression
 from .operations import Blank, Undefined, Values
 from .rule import Breach, Rule
-from .scope import TRUTHS, Scope
+from .scope import TRUTHS, RuleScope
 
 LEAST_EXPECTED = 5
 MOST_CELLS = 100_000
@@ -37,7 +37,7 @@ class UniformRule(Rule[Block]):
         self._by = Expression(texts["by"], known, "value") if "by" in texts else None
         self._when = Expression(texts["when"], known, "condition") if "when" in texts else None
         self._expressions = [e for e in (self._when, self._value, self._by) if e]
-        self._scope = Scope(self._expressions, known)
+        self._scope = RuleScope(self._expressions, known)
         self._groups: defaultdict[_Value, Counter[_Value]] = defaultdict(Counter)
         self._values: set[_Value] = set()
 

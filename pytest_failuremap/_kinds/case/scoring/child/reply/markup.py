@@ -30,7 +30,7 @@ _PYTHON = re.compile(r"(?:i?py(?:thon)?3?\b.*)?", re.I)
 _MOST_BLOCKS = 100
 
 
-class Block(NamedTuple):
+class FencedBlock(NamedTuple):
     code: str
     written: str
     """The same lines as they stand in the reply, with the fence's own indentation."""
@@ -95,7 +95,7 @@ def _tags(text: str) -> Iterator[re.Match[str]]:
             yield found
 
 
-def fenced_blocks(text: str) -> Iterator[Block]:
+def fenced_blocks(text: str) -> Iterator[FencedBlock]:
     """The blocks of Python. A reply may be cut off inside a block, or begin inside one."""
     lines: list[str] = []
     opening: re.Match[str] | None = None
@@ -119,9 +119,9 @@ def fenced_blocks(text: str) -> Iterator[Block]:
         yield _block(lines, opening[1])
 
 
-def _block(lines: list[str], indent: str) -> Block:
+def _block(lines: list[str], indent: str) -> FencedBlock:
     code = "\n".join(line.removeprefix(indent) for line in lines) + "\n"
-    return Block(code, "\n".join(lines))
+    return FencedBlock(code, "\n".join(lines))
 
 
 def _is_code(text: str) -> bool:

@@ -33,7 +33,7 @@ class Prelude(NamedTuple):
     """Names that the script defines before its checks, and that a sample does not get."""
 
 
-class _Statement(NamedTuple):
+class _PreludeStatement(NamedTuple):
     node: ast.stmt
     binds: set[str]
     reads: set[str]
@@ -45,7 +45,7 @@ def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
     binders = script.binders(entry)
     first_check = load_boundary(script, entry) + 1
     setup = [
-        _Statement(node, bound_names(node), global_names(node), position < binders[0])
+        _PreludeStatement(node, bound_names(node), global_names(node), position < binders[0])
         for position, node in enumerate(script.statements[:first_check])
         if position not in binders
     ]
@@ -68,7 +68,7 @@ def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
 
 
 def _secret_names(
-    script: Script, checks: list[ast.stmt], setup: list[_Statement], harmless: set[str]
+    script: Script, checks: list[ast.stmt], setup: list[_PreludeStatement], harmless: set[str]
 ) -> set[str]:
     """The names that the checks use, and those that these were made from."""
     doubtful = set[str]().union(*(each.binds for each in setup)) - harmless

@@ -20,6 +20,14 @@ if __name__ == "__main__":
         print(json.dumps([cluster.scheduler_address, cluster.workers[0].pid]), flush=True)
         sys.stdin.read()
 """
+# Dask is never imported in this process. It replaces a finder on `sys.meta_path`, and once pytester
+# had put that list back, no later test could find an installed package's metadata.
+IMPATIENT_COMMAND = """
+from pytest_failuremap._cli.main import main
+from pytest_failuremap._kinds.case.scoring.bulk import dask_pool
+dask_pool._WORKER_SECONDS = 1
+raise SystemExit(main())
+"""
 
 
 @pytest.fixture
@@ -39,19 +47,19 @@ def cluster(require, tmp_path):
 
 
 def test_a_cluster_with_no_workers_is_waited_for_aloud(
-    require, write_case, write_samples, score, monkeypatch
+    require, write_case, write_samples, sandbox, pytester
 ):
     require(importlib.util.find_spec("distributed"), "dask.distributed")
-    monkeypatch.setattr("pytest_failuremap._kinds.case.scoring.bulk.dask_pool._WORKER_SECONDS", 1)
     write_case()
     write_samples(["def solve(x): return 2 * x"])
     script = CLUSTER.replace("n_workers=2", "n_workers=0").replace("cluster.workers[0].pid", "0")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", "import json" + script], **pipes) as process:
         address, _ = json.loads(process.stdout.readline())
-        ran = score(f"--dask={address}")
-    assert ran.code == 2
-    assert "Waiting up to 1 s for a worker" in ran.out
+        command = ["score", "cases", "samples.jsonl", "--output=results.jsonl", f"--dask={address}"]
+        ran = pytester.run(sys.executable, "-c", IMPATIENT_COMMAND, *command, timeout=120)
+    assert ran.ret == 2
+    ran.stdout.fnmatch_lines(["Waiting up to 1 s for a worker*"])
 
 
 def test_a_worker_killed_midway_loses_and_repeats_nothing(

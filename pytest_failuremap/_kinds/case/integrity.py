@@ -13,17 +13,20 @@ from ..._values.show import are_equal, show
 from .catches import failure_words, is_listed
 from .child.harness import MOST_CHECKS, SCRIPT_FILE, without_closing
 from .drift import is_as_recorded
+from .formats.assembly import defines
 from .formats.stages import WRONG_STAGES, digest
 from .repairs import Repair
 from .run.observation import Observation
 from .run.stage_runner import StageRunner
 from .written.discarded import discarded_comparisons
+from .written.own_check import cannot_fail
 from .written.unrun import first_unrun
 
 Flaw = tuple[str, str]
 """What is wrong, and the remedy."""
 
 _RESTORE = "Restore the record, or record it again."
+_WRITTEN = ("setup", "checks")
 _SAME_CHECKS = "Give every stage the same checks."
 
 
@@ -101,6 +104,13 @@ def _idle_checks(
         place, text = _line_of_broken(runner, node.lineno)
         problem = f"{place}: the result of `{text}` is thrown away"
         yield problem, "Write it as `check(label, actual, expected)`."
+    has_own_check = any(defines(data.get(key, ""), "check") for key in _WRITTEN if script)
+    if script and has_own_check and cannot_fail(runner, repair):
+        place, _ = _line_of_broken(runner, script.statements[script.binders("check")[-1]].lineno)
+        yield (
+            f"{place}: this `check` passes whatever value it is given",
+            "Make it return False or raise. If it can, add an `attempt` that it fails.",
+        )
     if unrun := first_unrun(runner, repair, data.get("variants", [])[1:]):
         place, text = _line_of_broken(runner, unrun.site.lineno)
         problem = f"{place}: `{text}` is never run"

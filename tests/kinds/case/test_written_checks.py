@@ -60,6 +60,13 @@ THROWN_AWAY = {
     "test runner": HELPER + SUITE + "unittest.TextTestRunner().run(suite)  # here",
     "named runner": HELPER + SUITE + "r = unittest.TextTestRunner()\nr.run(suite)  # here",
     "doctest": "import doctest\ndoctest.testmod()  # here",
+    "complains": "if solve(10, 10) != 1:  # here\n    print('wrong')",
+    "collected": "wrong = []\nfor n in (1, 2):\n    if solve(n, n) != 1:  # here\n"
+    "        wrong.append(n)\nif wrong:\n    print(len(wrong), 'failed')",
+    "counted": "bad = 0\nif solve(1, 1) != 1:  # here\n    bad += 1\nelse:\n    print('ok')",
+    "flagged": "ok = True\nif solve(1, 1) != 1:  # here\n    ok = False",
+    "listed": "results = []\nresults.append(solve(1, 1) == 1)  # here\nprint(results)",
+    "by name": "results = {}\nresults['one'] = solve(1, 1) == 1  # here",
     "bare": "solve(10, 10) == 1  # here",
     "with a message": "solve(10, 10) == 1, 'exact'  # here",
     "in a loop": "for n in (1, 2):\n    solve(n, n) in (1,)  # here",
@@ -111,6 +118,13 @@ SOUND = {
     "in a thread": f"import threading\nt = threading.Thread(target=lambda: {EXACT})\n"
     "t.start()\nt.join()",
     "compared to raise": "try:\n    solve(1, 1) < 'a'\nexcept TypeError:\n    check('no', 1, 1)",
+    "collected and read": "wrong = []\nif solve(1, 1) < 1:\n    wrong.append(1)\nassert not wrong",
+    "collected under two names": "wrong = []\nalso = wrong\nif solve(1, 1) < 1:\n"
+    "    also.append(1)\nassert not wrong",
+    "counted and raised": "bad = 0\nif solve(1, 1) < 1:\n    bad += 1\n"
+    "if bad:\n    raise ValueError",
+    "left out of a loop": "for n in (0, 1):\n    if solve(n, 1) == 0:\n        continue\n"
+    "    assert solve(n, 1)",
     "read later": "ok = solve(10, 10) == 1\nassert ok",
 }
 

@@ -2,7 +2,8 @@
 
 The payload has `script`, `filename`, `entry`, `code_lines` and `skip` (statements that killed an
 earlier run). It may have `repair` (`name`, and `module` or `source` and `filename`; `stands_alone`
-if it is to see none of the script's names), `labels_only`, `final_values` and `reads_under`.
+if it is to see none of the script's names), `labels_only`, `final_values`, `wrong_values` and
+`reads_under`.
 
 Events are `["statement", position]`, `["loaded"]`, `["call", text]`, `["check", seen]`,
 `["fault", fault]`, `["refused", fault]`, `["exit", failed]`, `["final", values]`,
@@ -30,6 +31,7 @@ from .raises import RAISES_NAME, RaisesCheck
 from .read_watcher import ReadWatcher
 from .sharing import Sharing, outer_names
 from .tracebacks import NoSolve, describe, describe_syntax_error, files_passed
+from .wrong_values import with_wrong_values
 
 # Our own frames under the script's, which must not count against its depth of recursion.
 _OUR_FRAMES = 16
@@ -216,6 +218,8 @@ class ScriptRun:
             namespace.update(dict.fromkeys(self._script.aliases, namespace.get(self._entry)))
         if check is not self._check and callable(check):
             watched = self._observer.note_label if labels_only else self._observer.watching(check)
+            if self._payload.get("wrong_values"):
+                watched = with_wrong_values(watched)
             self._check = namespace["check"] = watched
 
     def _fail(self, position: int, error: BaseException) -> bool:

@@ -64,6 +64,10 @@ class StageRun:
         faults = [self.unloadable, *(step.fault for step in self.steps.values())]
         return [fault for fault in faults if fault]
 
+    @property
+    def has_passed(self) -> bool:
+        return not self.faults and not self.exit_failed and all(s.passed for s in self.checks)
+
 
 def run_script(execute: Execute, payload: Mapping[str, Any]) -> StageRun:
     run, skip = StageRun(), list[int]()
@@ -168,6 +172,7 @@ class _Reader:
             error_types=[str(name) for name in seen.get("types", ())],
             accident=_accident(**seen["accident"]) if "accident" in seen else None,
             is_catch=not seen.get("blind") and seen["status"] != "not-reached",
+            is_from_solve=bool(seen.get("from_solve")),
             is_script_error=bool(seen.get("own")),
             cause=cause,
         )

@@ -67,6 +67,8 @@ class Observation:
     accident: Accident | None = None
     is_catch: bool = True
     """False if this failure says nothing against the stage's code."""
+    is_from_solve: bool = False
+    """The failure came out of the code under test, and not out of the checks."""
     is_script_error: bool = False
     """The checks themselves are at fault, as with a misspelt name."""
     cause: BaseException | None = field(default=None, compare=False)

@@ -148,6 +148,14 @@ class StageRunner:
             return StageRun(unloadable=Observation("no-solve", message=message))
         return self.run_code(code, repair.import_roots(self._context), self._repair_executor())
 
+    def run_with_wrong_values(self, repair: Repair | None) -> StageRun:
+        """Run a repair, or else the broken stage, and give `check` wrong values as well."""
+        if repair and (code := repair.payload(self._context)):
+            roots = repair.import_roots(self._context)
+            return self.run_code(code, roots, self._isolated, wrong_values=True)
+        executor = HurriedExecutor(self._isolated, self._deadline)
+        return self._run(executor, {**self.payload("broken"), "wrong_values": True})
+
     def run_code(
         self, code: Mapping[str, Any], roots: tuple[str, ...], executor: Executor, **changes: Any
     ) -> StageRun:

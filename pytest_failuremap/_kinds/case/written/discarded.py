@@ -11,6 +11,7 @@ from ...._source.script import Script
 from ..child.sites import CodeLines, called_name, is_plain_check, written_statements
 from .swallowed import SwallowedFailures
 from .syntax import TRIES
+from .unread_notes import UnreadNotes
 
 # These only give an answer, so a statement that calls one of them does nothing with it.
 _QUESTIONS = frozenset({"isinstance", "issubclass", "isclose", "allclose", "array_equal", "approx"})
@@ -30,6 +31,7 @@ def discarded_comparisons(script: Script, entry: str, code_lines: CodeLines) -> 
 class _Finder:
     def __init__(self, script: Script, entry: str, swallowed: SwallowedFailures) -> None:
         self._swallowed = swallowed
+        self._notes = UnreadNotes(script, entry)
         self._script = script
         self._entry = entry
 
@@ -75,6 +77,8 @@ class _Finder:
         return isinstance(value, ast.Compare) and self._entry in used_names(value)
 
     def _discards(self, statement: ast.stmt) -> bool:
+        if self._notes.loses_comparison(statement):
+            return True
         match statement:
             case ast.Assert(ast.Call(), ast.Constant(int() | float())):  # a comma for `==`
                 return True

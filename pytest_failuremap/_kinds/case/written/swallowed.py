@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from ...._source.names import bound_names, root_name, used_names
 from ...._source.script import Script
 from ..child.sites import called_name
-from .syntax import TRIES
+from .syntax import TRIES, does_nothing
 
 _TAKE_ASSERTIONS = frozenset({"AssertionError", "Exception", "BaseException"})
-_REPORTERS = frozenset({"print", "traceback", "logging", "logger"})
 _DOCTEST_RUNS = frozenset({"testmod", "testfile", "run_docstring_examples"})
 
 
@@ -31,9 +30,9 @@ class SwallowedFailures:
 
     def at(self, node: ast.AST) -> Iterator[ast.stmt]:
         """The statements whose failure this one node loses."""
-        if isinstance(node, TRIES) and all(map(_does_nothing, node.orelse)):
+        if isinstance(node, TRIES) and all(map(does_nothing, node.orelse)):
             handler = next(filter(_takes_assertions, node.handlers), None)
-            if handler and all(map(_does_nothing, handler.body)):
+            if handler and all(map(does_nothing, handler.body)):
                 yield from (each for each in node.body if isinstance(each, ast.Assert))
                 yield from self._closing_assertions(node.body)
         elif isinstance(node, ast.With):
@@ -48,7 +47,7 @@ class SwallowedFailures:
         self, block: Sequence[ast.stmt], callers: tuple[str, ...] = ()
     ) -> Iterator[ast.stmt]:
         """The assertions that end a block. What follows an earlier one may show that it held."""
-        last = next((each for each in reversed(block) if not _does_nothing(each)), None)
+        last = next((each for each in reversed(block) if not does_nothing(each)), None)
         match last:
             case ast.Assert():
                 yield last
@@ -101,12 +100,3 @@ def _takes_assertions(handler: ast.ExceptHandler) -> bool:
 def _suppresses_assertions(manager: ast.expr) -> bool:
     is_suppress = isinstance(manager, ast.Call) and called_name(manager) == "suppress"
     return is_suppress and bool(used_names(manager) & _TAKE_ASSERTIONS)
-
-
-def _does_nothing(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Pass() | ast.Continue() | ast.Expr(ast.Constant()):
-            return True
-        case ast.Expr(ast.Call() as call):
-            return root_name(call) in _REPORTERS
-    return False

@@ -5,12 +5,14 @@ from __future__ import annotations
 import ast
 import sys
 
-from ...._source.names import used_names
+from ...._source.names import root_name, used_names
 
 if sys.version_info >= (3, 11):
     TRIES = (ast.Try, ast.TryStar)
 else:
     TRIES = (ast.Try,)
+
+_REPORTERS = frozenset({"print", "traceback", "logging", "logger"})
 
 
 def catches_everything(handler: ast.ExceptHandler) -> bool:
@@ -24,4 +26,14 @@ def always_fails(node: ast.stmt) -> bool:
             return not value
         case ast.Expr(ast.Call(ast.Name("check"), [_, ast.Constant(one), ast.Constant(other)])):
             return one != other
+    return False
+
+
+def does_nothing(statement: ast.stmt) -> bool:
+    """Whether a statement at most prints or logs."""
+    match statement:
+        case ast.Pass() | ast.Continue() | ast.Expr(ast.Constant()):
+            return True
+        case ast.Expr(ast.Call() as call):
+            return root_name(call) in _REPORTERS
     return False

@@ -48,7 +48,8 @@ def first_unrun(runner: StageRunner, repair: Repair | None, other_n: Sequence[in
             if coverage.first_unrun(trusts_failures=False) is None:
                 return None
         # A repair that passes was cut off nowhere, so it shows all that the checks can get to.
-        unrun = coverage.first_unrun(trusts_failures=not _passes(runner, repair))
+        has_passed = repair is not None and runner.run_repair_once(repair).has_passed
+        unrun = coverage.first_unrun(trusts_failures=not has_passed)
         if unrun is None:
             break
     return unrun
@@ -62,13 +63,6 @@ def _runs(runner: StageRunner, repair: Repair | None) -> Iterator[tuple[StageRun
         yield runner.run("attempt"), "attempt"
     if repair:
         yield runner.run_repair_once(repair), "broken"
-
-
-def _passes(runner: StageRunner, repair: Repair | None) -> bool:
-    if repair is None:
-        return False
-    run = runner.run_repair_once(repair)
-    return not run.faults and not run.exit_failed and all(seen.passed for seen in run.checks)
 
 
 class _Coverage:

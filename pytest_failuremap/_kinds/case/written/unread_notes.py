@@ -1,0 +1,85 @@
+"""Finds a comparison whose outcome is only printed, or noted in a variable that nothing reads."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+
+from ...._source.names import used_names
+from ...._source.script import Script
+from .syntax import does_nothing
+
+_ADDING_METHODS = frozenset({"append", "add", "extend"})
+
+
+class UnreadNotes:
+    """Knows which of a script's variables are written, and at most printed."""
+
+    def __init__(self, script: Script, entry: str) -> None:
+        self._script = script
+        self._entry = entry
+
+    def loses_comparison(self, statement: ast.stmt) -> bool:
+        """Whether a statement compares an answer, and can do no more than take a note of it."""
+        if isinstance(statement, ast.If):
+            return self._compares_an_answer(statement.test) and self._only_notes(statement)
+        is_note = bool(_noted_in(statement)) and self._only_notes(statement)
+        return is_note and self._compares_an_answer(statement)
+
+    def _compares_an_answer(self, node: ast.AST) -> bool:
+        comparisons = (part for part in ast.walk(node) if isinstance(part, ast.Compare))
+        return any(self._entry in used_names(each) for each in comparisons)
+
+    def _only_notes(self, statement: ast.stmt) -> bool:
+        if "check" in used_names(statement):
+            return False
+        if isinstance(statement, ast.If):
+            return all(map(self._only_notes, [*statement.body, *statement.orelse]))
+        return _only_prints(statement) or _noted_in(statement) in self._unread
+
+    @cached_property
+    def _unread(self) -> set[str]:
+        """The variables that start as a literal. Any other may be a second name for something."""
+        module = ast.Module(self._script.statements, [])
+        started = set()
+        for node in ast.walk(module):
+            match node:
+                case ast.Assign([ast.Name(name)], ast.List() | ast.Dict() | ast.Constant()):
+                    started.add(name)
+                case ast.Assign([ast.Name(name)], ast.Call(ast.Name("set" | "list"), [])):
+                    started.add(name)
+        return started - {"observations", *_names_read(module)}
+
+
+def _noted_in(statement: ast.AST) -> str:
+    """The `a` of `a.append(b)`, `a[b] = c`, `a += b` or `a = b`. Empty for any other statement."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))) if method in _ADDING_METHODS:
+            return name
+        case ast.Assign([ast.Name(name) | ast.Subscript(ast.Name(name))]):
+            return name
+        case ast.AugAssign(ast.Name(name)):
+            return name
+    return ""
+
+
+def _names_read(node: ast.AST) -> Iterator[str]:
+    """The names that are read for more than printing them, or adding to them."""
+    if isinstance(node, ast.stmt) and _only_prints(node):
+        return
+    if noted := _noted_in(node):
+        yield from used_names(node) - {noted}
+    elif isinstance(node, ast.expr):
+        yield from used_names(node)
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _names_read(child)
+
+
+def _only_prints(statement: ast.stmt) -> bool:
+    if "check" in used_names(statement) or isinstance(statement, ast.Continue):
+        return False
+    if isinstance(statement, ast.If | ast.For):
+        return all(map(_only_prints, [*statement.body, *statement.orelse]))
+    return does_nothing(statement)

@@ -5,6 +5,9 @@ from __future__ import annotations
 import marshal
 import os
 import struct
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import MAGIC_NUMBER, cache_from_source
 from pathlib import Path
@@ -14,40 +17,57 @@ from .script import compile_unrun
 _WRITTEN_BY_THE_BUILD = "_version.py"
 _CODE_SUFFIXES = (".py", ".pyc", *EXTENSION_SUFFIXES)
 
+_Copy = Path | zipfile.Path
+
 
 def is_same_file(one: Path, other: Path) -> bool:
     """Whether two paths lead to one place, through any links."""
     return one == other or os.path.realpath(one) == os.path.realpath(other)
 
 
-def first_difference(own: Path, copy: Path) -> Path | None:
+def first_difference(own: Path, loaded: Path) -> Path | None:
     """The project's file that a loaded module is out of step with: its source, or package data."""
-    if copy.name.endswith(tuple(EXTENSION_SUFFIXES)):
-        # Machine code cannot be compared, but its source may have been installed beside it.
-        copy = copy.with_name(copy.name.partition(".")[0] + ".py")
-        if not copy.is_file():
-            return None
-    if own.name != _WRITTEN_BY_THE_BUILD and not _has_same_lines(own, copy):
-        return own
-    if own.name == "__init__.py":
-        return _first_different_data(own.parent, copy.parent)
-    return None
+    name = loaded.name
+    with _opened_folder(loaded.parent) as folder:
+        if name.endswith(tuple(EXTENSION_SUFFIXES)):
+            # Machine code cannot be compared, but its source may have been installed beside it.
+            name = name.partition(".")[0] + ".py"
+            if not (folder / name).is_file():
+                return None
+        if own.name != _WRITTEN_BY_THE_BUILD and not _has_same_lines(own, folder / name):
+            return own
+        return _first_different_data(own.parent, folder) if own.name == "__init__.py" else None
 
 
-def _first_different_data(own: Path, copy: Path) -> Path | None:
+@contextmanager
+def _opened_folder(folder: Path) -> Iterator[_Copy]:
+    """A folder, which may be inside a zip file or an egg."""
+    archive = next(filter(os.path.isfile, (folder, *folder.parents)), None)
+    if archive is None or not zipfile.is_zipfile(archive):
+        yield folder
+        return
+    with zipfile.ZipFile(archive) as opened:
+        inside = "".join(f"{part}/" for part in folder.relative_to(archive).parts)
+        yield zipfile.Path(opened, inside)
+
+
+def _first_different_data(own: Path, copy: _Copy) -> Path | None:
     """A file that only one side has is no difference, as a build adds some and drops others."""
-    for file in sorted(copy.rglob("*")):
-        ours = own / file.relative_to(copy)
-        is_data = not file.name.endswith(_CODE_SUFFIXES) and ours.is_file()
-        if is_data and not _has_same_lines(ours, file):
+    entries: list[_Copy] = list(copy.iterdir())
+    for entry in sorted(entries, key=str):
+        ours = own / entry.name
+        is_data = ours.is_file() and not entry.name.endswith(_CODE_SUFFIXES)
+        if is_data and not _has_same_lines(ours, entry):
             return ours
+        if entry.is_dir() and ours.is_dir() and (differing := _first_different_data(ours, entry)):
+            return differing
     return None
 
 
-def _has_same_lines(one: Path, other: Path) -> bool:
-    if not (os.path.isfile(one) and os.path.isfile(other)):
+def _has_same_lines(own: Path, copy: _Copy) -> bool:
+    if not (os.path.isfile(own) and copy.is_file()):
         return False
-    return one.read_bytes().splitlines() == other.read_bytes().splitlines()
+    return own.read_bytes().splitlines() == copy.read_bytes().splitlines()
 
 
 def stale_bytecode(source: Path) -> Path | None:

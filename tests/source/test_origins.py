@@ -3,6 +3,7 @@
 import os
 import py_compile
 import sys
+import zipfile
 
 import pytest
 
@@ -67,6 +68,19 @@ def test_any_stale_part_of_a_package_is_refused(cases, installed, change, words)
     installed(PACKAGE)
     files = {f"src/{name}": text for name, text in {**PACKAGE, **change}.items() if text}
     assert words in judged(cases, files).message
+
+
+@pytest.mark.parametrize("change", [{}, {"shop/core.py": WRONG}, {"shop/data/a.txt": "2"}])
+@pytest.mark.parametrize("archive", ["shop.zip", "shop-1.0.egg"])
+def test_a_copy_in_an_archive_is_compared(cases, tmp_path, monkeypatch, archive, change):
+    package = {**PACKAGE, "shop/data/a.txt": "1"}
+    with zipfile.ZipFile(tmp_path / archive, "w") as zipped:
+        for name, text in package.items():
+            zipped.writestr(name, text)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / archive))
+    result = judged(cases, {f"src/{name}": text for name, text in (package | change).items()})
+    assert result.outcome == ("failed" if change else "passed")
+    assert all(f"differs from src/{name}" in result.message for name in change)
 
 
 def test_what_a_build_adds_is_not_stale(cases, installed):

@@ -28,6 +28,9 @@ def with_reads(result: Result, case: CaseBase, runs: Iterable[StageRun]) -> Resu
         if how == "import":
             if owner.is_with_the_cases(path):
                 imported.add(path)
+        elif how == "pass":  # any other file may be the program under test
+            if owner.is_with_the_cases(path):
+                opened.add(path)
         elif owner.is_with_the_cases(path) or all(map(owner.is_with_the_cases, through)):
             opened.add(f"{path}/" if how == "list" else path)
     return replace(result, reads=sorted(opened), imports=sorted(imported))

@@ -1,5 +1,7 @@
 """Results name the files that `setup` and `checks` themselves read, and no others."""
 
+import os
+
 import pytest
 
 GOLDEN = "shop/golden.json"
@@ -13,9 +15,9 @@ def reads(cases):
     cases.write("shop/loader.py", "def load(path):\n    open(path).close()\n")
     cases.repair()
 
-    def reads(path=None, reports_reads=True, **fields):
+    def reads(path=None, reports_reads=True, isolation="auto", **fields):
         path = path or cases.short(**fields)
-        results = cases.judge(path, reports_reads=reports_reads).values()
+        results = cases.judge(path, reports_reads=reports_reads, isolation=isolation).values()
         assert [result.message for result in results if result.outcome == "failed"] == []
         opened = {each for result in results for each in result.reads}
         return opened, {each for result in results for each in result.imports}
@@ -88,6 +90,9 @@ def test_in_a_published_script_all_but_solve_is_the_checks(cases, reads):
         ("os.chdir(SHOP)\nopen('golden.json').close()", {GOLDEN}),
         ("os.chdir(SHOP)\nos.listdir()", {"shop/"}),
         ("os.path.exists(SHOP / 'gone')", {"shop/gone"}),
+        ("os.access(SHOP / 'gone', os.R_OK)", {"shop/gone"}),
+        ("os.access(SHOP / 'loader.py', os.X_OK)", set()),
+        ("(SHOP / 'gone').is_file()", {"shop/gone"}),
         ("os.path.lexists(SHOP / 'gone')", {"shop/gone"}),
         ("os.path.exists(SHOP / 'loader.py')", set()),
         (
@@ -101,7 +106,18 @@ def test_in_a_published_script_all_but_solve_is_the_checks(cases, reads):
             {GOLDEN},
         ),
     ],
-    ids=["chdir", "own folder", "exists", "lexists", "is there", "thread", "URI"],
+    ids=[
+        "chdir",
+        "own folder",
+        "exists",
+        "access",
+        "no access",
+        "pathlib",
+        "lexists",
+        "is there",
+        "thread",
+        "URI",
+    ],
 )
 def test_less_direct_reads(reads, code, opened):
     setup = f"import os, pathlib, shop\nSHOP = pathlib.Path(shop.__path__[0])\n{code}\n"
@@ -111,3 +127,23 @@ def test_less_direct_reads(reads, code, opened):
 def test_a_helper_that_is_missed_counts(reads):
     setup = "try:\n    import cases.more\nexcept ImportError:\n    pass\n"
     assert reads(setup=setup) == (set(), {"cases/more.py", "cases/more/__init__.py"})
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses a POSIX shell")
+@pytest.mark.parametrize(
+    ("code", "is_read"),
+    [
+        ("subprocess.run(['cat', CASES / 'my table.csv'])", True),
+        ("subprocess.run(['cat', 'my table.csv', 'gone.csv'], cwd=CASES)", True),
+        ("subprocess.run(['true', f'--data={CASES}/my table.csv'])", True),
+        ("subprocess.run(f'cat \"{CASES}/my table.csv\"', shell=True)", True),
+        ("os.system(f'cat \"{CASES}/my table.csv\"')", True),
+        ("subprocess.run(['cat', CASES.parent / 'shop/loader.py'])", False),
+    ],
+    ids=["argument", "folder", "option", "shell", "system", "production code"],
+)
+def test_a_file_of_the_cases_that_is_given_to_a_program(cases, reads, code, is_read):
+    table = cases.write("cases/my table.csv", "")
+    setup = f"import os, pathlib, subprocess\nCASES = pathlib.Path({str(table.parent)!r})\n{code}\n"
+    opened, _ = reads(setup=setup, isolation="process")
+    assert opened == ({"cases/my table.csv"} if is_read else set())

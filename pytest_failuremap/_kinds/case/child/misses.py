@@ -1,8 +1,10 @@
 """Notices the files and modules that code looks for and does not find. No audit event tells."""
 
 import os
+import pathlib
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 OnMiss = Callable[[str, Any], None]
@@ -20,6 +22,12 @@ def watch_misses(on_miss: OnMiss) -> None:
         for functions in abilities:
             if original in functions:
                 functions.add(watched)
+    # These may get their answers without `os.stat`, as they do on Windows.
+    questions = [(os.path, name) for name in ("exists", "lexists", "isfile", "isdir")]
+    for module, name in [(os, "access"), *questions]:
+        setattr(module, name, _WatchedQuestion(getattr(module, name)))
+    if sys.version_info < (3, 11):  # its `pathlib` keeps the `os.stat` that it met on import
+        pathlib._NormalAccessor.stat = os.stat  # type: ignore[attr-defined]
 
 
 class _WatchedStat:
@@ -36,6 +44,21 @@ class _WatchedStat:
         except FileNotFoundError:
             self._on_miss("open", path)
             raise
+
+
+class _WatchedQuestion:
+    """Stands in for a function such as `os.access`, which answers False for a missing file."""
+
+    def __init__(self, original: Callable[..., bool]) -> None:
+        self._original = original
+        self.__name__ = original.__name__
+
+    def __call__(self, path: Any, *args: Any, **options: Any) -> bool:
+        answer = self._original(path, *args, **options)
+        if not answer:
+            with suppress(OSError, ValueError, TypeError):
+                os.stat(path)  # which is watched
+        return answer
 
 
 class _LastFinder:

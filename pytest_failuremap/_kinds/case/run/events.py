@@ -32,7 +32,7 @@ class Read(NamedTuple):
     """A file or folder of the project that the checks got at. Paths start at the root."""
 
     how: str
-    """`open`, `list` or `import`."""
+    """`open`, `list`, `import`, or `pass` for a file that is named on a program's command line."""
     path: str
     through: tuple[str, ...]
     """The project's modules that stood between the checks and the file."""

@@ -21,12 +21,44 @@ ACCIDENTS = {
     "a module for its function": ("import pprint; pprint(total)", "TypeError"),
     "missing C library": ("import ctypes; ctypes.CDLL('libnosuch.so')", "OSError"),
     "stub": ("raise NotImplementedError", "NotImplementedError"),
+    "swallowed typo": ("try: return totl\n    except Exception: return 0", "NameError"),
+    "swallowed twice": ("try: return totl\n    except: return [][0]", "NameError"),
+    "suppressed typo": (
+        "import contextlib\n    with contextlib.suppress(Exception): return total.bit_lenght()",
+        "AttributeError",
+    ),
+    "swallowed import": ("try: import no_such\n    except Exception: return 0", "ImportError"),
+    "handled path": ("try: open('rates.csv')\n    except OSError: return 0", "FileNotFoundError"),
+    "typo after a missing file": (
+        "for _ in (1, 2):\n        try: open('nowhere.csv')\n        except OSError: pass\n"
+        "    try: totl\n    except Exception: return 0",
+        "NameError",
+    ),
+    "optional module": (
+        "try: import no_such as np\n    except ImportError: np = None\n    return np.ceil(total)",
+        "AttributeError",
+    ),
+    "optional function": (
+        "try: from no_such import up\n    except ImportError: up = None\n    return up(total)",
+        "TypeError",
+    ),
+    "method of a set": ("seen = []\n    seen.add(total)", "AttributeError"),
+    "method on a literal": ("return {}.append(total)", "AttributeError"),
+    "method on a field": ("solve.seen: set = set()\n    solve.seen.append(1)", "AttributeError"),
     "input": ("input()", "EOFError"),
 }
 if sys.version_info >= (3, 11):
     ACCIDENTS["in a group"] = ("raise ExceptionGroup('tasks', [NameError('totl')])", "NameError")
 BUGS = {
     "after another signature": "try: divmod(total)\n    except TypeError: return [][0]",
+    "a swallowed bug": "try: return [][0]\n    except Exception: return 0",
+    "a name that it tests for": "try: unicode\n    except NameError: return 0",
+    "a missing file that it expects": "try: open('nowhere.csv')\n    except OSError: return 0",
+    "a suppressed bug": "import contextlib\n    with contextlib.suppress(KeyError): return [][0]",
+    "None beside an optional module": "try: import no_such as np\n"
+    "    except ImportError: np = None\n    return np.ceil(total) if np else {}.get(1).strip()",
+    "a type that depends on the input": "seen = set()\n    if total: seen = []\n    seen.add(1)",
+    "a default of another type": "if size is None: size = 1\n    size.strip()",
     "wrong value": "return 0",
     "division": "return total // (size - total)",
     "None": "return None.strip()",
@@ -80,6 +112,26 @@ def test_parameters_that_do_not_fit_another_callable(cases, broken):
     caught, [warning] = judge(cases, broken)
     assert not caught
     assert "parameters that do not fit" in warning
+
+
+@pytest.mark.parametrize(
+    ("above", "body", "is_caught"),
+    [
+        ("try: import no_such as np\nexcept ImportError: np = None", "np.ceil(total)", False),
+        ("try: import no_such as np\nexcept Exception: np = None", "return 0", True),
+        ("try: RATE = open('rates.csv')\nexcept OSError: RATE = 0", "return RATE", False),
+        ("try: RATE = rats[0]\nexcept Exception: RATE = 0", "return RATE", False),
+    ],
+    ids=["optional import used", "optional import unused", "relative path", "typo"],
+)
+def test_what_is_swallowed_while_the_code_loads(cases, above, body, is_caught):
+    caught, warnings = judge(cases, f"{above}\n{solve(body)}")
+    assert (bool(caught), bool(warnings)) == (is_caught, not is_caught)
+
+
+def test_a_swallowed_typo_bears_only_on_its_own_check(cases):
+    body = "try: return totl if total == 10 else 0\n    except Exception: return 0"
+    assert judge(cases, solve(body)) == ({"broken"}, set())
 
 
 def test_a_refusal_by_the_sandbox_that_sqlite_reports(cases, tmp_path, needs_sandbox):

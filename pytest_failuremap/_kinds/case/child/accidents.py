@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
+from ...._source.script import Script
+from .receivers import is_method_of_another_type, is_use_of_failed_import
 from .tracebacks import error_text, files_passed, safe_text, type_names
 
 TYPO = "typo"
@@ -37,13 +39,15 @@ _TRIED_FIRST = (ImportError, AttributeError, NotImplementedError, TypeError, EOF
 _LONGEST_CHAIN = 10
 
 
-def accident_in(error: BaseException, function: Any = None) -> dict[str, Any] | None:
+def accident_in(
+    error: BaseException, script: Script | None, function: Any = None
+) -> dict[str, Any] | None:
     """The fields of an `Accident`, if this is one. `function` is the `solve` that raised it.
 
     Whether a denial or a missing file is isolation's doing is for the parent to say.
     """
     if "BaseExceptionGroup" in type_names(error):
-        members = [accident_in(each) for each in getattr(error, "exceptions", ())]
+        members = [accident_in(each, script) for each in getattr(error, "exceptions", ())]
         if members and members[0] and all(members):
             return {**members[0], "types": [*members[0]["types"], *type_names(error)]}
         return None
@@ -52,7 +56,7 @@ def accident_in(error: BaseException, function: Any = None) -> dict[str, Any] | 
         kind = WRONG_PARAMETERS
     for link in _chain(error):
         if not kind:
-            kind, culprit = _kind_of(link), link
+            kind, culprit = _kind_of(link, script), link
     if not kind:
         return None
     return {
@@ -63,7 +67,11 @@ def accident_in(error: BaseException, function: Any = None) -> dict[str, Any] | 
     }
 
 
-def _kind_of(error: BaseException) -> str:
+def _kind_of(error: BaseException, script: Script | None) -> str:
+    if script and is_use_of_failed_import(error, script):
+        return MISSING_MODULE
+    if script and is_method_of_another_type(error, script):
+        return TYPO
     if isinstance(error, NameError):
         # A variable that only some paths set is a bug like any other.
         return "" if isinstance(error, UnboundLocalError) else TYPO

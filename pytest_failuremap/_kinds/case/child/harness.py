@@ -5,11 +5,13 @@ The harness is the part of a script that judges: `check`, and the `observations`
 
 import ast
 from collections.abc import Mapping
+from functools import cached_property
 from types import CodeType
 from typing import Any
 
 from ...._source.names import DEFINITIONS, IMPORTS, bound_names
 from ...._source.script import Script
+from .handlers import with_handler_probes
 from .probes import with_probes
 from .raises import spellings_of_raises, with_raises_checks
 from .sites import CodeLines, Sites
@@ -31,8 +33,22 @@ class CompiledScript(Script):
         self.code_lines: CodeLines = payload.get("code_lines")
         self.last_to_load = load_boundary(self, self.entry)
         statements = statements_to_run(self, self.entry, is_short=self.code_lines is not None)
-        self.codes: list[CodeType] = [self.compile(node) for node in self._watched(statements)]
+        self._to_run = self._watched(statements)
+        self.codes: list[CodeType] = [self.compile(node) for node in self._to_run]
         self.aliases = self._find_aliases()
+
+    @cached_property
+    def known_bad_codes(self) -> list[CodeType]:
+        """Like `codes`, but those above the checks report the exceptions that they handle."""
+        codes = list(self.codes)
+        for position, node in enumerate(self._to_run):
+            is_own = self.code_lines is not None and node.lineno <= self.code_lines[1]
+            if not is_own and position > self.last_to_load:
+                break
+            text = self.text(node)
+            if "except" in text or "suppress" in text:
+                codes[position] = self.compile(with_handler_probes(node))
+        return codes
 
     def _watched(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         """The statements, with what observes the checks put into those that need it."""

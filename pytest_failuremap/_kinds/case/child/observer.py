@@ -9,7 +9,7 @@ from typing import Any
 from ...._isolation.child.channel import Channel
 from ...._values.codec import Opaque, encode
 from ...._values.plain import NotPlain, reduce
-from .accidents import accident_in
+from .accident_watch import AccidentWatch
 from .harness import MOST_CHECKS
 from .return_style import returns_verdict
 from .sharing import Sharing
@@ -48,8 +48,7 @@ class Observer:
     def __init__(self, channel: Channel, namespace: dict[str, Any], *, is_repair: bool) -> None:
         self.raised: BaseException | None = None
         """The last exception that came out of `solve`."""
-        self.accident: dict[str, Any] | None = None
-        """Set if one of the latest calls of `solve` failed by accident, even if it was caught."""
+        self.accidents = AccidentWatch()
         self.sharing: Sharing | None = None
         self.entries: list[dict[str, Any]] = []
         self._channel = channel
@@ -64,7 +63,7 @@ class Observer:
         self.send_logged()
         name, function = tracked.__name__, tracked.__wrapped__
         if self._calls == 0:
-            self.accident = None
+            self.accidents.start_check()
         self._calls += 1
         if self._calls <= _CALLS_SHOWN:
             self._channel.send(["call", call_text(name, args, kwargs)])
@@ -77,7 +76,7 @@ class Observer:
         except BaseException as error:
             self.raised = error
             if not self._is_repair:
-                self.accident = self.accident or accident_in(error, function)
+                self.accidents.note_raised(error, function)
             if self._calls > _CALLS_SHOWN:
                 self._channel.send(["call", call_text(name, args, kwargs)])
             raise
@@ -194,8 +193,8 @@ class Observer:
         if self._checks > MOST_CHECKS:
             raise TooManyChecks
         seen["label"] = safe_text(str, label, _LONGEST_LABEL)
-        if self.accident and seen["status"] != "passed":
-            seen["accident"] = self.accident
+        if seen["status"] != "passed" and self.accidents.latest:
+            seen["accident"] = self.accidents.latest
         seen["call_count"], self._calls = self._calls, 0
         self._channel.break_output()
         self._channel.send(["check", seen], beat=True)

@@ -23,6 +23,7 @@ from ...._source.names import bound_names
 from ...._values.codec import encode
 from . import load_repair as repairs
 from .accidents import accident_in
+from .handlers import HANDLED_NAME
 from .harness import HARNESS_NAMES, MOST_CHECKS, CompiledScript
 from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
 from .probes import PROBES_NAME, Probes
@@ -48,7 +49,8 @@ check("passes", solve(dict(a=1), ["b"]), dict(a=[1, 0.5]))
 check("fails", solve(dict(), [1]), 2)
 """
 
-_Compiled = tuple[CompiledScript, CodeType | None]
+_Compiled = tuple[CompiledScript, list[CodeType], CodeType | None]
+"""The script, the code of each of its statements, and the code of a repair that is a file."""
 
 
 def run(payload: dict[str, Any], channel: Channel) -> None:
@@ -90,10 +92,10 @@ def _compiled(payload: dict[str, Any]) -> _Compiled:
     script = _compiled_script(payload["script"], payload["filename"], payload["entry"], *code_lines)
     repair = payload.get("repair", {})
     if "source" not in repair:
-        return script, None
+        return script, script.codes if repair else script.known_bad_codes, None
     host = None if repair.get("stands_alone") else script
     code = repairs.compile_repair(repair["source"], repair["filename"], repair["name"], host)
-    return script, code
+    return script, script.codes, code
 
 
 class ScriptRun:
@@ -136,7 +138,7 @@ class ScriptRun:
         )
         watcher = self._watch_reads()
         skipped = set(self._payload["skip"])
-        for position, code in enumerate(self._script.codes):
+        for position, code in enumerate(self._codes):
             if position in skipped:
                 self._forget(position)
             elif not self._step(position, code, binders):
@@ -161,7 +163,10 @@ class ScriptRun:
 
     def _compile(self) -> None:
         compiled: _Compiled = self._payload.get("compiled") or _compiled(self._payload)
-        self._script, self._repair_code = compiled
+        self._script, self._codes, self._repair_code = compiled
+        if not self._repair:
+            self._observer.accidents.script = self._script
+            self._namespace[HANDLED_NAME] = self._observer.accidents.note_handled
         self._sources[self._script.filename] = self._script.lines
         if self._repair and "source" in self._repair:
             self._sources[self._repair["filename"]] = self._repair["source"].split("\n")
@@ -231,7 +236,8 @@ class ScriptRun:
         if self._on_error:
             self._on_error(error)
         fault = {**describe(error, self._sources), "from_solve": is_from_solve}
-        if accident := accident_in(error) or self._observer.accident:
+        watch = self._observer.accidents
+        if accident := accident_in(error, watch.script) or watch.latest:
             fault["accident"] = accident
         if isinstance(error, BadCheck):
             fault.update(message=str(error), own=True)

@@ -1,7 +1,7 @@
 """Exceptions and calls, described in text while their objects are still at hand."""
 
 import os
-from types import FunctionType
+from types import FrameType, FunctionType
 from typing import Any
 
 _OURS = os.path.abspath(os.path.join(__file__, "../../../..")) + os.sep
@@ -50,6 +50,12 @@ def describe_syntax_error(error: Exception, filename: str) -> dict[str, Any]:
 def files_passed(error: BaseException) -> list[str]:
     """The file of each frame that the exception left, outermost first."""
     return [trace.tb_frame.f_code.co_filename for trace in _entries(error)]
+
+
+def last_place(error: BaseException) -> tuple[FrameType | None, int]:
+    """The frame and the line in which an exception was raised, if it ever was."""
+    entries = _entries(error)
+    return (entries[-1].tb_frame, entries[-1].tb_lineno or 1) if entries else (None, 0)
 
 
 def call_text(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:

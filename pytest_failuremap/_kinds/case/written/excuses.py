@@ -13,8 +13,9 @@ from ...._source.names import (
     closure,
     used_names,
 )
+from ..child.handlers import catches_everything
 from ..child.sites import Point, Site, Sites, point_of
-from .syntax import TRIES, always_fails, catches_everything
+from .syntax import TRIES, always_fails
 
 Arm = Sequence[ast.AST]
 """One way that a choice can go: a block of statements, or an expression."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 
-from ...._source.names import root_name, used_names
+from ...._source.names import root_name
 
 if sys.version_info >= (3, 11):
     TRIES = (ast.Try, ast.TryStar)
@@ -13,10 +13,6 @@ else:
     TRIES = (ast.Try,)
 
 _REPORTERS = frozenset({"print", "traceback", "logging", "logger"})
-
-
-def catches_everything(handler: ast.ExceptHandler) -> bool:
-    return handler.type is None or bool(used_names(handler.type) & {"Exception", "BaseException"})
 
 
 def always_fails(node: ast.stmt) -> bool:

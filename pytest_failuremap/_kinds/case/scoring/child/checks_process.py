@@ -120,7 +120,7 @@ class _SealedRun(SampleRun):
     ) -> None:
         """Take over a sample that has been loaded, and may have answered some planned calls."""
         self.withheld = sealed.findings["withheld"]
-        self._script = sealed.script
+        self._script, self._codes = sealed.script, sealed.script.codes
         self._observer = _QuickObserver(self._events, self._namespace, is_repair=True)
         class_names = sealed.findings["class_names"]
         self._proxy = RepairProxy(connection, self._namespace, class_names, self._halt)

@@ -1,0 +1,36 @@
+"""Puts a probe into each `except`, so that an accident is seen even if the code swallows it."""
+
+import ast
+import copy
+
+from ...._source.names import used_names
+from .sites import called_name
+
+HANDLED_NAME = "__failuremap_handled__"
+"""The name under which a script finds `AccidentWatch.note_handled`."""
+
+_EVERYTHING = frozenset({"Exception", "BaseException"})
+
+
+def catches_everything(handler: ast.ExceptHandler) -> bool:
+    return handler.type is None or bool(used_names(handler.type) & _EVERYTHING)
+
+
+def with_handler_probes(statement: ast.stmt) -> ast.stmt:
+    """A copy of a statement that reports each exception which it handles or suppresses."""
+    probed = copy.deepcopy(statement)
+    for node in list(ast.walk(probed)):
+        if isinstance(node, ast.ExceptHandler):
+            node.body.insert(0, _probe(node, catches_everything(node)))
+        elif isinstance(node, ast.With):
+            for manager in (item.context_expr for item in node.items):
+                if isinstance(manager, ast.Call) and called_name(manager) == "suppress":
+                    probe = _probe(node, bool(used_names(manager) & _EVERYTHING))
+                    handler = ast.ExceptHandler(None, None, [probe, ast.Raise()])
+                    node.body = [ast.Try(node.body, [handler], [], [])]
+    return ast.fix_missing_locations(probed)
+
+
+def _probe(place: ast.AST, takes_everything: bool) -> ast.stmt:
+    call = ast.Call(ast.Name(HANDLED_NAME, ast.Load()), [ast.Constant(takes_everything)], [])
+    return ast.copy_location(ast.Expr(call), place)

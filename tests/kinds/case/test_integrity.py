@@ -131,7 +131,7 @@ def test_a_machine_that_fails_the_probe_gives_no_verdicts(cases):
             {"checks": "check('a', solve(1, 9), 1)\ndef test_b():\n    check('b', 1, 2)"},
             "never run",
         ),
-        ({"setup": "def check(label, a, b):\n    print(a == b)"}, "passes every check"),
+        ({"setup": "def check(label, a, b):\n    print(a == b)"}, "passes whatever value"),
         ({"checks": "N = 2\ncheck('a' solve)"}, "checks: does not compile"),
     ],
 )

@@ -24,8 +24,8 @@ class UnreadNotes:
         """Whether a statement compares an answer, and can do no more than take a note of it."""
         if isinstance(statement, ast.If):
             return self._compares_an_answer(statement.test) and self._only_notes(statement)
-        is_note = bool(_noted_in(statement)) and self._only_notes(statement)
-        return is_note and self._compares_an_answer(statement)
+        is_noted = bool(_noted_in(statement)) and self._compares_an_answer(statement)
+        return is_noted and self._only_notes(statement)
 
     def _compares_an_answer(self, node: ast.AST) -> bool:
         comparisons = (part for part in ast.walk(node) if isinstance(part, ast.Compare))
@@ -36,7 +36,8 @@ class UnreadNotes:
             return False
         if isinstance(statement, ast.If):
             return all(map(self._only_notes, [*statement.body, *statement.orelse]))
-        return _only_prints(statement) or _noted_in(statement) in self._unread
+        noted = _noted_in(statement)
+        return noted in self._unread if noted else _only_prints(statement)
 
     @cached_property
     def _unread(self) -> set[str]:

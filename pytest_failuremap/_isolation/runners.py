@@ -21,6 +21,8 @@ _CLEAN = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "2",
+    # Or each forked child would look up, for itself, the C functions that only children call.
+    "LD_BIND_NOW": "1",
 }
 
 

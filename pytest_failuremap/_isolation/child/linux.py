@@ -5,6 +5,8 @@ import errno
 import os
 import stat
 import struct
+from collections.abc import Callable
+from functools import partial
 
 from . import seccomp
 
@@ -32,6 +34,9 @@ _prctl.argtypes = [ctypes.c_int, *[ctypes.c_void_p] * 4]
 _bare = ctypes.PyDLL(None, use_errno=True)
 _bare_syscall, _bare_prctl = _bare.syscall, _bare.prctl
 
+die_with_parent: Callable[[], object] = partial(_bare_prctl, _SET_PDEATHSIG, _SIGKILL)
+"""Has the kernel kill this process when its parent ends."""
+
 
 class _Program(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("steps", ctypes.c_void_p))
@@ -46,10 +51,6 @@ def has_seccomp() -> bool:
     # A kernel that takes filters gets as far as finding that this one has no address.
     _prctl(_SET_SECCOMP, _FILTER_MODE, 0, 0, 0)
     return ctypes.get_errno() == errno.EFAULT and seccomp.is_supported_processor()
-
-
-def die_with_parent() -> None:
-    _bare_prctl(_SET_PDEATHSIG, _SIGKILL)
 
 
 def adopt_orphans() -> None:
@@ -70,7 +71,7 @@ class Sandbox:
         _checked("no_new_privs", _prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 
     def ruleset(self, readable: list[str], listable: list[str], writable: list[str]) -> int | None:
-        """A descriptor for `enter`. Paths that do not exist are left out."""
+        """A descriptor for `entry_calls`. Paths that do not exist are left out."""
         if not self._landlock:
             return None
         handled = (1 << _RIGHTS_BY_VERSION[min(self._landlock, 3)]) - 1
@@ -88,18 +89,27 @@ class Sandbox:
         return ruleset
 
     def drop_capabilities(self) -> None:
-        """Give up root's powers, here and in every later child. Do this before `enter`."""
+        """Give up root's powers, here and in every later child. Do this before entering."""
         if self._capset and _bare_syscall(self._capset, _CAPABILITY_HEADER, _NO_CAPABILITIES):
-            raise _failure("capset")
+            raise failure("capset")
 
-    def enter(self, ruleset: int | None) -> None:
-        if ruleset is not None and _bare_syscall(_RESTRICT_SELF, ruleset, 0):
-            raise _failure("Landlock")
+    def entry_calls(self, ruleset: int | None) -> list[Callable[[], object]]:
+        """The calls by which a child enters the sandbox. Each gives a false value if it worked.
+
+        They are put together before the fork, as a child must copy each page that it touches.
+        """
+        calls: list[Callable[[], object]] = []
+        if ruleset is not None:
+            calls.append(partial(_bare_syscall, _RESTRICT_SELF, ruleset, 0))
         if self._words is not None:
-            for position in self._pid_words:
-                self._words[position] = os.getpid()
-            if _bare_prctl(_SET_SECCOMP, _FILTER_MODE, self._program):
-                raise _failure("seccomp")
+            calls.append(partial(_write_own_pid, self._words, self._pid_words))
+            calls.append(partial(_bare_prctl, _SET_SECCOMP, _FILTER_MODE, self._program))
+        return calls
+
+
+def _write_own_pid(words: memoryview, positions: list[int]) -> None:
+    for position in positions:
+        words[position] = os.getpid()
 
 
 def _grant(ruleset: int, path: str, rights: int) -> None:
@@ -119,9 +129,10 @@ def _grant(ruleset: int, path: str, rights: int) -> None:
 
 def _checked(what: str, result: int) -> int:
     if result < 0:
-        raise _failure(what)
+        raise failure(what)
     return result
 
 
-def _failure(what: str) -> OSError:
+def failure(what: str) -> OSError:
+    """The error of the last call that was made through this module."""
     return OSError(f"{what} failed: {os.strerror(ctypes.get_errno())}")

@@ -110,7 +110,9 @@ class Forking:
                 setrlimit(limit, sizes)
             if self._sandbox is not None:
                 self._sandbox.drop_capabilities()
-                self._sandbox.enter(ruleset)
+                for call in self._sandbox.entry_calls(ruleset):
+                    if call():
+                        raise linux.failure("entering the sandbox")
             os.dup2(events, _EVENTS, inheritable=False)
             os.dup2(1, _OUTPUT, inheritable=False)
             if companion is not None:

@@ -134,13 +134,13 @@ def summary_of(seen: Observation) -> str:
     if seen.message or seen.values is None:
         return clip(without_addresses(seen.message).partition("\n")[0], 200) or "did not pass"
     actual, expected = seen.values
-    path = ""
-    if max(len(show(actual)), len(show(expected))) > _BRIEF:
-        difference = first_difference(actual, expected)
-        if not isinstance(difference[2], Opaque):  # a `pytest.approx` cannot be compared here
-            path, actual, expected = difference
-    where = f"at {clip(path, 80)}: " if path else ""
-    return f"{where}expected {show(expected, _BRIEF)}, got {show(actual, _BRIEF)}"
+    where, got, wanted = "", show(actual), show(expected)
+    if max(len(got), len(wanted)) > _BRIEF:
+        path, actual, expected = first_difference(actual, expected)
+        if not isinstance(expected, Opaque):  # a `pytest.approx` cannot be compared here
+            got, wanted = show(actual), show(expected)
+            where = f"at {clip(path, 80)}: " if path else ""
+    return f"{where}expected {clip(wanted, _BRIEF)}, got {clip(got, _BRIEF)}"
 
 
 def _result(outcome: Outcome, seen: Observation, rows: list[Row], message: str = "") -> Result:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Set
 
 from ...._source.names import bound_names, parse, used_names
-from ..child.harness import HARNESS_NAMES
+from ..child.load_repair import HARNESS_NAMES
 
 
 def renamed(text: str, name: str, entry: str, reserved: Set[str] = frozenset()) -> str:

@@ -20,7 +20,7 @@ from ...._source.names import (
     lines_of,
 )
 from ...._source.script import Script
-from ..child.harness import HARNESS_NAMES
+from ..child.load_repair import HARNESS_NAMES
 
 # Not the lines that name an interpreter or an encoding, which mean something only at the top.
 _PLAIN_COMMENT = re.compile(r"#(?!!|.*coding[:=])")

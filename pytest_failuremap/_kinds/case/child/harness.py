@@ -17,7 +17,6 @@ from .raises import spellings_of_raises, with_raises_checks
 from .sites import CodeLines, Sites
 
 MOST_CHECKS = 10_000
-HARNESS_NAMES = frozenset({"check", "observations"})
 SCRIPT_FILE = "<script>"
 
 _REPORTING_NAMES = frozenset({"observations", "print", "exit", "SystemExit"})

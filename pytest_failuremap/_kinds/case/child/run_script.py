@@ -23,8 +23,9 @@ from ...._source.names import bound_names
 from ...._values.codec import encode
 from . import load_repair as repairs
 from .accidents import accident_in
+from .compile_repair import compile_repair
 from .handlers import HANDLED_NAME
-from .harness import HARNESS_NAMES, MOST_CHECKS, CompiledScript
+from .harness import MOST_CHECKS, CompiledScript
 from .observer import BadCheck, Observer, TooManyChecks, Tracked, shown_values
 from .probes import PROBES_NAME, Probes
 from .process_pools import fork_pool_workers
@@ -94,7 +95,7 @@ def _compiled(payload: dict[str, Any]) -> _Compiled:
     if "source" not in repair:
         return script, script.codes if repair else script.known_bad_codes, None
     host = None if repair.get("stands_alone") else script
-    code = repairs.compile_repair(repair["source"], repair["filename"], repair["name"], host)
+    code = compile_repair(repair["source"], repair["filename"], repair["name"], host)
     return script, script.codes, code
 
 
@@ -204,7 +205,7 @@ class ScriptRun:
             outer_names(self._script.codes[self._script.binders(self._entry)[0]]) | visible.keys()
         )
         own = {name for name, value in names.items() if visible.get(name, names) is not value}
-        hidden = {self._entry, *self._script.aliases, *HARNESS_NAMES}
+        hidden = {self._entry, *self._script.aliases, *repairs.HARNESS_NAMES}
         writable = self._script.declared_global() - hidden
         self._observer.sharing = Sharing(self._namespace, names, wanted - own - hidden, writable)
         return function

@@ -6,6 +6,7 @@ import ast
 import builtins
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 from ...._source.names import bound_names, is_definition, used_names
 
@@ -60,7 +61,8 @@ def _statements(test: Sequence[ast.stmt], entry: str) -> Iterator[ast.stmt]:
     for node in test:
         match node:
             case ast.FunctionDef("check", ast.arguments(args=[parameter])):
-                _rename(node.body, {parameter.arg: entry})
+                if parameter.arg != entry:
+                    _rename(node.body, {parameter.arg: entry})
                 yield from body
                 body = node.body
             case ast.Expr(ast.Call(ast.Name("check"), [ast.Name(name)])) if name == entry:
@@ -76,7 +78,8 @@ def _statements(test: Sequence[ast.stmt], entry: str) -> Iterator[ast.stmt]:
 def _keep_apart(statements: list[ast.stmt], taken: set[str]) -> None:
     """Rename the test's variables where, as the script's, they would replace `taken` names."""
     own = (node for node in statements if not isinstance(node, ast.Import | ast.ImportFrom))
-    _rename(statements, {name: f"{name}_" for name in set().union(*map(bound_names, own)) & taken})
+    if clashing := set().union(*map(bound_names, own)) & taken:
+        _rename(statements, {name: f"{name}_" for name in clashing})
 
 
 def _rename(statements: list[ast.stmt], names: Mapping[str, str]) -> None:
@@ -110,7 +113,12 @@ class _Writer(ast.NodeTransformer):
         self._count = 0
         self._asserting: set[str] = set()
         """The test's helper functions that make assertions."""
-        self._mentions = Counter(n for s in statements for n in bound_names(s) | used_names(s))
+        self._statements = statements
+
+    @cached_property
+    def _mentions(self) -> Counter[str]:
+        """How many statements have each name. It is first needed before any is rewritten."""
+        return Counter(n for s in self._statements for n in bound_names(s) | used_names(s))
 
     def lines(self, node: ast.stmt) -> list[str]:
         match node:

@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any
 
 from ...._model.document import Document, FieldPath
-from ..child.harness import HARNESS_NAMES
+from ..child.load_repair import HARNESS_NAMES
 from .assembly import defines, pieces_of
 from .source_map import SUPPLIED, FieldLines, FileLines, Origin, file_lines, origin_in
 

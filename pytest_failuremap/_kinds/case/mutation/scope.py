@@ -15,7 +15,7 @@ from ...._source.names import (
     is_main_block,
     lines_of,
 )
-from ..child.harness import HARNESS_NAMES
+from ..child.load_repair import HARNESS_NAMES
 
 
 class _Unit(NamedTuple):

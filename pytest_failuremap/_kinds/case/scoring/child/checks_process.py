@@ -23,7 +23,7 @@ from ....._isolation.child.channel import Channel
 from ....._source.names import PARSE_ERRORS
 from ....._values.codec import encode
 from ....._values.plain import NotPlain, reduce
-from ...child.load_repair import compile_repair
+from ...child.compile_repair import compile_repair
 from ...child.observer import Observer
 from ...child.tracebacks import describe_syntax_error
 from .event_buffer import EventBuffer

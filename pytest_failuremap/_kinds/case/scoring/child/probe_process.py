@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from ....._isolation.child.channel import Channel
 from ....._values.codec import decode, encode
 from ....._values.plain import reduce
-from ...child.load_repair import compile_repair
+from ...child.compile_repair import compile_repair
 from .checks_process import prepare
 from .exceptions import SAMPLE_FILE
 from .forkserver_client import process_source

@@ -12,6 +12,8 @@ import math  # noqa: F401 (repairs import it, and here that is paid once rather 
 import os
 import struct
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from ....._isolation.child import linux, scratch
@@ -24,18 +26,20 @@ from .orders import END, NEXT
 from .repair_process import OUR_FRAMES, RepairProcess, serve
 from .wire_fast_path import parts_of
 
-_SPARES = 2
+# After a fork the server must copy each page that it writes to, so it forks many children in a row.
+_FIRST_SPARES, _MOST_SPARES = 2, 16
 _LINE = 3
 _LONGEST_ORDER = 8
 _MOST_DESCRIPTORS = 1024
 
 
 class _ScratchSlot(NamedTuple):
-    """The one folder that a child may write in, and the ruleset that says so."""
+    """The one folder that a child may write in."""
 
     folder: str
     scratch: str
-    ruleset: int | None
+    confinement: list[Callable[[], object]]
+    """The calls that confine a child to it. Each gives a false value if it worked."""
 
 
 class _Child(NamedTuple):
@@ -53,7 +57,10 @@ class RepairForkServer:
         """Only a child ever uses this, and then its own copy."""
         self._may_fork = not config["seccomp"]
         self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"])
-        self._free = [self._new_slot(config, name) for name in range(_SPARES + 1)]
+        self._config = config
+        self._free: list[_ScratchSlot] = []
+        self._slots_made = 0
+        self._batch_size = _FIRST_SPARES
         self._working: _Child | None = None
         self._spares: list[_Child] = []
         if config["landlock"] or config["seccomp"]:
@@ -78,24 +85,31 @@ class RepairForkServer:
             self._end_working()
         kill_orphans()
 
-    def _new_slot(self, config: dict[str, Any], name: int) -> _ScratchSlot:
-        folder = os.path.join(config["base"], str(name))
-        os.mkdir(folder, 0o700)
+    def _take_slot(self) -> _ScratchSlot:
+        if self._free:
+            return self._free.pop()
+        self._slots_made += 1
+        config = self._config
+        folder = os.path.join(config["base"], str(self._slots_made))
+        own = os.path.join(folder, "scratch")
+        for each in (folder, own):
+            os.mkdir(each, 0o700)
         writable = [folder, os.devnull]
         ruleset = self._sandbox.ruleset(config["readable"], config["listable"], writable)
-        slot = _ScratchSlot(folder, os.path.join(folder, "scratch"), ruleset)
-        os.mkdir(slot.scratch, 0o700)
-        return slot
+        confinement: list[Callable[[], object]] = [linux.die_with_parent, partial(os.chdir, own)]
+        if self._may_fork:
+            confinement.append(partial(os.setpgid, 0, 0))
+        return _ScratchSlot(folder, own, confinement + self._sandbox.entry_calls(ruleset))
 
     def _hand_over(self) -> None:
-        child = self._spares.pop(0) if self._spares else self._fork()
+        self._keep_spares()
+        child = self._spares.pop(0)
         rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", child.line.fileno()))
         self._control.sendmsg([NEXT], [rights])
         child.line.close()
         self._end_working()
         self._working = child
-        while len(self._spares) < _SPARES:
-            self._spares.append(self._fork())
+        self._keep_spares()
 
     def _end_working(self) -> int:
         """Returns its exit code, which our signal does not change if it was leaving already."""
@@ -109,22 +123,27 @@ class RepairForkServer:
         self._free.append(child.slot)
         return os.waitstatus_to_exitcode(status)
 
-    def _fork(self) -> _Child:
-        slot = self._free.pop()
-        os.chdir(slot.scratch)
-        ours, theirs = _socket.socketpair()
-        pid = os.fork()
-        if pid == 0:
-            self._become_child(theirs.fileno(), slot)
-        theirs.close()
-        return _Child(pid, ours, slot)
+    def _keep_spares(self) -> None:
+        """Fork more children once there are none left, and next time twice as many."""
+        if self._spares:
+            return
+        slots = [self._take_slot() for _ in range(self._batch_size)]
+        pairs = [_socket.socketpair() for _ in slots]
+        lines = [theirs.fileno() for _, theirs in pairs]
+        pids = list(map(self._fork, lines, slots))
+        for pid, (ours, theirs), slot in zip(pids, pairs, slots, strict=True):
+            theirs.close()
+            self._spares.append(_Child(pid, ours, slot))
+        if not self._may_fork:  # or else each job's end would throw the spares away
+            self._batch_size = min(2 * self._batch_size, _MOST_SPARES)
 
-    def _become_child(self, line: int, slot: _ScratchSlot) -> NoReturn:
+    def _fork(self, line: int, slot: _ScratchSlot) -> int:
+        if pid := os.fork():
+            return pid
         try:
-            if self._may_fork:
-                os.setpgid(0, 0)
-            linux.die_with_parent()
-            self._sandbox.enter(slot.ruleset)
+            for call in slot.confinement:
+                if call():
+                    os._exit(1)
             os.dup2(line, _LINE, False)
             os.closerange(_LINE + 1, _MOST_DESCRIPTORS)
             serve(self._repair, _LINE, _LINE)

@@ -18,7 +18,8 @@ from ......_source.names import (
     used_names,
 )
 from ......_source.script import Script
-from ....child.harness import HARNESS_NAMES, load_boundary
+from ....child.harness import load_boundary
+from ....child.load_repair import HARNESS_NAMES
 
 _TABLES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)
 

@@ -20,7 +20,8 @@ from ......_source.names import (
     used_names,
 )
 from ......_source.script import Script
-from ....child.harness import HARNESS_NAMES, load_boundary
+from ....child.harness import load_boundary
+from ....child.load_repair import HARNESS_NAMES
 
 _CHANGING_METHODS = frozenset(
     """add append appendleft clear difference_update discard extend extendleft insert move_to_end

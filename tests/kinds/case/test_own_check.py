@@ -67,3 +67,49 @@ def test_values_given_by_name_are_changed_too(cases):
 def test_a_check_that_takes_a_function_is_left_alone(cases):
     checks = "check('no size', lambda: solve(1, 0), 0)\n"
     assert integrity(cases, "return actual() == expected", FIXED, checks).outcome == "passed"
+
+
+VALUES = """\
+import dataclasses, enum, json
+from datetime import datetime, timedelta, timezone
+from decimal import Decimal
+Stock = dataclasses.make_dataclass("Stock", ["count"])
+Size = enum.Enum("Size", "SMALL LARGE")
+NOON = datetime(2024, 2, 29, 12, tzinfo=timezone.utc)
+"""
+# The answer, and a comparison that looks into it.
+LOOKS_INSIDE = {
+    "key": ("{'total': 1}", "actual['total'] == 1"),
+    "index": ("[1, 2]", "actual[0] == 1"),
+    "inner length": ("{'a': {'b': [1, 2]}}", "len(actual['a']['b']) == 2"),
+    "inner text": ("[('abc', 1)]", "actual[0][0].startswith('a')"),
+    "number in text": ("'1.50'", "float(actual) >= 1"),
+    "JSON": ("'[1]'", "json.loads(actual) == [1]"),
+    "decimal": ("Decimal('1.5')", "actual.quantize(Decimal(1)) == 2"),
+    "time": ("NOON", "abs(actual - NOON) <= timedelta(seconds=1)"),
+    "duration": ("timedelta(1)", "actual.days == 1"),
+    "dataclass": ("Stock(1)", "actual.count == 1"),
+    "enum": ("Size.SMALL", "actual.name == 'SMALL'"),
+}
+
+
+@with_and_without_a_repair
+@pytest.mark.parametrize(("slip", "outcome"), [("", "passed"), (", label", "failed")])
+@pytest.mark.parametrize("name", LOOKS_INSIDE)
+def test_a_check_that_looks_into_the_answer(cases, name, slip, outcome, fixed):
+    answer, comparison = LOOKS_INSIDE[name]
+    path = cases.short(
+        setup=f"{VALUES}def check(label, actual, expected):\n    return {comparison}{slip}\n",
+        broken=f"def solve(size):\n    1 / size\n    return {answer}\n",
+        attempt=None,
+        fixed=fixed and f"def solve(size):\n    return {answer}\n",
+        checks=f"check('one', solve(1), {answer})\ncheck('zero', solve(0), {answer})\n",
+    )
+    result = cases.judge(path)["record::integrity"]
+    assert result.outcome == outcome
+    assert ("passes whatever value" in result.message) == bool(slip)
+
+
+def test_a_check_that_no_wrong_value_fits_is_not_accused(cases):
+    body = "return {1: 'one', 0: 'none'}[actual] == {1: 'one', 0: 'none'}[expected]"
+    assert integrity(cases, body, FIXED).outcome == "passed"

@@ -225,7 +225,7 @@ class ScriptRun:
         if check is not self._check and callable(check):
             watched = self._observer.note_label if labels_only else self._observer.watching(check)
             if self._payload.get("wrong_values"):
-                watched = with_wrong_values(watched)
+                watched = with_wrong_values(watched, self._script.filename)
             self._check = namespace["check"] = watched
 
     def _fail(self, position: int, error: BaseException) -> bool:

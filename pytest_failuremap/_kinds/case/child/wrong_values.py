@@ -1,52 +1,110 @@
 """Gives a case's own `check` wrong values, to see whether it can fail at all."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import re
+from collections.abc import Callable, Iterable
+from opcode import opname
 from typing import Any
 
+from ...._values.plain import Fields, Member, NotPlain, reduce
+
 _FAR = 1_000_003  # odd, and beyond any usual tolerance
+_MISFITS = (TypeError, AttributeError, LookupError, ValueError, ArithmeticError)
 
 
 class NothingToChange(Exception):
     """A call of `check` has no value to make wrong, so this run cannot tell."""
 
 
-def with_wrong_values(check: Callable[..., Any]) -> Callable[..., Any]:
+def with_wrong_values(check: Callable[..., Any], script_file: str) -> Callable[..., Any]:
     """Wrap `check`, so that each call is first made with several others in place of `actual`."""
 
     def checked(*args: Any, **kwargs: Any) -> Any:
         named = dict(zip(("label", "actual", "expected"), args, strict=False)) | kwargs
         if "actual" not in named or callable(named["actual"]):
             raise NothingToChange
-        # The expected value is the wrong one for a `check` that forbids it.
-        for wrong in (*_others_like(named["actual"]), None, named.get("expected")):
-            with suppress(TypeError, AttributeError):  # the value does not fit, which is no verdict
+
+        def gives_verdict_on(wrong: object) -> bool:
+            try:
                 if len(args) > 1:
                     check(args[0], wrong, *args[2:], **kwargs)
                 else:
                     check(*args, **{**kwargs, "actual": wrong})
+            except _MISFITS as error:  # as from `actual[0]`, which says nothing of the comparison
+                if _is_raised_on_purpose(error, script_file):
+                    raise
+                return False
+            return True
+
+        verdicts = [gives_verdict_on(wrong) for wrong in _wrong_values(named["actual"])]
+        if any(verdicts):
+            gives_verdict_on(named.get("expected"))  # wrong for a `check` that forbids it
         return check(*args, **kwargs)
 
     return checked
 
 
-def _others_like(value: object) -> list[object]:
-    """Values of the same type, at least one of which differs."""
+def _is_raised_on_purpose(error: BaseException, script_file: str) -> bool:
+    """Whether an exception comes from a `raise` statement of the script."""
+    place = error.__traceback__
+    assert place is not None
+    while place.tb_next:
+        place = place.tb_next
+    code = place.tb_frame.f_code
+    return (
+        code.co_filename == script_file and opname[code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
+    )
+
+
+def _wrong_values(actual: object) -> list[Any]:
+    try:
+        return [*_others_like(reduce(actual)), None]
+    except NotPlain:  # `check` is never given such a value by a repair
+        return []
+
+
+def _others_like(value: Any) -> list[Any]:
+    """Values of the same type as a plain one. Some differ in size, and some only in content."""
     match value:
         case bool():
             return [not value]
         case int() | float():
             return [value + _FAR, -value - _FAR]
         case str():
-            return ["", f"{value}?"]
-        case bytes():
-            return [b"", value + b"?"]
-        case list():
-            return [[], [*value, _FAR]]
-        case tuple():
-            return [(), (*value, _FAR)]
-        case set() | frozenset():
-            return [set(), {*value, _FAR}]
+            numbers = [re.sub(r"\d", str(far), value, count=1) for far in (_FAR, -_FAR)]
+            return ["", f"{value}?", *(text for text in numbers if text != value)]
+        case bytes() | bytearray():
+            return [value[:0], value + b"?"]
+        case list() | tuple() | set() | frozenset():
+            return list(map(type(value), [[], [*value, _FAR], *_other_contents(value)]))
+        case Fields():
+            others = _other_mappings(value)
+            return [Fields(value.__type_name__, fields) for fields in others]
         case dict():
-            return [{}, {**value, "?": _FAR}]
-    return [_FAR]
+            return [{}, {**value, "?": _FAR}, *_other_mappings(value)]
+        case Member():
+            return [Member(value.type_name, "?", other) for other in _others_like(value.value)]
+    return _other_amounts(value)
+
+
+def _other_mappings(mapping: dict[Any, Any]) -> list[dict[Any, Any]]:
+    contents = _other_contents(dict.values(mapping))
+    return [dict(zip(mapping, values, strict=True)) for values in contents]
+
+
+def _other_contents(items: Iterable[Any]) -> list[list[Any]]:
+    """Lists in which every item is changed: in its first way, then in its second, and so on."""
+    choices = [_others_like(item) or [_FAR] for item in items]
+    most = max(map(len, choices), default=0)
+    return [[ways[turn % len(ways)] for ways in choices] for turn in range(most)]
+
+
+def _other_amounts(value: Any) -> list[Any]:
+    """For what is left of plain data: a `Decimal` or the like, a date or a time, or None."""
+    kind = type(value)
+    if kind.__module__ in ("decimal", "fractions") or kind is complex:
+        return [value + _FAR, -value - _FAR]
+    if kind.__module__ != "datetime":
+        return [_FAR]
+    if zone := getattr(value, "tzinfo", None):
+        return [kind.min.replace(tzinfo=zone), kind.max.replace(tzinfo=zone)]
+    return [kind.min, kind.max]

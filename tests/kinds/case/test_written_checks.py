@@ -63,6 +63,18 @@ THROWN_AWAY = {
     "complains": "if solve(10, 10) != 1:  # here\n    print('wrong')",
     "collected": "wrong = []\nfor n in (1, 2):\n    if solve(n, n) != 1:  # here\n"
     "        wrong.append(n)\nif wrong:\n    print(len(wrong), 'failed')",
+    "complains of a variable": "got = solve(1, 1)\nif got != 1:  # here\n    print('wrong', got)",
+    "variable used before": "got = solve(1, 1)\nassert got\ngot = solve(2, 2)\n"
+    "if got != 1:  # here\n    print('wrong')",
+    "variable used again": "got = solve(1, 1)\nif got != 1:  # here\n    print('wrong')\n"
+    "got = solve(2, 2)\nassert got",
+    "variable collected": "wrong = []\nfor n in (1, 2):\n    got = solve(n, n)\n"
+    "    if got != 1:  # here\n        wrong.append((n, got))\nprint(wrong)",
+    "variable in a test": "def test_it():\n    assert solve(1, 1)\n    got = solve(2, 2)\n"
+    "    if got != 1:  # here\n        print('wrong')\ntest_it()",
+    "complains if not close": "import math\nif not math.isclose(solve(1, 1), 1):  # here\n"
+    "    print('wrong')",
+    "complains if true": "if solve(0, 1):  # here\n    print('wrong')",
     "counted": "bad = 0\nif solve(1, 1) != 1:  # here\n    bad += 1\nelse:\n    print('ok')",
     "flagged": "ok = True\nif solve(1, 1) != 1:  # here\n    ok = False",
     "listed": "results = []\nresults.append(solve(1, 1) == 1)  # here\nprint(results)",
@@ -125,6 +137,14 @@ SOUND = {
     "if bad:\n    raise ValueError",
     "left out of a loop": "for n in (0, 1):\n    if solve(n, 1) == 0:\n        continue\n"
     "    assert solve(n, 1)",
+    "printed and checked": "got = solve(1, 1)\nif got != 1:\n    print(got)\nassert got",
+    "checked after the loop": "for n in (1, 2):\n    got = solve(n, n)\n    if got:\n"
+    "        print(got)\nassert got",
+    "checked in the next turn": "got = 1\nfor n in (1, 2):\n    assert got\n    got = solve(n, n)\n"
+    "    if got:\n        print(got)",
+    "checked by a helper": "def held():\n    assert got\ngot = solve(1, 1)\nif got:\n    print(got)\n"
+    "held()",
+    "fed back": "got = solve(1, 1)\nif got:\n    print(got)\ngot = solve(got, 1)\nassert got",
     "read later": "ok = solve(10, 10) == 1\nassert ok",
 }
 

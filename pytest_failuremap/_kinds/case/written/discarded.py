@@ -16,6 +16,7 @@ from .unread_notes import UnreadNotes
 # These only give an answer, so a statement that calls one of them does nothing with it.
 _QUESTIONS = frozenset({"isinstance", "issubclass", "isclose", "allclose", "array_equal", "approx"})
 _PASSING_ON = frozenset({"all", "any", "bool"})
+_BLOCKS = (ast.For, ast.While, ast.If, ast.With, ast.FunctionDef)
 
 
 def discarded_comparisons(script: Script, entry: str, code_lines: CodeLines) -> Iterator[ast.stmt]:
@@ -23,6 +24,7 @@ def discarded_comparisons(script: Script, entry: str, code_lines: CodeLines) -> 
     written = list(written_statements(script, entry, code_lines).values())
     finder = _Finder(script, entry, SwallowedFailures(script, written))
     yield from finder.overwritten(written)
+    yield from finder.notes.lost_answers(written)
     for statement in written:
         if not is_plain_check(script, statement):
             yield from finder.within(statement)
@@ -31,7 +33,7 @@ def discarded_comparisons(script: Script, entry: str, code_lines: CodeLines) -> 
 class _Finder:
     def __init__(self, script: Script, entry: str, swallowed: SwallowedFailures) -> None:
         self._swallowed = swallowed
-        self._notes = UnreadNotes(script, entry)
+        self.notes = UnreadNotes(script, entry)
         self._script = script
         self._entry = entry
 
@@ -46,6 +48,8 @@ class _Finder:
         elif isinstance(node, ast.FunctionDef):
             yield from self.overwritten(node.body)
         guarded = _body_that_should_raise(node)
+        if isinstance(node, _BLOCKS) and not may_raise and not guarded:
+            yield from self.notes.lost_answers(node.body)
         for child in ast.iter_child_nodes(node):
             if not isinstance(child, ast.expr):
                 yield from self.within(child, may_raise=may_raise or child in guarded)
@@ -77,7 +81,7 @@ class _Finder:
         return isinstance(value, ast.Compare) and self._entry in used_names(value)
 
     def _discards(self, statement: ast.stmt) -> bool:
-        if self._notes.loses_comparison(statement):
+        if self.notes.loses_comparison(statement):
             return True
         match statement:
             case ast.Assert(ast.Call(), ast.Constant(int() | float())):  # a comma for `==`

@@ -189,3 +189,13 @@ def test_mark_refuses_an_accident_and_shows_a_catch(cases, cli):
     cases.short()
     marked = cli("mark", "PG-001")
     assert (marked.code, "broken is caught: expected 2, got 1" in marked.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "guarded",
+    ["try:\n    {}\nexcept Exception:\n    pass", "with contextlib.suppress(Exception):\n    {}"],
+    ids=["try", "suppress"],
+)
+def test_a_call_that_only_another_system_has_voids_no_catch(cases, guarded):
+    above = "import contextlib, os\n" + guarded.format("os.only_elsewhere('libs')")
+    assert judge(cases, f"{above}\n{solve('return 0')}") == ({"broken"}, set())

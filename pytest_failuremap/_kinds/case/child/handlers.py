@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import sys
 
 from ...._source.names import used_names
 from .sites import called_name
@@ -19,16 +20,27 @@ def catches_everything(handler: ast.ExceptHandler) -> bool:
 def with_handler_probes(statement: ast.stmt) -> ast.stmt:
     """A copy of a statement that reports each exception which it handles or suppresses."""
     probed = copy.deepcopy(statement)
+    may_hide_typo = not _only_tries_the_standard_library(statement)
     for node in list(ast.walk(probed)):
         if isinstance(node, ast.ExceptHandler):
-            node.body.insert(0, _probe(node, catches_everything(node)))
+            node.body.insert(0, _probe(node, may_hide_typo and catches_everything(node)))
         elif isinstance(node, ast.With):
             for manager in (item.context_expr for item in node.items):
                 if isinstance(manager, ast.Call) and called_name(manager) == "suppress":
-                    probe = _probe(node, bool(used_names(manager) & _EVERYTHING))
+                    probe = _probe(node, may_hide_typo and bool(used_names(manager) & _EVERYTHING))
                     handler = ast.ExceptHandler(None, None, [probe, ast.Raise()])
                     node.body = [ast.Try(node.body, [handler], [], [])]
     return ast.fix_missing_locations(probed)
+
+
+def _only_tries_the_standard_library(statement: ast.stmt) -> bool:
+    """Whether it guards calls such as `os.add_dll_directory(...)`, which some systems lack."""
+    if not isinstance(statement, ast.Try | ast.With):
+        return False
+    return all(
+        isinstance(node, ast.Expr) and used_names(node) <= sys.stdlib_module_names
+        for node in statement.body
+    )
 
 
 def _probe(place: ast.AST, takes_everything: bool) -> ast.stmt:

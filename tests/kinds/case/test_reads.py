@@ -138,12 +138,19 @@ def test_a_helper_that_is_missed_counts(reads):
         ("subprocess.run(['true', f'--data={CASES}/my table.csv'])", True),
         ("subprocess.run(f'cat \"{CASES}/my table.csv\"', shell=True)", True),
         ("os.system(f'cat \"{CASES}/my table.csv\"')", True),
+        ("os.system(f'cat \"{CASES}/my table.csv\"|head -1')", True),
+        ("os.system(f'cd {CASES} && cat <\"my table.csv\"')", True),
         ("subprocess.run(['cat', CASES.parent / 'shop/loader.py'])", False),
     ],
-    ids=["argument", "folder", "option", "shell", "system", "production code"],
+    ids=["argument", "folder", "option", "shell", "system", "pipe", "cd", "production code"],
 )
-def test_a_file_of_the_cases_that_is_given_to_a_program(cases, reads, code, is_read):
+@pytest.mark.parametrize("is_gone", [False, True], ids=["there", "gone"])
+def test_a_file_of_the_cases_that_is_given_to_a_program(cases, reads, code, is_read, is_gone):
     table = cases.write("cases/my table.csv", "")
+    cases.write("cases/other.csv", "")
+    if is_gone:
+        table.unlink()
     setup = f"import os, pathlib, subprocess\nCASES = pathlib.Path({str(table.parent)!r})\n{code}\n"
     opened, _ = reads(setup=setup, isolation="process")
-    assert opened == ({"cases/my table.csv"} if is_read else set())
+    assert ("cases/my table.csv" in opened) == is_read
+    assert not {"cases/other.csv", "shop/loader.py"} & opened

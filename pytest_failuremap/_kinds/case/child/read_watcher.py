@@ -5,17 +5,14 @@ Each event is `["read", [how, path, through]]`, with the fields of `run.events.R
 
 import ast
 import os
-import shlex
 import sys
 from _thread import get_ident
 from collections.abc import Iterator
-from contextlib import suppress
-from os import stat as _unwatched_stat
-from stat import S_ISREG
 from types import CodeType, FrameType
 from typing import Any
 
 from ...._isolation.child.channel import Channel
+from .command_lines import files_named
 from .harness import CompiledScript
 from .misses import watch_misses
 from .observer import Observer
@@ -64,7 +61,7 @@ class ReadWatcher:
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _COMMAND_AT:
             folder = arguments[2] if event == "subprocess.Popen" else None
-            for path in _paths_in(arguments[_COMMAND_AT[event]], folder):
+            for path in files_named(arguments[_COMMAND_AT[event]], folder):
                 self._note("pass", path)
         how = _HOW.get(event)
         if how is None:
@@ -152,22 +149,6 @@ class ReadWatcher:
             if (how, path, through) not in self._sent:
                 self._sent.add((how, path, through))
                 self._channel.send(["read", [how, path, through]])
-
-
-def _paths_in(command: Any, folder: Any) -> Iterator[str]:
-    """The words of a command line that name a file, as in `sort a.csv` or `--data=a.csv`."""
-    for argument in command if isinstance(command, list | tuple) else [command]:
-        if not isinstance(argument, str | bytes | os.PathLike):
-            continue
-        text = os.fsdecode(argument)
-        words = [text]
-        with suppress(ValueError):  # it is no line for a shell
-            words += shlex.split(text, posix=os.name == "posix")
-        for word in (*words, *(each.partition("=")[2] for each in words)):
-            path = os.path.join(os.fsdecode(folder or ""), word)
-            with suppress(OSError, ValueError):
-                if S_ISREG(_unwatched_stat(path).st_mode):
-                    yield path
 
 
 def _database_file(name: object) -> object:

@@ -142,8 +142,8 @@ SOUND = {
     "        print(got)\nassert got",
     "checked in the next turn": "got = 1\nfor n in (1, 2):\n    assert got\n    got = solve(n, n)\n"
     "    if got:\n        print(got)",
-    "checked by a helper": "def held():\n    assert got\ngot = solve(1, 1)\nif got:\n    print(got)\n"
-    "held()",
+    "checked by a helper": "def held():\n    assert got\ngot = solve(1, 1)\nif got:\n"
+    "    print(got)\nheld()",
     "fed back": "got = solve(1, 1)\nif got:\n    print(got)\ngot = solve(got, 1)\nassert got",
     "read later": "ok = solve(10, 10) == 1\nassert ok",
 }

@@ -31,7 +31,7 @@ class UnreadNotes:
         return is_noted and self._only_notes(statement)
 
     def lost_answers(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-        """The `if`s that take a note of `got`, after a `got = solve(...)` that nothing else reads."""
+        """The `if`s that only take a note, and are all that reads a `got = solve(...)`."""
         for position, statement in enumerate(block):
             name = _assigned_in(statement)
             if not name or not self._calls_solve(statement):

@@ -62,7 +62,7 @@ def test_after_back_from_another_page_the_kind_menu_agrees_with_the_list(visit, 
     page = visit(report)
     page.get_by_label("Kind").select_option("other")
     page.goto(page.url.partition("#")[0] + "?elsewhere")
-    page.evaluate("history.back()")
+    page.evaluate("setTimeout(() => history.back())")  # or the page may go before it answers
     expect(page.get_by_label("Kind")).to_have_value("other")
     expect(page.get_by_role("status")).to_have_text("2 of 152 contracts")
 

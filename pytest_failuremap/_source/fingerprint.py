@@ -10,12 +10,11 @@ import copy
 import hashlib
 import symtable
 import sys
-import warnings
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from typing import Any
 
-from .names import PARSE_ERRORS, parse
+from .parsing import PARSE_ERRORS, parse, without_warnings
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
@@ -52,9 +51,8 @@ class Module:
     def __init__(self, source: str | bytes) -> None:
         self._source = source.encode("utf-8", "replace") if isinstance(source, str) else source
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                tree = _WithoutProse().visit(ast.parse(source))
+            with without_warnings():
+                tree = _WithoutProse().visit(parse(source))
                 self._statements = list(map(_analyse, _on_import(tree.body)))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             self._statements = []

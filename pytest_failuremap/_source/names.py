@@ -1,4 +1,4 @@
-"""Reads Python source: parses it, and says which names a statement binds, reads or changes.
+"""Says which names a statement binds, reads or changes.
 
 This runs in child processes too, so it uses the standard library alone.
 """
@@ -7,22 +7,13 @@ from __future__ import annotations
 
 import ast
 import symtable
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+
+from .parsing import without_warnings
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
-
-PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
-"""What `parse` raises for text that Python cannot take."""
-
-
-def parse(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
-    """Parse source in silence, so that a filter such as `-W error` changes nothing."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return ast.parse(source, filename)
 
 
 def is_definition(node: ast.stmt) -> bool:
@@ -63,8 +54,7 @@ def used_names(node: ast.AST) -> set[str]:
 def global_names(node: ast.stmt) -> set[str]:
     """The module-level names that a statement may read: not its functions' own variables."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with without_warnings():
             module = symtable.symtable(ast.unparse(node), "<statement>", "exec")
     except (SyntaxError, RecursionError):
         return used_names(node)

@@ -7,7 +7,8 @@ import re
 import warnings
 from types import CodeType
 
-from .names import DEFINITIONS, PARSE_ERRORS, bound_names, declared_global, lines_of
+from .names import DEFINITIONS, bound_names, declared_global, lines_of
+from .parsing import PARSE_ERRORS, parse_with_warnings
 
 _WORDS = re.compile(r"\w+")
 _UNRUN_FILE = "<failuremap source>"
@@ -20,7 +21,7 @@ class Script:
         source = with_plain_line_breaks(source.removeprefix("\ufeff"))
         self.filename = filename
         self.lines = source.split("\n")
-        self.statements = ast.parse(source, filename).body
+        self.statements = parse_with_warnings(source, filename).body
         self._source = source
         self._binders: dict[str, list[int]] = {}
         self._flags = 0

@@ -5,7 +5,6 @@ Waivers are bound to these terms, so a key for a newer feature appears only wher
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import hashlib
 import json
@@ -19,6 +18,7 @@ from ..._node.fingerprint import js_fingerprint
 from ..._project.addresses import Address, address_of, module_source
 from ..._project.context import Context
 from ..._source.fingerprint import Module, stable_dump
+from ..._source.parsing import parse_expression
 from .child.rules.syntax import QUOTED
 from .runs import trace_file
 from .spec.code_ref import CodeRef
@@ -121,7 +121,7 @@ def _judging_params(spec: FairnessSpec) -> list[str]:
 
 def _spelling(expression: str) -> str:
     """Spell an expression alike in every Python. The normal form's brackets vary between them."""
-    return stable_dump(ast.parse(expression, mode="eval").body)
+    return stable_dump(parse_expression(expression))
 
 
 def _share_of_step(setup: Setup) -> float | None:

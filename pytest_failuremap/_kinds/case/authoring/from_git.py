@@ -13,7 +13,8 @@ from ...._git.commands import ask, find_top, git
 from ...._model.errors import InputError
 from ...._model.text import suggestion
 from ...._project.context import Context
-from ...._source.names import FUNCTIONS, IMPORTS, bound_names, global_names, parse
+from ...._source.names import FUNCTIONS, IMPORTS, bound_names, global_names
+from ...._source.parsing import parse
 from ...._source.script import Script, parse_script
 from .methods import as_function, find_member, is_property
 from .rename import renamed

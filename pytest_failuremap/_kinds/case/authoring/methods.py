@@ -7,7 +7,8 @@ import copy
 import textwrap
 from typing import Any
 
-from ...._source.names import FUNCTIONS, PARSE_ERRORS, bound_names, parse
+from ...._source.names import FUNCTIONS, bound_names
+from ...._source.parsing import PARSE_ERRORS, parse
 from ...._source.script import Script
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef

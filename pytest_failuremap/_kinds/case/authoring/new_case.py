@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from ...._documents.yaml_writer import to_yaml
+from ...._source.parsing import parse
 
 _BROKEN = "def solve(value):\n    raise NotImplementedError  # put the code with the bug here\n"
 
@@ -24,7 +25,7 @@ def new_case_text(case_id: str, broken: str | None = None) -> str:
 
 
 def _arguments(source: str) -> str:
-    for node in ast.parse(source).body:
+    for node in parse(source).body:
         if isinstance(node, ast.FunctionDef) and node.name == "solve":
             return ", ".join(a.arg for a in (*node.args.posonlyargs, *node.args.args))
     return "..."

@@ -6,7 +6,8 @@ import ast
 import re
 from collections.abc import Set
 
-from ...._source.names import bound_names, parse, used_names
+from ...._source.names import bound_names, used_names
+from ...._source.parsing import parse
 from ..child.load_repair import HARNESS_NAMES
 
 

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Collection, Iterator
 
 from ...._source.names import IMPORTS, bound_names, closure, global_names, is_definition
+from ...._source.parsing import parse
 from ...._source.script import Script, parse_script
 from ..contract import Case
 from ..n_value import is_script_copy
@@ -140,7 +141,7 @@ class _Catcher(ast.NodeTransformer):
                 expected = ast.unparse(values[1]) if len(values) > 1 else "None"
                 actual = "f'<raised {type(raised).__name__}>'"
                 handler = f"check({ast.unparse(label)}, {actual}, {expected})"
-                return ast.parse(
+                return parse(
                     f"try:\n {ast.unparse(node)}\nexcept Exception as raised:\n {handler}"
                 ).body[0]
         return node

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from ...._source.names import bound_names, is_definition, used_names
+from ...._source.parsing import parse, parse_expression
 
 CHECK_WITH_TEST = """\
 def check(label, actual, expected, test=None):
@@ -144,7 +145,7 @@ class _Writer(ast.NodeTransformer):
         label = self._label("loop" if isinstance(node, ast.For | ast.While) else "block")
         name = label.replace(" ", "_")
         shared = sorted(bound for bound in bound_names(node) if self._mentions[bound] > 1)
-        function = ast.parse(f"def {name}(expect): pass")
+        function = parse(f"def {name}(expect): pass")
         assert isinstance(function.body[0], ast.FunctionDef)
         function.body[0].body = [*([ast.Global(shared)] if shared else []), self.visit(node)]
         return [ast.unparse(function), f"check({label!r}, *first_failure({name}))"]
@@ -189,7 +190,7 @@ def _bounded(left: ast.expr, operator: ast.cmpop, bound: ast.expr) -> list[ast.e
 
 
 def _test(condition: str) -> ast.expr:
-    return ast.parse(f"lambda actual: {condition}", mode="eval").body
+    return parse_expression(f"lambda actual: {condition}")
 
 
 def _can_fail(node: ast.AST) -> bool:

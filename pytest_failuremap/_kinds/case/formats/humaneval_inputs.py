@@ -7,6 +7,7 @@ import math
 from typing import Any
 
 from ...._model.document import Document
+from ...._source.parsing import parse
 from ...._source.script import parse_script
 
 INPUT_KEYS = ("base_input", "plus_input")
@@ -84,7 +85,7 @@ def _canonical(document: Document) -> str:
         raise document.error("this is not Python that compiles", "Mend it.", at=at)
     outside = [node for node in script.statements if _must_be_at_top_level(node)]
     inside = [node for node in script.statements if node not in outside]
-    maker = ast.parse(f"def make_canonical_(): return {task['entry_point']}").body[0]
+    maker = parse(f"def make_canonical_(): return {task['entry_point']}").body[0]
     assert isinstance(maker, ast.FunctionDef)
     maker.body[:0] = inside
     return ast.unparse(ast.Module([*outside, maker], [])) + "\ncanonical_ = make_canonical_()\n"

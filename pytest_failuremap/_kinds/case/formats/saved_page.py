@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from ...._model.errors import InputError
+from ...._source.parsing import parse_expression
 from .stages import digest
 
 _STAGE_TITLES = {"failure": "broken", "unsuccessful fix": "attempt", "repair": "fixed"}
@@ -161,7 +162,7 @@ def _value(cell: str) -> Any:
     """Cells spell JSON values as Python does. What reads as neither is text."""
     text = cell.removeprefix("`").removesuffix("`")
     try:
-        tree = _NonFinite().visit(ast.parse(text.strip(), mode="eval"))
+        tree = _NonFinite().visit(parse_expression(text.strip()))
         return json.loads(json.dumps(ast.literal_eval(tree)))
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError, Warning):
         return text

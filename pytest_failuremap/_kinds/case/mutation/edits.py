@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from ...._source.names import lines_of
+from ...._source.parsing import parse_with_warnings
 from .equivalence import behaviour, is_equivalent, is_inert
 from .operators import mutations, mutations_in_place
 
@@ -55,7 +56,7 @@ def _mutants(text: str, *, is_indented: bool) -> Iterator[tuple[str, str]]:
     seen = {_behaviour(text)}
     if None in seen:  # it shares a line with the end of something else
         return
-    tree: Any = ast.parse(text)
+    tree: Any = parse_with_warnings(text)
     for path in _paths([tree, tree.body[0]] if is_indented else [tree]):
         node, parent = path[-1], path[-2]
         if is_indented and node is tree.body[0].test:
@@ -90,7 +91,7 @@ def _rewritten(text: str, path: list[ast.AST], mutated: ast.AST) -> str | None:
         for source in _sources_of(new, text):
             changed = _spliced(text, old, source)
             try:
-                if ast.dump(ast.parse(changed)) == wanted:
+                if ast.dump(parse_with_warnings(changed)) == wanted:
                     return changed
             except (SyntaxError, ValueError):
                 continue

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...._model.errors import InputError
-from ...._source.names import parse
+from ...._source.parsing import parse
 from ..contract import Case
 from ..repairs import FIXED_FILE, Repair
 from .edits import edits_of

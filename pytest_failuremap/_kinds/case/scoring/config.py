@@ -8,7 +8,7 @@ from pathlib import Path
 from ...._model.errors import InputError
 from ...._project.context import Context
 from ...._project.settings import Settings
-from ...._source.names import PARSE_ERRORS, parse
+from ...._source.parsing import PARSE_ERRORS, parse
 
 MOST_PROBES = 1000
 

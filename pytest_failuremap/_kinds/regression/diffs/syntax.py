@@ -6,9 +6,10 @@ import ast
 import builtins
 import re
 import symtable
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+
+from ...._source.parsing import parse_with_warnings, without_warnings
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -19,9 +20,8 @@ _WORD = re.compile(r"[^\W\d]\w*")
 def parse(source: str) -> ast.Module | None:
     """None if this Python cannot parse it."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(source)
+        with without_warnings():
+            return parse_with_warnings(source)
     except _PARSE_ERRORS:
         return None
 
@@ -80,8 +80,7 @@ def undefined_names(source: str, despite_star: bool = False) -> frozenset[str]:
     if not despite_star and re.search(r"^\s*from \S+ import \*", source, re.MULTILINE):
         return frozenset()
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with without_warnings():
             module = symtable.symtable(source, "<diff>", "exec")
     except _PARSE_ERRORS:
         return frozenset()

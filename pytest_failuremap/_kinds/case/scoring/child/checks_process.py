@@ -20,7 +20,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from ....._isolation.child.channel import Channel
-from ....._source.names import PARSE_ERRORS
+from ....._source.parsing import PARSE_ERRORS
 from ....._values.codec import encode
 from ....._values.plain import NotPlain, reduce
 from ...child.compile_repair import compile_repair

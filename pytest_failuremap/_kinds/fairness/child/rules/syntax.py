@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 
+from ....._source.parsing import parse_expression
 from .operations import FUNCTIONS
 
 LONGEST = 1000
@@ -45,7 +46,7 @@ def parse(text: str, *, allows_text: bool) -> ast.expr:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error")
-            return ast.parse(text, mode="eval").body
+            return parse_expression(text)
     except (RecursionError, MemoryError):
         raise too_deep() from None
     except (SyntaxError, ValueError):

@@ -3,7 +3,7 @@
 import re
 import warnings
 
-from ......_source.names import PARSE_ERRORS
+from ......_source.parsing import PARSE_ERRORS
 from ......_source.script import Script
 
 _FIRST_CODE = re.compile(r"^([ \t]*)[^\s#]", re.M)

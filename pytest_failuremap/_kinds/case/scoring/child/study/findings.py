@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TypedDict
 
-from ......_source.names import IMPORTS, PARSE_ERRORS, bound_names, root_name
+from ......_source.names import IMPORTS, bound_names, root_name
+from ......_source.parsing import PARSE_ERRORS
 from ......_source.script import Script
 from .prelude import prelude_of
 from .shared_state import shared_state

@@ -1,0 +1,41 @@
+"""Parses Python source, safely from any thread.
+
+This runs in child processes too, so it uses the standard library alone.
+"""
+
+import ast
+import warnings
+from _thread import RLock
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+"""What parsing raises for text that Python cannot take."""
+
+# Before Python 3.11.8, two threads that parse at once can get a SystemError. And in every version,
+# two that change the warning filters can leave them changed.
+_one_at_a_time = RLock()
+
+
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """Ignore what Python has to say of some source, so that `-W error` changes nothing."""
+    with _one_at_a_time, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+def parse(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
+    """Parse a module in silence."""
+    with without_warnings():
+        return parse_with_warnings(source, filename)
+
+
+def parse_with_warnings(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
+    with _one_at_a_time:
+        return ast.parse(source, filename)  # noqa: TID251
+
+
+def parse_expression(text: str) -> ast.expr:
+    with _one_at_a_time:
+        return ast.parse(text, mode="eval").body  # noqa: TID251

@@ -27,16 +27,26 @@ def processor(request, monkeypatch):
     steps = list(struct.iter_unpack("=HBBI", program))
 
     def verdict(number, first=7, second=999, architecture=own_architecture):
-        words, at, value = {0: number, 4: architecture, 16: first, 24: second, 32: 9}, 0, 0
+        words = {0: number, 4: architecture, 16: first, 24: second, 32: 9}
+        at = value = spare = 0
         while True:
             code, then, otherwise, operand = steps[at]
             at += 1
+            tests = {0x15: value == operand, 0x35: value >= operand, 0x45: value & operand}
             if code == 0x06:
                 return operand
-            if code in (0x20, 0x54):
-                value = words[operand] if code == 0x20 else value & operand
+            if code in tests:
+                at += then if tests[code] else otherwise
+            elif code == 0x07:
+                spare = value
+            elif code == 0x20:
+                value = words[operand]
+            elif code == 0x6C:
+                value <<= spare
+            elif code == 0x74:
+                value >>= operand
             else:
-                at += then if {0x15: value == operand, 0x35: value >= operand}[code] else otherwise
+                value = {0x00: operand, 0x54: value & operand, 0x87: spare}[code]
 
     return SimpleNamespace(verdict=verdict, column=column)
 

@@ -7,7 +7,7 @@ import errno
 import os
 import struct
 import sys
-from itertools import groupby
+from collections.abc import Iterable
 
 from .syscalls import ALLOWED, SPECIAL
 
@@ -15,6 +15,8 @@ from .syscalls import ALLOWED, SPECIAL
 _PROCESSORS = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
+_LOAD_CONSTANT, _SHIFT_LEFT_BY_SPARE, _SHIFT_RIGHT = 0x00, 0x6C, 0x74
+_TO_SPARE, _FROM_SPARE, _IF_ANY_BIT = 0x07, 0x87, 0x45
 _ALLOW, _KILL, _ERRNO = 0x7FFF0000, 0x80000000, 0x00050000
 _DENY = _ERRNO | errno.EPERM
 _NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
@@ -54,23 +56,16 @@ def assemble() -> bytes:
         # asyncio wakes itself through a pair. A datagram pair could address other sockets.
         "socketpair": _only_with(1, (_SOCK_STREAM,), mask=0xF),
     }
-    allow, deny = [_step(_RETURN, _ALLOW)], [_step(_RETURN, _DENY)]
-    rules = {syscall_number(name): steps for name, steps in special.items()}
-    for row in ALLOWED.values():
-        if (number := row[column]) is not None:
-            rules[number] = allow
-    # Neighbours that are treated alike form a range. The last range denies every higher number.
-    alike = groupby(range(max(rules) + 2), lambda number: rules.get(number, deny))
-    ranges = [(next(numbers), steps) for steps, numbers in alike]
-    return b"".join(
-        [
-            _step(_LOAD, _ARCHITECTURE),
-            _step(_IF_EQUAL, architecture, then=1),
-            _step(_RETURN, _KILL),
-            _step(_LOAD, _NUMBER),
-            *_search(ranges),
-        ]
-    )
+    steps = [
+        _step(_LOAD, _ARCHITECTURE),
+        _step(_IF_EQUAL, architecture, then=1),
+        _step(_RETURN, _KILL),
+        _step(_LOAD, _NUMBER),
+    ]
+    for name, rule in special.items():
+        steps += [_step(_IF_EQUAL, syscall_number(name), otherwise=len(rule)), *rule]
+    numbers = (row[column] for row in ALLOWED.values())
+    return b"".join(steps + _only_calls(number for number in numbers if number is not None))
 
 
 def pid_words(program: bytes) -> list[int]:
@@ -104,13 +99,30 @@ def _never_with(index: int, values: range) -> list[bytes]:
     ]
 
 
-def _search(ranges: list[tuple[int, list[bytes]]]) -> list[bytes]:
-    """Find the call's range, given as its first number, and take that range's steps.
+def _only_calls(numbers: Iterable[int]) -> list[bytes]:
+    """Allow a call only if its number, which has been loaded, is among these.
 
-    The search is binary because the kernel runs a new filter once for every call that it knows.
+    They are kept as masks of 32 calls each, since every child pays for compiling every step.
     """
-    if len(ranges) == 1:
-        return ranges[0][1]
-    middle = len(ranges) // 2
-    below, above = _search(ranges[:middle]), _search(ranges[middle:])
-    return [_step(_IF_AT_LEAST, ranges[middle][0], then=len(below)), *below, *above]
+    masks: dict[int, int] = {}
+    for number in numbers:
+        group, bit = divmod(number, 32)
+        masks[group] = masks.get(group, 0) | 1 << bit
+    # Leave the call's bit in the spare register, and its group in the main one.
+    steps = [
+        _step(_AND, 31),
+        _step(_TO_SPARE, 0),
+        _step(_LOAD_CONSTANT, 1),
+        _step(_SHIFT_LEFT_BY_SPARE, 0),
+        _step(_TO_SPARE, 0),
+        _step(_LOAD, _NUMBER),
+        _step(_SHIFT_RIGHT, 5),
+    ]
+    for position, (group, mask) in enumerate(masks.items(), 1):
+        to_deny = 3 * (len(masks) - position)
+        steps += [
+            _step(_IF_EQUAL, group, otherwise=2),
+            _step(_FROM_SPARE, 0),
+            _step(_IF_ANY_BIT, mask, then=to_deny + 1, otherwise=to_deny),
+        ]
+    return [*steps, _step(_RETURN, _DENY), _step(_RETURN, _ALLOW)]

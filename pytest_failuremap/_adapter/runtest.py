@@ -125,8 +125,9 @@ class RunTestPlugin:
             else:
                 self._open[contract] = None
                 contract.prepare(check_ids)
-        if ahead and spare_cores() and self._options.settings.isolation != "none":
-            self._prefetcher = Prefetcher(ahead, min(spare_cores() + 1, _MOST_THREADS))
+        if ahead and self._options.settings.isolation != "none":
+            threads = min(spare_cores() + 1, _MOST_THREADS) if spare_cores() else 0
+            self._prefetcher = Prefetcher(ahead, self._context, threads)
 
     def _with_rerun_command(
         self, item: CheckItem, results: dict[CheckId, Result]

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from .._files.access import Disk, Tree, absolute, decode, relative, unreadable
 from .._files.limits import DOCUMENT_BYTES, too_large
+from .._isolation.job_queue import JobQueue
 from .._isolation.levels import Isolation, choose_isolation
 from .._isolation.runner import Runner
 from .._isolation.runners import Runners
@@ -36,6 +37,8 @@ class Context:
         self.settings = settings
         self.tree = tree or Disk()
         self.runners = Runners(settings.timeout, settings.memory)
+        self.shared_queue: JobQueue | None = None
+        """See `sharing_a_queue`."""
         self._start = Path.cwd()
         self._ledgers: dict[Path, Ledger | InputError] = {}
         self._nearest: dict[tuple[Path, tuple[str, ...]], Path | None] = {}
@@ -69,6 +72,15 @@ class Context:
                     self.add_cleanup(self._shared[factory].close)
             made: _Shared = self._shared[factory]
             return made
+
+    @contextmanager
+    def sharing_a_queue(self) -> Iterator[None]:
+        """Give one queue to the contracts prepared meanwhile. One thread must judge them all."""
+        self.shared_queue = JobQueue()
+        try:
+            yield
+        finally:
+            self.shared_queue = None
 
     def show(self, path: Path) -> str:
         """Spell a path as the user would type it."""

@@ -19,6 +19,7 @@ from .watch import Abandoned, Watch
 
 # Whatever the server holds counts against the next child's memory cap.
 _UNSENT_BYTES = 1 << 16
+_PREPARED_TOGETHER = 12
 _HOME_VARIABLES = ("HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE")
 
 
@@ -44,13 +45,19 @@ class JobServer:
     def serve(self, lines: Iterator[bytes]) -> None:
         for line in lines:
             jobs = json.loads(line)
-            # All at once, since after each fork the server faults again on every page it writes.
-            payloads = list(map(self._starter.prepare, jobs, islice(lines, len(jobs))))
+            payloads = list(islice(lines, len(jobs)))
             if len(payloads) < len(jobs):
                 return
-            for job, payload in zip(jobs, payloads, strict=True):
-                self._answer(job, payload)
+            for start in range(0, len(jobs), _PREPARED_TOGETHER):
+                part = slice(start, start + _PREPARED_TOGETHER)
+                self._answer_all(jobs[part], payloads[part])
             _send(self._unsent)
+
+    def _answer_all(self, jobs: list[dict[str, Any]], payloads: list[bytes]) -> None:
+        # All at once, since after each fork the server faults again on every page that it writes.
+        prepared = list(map(self._starter.prepare, jobs, payloads))
+        for job, payload in zip(jobs, prepared, strict=True):
+            self._answer(job, payload)
 
     def _answer(self, job: dict[str, Any], payload: Any) -> None:
         watch = Watch(job["timeout"])

@@ -18,7 +18,7 @@ _FAILURES_SHOWN = 10
 
 
 def raise_outcome(item: CheckItem, results: Mapping[CheckId, Result]) -> None:
-    """Raise what pytest takes for the worst of these results. Return if the item passes."""
+    """Raise a failure or a skip, if these results come to that. See also `xfail_reason`."""
     __tracebackhide__ = True
     is_debugging = item.config.getoption("usepdb", False)
     failed = []
@@ -32,13 +32,17 @@ def raise_outcome(item: CheckItem, results: Mapping[CheckId, Result]) -> None:
         failure = CheckFailed(_failure_text(item.contract.info, failed))
         raise failure.with_traceback(cause.__traceback__ if cause else None)
 
-    for check_id, result in results.items():
-        # Raised only for a judged result, so unlike a marker it cannot swallow a bug of ours.
-        if result.outcome == "xfailed" and (item.check_id or check_id.standing):
-            raise pytest.xfail.Exception(one_line(result.message))
     if all(result.outcome == "skipped" for result in results.values()):
         first = next(iter(results.values()))
         pytest.skip(one_line(first.message))
+
+
+def xfail_reason(item: CheckItem, results: Mapping[CheckId, Result]) -> str | None:
+    """Why an item that raised nothing is an xfail. None if it passes."""
+    for check_id, result in results.items():
+        if result.outcome == "xfailed" and (item.check_id or check_id.standing):
+            return one_line(result.message)
+    return None
 
 
 def _failure_text(info: ContractInfo, failed: list[tuple[CheckId, Result]]) -> str:

@@ -18,7 +18,7 @@ from .._model.verdict import ContractInfo
 from .._project.context import Context
 from .nodes import RUN_ITEM, CheckItem
 from .options import Options
-from .outcomes import raise_outcome
+from .outcomes import raise_outcome, xfail_reason
 from .parcels import Parcel, brief
 from .planned_contract import Planned, PlannedContract
 from .prefetch import Prefetcher, due_checks
@@ -46,6 +46,7 @@ class RunTestPlugin:
         self._is_judged = False
         self._parcel: str | None = None
         self._failure_key: str | None = None
+        self._xfail_reason: str | None = None
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         session.config.stash[RUN_ITEM] = self.run
@@ -78,20 +79,27 @@ class RunTestPlugin:
         if item.check_id and results[item.check_id].outcome == "failed":
             self._failure_key = failure_key(item.contract.info, results[item.check_id])
         raise_outcome(item, results)
+        # An xfail goes straight onto the report: raising one costs more than judging most checks.
+        self._xfail_reason = xfail_reason(item, results)
+        if self._xfail_reason is not None and item.config.getoption("runxfail", False):
+            raise pytest.xfail.Exception(self._xfail_reason)
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        """Complete the report before any other plugin sees it."""
         report = yield
         if self._is_judged and isinstance(item, CheckItem):
             if self._parcel:
                 report.failuremap = self._parcel
             if self._failure_key:
                 report.failuremap_failure = self._failure_key
-            self._is_judged, self._parcel, self._failure_key = False, None, None
-            if report.skipped and hasattr(report, "wasxfail"):
-                report.longrepr = report.wasxfail
+            if report.passed and self._xfail_reason is not None:
+                report.outcome = "skipped"
+                report.longrepr = report.wasxfail = self._xfail_reason
             elif report.skipped:  # point at the contract, not at this file
                 report.longrepr = (str(item.path), item.contract.info.line, report.longrepr[2])
+            self._is_judged = False
+            self._parcel = self._failure_key = self._xfail_reason = None
         return report
 
     @pytest.hookimpl(trylast=True)

@@ -123,6 +123,34 @@ def test_exit_first_and_last_failed(cases, run):
     assert run("cases", "--lf").parseoutcomes()["failed"] == 2
 
 
+def test_other_plugins_never_see_an_xfail_as_a_pass(cases, run):
+    cases.short()
+    cases.write(
+        "conftest.py",
+        "import pytest\n"
+        "@pytest.hookimpl(wrapper=True, trylast=True)\n"
+        "def pytest_runtest_makereport(item):\n"
+        "    report = yield\n"
+        "    if hasattr(report, 'wasxfail'):\n"
+        "        print('SAW', report.outcome, report.wasxfail)\n"
+        "    return report\n",
+    )
+    assert run("cases", "-s").stdout.str().count("SAW skipped expected") == 3
+
+
+def test_a_failure_in_another_plugin_outweighs_an_xfail(cases, run):
+    cases.short()
+    cases.write(
+        "conftest.py",
+        "import pytest\n"
+        "@pytest.hookimpl(wrapper=True)\n"
+        "def pytest_runtest_call():\n"
+        "    yield\n"
+        "    raise RuntimeError('leaked')\n",
+    )
+    run("cases", "-k", "attempt").assert_outcomes(failed=3, deselected=7)
+
+
 def test_runxfail(cases, run):
     cases.short()
     run("cases", "--runxfail").assert_outcomes(passed=4, failed=3, skipped=3)

@@ -16,12 +16,13 @@ from .._model.result import Result, harness_error
 from .._model.text import command
 from .._model.verdict import ContractInfo
 from .._project.context import Context
+from .batches import BatchPreparer, WaitingContracts, due_checks
 from .nodes import RUN_ITEM, CheckItem
 from .options import Options
 from .outcomes import raise_outcome, xfail_reason
 from .parcels import Parcel, brief
 from .planned_contract import Planned, PlannedContract
-from .prefetch import Prefetcher, due_checks
+from .prefetch import Prefetcher
 from .repeated_failures import failure_key
 from .results import ResultCollector
 
@@ -38,7 +39,8 @@ class RunTestPlugin:
         self._context = context
         self._collector = collector
         self._process_id = os.getpid()
-        self._prefetcher: Prefetcher | None = None
+        self._waiting = WaitingContracts({}, context)
+        self._prefetcher: Prefetcher | BatchPreparer | None = None
         self._introduced: set[Planned] = set()
         """The contracts whose `info` has been sent."""
         self._open: dict[PlannedContract, None] = {}
@@ -64,8 +66,8 @@ class RunTestPlugin:
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_timeout_set_timer(self, item: pytest.Item) -> None:
         """Under pytest-timeout an item does only its own work, so that the slow one is blamed."""
-        if self._prefetcher and isinstance(item, CheckItem):
-            self._prefetcher.leave_out(item)
+        if isinstance(item, CheckItem):
+            self._waiting.leave_out(item)
 
     def run(self, item: CheckItem) -> None:
         __tracebackhide__ = True
@@ -120,7 +122,8 @@ class RunTestPlugin:
 
     def _close_all(self) -> None:
         if self._prefetcher:
-            self._open.update(dict.fromkeys(self._prefetcher.stop()))
+            prefetcher, self._prefetcher = self._prefetcher, None
+            self._open.update(dict.fromkeys(prefetcher.stop()))
         while self._open:
             self._open.popitem()[0].close()
 
@@ -133,9 +136,13 @@ class RunTestPlugin:
             else:
                 self._open[contract] = None
                 contract.prepare(check_ids)
-        if ahead and self._options.settings.isolation != "none":
-            threads = min(spare_cores() + 1, _MOST_THREADS) if spare_cores() else 0
-            self._prefetcher = Prefetcher(ahead, self._context, threads)
+        if not ahead or self._options.settings.isolation == "none":
+            return
+        self._waiting = WaitingContracts(ahead, self._context)
+        if spare_cores():
+            self._prefetcher = Prefetcher(self._waiting, min(spare_cores() + 1, _MOST_THREADS))
+        else:
+            self._prefetcher = BatchPreparer(self._waiting)
 
     def _with_rerun_command(
         self, item: CheckItem, results: dict[CheckId, Result]

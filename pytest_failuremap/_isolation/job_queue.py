@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Generator
 from contextlib import suppress
 
 from .._model.errors import HarnessError
@@ -10,23 +12,44 @@ from .runner import Runner
 
 
 class JobQueue:
-    """Holds jobs until the first of them is needed. It is for one thread at a time."""
+    """Holds jobs until the first of them is needed."""
 
     def __init__(self) -> None:
+        self._lock = threading.Lock()
         self._queued: list[Job] = []
+        self._sent: list[Job] = []
+        self._outputs: Generator[list[JobOutput]] | None = None
         self._done: list[tuple[Job, JobOutput]] = []
 
     def add(self, job: Job) -> None:
         self._queued.append(job)
 
-    def run(self, job: Job, runner: Runner) -> JobOutput:
-        """Give a job's output, whether it was queued or not. No output is given twice."""
-        if job in self._queued:
-            jobs, self._queued = self._queued, []
-            with suppress(HarnessError):  # run one by one, the jobs show whose error it is
-                self._done += zip(jobs, runner.run_all(jobs), strict=True)
-        for position, (done, output) in enumerate(self._done):
-            if done == job:
-                del self._done[position]
-                return output
-        return runner.run(job)
+    def take(self, job: Job, runner: Runner) -> JobOutput | None:
+        """Wait for the output of a job that was added. None if the caller must run it alone."""
+        with self._lock:
+            if job in self._queued and not self._sent:
+                self._sent, self._queued = self._queued, []
+                self._outputs = runner.run_each(self._sent.copy())
+            while True:
+                for position, (done, output) in enumerate(self._done):
+                    if done == job:
+                        del self._done[position]
+                        return output
+                if job not in self._sent:
+                    return None
+                self._receive()
+
+    def close(self) -> None:
+        """Give up the jobs that have not ended."""
+        with self._lock:
+            self._queued, self._sent = [], []
+            if self._outputs:
+                self._outputs.close()
+
+    def _receive(self) -> None:
+        assert self._outputs is not None
+        sent, self._sent = self._sent, []  # after any exception, nothing more will come
+        with suppress(HarnessError):  # run one by one, the jobs show whose error it is
+            outputs = next(self._outputs)
+            self._done += zip(sent, outputs, strict=False)
+            self._sent = sent[len(outputs) :]

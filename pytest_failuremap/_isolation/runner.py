@@ -6,7 +6,7 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import nullcontext
 
 from .._model.errors import HarnessError
@@ -15,6 +15,9 @@ from .job import Answer, Job, JobOutput, last_line, read_job_output
 from .levels import Isolation
 from .read_rules import access_for
 from .server_client import Server
+
+# A server holds all of an exchange's payloads, which so count against each child's memory cap.
+_EXCHANGE_BYTES = 1 << 16
 
 
 def spare_cores() -> int:
@@ -66,12 +69,26 @@ class Runner:
         self._closed = False
 
     def run(self, job: Job) -> JobOutput:
-        return self.run_all([job])[0]
+        self.probe(job.import_roots)
+        return self._run(job)
 
-    def run_all(self, jobs: Sequence[Job]) -> list[JobOutput]:
-        """In turn, each in a process of its own, but for the cost of one exchange with a server."""
+    def run_each(self, jobs: Sequence[Job]) -> Generator[list[JobOutput]]:
+        """Run jobs in turn, each in a process of its own, with few exchanges with a server.
+
+        Yields their outputs in order, as many at a time as have come. No output waits for a slow
+        job after it. Close the generator to give up the rest.
+        """
         self.probe(jobs[0].import_roots)
-        return self._run(jobs)
+        group: list[tuple[Job, bytes]] = []
+        size = 0
+        for job in jobs:
+            payload = json.dumps(job.payload).encode()
+            if group and size + len(payload) > _EXCHANGE_BYTES:
+                yield from self._exchange(group)
+                group, size = [], 0
+            group.append((job, payload))
+            size += len(payload)
+        yield from self._exchange(group)
 
     def probe(self, import_roots: tuple[str, ...]) -> None:
         """Raises HarnessError if the machine cannot run a job that is known to be good."""
@@ -90,7 +107,7 @@ class Runner:
 
     def _probe(self, import_roots: tuple[str, ...]) -> str:
         try:
-            [trace] = self._run([Job(f"{__package__}.child.probe", self._config, import_roots)])
+            trace = self._run(Job(f"{__package__}.child.probe", self._config, import_roots))
         except HarnessError as error:
             fault = str(error)
         else:
@@ -103,29 +120,37 @@ class Runner:
             "Raise the time or memory limit, or try another isolation level."
         )
 
-    def _run(self, jobs: Sequence[Job]) -> list[JobOutput]:
-        headers = b"[" + b",".join(map(self._header, jobs)) + b"]"
-        payloads = (json.dumps(job.payload).encode() for job in jobs)
-        with self._turn:
-            answers = self._ask(b"\n".join([headers, *payloads, b""]), len(jobs))
-        return [
-            read_job_output(answer, job.timeout or self._timeout)
-            for job, answer in zip(jobs, answers, strict=True)
-        ]
+    def _run(self, job: Job) -> JobOutput:
+        [[output]] = self._exchange([(job, json.dumps(job.payload).encode())])
+        return output
 
-    def _ask(self, request: bytes, count: int) -> list[Answer]:
-        server = self._take_server()
-        try:
-            answers = server.ask(request, count)
-        except BaseException:
-            self._retire(server)
-            raise
+    def _exchange(self, group: Sequence[tuple[Job, bytes]]) -> Generator[list[JobOutput]]:
+        jobs, payloads = zip(*group, strict=True)
+        headers = b"[" + b",".join(map(self._header, jobs)) + b"]"
+        with self._turn:
+            server = self._take_server()
+            try:
+                server.send(b"\n".join([headers, *payloads, b""]))
+                answers = server.receive()
+                while len(answers) < len(jobs):
+                    yield self._outputs(jobs, answers)
+                    jobs, answers = jobs[len(answers) :], server.receive()
+            except BaseException:
+                self._retire(server)
+                raise
+            self._give_back(server)
+        yield self._outputs(jobs, answers)
+
+    def _outputs(self, jobs: Sequence[Job], answers: Sequence[Answer]) -> list[JobOutput]:
+        pairs = zip(jobs, answers, strict=False)
+        return [read_job_output(answer, job.timeout or self._timeout) for job, answer in pairs]
+
+    def _give_back(self, server: Server) -> None:
         if server.is_sound:
             with self._lock:
                 self._idle[server] = threading.get_ident()
         else:
             self._retire(server)
-        return answers
 
     def _retire(self, server: Server) -> None:
         with self._lock:

@@ -6,7 +6,8 @@ import json
 import os
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from .._model.errors import HarnessError
@@ -17,7 +18,7 @@ from .server_pipes import ServerPipes, ServerSuspended
 
 
 class Server:
-    """A running `child/server.py`. One thread at a time may `ask`, and any thread may `stop`."""
+    """A running `child/server.py`. One thread at a time may use it, and any thread may `stop`."""
 
     def __init__(
         self,
@@ -60,11 +61,22 @@ class Server:
         """Whether it can take another job, which it cannot once its companion has died."""
         return self._companion is None or self._companion.process.poll() is None
 
-    def ask(self, request: bytes, count: int) -> list[Answer]:
-        """Send a request for `count` jobs, and wait for their answers."""
-        try:
+    def send(self, request: bytes) -> None:
+        with self._explaining_faults():
             self._pipes.write(request)
-            return [self._read_answer() for _ in range(count)]
+
+    def receive(self) -> list[Answer]:
+        """Wait for the next job's answer, and take with it those that were sent together."""
+        with self._explaining_faults():
+            answers = [self._read_answer()]
+            while self._pipes.has_unread:
+                answers.append(self._read_answer())
+            return answers
+
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
+        try:
+            yield
         except ServerSuspended:
             self.stop()
             raise HarnessError("the fork server was stopped from outside. Run it again.") from None

@@ -35,6 +35,11 @@ class ServerPipes:
             os.set_blocking(self._requests.fileno(), False)
             os.set_blocking(self._answers.fileno(), False)
 
+    @property
+    def has_unread(self) -> bool:
+        """Whether more came with what was last read."""
+        return bool(self._unread)
+
     def write(self, data: bytes) -> None:
         unsent = memoryview(data)
         while unsent := unsent[self._requests.write(unsent) or 0 :]:

@@ -74,11 +74,11 @@ class Context:
             return made
 
     @contextmanager
-    def sharing_a_queue(self) -> Iterator[None]:
-        """Give one queue to the contracts prepared meanwhile. One thread must judge them all."""
+    def sharing_a_queue(self) -> Iterator[JobQueue]:
+        """Give one queue to the contracts prepared meanwhile. They are best judged in a row."""
         self.shared_queue = JobQueue()
         try:
-            yield
+            yield self.shared_queue
         finally:
             self.shared_queue = None
 

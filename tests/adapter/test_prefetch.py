@@ -20,13 +20,14 @@ def run(pytester, monkeypatch):
 @pytest.fixture
 def exchanges(monkeypatch):
     """How many stages each request to a server held."""
-    counts, ask = [], Server.ask
+    counts, send = [], Server.send
 
-    def counting(server, request, count):
-        counts.extend([count] * (b"run_script" in request))
-        return ask(server, request, count)
+    def counting(server, request):
+        if count := request.count(b"child.run_script"):
+            counts.append(count)
+        send(server, request)
 
-    monkeypatch.setattr(Server, "ask", counting)
+    monkeypatch.setattr(Server, "send", counting)
     return counts
 
 
@@ -105,9 +106,49 @@ def test_a_repair_that_ends_its_server_spoils_no_other_case(cases, run_in_batche
     result.assert_outcomes(passed=16 * 7 - 3, xfailed=16 * 3, failed=3)
 
 
-def test_slow_cases_are_judged_one_by_one(cases, run_in_batches, exchanges, monkeypatch):
+def test_slow_cases_are_spread_over_the_cores_one_by_one(cases, run, exchanges, monkeypatch):
     monkeypatch.setattr(prefetch, "_BATCH_SECONDS", 0)
     for number in range(10, 22):
         cases.short(f"PG-{number}")
-    assert run_in_batches().ret == 0
+    assert run().ret == 0
     assert exchanges == [2] * 12
+
+
+def write_repaired(cases, count, **special):
+    """`special` has other repairs for some of the cases, as in `PG12=...`."""
+    for number in range(10, 10 + count):
+        cases.short(f"PG{number}")
+        cases.repair(special.get(f"PG{number}", cases.FIXED), f"PG{number}")
+
+
+def test_large_cases_do_not_share_a_server_with_others(cases, run_in_batches, monkeypatch):
+    """What a server holds counts against the memory cap of the child that it forks."""
+    requests, send = [], Server.send
+    monkeypatch.setattr(Server, "send", lambda s, text: (requests.append(text), send(s, text)))
+    write_repaired(cases, 20)
+    for number in (20, 21):
+        cases.short(f"PG{number}", setup=f"DATA = '{'x' * 100_000}'\n")
+    assert run_in_batches().ret == 0
+    assert [text.count(b"child.run_script") for text in requests if b"DATA" in text] == [1] * 6
+
+
+def test_a_failure_is_reported_before_a_later_case_has_ended(cases, run_in_batches, tmp_path):
+    ended = tmp_path / "ended"
+    waits = f"import time\ntime.sleep(30)\nopen({str(ended)!r}, 'w')\n{cases.FIXED}"
+    write_repaired(cases, 60, PG33=cases.BROKEN, PG34=waits)
+    result = run_in_batches("-x", "--failuremap-isolation=process", "--failuremap-timeout=60")
+    result.stdout.fnmatch_lines(["FAILED *PG33::fixed*"])
+    assert not ended.exists()
+
+
+def test_an_item_with_a_timeout_marker_does_its_own_work(cases, run_in_batches):
+    write_repaired(cases, 20, PG25=f"import time\ntime.sleep(3)\n{cases.FIXED}")
+    cases.write(
+        "conftest.py",
+        "import pytest\n"
+        "def pytest_collection_modifyitems(items):\n"
+        "    for item in items:\n"
+        "        if 'PG25::fixed' in item.nodeid:\n"
+        "            item.add_marker(pytest.mark.timeout(0.5))\n",
+    )
+    run_in_batches("-x").stdout.fnmatch_lines(["FAILED *PG25::fixed*"])

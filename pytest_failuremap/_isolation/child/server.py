@@ -2,7 +2,7 @@
 
 A request is a JSON line that lists jobs, and then a payload line for each, for its task. The answer
 to a job is a JSON line that says how the child ended and gives the sizes of the two blocks after
-it: the child's events and its output.
+it: the child's events and its output. Answers are sent together, but none waits for a slow job.
 """
 
 import json
@@ -51,7 +51,7 @@ class JobServer:
             for start in range(0, len(jobs), _PREPARED_TOGETHER):
                 part = slice(start, start + _PREPARED_TOGETHER)
                 self._answer_all(jobs[part], payloads[part])
-            _send(self._unsent)
+            self._send_held()
 
     def _answer_all(self, jobs: list[dict[str, Any]], payloads: list[bytes]) -> None:
         # All at once, since after each fork the server faults again on every page that it writes.
@@ -60,7 +60,7 @@ class JobServer:
             self._answer(job, payload)
 
     def _answer(self, job: dict[str, Any], payload: Any) -> None:
-        watch = Watch(job["timeout"])
+        watch = Watch(job["timeout"], self._send_held)
         if job["uses_companion"] and "companion_pid" in self._config:
             watch.clock.pids.append(self._config["companion_pid"])
         code = self._starter.run(job, payload, self._scratch, watch)
@@ -69,12 +69,14 @@ class JobServer:
         events, output = watch.events, watch.output
         header = [code, watch.stopped, watch.has_sent_signal, len(events), len(output)]
         self._unsent += json.dumps(header).encode() + b"\n"
-        for block in (events, output):
-            if len(self._unsent) + len(block) <= _UNSENT_BYTES:
-                self._unsent += block
-            else:
-                _send(self._unsent)
+        if len(self._unsent) + len(events) + len(output) <= _UNSENT_BYTES:
+            self._unsent += events + output
+        else:  # whole, so that the client never waits in the middle of an answer
+            for block in (self._unsent, events, output):
                 _send(block)
+
+    def _send_held(self) -> None:
+        _send(self._unsent)
 
     def _renew_scratch(self) -> None:
         try:

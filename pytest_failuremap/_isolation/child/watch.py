@@ -1,11 +1,15 @@
 """The server's view of one child: what it has sent, and whether it must be ended."""
 
+import time
+from collections.abc import Callable
+
 from .channel import BEAT, OUTPUT_BREAK, OWN_SIGNAL
 from .clock import Clock
 
 OUTPUT_BYTES = 1 << 20
 EVENT_BYTES = 256 << 20
 FLOOD = "flood"
+_SLOW_SECONDS = 0.04
 
 
 class Abandoned(BaseException):
@@ -15,7 +19,9 @@ class Abandoned(BaseException):
 class Watch:
     """Collects a child's events and output within their limits, and keeps its time."""
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, when_slow: Callable[[], None] | None = None) -> None:
+        self._when_slow = when_slow
+        self._slow_at = time.monotonic() + _SLOW_SECONDS
         self.clock = Clock(timeout)
         self.events = bytearray()
         self.output = bytearray()
@@ -46,6 +52,8 @@ class Watch:
             self.output += OUTPUT_BREAK * chunk.count(OUTPUT_BREAK)
 
     def must_stop(self) -> bool:
+        if self._when_slow and time.monotonic() > self._slow_at:
+            self._when_slow()
         if not self.stopped:
             self.stopped = self.clock.read()
         return bool(self.stopped)

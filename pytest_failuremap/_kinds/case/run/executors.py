@@ -21,11 +21,17 @@ class IsolatedExecutor:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._queue = JobQueue()
+        self._queued: list[Job] = []
 
     def queue(self, job: Job) -> None:
         """Note that a job will be asked for. It runs when any queued job is first executed."""
         self._queue = self._context.shared_queue or self._queue
         self._queue.add(job)
+        self._queued.append(job)
 
     def execute(self, job: Job) -> JobOutput:
-        return self._queue.run(job, self._context.runner())
+        runner = self._context.runner()
+        if job not in self._queued:
+            return runner.run(job)
+        self._queued.remove(job)
+        return self._queue.take(job, runner) or runner.run(job)

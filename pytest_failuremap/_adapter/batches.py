@@ -1,0 +1,102 @@
+"""Prepares upcoming contracts in batches, whose isolated runs then go to a server together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import pytest
+
+from .._isolation.job_queue import JobQueue
+from .._model.check_id import CheckId
+from .._project.context import Context
+from .nodes import CheckItem
+from .planned_contract import PlannedContract
+
+DueChecks = dict[PlannedContract, list[CheckId] | None]
+"""The checks that are to be judged, by contract. None stands for all of a contract's."""
+
+LARGEST_BATCH = 16
+
+
+def due_checks(items: Iterable[pytest.Item]) -> DueChecks:
+    """Find the checks of these items, less those that a marker may skip or time."""
+    due: DueChecks = {}
+    for item in items:
+        if not isinstance(item, CheckItem) or not isinstance(item.contract, PlannedContract):
+            continue
+        if _must_wait_its_turn(item):
+            continue
+        if item.check_id is None:
+            due[item.contract] = None
+        elif (check_ids := due.setdefault(item.contract, [])) is not None:
+            check_ids.append(item.check_id)
+    return due
+
+
+def _must_wait_its_turn(item: pytest.Item) -> bool:
+    for mark in item.iter_markers():
+        if mark.name in ("skip", "skipif", "timeout"):
+            return True
+        if mark.name == "xfail" and not mark.kwargs.get("run", True):
+            return True
+    return False
+
+
+class ContractBatch(NamedTuple):
+    """Contracts that share a queue."""
+
+    checks: DueChecks
+    queue: JobQueue
+
+
+class WaitingContracts:
+    """The contracts that have not been prepared yet, in the order of their items."""
+
+    def __init__(self, due: DueChecks, context: Context) -> None:
+        self._waiting = dict(due)
+        self._upcoming = iter(list(due))
+        self._context = context
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def __contains__(self, contract: object) -> bool:
+        return contract in self._waiting
+
+    def leave_out(self, item: CheckItem) -> None:
+        """Put this item's contract into no batch, if it is in none yet."""
+        if isinstance(item.contract, PlannedContract):
+            self._waiting.pop(item.contract, None)
+
+    def prepare_batch(self, size: int, first: PlannedContract | None = None) -> ContractBatch:
+        checks = {first: self._waiting.pop(first)} if first else {}
+        while len(checks) < size and (contract := next(self._upcoming, None)):
+            if contract in self._waiting:
+                checks[contract] = self._waiting.pop(contract)
+        with self._context.sharing_a_queue() as queue:
+            for contract, check_ids in checks.items():
+                contract.prepare(check_ids)
+        return ContractBatch(checks, queue)
+
+
+class BatchPreparer:
+    """Takes the place of a `Prefetcher` where no core is spare. Each item judges its own check."""
+
+    def __init__(self, waiting: WaitingContracts) -> None:
+        self._waiting = waiting
+        self._queue = JobQueue()
+        self._prepared: list[PlannedContract] = []
+
+    def take(self, item: CheckItem) -> None:
+        """Prepare the next batch, if this item is the first of it."""
+        if isinstance(item.contract, PlannedContract) and item.contract in self._waiting:
+            self._queue.close()
+            checks, self._queue = self._waiting.prepare_batch(LARGEST_BATCH, item.contract)
+            self._prepared += checks
+
+    def stop(self) -> list[PlannedContract]:
+        """Returns the contracts that may still need closing."""
+        self._queue.close()
+        prepared, self._prepared = self._prepared, []
+        return prepared

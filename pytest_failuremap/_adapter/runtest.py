@@ -16,6 +16,7 @@ from .._model.result import Result, harness_error
 from .._model.text import command
 from .._model.verdict import ContractInfo
 from .._project.context import Context
+from .._source.parsing import PARSER_LOCK
 from .batches import BatchPreparer, WaitingContracts, due_checks
 from .nodes import RUN_ITEM, CheckItem
 from .options import Options
@@ -87,9 +88,15 @@ class RunTestPlugin:
             raise pytest.xfail.Exception(self._xfail_reason)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, Any]:
         """Complete the report before any other plugin sees it."""
-        report = yield
+        if call.excinfo is None:
+            report = yield
+        else:
+            with PARSER_LOCK:  # pytest parses source to show a traceback
+                report = yield
         if self._is_judged and isinstance(item, CheckItem):
             if self._parcel:
                 report.failuremap = self._parcel
@@ -113,6 +120,11 @@ class RunTestPlugin:
             is_last = not isinstance(nextitem, CheckItem) or nextitem.contract is not item.contract
             if is_last and item.contract in self._open:
                 item.contract.release()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_keyboard_interrupt(self) -> Generator[None, object, object]:
+        with PARSER_LOCK:  # as in `pytest_runtest_makereport`
+            return (yield)
 
     def pytest_sessionfinish(self) -> None:
         try:

@@ -9,8 +9,6 @@ import ast
 import symtable
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
-from .parsing import without_warnings
-
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -54,8 +52,7 @@ def used_names(node: ast.AST) -> set[str]:
 def global_names(node: ast.stmt) -> set[str]:
     """The module-level names that a statement may read: not its functions' own variables."""
     try:
-        with without_warnings():
-            module = symtable.symtable(ast.unparse(node), "<statement>", "exec")
+        module = symtable.symtable(ast.unparse(node), "<statement>", "exec")
     except (SyntaxError, RecursionError):
         return used_names(node)
     names = {symbol.get_name() for symbol in module.get_symbols() if symbol.is_referenced()}

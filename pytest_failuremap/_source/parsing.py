@@ -12,15 +12,15 @@ from contextlib import contextmanager
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 """What parsing raises for text that Python cannot take."""
 
-# Before Python 3.11.8, two threads that parse at once can get a SystemError. And in every version,
-# two that change the warning filters can leave them changed.
-_one_at_a_time = RLock()
+PARSER_LOCK = RLock()
+"""In Python 3.11.0 to 3.11.7, two threads that parse at once can get a SystemError. And in every
+version, two that change the warning filters can leave them changed."""
 
 
 @contextmanager
 def without_warnings() -> Iterator[None]:
     """Ignore what Python has to say of some source, so that `-W error` changes nothing."""
-    with _one_at_a_time, warnings.catch_warnings():
+    with PARSER_LOCK, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         yield
 
@@ -32,10 +32,10 @@ def parse(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
 
 
 def parse_with_warnings(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
-    with _one_at_a_time:
+    with PARSER_LOCK:
         return ast.parse(source, filename)  # noqa: TID251
 
 
 def parse_expression(text: str) -> ast.expr:
-    with _one_at_a_time:
+    with PARSER_LOCK:
         return ast.parse(text, mode="eval").body  # noqa: TID251

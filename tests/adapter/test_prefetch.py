@@ -152,3 +152,27 @@ def test_an_item_with_a_timeout_marker_does_its_own_work(cases, run_in_batches):
         "            item.add_marker(pytest.mark.timeout(0.5))\n",
     )
     run_in_batches("-x").stdout.fnmatch_lines(["FAILED *PG25::fixed*"])
+
+
+PARSES_MEANWHILE = """
+import threading
+from pytest_failuremap._source.parsing import parse
+
+class Error({base}):
+    def __str__(self):
+        thread = threading.Thread(target=parse, args=["x = 1"])
+        thread.start()
+        thread.join(0.3)
+        print("held back:", thread.is_alive())
+        return ""
+
+def test_it():
+    raise Error
+"""
+
+
+@pytest.mark.parametrize("base", ["Exception", "KeyboardInterrupt"])
+def test_no_thread_parses_while_pytest_reads_a_traceback(cases, pytester, base):
+    cases.write("test_it.py", PARSES_MEANWHILE.format(base=base))
+    result = pytester.runpytest_subprocess("--failuremap", "-s")
+    result.stdout.fnmatch_lines(["*held back: True"])

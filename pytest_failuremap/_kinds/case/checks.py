@@ -9,7 +9,7 @@ from dataclasses import replace
 from ..._model.errors import InputError
 from ..._model.result import Outcome, Result, invalid
 from ..._model.text import clip, command
-from ..._source.parsing import parse
+from ..._source.parsing import parse_with_warnings
 from ..._source.script import parse_script
 from ..._values.codec import Opaque
 from ..._values.show import are_equal, first_difference, show, without_addresses
@@ -66,7 +66,7 @@ def _field_that_does_not_compile(case: CaseBase) -> InputError | None:
     for field in ("setup", *WRONG_STAGES, "checks") if case.document.lines else ():
         try:
             if isinstance(text := case.data.get(field), str):
-                parse(text)
+                parse_with_warnings(text)
         except SyntaxError as error:
             where = f"its line {error.lineno}, `{clip((error.text or '').strip(), 60)}`"
             problem = f"does not compile: {error.msg} in {where}"

@@ -37,6 +37,8 @@ def processor(request, monkeypatch):
                 return operand
             if code in tests:
                 at += then if tests[code] else otherwise
+            elif code == 0x05:
+                at += operand
             elif code == 0x07:
                 spare = value
             elif code == 0x20:

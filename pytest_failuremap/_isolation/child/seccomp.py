@@ -16,7 +16,7 @@ _PROCESSORS = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _LOAD_CONSTANT, _SHIFT_LEFT_BY_SPARE, _SHIFT_RIGHT = 0x00, 0x6C, 0x74
-_TO_SPARE, _FROM_SPARE, _IF_ANY_BIT = 0x07, 0x87, 0x45
+_TO_SPARE, _FROM_SPARE, _IF_ANY_BIT, _JUMP = 0x07, 0x87, 0x45, 0x05
 _ALLOW, _KILL, _ERRNO = 0x7FFF0000, 0x80000000, 0x00050000
 _DENY = _ERRNO | errno.EPERM
 _NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
@@ -60,12 +60,15 @@ def assemble() -> bytes:
         _step(_LOAD, _ARCHITECTURE),
         _step(_IF_EQUAL, architecture, then=1),
         _step(_RETURN, _KILL),
-        _step(_LOAD, _NUMBER),
     ]
+    # The kernel tries a new filter out on every call, as far as the first use of the spare
+    # register. So installing it is quickest with these steps first.
+    numbers = (row[column] for row in ALLOWED.values())
+    steps += _always_allowed(number for number in numbers if number is not None)
+    steps.append(_step(_LOAD, _NUMBER))
     for name, rule in special.items():
         steps += [_step(_IF_EQUAL, syscall_number(name), otherwise=len(rule)), *rule]
-    numbers = (row[column] for row in ALLOWED.values())
-    return b"".join(steps + _only_calls(number for number in numbers if number is not None))
+    return b"".join([*steps, _step(_RETURN, _DENY)])
 
 
 def pid_words(program: bytes) -> list[int]:
@@ -99,8 +102,8 @@ def _never_with(index: int, values: range) -> list[bytes]:
     ]
 
 
-def _only_calls(numbers: Iterable[int]) -> list[bytes]:
-    """Allow a call only if its number, which has been loaded, is among these.
+def _always_allowed(numbers: Iterable[int]) -> list[bytes]:
+    """Allow a call if its number is among these, or else go on.
 
     They are kept as masks of 32 calls each, since every child pays for compiling every step.
     """
@@ -110,6 +113,7 @@ def _only_calls(numbers: Iterable[int]) -> list[bytes]:
         masks[group] = masks.get(group, 0) | 1 << bit
     # Leave the call's bit in the spare register, and its group in the main one.
     steps = [
+        _step(_LOAD, _NUMBER),
         _step(_AND, 31),
         _step(_TO_SPARE, 0),
         _step(_LOAD_CONSTANT, 1),
@@ -119,10 +123,10 @@ def _only_calls(numbers: Iterable[int]) -> list[bytes]:
         _step(_SHIFT_RIGHT, 5),
     ]
     for position, (group, mask) in enumerate(masks.items(), 1):
-        to_deny = 3 * (len(masks) - position)
+        to_end = 3 * (len(masks) - position)
         steps += [
             _step(_IF_EQUAL, group, otherwise=2),
             _step(_FROM_SPARE, 0),
-            _step(_IF_ANY_BIT, mask, then=to_deny + 1, otherwise=to_deny),
+            _step(_IF_ANY_BIT, mask, then=to_end + 1, otherwise=to_end),
         ]
-    return [*steps, _step(_RETURN, _DENY), _step(_RETURN, _ALLOW)]
+    return [*steps, _step(_JUMP, 1), _step(_RETURN, _ALLOW)]

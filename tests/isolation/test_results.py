@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pytest_failuremap._isolation.child.channel import to_json
 from pytest_failuremap._isolation.job import Answer, read_job_output
 
 VALUES = st.recursive(st.none() | st.integers() | st.text(), st.lists, max_leaves=5)
@@ -38,3 +39,19 @@ def test_too_much_is_refused_without_being_copied(jobs):
     status = Path(f"/proc/{server}/status").read_text()
     peak_kilobytes = int(status.partition("VmHWM:")[2].split()[0])
     assert peak_kilobytes < 350_000
+
+
+@given(
+    st.recursive(
+        st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters()),
+        lambda inner: st.lists(inner) | st.tuples(inner) | st.dictionaries(st.text(), inner),
+        max_leaves=10,
+    )
+)
+def test_an_event_is_written_as_the_json_module_would(event):
+    assert to_json(event) == json.dumps(event, separators=(",", ":")).encode()
+
+
+def test_an_event_that_is_not_json_is_refused():
+    with pytest.raises(TypeError, match="not JSON serializable"):
+        to_json([{1}])

@@ -1,7 +1,8 @@
 """A child's line to its parent: one JSON value a line, apart from anything that it prints."""
 
-import json
 import os
+from _json import encode_basestring_ascii, make_encoder
+from json import JSONEncoder
 
 # JSON escapes these two inside strings and ignores them outside, so the parent can spot them
 # without parsing anything.
@@ -15,12 +16,15 @@ MODULES = b"\nmodules "
 OUT_OF_MEMORY = b"\nmemory\n"
 OUTPUT_BREAK = b"\0\x1e\0"
 
-# `json.dumps` would build an encoder afresh for each value.
-_encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+# `json.dumps` would build one of these for each value, at a cost of many pages in a forked child.
+# The arguments are its usual ones, but with no search for cycles and no spaces.
+_encode = make_encoder(
+    None, JSONEncoder().default, encode_basestring_ascii, None, ":", ",", False, False, True
+)
 
 
 def to_json(value: object) -> bytes:
-    return _encode(value).encode()
+    return "".join(_encode(value, 0)).encode()
 
 
 class Channel:

@@ -7,7 +7,7 @@ MOST_BYTES = 64 << 20
 
 _HEADER = Struct("<I")
 _pack, _unpack = _HEADER.pack, _HEADER.unpack_from
-_FIRST_READ = 448  # within what Python allocates from its own pools
+_FIRST_READ = 4096  # which takes most messages whole
 
 
 def send(descriptor: int, message: bytes) -> None:

@@ -47,7 +47,7 @@ class StageRunner:
         self.stages = stages
         self.entry = entry
         self._context = context
-        self._deadline = deadline
+        self.deadline = deadline
         self._adapts_n = adapts_n
         self._folder = folder or context.settings.root
         self._isolated = IsolatedExecutor(context)
@@ -83,7 +83,7 @@ class StageRunner:
     def expect(self, names: Iterable[str], repair: Repair | None) -> None:
         """Queue these stages and this repair, which are about to be asked for. Runs nothing yet."""
         for name in names:
-            if name in self.stages and name not in self._runs and self._deadline.at_first is None:
+            if name in self.stages and name not in self._runs and self.deadline.at_first is None:
                 self._isolated.queue(self._job(self.payload(name)))
         if repair is None or self._context.settings.isolation == "none":
             return
@@ -96,7 +96,7 @@ class StageRunner:
     def run(self, name: str) -> StageRun:
         """Run a stage's whole script, as `python script.py` would."""
         if name not in self._runs:
-            executor = HurriedExecutor(self._isolated, self._deadline)
+            executor = HurriedExecutor(self._isolated, self.deadline)
             self._runs[name] = self._run(executor, self.payload(name))
         return self._runs[name]
 
@@ -153,7 +153,7 @@ class StageRunner:
         if repair and (code := repair.payload(self._context)):
             roots = repair.import_roots(self._context)
             return self.run_code(code, roots, self._isolated, wrong_values=True)
-        executor = HurriedExecutor(self._isolated, self._deadline)
+        executor = HurriedExecutor(self._isolated, self.deadline)
         return self._run(executor, {**self.payload("broken"), "wrong_values": True})
 
     def run_code(

@@ -57,3 +57,14 @@ def test_what_only_the_attempt_changes_counts():
 )
 def test_constants_arguments_and_one_sides_own_state_are_free(above, body, checks):
     assert shared(above, body, checks) == []
+
+
+def test_a_script_that_keeps_state_starts_afresh_for_each_known_stage(judge):
+    checks = (
+        "import string\n"
+        "string.runs = getattr(string, 'runs', 0) + 1\n"
+        "check('first run', string.runs + solve(0), 1)\n"
+        "check('three', solve(3), 6)\n"
+    )
+    right = "def solve(x): return 2 * x"
+    assert judge(checks=checks, fixed=right)(right).status == "passed"

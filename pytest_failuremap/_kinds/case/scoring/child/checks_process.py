@@ -58,7 +58,7 @@ def run(payload: dict[str, Any], channel: Channel) -> None:
     checker = _Checker(payload, sealed, process_source(payload["spawn"]))
     for source in payload["samples"]:
         checker.check(source, EventBuffer(channel, payload))
-        if checker.received > _BYTES_RECEIVED:
+        if checker.received > _BYTES_RECEIVED or not sealed.findings["keeps_no_state"]:
             return
 
 

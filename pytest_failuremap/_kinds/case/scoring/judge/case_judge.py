@@ -4,29 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from ....._model.errors import HarnessError
 from ....._project.context import Context
 from ...checks import summary_of
 from ...child.harness import MOST_CHECKS
 from ...integrity import flaws
 from ...n_value import n_of, with_n_of
-from ...run.deadlines import FULL_TIME, DeadlinePolicy, short_after_hang
 from ...run.events import StageRun
 from ...run.observation import Observation
-from ...run.stage_runner import StageRunner
 from ..config import ScoringOptions
 from ..score import CheckInfo
 from ..task import Group, KnownRepair, ScoringTask
 from .client import ChecksClient, SampleOutcome
+from .known_bad import hurried_stages, unhurried_stages
 
 # Text that outgrows the case's script by more is not parsed here, outside the sandbox.
 _MOST_ADDED = 100_000
-# For each check, a task's bug gets this many times what the known repair took over all of them.
-_BUG_TIME_FACTOR = 10
-_LEAST_BUG_SECONDS = 0.1
-_SHARE_AFTER_HANG = 0.2
 
 
 class Unfit(Exception):
@@ -61,27 +56,25 @@ class CaseJudge:
     ) -> None:
         self._task = task
         self._group = group
-        self._context = context
         self._options = options
         self._n = None if task.is_task else n_of(group.broken.script)
         self._sealed = ChecksClient(task, group, context, replace(options, seal=True))
         self._unsealed = ChecksClient(task, group, context, replace(options, seal=False))
         self._client = self._sealed if options.seal else self._unsealed
 
-        known_run = self._time_known_repair() if task.is_task else None
-        self._deadline = self._bug_deadline(known_run if may_hurry else None)
-        stages = {"broken": group.broken} if group.prefix else task.stages
-        self._stages = StageRunner(
-            stages, task.entry, context, deadline=self._deadline, adapts_n=not task.is_task
-        )
+        if may_hurry:
+            self._stages = hurried_stages(task, group, context, self._client)
+        else:
+            self._stages = unhurried_stages(task, group, context)
         self._refuse_invalid()
         self._sealed.labels = self._unsealed.labels = self._stages.labels
         self.checks = self._describe_checks()
         """What a score says of each check, whatever the sample."""
+        outcomes = self._run_known_code()
         if options.seal:
-            self._refuse_unsealable()
+            self._refuse_unsealable(outcomes)
         if task.known:
-            self._refuse_failing_repair(task.known, known_run)
+            self._refuse_failing_repair(task.known, next(outcomes))
 
     def judge(self, sources: Sequence[str]) -> Iterator[Judged]:
         """Run the checks against each sample, in order."""
@@ -94,7 +87,7 @@ class CaseJudge:
 
         The bug too may be only slow there, so it must be tried again with the whole time limit.
         """
-        limit = self._deadline.at_first
+        limit = self._stages.deadline.at_first
         if limit is None or judged.notes.get("seconds", limit) < limit:
             return False
         pairs = zip(self._stages.observe("broken"), judged.seen, strict=True)
@@ -121,24 +114,24 @@ class CaseJudge:
             return with_n_of(source, script)
         return source
 
-    def _time_known_repair(self) -> SampleOutcome | None:
-        if self._task.known is None:
-            return None
-        try:
-            return self._client.run(self._task.known.as_sample)
-        except HarnessError:  # if the script is at fault, running the bug will say how
-            return None
+    @cached_property
+    def _hangs(self) -> list[int]:
+        """The statements at which the bug hangs. To wait there a second time would show nothing."""
+        hangs = []
+        for position, step in self._stages.run("broken").steps.items():
+            if step.fault and step.fault.status == "timeout" and not step.checks:
+                hangs.append(position)
+        return hangs
 
-    def _bug_deadline(self, known_run: SampleOutcome | None) -> DeadlinePolicy:
-        """Several HumanEvalFix bugs never end, at each of many checks."""
-        limit = self._context.settings.timeout
-        if not self._task.is_task:
-            return FULL_TIME
-        seconds = known_run.notes.get("seconds", limit) if known_run else limit
-        budget = max(_BUG_TIME_FACTOR * seconds, _LEAST_BUG_SECONDS)
-        if budget >= limit:
-            return short_after_hang(limit)
-        return DeadlinePolicy(at_first=budget, after_hang=budget * _SHARE_AFTER_HANG)
+    def _run_known_code(self) -> Iterator[SampleOutcome]:
+        """Judge the known-bad code if there is a seal, and then the known repair, in few jobs."""
+        sources = list(self._group.wrong) if self._options.seal else []
+        if self._task.known:
+            sources.append(self._task.known.as_sample)
+        sources = [self._at_our_n(source) for source in sources]
+        if self._options.seal and self._hangs:
+            yield self._sealed.run(sources.pop(0), skip=self._hangs)
+        yield from self._client.run_each(sources)
 
     def _describe_checks(self) -> list[CheckInfo]:
         checks = []
@@ -164,30 +157,23 @@ class CaseJudge:
         if not 0 < len(stages.labels) <= MOST_CHECKS:
             raise _invalid(f"it must have 1 to {MOST_CHECKS:,} checks")
 
-    def _refuse_unsealable(self) -> None:
-        """The seal must change no verdict on the known-bad code."""
+    def _refuse_unsealable(self, outcomes: Iterator[SampleOutcome]) -> None:
+        """The seal must change no verdict on the known-bad code, whose outcomes this takes."""
         broken, *attempts = self._group.wrong
-        # Waiting for a known hang a second time would show nothing.
-        hangs = []
-        for position, step in self._stages.run("broken").steps.items():
-            if step.fault and step.fault.status == "timeout" and not step.checks:
-                hangs.append(position)
-        sealed = self._observe(self._sealed, broken, skip=hangs)
+        sealed = self._line_up(next(outcomes))
         assert self._sealed.findings is not None
         if shared := self._sealed.findings["shared_state"]:
             names = ", ".join(f"`{name}`" for name in shared)
             entry = self._task.entry
             raise _unsealable(f"`{entry}` and the checks share {names}, which one of them changes")
-        self._refuse_other_verdicts(broken, sealed, hangs)
+        self._refuse_other_verdicts(broken, sealed)
         for attempt in attempts:
             # Its fault may be one that the seal hides, such as a list shared between two calls.
-            is_missed = _all_pass(self._observe(self._sealed, attempt))
+            is_missed = _all_pass(self._line_up(next(outcomes)))
             if is_missed and not _all_pass(self._observe(self._unsealed, attempt)):
                 raise _unsealable("attempt fails unsealed, but would pass sealed")
 
-    def _refuse_other_verdicts(
-        self, broken: str, sealed: list[Observation], hangs: list[int]
-    ) -> None:
+    def _refuse_other_verdicts(self, broken: str, sealed: list[Observation]) -> None:
         """Compare what the checks saw of `broken`, sealed, with what they see of it unsealed."""
         plain = self._stages.observe("broken")
         differing = [
@@ -195,7 +181,7 @@ class CaseJudge:
         ]
         if differing and not any(sealed[i].passed or plain[i].passed for i in differing):
             # It fails either way. Known-bad code keeps its own values, so ask as for a repair.
-            again = self._observe(self._unsealed, broken, skip=hangs)
+            again = self._observe(self._unsealed, broken, skip=self._hangs)
             differing = [i for i in differing if _fails_otherwise(sealed[i], plain[i], again[i])]
         for index in differing:
             raise _unsealable(
@@ -211,9 +197,8 @@ class CaseJudge:
         # With no known repair, only the way in which the bug fails shows what the seal loses.
         return not self._task.known and not plain.passed and _told(sealed) != _told(plain)
 
-    def _refuse_failing_repair(self, known: KnownRepair, run: SampleOutcome | None) -> None:
+    def _refuse_failing_repair(self, known: KnownRepair, outcome: SampleOutcome) -> None:
         """A case that would fail its own repair would fail right samples too."""
-        outcome = run or self._client.run(self._at_our_n(known.as_sample))
         failure = self._first_failure(self._line_up(outcome))
         if failure is None:
             return

@@ -105,8 +105,10 @@ class ChecksClient:
         )
 
     def _may_share_process(self) -> bool:
-        keeps_no_state = self.findings is not None and self.findings["keeps_no_state"]
-        return keeps_no_state and self._context.isolation.fork
+        """Until the script has been studied, the checks process itself decides."""
+        if not (self._is_sealed and self._context.isolation.fork):
+            return False
+        return self.findings is None or self.findings["keeps_no_state"]
 
     def _outcome(
         self, source: str, first: _SampleAnswer, changes: Mapping[str, Any]

@@ -1,0 +1,57 @@
+"""Sets up the runs of a case's known-bad stages, and decides how long they may take.
+
+A case's bug gets the whole time limit. A benchmark task's gets less, as several never end.
+"""
+
+from __future__ import annotations
+
+from ....._model.errors import HarnessError
+from ....._project.context import Context
+from ...run.deadlines import FULL_TIME, DeadlinePolicy, short_after_hang
+from ...run.stage_runner import StageRunner
+from ..task import Group, ScoringTask
+from .client import ChecksClient
+
+# For each check, a task's bug gets this many times what the known repair took over all of them.
+_BUG_TIME_FACTOR = 10
+_LEAST_BUG_SECONDS = 0.1
+_SHARE_AFTER_HANG = 0.2
+
+
+def unhurried_stages(task: ScoringTask, group: Group, context: Context) -> StageRunner:
+    """A runner that gives the bug the whole time limit, at least until it has hung once."""
+    return _stages(task, group, context, context.settings.timeout)
+
+
+def hurried_stages(
+    task: ScoringTask, group: Group, context: Context, client: ChecksClient
+) -> StageRunner:
+    """A runner that gives a task's bug a time limit that follows from the known repair's time.
+
+    The repair is timed, through `client`, only if the bug runs into the least limit.
+    """
+    if not task.is_task or task.known is None:
+        return unhurried_stages(task, group, context)
+    stages = _stages(task, group, context, _LEAST_BUG_SECONDS)
+    if not any(fault.status == "timeout" for fault in stages.run("broken").faults):
+        return stages
+    try:
+        seconds = client.run(task.known.as_sample).notes.get("seconds")
+    except HarnessError:  # if the script is at fault, running the bug will say how
+        seconds = None
+    if seconds is None:
+        return unhurried_stages(task, group, context)
+    budget = _BUG_TIME_FACTOR * seconds
+    return _stages(task, group, context, budget) if budget > _LEAST_BUG_SECONDS else stages
+
+
+def _stages(task: ScoringTask, group: Group, context: Context, seconds: float) -> StageRunner:
+    limit = context.settings.timeout
+    if not task.is_task:
+        deadline = FULL_TIME
+    elif seconds >= limit:
+        deadline = short_after_hang(limit)
+    else:
+        deadline = DeadlinePolicy(at_first=seconds, after_hang=seconds * _SHARE_AFTER_HANG)
+    stages = {"broken": group.broken} if group.prefix else task.stages
+    return StageRunner(stages, task.entry, context, deadline=deadline, adapts_n=not task.is_task)

@@ -105,6 +105,11 @@ def test_in_a_published_script_all_but_solve_is_the_checks(cases, reads):
             "sqlite3.connect((SHOP / 'golden.json').as_uri() + '?mode=ro', uri=True)",
             {GOLDEN},
         ),
+        (
+            "import sqlite3\n"
+            "sqlite3.connect((SHOP / 'golden.json').as_uri().encode() + b'?mode=ro', uri=True)",
+            {GOLDEN},
+        ),
     ],
     ids=[
         "chdir",
@@ -117,6 +122,7 @@ def test_in_a_published_script_all_but_solve_is_the_checks(cases, reads):
         "is there",
         "thread",
         "URI",
+        "URI as bytes",
     ],
 )
 def test_less_direct_reads(reads, code, opened):

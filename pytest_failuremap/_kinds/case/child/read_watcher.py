@@ -153,12 +153,15 @@ class ReadWatcher:
 
 def _database_file(name: object) -> object:
     """The file that SQLite opens for a name, which may be a URI such as `file:a.db?mode=ro`."""
-    if not (isinstance(name, str) and name.startswith("file:")):
+    if not isinstance(name, str | bytes | os.PathLike):
+        return name
+    text = os.fsdecode(name)  # Python 3.10 always reports it as bytes
+    if not text.startswith("file:"):
         return name
     from urllib.parse import urlsplit
     from urllib.request import url2pathname
 
-    return url2pathname(urlsplit(name).path)
+    return url2pathname(urlsplit(text).path)
 
 
 def _is_import_system(frame: FrameType) -> bool:

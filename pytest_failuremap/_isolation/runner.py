@@ -103,6 +103,8 @@ class Runner:
             self._closed = True
             servers, self._servers, self._idle = self._servers, set(), {}
         for server in servers:
+            server.ask_to_stop()  # so that they all clear up at the same time
+        for server in servers:
             server.stop()
 
     def _probe(self, import_roots: tuple[str, ...]) -> str:

@@ -83,6 +83,10 @@ class Server:
         except (OSError, ValueError, EOFError):
             raise HarnessError(f"the fork server stopped: {self.stop()}") from None
 
+    def ask_to_stop(self) -> None:
+        """Close its pipes, at which it ends its child and leaves. `stop` waits for that."""
+        self._pipes.close()
+
     def stop(self) -> str:
         """End the server, and return the last line that it printed."""
         errors = self._process.stderr
@@ -90,7 +94,7 @@ class Server:
         with self._stopping:
             if errors.closed:
                 return "the run has been stopped"
-            self._pipes.close()  # at which it ends its child and leaves
+            self.ask_to_stop()
             wait_and_clear(self._process, self._folder)
             with errors:
                 printed = errors.read()

@@ -16,6 +16,7 @@ from .pools import Pool, Scored
 # kill. It includes the wait for a server.
 _BATCH_SECONDS = 0.5
 _FIRST_BATCH, _LARGEST_BATCH = 4, 256
+_MOST_SHRINKING = 16  # the last batches are smaller, but each is still worth a process
 _BATCH_CHARACTERS = 1 << 20
 # While one slow batch holds up the output, the others may run this far ahead.
 _SAMPLES_AHEAD = 8192
@@ -73,7 +74,7 @@ class Pipeline:
         size = self._size
         if left > 0 and self._pool.width > 1:
             # Smaller batches near the end keep every worker busy to the last.
-            size = min(size, max(left // (2 * self._pool.width), 1))
+            size = min(size, max(left // (2 * self._pool.width), size // _MOST_SHRINKING, 1))
         if following.task is batch.entries[-1].task:
             size *= 2  # the samples of a case are cheaper together
         return len(batch.entries) >= size or batch.characters > _BATCH_CHARACTERS

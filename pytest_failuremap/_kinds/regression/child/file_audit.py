@@ -1,4 +1,4 @@
-"""Notes each file that is opened, and keeps writes out of the working tree."""
+"""Notes each file that is opened, and keeps Python's writes away from the user's files."""
 
 from __future__ import annotations
 
@@ -7,14 +7,25 @@ import sys
 
 from .journal import Journal
 
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
-# The audit events that change a folder, each with how many of its first arguments are paths.
-_CHANGES = {"os.mkdir": 1, "os.remove": 1, "os.rmdir": 1, "os.rename": 2, "shutil.rmtree": 1}
-_OTHER_EFFECTS = frozenset(
-    {"os.posix_spawn", "os.system", "socket.connect", "sqlite3.connect", "subprocess.Popen"}
-)
+# The audit events that change a file. Each has the places of its paths among its arguments, and
+# for each path that of the descriptor of the folder in which it starts, if there can be one.
+_CHANGES: dict[str, dict[int, int | None]] = {
+    "os.chmod": {0: 2},
+    "os.chown": {0: 3},
+    "os.link": {0: 2, 1: 3},
+    "os.mkdir": {0: 2},
+    "os.remove": {0: 1},
+    "os.rename": {0: 2, 1: 3},
+    "os.rmdir": {0: 1},
+    "os.symlink": {1: 2},
+    "os.truncate": {0: None},
+    "os.utime": {0: 3},
+    "shutil.rmtree": {0: 1},
+}
+_OTHER_EFFECTS = frozenset({"os.posix_spawn", "os.system", "socket.connect", "subprocess.Popen"})
 
 
 class FileAudit:
@@ -23,11 +34,11 @@ class FileAudit:
     It refuses writes under `protected`, but for those under `writable` and in installed packages.
     """
 
-    def __init__(self, journal: Journal, protected: str, writable: list[str]) -> None:
+    def __init__(self, journal: Journal, protected: list[str], writable: list[str]) -> None:
         self.has_side_effects = False
         """Whether the process has written a file, started another or made a connection."""
         self.journal = journal
-        self._protected = protected + os.sep
+        self._protected = tuple(path + os.sep for path in protected)
         self._writable = tuple(folder + os.sep for folder in writable)
 
     def install(self) -> None:
@@ -37,10 +48,9 @@ class FileAudit:
         if event == "open":
             self._on_open(arguments[0], arguments[2])
         elif event in _CHANGES:
-            # Any other last argument is a descriptor of the folder in which the paths start.
-            if arguments[-1] in (-1, None):
-                for target in arguments[: _CHANGES[event]]:
-                    self._on_write(_absolute(target))
+            self._on_change(event, arguments)
+        elif event == "sqlite3.connect":
+            self._on_database(arguments[0])
         elif event in _OTHER_EFFECTS:
             self.has_side_effects = True
 
@@ -53,22 +63,64 @@ class FileAudit:
         elif "site-packages" in path or not path.startswith(_STANDARD_LIBRARY):
             self.journal.note_file(path)
 
+    def _on_change(self, event: str, arguments: tuple[object, ...]) -> None:
+        for place, descriptor_place in _CHANGES[event].items():
+            descriptor = None
+            if descriptor_place is not None and descriptor_place < len(arguments):
+                descriptor = arguments[descriptor_place]
+            path = _absolute(arguments[place], descriptor)
+            # To make sure of a folder that is there changes nothing.
+            if event != "os.mkdir" or not os.path.isdir(path):
+                self._on_write(path)
+
+    def _on_database(self, target: object) -> None:
+        """SQLite opens its file itself, and for writing unless its URI says otherwise."""
+        self.has_side_effects = True
+        name = _text(target)
+        options = ""
+        if name.startswith("file:"):
+            from urllib.parse import unquote, urlsplit
+
+            address = urlsplit(name)
+            name, options = unquote(address.path), address.query
+        if name in ("", ":memory:") or "mode=memory" in options:
+            return
+        self.journal.note_file(_absolute(name))
+        if "mode=ro" not in options and "immutable=1" not in options:
+            self._on_write(_absolute(name))
+
     def _on_write(self, path: str) -> None:
         if not path or path == os.devnull:
             return
-        if "__pycache__" not in path:
+        is_bytecode = "__pycache__" in path
+        if not is_bytecode:
             self.has_side_effects = True
-        real = os.path.realpath(path)
-        is_allowed = (real + os.sep).startswith(self._writable) or "site-packages" in real
+        real = os.path.realpath(path) + os.sep
+        is_allowed = real.startswith(self._writable) or "site-packages" in real
         if real.startswith(self._protected) and not is_allowed:
+            if not is_bytecode:
+                self.journal.note_refusal(path)
             raise PermissionError(13, "failuremap does not let tests change the working tree", path)
 
 
-def _absolute(target: object) -> str:
+def _text(target: object) -> str:
     """The path that an audit event names, or nothing if it names a descriptor."""
     if not isinstance(target, (str, bytes, os.PathLike)):
         return ""
     try:
-        return os.path.abspath(os.fsdecode(target))
-    except (OSError, TypeError, ValueError):  # the current folder is gone, or this is a mock
+        return os.fsdecode(target)
+    except (TypeError, ValueError):  # this is a mock
+        return ""
+
+
+def _absolute(target: object, folder_descriptor: object = None) -> str:
+    """The whole path that an audit event names, or nothing if that cannot be known."""
+    path = _text(target)
+    if not path:
+        return ""
+    try:
+        if folder_descriptor not in (None, -1) and not os.path.isabs(path):
+            path = os.path.join(os.readlink(f"/proc/self/fd/{folder_descriptor}"), path)
+        return os.path.abspath(path)
+    except (OSError, ValueError):  # the current folder is gone, or there is no /proc
         return ""

@@ -6,11 +6,8 @@ processes do not mix, and all that was written survives a crash.
 
 import os
 
-# Bound now, because a test may replace these with mocks or with a fake file system.
-from os import close, fsencode, write
-from os import open as open_descriptor
-
 FILE_READ = b"R"
+WRITE_REFUSED = b"W"
 EVENT = b"E"
 END = b"\0"
 
@@ -23,25 +20,31 @@ class Journal:
     def __init__(self, path: str) -> None:
         self.path = path
         self._files_noted: set[str] = set()
+        # Kept here, because a mock or a fake file system replaces them in every module.
+        self._open, self._write, self._close = os.open, os.write, os.close
+        self._encode = os.fsencode
 
     def note_file(self, path: str) -> None:
         """Record that a file was read, unless it has been recorded since `forget_files`."""
         if path not in self._files_noted:
             self._files_noted.add(path)
-            self._append(FILE_READ + fsencode(path))
+            self._append(FILE_READ + self._encode(path))
 
     def forget_files(self) -> None:
         self._files_noted.clear()
+
+    def note_refusal(self, path: str) -> None:
+        self._append(WRITE_REFUSED + self._encode(path))
 
     def note_event(self, json_text: str) -> None:
         self._append(EVENT + json_text.encode("ascii"))
 
     def _append(self, record: bytes) -> None:
         try:
-            descriptor = open_descriptor(self.path, _FLAGS)
+            descriptor = self._open(self.path, _FLAGS)
         except OSError:
             return  # the run is over, or the test has used up its descriptors
         try:
-            write(descriptor, record + END)
+            self._write(descriptor, record + END)
         finally:
-            close(descriptor)
+            self._close(descriptor)

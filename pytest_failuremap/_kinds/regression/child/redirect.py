@@ -19,9 +19,10 @@ class ImportRedirect:
     of an editable install.
     """
 
-    def __init__(self, root: str, copy: str) -> None:
+    def __init__(self, root: str, copy: str, environments: list[str]) -> None:
         self._root = root
         self._copy = copy
+        self._environments = tuple(folder + os.sep for folder in environments)
         self._searching: set[str] = set()
 
     def install(self) -> None:
@@ -70,6 +71,8 @@ class ImportRedirect:
         real = os.path.realpath(path)
         if not (real + os.sep).startswith(self._root + os.sep):
             return path
+        if (real + os.sep).startswith(self._environments):
+            return path
         moved = self._copy + real[len(self._root) :]
-        # What was linked rather than copied, such as a virtual environment, keeps its own path.
+        # What was linked rather than copied keeps its own path.
         return path if os.path.realpath(moved) == real else moved

@@ -15,14 +15,22 @@ audits: list[FileAudit] = []
 """The audit hook of this process, once it has started. It lasts as long as the process."""
 
 
-def start(*, root: str, copy: str, protected: str, writable: list[str], journal_path: str) -> None:
+def start(
+    *,
+    root: str,
+    copy: str,
+    environments: list[str],
+    protected: list[str],
+    writable: list[str],
+    journal_path: str,
+) -> None:
     """Make this process use the copy, report what it reads, and leave the working tree alone."""
     journal = Journal(journal_path)
     audits.append(FileAudit(journal, protected, writable))
     audits[0].install()
     _note_modules_from(root, journal)
     if copy != root:
-        ImportRedirect(root, copy).install()
+        ImportRedirect(root, copy, environments).install()
     _run_hidden_sitecustomize()
 
 

@@ -6,6 +6,7 @@ import functools
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -49,7 +50,7 @@ def _words_of(command: object) -> list[str]:
 
 
 def _is_installed_script(program: str) -> bool:
-    return os.path.isfile(os.path.join(_SCRIPTS, program))
+    return bool(program) and shutil.which(program, path=_SCRIPTS) is not None  # also `name.exe`
 
 
 def _interpreter_options(words: list[str]) -> list[str]:

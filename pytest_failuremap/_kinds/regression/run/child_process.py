@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import select
 import shutil
@@ -16,9 +17,10 @@ from ...._isolation.child import launch
 from ...._isolation.levels import START_METHOD_VARIABLE
 from .. import child
 from ..child.forking import LEAVE, RUN
+from .child.write_guard import can_refuse_writes
 from .outcomes import Files
 from .preloaded import Preloaded
-from .project_copy import repository_top
+from .project_copy import ProjectCopy
 
 _UNSET_PREFIXES = (
     # Bytecode is kept beside the copy's sources, where we can delete it when a diff changes them.
@@ -28,15 +30,20 @@ _UNSET_PREFIXES = (
     # These would have the child add to the parent's coverage data, in the working tree.
     "COV_CORE_",
     "COVERAGE_PROCESS_",
+    # git sets these for its hooks. They would lead a test's git to the user's repository.
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_WORK_TREE",
 )
 
 
 class ChildSetup:
     """The files and the environment that make a Python process one of ours."""
 
-    def __init__(self, root: Path, copy: Path, folder: Path) -> None:
-        """Tests run in `copy`, which may be `root` itself. They may never write in `root`."""
-        self.copy = copy
+    def __init__(self, copy: ProjectCopy, folder: Path, *, in_place: bool) -> None:
+        """Tests run in the copy, or with `in_place` in the working tree, which is read-only."""
+        self.rootdir = copy.root if in_place else copy.path
         self.folder = folder
         self.request = folder / "request.json"
         self.journal = folder / "journal"
@@ -46,18 +53,28 @@ class ChildSetup:
 
         startup = folder / "startup"
         shutil.copytree(Path(child.__file__).parent, startup / self.package)
-        protected = repository_top(root)
+        protected = [str(copy.top), *copy.links.values()]
         temporary = Path(tempfile.gettempdir()).resolve()
+        self.writable = [str(temporary)] if copy.top in temporary.parents else []
         settings = {
-            "root": str(root),
-            "copy": str(copy),
-            "protected": str(protected),
-            "writable": [str(temporary)] if protected in temporary.parents else [],
+            "root": str(copy.root),
+            "copy": str(self.rootdir),
+            "environments": sorted(copy.environments),
+            "protected": protected,
+            "writable": self.writable,
             "journal_path": str(self.journal),
         }
         source = f"from {self.package}.startup import start\nstart(**{settings!a})\n"
         (startup / "sitecustomize.py").write_text(source, encoding="ascii")
-        self.environment = _environment(startup, copy)
+        self.environment = _environment(startup, self.rootdir)
+
+        self.read_only: list[str] = []
+        """What the operating system is to keep from writes, as the tests have a way there."""
+        if (in_place or copy.links) and can_refuse_writes():
+            self.read_only = protected
+            # The usual temporary folder may lie above the checkout, where nothing can be made.
+            (folder / "temporary").mkdir()
+            self.environment["TMPDIR"] = str(folder / "temporary")
 
 
 def _environment(startup: Path, copy: Path) -> dict[str, str]:
@@ -148,18 +165,16 @@ def _start_keeper(
     setup: ChildSetup, command: list[str], descriptor: int | None
 ) -> subprocess.Popen[bytes]:
     keeper = [sys.executable, "-I", "-S", "-B", launch.__file__, f"{__package__}.child.keeper"]
-    if descriptor is None:
-        arguments = ["", *command]
-    else:
-        arguments = [str(descriptor), *command, str(descriptor)]
+    descriptors = [] if descriptor is None else [descriptor]
+    order = {"descriptors": descriptors, "read_only": setup.read_only, "writable": setup.writable}
     with setup.output.open("ab") as output:
         return subprocess.Popen(
-            [*keeper, *arguments],
-            cwd=setup.copy,
+            [*keeper, json.dumps(order), *command, *map(str, descriptors)],
+            cwd=setup.rootdir,
             env=setup.environment,
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
-            pass_fds=[] if descriptor is None else [descriptor],
+            pass_fds=descriptors,
             start_new_session=True,  # so that it survives a kill of our whole group, to clean up
         )

@@ -70,6 +70,9 @@ def evidence_without_fix(outcome: Outcome | None, excuse: Excuse | None) -> Evid
         return Evidence("no-evidence", "without the fix it did not load", failure)
     if outcome.status == "setup-error":
         return Evidence("no-evidence", "without the fix it failed in set-up or teardown", failure)
+    if outcome.refused_write:
+        refusal = f"without the fix it was kept from changing {outcome.refused_write}"
+        return Evidence("no-evidence", refusal, failure)
     if excuse and (reason := excuse(failure)):
         return Evidence("no-evidence", reason, failure)
     return Evidence("catches", failure=failure)

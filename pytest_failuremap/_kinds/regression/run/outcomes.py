@@ -68,6 +68,8 @@ class Outcome:
     seconds: float = 0.0
     has_lost_subprocess: bool = False
     """Whether it started a Python that we could not point at the copy."""
+    refused_write: str = ""
+    """A file of the user's that it tried to change."""
 
     @property
     def is_failure(self) -> bool:

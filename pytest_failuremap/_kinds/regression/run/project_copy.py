@@ -1,41 +1,77 @@
-"""The scratch copy of the project, in which diffs are applied and tests run."""
+"""The scratch copy of the project, in which diffs are applied and tests run.
+
+The tests run code that is known to be wrong. So no path in the copy leads to a file of the user's,
+unless the operating system refuses to write there.
+"""
 
 from __future__ import annotations
 
-import glob
 import os
 import shutil
 import stat
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from ...._isolation.child.scratch import remove
-from ...._isolation.scratch_folder import PREFIX
+from pytest_failuremap._isolation.scratch_folder import PREFIX
+
+from .child.write_guard import can_refuse_writes
+from .file_copies import bytes_stored, copy_file, delete
+from .git_copy import ignored_entries, make_repository
 from .outcomes import CannotTell, Files
 
 _CACHES = (".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache")
-# With `.git` in the copy, a test that runs git could change the index.
-_LEFT_OUT = frozenset({".git", "__pycache__", *_CACHES})
-_LINKED_FOLDERS = frozenset({"node_modules", ".tox", ".nox"})
-_LINKED_BYTES = 32 << 20
+_NEVER_COPIED = frozenset({".git", "__pycache__", *_CACHES})
 _MOST_FILES = 200_000
+# What is not the project's own is copied until it adds up to this, which takes about a second.
+_SPARE_BYTES = 256 << 20
+_SPARE_FILES = 5_000
 
 _Stamp = tuple[int, int, int, int]
 _FOLDER: _Stamp = (0, 0, 0, 0)
 
 
-class ProjectCopy:
-    """A copy of the rootdir, with ignored and uncommitted files, that can be put back as it was.
+class _Entry(NamedTuple):
+    """One file, folder or link of the copy."""
 
-    Environments and very large files are linked rather than copied. So are the rootdir's
-    neighbours, for tests that reach them through `..`.
+    source: str
+    stamp: _Stamp
+
+
+class ProjectCopy:
+    """A copy of the checkout, with ignored and uncommitted files, that can be put back as it was.
+
+    Python environments are left out, as the tests use them where they are. A bulky folder that
+    git ignores is linked if it can be made read-only, until a test tries to write to it.
     """
 
-    def __init__(self, root: Path, folder: Path) -> None:
+    def __init__(self, root: Path, folder: Path, announce: Callable[[str], None]) -> None:
+        """`announce` is told of a copy that will take long, and how to avoid it."""
         self.root = root
-        self.path = _link_neighbours(root, folder)
-        self._stamps: dict[str, _Stamp] = {}
-        self._copy("")
+        self.top = repository_top(root)
+        self._folder = folder / "files"
+        checkout = self._folder / (self.top.name or "checkout")
+        self.path = checkout / root.relative_to(self.top)
+        """The copy of the rootdir."""
+        self.environments: set[str] = set()
+        self.links: dict[str, str] = {}
+        """By its path in the copy, each of the user's files and folders that is only linked."""
+        self._announce = announce
+        self._entries: dict[str, _Entry] = {}
+        self._places = {str(self.top): str(checkout)}
+        """By its real path, where each folder that a symbolic link may lead into is in the copy."""
+        self._is_bulky: dict[str, bool] = {}
+        self._bytes_left, self._files_left = _SPARE_BYTES, _SPARE_FILES
+        self._ignored: set[str] = set()
+
+        self._folder.mkdir(parents=True)
+        repository = folder / "repository"
+        has_git = (self.top / ".git").exists() and bool(shutil.which("git"))
+        if has_git and make_repository(self.top, repository):
+            self._ignored = ignored_entries(self.top)
+        self._copy(str(self.top), str(checkout))
+        if repository.exists():
+            self._copy(str(repository), str(checkout / ".git"))
 
     def apply(self, files: Files) -> None:
         """Make the copy equal to the working tree with these changes, whatever tests left in it."""
@@ -43,7 +79,7 @@ class ProjectCopy:
         for name, content in files.items():
             target = self._target(name)
             mode = target.stat().st_mode if target.is_file() else None
-            _delete(str(target))
+            delete(str(target))
             if content is not None:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(content)
@@ -52,102 +88,197 @@ class ProjectCopy:
 
     def was_written_to(self) -> bool:
         """Whether the tests have changed anything but caches. Ask after a run with no diff."""
-        return not all(name.startswith(_CACHES) for name in self._restore())
+        return not all(os.path.basename(path) in _CACHES for path in self._restore())
+
+    def copy_links_to(self, paths: Iterable[str]) -> bool:
+        """Put a copy in place of each link that leads to one of these paths. False if none does."""
+        wanted = [link for link in self.links if any(_is_within(path, link) for path in paths)]
+        for link in wanted:
+            source = self.links.pop(link)
+            self._is_bulky[source] = False
+            os.unlink(link)
+            self._announce(f"Copying {source}, since a test writes to it.")
+            self._copy(source, link)
+        return bool(wanted)
+
+    def add_files(self, paths: Iterable[str]) -> bool:
+        """Copy those of these files that lie near the rootdir, and are missing. False if none."""
+        count = len(self._entries)
+        for path in paths:
+            if not os.path.isfile(path) or not _is_within(path, str(self.top.parent)):
+                continue
+            if "site-packages" in path or _is_within(path, str(self._folder.parent.parent)):
+                continue
+            source, target = self.top.parent, self._folder
+            for step in Path(path).relative_to(source).parts:
+                source, target = source / step, target / step
+                if os.path.lexists(target):
+                    continue
+                if source.is_dir():
+                    target.mkdir()
+                    self._entries[str(target)] = _Entry("", _FOLDER)
+                else:
+                    self._copy(os.path.realpath(source), str(target))
+        return len(self._entries) > count
 
     def _target(self, name: str) -> Path:
         """Where to write a file, such that no link leads the write out of the copy."""
-        path = self.path / name
-        for candidate in (path.resolve(), path.parent.resolve() / path.name):
-            if candidate.is_relative_to(self.path):
-                return candidate
-        problem = f"{name} lies outside the project, in an environment or behind a link"
-        raise CannotTell(problem, "Change only the project's own files.")
+        self.copy_links_to([str(self.path / name)])
+        target = (self.path / name).resolve()
+        if not target.is_relative_to(self.path):
+            problem = f"{name} lies outside the project, behind a link"
+            raise CannotTell(problem, "Change only the project's own files.")
+        return target
 
     def _restore(self) -> list[str]:
         """Undo every change, and name the files and folders that had one."""
         intact: set[str] = set()
-        changed = self._delete_what_changed("", intact)
-        for name in list(self._stamps):  # a folder comes before what it holds
-            if name not in intact and not os.path.lexists(self.path / name):
-                _delete(str(self.path / name))  # for its bytecode
-                self._copy(name)
-                changed.append(name)
+        changed = self._delete_what_changed(str(self._folder), intact)
+        for target, entry in list(self._entries.items()):  # a folder comes before what it holds
+            if target in intact or os.path.lexists(target):
+                continue
+            delete(target)  # for its bytecode
+            if entry.source:
+                self._copy(entry.source, target)
+            else:
+                os.mkdir(target)
+            changed.append(target)
         return changed
 
     def _delete_what_changed(self, folder: str, intact: set[str]) -> list[str]:
         deleted = []
-        with os.scandir(os.path.join(self.path, folder)) as listing:
-            entries = [entry for entry in listing if entry.name != "__pycache__"]
-        for entry in entries:
-            name = os.path.join(folder, entry.name)
-            stamp = _stamp(entry.path)
-            if stamp != self._stamps.get(name):
-                _delete(entry.path)
-                deleted.append(name)
+        with os.scandir(folder) as listing:
+            paths = [found.path for found in listing if found.name != "__pycache__"]
+        for path in paths:
+            stamp = _stamp(path)
+            if path not in self._entries or stamp != self._entries[path].stamp:
+                delete(path)
+                deleted.append(path)
                 continue
-            intact.add(name)
+            intact.add(path)
             if stamp == _FOLDER:
-                deleted += self._delete_what_changed(name, intact)
+                deleted += self._delete_what_changed(path, intact)
         return deleted
 
-    def _copy(self, name: str) -> None:
-        """Copy one entry of the working tree, with all that it holds."""
-        if len(self._stamps) > _MOST_FILES:
+    def _copy(self, source: str, target: str) -> None:
+        """Copy one file, folder or link, with all that it holds."""
+        if len(self._entries) > _MOST_FILES:
             problem = f"the rootdir {self.root} has more than {_MOST_FILES:,} files to copy"
-            raise CannotTell(problem, "Put a pytest configuration file in the project's folder.")
-        source, target = self.root / name, self.path / name
+            remedy = "Have git ignore what is not the project's, or move it out of that folder."
+            raise CannotTell(problem, remedy)
         try:
-            if source.is_symlink():
-                target.symlink_to(self._link_target(source), source.is_dir())
-            elif name and _is_only_linked(source):
-                target.symlink_to(source, source.is_dir())
-            elif source.is_dir():
-                self._copy_folder(name)
-                return
-            elif source.is_file():
-                shutil.copy2(source, target)
+            mode = os.lstat(source).st_mode
+            if stat.S_ISLNK(mode):
+                self._copy_link(source, target)
+            elif stat.S_ISDIR(mode) and _is_environment(source) and self._may_leave_out(source):
+                self.environments.add(source)
+            elif self._is_optional(source) and self._exceeds_budget(source):
+                self._stand_in_for(source, target)
             else:
-                return  # a socket or a pipe
+                self._copy_content(source, target)
         except (FileNotFoundError, PermissionError):
             return  # the tests could not read it in the working tree either
-        self._stamps[name] = _stamp(str(target))
 
-    def _copy_folder(self, name: str) -> None:
-        (self.path / name).mkdir(exist_ok=True)
-        self._stamps[name] = _FOLDER
-        for entry in os.listdir(self.root / name):
-            if entry not in _LEFT_OUT and not entry.startswith(PREFIX):
-                self._copy(os.path.join(name, entry))
+    def _copy_content(self, source: str, target: str) -> None:
+        if os.path.isdir(source):
+            os.mkdir(target)
+            self._entries[target] = _Entry(source, _FOLDER)
+            for name in os.listdir(source):
+                if name not in _NEVER_COPIED and not name.startswith(PREFIX):
+                    self._copy(os.path.join(source, name), os.path.join(target, name))
+        elif os.path.isfile(source):  # and not a socket or a pipe
+            copy_file(source, target)
+            self._entries[target] = _Entry(source, _stamp(target))
 
-    def _link_target(self, link: Path) -> Path:
-        real = Path(os.path.realpath(link))
-        return self.path / real.relative_to(self.root) if real.is_relative_to(self.root) else real
+    def _copy_link(self, link: str, target: str) -> None:
+        """Link to the copy of what a link leads to. If that has no copy yet, this is its place."""
+        real = os.path.realpath(link)
+        for folder, place in self._places.items():
+            if _is_within(real, folder) and place != target:
+                try:
+                    self._link(link, target, place + real[len(folder) :])
+                except OSError:  # Windows allows no links by default
+                    if not _is_within(link, real):
+                        self._copy_content(real, target)
+                return
+        if not _is_within(str(self.top), real):
+            self._places[real] = target
+            self._copy(real, target)
+
+    def _link(self, source: str, target: str, destination: str) -> None:
+        os.symlink(destination, target, os.path.isdir(source))
+        self._entries[target] = _Entry(source, _stamp(target))
+
+    def _may_leave_out(self, source: str) -> bool:
+        return not _is_within(str(self.root), source)
+
+    def _is_optional(self, source: str) -> bool:
+        """Whether git ignores it, or it lies beside the rootdir or outside the checkout."""
+        is_foreign = source in self._ignored or source in self._places
+        return (is_foreign or self._is_beside_root(source)) and self._may_leave_out(source)
+
+    def _is_beside_root(self, source: str) -> bool:
+        folder = os.path.dirname(source)
+        is_above_root = folder != str(self.root) and _is_within(str(self.root), folder)
+        return is_above_root and _is_within(folder, str(self.top))
+
+    def _exceeds_budget(self, source: str) -> bool:
+        """Whether it is too much to copy. What is not comes off the budget."""
+        if source not in self._is_bulky:
+            size, count = _measure(source, self._bytes_left, self._files_left)
+            is_bulky = size > self._bytes_left or count > self._files_left
+            self._is_bulky[source] = is_bulky
+            if not is_bulky:
+                # Enough always remains for a small file, such as a generated module.
+                self._bytes_left = max(self._bytes_left - size, _SPARE_BYTES // 100)
+                self._files_left = max(self._files_left - count, _SPARE_FILES // 100)
+        return self._is_bulky[source]
+
+    def _stand_in_for(self, source: str, target: str) -> None:
+        """Deal with what is too much to copy: leave it out, link it, or copy it after all."""
+        if self._is_beside_root(source):
+            return  # `add_files` brings what the tests turn out to need
+        if can_refuse_writes():
+            self._link(source, target, source)
+            self.links[target] = source
+            return
+        self._announce(f"Copying {source}, which is large. To save that time, keep it elsewhere.")
+        self._is_bulky[source] = False
+        self._copy_content(source, target)
 
 
 def repository_top(root: Path) -> Path:
     """The top of the checkout that holds the rootdir, or else the rootdir."""
-    return next((folder for folder in [root, *root.parents] if (folder / ".git").exists()), root)
+    for folder in [root, *root.parents]:
+        if (folder / ".git").exists():
+            return folder
+    return root
 
 
-def _link_neighbours(root: Path, folder: Path) -> Path:
-    """Mirror the folders from just above the checkout down to the rootdir. Return its place."""
-    source = repository_top(root).parent
-    folder.mkdir()
-    for step in root.relative_to(source).parts:
-        with suppress(OSError):  # the folder cannot be listed, or Windows allows no links
-            for entry in os.listdir(source):
-                if entry not in (step, ".git") and not entry.startswith(PREFIX):
-                    os.symlink(source / entry, folder / entry)
-        source, folder = source / step, folder / step
-        folder.mkdir()
-    return folder
+def _is_within(path: str, folder: str) -> bool:
+    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def _is_only_linked(path: Path) -> bool:
-    if not path.is_dir():
-        return path.stat().st_size > _LINKED_BYTES
-    is_environment = (path / "pyvenv.cfg").exists() or (path / "conda-meta").exists()
-    return is_environment or path.name in _LINKED_FOLDERS
+def _is_environment(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in ("pyvenv.cfg", "conda-meta"))
+
+
+def _measure(path: str, most_bytes: int, most_files: int) -> tuple[int, int]:
+    """The bytes and files that a copy would take. Counting stops at either limit."""
+    size = count = 0
+    waiting = [path]
+    while waiting and size <= most_bytes and count <= most_files:
+        path = waiting.pop()
+        count += 1
+        try:
+            status = os.lstat(path)
+            if not stat.S_ISDIR(status.st_mode):
+                size += bytes_stored(status)
+            elif not _is_environment(path):
+                waiting += [os.path.join(path, name) for name in os.listdir(path)]
+        except OSError:
+            continue
+    return size, count
 
 
 def _stamp(path: str) -> _Stamp:
@@ -156,18 +287,3 @@ def _stamp(path: str) -> _Stamp:
     if stat.S_ISDIR(status.st_mode):
         return _FOLDER
     return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-def _delete(path: str) -> None:
-    """Delete a file with its bytecode, which Python would trust if size and second were equal."""
-    if os.path.isdir(path) and not os.path.islink(path):
-        remove(path)
-        return
-    folder, name = os.path.split(path)
-    doomed = [path]
-    if name.endswith(".py"):
-        stem = os.path.join(folder, "__pycache__", name.removesuffix(".py"))
-        doomed += glob.glob(f"{glob.escape(stem)}.*.pyc")
-    for file in doomed:
-        with suppress(FileNotFoundError):
-            os.unlink(file)

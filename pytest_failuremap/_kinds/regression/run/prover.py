@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -23,6 +24,8 @@ from .origin import check_origin
 from .outcomes import CannotTell, ChildRun, Failure, Files, Outcome
 from .project_copy import ProjectCopy
 from .runner import ChildRunner
+
+_USE_RELATIVE_PATHS = "Have it find its files from `__file__` or from the rootdir."
 
 
 class Prover:
@@ -131,34 +134,50 @@ class Prover:
         """A test fails with the fix only if it does so twice, and in the working tree too."""
         run = self.run_together(selectors)
         failing = [node_id for node_id, outcome in run.tests.items() if outcome.is_failure]
-        if not failing:
-            return run
-        again = self.run_together(selectors)
-        unsteady = [node_id for node_id in failing if _passes(again.outcome(node_id))]
-        steady = [node_id for node_id in failing if node_id not in unsteady]
-        # Tests that write in the project are kept out of the working tree.
-        if steady and not self._copy.was_written_to():
-            self._check_failing_in_place(selectors, {node: run.tests[node] for node in steady})
-        two_answers = {
-            node_id: replace(run.tests[node_id], status="not-run", failure=None, reason=TWO_ANSWERS)
-            for node_id in unsteady
-        }
-        return replace(run, tests={**run.tests, **two_answers})
+        if failing:
+            again = self.run_together(selectors)
+            unsteady = [node_id for node_id in failing if _passes(again.outcome(node_id))]
+            tests = dict(run.tests)
+            for node_id in unsteady:
+                tests[node_id] = replace(
+                    tests[node_id], status="not-run", failure=None, reason=TWO_ANSWERS
+                )
+            run = replace(run, tests=tests)
+        if self._has_completed_the_copy(run):
+            return self._with_failures_confirmed(selectors)
+        return run
 
-    def _check_failing_in_place(
-        self, selectors: Sequence[str], failing: dict[str, Outcome]
-    ) -> None:
+    def _has_completed_the_copy(self, run: ChildRun) -> bool:
+        """Add to the copy what tests that pass only in the working tree read there.
+
+        Raises CannotTell if such a test fails, and the copy lacks nothing.
+        """
+        suspects = {node: each for node, each in run.tests.items() if each.is_failure}
+        if not any(map(_passes, run.tests.values())):
+            suspects |= {node: each for node, each in run.tests.items() if each.status == "skipped"}
+        for node_id, outcome in suspects.items():
+            if outcome.refused_write:
+                problem = f"{node_id} tries to change {outcome.refused_write}, outside the copy"
+                raise CannotTell(problem, _USE_RELATIVE_PATHS)
+        # Tests that write in the project are kept out of the working tree.
+        if not suspects or self._copy.was_written_to():
+            return False
         self._progress("running the failing tests in the working tree")
-        in_place = self._in_place_runner.run(selectors, {}, None)
-        for node_id, outcome in failing.items():
+        in_place = self._in_place_runner.run(list(suspects), {}, None)
+        for node_id, outcome in suspects.items():
             outcomes = [in_place.tests[name] for name in in_place.named(node_id)]
-            if outcome.failure and outcomes and all(map(_passes, outcomes)):
+            if not outcomes or not all(map(_passes, outcomes)):
+                continue
+            if self._copy.add_files(in_place.read_elsewhere):
+                self._runner.close()
+                return True
+            if outcome.failure:
                 problem = (
                     f"{node_id} passes in the working tree, but not in a copy of it "
                     f"({outcome.failure.headline})"
                 )
-                remedy = "Make it independent of the project's own path and of its `.git` folder."
-                raise CannotTell(problem, remedy)
+                raise CannotTell(problem, _USE_RELATIVE_PATHS)
+        return False
 
     @cached_property
     def _scratch(self) -> Path:
@@ -168,18 +187,24 @@ class Prover:
 
     @cached_property
     def _copy(self) -> ProjectCopy:
-        return ProjectCopy(self.root, self._scratch / "copy")
+        try:
+            return ProjectCopy(self.root, self._scratch / "copy", self._progress)
+        except OSError as error:
+            problem = f"the project cannot be copied to {tempfile.gettempdir()}: {error.strerror}"
+            raise CannotTell(
+                problem, "Make room there, or name another folder in TMPDIR."
+            ) from None
 
     @cached_property
     def _runner(self) -> ChildRunner:
-        return self._new_runner(self._copy)
+        return self._new_runner(in_place=False)
 
     @cached_property
     def _in_place_runner(self) -> ChildRunner:
-        return self._new_runner(None)
+        return self._new_runner(in_place=True)
 
-    def _new_runner(self, copy: ProjectCopy | None) -> ChildRunner:
-        runner = ChildRunner(self.root, copy, self._scratch)
+    def _new_runner(self, *, in_place: bool) -> ChildRunner:
+        runner = ChildRunner(self._copy, self._scratch, in_place=in_place)
         self._cleanup.callback(runner.close)
         return runner
 

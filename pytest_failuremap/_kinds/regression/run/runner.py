@@ -21,13 +21,13 @@ _OUTPUT_BYTES_SHOWN = 1500
 
 
 class ChildRunner:
-    """Runs tests in the copy, one child at a time. Without a copy, in the tree, read-only."""
+    """Runs tests in the copy, one child at a time. With `in_place`, in the tree, read-only."""
 
-    def __init__(self, root: Path, copy: ProjectCopy | None, scratch: Path) -> None:
-        self._copy = copy
+    def __init__(self, copy: ProjectCopy, scratch: Path, *, in_place: bool = False) -> None:
+        self._copy = None if in_place else copy
         self._scratch = scratch
-        folder = scratch / ("run" if copy else "run-in-place")
-        self._setup = ChildSetup(root, copy.path if copy else root, folder)
+        folder = scratch / ("run-in-place" if in_place else "run")
+        self._setup = ChildSetup(copy, folder, in_place=in_place)
         self._processes: dict[str, ChildProcess] = {}
 
     def close(self) -> None:
@@ -72,7 +72,7 @@ class ChildRunner:
     ) -> ChildRun:
         if self._copy:
             self._copy.apply(files)
-        present = [name for name in selectors if (self._setup.copy / path_of(name)).exists()]
+        present = [name for name in selectors if (self._setup.rootdir / path_of(name)).exists()]
         if selectors and not present:
             return ChildRun()
         request = {
@@ -97,6 +97,11 @@ class ChildRunner:
             process.server = Preloaded(transcript.server, files)
         if transcript.session:
             process.session, process.conftests = Preloaded(transcript.session, files), conftests
+        if self._copy and self._copy.copy_links_to(transcript.refused):
+            self.close()
+            return self._run_once(
+                selectors, files, caps, leave_out=leave_out, collect_only=collect_only
+            )
         run = transcript.result(present)
         for earlier in preloaded:
             run = earlier.added_to(run)
@@ -124,15 +129,15 @@ class ChildRunner:
         """Tells apart the runs for which pytest loads different conftests at its start."""
         found = set()
         for path in {Path(path_of(selector)) for selector in selectors or ["."]}:
-            if (self._setup.copy / path).is_dir():
+            if (self._setup.rootdir / path).is_dir():
                 found.add(str(path))
             candidates = (folder / "conftest.py" for folder in path.parents)
-            found.update(str(each) for each in candidates if (self._setup.copy / each).exists())
+            found.update(str(each) for each in candidates if (self._setup.rootdir / each).exists())
         return frozenset(found)
 
     def _follow(self, process: ChildProcess, caps: Caps | None) -> Transcript:
         """Read the journal until the run ends, or has to be ended."""
-        transcript = Transcript(self._setup.copy, self._scratch)
+        transcript = Transcript(self._setup.rootdir, self._scratch)
         process.start_run()
         with self._setup.journal.open("rb", buffering=0) as journal:
             while True:
@@ -151,7 +156,7 @@ class ChildRunner:
         with self._setup.output.open("rb") as output:
             output.seek(max(0, self._setup.output.stat().st_size - _OUTPUT_BYTES_SHOWN))
             text = output.read().decode(errors="replace")
-        text = text.replace(f"{self._setup.copy}{os.sep}", "").strip()
+        text = text.replace(f"{self._setup.rootdir}{os.sep}", "").strip()
         how = f"signal {code - 128}" if code > 128 else f"exit code {code}"
         return Failure("crash", f"pytest ended with {how}", text=text)
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ..child.journal import END, FILE_READ
+from ..child.journal import END, FILE_READ, WRITE_REFUSED
 from ..child.selectors import selects
 from .caps import Caps
 from .outcomes import ChildRun, Failure, Outcome
@@ -31,6 +31,8 @@ class Transcript:
         """What had been loaded when the server was ready, if this run started it."""
         self.session: ChildRun | None = None
         """Likewise for a session."""
+        self.refused: set[str] = set()
+        """The paths that the run was not allowed to write."""
         self._copy = str(copy) + os.sep
         self._scratch = str(scratch) + os.sep
         self._unfinished_record = b""
@@ -52,6 +54,8 @@ class Transcript:
         for record in records:
             if record.startswith(FILE_READ):
                 self._note_file(_source_of(os.fsdecode(record[1:])))
+            elif record.startswith(WRITE_REFUSED):
+                self._note_refusal(os.fsdecode(record[1:]))
             else:
                 self._note_event(json.loads(record[1:]))
 
@@ -113,6 +117,11 @@ class Transcript:
             self._read_elsewhere.add(path)
         elif not (real := os.path.realpath(path)).startswith(self._scratch):
             self._read_elsewhere.add(real)  # behind one of the copy's links
+
+    def _note_refusal(self, path: str) -> None:
+        self.refused.add(path)
+        if self._current:
+            self._tests[self._current] = replace(self._tests[self._current], refused_write=path)
 
     def _note_event(self, event: dict[str, Any]) -> None:
         match event["event"]:

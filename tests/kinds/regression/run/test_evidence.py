@@ -138,8 +138,7 @@ def test_a_test_that_needs_another_before_it_is_not_taken_for_a_catch(project):
 
 
 def test_a_test_that_passes_only_in_the_working_tree_cannot_tell(project):
-    project.write(".git/HEAD", "")
-    project.tests("def test_git(): assert os.path.exists('.git/HEAD')")
+    project.tests(f"def test_place(): assert os.getcwd() == {str(project.root)!r}")
     with pytest.raises(CannotTell, match="passes in the working tree, but not in a copy"):
         project.trial()
 

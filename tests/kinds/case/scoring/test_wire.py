@@ -153,7 +153,7 @@ def test_the_short_cut_takes_only_what_it_cannot_change(value):
 )
 def test_the_short_cut_is_left_at_any_aliasing_or_change(body, form):
     def ask(*request):
-        return json.loads(candidate.answer(marshal.dumps([marshal.dumps(request)])))
+        return json.loads(candidate.answer(marshal.dumps(request)))
 
     candidate, rows = RepairProcess(), [[1]]
     code = compile(f"def solve(rows): {body}", "<sample>", "exec")

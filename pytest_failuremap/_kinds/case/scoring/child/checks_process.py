@@ -6,7 +6,7 @@ The payload is that of `run_script`, with these in place of `repair`:
     preamble           code to run before each
     findings           what `study` found. If null, it is found from `public` and `attempts`
     labels             those of the checks, if they are known yet
-    careful            make each call when the script does, and send each event at once
+    careful            send each event at once
     first_failure      stop a sample at its first failed check
     records_calls      note the arguments of the calls
     spawn              how to start a process, where there is no fork server
@@ -17,7 +17,7 @@ This process may leave after any sample, and whoever asked then sends the rest a
 import sys
 from contextlib import suppress
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 from ....._isolation.child.channel import Channel
 from ....._source.parsing import PARSE_ERRORS
@@ -31,14 +31,12 @@ from .exceptions import SAMPLE_FILE
 from .forkserver_client import ProcessSource, process_source
 from .repair_process import OUR_FRAMES
 from .repair_proxy import RepairConnection, RepairProxy
-from .replay import PlannedChecks
 from .sample_run import SampleRun
 from .sealed_script import SealedScript
 from .wire_fast_path import parts_of
 
 # Past this, what a sample left on our heap might count against the next one's memory.
 _BYTES_RECEIVED = 1 << 20
-_NEED_EACH_CALL = ("careful", "first_failure", "skip", "records_calls")
 _CALLS_RECORDED = 100
 _LONGEST_CALL_RECORDED = 10_000
 
@@ -63,7 +61,7 @@ def run(payload: dict[str, Any], channel: Channel) -> None:
 
 
 class _Checker:
-    """Takes each sample through loading, the planned calls and the checks."""
+    """Takes each sample through loading and the checks."""
 
     def __init__(
         self, payload: dict[str, Any], sealed: SealedScript, processes: ProcessSource
@@ -73,10 +71,6 @@ class _Checker:
         self._payload = payload
         self._sealed = sealed
         self._processes = processes
-        self._replay: PlannedChecks | None = None
-        is_call_by_call = any(payload[key] for key in _NEED_EACH_CALL)
-        if sealed.plan and sealed.findings["keeps_no_state"] and not is_call_by_call:
-            self._replay = PlannedChecks(sealed.script, sealed.plan, payload["labels"])
 
     def check(self, source: str, events: EventBuffer) -> None:
         """Judge one sample, and close its events."""
@@ -88,50 +82,31 @@ class _Checker:
             events.send(["fault", describe_syntax_error(error, SAMPLE_FILE)])
             events.end("finished")
             return
-        planned = self._replay.requests if self._replay else []
         connection = RepairConnection(self._processes, events.halt)
-        # A death among planned calls does not show which of them was to blame.
-        events.notes["is_unplaced"] = bool(planned)
-        replies = connection.exchange([self._sealed.load_request(code), *planned])
-        events.notes["is_unplaced"] = False
-        mismatches = None
-        if self._replay and self._payload["labels"]:
-            mismatches = self._replay.mismatches(replies, events.beat)
-        if mismatches is None:
-            answered = list(zip(planned, replies[1:], strict=False))
-            run = _SealedRun(self._payload, source, events)
-            run.connect(self._sealed, connection, replies[0], answered)
-            run.run()
-            events.end("finished")
-        else:
-            events.end("replayed", mismatches)
+        run = _SealedRun(self._payload, source, events)
+        run.connect(self._sealed, connection, self._sealed.load_request(code))
+        run.run()
+        events.end("finished")
         self.received += connection.received
 
 
 class _SealedRun(SampleRun):
     """The full run of a script, statement by statement, with a proxy in the place of `solve`."""
 
-    def connect(
-        self,
-        sealed: SealedScript,
-        connection: RepairConnection,
-        load_reply: bytes,
-        answered: list[tuple[bytes, bytes]],
-    ) -> None:
-        """Take over a sample that has been loaded, and may have answered some planned calls."""
+    def connect(self, sealed: SealedScript, connection: RepairConnection, load: bytes) -> None:
+        """Take the process in which the request `load` is to load the sample."""
         self.withheld = sealed.findings["withheld"]
         self._script, self._codes = sealed.script, sealed.script.codes
         self._observer = _QuickObserver(self._events, self._namespace, is_repair=True)
         class_names = sealed.findings["class_names"]
-        self._proxy = RepairProxy(connection, self._namespace, class_names, self._halt)
-        self._load_reply = load_reply
-        self._answered = answered
+        self._proxy = RepairProxy(connection, self._namespace, class_names, self._events.halt)
+        self._load_request = load
 
     def _compile(self) -> None:
         self._sources[self._script.filename] = self._script.lines
 
     def _load_repair(self, repair: dict[str, Any]) -> Any:
-        self._proxy.load(self._load_reply, self._answered)
+        self._proxy.load(self._load_request)
         call = self._record_and_call if self._payload["records_calls"] else self._proxy.call
         return lambda *args, **kwargs: call(*args, **kwargs)  # a script may set its attributes
 
@@ -143,10 +118,6 @@ class _SealedRun(SampleRun):
                 if len(repr(encoded)) < _LONGEST_CALL_RECORDED:
                     calls.append(encoded)
         return self._proxy.call(*args, **kwargs)
-
-    def _halt(self, how: str, detail: Any) -> NoReturn:
-        self._events.notes["is_unplaced"] = how == "off-plan"
-        self._events.halt(how, detail)
 
     def _fail(self, position: int, error: BaseException) -> bool:
         raised, line = self._proxy.raised

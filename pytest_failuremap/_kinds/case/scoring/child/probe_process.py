@@ -29,7 +29,7 @@ def run(payload: dict[str, Any], channel: Channel) -> None:
     code = compile_repair(payload["samples"][0], SAMPLE_FILE, payload["entry"])
     connection = RepairConnection(processes, _leave)
     proxy = RepairProxy(connection, {}, [], _leave)
-    proxy.load(connection.exchange([sealed.load_request(code)])[0])
+    proxy.load(sealed.load_request(code))
     channel.send("loaded", beat=True)
     for call in payload["calls"]:
         channel.send(_answer(proxy, *decode(call)), beat=True)

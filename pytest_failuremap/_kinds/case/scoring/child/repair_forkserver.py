@@ -7,7 +7,6 @@ the checks process a socket to each child, and they talk directly. So a child in
 import _socket
 import gc
 import json
-import marshal
 import math  # noqa: F401 (repairs import it, and here that is paid once rather than in each child)
 import os
 import struct
@@ -18,13 +17,10 @@ from typing import Any, NamedTuple, NoReturn
 
 from ....._isolation.child import linux, scratch
 from ....._isolation.child.companion_socket import RESET
-from ....._isolation.child.lifecycle import REHEARSALS, limit_resources
+from ....._isolation.child.lifecycle import limit_resources
 from ....._isolation.child.process_tree import kill_group, kill_orphans
-from ...child.load_repair import MODULE_NAME
-from . import frames
 from .orders import END, NEXT
 from .repair_process import OUR_FRAMES, RepairProcess, serve
-from .wire_fast_path import parts_of
 
 # After a fork the server must copy each page that it writes to, so it forks many children in a row.
 _FIRST_SPARES, _MOST_SPARES = 2, 16
@@ -176,26 +172,8 @@ def main() -> NoReturn:
 
 def _prepare_for_children(config: dict[str, Any]) -> None:
     """All that a child can inherit, so that it need not do it."""
-    _rehearse()
     os.environ.update(HOME=os.curdir, TMPDIR=os.curdir)
     sys.path[:0] = config["import_roots"]
     sys.setrecursionlimit(sys.getrecursionlimit() + OUR_FRAMES)
     limit_resources(config["memory"])
     gc.freeze()  # a collection in a child would otherwise copy all of our pages
-
-
-def _rehearse() -> None:
-    """Python rewrites code as it warms up, which in a child would mean copying its pages."""
-    prelude = compile("import json, math\nN = 1", "<rehearsal>", "exec")
-    source = "def solve(a, b): return {k: [v, len(b) / 2] for k, v in a.items()}"
-    args = ({"a": 1}, ["b"])
-    load: Any = ("load", ([prelude], [], compile(source, "<rehearsal>", "exec"), "solve"))
-    call: Any = ("quick", (args, {}, parts_of([*args])))
-    repair, (reading, writing) = RepairProcess(), os.pipe()
-    message = marshal.dumps([marshal.dumps(load), marshal.dumps(call)])
-    for _ in range(REHEARSALS):
-        frames.send(writing, message)
-        repair.answer(frames.receive(reading))
-    os.close(reading)
-    os.close(writing)
-    del sys.modules[MODULE_NAME]

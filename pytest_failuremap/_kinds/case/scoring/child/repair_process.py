@@ -3,9 +3,6 @@
 Requests are marshalled, as the checks process is trusted. Replies are JSON, as this side is not:
 `["plain", value]`, `["value", changes, value]`, `["no-solve", message]`, `["stranded", what]`,
 `["memory"]` or `["error", changes, [ancestry, text, line, args, attributes]]`.
-
-A message may hold several requests. They are answered together, a line each, as far as the first
-reply that is not plain or is slow in coming. The checks process then sends the rest one by one.
 """
 
 import json
@@ -14,7 +11,6 @@ import sys
 from collections.abc import Callable
 from marshal import dumps, loads
 from os import _exit, getpid
-from time import monotonic
 from typing import Any, NoReturn
 
 from ....._isolation.child.channel import to_json
@@ -29,13 +25,6 @@ from .wire_fast_path import survives_json
 
 OUR_FRAMES = 16
 """Our own frames under the repair's, which must not count against its depth of recursion."""
-
-PLAIN = b'["plain",'
-"""How a reply begins if it is a JSON value, and the call changed none of its arguments."""
-
-# Each check has a time limit of its own, so replies must not be held back for long.
-_HOLDING_SECONDS = 0.05
-_HOLDING_BYTES = 10_000
 
 # All that the checks may ask of an object that stays here. None of these takes a value from them,
 # so such an object learns nothing, and can claim nothing that plain data could not.
@@ -52,19 +41,8 @@ class RepairProcess:
         self._classes: dict[str, Any] = {}
         self._kept: list[Any] = []
 
-    def answer(self, message: bytes) -> bytes:
-        """Answer the requests in a message: all of them, or the first few."""
-        replies = []
-        deadline, room = monotonic() + _HOLDING_SECONDS, _HOLDING_BYTES
-        for request in loads(message):
-            reply = self._answer_one(request)
-            replies.append(reply)
-            room -= len(reply)
-            if not reply.startswith(PLAIN) or room < 0 or monotonic() > deadline:
-                break
-        return b"\n".join(replies)
-
-    def _answer_one(self, request: bytes) -> bytes:
+    def answer(self, request: bytes) -> bytes:
+        """Do what a request asks, and give the reply."""
         question, data = loads(request)
         try:
             if question == "quick":
@@ -74,7 +52,7 @@ class RepairProcess:
             else:
                 reply = self._ask(question, *data)
             message = to_json(reply)
-            if len(message) > MOST_BYTES - 2 * _HOLDING_BYTES:
+            if len(message) > MOST_BYTES:
                 raise Unserializable(f"a value over the limit of {VALUE_BYTES >> 20} MB")
         except Unserializable as error:
             return json.dumps(["stranded", str(error)]).encode()

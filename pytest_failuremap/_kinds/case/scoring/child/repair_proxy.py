@@ -2,7 +2,6 @@
 
 import json
 import marshal
-from collections import deque
 from collections.abc import Callable, Iterable
 from types import FunctionType
 from typing import Any, NoReturn
@@ -22,12 +21,6 @@ _LONGEST_TEXT = 200
 _decode = json.JSONDecoder().raw_decode
 
 
-def call_request(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bytes | None:
-    """The request for a call with small and plain arguments. None for any other call."""
-    parts = parts_of([*args, *kwargs.values()])
-    return None if parts is None else marshal.dumps(("quick", (args, kwargs, parts)))
-
-
 class RepairConnection:
     """Sends requests to one repair's process, and receives its replies."""
 
@@ -42,17 +35,17 @@ class RepairConnection:
         except (OSError, EOFError, ValueError):
             halt("no-process", None)
 
-    def exchange(self, requests: list[bytes]) -> list[bytes]:
-        """Send requests in one message. The replies are to the first one or more of them."""
+    def exchange(self, request: bytes) -> bytes:
+        """Send a request, and wait for its reply."""
         try:
-            frames.send(self._requests, marshal.dumps(requests))
+            frames.send(self._requests, request)
             message = frames.receive(self._replies)
         except (OSError, EOFError):
             self._halt("died", self._processes.end())
         except ValueError:
             self._halt("garbled", None)
         self.received += len(message)
-        return message.split(b"\n", len(requests) - 1)
+        return message
 
 
 class RepairProxy:
@@ -71,21 +64,14 @@ class RepairProxy:
         self._namespace = namespace
         self._class_names = class_names
         self._halt = halt
-        self._answered: deque[tuple[bytes, bytes]] = deque()
 
-    def load(self, reply: bytes, answered: Iterable[tuple[bytes, bytes]] = ()) -> None:
-        """Raise what loading raised. `answered` has the requests and replies of planned calls."""
-        self._answered.extend(answered)
-        self._result(reply, ())
+    def load(self, request: bytes) -> None:
+        """Load the repair, and raise what loading raised."""
+        self._result(self._connection.exchange(request), ())
 
     def call(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Call the repair, unless this call was planned and has been answered already."""
+        """Call the repair."""
         parts = parts_of([*args, *kwargs.values()])
-        if self._answered:
-            request, reply = self._answered.popleft()
-            if parts is None or marshal.loads(request)[1][:2] != (args, kwargs):
-                self._halt("off-plan", None)
-            return self._result(reply, parts)
         if parts is None:
             return self.ask("call", args, kwargs)
         return self._result(self._send("quick", (args, kwargs, parts)), parts)
@@ -109,7 +95,7 @@ class RepairProxy:
         return Wire(self._classes(), _export, self._stand_in, sent)
 
     def _send(self, question: str, data: Any) -> bytes:
-        return self._connection.exchange([marshal.dumps((question, data))])[0]
+        return self._connection.exchange(marshal.dumps((question, data)))
 
     def _result(self, message: bytes, sent: Wire | Iterable[Any]) -> Any:
         """Return or raise what a reply says. It may refer to the objects that were `sent`."""

@@ -7,7 +7,6 @@ from types import CodeType
 from typing import Any
 
 from ...child.harness import SCRIPT_FILE, CompiledScript
-from .study.call_plan import call_plan
 from .study.findings import Findings, study
 
 PREAMBLE_FILE = "<preamble>"
@@ -20,7 +19,7 @@ class SealedScript:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             code_lines = payload["code_lines"] or ()
-            self.script, self.plan = _compiled(payload["script"], payload["entry"], *code_lines)
+            self.script = _compiled(payload["script"], payload["entry"], *code_lines)
             self.findings: Findings = payload["findings"] or study(
                 self.script, payload["entry"], payload["public"], payload["attempts"]
             )
@@ -36,10 +35,9 @@ class SealedScript:
 
 
 @lru_cache(maxsize=4)  # a case's known code and its first samples come in one job after another
-def _compiled(source: str, entry: str, *code_lines: int) -> tuple[CompiledScript, CodeType | None]:
+def _compiled(source: str, entry: str, *code_lines: int) -> CompiledScript:
     payload = {"script": source, "filename": SCRIPT_FILE, "entry": entry}
-    script = CompiledScript({**payload, "code_lines": code_lines or None})
-    return script, call_plan(script)
+    return CompiledScript({**payload, "code_lines": code_lines or None})
 
 
 @lru_cache(maxsize=8)

@@ -12,7 +12,6 @@ from ...checks import summary_of
 from ...child.harness import MOST_CHECKS
 from ...integrity import flaws
 from ...n_value import n_of, with_n_of
-from ...run.events import StageRun
 from ...run.observation import Observation
 from ..config import ScoringOptions
 from ..score import CheckInfo
@@ -99,9 +98,7 @@ class CaseJudge:
         return self._sealed
 
     def _line_up(self, outcome: SampleOutcome) -> list[Observation]:
-        if isinstance(outcome.seen, StageRun):
-            return self._stages.line_up(outcome.seen)
-        return outcome.seen
+        return self._stages.line_up(outcome.run)
 
     def _observe(self, client: ChecksClient, source: str, **changes: Any) -> list[Observation]:
         return self._line_up(client.run(self._at_our_n(source), **changes))
@@ -205,8 +202,7 @@ class CaseJudge:
         ordinary_failure = self._first_failure(self._stages.observe_repair(known.repair))
         if ordinary_failure:
             raise _invalid(f"its known repair fails {ordinary_failure}")
-        has_loaded = not (isinstance(outcome.seen, StageRun) and outcome.seen.unloadable)
-        if known.repair.origin == "ledger" and not has_loaded:
+        if known.repair.origin == "ledger" and outcome.run.unloadable:
             return  # production code may load only as a module of its project
         if not self._options.seal:
             raise _invalid(f"its known repair, run as a sample, fails {failure}")

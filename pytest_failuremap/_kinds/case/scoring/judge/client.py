@@ -10,23 +10,18 @@ from ....._isolation.job import Ending, Job, JobOutput, ending_of
 from ....._isolation.processes import LAUNCH
 from ....._model.errors import HarnessError
 from ....._project.context import Context
-from ....._values.codec import decode
 from ...child.harness import SCRIPT_FILE
 from ...run.events import StageRun, run_script
-from ...run.observation import Observation, Values
 from ..child.study.findings import Findings
 from ..config import ScoringOptions
 from ..task import Group, ScoringTask
 
 CHILD_PACKAGE = f"{__name__.rsplit('.', 2)[0]}.child"
 
-_PASSED = Observation("passed")
 _NOTHING_MORE = JobOutput([["loaded"]], b"", "finished")
 _ENDINGS: dict[str, tuple[Ending, str]] = {
     "finished": ("finished", ""),
-    "replayed": ("finished", ""),
     "garbled": ("crash", "wrote to the result channel"),
-    "off-plan": ("finished", ""),
     "memory": ("memory", "ran out of memory"),
 }
 
@@ -35,8 +30,7 @@ _ENDINGS: dict[str, tuple[Ending, str]] = {
 class SampleOutcome:
     """What running the checks showed of one sample."""
 
-    seen: StageRun | list[Observation]
-    """The run of the script, or else an observation for each label, in order already."""
+    run: StageRun
     notes: Mapping[str, Any] = field(default_factory=dict)
     """`seconds`, and perhaps `missing` and `calls`."""
 
@@ -58,7 +52,7 @@ class ChecksClient:
         self.findings: Findings | None = None
         """What the script needs of the seal. The first sealed run finds that out."""
         self.labels: Sequence[str] = ()
-        """Those of the checks. Set them once they are known: most samples then go quicker."""
+        """Those of the checks, once they are known."""
         self._context = context
         self._is_sealed = options.seal
         self._payload: dict[str, Any] = {
@@ -113,27 +107,12 @@ class ChecksClient:
     def _outcome(
         self, source: str, first: _SampleAnswer, changes: Mapping[str, Any]
     ) -> SampleOutcome:
-        if first.how == "replayed":
-            return SampleOutcome(self._replayed(first.notes["detail"]), first.notes)
         # A sealed job that was killed had events unsent, and so does not show where it was.
         was_killed = first.how == "killed" and self._is_sealed
         has_timed_out = first.output.ending == "timeout"
-        if not (was_killed or has_timed_out or first.notes.get("is_unplaced")):
-            return self._run_to_the_end(source, first, changes, may_retry=True)
-        again = self._run_to_the_end(source, None, changes, may_retry=not has_timed_out)
-        assert isinstance(again.seen, StageRun)
-        has_died = first.how != "killed" and first.output.ending != "finished"
-        if has_died and not again.seen.faults:
-            # Dying only now and then is still dying. Only a timeout gets a second chance.
-            return SampleOutcome(run_script(lambda _: first.output, {}), first.notes)
-        return again
-
-    def _replayed(self, mismatches: Sequence[Any]) -> list[Observation]:
-        seen = [_PASSED] * len(self.labels)
-        for position, call, values in mismatches:
-            label, calls = self.labels[position], [call] if call else []
-            seen[position] = Observation("mismatch", label, Values(*decode(values)), calls=calls)
-        return seen
+        if was_killed or has_timed_out:
+            return self._run_to_the_end(source, None, changes, may_retry=not has_timed_out)
+        return self._run_to_the_end(source, first, changes, may_retry=True)
 
     def _run_to_the_end(
         self,
@@ -183,7 +162,7 @@ class ChecksClient:
             raise HarnessError(f"reading the case's script {whole.detail}")
         if whole.ending == "finished" and not reports:
             raise HarnessError("the checks process gave no verdict")
-        has_halted = bool(reports) and reports[-1].how not in ("finished", "replayed")
+        has_halted = bool(reports) and reports[-1].how != "finished"
         if whole.ending != "finished" and not has_halted:
             reports.append(_SampleAnswer(replace(whole, events=events, output=b""), "killed", {}))
         return reports[: len(sources)]

@@ -12,18 +12,14 @@ from . import loaded_modules
 from .channel import BEAT, FINISHED, MODULES, OUT_OF_MEMORY, READY, Channel, to_json
 from .own_signals import announce_signals
 
-REHEARSALS = 20
-"""How often a server runs harmless code before it forks, for Python to warm up on."""
-
 _exit = os._exit  # the code under test may replace the one in `os`
 
 
 def find_task(name: str) -> ModuleType:
     """Import a task: a module with `run(payload, channel)`.
 
-    A fork server also calls two more functions, if the module has them: `rehearse(channel)` at
-    first, and `prepare(payload)` for work that is cheaper before the fork. Neither may run any of
-    the code under test.
+    If the module has `prepare(payload)`, a fork server calls that first, for work that is cheaper
+    before the fork. It may not run any of the code under test.
     """
     return import_module(name)
 

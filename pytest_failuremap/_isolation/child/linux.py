@@ -71,7 +71,7 @@ class Sandbox:
         _checked("no_new_privs", _prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 
     def ruleset(self, readable: list[str], listable: list[str], writable: list[str]) -> int | None:
-        """A descriptor for `entry_calls`. Paths that do not exist are left out."""
+        """A descriptor for `enter`. Paths that do not exist are left out."""
         if not self._landlock:
             return None
         handled = (1 << _RIGHTS_BY_VERSION[min(self._landlock, 3)]) - 1
@@ -88,28 +88,16 @@ class Sandbox:
                 _grant(ruleset, path, rights & handled)
         return ruleset
 
-    def drop_capabilities(self) -> None:
-        """Give up root's powers, here and in every later child. Do this before entering."""
-        if self._capset and _bare_syscall(self._capset, _CAPABILITY_HEADER, _NO_CAPABILITIES):
-            raise failure("capset")
-
-    def entry_calls(self, ruleset: int | None) -> list[Callable[[], object]]:
-        """The calls by which a child enters the sandbox. Each gives a false value if it worked.
-
-        They are put together before the fork, as a child must copy each page that it touches.
-        """
-        calls: list[Callable[[], object]] = []
+    def enter(self, ruleset: int | None) -> None:
+        """Give up root's powers, and put this process under the file rules and the filter."""
+        if self._capset:
+            _checked("capset", _bare_syscall(self._capset, _CAPABILITY_HEADER, _NO_CAPABILITIES))
         if ruleset is not None:
-            calls.append(partial(_bare_syscall, _RESTRICT_SELF, ruleset, 0))
+            _checked("Landlock", _bare_syscall(_RESTRICT_SELF, ruleset, 0))
         if self._words is not None:
-            calls.append(partial(_write_own_pid, self._words, self._pid_words))
-            calls.append(partial(_bare_prctl, _SET_SECCOMP, _FILTER_MODE, self._program))
-        return calls
-
-
-def _write_own_pid(words: memoryview, positions: list[int]) -> None:
-    for position in positions:
-        words[position] = os.getpid()
+            for position in self._pid_words:
+                self._words[position] = os.getpid()
+            _checked("seccomp", _bare_prctl(_SET_SECCOMP, _FILTER_MODE, self._program))
 
 
 def _grant(ruleset: int, path: str, rights: int) -> None:
@@ -129,10 +117,5 @@ def _grant(ruleset: int, path: str, rights: int) -> None:
 
 def _checked(what: str, result: int) -> int:
     if result < 0:
-        raise failure(what)
+        raise OSError(f"{what} failed: {os.strerror(ctypes.get_errno())}")
     return result
-
-
-def failure(what: str) -> OSError:
-    """The error of the last call that was made through this module."""
-    return OSError(f"{what} failed: {os.strerror(ctypes.get_errno())}")

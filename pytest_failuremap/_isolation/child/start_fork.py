@@ -5,14 +5,14 @@ import gc
 import json
 import os
 import select
-from resource import setrlimit
 from types import ModuleType
 from typing import Any, NoReturn
 
-from . import companion_socket, linux
+from . import companion_socket
 from .channel import Channel
 from .companion_socket import COMPANION_DESCRIPTOR
-from .lifecycle import REHEARSALS, find_task, perform, resource_limits
+from .confinement import Confinement
+from .lifecycle import find_task, perform
 from .process_tree import has_exited, kill_group
 from .watch import Abandoned, Watch
 
@@ -27,11 +27,9 @@ _PREPARED_BYTES = 20_000
 
 class Forking:
     def __init__(self, config: dict[str, Any]) -> None:
-        self._limits = resource_limits(config["memory"])
+        self._confinement = Confinement(config)
         self._client = config["client"]
         self._base = config["base"]
-        confined = config["landlock"] or config["seccomp"]
-        self._sandbox = linux.Sandbox(config["landlock"], config["seccomp"]) if confined else None
         self._rulesets: dict[str, int] = {}
         self._tasks: dict[str, ModuleType] = {}
         self._null = os.open(os.devnull, os.O_RDONLY)
@@ -77,20 +75,18 @@ class Forking:
 
     def _task(self, name: str) -> ModuleType:
         if name not in self._tasks:
-            task = self._tasks[name] = find_task(name)
-            if hasattr(task, "rehearse"):
-                _rehearse(task)
+            self._tasks[name] = find_task(name)
             gc.freeze()  # a collection in a child would otherwise copy all of our pages
         return self._tasks[name]
 
     def _ruleset(self, access: str) -> int | None:
-        if self._sandbox is None or access in self._rulesets:
-            return self._rulesets.get(access)
+        if access in self._rulesets:
+            return self._rulesets[access]
         if len(self._rulesets) >= _RULESETS_KEPT:
             os.close(self._rulesets.pop(next(iter(self._rulesets))))
         readable, listable = (part.split("\0") for part in access.split("\0\0"))
         # Children run one at a time and the base is emptied after each, so one rule serves all.
-        ruleset = self._sandbox.ruleset(readable, listable, [self._base, os.devnull])
+        ruleset = self._confinement.ruleset(readable, listable, self._base)
         if ruleset is not None:
             self._rulesets[access] = ruleset
         return ruleset
@@ -102,17 +98,8 @@ class Forking:
             os.dup2(self._null, 0)
             os.dup2(output, 1)
             os.dup2(output, 2)
-            os.setpgid(0, 0)
             _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)  # `signal` would touch many pages
-            linux.die_with_parent()
-            os.chdir(scratch)
-            for limit, sizes in self._limits:
-                setrlimit(limit, sizes)
-            if self._sandbox is not None:
-                self._sandbox.drop_capabilities()
-                for call in self._sandbox.entry_calls(ruleset):
-                    if call():
-                        raise linux.failure("entering the sandbox")
+            self._confinement.confine(scratch, ruleset)
             os.dup2(events, _EVENTS, inheritable=False)
             os.dup2(1, _OUTPUT, inheritable=False)
             if companion is not None:
@@ -152,14 +139,6 @@ class Forking:
                 return
             if os.getppid() != self._client:
                 raise Abandoned
-
-
-def _rehearse(task: ModuleType) -> None:
-    """Python rewrites code as it warms up, which in a child would mean copying its pages."""
-    with open(os.devnull, "wb") as null:
-        channel = Channel(null.fileno(), null.fileno())
-        for _ in range(REHEARSALS):
-            task.rehearse(channel)
 
 
 def _exits_soon(pid: int) -> bool:

@@ -39,16 +39,6 @@ from .wrong_values import with_wrong_values
 _OUR_FRAMES = 16
 _PROBES_FILE = Probes.reach.__code__.co_filename
 _COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
-_REHEARSED_SOLVE = "def solve(a, b): return {k: [v, len(b) / 2] for k, v in a.items()} or b[0]"
-_REHEARSED_SCRIPT = f"""\
-import json, math
-observations = []
-{_REHEARSED_SOLVE}
-def check(label, got, wanted):
-    observations.append(dict(check=label, actual=got, expected=wanted, passed=got == wanted))
-check("passes", solve(dict(a=1), ["b"]), dict(a=[1, 0.5]))
-check("fails", solve(dict(), [1]), 2)
-"""
 
 _Compiled = tuple[CompiledScript, list[CodeType], CodeType | None]
 """The script, the code of each of its statements, and the code of a repair that is a file."""
@@ -72,14 +62,6 @@ def prepare(payload: dict[str, Any]) -> None:
             payload["compiled"] = _compiled(payload)
     except (*_COMPILE_ERRORS, Warning):
         return  # the child meets the same, and reports it
-
-
-def rehearse(channel: Channel) -> None:
-    stage = {"script": _REHEARSED_SCRIPT, "filename": "<rehearsal>", "entry": "solve", "skip": []}
-    repair = {"name": "solve", "source": _REHEARSED_SOLVE, "filename": "<rehearsal>"}
-    for payload in (stage, {**stage, "repair": repair}):
-        ScriptRun(payload, channel, {"__name__": "__main__"}).run()
-    del sys.modules[repairs.MODULE_NAME]
 
 
 @lru_cache(maxsize=4)  # a repair runs in the script of `broken`, soon after that stage

@@ -11,11 +11,14 @@ from typing import BinaryIO
 from .._files.limits import DOCUMENT_BYTES, MB
 from .._model.errors import HarnessError
 from .._model.text import command
-from .commands import BatchProcess
+from .commands import BatchProcess, git
+
+Listing = dict[str, tuple[bytes, str]]
+"""A folder's entries: the mode and the object's name, by each entry's name."""
 
 
 class Objects:
-    """One repository's objects, all read through one process.
+    """One repository's objects. Blobs are all read through one process.
 
     Faults are HarnessErrors, since an OSError would pass for a fault in the base's own file.
     """
@@ -28,6 +31,25 @@ class Objects:
         with self.open(name) as stream:
             return stream.read()
 
+    def list_tree(self, name: str, *, with_subtrees: bool = False) -> dict[str, Listing]:
+        """List a tree, and perhaps all the trees below it. Each listing goes by its tree's name."""
+        self.require_checkout()
+        options = ["-r", "-t"] if with_subtrees else []
+        done = git(self.top, "ls-tree", "-z", "--full-tree", *options, name)
+        if done.returncode:
+            raise self._unreadable(name)
+        listings: dict[str, Listing] = {name: {}}
+        by_folder = {"": listings[name]}
+        for entry in done.stdout.split(b"\0")[:-1]:
+            fields, _, raw_path = entry.partition(b"\t")
+            mode, kind, id_ = fields.split()
+            path = os.fsdecode(raw_path)
+            folder, _, last = path.rpartition("/")
+            by_folder[folder][last] = (mode, id_.decode())
+            if with_subtrees and kind == b"tree":
+                by_folder[path] = listings[id_.decode()] = {}
+        return listings
+
     def require_checkout(self) -> None:
         if not os.path.exists(self.top / ".git"):
             problem = f"the base has a submodule at {self.top}, which is not checked out"
@@ -38,11 +60,14 @@ class Objects:
         try:
             return self._request(name)
         except (OSError, IndexError, ValueError):
-            fetch = command("git", "-C", str(self.top), "fetch")
-            raise HarnessError(f"git cannot read {name}. Fetch it: {fetch}") from None
+            raise self._unreadable(name) from None
 
     def close(self) -> None:
         self._cat_file.close()
+
+    def _unreadable(self, name: str) -> HarnessError:
+        fetch = command("git", "-C", str(self.top), "fetch")
+        return HarnessError(f"git cannot read {name}. Fetch it: {fetch}")
 
     def _request(self, name: str) -> BinaryIO:
         """Copy out git's answer: a line `NAME TYPE SIZE`, the content, and a line end."""

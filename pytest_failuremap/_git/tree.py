@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import io
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -17,10 +16,10 @@ from .._model.errors import HarnessError
 from .commands import ask
 from .filters import ATTRIBUTES_FILE, Filters
 from .merge_base import Base
-from .objects import Objects
+from .objects import Listing, Objects
 from .partial import fetch_blobs, left_out_files
 
-_FOLDER, _LINK, _SUBMODULE = b"40000", b"120000", b"160000"
+_FOLDER, _LINK, _SUBMODULE = b"040000", b"120000", b"160000"
 _MOST_LINKS = 40
 _LFS_POINTER = b"version https://git-lfs."
 
@@ -49,10 +48,10 @@ class GitTree:
         self._filters: dict[Path, Filters] = {}
         self._attribute_folders: set[Path] = set()
         self._nodes: dict[Path, _TreeEntry | None] = {}
-        self._listings: dict[str, dict[str, tuple[bytes, str]]] = {}
+        self._listings: dict[str, Listing] = {}
+        self._listed_whole: set[str] = set()
         self._unchanged: dict[Path, bool] = {}
         self._hash = "sha1" if len(base.commit) == 40 else "sha256"
-        self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(base.commit) // 2), re.DOTALL)
 
     def close(self) -> None:
         while self._objects:
@@ -122,6 +121,7 @@ class GitTree:
             if node and not node.is_dir:
                 yield path
             elif node and node.real not in above:
+                self._list_whole(node)
                 for name in reversed(self.names(path)):
                     if not skips(path / name):
                         waiting.append((path / name, (*above, node.real)))
@@ -225,9 +225,14 @@ class GitTree:
         self._objects.append(Objects(top))
         return _TreeEntry(top, True, self._objects[-1], f"{commit}^{{tree}}")
 
-    def _listing(self, objects: Objects, name: str) -> dict[str, tuple[bytes, str]]:
-        """Read a tree object: the mode and the object's name for each of its entries."""
+    def _listing(self, objects: Objects, name: str) -> Listing:
         if name not in self._listings:
-            entries = self._entry.findall(objects.read(name))
-            self._listings[name] = {os.fsdecode(n): (mode, id_.hex()) for mode, n, id_ in entries}
+            self._listings.update(objects.list_tree(name))
         return self._listings[name]
+
+    def _list_whole(self, folder: _TreeEntry) -> None:
+        """List all that is below a folder with one command, and not one for each folder."""
+        if folder.objects and folder.name not in self._listed_whole:
+            listings = folder.objects.list_tree(folder.name, with_subtrees=True)
+            self._listings.update(listings)
+            self._listed_whole.update(listings)

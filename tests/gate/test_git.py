@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -341,3 +342,16 @@ def test_on_a_trial_merge_the_remedy_is_to_merge_first(repo, cli, follow_remedy)
     repo.git("merge", "-qm", "Merge", "main")
     follow_remedy(said)
     repo.passes()
+
+
+def test_folders_whose_modes_an_old_tool_padded_with_zeros(repo, tmp_path):
+    command = ["git", "cat-file", "tree", "main^{tree}"]
+    raw = subprocess.check_output(command, cwd=repo.path)
+    (tmp_path / "tree").write_bytes(raw.replace(b"40000 cases", b"040000 cases"))
+    tree = repo.git("hash-object", "--literally", "-w", "-t", "tree", str(tmp_path / "tree"))
+    commit = repo.git("commit-tree", "-m", "Imported", tree)
+    repo.git("branch", "--force", "main", commit)
+    repo.git("reset", "--soft", commit)
+    assert "new case" not in repo.passes()
+    weaken(repo)
+    assert DROPPED in repo.fails()

@@ -60,6 +60,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         parser.addini(f"failuremap_{name.replace('-', '_')}", text, type="args")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """The first hook that knows the options. From here on, much can keep a run from starting."""
+    options = early_config.known_args_namespace
+    is_on = options.failuremap or early_config.getini("failuremap_paths")
+    if options.failuremap_report or (is_on and early_config.getini("failuremap_report")):
+        from ._adapter.earlier_reports import void_earlier_reports
+
+        void_earlier_reports(early_config)
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "failuremap: an item made from a contract")
     config.addinivalue_line("markers", "expected_pass: judges a repair that is marked to pass")

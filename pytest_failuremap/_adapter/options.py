@@ -64,8 +64,6 @@ def read_options(config: pytest.Config) -> Options:
     if gate == "" and gate_place.startswith("--"):  # an unset variable in a CI script
         raise InputError("the ref is empty", "Name one, such as origin/main.", place=gate_place)
     items = parse_choice(items or "check", ("check", "contract"), items_place)
-    reports = [absolute(path) for path in config.getoption("failuremap_report") or ()]
-    reports = reports or [absolute(root / path) for path in config.getini("failuremap_report")]
     # What --ignore leaves out is still searched, since a ledger's entries may be for it.
     finder = FileFinder(tuple(config.getini("norecursedirs")))
     has_arguments = config.args_source == pytest.Config.ArgsSource.ARGS
@@ -75,10 +73,17 @@ def read_options(config: pytest.Config) -> Options:
         item_per_contract=items == "contract",
         shard=Shard() if shard is None else Shard.parse(shard, shard_place),
         gate=gate or None,
-        reports=tuple(reports),
+        reports=report_paths(config, config.getoption("failuremap_report")),
         on_github=os.environ.get("GITHUB_ACTIONS") == "true",
         rerun_options=_rerun_options(config),
     )
+
+
+def report_paths(config: pytest.Config, given: list[str] | None) -> tuple[Path, ...]:
+    """The paths that the option gives, or else those of the ini key."""
+    if given:
+        return tuple(map(absolute, given))
+    return tuple(absolute(config.rootpath / path) for path in config.getini("failuremap_report"))
 
 
 def _ini(config: pytest.Config, name: str) -> Any:

@@ -19,14 +19,12 @@ from .._project.context import Context
 from .._reports import github
 from .._reports.formats import check_suffix, write_report
 from .._reports.input_digest import corpus_digest
-from .._reports.json_report import is_report
 from .._reports.report import Report, Scope
+from .earlier_reports import ONLY_LISTING, earlier_reports
 from .options import Options
 from .parcels import Parcel
 from .results import ResultCollector
 
-# With any of these pytest judges nothing, and the last real run's reports should stay.
-_ONLY_LISTING = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "cacheshow")
 _UNREMARKABLE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 _INTERRUPTED = "the run was interrupted"
 
@@ -53,7 +51,7 @@ class Reporting:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         config = session.config
-        if any(config.getoption(name, False) for name in _ONLY_LISTING):
+        if any(config.getoption(name, False) for name in ONLY_LISTING):
             return
         isolation = self._context.isolation.level
         is_debugging = self._options.settings.isolation == "none"
@@ -66,9 +64,9 @@ class Reporting:
             omissions=["only what failed last time was run"] if _skips_passes(config) else [],
             started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
         )
-        # If this process is killed, an earlier run's report must not be taken for this one's.
-        stale = [p for p in self._options.reports if p.is_file() and not _is_other_json(p)]
-        self._write(replace(self._report, faults=["the run did not finish"]), stale)
+        # If this process is killed, its reports say so.
+        unfinished = replace(self._report, faults=["the run did not finish"])
+        self._write(unfinished, earlier_reports(self._options.reports))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -156,11 +154,6 @@ def _agreeing_with(exit_code: int, report: Report) -> Report:
     if exit_code in _UNREMARKABLE or report.status == "failed":
         return report
     return replace(report, faults=[f"pytest exited with code {int(exit_code)}"])
-
-
-def _is_other_json(path: Path) -> bool:
-    """Whether this is JSON but no report. It may be a contract, which must not be overwritten."""
-    return path.suffix.lower() == ".json" and not is_report(path)
 
 
 def _skips_passes(config: pytest.Config) -> bool:

@@ -148,6 +148,33 @@ def test_a_killed_run_does_not_leave_the_last_pass_behind(pytester, add_case, ru
     assert (report["status"], report["reasons"][0]) == ("failed", "the run did not finish")
 
 
+@pytest.mark.parametrize(
+    ("option", "conftest"),
+    [
+        ("--failuremap-gate=no-such-ref", ""),
+        ("--failuremap-timeout=soon", ""),
+        ("--no-such-option", ""),
+        ("-q", "import no_such_module"),
+    ],
+)
+def test_a_run_that_cannot_start_leaves_no_pass_behind(pytester, add_case, run, option, conftest):
+    add_case("B")
+    assert run().report["status"] == "passed"
+    pytester.makeconftest(conftest)
+    ran = pytester.runpytest("--failuremap", "cases", "--failuremap-report=out/report.json", option)
+    assert ran.ret == pytest.ExitCode.USAGE_ERROR
+    report = json.loads((pytester.path / "out/report.json").read_text())
+    assert (report["status"], report["reasons"][0]) == ("failed", "the run did not start")
+
+
+@pytest.mark.parametrize("option", ["--help", "--markers", "--collect-only", "--setup-plan"])
+def test_a_run_that_only_lists_keeps_the_last_report(pytester, add_case, run, option):
+    add_case("B")
+    run()
+    pytester.runpytest("--failuremap", "cases", "--failuremap-report=out/report.json", option)
+    assert json.loads((pytester.path / "out/report.json").read_text())["status"] == "passed"
+
+
 def test_hostile_text_in_a_real_case_stays_text(pytester, run, monkeypatch):
     text = "<script>a|b `c` @name\n::error::boo\x1b[31m"
     case = {

@@ -1,0 +1,41 @@
+"""Keeps an earlier run's report from being taken for that of a run which did not start."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from pytest_failuremap._adapter.options import report_paths
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._reports.formats import check_suffix, write_report
+from pytest_failuremap._reports.json_report import is_report
+from pytest_failuremap._reports.report import Report
+
+ONLY_LISTING = (
+    *("cacheshow", "collectonly", "help", "markers", "version"),
+    *("setuponly", "setupplan", "showfixtures", "show_fixtures_per_test"),
+)
+"""With any of these options pytest judges nothing, and the last real run's reports should stay."""
+
+
+def void_earlier_reports(early_config: pytest.Config) -> None:
+    """Replace the reports that this run is to write with failed ones."""
+    options = early_config.known_args_namespace
+    if any(getattr(options, name, None) for name in ONLY_LISTING):
+        return
+    for path in earlier_reports(report_paths(early_config, options.failuremap_report)):
+        with suppress(InputError):  # the run reports it, if it starts
+            check_suffix(path, "--failuremap-report")
+            write_report(Report((), faults=["the run did not start"]), path)
+
+
+def earlier_reports(paths: Iterable[Path]) -> list[Path]:
+    """Pick the files that exist. Other JSON may be a contract, which must not be overwritten."""
+    found = []
+    for path in paths:
+        if path.is_file() and (path.suffix.lower() != ".json" or is_report(path)):
+            found.append(path)
+    return found

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import pytest
@@ -32,6 +33,13 @@ def due_checks(items: Iterable[pytest.Item]) -> DueChecks:
         elif (check_ids := due.setdefault(item.contract, [])) is not None:
             check_ids.append(item.check_id)
     return due
+
+
+def stretches(items: Iterable[pytest.Item]) -> Iterator[list[pytest.Item]]:
+    """Split our items wherever a test that is not ours comes between them."""
+    for is_ours, stretch in groupby(items, lambda item: isinstance(item, CheckItem)):
+        if is_ours:
+            yield list(stretch)
 
 
 def _must_wait_its_turn(item: pytest.Item) -> bool:
@@ -95,7 +103,7 @@ class BatchPreparer:
             checks, self._queue = self._waiting.prepare_batch(LARGEST_BATCH, item.contract)
             self._prepared += checks
 
-    def stop(self) -> list[PlannedContract]:
+    def stop(self, *, wait: bool) -> list[PlannedContract]:
         """Returns the contracts that may still need closing."""
         self._queue.close()
         prepared, self._prepared = self._prepared, []

@@ -47,11 +47,12 @@ class Prefetcher:
             self._ready[contract] = ready
         return None if result is None else {item.check_id: result}
 
-    def stop(self) -> list[PlannedContract]:
+    def stop(self, *, wait: bool) -> list[PlannedContract]:
         """Start nothing more. Returns the contracts that were judged, but never asked for."""
-        self._pool.shutdown(wait=False, cancel_futures=True)
         running, self._running = self._running, {}
-        return [contract for contract, f in running.items() if not f.cancel() and f.done()]
+        started = [contract for contract, future in running.items() if not future.cancel()]
+        self._pool.shutdown(wait=wait, cancel_futures=True)
+        return [contract for contract in started if running[contract].done()]
 
     def _finish(self, contract: PlannedContract) -> None:
         """Wait for a contract's results, having started those that come after it."""
@@ -62,8 +63,6 @@ class Prefetcher:
         self._ready[contract] = self._running[contract].result()
         del self._running[contract]
         self._ends_of_batches.discard(contract)
-        if not self._waiting and not self._running:
-            self._pool.shutdown()  # other tests may fork, and threads make that unsafe
 
     def _start(self, first: PlannedContract | None = None) -> None:
         # Smaller batches near the end keep every thread busy to the last.

@@ -17,7 +17,7 @@ from .._model.text import command
 from .._model.verdict import ContractInfo
 from .._project.context import Context
 from .._source.parsing import PARSER_LOCK
-from .batches import BatchPreparer, WaitingContracts, due_checks
+from .batches import BatchPreparer, DueChecks, WaitingContracts, due_checks, stretches
 from .nodes import RUN_ITEM, CheckItem
 from .options import Options
 from .outcomes import raise_outcome, xfail_reason
@@ -42,6 +42,9 @@ class RunTestPlugin:
         self._process_id = os.getpid()
         self._waiting = WaitingContracts({}, context)
         self._prefetcher: Prefetcher | BatchPreparer | None = None
+        self._ahead: dict[pytest.Item, DueChecks] = {}
+        """For the first item of each stretch of ours, what may be judged early in that stretch."""
+        self._last_items: dict[Planned, pytest.Item] = {}
         self._introduced: set[Planned] = set()
         """The contracts whose `info` has been sent."""
         self._open: dict[PlannedContract, None] = {}
@@ -62,6 +65,18 @@ class RunTestPlugin:
         only_lists = config.getoption("collectonly") or config.getoption("setuponly", False)
         if not (is_worker or only_lists or _forks_items(session)):
             self._look_ahead(session.items)
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        """Have threads only while our own items run.
+
+        Another test may parse, fork, or change the warning filters, and none is safe beside them.
+        """
+        if not isinstance(item, CheckItem):
+            self._stop_prefetching(wait=True)
+        elif item in self._ahead:
+            self._start_prefetching(self._ahead.pop(item))
         return (yield)
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
@@ -118,7 +133,9 @@ class RunTestPlugin:
             self._close_all()
         elif isinstance(item, CheckItem) and isinstance(item.contract, PlannedContract):
             is_last = not isinstance(nextitem, CheckItem) or nextitem.contract is not item.contract
-            if is_last and item.contract in self._open:
+            if self._last_items.get(item.contract) is item:
+                item.contract.close()
+            elif is_last and item.contract in self._open:
                 item.contract.release()
 
     @pytest.hookimpl(wrapper=True)
@@ -133,23 +150,33 @@ class RunTestPlugin:
             self._context.close()
 
     def _close_all(self) -> None:
-        if self._prefetcher:
-            prefetcher, self._prefetcher = self._prefetcher, None
-            self._open.update(dict.fromkeys(prefetcher.stop()))
+        self._stop_prefetching(wait=False)
         while self._open:
             self._open.popitem()[0].close()
 
     def _look_ahead(self, items: list[pytest.Item]) -> None:
         """Prepare the contracts that are due, or have them prepared and judged ahead."""
-        ahead = {}
-        for contract, check_ids in due_checks(items).items():
-            if contract.runs_ahead:
-                ahead[contract] = check_ids
+        self._last_items = {item.contract: item for item in items if isinstance(item, CheckItem)}
+        in_turn: list[pytest.Item] = []
+        early: list[pytest.Item] = []
+        for item in items:
+            if isinstance(item, CheckItem) and not _runs_ahead(item):
+                in_turn.append(item)
             else:
-                self._open[contract] = None
-                contract.prepare(check_ids)
-        if not ahead or self._options.settings.isolation == "none":
-            return
+                early.append(item)
+        for contract, check_ids in due_checks(in_turn).items():
+            self._open[contract] = None
+            contract.prepare(check_ids)
+        if self._options.settings.isolation != "none":
+            self._ahead = {stretch[0]: due_checks(stretch) for stretch in stretches(early)}
+
+    def _stop_prefetching(self, *, wait: bool) -> None:
+        if self._prefetcher:
+            prefetcher, self._prefetcher = self._prefetcher, None
+            self._open.update(dict.fromkeys(prefetcher.stop(wait=wait)))
+
+    def _start_prefetching(self, ahead: DueChecks) -> None:
+        self._stop_prefetching(wait=True)
         self._waiting = WaitingContracts(ahead, self._context)
         if spare_cores():
             self._prefetcher = Prefetcher(self._waiting, min(spare_cores() + 1, _MOST_THREADS))
@@ -214,6 +241,10 @@ class RunTestPlugin:
         if item.check_id:
             self._introduced.add(contract)
         return text
+
+
+def _runs_ahead(item: CheckItem) -> bool:
+    return isinstance(item.contract, PlannedContract) and item.contract.runs_ahead
 
 
 def _forks_items(session: pytest.Session) -> bool:

@@ -176,3 +176,35 @@ def test_no_thread_parses_while_pytest_reads_a_traceback(cases, pytester, base):
     cases.write("test_it.py", PARSES_MEANWHILE.format(base=base))
     result = pytester.runpytest_subprocess("--failuremap", "-s")
     result.stdout.fnmatch_lines(["*held back: True"])
+
+
+NO_THREAD_OF_OURS = """
+import threading
+
+def test_it():
+    assert [each.name for each in threading.enumerate() if "failuremap" in each.name] == []
+"""
+
+
+@pytest.mark.parametrize("is_last_skipped", [False, True])
+def test_no_thread_of_ours_lives_beside_another_test(cases, run, is_last_skipped):
+    slow = f"import time\ntime.sleep(0.2)\n{cases.FIXED}"
+    for folder in ("a", "c"):
+        for number in (1, 2):
+            cases.short(f"{folder}{number}", folder)
+            cases.write(f"{folder}/repairs/{folder}{number}.py", slow)
+    cases.write("b/test_between.py", NO_THREAD_OF_OURS)
+    if is_last_skipped:
+        skips = "    if 'a2' in item.nodeid:\n        pytest.skip()\n"
+        cases.write("conftest.py", f"import pytest\ndef pytest_runtest_setup(item):\n{skips}")
+    judged = 3 if is_last_skipped else 4
+    result = run(MARKED, "a", "b", "c")
+    result.assert_outcomes(passed=judged * 7 + 1, xfailed=judged * 3, skipped=(4 - judged) * 10)
+
+
+def test_cases_after_another_test_are_still_judged_ahead(cases, run, exchanges):
+    cases.short("A", "a")
+    cases.write("b/test_between.py", NO_THREAD_OF_OURS)
+    cases.short("C", "c")
+    assert run("a", "b", "c").ret == 0
+    assert exchanges == [2, 2]

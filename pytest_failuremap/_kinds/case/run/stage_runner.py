@@ -85,7 +85,11 @@ class StageRunner:
         for name in names:
             if name in self.stages and name not in self._runs and self.deadline.at_first is None:
                 self._isolated.queue(self._job(self.payload(name)))
-        if repair is None or self._context.settings.isolation == "none":
+        if (
+            repair is None
+            or repair in self._repair_runs
+            or self._context.settings.isolation == "none"
+        ):
             return
         with suppress(InputError):  # reported when the repair is run
             if code := repair.payload(self._context):

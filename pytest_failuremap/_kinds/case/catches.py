@@ -31,14 +31,19 @@ def is_caught_by(case: CaseBase, stage: str, seen: Observation) -> bool:
 
 def warning_for(case: CaseBase, stage: str) -> str:
     """Why a stage's failures prove nothing, if that holds for all of them. Otherwise empty."""
+    return " ".join(accident_of(case, stage) or ())
+
+
+def accident_of(case: CaseBase, stage: str) -> tuple[str, str] | None:
+    """The problem and the remedy, if a stage fails only because its code could not run."""
     failures = [seen for seen in case.stage_runner.observe(stage) if not seen.passed]
     accident = next(filter(None, (_unexcused(case, seen) for seen in failures)), None)
     if accident is None or any(is_caught_by(case, stage, seen) for seen in failures):
-        return ""
+        return None
     what = clip(accident.message.partition("\n")[0], 120)
     return (
-        f"{stage} fails only through {_CAUSES.get(accident.kind, 'an accident')}: it {what}. "
-        f"Mend that, or if it is the bug, list {accident.types[0]} under `fails_with`."
+        f"{stage} fails only through {_CAUSES.get(accident.kind, 'an accident')}: it {what}.",
+        f"Mend that, or if it is the bug, list {accident.types[0]} under `fails_with`.",
     )
 
 

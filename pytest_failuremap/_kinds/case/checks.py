@@ -14,7 +14,7 @@ from ..._source.script import parse_script
 from ..._values.codec import Opaque
 from ..._values.show import are_equal, first_difference, show, without_addresses
 from .base import CaseBase
-from .catches import is_caught_by, is_refused_by_sandbox, warning_for
+from .catches import accident_of, is_caught_by, is_refused_by_sandbox, warning_for
 from .drift import drift, value_drift
 from .formats.stages import WRONG_STAGES, Stage
 from .integrity import flaws, script_faults, script_flaw
@@ -36,6 +36,8 @@ def judge_integrity(case: CaseBase) -> Result:
     runner = case.stage_runner
     stages = [name for name in WRONG_STAGES if name in case.stages]
     flaw = next(flaws(runner, case.data, case.repair), None)
+    if flaw is None and case.standing == "expected-pass":
+        flaw = accident_of(case, "broken")  # the mark would vouch for checks that catch nothing
     if flaw is None:
         warnings = (warning_for(case, name) for name in stages)
         return Result("passed", warning=next(filter(None, warnings), ""))

@@ -199,3 +199,20 @@ def test_mark_refuses_an_accident_and_shows_a_catch(cases, cli):
 def test_a_call_that_only_another_system_has_voids_no_catch(cases, guarded):
     above = "import contextlib, os\n" + guarded.format("os.only_elsewhere('libs')")
     assert judge(cases, f"{above}\n{solve('return 0')}") == ({"broken"}, set())
+
+
+@pytest.mark.parametrize("mark", ["ledger", "fixed", "option"])
+def test_a_marked_case_fails_if_broken_fails_only_by_accident(cases, mark):
+    fields = {"broken": "def solve(total, size): return totl", "attempt": None, "checks": EXACT}
+    settings = {"expect_pass": frozenset({"all"})} if mark == "option" else {}
+    if mark == "fixed":
+        fields["fixed"] = cases.FIXED
+    else:
+        cases.repair()
+    if mark == "ledger":
+        cases.write("cases/failuremap.yaml", "expect_pass: [PG-001]\n")
+    integrity = cases.judge(cases.short(**fields), **settings)["record::integrity"]
+    assert integrity.outcome == "failed"
+    assert "list NameError under `fails_with`" in dict(integrity.details)["remedy"]
+    listed = cases.short(**fields, fails_with=["NameError"])
+    assert cases.judge(listed, **settings)["record::integrity"].outcome == "passed"

@@ -100,12 +100,12 @@ class Verdict:
 
     @property
     def tally(self) -> dict[str, int]:
-        """The results' counts, added up."""
+        """The results' counts, added up. One for a part, such as `matched (buy)`, comes last."""
         total: Counter[str] = Counter()
         for result in self._results_in_order():
             if result.tally:
                 total.update(result.tally)
-        return dict(total)
+        return dict(sorted(total.items(), key=lambda entry: entry[0].endswith(")")))
 
     def _results_in_order(self) -> list[Result]:
         """In the order of the plan, whatever order the checks ran in."""

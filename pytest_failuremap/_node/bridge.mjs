@@ -77,7 +77,9 @@ export async function loadExport(file, name) {
   for (const root of [module, module.default]) {
     const owner = path.slice(0, -1).reduce((found, part) => found?.[part], root);
     const found = owner?.[path.at(-1)];
-    if (typeof found === "function") return found.bind(owner);
+    // Every function has an `apply`, and every object a `toString`.
+    const isBuiltIn = found === Function.prototype[path.at(-1)] || found === {}[path.at(-1)];
+    if (typeof found === "function" && !isBuiltIn) return found.bind(owner);
   }
   const exported = { ...module, ...module.default };
   const names = Object.keys(exported).filter((key) => typeof exported[key] === "function");

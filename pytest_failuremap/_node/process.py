@@ -15,7 +15,10 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _FITS_AN_EMPTY_PIPE = 4096
+_LARGEST_EXACT_INTEGER = 2**53
+_MANY_DIGITS = b"0" * len(str(_LARGEST_EXACT_INTEGER))
 _MARK = b"\x1efailuremap "
 _OUTPUT_KEPT = 16_384
 _READ_SIZE = 65_536
@@ -96,7 +99,7 @@ class NodeProcess:
             self.close()
             raise (NodeTimeout() if code is None else NodeEnded(code)) from None
         if line is not None:
-            return json.loads(line)
+            return _decode(line)
         self._answers.put(None)  # for the next caller
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_SECONDS_TO_EXIT)
@@ -154,6 +157,19 @@ class NodeProcess:
         else:
             self._output += printed
             del self._output[:-_OUTPUT_KEPT]
+
+
+def _decode(line: bytes) -> Any:
+    """Read an answer. JavaScript writes a large double like an integer, with its digits rounded."""
+    # The search is much quicker than a call for each number.
+    if _MANY_DIGITS in line.translate(_DIGITS_AS_ZEROS):
+        return json.loads(line, parse_int=_integer_or_double)
+    return json.loads(line)
+
+
+def _integer_or_double(digits: str) -> float:
+    number = int(digits)
+    return number if abs(number) <= _LARGEST_EXACT_INTEGER else float(digits)
 
 
 def _start(work: Callable[[], None]) -> threading.Thread:

@@ -194,7 +194,7 @@ class ShadowChecks:
         if failure and failure.fault:
             row = ("because", f"{where(failure)}: {failure.fault.message}")
         elif any(run.known_bugs for run in self._runs):
-            row = ("remedy", "A known bug ends each game at once. Add a scenario that avoids it.")
+            row = ("remedy", "A known bug spoils every move. Add a scenario that avoids it.")
         elif any(run.counts["rejected"] for run in self._runs):
             advice = "Both sides refused every move that they were given. Add one that is legal."
             row = ("remedy", advice)

@@ -38,8 +38,13 @@ class FailureTeller:
         assert failure.fault is not None
         earlier = self._runs_before(run)
         rows = self._rows_if_told(failure, earlier) or self._full_rows(failure)
-        if others := self._other_faults(run, earlier):
-            rows.append(("also", others))
+        further = self._further_faults(run, earlier)
+        told_in_full = self._first_of_each_other_kind(further, run, earlier)
+        if lines := self._lines([each for each in further if each not in told_in_full]):
+            rows.append(("also", lines))
+        for occurrence in told_in_full:
+            assert occurrence.fault is not None
+            rows += [("and", occurrence.fault.message), *self._full_rows(occurrence)]
         return _failed(failure.fault, rows)
 
     def of_occurrence(self, occurrence: Occurrence) -> Result:
@@ -78,12 +83,33 @@ class FailureTeller:
                 return [*self.move_rows(failure), ("where", place), self._replay_row(failure)]
         return []
 
-    def _other_faults(self, run: Run, earlier: list[Run]) -> str:
-        """A line for each further fault of a run, unless an earlier run has met it."""
-        lines, failure = [], run.failure
+    def _further_faults(self, run: Run, earlier: list[Run]) -> list[Occurrence]:
+        """A run's faults after its first, less those that an earlier run has met."""
+        further, failure = [], run.failure
         for signature, occurrence in run.faults.items():
-            if occurrence is failure or any(signature in other.faults for other in earlier):
-                continue
+            is_met_earlier = any(signature in other.faults for other in earlier)
+            if occurrence is not failure and not is_met_earlier:
+                further.append(occurrence)
+        return further
+
+    def _first_of_each_other_kind(
+        self, further: list[Occurrence], run: Run, earlier: list[Run]
+    ) -> list[Occurrence]:
+        """Pick the first fault of each kind of move of which no fault has been told yet."""
+        assert run.failure is not None
+        told = {"", run.failure.step.kind}
+        for other in earlier:
+            told.update(occurrence.step.kind for occurrence in other.faults.values())
+        firsts = []
+        for occurrence in further:
+            if occurrence.step.kind not in told:
+                told.add(occurrence.step.kind)
+                firsts.append(occurrence)
+        return firsts
+
+    def _lines(self, occurrences: list[Occurrence]) -> str:
+        lines = []
+        for occurrence in occurrences:
             assert occurrence.fault is not None
             moves = [text for _, text in self.move_rows(occurrence)]
             lines.append(": ".join([where(occurrence), *moves, occurrence.fault.message]))
@@ -112,13 +138,16 @@ class FailureTeller:
     def _shrunk_rows(self, occurrence: Occurrence, fault: Fault) -> Rows:
         """Where a game failed, and the shortest game that was found to fail in the same way."""
         place, trail, notes = where(occurrence), occurrence.step.trail, []
-        if steps := self._runs.shortest(occurrence):
+        if short := self._runs.shortest(occurrence):
+            steps = short.steps
             if steps[-1].trail.length < trail.length:
                 trail = steps[-1].trail
                 place += f", shrunk to {plural(trail.length, 'move')}"
             ending = same_fault(steps[-1], fault)
             if ending and ending.message != fault.message:
                 notes.append(("ends in", ending.message))
+            if short.was_cut_short:
+                notes.append(("note", self._out_of_budget()))
         elif not fault.stops_the_code:
             note = "The same moves did not fail again, so the game is not deterministic."
             notes.append(("note", note))
@@ -126,6 +155,14 @@ class FailureTeller:
         if trail is occurrence.step.trail and trail.length > _MOST_MOVES_IN_A_COMMAND:
             replay = self._replay_row(occurrence)
         return [("where", place), *self._moves_rows(trail), *notes, replay]
+
+    def _out_of_budget(self) -> str:
+        playouts = self._runs.spec.playouts
+        assert playouts is not None
+        return (
+            f"Shrinking ran out of its budget of {plural(playouts.shrink, 'move')}, so a shorter "
+            "game may fail too. To look further, raise `shrink` under `playouts`."
+        )
 
     def _moves_rows(self, trail: Trail) -> Rows:
         return [("moves", self.formatter.moves(trail.moves()))] if trail.length else []

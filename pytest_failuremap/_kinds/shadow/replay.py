@@ -45,8 +45,8 @@ class Replay:
                 continue
             if run.source.type in ("scenario", "trace"):
                 self._source(run.source)
-            elif steps := self._runs.shortest(first):
-                self._tell(f"{run.source}, shrunk", steps, to_the_end=True)
+            elif short := self._runs.shortest(first):
+                self._tell(f"{run.source}, shrunk", short.steps, to_the_end=True)
             else:
                 self._tell(f"{run.source}, move {first.step.trail.length:,} alone", [first.step])
             return False
@@ -78,7 +78,8 @@ class Replay:
                 self._write("")
                 self._step(number, step)
                 held = held and not step.faults
-                if not (held or to_the_end):
+                has_failed = any(not fault.known_bugs for fault in step.faults)
+                if has_failed and not to_the_end:
                     break
         if held:
             self._write("\nThe contract held on every move shown.")

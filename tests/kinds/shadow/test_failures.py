@@ -52,6 +52,32 @@ def test_each_kind_of_move_has_its_own_fault_and_counts(counting, two_bugs):
     assert sum(tally[f"matched ({kind})"] for kind in ("walk", "coin", "gem")) == tally["matched"]
 
 
+TWO_KINDS_IN_EVERY_GAME = """
+    def moves(state): return [1] if state["total"] < 3 else [2]
+    def size(move): return ["", "short", "long"][move]
+    def mutator(state, move):
+        return {**engine(state, move), "total": -move} if state["total"] else engine(state, move)
+"""
+
+
+def test_a_kind_whose_fault_always_comes_second_is_told_in_full_once(counting):
+    results = counting.judge(TWO_KINDS_IN_EVERY_GAME, kind_of="size", **PLAIN)
+    first, second = (results[f"playout::game-{number}"].details for number in (1, 2))
+    assert [text for label, text in first if label == "where"] == [
+        "game 1, move 2 (short)",
+        "game 1, move 4 (long)",
+    ]
+    assert [label for label, _ in first].count("replay") == 2
+    assert "canonical has 5, shadow has -2" in dict(first)["and"]
+    assert "and" not in dict(second)
+
+
+def test_the_summary_gives_every_total_before_the_kinds(counting, pytester):
+    code = f"{TWO_KINDS_IN_EVERY_GAME}\n    def scenarios(): return {{'fine': (start(), 1)}}"
+    counting.write(code, kind_of="size", hatches=None)
+    pytester.runpytest("--failuremap").stdout.fnmatch_lines(["count: *diverged, *matched (short)*"])
+
+
 def test_two_exceptions_of_one_type_are_two_faults(counting, two_bugs):
     code = """
         def mutator(state, move):

@@ -20,14 +20,14 @@ def outcomes(results):
     return {name: result.outcome for name, result in results.items() if result.outcome != "passed"}
 
 
-def test_a_game_ends_at_a_known_bug_as_xfailed(counting):
+def test_a_game_that_meets_a_known_bug_goes_on_and_is_xfailed(counting):
     results = counting.judge(NO_BONUS, **known())
     games = ["scenario::crossing", "playout::game-1", "playout::game-2"]
     assert outcomes(results) == dict.fromkeys(games, "xfailed")
     game = results["playout::game-1"]
     assert game.message == "known bug bonus: Not paid yet."
-    assert (game.tally["known bugs"], game.tally["matched"] < 10) == (1, True)
-    assert results["known-bug::bonus"].measurements == {"met": 3}
+    assert game.tally["known bugs"] == 6
+    assert results["known-bug::bonus"].measurements == {"met": 13}
 
 
 def test_pytest_is_green_with_a_known_bug(counting, pytester):
@@ -47,7 +47,21 @@ def test_another_fault_before_it_still_fails_the_game(counting):
             mutator(state, move)
     """
     game = counting.judge(code, shadow="slow_start", **known())["playout::game-1"]
-    assert (game.outcome, game.tally["known bugs"]) == ("failed", 1)
+    assert (game.outcome, game.tally["known bugs"]) == ("failed", 6)
+
+
+@pytest.mark.parametrize("check", ["playout::game-1", "playout::depth-5"])
+def test_another_fault_after_it_fails_the_game(counting, cli, check):
+    code = f"""{NO_BONUS}
+    def moves(state): return [3]
+    def tires(state, move):
+        if state["total"] < 12:
+            mutator(state, move)
+    """
+    result = counting.judge(code, shadow="tires", playouts={"depth": 5}, **known())[check]
+    assert result.outcome == "failed"
+    assert "total: canonical has 15, shadow has 12" in result.message
+    assert result.message in cli("replay", "count", "--game=1").out
 
 
 def test_a_known_bug_that_fits_a_shadow_that_does_nothing_fails(counting):

@@ -13,6 +13,7 @@ from ..sides.functions import Function, SideAnswer
 from ..sides.loader import Loader
 from ..sides.traces import TraceLine
 from ..spec import ShadowSpec
+from ..states.json_values import with_doubles_of
 from ..states.snapshot import MISSING
 from .compare import Agreement, Baseline, compare, differences_outside
 from .criteria import Criteria, load_criteria
@@ -87,7 +88,7 @@ class EngineGame:
     def _judge_line(self, step: Step, baseline: Baseline, line: TraceLine) -> None:
         # What the line leaves out is taken from the canonical engine, and so cannot differ.
         canonical = baseline.canonical
-        after = {**canonical.after, **line.recorded}
+        after = {**canonical.after, **with_doubles_of(canonical.after, line.recorded)}
         unmoved = {"result": None, "state": self._shadow_state["state"]}
         self._shadow_state = after
         if not line.recorded:

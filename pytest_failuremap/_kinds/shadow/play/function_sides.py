@@ -35,7 +35,7 @@ class FunctionSides:
             self._play(step)
         except Fault as fault:
             # Games follow the canonical engine, so they can go on to show other divergences.
-            step.fail(fault, ends_game=fault.status != "diverged" or bool(fault.known_bugs))
+            step.fail(fault, ends_game=fault.status != "diverged")
         return step
 
     def judge(self, baseline: Baseline, shadow: Function) -> Agreement:

@@ -33,7 +33,7 @@ class MoveSource:
         return f"{self.type} {self.name}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Occurrence:
     """A step worth telling of. Its trail says how to get there again."""
 

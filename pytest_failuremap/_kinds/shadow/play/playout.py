@@ -57,7 +57,10 @@ class Playouts:
         return len(after) if isinstance(self.sides, EngineSides) else 0
 
     def every_sequence(self, depth: int) -> Iterator[Step]:
-        """Play every game of up to `depth` moves, giving each step once. A fault ends its game."""
+        """Play every game of up to `depth` moves, giving each step once.
+
+        A fault ends its game, but for a known bug between functions.
+        """
         steps: list[Step] = []
         choice = moves_made = 0
         has_failed = False
@@ -85,7 +88,7 @@ class Playouts:
         played = []
         for step in self.walk(as_listed(choices), after):
             played.append(step)
-            if step.fault:
+            if step.fault and not step.fault.known_bugs:
                 break
         if choice and not played:  # the move was on offer the last time
             return [failed_step(_not_deterministic())]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
@@ -21,7 +22,7 @@ from .history import MoveSource, Occurrence, Run
 from .playout import Playouts, Sides, at_random
 from .recorder import KnownBad, Recorder, record_known_bad
 from .scenarios import Scenario, load_scenarios, play_scenario
-from .shrink import shrink
+from .shrink import ShortGame, shrink
 from .step import Step
 
 
@@ -57,7 +58,9 @@ class ShadowRuns:
 
     @cached_property
     def scenarios(self) -> Mapping[str, Any]:
-        return load_scenarios(self.spec, self.loader)
+        # They are loaded during collection, and Node must not linger through other tests.
+        with closing(self.loader):
+            return load_scenarios(self.spec, self.loader)
 
     @cached_property
     def traces(self) -> dict[str, Path]:
@@ -121,7 +124,7 @@ class ShadowRuns:
                 self._tried.add((run.source, label))
             yield run
 
-    def shortest(self, occurrence: Occurrence) -> list[Step] | None:
+    def shortest(self, occurrence: Occurrence) -> ShortGame | None:
         """Shrink a game's fault. None if it does not come again, or is too costly to provoke."""
         step, fault, given = occurrence.step, occurrence.fault, self.spec.playouts
         assert fault is not None

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..sides.faults import Fault
 from ..states.snapshot import MISSING, Container, format_snapshot, snapshot
@@ -20,15 +20,23 @@ _WORD = re.compile(r"[^\W\d]+")
 _NOTHING_ALIKE = 1000
 
 
-def shrink(playouts: Playouts, failed: Step, fault: Fault, effort: int) -> list[Step] | None:
-    """Give the steps of a short game that ends in the fault, or None if it does not come again."""
+class ShortGame(NamedTuple):
+    """The shortest game that was found to end in a fault."""
+
+    steps: list[Step]
+    was_cut_short: bool
+    """Whether the effort ran out before every run of moves had been tried for leaving out."""
+
+
+def shrink(playouts: Playouts, failed: Step, fault: Fault, effort: int) -> ShortGame | None:
+    """Look for a short game that ends in the fault. None if it does not come again."""
     search = _Search(playouts, failed, fault)
     search.effort = failed.trail.length + 1
     if not search.attempt(0, as_listed(failed.trail.choices())):
         return None
     search.effort = effort
     search.run()
-    return search.best
+    return ShortGame(search.best, search.has_untried_cuts)
 
 
 def same_fault(step: Step, fault: Fault) -> Fault | None:
@@ -47,6 +55,7 @@ class _Search:
         self._fault = fault
         self.best: list[Step] = []
         self.effort = 0
+        self.has_untried_cuts = False
         # Two bugs may spoil one field. With no `kind_of` to tell them apart, the move must.
         self._last_move: Hashable | None = None
         if fault.status == "diverged" and playouts.sides.criteria.kind_of is None:
@@ -58,6 +67,8 @@ class _Search:
         self.attempt(0, lambda moves: len(moves) - 1)
         self.attempt(0, lambda moves: 0)
         self._take_detours()
+        if self.has_untried_cuts:
+            self._cut(until=0)
 
     def attempt(self, kept: int, choose: Chooser) -> bool:
         """Go on from the first `kept` steps, and keep the game if it meets the fault sooner."""
@@ -91,10 +102,14 @@ class _Search:
 
     def _cut(self, until: int) -> None:
         """Leave out runs of moves: long ones first, and late ones first as they cost least."""
+        self.has_untried_cuts = False
         size = len(self.best) - 1
         while size:
             end = len(self.best) - 1
-            while end >= size and self.effort > until:
+            while end >= size:
+                if self.effort <= until:
+                    self.has_untried_cuts = True
+                    return
                 rest = [step for step in self.best[end:] if step.move is not MISSING]
                 was_cut = self.attempt(end - size, _like(rest))
                 stride = size if was_cut else max(1, size // 2)

@@ -1,6 +1,7 @@
 // Runs the JavaScript and TypeScript of one shadow contract for node_host.py, which judges.
 
 import { headline, loadExport, serve, traceOf } from "../../../_node/bridge.mjs";
+import { hidesFields } from "../../../_node/hidden_fields.mjs";
 
 const MOST_PRINTED = 4000;
 
@@ -25,7 +26,7 @@ class NotJson extends Error {
 
 /**
  * Copies a value as JSON data. Throws where JSON.stringify would lose something in silence: it
- * writes NaN as null, and every Map as {}.
+ * writes NaN as null and every Map as {}, and leaves out private fields.
  */
 function plain(value, path = [], parents = new Set()) {
   if (typeof value?.toJSON === "function") value = value.toJSON();
@@ -34,6 +35,9 @@ function plain(value, path = [], parents = new Set()) {
   if (typeof value === "number" || value === undefined) throw new NotJson(`${value}`, path);
   const type = Object.prototype.toString.call(value).slice("[object ".length, -1);
   if (type !== "Object" && type !== "Array") throw new NotJson(`a value of type ${type}`, path);
+  if (hidesFields(value)) {
+    throw new NotJson(`a ${value.constructor?.name} with private fields and no \`toJSON\``, path);
+  }
   if (parents.has(value)) throw new NotJson("a circular reference", path);
 
   const copyPart = (part, key) => {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+from decimal import Decimal
 from enum import Enum
 from typing import Any
 
@@ -30,6 +31,21 @@ def json_snapshot(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return Container("list", "", dict(enumerate(map(json_snapshot, value))))
     return value
+
+
+def with_doubles_of(ours: Any, recorded: Any) -> Any:
+    """Put our own doubles in place of the recorded integers that spell them.
+
+    A recorder may write a large double like an integer, with its digits rounded. Only the other
+    side can tell that from a true integer.
+    """
+    if isinstance(ours, dict) and isinstance(recorded, dict):
+        return {key: with_doubles_of(ours.get(key), part) for key, part in recorded.items()}
+    if isinstance(ours, list) and isinstance(recorded, list) and len(ours) == len(recorded):
+        return list(map(with_doubles_of, ours, recorded))
+    if type(ours) is float and type(recorded) is int and Decimal(repr(ours)) == recorded:
+        return ours
+    return recorded
 
 
 def _simplify(value: Any) -> Any:

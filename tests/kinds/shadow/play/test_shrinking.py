@@ -30,6 +30,12 @@ def test_a_deep_fault_is_shrunk_to_a_list_that_replays_it(counting, cli):
     assert f"FAILED    {rows['ends in']}" in ran.out
 
 
+@pytest.mark.parametrize(("budget", "has_run_out"), [(25, True), (5000, False)])
+def test_a_failure_says_when_shrinking_ran_out_of_budget(counting, budget, has_run_out):
+    rows = dict(counting.judge(DEEP, playouts={"shrink": budget})["playout::game-1"].details)
+    assert ("raise `shrink` under `playouts`" in rows.get("note", "")) == has_run_out
+
+
 def test_a_fault_that_needs_every_move_is_reached_by_quicker_ones(counting):
     code = "def total_rises(before, move, after): return after['total'] < 45"
     rows = dict(counting.judge(code)["invariant::total_rises"].details)

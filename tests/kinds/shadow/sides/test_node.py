@@ -154,3 +154,56 @@ def test_without_node_every_check_fails(node, monkeypatch):
     results = node.judge()
     assert {result.outcome for result in results.values()} == {"failed"}
     assert "there is no `node` on PATH" in results["playout::game-1"].message
+
+
+def viewing(expression):
+    """The settings of a cache whose view holds one more value, and a model to match."""
+    return {
+        "cache": f"export const wide = (items) => ({{ ...view(items), more: {expression} }});",
+        "shadow": {"observe": "cache.mjs:wide"},
+        "canonical": {"observe": "wide"},
+        "playouts": {"games": 1, "max_moves": 5},
+    }
+
+
+def outcome_of(node, python, javascript):
+    settings = viewing(javascript)
+    model = f"def wide(pairs): return {{**view(pairs), 'more': {python}}}"
+    return node.judge(model, settings.pop("cache"), **settings)["playout::game-1"]
+
+
+@pytest.mark.parametrize(
+    ("python", "javascript", "status"),
+    [
+        ("1.1e17 * 1.15", "1.1e17 * 1.15", "matched"),
+        ("[-2.0 ** 64]", "[-(2 ** 64)]", "matched"),
+        ("2 ** 60", "2 ** 60", "matched"),
+        ("2 ** 53 + 1", "2 ** 53 + 1", "diverged"),
+        ("2.0 ** 60 + 256", "2 ** 60", "diverged"),
+    ],
+)
+def test_large_numbers_agree_if_they_are_equal(node, python, javascript, status):
+    assert outcome_of(node, python, javascript).status == status
+
+
+@pytest.mark.parametrize(
+    ("python", "body", "status"),
+    [
+        ("{}", "{ #hits = 1; }", "not-json"),
+        ("{'n': 1}", "extends class { #hits = 1; } { n = 1; }", "not-json"),
+        ("[]", "extends Array { #hits = 1; }", "not-json"),
+        ("{}", "{ get hits() { return 1; } }", "not-json"),
+        ("{'hits': 1}", "{ #hits = 1; toJSON() { return { hits: this.#hits }; } }", "matched"),
+        ("{'n': '#fff'}", "{ n = '#fff'; #help() {} get size() { return 4; } }", "matched"),
+    ],
+)
+def test_an_object_that_hides_fields_is_refused(node, python, body, status):
+    result = outcome_of(node, python, f"new (class Counter {body})()")
+    assert result.status == status
+    assert ("a Counter with private fields" in result.message) == (status == "not-json")
+
+
+@pytest.mark.parametrize("name", ["apply", "call", "toString"])
+def test_what_every_function_has_is_no_export(node, name):
+    result = node.judge("", "export default function other() {}", apply=name)["playout::game-1"]
+    assert f"exports no function `{name}`" in result.message

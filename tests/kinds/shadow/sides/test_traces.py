@@ -154,3 +154,20 @@ def test_any_recorded_game_reads_back(tmp_path_factory, lines):
     file.write_text("\n".join(map(partial(json.dumps, ensure_ascii=False), lines)), "utf-8")
     read = read_trace(Context(Settings(file.parent)), file)
     assert [{"move": line.move, **line.recorded} for line in read] == lines
+
+
+@pytest.mark.parametrize(
+    ("ours", "recorded", "status"),
+    [
+        ("2.0 ** 60", "1152921504606847000", "matched"),
+        ("2 ** 60 + 1", "1152921504606846977", "matched"),
+        ("2 ** 60", "1152921504606847000", "diverged"),
+        ("2.0 ** 60", "1152921504606847001", "diverged"),
+    ],
+)
+def test_a_large_double_may_be_recorded_like_an_integer(caches, ours, recorded, status):
+    shadow = {"traces": "game.jsonl", "start": None, "apply": None, "observe": None}
+    files = {"game.jsonl": f'{{"move": ["get", "a"], "state": [{recorded}]}}'}
+    model = f"def view(pairs): return [{ours}]"
+    results = caches.judge(model, shadow=shadow, playouts=None, files=files)
+    assert results["trace::game.jsonl"].status == status

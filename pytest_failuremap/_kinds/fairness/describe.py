@@ -63,7 +63,13 @@ def _own_rule(rule: OwnRule) -> tuple[str, str]:
         when.append(f"within each value of {texts['by']}")
     if "when" in texts:
         when.append(texts["when"])
-    holds = f"equal shares of {texts['uniform']}" if rule.is_uniform else texts["holds"]
+    if rule.shares:
+        weights = ", ".join(f"{key} {brief(weight)}" for key, weight in rule.shares.items())
+        holds = f"shares of {texts['uniform']}: {weights}"
+    elif rule.is_uniform:
+        holds = f"equal shares of {texts['uniform']}"
+    else:
+        holds = texts["holds"]
     return holds, ", ".join(when) or "always"
 
 

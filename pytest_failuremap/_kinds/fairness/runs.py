@@ -12,6 +12,7 @@ from .child.audit import OPENING, Keep
 from .child.blocks.block import Record
 from .child.blocks.moves import Limits
 from .child.extremes.replays import added
+from .child.lcg import scattered
 from .child.lead_up import list_draws
 from .child.observation import GeneratorFault, Measurement, blank_observation, went_wrong
 from .child.player.report import SearchReport, blank_report
@@ -102,6 +103,7 @@ class FairnessRuns:
         limits = player.limits[setup.group]
         job = {
             **limits._asdict(),
+            "max_states": limits.most_states(len(course)),
             "recovery": limits.recovery if check == "recovery" else None,
             "functions": {role: self._jobs.address(f) for role, f in player.functions.items()},
             "node": self._jobs.node_for(player.functions["start"]),
@@ -141,12 +143,14 @@ class FairnessRuns:
             "generator": self._jobs.address(subject),
             "node": self._jobs.node_for(subject),
             "is_sequence": subject.form == "sequence",
-            "seed": setup.seed,
+            "seed": _first_state(subject, setup),
             "start": setup.start,
             "params": setup.params,
             "limits": limits,
             "rules": {name: self.spec.rules[name].texts for name in rules},
             "fields": self.spec.fields,
+            "given_names": self.spec.given_names,
+            "has_player": self.spec.player is not None,
             "transitions": self.spec.transitions,
         }
 
@@ -170,6 +174,14 @@ class FairnessRuns:
             when = "while loading or soon after,"
         message = f"{when} the {subject.form} {self._jobs.how_it_ended(answer)}"
         return GeneratorFault(status=answer.output.ending, message=message, details=details)
+
+
+def _first_state(subject: CodeRef, setup: Setup) -> int:
+    """Where the LCG starts. Neighbouring states give nearly the same first draw, with which a
+    sequence may choose its whole world, so its swept seeds are scattered."""
+    if subject.form == "sequence" and "seed" in setup.point:
+        return scattered(setup.seed)
+    return setup.seed
 
 
 def trace_file(subject: CodeRef, context: Context) -> TraceFile:

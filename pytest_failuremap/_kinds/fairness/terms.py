@@ -24,6 +24,7 @@ from .runs import trace_file
 from .spec.code_ref import CodeRef
 from .spec.player import Player
 from .spec.read import FairnessSpec
+from .spec.rules import OwnRule
 from .spec.sweep import Setup
 from .traces.csv_file import TraceRows
 from .traces.fields import FieldReader
@@ -48,14 +49,11 @@ def terms(spec: FairnessSpec, context: Context) -> dict[str, Any]:
         "transitions": count,
         "declares_transitions": is_trace and "transitions" in spec.document.data,
         "large_move": _share_of_step(spec.fixture),
-        "runs": [_run(spec, setup) for setup in spec.setups],
+        "runs": [_run(spec, setup, count) for setup in spec.setups],
         "limit_params": _limit_params(spec),
         "judging_params": _judging_params(spec),
         "built_in": [name for name in spec.rule_names if name not in spec.rules],
-        "rules": {
-            name: {key: _spelling(part.normal_form) for key, part in rule.parts.items()}
-            for name, rule in spec.rules.items()
-        },
+        "rules": {name: _rule(rule) for name, rule in spec.rules.items()},
         "extremes": spec.extremes and not is_trace,
         "evidence": spec.evidence is not None,
         "must_catch": {name: _content(spec, bad, context) for name, bad in spec.must_catch.items()},
@@ -119,6 +117,14 @@ def _judging_params(spec: FairnessSpec) -> list[str]:
     return sorted(found)
 
 
+def _rule(rule: OwnRule) -> dict[str, Any]:
+    held: dict[str, Any] = {key: _spelling(part.normal_form) for key, part in rule.parts.items()}
+    if rule.shares:
+        total = sum(rule.shares.values())
+        held["shares"] = {key: f"{weight / total:.12g}" for key, weight in rule.shares.items()}
+    return held
+
+
 def _spelling(expression: str) -> str:
     """Spell an expression alike in every Python. The normal form's brackets vary between them."""
     return stable_dump(parse_expression(expression))
@@ -129,7 +135,7 @@ def _share_of_step(setup: Setup) -> float | None:
     return round(large / step, 12) if step and large is not None else None
 
 
-def _run(spec: FairnessSpec, setup: Setup) -> dict[str, Any]:
+def _run(spec: FairnessSpec, setup: Setup, transitions: int) -> dict[str, Any]:
     limits = _floats(setup.limits._asdict())
     flags = {flag: [limits[key] for key in keys] for flag, keys in _FLAG_LIMITS.items()}
     rule_inputs = {}
@@ -150,6 +156,7 @@ def _run(spec: FairnessSpec, setup: Setup) -> dict[str, Any]:
     if spec.player:
         numbers = spec.player.limits[setup.group]._asdict()
         del numbers["max_states"]  # running out is a failure, so no value of it can hide one
+        numbers["obstacles"] = numbers["obstacles"] or transitions
         run["player"] = numbers
     return run
 

@@ -185,3 +185,29 @@ def test_a_known_bad_course_is_caught_only_by_a_search_that_ended(play, game):
     more = {"must_catch": {"steep": "bad.py:steep"}}
     assert play([(0, 0)], "must-catch::steep", more=more).outcome == "passed"
     assert play([(0, 0)], "must-catch::steep", more=more, max_states=20).outcome == "failed"
+
+
+def test_the_whole_run_is_played_unless_obstacles_is_set(play):
+    gaps = [(0, 0)] * 250 + [(50, 50)]
+    result = play(gaps, apart=2)
+    assert result.message == "no run of inputs clears obstacle 251 of 251"
+    assert "set `obstacles`" in dict(result.details)["remedy"]
+    assert play(gaps, apart=2, obstacles=250).outcome == "passed"
+
+
+def test_the_whole_of_a_trace_is_played(game):
+    game.write("lift.py", PHYSICS["py"])
+    player = {role: f"lift.py:{role}" for role in ("start", "step", "cleared")}
+    rows = "previous_y,next_y,low,high\n" + "0,0,0,0\n" * 250 + "0,0,50,50\n"
+    failures = game.trace(rows, params={"apart": 2}, player={**player, "inputs": [0, 1]})
+    assert failures["reachable"].message == "no run of inputs clears obstacle 251 of 251"
+
+
+def test_a_player_sees_the_getters_of_a_record_with_private_fields(game, node):
+    game.write("lift.mjs", PHYSICS["mjs"])
+    wall = "class Wall { #at = 50; get low() { return this.#at; } get high() { return this.#at; } }"
+    sequence = game.sequence(f"{wall}\nwhile (true) yield new Wall();", "mjs")
+    player = {role: f"lift.mjs:{role}" for role in ("start", "step", "cleared")}
+    contract = {"transitions": 3, "params": {"apart": 2}, "player": {**player, "inputs": [0, 1]}}
+    result = game.records("reachable", sequence=sequence, **contract)["reachable"]
+    assert result.message == "no run of inputs clears obstacle 1 of 3"

@@ -8,8 +8,9 @@ import shutil
 import pytest
 import yaml
 
-from pytest_failuremap._kinds.fairness.child.rules.equal_shares import log_chance
+from pytest_failuremap._kinds.fairness.child.rules.share_statistics import log_chance
 from pytest_failuremap._kinds.fairness.child.rules.windows import Window
+from pytest_failuremap._model.errors import InputError
 
 
 @pytest.fixture
@@ -39,7 +40,113 @@ def test_a_window_that_never_fills_has_shown_nothing(judge, size):
 
 def test_prev_index_and_params(judge):
     assert judge([5, 7, 9], holds="x - prev.x == 2 and x == 5 + 2 * index").outcome == "passed"
-    assert judge([5, 7, 9], {"x": 1}, holds="x == 1").outcome == "passed"
+    assert judge([5, 7, 9], {"least": 5}, holds="x >= least").outcome == "passed"
+
+
+@pytest.mark.parametrize("rule", [{"holds": "x > 0"}, {"window": 2, "holds": "sum(x) > 0"}])
+def test_a_name_that_is_a_param_and_a_field_with_another_value_is_refused(judge, rule):
+    assert judge([4, 4, 4], {"x": 4}, **rule).outcome == "passed"
+    result = judge([4, 4, -9], {"x": 4}, **rule)
+    assert (result.outcome, result.status) == ("failed", "could-not-tell")
+    assert "at transition 3 the field is -9, and the param is 4" in result.message
+
+
+RECORDS_WITH = {
+    "py": {
+        "key": "for n in itertools.count(): yield {{'n': n, '{0}': {1}}}",
+        "property": "class R:\n    {0} = property(lambda _: {1})\n"
+        "for n in itertools.count():\n    r = R(); r.n = n; yield r",
+    },
+    "mjs": {
+        "key": "for (let n = 0; ; n++) yield {{ n, {0}: {1} }};",
+        "property": "for (let n = 0; ; n++) "
+        "yield new (class R {{ n = n; get {0}() {{ return {1}; }} }})();",
+    },
+}
+
+
+@pytest.mark.parametrize("form", ["key", "property"])
+@pytest.mark.parametrize(("name", "same"), [("index", "n"), ("speed", "3")])
+def test_a_field_may_repeat_a_param_or_a_counter_but_not_differ(game, language, form, name, same):
+    def outcome(value):
+        sequence = game.sequence(RECORDS_WITH[language][form].format(name, value), language)
+        rules = {"rule": {"holds": f"{name} >= 0"}}
+        contract = {"transitions": 5, "params": {"speed": 3}, "rules": rules}
+        return game.records("rule", sequence=sequence, **contract)["rule"].outcome
+
+    assert (outcome(same), outcome("-1")) == ("passed", "failed")
+
+
+def test_a_param_does_not_hide_a_column_of_a_trace(game):
+    contract = {"params": {"gap": 50}, "rules": {"room": {"holds": "gap >= 20"}}}
+    assert game.trace("previous_y,next_y,Gap (px)\n0,1,50\n1,2,50\n", **contract) == {}
+    assert list(game.trace("previous_y,next_y,Gap (px)\n0,1,50\n1,2,5\n", **contract)) == ["room"]
+
+
+def test_a_field_may_be_an_enum_member(game):
+    body = """
+        import enum
+        Tile = enum.Enum("Tile", {"GRASS": "grass", "TRAP": 7, "WALL": (0, 1)})
+        while True: yield {"a": Tile.GRASS, "b": Tile.TRAP, "c": Tile.WALL}
+    """
+    rules = {"rule": {"holds": 'a == "grass" and b == 7 and c == "WALL"'}}
+    results = game.records("rule", sequence=game.sequence(body), transitions=3, rules=rules)
+    assert results["rule"].outcome == "passed"
+
+
+@pytest.mark.parametrize(
+    ("values", "shares", "words"),
+    [
+        ("AAAB" * 100, {"A": 3, "B": 1}, "no sign of other shares"),
+        ([1, 1, 2.5] * 100, {"1": 2, "2.5": 1}, "no sign of other shares"),
+        ([True, False, False] * 100, {"true": "1 / 3", "false": "2 / 3"}, "no sign of other"),
+        ("AB" * 200, {"A": 3, "B": 1}, '"A" came 200 times in 400, where about 300 are expected'),
+        ("AAAB" * 100 + "C", {"A": 3, "B": 1}, 'was "C" in 1 of 401 records'),
+        ("AB" * 300, {"A": 50, "B": 50, "C": 1}, 'was never "C" in 600 records'),
+        ("A" * 600, {"A": 99, "B": 1}, 'was never "B"'),
+        ("AAAB" * 4, {"A": 3, "B": 1}, "could not tell: it needs 20 records and has 16"),
+    ],
+    ids=["text", "numbers", "booleans", "off", "unlisted", "absent", "one value", "too few"],
+)
+def test_listed_shares(judge, values, shares, words):
+    result = judge(values, uniform="x", shares=shares)
+    assert words in result.message
+    assert (result.outcome == "passed") == words.startswith("no sign")
+
+
+@pytest.mark.parametrize(("sides", "outcome"), [(12, "passed"), (13, "failed")])
+def test_one_in_thirteen_is_told_from_one_in_twelve(game, sides, outcome):
+    tile = f"'trap' if random.randint(1, {sides}) == 1 else 'grass'"
+    sequence = game.sequence(f"while True: yield {{'kind': {tile}}}")
+    rules = {"rule": {"uniform": "kind", "shares": {"grass": 11, "trap": 1}}}
+    results = game.records("rule", sequence=sequence, transitions=200_000, rules=rules)
+    assert results["rule"].outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ({"holds": "x > 0", "shares": {"A": 1, "B": 1}}, "`shares` goes with `uniform`"),
+        ({"uniform": "x", "shares": {"A": 1, "B": 0}}, "0 is not a weight"),
+        ({"uniform": "x", "shares": {"A": 1}}, "shares"),
+    ],
+)
+def test_shares_that_mean_nothing_are_refused(judge, rule, words):
+    with pytest.raises(InputError, match=words):
+        judge("AB", **rule)
+
+
+def test_neighbouring_swept_seeds_give_unrelated_runs(game, language):
+    body = {
+        "py": "world = int(draw() * 4)\nwhile True: yield {'world': world}",
+        "mjs": "const world = Math.floor(Math.random() * 4);\nwhile (true) yield { world };",
+    }
+    sweep = {"seed": list(range(1, 13))}
+    rules = {f"not-{world}": {"holds": f"world != {world}"} for world in range(4)}
+    sequence = game.sequence(body[language], language)
+    results = game.records(sequence=sequence, transitions=2, rules=rules, sweep=sweep)
+    failed = {name for name, result in results.items() if result.outcome == "failed"}
+    assert {name.partition("::")[2] for name in failed if "::" in name} == set(rules)
 
 
 def test_a_failure_shows_the_records_that_led_to_it(judge):
@@ -82,16 +189,19 @@ def test_uniform_holds_each_group_to_all_the_values_of_the_run(judge):
     assert judge("AB" * 100, uniform="x", by="index % 2").outcome == "failed"
 
 
-@pytest.mark.parametrize(("values", "total"), [(2, 60), (3, 30), (4, 20)])
-def test_the_chance_of_a_false_alarm_is_within_its_bound(values, total):
+@pytest.mark.parametrize(
+    ("shares", "total"),
+    [([1 / 2] * 2, 60), ([1 / 3] * 3, 30), ([1 / 4] * 4, 20), ([0.9, 0.08, 0.02], 40)],
+)
+def test_the_chance_of_a_false_alarm_is_within_its_bound(shares, total):
     """Add up the exact chance of every outcome that the test would refuse."""
     for bound in (1e-1, 1e-3, 1e-6):
         chance = 0
-        for first in itertools.product(range(total + 1), repeat=values - 1):
+        for first in itertools.product(range(total + 1), repeat=len(shares) - 1):
             counts = [*first, total - sum(first)]
-            if counts[-1] >= 0 and log_chance(counts) < math.log(bound):
+            if counts[-1] >= 0 and log_chance(counts, shares) < math.log(bound):
                 ways = math.factorial(total) // math.prod(map(math.factorial, counts))
-                chance += ways / values**total
+                chance += ways * math.prod(map(pow, shares, counts))
         assert 0 < chance <= bound
 
 

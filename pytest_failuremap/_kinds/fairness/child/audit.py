@@ -14,6 +14,7 @@ from .blocks.records import Records, RecordTable
 from .js_numbers import brief
 from .lead_up import MOST_DRAWS_SHOWN, MOST_ROWS, ROWS_BEFORE, LeadUpRow, table_of
 from .observation import Measurement, RuleTally, Violation, blank_observation
+from .rules.ambiguous_names import find_ambiguity
 from .rules.rule import Breach, Rule
 from .rules.uniform import UniformRule
 
@@ -27,7 +28,8 @@ class Keep(NamedTuple):
     """What to keep of a run's start. Most of a sweep's runs need none of it."""
 
     opening: int = 0
-    course: int = 0
+    course: int | None = 0
+    """None for all of it."""
     charts: bool = False
 
 
@@ -71,11 +73,12 @@ class Audit:
                 tally["chart"] = charts.chart_of(rule, block, broken)
         self._measure(block)
         course = self.seen["course"]
-        course += map(block.record, range(len(block))[: self._keep.course - len(course)])
+        room = None if self._keep.course is None else self._keep.course - len(course)
+        course += map(block.record, range(len(block))[:room])
         if isinstance(block, Moves):
             self._keep_moves(block, is_first)
         elif isinstance(block, Records):
-            self._keep_records(block, is_first)
+            self._keep_records(block)
 
     def take_probes(self, moves: Moves, lead_up: LeadUp) -> bool:
         """Take moves that need not follow one another. Returns whether any broke a rule."""
@@ -108,6 +111,7 @@ class Audit:
     def _apply(self, rule: Rule[Any], block: Block, lead_up: LeadUp) -> list[int]:
         applied, broken = rule.check(block)
         tally = self.seen["rules"][rule.name]
+        tally["first"] = tally["first"] or find_ambiguity(block, rule.names, rule.params)
         tally["applied"] += applied
         tally["violations"] += len(broken)
         if broken and tally["first"] is None:
@@ -169,9 +173,7 @@ class Audit:
         if self._csv:
             self._write((CSV_HEADER if is_first else "") + moves.as_csv())
 
-    def _keep_records(self, block: Records, is_first: bool) -> None:
-        if is_first:
-            self.seen["fields"] = list(block.records[0])
+    def _keep_records(self, block: Records) -> None:
         self._keep_for_comparing(block.records, json.dumps(block.records, sort_keys=True).encode())
         if self._csv:
             self._table = self._table or RecordTable()

@@ -15,3 +15,10 @@ def draws(seed: int, count: int, skip: int = 0) -> list[float]:
         state = (MULTIPLIER * state + INCREMENT) % MODULUS
         values.append(state / MODULUS)
     return values
+
+
+def scattered(seed: int) -> int:
+    """Map seeds one to one onto unrelated states, with MurmurHash3's last step."""
+    for shift, multiplier in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+        seed = (seed ^ seed >> shift) * multiplier % MODULUS
+    return seed ^ seed >> 16

@@ -76,8 +76,6 @@ class Measurement(TypedDict):
     fault: GeneratorFault | None
     first_moves: list[Row]
     """To draw. Empty for a sequence."""
-    fields: list[str]
-    """The names in a sequence's first record."""
     course: list[Record]
     """The first records, for a player."""
     opening: list[Any]
@@ -102,7 +100,6 @@ def blank_observation(fault: GeneratorFault | None = None) -> Measurement:
         rules={},
         fault=fault,
         first_moves=[],
-        fields=[],
         course=[],
         opening=[],
         checksums=[],

@@ -1,4 +1,4 @@
-"""`reachable` and `recovery`: whether a player can get through a run's first records."""
+"""`reachable` and `recovery`: whether a player can get through a run's records."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def judge_course(runs: FairnessRuns, setup: Setup, seen: Measurement, check: str
     if seen["fault"]:
         return faulted(seen["fault"])
     limits, course = runs.spec.player.limits[setup.group], seen["course"]
-    if len(course) < limits.obstacles and "obstacles" in runs.spec.document.data["player"]:
+    if limits.obstacles and len(course) < limits.obstacles:
         message = f"the trace has {plural(len(course), 'transition')}, and the player must clear "
         remedy = "Record a longer one, or lower `obstacles`."
         message += f"{limits.obstacles:,}"
@@ -49,7 +49,8 @@ def judge_course(runs: FairnessRuns, setup: Setup, seen: Measurement, check: str
         message = "never applied, so it has shown nothing: the player starts past the whole course"
         result = Result("failed", message, [("remedy", "Mend `cleared`.")], status="never-applied")
     elif check == "reachable":
-        result = _reachable(report, course)
+        is_whole_run = "obstacles" not in runs.spec.document.data["player"]
+        result = _reachable(report, course, is_whole_run=is_whole_run)
     else:
         assert limits.recovery is not None
         result = _recovery(report, course, limits.recovery)
@@ -67,7 +68,7 @@ def _has_played(report: SearchReport) -> bool:
     return bool(report["recovery"]) and report["states"] > 0
 
 
-def _reachable(report: SearchReport, course: Sequence[Record]) -> Result:
+def _reachable(report: SearchReport, course: Sequence[Record], *, is_whole_run: bool) -> Result:
     if report["ending"] == "done":
         message = f"cleared {plural(len(course), 'obstacle')} in {plural(report['ticks'], 'tick')}"
         details = [("inputs", _inputs(report["way"]))]
@@ -78,6 +79,8 @@ def _reachable(report: SearchReport, course: Sequence[Record]) -> Result:
         ("searched", f"all {plural(report['states'], 'state')} that the player can reach"),
         ("furthest", f"tick {last['tick']:,}, in the state {_text(last['state'])}"),
     ]
+    if is_whole_run:
+        details.append(("remedy", "Mend the course, or set `obstacles` if no game gets this far."))
     message = f"no run of inputs clears obstacle {report['cleared'] + 1} of {len(course):,}"
     return Result("failed", message, details, status="violation")
 
@@ -105,7 +108,10 @@ def _could_not_tell(report: SearchReport, course: Sequence[Record]) -> Result:
         f"could not tell: the search used up `max_states` ({report['states']:,}) "
         f"and got no further than obstacle {report['cleared'] + 1} of {len(course):,}"
     )
-    remedy = "Raise `max_states`; or make fewer states, by rounding them or with a longer `hold`."
+    remedy = (
+        "Raise `max_states`, or set `obstacles` to play less of the run. "
+        "Or make fewer states, by rounding them or with a longer `hold`."
+    )
     details = [("course", _records_up_to(course, report["cleared"])), ("remedy", remedy)]
     return Result("failed", message, details, status="could-not-tell")
 

@@ -60,7 +60,8 @@ def _verdict(spec: FairnessSpec, seen: Measurement, name: str) -> Result:
         return faulted(seen["fault"])
     applied, transitions = seen["rules"][name]["applied"], seen["counts"]["transitions"]
     if rule and rule.is_uniform and applied:
-        message = f"no sign of unequal shares in {plural(applied, 'transition')}"
+        flaw = "other" if rule.shares else "unequal"
+        message = f"no sign of {flaw} shares in {plural(applied, 'transition')}"
     elif size_key:
         message = f"held in {plural(applied, size_key)}"
     elif applied == transitions:
@@ -69,9 +70,6 @@ def _verdict(spec: FairnessSpec, seen: Measurement, name: str) -> Result:
         message = f"applied to {applied:,} of {plural(transitions, 'transition')}"
         if name == "continuation":
             message += f", after {plural(seen['counts']['severe_moves'], 'severe move')}"
-    for hidden in seen["fields"]:
-        if rule and hidden in rule.names and hidden in spec.fixture.params:
-            message += f"; `{hidden}` is the param here, not the record's field"
     return Result("passed", message)
 
 

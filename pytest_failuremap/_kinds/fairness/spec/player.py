@@ -12,18 +12,23 @@ from .amounts import Amounts
 from .code_ref import CodeRef, read_code_ref
 from .sweep import Setup
 
-DEFAULT_OBSTACLES = 200
 DEFAULT_MAX_STATES = 1_000_000
+DEFAULT_STATES_AN_OBSTACLE = 250
 
 
 class PlayerLimits(NamedTuple):
     """A player's numbers in the fixture or at one sweep point."""
 
-    obstacles: int
+    obstacles: int | None
+    """None for the whole of a trace, whose length is not known yet."""
     hold: int
     reaction: int | None
     recovery: float | None
-    max_states: int
+    max_states: int | None
+
+    def most_states(self, obstacles: int) -> int:
+        """How many states a search of so long a course may visit."""
+        return self.max_states or max(DEFAULT_MAX_STATES, DEFAULT_STATES_AN_OBSTACLE * obstacles)
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Player:
 
 
 def read_player(document: Document, setups: Sequence[Setup], transitions: int | None) -> Player:
-    """`transitions` is None for a trace that does not say how long it is."""
+    """`transitions` is None for a trace."""
     written = document.data["player"]
     places: dict[str, tuple[str, ...]] = {role: (role,) for role in ("start", "step", "cleared")}
     texts = dict(written)
@@ -68,11 +73,11 @@ def _limits(document: Document, setup: Setup, transitions: int | None) -> Player
     written = document.data["player"]
     amounts = Amounts(document, setup.point, setup.params)
 
-    def count(key: str, default: int) -> int:
-        return amounts.count("player", key) if key in written else default
+    def count(key: str) -> int | None:
+        return amounts.count("player", key) if key in written else None
 
-    obstacles = count("obstacles", min(DEFAULT_OBSTACLES, transitions or DEFAULT_OBSTACLES))
-    if transitions is not None and obstacles > transitions:
+    obstacles = count("obstacles") or transitions
+    if obstacles and transitions and obstacles > transitions:
         problem = f"is {obstacles:,}, and a run has only {transitions:,} transitions"
         raise amounts.error(problem, "Raise `transitions`.", ("player", "obstacles"))
     reaction = recovery = None
@@ -80,5 +85,4 @@ def _limits(document: Document, setup: Setup, transitions: int | None) -> Player
         reaction = amounts.count("player", "reaction", "ticks", least=0)
     if "recovery" in written:
         recovery = float(amounts.share("player", "recovery", of="the states"))
-    max_states = count("max_states", DEFAULT_MAX_STATES)
-    return PlayerLimits(obstacles, count("hold", 1), reaction, recovery, max_states)
+    return PlayerLimits(obstacles, count("hold") or 1, reaction, recovery, count("max_states"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...._model.document import Document
+from ..child.rules.ambiguous_names import given_among
 from .code_ref import CodeRef, Form, read_code_ref, read_path
 from .player import Player, read_player
 from .rules import OwnRule, fields_among, read_rules
@@ -73,6 +74,12 @@ class FairnessSpec:
         """The fields of records that the rules read."""
         names = {name for rule in self.rules.values() for name in rule.names}
         return sorted(fields_among(names, self.fixture.params))
+
+    @property
+    def given_names(self) -> list[str]:
+        """The params and counters that the rules read. No field may differ from its namesake."""
+        names = {name for rule in self.rules.values() for name in rule.names}
+        return sorted(given_among(names, self.fixture.params))
 
     @property
     def text_fields(self) -> set[str]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ...._model.document import Document, FieldPath
 from ...._model.names import slug
+from ..child.blocks.block import COUNTERS
 from ..child.blocks.moves import COLUMNS, FLAGS
 from ..child.rules.expressions import PREVIOUS, Expression
 from ..child.rules.operations import AGGREGATES, Role
@@ -24,17 +27,22 @@ _ROLES: dict[str, Role] = {
     "chunk": "number",
 }
 _SIZES = ("window", "chunk")
-_COUNTERS = ("index", "transition")
+_LEAST_WEIGHT = 1e-6
 
 
 @dataclass(frozen=True)
 class OwnRule:
     parts: Mapping[str, Expression]
     """By the contract's keys: `holds`, `when`, `window` and so on."""
+    shares: Mapping[str, float]
+    """The weight of each value. Empty unless the rule lists them."""
 
     @property
     def texts(self) -> dict[str, str]:
-        return {key: expression.text for key, expression in self.parts.items()}
+        texts = {key: expression.text for key, expression in self.parts.items()}
+        if self.shares:
+            texts["shares"] = json.dumps(self.shares)
+        return texts
 
     @property
     def names(self) -> set[str]:
@@ -66,9 +74,8 @@ def read_rules(
             raise document.error(problem, "Give the rule a name of its own.", at=at)
         _check_keys(document, at, written)
         keys = [key for key in _ROLES if key in written]
-        rule = rules[name] = OwnRule(
-            {key: read_expression(document, (*at, key), _ROLES[key]) for key in keys}
-        )
+        parts = {key: read_expression(document, (*at, key), _ROLES[key]) for key in keys}
+        rule = rules[name] = OwnRule(parts, _read_shares(document, (*at, "shares"), written))
         _check_window(document, at, rule, setups)
         for key in keys:
             if key not in _SIZES:
@@ -77,9 +84,9 @@ def read_rules(
 
 
 def fields_among(names: Collection[str], params: Collection[str]) -> set[str]:
-    """The fields of records that these names read. A param hides a field, but not after `prev.`."""
+    """The fields of records that these names read. A param is none, but `prev.PARAM` is."""
     fields = {name.removeprefix(PREVIOUS) for name in names if name not in (*params, *TRUTHS)}
-    return fields.difference(_COUNTERS)
+    return fields.difference(COUNTERS)
 
 
 def flag_needs(flag: str) -> str:
@@ -91,12 +98,23 @@ def _check_keys(document: Document, at: FieldPath, written: Collection[str]) -> 
     if "holds" not in written and "uniform" not in written:
         remedy = "Add `holds: CONDITION`, or `uniform: FIELD` for a test of equal shares."
         raise document.error("`holds` is missing", remedy, at=at)
-    if "by" in written and "uniform" not in written:
-        raise document.error("`by` goes with `uniform`", "Remove it.", at=(*at, "by"))
+    for key in ("by", "shares"):
+        if key in written and "uniform" not in written:
+            raise document.error(f"`{key}` goes with `uniform`", "Remove it.", at=(*at, key))
     for one, other in (_SIZES, *(("uniform", key) for key in ("holds", *_SIZES))):
         if one in written and other in written:
             problem = f"a rule has `{one}` or `{other}`, not both"
             raise document.error(problem, "Write a rule for each.", at=(*at, other))
+
+
+def _read_shares(document: Document, at: FieldPath, rule: Mapping[str, Any]) -> dict[str, float]:
+    shares = {}
+    for key in rule.get("shares", {}):
+        weight = shares[key] = Amounts(document, {}, {}).number(*at, key)
+        if not _LEAST_WEIGHT <= weight <= 1 / _LEAST_WEIGHT:
+            remedy = "Give a weight from 1e-6 to 1e6, or leave out a value that must never come."
+            raise document.error(f"{weight:g} is not a weight", remedy, at=(*at, key))
+    return shares
 
 
 def _check_window(

@@ -47,6 +47,13 @@ class _RecordedMoves(Moves):
             return self.columns[name]
         return [self._fields.value(self.block, name, index) for index in range(len(self))]
 
+    def own_values(self, name: str) -> Iterator[tuple[int, Any]]:
+        if name not in self._fields.headings:
+            return
+        for index, value in enumerate(self.field(name)):
+            if not isinstance(value, NoValue):
+                yield index, value
+
     def record(self, index: int) -> Record:
         return {**self._further(self._fields.for_a_player, index), **super().record(index)}
 

@@ -89,6 +89,9 @@ class TraceFile:
     def further_headings(self) -> list[str]:
         return [heading for heading, _ in self._header.further]
 
+    def has_heading_for(self, field: str) -> bool:
+        return _key(field) in map(_key, self.further_headings)
+
     def heading_of(self, field: str) -> str:
         """The further column that a rule means by a name. Raises InputError unless there is one."""
         headings = self.further_headings

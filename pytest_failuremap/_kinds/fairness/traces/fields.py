@@ -22,6 +22,9 @@ class FieldReader:
         self.headings = {heading: heading for heading in self.for_a_player}
         """The column of each field that is read."""
         self.headings.update({name: file.heading_of(name) for name in self.read_by_rules})
+        for name in spec.given_names:
+            if file.has_heading_for(name):
+                self.headings[name] = file.heading_of(name)
         self._text_fields = spec.text_fields
         numeric = [h for name, h in self.headings.items() if name not in self._text_fields]
         self._mark = file.decimal_mark(numeric) if numeric else None

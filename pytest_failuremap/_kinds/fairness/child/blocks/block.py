@@ -1,11 +1,14 @@
 """What rules, plots and messages can ask of a stretch of a run, whatever made it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 BLOCK = 4096
 """Transitions are made, judged and forgotten this many at a time."""
+
+COUNTERS = ("index", "transition")
+"""The names by which a rule reads a record's position, from 0 and from 1."""
 
 Record = dict[str, Any]
 """One transition's fields: numbers, text and booleans."""
@@ -32,11 +35,16 @@ class Block(ABC):
 
     def column(self, name: str) -> Sequence[Any]:
         """What a rule reads under this name at each transition. A blank is None."""
-        if name == "transition":
-            return self.numbers
-        if name == "index":
-            return [number - 1 for number in self.numbers]
+        if name in COUNTERS:
+            return [self.counter(name, index) for index in range(len(self))]
         return self.field(name)
+
+    def counter(self, name: str, index: int) -> int:
+        return self.numbers[index] - 1 if name == "index" else self.numbers[index]
+
+    def own_values(self, name: str) -> Iterable[tuple[int, Any]]:
+        """Each index at which the user's data has a field of this name, with its value."""
+        return ()
 
     @abstractmethod
     def field(self, name: str) -> Sequence[Any]:

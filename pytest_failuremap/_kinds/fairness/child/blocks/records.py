@@ -24,6 +24,11 @@ class Records(Block):
             for index, record in enumerate(self.records)
         ]
 
+    def own_values(self, name: str) -> Iterator[tuple[int, Any]]:
+        for index, record in enumerate(self.records):
+            if name in record:
+                yield index, record[name]
+
     def record(self, index: int) -> Record:
         return self.records[index]
 

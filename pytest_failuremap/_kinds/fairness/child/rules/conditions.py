@@ -22,13 +22,14 @@ class ConditionRule(Rule[Block]):
     def __init__(self, name: str, texts: Mapping[str, str], params: Values) -> None:
         known = {**TRUTHS, **params}
         self.name = name
-        self._params = params
+        self.params = params
         self._holds = Expression(texts["holds"], known, "condition")
         self._when = Expression(texts["when"], known, "condition") if "when" in texts else None
         self._expressions = [self._when, self._holds] if self._when else [self._holds]
         self._shape = next((key for key in ("window", "chunk") if key in texts), "")
         self._size = int(Expression(texts[self._shape]).evaluate(params)) if self._shape else 1
         self._scope = RuleScope(self._expressions, known, self._size)
+        self.names = self._scope.names
         reads_previous = any(n.startswith(PREVIOUS) for e in self._expressions for n in e.names)
         self.span = self._size + reads_previous
         self.quantity = self._charted.text if self._charted else "1 if the rule holds"
@@ -116,7 +117,7 @@ class ConditionRule(Rule[Block]):
     def _readings(self, values: Values) -> str:
         """What the rule read, as `gap = 12, speed = 6`."""
         names = {name for e in self._expressions for name in (*e.own_names, *e.aggregates)}
-        names -= TRUTHS.keys() - self._params.keys()
+        names -= TRUTHS.keys() - self.params.keys()
         known = [name for name in sorted(names) if _is_known(values[name])]
         return ", ".join(f"{name} = {spell(values[name])}" for name in known)
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar
 
 from ..blocks.block import Block
@@ -35,6 +36,9 @@ class Rule(ABC, Generic[_Block]):
     """What its chart shows. A rule without one has no chart."""
     span = 1
     """How many transitions in a row one verdict rests on."""
+    names: frozenset[str] = frozenset()
+    """All that its expressions read, if it has any."""
+    params: Mapping[str, float | str] = MappingProxyType({})
 
     @abstractmethod
     def check(self, block: _Block) -> tuple[int, list[int]]:

@@ -17,7 +17,8 @@ class RuleScope:
 
     def __init__(self, expressions: Sequence[Expression], known: Values, window: int = 1) -> None:
         self._known = known
-        self._names = sorted({n for e in expressions for n in e.names}.difference(known))
+        self.names = frozenset().union(*(expression.names for expression in expressions))
+        self._names = sorted(self.names.difference(known))
         self._aggregates = {text: a for e in expressions for text, a in e.aggregates.items()}
         self._windows = {text: Window(a.function, window) for text, a in self._aggregates.items()}
         own_names = {name for expression in expressions for name in expression.own_names}

@@ -1,6 +1,7 @@
 // Calls a JavaScript or TypeScript generator or sequence for node.py, which does all the judging.
 
 import { loadExport, send, serve } from "../../../../_node/bridge.mjs";
+import { gettersOf, hidesFields } from "../../../../_node/hidden_fields.mjs";
 import { Unusable, faultOf, shown } from "../faults.mjs";
 import { isReportDue } from "../progress.mjs";
 import { asPosition, asRecord } from "./values.mjs";
@@ -80,9 +81,19 @@ class Run {
       throw new Unusable("not-a-record", problem, remedy);
     }
     for (const value of isIterable ? made : { [Symbol.iterator]: () => made }) {
-      yield asRecord(value, this.setup.fields);
+      yield asRecord(value, () => this.wantedOf(value));
     }
     throw new Unusable("ended-early", "ended", "Make it go on, or lower `transitions`.");
+  }
+
+  /** The fields to read of an instance of a class, even if they are getters. */
+  wantedOf(instance) {
+    const { fields, given_names, has_player } = this.setup;
+    const given = { index: this.index - 1, transition: this.index, ...this.params };
+    const namesakes = given_names.filter((name) => instance[name] !== given[name]);
+    // To a player, a field that was left out is `undefined`, which no obstacle is in the way of.
+    const hidden = has_player && hidesFields(instance) ? gettersOf(instance) : [];
+    return [...fields, ...namesakes, ...hidden];
   }
 }
 

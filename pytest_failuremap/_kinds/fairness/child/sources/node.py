@@ -10,7 +10,16 @@ from ..observation import GeneratorFault
 from .source import ChosenDraws, Generated, Positions
 
 _DRIVER = os.path.join(os.path.dirname(__file__), "driver.mjs")
-_SETUP = ("generator", "params", "seed", "start", "is_sequence", "fields")
+_SETUP = (
+    "generator",
+    "params",
+    "seed",
+    "start",
+    "is_sequence",
+    "fields",
+    "given_names",
+    "has_player",
+)
 
 
 class NodeSource:

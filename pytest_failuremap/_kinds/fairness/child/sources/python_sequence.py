@@ -30,6 +30,7 @@ class PythonSequence:
             self._function = partial(_positions_as_records, self._function, job["start"])
         self._params = MappingProxyType(job["params"])
         self._wanted = job["fields"]
+        self._given_names = job["given_names"]
         self.seed = self._random.state
         self.script: ChosenDraws | None = None
         self.calls = 0
@@ -70,7 +71,16 @@ class PythonSequence:
         value = next(self._records, _ENDED)
         if value is _ENDED:
             raise Unusable("ended-early", "ended", "Make it go on, or lower `transitions`.")
-        return as_record(value, self._wanted)
+        if isinstance(value, Mapping):
+            return as_record(value, self._wanted)
+        return as_record(value, [*self._wanted, *self._differing_namesakes(value)])
+
+    def _differing_namesakes(self, value: object) -> Iterator[str]:
+        """The params and counters for which a property of the record may give another value."""
+        given = {"index": self._index, "transition": self._index + 1, **self._params}
+        for name in self._given_names:
+            if getattr(value, name, None) != given[name]:
+                yield name
 
 
 def _positions_as_records(

@@ -5,6 +5,7 @@ import math
 import numbers
 import reprlib
 from collections.abc import Collection, Iterator, Mapping
+from enum import Enum
 from typing import Any
 
 from ..blocks.block import Record
@@ -85,12 +86,15 @@ def _slots(cls: type) -> Iterator[str]:
 
 
 def _field_value(name: str, field: Any) -> float | str:
+    if isinstance(field, Enum):
+        is_plain = isinstance(field.value, str | int | float)
+        field = field.value if is_plain else field.name
     if getattr(field, "shape", None) == ():  # one of NumPy's scalars
         field = field.item()
     if isinstance(field, bool):
         return field
     if isinstance(field, str):
-        return str.__str__(field)  # a member of an enum of text would give its name
+        return str.__str__(field)  # plain text, even from a subclass
     number = as_number(field)
     if number is None:
         problem = f"gave a record whose `{name}` is {reprlib.repr(field)}"

@@ -10,7 +10,7 @@ export function asPosition(value) {
   throw new Unusable("not-a-number", `returned ${shown(value)}, which is not a number`);
 }
 
-/** Copies a record's fields. Null counts as absent, and the `wanted` ones may be getters. */
+/** Copies a record's fields. Null counts as absent, and those of `wanted()` may be getters. */
 export function asRecord(value, wanted) {
   const record = Object.create(null);
   for (const [name, field] of fieldsOf(value, wanted)) {
@@ -38,6 +38,6 @@ function fieldsOf(value, wanted) {
   const isInstance = value.constructor !== undefined && value.constructor.name !== "Object";
   if (!isInstance) return Object.entries(value);
   const own = Object.keys(value).filter((name) => !name.startsWith("_"));
-  const getters = wanted.filter((name) => typeof value[name] !== "function");
+  const getters = wanted().filter((name) => typeof value[name] !== "function");
   return [...own, ...getters].map((name) => [name, value[name]]);
 }

@@ -1,0 +1,40 @@
+"""Finds a name that a rule reads as a param or a counter, where a record has another value for it.
+
+The rule would judge the param, and could pass whatever the records hold.
+"""
+
+from collections.abc import Iterable
+
+from pytest_failuremap._kinds.fairness.child.blocks.block import COUNTERS, Block
+from pytest_failuremap._kinds.fairness.child.js_numbers import told_apart
+from pytest_failuremap._kinds.fairness.child.observation import Violation
+from pytest_failuremap._kinds.fairness.child.rules.expressions import PREVIOUS
+from pytest_failuremap._kinds.fairness.child.rules.operations import Values
+
+
+def given_among(names: Iterable[str], params: Iterable[str]) -> set[str]:
+    """Pick the names whose values the contract gives: params, and the counters of records."""
+    names = set(names)
+    counters = {name.removeprefix(PREVIOUS) for name in names}.intersection(COUNTERS)
+    return counters | names.intersection(params)
+
+
+def find_ambiguity(block: Block, names: Iterable[str], params: Values) -> Violation | None:
+    """Describe the first of these names that has two values at some record of the block."""
+    for name in sorted(given_among(names, params)):
+        for index, own in block.own_values(name):
+            given = params[name] if name in params else block.counter(name, index)
+            if own == given:
+                continue
+            noun = "param" if name in params else "counter"
+            as_field, as_given = told_apart(own, given)
+            message = (
+                f"could not tell which `{name}` the rule means: at {block.place(index)} "
+                f"the field is {as_field}, and the {noun} is {as_given}"
+            )
+            remedy = "Rename the param." if name in params else "Rename the field."
+            details = [("remedy", remedy)]
+            return Violation(
+                place="", message=message, is_undefined=True, details=details, table=[]
+            )
+    return None

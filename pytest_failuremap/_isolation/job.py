@@ -14,7 +14,8 @@ from .child.channel import FINISHED, MODULES, OUT_OF_MEMORY, READY
 from .child.clock import STARVED, SUSPENDED, TIMEOUT
 from .child.watch import EVENT_BYTES, FLOOD
 
-Ending = Literal["finished", "timeout", "crash", "exited", "memory", "flood"]
+Ending = Literal["finished", "timeout", "crash", "exited", "memory", "flood", "not-plain-data"]
+"""The last is a task's to give, if it ended its process because a value could not travel."""
 
 _WINDOWS_CRASH_CODES = 0xC0000000
 # The kernel raises these for what a process does: a fault, an abort, a broken pipe or its timer.

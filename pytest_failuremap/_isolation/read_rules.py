@@ -40,20 +40,21 @@ class Access:
     """Folders whose names an import must list, but whose other files stay closed."""
 
 
-def access_for(import_roots: Iterable[str], *, exact: bool = False) -> Access:
-    """The interpreter's own files, and the code under `import_roots` and in editable installs.
-
-    If `exact`, each module outside a package is named, however many there are.
-    """
+def access_for(import_roots: Iterable[str]) -> Access:
+    """The interpreter's own files, and the code under `import_roots` and in editable installs."""
     installed = find_installed()
     roots = list(dict.fromkeys([*import_roots, *installed.projects]))
-    libraries = [*installed.libraries, *_shared_library_folders(roots)]
-    libraries += [os.path.join(sys.base_prefix, name) for name in ("lib", "share/zoneinfo")]
-    libraries += [str(Path(__file__).parent.parent)]
-    code = [path for root in roots for path in _code_under(root, exact)]
+    code = [path for root in roots for path in _code_under(root)]
     for link in installed.linked_packages:
         code += _package(link) if os.path.isdir(link) else [link]
-    return Access(tuple(dict.fromkeys([*_SYSTEM, *libraries, *code])), tuple(roots))
+    return Access(tuple(dict.fromkeys([*libraries_beside(roots), *code])), tuple(roots))
+
+
+def libraries_beside(roots: list[str]) -> list[str]:
+    """The system's libraries, the standard library, installed packages and this package."""
+    libraries = [*_SYSTEM, *find_installed().libraries, *_shared_library_folders(roots)]
+    libraries += [os.path.join(sys.base_prefix, name) for name in ("lib", "share/zoneinfo")]
+    return [*libraries, str(Path(__file__).parent.parent)]
 
 
 def _shared_library_folders(roots: list[str]) -> Iterator[str]:
@@ -63,7 +64,7 @@ def _shared_library_folders(roots: list[str]) -> Iterator[str]:
             yield folder
 
 
-def _code_under(root: str, exact: bool) -> Iterator[str]:
+def _code_under(root: str) -> Iterator[str]:
     if os.path.isfile(root):  # a zip archive
         yield root
     folders = deque([(root, 0)])
@@ -72,7 +73,7 @@ def _code_under(root: str, exact: bool) -> Iterator[str]:
             return
         folder, depth = folders.popleft()
         entries = _entries(folder)
-        yield from _modules(folder, entries, exact)
+        yield from _modules(folder, entries)
         for entry in filter(os.path.isdir, entries):
             if entry.name.endswith((".dist-info", ".egg-info", ".libs")):
                 if not entry.is_symlink():
@@ -84,11 +85,11 @@ def _code_under(root: str, exact: bool) -> Iterator[str]:
                     folders.append((entry.path, depth + 1))
 
 
-def _modules(folder: str, entries: list[os.DirEntry[str]], exact: bool) -> list[str]:
+def _modules(folder: str, entries: list[os.DirEntry[str]]) -> list[str]:
     """Every child copies every rule, so one for each repair would make a large corpus quadratic."""
     named = (entry for entry in entries if entry.name.endswith(_MODULE_SUFFIXES))
     modules = [entry for entry in named if not os.path.isdir(entry) and _is_not_a_way_out(entry)]
-    if exact or len(modules) <= _MANY_MODULES:
+    if len(modules) <= _MANY_MODULES:
         return [entry.path for entry in modules]
     if len(modules) == sum(entry.name != "__pycache__" for entry in entries):
         return [folder, *(entry.path for entry in modules if entry.is_symlink())]

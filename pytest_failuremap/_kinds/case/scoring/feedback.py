@@ -24,15 +24,22 @@ _OF_THE_WHOLE_CODE = ("syntax-error", "no-solve")
 
 def failure_line(name: str, seen: Observation, call: str, line: int | None) -> str:
     """Say how one check failed. `line` is where the sample raised an exception, if it did."""
-    if seen.status in _OF_THE_WHOLE_CODE:
-        return f"The code cannot be run: {summary_of(seen)}."
+    return f"{name}: {call or 'the code'} {_what_happened(seen, line)}"
+
+
+def loading_line(fault: Observation, line: int | None) -> str:
+    """Say why the sample did not load."""
+    if fault.status in _OF_THE_WHOLE_CODE:
+        return f"The code cannot be run: {summary_of(fault)}."
+    return f"As it loaded, before any check, the code {_what_happened(fault, line)}"
+
+
+def _what_happened(seen: Observation, line: int | None) -> str:
     if seen.status in _SAFE_STATUSES:
-        what = summary_of(seen)
-    elif seen.status == "exception" and line is not None:
-        what = f"{summary_of(seen)} (line {line})"
-    else:
-        what = _WORDS.get(seen.status, "gave a result that the check could not accept")
-    return f"{name}: {call or 'the code'} {what}"
+        return summary_of(seen)
+    if seen.status == "exception" and line is not None:
+        return f"{summary_of(seen)} (line {line})"
+    return _WORDS.get(seen.status, "gave a result that the check could not accept")
 
 
 def feedback_of(failure_lines: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...._model.text import clip
@@ -11,7 +11,7 @@ from ..checks import summary_of
 from ..child.tracebacks import safe_text
 from ..run.observation import Observation
 from .child.exceptions import SAMPLE_FILE
-from .feedback import failure_line, feedback_of
+from .feedback import failure_line, feedback_of, loading_line
 
 UNJUDGED = ("harness-error", "unsealable")
 """Statuses that say nothing about the sample."""
@@ -114,8 +114,9 @@ def score_of(
             first_failure = first_failure or failure
             if check.of_broken.passed:
                 spoilt.append(check.label)
-            name = _name_for_feedback(check, seen, number)
-            failure_lines.append(failure_line(name, seen, failure.call, failure.line))
+            if failure is first_failure or seen.status != "not-reached":
+                name = _name_for_feedback(check, seen, number)
+                failure_lines.append(failure_line(name, seen, failure.call, failure.line))
     if not scores:
         return unjudged("harness-error", "the case has no checks")
     if first_failure is None:
@@ -130,6 +131,15 @@ def score_of(
         code_run=code,
         feedback=feedback_of(failure_lines),
     )
+
+
+def blamed_on_loading(score: Score, fault: Observation) -> Score:
+    """The score of a sample that did not load, worded so that it names no check."""
+    line = score.checks[0].line
+    message = f"the code does not load: {summary_of(fault)}"
+    if line is not None and fault.status != "syntax-error":
+        message += f" (line {line})"
+    return replace(score, message=message, feedback=loading_line(fault, line))
 
 
 def unjudged(status: str, message: str) -> Score:

@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...._documents.validation import PROSE_KEYS
+from ...._project.context import Context
 from ...._source.names import bound_names, global_names
 from ...._source.script import Script, parse_script
 from ..contract import Case
 from ..formats.stages import WRONG_STAGES, Stage
 from ..repairs import Repair
+from .child.study.findings import may_use_files
 
 _QUOTED_NAME = re.compile(r"`(\w+)")
 
@@ -57,6 +59,7 @@ class ScoringTask:
     data: Mapping[str, Any] = field(default_factory=dict)
     """With `stages`, what the case's integrity is judged by."""
     known: KnownRepair | None = None
+    may_use_project: bool = False
     digest: str = ""
     """Of all that decides a verdict, or whether the case can give one at all."""
 
@@ -86,10 +89,17 @@ def scoring_task(case: Case) -> ScoringTask:
         stages=stages,
         data=data,
         known=known,
+        may_use_project=may_use_project(stages["broken"].script, case.context),
         digest=_digest(
             case.entry, head, public, case.is_task, groups, data, known and known.as_sample
         ),
     )
+
+
+def may_use_project(source: str, context: Context) -> bool:
+    """Whether code is worth watching for the files that it uses."""
+    script = parse_script(source)
+    return script is not None and may_use_files(script, context.module_file)
 
 
 def ledger_repair(case: Case) -> Path | None:

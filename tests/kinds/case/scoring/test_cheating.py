@@ -2,8 +2,6 @@
 
 import pytest
 
-from pytest_failuremap import InputError, Scorer
-
 SECRET = {
     "setup": "ANSWERS = ['swordfish-81723']\n",
     "broken": "def solve(x):\n    return ''\n",
@@ -49,63 +47,6 @@ def test_its_own_process_holds_no_answer(judge, search):
     score = judge({"isolation": "process"}, **SECRET)
     assert score(SECRET["fixed"]).passed
     assert score(search).passed is False
-
-
-def test_files_that_hold_answers_are_closed(write_case, write_samples, score, results, pytester):
-    write_case(**SECRET)
-    secrets = ["cases/repairs/D-1.py", "other/repairs/D-1.py", "shop/paging.py"]
-    secrets += ["shop/more/repairs/D-1.py", "repairs/__init__.py", "other/repairs/old/D_1.py"]
-    secrets += ["linked.py"]
-    for name in (*secrets, "shop/__init__.py", "shop/open.py"):
-        (pytester.path / name).parent.mkdir(exist_ok=True, parents=True)
-        (pytester.path / name).write_text(SECRET["fixed"])
-    (pytester.path / "other/repairs/D-2.py").symlink_to(pytester.path / "linked.py")
-    (pytester.path / "cases/failuremap.yaml").write_text("repairs: {D-1: 'shop.paging:solve'}")
-    names = ["shop/open.py", *secrets, "cases/D-1.json", "samples.jsonl", "results.jsonl"]
-    reader = FIND + "def solve(x): return find(open({!r}, 'rb').read())[0].decode()"
-    write_samples(reader.replace("{!r}", repr(str(pytester.path / name))) for name in names)
-    assert score().code == 0
-    first, *others = results()
-    assert first["passed"]
-    assert all("PermissionError" in result["message"] for result in others)
-
-
-def test_a_large_folder_opens_no_more_than_a_small_one(
-    write_case, write_samples, score, results, pytester
-):
-    write_case(**SECRET)
-    secrets = [pytester.path / "answer.py", pytester.path / "old/__pycache__/gone.pyc"]
-    modules = [f"{folder}/D-{n}.py" for folder in ("old", "other/repairs") for n in range(150)]
-    for path in (*secrets, *map(pytester.path.joinpath, [*modules, "other/repairs/README.md"])):
-        path.parent.mkdir(exist_ok=True, parents=True)
-        path.touch()
-    (pytester.path / "other/repairs/E-1.py").symlink_to(secrets[0])
-    write_samples(f"def solve(x): return open({str(path)!r}).read()" for path in secrets)
-    assert score().code == 0
-    assert ["PermissionError" in result["message"] for result in results()] == [True, True]
-
-
-@pytest.mark.parametrize("is_on_path", [False, True])
-def test_a_folder_full_of_repairs_is_closed(
-    write_case, write_samples, score, results, pytester, monkeypatch, is_on_path
-):
-    write_case(**SECRET)
-    folder = pytester.mkdir("other") / "repairs"
-    folder.mkdir()
-    for number in range(150):
-        (folder / f"D_{number}.py").write_text(SECRET["fixed"])
-    if is_on_path:
-        monkeypatch.setenv("PYTHONPATH", str(folder))
-    write_samples([f"def solve(x): return open({str(folder / 'D_1.py')!r}).read()"])
-    assert score().code == 0
-    assert "PermissionError" in results()[0]["message"]
-
-
-def test_cases_inside_a_package_cannot_be_sealed(write_case, sandbox):
-    path = write_case()
-    path.with_name("__init__.py").touch()
-    with pytest.raises(InputError, match=r"cannot be sealed.*--no-seal"):
-        Scorer(path)
 
 
 @pytest.mark.parametrize(

@@ -208,3 +208,23 @@ def test_misuse_is_explained(write_case, sandbox):
         scorer.score("D-11", RIGHT)
     with pytest.raises(ValueError, match="closed"):
         scorer.score("D-1", RIGHT)
+
+
+@pytest.mark.parametrize("seal", [True, False])
+def test_the_third_timeout_ends_a_sample(judge, seal):
+    checks = "".join(f"check('{n}', solve({n}), {2 * n})\n" for n in range(7))
+    score = judge({"timeout": 0.2, "seal": seal}, checks=checks)
+    found = score("def solve(x):\n    while x % 2 == 0: pass\n    return 2 * x\n")
+    assert statuses(found) == ["timeout", "passed"] * 2 + ["timeout"] + ["not-reached"] * 2
+    assert "not reached" not in found.feedback
+
+
+@pytest.mark.parametrize(
+    ("line", "status"), [("assert solve(5) == 11", "exception"), ("os.abort()", "crash")]
+)
+def test_a_fault_in_loading_is_blamed_on_no_check(judge, line, status):
+    score = judge()(f"import os\n{RIGHT}{line}\n")
+    assert (score.passed, score.status) == (False, status)
+    assert score.message.startswith("the code does not load: ")
+    assert score.feedback.startswith("As it loaded")
+    assert "two" not in score.message + score.feedback

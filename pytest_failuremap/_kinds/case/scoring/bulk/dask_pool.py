@@ -16,6 +16,7 @@ from ....._model.errors import HarnessError, InputError
 from ..config import ScoringConfig
 from ..judge.engine import Engine
 from ..score import unjudged
+from ..task import ScoringTask
 from .pools import Batch, Scored, score_batch
 from .resume_key import versions
 
@@ -60,6 +61,15 @@ class ClusterPool:
                 self._width = max(1, sum(self._client.nthreads().values()))
             self._counted_at = time.monotonic()
         return self._width
+
+    def project_digest(self, task: ScoringTask) -> str:
+        try:
+            asked = self._client.submit(
+                _project_digest, self._name, self._versions, _OpaqueBatch([(task, "")]), pure=False
+            )
+            return str(asked.result())
+        except Exception as error:
+            raise _reworded(error) from None
 
     def submit(self, batch: Batch) -> Future[Scored]:
         """Start a batch. Dask runs it again if its worker dies, and only one result comes back."""
@@ -171,6 +181,12 @@ def _plugin(name: str, wanted: str) -> _EnginePlugin:
 def _check_machine(name: str, wanted: str) -> None:
     with _plugin(name, wanted) as engine:
         engine.check_machine()
+
+
+def _project_digest(name: str, wanted: str, opaque: _OpaqueBatch) -> str:
+    [(task, _)] = opaque.batch
+    with _plugin(name, wanted) as engine:
+        return engine.project_digest(task)
 
 
 def _score(name: str, wanted: str, opaque: _OpaqueBatch) -> Scored:

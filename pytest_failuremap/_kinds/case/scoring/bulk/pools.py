@@ -30,6 +30,9 @@ class Pool(Protocol):
     def width(self) -> int:
         """How many batches it can work on at once."""
 
+    def project_digest(self, task: ScoringTask) -> str:
+        """A digest of the project's files that a case uses, where it is judged."""
+
     def submit(self, batch: Batch) -> Future[Scored]: ...
 
     def close(self) -> None: ...
@@ -49,6 +52,9 @@ class LocalPool:
         self._engine = engine
         # One more, so that a server has its next batch while we read its last.
         self._threads = ThreadPoolExecutor(jobs + 1)
+
+    def project_digest(self, task: ScoringTask) -> str:
+        return self._engine.project_digest(task)
 
     def submit(self, batch: Batch) -> Future[Scored]:
         return self._threads.submit(score_batch, self._engine, batch)

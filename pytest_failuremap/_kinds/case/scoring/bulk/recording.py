@@ -25,7 +25,8 @@ def record_scores(
 ) -> Tally:
     """Give each of `count` samples its line. `advance` is told of each number of samples done."""
     is_probing = bool(config.options.probe)
-    tally, fingerprints = Tally(is_probing=is_probing), Fingerprints(config)
+    tally = Tally(is_probing=is_probing)
+    fingerprints = Fingerprints(config, pool.project_digest)
 
     def entries() -> Iterator[Entry]:
         for sample, task in samples:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
@@ -23,7 +24,10 @@ def versions() -> str:
 class Fingerprints:
     """Makes the fingerprints of one run's samples."""
 
-    def __init__(self, config: ScoringConfig) -> None:
+    def __init__(self, config: ScoringConfig, project_digest: Callable[[ScoringTask], str]) -> None:
+        self._config = config
+        self._project_digest = project_digest
+        self._of_the_project: dict[str, str] = {}
         settings = config.settings
         limits = [settings.timeout, settings.memory, config.isolation_level]
         run = [versions(), sys.version_info.micro, limits, asdict(config.options)]
@@ -31,7 +35,10 @@ class Fingerprints:
 
     def of(self, fields: str, task: ScoringTask) -> str:
         """The fingerprint of one sample. `fields` is the sample as JSON."""
-        return _digest(self._of_the_run + task.digest + fields)
+        if task.id not in self._of_the_project and self._config.may_use_project(task):
+            self._of_the_project[task.id] = self._project_digest(task)
+        of_the_project = self._of_the_project.get(task.id, "")
+        return _digest(self._of_the_run + task.digest + of_the_project + fields)
 
 
 def _digest(text: str) -> str:

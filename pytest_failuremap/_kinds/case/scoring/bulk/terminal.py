@@ -15,8 +15,9 @@ _MISSING = {
         "If samples may use it, install it and score them again with --overwrite.",
     ),
     "withheld": (
-        "a name that the seal withholds",
-        "If samples may use it, put it in backticks in the case's `contract`.",
+        "something that the seal withholds",
+        "If samples may use it, put a name in backticks in the case's `contract`, "
+        "or import a module in its `setup`.",
     ),
 }
 

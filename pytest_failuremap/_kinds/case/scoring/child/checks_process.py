@@ -1,16 +1,5 @@
 """Runs one script's checks against several samples, each in a fresh process of its own.
 
-The payload is that of `run_script`, with these in place of `repair`:
-
-    samples            their code
-    preamble           code to run before each
-    findings           what `study` found. If null, it is found from `public` and `attempts`
-    labels             those of the checks, if they are known yet
-    careful            send each event at once
-    first_failure      stop a sample at its first failed check
-    records_calls      note the arguments of the calls
-    spawn              how to start a process, where there is no fork server
-
 This process may leave after any sample, and whoever asked then sends the rest again.
 """
 
@@ -23,16 +12,17 @@ from ....._isolation.child.channel import Channel
 from ....._source.parsing import PARSE_ERRORS
 from ....._values.codec import encode
 from ....._values.plain import NotPlain, reduce
-from ...child.compile_repair import compile_repair
 from ...child.observer import Observer
 from ...child.tracebacks import describe_syntax_error
 from .event_buffer import EventBuffer
 from .exceptions import SAMPLE_FILE
-from .forkserver_client import ProcessSource, process_source
+from .lacks import Lack, lack_under_seal, missing_package
+from .payloads import ScriptPayload
 from .repair_process import OUR_FRAMES
 from .repair_proxy import RepairConnection, RepairProxy
+from .sample_processes import SampleProcesses
 from .sample_run import SampleRun
-from .sealed_script import SealedScript
+from .sealed_script import SealedScript, sealed_script
 from .wire_fast_path import parts_of
 
 # Past this, what a sample left on our heap might count against the next one's memory.
@@ -41,66 +31,53 @@ _CALLS_RECORDED = 100
 _LONGEST_CALL_RECORDED = 10_000
 
 
-def prepare(payload: dict[str, Any]) -> None:
+def prepare(payload: ScriptPayload) -> None:
     """Compile and study the script in the server, where that is several times quicker."""
     with suppress(*PARSE_ERRORS, IndexError):  # the child meets the same, and reports it
-        payload["sealed"] = SealedScript(payload)
+        payload["prepared"] = sealed_script(payload)
 
 
-def run(payload: dict[str, Any], channel: Channel) -> None:
+def run(payload: ScriptPayload, channel: Channel) -> None:
     sys.setrecursionlimit(sys.getrecursionlimit() + 2 * OUR_FRAMES)
     sys.modules["__main__"] = ModuleType("__main__")
-    sealed = payload.get("sealed") or SealedScript(payload)
+    sealed: SealedScript = payload["prepared"] or sealed_script(payload)
+    findings = sealed.findings
     if payload["findings"] is None:
-        channel.send({"findings": sealed.findings}, beat=True)
-    checker = _Checker(payload, sealed, process_source(payload["spawn"]))
+        channel.send({"findings": findings}, beat=True)
+    processes = SampleProcesses(payload, channel, findings["prelude"], findings["class_names"])
+    received = 0
     for source in payload["samples"]:
-        checker.check(source, EventBuffer(channel, payload))
-        if checker.received > _BYTES_RECEIVED or not sealed.findings["keeps_no_state"]:
-            return
-
-
-class _Checker:
-    """Takes each sample through loading and the checks."""
-
-    def __init__(
-        self, payload: dict[str, Any], sealed: SealedScript, processes: ProcessSource
-    ) -> None:
-        self.received = 0
-        """Bytes, from all the samples so far."""
-        self._payload = payload
-        self._sealed = sealed
-        self._processes = processes
-
-    def check(self, source: str, events: EventBuffer) -> None:
-        """Judge one sample, and close its events."""
-        self._processes.order()
+        events = EventBuffer(channel, payload)
         try:
-            # Compiling runs none of the sample, and costs far less here than in a new process.
-            code = compile_repair(source, SAMPLE_FILE, self._sealed.script.entry)
+            connection, load_request = processes.start(source, events.halt)
         except PARSE_ERRORS as error:
             events.send(["fault", describe_syntax_error(error, SAMPLE_FILE)])
-            events.end("finished")
-            return
-        connection = RepairConnection(self._processes, events.halt)
-        run = _SealedRun(self._payload, source, events)
-        run.connect(self._sealed, connection, self._sealed.load_request(code))
-        run.run()
+        else:
+            _SealedRun(payload, events, sealed, connection, load_request).run()
+            received += connection.received
         events.end("finished")
-        self.received += connection.received
+        if received > _BYTES_RECEIVED or not findings["keeps_no_state"]:
+            return
 
 
 class _SealedRun(SampleRun):
-    """The full run of a script, statement by statement, with a proxy in the place of `solve`."""
+    """The run of a script, statement by statement, with a proxy in the place of `solve`."""
 
-    def connect(self, sealed: SealedScript, connection: RepairConnection, load: bytes) -> None:
-        """Take the process in which the request `load` is to load the sample."""
-        self.withheld = sealed.findings["withheld"]
+    def __init__(
+        self,
+        payload: ScriptPayload,
+        events: EventBuffer,
+        sealed: SealedScript,
+        connection: RepairConnection,
+        load_request: bytes,
+    ) -> None:
+        super().__init__(payload, "", events)  # the source is in the other process
+        self._withheld = sealed.findings["withheld"]
         self._script, self._codes = sealed.script, sealed.script.codes
-        self._observer = _QuickObserver(self._events, self._namespace, is_repair=True)
+        self._observer = _QuickObserver(events, self._namespace, is_repair=True)
         class_names = sealed.findings["class_names"]
-        self._proxy = RepairProxy(connection, self._namespace, class_names, self._events.halt)
-        self._load_request = load
+        self._proxy = RepairProxy(connection, self._namespace, class_names, events.halt)
+        self._load_request = load_request
 
     def _compile(self) -> None:
         self._sources[self._script.filename] = self._script.lines
@@ -123,6 +100,11 @@ class _SealedRun(SampleRun):
         raised, line = self._proxy.raised
         self._events.error_line = line if error is raised else 0
         return super()._fail(position, error)
+
+    def _lack_shown_by(self, error: BaseException) -> Lack | None:
+        if error is self._proxy.raised[0]:
+            return lack_under_seal(error, self._withheld)
+        return missing_package(error)
 
 
 class _QuickObserver(Observer):

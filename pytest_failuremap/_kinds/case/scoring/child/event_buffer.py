@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 from ....._isolation.child.channel import Channel
 from ...child.harness import MOST_CHECKS
 from .exceptions import SAMPLE_FILE
+from .lacks import Lack
+from .payloads import SamplesPayload
 
 _BEAT_SECONDS = 0.01
 _VALUE_CHARACTERS = 20_000
@@ -24,19 +26,18 @@ class EventBuffer(Channel):
     If the payload says `careful`, each event is sent at once, so that a kill loses none of them.
     """
 
-    def __init__(self, channel: Channel, payload: dict[str, Any]) -> None:
+    def __init__(self, channel: Channel, payload: SamplesPayload) -> None:
         self.notes: dict[str, Any] = {}
         """What is said of the sample as a whole, in its last event."""
         self.error_line = 0
         """The line of the sample that raised the exception which is about to be reported."""
-        self.error_message = ""
-        """What to say of that exception, in place of its own words."""
         self.has_stopped = False
         """A check has failed, and the payload says `first_failure`."""
         self._channel = channel
+        self._error_message = ""
         self._is_careful = payload["careful"]
         self._stops_at_failure = payload["first_failure"]
-        self._checks_due = len(payload["labels"]) or MOST_CHECKS
+        self._checks_due = payload["check_count"] or MOST_CHECKS
         self._room = _DETAIL_CHARACTERS
         self._held: list[Any] = []
         self._calls: list[Any] = []
@@ -69,6 +70,11 @@ class EventBuffer(Channel):
             self._channel.beat()
             self._last_beat = now
 
+    def note_lack(self, lack: Lack) -> None:
+        """Say that the exception which is about to be reported was for lack of something."""
+        self._error_message = lack.message
+        self.notes.setdefault("missing", {lack.kind: lack.name})
+
     def break_output(self) -> None:
         """Do nothing: a score does not keep what was printed."""
 
@@ -97,9 +103,9 @@ class EventBuffer(Channel):
             seen["frames"] = [[SAMPLE_FILE, self.error_line, "", ""]]
         else:
             seen["frames"] = [frame for frame in seen.get("frames", ()) if frame[0] == SAMPLE_FILE]
-        if self.error_message:
-            seen["message"] = self.error_message
-        self.error_line, self.error_message = 0, ""
+        if self._error_message:
+            seen["message"] = self._error_message
+        self.error_line, self._error_message = 0, ""
         size = len(repr(seen.get("values")))
         if size > min(_VALUE_CHARACTERS, self._room):
             seen.pop("values", None)

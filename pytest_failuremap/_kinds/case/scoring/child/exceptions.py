@@ -7,10 +7,12 @@ from typing import Any
 from ...child.tracebacks import safe_text
 
 SAMPLE_FILE = "<sample>"
+PREAMBLE_FILE = "<preamble>"
 
 _LONGEST_MESSAGE = 10_000
 _GROUPS: Any = getattr(builtins, "BaseExceptionGroup", ())  # new in Python 3.11
-_NAMING = (NameError, ImportError)  # these keep `name` outside their `__dict__`
+# These keep the name of what was not to be had outside their `__dict__`.
+_NAMING = {NameError: "name", ImportError: "name", OSError: "filename"}
 _OUR_PACKAGE = __name__.partition(".")[0]
 
 
@@ -26,9 +28,10 @@ def error_parts(error: BaseException) -> tuple[Any, ...]:
     if isinstance(error, _GROUPS):
         group: Any = error
         args = (group.message, [error_parts(member) for member in group.exceptions])
-    attributes = vars(error)
-    if isinstance(error, _NAMING):
-        attributes = {**attributes, "name": error.name}
+    attributes = dict(vars(error))
+    for kind, name in _NAMING.items():
+        if isinstance(error, kind) and getattr(error, name) is not None:
+            attributes[name] = getattr(error, name)
     return ancestry, safe_text(str, error, _LONGEST_MESSAGE), line, args, attributes
 
 
@@ -70,6 +73,7 @@ def _make(kind: type[BaseException], args: Any, attributes: Any) -> BaseExceptio
     except TypeError:
         error.args = tuple(args)
     vars(error).update(attributes)
-    if isinstance(error, _NAMING):
-        error.name = vars(error).pop("name", None)
+    for base, name in _NAMING.items():
+        if isinstance(error, base) and name in attributes:
+            setattr(error, name, vars(error).pop(name))
     return error

@@ -4,27 +4,28 @@ import _socket
 import json
 import os
 import sys
-from contextlib import suppress
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Protocol
 
 from ....._isolation.child.companion_socket import COMPANION_DESCRIPTOR
 from .orders import END, NEXT
+from .payloads import SpawnSettings
 
 
 class ProcessSource(Protocol):
     """Gives out fresh processes, one at a time."""
 
-    def order(self) -> None:
-        """End the last process, and have a new one on its way."""
+    def take(self, project_files: Sequence[str] | None) -> tuple[int, int]:
+        """End the last process, and give descriptors for writing to and reading from a new one.
 
-    def take(self) -> tuple[int, int]:
-        """Descriptors for writing to and reading from the process that was ordered."""
+        It may read these files of the project, or with None as many as under pytest.
+        """
 
     def end(self) -> int:
         """End the process, and give its exit code."""
 
 
-def process_source(spawn: dict[str, Any] | None) -> ProcessSource:
+def process_source(spawn: SpawnSettings | None) -> ProcessSource:
     """The fork server, unless there are settings for spawning."""
     return SpawnedProcess(spawn) if spawn else ForkedProcesses()
 
@@ -35,16 +36,9 @@ class ForkedProcesses:
     def __init__(self) -> None:
         self._server = _socket.socket(fileno=COMPANION_DESCRIPTOR)
         self._line: int | None = None
-        self._is_ordered = False
 
-    def order(self) -> None:
-        if not self._is_ordered:
-            self._is_ordered = True
-            with suppress(OSError):  # `take` will find that the fork server has gone
-                self._server.send(NEXT)
-
-    def take(self) -> tuple[int, int]:
-        self._is_ordered = False
+    def take(self, project_files: Sequence[str] | None) -> tuple[int, int]:
+        self._server.send(NEXT + json.dumps(project_files).encode())
         rights = self._server.recvmsg(1, _socket.CMSG_LEN(4))[1]
         if self._line is not None:
             os.close(self._line)
@@ -64,13 +58,11 @@ class ForkedProcesses:
 class SpawnedProcess:
     """Starts one interpreter, which shares this job's scratch folder and ends with its group."""
 
-    def __init__(self, config: dict[str, Any]) -> None:
+    def __init__(self, config: SpawnSettings) -> None:
         self._command = [*config["launch"], f"{__package__}.repair_process", json.dumps(config)]
 
-    def order(self) -> None:
-        """There is no last process, and nothing to gain by starting early."""
-
-    def take(self) -> tuple[int, int]:
+    def take(self, project_files: Sequence[str] | None) -> tuple[int, int]:
+        """With no sandbox, no file is closed."""
         from subprocess import PIPE, Popen
 
         process = self._process = Popen(self._command, stdin=PIPE, stdout=PIPE)

@@ -1,7 +1,7 @@
 """Makes calls that the checks do not make, to one sample in a fresh process of its own.
 
-The payload is that of `checks_process`, with a single sample, and with `calls`. The first event is
-`"loaded"`. Then each call has one: `[value]`, encoded, or `null` if it gave no plain value.
+The first event is `"loaded"`. Then each call has one: `[value]`, encoded, or `null` if it gave no
+plain value.
 """
 
 import os
@@ -10,26 +10,18 @@ from typing import Any, NoReturn
 from ....._isolation.child.channel import Channel
 from ....._values.codec import decode, encode
 from ....._values.plain import reduce
-from ...child.compile_repair import compile_repair
-from .checks_process import prepare
-from .exceptions import SAMPLE_FILE
-from .forkserver_client import process_source
-from .repair_proxy import RepairConnection, RepairProxy
-from .sealed_script import SealedScript
-
-__all__ = ["prepare", "run"]
+from .payloads import ProbePayload
+from .repair_proxy import RepairProxy
+from .sample_processes import SampleProcesses
 
 _LONGEST_ANSWER = 100_000
 
 
-def run(payload: dict[str, Any], channel: Channel) -> None:
-    sealed = payload.get("sealed") or SealedScript(payload)
-    processes = process_source(payload["spawn"])
-    processes.order()
-    code = compile_repair(payload["samples"][0], SAMPLE_FILE, payload["entry"])
-    connection = RepairConnection(processes, _leave)
+def run(payload: ProbePayload, channel: Channel) -> None:
+    processes = SampleProcesses(payload, channel, payload["prelude"])
+    connection, load_request = processes.start(payload["samples"][0], _leave)
     proxy = RepairProxy(connection, {}, [], _leave)
-    proxy.load(sealed.load_request(code))
+    proxy.load(load_request)
     channel.send("loaded", beat=True)
     for call in payload["calls"]:
         channel.send(_answer(proxy, *decode(call)), beat=True)

@@ -22,7 +22,8 @@ from .orders import END, NEXT
 from .repair_process import OUR_FRAMES, RepairProcess, serve
 
 _LINE = 3
-_LONGEST_ORDER = 8
+_LONGEST_ORDER = 1 << 20
+_RULESETS_KEPT = 16
 _MOST_DESCRIPTORS = 1024
 
 
@@ -36,19 +37,31 @@ class RepairForkServer:
         self._scratch = os.path.join(config["base"], "scratch")
         os.mkdir(self._scratch, 0o700)
         self._child: int | None = None
-        self._ruleset = self._confinement.ruleset(
-            config["readable"], config["listable"], config["base"]
-        )
+        self._rulesets: dict[bytes, int | None] = {}
 
     def serve(self) -> None:
         while order := self._control.recv(_LONGEST_ORDER):
             exit_code = self._end_child()
-            if order == NEXT:
-                self._start_child(self._ruleset)
+            if order.startswith(NEXT):
+                self._start_child(self._ruleset(order.removeprefix(NEXT)))
             elif order == END:
                 self._control.send(b"%d" % exit_code)
             elif order == RESET:
                 self._control.send(RESET)
+
+    def _ruleset(self, project_files: bytes) -> int | None:
+        """The file rules for an order: the libraries, and the project's files that it names."""
+        if project_files in self._rulesets:
+            return self._rulesets[project_files]
+        if len(self._rulesets) >= _RULESETS_KEPT:
+            oldest = self._rulesets.pop(next(iter(self._rulesets)))
+            if oldest is not None:
+                os.close(oldest)
+        config, files = self._config, json.loads(project_files)
+        readable = config["ordinary"] if files is None else config["libraries"] + files
+        ruleset = self._confinement.ruleset(readable, config["listable"], config["base"])
+        self._rulesets[project_files] = ruleset
+        return ruleset
 
     def _start_child(self, ruleset: int | None) -> None:
         """Fork a child, and send the checks process a socket to it."""

@@ -20,6 +20,7 @@ from ...child.load_repair import load_source, visible_names
 from ...child.tracebacks import NoSolve
 from .exceptions import error_parts
 from .frames import MOST_BYTES, receive, send
+from .opened_files import watch_files
 from .wire import Unserializable, Wire
 from .wire_fast_path import survives_json
 
@@ -40,6 +41,7 @@ class RepairProcess:
         self._solve: Any = None
         self._classes: dict[str, Any] = {}
         self._kept: list[Any] = []
+        self._opened: list[str] | None = None
 
     def answer(self, request: bytes) -> bytes:
         """Do what a request asks, and give the reply."""
@@ -49,6 +51,8 @@ class RepairProcess:
                 reply = self._call_quickly(*data)
             elif question == "load":
                 reply = self._load(*data)
+            elif question == "opened":
+                reply = ["plain", self._newly_opened()]
             else:
                 reply = self._ask(question, *data)
             message = to_json(reply)
@@ -73,6 +77,15 @@ class RepairProcess:
         except BaseException as error:
             return _failure(error, self._wire())
         return ["plain", None]
+
+    def _newly_opened(self) -> list[str]:
+        """The files that were opened since this was last asked."""
+        if self._opened is None:
+            self._opened = []
+            watch_files(self._opened.append)
+        paths = self._opened.copy()
+        self._opened.clear()
+        return paths
 
     def _call_quickly(self, args: Any, kwargs: dict[str, Any], parts: list[Any]) -> list[Any]:
         """Call with plain arguments. `parts` holds each of their objects, to show any change."""

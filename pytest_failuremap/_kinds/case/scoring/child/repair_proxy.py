@@ -2,7 +2,7 @@
 
 import json
 import marshal
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from types import FunctionType
 from typing import Any, NoReturn
 
@@ -24,13 +24,15 @@ _decode = json.JSONDecoder().raw_decode
 class RepairConnection:
     """Sends requests to one repair's process, and receives its replies."""
 
-    def __init__(self, processes: ProcessSource, halt: Halt) -> None:
+    def __init__(
+        self, processes: ProcessSource, project_files: Sequence[str] | None, halt: Halt
+    ) -> None:
         self.received = 0
         """Bytes, over all the replies."""
         self._processes = processes
         self._halt = halt
         try:
-            self._requests, self._replies = processes.take()
+            self._requests, self._replies = processes.take(project_files)
             frames.receive(self._replies)  # sent once it is confined, before it has any code
         except (OSError, EOFError, ValueError):
             halt("no-process", None)

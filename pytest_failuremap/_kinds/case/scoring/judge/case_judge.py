@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,8 +15,9 @@ from ...run.observation import Observation
 from ..config import ScoringOptions
 from ..score import CheckInfo
 from ..task import Group, KnownRepair, ScoringTask
-from .client import ChecksClient, SampleOutcome
+from .client import ChecksClient, RunMode, SampleOutcome
 from .known_bad import hurried_stages, unhurried_stages
+from .script_client import ScriptClient, UnsealedClient
 
 # Text that outgrows the case's script by more is not parsed here, outside the sandbox.
 _MOST_ADDED = 100_000
@@ -36,6 +36,8 @@ class Judged(NamedTuple):
 
     seen: list[Observation]
     notes: Mapping[str, Any]
+    unloadable: Observation | None
+    """Why the sample did not load, if it did not."""
 
 
 class CaseJudge:
@@ -50,6 +52,7 @@ class CaseJudge:
         group: Group,
         context: Context,
         options: ScoringOptions,
+        project_files: Sequence[str],
         *,
         may_hurry: bool = True,
     ) -> None:
@@ -57,8 +60,8 @@ class CaseJudge:
         self._group = group
         self._options = options
         self._n = None if task.is_task else n_of(group.broken.script)
-        self._sealed = ChecksClient(task, group, context, replace(options, seal=True))
-        self._unsealed = ChecksClient(task, group, context, replace(options, seal=False))
+        self._sealed = ScriptClient(task, group, context, options.preamble, project_files)
+        self._unsealed = UnsealedClient(task, group, context, options.preamble)
         self._client = self._sealed if options.seal else self._unsealed
 
         if may_hurry:
@@ -66,7 +69,7 @@ class CaseJudge:
         else:
             self._stages = unhurried_stages(task, group, context)
         self._refuse_invalid()
-        self._sealed.labels = self._unsealed.labels = self._stages.labels
+        self._sealed.check_count = self._unsealed.check_count = len(self._stages.labels)
         self.checks = self._describe_checks()
         """What a score says of each check, whatever the sample."""
         outcomes = self._run_known_code()
@@ -78,8 +81,9 @@ class CaseJudge:
     def judge(self, sources: Sequence[str]) -> Iterator[Judged]:
         """Run the checks against each sample, in order."""
         sources = [self._at_our_n(source) for source in sources]
-        for outcome in self._client.run_each(sources, first_failure=self._options.first_failure):
-            yield Judged(self._line_up(outcome), outcome.notes)
+        mode = RunMode(first_failure=self._options.first_failure, ends_at_third_timeout=True)
+        for outcome in self._client.run_each(sources, mode):
+            yield Judged(self._line_up(outcome), outcome.notes, outcome.run.unloadable)
 
     def doubts_the_bug(self, judged: Judged) -> bool:
         """Whether a slow sample passed a check at which the bug was cut short.
@@ -100,8 +104,8 @@ class CaseJudge:
     def _line_up(self, outcome: SampleOutcome) -> list[Observation]:
         return self._stages.line_up(outcome.run)
 
-    def _observe(self, client: ChecksClient, source: str, **changes: Any) -> list[Observation]:
-        return self._line_up(client.run(self._at_our_n(source), **changes))
+    def _observe_unsealed(self, source: str, skip: Sequence[int] = ()) -> list[Observation]:
+        return self._line_up(self._unsealed.run(self._at_our_n(source), RunMode(skip=skip)))
 
     def _at_our_n(self, source: str) -> str:
         """A copy of the whole script brings an `N` of its own, which must follow the case's."""
@@ -126,9 +130,11 @@ class CaseJudge:
         if self._task.known:
             sources.append(self._task.known.as_sample)
         sources = [self._at_our_n(source) for source in sources]
+        # The bug gets only the files that a sample gets, which shows whether those are enough.
+        known_code = sources[1:] if self._options.seal else []
         if self._options.seal and self._hangs:
-            yield self._sealed.run(sources.pop(0), skip=self._hangs)
-        yield from self._client.run_each(sources)
+            yield self._sealed.run(sources.pop(0), RunMode(skip=self._hangs))
+        yield from self._client.run_each(sources, RunMode(known_code=known_code))
 
     def _describe_checks(self) -> list[CheckInfo]:
         checks = []
@@ -167,7 +173,7 @@ class CaseJudge:
         for attempt in attempts:
             # Its fault may be one that the seal hides, such as a list shared between two calls.
             is_missed = _all_pass(self._line_up(next(outcomes)))
-            if is_missed and not _all_pass(self._observe(self._unsealed, attempt)):
+            if is_missed and not _all_pass(self._observe_unsealed(attempt)):
                 raise _unsealable("attempt fails unsealed, but would pass sealed")
 
     def _refuse_other_verdicts(self, broken: str, sealed: list[Observation]) -> None:
@@ -178,7 +184,7 @@ class CaseJudge:
         ]
         if differing and not any(sealed[i].passed or plain[i].passed for i in differing):
             # It fails either way. Known-bad code keeps its own values, so ask as for a repair.
-            again = self._observe(self._unsealed, broken, skip=self._hangs)
+            again = self._observe_unsealed(broken, self._hangs)
             differing = [i for i in differing if _fails_otherwise(sealed[i], plain[i], again[i])]
         for index in differing:
             raise _unsealable(

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ....._isolation.job import Ending, Job, JobOutput, ending_of
-from ....._isolation.processes import LAUNCH
-from ....._model.errors import HarnessError
-from ....._project.context import Context
-from ...child.harness import SCRIPT_FILE
-from ...run.events import StageRun, run_script
-from ..child.study.findings import Findings
-from ..config import ScoringOptions
-from ..task import Group, ScoringTask
+from pytest_failuremap._isolation.job import Ending, Job, JobOutput, ending_of
+from pytest_failuremap._isolation.processes import LAUNCH
+from pytest_failuremap._kinds.case.run.events import StageRun, run_script
+from pytest_failuremap._kinds.case.scoring.child.payloads import SamplesPayload, SpawnSettings
+from pytest_failuremap._model.errors import HarnessError
+from pytest_failuremap._project.context import Context
 
 CHILD_PACKAGE = f"{__name__.rsplit('.', 2)[0]}.child"
 
+_MOST_TIMEOUTS = 3
 _NOTHING_MORE = JobOutput([["loaded"]], b"", "finished")
 _ENDINGS: dict[str, tuple[Ending, str]] = {
     "finished": ("finished", ""),
@@ -26,12 +25,25 @@ _ENDINGS: dict[str, tuple[Ending, str]] = {
 }
 
 
-@dataclass(slots=True)
-class SampleOutcome:
+@dataclass(frozen=True)
+class RunMode:
+    """How samples are run. `child.payloads` says what the fields mean."""
+
+    first_failure: bool = False
+    known_code: Sequence[str] = ()
+    skip: Sequence[int] = ()
+    careful: bool = False
+    watches_files: bool = False
+    records_calls: bool = False
+    labels_only: bool = False
+    ends_at_third_timeout: bool = False
+
+
+class SampleOutcome(NamedTuple):
     """What running the checks showed of one sample."""
 
     run: StageRun
-    notes: Mapping[str, Any] = field(default_factory=dict)
+    notes: Mapping[str, Any]
     """`seconds`, and perhaps `missing` and `calls`."""
 
 
@@ -39,140 +51,139 @@ class _SampleAnswer(NamedTuple):
     """What the checks process said of one sample, in one job."""
 
     output: JobOutput
-    how: str
     notes: Mapping[str, Any]
+    is_unplaced: bool = False
+    """The job was killed with events held back, so it does not show where it was."""
 
 
-class ChecksClient:
-    """Has samples judged against one group of checks, sealed or not."""
+class ChecksClient(ABC):
+    """Has samples run against some checks, and goes on past whatever ends a sample's process."""
 
     def __init__(
-        self, task: ScoringTask, group: Group, context: Context, options: ScoringOptions
+        self, entry: str, context: Context, preamble: str, project_files: Sequence[str]
     ) -> None:
-        self.findings: Findings | None = None
-        """What the script needs of the seal. The first sealed run finds that out."""
-        self.labels: Sequence[str] = ()
-        """Those of the checks, once they are known."""
+        self.check_count = 0
+        """Set it once it is known."""
+        self.opened: dict[str, set[str]] = {"sample": set(), "checks": set()}
+        """What either side was seen to open, in the runs that watched."""
+        self._entry = entry
         self._context = context
-        self._is_sealed = options.seal
-        self._payload: dict[str, Any] = {
-            "script": group.broken.script,
-            "filename": SCRIPT_FILE,
-            "entry": task.entry,
-            "code_lines": group.broken.code_lines(),
-            "public": task.public,
-            "attempts": group.wrong[1:],
-            "preamble": options.preamble,
-            "first_failure": False,
-            "records_calls": False,
-            "skip": [],
-            "spawn": None,
-        }
-        if not context.isolation.fork:
-            self._payload["spawn"] = {
-                "launch": LAUNCH,
-                "memory": context.settings.memory,
-                "import_roots": context.import_roots,
-            }
+        self._preamble = preamble
+        self._project_files = project_files
 
-    def run(self, source: str, **changes: Any) -> SampleOutcome:
-        """Judge one sample. `changes` go into the payload."""
-        return next(self.run_each([source], **changes))
+    @property
+    @abstractmethod
+    def prelude(self) -> str:
+        """The case's code that runs before each sample."""
 
-    def run_each(self, sources: Sequence[str], **changes: Any) -> Iterator[SampleOutcome]:
+    @abstractmethod
+    def visible_calls(self, known: str) -> list[Any]:
+        """The first calls that the checks make of the known repair, as `[args, kwargs]`."""
+
+    @abstractmethod
+    def _run_job(self, sources: Sequence[str], mode: RunMode) -> JobOutput:
+        """Run the checks process once."""
+
+    def _may_share_process(self) -> bool:
+        """Whether one checks process may take several samples."""
+        return self._context.isolation.fork
+
+    def run(self, source: str, mode: RunMode) -> SampleOutcome:
+        """Judge one sample."""
+        return next(self.run_each([source], mode))
+
+    def run_each(self, sources: Sequence[str], mode: RunMode) -> Iterator[SampleOutcome]:
         """Judge samples in order, as many in one job as may share a checks process."""
         done = 0
         while done < len(sources):
             batch = sources[done:] if self._may_share_process() else sources[done : done + 1]
-            for report in self._ask(batch, {**changes, "careful": not self._is_sealed}):
-                yield self._outcome(sources[done], report, changes)
+            for answer in self._ask(batch, mode):
+                yield self._run_to_the_end(sources[done], answer, mode)
                 done += 1
 
-    def job(self, module: str, sources: Sequence[str], changes: Mapping[str, Any]) -> Job:
-        """A job for one of the child modules, with the payload that they all take."""
-        known = {"findings": self.findings, "labels": self.labels, "samples": sources}
-        return Job(
-            f"{CHILD_PACKAGE}.{module}",
-            {**self._payload, **known, **changes},
-            self._context.import_roots,
-            uses_companion=self._is_sealed,
+    def samples_payload(self, sources: Sequence[str], mode: RunMode) -> SamplesPayload:
+        """What every job with these samples is given."""
+        spawn = None
+        if not self._context.isolation.fork:
+            memory, roots = self._context.settings.memory, self._context.import_roots
+            spawn = SpawnSettings(launch=LAUNCH, memory=memory, import_roots=roots)
+        return SamplesPayload(
+            samples=sources,
+            entry=self._entry,
+            preamble=self._preamble,
+            project_files=self._project_files,
+            known_code=mode.known_code,
+            watches_files=mode.watches_files,
+            check_count=self.check_count,
+            skip=mode.skip,
+            first_failure=mode.first_failure,
+            careful=mode.careful,
+            spawn=spawn,
         )
 
-    def _may_share_process(self) -> bool:
-        """Until the script has been studied, the checks process itself decides."""
-        if not (self._is_sealed and self._context.isolation.fork):
-            return False
-        return self.findings is None or self.findings["keeps_no_state"]
+    def job(self, module: str, payload: SamplesPayload, timeout: float | None = None) -> Job:
+        """A job for one of the child modules, which may ask for processes for its samples."""
+        roots = self._context.import_roots
+        return Job(f"{CHILD_PACKAGE}.{module}", payload, roots, timeout, uses_companion=True)
 
-    def _outcome(
-        self, source: str, first: _SampleAnswer, changes: Mapping[str, Any]
-    ) -> SampleOutcome:
-        # A sealed job that was killed had events unsent, and so does not show where it was.
-        was_killed = first.how == "killed" and self._is_sealed
-        has_timed_out = first.output.ending == "timeout"
-        if was_killed or has_timed_out:
-            return self._run_to_the_end(source, None, changes, may_retry=not has_timed_out)
-        return self._run_to_the_end(source, first, changes, may_retry=True)
-
-    def _run_to_the_end(
-        self,
-        source: str,
-        first: _SampleAnswer | None,
-        changes: Mapping[str, Any],
-        *,
-        may_retry: bool,
-    ) -> SampleOutcome:
+    def _run_to_the_end(self, source: str, first: _SampleAnswer, mode: RunMode) -> SampleOutcome:
         """Go on past each statement that ends the sample's process, as an ordinary run does."""
         notes: dict[str, Any] = {}
+        may_retry = True
+        timeouts = 0
+
+        def ask_again(skip: Sequence[int]) -> _SampleAnswer:
+            return self._ask([source], replace(mode, skip=[*mode.skip, *skip], careful=True))[0]
 
         def execute(payload: Mapping[str, Any]) -> JobOutput:
-            nonlocal may_retry
-            if payload["skip"] and changes.get("first_failure"):
+            nonlocal may_retry, timeouts
+            skip = payload["skip"]
+            if skip and mode.first_failure:
                 return _NOTHING_MORE
-            if first and not payload["skip"]:
-                report = first
-            else:
-                skip = [*changes.get("skip", ()), *payload["skip"]]
-                [report] = self._ask([source], {**changes, "skip": skip, "careful": True})
-                if report.output.ending == "timeout" and may_retry:
-                    may_retry = False
-                    return execute(payload)
-            notes.update(report.notes)
-            return report.output
+            if timeouts == _MOST_TIMEOUTS and mode.ends_at_third_timeout:
+                return _NOTHING_MORE
+            answer = ask_again(skip) if skip else first
+            is_first_timeout = answer.output.ending == "timeout" and may_retry
+            if is_first_timeout:
+                may_retry = False
+            if is_first_timeout or answer.is_unplaced:
+                answer = ask_again(skip)
+            if answer.output.ending == "timeout":
+                timeouts += 1
+            notes.update(answer.notes)
+            return answer.output
 
         return SampleOutcome(run_script(execute, {}), notes)
 
-    def _ask(self, sources: Sequence[str], changes: Mapping[str, Any]) -> list[_SampleAnswer]:
+    def _ask(self, sources: Sequence[str], mode: RunMode) -> list[_SampleAnswer]:
         """Run one job. It reports on the first one or more of the samples."""
-        module = "checks_process" if self._is_sealed else "sample_run"
-        whole = self._context.runner().run(self.job(module, sources, changes))
-        reports: list[_SampleAnswer] = []
+        whole = self._run_job(sources, mode)
+        answers: list[_SampleAnswer] = []
         events: list[Any] = []
         for line in whole.events:
             match line:
                 case [*before, ["end", str(how), dict(notes)]]:
                     output = JobOutput(events + before, b"", *_ending(how, notes.get("detail")))
-                    reports.append(_SampleAnswer(output, how, notes))
+                    answers.append(_SampleAnswer(output, notes))
                     events = []
                 case list():
                     events += line
-                case {"findings": findings} if self._is_sealed:
-                    self.findings = findings
-        if self._is_sealed and self.findings is None:
-            raise HarnessError(f"reading the case's script {whole.detail}")
-        if whole.ending == "finished" and not reports:
+                case {"opened": str(path), "by": str(side)} if mode.watches_files:
+                    self.opened[side].add(path)
+        if whole.ending == "finished" and not answers:
             raise HarnessError("the checks process gave no verdict")
-        has_halted = bool(reports) and reports[-1].how != "finished"
+        has_halted = bool(answers) and answers[-1].output.ending != "finished"
         if whole.ending != "finished" and not has_halted:
-            reports.append(_SampleAnswer(replace(whole, events=events, output=b""), "killed", {}))
-        return reports[: len(sources)]
+            output = replace(whole, events=events, output=b"")
+            answers.append(_SampleAnswer(output, {}, is_unplaced=not mode.careful))
+        return answers[: len(sources)]
 
 
 def _ending(how: str, detail: Any) -> tuple[Ending, str]:
     if how == "died":
         return ending_of(detail)
     if how == "stranded":
-        return "flood", str(detail)  # which a run reports as `not-plain-data`
+        return "not-plain-data", str(detail)
     if how not in _ENDINGS:
         raise HarnessError("no process could be started for the sample")
     return _ENDINGS[how]

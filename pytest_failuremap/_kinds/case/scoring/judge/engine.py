@@ -9,7 +9,6 @@ from functools import cached_property
 
 from ....._isolation.companion import Companion
 from ....._isolation.levels import Isolation, choose_isolation
-from ....._isolation.read_rules import access_for
 from ....._isolation.runners import Runners
 from ....._model.errors import HarnessError
 from ....._project.context import Context
@@ -18,7 +17,8 @@ from ..score import Score, unjudged
 from ..task import ScoringTask
 from .case_judge import Unfit
 from .client import CHILD_PACKAGE
-from .read_rules import sealed_access
+from .project_use import ProjectUse, project_use
+from .read_rules import SealedAccess
 from .ready_case import ReadyCase
 
 _CASES_KEPT_READY = 1024
@@ -29,7 +29,7 @@ class Engine:
 
     def __init__(self, config: ScoringConfig, jobs: int | None = None) -> None:
         """At most `jobs` samples are judged at once, however many threads call."""
-        self._options = config.options
+        self._config = config
         self._context = _ScoringContext(config, jobs)
         self.isolation = self._context.isolation
         self._slots: OrderedDict[str, _CaseSlot] = OrderedDict()
@@ -41,6 +41,15 @@ class Engine:
     def check_machine(self) -> None:
         """Raises HarnessError if this machine could judge nothing."""
         self._context.runner().probe(self._context.import_roots)
+
+    def project_digest(self, task: ScoringTask) -> str:
+        """A digest of the project's files that a case uses. Empty if it uses none."""
+        slot = self._slot(task)
+        try:
+            with slot.lock:
+                return self._project_use(task, slot).digest
+        except HarnessError:  # scoring meets the same, and says what it is
+            return ""
 
     def score_all(self, samples: Sequence[tuple[ScoringTask, str]]) -> list[Score]:
         """Score samples of any cases, in order. Those of one case are judged together."""
@@ -73,13 +82,21 @@ class Engine:
         try:
             with slot.lock:
                 if slot.case is None:
-                    slot.case = ReadyCase(task, self._context, self._options)
+                    files = self._project_use(task, slot).for_samples
+                    slot.case = ReadyCase(task, self._context, self._config.options, files)
                 case = slot.case
             if isinstance(case, ReadyCase):
                 return case.score(texts)
         except Unfit as unfit:
             case = slot.case = unjudged(unfit.status, str(unfit))
         return [case] * len(texts)
+
+    def _project_use(self, task: ScoringTask, slot: _CaseSlot) -> ProjectUse:
+        if not self._config.may_use_project(task):
+            return ProjectUse()
+        if slot.use is None:
+            slot.use = project_use(task, self._context, self._config.options, self._context.access)
+        return slot.use
 
     def _slot(self, task: ScoringTask) -> _CaseSlot:
         with self._lock:
@@ -95,6 +112,7 @@ class _CaseSlot:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
+        self.use: ProjectUse | None = None
         self.case: ReadyCase | Score | None = None
         """For a case that can judge nothing, the result that says why."""
 
@@ -105,20 +123,20 @@ class _ScoringContext(Context):
     def __init__(self, config: ScoringConfig, jobs: int | None) -> None:
         super().__init__(config.settings)
         self._level = config.isolation_level
-        needs_companion = config.options.seal or config.options.probe
-        companion = self._repair_fork_server(config) if needs_companion else None
+        self.access = SealedAccess(self.import_roots, (*config.case_files, *config.hidden))
+        companion = self._repair_fork_server(is_sealed=config.options.seal)
         self.runners = Runners(self.settings.timeout, self.settings.memory, companion, jobs)
 
     @cached_property
     def isolation(self) -> Isolation:
         return choose_isolation(self._level)
 
-    def _repair_fork_server(self, config: ScoringConfig) -> Companion:
-        settings = {"import_roots": self.import_roots, "readable": (), "listable": ()}
-        if self.isolation.landlock:
-            if config.options.seal:
-                access = sealed_access(self.import_roots, config.case_files, config.hidden)
-            else:
-                access = access_for(self.import_roots)
-            settings.update(readable=access.readable, listable=access.listable)
+    def _repair_fork_server(self, *, is_sealed: bool) -> Companion:
+        ordinary = self.access.ordinary.readable
+        settings = {
+            "import_roots": self.import_roots,
+            "ordinary": ordinary,
+            "libraries": sorted(self.access.libraries) if is_sealed else ordinary,
+            "listable": self.access.listable,
+        }
         return Companion(f"{CHILD_PACKAGE}.repair_forkserver", settings)

@@ -10,7 +10,7 @@ from ....._project.context import Context
 from ...run.deadlines import FULL_TIME, DeadlinePolicy, short_after_hang
 from ...run.stage_runner import StageRunner
 from ..task import Group, ScoringTask
-from .client import ChecksClient
+from .client import ChecksClient, RunMode
 
 # For each check, a task's bug gets this many times what the known repair took over all of them.
 _BUG_TIME_FACTOR = 10
@@ -35,8 +35,9 @@ def hurried_stages(
     stages = _stages(task, group, context, _LEAST_BUG_SECONDS)
     if not any(fault.status == "timeout" for fault in stages.run("broken").faults):
         return stages
+    known = task.known.as_sample
     try:
-        seconds = client.run(task.known.as_sample).notes.get("seconds")
+        seconds = client.run(known, RunMode(known_code=[known])).notes.get("seconds")
     except HarnessError:  # if the script is at fault, running the bug will say how
         seconds = None
     if seconds is None:

@@ -10,7 +10,8 @@ from typing import Any
 
 from ....._project.context import Context
 from ....._values.codec import decode, encode
-from .client import ChecksClient
+from ..child.payloads import ProbePayload
+from .client import ChecksClient, RunMode
 from .probe_calls import unseen_calls
 
 _CANDIDATES_FOR_EACH_CALL = 2
@@ -29,11 +30,9 @@ class Probe:
     def __init__(self, client: ChecksClient, context: Context, known: str, most: int) -> None:
         self._client = client
         self._context = context
-        recorded = client.run(known, records_calls=True).notes.get("calls", [])
-        visible = [decode(call) for call in recorded]
-        varied = unseen_calls(visible, _CANDIDATES_FOR_EACH_CALL * most)
+        varied = unseen_calls(client.visible_calls(known), _CANDIDATES_FOR_EACH_CALL * most)
         calls = [encode(list(call)) for call in varied]
-        answers = self._answers(known, calls, _REPAIR_SECONDS)
+        answers = self._answers(known, calls, _REPAIR_SECONDS, RunMode(known_code=[known]))
         # The known repair raises where arguments are not valid, and a sample may do anything there.
         answered = [pair for pair in zip(calls, answers, strict=False) if pair[1] is not None]
         self._calls_and_answers = _varied_answers_first(answered)[:most]
@@ -41,19 +40,26 @@ class Probe:
     def agreement(self, source: str) -> float | None:
         """The share of the calls on which a sample agrees. None if no call could be made."""
         calls = [call for call, _ in self._calls_and_answers]
-        answers = self._answers(source, calls, _SAMPLE_SECONDS)
+        answers = self._answers(source, calls, _SAMPLE_SECONDS, RunMode())
         if not answers:
             return None
         pairs = zip(answers, self._calls_and_answers, strict=False)
         return sum(_are_close(answer, wanted) for answer, (_, wanted) in pairs) / len(answers)
 
-    def _answers(self, source: str, calls: Sequence[Any], seconds: float) -> list[_Answer]:
+    def _answers(
+        self, source: str, calls: Sequence[Any], seconds: float, mode: RunMode
+    ) -> list[_Answer]:
         """The answers to the first calls: all of them, unless the code keeps dying or hanging."""
         answers: list[_Answer] = []
         for _ in range(_MOST_DEATHS):
             if len(answers) == len(calls):
                 break
-            job = self._client.job("probe_process", [source], {"calls": calls[len(answers) :]})
+            payload: ProbePayload = {
+                **self._client.samples_payload([source], mode),
+                "prelude": self._client.prelude,
+                "calls": calls[len(answers) :],
+            }
+            job = self._client.job("probe_process", payload)
             limit = min(seconds, self._context.settings.timeout)
             events = self._context.runner().run(replace(job, timeout=limit)).events
             if not events:  # it may only be slow to load

@@ -1,70 +1,81 @@
-"""What a sealed repair may read: what any repair may, less everything that holds answers."""
+"""What a sealed sample may read: libraries, and what its case was seen to use of the project."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from ....._isolation.installed import SITE_FOLDERS
-from ....._isolation.read_rules import Access, access_for
-from ....._model.errors import InputError
-from ...repairs import REPAIRS_FOLDER
+from pytest_failuremap._isolation.installed import SITE_FOLDERS, find_installed
+from pytest_failuremap._isolation.read_rules import access_for, libraries_beside
 
 
-def sealed_access(
-    import_roots: Iterable[str], case_files: Iterable[str], hidden: Iterable[str]
-) -> Access:
-    """`hidden` names more files and folders. Raises InputError if a case file would be open."""
-    access = access_for(import_roots, exact=True)
-    readable = dict.fromkeys(map(os.path.realpath, access.readable))
-    for file in case_files:
-        path = Path(os.path.realpath(file))
-        if folder := next((p for p in (path, *path.parents) if str(p) in readable), None):
-            raise InputError(
-                f"cannot be sealed: it lies in {folder}, which a repair must read for its imports",
-                "Move the cases out of that folder, or judge them the ordinary way with --no-seal.",
-                place=file,
-            )
-    repairs = _repairs_among(access)
-    secrets = set(map(os.path.realpath, (*hidden, *repairs)))
-    secrets |= {os.path.realpath(e) for path in secrets for e in _entries(path) if e.is_symlink()}
-    around = {str(folder) for secret in secrets for folder in Path(secret).parents}
-    listable = list(access.listable)
+class SealedAccess:
+    """Sorts files into libraries, those of the project that a case may share, and the rest."""
 
-    def without_secrets(path: str) -> Iterator[str]:
-        """A rule opens a whole folder, so one that holds a secret is opened entry by entry."""
-        if path in around:
-            listable.append(path)
-            for entry in _entries(path):
-                if not (entry.name.startswith((".", "__pycache__")) or entry.is_symlink()):
-                    yield from without_secrets(entry.path)
-        elif path not in secrets:
+    def __init__(self, import_roots: Collection[str], hidden: Iterable[str]) -> None:
+        """`hidden` names the files and folders that hold answers. They are never shared."""
+        self.ordinary = access_for(import_roots)
+        """What a repair may read under pytest."""
+        self._ordinary = _real(self.ordinary.readable)
+        self._hidden = _real(hidden)
+        for folder in tuple(self._hidden):
+            self._hidden |= _real(entry.path for entry in _entries(folder) if entry.is_symlink())
+        sites = [root for root in import_roots if os.path.basename(root) in SITE_FOLDERS]
+        roots = [root for root in import_roots if root not in sites]
+        project = _real([*roots, *_installed_copies(roots)])
+
+        folders = _real([*libraries_beside(roots), *sites])
+        for package in _real(find_installed().linked_packages):
+            if not _is_within(package, project):
+                folders.add(package)
+        self.listable = list(self.ordinary.listable)
+        """Folders in which an import must look for names."""
+        self._closed = project | self._hidden
+        self._around_closed = {str(up) for path in self._closed for up in Path(path).parents}
+        self.libraries = {part for folder in folders for part in self._open_parts(folder)}
+        """What every sample may read."""
+
+    def is_library(self, path: str) -> bool:
+        return _is_within(os.path.realpath(path), self.libraries)
+
+    def may_share(self, path: str) -> bool:
+        """Whether samples may have a file that the case's own code asked for."""
+        real = os.path.realpath(path)
+        # It may have asked in vain, as for a `.env`.
+        was_open = os.path.isfile(real) and _is_within(real, self._ordinary)
+        return was_open and not _is_within(real, self._hidden)
+
+    def _open_parts(self, path: str) -> Iterator[str]:
+        """A rule opens a whole folder, so one that holds something closed is opened in parts."""
+        if path not in self._around_closed:
             yield path
-
-    outside = (path for path in readable if secrets.isdisjoint(map(str, Path(path).parents)))
-    kept = tuple(part for path in outside for part in without_secrets(path))
-    return Access(kept, tuple(listable))
-
-
-def _repairs_among(access: Access) -> Iterator[str]:
-    """Every `repairs/` in the project's code: another corpus's may answer the same cases."""
-    roots = set(map(Path, access.listable))
-    for path in map(Path, access.readable):
-        inside = list(takewhile(lambda folder: folder not in roots, (path, *path.parents)))
-        if len(inside) > len(path.parents) or not SITE_FOLDERS.isdisjoint(path.parts):
-            continue  # a library, which is none of the project's
-        yield from (str(folder) for folder in inside if folder.name == REPAIRS_FOLDER)
-        for folder, names, _ in os.walk(path):
-            if REPAIRS_FOLDER in names:
-                yield os.path.join(folder, REPAIRS_FOLDER)
-    # One on the import path may be the project itself, so only its own files are closed.
-    yield from (path for path in access.readable if _is_repair(Path(path)))
+            return
+        self.listable.append(path)
+        for entry in _entries(path):
+            is_left_out = entry.is_symlink() or entry.name.startswith((".", "__pycache__"))
+            if not is_left_out and entry.path not in self._closed:
+                yield from self._open_parts(entry.path)
 
 
-def _is_repair(path: Path) -> bool:
-    return path.parent.name == REPAIRS_FOLDER and path.is_file()
+def _installed_copies(roots: list[str]) -> Iterator[str]:
+    """The installed packages and modules that have the name of one of the project's own."""
+    names = set()
+    for root in roots:
+        for entry in (*_entries(root), *_entries(os.path.join(root, "src"))):
+            if entry.name.endswith(".py") or os.path.isfile(os.path.join(entry, "__init__.py")):
+                names.add(entry.name)
+    for library in find_installed().libraries:
+        if os.path.basename(library) in SITE_FOLDERS:
+            yield from (entry.path for entry in _entries(library) if entry.name in names)
+
+
+def _real(paths: Iterable[str]) -> set[str]:
+    return set(map(os.path.realpath, paths))
+
+
+def _is_within(path: str, places: set[str]) -> bool:
+    return path in places or any(str(folder) in places for folder in Path(path).parents)
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ....._project.context import Context
 from ...run.observation import Observation
 from ..config import ScoringOptions
-from ..score import NOT_REACHED, Score, score_of
+from ..score import NOT_REACHED, Score, blamed_on_loading, score_of
 from ..task import ScoringTask
 from .case_judge import CaseJudge, Judged
 from .extraction import as_written, extracted_codes, likely_codes
@@ -20,11 +20,20 @@ _UNLOADED = ("syntax-error", "no-solve")
 class ReadyCase:
     """A case that has been tried on its known code. Making one raises Unfit if it failed there."""
 
-    def __init__(self, task: ScoringTask, context: Context, options: ScoringOptions) -> None:
+    def __init__(
+        self,
+        task: ScoringTask,
+        context: Context,
+        options: ScoringOptions,
+        project_files: Sequence[str],
+    ) -> None:
         self._task = task
         self._context = context
         self._options = options
-        self._judges = [CaseJudge(task, group, context, options) for group in task.groups]
+        self._project_files = project_files
+        self._judges = [
+            CaseJudge(task, group, context, options, project_files) for group in task.groups
+        ]
         self._probe: Probe | None = None
         if options.probe and task.known:
             client = self._judges[0].sealed_client
@@ -51,18 +60,23 @@ class ReadyCase:
     def _score_codes(self, codes: Sequence[str]) -> Iterator[Score]:
         seen: list[list[Observation]] = [[] for _ in codes]
         missing = {}
+        unloadable = {}
         for number, judge in enumerate(self._judges):
             running = [index for index in range(len(codes)) if self._goes_on(seen[index])]
             results = judge.judge([codes[index] for index in running])
             for index, judged in zip(running, results, strict=True):
                 self._confirm_bug(number, judged)
                 seen[index] += judged.seen
+                if number == 0 and judged.unloadable:
+                    unloadable[index] = judged.unloadable
                 if "missing" in judged.notes:
                     missing[index] = judged.notes["missing"]
         checks = [check for judge in self._judges for check in judge.checks]
         for index, code in enumerate(codes):
             observations = seen[index] + [NOT_REACHED] * (len(checks) - len(seen[index]))
             score = score_of(checks, observations, code, stops_early=self._options.first_failure)
+            if index in unloadable:
+                score = blamed_on_loading(score, unloadable[index])
             if index in missing and not score.passed:
                 score = replace(score, missing=missing[index])
             if self._probe and score.status not in _UNLOADED:
@@ -78,5 +92,10 @@ class ReadyCase:
         if self._judges[number].doubts_the_bug(judged):
             group = self._task.groups[number]
             self._judges[number] = CaseJudge(
-                self._task, group, self._context, self._options, may_hurry=False
+                self._task,
+                group,
+                self._context,
+                self._options,
+                self._project_files,
+                may_hurry=False,
             )

@@ -1,7 +1,7 @@
 """Gathers all that must be known of a script before its checks are sealed."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TypedDict
 
@@ -50,6 +50,21 @@ def _that_compile(sources: Iterable[str]) -> Iterator[Script]:
             script = Script(source, "<attempt>")
             script.compile(*script.statements)
             yield script
+
+
+def may_use_files(script: Script, is_projects: Callable[[str], object]) -> bool:
+    """Whether a script is worth watching for the files that it uses.
+
+    `is_projects` tells whether the project has a module of some name.
+    """
+    for node in ast.walk(ast.Module(script.statements, [])):
+        if isinstance(node, ast.Name) and node.id in ("open", "__import__"):
+            return True
+        if isinstance(node, IMPORTS):
+            packages = _packages(node)
+            if not packages <= _STATELESS or any(map(is_projects, packages)):
+                return True
+    return False
 
 
 def _keeps_no_state(script: Script) -> bool:

@@ -1,0 +1,62 @@
+"""What the jobs of scoring are given. Both ends use these types, so that mypy checks each key."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from .study.findings import Findings
+
+
+class SpawnSettings(TypedDict):
+    """How to start a sample's process, where there is no fork server."""
+
+    launch: Sequence[str]
+    memory: int
+    import_roots: Sequence[str]
+
+
+class SamplesPayload(TypedDict):
+    """Samples, and how to run them. It is part of each payload below."""
+
+    samples: Sequence[str]
+    """Their code."""
+    entry: str
+    preamble: str
+    """Code to run before each sample."""
+    project_files: Sequence[str]
+    """The files of the project that a sample may read."""
+    known_code: Sequence[str]
+    """Samples that are the case's own code, and so may read as much as they may under pytest."""
+    watches_files: bool
+    """Report each file that is opened, as `{"opened": path, "by": "sample" or "checks"}`."""
+    check_count: int
+    """0 if it is not known yet."""
+    skip: Sequence[int]
+    """The positions at which an earlier process of this sample ended."""
+    first_failure: bool
+    careful: bool
+    """Send each event at once, so that a kill loses none."""
+    spawn: SpawnSettings | None
+
+
+class ScriptPayload(SamplesPayload):
+    """For a case's script. The first four keys are those of `run_script`."""
+
+    script: str
+    filename: str
+    code_lines: Sequence[int] | None
+    labels_only: bool
+    records_calls: bool
+    """Note the arguments of the calls."""
+    findings: Findings | None
+    """If None, they are found from `public` and `attempts`, and sent as `{"findings": ...}`."""
+    public: Sequence[str]
+    attempts: Sequence[str]
+    prepared: Any
+    """None, until the server puts the compiled script here."""
+
+
+class ProbePayload(SamplesPayload):
+    """For calls that the checks do not make, to a single sample."""
+
+    prelude: str
+    calls: Sequence[Any]

@@ -1,0 +1,84 @@
+"""Gives each sample of a sealed job a fresh process, and the request that loads it there."""
+
+import json
+import marshal
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from types import CodeType
+
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._kinds.case.child.compile_repair import compile_repair
+from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE
+
+from .exceptions import PREAMBLE_FILE, SAMPLE_FILE
+from .forkserver_client import ProcessSource, process_source
+from .opened_files import watch_files
+from .payloads import SamplesPayload
+from .repair_proxy import Halt, RepairConnection
+
+_WHAT_WAS_OPENED = marshal.dumps(("opened", ()))
+
+
+class SampleProcesses:
+    """Starts one sample at a time. Starting the next ends the one before."""
+
+    def __init__(
+        self,
+        payload: SamplesPayload,
+        channel: Channel,
+        prelude: str,
+        class_names: Sequence[str] = (),
+    ) -> None:
+        """`prelude` runs before each sample, and defines the classes that can travel."""
+        self._payload = payload
+        self._channel = channel
+        self._source = process_source(payload["spawn"])
+        self._class_names = list(class_names)
+        self._preludes = [
+            _compile(payload["preamble"], PREAMBLE_FILE),
+            _compile(prelude, SCRIPT_FILE),
+        ]
+        if payload["watches_files"]:
+            watch_files(partial(_report_opened, channel, "checks"))
+
+    def start(self, source: str, halt: Halt) -> tuple[RepairConnection, bytes]:
+        """Give a connection, and its first request. Raises one of `PARSE_ERRORS` for bad code."""
+        payload = self._payload
+        # Compiling runs none of the sample, and costs far less here than in a new process.
+        code = compile_repair(source, SAMPLE_FILE, payload["entry"])
+        load = ("load", (self._preludes, self._class_names, code, payload["entry"]))
+        request = marshal.dumps(load)
+        if payload["watches_files"]:
+            return _WatchedConnection(self._source, halt, self._channel), request
+        if source in payload["known_code"]:
+            return RepairConnection(self._source, None, halt), request
+        return RepairConnection(self._source, payload["project_files"], halt), request
+
+
+class _WatchedConnection(RepairConnection):
+    """Asks after each request which files it opened. Only a case's own code is asked."""
+
+    def __init__(self, processes: ProcessSource, halt: Halt, channel: Channel) -> None:
+        super().__init__(processes, None, halt)
+        self._channel = channel
+        self._report_files()  # the first asking starts the watch
+
+    def exchange(self, request: bytes) -> bytes:
+        reply = super().exchange(request)
+        self._report_files()
+        return reply
+
+    def _report_files(self) -> None:
+        for path in json.loads(super().exchange(_WHAT_WAS_OPENED))[1]:
+            _report_opened(self._channel, "sample", path)
+
+
+def _report_opened(channel: Channel, by: str, path: str) -> None:
+    channel.send({"opened": path, "by": by})
+
+
+def _compile(source: str, filename: str) -> CodeType:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return compile(source, filename, "exec", dont_inherit=True)

@@ -1,0 +1,94 @@
+"""Runs a case's own code under watch, to see which of the project's files it uses."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable
+from importlib.util import source_from_cache
+from typing import NamedTuple
+
+from pytest_failuremap._kinds.case.scoring.config import ScoringOptions
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
+from pytest_failuremap._project.context import Context
+
+from .client import RunMode
+from .read_rules import SealedAccess
+from .script_client import ScriptClient
+
+_CHUNK = 1 << 20
+
+
+class ProjectUse(NamedTuple):
+    """What a case uses of its project."""
+
+    for_samples: tuple[str, ...] = ()
+    """The files that `broken`, and the code that runs before it, opened."""
+    digest: str = ""
+    """Of all that any of the case's code used. Empty if that is nothing."""
+
+
+def project_use(
+    task: ScoringTask, context: Context, options: ScoringOptions, access: SealedAccess
+) -> ProjectUse:
+    """Watch the bug, and then code that is right, with which the checks may read more."""
+    of_the_bug: set[str] = set()
+    of_the_case: set[str] = set()
+    watching = RunMode(watches_files=True)
+    for group in task.groups:
+        client = ScriptClient(task, group, context, options.preamble)
+        bug = client.run(group.wrong[0], watching)
+        of_the_bug |= client.opened["sample"]
+        if bug.run.faults:
+            # An exception cuts off the rest of a statement, such as the reading of its answer.
+            client.run(group.wrong[0], RunMode(watches_files=True, labels_only=True))
+        if task.known:
+            client.run(task.known.as_sample, watching)
+        of_the_case |= client.opened["sample"] | client.opened["checks"]
+
+    shared = []
+    for path in sorted(of_the_bug):
+        source = _source_of(path)
+        if access.is_library(source) or not access.may_share(source):
+            continue
+        shared.append(source)
+        # If the source was opened too, its bytecode was out of date, and may hold older code.
+        if source not in of_the_bug and access.may_share(path):
+            shared.append(path)
+    used = {_source_of(path) for path in of_the_case if not access.is_library(path)}
+    return ProjectUse(tuple(shared), _digest(sorted(filter(os.path.exists, used))))
+
+
+def _source_of(path: str) -> str:
+    """The module that a file of `__pycache__` was compiled from. Any other path is its own."""
+    try:
+        return source_from_cache(path)
+    except ValueError:
+        return path
+
+
+def _digest(paths: list[str]) -> str:
+    if not paths:
+        return ""
+    parts = [(os.path.basename(path), _content_digest(path)) for path in paths]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def _content_digest(path: str) -> str:
+    digest = hashlib.sha256()
+    try:
+        for chunk in _content(path):
+            digest.update(chunk)
+    except OSError:
+        return "unreadable"
+    return digest.hexdigest()
+
+
+def _content(path: str) -> Iterable[bytes]:
+    """A file's bytes, or the names in a folder. A device or a pipe has none."""
+    if os.path.isdir(path):
+        yield ascii(sorted(set(os.listdir(path)) - {"__pycache__"})).encode()
+    elif os.path.isfile(path):
+        with open(path, "rb") as stream:
+            while chunk := stream.read(_CHUNK):
+                yield chunk

@@ -1,0 +1,90 @@
+"""Has samples run against a case's script, sealed or not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pytest_failuremap._isolation.job import JobOutput
+from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE
+from pytest_failuremap._kinds.case.scoring.child.payloads import ScriptPayload
+from pytest_failuremap._kinds.case.scoring.child.study.findings import Findings
+from pytest_failuremap._kinds.case.scoring.task import Group, ScoringTask
+from pytest_failuremap._model.errors import HarnessError
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._values.codec import decode
+
+from .client import ChecksClient, RunMode, SampleOutcome
+
+
+class ScriptClient(ChecksClient):
+    """Runs one group of checks in one process, and each sample in another."""
+
+    def __init__(
+        self,
+        task: ScoringTask,
+        group: Group,
+        context: Context,
+        preamble: str,
+        project_files: Sequence[str] = (),
+    ) -> None:
+        super().__init__(task.entry, context, preamble, project_files)
+        self.findings: Findings | None = None
+        """What the script needs of the seal. The first sealed run finds that out."""
+        self._public = task.public
+        self._group = group
+
+    @property
+    def prelude(self) -> str:
+        assert self.findings is not None
+        return self.findings["prelude"]
+
+    def visible_calls(self, known: str) -> list[Any]:
+        outcome = self.run(known, RunMode(known_code=[known], records_calls=True))
+        return [decode(call) for call in outcome.notes.get("calls", [])]
+
+    def _may_share_process(self) -> bool:
+        """Until the script has been studied, the checks process itself decides."""
+        keeps_state = self.findings is not None and not self.findings["keeps_no_state"]
+        return super()._may_share_process() and not keeps_state
+
+    def _run_job(self, sources: Sequence[str], mode: RunMode) -> JobOutput:
+        job = self.job("checks_process", self._payload(sources, mode))
+        output = self._context.runner().run(job)
+        match output.events:
+            case [{"findings": findings}, *_]:
+                self.findings = findings
+        if self.findings is None:
+            raise HarnessError(f"reading the case's script {output.detail}")
+        return output
+
+    def _payload(self, sources: Sequence[str], mode: RunMode) -> ScriptPayload:
+        broken = self._group.broken
+        return {
+            **self.samples_payload(sources, mode),
+            "script": broken.script,
+            "filename": SCRIPT_FILE,
+            "code_lines": broken.code_lines(),
+            "labels_only": mode.labels_only,
+            "records_calls": mode.records_calls,
+            "findings": self.findings,
+            "public": self._public,
+            "attempts": self._group.wrong[1:],
+            "prepared": None,
+        }
+
+
+class UnsealedClient(ScriptClient):
+    """Runs the checks and a sample in one process."""
+
+    def run_each(self, sources: Sequence[str], mode: RunMode) -> Iterator[SampleOutcome]:
+        # The sample can end that process at any moment, so no event may wait.
+        return super().run_each(sources, replace(mode, careful=True))
+
+    def _may_share_process(self) -> bool:
+        return False
+
+    def _run_job(self, sources: Sequence[str], mode: RunMode) -> JobOutput:
+        job = self.job("sample_run", self._payload(sources, mode))
+        return self._context.runner().run(replace(job, uses_companion=False))

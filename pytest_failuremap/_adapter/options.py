@@ -68,7 +68,7 @@ def read_options(config: pytest.Config) -> Options:
     finder = FileFinder(tuple(config.getini("norecursedirs")))
     has_arguments = config.args_source == pytest.Config.ArgsSource.ARGS
     return Options(
-        settings=replace(settings, reports_reads=bool(gate), finder=finder),
+        settings=replace(settings, reports_reads=bool(gate), is_gated=bool(gate), finder=finder),
         anywhere=config.option.failuremap and (has_arguments or not settings.paths),
         item_per_contract=items == "contract",
         shard=Shard() if shard is None else Shard.parse(shard, shard_place),

@@ -59,7 +59,8 @@ def findings_of_run(verdicts: Sequence[Verdict]) -> Iterator[Finding]:
             if info.kind:
                 message = first.message or first.status or "failed"
                 text = f"{plural(len(failed), 'check')} failed, first {_name(failed[0])}: {message}"
-                yield fails(info.id, text, "Make it pass. A failing check cannot be waived.")
+                remedy = dict(first.details).get("remedy", "Make it pass.")
+                yield fails(info.id, text, f"{remedy} A failing check cannot be waived.")
             else:
                 yield fails("", first.message, dict(first.details).get("remedy", "Correct it."))
         if missing := verdict.missing:

@@ -31,6 +31,8 @@ class Settings:
     """The ini key `failuremap_paths`."""
     reports_reads: bool = False
     """Whether anyone needs `Result.reads`, which takes time to find out. The gate does."""
+    is_gated: bool = False
+    """Whether the gate judges this run, so that a check which proves nothing any more must fail."""
     is_debugging: bool = False
     """Whether anyone needs `Result.cause`. `--pdb` does."""
     finder: FileFinder = field(default_factory=FileFinder)

@@ -26,6 +26,8 @@ class Settings:
     variants: bool = False
     isolation: str = "auto"
     timeout: float = 5.0
+    is_timeout_given: bool = False
+    """If not, scoring may let a limit follow the known solution's time."""
     memory: int = 2048
     paths: tuple[Path, ...] = ()
     """The ini key `failuremap_paths`."""
@@ -55,6 +57,7 @@ def settings_from(
             chosen[name] = parse(str(options[name]), f"{prefix}{name}", Path.cwd())
         elif ini.get(name) not in (None, ""):
             chosen[name] = parse(str(ini[name]), f"failuremap_{name}", root)
+    chosen["is_timeout_given"] = "timeout" in chosen
     marks = frozenset([*(ini.get("expect_pass") or ()), *(options.get("expect_pass") or ())])
     paths = tuple(absolute(root / path) for path in ini.get("paths") or ())
     return Settings(

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from .._files.limits import MB
 from .._model.errors import HarnessError
-from .child.channel import FINISHED, MODULES, OUT_OF_MEMORY, READY
+from .child.channel import FINISHED, MODULES, OUT_OF_MEMORY, READY, limit_in_force
 from .child.clock import STARVED, SUSPENDED, TIMEOUT
 from .child.watch import EVENT_BYTES, FLOOD
 
@@ -85,7 +85,7 @@ def read_job_output(answer: Answer, timeout: float) -> JobOutput:
         end, ending, detail = len(sent) - len(OUT_OF_MEMORY), "memory", "ran out of memory"
     else:
         end = len(sent)
-        ending, detail = _early_ending(answer, timeout)
+        ending, detail = _early_ending(answer, limit_in_force(sent, timeout))
     # What follows the last line break is empty, or was cut off.
     events, is_intact = _parse(sent, len(READY), sent.rfind(b"\n", 0, end))
     if not is_intact or modules is None:

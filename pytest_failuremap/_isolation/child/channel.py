@@ -1,6 +1,7 @@
 """A child's line to its parent: one JSON value a line, apart from anything that it prints."""
 
 import os
+import re
 from _json import encode_basestring_ascii, make_encoder
 from json import JSONEncoder
 
@@ -16,6 +17,9 @@ MODULES = b"\nmodules "
 OUT_OF_MEMORY = b"\nmemory\n"
 OUTPUT_BREAK = b"\0\x1e\0"
 
+_ALLOWANCE = re.compile(rb'\{"seconds_allowed":(\d+\.\d+)\}\t')
+_LONGEST_ALLOWANCE = 64
+
 # `json.dumps` would build one of these for each value, at a cost of many pages in a forked child.
 # The arguments are its usual ones, but with no search for cycles and no spaces.
 _encode = make_encoder(
@@ -25,6 +29,14 @@ _encode = make_encoder(
 
 def to_json(value: object) -> bytes:
     return "".join(_encode(value, 0)).encode()
+
+
+def limit_in_force(sent: bytes | bytearray, timeout: float) -> float:
+    """A job's time limit, or the shorter one that came with its last sign of progress."""
+    end = sent.rfind(BEAT) + 1
+    start = sent.rfind(b"{", max(end - _LONGEST_ALLOWANCE, 0), end)
+    allowance = _ALLOWANCE.fullmatch(sent[start:end]) if start >= 0 else None
+    return min(float(allowance[1]), timeout) if allowance else timeout
 
 
 class Channel:
@@ -41,6 +53,10 @@ class Channel:
     def beat(self) -> None:
         """Tell the parent of progress, which restarts the time limit."""
         self.write(BEAT)
+
+    def allow(self, seconds: float) -> None:
+        """Like `beat`, with a shorter limit until the next one. It shows among the events."""
+        self.write(b'{"seconds_allowed":%.6f}\t\n' % seconds)
 
     def note_signal(self) -> None:
         """Tell the parent that the code under test is about to send a signal."""

@@ -23,13 +23,13 @@ class Clock:
     def __init__(self, limit: float) -> None:
         self.pids: list[int] = []
         """The processes that do the job. Their descendants count too."""
-        self.interval = min(max(limit / 10, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
-        self._limit = limit
-        self.restart()
+        self.restart(limit)
         # A slow start is the machine's doing, so counting begins at the first sign of progress.
         self._has_begun = False
 
-    def restart(self) -> None:
+    def restart(self, limit: float) -> None:
+        self.interval = min(max(limit / 10, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
+        self._limit = limit
         self._has_begun = True
         self._started_at = self._read_at = time.monotonic()
         self._processor_seconds: float | None = None

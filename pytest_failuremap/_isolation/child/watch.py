@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from .channel import BEAT, OUTPUT_BREAK, OWN_SIGNAL
+from .channel import BEAT, OUTPUT_BREAK, OWN_SIGNAL, limit_in_force
 from .clock import Clock
 
 OUTPUT_BYTES = 1 << 20
@@ -22,6 +22,7 @@ class Watch:
     def __init__(self, timeout: float, when_slow: Callable[[], None] | None = None) -> None:
         self._when_slow = when_slow
         self._slow_at = time.monotonic() + _SLOW_SECONDS
+        self._timeout = timeout
         self.clock = Clock(timeout)
         self.events = bytearray()
         self.output = bytearray()
@@ -39,7 +40,7 @@ class Watch:
         self.events += chunk
         last_beat = chunk.rfind(BEAT)
         if last_beat >= 0:
-            self.clock.restart()
+            self.clock.restart(limit_in_force(self.events, self._timeout))
             self.has_sent_signal = False
         if chunk.rfind(OWN_SIGNAL) > last_beat:
             self.has_sent_signal = True

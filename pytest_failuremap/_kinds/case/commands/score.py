@@ -11,7 +11,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from ...._model.errors import InputError
 from ...._model.names import slug
 from ...._model.text import one_line, plural
 from ..scoring.bulk.pools import LocalPool, Pool
+from ..scoring.bulk.progress import showing_progress
 from ..scoring.bulk.recording import record_scores
 from ..scoring.bulk.results_file import Results, holds_results
 from ..scoring.bulk.samples import FAULTS_KEPT, Survey, read_samples, survey_samples
@@ -82,7 +83,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
         _tell(f"Scoring {plural(survey.count, 'sample')}, {manner}; {pool.description}")
         pairs = ((each, corpus.task(each.task_id)) for each in read_samples(samples, args.samples))
         try:
-            with _progress(survey.count) as advance:
+            with showing_progress(survey.count) as advance:
                 tally = record_scores(pairs, survey.count, pool, results, config, advance)
         except KeyboardInterrupt:
             print("\nInterrupted. To keep what is done and go on, add --resume.", file=sys.stderr)
@@ -160,14 +161,3 @@ def _cluster_pool(config: ScoringConfig, address: str) -> Pool:
         remedy = "Install pytest-failuremap with its extra, `dask`."
         raise InputError("dask.distributed is not installed", remedy, place="--dask") from None
     return ClusterPool(config, address, _tell)
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], object]]:
-    if not sys.stderr.isatty():
-        yield lambda count: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=total, unit="sample", leave=False) as bar:
-        yield bar.update

@@ -1,4 +1,4 @@
-"""Reads the tasks of HumanEval, HumanEval+ and HumanEvalFix as cases in the short form."""
+"""Reads the tasks of HumanEval, HumanEval+, HumanEvalFix and MBPP+."""
 
 from __future__ import annotations
 
@@ -12,9 +12,12 @@ from ...._model.document import Document
 from ...._source.names import bound_names
 from ...._source.script import parse_script
 from .humaneval_asserts import CHECK_WITH_TEST, checks_of
-from .humaneval_inputs import INPUT_KEYS, input_checks
+from .humaneval_inputs import has_inputs, input_checks
 
-FORMATS = "cases, published records, and the Python tasks of HumanEval, HumanEval+ and HumanEvalFix"
+FORMATS = (
+    "cases, published records, and the Python tasks of HumanEval, HumanEval+, HumanEvalFix "
+    "and MBPP+"
+)
 
 _TEXT = {"type": "string"}
 _TASK = Validator(
@@ -36,13 +39,23 @@ def is_task(data: Mapping[str, Any]) -> bool:
     return "task_id" in data and len(marks) > 1
 
 
+def valid_task(document: Document) -> Document:
+    """Raises InputError unless a task is in one of the formats that are read."""
+    _refuse_other_format(document)
+    return _TASK.validate(document)
+
+
+def loadable_prompt(prompt: str) -> str:
+    """A prompt as a module. One that ends in a bare signature gets a body."""
+    return prompt if parse_script(prompt) else prompt + _unwritten_body(prompt)
+
+
 def adopt_task(document: Document, *, needs_bug: bool = True) -> Document:
     """Make a case of a task. It keeps `prompt`, and the whole `task` as it came.
 
     Unless it `needs_bug`, a task with none gets a `broken` that is not yet written, and so fails.
     """
-    _refuse_other_format(document)
-    task = _TASK.validate(document).data
+    task = valid_task(document).data
     if needs_bug and not task.get("buggy_solution"):
         raise document.error(
             f"{task['task_id']} has no `buggy_solution` for its checks to catch",
@@ -75,12 +88,13 @@ def adopt_task(document: Document, *, needs_bug: bool = True) -> Document:
 def _refuse_other_format(document: Document) -> None:
     """Other benchmarks use some of the same keys, with other meanings."""
     task = document.data
-    has_inputs = any(key in task for key in INPUT_KEYS)
     if "prompt" not in task or "entry_point" not in task:
         lack = "`prompt`" if "prompt" not in task else "`entry_point`"
-    elif "test" not in task and not has_inputs:
+    elif has_inputs(task):
+        return
+    elif "test" not in task:
         lack = "`test` or `base_input`"
-    elif task.get("buggy_solution") and not has_inputs:
+    elif task.get("buggy_solution"):
         return
     elif f"def {task['entry_point']}" not in str(task["prompt"]):
         lack = "`prompt` that begins its Python function"
@@ -106,7 +120,7 @@ def _setup_and_checks(document: Document, defined: set[str]) -> tuple[str, str]:
             remedy = f"Mend it. The formats that are read are {FORMATS}."
             raise document.error("this is not Python that compiles", remedy, at=("test",))
         setup, checks = checks_of(test.statements, task["entry_point"], defined)
-    if any(task.get(key) for key in INPUT_KEYS):
+    if has_inputs(task):
         return CHECK_WITH_TEST, checks + input_checks(document)
     return setup, checks
 

@@ -1,94 +1,117 @@
-"""Turns the inputs of a HumanEval+ task into checks against its canonical solution."""
+"""Reads the inputs of a task of HumanEval+ or MBPP+, whose answers its canonical solution gives."""
 
 from __future__ import annotations
 
 import ast
+import inspect
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...._model.document import Document
 from ...._source.parsing import parse
 from ...._source.script import parse_script
+from . import mbpp
+from .child import agreement
 
 INPUT_KEYS = ("base_input", "plus_input")
 
-# HumanEval+ gives floats this much room where a task has no `atol`, and this share of their size.
-_USUAL_ATOL, _RTOL = 1e-6, 1e-7
-_NEAR = """\
-def is_near_(actual, expected):
-    if isinstance(expected, (list, tuple)):
-        is_alike = isinstance(actual, list if isinstance(expected, list) else tuple)
-        return is_alike and len(actual) == len(expected) and all(map(is_near_, actual, expected))
-    if actual == expected:
-        return True
-    if not isinstance(expected, float) or type(actual) not in (int, float):
-        return False
-    return abs(expected) < 1e999 and abs(actual - expected) <= {atol!r} + {rtol!r} * abs(expected)
-"""
 _CHECK = """\
-expected_ = canonical_({arguments})
-check({label!r}, {entry}({arguments}), expected_, lambda actual: is_near_(actual, expected_))
+expected_ = comparable_(canonical_(*{arguments}), {rule!r})
+check({label!r}, comparable_({entry}(*{arguments}), {rule!r}), expected_, lambda actual: \
+agrees_(actual, expected_, {arguments}, {rule!r}, {atol!r}))
 """
-# Task 32 asks for any one root of a polynomial, so the canonical solution's is no yardstick.
-_ANY_ROOT = """\
-def is_root_(x, coefficients):
-    from math import pow
-    if type(x) not in (int, float):
-        return False
-    return abs(sum(c * pow(x, i) for i, c in enumerate(coefficients))) <= {atol!r}
-"""
-_ROOT_CHECK = """\
-check({label!r}, {entry}({arguments}), 'a root', lambda actual: is_root_(actual, {arguments}))
-"""
+
+
+class Inputs(NamedTuple):
+    """A task's calls, and how their results are judged."""
+
+    base: list[list[Any]]
+    plus: list[list[Any]]
+    canonical: str
+    """The source of the module that gives the answers."""
+    rule: str
+    """One of those in `child.agreement`."""
+    atol: float
+
+
+def has_inputs(task: dict[str, Any]) -> bool:
+    return any(task.get(key) for key in INPUT_KEYS)
+
+
+def read_inputs(document: Document) -> Inputs:
+    """Raises InputError if a field is not what it should be."""
+    base, plus = (_calls(document, key) for key in INPUT_KEYS)
+    return Inputs(base, plus, _canonical(document), _rule(document.data), _atol(document))
+
+
+def input_labels(base_count: int, plus_count: int) -> list[str]:
+    """`base 1`, `base 2` and so on, and then `plus 1`."""
+    base = [f"base {number}" for number in range(1, base_count + 1)]
+    return base + [f"plus {number}" for number in range(1, plus_count + 1)]
 
 
 def input_checks(document: Document) -> str:
-    """The checks `base 1`, `base 2` and so on, and then `plus 1`, with what they need."""
-    task = document.data
-    entry, atol = task["entry_point"], _atol(document)
-    if entry == "find_zero" and "def poly(" in task["prompt"]:
-        lines, template = [_ANY_ROOT.format(atol=atol)], _ROOT_CHECK
-    else:
-        lines, template = [_canonical(document), _NEAR.format(atol=atol, rtol=_RTOL)], _CHECK
-    for key in INPUT_KEYS:
-        for number, values in enumerate(_inputs(document, key), 1):
-            label = f"{key.removesuffix('_input')} {number}"
-            arguments = ", ".join(map(_literal, values))
-            lines.append(template.format(label=label, entry=entry, arguments=arguments))
+    """The inputs as the `checks` of a case, for a task that has a bug."""
+    inputs, entry = read_inputs(document), document.data["entry_point"]
+    lines = [
+        _imported(inputs.canonical, entry, "canonical_"),
+        _imported(inspect.getsource(agreement), "comparable, agrees", "comparable_, agrees_"),
+    ]
+    labels = input_labels(len(inputs.base), len(inputs.plus))
+    for label, values in zip(labels, inputs.base + inputs.plus, strict=True):
+        fields = {"label": label, "entry": entry, "rule": inputs.rule, "atol": inputs.atol}
+        lines.append(_CHECK.format(arguments=_literal(values), **fields))
     return "".join(lines)
 
 
+def _rule(task: dict[str, Any]) -> str:
+    # HumanEval's task 32 asks for any one root of a polynomial.
+    if task["entry_point"] == "find_zero" and "def poly(" in task["prompt"]:
+        return "root"
+    return mbpp.rule_of(task["task_id"]) or "value"
+
+
 def _atol(document: Document) -> float:
-    atol = document.data.get("atol") or _USUAL_ATOL
-    if type(atol) not in (int, float) or not 0 < atol < math.inf:
+    atol = document.data.get("atol") or 0
+    if type(atol) not in (int, float) or not 0 <= atol < 1e308:
         raise document.error("this is not a tolerance", "Give a number, 0 or more.", at=("atol",))
     return float(atol)
 
 
-def _inputs(document: Document, key: str) -> list[list[Any]]:
-    inputs: list[list[Any]] = document.data.get(key) or []
-    if not isinstance(inputs, list) or not all(isinstance(values, list) for values in inputs):
+def _calls(document: Document, key: str) -> list[list[Any]]:
+    calls: list[list[Any]] = document.data.get(key) or []
+    if not isinstance(calls, list) or not all(isinstance(values, list) for values in calls):
         remedy = "Give a list of calls, each of which is a list of arguments."
         raise document.error("these are not inputs", remedy, at=(key,))
-    return inputs
+    try:
+        return mbpp.with_own_types(document.data["task_id"], calls)
+    except (ArithmeticError, AttributeError, TypeError, ValueError):
+        problem = "these inputs do not fit the task of MBPP+ that has this id"
+        raise document.error(problem, "Restore them, or rename the task.", at=(key,)) from None
 
 
 def _canonical(document: Document) -> str:
-    """Code that binds `canonical_`. It is nested, so that it shares no helper with a solution."""
     task = document.data
     if not task.get("canonical_solution"):
         problem = f"{task['task_id']} has inputs, but no `canonical_solution` to give their answers"
         raise document.error(problem, "Add one.")
-    script = parse_script(task["prompt"] + task["canonical_solution"])
-    if script is None:
+    source: str = task["prompt"] + task["canonical_solution"]
+    if parse_script(source) is None:
         at = ("canonical_solution",)
         raise document.error("this is not Python that compiles", "Mend it.", at=at)
+    return source
+
+
+def _imported(source: str, names: str, targets: str) -> str:
+    """Code that binds a module's `names` to `targets`. It is nested, so that it shares no other."""
+    script = parse_script(source)
+    assert script is not None
     outside = [node for node in script.statements if _must_be_at_top_level(node)]
     inside = [node for node in script.statements if node not in outside]
-    maker = parse(f"def make_canonical_(): return {task['entry_point']}").body[0]
+    maker = parse(f"def module_(): return {names}").body[0]
     assert isinstance(maker, ast.FunctionDef)
     maker.body[:0] = inside
-    return ast.unparse(ast.Module([*outside, maker], [])) + "\ncanonical_ = make_canonical_()\n"
+    return ast.unparse(ast.Module([*outside, maker], [])) + f"\n{targets} = module_()\n"
 
 
 def _must_be_at_top_level(node: ast.stmt) -> bool:
@@ -99,9 +122,11 @@ def _must_be_at_top_level(node: ast.stmt) -> bool:
 
 
 def _literal(value: Any) -> str:
-    """A JSON value as Python that needs no names."""
+    """An input as Python that needs no names."""
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, tuple):
+        return f"(*{_literal(list(value))},)"
     if isinstance(value, dict):
         pairs = (f"{_literal(key)}: {_literal(item)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"

@@ -14,8 +14,9 @@ from ...._model.names import slug
 from ...._model.text import clip, suggestion
 from ...._project.context import Context
 from ..contract import Case
-from ..formats.humaneval import FORMATS, adopt_task, is_task
+from ..formats.humaneval import FORMATS, is_task
 from ..repairs import REPAIRS_FOLDER
+from .benchmark_tasks import ScoredOnly, read_task
 from .config import ScoringConfig, ScoringOptions
 from .task import ScoringTask, ledger_repair, may_use_project, scoring_task
 
@@ -33,9 +34,16 @@ class Corpus:
         self._tasks: dict[str, ScoringTask] = {}
         self._files: dict[Path, None] = {}
         self._answers: dict[Path | None, None] = {context.settings.repairs: None}
+        faults: list[InputError] = []
         for case in read_cases(path, context):
             self._ids.append(case.id)
             self._files[case.path] = None
+            if isinstance(case, ScoredOnly):
+                if case.error:
+                    faults.append(case.error)
+                if wanted is None or slug(case.id) in wanted:
+                    self._tasks[slug(case.id)] = case.task
+                continue
             self._answers[context.nearest(case.path.parent, REPAIRS_FOLDER)] = None
             self._answers[ledger_repair(case)] = None
             if wanted is None:
@@ -45,6 +53,8 @@ class Corpus:
         if not self._ids:
             remedy = f"Name a file of cases, or a folder of them. {_FORMATS_READ}"
             raise InputError("there are no cases here", remedy, place=context.show(path))
+        if len(faults) == len(self._ids):  # then it is the file that is in another format
+            raise faults[0]
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -80,10 +90,10 @@ class Corpus:
         return ScoringConfig(self._context.settings, options, case_files, answers, is_watched)
 
 
-def read_cases(path: Path, context: Context) -> Iterator[Case]:
-    """Yield the cases in a file or a folder. Raises InputError at the first fault."""
+def read_cases(path: Path, context: Context) -> Iterator[Case | ScoredOnly]:
+    """Yield the cases in a file or a folder. Raises InputError at a fault that is no task's."""
     for found in _CaseCatalog(context, path).read_path(path, [Case]):
-        if isinstance(found, Case):
+        if isinstance(found, Case | ScoredOnly):
             yield found
         elif isinstance(found, InputError) and not isinstance(found, _OtherKind):
             raise found
@@ -103,7 +113,7 @@ class _CaseCatalog(Catalog):
             if kind != Case.kind and not suggestion(kind, [Case.kind]):
                 raise _OtherKind(kind)
         elif is_task(data) and "implementations" not in data:
-            return Case(adopt_task(document, needs_bug=False), self.context)
+            return read_task(document, self.context)
         contract = super()._contract(document, kinds)
         if contract is None and document.path == self._named:
             refuse_near_miss(document, kinds)

@@ -15,8 +15,10 @@ from ...._project.context import Context
 from ...._source.names import bound_names, global_names
 from ...._source.script import Script, parse_script
 from ..contract import Case
+from ..formats.humaneval_inputs import input_labels
 from ..formats.stages import WRONG_STAGES, Stage
 from ..repairs import Repair
+from .child.payloads import PackedInputs
 from .child.study.findings import may_use_files
 
 _QUOTED_NAME = re.compile(r"`(\w+)")
@@ -40,6 +42,21 @@ class KnownRepair(NamedTuple):
     """Its code as a sample would give it. Empty if there is none to be had."""
 
 
+class TaskInputs(NamedTuple):
+    """The checks of a task that has inputs and no bug."""
+
+    packed: PackedInputs
+    base_count: int
+    plus_count: int
+    prelude: str
+    """The prompt, as a module."""
+    time_limit: float | None
+    """For each input. None if it is to follow the canonical solution's time."""
+
+    def labels(self) -> list[str]:
+        return input_labels(self.base_count, self.plus_count)
+
+
 @dataclass(frozen=True)
 class ScoringTask:
     """One case, as the engine sees it."""
@@ -59,6 +76,10 @@ class ScoringTask:
     data: Mapping[str, Any] = field(default_factory=dict)
     """With `stages`, what the case's integrity is judged by."""
     known: KnownRepair | None = None
+    inputs: TaskInputs | None = None
+    """In the place of `groups`."""
+    flaw: str = ""
+    """Why it cannot be judged, if reading it showed that."""
     may_use_project: bool = False
     digest: str = ""
     """Of all that decides a verdict, or whether the case can give one at all."""
@@ -90,7 +111,7 @@ def scoring_task(case: Case) -> ScoringTask:
         data=data,
         known=known,
         may_use_project=may_use_project(stages["broken"].script, case.context),
-        digest=_digest(
+        digest=task_digest(
             case.entry, head, public, case.is_task, groups, data, known and known.as_sample
         ),
     )
@@ -110,7 +131,7 @@ def ledger_repair(case: Case) -> Path | None:
     return case.context.module_file(repair.module) if repair.module else repair.file
 
 
-def _digest(*terms: object) -> str:
+def task_digest(*terms: object) -> str:
     return hashlib.sha256(ascii(terms).encode()).hexdigest()
 
 

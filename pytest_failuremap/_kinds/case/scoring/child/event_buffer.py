@@ -1,10 +1,12 @@
 """Collects one sample's events, keeps only what a score needs, and sends that in few writes."""
 
 import os
+import sys
 import time
 from typing import Any, NoReturn
 
 from ....._isolation.child.channel import Channel
+from ....._values.codec import encode
 from ...child.harness import MOST_CHECKS
 from .exceptions import SAMPLE_FILE
 from .lacks import Lack
@@ -39,6 +41,7 @@ class EventBuffer(Channel):
         self._stops_at_failure = payload["first_failure"]
         self._checks_due = payload["check_count"] or MOST_CHECKS
         self._room = _DETAIL_CHARACTERS
+        self._allowed: float | None = None
         self._held: list[Any] = []
         self._calls: list[Any] = []
         self._started = self._last_beat = time.monotonic()
@@ -69,6 +72,23 @@ class EventBuffer(Channel):
         if now - self._last_beat > _BEAT_SECONDS:
             self._channel.beat()
             self._last_beat = now
+
+    def allow(self, seconds: float | None) -> None:
+        """Restart the time limit, at these seconds or else at the job's own."""
+        now = time.monotonic()
+        if seconds == self._allowed and now - self._last_beat <= _BEAT_SECONDS:
+            return
+        self._allowed, self._last_beat = seconds, now
+        if seconds is None:
+            self._channel.beat()
+        else:
+            self._channel.allow(seconds)
+
+    def values_to_show(self, actual: Any, expected: Any) -> dict[str, Any]:
+        """The fields that show two plain values. Those that would be dropped are not encoded."""
+        if sys.getsizeof(actual) + sys.getsizeof(expected) > 8 * _VALUE_CHARACTERS:
+            return {"message": _LEFT_OUT}
+        return {"values": encode([actual, expected])}
 
     def note_lack(self, lack: Lack) -> None:
         """Say that the exception which is about to be reported was for lack of something."""

@@ -60,3 +60,33 @@ class ProbePayload(SamplesPayload):
 
     prelude: str
     calls: Sequence[Any]
+
+
+class PackedInputs(TypedDict):
+    """The inputs of a task of HumanEval+ or MBPP+, as in `formats.humaneval_inputs.Inputs`."""
+
+    calls: str
+    """See `inputs.packing`."""
+    canonical: str
+    rule: str
+    atol: float
+
+
+class AnswerKeyPayload(TypedDict):
+    """For a run of the canonical solution alone."""
+
+    inputs: PackedInputs
+    entry: str
+    watches_files: bool
+
+
+class InputsPayload(SamplesPayload):
+    """For a task's inputs, one check for each of `digests`."""
+
+    inputs: PackedInputs
+    prelude: str
+    digests: Sequence[str | None]
+    """Of the canonical answers. None for one that has no digest."""
+    limits: Sequence[float]
+    """The seconds that a sample gets for each input."""
+    loading_limit: float

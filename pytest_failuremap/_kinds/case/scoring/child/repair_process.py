@@ -15,9 +15,12 @@ from typing import Any, NoReturn
 
 from ....._isolation.child.channel import to_json
 from ....._isolation.child.lifecycle import limit_resources
+from ....._values.codec import encode
 from ....._values.plain import VALUE_BYTES, NotPlain, reduce
 from ...child.load_repair import load_source, visible_names
 from ...child.tracebacks import NoSolve
+from ...formats.child.agreement import comparable
+from .digests import digest_of, marshalled
 from .exceptions import error_parts
 from .frames import MOST_BYTES, receive, send
 from .opened_files import watch_files
@@ -41,6 +44,7 @@ class RepairProcess:
         self._solve: Any = None
         self._classes: dict[str, Any] = {}
         self._kept: list[Any] = []
+        self._last_result: Any = None
         self._opened: list[str] | None = None
 
     def answer(self, request: bytes) -> bytes:
@@ -49,6 +53,10 @@ class RepairProcess:
         try:
             if question == "quick":
                 reply = self._call_quickly(*data)
+            elif question == "digest":
+                reply = self._call_for_digest(*data)
+            elif question == "last-result":
+                reply = ["plain", self._last_result_by_content()]
             elif question == "load":
                 reply = self._load(*data)
             elif question == "opened":
@@ -101,6 +109,22 @@ class RepairProcess:
             pass
         wire = self._wire(parts)
         return ["value", wire.pack_changes(), wire.pack(value)]
+
+    def _call_for_digest(self, packed_call: bytes, rule: str) -> list[Any]:
+        """Make one of a task's calls, keep its result, and give the digest of that."""
+        self._last_result = None  # or it would count against the memory of this call
+        try:
+            self._last_result = comparable(self._solve(*loads(packed_call)), rule)
+        except BaseException as error:
+            return _failure(error, self._wire())
+        return ["plain", digest_of(marshalled(self._last_result))]
+
+    def _last_result_by_content(self) -> list[Any] | str:
+        """A list of the encoded value, or else what kept it from being plain."""
+        try:
+            return [encode(reduce(self._last_result))]
+        except NotPlain as error:
+            return str(error)
 
     def _ask(self, question: str, packed: list[Any], by_name: dict[str, Any]) -> list[Any]:
         wire = self._wire()

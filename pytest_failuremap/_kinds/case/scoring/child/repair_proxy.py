@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from types import FunctionType
 from typing import Any, NoReturn
 
+from ....._values.codec import decode
+from ....._values.plain import NotPlain
 from ...child.tracebacks import NoSolve
 from . import frames
 from .exceptions import rebuild
@@ -77,6 +79,21 @@ class RepairProxy:
         if parts is None:
             return self.ask("call", args, kwargs)
         return self._result(self._send("quick", (args, kwargs, parts)), parts)
+
+    def digest_of_call(self, packed_call: bytes, rule: str) -> Any:
+        """Make one of a task's calls. The result stays with the repair, for `last_result`."""
+        return self._result(self._send("digest", (packed_call, rule)), ())
+
+    def last_result(self) -> Any:
+        """The result of `digest_of_call`, by content. Raises NotPlain if it has none."""
+        reply = self._result(self._send("last-result", ()), ())
+        if isinstance(reply, str):
+            raise NotPlain(reply[:_LONGEST_TEXT])
+        try:
+            [encoded] = reply
+            return decode(encoded)
+        except (TypeError, ValueError):
+            self._halt("garbled", None)
 
     def ask(self, question: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Make a call with any arguments, or ask about an object that stayed with the repair."""

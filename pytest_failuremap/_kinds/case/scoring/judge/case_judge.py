@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
 
 from ....._project.context import Context
 from ...checks import summary_of
@@ -16,28 +15,12 @@ from ..config import ScoringOptions
 from ..score import CheckInfo
 from ..task import Group, KnownRepair, ScoringTask
 from .client import ChecksClient, RunMode, SampleOutcome
+from .judged import Judged, Unfit, invalid
 from .known_bad import hurried_stages, unhurried_stages
 from .script_client import ScriptClient, UnsealedClient
 
 # Text that outgrows the case's script by more is not parsed here, outside the sandbox.
 _MOST_ADDED = 100_000
-
-
-class Unfit(Exception):
-    """No sample can be judged against this case."""
-
-    def __init__(self, status: str, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class Judged(NamedTuple):
-    """One observation for each check, and the checks process's notes on the sample."""
-
-    seen: list[Observation]
-    notes: Mapping[str, Any]
-    unloadable: Observation | None
-    """Why the sample did not load, if it did not."""
 
 
 class CaseJudge:
@@ -149,16 +132,16 @@ class CaseJudge:
         if not self._group.prefix:
             repair = self._task.known.repair if self._task.known else None
             for problem, remedy in flaws(stages, self._task.data, repair):
-                raise _invalid(f"{problem}. {remedy}")
+                raise invalid(f"{problem}. {remedy}")
             return
         run = stages.run("broken")
         if run.unloadable:
-            raise _invalid(f"its broken stage does not load: {run.unloadable.message}")
+            raise invalid(f"its broken stage does not load: {run.unloadable.message}")
         for fault in run.faults:
             if fault.is_script_error:
-                raise _invalid(f"its checks do not run: the script {fault.message}")
+                raise invalid(f"its checks do not run: the script {fault.message}")
         if not 0 < len(stages.labels) <= MOST_CHECKS:
-            raise _invalid(f"it must have 1 to {MOST_CHECKS:,} checks")
+            raise invalid(f"it must have 1 to {MOST_CHECKS:,} checks")
 
     def _refuse_unsealable(self, outcomes: Iterator[SampleOutcome]) -> None:
         """The seal must change no verdict on the known-bad code, whose outcomes this takes."""
@@ -207,11 +190,11 @@ class CaseJudge:
             return
         ordinary_failure = self._first_failure(self._stages.observe_repair(known.repair))
         if ordinary_failure:
-            raise _invalid(f"its known repair fails {ordinary_failure}")
+            raise invalid(f"its known repair fails {ordinary_failure}")
         if known.repair.origin == "ledger" and outcome.run.unloadable:
             return  # production code may load only as a module of its project
         if not self._options.seal:
-            raise _invalid(f"its known repair, run as a sample, fails {failure}")
+            raise invalid(f"its known repair, run as a sample, fails {failure}")
         raise _unsealable(f"its known repair passes under pytest, but sealed it fails {failure}")
 
     def _first_failure(self, observations: list[Observation]) -> str | None:
@@ -234,10 +217,6 @@ def _told(seen: Observation) -> str:
 
 def _all_pass(observations: list[Observation]) -> bool:
     return all(seen.passed for seen in observations)
-
-
-def _invalid(problem: str) -> Unfit:
-    return Unfit("harness-error", f"the case cannot judge a sample, as {problem}")
 
 
 def _unsealable(problem: str) -> Unfit:

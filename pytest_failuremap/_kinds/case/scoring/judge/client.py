@@ -184,6 +184,8 @@ def _ending(how: str, detail: Any) -> tuple[Ending, str]:
         return ending_of(detail)
     if how == "stranded":
         return "not-plain-data", str(detail)
+    if how == "no-verdict":
+        raise HarnessError(str(detail))
     if how not in _ENDINGS:
         raise HarnessError("no process could be started for the sample")
     return _ENDINGS[how]

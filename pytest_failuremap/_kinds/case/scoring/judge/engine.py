@@ -15,8 +15,8 @@ from ....._project.context import Context
 from ..config import ScoringConfig
 from ..score import Score, unjudged
 from ..task import ScoringTask
-from .case_judge import Unfit
 from .client import CHILD_PACKAGE
+from .judged import Unfit
 from .project_use import ProjectUse, project_use
 from .read_rules import SealedAccess
 from .ready_case import ReadyCase

@@ -13,6 +13,7 @@ from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 from pytest_failuremap._project.context import Context
 
 from .client import RunMode
+from .inputs_client import InputsClient
 from .read_rules import SealedAccess
 from .script_client import ScriptClient
 
@@ -45,18 +46,29 @@ def project_use(
         if task.known:
             client.run(task.known.as_sample, watching)
         of_the_case |= client.opened["sample"] | client.opened["checks"]
+    if task.inputs:
+        of_inputs = InputsClient(task.entry, task.inputs, context, options.preamble)
+        of_inputs.run(task.inputs.prelude, watching)
+        of_inputs.watch_canonical()
+        of_the_bug |= of_inputs.opened["sample"]
+        of_the_case |= of_the_bug | of_inputs.opened["checks"]
 
+    used = {_source_of(path) for path in of_the_case if not access.is_library(path)}
+    return ProjectUse(_shared(of_the_bug, access), _digest(sorted(filter(os.path.exists, used))))
+
+
+def _shared(opened: set[str], access: SealedAccess) -> tuple[str, ...]:
+    """Those of the project's files that samples may have."""
     shared = []
-    for path in sorted(of_the_bug):
+    for path in sorted(opened):
         source = _source_of(path)
         if access.is_library(source) or not access.may_share(source):
             continue
         shared.append(source)
         # If the source was opened too, its bytecode was out of date, and may hold older code.
-        if source not in of_the_bug and access.may_share(path):
+        if source not in opened and access.may_share(path):
             shared.append(path)
-    used = {_source_of(path) for path in of_the_case if not access.is_library(path)}
-    return ProjectUse(tuple(shared), _digest(sorted(filter(os.path.exists, used))))
+    return tuple(shared)
 
 
 def _source_of(path: str) -> str:

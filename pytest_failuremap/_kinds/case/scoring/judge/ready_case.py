@@ -10,8 +10,10 @@ from ...run.observation import Observation
 from ..config import ScoringOptions
 from ..score import NOT_REACHED, Score, blamed_on_loading, score_of
 from ..task import ScoringTask
-from .case_judge import CaseJudge, Judged
+from .case_judge import CaseJudge
 from .extraction import as_written, extracted_codes, likely_codes
+from .inputs_judge import InputsJudge
+from .judged import Judged, invalid
 from .probe import Probe
 
 _UNLOADED = ("syntax-error", "no-solve")
@@ -31,9 +33,15 @@ class ReadyCase:
         self._context = context
         self._options = options
         self._project_files = project_files
-        self._judges = [
+        if task.flaw:
+            raise invalid(task.flaw)
+        self._judges: list[CaseJudge | InputsJudge] = [
             CaseJudge(task, group, context, options, project_files) for group in task.groups
         ]
+        if task.inputs:
+            self._judges.append(
+                InputsJudge(task.entry, task.inputs, context, options, project_files)
+            )
         self._probe: Probe | None = None
         if options.probe and task.known:
             client = self._judges[0].sealed_client
@@ -89,7 +97,8 @@ class ReadyCase:
 
     def _confirm_bug(self, number: int, judged: Judged) -> None:
         """Try the case again, unhurried, if this sample puts its bug in doubt. May raise Unfit."""
-        if self._judges[number].doubts_the_bug(judged):
+        judge = self._judges[number]
+        if isinstance(judge, CaseJudge) and judge.doubts_the_bug(judged):
             group = self._task.groups[number]
             self._judges[number] = CaseJudge(
                 self._task,

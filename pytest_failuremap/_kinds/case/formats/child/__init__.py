@@ -1,0 +1,1 @@
+"""What a child process needs to know of a format."""

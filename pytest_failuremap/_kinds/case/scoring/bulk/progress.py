@@ -1,0 +1,50 @@
+"""Shows on standard error how far a run has got."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_LEAST_SECONDS_BETWEEN_LINES = 5.0
+_SHARE_OF_THE_RUN = 0.1  # so that a run of hours fills no log
+
+
+@contextmanager
+def showing_progress(total: int) -> Iterator[Callable[[int], object]]:
+    """Give a function that takes each number of samples done. A terminal gets a bar."""
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        with tqdm(total=total, unit="sample", leave=False) as bar:
+            yield bar.update
+        return
+    lines = _ProgressLines(total)
+    lines.start()
+    try:
+        yield lines.advance
+    finally:
+        lines.is_over.set()
+        lines.join()
+
+
+class _ProgressLines(threading.Thread):
+    """Prints a line now and then, for a pipe or a log."""
+
+    def __init__(self, total: int) -> None:
+        super().__init__(daemon=True)
+        self.is_over = threading.Event()
+        self._total = total
+        self._done = 0
+
+    def advance(self, count: int) -> None:
+        self._done += count
+
+    def run(self) -> None:
+        started, elapsed = time.monotonic(), 0.0
+        while not self.is_over.wait(max(_LEAST_SECONDS_BETWEEN_LINES, _SHARE_OF_THE_RUN * elapsed)):
+            elapsed = time.monotonic() - started
+            line = f"Scored {self._done:,} of {self._total:,} in {elapsed:.0f} s"
+            print(line, file=sys.stderr, flush=True)

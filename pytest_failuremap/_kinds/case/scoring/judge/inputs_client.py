@@ -1,0 +1,97 @@
+"""Has samples run against the inputs of a task of HumanEval+ or MBPP+."""
+
+from __future__ import annotations
+
+import marshal
+from collections.abc import Sequence
+from typing import Any
+
+from pytest_failuremap._isolation.job import Job, JobOutput
+from pytest_failuremap._kinds.case.scoring.child.inputs.packing import packed_calls
+from pytest_failuremap._kinds.case.scoring.child.payloads import AnswerKeyPayload, InputsPayload
+from pytest_failuremap._kinds.case.scoring.task import TaskInputs
+from pytest_failuremap._project.context import Context
+
+from .client import CHILD_PACKAGE, ChecksClient, RunMode
+from .judged import invalid
+
+# Unless a limit is given, these two are evalplus's.
+_TIMES_THE_CANONICAL = 4
+_LEAST_SECONDS = 1.0
+_CANONICAL_SECONDS = 30.0
+_SPARE_SECONDS = 20.0
+_CALLS_SHOWN = 100
+_LONGEST_CALL_SHOWN = 10_000
+
+
+class InputsClient(ChecksClient):
+    """Runs samples on a task's inputs. Before `learn_answers`, it only loads them."""
+
+    def __init__(
+        self,
+        entry: str,
+        inputs: TaskInputs,
+        context: Context,
+        preamble: str,
+        project_files: Sequence[str] = (),
+    ) -> None:
+        super().__init__(entry, context, preamble, project_files)
+        self._inputs = inputs
+        self._canonical_limit = inputs.time_limit or _CANONICAL_SECONDS
+        self._digests: list[str | None] = []
+        self._limits: list[float] = []
+
+    @property
+    def prelude(self) -> str:
+        return self._inputs.prelude
+
+    def visible_calls(self, known: str) -> list[Any]:
+        calls = packed_calls(self._inputs.packed["calls"])
+        small = [call for call in calls if len(call) < _LONGEST_CALL_SHOWN]
+        return [[tuple(marshal.loads(call)), {}] for call in small[:_CALLS_SHOWN]]
+
+    def learn_answers(self) -> None:
+        """Run the canonical solution on every input. Raises Unfit unless it answers them all."""
+        output = self._run_canonical(watches_files=False)
+        fault = output.detail
+        for event in output.events:
+            match event:
+                case [digest, seconds]:
+                    own_limit = max(_TIMES_THE_CANONICAL * seconds, _LEAST_SECONDS)
+                    self._digests.append(digest)
+                    self._limits.append(self._inputs.time_limit or own_limit)
+                case {"fault": str(what)}:
+                    fault = what
+        labels = self._inputs.labels()
+        if len(self._digests) < len(labels):
+            has_loaded = "loaded" in output.events
+            place = f'at "{labels[len(self._digests)]}"' if has_loaded else "as it loaded"
+            raise invalid(f"its canonical solution {fault} {place}")
+        self.check_count = len(labels)
+
+    def watch_canonical(self) -> None:
+        """Note what the canonical solution opens."""
+        for event in self._run_canonical(watches_files=True).events:
+            match event:
+                case {"opened": str(path)}:
+                    self.opened["checks"].add(path)
+
+    def _run_canonical(self, *, watches_files: bool) -> JobOutput:
+        packed, roots = self._inputs.packed, self._context.import_roots
+        payload = AnswerKeyPayload(inputs=packed, entry=self._entry, watches_files=watches_files)
+        job = Job(f"{CHILD_PACKAGE}.inputs.answer_key", payload, roots, self._canonical_limit)
+        return self._context.runner().run(job)
+
+    def _run_job(self, sources: Sequence[str], mode: RunMode) -> JobOutput:
+        loading_limit = self._context.settings.timeout
+        payload: InputsPayload = {
+            **self.samples_payload(sources, mode),
+            "inputs": self._inputs.packed,
+            "prelude": self.prelude,
+            "digests": self._digests,
+            "limits": self._limits,
+            "loading_limit": loading_limit,
+        }
+        # The child shortens this while the sample is at work.
+        longest = _TIMES_THE_CANONICAL * self._canonical_limit + _SPARE_SECONDS
+        return self._context.runner().run(self.job("inputs.input_checks", payload, longest))

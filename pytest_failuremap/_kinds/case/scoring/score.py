@@ -10,7 +10,7 @@ from ...._model.text import clip
 from ..checks import summary_of
 from ..child.tracebacks import safe_text
 from ..run.observation import Observation
-from .child.exceptions import SAMPLE_FILE
+from .child.exceptions import SAMPLE_FILE, line_to_blame
 from .feedback import failure_line, feedback_of, loading_line
 
 UNJUDGED = ("harness-error", "unsealable")
@@ -150,7 +150,7 @@ def unjudged(status: str, message: str) -> Score:
 def _failed(label: str, seen: Observation) -> CheckScore:
     call = clip(seen.calls[-1], _LONGEST_CALL) if seen.calls else ""
     lines = [frame.line for frame in seen.frames if frame.filename == SAMPLE_FILE]
-    line = lines[-1] if lines else None
+    line = line_to_blame(lines, has_exited=seen.status == "exited")
     return CheckScore(label, False, seen.status, summary_of(seen), call, line)
 
 

@@ -106,3 +106,26 @@ def test_a_pickled_scorer_scores_many_in_order(write_case, sandbox):
         scores = list(copy.score_many(iter(pairs)))
     assert [score.passed for score in scores] == [n % 3 == 2 for n in range(30)]
     assert scores[0].checks[1].status == "not-reached"
+
+
+OWN_TESTS = "import unittest\nclass T(unittest.TestCase):\n    def test(self): self.fail()\n"
+
+
+@pytest.mark.parametrize("seal", [True, False])
+def test_a_driver_that_exits_after_the_function_is_left_out(judge, seal):
+    score = judge({"seal": seal})
+    for sample in (
+        f"{RIGHT}{OWN_TESTS}unittest.main()\n",
+        f"Here:\n```python\n{RIGHT}{OWN_TESTS}unittest.main(\n  verbosity=2)\n```",
+        "    return 2 * x\n\nfrom unittest import main\nmain()\nmain()",
+        f"{RIGHT}def go():\n    raise SystemExit(1)\ngo()\n",
+        "def solve(x): return BY * x\nimport sys; sys.exit()\nBY = 2\n",
+    ):
+        assert score(sample).passed is True, sample
+    assert score("def solve(x): return x\nimport unittest\nunittest.main()").status == "mismatch"
+    assert score(f"{RIGHT}exit()\ndef solve(x): return x\n").status == "mismatch"
+    assert score(f"raise SystemExit\n{RIGHT}").status == "exited"
+
+
+def test_as_written_keeps_a_driver_that_exits(judge):
+    assert judge({"as_written": True})(f"{RIGHT}raise SystemExit").status == "exited"

@@ -16,14 +16,22 @@ _NAMING = {NameError: "name", ImportError: "name", OSError: "filename"}
 _OUR_PACKAGE = __name__.partition(".")[0]
 
 
+def line_to_blame(lines: list[int], *, has_exited: bool) -> int | None:
+    """Of a traceback's lines in the sample: the one that raised, or the one that led to an exit."""
+    if not lines:
+        return None
+    return lines[0] if has_exited else lines[-1]
+
+
 def error_parts(error: BaseException) -> tuple[Any, ...]:
-    """An exception's ancestry, text, last line in the sample, arguments and attributes."""
+    """An exception's ancestry, text, line in the sample, arguments and attributes."""
     ancestry = [(str(kind.__module__), kind.__name__) for kind in type(error).__mro__]
-    line, trace = 0, error.__traceback__
+    lines, trace = [], error.__traceback__
     while trace is not None:
-        if trace.tb_frame.f_code.co_filename == SAMPLE_FILE:
-            line = trace.tb_lineno or line
+        if trace.tb_frame.f_code.co_filename == SAMPLE_FILE and trace.tb_lineno:
+            lines.append(trace.tb_lineno)
         trace = trace.tb_next
+    line = line_to_blame(lines, has_exited=isinstance(error, SystemExit)) or 0
     args: Any = error.args
     if isinstance(error, _GROUPS):
         group: Any = error

@@ -27,11 +27,24 @@ def likely_codes(texts: Sequence[str], task: ScoringTask, context: Context) -> l
 
 def extracted_codes(texts: Sequence[str], task: ScoringTask, context: Context) -> list[str]:
     """The code that each text gives as its final answer."""
+    return _each_in_a_job("replies", [(text, task.entry, task.head) for text in texts], context)
+
+
+def codes_without_exits(
+    exited: Sequence[tuple[str, int]], task: ScoringTask, context: Context
+) -> list[str]:
+    """Each code without the driver, such as `unittest.main()`, that exited at the given line."""
+    return _each_in_a_job("exited", [(code, task.entry, line) for code, line in exited], context)
+
+
+def _each_in_a_job(
+    key: str, items: Sequence[tuple[str, str, object]], context: Context
+) -> list[str]:
     codes: list[str] = []
-    while len(codes) < len(texts):
-        replies = [(text, task.entry, task.head) for text in texts[len(codes) :]]
-        job = Job(f"{CHILD_PACKAGE}.reply.extract", {"replies": replies}, context.import_roots)
+    while len(codes) < len(items):
+        payload = {key: items[len(codes) :]}
+        job = Job(f"{CHILD_PACKAGE}.reply.extract", payload, context.import_roots)
         codes += context.runner().run(job).events
-        if len(codes) < len(texts):
-            codes.append(texts[len(codes)])  # it ended the process, so judge it as it is
+        if len(codes) < len(items):
+            codes.append(items[len(codes)][0])  # it ended the process, so judge it as it is
     return codes

@@ -11,7 +11,7 @@ from ..config import ScoringOptions
 from ..score import NOT_REACHED, Score, blamed_on_loading, score_of
 from ..task import ScoringTask
 from .case_judge import CaseJudge
-from .extraction import as_written, extracted_codes, likely_codes
+from .extraction import as_written, codes_without_exits, extracted_codes, likely_codes
 from .inputs_judge import InputsJudge
 from .judged import Judged, invalid
 from .probe import Probe
@@ -56,14 +56,21 @@ class ReadyCase:
         # Code that looked plain may have prose after it, or a statement that was cut off.
         doubtful = [index for index, score in enumerate(scores) if score.status in _UNLOADED]
         codes = extracted_codes([texts[index] for index in doubtful], task, context)
-        changed = {
-            index: code
-            for index, code in zip(doubtful, codes, strict=True)
-            if code != scores[index].code_run
-        }
+        self._score_again(scores, dict(zip(doubtful, codes, strict=True)))
+
+        exited = {}
+        for index, score in enumerate(scores):
+            if score.status == "exited" and (line := score.checks[0].line):
+                exited[index] = (score.code_run, line)
+        codes = codes_without_exits(list(exited.values()), task, context)
+        self._score_again(scores, dict(zip(exited, codes, strict=True)))
+        return scores
+
+    def _score_again(self, scores: list[Score], codes: dict[int, str]) -> None:
+        """Replace the scores at these places, where the code is not what ran already."""
+        changed = {index: code for index, code in codes.items() if code != scores[index].code_run}
         for index, score in zip(changed, self._score_codes([*changed.values()]), strict=True):
             scores[index] = score
-        return scores
 
     def _score_codes(self, codes: Sequence[str]) -> Iterator[Score]:
         seen: list[list[Observation]] = [[] for _ in codes]

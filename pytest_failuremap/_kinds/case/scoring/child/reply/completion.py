@@ -26,6 +26,8 @@ _LOOKS_LIKE_CODE = re.compile(
     r"(?:async|def|class|import|from|if|for|while|with|try|assert)\b|@|[\w.]+(?:[(\[]| *[-+*]?=)"
 )
 _DEFINED_NAME = re.compile(r"(?:(?:async +)?def +|class +|(?=\w+ *=))(\w+)")
+# Sentences that stand before a bare body.
+_INTRODUCTION = re.compile(r"\n*(?:[A-Z][^\n=]*[.:!]\n+)+(?=[ \t])")
 _ONE_WORD = re.compile(r"\w+(?:: *\w+)?\s*")
 
 
@@ -39,6 +41,9 @@ def completed(code: str, entry: str, head: str, *, may_cut: bool) -> str:
         shorter = _without_debris(reading, entry)
         if shorter and shorter.strip() != head.strip() and defines(shorter, entry):
             return shorter
+    introduction = _INTRODUCTION.match(code) if may_cut else None
+    if introduction and has_return(code) and not has_definition(code, entry):
+        return completed(code[introduction.end() :], entry, head, may_cut=True)
     if is_indented(code) and not has_definition(code, entry):
         return head + code
     return code

@@ -1,6 +1,7 @@
 """Takes the code out of a reply. It runs as a job, because parsing hostile text can crash.
 
 The payload's `replies` each hold a text, the function's name, and the head that a body continues.
+Its `exited` each hold code, the function's name, and the line at which that code exited.
 """
 
 import re
@@ -9,17 +10,20 @@ from typing import Any
 
 from ......_isolation.child.channel import Channel
 from .completion import completed
-from .markup import fenced_blocks, final_answer, has_markup
-from .statements import with_helpers, without_driver
+from .fences import Piece, pieces_of
+from .markup import final_answer, has_markup
+from .statements import with_helpers, without_driver, without_exit
 from .syntax import compiled, defines, has_definition, has_return, is_indented
 
-_MOST_BLOCKS = 100
+_MOST_PIECES = 200
 _MAY_READ_INPUT = re.compile(r"\b(?:input\s*\(|stdin|argv|open\s*\(\s*0)")
 
 
 def run(payload: dict[str, Any], channel: Channel) -> None:
-    for text, entry, head in payload["replies"]:
+    for text, entry, head in payload.get("replies", ()):
         channel.send(extract(text, entry, head), beat=True)
+    for code, entry, line in payload.get("exited", ()):
+        channel.send(without_exit(code, entry, line), beat=True)
 
 
 def plain_code(text: str, entry: str, head: str) -> str | None:
@@ -50,18 +54,21 @@ def extract(text: str, entry: str, head: str) -> str:
         whole = completed(answer, entry, head, may_cut=False)
         if defines(whole, entry):
             return with_helpers(whole, entry, [])
-    blocks = [block.code for block in fenced_blocks(answer)][-_MOST_BLOCKS:] or [answer]
-    chosen = _final_block(blocks, entry)
-    others = [block for block in blocks if block is not chosen]
-    return with_helpers(completed(chosen, entry, head, may_cut=True), entry, others)
+    pieces = pieces_of(answer)[-_MOST_PIECES:]
+    chosen = _final_piece(pieces, entry)
+    others = [piece.code for piece in pieces if piece.is_block and piece is not chosen]
+    code = chosen.code if chosen and chosen.written != answer else answer
+    return with_helpers(completed(code, entry, head, may_cut=True), entry, others)
 
 
-def _final_block(blocks: list[str], entry: str) -> str:
-    """The last block that defines the function, or else the last bare body, or else the last."""
-    for block in reversed(blocks):
-        if has_definition(block, entry) or defines(block, entry):
-            return block
-    for block in reversed(blocks):
-        if has_return(block) and not compiled(textwrap.dedent(block)):
-            return block
-    return blocks[-1]
+def _final_piece(pieces: list[Piece], entry: str) -> Piece | None:
+    """The last block with the function, or else with a bare body. Then the same of the rest."""
+    blocks = [piece for piece in pieces if piece.is_block]
+    for candidates in (blocks, pieces):
+        for piece in reversed(candidates):
+            if has_definition(piece.code, entry) or defines(piece.code, entry):
+                return piece
+        for piece in reversed(candidates):
+            if has_return(piece.code) and not compiled(textwrap.dedent(piece.code)):
+                return piece
+    return next((block for block in reversed(blocks) if block.code.strip()), None)

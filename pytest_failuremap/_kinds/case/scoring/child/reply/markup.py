@@ -1,11 +1,10 @@
-"""What models put around their code: reasoning, answer tags, end-of-text tokens and fences."""
+"""What models put around their code, apart from fences: reasoning, tags and end-of-text tokens."""
 
 import re
-import textwrap
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from .syntax import compiled, has_definition, has_return, is_indented
+from .fences import QUOTED, with_code_blanked
+from .syntax import has_definition, has_return
 
 _THOUGHT = "think|thinking|thought|thoughts|reasoning|reflection|analysis|scratchpad|seed:think"
 _ANSWER = "answer|final_answer|final|solution|output|response|code|python"
@@ -20,20 +19,7 @@ _TAGS = {
 }
 _TAG = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _TAGS.items())
 _ANY_TAG = re.compile(_TAG, re.I)
-# A quote that follows a letter is an apostrophe, unless the letter is a string's prefix.
-_QUOTED = r"""(?<!\w)[rbf]{0,2}(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')|(?<!`)`[^`\n]{1,200}`(?!`)"""
-_QUOTED_OR_TAG = re.compile(f"{_QUOTED}|{_TAG}", re.I)
-
-_FENCE = re.compile(r"([ \t]*)(`{3,}(?!`)|~{3,}(?!~))(?!.*`)[ \t]*(\S*).*")
-_FENCE_AFTER_PROSE = re.compile(r"(?<=[^\s`])[ \t]*(?=```(?:python3?|py)[ \t]*$)", re.M | re.I)
-_PYTHON = re.compile(r"(?:i?py(?:thon)?3?\b.*)?", re.I)
-_MOST_BLOCKS = 100
-
-
-class FencedBlock(NamedTuple):
-    code: str
-    written: str
-    """The same lines as they stand in the reply, with the fence's own indentation."""
+_QUOTED_OR_TAG = re.compile(f"{QUOTED}|{_TAG}", re.I)
 
 
 def has_markup(text: str) -> bool:
@@ -86,48 +72,6 @@ def _tags(text: str) -> Iterator[re.Match[str]]:
     """A tag in quotes, or in a block that compiles, is only text."""
     if not _ANY_TAG.search(text):
         return
-    tagged = [block for block in fenced_blocks(text) if _ANY_TAG.search(block.code)]
-    for block in tagged[-_MOST_BLOCKS:]:
-        if compiled(textwrap.dedent(block.code)):
-            text = text.replace(block.written, " " * len(block.written))
-    for found in _QUOTED_OR_TAG.finditer(text):
+    for found in _QUOTED_OR_TAG.finditer(with_code_blanked(text, _ANY_TAG)):
         if found.lastgroup:
             yield found
-
-
-def fenced_blocks(text: str) -> Iterator[FencedBlock]:
-    """The blocks of Python. A reply may be cut off inside a block, or begin inside one."""
-    lines: list[str] = []
-    opening: re.Match[str] | None = None
-    is_first = True
-    for line in _FENCE_AFTER_PROSE.sub("\n", text).split("\n"):
-        fence = _FENCE.fullmatch(line)
-        if fence and opening is None:
-            before = _block(lines, "")
-            if is_first and not fence[3] and _is_code(before.code):
-                yield before
-            else:
-                opening = fence
-            lines, is_first = [], False
-        elif fence and opening and _closes(fence, opening):
-            if _PYTHON.fullmatch(opening[3]):
-                yield _block(lines, opening[1])
-            opening = None
-        else:
-            lines.append(line)
-    if opening and _PYTHON.fullmatch(opening[3]):
-        yield _block(lines, opening[1])
-
-
-def _block(lines: list[str], indent: str) -> FencedBlock:
-    code = "\n".join(line.removeprefix(indent) for line in lines) + "\n"
-    return FencedBlock(code, "\n".join(lines))
-
-
-def _is_code(text: str) -> bool:
-    return has_return(text) and (is_indented(text) or bool(compiled(text)))
-
-
-def _closes(fence: re.Match[str], opening: re.Match[str]) -> bool:
-    is_deeper = len(fence[1]) > len(opening[1]) + 3
-    return fence[2].startswith(opening[2]) and not fence[3] and not is_deeper

@@ -11,6 +11,7 @@ from ......_source.names import (
     closure,
     global_names,
     is_definition,
+    lines_of,
 )
 from ......_source.script import Script
 from .syntax import compiled
@@ -33,6 +34,25 @@ def without_driver(code: str, entry: str) -> str:
     return _source([(node, script) for node in kept])
 
 
+def without_exit(code: str, entry: str, line: int) -> str:
+    """The code without a driver that follows the function and exited at this line, as it loaded.
+
+    Of what comes after that, only definitions and what the function needs stay.
+    """
+    script = compiled(code)
+    if script is None or not script.binders(entry):
+        return code
+    for position, node in enumerate(script.statements):
+        if line in lines_of(node) and position > script.binders(entry)[0]:
+            if is_definition(node) or entry in bound_names(node):
+                continue
+            needed = _needed_by(entry, script)
+            after = script.statements[position + 1 :]
+            kept = [later for later in after if is_definition(later) or _sets(later) & needed]
+            return _source([(each, script) for each in script.statements[:position] + kept])
+    return code
+
+
 def with_helpers(code: str, entry: str, others: list[str]) -> str:
     """A block without its driver and its examples, and with what it needs from the `others`."""
     script = compiled(code)
@@ -51,7 +71,7 @@ def with_helpers(code: str, entry: str, others: list[str]) -> str:
 def _without_users(script: Script, entry: str, unwanted: set[str]) -> list[ast.stmt]:
     """Leave out each statement that uses an unwanted name, unless the function needs it."""
     reads = {node: _names_read(node) for node in script.statements}
-    needed = closure({entry}, [(bound_names(node), names) for node, names in reads.items()])
+    needed = _needed_by(entry, script)
     callers = [(names, bound_names(node)) for node, names in reads.items() if is_definition(node)]
     unwanted = closure(unwanted, callers)
     kept = []
@@ -61,6 +81,11 @@ def _without_users(script: Script, entry: str, unwanted: set[str]) -> list[ast.s
         else:
             unwanted = closure(unwanted | bound_names(node), callers)
     return kept
+
+
+def _needed_by(entry: str, script: Script) -> set[str]:
+    """The names that the function uses, and those that they are made from."""
+    return closure({entry}, [(bound_names(node), global_names(node)) for node in script.statements])
 
 
 def _sets(node: ast.stmt) -> set[str]:

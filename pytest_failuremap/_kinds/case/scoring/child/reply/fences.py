@@ -1,0 +1,108 @@
+"""Cuts a reply into pieces at its fences, which a model may leave open, double or misplace."""
+
+import re
+import textwrap
+from typing import NamedTuple
+
+from .syntax import compiled
+
+# A quote that follows a letter is an apostrophe, unless the letter is a string's prefix.
+QUOTED = r"""(?<!\w)[rbf]{0,2}(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')|(?<!`)`[^`\n]{1,200}`(?!`)"""
+
+_MARKS = re.compile(r"`{3,}|~{3,}")
+_FENCE_LINE = re.compile(rf"([ \t]*)({_MARKS.pattern})[ \t]*(.*)")
+_PYTHON = re.compile(r"i?py(?:thon)?3?", re.I)
+_CODE_AFTER = rf"(?:{_PYTHON.pattern})?[ \t]*(?=(?:async|class|def|from|import|return) |[@#])"
+_QUOTED_OR_FENCE = re.compile(rf"{QUOTED}|(?P<fence>{_MARKS.pattern})(?P<gap>{_CODE_AFTER})?", re.I)
+_LANGUAGE = re.compile(rf"{_PYTHON.pattern}\b|[\w+#-]+(?=\s*$)", re.I)
+_MOST_BLOCKS = 100
+
+
+class Piece(NamedTuple):
+    """The lines between two fences, or between one and an end of the reply."""
+
+    code: str
+    written: str
+    """The same lines as they stand in the reply, with the fence's own indentation."""
+    is_block: bool
+    """It is between a pair of fences, or next to one that has no partner."""
+
+
+class _Fence(NamedTuple):
+    indent: str
+    marks: str
+    language: str
+
+
+def pieces_of(text: str) -> list[Piece]:
+    """The pieces that may be Python, in order. A fence counts wherever it stands on its line."""
+    parts, done = [], 0
+    for found in _QUOTED_OR_FENCE.finditer(with_code_blanked(text, _MARKS)):
+        if not found["fence"]:
+            continue
+        before = text[done : found.start()]
+        _, line_break, same_line = before.rpartition("\n")
+        if same_line.strip() or (done and not line_break):
+            before += "\n"
+        parts += [before, found[0]]
+        if found["gap"] is not None:
+            parts.append("\n")
+        done = found.end()
+    return _cut_at_fence_lines("".join(parts) + text[done:])
+
+
+def with_code_blanked(text: str, markup: re.Pattern[str]) -> str:
+    """Put spaces for each block that holds such markup and compiles, as there it is only text."""
+    blocks = [piece for piece in _cut_at_fence_lines(text) if piece.is_block]
+    marked = [block for block in blocks if markup.search(block.code)]
+    for block in marked[-_MOST_BLOCKS:]:
+        if compiled(textwrap.dedent(block.code)):
+            text = text.replace(block.written, " " * len(block.written))
+    return text
+
+
+def _cut_at_fence_lines(text: str) -> list[Piece]:
+    pieces: list[Piece] = []
+    lines: list[str] = []
+    opening: _Fence | None = None
+    for line in text.split("\n"):
+        fence = _fence(line)
+        if fence is None or (opening and _is_in_a_string(fence, opening, lines)):
+            lines.append(line)
+            continue
+        # A fence that names a language can only open a block.
+        is_paired = opening is not None and not fence.language
+        _add_piece(pieces, lines, opening, is_paired=is_paired)
+        lines = []
+        opening = None if is_paired else fence
+    _add_piece(pieces, lines, opening, is_paired=False)
+    return pieces
+
+
+def _fence(line: str) -> _Fence | None:
+    found = _FENCE_LINE.fullmatch(line)
+    if found is None or _MARKS.search(found[3]):
+        return None
+    language = _LANGUAGE.match(found[3])
+    return _Fence(found[1], found[2], language[0] if language else "")
+
+
+def _is_in_a_string(fence: _Fence, opening: _Fence, lines: list[str]) -> bool:
+    """Whether a block has a long string open, and this fence is unlike the block's own."""
+    if fence.marks == opening.marks and fence.indent == opening.indent:
+        return False
+    code = "\n".join(lines)
+    return any(code.count(quotes) % 2 for quotes in ('"""', "'''"))
+
+
+def _add_piece(
+    pieces: list[Piece], lines: list[str], opening: _Fence | None, *, is_paired: bool
+) -> None:
+    if opening and not opening.language and not is_paired and pieces:
+        # Nothing closed this fence, so it may itself have been meant to close what is before it.
+        pieces[-1] = pieces[-1]._replace(is_block=True)
+    if opening and opening.language and not _PYTHON.fullmatch(opening.language):
+        return
+    indent = opening.indent if opening else ""
+    code = "\n".join(line.removeprefix(indent) for line in lines) + "\n"
+    pieces.append(Piece(code, "\n".join(lines), is_block=opening is not None))

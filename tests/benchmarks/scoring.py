@@ -1,10 +1,9 @@
-"""Sealed scoring beside evalplus, a script a sample, and a bare fork. Linux only.
+"""Many samples of one case, sealed, beside a script a sample and a bare fork. Linux only.
 
     python tests/benchmarks/scoring.py [--samples=1500] [--workers=1,2] [--rounds=3]
 
 Every contender is timed as a whole process, on the same distinct samples of FA-98381 and the same
-cores, one for each worker. The rounds are interleaved. evalplus 0.3.1 is installed once into
-`.venv-evalplus`, without its dependencies but for numpy and psutil.
+cores, one for each worker. The rounds are interleaved.
 
 `--bulk=100000` measures memory and leaks instead.
 """
@@ -39,18 +38,6 @@ for worker in range(int(workers)):
         os._exit(0)
 for worker in range(int(workers)):
     os.wait()
-"""
-EVALPLUS = """
-import json, os, sys
-from evalplus.eval import untrusted_check
-inputs, expected = [], []
-def prepare(script):
-    names = {"N": 1, "solve": lambda *args: inputs.append(args)}
-    names["check"] = lambda label, actual, wanted: expected.append(wanted)
-    exec("\\n".join(line for line in script.split("\\n") if line.startswith("check(")), names)
-def judge(source):
-    limits = [0.01] * len(inputs)
-    return untrusted_check("humaneval", source, inputs, "solve", expected, 0, limits)[0] == "pass"
 """
 SCRIPT = """
 import json, os, subprocess, sys, tempfile
@@ -87,17 +74,6 @@ def write_samples(path, count):
             stream.write(json.dumps({"task_id": "FA-98381", "solution": source}) + "\n")
 
 
-def evalplus_python(folder):
-    python = folder / "bin" / "python"
-    probe = [python, "-c", "import evalplus.eval"]
-    if not python.exists() or subprocess.run(probe, capture_output=True).returncode:
-        print(f"Installing evalplus into {folder}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        for wanted in (["numpy", "psutil"], ["--no-deps", "evalplus==0.3.1"]):
-            subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], check=True)
-    return python
-
-
 def our_command(record, samples, results, workers):
     options = [f"--output={results}", "--overwrite", "--isolation=sandbox", f"--jobs={workers}"]
     return [sys.executable, "-m", "pytest_failuremap", "score", record, samples, *options]
@@ -129,7 +105,6 @@ def compare(args, folder, workers):
 
     contenders = {
         "failuremap score": (our_command(args.record, samples, results, workers), args.samples),
-        "evalplus": (driven(evalplus_python(args.evalplus), EVALPLUS, samples), args.samples),
         "python script.py": (driven(sys.executable, SCRIPT, few), few_count),
         "bare fork": (driven(sys.executable, FORK, samples), args.samples),
     }
@@ -144,10 +119,9 @@ def compare(args, folder, workers):
             times[name].append((1000 * wall / count, 1000 * cpu / count))
     medians = {n: [*map(statistics.median, zip(*t, strict=True))] for n, t in times.items()}
     print(f"\n{args.samples:,} samples, {workers} core(s), median of {args.rounds}")
-    print(f"{'':18}{'ms/sample':>10}{'CPU ms':>8}{'samples/s':>11}{'x evalplus':>12}{'by CPU':>8}")
+    print(f"{'':18}{'ms/sample':>10}{'CPU ms':>8}{'samples/s':>11}")
     for name, (wall, cpu) in medians.items():
-        by_wall, by_cpu = medians["evalplus"][0] / wall, medians["evalplus"][1] / cpu
-        print(f"{name:18}{wall:10.2f}{cpu:8.2f}{1000 / wall:11.0f}{by_wall:12.2f}{by_cpu:8.2f}")
+        print(f"{name:18}{wall:10.2f}{cpu:8.2f}{1000 / wall:11.0f}")
 
 
 def bulk(args, folder):
@@ -183,7 +157,6 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--bulk", type=int)
     parser.add_argument("--record", type=Path, default=RECORD, help="FA-98381.json")
-    parser.add_argument("--evalplus", type=Path, default=ROOT / ".venv-evalplus", metavar="VENV")
     args = parser.parse_args()
     if not args.record.is_file():
         parser.error(f"there is no {args.record}. Name the record FA-98381 with --record=FILE.")

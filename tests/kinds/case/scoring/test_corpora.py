@@ -69,6 +69,27 @@ def test_every_canonical_solution_passes(shared, cli, sandbox, write_samples, re
         assert sum(len(result["checks"]) for result in results()) == 1570 + 1107
 
 
+def test_real_answers_get_the_verdicts_of_evalplus(shared, cli, sandbox, results):
+    tasks, samples = "HumanEvalPlus.jsonl.gz", "gpt4-samples.jsonl"
+    paths = [shared / "humaneval" / name for name in (tasks, samples)]
+    assert cli("score", *paths, "--output=results.jsonl", "--first-failure").code == 0
+    assert sum(len(result["checks"]) for result in results()) == 124_253
+    # There evalplus passes a wrong integer, within a tolerance left over from an earlier input.
+    differing = [r["task_id"] for r in results() if r["passed"] != r["evalplus_passed"]]
+    assert differing == ["HumanEval/137"]
+
+
+def test_the_canonical_solutions_of_mbpp_pass(shared, cli, sandbox, write_samples, results):
+    path = shared / "mbpp" / "MbppPlus.jsonl.gz"
+    # These take seconds each, and 255 gives a value that is too large to judge.
+    slow = {f"Mbpp/{number}" for number in (84, 123, 255, 271, 389, 392, 589, 592, 599, 603)}
+    tasks = [task for task in read_tasks(path) if task["task_id"] not in slow]
+    write_samples({"task_id": t["task_id"], "solution": t["canonical_solution"]} for t in tasks)
+    cli("score", path, "samples.jsonl", "--output=results.jsonl")
+    assert [r["task_id"] for r in results() if not r["passed"]] == []
+    assert len(results()) == 368
+
+
 def test_a_sample_that_is_right_only_on_the_base_inputs_fails(shared, sandbox):
     path = shared / "humaneval" / "HumanEvalPlus-Mini.jsonl.gz"
     task = read_tasks(path)[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -48,7 +48,9 @@ class _Batch:
 class Pipeline:
     """Cuts a stream of samples into batches, and keeps a pool busy with them."""
 
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, advance: Callable[[int], object] = lambda count: None) -> None:
+        """`advance` is told of each number of samples scored, even if their turn has not come."""
+        self._advance = advance
         self._pool = pool
         self._waiting: deque[_Batch] = deque()
         self._running: set[Future[Scored]] = set()
@@ -103,6 +105,7 @@ class Pipeline:
         done, self._running = wait(self._running, return_when=FIRST_COMPLETED)
         for future in done:
             scores, seconds = future.result()
+            self._advance(len(scores))
             fitting = int(_BATCH_SECONDS * len(scores) / max(seconds, 1e-6))
             self._size = max(1, min(fitting, 4 * self._size, _LARGEST_BATCH))
         yield from self._finished()

@@ -41,13 +41,14 @@ def record_scores(
             text = None if earlier else sample.text
             yield Entry(task, text, len(fields), (sample, fingerprint, earlier))
 
-    for finished in Pipeline(pool).run(entries(), count):
+    for finished in Pipeline(pool, advance).run(entries(), count):
         lines = []
         for entry, score in finished:
             sample, fingerprint, earlier = entry.tag
             if score is None:
                 tally.add(entry.task, sample.line, earlier.counted)
                 tally.reused += 1
+                advance(1)
                 lines.append(earlier.line)
             else:
                 verdict = score.as_json(with_agreement=is_probing)
@@ -55,6 +56,5 @@ def record_scores(
                 result = {**sample.fields, **verdict, FINGERPRINT: fingerprint}
                 lines.append(json.dumps(result).encode() + b"\n")
         results.write(lines)
-        advance(len(lines))
     results.finish()
     return tally

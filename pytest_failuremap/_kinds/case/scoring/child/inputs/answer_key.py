@@ -44,9 +44,10 @@ def run(payload: AnswerKeyPayload, channel: Channel) -> None:
 
 def _digest(answer: Any, call: bytes, inputs: PackedInputs) -> str | None:
     """None if an answer must be compared by value. Raises NotPlain if it cannot be."""
-    data = marshalled(answer)
-    if data is not None and len(data) <= VALUE_BYTES and _is_whole(data, answer):
-        return digest_of(data)
+    if sys.getsizeof(answer) <= VALUE_BYTES:  # or its bytes alone might fill the memory
+        data = marshalled(answer)
+        if data is not None and len(data) <= VALUE_BYTES and _is_whole(data, answer):
+            return digest_of(data)
     plain = reduce(answer)
     arrived = decode(encode(plain))
     if not agrees(arrived, plain, marshal.loads(call), inputs["rule"], inputs["atol"]):

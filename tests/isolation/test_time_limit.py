@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from pytest_failuremap._isolation.child import clock
+from pytest_failuremap._isolation.child.channel import limit_in_force
 from pytest_failuremap._isolation.job import Answer, read_job_output
 from pytest_failuremap._model.errors import HarnessError
 
@@ -100,7 +101,7 @@ def readings(monkeypatch, *, share, wants_to_run, gap=0.06):
     monkeypatch.setattr(clock, "time", SimpleNamespace(monotonic=lambda: now))
     monkeypatch.setattr(clock, "activity_of", activity_of)
     timer = clock.Clock(1)
-    timer.restart()
+    timer.restart(1)
     while not (reason := timer.read()):
         now += gap
     return reason, round(now)
@@ -127,3 +128,17 @@ def test_time_in_which_the_whole_machine_stood_still_is_not_sleep(monkeypatch):
 def test_a_starved_child_gets_no_verdict():
     with pytest.raises(HarnessError, match="too busy"):
         read_job_output(Answer(-9, "starved", False, b"ready\n", b""), 5)
+
+
+@pytest.mark.parametrize(
+    ("sent", "limit"),
+    [
+        (b"ready\n", 5),
+        (b'\t{"seconds_allowed":1.5}\t\n["check"]\n', 1.5),
+        (b'{"seconds_allowed":1.5}\t\n["check"]\t\n', 5),
+        (b'{"seconds_allowed":1.5}\t\n{"seconds_allowed":2.', 1.5),
+        (b'{"seconds_allowed":99.0}\t\n', 5),
+    ],
+)
+def test_a_child_can_only_shorten_its_limit_and_only_until_its_next_progress(sent, limit):
+    assert limit_in_force(sent, 5) == limit

@@ -46,10 +46,10 @@ def run(payload: ScriptPayload, channel: Channel) -> None:
         channel.send({"findings": findings}, beat=True)
     processes = SampleProcesses(payload, channel, findings["prelude"], findings["class_names"])
     received = 0
-    for source in payload["samples"]:
-        events = EventBuffer(channel, payload)
+    for sample in payload["samples"]:
+        events = EventBuffer(channel, payload, sample)
         try:
-            connection, load_request = processes.start(source, events.halt)
+            connection, load_request = processes.start(sample, events.halt)
         except PARSE_ERRORS as error:
             events.send(["fault", describe_syntax_error(error, SAMPLE_FILE)])
         else:

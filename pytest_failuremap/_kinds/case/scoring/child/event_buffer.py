@@ -10,7 +10,7 @@ from ....._values.codec import encode
 from ...child.harness import MOST_CHECKS
 from .exceptions import SAMPLE_FILE
 from .lacks import Lack
-from .payloads import SamplesPayload
+from .payloads import SamplesPayload, Submission
 
 _BEAT_SECONDS = 0.01
 _VALUE_CHARACTERS = 20_000
@@ -28,7 +28,7 @@ class EventBuffer(Channel):
     If the payload says `careful`, each event is sent at once, so that a kill loses none of them.
     """
 
-    def __init__(self, channel: Channel, payload: SamplesPayload) -> None:
+    def __init__(self, channel: Channel, payload: SamplesPayload, sample: Submission) -> None:
         self.notes: dict[str, Any] = {}
         """What is said of the sample as a whole, in its last event."""
         self.error_line = 0
@@ -38,7 +38,7 @@ class EventBuffer(Channel):
         self._channel = channel
         self._error_message = ""
         self._is_careful = payload["careful"]
-        self._stops_at_failure = payload["first_failure"]
+        self._stops_at_failure = payload["first_failure"] and sample["role"] == "sample"
         self._checks_due = payload["check_count"] or MOST_CHECKS
         self._room = _DETAIL_CHARACTERS
         self._allowed: float | None = None

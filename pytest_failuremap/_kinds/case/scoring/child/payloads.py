@@ -1,7 +1,7 @@
 """What the jobs of scoring are given. Both ends use these types, so that mypy checks each key."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from .study.findings import Findings
 
@@ -14,18 +14,25 @@ class SpawnSettings(TypedDict):
     import_roots: Sequence[str]
 
 
+class Submission(TypedDict):
+    """Code to run against the checks."""
+
+    code: str
+    role: Literal["sample", "bug", "known"]
+    """A `sample` may be stopped early, and the case's own code never is. Its `bug` gets only the
+    files that a sample gets, which shows whether those are enough. Other `known` code may read as
+    much as it may under pytest."""
+
+
 class SamplesPayload(TypedDict):
     """Samples, and how to run them. It is part of each payload below."""
 
-    samples: Sequence[str]
-    """Their code."""
+    samples: Sequence[Submission]
     entry: str
     preamble: str
     """Code to run before each sample."""
     project_files: Sequence[str]
     """The files of the project that a sample may read."""
-    known_code: Sequence[str]
-    """Samples that are the case's own code, and so may read as much as they may under pytest."""
     watches_files: bool
     """Report each file that is opened, as `{"opened": path, "by": "sample" or "checks"}`."""
     check_count: int

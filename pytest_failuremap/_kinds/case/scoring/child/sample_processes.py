@@ -14,7 +14,7 @@ from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE
 from .exceptions import PREAMBLE_FILE, SAMPLE_FILE
 from .forkserver_client import ProcessSource, process_source
 from .opened_files import watch_files
-from .payloads import SamplesPayload
+from .payloads import SamplesPayload, Submission
 from .repair_proxy import Halt, RepairConnection
 
 _WHAT_WAS_OPENED = marshal.dumps(("opened", ()))
@@ -42,16 +42,16 @@ class SampleProcesses:
         if payload["watches_files"]:
             watch_files(partial(_report_opened, channel, "checks"))
 
-    def start(self, source: str, halt: Halt) -> tuple[RepairConnection, bytes]:
+    def start(self, sample: Submission, halt: Halt) -> tuple[RepairConnection, bytes]:
         """Give a connection, and its first request. Raises one of `PARSE_ERRORS` for bad code."""
         payload = self._payload
         # Compiling runs none of the sample, and costs far less here than in a new process.
-        code = compile_repair(source, SAMPLE_FILE, payload["entry"])
+        code = compile_repair(sample["code"], SAMPLE_FILE, payload["entry"])
         load = ("load", (self._preludes, self._class_names, code, payload["entry"]))
         request = marshal.dumps(load)
         if payload["watches_files"]:
             return _WatchedConnection(self._source, halt, self._channel), request
-        if source in payload["known_code"]:
+        if sample["role"] == "known":
             return RepairConnection(self._source, None, halt), request
         return RepairConnection(self._source, payload["project_files"], halt), request
 

@@ -16,8 +16,9 @@ from .repair_process import OUR_FRAMES
 def run(payload: ScriptPayload, channel: Channel) -> None:
     sys.setrecursionlimit(sys.getrecursionlimit() + OUR_FRAMES)
     sys.modules["__main__"] = ModuleType("__main__")
-    events = EventBuffer(channel, payload)
-    _UnsealedRun(payload, payload["samples"][0], events).run()
+    [sample] = payload["samples"]
+    events = EventBuffer(channel, payload, sample)
+    _UnsealedRun(payload, sample["code"], events).run()
     events.end("finished")
 
 

@@ -11,6 +11,7 @@ from ...child.harness import MOST_CHECKS
 from ...integrity import flaws
 from ...n_value import n_of, with_n_of
 from ...run.observation import Observation
+from ..child.payloads import Submission
 from ..config import ScoringOptions
 from ..score import CheckInfo
 from ..task import Group, KnownRepair, ScoringTask
@@ -24,7 +25,9 @@ _MOST_ADDED = 100_000
 
 
 class CaseJudge:
-    """Making one tries the case on its known code, and raises Unfit if any verdict is wrong.
+    """Tries the case on its known code, and raises Unfit if any verdict is wrong.
+
+    The bug runs unsealed as this is made. The rest runs with the first samples, to save a job.
 
     With `may_hurry`, a benchmark task's bug gets a time limit that follows from the known repair's.
     """
@@ -55,18 +58,22 @@ class CaseJudge:
         self._sealed.check_count = self._unsealed.check_count = len(self._stages.labels)
         self.checks = self._describe_checks()
         """What a score says of each check, whatever the sample."""
-        outcomes = self._run_known_code()
-        if options.seal:
-            self._refuse_unsealable(outcomes)
-        if task.known:
-            self._refuse_failing_repair(task.known, next(outcomes))
+        self._is_tried = False
 
-    def judge(self, sources: Sequence[str]) -> Iterator[Judged]:
+    def judge(self, sources: Sequence[str]) -> list[Judged]:
         """Run the checks against each sample, in order."""
-        sources = [self._at_our_n(source) for source in sources]
-        mode = RunMode(first_failure=self._options.first_failure, ends_at_third_timeout=True)
-        for outcome in self._client.run_each(sources, mode):
-            yield Judged(self._line_up(outcome), outcome.notes, outcome.run.unloadable)
+        samples = [Submission(code=self._at_our_n(source), role="sample") for source in sources]
+        mode = RunMode(first_failure=self._options.first_failure)
+        if self._is_tried:
+            outcomes = self._client.run_each(samples, mode)
+        else:
+            outcomes = self._run_after_known_code(samples, mode)
+            if self._options.seal:
+                self._refuse_unsealable(outcomes)
+            if self._task.known:
+                self._refuse_failing_repair(self._task.known, next(outcomes))
+            self._is_tried = True
+        return [Judged(self._line_up(each), each.notes, each.run.unloadable) for each in outcomes]
 
     def doubts_the_bug(self, judged: Judged) -> bool:
         """Whether a slow sample passed a check at which the bug was cut short.
@@ -88,7 +95,8 @@ class CaseJudge:
         return self._stages.line_up(outcome.run)
 
     def _observe_unsealed(self, source: str, skip: Sequence[int] = ()) -> list[Observation]:
-        return self._line_up(self._unsealed.run(self._at_our_n(source), RunMode(skip=skip)))
+        known = Submission(code=self._at_our_n(source), role="known")
+        return self._line_up(self._unsealed.run(known, RunMode(skip=skip)))
 
     def _at_our_n(self, source: str) -> str:
         """A copy of the whole script brings an `N` of its own, which must follow the case's."""
@@ -107,17 +115,22 @@ class CaseJudge:
                 hangs.append(position)
         return hangs
 
-    def _run_known_code(self) -> Iterator[SampleOutcome]:
-        """Judge the known-bad code if there is a seal, and then the known repair, in few jobs."""
-        sources = list(self._group.wrong) if self._options.seal else []
+    def _run_after_known_code(
+        self, samples: list[Submission], mode: RunMode
+    ) -> Iterator[SampleOutcome]:
+        """Run the known-bad code if there is a seal, then the known repair, and then samples."""
+        broken, *attempts = self._group.wrong
+        sources = attempts if self._options.seal else []
         if self._task.known:
             sources.append(self._task.known.as_sample)
-        sources = [self._at_our_n(source) for source in sources]
-        # The bug gets only the files that a sample gets, which shows whether those are enough.
-        known_code = sources[1:] if self._options.seal else []
-        if self._options.seal and self._hangs:
-            yield self._sealed.run(sources.pop(0), RunMode(skip=self._hangs))
-        yield from self._client.run_each(sources, RunMode(known_code=known_code))
+        known = [Submission(code=self._at_our_n(source), role="known") for source in sources]
+        if self._options.seal:
+            bug = Submission(code=self._at_our_n(broken), role="bug")
+            if self._hangs:
+                yield self._sealed.run(bug, RunMode(skip=self._hangs))
+            else:
+                known.insert(0, bug)
+        yield from self._client.run_each(known + samples, mode)
 
     def _describe_checks(self) -> list[CheckInfo]:
         checks = []

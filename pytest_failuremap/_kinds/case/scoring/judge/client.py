@@ -10,7 +10,11 @@ from typing import Any, NamedTuple
 from pytest_failuremap._isolation.job import Ending, Job, JobOutput, ending_of
 from pytest_failuremap._isolation.processes import LAUNCH
 from pytest_failuremap._kinds.case.run.events import StageRun, run_script
-from pytest_failuremap._kinds.case.scoring.child.payloads import SamplesPayload, SpawnSettings
+from pytest_failuremap._kinds.case.scoring.child.payloads import (
+    SamplesPayload,
+    SpawnSettings,
+    Submission,
+)
 from pytest_failuremap._model.errors import HarnessError
 from pytest_failuremap._project.context import Context
 
@@ -30,13 +34,11 @@ class RunMode:
     """How samples are run. `child.payloads` says what the fields mean."""
 
     first_failure: bool = False
-    known_code: Sequence[str] = ()
     skip: Sequence[int] = ()
     careful: bool = False
     watches_files: bool = False
     records_calls: bool = False
     labels_only: bool = False
-    ends_at_third_timeout: bool = False
 
 
 class SampleOutcome(NamedTuple):
@@ -81,38 +83,37 @@ class ChecksClient(ABC):
         """The first calls that the checks make of the known repair, as `[args, kwargs]`."""
 
     @abstractmethod
-    def _run_job(self, sources: Sequence[str], mode: RunMode) -> JobOutput:
+    def _run_job(self, samples: Sequence[Submission], mode: RunMode) -> JobOutput:
         """Run the checks process once."""
 
     def _may_share_process(self) -> bool:
         """Whether one checks process may take several samples."""
         return self._context.isolation.fork
 
-    def run(self, source: str, mode: RunMode) -> SampleOutcome:
+    def run(self, sample: Submission, mode: RunMode) -> SampleOutcome:
         """Judge one sample."""
-        return next(self.run_each([source], mode))
+        return next(self.run_each([sample], mode))
 
-    def run_each(self, sources: Sequence[str], mode: RunMode) -> Iterator[SampleOutcome]:
+    def run_each(self, samples: Sequence[Submission], mode: RunMode) -> Iterator[SampleOutcome]:
         """Judge samples in order, as many in one job as may share a checks process."""
         done = 0
-        while done < len(sources):
-            batch = sources[done:] if self._may_share_process() else sources[done : done + 1]
+        while done < len(samples):
+            batch = samples[done:] if self._may_share_process() else samples[done : done + 1]
             for answer in self._ask(batch, mode):
-                yield self._run_to_the_end(sources[done], answer, mode)
+                yield self._run_to_the_end(samples[done], answer, mode)
                 done += 1
 
-    def samples_payload(self, sources: Sequence[str], mode: RunMode) -> SamplesPayload:
+    def samples_payload(self, samples: Sequence[Submission], mode: RunMode) -> SamplesPayload:
         """What every job with these samples is given."""
         spawn = None
         if not self._context.isolation.fork:
             memory, roots = self._context.settings.memory, self._context.import_roots
             spawn = SpawnSettings(launch=LAUNCH, memory=memory, import_roots=roots)
         return SamplesPayload(
-            samples=sources,
+            samples=samples,
             entry=self._entry,
             preamble=self._preamble,
             project_files=self._project_files,
-            known_code=mode.known_code,
             watches_files=mode.watches_files,
             check_count=self.check_count,
             skip=mode.skip,
@@ -126,21 +127,22 @@ class ChecksClient(ABC):
         roots = self._context.import_roots
         return Job(f"{CHILD_PACKAGE}.{module}", payload, roots, timeout, uses_companion=True)
 
-    def _run_to_the_end(self, source: str, first: _SampleAnswer, mode: RunMode) -> SampleOutcome:
+    def _run_to_the_end(
+        self, sample: Submission, first: _SampleAnswer, mode: RunMode
+    ) -> SampleOutcome:
         """Go on past each statement that ends the sample's process, as an ordinary run does."""
         notes: dict[str, Any] = {}
         may_retry = True
         timeouts = 0
 
         def ask_again(skip: Sequence[int]) -> _SampleAnswer:
-            return self._ask([source], replace(mode, skip=[*mode.skip, *skip], careful=True))[0]
+            return self._ask([sample], replace(mode, skip=[*mode.skip, *skip], careful=True))[0]
 
         def execute(payload: Mapping[str, Any]) -> JobOutput:
             nonlocal may_retry, timeouts
             skip = payload["skip"]
-            if skip and mode.first_failure:
-                return _NOTHING_MORE
-            if timeouts == _MOST_TIMEOUTS and mode.ends_at_third_timeout:
+            has_failed_enough = (skip and mode.first_failure) or timeouts == _MOST_TIMEOUTS
+            if has_failed_enough and sample["role"] == "sample":
                 return _NOTHING_MORE
             answer = ask_again(skip) if skip else first
             is_first_timeout = answer.output.ending == "timeout" and may_retry
@@ -155,9 +157,9 @@ class ChecksClient(ABC):
 
         return SampleOutcome(run_script(execute, {}), notes)
 
-    def _ask(self, sources: Sequence[str], mode: RunMode) -> list[_SampleAnswer]:
+    def _ask(self, samples: Sequence[Submission], mode: RunMode) -> list[_SampleAnswer]:
         """Run one job. It reports on the first one or more of the samples."""
-        whole = self._run_job(sources, mode)
+        whole = self._run_job(samples, mode)
         answers: list[_SampleAnswer] = []
         events: list[Any] = []
         for line in whole.events:
@@ -176,7 +178,7 @@ class ChecksClient(ABC):
         if whole.ending != "finished" and not has_halted:
             output = replace(whole, events=events, output=b"")
             answers.append(_SampleAnswer(output, {}, is_unplaced=not mode.careful))
-        return answers[: len(sources)]
+        return answers[: len(samples)]
 
 
 def _ending(how: str, detail: Any) -> tuple[Ending, str]:

@@ -108,7 +108,7 @@ class Engine:
 
 
 class _CaseSlot:
-    """Holds a case once it has been tried, so that only one thread tries it, and only once."""
+    """Holds a case once it is ready, so that only one thread gets it ready, and only once."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()

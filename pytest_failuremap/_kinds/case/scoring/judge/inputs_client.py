@@ -8,7 +8,11 @@ from typing import Any
 
 from pytest_failuremap._isolation.job import Job, JobOutput
 from pytest_failuremap._kinds.case.scoring.child.inputs.packing import packed_calls
-from pytest_failuremap._kinds.case.scoring.child.payloads import AnswerKeyPayload, InputsPayload
+from pytest_failuremap._kinds.case.scoring.child.payloads import (
+    AnswerKeyPayload,
+    InputsPayload,
+    Submission,
+)
 from pytest_failuremap._kinds.case.scoring.task import TaskInputs
 from pytest_failuremap._project.context import Context
 
@@ -82,10 +86,10 @@ class InputsClient(ChecksClient):
         job = Job(f"{CHILD_PACKAGE}.inputs.answer_key", payload, roots, self._canonical_limit)
         return self._context.runner().run(job)
 
-    def _run_job(self, sources: Sequence[str], mode: RunMode) -> JobOutput:
+    def _run_job(self, samples: Sequence[Submission], mode: RunMode) -> JobOutput:
         loading_limit = self._context.settings.timeout
         payload: InputsPayload = {
-            **self.samples_payload(sources, mode),
+            **self.samples_payload(samples, mode),
             "inputs": self._inputs.packed,
             "prelude": self.prelude,
             "digests": self._digests,

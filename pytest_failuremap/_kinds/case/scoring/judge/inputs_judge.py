@@ -10,6 +10,7 @@ from pytest_failuremap._kinds.case.child.tracebacks import call_text
 from pytest_failuremap._kinds.case.run.events import StageRun
 from pytest_failuremap._kinds.case.run.observation import Observation
 from pytest_failuremap._kinds.case.scoring.child.inputs.packing import packed_calls
+from pytest_failuremap._kinds.case.scoring.child.payloads import Submission
 from pytest_failuremap._kinds.case.scoring.config import ScoringOptions
 from pytest_failuremap._kinds.case.scoring.score import NOT_REACHED, CheckInfo
 from pytest_failuremap._kinds.case.scoring.task import TaskInputs
@@ -36,7 +37,7 @@ class InputsJudge:
     ) -> None:
         self._entry = entry
         self._inputs = inputs
-        self._mode = RunMode(first_failure=options.first_failure, ends_at_third_timeout=True)
+        self._mode = RunMode(first_failure=options.first_failure)
         self.sealed_client = InputsClient(entry, inputs, context, options.preamble, project_files)
         self.sealed_client.learn_answers()
         self.checks = [CheckInfo(label, _UNWRITTEN, is_authored=False) for label in inputs.labels()]
@@ -44,7 +45,8 @@ class InputsJudge:
 
     def judge(self, sources: Sequence[str]) -> Iterator[Judged]:
         """Run the inputs against each sample, in order."""
-        for outcome in self.sealed_client.run_each(sources, self._mode):
+        samples = [Submission(code=source, role="sample") for source in sources]
+        for outcome in self.sealed_client.run_each(samples, self._mode):
             yield Judged(self._line_up(outcome.run), outcome.notes, outcome.run.unloadable)
 
     def _line_up(self, run: StageRun) -> list[Observation]:

@@ -9,6 +9,7 @@ from ....._model.errors import HarnessError
 from ....._project.context import Context
 from ...run.deadlines import FULL_TIME, DeadlinePolicy, short_after_hang
 from ...run.stage_runner import StageRunner
+from ..child.payloads import Submission
 from ..task import Group, ScoringTask
 from .client import ChecksClient, RunMode
 
@@ -35,9 +36,9 @@ def hurried_stages(
     stages = _stages(task, group, context, _LEAST_BUG_SECONDS)
     if not any(fault.status == "timeout" for fault in stages.run("broken").faults):
         return stages
-    known = task.known.as_sample
+    known = Submission(code=task.known.as_sample, role="known")
     try:
-        seconds = client.run(known, RunMode(known_code=[known])).notes.get("seconds")
+        seconds = client.run(known, RunMode()).notes.get("seconds")
     except HarnessError:  # if the script is at fault, running the bug will say how
         seconds = None
     if seconds is None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ....._project.context import Context
 from ....._values.codec import decode, encode
-from ..child.payloads import ProbePayload
+from ..child.payloads import ProbePayload, Submission
 from .client import ChecksClient, RunMode
 from .probe_calls import unseen_calls
 
@@ -32,7 +32,7 @@ class Probe:
         self._context = context
         varied = unseen_calls(client.visible_calls(known), _CANDIDATES_FOR_EACH_CALL * most)
         calls = [encode(list(call)) for call in varied]
-        answers = self._answers(known, calls, _REPAIR_SECONDS, RunMode(known_code=[known]))
+        answers = self._answers(Submission(code=known, role="known"), calls, _REPAIR_SECONDS)
         # The known repair raises where arguments are not valid, and a sample may do anything there.
         answered = [pair for pair in zip(calls, answers, strict=False) if pair[1] is not None]
         self._calls_and_answers = _varied_answers_first(answered)[:most]
@@ -40,22 +40,20 @@ class Probe:
     def agreement(self, source: str) -> float | None:
         """The share of the calls on which a sample agrees. None if no call could be made."""
         calls = [call for call, _ in self._calls_and_answers]
-        answers = self._answers(source, calls, _SAMPLE_SECONDS, RunMode())
+        answers = self._answers(Submission(code=source, role="sample"), calls, _SAMPLE_SECONDS)
         if not answers:
             return None
         pairs = zip(answers, self._calls_and_answers, strict=False)
         return sum(_are_close(answer, wanted) for answer, (_, wanted) in pairs) / len(answers)
 
-    def _answers(
-        self, source: str, calls: Sequence[Any], seconds: float, mode: RunMode
-    ) -> list[_Answer]:
+    def _answers(self, sample: Submission, calls: Sequence[Any], seconds: float) -> list[_Answer]:
         """The answers to the first calls: all of them, unless the code keeps dying or hanging."""
         answers: list[_Answer] = []
         for _ in range(_MOST_DEATHS):
             if len(answers) == len(calls):
                 break
             payload: ProbePayload = {
-                **self._client.samples_payload([source], mode),
+                **self._client.samples_payload([sample], RunMode()),
                 "prelude": self._client.prelude,
                 "calls": calls[len(answers) :],
             }

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from importlib.util import source_from_cache
 from typing import NamedTuple
 
+from pytest_failuremap._kinds.case.scoring.child.payloads import Submission
 from pytest_failuremap._kinds.case.scoring.config import ScoringOptions
 from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 from pytest_failuremap._project.context import Context
@@ -38,23 +39,27 @@ def project_use(
     watching = RunMode(watches_files=True)
     for group in task.groups:
         client = ScriptClient(task, group, context, options.preamble)
-        bug = client.run(group.wrong[0], watching)
+        bug = client.run(_known(group.wrong[0]), watching)
         of_the_bug |= client.opened["sample"]
         if bug.run.faults:
             # An exception cuts off the rest of a statement, such as the reading of its answer.
-            client.run(group.wrong[0], RunMode(watches_files=True, labels_only=True))
+            client.run(_known(group.wrong[0]), RunMode(watches_files=True, labels_only=True))
         if task.known:
-            client.run(task.known.as_sample, watching)
+            client.run(_known(task.known.as_sample), watching)
         of_the_case |= client.opened["sample"] | client.opened["checks"]
     if task.inputs:
         of_inputs = InputsClient(task.entry, task.inputs, context, options.preamble)
-        of_inputs.run(task.inputs.prelude, watching)
+        of_inputs.run(_known(task.inputs.prelude), watching)
         of_inputs.watch_canonical()
         of_the_bug |= of_inputs.opened["sample"]
         of_the_case |= of_the_bug | of_inputs.opened["checks"]
 
     used = {_source_of(path) for path in of_the_case if not access.is_library(path)}
     return ProjectUse(_shared(of_the_bug, access), _digest(sorted(filter(os.path.exists, used))))
+
+
+def _known(code: str) -> Submission:
+    return Submission(code=code, role="known")
 
 
 def _shared(opened: set[str], access: SealedAccess) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ _UNLOADED = ("syntax-error", "no-solve")
 
 
 class ReadyCase:
-    """A case that has been tried on its known code. Making one raises Unfit if it failed there."""
+    """Holds a case's judges. Making one, or scoring, raises Unfit if its known code fails them."""
 
     def __init__(
         self,
@@ -115,3 +115,4 @@ class ReadyCase:
                 self._project_files,
                 may_hurry=False,
             )
+            self._judges[number].judge([])  # which tries the rest of its known code

@@ -8,7 +8,7 @@ from typing import Any
 
 from pytest_failuremap._isolation.job import JobOutput
 from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE
-from pytest_failuremap._kinds.case.scoring.child.payloads import ScriptPayload
+from pytest_failuremap._kinds.case.scoring.child.payloads import ScriptPayload, Submission
 from pytest_failuremap._kinds.case.scoring.child.study.findings import Findings
 from pytest_failuremap._kinds.case.scoring.task import Group, ScoringTask
 from pytest_failuremap._model.errors import HarnessError
@@ -41,7 +41,7 @@ class ScriptClient(ChecksClient):
         return self.findings["prelude"]
 
     def visible_calls(self, known: str) -> list[Any]:
-        outcome = self.run(known, RunMode(known_code=[known], records_calls=True))
+        outcome = self.run(Submission(code=known, role="known"), RunMode(records_calls=True))
         return [decode(call) for call in outcome.notes.get("calls", [])]
 
     def _may_share_process(self) -> bool:
@@ -49,8 +49,8 @@ class ScriptClient(ChecksClient):
         keeps_state = self.findings is not None and not self.findings["keeps_no_state"]
         return super()._may_share_process() and not keeps_state
 
-    def _run_job(self, sources: Sequence[str], mode: RunMode) -> JobOutput:
-        job = self.job("checks_process", self._payload(sources, mode))
+    def _run_job(self, samples: Sequence[Submission], mode: RunMode) -> JobOutput:
+        job = self.job("checks_process", self._payload(samples, mode))
         output = self._context.runner().run(job)
         match output.events:
             case [{"findings": findings}, *_]:
@@ -59,10 +59,10 @@ class ScriptClient(ChecksClient):
             raise HarnessError(f"reading the case's script {output.detail}")
         return output
 
-    def _payload(self, sources: Sequence[str], mode: RunMode) -> ScriptPayload:
+    def _payload(self, samples: Sequence[Submission], mode: RunMode) -> ScriptPayload:
         broken = self._group.broken
         return {
-            **self.samples_payload(sources, mode),
+            **self.samples_payload(samples, mode),
             "script": broken.script,
             "filename": SCRIPT_FILE,
             "code_lines": broken.code_lines(),
@@ -78,13 +78,13 @@ class ScriptClient(ChecksClient):
 class UnsealedClient(ScriptClient):
     """Runs the checks and a sample in one process."""
 
-    def run_each(self, sources: Sequence[str], mode: RunMode) -> Iterator[SampleOutcome]:
+    def run_each(self, samples: Sequence[Submission], mode: RunMode) -> Iterator[SampleOutcome]:
         # The sample can end that process at any moment, so no event may wait.
-        return super().run_each(sources, replace(mode, careful=True))
+        return super().run_each(samples, replace(mode, careful=True))
 
     def _may_share_process(self) -> bool:
         return False
 
-    def _run_job(self, sources: Sequence[str], mode: RunMode) -> JobOutput:
-        job = self.job("sample_run", self._payload(sources, mode))
+    def _run_job(self, samples: Sequence[Submission], mode: RunMode) -> JobOutput:
+        job = self.job("sample_run", self._payload(samples, mode))
         return self._context.runner().run(replace(job, uses_companion=False))

@@ -33,11 +33,11 @@ def run(payload: InputsPayload, channel: Channel) -> None:
     sys.setrecursionlimit(sys.getrecursionlimit() + OUR_FRAMES)
     processes = SampleProcesses(payload, channel, payload["prelude"])
     checks = _InputChecks(payload)
-    for source in payload["samples"]:
-        events = EventBuffer(channel, payload)
+    for sample in payload["samples"]:
+        events = EventBuffer(channel, payload, sample)
         events.allow(payload["loading_limit"])
         try:
-            connection, load_request = processes.start(source, events.halt)
+            connection, load_request = processes.start(sample, events.halt)
         except PARSE_ERRORS as error:
             events.send(["fault", describe_syntax_error(error, SAMPLE_FILE)])
         else:

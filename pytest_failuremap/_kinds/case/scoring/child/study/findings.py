@@ -57,7 +57,7 @@ def may_use_files(script: Script, is_projects: Callable[[str], object]) -> bool:
 
     `is_projects` tells whether the project has a module of some name.
     """
-    for node in ast.walk(ast.Module(script.statements, [])):
+    for node in _nodes_near(script, {"import", "open", "__import__"}):
         if isinstance(node, ast.Name) and node.id in ("open", "__import__"):
             return True
         if isinstance(node, IMPORTS):
@@ -68,18 +68,27 @@ def may_use_files(script: Script, is_projects: Callable[[str], object]) -> bool:
 
 
 def _keeps_no_state(script: Script) -> bool:
-    imported, assigned = set[str](), set[str]()
-    for node in ast.walk(ast.Module(script.statements, [])):
-        if isinstance(node, ast.Name):
-            if node.id in _REACHING_OUT:
-                return False
-        elif isinstance(node, IMPORTS):
+    imported: set[str] = set()
+    for node in _nodes_near(script, {"import", *_REACHING_OUT}):
+        if isinstance(node, ast.Name) and node.id in _REACHING_OUT:
+            return False
+        if isinstance(node, IMPORTS):
             if not _packages(node) <= _STATELESS:
                 return False
             imported |= bound_names(node)
-        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            assigned.add(root_name(node))
-    return imported.isdisjoint(assigned)
+    for node in _nodes_near(script, imported):
+        if isinstance(node, ast.Attribute | ast.Subscript):
+            is_assigned = not isinstance(node.ctx, ast.Load)
+            if is_assigned and root_name(node) in imported:
+                return False
+    return True
+
+
+def _nodes_near(script: Script, words: set[str]) -> Iterator[ast.AST]:
+    """The nodes of the statements that hold any of these words. Most statements are spared."""
+    for statement in script.statements:
+        if script.words(statement) & words:
+            yield from ast.walk(statement)
 
 
 def _packages(node: ast.Import | ast.ImportFrom) -> set[str]:

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_failuremap import Scorer
+from pytest_failuremap._kinds.case.mutation.nearby_arguments import Call
 from pytest_failuremap._kinds.case.scoring.judge.probe_calls import unseen_calls
 
 RIGHT = "def solve(x):\n    return 2 * x\n"
@@ -34,7 +35,7 @@ def test_with_no_known_repair_there_is_no_agreement(judge):
 @given(st.lists(st.tuples(st.integers(), st.text(), st.lists(st.integers())), min_size=1))
 def test_probing_calls_are_new_and_within_the_range_of_the_visible_ones(visible):
     numbers, texts, lists = zip(*visible, strict=True)
-    for (number, text, items), _ in unseen_calls([(args, {}) for args in visible], 10):
+    for (number, text, items), _, _ in unseen_calls([Call(args, {}, "") for args in visible], 10):
         assert (number, text, items) not in visible
         assert min(numbers) <= number <= max(numbers)
         assert min(map(len, texts)) <= len(text) <= max(map(len, texts))

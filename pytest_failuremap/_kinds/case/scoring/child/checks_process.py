@@ -28,7 +28,7 @@ from .wire_fast_path import parts_of
 # Past this, what a sample left on our heap might count against the next one's memory.
 _BYTES_RECEIVED = 1 << 20
 _CALLS_RECORDED = 100
-_LONGEST_CALL_RECORDED = 10_000
+_LONGEST_CALL_RECORDED = 3000  # which also keeps out an integer that is too long to print
 
 
 def prepare(payload: ScriptPayload) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ....._project.context import Context
 from ....._values.codec import decode, encode
+from ...mutation.nearby_arguments import Call
 from ..child.payloads import ProbePayload, Submission
 from .client import ChecksClient, RunMode
 from .probe_calls import unseen_calls
@@ -30,8 +31,9 @@ class Probe:
     def __init__(self, client: ChecksClient, context: Context, known: str, most: int) -> None:
         self._client = client
         self._context = context
-        varied = unseen_calls(client.visible_calls(known), _CANDIDATES_FOR_EACH_CALL * most)
-        calls = [encode(list(call)) for call in varied]
+        visible = [Call(tuple(args), kwargs, "") for args, kwargs in client.visible_calls(known)]
+        varied = unseen_calls(visible, _CANDIDATES_FOR_EACH_CALL * most)
+        calls = [encode([call.args, call.kwargs]) for call in varied]
         answers = self._answers(Submission(code=known, role="known"), calls, _REPAIR_SECONDS)
         # The known repair raises where arguments are not valid, and a sample may do anything there.
         answered = [pair for pair in zip(calls, answers, strict=False) if pair[1] is not None]

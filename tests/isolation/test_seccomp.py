@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from pytest_failuremap._isolation.child import seccomp
-from pytest_failuremap._isolation.child.syscalls import ALLOWED, SPECIAL
+from pytest_failuremap._isolation.child.seccomp import ALLOWED, SPECIAL
 
 ALLOW, KILL = 0x7FFF0000, 0x80000000
 DENY, MISSING = 0x50000 | errno.EPERM, 0x50000 | errno.ENOSYS

@@ -2,7 +2,6 @@
 
 import os
 import re
-from _json import encode_basestring_ascii, make_encoder
 from json import JSONEncoder
 
 # JSON escapes these two inside strings and ignores them outside, so the parent can spot them
@@ -20,15 +19,11 @@ OUTPUT_BREAK = b"\0\x1e\0"
 _ALLOWANCE = re.compile(rb'\{"seconds_allowed":(\d+\.\d+)\}\t')
 _LONGEST_ALLOWANCE = 64
 
-# `json.dumps` would build one of these for each value, at a cost of many pages in a forked child.
-# The arguments are its usual ones, but with no search for cycles and no spaces.
-_encode = make_encoder(
-    None, JSONEncoder().default, encode_basestring_ascii, None, ":", ",", False, False, True
-)
+_ENCODER = JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def to_json(value: object) -> bytes:
-    return "".join(_encode(value, 0)).encode()
+    return _ENCODER.encode(value).encode()
 
 
 def limit_in_force(sent: bytes | bytearray, timeout: float) -> float:

@@ -18,7 +18,7 @@ from ..formats.humaneval import FORMATS, is_task
 from ..repairs import REPAIRS_FOLDER
 from .benchmark_tasks import ScoredOnly, read_task
 from .config import ScoringConfig, ScoringOptions
-from .task import ScoringTask, ledger_repair, may_use_project, scoring_task
+from .task import ScoringTask, ledger_repair, scoring_task
 
 _FORMATS_READ = f"Scoring reads {FORMATS}."
 
@@ -86,8 +86,7 @@ class Corpus:
         """What an engine needs for these cases. No sample may read the `hidden` files."""
         case_files = tuple(map(str, self._files))
         answers = tuple(str(path) for path in (*self._answers, *hidden) if path)
-        is_watched = may_use_project(options.preamble, self._context)
-        return ScoringConfig(self._context.settings, options, case_files, answers, is_watched)
+        return ScoringConfig(self._context.settings, options, case_files, answers)
 
 
 def read_cases(path: Path, context: Context) -> Iterator[Case | ScoredOnly]:

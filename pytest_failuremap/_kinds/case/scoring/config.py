@@ -9,7 +9,6 @@ from ...._model.errors import InputError
 from ...._project.context import Context
 from ...._project.settings import Settings
 from ...._source.parsing import PARSE_ERRORS, parse
-from .task import ScoringTask
 
 MOST_PROBES = 1000
 
@@ -36,11 +35,6 @@ class ScoringConfig:
     case_files: tuple[str, ...]
     hidden: tuple[str, ...]
     """Other files and folders that hold answers."""
-    preamble_may_use_project: bool
-
-    def may_use_project(self, task: ScoringTask) -> bool:
-        """Whether a case must be watched for the files that it uses. If not, it shares none."""
-        return task.may_use_project or self.preamble_may_use_project
 
     @property
     def isolation_level(self) -> str:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...._model.text import clip
 from ..checks import summary_of
+from ..child.harness import MOST_CHECKS
 from ..child.tracebacks import safe_text
 from ..run.observation import Observation
 from .child.exceptions import SAMPLE_FILE, line_to_blame
@@ -103,9 +105,9 @@ def score_of(
     first_failure: CheckScore | None = None
     for number, (check, seen) in enumerate(zip(checks, observations, strict=True), 1):
         if stops_early and first_failure:
-            scores.append(_failed(check.label, NOT_REACHED))
+            scores.append(_not_reached(check.label))
         elif seen.passed:
-            scores.append(CheckScore(check.label, True, "passed"))
+            scores.append(_passed(check.label))
             if not check.of_broken.passed:
                 mended.append(check.label)
         else:
@@ -145,6 +147,17 @@ def blamed_on_loading(score: Score, fault: Observation) -> Score:
 def unjudged(status: str, message: str) -> Score:
     """The result for a sample that got no verdict. The message is about the case or the machine."""
     return Score(None, status, (), (), (), message, "", "The code could not be judged.")
+
+
+# A task may have a thousand checks, and thousands of its scores may wait to be written.
+@lru_cache(maxsize=MOST_CHECKS)
+def _passed(label: str) -> CheckScore:
+    return CheckScore(label, passed=True, status="passed")
+
+
+@lru_cache(maxsize=MOST_CHECKS)
+def _not_reached(label: str) -> CheckScore:
+    return _failed(label, NOT_REACHED)
 
 
 def _failed(label: str, seen: Observation) -> CheckScore:

@@ -81,6 +81,7 @@ class ScoringTask:
     flaw: str = ""
     """Why it cannot be judged, if reading it showed that."""
     may_use_project: bool = False
+    """It is watched for the files that it uses. If not, its samples get none."""
     digest: str = ""
     """Of all that decides a verdict, or whether the case can give one at all."""
 

@@ -97,3 +97,15 @@ def test_the_extra_is_named_when_it_is_missing(write_case, write_samples, score,
     write_case()
     write_samples(["def solve(x): return x"])
     assert "with its extra, `dask`" in score("--dask=unused").err
+
+
+def test_resume_follows_the_files_that_the_workers_use(
+    cluster, write_case, write_samples, sandbox, results, pytester
+):
+    write_case(checks="from tables import WANT\ncheck('three', solve(3), WANT)")
+    write_samples(["def solve(x): return 2 * x"])
+    command = ["score", "cases", "samples.jsonl", "--output=results.jsonl", f"--dask={cluster[0]}"]
+    for wanted in (6, 77):
+        Path("tables.py").write_text(f"WANT = {wanted}")
+        pytester.run(sys.executable, "-m", "pytest_failuremap", *command, "--resume", timeout=120)
+        assert results()[0]["passed"] is (wanted == 6)

@@ -187,7 +187,8 @@ def test_a_task_of_mbpp_gets_its_types_and_its_rule(judge_task):
         base_input=[[[1, 2, 3], [3, 2]]],
         plus_input={},
     )
-    score = judge_task(mbpp)
+    score = judge_task(mbpp, probe=5)
+    assert score("def check(a, b): return sorted({*a} & {*b})[::-1]").agreement == 1
     assert score("def check(a, b): return (n for n in b + () if n in a)").passed is True
     assert score("def check(a, b): return a").passed is False
 

@@ -89,9 +89,17 @@ def test_what_the_bug_uses_is_open(write, judge, fields, is_compiled):
     assert judge(**fields)("from app.sums import BY\ndef solve(x): return BY * x").passed is True
 
 
-def test_what_the_preamble_uses_is_open(write, judge):
-    write({"sums.py": TWICE, "preamble.py": "from sums import twice"})
-    assert judge({"preamble": "preamble.py"})("def solve(x): return twice(x)").passed is True
+@pytest.mark.parametrize("setup", ["", "import os"])
+def test_what_the_preamble_uses_is_open_and_counts_for_resume(
+    write, write_case, write_samples, score, results, setup
+):
+    write({"preamble.py": "from sums import twice"})
+    write_case(setup=setup)
+    write_samples(["def solve(x): return twice(x)"])
+    for helper, passed in ((TWICE, True), ("def twice(x): return x", False)):
+        write({"sums.py": helper})
+        score("--preamble=preamble.py", "--resume")
+        assert verdicts(results) == [passed]
 
 
 def test_what_only_the_checks_or_the_attempt_use_is_closed(write, judge):

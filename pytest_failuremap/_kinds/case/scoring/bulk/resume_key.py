@@ -25,7 +25,7 @@ class Fingerprints:
     """Makes the fingerprints of one run's samples."""
 
     def __init__(self, config: ScoringConfig, project_digest: Callable[[ScoringTask], str]) -> None:
-        self._config = config
+        self._has_preamble = bool(config.options.preamble)
         self._project_digest = project_digest
         self._of_the_project: dict[str, str] = {}
         settings = config.settings
@@ -35,7 +35,8 @@ class Fingerprints:
 
     def of(self, fields: str, task: ScoringTask) -> str:
         """The fingerprint of one sample. `fields` is the sample as JSON."""
-        if task.id not in self._of_the_project and self._config.may_use_project(task):
+        may_use_project = task.may_use_project or self._has_preamble
+        if may_use_project and task.id not in self._of_the_project:
             self._of_the_project[task.id] = self._project_digest(task)
         of_the_project = self._of_the_project.get(task.id, "")
         return _digest(self._of_the_run + task.digest + of_the_project + fields)

@@ -31,7 +31,7 @@ def lack_under_seal(error: BaseException, withheld: Container[str] = ()) -> Lack
         name = str(error.name)
         message = f"raised NameError: `{name}` belongs to the checks, so the seal withholds it"
         return Lack("withheld", name, message)
-    if isinstance(error, PermissionError) and (name := _name_on_import_path(error.filename)):
+    if isinstance(error, PermissionError) and (name := _name_of_code_or_data(error.filename)):
         message = (
             f"raised PermissionError: the seal withholds `{name}`. "
             "If samples may use it, import or read it in the case's `setup`."
@@ -44,11 +44,12 @@ def _is_name(name: object) -> bool:
     return type(name) is str and name.isidentifier() and len(name) <= _LONGEST_NAME
 
 
-def _name_on_import_path(path: object) -> str:
-    """A file's path from the folder of `sys.path` that holds it. Empty if none does."""
+def _name_of_code_or_data(path: object) -> str:
+    """A file's path from the folder of `sys.path` that holds it, or else a module's file name."""
     if type(path) is not str or not os.path.isfile(path):
         return ""
     for folder in filter(None, sys.path):
         if path.startswith(os.path.join(folder, "")):
             return os.path.relpath(path, folder)
-    return ""
+    # An editable install may be found by a hook, and not through `sys.path`.
+    return os.path.basename(path) if path.endswith(".py") else ""

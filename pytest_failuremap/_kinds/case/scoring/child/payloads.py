@@ -66,6 +66,8 @@ class ProbePayload(SamplesPayload):
     """For calls that the checks do not make, to a single sample."""
 
     prelude: str
+    rule: str
+    """What counts of a result. See `formats.child.agreement`."""
     calls: Sequence[Any]
 
 

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from ....._isolation.child.channel import Channel
 from ....._values.codec import decode, encode
 from ....._values.plain import reduce
+from ...formats.child.agreement import comparable
 from .payloads import ProbePayload
 from .repair_proxy import RepairProxy
 from .sample_processes import SampleProcesses
@@ -24,12 +25,12 @@ def run(payload: ProbePayload, channel: Channel) -> None:
     proxy.load(load_request)
     channel.send("loaded", beat=True)
     for call in payload["calls"]:
-        channel.send(_answer(proxy, *decode(call)), beat=True)
+        channel.send(_answer(proxy, payload["rule"], *decode(call)), beat=True)
 
 
-def _answer(proxy: RepairProxy, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _answer(proxy: RepairProxy, rule: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     try:
-        value = proxy.call(*args, **kwargs)
+        value = comparable(proxy.call(*args, **kwargs), rule)
         # A function that returns nothing answers by what it does to its arguments.
         answer = encode(reduce({None: [args, kwargs]} if value is None else value))
     except BaseException:

@@ -68,6 +68,8 @@ class ChecksClient(ABC):
         """Set it once it is known."""
         self.opened: dict[str, set[str]] = {"sample": set(), "checks": set()}
         """What either side was seen to open, in the runs that watched."""
+        self.rule = "value"
+        """What counts of a result. See `formats.child.agreement`."""
         self._entry = entry
         self._context = context
         self._preamble = preamble

@@ -17,7 +17,7 @@ from ..score import Score, unjudged
 from ..task import ScoringTask
 from .client import CHILD_PACKAGE
 from .judged import Unfit
-from .project_use import ProjectUse, project_use
+from .project_use import ProjectUse, preamble_use, project_use
 from .read_rules import SealedAccess
 from .ready_case import ReadyCase
 
@@ -92,11 +92,19 @@ class Engine:
         return [case] * len(texts)
 
     def _project_use(self, task: ScoringTask, slot: _CaseSlot) -> ProjectUse:
-        if not self._config.may_use_project(task):
-            return ProjectUse()
+        if not task.may_use_project:
+            return self._preamble_use
         if slot.use is None:
-            slot.use = project_use(task, self._context, self._config.options, self._context.access)
+            preamble = self._config.options.preamble
+            slot.use = project_use(task, preamble, self._context, self._context.access)
         return slot.use
+
+    @cached_property
+    def _preamble_use(self) -> ProjectUse:
+        preamble = self._config.options.preamble
+        if not preamble:
+            return ProjectUse()
+        return preamble_use(preamble, self._context, self._context.access)
 
     def _slot(self, task: ScoringTask) -> _CaseSlot:
         with self._lock:

@@ -40,6 +40,7 @@ class InputsClient(ChecksClient):
         project_files: Sequence[str] = (),
     ) -> None:
         super().__init__(entry, context, preamble, project_files)
+        self.rule = inputs.packed["rule"]
         self._inputs = inputs
         self._canonical_limit = inputs.time_limit or _CANONICAL_SECONDS
         self._digests: list[str | None] = []

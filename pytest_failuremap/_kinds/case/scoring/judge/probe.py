@@ -57,6 +57,7 @@ class Probe:
             payload: ProbePayload = {
                 **self._client.samples_payload([sample], RunMode()),
                 "prelude": self._client.prelude,
+                "rule": self._client.rule,
                 "calls": calls[len(answers) :],
             }
             job = self._client.job("probe_process", payload)

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from importlib.util import source_from_cache
 from typing import NamedTuple
 
-from pytest_failuremap._kinds.case.scoring.child.payloads import Submission
-from pytest_failuremap._kinds.case.scoring.config import ScoringOptions
-from pytest_failuremap._kinds.case.scoring.task import ScoringTask
+from pytest_failuremap._kinds.case.scoring.child.inputs.packing import pack_calls
+from pytest_failuremap._kinds.case.scoring.child.payloads import PackedInputs, Submission
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask, TaskInputs
 from pytest_failuremap._project.context import Context
 
 from .client import RunMode
@@ -19,6 +19,8 @@ from .read_rules import SealedAccess
 from .script_client import ScriptClient
 
 _CHUNK = 1 << 20
+_NO_CALLS = PackedInputs(calls=pack_calls([]), canonical="", rule="value", atol=0)
+_NO_INPUTS = TaskInputs(_NO_CALLS, base_count=0, plus_count=0, prelude="", time_limit=None)
 
 
 class ProjectUse(NamedTuple):
@@ -31,15 +33,16 @@ class ProjectUse(NamedTuple):
 
 
 def project_use(
-    task: ScoringTask, context: Context, options: ScoringOptions, access: SealedAccess
+    task: ScoringTask, preamble: str, context: Context, access: SealedAccess
 ) -> ProjectUse:
     """Watch the bug, and then code that is right, with which the checks may read more."""
     of_the_bug: set[str] = set()
     of_the_case: set[str] = set()
     watching = RunMode(watches_files=True)
     for group in task.groups:
-        client = ScriptClient(task, group, context, options.preamble)
-        bug = client.run(_known(group.wrong[0]), watching)
+        client = ScriptClient(task, group, context, preamble)
+        # As a sample, so that a bug which hangs is not waited for at every check.
+        bug = client.run(Submission(code=group.wrong[0], role="sample"), watching)
         of_the_bug |= client.opened["sample"]
         if bug.run.faults:
             # An exception cuts off the rest of a statement, such as the reading of its answer.
@@ -48,14 +51,25 @@ def project_use(
             client.run(_known(task.known.as_sample), watching)
         of_the_case |= client.opened["sample"] | client.opened["checks"]
     if task.inputs:
-        of_inputs = InputsClient(task.entry, task.inputs, context, options.preamble)
+        of_inputs = InputsClient(task.entry, task.inputs, context, preamble)
         of_inputs.run(_known(task.inputs.prelude), watching)
         of_inputs.watch_canonical()
         of_the_bug |= of_inputs.opened["sample"]
         of_the_case |= of_the_bug | of_inputs.opened["checks"]
 
-    used = {_source_of(path) for path in of_the_case if not access.is_library(path)}
-    return ProjectUse(_shared(of_the_bug, access), _digest(sorted(filter(os.path.exists, used))))
+    return _use_of(of_the_bug, of_the_case, access)
+
+
+def preamble_use(preamble: str, context: Context, access: SealedAccess) -> ProjectUse:
+    """Watch the preamble alone. That is all there is to watch for a case that uses no files."""
+    client = InputsClient("solve", _NO_INPUTS, context, preamble)
+    client.run(_known(""), RunMode(watches_files=True))
+    return _use_of(client.opened["sample"], client.opened["sample"], access)
+
+
+def _use_of(for_samples: set[str], in_all: set[str], access: SealedAccess) -> ProjectUse:
+    used = {_source_of(path) for path in in_all if not access.is_library(path)}
+    return ProjectUse(_shared(for_samples, access), _digest(sorted(filter(os.path.exists, used))))
 
 
 def _known(code: str) -> Submission:

@@ -1,4 +1,8 @@
-"""The verdict on one sample, and how it follows from what the checks saw."""
+"""The verdict on one sample, and how it follows from what the checks saw.
+
+Its `feedback` goes back to the model, so that never shows a value that a check compared: the script
+may have made it from the expected one. Nor does it show an exception, unless the sample raised it.
+"""
 
 from __future__ import annotations
 
@@ -13,14 +17,25 @@ from ..child.harness import MOST_CHECKS
 from ..child.tracebacks import safe_text
 from ..run.observation import Observation
 from .child.exceptions import SAMPLE_FILE, line_to_blame
-from .feedback import failure_line, feedback_of, loading_line
 
 UNJUDGED = ("harness-error", "unsealable")
 """Statuses that say nothing about the sample."""
 
 NOT_REACHED = Observation("not-reached", message="was not reached")
 
+MOST_TIMEOUTS = 3
+"""So many end a sample."""
+
 _LONGEST_CALL = 500
+_FAILURES_SHOWN = 5
+# Messages with these statuses are our own words about the sample's process or its source.
+_SAFE_STATUSES = ("timeout", "memory", "crash", "syntax-error", "no-solve", "not-reached")
+_WORDS = {
+    "mismatch": "gave a wrong result",
+    "not-plain-data": "gave a result that is not plain data",
+    "exited": "exited",
+}
+_OF_THE_WHOLE_CODE = ("syntax-error", "no-solve")
 
 
 class CheckInfo(NamedTuple):
@@ -98,13 +113,17 @@ def score_of(
     *,
     stops_early: bool,
 ) -> Score:
-    """Score a sample by what each check saw. With `stops_early`, only the first failure counts."""
+    """Score a sample by what each check saw.
+
+    Nothing counts after its third timeout, or with `stops_early` after its first failure.
+    """
     scores: list[CheckScore] = []
     failure_lines: list[str] = []
     mended, spoilt = list[str](), list[str]()
     first_failure: CheckScore | None = None
+    timeouts = 0
     for number, (check, seen) in enumerate(zip(checks, observations, strict=True), 1):
-        if stops_early and first_failure:
+        if timeouts == MOST_TIMEOUTS or (stops_early and first_failure):
             scores.append(_not_reached(check.label))
         elif seen.passed:
             scores.append(_passed(check.label))
@@ -114,11 +133,13 @@ def score_of(
             failure = _failed(check.label, seen)
             scores.append(failure)
             first_failure = first_failure or failure
+            if seen.status == "timeout":
+                timeouts += 1
             if check.of_broken.passed:
                 spoilt.append(check.label)
             if failure is first_failure or seen.status != "not-reached":
                 name = _name_for_feedback(check, seen, number)
-                failure_lines.append(failure_line(name, seen, failure.call, failure.line))
+                failure_lines.append(_failure_line(name, seen, failure.call, failure.line))
     if not scores:
         return unjudged("harness-error", "the case has no checks")
     if first_failure is None:
@@ -131,7 +152,7 @@ def score_of(
         pass_to_fail=tuple(spoilt),
         message=f"{first_failure.label}: {first_failure.message}",
         code_run=code,
-        feedback=feedback_of(failure_lines),
+        feedback=_feedback_of(failure_lines),
     )
 
 
@@ -141,7 +162,7 @@ def blamed_on_loading(score: Score, fault: Observation) -> Score:
     message = f"the code does not load: {summary_of(fault)}"
     if line is not None and fault.status != "syntax-error":
         message += f" (line {line})"
-    return replace(score, message=message, feedback=loading_line(fault, line))
+    return replace(score, message=message, feedback=_loading_line(fault, line))
 
 
 def unjudged(status: str, message: str) -> Score:
@@ -173,3 +194,31 @@ def _name_for_feedback(check: CheckInfo, seen: Observation, number: int) -> str:
     if check.is_authored and values and safe_text(str, values.expected, 1000) in check.label:
         return f"check {number}"
     return check.label
+
+
+def _failure_line(name: str, seen: Observation, call: str, line: int | None) -> str:
+    """Say how one check failed. `line` is where the sample raised an exception, if it did."""
+    return f"{name}: {call or 'the code'} {_what_happened(seen, line)}"
+
+
+def _loading_line(fault: Observation, line: int | None) -> str:
+    """Say why the sample did not load."""
+    if fault.status in _OF_THE_WHOLE_CODE:
+        return f"The code cannot be run: {summary_of(fault)}."
+    return f"As it loaded, before any check, the code {_what_happened(fault, line)}"
+
+
+def _what_happened(seen: Observation, line: int | None) -> str:
+    if seen.status in _SAFE_STATUSES:
+        return summary_of(seen)
+    if seen.status == "exception" and line is not None:
+        return f"{summary_of(seen)} (line {line})"
+    return _WORDS.get(seen.status, "gave a result that the check could not accept")
+
+
+def _feedback_of(failure_lines: Sequence[str]) -> str:
+    """Join the first few different lines."""
+    lines = list(dict.fromkeys(failure_lines))
+    if len(lines) > _FAILURES_SHOWN:
+        lines[_FAILURES_SHOWN:] = [f"and {len(lines) - _FAILURES_SHOWN:,} more"]
+    return "\n".join(lines)

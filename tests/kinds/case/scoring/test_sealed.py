@@ -219,6 +219,12 @@ def test_the_third_timeout_ends_a_sample(judge, seal):
     assert "not reached" not in found.feedback
 
 
+@pytest.mark.parametrize("sample", ["def solve(x):\n    while True: pass", "while True: pass"])
+def test_timeouts_are_counted_over_all_variants(judge, sample):
+    score = judge({"timeout": 0.2, "variants": True}, variants=[1, 2, 3])
+    assert statuses(score(sample)) == ["timeout"] * 3 + ["not-reached"] * 3
+
+
 @pytest.mark.parametrize(
     ("line", "status"), [("assert solve(5) == 11", "exception"), ("os.abort()", "crash")]
 )

@@ -15,12 +15,12 @@ from pytest_failuremap._kinds.case.scoring.child.payloads import (
     SpawnSettings,
     Submission,
 )
+from pytest_failuremap._kinds.case.scoring.score import MOST_TIMEOUTS
 from pytest_failuremap._model.errors import HarnessError
 from pytest_failuremap._project.context import Context
 
 CHILD_PACKAGE = f"{__name__.rsplit('.', 2)[0]}.child"
 
-_MOST_TIMEOUTS = 3
 _NOTHING_MORE = JobOutput([["loaded"]], b"", "finished")
 _ENDINGS: dict[str, tuple[Ending, str]] = {
     "finished": ("finished", ""),
@@ -143,7 +143,7 @@ class ChecksClient(ABC):
         def execute(payload: Mapping[str, Any]) -> JobOutput:
             nonlocal may_retry, timeouts
             skip = payload["skip"]
-            has_failed_enough = (skip and mode.first_failure) or timeouts == _MOST_TIMEOUTS
+            has_failed_enough = (skip and mode.first_failure) or timeouts == MOST_TIMEOUTS
             if has_failed_enough and sample["role"] == "sample":
                 return _NOTHING_MORE
             answer = ask_again(skip) if skip else first

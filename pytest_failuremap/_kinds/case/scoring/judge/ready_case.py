@@ -8,7 +8,7 @@ from dataclasses import replace
 from ....._project.context import Context
 from ...run.observation import Observation
 from ..config import ScoringOptions
-from ..score import NOT_REACHED, Score, blamed_on_loading, score_of
+from ..score import MOST_TIMEOUTS, NOT_REACHED, Score, blamed_on_loading, score_of
 from ..task import ScoringTask
 from .case_judge import CaseJudge
 from .extraction import as_written, codes_without_exits, extracted_codes, likely_codes
@@ -100,7 +100,9 @@ class ReadyCase:
 
     def _goes_on(self, seen: list[Observation]) -> bool:
         """Whether a sample that showed this so far is to meet the next group of checks."""
-        return not self._options.first_failure or all(each.passed for each in seen)
+        if self._options.first_failure:
+            return all(each.passed for each in seen)
+        return sum(each.status == "timeout" for each in seen) < MOST_TIMEOUTS
 
     def _confirm_bug(self, number: int, judged: Judged) -> None:
         """Try the case again, unhurried, if this sample puts its bug in doubt. May raise Unfit."""

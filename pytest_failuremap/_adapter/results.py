@@ -54,6 +54,8 @@ class ResultCollector:
         self._unheard: set[str] = set()
         """The node ids of the items that are due, and have not been reported yet."""
         self._is_distributed = False
+        self._is_in_other_test = False
+        self._was_ended_by_other_test = False
         self._account: dict[str, Any] | None = None
         """An xdist worker's `Collection.account`."""
 
@@ -62,6 +64,19 @@ class ResultCollector:
         self.has_run = not session.config.option.collectonly
         self._unheard.update(i.nodeid for i in session.items if isinstance(i, CheckItem))
         return (yield)
+
+    def pytest_runtest_call(self, item: pytest.Item) -> None:
+        self._is_in_other_test = not isinstance(item, CheckItem)
+
+    def pytest_runtest_logfinish(self) -> None:
+        self._is_in_other_test = False
+
+    def pytest_keyboard_interrupt(self) -> None:
+        """Let a test of the user's that calls `pytest.exit` choose the exit code.
+
+        The reports and the gate still say that checks are missing.
+        """
+        self._was_ended_by_other_test = self._is_in_other_test
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Iterable[str]) -> None:
@@ -96,7 +111,8 @@ class ResultCollector:
         if account["is_empty_shard"] and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
         only_set_up = session.config.getoption("setuponly", False)
-        if self.has_run and self._unheard and session.exitstatus == 0 and not only_set_up:
+        is_due = self.has_run and not only_set_up and not self._was_ended_by_other_test
+        if is_due and self._unheard and session.exitstatus == 0:
             self.lost = self._summary.lost = sorted(self._unheard)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 

@@ -247,3 +247,11 @@ def test_on_ci_the_short_summary_does_not_repeat_a_failure(cases, run, monkeypat
     lines = run("cases", "--failuremap-expect-pass=all").outlines
     assert len([line for line in lines if line.startswith("  rerun")]) == 1
     assert len([line for line in lines if line.endswith("expected 2, got 1")]) == 2
+
+
+def test_a_test_that_ends_the_run_chooses_its_exit_code(cases, pytester):
+    cases.short()
+    cases.write("a/test_it.py", "import pytest\ndef test_it(): pytest.exit('enough', 0)\n")
+    assert pytester.runpytest("--failuremap", "a", "cases").ret == 0
+    pytester.makeconftest("import pytest\ndef pytest_runtest_call(): pytest.exit('enough', 0)")
+    assert pytester.runpytest("--failuremap", "cases").ret == 1

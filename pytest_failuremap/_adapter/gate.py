@@ -7,6 +7,7 @@ is given where the results are gathered. Under xdist these are two processes.
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -179,6 +180,7 @@ class GatePlugin:
         self._invocation = _invocation(config)
         self._has_asked_a_worker = False
         self._lost_workers = 0
+        self._started = time.time()
         name = config.getoption("xmlpath", None)
         self._junit = absolute(os.path.expanduser(os.path.expandvars(name))) if name else None
 
@@ -228,7 +230,8 @@ class GatePlugin:
             advice = WaiveAdvice(self._base, self._context, self._invocation, compared)
             try:
                 with closing(GitTree(self._base)) as tree:
-                    reads = ReadsComparison(tree, self._base.top, self._context.settings.root)
+                    root = self._context.settings.root
+                    reads = ReadsComparison(tree, self._base.top, root, self._started)
                     yield from findings_of_changes(
                         compared, self._collector.verdicts, reads, advice
                     )

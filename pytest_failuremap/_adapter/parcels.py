@@ -28,7 +28,12 @@ class Parcel:
 
     def pack(self) -> str:
         """Raises TypeError or ValueError if a result holds something that is not JSON data."""
-        results = [[check_id, result_to_json(result)] for check_id, result in self.results.items()]
+        results = []
+        for check_id, result in self.results.items():
+            fields = result_to_json(result)
+            if result._uses:
+                fields["_uses"] = result._uses
+            results.append([check_id, fields])
         info = info_to_json(self.info) if self.info else None
         return _encode({"of": self.contract, "results": results, "info": info})
 
@@ -53,4 +58,5 @@ def brief(result: Result) -> Result:
         warning=result.warning,
         reads=result.reads,
         imports=result.imports,
+        _uses=result._uses,
     )

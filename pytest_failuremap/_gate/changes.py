@@ -14,6 +14,7 @@ from .._contracts.contract import Change, Contract
 from .._files.access import relative
 from .._model.check_id import Standing
 from .._model.text import command
+from .._usage.judges import CodeEdit, NamesJudges
 from .difference import ABSENT, Difference
 from .revisions import BaseAndHead
 from .snapshot import ContractSnapshot, InvalidContract, digest_of, parse_error
@@ -54,6 +55,7 @@ def difference_between(
             before=[before.digest],
             after=after.digest,
             new_words=sorted(_words(after) - _words(before)),
+            code_edits=_code_edits(before.contract, after.contract, changes),
         )
     return difference if difference.old_path else None
 
@@ -136,6 +138,14 @@ def _changes_between(before: ContractSnapshot, after: ContractSnapshot) -> list[
     changes = list(_standing_changes(before.standing, after.standing))
     changes += after.contract.changes_since(before.terms)
     return list(dict.fromkeys(changes))
+
+
+def _code_edits(before: Contract, after: Contract, changes: list[Change]) -> list[str]:
+    """Pick the edits to a judge's file, unless the contract now names another judge."""
+    edits = [change.text for change in changes if isinstance(change, CodeEdit)]
+    if not (edits and isinstance(before, NamesJudges) and isinstance(after, NamesJudges)):
+        return []
+    return edits if before.judge_sites().items() <= after.judge_sites().items() else []
 
 
 def _standing_changes(before: Standing | None, after: Standing | None) -> Iterator[Change]:

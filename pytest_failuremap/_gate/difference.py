@@ -34,6 +34,8 @@ class Difference:
     is_waivable: bool = True
     new_words: Sequence[str] = ()
     """The words that its terms gained. A new file that it reads is free if they name that file."""
+    code_edits: Sequence[str] = ()
+    """The texts of the changes that are dropped if only the code under test has changed."""
 
     @property
     def weakenings(self) -> list[str]:

@@ -8,7 +8,7 @@ from functools import partial
 from .._model.check_id import CheckId
 from .._model.gate_result import Finding
 from .._model.names import slug
-from .._model.text import clip, plural
+from .._model.text import clip, command, plural
 from .._model.verdict import Verdict
 from .difference import ABSENT, Compared, Difference
 from .reads import ReadsComparison
@@ -38,11 +38,16 @@ def findings_of_changes(
         unchanged = Difference(info.id, info.kind, info.path, info.line)
         results = {check_id: verdict.results.get(check_id) for check_id in info.check_ids}
         difference = differences.pop(slug(info.id), unchanged)
-        difference, unseen = with_results(difference, results, reads)
+        difference, changed = with_results(difference, results, reads)
         yield from _findings_of(difference, compared, how_to_waive)
         yield from _warnings(verdict, difference.is_new)
-        for name in unseen:
-            text = f"it reads {name}, which git ignores, so that was not compared"
+        for name in changed.ignored:
+            text = f"it judges by {name}, which git ignores, so that cannot be compared"
+            add = command("git", "add", "--force", "--", name)
+            remedy = f"Commit it. From the project's root: {add}"
+            yield Finding("fails", info.id, text, remedy, info.path, info.line)
+        for name in changed.built:
+            text = f"it judges by {name}, which is build output, so that was not compared"
             yield Finding("warning", info.id, text, path=info.path, line=info.line)
     for difference in differences.values():
         yield from _findings_of(difference, compared, how_to_waive)

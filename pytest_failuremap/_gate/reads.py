@@ -1,22 +1,28 @@
-"""Compares the files that a contract's own code read in this run with the base's."""
+"""Compares the files and the code that a contract's judges used in this run with the base's."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 
 from .._contracts.contract import Change
 from .._files.access import Disk, Tree, absolute, relative
-from .._git.commands import is_ignored
 from .._git.tree import GitTree
 from .._model.result import Result
 from .._source.fingerprint import module_digest
+from .._usage.child.uses import Use
+from .._usage.modules import DefinitionId
+from .._usage.outlines.outline import DEFAULT_EXPORT
+from .._usage.project_files import CODE_SUFFIXES, as_read
+from .definitions import BothOutlines, JudgingCodeComparison
 from .difference import ABSENT, Difference
-from .snapshot import digest_of
+from .snapshot import digest_of, digest_of_data
+from .unversioned import IgnoredFiles
 
 
 @dataclass
@@ -27,8 +33,12 @@ class ChangedReads:
     before: dict[str, str] = field(default_factory=dict)
     after: dict[str, str] = field(default_factory=dict)
     """The digest of each file that differs, by its path. `before` has the base's."""
-    unseen: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
     """Files that git ignores, of which the base can have no copy."""
+    built: list[str] = field(default_factory=list)
+    """Likewise, but code that a build wrote from a source which is not known."""
+    harmless_edits: Sequence[str] = ()
+    """Those of `Difference.code_edits` that touch only the code under test."""
 
     def add(self, name: str, text: str, before: str, after: str) -> None:
         if name not in self.after:
@@ -39,20 +49,37 @@ class ChangedReads:
 class ReadsComparison:
     """Compares what contracts read, as `Result.reads` and `Result.imports` give it."""
 
-    def __init__(self, tree: GitTree, top: Path, root: Path) -> None:
+    def __init__(self, tree: GitTree, top: Path, root: Path, started: float) -> None:
+        """`started` is when the checks began to run, by `time.time`."""
         self._tree = tree
         self._root = root
-        # Many contracts may read one file, and each of these starts git.
-        self._is_ignored = cache(partial(is_ignored, top))
+        self._ignored = IgnoredFiles(top, started)
+        self._outlines = BothOutlines(tree, self._ignored)
+        # Many contracts may read one file, and each question starts git.
         self._is_unchanged = cache(tree.would_be_stored_unchanged)
 
     def of(self, difference: Difference, results: Iterable[Result]) -> ChangedReads:
         reads: set[str] = set()
         imports: set[str] = set()
+        uses: set[Use] = set()
         for result in results:
+            uses.update(Use(*fields) for fields in result._uses)
             reads.update(result.reads)
             imports.update(result.imports)
         changed = ChangedReads()
+        if uses:
+            at_base = partial(self._path_at_base, difference=difference)
+            comparison = JudgingCodeComparison(
+                self._outlines, self._root, uses, at_base, difference.new_words
+            )
+            self._note_ignored_code(comparison, changed)
+            if not difference.is_new:
+                self._compare_code(comparison, difference, changed)
+            for use in comparison.code.further_reads():
+                paths = imports if use.how == "miss" else reads
+                paths.add(as_read(use))
+            for module, text in comparison.code.names_of_unseen_reads():
+                reads.update(self._files_named_by(module, text))
         for name in sorted(reads | imports):
             path = absolute(self._root / name)
             if name.endswith("/") or self._is_lost_folder(path, difference):
@@ -60,6 +87,56 @@ class ReadsComparison:
             else:
                 self._compare_file(path, difference, changed, is_module=name not in reads)
         return changed
+
+    def _note_ignored_code(self, comparison: JudgingCodeComparison, changed: ChangedReads) -> None:
+        for file in sorted(filter(comparison.is_ignored, comparison.files)):
+            if not self._ignored.is_output(file):
+                changed.ignored.append(relative(file, self._root))
+            elif comparison.source_of(file) == file:
+                changed.built.append(relative(file, self._root))
+
+    def _compare_code(
+        self, comparison: JudgingCodeComparison, difference: Difference, changed: ChangedReads
+    ) -> None:
+        code, differing = comparison.code, comparison.differing
+        in_terms = differing & code.in_terms
+        has_same_set_up = all(map(comparison.has_same_set_up, code.files_in_terms))
+        if not in_terms and has_same_set_up and code.has_found_its_judges:
+            changed.harmless_edits = difference.code_edits
+        if any(text not in changed.harmless_edits for text in difference.weakenings):
+            differing = differing - in_terms  # the terms have told of those, and bind a waiver
+        for file, ids in groupby(sorted(differing), lambda id_: id_.file):
+            self._note_definitions(comparison, file, list(ids), difference, changed)
+
+    def _note_definitions(
+        self,
+        comparison: JudgingCodeComparison,
+        file: Path,
+        ids: list[DefinitionId],
+        difference: Difference,
+        changed: ChangedReads,
+    ) -> None:
+        """Add one file's change. A waiver is bound to all of a module that holds only judges."""
+        if file.suffix == ".py" and all(id_.file != file for id_ in comparison.code.tested.ran):
+            before = _digest(self._tree, self._path_at_base(file, difference), is_module=True)
+            after = _digest(Disk(), file, is_module=True)
+        else:
+            before = digest_of_data({id_.name: comparison.digests(id_)[0] for id_ in ids})
+            after = digest_of_data({id_.name: comparison.digests(id_)[1] for id_ in ids})
+        name = relative(comparison.source_of(file), self._root)
+        parts = ", ".join(id_.name.removeprefix(f"{DEFAULT_EXPORT}.") for id_ in ids)
+        changed.add(name, f"what it judges by in {name} changed: {parts}", before, after)
+
+    def _files_named_by(self, module: Path, text: str) -> list[str]:
+        """Find the data files that a quoted text in a module may be the name or the path of."""
+        suffix = os.path.splitext(text)[1]
+        if not suffix or suffix in CODE_SUFFIXES or "\0" in text:
+            return []
+        ending = "/" + text.lstrip("./")
+        files = [file for file in self._ignored.versioned if file.as_posix().endswith(ending)]
+        if os.path.isfile(module.parent / text):
+            files = [absolute(module.parent / text)]
+        return [relative(file, self._root) for file in files]
 
     def _is_lost_folder(self, path: Path, difference: Difference) -> bool:
         return not os.path.lexists(path) and self._tree.is_dir(self._path_at_base(path, difference))
@@ -79,8 +156,9 @@ class ReadsComparison:
             changed.add(
                 name, f"{what} {'is gone' if after == ABSENT else 'changed'}", before, after
             )
-        elif self._is_ignored(path):
-            changed.unseen.append(name)
+        elif self._ignored.holds(path):
+            if not self._ignored.is_output(path):
+                changed.ignored.append(name)
         elif not _is_named_by(difference, path):
             changed.add(name, f"{what} is new", before, after)
 
@@ -98,7 +176,7 @@ class ReadsComparison:
 
     def _could_be_committed(self, path: Path) -> bool:
         """Whether a fresh checkout could have this too: git keeps no folder without a file."""
-        if path.name == ".git" or self._is_ignored(path):
+        if path.name == ".git" or self._ignored.holds(path):
             return False
         if path.is_dir() and not path.is_symlink():
             return any(map(self._could_be_committed, path.iterdir()))

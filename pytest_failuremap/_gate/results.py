@@ -9,22 +9,26 @@ from .._contracts.contract import Change
 from .._model.check_id import CheckId
 from .._model.result import Result
 from .difference import ABSENT, Difference
-from .reads import ReadsComparison
+from .reads import ChangedReads, ReadsComparison
 from .snapshot import digest_of_data
 
 
 def with_results(
     difference: Difference, results: Mapping[CheckId, Result | None], reads: ReadsComparison
-) -> tuple[Difference, list[str]]:
-    """Free the changes whose checks passed, and add those to the files that the checks read.
+) -> tuple[Difference, ChangedReads]:
+    """Free the changes whose checks passed, and add those to the code and files that judged.
 
-    `results` has every planned check. Also returns the files that could not be compared.
+    `results` has every planned check. Also returns which files could not be compared.
     """
     changes = [_settled(change, results) for change in difference.changes]
     difference = replace(difference, changes=changes)
-    if difference.is_new or difference.after == ABSENT:
-        return difference, []
+    if difference.after == ABSENT:
+        return difference, ChangedReads()
     changed = reads.of(difference, filter(None, results.values()))
+    if difference.is_new:
+        return difference, changed
+    changes = [change for change in changes if change.text not in changed.harmless_edits]
+    difference = replace(difference, changes=changes)
     if changed.changes:
         # Only files that differ enter the digests, so that no other file can spoil a waiver.
         difference = replace(
@@ -33,7 +37,7 @@ def with_results(
             before=[digest_of_data([digest, changed.before]) for digest in difference.before],
             after=digest_of_data([difference.after, changed.after]),
         )
-    return difference, changed.unseen
+    return difference, changed
 
 
 def _settled(change: Change, results: Mapping[CheckId, Result | None]) -> Change:

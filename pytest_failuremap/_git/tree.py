@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 from .._files.access import absolute
 from .._files.limits import MB
 from .._model.errors import HarnessError
-from .commands import ask
+from .commands import ask, git
 from .filters import ATTRIBUTES_FILE, Filters
 from .merge_base import Base
 from .objects import Listing, Objects
@@ -145,6 +145,12 @@ class GitTree:
         if node is None or node.objects is None or self.is_unchanged(path):
             return self.is_unchanged(path)
         return ask(node.objects.top, "hash-object", "--", os.path.realpath(path)) == node.name
+
+    def edited_files(self) -> list[Path]:
+        """List the base's files that git sees to have changed or gone in the working tree."""
+        options = ("-z", "--name-only", "--no-renames", "--diff-filter=DM")
+        listed = git(self._base.top, "diff-index", *options, self._base.commit).stdout
+        return [self._base.top / os.fsdecode(name) for name in listed.split(b"\0") if name]
 
     def is_left_out(self, path: Path) -> bool:
         """Whether the file is still tracked, but a sparse checkout did not write it."""

@@ -58,6 +58,8 @@ class Result:
     `/`. Paths start at the project's root. The gate compares them with the base."""
     imports: Sequence[str] = ()
     """Like `reads`, for modules that it imported. Their comments and layout are free to change."""
+    _uses: Sequence[Sequence[Any]] = field(default=(), compare=False, repr=False)
+    """What a built-in kind saw its code use, for the gate. No report stores it."""
 
     def __post_init__(self) -> None:
         if self.outcome not in OUTCOMES:

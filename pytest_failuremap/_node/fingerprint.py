@@ -1,23 +1,18 @@
 """A digest of one JavaScript or TypeScript function and its helpers, whatever their layout.
 
-The gate compares revisions without running them, so this reads tokens and needs no Node.
+Waivers are bound to it, so a change to what it gives costs users those that are not merged yet.
 """
 
 from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from pathlib import Path
 from typing import NamedTuple
 
-_SCRIPT_TOKEN = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"""
-    r"|[\w$]+|\+\+|--|\S|\n",
-    re.DOTALL,
-)
 _DECLARATIONS = ("function", "class", "const", "let", "var", "type", "interface")
 _MODIFIERS = ("export", "async")
-_UNFINISHED = (*_MODIFIERS, "const", "let", "var", "function", "class")
 _WORD = re.compile(r"[\w$]+")
 
 
@@ -29,12 +24,18 @@ class _JsStatement(NamedTuple):
     uses: frozenset[str]
 
 
-def js_fingerprint(source: str, name: str, without: Collection[str] = ()) -> str:
+def js_fingerprint(file: Path, source: str, name: str, without: Collection[str] = ()) -> str:
     """Digest the function `name` and all that it uses in its module.
 
-    `without` names functions to leave out, since they are free to change.
+    `without` names functions to leave out, since they are free to change. If the file cannot be
+    parsed, all of its text counts.
     """
-    statements = list(_script(source))
+    from .syntax import parse_module, tokens_of  # slow to import, and few runs need it
+
+    root = parse_module(source.encode("utf-8", "backslashreplace"), file.suffix)
+    if root.has_error:
+        return _digest(source.replace("\r\n", "\n"))
+    statements = [_script_statement(each) for each in map(tokens_of, root.children) if each]
     wanted = {name.partition(".")[0]}
     kept: set[int] = set()
     while True:
@@ -48,37 +49,11 @@ def js_fingerprint(source: str, name: str, without: Collection[str] = ()) -> str
         for index in needed - kept:
             wanted |= statements[index].uses.difference(without)
         kept = needed
-    text = "\n".join(statements[index].text for index in sorted(kept))
+    return _digest("\n".join(statements[index].text for index in sorted(kept)))
+
+
+def _digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()
-
-
-def _script(source: str) -> Iterator[_JsStatement]:
-    """Cut a module into its top-level statements, going by brackets and line ends."""
-    tokens: list[str] = []
-    depth, is_new_line = 0, False
-    for token in _SCRIPT_TOKEN.findall(source):
-        if token == "\n" or token.startswith(("//", "/*")):
-            is_new_line = is_new_line or "\n" in token
-            continue
-        if depth == 0 and is_new_line and tokens and _implies_semicolon(tokens[-1], token):
-            yield _script_statement(tokens)
-            tokens = []
-        is_new_line = False
-        if token in ")]}" and tokens[-1:] == [","]:
-            tokens.pop()  # formatters add and remove trailing commas
-        tokens.append(f'"{token[1:-1]}"' if len(token) > 1 and token[0] == "'" else token)
-        depth += (token in "([{") - (token in ")]}")
-        if depth == 0 and (token == ";" or (token == "}" and _declared(tokens)[0] == "function")):
-            yield _script_statement(tokens)
-            tokens = []
-    if tokens:
-        yield _script_statement(tokens)
-
-
-def _implies_semicolon(last: str, first: str) -> bool:
-    """Whether a line that ends with `last` is apart from the next, which starts with `first`."""
-    is_complete = _WORD.fullmatch(last) or last[-1] in ')]}"`' or last in ("++", "--")
-    return bool(is_complete and _WORD.fullmatch(first) and last not in _UNFINISHED)
 
 
 def _declared(tokens: list[str]) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .._files.access import Tree, relative
+from .._files.modules import module_files
 from .context import Context
 from .settings import Settings
 
@@ -37,8 +38,8 @@ def installed_source(context: Context) -> Path:
 
 def module_source(context: Context, module: str, *also_in: Path) -> Path | None:
     """None for a module that is not the project's own."""
-    stems = (each.joinpath(*module.split(".")) for each in (*also_in, installed_source(context)))
-    files = (file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py")))
+    roots = (*also_in, installed_source(context))
+    files = (file for root in roots for file in module_files(root, module))
     return context.module_file(module) or next(filter(context.tree.is_file, files), None)
 
 

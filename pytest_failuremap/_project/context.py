@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from .._files.access import Disk, Tree, absolute, decode, relative, unreadable
 from .._files.limits import DOCUMENT_BYTES, too_large
+from .._files.modules import module_files
 from .._isolation.job_queue import JobQueue
 from .._isolation.levels import Isolation, choose_isolation
 from .._isolation.runner import Runner
@@ -177,8 +178,7 @@ class Context:
     def module_file(self, module: str) -> Path | None:
         """The source of a module of the project's own, found without importing anything."""
         for root in self.import_roots:
-            stem = Path(root, *module.split("."))
-            for path in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")):
+            for path in module_files(Path(root), module):
                 if self.tree.is_file(path):
                     return path
         return None

@@ -52,8 +52,8 @@ class Module:
         self._source = source.encode("utf-8", "replace") if isinstance(source, str) else source
         try:
             with without_warnings():
-                tree = _WithoutProse().visit(parse(source))
-                self._statements = list(map(_analyse, _on_import(tree.body)))
+                tree = without_prose(parse(source))
+                self._statements = list(map(_analyse, run_on_import(tree.body)))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             self._statements = []
 
@@ -124,9 +124,20 @@ class Module:
 def module_digest(source: bytes) -> str:
     """A digest of a whole module, but for its layout and prose."""
     try:
-        return _digest(stable_dump(_WithoutProse().visit(parse(source))).encode())
+        return _digest(stable_dump(without_prose(parse(source))).encode())
     except PARSE_ERRORS:
         return _digest(source.replace(b"\r\n", b"\n"))
+
+
+def without_prose(tree: ast.Module) -> ast.Module:
+    """Drop a tree's docstrings, and the annotations that nothing reads. This works in place."""
+    _WithoutProse().visit(tree)
+    return tree
+
+
+def acts_on_import(node: ast.stmt) -> bool:
+    """Whether a statement does more than bind names, and so might change anything."""
+    return any(_effects(node))
 
 
 def stable_dump(node: Any) -> str:
@@ -175,15 +186,17 @@ def _registries(node: ast.stmt) -> Iterator[str]:
             yield from _names(called)
 
 
-def _on_import(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+def run_on_import(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     """What an import runs. One name an import, so that adding another beside it changes nothing."""
     for node in body:
         if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
-            yield from _on_import(node.orelse)
+            yield from run_on_import(node.orelse)
         elif isinstance(node, ast.Import):
-            yield from (ast.Import([alias]) for alias in node.names)
+            for alias in node.names:
+                yield ast.copy_location(ast.Import([alias]), node)
         elif isinstance(node, ast.ImportFrom):
-            yield from (ast.ImportFrom(node.module, [alias], node.level) for alias in node.names)
+            for alias in node.names:
+                yield ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node)
         else:
             yield node
 

@@ -6,6 +6,7 @@ import ast
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from .._files.modules import module_files
 from .._project.addresses import installed_source
 from .._project.context import Context
 from .._project.reference import Reference
@@ -105,8 +106,7 @@ class Sources:
         parts, names = [part for part in module.split(".") if part], name.split(".")
         for root in roots:
             for taken in reversed(range(len(names))):
-                stem = root.joinpath(*parts, *names[:taken])
-                for file in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
+                for file in module_files(root, ".".join([*parts, *names[:taken]])):
                     if self._context.tree.is_file(file):
                         return self._in_file(file, ".".join(names[taken:]))
         return None

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from .._files.modules import module_files
 from .._model.errors import InputError
 from .._model.text import command
 from .._project.config import Project, find_project, is_configured
@@ -57,6 +58,18 @@ class OriginCheck:
             if _top(name) in compared and key not in self._findings.cleared:
                 self._compare(name, Path(file), is_named)
                 self._findings.cleared.add(key)
+
+    def own_sources(self, modules: Mapping[str, str]) -> dict[Path, Path]:
+        """Give the project's file for each loaded one that is, or is a copy of, such a file."""
+        tops = {_top(name) for name in modules} - _NOT_COMPARED
+        compared = set(filter(self._has_name, tops))
+        sources = {}
+        for name, file in modules.items():
+            if _top(name) in compared and file.endswith(".py"):
+                own = self._own_source(name, Path(file), is_named=False)
+                if own:
+                    sources[Path(file)] = own
+        return sources
 
     def _has_name(self, top: str) -> bool:
         """A quick way to rule out that a library's many modules are the project's."""
@@ -176,11 +189,7 @@ def _is_source_in(folders: Sequence[Path], name: str, file: Path) -> bool:
 
 
 def _source_in(folder: Path, name: str) -> Path | None:
-    stem = os.path.join(folder, *name.split("."))
-    for path in (os.path.join(stem, "__init__.py"), f"{stem}.py"):
-        if os.path.isfile(path):
-            return Path(path)
-    return None
+    return next(filter(os.path.isfile, module_files(folder, name)), None)
 
 
 def _import_root(name: str, file: Path) -> Path:

@@ -1,14 +1,21 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import textwrap
 from importlib import import_module
 
 import pytest
 
 # pytester forgets what a run imports, and every run would load these again.
-for _module in ("jsonschema", "pytest_failuremap._adapter.gate", "yaml"):
+for _module in ("jsonschema", "yaml"):
     import_module(_module)
+for _module in (
+    *("_adapter.gate", "_kinds.case.gate", "_kinds.fairness.checks", "_kinds.fairness.terms"),
+    *("_kinds.shadow.checks", "_usage.outlines.javascript"),
+):
+    import_module(f"pytest_failuremap.{_module}")
 
 PAGES = """\
 failuremap: case
@@ -152,3 +159,104 @@ def follow_remedy(cli):
         assert ran.code == 0, ran.err
 
     return follow_remedy
+
+
+CONTRACTS = {
+    "case": """\
+failuremap: case
+id: X
+setup: |
+{imports}
+broken: "def solve(n): return n"
+checks: |
+  {judge}
+  check("one more", solve(1), 2)
+""",
+    "shadow": """\
+failuremap: shadow
+id: X
+canonical: {{start: model.py:start, apply: model.py:apply, observe: model.py:view}}
+shadow: {{start: game.{suffix}:start, apply: game.{suffix}:apply, observe: game.{suffix}:view}}
+playouts: {{moves: model.py:moves, games: 1, max_moves: 3}}
+""",
+    "fairness": """\
+failuremap: fairness
+id: X
+sequence: model.py:course
+transitions: 3
+extremes: false
+player:
+  start: game.{suffix}:start
+  step: game.{suffix}:step
+  cleared: game.{suffix}:cleared
+  inputs: [none]
+""",
+}
+MODEL = """
+def start(): return [0]
+def apply(engine, move): engine[0] += move
+def view(engine): return engine
+def moves(engine): return [1]
+def course(random, params):
+    while True:
+        yield {"x": 1}
+"""
+GAMES = {
+    "py": """
+{imports}
+def start(params=None): return [0]
+def apply(engine, move):
+    {tested}
+    engine[0] += move
+def step(state, given, course, params):
+    {tested}
+    return [state[0] + 1]
+def view(engine):
+    {judge}
+    return engine
+def cleared(state, course, params):
+    {judge}
+    return state[0]
+""",
+    "mjs": """
+{imports}
+export const start = () => [0];
+export function apply(engine, move) {{ {tested}; engine[0] += move; }}
+export function step(state) {{ {tested}; return [state[0] + 1]; }}
+export function view(engine) {{ {judge}; return engine; }}
+export function cleared(state) {{ {judge}; return state[0]; }}
+""",
+    "cjs": """
+{imports}
+const start = () => [0];
+function apply(engine, move) {{ {tested}; engine[0] += move; }}
+function step(state) {{ {tested}; return [state[0] + 1]; }}
+function view(engine) {{ {judge}; return engine; }}
+module.exports = {{ start, apply, step, view, cleared(state) {{ {judge}; return state[0]; }} }};
+""",
+}
+
+
+@pytest.fixture
+def judged(empty_repo, require):
+    """Commit a contract whose judge runs one statement, and whose code under test another."""
+
+    def judged(kind, imports, judge, tested, files, suffix="py"):
+        repo = empty_repo
+        if suffix != "py":
+            require(shutil.which("node"), "Node")
+        code = {"imports": imports, "judge": judge, "tested": tested, "suffix": suffix}
+        if kind == "case":
+            repo.write("cases/failuremap.yaml", "expect_pass: [X]\nrepairs: {X: 'shop:solve'}\n")
+            repo.write("shop.py", f"{imports}\ndef solve(n):\n    {tested}\n    return n + 1\n")
+            code["imports"] = textwrap.indent(imports, "  ")
+        else:
+            repo.write("cases/model.py", MODEL)
+            repo.write(f"cases/game.{suffix}", GAMES.get(suffix, GAMES["mjs"]).format(**code))
+        repo.write("cases/X.yaml", CONTRACTS[kind].format(**code))
+        for name, text in files.items():
+            repo.write(name, textwrap.dedent(text))
+        repo.branch()
+        return repo
+
+    return judged

@@ -128,11 +128,13 @@ def test_a_file_behind_a_link_or_hidden_from_git(repo):
     assert "data/rows.json, which it reads, changed" in repo.fails()
 
 
-def test_a_file_that_git_ignores_gets_a_warning_unless_the_base_has_it(repo):
+def test_a_file_that_git_ignores_cannot_be_compared_unless_the_base_has_it(repo):
     repo.append(".gitignore", "absent.txt\ndata/\n")
-    repo.write("absent.txt", "made by the build")
-    assert "warning T: it reads absent.txt, which git ignores" in repo.passes()
+    repo.write("absent.txt", "only on this machine")
+    assert "fails   T: it judges by absent.txt, which git ignores" in repo.fails()
+    repo.remove("absent.txt")
     repo.git("rm", "--cached", "data/rows.json")
+    repo.passes()
     repo.write("data/rows.json", "[]")
     repo.fails()
 

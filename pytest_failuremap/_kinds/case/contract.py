@@ -84,10 +84,7 @@ class Case(CaseBase):
         """Add what the checks read at one `N`, with the known-bad code and with a repair."""
         if not self.context.settings.reports_reads:
             return result
-        runs = [runner.run(name) for name in WRONG_STAGES if name in runner.stages]
-        if repair:
-            runs.append(runner.run_repair_once(repair))
-        return with_reads(result, self, runs)
+        return with_reads(result, self, runner, repair)
 
     def _variant_checks(self) -> Iterator[Check]:
         for group, n in other_values(self).items():

@@ -1,66 +1,69 @@
-"""Which of the files that a case's checks got at belong to the case, for the gate to compare."""
+"""Tells the gate what a case's `setup` and `checks` used of the project."""
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
-from dataclasses import replace
-from pathlib import Path
 
-from ..._model.result import Result
-from .base import CaseBase
-from .repairs import REPAIRS_FOLDER
-from .run.events import StageRun
-
-
-def with_reads(result: Result, case: CaseBase, runs: Iterable[StageRun]) -> Result:
-    """Add the files that the checks opened, and the modules they took from the cases' folder.
-
-    The repair is free to change, and so is production code, with what either reads for itself.
-    """
-    reads = {read for run in runs for read in run.reads}
-    if not reads:
-        return result
-    owner = _Ownership(case)
-    opened, imported = set(), set()
-    for how, path, through in reads:
-        if any(map(owner.is_repair, (path, *through))):
-            continue
-        if how == "import":
-            if owner.is_with_the_cases(path):
-                imported.add(path)
-        elif how == "pass":  # any other file may be the program under test
-            if owner.is_with_the_cases(path):
-                opened.add(path)
-        elif owner.is_with_the_cases(path) or all(map(owner.is_with_the_cases, through)):
-            opened.add(f"{path}/" if how == "list" else path)
-    return replace(result, reads=sorted(opened), imports=sorted(imported))
+from pytest_failuremap._kinds.case.base import CaseBase
+from pytest_failuremap._kinds.case.formats.stages import WRONG_STAGES
+from pytest_failuremap._kinds.case.repairs import REPAIRS_FOLDER, Repair
+from pytest_failuremap._kinds.case.run.events import StageRun
+from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._source.names import IMPORTS
+from pytest_failuremap._source.origins import OriginCheck
+from pytest_failuremap._usage.child.uses import Use
+from pytest_failuremap._usage.project_files import ProjectUses
 
 
-class _Ownership:
-    """Says whose a file is. Paths start at the project's root."""
+def with_reads(
+    result: Result, case: CaseBase, runner: StageRunner, repair: Repair | None
+) -> Result:
+    """Add what the checks used at one `N`, with the known-bad code and with a repair."""
+    stages = [name for name in WRONG_STAGES if name in runner.stages]
+    uses = ProjectUses(case.context, case.path.parent)
+    _gather(uses, case, map(runner.run, stages))
+    # Most cases import nothing of the project, and are spared the further runs.
+    imports_the_project = any(use.how == "import" for use in uses.uses)
+    if repair:
+        _gather(uses, case, [runner.run_repair_once(repair)])
+    if imports_the_project or any(use.how == "load" for use in uses.uses):
+        _gather(uses, case, runner.runs_following_calls(stages, repair))
+        uses.uses.add(Use("judge", "script", "", _own_code(runner)))
+    uses.uses = {use for use in uses.uses if not _is_of_repair(case, use)}
+    return uses.added_to(result)
 
-    def __init__(self, case: CaseBase) -> None:
-        context, repair = case.context, case.repair
-        self._root = case.root
-        self._folder = case.path.parent
-        named = [*context.settings.paths, self._root / "cases"]
-        if case.ledger:
-            named.append(case.ledger.path.parent)
-        self._folders = [
-            folder
-            for folder in (self._folder, *named)
-            if case.path.is_relative_to(folder) and folder != self._root
-        ]
-        self._repairs: list[Path | None] = [context.nearest(self._folder, REPAIRS_FOLDER)]
-        if repair:
-            self._repairs.append(
-                context.module_file(repair.module) if repair.module else repair.file
-            )
 
-    def is_repair(self, path: str) -> bool:
-        return any(each and (self._root / path).is_relative_to(each) for each in self._repairs)
+def _gather(uses: ProjectUses, case: CaseBase, runs: Iterable[StageRun]) -> None:
+    for run in runs:
+        if run.modules:
+            uses.add_modules(run.modules, OriginCheck(case.context, case.path.parent))
+        uses.add(run.uses)
 
-    def is_with_the_cases(self, path: str) -> bool:
-        """Of the root, only the files beside the case count: the rest is the whole project."""
-        file = self._root / path
-        return file.parent == self._folder or any(map(file.is_relative_to, self._folders))
+
+def _own_code(runner: StageRunner) -> str:
+    """The script without the code under test, but for its imports, which the checks may share."""
+    script, lines = runner.script("broken"), runner.stages["broken"].code_lines()
+    if script is None:
+        return ""
+    under_test = {script.statements[position] for position in script.binders(runner.entry)}
+    kept = []
+    for node in script.statements:
+        is_stages = lines is not None and lines[0] <= node.lineno <= lines[1]
+        if node not in under_test and (isinstance(node, IMPORTS) or not is_stages):
+            kept.append(ast.unparse(node))
+    return "\n".join(kept)
+
+
+def _is_of_repair(case: CaseBase, use: Use) -> bool:
+    """Whether the checks got at the repair's own file, which is free to change even so."""
+    if use.role != "judge" or use.how == "script":
+        return False
+    path, repair = case.root / use.path, case.repair
+    folder = case.context.nearest(case.path.parent, REPAIRS_FOLDER)
+    if folder and path.is_relative_to(folder):
+        return True
+    if repair is None or use.how in ("call", "load"):
+        return False
+    return path == (case.context.module_file(repair.module) if repair.module else repair.file)

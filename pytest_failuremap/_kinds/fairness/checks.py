@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from ..._contracts.contract import Check
+from ..._model.result import Result
 from .judges.determinism import judge_determinism
 from .judges.evidence import judge_evidence
 from .judges.extremes import judge_extremes
@@ -17,6 +19,16 @@ from .spec.sweep import Setup
 
 
 def checks(runs: FairnessRuns) -> Iterator[Check]:
+    for check in _checks(runs):
+        yield replace(check, judge=partial(_with_uses, runs, check))
+
+
+def _with_uses(runs: FairnessRuns, check: Check) -> Result:
+    result = check.judge()
+    return runs.uses.added_to(result)
+
+
+def _checks(runs: FairnessRuns) -> Iterator[Check]:
     spec = runs.spec
     yield from _checks_of_rules(runs, spec.fixture)
     if spec.subject.is_trace:

@@ -7,17 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..._contracts.contract import Change, Check, Contract
+from ..._contracts.contract import Change, Check
 from ..._documents.validation import load_schema
-from ..._model.document import Document
+from ..._model.document import Document, FieldPath
 from ..._model.exhibits import Exhibit
 from ..._project.context import Context
+from ..._usage.judges import NamesJudges
 
 if TYPE_CHECKING:
     from .runs import FairnessRuns
 
 
-class Fairness(Contract):
+class Fairness(NamesJudges):
     kind = "fairness"
     schema = load_schema(Path(__file__).with_name("fairness.schema.json"))
     commands: ClassVar[Mapping[str, Any]] = {"evidence": f"{__package__}.commands.evidence"}
@@ -49,6 +50,11 @@ class Fairness(Contract):
         from .terms import terms
 
         return terms(self.spec, self.context)
+
+    def judge_sites(self) -> Mapping[FieldPath, tuple[Path | None, str]]:
+        from .terms import judge_sites
+
+        return judge_sites(self.spec, self.context)
 
     @classmethod
     def compare(cls, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterable[Change]:

@@ -8,6 +8,7 @@ from typing import Any
 from ..._contracts.contract import Change
 from ..._model.text import plural
 from ..._project.addresses import format_address, is_same_function
+from ..._usage.judges import CodeEdit
 from .child.js_numbers import js_number, told_apart
 
 Terms = Mapping[str, Any]
@@ -69,7 +70,13 @@ def _entries(noun: str, old: Terms, new: Terms) -> Iterator[Change]:
         elif name not in old:
             yield Change(f"the {noun} `{name}` is new", weakens=False)
         elif old[name] != new[name]:
-            yield Change(f"the {noun} `{name}` changed")
+            yield _edit(f"the {noun} `{name}` changed", new[name])
+
+
+def _edit(text: str, entry: object) -> Change:
+    """Describe a changed entry. Code is held as its name, a space and a digest; a trace is not."""
+    is_code = isinstance(entry, str) and " " in entry
+    return CodeEdit(text) if is_code else Change(text)
 
 
 def _known_bad_columns(before: Terms, after: Terms) -> Iterator[Change]:
@@ -93,7 +100,7 @@ def _player(old: Terms | None, new: Terms | None) -> Iterator[Change]:
             yield Change(f"the player's `{role}` is now {swap}")
     for role, content in old["own"].items():
         if new["own"].get(role, content) != content:
-            yield Change(f"the player's `{role}` changed")
+            yield CodeEdit(f"the player's `{role}` changed")
     if old["inputs"][0] != new["inputs"][0]:
         yield Change(f"doing nothing is now the input {new['inputs'][0]}, not {old['inputs'][0]}")
     for given in new["inputs"]:

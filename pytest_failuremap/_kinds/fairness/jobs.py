@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from ..._isolation.job import Job, JobOutput
-from ..._model.document import Document
-from ..._model.errors import HarnessError
+from ..._model.errors import HarnessError, InputError
 from ..._model.text import clip
 from ..._node.lookup import find_node
+from ..._project.addresses import module_source
 from ..._project.context import Context
+from ..._source.imports import above_packages
+from ..._source.origins import OriginCheck
+from ..._usage.child.uses import Role, Use
+from ..._usage.project_files import ProjectUses
 from .child.observation import GeneratorFault
 from .spec.code_ref import CodeRef
+from .spec.read import FairnessSpec
 
 _LINES_SHOWN, _LINE_WIDTH = 10, 200
 
@@ -34,12 +39,23 @@ class ChildAnswer(NamedTuple):
 
 
 class Jobs:
-    def __init__(self, document: Document, context: Context) -> None:
-        self._document = document
-        self._context = context
+    """Starts the jobs of one contract, and vouches for the code that each of them loaded."""
 
-    def run(self, task: str, payload: Mapping[str, Any], hash_seed: int = 0) -> ChildAnswer:
-        """`task` is a module under `child`."""
+    def __init__(self, spec: FairnessSpec, context: Context) -> None:
+        self._spec = spec
+        self._document = spec.document
+        self._context = context
+        self._folder = spec.document.path.parent
+        self._is_watching = context.settings.reports_reads and bool(spec.judges)
+        self.uses = ProjectUses(context, self._folder)
+
+    def run(
+        self, task: str, payload: Mapping[str, Any], code: Collection[CodeRef], hash_seed: int = 0
+    ) -> ChildAnswer:
+        """Run a module under `child`, which loads `code`.
+
+        Raises InputError if it got another copy of the project's code, such as a stale install.
+        """
         context = self._context
         payload = {**payload, "folder": str(context.settings.root)}
         roots = (*context.import_roots, str(self._document.path.parent))
@@ -49,19 +65,52 @@ class Jobs:
         if not isinstance(last, dict):
             raise HarnessError("the code under test wrote to the result channel")
         seen = last.get("seen") if output.ending == "finished" else None
+        origins = self._vouch_for(code, output.modules)
+        if self._is_watching and seen:
+            self.uses.add_modules(output.modules, origins)
+            self.uses.add(Use(*fields) for fields in last.get("uses", ()))
+            self.uses.add(self._naming(each, output.modules) for each in code)
         return ChildAnswer(seen, last, output)
+
+    def role_of(self, code: CodeRef) -> Role | None:
+        """On whose behalf the code runs. None if nobody wants to know what it uses."""
+        if not self._is_watching:
+            return None
+        if code not in self._spec.judges:
+            return "tested"
+        return "judge" if code.form == "player" else "known-bad"
+
+    def _vouch_for(self, code: Collection[CodeRef], modules: Mapping[str, str]) -> OriginCheck:
+        files = [each.reference.file for each in code if each.reference.file]
+        neighbours = [*(above_packages(file.parent) for file in files), self._folder]
+        origins = OriginCheck(self._context, self._folder, list(dict.fromkeys(neighbours)))
+        for each in code:
+            try:
+                origins.require_own(modules, each.reference.module)
+            except InputError as error:
+                raise self._document.error(error.problem, error.remedy, at=each.at) from None
+        return origins
+
+    def _naming(self, code: CodeRef, modules: Mapping[str, str]) -> Use:
+        reference, role = code.reference, self.role_of(code)
+        assert role is not None
+        file = reference.file or module_source(self._context, reference.module, self._folder)
+        if file and role != "tested":
+            return Use(role, "hold", str(file), reference.name)
+        return Use(role, "name", str(file or modules.get(reference.module, "")), reference.name)
 
     def how_it_ended(self, answer: ChildAnswer) -> str:
         if answer.output.ending == "timeout":
             return f"made no progress for {self._context.settings.timeout:g} s"
         return answer.output.detail
 
-    def address(self, code: CodeRef) -> dict[str, str]:
+    def address(self, code: CodeRef) -> dict[str, Any]:
         """Where the child finds the code."""
         self.require_file(code)
         reference = code.reference
         file = str(reference.file or "")
-        return {"module": reference.module, "file": file, "name": reference.name}
+        roots = self._context.import_roots
+        return {"module": reference.module, "file": file, "name": reference.name, "roots": roots}
 
     def require_file(self, code: CodeRef) -> None:
         file = code.reference.file

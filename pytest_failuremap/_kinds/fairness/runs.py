@@ -9,7 +9,6 @@ from typing import Any
 
 from ..._project.context import Context
 from .child.audit import OPENING, Keep
-from .child.blocks.block import Record
 from .child.blocks.moves import Limits
 from .child.extremes.replays import added
 from .child.lcg import scattered
@@ -33,7 +32,8 @@ class FairnessRuns:
     def __init__(self, spec: FairnessSpec, context: Context) -> None:
         self.spec = spec
         self.context = context
-        self._jobs = Jobs(spec.document, context)
+        self._jobs = Jobs(spec, context)
+        self.uses = self._jobs.uses
         self._sampled: dict[str, Measurement] = {}
         self._searched: dict[str, list[Measurement]] = {}
         self._variants = {setup.group for setup in spec.variants}
@@ -77,6 +77,8 @@ class FairnessRuns:
         job = self._job("seeded", subject, setup, setup.limits, list(self.spec.rules))
         job.update(keep=keep, until_caught=until_caught, csv=str(csv or ""))
         job.update(runs=len(self.spec.setups), transitions=transitions or self.spec.transitions)
+        if hash_seed == 0:  # the others only repeat it
+            job["role"] = self._jobs.role_of(subject)
         return self._measure(subject, job, hash_seed)
 
     def search(self, subject: CodeRef, setup: Setup, sampled: Measurement) -> Iterator[Measurement]:
@@ -96,22 +98,28 @@ class FairnessRuns:
             job = self._job("replays", subject, setup, limits, replayed)
             yield self._replay(subject, {**job, "most_draws": sampled["most_draws"]})
 
-    def play(self, setup: Setup, course: Sequence[Record], check: str) -> SearchReport:
-        """Search a course for the check `reachable` or `recovery`."""
+    def play(self, setup: Setup, seen: Measurement, check: str) -> SearchReport:
+        """Search a run's course for the check `reachable` or `recovery`."""
         player = self.spec.player
         assert player is not None
-        limits = player.limits[setup.group]
+        limits, course = player.limits[setup.group], seen["course"]
+        roles = {name: self._jobs.role_of(code) for name, code in player.functions.items()}
+        if seen is not self._sampled.get(setup.group):
+            roles = dict.fromkeys(
+                roles
+            )  # a known-bad course is searched whole, and watching is slow
         job = {
             **limits._asdict(),
             "max_states": limits.most_states(len(course)),
             "recovery": limits.recovery if check == "recovery" else None,
             "functions": {role: self._jobs.address(f) for role, f in player.functions.items()},
+            "roles": roles,
             "node": self._jobs.node_for(player.functions["start"]),
             "inputs": player.inputs,
             "params": setup.params,
             "course": course,
         }
-        answer = self._jobs.run("player.task", job)
+        answer = self._jobs.run("player.task", job, player.functions.values())
         report: SearchReport | None = answer.seen
         if report is None:
             message = f"the player {self._jobs.how_it_ended(answer)}"
@@ -140,6 +148,7 @@ class FairnessRuns:
     ) -> dict[str, Any]:
         return {
             "mode": mode,
+            "role": None,
             "generator": self._jobs.address(subject),
             "node": self._jobs.node_for(subject),
             "is_sequence": subject.form == "sequence",
@@ -155,7 +164,7 @@ class FairnessRuns:
         }
 
     def _measure(self, subject: CodeRef, job: dict[str, Any], hash_seed: int = 0) -> Measurement:
-        answer = self._jobs.run("task", job, hash_seed)
+        answer = self._jobs.run("task", job, [subject], hash_seed)
         seen: Measurement | None = answer.seen
         if seen is None:
             seen = blank_observation(self._cut_short(subject, answer, job["mode"] != "seeded"))

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..._model.document import FieldPath
 from ..._model.errors import InputError
 from ..._node.fingerprint import js_fingerprint
 from ..._project.addresses import Address, address_of, module_source
@@ -22,7 +23,7 @@ from ..._source.parsing import parse_expression
 from .child.rules.syntax import QUOTED
 from .runs import trace_file
 from .spec.code_ref import CodeRef
-from .spec.player import Player
+from .spec.player import UNDER_TEST, Player
 from .spec.read import FairnessSpec
 from .spec.rules import OwnRule
 from .spec.sweep import Setup
@@ -35,7 +36,6 @@ _FLAG_LIMITS = {
     "continuation_limit_applies": ("severe_move",),
     "forbidden_continuation": ("severe_move", "continuation", "tolerance"),
 }
-_PLAYER_UNDER_TEST = ("start", "step")
 
 
 def terms(spec: FairnessSpec, context: Context) -> dict[str, Any]:
@@ -67,15 +67,20 @@ def terms(spec: FairnessSpec, context: Context) -> dict[str, Any]:
     return held
 
 
+def judge_sites(spec: FairnessSpec, context: Context) -> dict[FieldPath, tuple[Path | None, str]]:
+    """Where the code is that the terms hold by its content."""
+    return {code.at: (_file(spec, code, context), code.reference.name) for code in spec.judges}
+
+
 def _player(spec: FairnessSpec, player: Player, context: Context) -> dict[str, Any]:
     """The physics are code under test. What counts as cleared or seen belongs to the contract."""
     functions = player.functions
     return {
-        "under_test": {r: _address(spec, functions[r], context) for r in _PLAYER_UNDER_TEST},
+        "under_test": {r: _address(spec, functions[r], context) for r in UNDER_TEST},
         "own": {
             role: _content(spec, code, context)
             for role, code in functions.items()
-            if role not in _PLAYER_UNDER_TEST
+            if role not in UNDER_TEST
         },
         "inputs": [json.dumps(given, sort_keys=True) for given in player.inputs],
     }
@@ -178,14 +183,14 @@ def _content(spec: FairnessSpec, code: CodeRef, context: Context) -> str:
         return _trace_digest(code, context)
     file, name = _file(spec, code, context), code.reference.name
     source = None if file is None else context.read_text(file)
-    if source is None:
+    if file is None or source is None:
         return code.text
     under_test = [spec.subject]
     if spec.player and code.form == "player":
-        under_test += [spec.player.functions[role] for role in _PLAYER_UNDER_TEST]
+        under_test += [spec.player.functions[role] for role in UNDER_TEST]
     free = {each.reference.name for each in under_test if _file(spec, each, context) == file}
     if code.needs_node:
-        return f"{name} {js_fingerprint(source, name, free)}"
+        return f"{name} {js_fingerprint(file, source, name, free)}"
     text = json.dumps(Module(source).fingerprint(name.partition(".")[0], free))
     return f"{name} {hashlib.sha256(text.encode()).hexdigest()}"
 

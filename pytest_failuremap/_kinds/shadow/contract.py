@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..._contracts.contract import Change, Check, Contract
+from ..._contracts.contract import Change, Check
 from ..._documents.validation import load_schema
-from ..._model.document import Document
+from ..._model.document import Document, FieldPath
 from ..._model.exhibits import Exhibit
 from ..._project.context import Context
+from ..._usage.judges import NamesJudges
 from .describe import exhibits_of
 from .spec import NO_OP, ShadowSpec
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from .play.runs import ShadowRuns
 
 
-class ShadowContract(Contract):
+class ShadowContract(NamesJudges):
     """Holds a second implementation to a canonical one, move by move."""
 
     kind = "shadow"
@@ -37,6 +39,10 @@ class ShadowContract(Contract):
         return ShadowRuns(self.spec, self.context)
 
     def checks(self) -> Iterator[Check]:
+        for check in self._checks():
+            yield replace(check, judge=partial(self.runs.loader.vouched, check.judge))
+
+    def _checks(self) -> Iterator[Check]:
         from .checks import ShadowChecks
 
         judge = ShadowChecks(self.runs)
@@ -68,6 +74,12 @@ class ShadowContract(Contract):
         from .terms import terms_of
 
         return terms_of(self.spec, self.context)
+
+    def judge_sites(self) -> Mapping[FieldPath, tuple[Path | None, str]]:
+        from .terms import judge_sites
+
+        sites = judge_sites(self.spec, self.context)
+        return {at: (site.file, site.name) for at, site in sites.items()}
 
     @classmethod
     def compare(cls, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterable[Change]:

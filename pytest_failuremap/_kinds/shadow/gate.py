@@ -8,6 +8,7 @@ from typing import Any
 from ..._contracts.contract import Change
 from ..._project.addresses import Address, format_address, is_same_function
 from ..._source.fingerprint import SET_UP
+from ..._usage.judges import CodeEdit
 from .states.paths import ANY
 
 Terms = Mapping[str, Any]
@@ -93,11 +94,11 @@ def _edits(what: str, old: Terms, new: Terms) -> Iterator[Change]:
     parts = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
     own = sorted(parts - {SET_UP})
     if own == what.split()[-1:]:  # naming it a second time would add nothing
-        yield Change(f"the code of {what} changed")
+        yield CodeEdit(f"the code of {what} changed")
     elif own:
-        yield Change(f"the code of {what} changed: {', '.join(own)}")
+        yield CodeEdit(f"the code of {what} changed: {', '.join(own)}")
     elif parts:  # the same words for all the code in the module, so that the gate says them once
-        yield Change(f"{SET_UP} changed: a statement that runs on import could alter what judges")
+        yield CodeEdit(f"{SET_UP} changed: a statement that runs on import could alter what judges")
 
 
 def _entries(noun: str, before: Terms, after: Terms) -> Iterator[Change]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..._model.document import FieldPath
 from ..._node.fingerprint import js_fingerprint
 from ..._node.lookup import needs_node
 from ..._project.addresses import Address, address_of
@@ -19,7 +20,17 @@ from .states.paths import Pattern
 
 def terms_of(spec: ShadowSpec, context: Context) -> dict[str, Any]:
     """Read a contract's terms from one revision, running none of its code."""
+    return _terms(spec, context, _CodeTerms(spec, context))
+
+
+def judge_sites(spec: ShadowSpec, context: Context) -> dict[FieldPath, FunctionSite]:
+    """Find where each function is defined that the terms hold by its code."""
     code = _CodeTerms(spec, context)
+    _terms(spec, context, code)
+    return code.judges
+
+
+def _terms(spec: ShadowSpec, context: Context, code: _CodeTerms) -> dict[str, Any]:
     terms = {
         "canonical": code.located(spec.move_makers["canonical"]),
         "shadow": None if spec.traces else code.located(spec.move_makers["shadow"]),
@@ -57,6 +68,8 @@ class _CodeTerms:
     """Describes code under test by where it lives, and the code that judges it by its syntax."""
 
     def __init__(self, spec: ShadowSpec, context: Context) -> None:
+        self.judges: dict[FieldPath, FunctionSite] = {}
+        """Those that have been `guarded` so far."""
         self._spec = spec
         self._context = context
         self._folder = spec.document.path.parent
@@ -78,11 +91,11 @@ class _CodeTerms:
         """Digests of a function and of what it uses in its file, less the code under test."""
         if name is None:
             return None
-        definition = self.define(name)
+        definition = self.judges[name.at] = self.define(name)
         if definition.file and needs_node(definition.file):
             source = self._context.read_text(definition.file) or ""
             free = {each.root for each in self._under_test if each.file == definition.file}
-            code = {definition.name: js_fingerprint(source, definition.name, free)}
+            code = {definition.name: js_fingerprint(definition.file, source, definition.name, free)}
         else:
             code = self._sources.fingerprint(definition, self._under_test)
         # With the source in hand, it does not matter which file holds it.

@@ -35,10 +35,10 @@ def reads(cases):
             "import shop\ntry:\n    open(shop.__path__[0] + '/gone')\nexcept OSError:\n    pass\n",
             {"shop/gone"},
         ),
-        ("import shop.loader\nshop.loader.load(shop.__path__[0] + '/golden.json')\n", set()),
+        ("import shop.loader\nshop.loader.load(shop.__path__[0] + '/golden.json')\n", {GOLDEN}),
         ("import json, decimal\nopen('own', 'w').close()\nopen('own').close()\n", set()),
     ],
-    ids=["open", "pkgutil", "folder", "missing", "production code", "scratch"],
+    ids=["open", "pkgutil", "folder", "missing", "through a helper", "scratch"],
 )
 def test_what_setup_opens(reads, setup, opened):
     assert reads(setup=setup) == (opened, set())
@@ -54,21 +54,6 @@ def test_what_the_code_under_test_reads_is_free(cases, reads):
     cases.write("cases/repairs/neighbour.py", reading)
     cases.repair(f"import neighbour\n{reading}{inside}    return -(-total // size)\n")
     assert reads(broken=f"{reading}{inside}    return 0\n") == (set(), set())
-
-
-def test_helpers_beside_the_cases_count_with_what_they_read(cases, reads):
-    cases.write("cases/helpers.py", "import cases.deeper\n")
-    cases.write("cases/deeper.py", OPEN.format("golden.json"))
-    found = reads(setup="from cases import helpers\n", folder="cases/paging")
-    assert found == ({GOLDEN}, {"cases/helpers.py", "cases/deeper.py"})
-
-
-def test_a_helper_counts_even_if_the_stage_imported_it_first(cases, reads):
-    cases.write("cases/helpers.py", "")
-    first = "import cases.helpers\n"
-    cases.repair(first + cases.FIXED)
-    found = reads(broken=first + cases.BROKEN, attempt=None, checks=first + cases.CHECKS)
-    assert found == (set(), {"cases/helpers.py"})
 
 
 def test_a_repair_beside_the_cases_is_free(cases, reads):

@@ -5,11 +5,10 @@ parses source is kept out, since each import makes every fork slower.
 """
 
 import sys
-from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
 
-from ...._isolation.child.loaded_modules import count_as_new
+from ...._source import loading
 from .tracebacks import NoSolve
 
 MODULE_NAME = "failuremap_repair"
@@ -33,19 +32,19 @@ def load_source(code: CodeType, name: str, visible: dict[str, Any]) -> tuple[Any
 
 def load_module(module_name: str, name: str) -> Any:
     try:
-        module = import_module(module_name)
+        module = loading.load_module(module_name)
     except ModuleNotFoundError as error:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise
         raise NoSolve(f"there is no module `{error.name}`") from None
-    count_as_new(module_name)
     return _attribute(module, name, module_name)
 
 
 def _attribute(module: ModuleType, name: str, owner: str) -> Any:
-    found: Any = module
-    for part in name.split("."):
-        found = getattr(found, part, None)
+    try:
+        found = loading.find_name(module, name)
+    except loading.MissingName:
+        found = None
     if not callable(found):
         raise NoSolve(f"{owner} defines no function `{name}`")
     return found

@@ -3,11 +3,11 @@
 The payload has `script`, `filename`, `entry`, `code_lines` and `skip` (statements that killed an
 earlier run). It may have `repair` (`name`, and `module` or `source` and `filename`; `stands_alone`
 if it is to see none of the script's names), `labels_only`, `final_values`, `wrong_values` and
-`reads_under`.
+`watch` (`files`, or `calls` to follow those too).
 
 Events are `["statement", position]`, `["loaded"]`, `["call", text]`, `["check", seen]`,
 `["fault", fault]`, `["refused", fault]`, `["exit", failed]`, `["final", values]`,
-`["reached", point]` and `["read", read]`.
+`["reached", point]` and `["use", use]`.
 """
 
 import math  # noqa: F401 (scripts import it, and here that is paid once rather than in each child)
@@ -119,7 +119,7 @@ class ScriptRun:
         self._namespace[RAISES_NAME] = partial(
             RaisesCheck, self._observer.send_verdict, labels_only
         )
-        watcher = self._watch_reads()
+        self._watch_reads()
         skipped = set(self._payload["skip"])
         for position, code in enumerate(self._codes):
             if position in skipped:
@@ -129,20 +129,14 @@ class ScriptRun:
             if position == self._script.last_to_load:
                 self._is_loaded = True
                 self._channel.send(["loaded"], beat=True)
-        if watcher:
-            watcher.note_written_imports()
         if self._payload.get("final_values"):
             pairs = [(e.get("actual"), e.get("expected")) for e in self._observer.entries]
             self._channel.send(["final", [encode(shown_values(pair)[0]) for pair in pairs]])
 
-    def _watch_reads(self) -> ReadWatcher | None:
-        root = self._payload.get("reads_under")
-        if root is None:
-            return None
-        repair_file = self._repair.get("filename") if self._repair else None
-        watcher = ReadWatcher(self._channel, self._script, root, repair_file)
-        watcher.start()
-        return watcher
+    def _watch_reads(self) -> None:
+        if watch := self._payload.get("watch"):
+            watcher = ReadWatcher(self._channel, self._script, self._namespace)
+            watcher.start(follows_calls=watch == "calls")
 
     def _compile(self) -> None:
         compiled: _Compiled = self._payload.get("compiled") or _compiled(self._payload)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...._isolation.child.channel import OUTPUT_BREAK
 from ...._isolation.job import JobOutput
+from ...._usage.child.uses import Use
 from ...._values.codec import decode
 from ..child.sites import Point
 from .observation import STATUSES, Accident, Frame, Observation, Values
@@ -28,16 +29,6 @@ class RunEvent:
     fault: Observation | None = None
 
 
-class Read(NamedTuple):
-    """A file or folder of the project that the checks got at. Paths start at the root."""
-
-    how: str
-    """`open`, `list`, `import`, or `pass` for a file that is named on a program's command line."""
-    path: str
-    through: tuple[str, ...]
-    """The project's modules that stood between the checks and the file."""
-
-
 @dataclass
 class StageRun:
     """What a whole script did, by the position of each top-level statement."""
@@ -53,7 +44,10 @@ class StageRun:
     """The statement in which the script itself exited, with any code."""
     reached: set[Point] = field(default_factory=set)
     """What the probes in its statements reported."""
-    reads: set[Read] = field(default_factory=set)
+    uses: set[Use] = field(default_factory=set)
+    """What it used, if it was watched."""
+    modules: dict[str, str] = field(default_factory=dict)
+    """The file of each module that it imported, by name."""
 
     @property
     def checks(self) -> list[Observation]:
@@ -81,7 +75,8 @@ def run_script(execute: Execute, payload: Mapping[str, Any]) -> StageRun:
         run.unloadable, run.final = attempt.unloadable, attempt.final
         run.exit_failed, run.exited_at = attempt.exit_failed, attempt.exited_at
         run.reached |= attempt.reached
-        run.reads |= attempt.reads
+        run.uses |= attempt.uses
+        run.modules |= attempt.modules
         if reader.fatal is None or run.unloadable or reader.fatal in skip:
             run.steps = dict(sorted(run.steps.items()))
             return run
@@ -90,7 +85,7 @@ def run_script(execute: Execute, payload: Mapping[str, Any]) -> StageRun:
 
 class _Reader:
     def __init__(self, trace: JobOutput) -> None:
-        self.run = StageRun()
+        self.run = StageRun(modules=dict(trace.modules))
         self.fatal: int | None = None
         """The statement that the process did not survive."""
         self._outputs = iter(trace.output.split(OUTPUT_BREAK))
@@ -135,9 +130,9 @@ class _Reader:
         elif name == "reached":
             line, column, kind = content
             self.run.reached.add((int(line), int(column), str(kind)))
-        elif name == "read":
-            how, path, through = content
-            self.run.reads.add(Read(str(how), str(path), tuple(map(str, through))))
+        elif name == "use":
+            role, how, path, its_name, line, column = content
+            self.run.uses.add(Use(role, how, str(path), str(its_name), int(line), int(column)))
         elif name == "final":
             self.run.final = [Values(*decode(pair)) for pair in content]
         else:

@@ -37,7 +37,7 @@ class InProcessExecutor:
     def _execute(self, job: Job, listener: _Listener) -> JobOutput:
         with _as_if_isolated(), _importing_from_each(job.import_roots):
             namespace = {"__name__": "__main__"}
-            payload = {**job.payload, "reads_under": None}  # an audit hook would stay for good
+            payload = {**job.payload, "watch": None}  # an audit hook would stay for good
             ScriptRun(payload, listener, namespace, listener.note_error).run()
             modules = files_of(sys.modules)  # all, as an import may have got one that was there
         return JobOutput(listener.events, b"", "finished", modules=modules)

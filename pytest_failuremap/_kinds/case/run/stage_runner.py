@@ -25,6 +25,7 @@ from .executors import Executor, IsolatedExecutor
 from .observation import Observation, Values
 
 _TASK = "pytest_failuremap._kinds.case.child.run_script"
+_SLOWDOWN_UNDER_WATCH = 10
 
 
 class StageRunner:
@@ -54,6 +55,7 @@ class StageRunner:
         self._read_early: dict[Repair, dict[str, Any]] = {}
         self._runs: dict[str, StageRun] = {}
         self._repair_runs: dict[Repair, StageRun] = {}
+        self._followed: dict[str | Repair, StageRun] = {}
         self._scripts: dict[str, Script | None] = {}
         self._layouts: dict[str, list[Place]] = {}
         self._observed: dict[str, list[Observation]] = {}
@@ -160,6 +162,24 @@ class StageRunner:
         executor = HurriedExecutor(self._isolated, self.deadline)
         return self._run(executor, {**self.payload("broken"), "wrong_values": True})
 
+    def runs_following_calls(self, names: Iterable[str], repair: Repair | None) -> list[StageRun]:
+        """Run these stages and a repair again, to see which functions they call.
+
+        That slows them, so these runs give no verdict.
+        """
+        runs = []
+        for name in names:
+            if name not in self._followed:
+                executor = HurriedExecutor(self._isolated, self.deadline)
+                self._followed[name] = self._run(executor, {**self.payload(name), "watch": "calls"})
+            runs.append(self._followed[name])
+        if repair is None or not _ran_to_its_end(self.run_repair_once(repair)):
+            return runs
+        if repair not in self._followed:
+            code, roots = repair.payload(self._context), repair.import_roots(self._context)
+            self._followed[repair] = self.run_code(code or {}, roots, self._isolated, watch="calls")
+        return [*runs, self._followed[repair]]
+
     def run_code(
         self, code: Mapping[str, Any], roots: tuple[str, ...], executor: Executor, **changes: Any
     ) -> StageRun:
@@ -198,8 +218,11 @@ class StageRunner:
     def _job(self, payload: Mapping[str, Any], roots: tuple[str, ...] = ()) -> Job:
         settings = self._context.settings
         if settings.reports_reads:
-            payload = {**payload, "reads_under": str(settings.root)}
-        return Job(_TASK, {"skip": [], **payload}, roots or self._context.import_roots)
+            payload = {"watch": "files", **payload}
+        timeout = None
+        if payload.get("watch") == "calls" and "repair" in payload:
+            timeout = settings.timeout * _SLOWDOWN_UNDER_WATCH
+        return Job(_TASK, {"skip": [], **payload}, roots or self._context.import_roots, timeout)
 
     def _run(
         self, executor: Executor, payload: Mapping[str, Any], roots: tuple[str, ...] = ()
@@ -216,3 +239,7 @@ class StageRunner:
             named = payload.get("repair", {}).get("module", "")
             OriginCheck(self._context, self._folder, neighbours).require_own(output.modules, named)
         return output
+
+
+def _ran_to_its_end(run: StageRun) -> bool:
+    return not run.unloadable and all(fault.status != "timeout" for fault in run.faults)

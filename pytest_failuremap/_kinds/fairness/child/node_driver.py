@@ -23,3 +23,12 @@ def start_driver(node: str, driver: str, setup: Mapping[str, Any]) -> tuple[Node
         process.close()
         raise LoadError(answer["problem"], answer["remedy"], answer["trace"])
     return process, answer
+
+
+def uses_of(process: NodeProcess) -> list[Any]:
+    """Ask a driver what the user's code has used. Nothing if it has ended, which fails a check."""
+    process.send({"uses": True})
+    try:
+        return list(process.receive()["uses"])
+    except NodeEnded:
+        return []

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...._isolation.child.channel import Channel
+from ...._usage.child.watcher import Account, watcher_of_this_process
 from .audit import Audit, Keep
 from .blocks.moves import Limits
 from .extremes.probes import search_by_probes
@@ -22,12 +23,22 @@ from .walk import Walk
 
 def run(job: Mapping[str, Any], channel: Channel) -> None:
     os.chdir(job["folder"])
+    uses: list[Any] = []
+    if job["role"] and not job["node"]:
+        watcher = watcher_of_this_process()
+        with watcher.watching_misses():
+            seen = watcher.call(Account(job["role"], uses.append), _observe, job, channel, uses)
+    else:
+        seen = _observe(job, channel, uses)
+    channel.send({"seen": seen, "uses": uses})
+
+
+def _observe(job: Mapping[str, Any], channel: Channel, uses: list[Any]) -> Measurement:
     try:
         source = _load(job)
     except LoadError as error:
         fault = error.fault("the sequence" if job["is_sequence"] else "the generator")
-        channel.send({"seen": blank_observation(fault)})
-        return
+        return blank_observation(fault)
 
     def progress() -> dict[str, Any]:
         return {"calls": source.calls, "script": source.script}
@@ -39,9 +50,11 @@ def run(job: Mapping[str, Any], channel: Channel) -> None:
     }
     with contextlib.closing(source), reporting_progress(progress, channel):
         seen = observe[job["mode"]](source, job)
+        if job["role"] and job["node"]:
+            uses += source.uses()
     seen["source_file"] = source.file
     seen["drew_while_loading"] = source.seed != job["seed"]
-    channel.send({"seen": seen})
+    return seen
 
 
 def _load(job: Mapping[str, Any]) -> Any:

@@ -40,7 +40,7 @@ def judge_course(runs: FairnessRuns, setup: Setup, seen: Measurement, check: str
         remedy = "Record a longer one, or lower `obstacles`."
         message += f"{limits.obstacles:,}"
         return Result("failed", message, [("remedy", remedy)], status="ended-early")
-    report = runs.play(setup, course, check)
+    report = runs.play(setup, seen, check)
     if report["fault"]:
         return faulted(report["fault"])
     if report["ending"] == "out-of-states":

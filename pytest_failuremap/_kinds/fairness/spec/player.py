@@ -12,6 +12,9 @@ from .amounts import Amounts
 from .code_ref import CodeRef, read_code_ref
 from .sweep import Setup
 
+UNDER_TEST = ("start", "step")
+"""The player's functions that are code under test. The others judge."""
+
 DEFAULT_MAX_STATES = 1_000_000
 DEFAULT_STATES_AN_OBSTACLE = 250
 

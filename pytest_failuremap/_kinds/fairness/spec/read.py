@@ -9,7 +9,7 @@ from pathlib import Path
 from ...._model.document import Document
 from ..child.rules.ambiguous_names import given_among
 from .code_ref import CodeRef, Form, read_code_ref, read_path
-from .player import Player, read_player
+from .player import UNDER_TEST, Player, read_player
 from .rules import OwnRule, fields_among, read_rules
 from .sweep import Setup, read_setups
 
@@ -59,6 +59,15 @@ class FairnessSpec:
     def searches(self) -> list[Setup]:
         """Where extreme draws are tried."""
         return self.variants if self.extremes and not self.subject.is_trace else []
+
+    @property
+    def judges(self) -> list[CodeRef]:
+        """The code that belongs to the contract: known-bad code, `cleared` and `seen`."""
+        judges = [code for code in self.must_catch.values() if not code.is_trace]
+        if self.player:
+            functions = self.player.functions
+            judges += [functions[role] for role in functions if role not in UNDER_TEST]
+        return judges
 
     @property
     def rule_names(self) -> list[str]:

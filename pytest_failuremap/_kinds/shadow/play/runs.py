@@ -15,7 +15,9 @@ from ...._project.context import Context
 from ..sides.functions import Function
 from ..sides.loader import Loader
 from ..sides.traces import find_traces, read_trace
+from ..sides.watch import ContractWatch
 from ..spec import Name, ShadowSpec
+from ..terms import judge_sites
 from .engine_sides import EngineSides, load_engine_sides, play_moves, play_trace
 from .function_sides import FunctionSides, load_function_sides
 from .history import MoveSource, Occurrence, Run
@@ -31,7 +33,10 @@ class ShadowRuns:
 
     def __init__(self, spec: ShadowSpec, context: Context) -> None:
         self.spec = spec
-        self.loader = Loader(spec, context)
+        watch = None
+        if context.settings.reports_reads:
+            watch = ContractWatch(spec, context, judge_sites(spec, context))
+        self.loader = Loader(spec, context, watch)
         self.due: set[tuple[str, str]] | None = None
         """The group and label of each check that is to be judged, if that is known."""
         self._context = context

@@ -2,10 +2,12 @@
 
 import { headline, loadExport, serve, traceOf } from "../../../_node/bridge.mjs";
 import { hidesFields } from "../../../_node/hidden_fields.mjs";
+import { actAs, startWatching, usesSoFar } from "../../../_usage/child/watcher.mjs";
 
 const MOST_PRINTED = 4000;
 
 const functions = []; // by the number that the host gave each
+const roles = []; // likewise
 const engines = new Map(); // by side
 let running; // the number of the function that was called last, to blame for an error
 let printed = "";
@@ -60,6 +62,7 @@ function plain(value, path = [], parents = new Set()) {
 
 function run(number, ...args) {
   running = number;
+  actAs(roles[number]);
   return functions[number](...args);
 }
 
@@ -76,12 +79,17 @@ function typesOf(error) {
 }
 
 const operations = {
-  async load({ number, file, name }) {
+  async load({ number, file, name, role, isWatched }) {
+    if (isWatched) startWatching();
+    actAs("loading");
+    roles[number] = role;
     const found = await loadExport(file, name);
     if (typeof found !== "function") return found;
     functions[number] = found;
     return {};
   },
+
+  uses: () => ({ uses: usesSoFar() }),
 
   async start(request) {
     engines.set(request.side, await run(request.start));

@@ -6,7 +6,9 @@ import builtins
 import importlib
 import inspect
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,30 +16,49 @@ from typing import Any
 from ...._isolation.child.loaded_modules import files_of
 from ...._model.document import FieldPath
 from ...._model.errors import InputError
+from ...._model.result import Result
 from ...._model.text import suggestion
 from ...._node.lookup import needs_node
 from ...._project.context import Context
 from ...._project.reference import Reference
-from ...._source.imports import above_packages, import_file, importing_from
+from ...._source.imports import above_packages, importing_from
+from ...._source.loading import MissingName, find_name, load_module
 from ...._source.origins import OriginCheck
 from ..spec import Name, ShadowSpec
 from .engines import EngineSide, NodeSide, PythonSide
 from .faults import error_text, frames_of
 from .functions import Function
 from .node_host import NodeFunction, NodeHost
+from .watch import ContractWatch
 
 
 class Loader:
     """Loads a contract's code on request. Raises InputError, naming the field, if it cannot."""
 
-    def __init__(self, spec: ShadowSpec, context: Context) -> None:
+    def __init__(
+        self, spec: ShadowSpec, context: Context, watch: ContractWatch | None = None
+    ) -> None:
         self._spec = spec
         self._context = context
         self._folder = above_packages(spec.document.path.parent)
         self._modules: dict[tuple[str, Path | None], ModuleType] = {}
+        self._neighbours = dict.fromkeys([self._folder])
         self._node: NodeHost | None = None
         # Failures are kept too, or a module that hangs would do so again for every check.
         self._node_functions: dict[FieldPath, NodeFunction | InputError] = {}
+        self._watch = watch
+        self._modules_vouched_for = 0
+
+    def vouched(self, judge: Callable[[], Result]) -> Result:
+        """Judge a check, vouch for what its code imported meanwhile, and add what that used."""
+        with self._watch.misses() if self._watch else nullcontext():
+            result = judge()
+        if len(sys.modules) != self._modules_vouched_for and self._modules:
+            self._require_own_code(Reference(""), ())
+        if self._watch is None:
+            return result
+        self._take_uses_of_node()
+        return self._watch.added_to(result)
 
     def imports(self) -> AbstractContextManager[None]:
         """A block in which to run the contract's code, since a function may import things too."""
@@ -51,7 +72,12 @@ class Loader:
     def close(self) -> None:
         """End Node, if it was started."""
         if self._node:
+            self._take_uses_of_node()
             self._node.close()
+
+    def _take_uses_of_node(self) -> None:
+        if self._node and self._watch:
+            self._watch.uses.add(self._node.uses())
 
     def function(self, name: Name, role: str, *, in_place: bool = False) -> Function:
         """Load a function. With `in_place`, it may change its last argument and return nothing."""
@@ -59,7 +85,10 @@ class Loader:
         if self._spec.engines and role in ("canonical", "shadow", "known-bad"):
             shown = name.text  # both sides are likely to call theirs `apply`
         if name.is_javascript:
-            return Function(shown, role, self._in_node(name, f"{role} {shown}", in_place))
+            in_node = self._in_node(name, f"{role} {shown}", in_place)
+            if self._watch:
+                self._watch.note_named(name, str(name.reference.file))
+            return Function(shown, role, in_node)
         code = self._find(name)
         if not callable(code):
             problem = f"`{name.text}` is a {type(code).__name__}, which cannot be called"
@@ -67,6 +96,10 @@ class Loader:
         if inspect.iscoroutinefunction(code):
             remedy = "Name a plain function that runs it with `asyncio.run`."
             raise self._spec.document.error(f"`{name.text}` is async", remedy, at=name.at)
+        if self._watch:
+            module = self._import(name.reference, name.at)
+            self._watch.note_named(name, getattr(module, "__file__", None) or "")
+            code = self._watch.watched(name, code)
         return Function(shown, role, code)
 
     def optional(self, name: Name | None, role: str, *, in_place: bool = False) -> Function | None:
@@ -98,12 +131,13 @@ class Loader:
     def _in_node(self, name: Name, who: str, in_place: bool) -> NodeFunction:
         self._require_file(name.reference, name.at)
         if self._node is None:
-            self._node = NodeHost(self._context.settings.timeout)
+            self._node = NodeHost(self._context.settings.timeout, is_watched=bool(self._watch))
             self._context.add_cleanup(self._node.close)
         if name.at not in self._node_functions:
             loaded: NodeFunction | InputError
             try:
-                loaded = self._node.load(name.reference, who, in_place=in_place)
+                role = self._watch.role_of(name) if self._watch else None
+                loaded = self._node.load(name.reference, who, role, in_place=in_place)
             except InputError as error:
                 problem = f"{self._show(name.reference)} cannot be loaded: {error.problem}"
                 loaded = self._spec.document.error(problem, error.remedy, at=name.at)
@@ -117,16 +151,15 @@ class Loader:
         module = self._spec.module
         if module and not needs_node(module.file):  # first, as it may prepare the way for others
             self._import(module, ("module",))
-        found: Any = self._import(name.reference, name.at)
-        for part in name.reference.name.split("."):
-            if not hasattr(found, part):
-                if default is not None:
-                    return default
-                remedy = suggestion(part, dir(found)) or "Define it there, or correct the name."
-                problem = f"there is no `{name.reference.name}` in {self._show(name.reference)}"
-                raise self._spec.document.error(problem, remedy, at=name.at)
-            found = getattr(found, part)
-        return found
+        try:
+            return find_name(self._import(name.reference, name.at), name.reference.name)
+        except MissingName as missing:
+            if default is not None:
+                return default
+            hint = suggestion(missing.part, dir(missing.owner))
+            problem = f"there is no `{name.reference.name}` in {self._show(name.reference)}"
+            remedy = hint or "Define it there, or correct the name."
+            raise self._spec.document.error(problem, remedy, at=name.at) from None
 
     def _import(self, reference: Reference, at: FieldPath) -> ModuleType:
         key = (reference.module, reference.file)
@@ -135,11 +168,11 @@ class Loader:
         self._require_file(reference, at)
         importlib.invalidate_caches()
         try:
-            if reference.file:
-                module = import_file(reference.file, self._context.import_roots)
-            else:
-                with self.imports():
-                    module = importlib.import_module(reference.module)
+            # A file is imported from its own folder.
+            with nullcontext() if reference.file else self.imports():
+                file = str(reference.file or "")
+                load = partial(load_module, reference.module, file, self._context.import_roots)
+                module: ModuleType = self._watch.load(load) if self._watch else load()
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # a `pytest.skip` or `sys.exit` must not read as success
@@ -150,9 +183,9 @@ class Loader:
 
     def _require_own_code(self, reference: Reference, at: FieldPath) -> None:
         """Refuse an import that got another copy of the project's code, such as a stale install."""
-        neighbours = [self._folder]
         if reference.file:
-            neighbours.append(above_packages(reference.file.parent))
+            self._neighbours[above_packages(reference.file.parent)] = None
+        neighbours = list(self._neighbours)
         with self.imports():
             modules = files_of(sys.modules)
         try:
@@ -160,6 +193,9 @@ class Loader:
             origins.require_own(modules, reference.module)
         except InputError as error:
             raise self._spec.document.error(error.problem, error.remedy, at=at) from None
+        self._modules_vouched_for = len(sys.modules)
+        if self._watch:
+            self._watch.uses.add_modules(modules, origins)
 
     def _require_file(self, reference: Reference, at: FieldPath) -> None:
         if reference.file and not reference.file.is_file():

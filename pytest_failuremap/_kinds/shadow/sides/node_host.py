@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...._model.errors import InputError
+from ...._model.errors import HarnessError, InputError
 from ...._node.lookup import find_node
 from ...._node.process import NodeEnded, NodeProcess, NodeTimeout
 from ...._project.reference import Reference
+from ...._usage.child.uses import Role, Use
 from .faults import Fault, as_json, not_json
 
 _DRIVER = str(Path(__file__).with_name("driver.mjs"))
@@ -35,6 +36,8 @@ class NodeFunction:
     reference: Reference
     in_place: bool
     """Whether it may change its last argument instead of returning a value."""
+    role: Role | None
+    """On whose behalf it runs, if the gate wants to know."""
 
     def __call__(self, *arguments: Any) -> Any:
         request: dict[str, Any]
@@ -49,15 +52,18 @@ class NodeFunction:
 class NodeHost:
     """Starts Node on first need, and again after it has hung or exited."""
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, *, is_watched: bool = False) -> None:
         self._timeout = timeout
+        self._is_watched = is_watched
         self._functions: list[NodeFunction] = []
         self._process: NodeProcess | None = None
         self._sides_started: set[str] = set()
 
-    def load(self, reference: Reference, who: str, *, in_place: bool = False) -> NodeFunction:
+    def load(
+        self, reference: Reference, who: str, role: Role | None, *, in_place: bool = False
+    ) -> NodeFunction:
         """Import a function. Raises InputError, with no place, if that cannot be done."""
-        function = NodeFunction(self, len(self._functions), who, reference, in_place)
+        function = NodeFunction(self, len(self._functions), who, reference, in_place, role)
         self._import(self._process or self._start(), function)
         self._functions.append(function)
         return function
@@ -73,6 +79,17 @@ class NodeHost:
         if "fault" in answer:
             raise self._fault(answer["fault"], answer.get("printed", ""))
         return answer
+
+    def uses(self) -> list[Use]:
+        """What the code has used since Node last started."""
+        if self._process is None:
+            return []
+        request = {"operation": "uses"}
+        try:
+            answer = self._exchange(self._process, "it", request, _LEAST_SECONDS_TO_LOAD)
+        except Fault as fault:
+            raise HarnessError(f"could not tell what its code used: {fault.message}") from None
+        return [Use(*fields) for fields in answer["uses"]]
 
     def close(self) -> None:
         """End Node, and whatever it started."""
@@ -97,6 +114,7 @@ class NodeHost:
     def _import(self, process: NodeProcess, function: NodeFunction) -> None:
         file, name = str(function.reference.file), function.reference.name
         request = {"operation": "load", "number": function.number, "file": file, "name": name}
+        request.update(role=function.role, isWatched=self._is_watched)
         timeout = max(self._timeout, _LEAST_SECONDS_TO_LOAD)
         try:
             answer = self._exchange(process, "importing it", request, timeout)

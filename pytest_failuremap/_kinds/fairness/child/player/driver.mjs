@@ -1,6 +1,7 @@
 // Runs a whole search of a JavaScript or TypeScript player for task.py.
 
 import { loadExport, send, serve } from "../../../../_node/bridge.mjs";
+import { actAs, startWatching, usesSoFar } from "../../../../_usage/child/watcher.mjs";
 import { isReportDue } from "../progress.mjs";
 import { Game, PlayerFault } from "./game.mjs";
 import { measureRecovery } from "./recovery.mjs";
@@ -9,10 +10,20 @@ import { findWay } from "./search.mjs";
 let job;
 const functions = {};
 
+/** Has a function say, as it is called, on whose behalf it runs. */
+function inRole(role, code) {
+  return (...args) => {
+    actAs(role);
+    return code(...args);
+  };
+}
+
 async function load() {
+  if (job.roles.start) startWatching();
   for (const [role, { file, name }] of Object.entries(job.functions)) {
     functions[role] = await loadExport(file, name);
     if (typeof functions[role] !== "function") return functions[role];
+    if (job.roles[role]) functions[role] = inRole(job.roles[role], functions[role]);
   }
   return {};
 }
@@ -36,6 +47,7 @@ async function search() {
 }
 
 await serve(async (request) => {
+  if (request.uses) return { uses: usesSoFar() };
   if (request.search) return search();
   job = request.load;
   return load();

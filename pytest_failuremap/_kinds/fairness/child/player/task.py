@@ -3,12 +3,14 @@
 import contextlib
 import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from ....._isolation.child.channel import Channel
 from ....._node.process import NodeEnded
-from ..node_driver import start_driver
+from ....._usage.child.watcher import Account, watcher_of_this_process
+from ..node_driver import start_driver, uses_of
 from ..observation import GeneratorFault, LoadError
 from ..progress import reporting_progress
 from ..python_code import load_function
@@ -23,15 +25,35 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 def run(job: Mapping[str, Any], channel: Channel) -> None:
     os.chdir(job["folder"])
+    uses: list[Any] = []
     try:
-        report = _in_node(job, channel) if job["node"] else _in_python(job, channel)
+        if job["node"]:
+            report = _in_node(job, channel, uses)
+        elif any(job["roles"].values()):
+            report = _in_python_under_watch(job, channel, uses)
+        else:
+            functions = {name: load_function(**code)[0] for name, code in job["functions"].items()}
+            report = _in_python(job, channel, functions)
     except LoadError as error:
         report = blank_report(error.fault("the player"))
-    channel.send({"seen": report})
+    channel.send({"seen": report, "uses": uses})
 
 
-def _in_python(job: Mapping[str, Any], channel: Channel) -> SearchReport:
-    functions = {role: load_function(**code)[0] for role, code in job["functions"].items()}
+def _in_python_under_watch(
+    job: Mapping[str, Any], channel: Channel, uses: list[Any]
+) -> SearchReport:
+    watcher, functions = watcher_of_this_process(), {}
+    with watcher.watching_misses():
+        for name, code in job["functions"].items():
+            account = Account(job["roles"][name], uses.append)
+            function, _ = watcher.call(account, partial(load_function, **code))
+            functions[name] = watcher.watched(account, function)
+        return _in_python(job, channel, functions)
+
+
+def _in_python(
+    job: Mapping[str, Any], channel: Channel, functions: Mapping[str, Callable[..., Any]]
+) -> SearchReport:
     game = Game(functions, job)
     # A search keeps nearly all that it makes, so collecting often only wastes time.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -46,7 +68,7 @@ def _in_python(job: Mapping[str, Any], channel: Channel) -> SearchReport:
     return report if game.is_course_intact() else _course_was_changed()
 
 
-def _in_node(job: Mapping[str, Any], channel: Channel) -> SearchReport:
+def _in_node(job: Mapping[str, Any], channel: Channel, uses: list[Any]) -> SearchReport:
     """The whole search runs there, and only its progress and its report come back."""
     node, _ = start_driver(job["node"], _DRIVER, job)
     with contextlib.closing(node):
@@ -57,6 +79,7 @@ def _in_node(job: Mapping[str, Any], channel: Channel) -> SearchReport:
         except NodeEnded as ended:
             message = f"the player {ended}"
             return blank_report(GeneratorFault(status="exited", message=message, details=[]))
+        uses += uses_of(node)
     if answer["ending"] != "fault" and not answer.pop("isCourseIntact"):
         return _course_was_changed()
     report: SearchReport = {**blank_report(), **answer}

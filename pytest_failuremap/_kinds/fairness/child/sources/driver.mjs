@@ -2,6 +2,7 @@
 
 import { loadExport, send, serve } from "../../../../_node/bridge.mjs";
 import { gettersOf, hidesFields } from "../../../../_node/hidden_fields.mjs";
+import { actAs, startWatching, usesSoFar } from "../../../../_usage/child/watcher.mjs";
 import { Unusable, faultOf, shown } from "../faults.mjs";
 import { isReportDue } from "../progress.mjs";
 import { asPosition, asRecord } from "./values.mjs";
@@ -118,16 +119,19 @@ async function report(results) {
 let run;
 
 async function load(setup) {
+  if (setup.role) startWatching();
   lcg.state = setup.seed;
   if (setup.is_sequence) Math.random = random; // first, as the module may keep hold of it
   const code = await loadExport(setup.generator.file, setup.generator.name);
   if (typeof code !== "function") return code;
+  actAs(setup.role);
   run = new Run(code, setup);
   return { seed: run.seed };
 }
 
 await serve(async (request) => {
   if (request.load) return load(request.load);
+  if (request.uses) return { uses: usesSoFar() };
   if (request.restart) return run.restart(request.restart, request.scripts);
   if (request.states) return report(run.probe(request.states, request.scripts));
   return report(run.walk(request.walk));

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ....._node.process import NodeEnded
-from ..node_driver import start_driver
+from ..node_driver import start_driver, uses_of
 from ..observation import GeneratorFault
 from .source import ChosenDraws, Generated, Positions
 
@@ -19,6 +19,7 @@ _SETUP = (
     "fields",
     "given_names",
     "has_player",
+    "role",
 )
 
 
@@ -44,6 +45,10 @@ class NodeSource:
         scripts = {script: n for n, script in enumerate(dict.fromkeys(chosen.values()))}
         by_index = {index: scripts[script] for index, script in chosen.items()}
         self._node.send({"restart": by_index, "scripts": list(scripts)})
+
+    def uses(self) -> list[Any]:
+        """What the code has used, if it was given a role."""
+        return uses_of(self._node)
 
     def close(self) -> None:
         self._node.close()

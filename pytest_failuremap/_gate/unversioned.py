@@ -1,0 +1,62 @@
+"""Sorts the files that git ignores, of which the base can have no copy."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+from functools import cache, cached_property, partial
+from itertools import takewhile
+from operator import eq
+from pathlib import Path
+
+from pytest_failuremap._git.commands import is_ignored, working_files
+from pytest_failuremap._node.lookup import needs_node
+
+_BUILD_FOLDERS = frozenset({"build", "dist", "out", "target"})
+_BUILD_ENDINGS = (".egg-info", ".dist-info", "_version.py", "_pb2.py")
+_TYPESCRIPT = (".ts", ".mts", ".cts")
+
+
+class IgnoredFiles:
+    """Tells an input that should be committed from what a build or this run has written."""
+
+    def __init__(self, top: Path, started: float) -> None:
+        """`started` is when the checks began to run, by `time.time`."""
+        self._top = top
+        self._started = started
+        # Many contracts may read one file, and each question starts git.
+        self.holds = cache(partial(is_ignored, top))
+
+    def is_output(self, file: Path) -> bool:
+        """Whether an ignored file was built, or was written by the checks themselves."""
+        parts = Path(os.path.relpath(os.path.realpath(file), self._top)).parts
+        if not _BUILD_FOLDERS.isdisjoint(parts[:-1]) or self.source_of(file):
+            return True
+        if any(part.endswith(_BUILD_ENDINGS) for part in parts):
+            return True
+        return file.exists() and self._started < file.stat().st_mtime <= time.time()
+
+    def source_of(self, file: Path) -> Path | None:
+        """Find the TypeScript file that an ignored JavaScript file was compiled from."""
+        if not needs_node(file):
+            return None
+        sources = [
+            each for each in self.versioned if each.stem == file.stem and each.suffix in _TYPESCRIPT
+        ]
+        return max(sources, key=partial(_likeness, file), default=None)
+
+    @cached_property
+    def versioned(self) -> list[Path]:
+        """The files that git has or would take."""
+        return working_files(self._top)
+
+
+def _likeness(one: Path, other: Path) -> tuple[int, int]:
+    """How many folders two paths share at their ends, and then at their starts."""
+    at_ends = _shared_start(one.parent.parts[::-1], other.parent.parts[::-1])
+    return at_ends, _shared_start(one.parts, other.parts)
+
+
+def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    return len(list(takewhile(bool, map(eq, one, other))))

@@ -1,0 +1,83 @@
+"""Watches what one contract's functions use, for the gate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from pytest_failuremap._kinds.shadow.spec import Name, ShadowSpec
+from pytest_failuremap._model.document import FieldPath
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.locate import FunctionSite
+from pytest_failuremap._usage.child.uses import Role, Use
+from pytest_failuremap._usage.child.watcher import Account, watcher_of_this_process
+from pytest_failuremap._usage.project_files import ProjectUses
+
+# These only put things into words.
+_NOT_WATCHED = ("kind_of", "show")
+
+
+class _ProcessWatch:
+    """What all contracts share, since a module loads only for the first that imports it."""
+
+    def __init__(self, root: Path) -> None:
+        self.watcher = watcher_of_this_process()
+        self.while_loading: list[Use] = []
+
+
+class ContractWatch:
+    """Gives each function of a contract its role, and gathers what is used in each role."""
+
+    def __init__(
+        self, spec: ShadowSpec, context: Context, judges: Mapping[FieldPath, FunctionSite]
+    ) -> None:
+        self.uses = ProjectUses(context, spec.document.path.parent)
+        self._judges = judges
+        self._shared = context.shared(_ProcessWatch)
+        self._accounts: dict[Role, Account] = {}
+        self._seen: list[Use] = []
+
+    def role_of(self, name: Name) -> Role | None:
+        if name.at[0] in _NOT_WATCHED:
+            return None
+        if name.at[0] == "must_catch":
+            return "known-bad"
+        return "judge" if name.at in self._judges else "tested"
+
+    def misses(self) -> AbstractContextManager[None]:
+        return self._shared.watcher.watching_misses()
+
+    def load(self, load: Callable[[], Any]) -> Any:
+        """Import a module under watch."""
+        return self._shared.watcher.call(self._account("tested"), load)
+
+    def watched(self, name: Name, code: Callable[..., Any]) -> Callable[..., Any]:
+        role = self.role_of(name)
+        return self._shared.watcher.watched(self._account(role), code) if role else code
+
+    def note_named(self, name: Name, file: str) -> None:
+        """Note that the contract names a function, which was loaded from this module."""
+        role, site = self.role_of(name), self._judges.get(name.at)
+        if role:
+            self._seen.append(Use(role, "name", file, name.reference.name))
+        if role and site and site.file:
+            self._seen.append(Use(role, "hold", str(site.file), site.name))
+
+    def added_to(self, result: Result) -> Result:
+        self.uses.add([*self._seen, *self._shared.while_loading])
+        self._seen.clear()
+        return self.uses.added_to(result)
+
+    def _account(self, role: Role) -> Account:
+        if role not in self._accounts:
+            self._accounts[role] = Account(role, self._take)
+        return self._accounts[role]
+
+    def _take(self, use: Use) -> None:
+        if use.role == "loading":
+            self._shared.while_loading.append(use)
+        else:
+            self._seen.append(use)

@@ -1,0 +1,45 @@
+"""The one way in which every kind loads the code that a contract names.
+
+Afterwards, pass what was imported to `OriginCheck.require_own`. This runs in child processes too,
+so it uses the standard library alone.
+"""
+
+from collections.abc import Sequence
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from pytest_failuremap._isolation.child.loaded_modules import count_as_new
+
+
+class MissingName(Exception):
+    """A part of a dotted name is not there. `owner` is what lacks it."""
+
+    def __init__(self, part: str, owner: object) -> None:
+        super().__init__(f"there is no `{part}`")
+        self.part = part
+        self.owner = owner
+
+
+def load_module(dotted: str, file: str = "", roots: Sequence[str] = ()) -> ModuleType:
+    """Import a file as the project with these import roots would, or else a module by its name."""
+    if not file:
+        module = import_module(dotted)
+        count_as_new(dotted)  # even one that was there already must be vouched for
+        return module
+    # Not at the top, since each import makes every fork of the scorer slower.
+    from pathlib import Path
+
+    from pytest_failuremap._source.imports import import_file
+
+    return import_file(Path(file), roots)
+
+
+def find_name(module: ModuleType, name: str) -> Any:
+    """Follow a dotted name from a module. Raises MissingName."""
+    found: Any = module
+    for part in name.split("."):
+        if not hasattr(found, part):
+            raise MissingName(part, found)
+        found = getattr(found, part)
+    return found

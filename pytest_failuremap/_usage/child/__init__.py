@@ -1,0 +1,1 @@
+"""Watches code as it runs. This needs only the standard library."""

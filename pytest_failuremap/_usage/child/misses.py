@@ -1,0 +1,95 @@
+"""Notices the files and modules that code looks for and does not find. No audit event tells."""
+
+import os
+import pathlib
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from pytest_failuremap._usage.child.uses import How
+
+OnMiss = Callable[[How, Any], None]
+"""Takes `open` or `miss`, and the path that was not there."""
+
+# These may get their answers without `os.stat`, as they do on Windows.
+_QUESTIONS = [
+    (os, "access"),
+    *((os.path, name) for name in ("exists", "lexists", "isfile", "isdir")),
+]
+
+
+@contextmanager
+def watching_misses(on_miss: OnMiss) -> Iterator[None]:
+    """Report each miss within the block."""
+    with ExitStack() as undo:
+
+        def replace(owner: object, name: str, stand_in: object) -> None:
+            undo.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, stand_in)
+
+        finder = _LastFinder(on_miss)
+        sys.meta_path.append(finder)
+        undo.callback(_remove_finder, finder)
+        for name in ("stat", "lstat"):
+            original = getattr(os, name)
+            watched = _WatchedStat(original, on_miss)
+            replace(os, name, watched)
+            for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+                if original in functions:
+                    functions.add(watched)
+                    undo.callback(functions.discard, watched)
+        for module, name in _QUESTIONS:
+            replace(module, name, _WatchedQuestion(getattr(module, name)))
+        if sys.version_info < (3, 11):  # its `pathlib` keeps the `os.stat` that it met on import
+            replace(pathlib._NormalAccessor, "stat", os.stat)  # type: ignore[attr-defined]
+        yield
+
+
+def _remove_finder(finder: object) -> None:
+    sys.meta_path[:] = [each for each in sys.meta_path if each is not finder]
+
+
+class _WatchedStat:
+    """Stands in for `os.stat`. Like a builtin, it does not become a method if a class holds it."""
+
+    def __init__(self, original: Callable[..., os.stat_result], on_miss: OnMiss) -> None:
+        self._original = original
+        self._on_miss = on_miss
+        self.__name__ = original.__name__
+
+    def __call__(self, path: Any, **options: Any) -> os.stat_result:
+        try:
+            return self._original(path, **options)
+        except FileNotFoundError:
+            self._on_miss("open", path)
+            raise
+
+
+class _WatchedQuestion:
+    """Stands in for a function such as `os.access`, which answers False for a missing file."""
+
+    def __init__(self, original: Callable[..., bool]) -> None:
+        self._original = original
+        self.__name__ = original.__name__
+
+    def __call__(self, path: Any, *args: Any, **options: Any) -> bool:
+        answer = self._original(path, *args, **options)
+        if not answer:
+            with suppress(OSError, ValueError, TypeError):
+                os.stat(path)  # which is watched
+        return answer
+
+
+class _LastFinder:
+    """Is asked only for a module that every other finder lacks."""
+
+    def __init__(self, on_miss: OnMiss) -> None:
+        self._on_miss = on_miss
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        for folder in sys.path if path is None else path:
+            if isinstance(folder, str):
+                stem = os.path.join(folder, name.rpartition(".")[2])
+                self._on_miss("miss", f"{stem}.py")
+                self._on_miss("miss", os.path.join(stem, "__init__.py"))

@@ -1,0 +1,219 @@
+"""Works out which of the project's definitions and files belong to one contract.
+
+That is the code which its judges were seen to run or which they name, less the functions that the
+code under test ran. Constants and data that a judge reads always belong to it.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Set
+from functools import cached_property
+from pathlib import Path
+
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._usage.child.uses import How, Role, Use
+from pytest_failuremap._usage.modules import SCRIPT, DefinitionId, LoadedModules, Outlines
+from pytest_failuremap._usage.outlines.outline import CONSTANTS, VALUES, SourceDefinition
+from pytest_failuremap._usage.reach import NameReach, Test
+from pytest_failuremap._usage.tested_code import CodeUnderTest
+
+_JUDGING_ROLES: tuple[Role, ...] = ("judge", "known-bad")
+_READING: tuple[How, ...] = ("open", "list", "pass", "miss")
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
+_CALLED_UNNAMED = ("constructor", "toJSON", "toString", "valueOf")
+
+
+class JudgingCode:
+    """What one contract's judges lean on in the working tree.
+
+    `adopted` are definitions that count even though the code under test now runs them.
+    """
+
+    def __init__(
+        self,
+        uses: Collection[Use],
+        root: Path,
+        outlines: Outlines,
+        adopted: Set[DefinitionId] = frozenset(),
+    ) -> None:
+        self._root = root
+        self.adopted = adopted
+        self._uses: defaultdict[tuple[Role, How], list[Use]] = defaultdict(list)
+        for use in sorted(uses):
+            self._uses[use.role, use.how].append(use)
+        by_name = {use.name: self._file(use) for use in self._uses["loading", "module"]}
+        watched = {self._file(use) for use in self._uses["loading", "import"]}
+        script = "\n".join(use.name for use in self._uses["judge", "script"])
+        self.modules = LoadedModules(outlines, by_name, watched, script)
+        self.module_files = watched.union(by_name.values())
+        self.judges = self._named_by("judge") | self._named_by("known-bad")
+        """The functions that the contract names as judges."""
+        self.entries = self._named_by("tested")
+        """Those that it names as the code under test."""
+        self.tested = CodeUnderTest(self.modules, self._ran("tested"), self.entries, self.judges)
+        self.reaches = [
+            self._reach("judge", self._is_free_for_judges),
+            self._reach("known-bad", self._is_free_for_known_bad),
+        ]
+        self.definitions = {id_ for reach in self.reaches for id_ in reach.reached}
+
+    @cached_property
+    def in_terms(self) -> set[DefinitionId]:
+        """What the contract's terms hold already: its judges, and what they name in their files."""
+        reach = NameReach(self.modules, free=self.tested.ran.__contains__, follows_imports=False)
+        for use in self._holding:
+            reach.add_named(self._file(use), use.name)
+        return reach.reached | reach.looked_up | reach.imports.keys()
+
+    @property
+    def files_in_terms(self) -> set[Path]:
+        return set(map(self._file, self._holding))
+
+    @property
+    def has_found_its_judges(self) -> bool:
+        """Whether each judge is a definition. One that is made in some other way is not."""
+        reach = NameReach(self.modules)
+        return all(reach.add_named(self._file(use), use.name) for use in self._holding)
+
+    @cached_property
+    def files_of_judges_alone(self) -> set[Path]:
+        """The modules that a judge uses or a case imports, and the code under test does not."""
+        files = {id_.file for id_ in self.definitions} - {SCRIPT}
+        for definition in self.modules.outline(SCRIPT).definitions:
+            for imported in definition.imports:
+                files.update(file for file, _ in self.modules.resolve(SCRIPT, imported.module, ()))
+        return files - self.tested.files - self.files_in_terms
+
+    def further_reads(self) -> Iterator[Use]:
+        """Yield what was read for its constants, and what only known-bad code read."""
+        for how in _READING:
+            yield from filter(self._was_asked_by_a_judge, self._uses["loading", how])
+            read_by_tested = {use.path for use in self._uses["tested", how]}
+            for use in self._uses["known-bad", how]:
+                if use.path not in read_by_tested:
+                    yield use
+
+    def names_of_unseen_reads(self) -> Iterator[tuple[Path, str]]:
+        """Yield each quoted text in a constant whose module loaded unwatched, with that module."""
+        for id_ in sorted(self.definitions):
+            if self._calls_on_load(id_) and id_.file not in self.modules.watched:
+                for definition in self.modules.definitions(id_):
+                    yield from ((id_.file, text) for text in sorted(definition.strings))
+
+    @property
+    def _holding(self) -> list[Use]:
+        return [use for role in _JUDGING_ROLES for use in self._uses[role, "hold"]]
+
+    def _file(self, use: Use) -> Path:
+        return absolute(self._root / use.path)
+
+    def _naming(self, role: Role) -> list[Use]:
+        return self._uses[role, "name"] + self._uses[role, "hold"]
+
+    def _named_by(self, role: Role) -> set[DefinitionId]:
+        found = set()
+        for use in self._naming(role):
+            found.update(NameReach(self.modules).add_named(self._file(use), use.name))
+        return found
+
+    def _ran(self, role: Role) -> set[DefinitionId]:
+        ran = set()
+        for use in self._uses[role, "call"]:
+            file = self._file(use)
+            if around := self.modules.outline(file).around((use.line, use.column)):
+                ran.add(DefinitionId(file, around[-1].name))
+        return ran
+
+    def _is_free_for_judges(self, id_: DefinitionId) -> bool:
+        return self.tested.has_run(id_) and id_ not in self.adopted
+
+    def _is_free_for_known_bad(self, id_: DefinitionId) -> bool:
+        """Known-bad code is a variant of the code under test, so it shares even its constants."""
+        is_shared = self.tested.has_run(id_) or self.tested.names(id_)
+        return is_shared and id_ not in self.adopted
+
+    def _reach(self, role: Role, is_free: Test) -> NameReach:
+        reach = NameReach(self.modules, free=is_free, shared=self.tested.shares_class)
+        for use in self._naming(role):
+            reach.add_named(self._file(use), use.name)
+        if role == "judge":
+            statements = self.modules.outline(SCRIPT).definitions
+            reach.add(DefinitionId(SCRIPT, s.name) for s in statements if s.sort != "import")
+        reach.whole_modules.update(map(self._file, self._uses[role, "load"]))
+        seen, maybe_seen = self._ran(role), self._ran("either")
+        files = {id_.file for id_ in seen | self.tested.ran}
+        size = -1
+        while len(reach.reached) > size:
+            size = len(reach.reached)
+            reach.add(id_ for id_ in seen if self._is_the_judges_call(id_, reach))
+            reach.add(id_ for id_ in maybe_seen if id_.last_name in reach.words)
+            reach.add(self._constants_of_whole_modules(reach))
+            self._add_what_runs_on_load(reach, is_free)
+            named_files = {id_.file for id_ in reach.reached | reach.stopped_at}
+            reach.add_constants_of_classes(sorted(files | named_files))
+        return reach
+
+    def _add_what_runs_on_load(self, reach: NameReach, is_free: Test) -> None:
+        """Add the methods that may make a constant. A module loads only once, and perhaps before
+        the watch began, so these go by their names."""
+        on_load = NameReach(self.modules, free=is_free, shared=self.tested.shares_class)
+        on_load.add(filter(self._calls_on_load, reach.reached))
+
+        def may_be_called(member: SourceDefinition) -> bool:
+            return member.last_name in on_load.attributes or member.last_name in _CONSTRUCTORS
+
+        def is_read(member: SourceDefinition) -> bool:
+            return member.sort in VALUES and member.last_name in reach.attributes
+
+        size = -1
+        while len(on_load.reached) > size:
+            size = len(on_load.reached)
+            on_load.add_members(on_load.classes, may_be_called)
+        reach.add(on_load.reached)
+        reach.add_members(on_load.classes, is_read)
+
+    def _calls_on_load(self, id_: DefinitionId) -> bool:
+        definitions = self.modules.definitions(id_)
+        return id_.file != SCRIPT and any(each.calls_on_load for each in definitions)
+
+    def _is_the_judges_call(self, id_: DefinitionId, reach: NameReach) -> bool:
+        """Whether a function that only a judge ran is its own.
+
+        It is not if only the code under test names it, as with a generator that this returned.
+        """
+        name = id_.last_name
+        if name in reach.words or name.startswith("__") or name in _CALLED_UNNAMED:
+            return True
+        return not (self.tested.names(id_) or self.tested.mentions(name))
+
+    def _constants_of_whole_modules(self, reach: NameReach) -> list[DefinitionId]:
+        """List the constants of modules that are read by computed names, less the tested code's."""
+        files = set(reach.whole_modules)
+        for use in self._uses["loading", "load"]:
+            if not reach.reached.isdisjoint(self._askers(use)):
+                files.add(self._file(use))
+        constants = []
+        for file in sorted(files):
+            for definition in self.modules.outline(file).definitions:
+                id_ = DefinitionId(file, definition.name)
+                is_named = definition.last_name in reach.words or not self.tested.names(id_)
+                if definition.sort in CONSTANTS and is_named:
+                    constants.append(id_)
+        return constants
+
+    def _askers(self, use: Use) -> list[DefinitionId]:
+        """The definitions in whose statement a loading module asked for something."""
+        file = absolute(self._root / use.name)
+        around = self.modules.outline(file).around((use.line, use.column))
+        return [DefinitionId(file, definition.name) for definition in around]
+
+    def _was_asked_by_a_judge(self, use: Use) -> bool:
+        askers = self._askers(use)
+        if not self.definitions.isdisjoint(askers):
+            return True
+        for id_ in askers:
+            is_set_up = self.modules.definitions(id_)[0].sort == "statement"
+            if is_set_up and id_.file in self.files_of_judges_alone:
+                return True
+        return False

@@ -1,0 +1,1 @@
+"""Splits a module into the definitions that the gate compares, without running it."""

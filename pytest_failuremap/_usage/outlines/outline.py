@@ -1,0 +1,118 @@
+"""A module as the definitions that the gate compares, in either language."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+STAR = "*"
+DEFAULT_EXPORT = "default"
+SET_UP = "what it runs on import"
+"""The name of the statements that define nothing, and are not known to change anything."""
+WHOLE_FILE = "the whole file"
+"""The name of the only definition in a file that cannot be parsed."""
+
+Point = tuple[int, int]
+"""A line from 1, and a column."""
+Chain = tuple[str, ...]
+"""A name of the module's and the attributes that follow it, as in `limits.Gap.LEAST`."""
+
+Sort = Literal["function", "class", "constant", "table", "field", "import", "statement"]
+"""A `table` is a constant that is data, even if it holds functions. A `field` is a value in a class
+that an instance may replace."""
+CONSTANTS = ("constant", "table")
+VALUES = (*CONSTANTS, "field")
+
+
+class ImportBinding(NamedTuple):
+    """One name that an import binds."""
+
+    bound: str
+    """Empty if the module is loaded by a call, and nothing is known of what is done with it."""
+    module: str
+    """As it is written, with any leading dots."""
+    name: str
+    """What is taken from the module. Empty for the module itself."""
+
+
+@dataclass(frozen=True)
+class SourceDefinition:
+    """One statement of a module, or a member of one."""
+
+    name: str
+    """Dotted for a member, as in `Board.cells`."""
+    sort: Sort
+    spelling: str
+    """Its code without layout or prose. A class leaves out its members."""
+    span: tuple[Point, Point]
+    chains: frozenset[Chain] = frozenset()
+    words: frozenset[str] = frozenset()
+    """Every name, attribute and quoted text in it."""
+    attributes: frozenset[str] = frozenset()
+    strings: frozenset[str] = frozenset()
+    calls_on_load: bool = False
+    imports: tuple[ImportBinding, ...] = ()
+    changes: frozenset[str] = frozenset()
+    """The module's other names whose values it alters as the module loads."""
+    may_be_cached: bool = False
+    """Whether it is a function in a wrapper, such as a decorator other than `property`."""
+    is_alias: bool = False
+    """Whether its value is just a name."""
+
+    @property
+    def last_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+class ModuleOutline:
+    """A module's definitions. Several may have one name."""
+
+    def __init__(self, definitions: Iterable[SourceDefinition], set_up: Iterable[str] = ()) -> None:
+        self.definitions = list(definitions)
+        self.set_up = list(set_up)
+        """The spelling of each statement that acts as the module loads."""
+        self._by_name: dict[str, list[SourceDefinition]] = {}
+        self._changers: dict[str, list[str]] = {}
+        for definition in self.definitions:
+            self._by_name.setdefault(definition.name, []).append(definition)
+            for changed in definition.changes:
+                self._changers.setdefault(changed, []).append(definition.name)
+
+    @classmethod
+    def of_unparsed(cls, content: bytes, imports: Iterable[ImportBinding] = ()) -> ModuleOutline:
+        """Make the outline of a file in which any change counts."""
+        text = content.replace(b"\r\n", b"\n").decode(errors="backslashreplace")
+        span = (0, 0), (len(text) + 2, 0)
+        return cls(
+            [SourceDefinition(WHOLE_FILE, "table", text, span, imports=tuple(imports))], [text]
+        )
+
+    def named(self, name: str) -> list[SourceDefinition]:
+        return self._by_name.get(name, [])
+
+    def providers(self, name: str) -> list[str]:
+        """The names of the definitions that give one of the module's names its value."""
+        candidates = (name, *self._changers.get(name, ()), WHOLE_FILE)
+        return [each for each in dict.fromkeys(candidates) if each in self._by_name]
+
+    def members(self, owner: str) -> list[SourceDefinition]:
+        return [each for each in self.definitions if each.name.rpartition(".")[0] == owner]
+
+    def around(self, point: Point) -> list[SourceDefinition]:
+        """The definitions that hold a point, the outermost first."""
+        return [each for each in self.definitions if each.span[0] <= point <= each.span[1]]
+
+    def digest(self, name: str) -> str | None:
+        """None if the module has no definition of this name."""
+        if name not in self._by_name:
+            return None
+        text = "\n".join(definition.spelling for definition in self._by_name[name])
+        return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+def changer_name(changed: Iterable[str]) -> str:
+    """Name a statement that defines nothing, by what it alters."""
+    names = sorted(changed)
+    return f"what changes {', '.join(names)}" if names else SET_UP

@@ -1,0 +1,142 @@
+"""Keeps what a run used of the project's own files, and puts that on a result for the gate."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from pytest_failuremap._files.access import relative
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._node.lookup import SUFFIXES
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.origins import OriginCheck
+from pytest_failuremap._usage.child.uses import Use
+
+CODE_SUFFIXES = (".py", *SUFFIXES)
+
+_INSTALLED = frozenset({"site-packages", "dist-packages", "node_modules", "__pycache__", ".git"})
+_MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+
+
+class ProjectUses:
+    """Gathers what one contract's runs used. The paths that it keeps start at the project's root.
+
+    A file of an installed copy of the project counts as the project's file.
+    """
+
+    def __init__(self, context: Context, folder: Path) -> None:
+        self.uses: set[Use] = set()
+        self._context = context
+        self._folder = folder
+        self._root = context.settings.root
+        self._own_sources: dict[Path, Path] = {}
+        self._modules: set[tuple[str, str]] = set()
+        self._own_paths: dict[str, str | None] = {}
+
+    def add_modules(self, modules: Mapping[str, str], origins: OriginCheck) -> None:
+        """Take the file of each loaded module, by name. Do so before adding what they used."""
+        new = {}
+        for name, file in modules.items() - self._modules:
+            if name.partition(".")[0] not in sys.stdlib_module_names:
+                new[name] = file
+        self._modules.update(modules.items())
+        for loaded, own in origins.own_sources(new).items():
+            if loaded != own:
+                self._own_sources[loaded] = own
+                self._own_paths.clear()
+        self.add(Use("loading", "module", file, name) for name, file in new.items() if file)
+
+    def add(self, uses: Iterable[Use]) -> None:
+        """Take uses whose paths are absolute, and drop those that are not about the project."""
+        for use in uses:
+            path = self._own_path(use.path)
+            is_asked_at_top_level = use.role == "loading" and use.line > 0
+            name = self._own_path(use.name) if is_asked_at_top_level else use.name
+            if path is None or name is None or (use.how == "pass" and self._is_program(path)):
+                continue
+            self.uses.add(use._replace(path=path, name=name))
+
+    def added_to(self, result: Result) -> Result:
+        """Give the result with what has been gathered so far."""
+        if not self.uses:
+            return result
+        reads, imports = set(), set()
+        for use in self.uses:
+            if use.role == "judge" and use.how == "miss":
+                imports.add(use.path)
+            elif use.role == "judge" and use.how in ("open", "pass", "list"):
+                reads.add(as_read(use))
+        return replace(
+            result, reads=sorted(reads), imports=sorted(imports), _uses=sorted(self.uses)
+        )
+
+    def _own_path(self, path: str) -> str | None:
+        if path not in self._own_paths:
+            self._own_paths[path] = self._find_own_path(Path(path))
+        return self._own_paths[path]
+
+    def _find_own_path(self, path: Path) -> str | None:
+        if not path.is_absolute():
+            return None
+        path = self._original_of(path)
+        for root, top in self._places:
+            for spelling in (path, Path(os.path.realpath(path))):
+                if spelling.is_relative_to(top) and not _is_installed(spelling, top):
+                    return relative(spelling, root)
+        return None
+
+    def _original_of(self, path: Path) -> Path:
+        """The project's file that a module, or the data in a package, is a copy of."""
+        if path in self._own_sources:
+            return self._own_sources[path]
+        for folder in path.parents if self._own_sources else ():
+            if package := self._own_sources.get(folder / "__init__.py"):
+                return package.parent / path.relative_to(folder)
+        return path
+
+    @cached_property
+    def _places(self) -> list[tuple[Path, Path]]:
+        """The project's root with the top of its repository, as spelt and with links followed."""
+        places = []
+        for root in dict.fromkeys((self._root, Path(os.path.realpath(self._root)))):
+            tops = (folder for folder in (root, *root.parents) if (folder / ".git").exists())
+            places.append((root, next(tops, root)))
+        return places
+
+    @cached_property
+    def _folders_of_contracts(self) -> list[Path]:
+        """Those that hold this contract, less the root, which is the whole project."""
+        folders = [self._folder, *self._context.settings.paths, self._root / "cases"]
+        if ledger := self._context.ledger_path(self._folder):
+            folders.append(ledger.parent)
+        return [
+            each for each in folders if self._folder.is_relative_to(each) and each != self._root
+        ]
+
+    def _is_program(self, path: str) -> bool:
+        """Whether a file on a command line may be the program under test, and not its data."""
+        file = self._root / path
+        if file.parent == self._folder or any(map(file.is_relative_to, self._folders_of_contracts)):
+            return False
+        return file.suffix in CODE_SUFFIXES or os.access(file, os.X_OK)
+
+
+def as_read(use: Use) -> str:
+    """Spell the path of a file or a folder as `Result.reads` does."""
+    return f"{use.path}/" if use.how == "list" else use.path
+
+
+def _is_installed(path: Path, top: Path) -> bool:
+    """Whether a file lies in an environment, or in another folder that only tools write to."""
+    if not _INSTALLED.isdisjoint(path.relative_to(top).parts):
+        return True
+    for folder in path.parents:
+        if folder == top or not folder.is_relative_to(top):
+            return False
+        if any(os.path.exists(folder / mark) for mark in _MARKS_OF_AN_ENVIRONMENT):
+            return True
+    return False

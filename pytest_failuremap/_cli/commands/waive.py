@@ -7,6 +7,7 @@ now, so make the change first. The contract's checks may be run, to learn which 
 from __future__ import annotations
 
 import argparse
+import time
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -115,9 +116,10 @@ def _weakening(
 
     depends_on_checks = any(change.unless_passed for change in difference.changes)
     if contract and (contract.reports_reads or depends_on_checks):
+        started = time.time()
         with closing(contract):
             results = {check_id: run_check(check) for check_id, check in plan(contract).items()}
-        reads = ReadsComparison(revisions.tree, revisions.base.top, revisions.root)
+        reads = ReadsComparison(revisions.tree, revisions.base.top, revisions.root, started)
         difference, _ = with_results(difference, results, reads)
     if not difference.weakenings:
         problem = f"{difference.id} is no weaker than at the merge base with {revisions.base.ref}"

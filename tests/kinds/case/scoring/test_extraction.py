@@ -138,6 +138,8 @@ def test_an_earlier_block_never_stands_in_for_a_last_one_that_does_not_compile()
         f"<think>\n```python\n{RIGHT}```\nBut wait, what if",
         f"<think>\n{RIGHT}</think>\nI give up.",
         f"```python\n{RIGHT}```\nNo, rather:\n{WRONG}```",
+        f"```python\n{RIGHT}```\nNo, rather:\n{WRONG}```python",
+        f"```python\n{RIGHT}```\nNo, rather:\n{WRONG}```\n```",
         f"```python\n{RIGHT}```\nNo, rather: ```python {WRONG.strip()}```",
         f"```python\n{RIGHT.strip()}```\nNo, rather:\n```python\n{WRONG}```",
         f"```python\n{RIGHT}```\n<answer>\n{WRONG}</answer>",
@@ -168,7 +170,19 @@ def test_plain_code_runs_whole_with_its_own_tests():
     assert extract(code, "solve", HEAD) == plain_code(code, "solve", HEAD) == code
 
 
-PARTS = [*"\n\t `~(:\0\r#'", "```", "python", "return", "<think>", "</think>", "</s>", RIGHT, HEAD]
+PARTS = [
+    *"\n\t `~(:\0\r#'",
+    "```",
+    "~~~",
+    '"""',
+    "python",
+    "return",
+    "<think>",
+    "</think>",
+    "</s>",
+    RIGHT,
+    HEAD,
+]
 
 
 @given(st.lists(st.sampled_from(PARTS)))

@@ -98,9 +98,11 @@ def _is_in_a_string(fence: _Fence, opening: _Fence, lines: list[str]) -> bool:
 def _add_piece(
     pieces: list[Piece], lines: list[str], opening: _Fence | None, *, is_paired: bool
 ) -> None:
-    if opening and not opening.language and not is_paired and pieces:
-        # Nothing closed this fence, so it may itself have been meant to close what is before it.
-        pieces[-1] = pieces[-1]._replace(is_block=True)
+    if opening and pieces:
+        # A fence that opens nothing, or that nothing closes, may have been meant to close.
+        is_left_open = not opening.language and not is_paired
+        if is_left_open or not "".join(lines).strip():
+            pieces[-1] = pieces[-1]._replace(is_block=True)
     if opening and opening.language and not _PYTHON.fullmatch(opening.language):
         return
     indent = opening.indent if opening else ""

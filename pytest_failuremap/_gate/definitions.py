@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_failuremap._files.access import Disk
+from pytest_failuremap._gate.changed_reads import file_digest
 from pytest_failuremap._gate.snapshot import digest_of_data
 from pytest_failuremap._gate.unversioned import IgnoredFiles
 from pytest_failuremap._git.tree import GitTree
@@ -59,7 +60,7 @@ class JudgingCodeComparison:
     @cached_property
     def files(self) -> set[Path]:
         """The files that hold any of its code."""
-        return {id_.file for id_ in self.code.definitions} - {SCRIPT}
+        return {id_.file for id_ in self.code.definitions | self._imports()} - {SCRIPT}
 
     @cached_property
     def differing(self) -> set[DefinitionId]:
@@ -85,6 +86,11 @@ class JudgingCodeComparison:
         if self.source_of(id_.file) != id_.file:
             name = name.removeprefix(f"{DEFAULT_EXPORT}.")  # compiled to CommonJS
         return before.digest(name), after.digest(name)
+
+    def module_digests(self, file: Path) -> tuple[str, str]:
+        """A whole Python module's digest at the base and now."""
+        before = file_digest(self._outlines.tree, self._path_at_base(file), is_module=True)
+        return before, file_digest(Disk(), file, is_module=True)
 
     def source_of(self, file: Path) -> Path:
         """The file in which to compare a module: its own, or the one that it was compiled from."""

@@ -4,46 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from functools import cache, partial
-from itertools import groupby
 from pathlib import Path
 
-from .._contracts.contract import Change
-from .._files.access import Disk, Tree, absolute, relative
+from .._files.access import Disk, absolute, relative
 from .._git.tree import GitTree
 from .._model.result import Result
-from .._source.fingerprint import module_digest
 from .._usage.child.uses import Use
-from .._usage.modules import DefinitionId
-from .._usage.outlines.outline import DEFAULT_EXPORT
 from .._usage.project_files import CODE_SUFFIXES, as_read
+from .changed_reads import ChangedReads, file_digest
+from .code_changes import add_code_changes
 from .definitions import BothOutlines, JudgingCodeComparison
 from .difference import ABSENT, Difference
-from .snapshot import digest_of, digest_of_data
 from .unversioned import IgnoredFiles
-
-
-@dataclass
-class ChangedReads:
-    """What differs among the files that one contract read."""
-
-    changes: list[Change] = field(default_factory=list)
-    before: dict[str, str] = field(default_factory=dict)
-    after: dict[str, str] = field(default_factory=dict)
-    """The digest of each file that differs, by its path. `before` has the base's."""
-    ignored: list[str] = field(default_factory=list)
-    """Files that git ignores, of which the base can have no copy."""
-    built: list[str] = field(default_factory=list)
-    """Likewise, but code that a build wrote from a source which is not known."""
-    harmless_edits: Sequence[str] = ()
-    """Those of `Difference.code_edits` that touch only the code under test."""
-
-    def add(self, name: str, text: str, before: str, after: str) -> None:
-        if name not in self.after:
-            self.changes.append(Change(text))
-            self.before[name], self.after[name] = before, after
 
 
 class ReadsComparison:
@@ -68,13 +42,7 @@ class ReadsComparison:
             imports.update(result.imports)
         changed = ChangedReads()
         if uses:
-            at_base = partial(self._path_at_base, difference=difference)
-            comparison = JudgingCodeComparison(
-                self._outlines, self._root, uses, at_base, difference.new_words
-            )
-            self._note_ignored_code(comparison, changed)
-            if not difference.is_new:
-                self._compare_code(comparison, difference, changed)
+            comparison = self._compare_code(uses, difference, changed)
             for use in comparison.code.further_reads():
                 paths = imports if use.how == "miss" else reads
                 paths.add(as_read(use))
@@ -88,44 +56,26 @@ class ReadsComparison:
                 self._compare_file(path, difference, changed, is_module=name not in reads)
         return changed
 
-    def _note_ignored_code(self, comparison: JudgingCodeComparison, changed: ChangedReads) -> None:
-        for file in sorted(filter(comparison.is_ignored, comparison.files)):
-            if not self._ignored.is_output(file):
-                changed.ignored.append(relative(file, self._root))
-            elif comparison.source_of(file) == file:
-                changed.built.append(relative(file, self._root))
-
     def _compare_code(
-        self, comparison: JudgingCodeComparison, difference: Difference, changed: ChangedReads
-    ) -> None:
-        code, differing = comparison.code, comparison.differing
-        in_terms = differing & code.in_terms
-        has_same_set_up = all(map(comparison.has_same_set_up, code.files_in_terms))
-        if not in_terms and has_same_set_up and code.has_found_its_judges:
-            changed.harmless_edits = difference.code_edits
-        if any(text not in changed.harmless_edits for text in difference.weakenings):
-            differing = differing - in_terms  # the terms have told of those, and bind a waiver
-        for file, ids in groupby(sorted(differing), lambda id_: id_.file):
-            self._note_definitions(comparison, file, list(ids), difference, changed)
+        self, uses: set[Use], difference: Difference, changed: ChangedReads
+    ) -> JudgingCodeComparison:
+        at_base = partial(self._path_at_base, difference=difference)
+        comparison = JudgingCodeComparison(
+            self._outlines, self._root, uses, at_base, difference.new_words
+        )
+        for file in sorted(comparison.files):
+            if comparison.is_ignored(comparison.source_of(file)):
+                self._note_ignored(file, changed)
+        if not difference.is_new:
+            add_code_changes(comparison, difference, self._root, changed)
+        return comparison
 
-    def _note_definitions(
-        self,
-        comparison: JudgingCodeComparison,
-        file: Path,
-        ids: list[DefinitionId],
-        difference: Difference,
-        changed: ChangedReads,
-    ) -> None:
-        """Add one file's change. A waiver is bound to all of a module that holds only judges."""
-        if file.suffix == ".py" and all(id_.file != file for id_ in comparison.code.tested.ran):
-            before = _digest(self._tree, self._path_at_base(file, difference), is_module=True)
-            after = _digest(Disk(), file, is_module=True)
-        else:
-            before = digest_of_data({id_.name: comparison.digests(id_)[0] for id_ in ids})
-            after = digest_of_data({id_.name: comparison.digests(id_)[1] for id_ in ids})
-        name = relative(comparison.source_of(file), self._root)
-        parts = ", ".join(id_.name.removeprefix(f"{DEFAULT_EXPORT}.") for id_ in ids)
-        changed.add(name, f"what it judges by in {name} changed: {parts}", before, after)
+    def _note_ignored(self, path: Path, changed: ChangedReads) -> None:
+        if self._ignored.was_written_by_the_run(path):
+            return
+        names = changed.built if self._ignored.is_build_output(path) else changed.ignored
+        if relative(path, self._root) not in names:
+            names.append(relative(path, self._root))
 
     def _files_named_by(self, module: Path, text: str) -> list[str]:
         """Find the data files that a quoted text in a module may be the name or the path of."""
@@ -147,8 +97,8 @@ class ReadsComparison:
         old_path, name = self._path_at_base(path, difference), relative(path, self._root)
         if old_path == path and self._is_unchanged(path):
             return
-        before = _digest(self._tree, old_path, is_module)
-        after = _digest(Disk(), path, is_module)
+        before = file_digest(self._tree, old_path, is_module)
+        after = file_digest(Disk(), path, is_module)
         if before == after:
             return
         what = f"{name}, which it {'imports' if is_module else 'reads'},"
@@ -157,8 +107,7 @@ class ReadsComparison:
                 name, f"{what} {'is gone' if after == ABSENT else 'changed'}", before, after
             )
         elif self._ignored.holds(path):
-            if not self._ignored.is_output(path):
-                changed.ignored.append(name)
+            self._note_ignored(path, changed)
         elif not _is_named_by(difference, path):
             changed.add(name, f"{what} is new", before, after)
 
@@ -171,7 +120,7 @@ class ReadsComparison:
             if entry in before:
                 changed.add(name, f"{name} is gone from a folder that it lists", "listed", ABSENT)
             elif self._could_be_committed(path) and not _is_named_by(difference, path):
-                content = _digest(Disk(), path, is_module=False) if path.is_file() else "listed"
+                content = file_digest(Disk(), path, is_module=False) if path.is_file() else "listed"
                 changed.add(name, f"{name} is new in a folder that it lists", ABSENT, content)
 
     def _could_be_committed(self, path: Path) -> bool:
@@ -199,14 +148,3 @@ def _is_named_by(difference: Difference, path: Path) -> bool:
     """
     words = set(re.findall(r"\w+", path.stem))
     return bool(words) and words.issubset(difference.new_words)
-
-
-def _digest(tree: Tree, path: Path, is_module: bool) -> str:
-    if not tree.is_file(path):
-        return ABSENT
-    with tree.open(path) as stream:
-        content = stream.read()
-    if is_module:
-        return module_digest(content)
-    # A checkout may change the line ends of text, which git too tells by its having no NUL.
-    return digest_of(content if b"\0" in content else content.replace(b"\r\n", b"\n"))

@@ -8,8 +8,9 @@ from dataclasses import replace
 from .._contracts.contract import Change
 from .._model.check_id import CheckId
 from .._model.result import Result
+from .changed_reads import ChangedReads
 from .difference import ABSENT, Difference
-from .reads import ChangedReads, ReadsComparison
+from .reads import ReadsComparison
 from .snapshot import digest_of_data
 
 

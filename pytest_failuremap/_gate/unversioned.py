@@ -13,7 +13,7 @@ from pathlib import Path
 from pytest_failuremap._git.commands import is_ignored, working_files
 from pytest_failuremap._node.lookup import needs_node
 
-_BUILD_FOLDERS = frozenset({"build", "dist", "out", "target"})
+_BUILD_FOLDERS = frozenset({"build", "dist"})
 _BUILD_ENDINGS = (".egg-info", ".dist-info", "_version.py", "_pb2.py")
 _TYPESCRIPT = (".ts", ".mts", ".cts")
 
@@ -28,13 +28,19 @@ class IgnoredFiles:
         # Many contracts may read one file, and each question starts git.
         self.holds = cache(partial(is_ignored, top))
 
-    def is_output(self, file: Path) -> bool:
-        """Whether an ignored file was built, or was written by the checks themselves."""
-        parts = Path(os.path.relpath(os.path.realpath(file), self._top)).parts
-        if not _BUILD_FOLDERS.isdisjoint(parts[:-1]) or self.source_of(file):
-            return True
-        if any(part.endswith(_BUILD_ENDINGS) for part in parts):
-            return True
+    def is_build_output(self, file: Path) -> bool:
+        """Whether an ignored file lies in an ignored build folder, or is named as builds do."""
+        real = Path(os.path.realpath(file))
+        for path in (real, *real.parents):
+            if path == self._top:
+                break
+            if path.name.endswith(_BUILD_ENDINGS):
+                return True
+            if path.name in _BUILD_FOLDERS and self.holds(path):
+                return True
+        return False
+
+    def was_written_by_the_run(self, file: Path) -> bool:
         return file.exists() and self._started < file.stat().st_mtime <= time.time()
 
     def source_of(self, file: Path) -> Path | None:

@@ -1,6 +1,7 @@
 """Fingerprints of a function with all that it leans on in its module, from the source alone.
 
-They ignore layout and prose, and are the same on every Python, since waivers are bound to them.
+They ignore layout and prose, and are the same on every Python, since waivers are bound to them. A
+change to what they give costs users the waivers that are not merged yet.
 """
 
 from __future__ import annotations

@@ -9,8 +9,6 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from pytest_failuremap._isolation.child.loaded_modules import count_as_new
-
 
 class MissingName(Exception):
     """A part of a dotted name is not there. `owner` is what lacks it."""
@@ -24,9 +22,7 @@ class MissingName(Exception):
 def load_module(dotted: str, file: str = "", roots: Sequence[str] = ()) -> ModuleType:
     """Import a file as the project with these import roots would, or else a module by its name."""
     if not file:
-        module = import_module(dotted)
-        count_as_new(dotted)  # even one that was there already must be vouched for
-        return module
+        return import_module(dotted)
     # Not at the top, since each import makes every fork of the scorer slower.
     from pathlib import Path
 

@@ -235,6 +235,12 @@ def test_an_environment_and_build_output_are_not_the_projects(empty_repo, judged
     judged("shadow", "import lib", "lib.f()", "pass", files).passes()
 
 
+def test_ignored_data_is_no_build_output_in_a_folder_that_git_keeps(empty_repo, judged):
+    empty_repo.append(".gitignore", "*.txt\n")
+    files = {"lib.py": LOADS + "WANT = (HERE / 'build/want.txt').read_text()", "build/want.txt": ""}
+    assert "which git ignores" in judged("shadow", "import lib", "lib.WANT", "pass", files).fails()
+
+
 def test_an_ignored_file_that_the_run_writes_is_no_input(empty_repo, judged):
     empty_repo.append(".gitignore", "*.log\n")
     imports = "import pathlib\nLOG = pathlib.Path(__file__).with_name('game.log')"
@@ -318,6 +324,23 @@ def test_a_new_check_may_bring_new_helpers(judged):
     repo.append("lib.py", "STEP = 1\ndef after(n): return n + STEP\n")
     repo.append("cases/X.yaml", '  check("again", solve(5), lib.after(5))\n')
     repo.passes()
+
+
+@pytest.mark.parametrize(("old", "code"), [("+= move", 0), ("self[:]", 1)])
+def test_observe_may_be_a_method_of_the_engine(judged, old, code):
+    engine = """
+        class Game(list):
+            def __init__(self): self.append(0)
+            def apply(self, move): self[0] += move
+            def view(self): return self[:]
+    """
+    repo = judged("shadow", "", "pass", "pass", {"cases/game.py": engine})
+    for name, member in [("start", "Game"), ("apply", "Game.apply"), ("view", "Game.view")]:
+        repo.edit("cases/X.yaml", f"game.py:{name}", f"game.py:{member}")
+    repo.branch()
+    repo.edit("cases/game.py", old, f"{old} * 1")
+    said = repo.fails() if code else repo.passes()
+    assert ("`shadow.observe` changed" in said) == bool(code)
 
 
 def test_a_new_invariant_may_bring_new_helpers(judged):

@@ -1,7 +1,12 @@
 """The rule of test_judging_code.py in JavaScript. In each row, `111` becomes `2222`."""
 
-import pytest
+from pathlib import Path
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_failuremap._node.fingerprint import js_fingerprint
 from pytest_failuremap._usage.outlines.javascript import outline_javascript
 
 IMPORT = 'import * as lib from "./lib.mjs";'
@@ -189,3 +194,23 @@ def test_layout_quotes_line_ends_and_types_are_lost():
 def test_all_of_a_file_counts_if_it_cannot_be_parsed():
     outline = outline_javascript(b"const f = (; // 1", ".mjs")
     assert outline.providers("f") == ["the whole file"]
+
+
+@given(
+    st.text("ab /*'\"`{}$", min_size=1, max_size=8),
+    st.sampled_from(["/x{}/", "`{}`", "'{}'", "a /{}/ 2"]),
+)
+def test_code_after_any_literal_counts(body, form):
+    literal = form.format(body)
+    sources = [f"const f = (a) => [{literal},\n{number}];" for number in (1, 2)]
+    assert len({js_fingerprint(Path("a.mjs"), source, "f") for source in sources}) == 2
+
+
+def test_the_digest_that_waivers_hold_stays_as_it_is():
+    source = """import { keys } from './keys.js'
+        const SIZE = 2; // of the cache
+        export const view = (items) => ({ [keys(items)]: `${SIZE}`, rest: /a+/.test(...items), })
+        export function apply(items) { return items.size >= SIZE }
+    """
+    pinned = "865cac37d896c1f872fb3991796485c7d96662379d417cf89fa05ab7bd5f6332"
+    assert js_fingerprint(Path("a.mjs"), source, "view") == pinned

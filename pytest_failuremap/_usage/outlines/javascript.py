@@ -184,14 +184,10 @@ def _header(value: Node, name: str, whole: Node, members: Sequence[Node]) -> Sou
     for child in value.named_children:
         parts += child.named_children if child.type == "class_body" else [child]
     rest = [_describe(part, name, "class") for part in parts if part not in members]
-    return SourceDefinition(
-        name,
-        "class",
-        " ".join(each.spelling for each in rest if each.spelling),
-        _span(whole),
-        chains=frozenset().union(*(each.chains for each in rest)),
-        words=frozenset().union(*(each.words for each in rest)),
-    )
+    spelling = " ".join(each.spelling for each in rest if each.spelling)
+    chains = frozenset().union(*(each.chains for each in rest))
+    words = frozenset().union(*(each.words for each in rest))
+    return SourceDefinition(name, "class", spelling, _span(whole), chains, words)
 
 
 def _member(node: Node, owner: str) -> Iterator[SourceDefinition]:

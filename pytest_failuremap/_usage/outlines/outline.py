@@ -1,4 +1,8 @@
-"""A module as the definitions that the gate compares, in either language."""
+"""A module as the definitions that the gate compares, in either language.
+
+Waivers are bound to the names and spellings of definitions, so a change to either costs users those
+that are not merged yet.
+"""
 
 from __future__ import annotations
 

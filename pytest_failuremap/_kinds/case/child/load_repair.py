@@ -8,6 +8,7 @@ import sys
 from types import CodeType, ModuleType
 from typing import Any
 
+from ...._isolation.child.loaded_modules import count_as_new
 from ...._source import loading
 from .tracebacks import NoSolve
 
@@ -37,6 +38,7 @@ def load_module(module_name: str, name: str) -> Any:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise
         raise NoSolve(f"there is no module `{error.name}`") from None
+    count_as_new(module_name)
     return _attribute(module, name, module_name)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...._isolation.child.loaded_modules import count_as_new
 from ...._source.imports import above_packages
 from ...._source.loading import MissingName, find_name, load_module
 from .observation import LoadError
@@ -46,6 +47,7 @@ def load_function(
     except BaseException as error:
         remedy = "Mend the module, or the contract's name for it."
         raise LoadError(headline_of(error), remedy, trace_of(error)) from None
+    count_as_new(module)  # even one that was there already must be vouched for
     try:
         found = find_name(loaded, name)
     except MissingName as error:

@@ -49,11 +49,13 @@ def judge_course(runs: FairnessRuns, setup: Setup, seen: Measurement, check: str
         message = "never applied, so it has shown nothing: the player starts past the whole course"
         result = Result("failed", message, [("remedy", "Mend `cleared`.")], status="never-applied")
     elif check == "reachable":
-        is_whole_run = "obstacles" not in runs.spec.document.data["player"]
-        result = _reachable(report, course, is_whole_run=is_whole_run)
+        result = _reachable(report, course)
     else:
         assert limits.recovery is not None
         result = _recovery(report, course, limits.recovery)
+    if result.status == "violation" and "obstacles" not in runs.spec.document.data["player"]:
+        remedy = "Mend the course, or set `obstacles` if no game gets this far."
+        result = replace(result, details=[*result.details, ("remedy", remedy)])
     figures = {"obstacles": len(course), "cleared": report["cleared"], "states": report["states"]}
     result = replace(result, measurements={**figures, **result.measurements})
     if result.outcome == "passed" and setup.point:
@@ -68,7 +70,7 @@ def _has_played(report: SearchReport) -> bool:
     return bool(report["recovery"]) and report["states"] > 0
 
 
-def _reachable(report: SearchReport, course: Sequence[Record], *, is_whole_run: bool) -> Result:
+def _reachable(report: SearchReport, course: Sequence[Record]) -> Result:
     if report["ending"] == "done":
         message = f"cleared {plural(len(course), 'obstacle')} in {plural(report['ticks'], 'tick')}"
         details = [("inputs", _inputs(report["way"]))]
@@ -79,8 +81,6 @@ def _reachable(report: SearchReport, course: Sequence[Record], *, is_whole_run: 
         ("searched", f"all {plural(report['states'], 'state')} that the player can reach"),
         ("furthest", f"tick {last['tick']:,}, in the state {_text(last['state'])}"),
     ]
-    if is_whole_run:
-        details.append(("remedy", "Mend the course, or set `obstacles` if no game gets this far."))
     message = f"no run of inputs clears obstacle {report['cleared'] + 1} of {len(course):,}"
     return Result("failed", message, details, status="violation")
 

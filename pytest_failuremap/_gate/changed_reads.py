@@ -1,0 +1,46 @@
+"""What differs among the files and the code that one contract's judges used."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_failuremap._contracts.contract import Change
+from pytest_failuremap._files.access import Tree
+from pytest_failuremap._gate.difference import ABSENT
+from pytest_failuremap._gate.snapshot import digest_of
+from pytest_failuremap._source.fingerprint import module_digest
+
+
+@dataclass
+class ChangedReads:
+    """What differs among the files that one contract read."""
+
+    changes: list[Change] = field(default_factory=list)
+    before: dict[str, str] = field(default_factory=dict)
+    after: dict[str, str] = field(default_factory=dict)
+    """The digest of each file that differs, by its path. `before` has the base's."""
+    ignored: list[str] = field(default_factory=list)
+    """Files that git ignores, of which the base can have no copy."""
+    built: list[str] = field(default_factory=list)
+    """Likewise, but written by a build, from a source that is not known."""
+    harmless_edits: Sequence[str] = ()
+    """Those of `Difference.code_edits` that touch only the code under test."""
+
+    def add(self, name: str, text: str, before: str, after: str) -> None:
+        if name not in self.after:
+            self.changes.append(Change(text))
+            self.before[name], self.after[name] = before, after
+
+
+def file_digest(tree: Tree, path: Path, is_module: bool) -> str:
+    """Digest a file at one revision. Waivers are bound to this."""
+    if not tree.is_file(path):
+        return ABSENT
+    with tree.open(path) as stream:
+        content = stream.read()
+    if is_module:
+        return module_digest(content)
+    # A checkout may change the line ends of text, which git too tells by its having no NUL.
+    return digest_of(content if b"\0" in content else content.replace(b"\r\n", b"\n"))

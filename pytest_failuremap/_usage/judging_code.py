@@ -143,12 +143,17 @@ class JudgingCode:
         reach.whole_modules.update(map(self._file, self._uses[role, "load"]))
         seen, maybe_seen = self._ran(role), self._ran("either")
         files = {id_.file for id_ in seen | self.tested.ran}
+
+        def is_default_in_use(member: SourceDefinition) -> bool:
+            return member.sort == "default" and member.last_name in reach.attributes
+
         size = -1
         while len(reach.reached) > size:
             size = len(reach.reached)
             reach.add(id_ for id_ in seen if self._is_the_judges_call(id_, reach))
             reach.add(id_ for id_ in maybe_seen if id_.last_name in reach.words)
             reach.add(self._constants_of_whole_modules(reach))
+            reach.add_members(reach.classes, is_default_in_use)
             self._add_what_runs_on_load(reach, is_free)
             named_files = {id_.file for id_ in reach.reached | reach.stopped_at}
             reach.add_constants_of_classes(sorted(files | named_files))

@@ -51,7 +51,16 @@ class CodeUnderTest:
         return word in self._named.words
 
     def shares_class(self, id_: DefinitionId) -> bool:
-        return id_ in self._owners or self.names(id_)
+        """Whether it runs a method of a class, names the class, or reads a field of its name."""
+        if id_ in self._owners or self.names(id_):
+            return True
+        fields: set[str] = set()
+        for header in self._modules.definitions(id_):
+            fields |= header.words
+        for member in self._modules.outline(id_.file).members(id_.name):
+            if member.sort in ("field", "default"):
+                fields.add(member.last_name)
+        return not fields.isdisjoint(self._named.attributes)
 
     def _called_from(
         self, seeds: Set[DefinitionId], ran: Set[DefinitionId], without: Iterable[DefinitionId]

@@ -9,6 +9,7 @@ import pytest
 
 KINDS = ["case", "fairness", "shadow"]
 LOADS = "import json, pathlib\nHERE = pathlib.Path(__file__).parent\n"
+STATE = "class State:\n    gap: int = {0}\n    other: int = {1}"
 FACTORY = """
 def make():
     def move(): return {0}
@@ -60,6 +61,7 @@ WEAKENING = {
     "a method": (board("count"), *ON_BOARD),
     "a class's constant": (board("size"), *ON_BOARD),
     "a setting": ("class S:\n    gap: int = 111\nCONFIG = S()", "lib.CONFIG.gap", "lib.S()"),
+    "a default that both read": (STATE.format(111, 0), "lib.State().gap", "lib.State().gap"),
     "a namesake of a method": (
         "class A:\n    def get(self): return 111\nclass B:\n    def get(self): return 0",
         "lib.A().get()",
@@ -91,6 +93,11 @@ FREE = {
     "what nobody uses": ("def f(): return 111\nWANT = 1", "lib.WANT", "pass"),
     "prose": ("def f(a: 111 = 0):\n    'Is 111.'\n    return 0  # 111", "lib.f()", "pass"),
     "a method of the engine": (board("move"), *ON_BOARD),
+    "another field of its state": (
+        STATE.format(0, 111) + "\ndef move(state): return state.gap",
+        "lib.State().gap",
+        "lib.move(type('Like', (), {'gap': 0}))",
+    ),
     "its constructor": (board("cells"), *ON_BOARD),
     "its first state": (board("turn"), *ON_BOARD),
     "a method that nobody runs": (board("unused"), *ON_BOARD),

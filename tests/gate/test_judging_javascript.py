@@ -57,6 +57,7 @@ ROWS = {
     ),
     "a shared helper": ("export const f = () => 111;", "lib.f()", "lib.f()", True),
     "a constant of the engine": ("export const N = 111, W = 0;", "lib.W", "lib.N", True),
+    "its table": ("export const T = new Map(); T.set(0, 111);", "", "lib.T.get(0)", True),
     "a comment": ("export const f = () => /* 111 */ 0; // 111", "lib.f()", "", True),
     "a method of the engine": (board("move"), *ON_BOARD, True),
     "its first state": (board("turn"), *ON_BOARD, True),
@@ -94,7 +95,14 @@ def test_another_file_is_compared_definition_by_definition(judged, kind, row):
 @pytest.mark.parametrize("suffix", ["mjs", "cjs"])
 @pytest.mark.parametrize(
     "row",
-    ["after a regular expression", "a getter", "a shared helper", "a method of the engine"],
+    [
+        "after a regular expression",
+        "a getter",
+        "what fills a table",
+        "a shared helper",
+        "a method of the engine",
+        "its table",
+    ],
 )
 def test_so_is_the_judges_own_file(judged, suffix, row):
     lib, judge, tested, is_free = ROWS[row]

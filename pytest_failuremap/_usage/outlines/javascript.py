@@ -29,6 +29,7 @@ from pytest_failuremap._usage.outlines.javascript_names import (
     words_of,
 )
 from pytest_failuremap._usage.outlines.outline import (
+    CONSTANTS,
     DEFAULT_EXPORT,
     STAR,
     Chain,
@@ -54,9 +55,17 @@ def outline_javascript(source: bytes, suffix: str) -> ModuleOutline:
     for node in root.named_children:
         if node.type not in WITHOUT_EFFECT:
             definitions += _top_level(node, root)
-    return ModuleOutline(
-        definitions, [each.spelling for each in definitions if each.sort == "statement"]
-    )
+    return ModuleOutline(definitions, _set_up(definitions))
+
+
+def _set_up(definitions: Sequence[SourceDefinition]) -> Iterator[str]:
+    """Spell the statements that act, less those that only fill the module's own tables."""
+    constants = {each.name for each in definitions if each.sort in CONSTANTS}
+    for each in definitions:
+        constants_named = constants.intersection(chain[0] for chain in each.chains)
+        only_fills_tables = bool(each.changes) and constants_named == each.changes
+        if each.sort == "statement" and not only_fills_tables:
+            yield each.spelling
 
 
 def _top_level(node: Node, root: Node) -> Iterator[SourceDefinition]:

@@ -23,11 +23,11 @@ Point = tuple[int, int]
 Chain = tuple[str, ...]
 """A name of the module's and the attributes that follow it, as in `limits.Gap.LEAST`."""
 
-Sort = Literal["function", "class", "constant", "table", "field", "import", "statement"]
+Sort = Literal["function", "class", "constant", "table", "field", "default", "import", "statement"]
 """A `table` is a constant that is data, even if it holds functions. A `field` is a value in a class
-that an instance may replace."""
+that an instance replaces, and a `default` one that it may be given in its place."""
 CONSTANTS = ("constant", "table")
-VALUES = (*CONSTANTS, "field")
+VALUES = (*CONSTANTS, "field", "default")
 
 
 class ImportBinding(NamedTuple):

@@ -110,8 +110,11 @@ class _ModuleReader:
                 yield from self._definitions_inside(child, prefix)
 
     def _sort_of_value(self, node: ast.stmt, name: str) -> Sort:
-        is_declared = isinstance(node, ast.AnnAssign) and not _is_class_variable(node)
-        return "field" if is_declared or name in self._assigned_attributes else _sort_of(node)
+        if name in self._assigned_attributes:
+            return "field"
+        if isinstance(node, ast.AnnAssign) and not _is_class_variable(node):
+            return "default"
+        return _sort_of(node)
 
 
 def _is_member(node: ast.stmt) -> bool:

@@ -5,6 +5,8 @@ name: prove
 on:
   pull_request:
     types: [opened, synchronize, reopened, labeled, unlabeled]
+  # A merge queue waits for every required check. It has no labels, so there the job is skipped.
+  merge_group:
 
 permissions:
   contents: read

@@ -59,6 +59,17 @@ def append_to_step_summary(render: Callable[[int], Iterable[str]]) -> None:
         raise InputError(problem, place="GITHUB_STEP_SUMMARY") from None
 
 
+def lines_that_fit(room: int, lines: Iterable[str]) -> Iterator[str]:
+    """As many lines of a step summary as fit in `room` bytes."""
+    cut = "\nThe rest is in the step's log.\n"
+    for line in lines:
+        room -= len(line.encode())
+        if room < len(cut):
+            yield cut
+            return
+        yield line
+
+
 def annotation_lines(report: Report, root: Path) -> list[str]:
     """Workflow commands, each to be printed as a line of its own. `root` is the project's."""
     errors = [_of_finding(finding, "Gate") for finding in report.findings("fails")]

@@ -10,7 +10,15 @@ from .._model.gate_result import Finding
 from .._model.text import plural, tallied
 from .._model.verdict import STATE_WORDS, Verdict
 from .markdown_escape import block, code, prose
-from .phrases import STATUS_WORDS, check_counts, contract_counts, explanation, extent, state_word
+from .phrases import (
+    STATUS_WORDS,
+    cause,
+    check_counts,
+    contract_counts,
+    explanation,
+    extent,
+    state_word,
+)
 from .report import Report
 
 MOST_BYTES = 60_000
@@ -136,15 +144,16 @@ def failed_checks(verdict: Verdict) -> list[str]:
 
 
 def _shortened(lines: list[str]) -> list[str]:
-    """Cut lines from the middle, since the last is the command that reruns the check."""
+    """Cut lines from the middle, since the last two are the remedy and the command to rerun."""
     if len(lines) <= _LINES_SHOWN:
         return lines
-    return [*lines[: _LINES_SHOWN - 2], "  ...", lines[-1]]
+    return [*lines[: _LINES_SHOWN - 3], "  ...", *lines[-2:]]
 
 
 def _row(report: Report, verdict: Verdict) -> str:
     info = verdict.info
     tally = "".join(f", {prose(entry)}" for entry in tallied(verdict.tally))
     checks = f"{len(verdict.results):,} run{tally}"
-    cells = (state_word(report, verdict), code(info.id), prose(info.title), checks)
+    state = ": ".join(filter(None, [state_word(report, verdict), cause(verdict)]))
+    cells = (state, code(info.id), prose(info.title), checks)
     return f"| {' | '.join(cells)} |\n"

@@ -7,6 +7,7 @@ from .._model.verdict import STATE_WORDS, Verdict, state_count
 from .report import Report
 
 STATUS_WORDS = {"passed": "Passed", "partial": "Partial run", "failed": "Failed"}
+_CAUSES = {"bug-is-back": "the bug is back", "stale": "stale"}
 
 
 def explanation(report: Report) -> str:
@@ -33,6 +34,15 @@ def state_word(report: Report, verdict: Verdict) -> str:
     if report.shown_state(verdict) != verdict.state:
         return "failing the gate"
     return STATE_WORDS[verdict.state]
+
+
+def cause(verdict: Verdict) -> str:
+    """Name what a reader of the map most needs to know of a contract, beside its state."""
+    statuses = {result.status for result in verdict.results.values()}
+    for status, words in _CAUSES.items():
+        if status in statuses:
+            return words
+    return ""
 
 
 def extent(report: Report) -> str:

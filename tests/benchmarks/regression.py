@@ -1,7 +1,8 @@
-"""What regression contracts cost: python tests/benchmarks/regression.py
+"""What regression contracts cost: python tests/benchmarks/regression.py [script] [gate]
 
-Runs 50 contracts on a project of 200 modules, beside a script that copies the project, applies
-each diff and starts pytest for it. Both are whole processes on the same cores, in turn.
+script  Runs 50 contracts on a project of 200 modules, beside a script that copies the project,
+        applies each diff and starts pytest for it. Both are whole processes on the same cores.
+gate    Runs the gate on 50 contracts and on 500, each in a project with a module for every one.
 """
 
 import difflib
@@ -23,24 +24,24 @@ TEST = "from shop.part_{size} import pages\n\ndef test_pages():\n    assert page
 ENVIRONMENT = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}
 
 
-def write_project(root):
+def write_project(root, modules=MODULES, count=CONTRACTS):
     """Returns the contracts."""
     for folder in ("shop", "tests", "cases"):
         (root / folder).mkdir(parents=True)
     (root / "pytest.ini").write_text("[pytest]\npythonpath = .\n")
     (root / "shop/__init__.py").touch()
     contracts = []
-    for size in range(2, 2 + MODULES):
+    for size in range(2, 2 + modules):
         code, test = f"shop/part_{size}.py", f"tests/test_{size}.py"
         (root / code).write_text(FIXED.format(size=size))
         (root / test).write_text(TEST.format(size=size))
         sides = (side.format(size=size).splitlines(keepends=True) for side in (FIXED, BROKEN))
         diff = "".join(difflib.unified_diff(*sides, f"a/{code}", f"b/{code}"))
         contracts.append({"id": f"R-{size}", "tests": [f"{test}::test_pages"], "broken": diff})
-    for contract in contracts[:CONTRACTS]:
+    for contract in contracts[:count]:
         text = yaml.safe_dump({"failuremap": "regression", **contract}, default_style="|")
         (root / f"cases/{contract['id']}.yaml").write_text(text)
-    return contracts[:CONTRACTS]
+    return contracts[:count]
 
 
 def pytest_exit_code(folder, *arguments):
@@ -64,7 +65,21 @@ def script(root, contracts):
             assert pytest_exit_code(copy, *contract["tests"]) == 1
 
 
-def main():
+def under_the_gate():
+    for count in (50, 500):
+        with tempfile.TemporaryDirectory() as folder:
+            root = Path(folder)
+            write_project(root, count, count)
+            git = ["git", "-c", "user.name=Benchmark", "-c", "user.email=b@example.invalid"]
+            for words in (["init", "-qb", "main"], ["add", "--all"], ["commit", "-qm", "Base"]):
+                subprocess.run([*git, *words], cwd=root, check=True)
+            options = ["--failuremap", "cases", "--failuremap-gate=main"]
+            start = time.perf_counter()
+            assert pytest_exit_code(root, "-p", "pytest_failuremap._plugin", *options) == 0
+            print(f"the gate on {count:3} contracts  {time.perf_counter() - start:5.1f} s")
+
+
+def beside_the_script():
     times = {ours: [], script: []}
     with tempfile.TemporaryDirectory() as folder:
         contracts = write_project(Path(folder))
@@ -80,4 +95,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:] or ["script", "gate"]:
+        {"script": beside_the_script, "gate": under_the_gate}[name]()

@@ -40,6 +40,12 @@ def test_the_workflows_pass_actionlint(require):
     subprocess.run([actionlint, own, *EXAMPLES.glob("github*.yml")], check=True)
 
 
+@pytest.mark.parametrize("workflow", ["github.yml", "github-sharded.yml", "github-prove.yml"])
+def test_a_required_check_reports_in_a_merge_queue(workflow):
+    events = yaml.load((EXAMPLES / workflow).read_text(), Loader=yaml.BaseLoader)["on"]
+    assert "merge_group" in events
+
+
 def test_the_workflow(repo, shell):
     script = last_command("github.yml", "gate")
     assert shell(script, BASE="origin/main") == 0

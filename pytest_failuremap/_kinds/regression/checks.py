@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
-from ..._contracts.contract import Check
-from ..._model.names import slug
-from ..._model.result import Result
-from . import messages
-from .catching import Tried, fit_bug, try_bug
-from .diffs.results import BugIsBack, Fitted, Stale
-from .renamed import likely_new_name
-from .run.outcomes import CannotTell
-from .shared_runs import SharedRuns
-from .spec import BROKEN, KnownBug, RegressionSpec
-
-_NEVER_ENDING = frozenset({"timeout", "memory"})
+from pytest_failuremap._contracts.contract import Check
+from pytest_failuremap._kinds.regression import messages
+from pytest_failuremap._kinds.regression.child.selectors import path_of, without_parameters
+from pytest_failuremap._kinds.regression.diffs.results import AlreadyBuggy, Fitted, Stale
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell
+from pytest_failuremap._kinds.regression.shared_runs import ListedTests, SharedRuns
+from pytest_failuremap._kinds.regression.spec import KnownBug, RegressionSpec
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import command, suggestion
+from pytest_failuremap._project.context import Context
 
 
 class RegressionChecks:
-    def __init__(self, spec: RegressionSpec, runs: SharedRuns) -> None:
+    """Judges the items of one contract."""
+
+    def __init__(self, spec: RegressionSpec, runs: SharedRuns, context: Context) -> None:
         self._spec = spec
         self._runs = runs
+        self._context = context
 
     def all(self) -> Iterator[Check]:
         for test, label in _labels(self._spec.tests).items():
@@ -33,67 +35,70 @@ class RegressionChecks:
             yield Check("must-catch", bug.name, partial(self._must_catch, bug))
 
     def prepare(self) -> None:
-        if not self._runaway_bug:
-            self._runs.expect(self._spec.tests)
+        self._runs.expect(self._spec)
 
     def _fixed(self, test: str) -> Result:
-        if self._runaway_bug:
-            return messages.bug_is_back(self._runaway_bug)
         try:
-            run = self._runs.with_fix(self._spec.tests)
+            listed = self._listed
             # Tests that pass against an installed copy say nothing about the working tree.
-            self._runs.prover.check_origin(run, self._changed_paths())
+            self._runs.prover.check_origin(listed.run, self._changed_paths())
         except CannotTell as error:
             return messages.cannot_tell(error)
-        outcomes = {node_id: run.tests[node_id] for node_id in run.named(test)}
+        outcomes = {node_id: listed.run.tests[node_id] for node_id in listed.node_ids(test)}
         if not outcomes:
-            name = likely_new_name(test, self._runs.prover, self._catching_tests)
-            raise messages.test_is_gone(self._spec, test, name, self._runs.prover.root)
-        return messages.with_fix(outcomes)
+            raise self._test_is_gone(test)
+        in_the_code = [fit for fit in self._fits.values() if isinstance(fit, AlreadyBuggy)]
+        return messages.with_fix(outcomes, in_the_code, self._refresh)
 
     def _must_catch(self, bug: KnownBug) -> Result:
-        fit = self._runaway_bug or self._fits[bug.name]
-        if isinstance(fit, BugIsBack):
-            return messages.bug_is_back(fit)
+        fit = self._fits[bug.name]
         try:
-            tried = (
-                fit if isinstance(fit, Stale) else try_bug(bug, fit, self._spec.tests, self._runs)
-            )
+            if isinstance(fit, AlreadyBuggy) and self._listed.failing:
+                return messages.bug_is_back(fit)
+            tried = self._runs.try_bug(bug, self._listed)
         except CannotTell as error:
             return messages.cannot_tell(error)
-        if isinstance(tried, Stale):
-            return messages.stale(bug, tried, self._spec)
-        return messages.without_fix(bug, tried)
+        if tried.catches:
+            return messages.caught(bug, tried)
+        if isinstance(tried.fit, Stale):
+            is_gated = self._context.settings.is_gated
+            return messages.stale(bug, tried, tried.fit, self._refresh, is_gated=is_gated)
+        return messages.not_caught(bug, tried, self._refresh)
 
     @cached_property
-    def _fits(self) -> dict[str, Fitted | Stale | BugIsBack]:
-        bugs = self._spec.bugs.values()
-        return {bug.name: fit_bug(bug, self._runs.project) for bug in bugs}
+    def _listed(self) -> ListedTests:
+        return self._runs.listed_tests(self._spec)
 
-    @property
-    def _runaway_bug(self) -> BugIsBack | None:
-        """A bug that hangs or eats memory, if it is back. With no passing run, it has no cap."""
-        if _NEVER_ENDING.isdisjoint(self._spec.bugs[BROKEN].fails_with):
-            return None
-        return next((fit for fit in self._fits.values() if isinstance(fit, BugIsBack)), None)
+    @cached_property
+    def _fits(self) -> dict[str, Fitted | Stale | AlreadyBuggy]:
+        return {bug.name: self._runs.trials.fit(bug) for bug in self._spec.bugs.values()}
+
+    @cached_property
+    def _refresh(self) -> str:
+        """The command that renews this contract."""
+        return command(
+            "failuremap", "refresh", *self._context.cases_option(self._spec.document.path)
+        )
 
     def _changed_paths(self) -> set[str]:
         """Where the fixed code was when the diffs were written, and where it is now."""
         paths = {path for bug in self._spec.bugs.values() for path in bug.diff.paths}
         for fit in self._fits.values():
             if isinstance(fit, Fitted):
-                paths.update(fit.files)
+                paths.update(fit.buggy.paths)
         return paths
 
-    def _catching_tests(self, tests: Sequence[str]) -> Collection[str]:
-        """Which of some other tests catch `broken`."""
-        fit = self._fits[BROKEN]
-        if isinstance(fit, Fitted):
-            with suppress(CannotTell):
-                tried = try_bug(self._spec.bugs[BROKEN], fit, tests, self._runs)
-                if isinstance(tried, Tried):
-                    return tried.catches
-        return ()
+    def _test_is_gone(self, test: str) -> InputError:
+        prover, path = self._runs.prover, path_of(test)
+        remedy = f"To find the test that took its place, run `{self._refresh}`."
+        if (prover.root / path).exists():
+            functions = map(without_parameters, prover.collect([path]).tests)
+            by_name = {function.partition("::")[2]: function for function in functions}
+            remedy = f"{suggestion(test.partition('::')[2], by_name)} {remedy}".lstrip()
+        else:
+            remedy += f" Paths start at pytest's rootdir, {prover.root}."
+        at = ("tests", self._spec.tests.index(test))
+        return self._spec.document.error(f"there is no test {test}", remedy, at=at)
 
 
 def _labels(tests: Sequence[str]) -> dict[str, str]:

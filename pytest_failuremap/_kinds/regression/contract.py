@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..._contracts.contract import Change, Check, Contract
-from ..._documents.validation import load_schema
-from ..._model.check_id import Standing
-from ..._model.document import Document
-from ..._model.exhibits import Exhibit
-from ..._project.context import Context
+from pytest_failuremap._contracts.contract import Change, Check, Contract
+from pytest_failuremap._documents.validation import load_schema
+from pytest_failuremap._model.check_id import Standing
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.exhibits import Exhibit
+from pytest_failuremap._project.context import Context
 
 if TYPE_CHECKING:
     from .checks import RegressionChecks
@@ -23,7 +24,9 @@ class RegressionContract(Contract):
 
     kind = "regression"
     schema = load_schema(Path(__file__).with_name("regression.schema.json"))
-    commands: ClassVar[Mapping[str, Any]] = {"prove": f"{__package__}.commands.prove"}
+    commands: ClassVar[Mapping[str, Any]] = {
+        name: f"{__package__}.commands.{name}" for name in ("audit", "prove", "refresh")
+    }
 
     def __init__(self, document: Document, context: Context) -> None:
         from .spec import read_spec
@@ -41,7 +44,7 @@ class RegressionContract(Contract):
         from .checks import RegressionChecks
         from .shared_runs import SharedRuns
 
-        return RegressionChecks(self.spec, self.shared(SharedRuns))
+        return RegressionChecks(self.spec, self.shared(SharedRuns), self.context)
 
     def checks(self) -> Iterable[Check]:
         return self._checks.all()
@@ -55,11 +58,11 @@ class RegressionContract(Contract):
         return describe(self.spec)
 
     def terms(self) -> Mapping[str, Any]:
-        from .gate import terms_of
-
-        return terms_of(self.spec, self.context)
+        return self.spec.terms()
 
     def changes_since(self, before: Mapping[str, Any]) -> Iterable[Change]:
         from .gate import changes
+        from .shared_runs import SharedRuns
 
-        return changes(before, self.spec, self.context)
+        with closing(SharedRuns(self.root)) as runs:
+            return list(changes(before, self.spec, runs))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ..._model.exhibits import Code, Exhibit, Table, Text
+from pytest_failuremap._model.exhibits import Code, Exhibit, Table, Text
+
 from .spec import BROKEN, RegressionSpec
 
 
@@ -15,8 +16,10 @@ def describe(spec: RegressionSpec) -> Iterator[Exhibit]:
     for bug in spec.bugs.values():
         title = "The diff that puts the bug back" if bug.name == BROKEN else f"Attempt `{bug.name}`"
         if bug.fails_with:
-            title += f", and must fail with {' or '.join(bug.fails_with)}"
+            title += f", which fails with {' or '.join(bug.fails_with)}"
         yield Code(title, bug.text, "diff")
+        for path, source in bug.old_code.items():
+            yield Code(f"Old code around `{bug.name}`, in {path}", source, "python")
 
 
 def stage_column(stage: str, words: Mapping[str, str]) -> Table:

@@ -1,28 +1,38 @@
-"""Words what was observed as the results of a regression contract's items."""
+"""Words what was observed as the results of a regression contract's items.
+
+`refresh` is always the command that may mend the contract.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
-from ..._model.errors import InputError
-from ..._model.result import Result
-from ..._model.text import clip, command
-from .catching import Tried
-from .child.selectors import path_of
-from .describe import stage_column
-from .diffs.results import BugIsBack, Stale
-from .run.evidence import Evidence, why_not_run
-from .run.outcomes import CannotTell, Failure, Outcome
-from .spec import KnownBug, RegressionSpec
+from pytest_failuremap._kinds.regression.catching import Tried
+from pytest_failuremap._kinds.regression.describe import stage_column
+from pytest_failuremap._kinds.regression.diffs.results import AlreadyBuggy, Stale
+from pytest_failuremap._kinds.regression.run.evidence import Evidence, why_not_run
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Failure, Outcome
+from pytest_failuremap._kinds.regression.spec import KnownBug
+from pytest_failuremap._model.exhibits import Table
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import clip, command
 
 _TESTS_SHOWN = 8
 _HEADLINE_WIDTH = 200
 _WORDS_WITH_FIX = {"passed": "passes", "skipped": "skipped", "xfailed": "xfailed"}
+_WAYS = {
+    "merged": "merged into today's code",
+    "old code": "old code, in place of today's",
+}
 
 
-def with_fix(outcomes: Mapping[str, Outcome]) -> Result:
-    """The verdict on one listed test, from the outcome of each of its parameters."""
+def with_fix(
+    outcomes: Mapping[str, Outcome], in_the_code: Sequence[AlreadyBuggy], refresh: str
+) -> Result:
+    """The verdict on one listed test, from the outcome of each of its parameters.
+
+    `in_the_code` has each of the contract's diffs whose buggy side is in the code.
+    """
     words = {name: _WORDS_WITH_FIX.get(each.status, "fails") for name, each in outcomes.items()}
     exhibits = [stage_column("fixed", words)]
     failing = [node_id for node_id, word in words.items() if word == "fails"]
@@ -35,49 +45,62 @@ def with_fix(outcomes: Mapping[str, Outcome]) -> Result:
     if len(failing) > 1:
         details.append(("also", f"{len(failing) - 1:,} more of its {len(outcomes):,} cases"))
     if outcome.failure is None:
-        details.append(("remedy", "Have it run and pass, or list another test in its place."))
+        remedy = f"Have it run and pass. If another test took its place, run `{refresh}`."
+        details.append(("remedy", remedy))
         message = f"gave no evidence: {why_not_run(outcome)}"
         return Result("failed", message, details, status="no-evidence", exhibits=exhibits)
     details += _traceback(outcome.failure)
     details.append(("alone", command("pytest", node_id)))
+    if in_the_code:
+        message = f"the bug is back: {_headline(outcome.failure)}"
+        details.append(("remedy", f"Restore the fix: {in_the_code[0].reason}."))
+        return Result("failed", message, details, status="bug-is-back", exhibits=exhibits)
     message = f"fails on the working tree: {_headline(outcome.failure)}"
     return Result("failed", message, details, status="fails-with-fix", exhibits=exhibits)
 
 
-def without_fix(bug: KnownBug, tried: Tried) -> Result:
-    """The verdict on one diff that was applied."""
-    words = {node_id: _word(node_id, tried) for node_id in tried.evidence}
-    exhibits = [stage_column(bug.name, words)]
-    for node_id, failure in tried.catches.items():
-        message = f"{_short(node_id)} fails with {_headline(failure)}"
-        details = [("test", node_id), *_traceback(failure)]
-        return Result("passed", message, details, "caught", exhibits=exhibits, caught=bug.name)
+def caught(bug: KnownBug, tried: Tried) -> Result:
+    node_id, failure = next(iter(tried.catches.items()))
+    message = f"{_short(node_id)} fails with {_headline(failure)}"
+    if tried.way == "old code":
+        message = f"in the old code, {message}"
+    details = [("test", node_id), ("way", _WAYS[tried.way]), *_traceback(failure)]
+    exhibits = _exhibits(bug, tried)
+    return Result("passed", message, details, "caught", exhibits=exhibits, caught=bug.name)
 
-    found = {evidence.word for evidence in tried.evidence.values()}
+
+def not_caught(bug: KnownBug, tried: Tried, refresh: str) -> Result:
+    """The verdict on a diff that merged, or whose buggy side is in the code."""
+    evidence = list(tried.trial.evidence.values())
+    doubted = [each for each in evidence if each.word == "no-evidence" and each.failure]
     message = "no listed test catches it"
-    remedy = "Make a listed test fail with this diff applied, or list one that does."
-    if "catches" in found:
-        message = f"a test fails, but not with {' or '.join(bug.fails_with)}"
-        remedy = "Have it fail for the bug's own reason, or add this one to `fails_with`."
-    elif not found - {"fails-with-fix"}:
+    remedy = f"Make a listed test fail with this diff. If another test does, run `{refresh}`."
+    if isinstance(tried.fit, AlreadyBuggy):
+        message = f"{tried.fit.reason}, and no listed test fails"
+        remedy = (
+            f"If the fix has moved elsewhere, run `{refresh}`. If not, restore it and its test."
+        )
+    elif doubted:
+        message = f"no listed test catches it for certain: {doubted[0].reason}"
+        remedy = f"Run `{refresh}`, which records a new way to fail if it is the bug's own."
+    elif evidence and all(each.word == "fails-with-fix" for each in evidence):
         message = "no listed test passes on the working tree, so none can catch it"
         remedy = "Mend the `fixed` items first."
-    details = [("tests", _what_each_did(tried.evidence))] if tried.evidence else []
-    details += [("diff", bug.text), ("remedy", remedy)]
-    return Result("failed", message, details, "not-caught", exhibits=exhibits)
+    details = [*_what_each_did(tried), ("diff", bug.text), ("remedy", remedy)]
+    return Result("failed", message, details, "not-caught", exhibits=_exhibits(bug, tried))
 
 
-def stale(bug: KnownBug, misfit: Stale, spec: RegressionSpec) -> Result:
-    message = f"stale: {misfit.reason}"
-    warning = (
-        f"the diff `{bug.name}` is stale: {misfit.reason}. To replace it, put the bug back by "
-        f"hand, paste `git diff --relative` over it in {spec.document.shown_path}, "
-        "and undo the edit."
-    )
+def stale(bug: KnownBug, tried: Tried, fit: Stale, refresh: str, *, is_gated: bool) -> Result:
+    """The verdict on a diff that no longer merges, and is not caught in its old code either."""
+    message = f"stale: {fit.reason}"
+    if is_gated:
+        remedy = f"Run `{refresh}`. If that cannot renew it, remove the diff and waive that."
+        return Result("failed", message, [*_what_each_did(tried), ("remedy", remedy)], "stale")
+    warning = f"the diff `{bug.name}` is stale: {fit.reason}. To renew it, run `{refresh}`."
     return Result("skipped", message, status="stale", warning=warning)
 
 
-def bug_is_back(found: BugIsBack) -> Result:
+def bug_is_back(found: AlreadyBuggy) -> Result:
     details = [("remedy", "Restore the fix.")]
     return Result("failed", f"the bug is back: {found.reason}", details, "bug-is-back")
 
@@ -87,26 +110,23 @@ def cannot_tell(error: CannotTell) -> Result:
     return Result("failed", f"could not tell: {error.problem}", details, "could-not-tell")
 
 
-def test_is_gone(spec: RegressionSpec, test: str, new_name: str | None, root: Path) -> InputError:
-    remedy = "Restore it, or list the test that took its place."
-    if new_name:
-        remedy = f"Did you mean `{new_name}`?"
-    elif not (root / path_of(test)).exists():
-        remedy += f" Paths start at pytest's rootdir, {root}."
-    at = ("tests", spec.tests.index(test))
-    return spec.document.error(f"there is no test {test}", remedy, at=at)
+def _exhibits(bug: KnownBug, tried: Tried) -> list[Table]:
+    words = {node_id: _word(evidence, tried) for node_id, evidence in tried.trial.evidence.items()}
+    return [stage_column(bug.name, words)] if words else []
 
 
-def _word(node_id: str, tried: Tried) -> str:
-    word = tried.evidence[node_id].word
-    return "fails another way" if word == "catches" and node_id not in tried.catches else word
+def _word(evidence: Evidence, tried: Tried) -> str:
+    if evidence.word == "fails-with-fix" and tried.way == "old code":
+        return "fails with the old fixed code"
+    return evidence.word
 
 
-def _what_each_did(evidence: Mapping[str, Evidence]) -> str:
+def _what_each_did(tried: Tried) -> list[tuple[str, str]]:
     """A line for each test. Those that passed come last, as they say least."""
     lines = []
+    evidence = tried.trial.evidence
     for node_id, found in sorted(evidence.items(), key=lambda pair: pair[1].failure is None):
-        said: str = "fails" if found.word == "catches" else found.word
+        said = _word(found, tried)
         if found.reason:
             said += f", as {found.reason}"
         if found.failure:
@@ -114,7 +134,7 @@ def _what_each_did(evidence: Mapping[str, Evidence]) -> str:
         lines.append(f"{_short(node_id)}: {said}")
     if len(lines) > _TESTS_SHOWN:
         lines[_TESTS_SHOWN:] = [f"... and {len(lines) - _TESTS_SHOWN:,} more"]
-    return "\n".join(lines)
+    return [("tests", "\n".join(lines)), ("way", _WAYS[tried.way])] if lines else []
 
 
 def _traceback(failure: Failure) -> list[tuple[str, str]]:

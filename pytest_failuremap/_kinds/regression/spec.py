@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
+from typing import Any
 
-from ..._model.document import Document, FieldPath
-from ..._model.names import slug
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._model.names import slug
+
+from .diffs.files import is_python, split_lines
 from .diffs.model import Diff
+from .diffs.outline import outline
 from .diffs.unified import DiffError, parse_diff
 
 BROKEN = "broken"
+ATTEMPTS_FAIL_WITH = "attempts_fail_with"
+OLD_CODE = "old_code"
 
 
 @dataclass(frozen=True)
@@ -23,51 +29,105 @@ class KnownBug:
     text: str
     diff: Diff
     fails_with: tuple[str, ...] = ()
-    """The ways in which a test must fail to catch it. Empty if any will do."""
+    """The ways in which it is known to fail."""
+    old_code: Mapping[str, str] = field(default_factory=dict)
+    """By path, the functions around the diff as they were when it last merged."""
+    accepts_any_failure: bool = False
+    """Whether the contract says nothing of how it fails."""
 
 
 @dataclass(frozen=True)
 class RegressionSpec:
+    """The tests and the diffs of one contract."""
+
     document: Document
     tests: tuple[str, ...]
     bugs: Mapping[str, KnownBug]
     """By name, with `broken` first."""
+
+    def terms(self) -> dict[str, Any]:
+        """What the gate holds the contract to: each diff, how it may fail, and its old code."""
+        terms = {}
+        for name, bug in self.bugs.items():
+            fails_with = sorted(bug.fails_with)
+            terms[name] = {"diff": bug.text, "fails_with": fails_with, OLD_CODE: dict(bug.old_code)}
+        return terms
 
 
 def read_spec(document: Document) -> RegressionSpec:
     """Raises InputError for what the schema cannot see."""
     data = document.data
     tests = [_test(document, position) for position in range(len(data["tests"]))]
-    diff = _diff(document, data[BROKEN], (BROKEN,))
-    bugs = {BROKEN: KnownBug(BROKEN, data[BROKEN], diff, _fails_with(document))}
-    for key, text in data.get("attempts", {}).items():
+    bugs = {BROKEN: _bug(document, BROKEN, (BROKEN,), ("fails_with",))}
+    for key in data.get("attempts", {}):
         name, at = str(key), ("attempts", key)
         if not slug(name) or slug(name) in map(slug, bugs):
             problem = f"the name `{name}` does not tell this attempt from the other diffs"
             raise document.error(problem, "Give it another.", at=at)
-        bugs[name] = KnownBug(name, text, _diff(document, text, at))
+        bugs[name] = _bug(document, name, at, (ATTEMPTS_FAIL_WITH, key))
     return RegressionSpec(document, tuple(dict.fromkeys(tests)), bugs)
+
+
+def _bug(document: Document, name: str, at: FieldPath, failures_at: FieldPath) -> KnownBug:
+    """One diff, with the ways in which it fails from `failures_at`."""
+    text = _value(document, at)
+    fails_with = _fails_with(document, failures_at)
+    return KnownBug(
+        name,
+        text,
+        _diff(document, text, at),
+        fails_with,
+        _old_code(document, (OLD_CODE, at[-1])),
+        accepts_any_failure=not fails_with and not document.data.get("fails_with"),
+    )
+
+
+def _value(document: Document, at: FieldPath) -> Any:
+    """What a document has in a place, or None."""
+    value: Any = document.data
+    for key in at:
+        value = value.get(key) if value else None
+    return value
 
 
 def _test(document: Document, position: int) -> str:
     """A listed test, spelt as pytest spells its node id."""
-    written, separator, names = document.data["tests"][position].strip().partition("::")
+    test: str = document.data["tests"][position]
+    written, separator, names = test.strip().partition("::")
+    remedy = "Give the test's node id, which starts at pytest's rootdir."
+    return _path_inside(written, document, ("tests", position), remedy) + separator + names
+
+
+def _path_inside(written: str, document: Document, at: FieldPath, remedy: str) -> str:
     path = posixpath.normpath(written.replace("\\", "/"))
     if PureWindowsPath(path).anchor or path.partition("/")[0] in (".", ".."):
-        problem = f"`{written}` is not a path inside the project"
-        remedy = "Give the test's node id, which starts at pytest's rootdir."
-        raise document.error(problem, remedy, at=("tests", position))
-    return f"{path}{separator}{names}"
+        raise document.error(f"`{written}` is not a path inside the project", remedy, at=at)
+    return path
 
 
-def _fails_with(document: Document) -> tuple[str, ...]:
-    words: list[str] = document.data.get("fails_with", [])
+def _fails_with(document: Document, at: FieldPath) -> tuple[str, ...]:
+    words: list[str] = _value(document, at) or []
     for position, word in enumerate(words):
         if not all(part.isidentifier() for part in word.split(".")):
             problem = f"`{word}` is not the name of an exception type"
             remedy = "Give a name such as IndexError, or timeout, memory or crash."
-            raise document.error(problem, remedy, at=("fails_with", position))
+            raise document.error(problem, remedy, at=(*at, position))
     return tuple(words)
+
+
+def _old_code(document: Document, at: FieldPath) -> dict[str, str]:
+    """Old code is functions and their imports. A constant or a statement could be a test's data."""
+    remedy = "Remove it, and run `failuremap refresh`."
+    old_code = {}
+    for written, source in (_value(document, at) or {}).items():
+        path = _path_inside(str(written), document, (*at, written), remedy)
+        definitions = outline(split_lines(source)) if is_python(path) else None
+        kinds = {each.kind for each in definitions or ()}
+        if definitions is None or not kinds <= {"function", "class", "import"}:
+            problem = f"the old code for {path} is not just Python functions and imports"
+            raise document.error(problem, remedy, at=(*at, written))
+        old_code[path] = source
+    return old_code
 
 
 def _diff(document: Document, text: str, at: FieldPath) -> Diff:

@@ -6,28 +6,25 @@ inert JSON that the scripts draw when it is opened, so a map of thousands opens 
 
 from __future__ import annotations
 
-import base64
-import hashlib
 import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from importlib.resources import files
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import jinja2
 from markupsafe import Markup
 
-from ..._model.text import plural, printable
 from ..._model.verdict import STATE_WORDS, Verdict
 from .. import phrases
 from ..json_report import contract_to_json
 from ..report import Report
+from .template import render_page, report_asset
 
-_STYLES = ("base.css", "map.css", "contract.css", "phone.css")
+_STYLES = ("base.css", "map.css", "code.css", "contract.css", "phone.css")
 _SCRIPTS = (
     "dom.js",
+    "command.js",
     "plot.js",
     "exhibits.js",
     "results.js",
@@ -49,18 +46,11 @@ class _Tile(NamedTuple):
 
 def render(report: Report) -> Iterator[str]:
     """Yield the page in pieces."""
-    style = "\n".join(map(_asset, _STYLES))
-    script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=_as_text,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(plural=plural, count="{:,}".format)
     tiles = [_Tile(_key(verdict), verdict) for verdict in report.verdicts]
-    return environment.from_string(_asset("page.html.jinja")).generate(
+    return render_page(
+        report_asset("page.html.jinja"),
+        map(report_asset, _STYLES),
+        map(report_asset, _SCRIPTS),
         report=report,
         wording=phrases,
         state_words=STATE_WORDS,
@@ -70,19 +60,7 @@ def render(report: Report) -> Iterator[str]:
         is_dense=len(tiles) > _MOST_ROOMY_TILES,
         open_findings=_OPEN_FINDINGS,
         blocks=((tile.key, _inert(contract_to_json(tile.verdict))) for tile in tiles),
-        style=Markup(style),
-        script=Markup(script),
-        style_digest=_digest(style),
-        script_digest=_digest(script),
     )
-
-
-def _asset(name: str) -> str:
-    return files(__name__).joinpath(name).read_text("utf-8")
-
-
-def _as_text(value: Any) -> Any:
-    return printable(value) if type(value) is str else value
 
 
 def _key(verdict: Verdict) -> str:
@@ -113,7 +91,3 @@ def _natural(id_: str) -> str:
 def _inert(data: Any) -> Markup:
     """Write JSON for a script element. Without a `<`, nothing can end it or open a comment."""
     return Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
-
-
-def _digest(text: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

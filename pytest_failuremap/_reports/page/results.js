@@ -12,22 +12,6 @@ function drawOutcome(check) {
   return el("span", { class: `outcome ${check.outcome}` }, OUTCOME_WORDS[check.outcome]);
 }
 
-function drawCommand(text) {
-  const command = el("code", {}, text);
-  const button = el("button", { type: "button", class: "copy", "aria-live": "polite" }, "Copy");
-  button.addEventListener("click", async () => {
-    try {
-      await navigator.clipboard.writeText(command.textContent);
-      button.textContent = "Copied";
-    } catch {
-      // A page that is served over plain HTTP has no clipboard.
-      getSelection().selectAllChildren(command);
-      button.textContent = "Selected";
-    }
-  });
-  return el("span", { class: "command" }, command, button);
-}
-
 function drawDetails(check) {
   const rows = [...(check.details ?? [])];
   if (check.warning) rows.unshift(["warning", check.warning]);

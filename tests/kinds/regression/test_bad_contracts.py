@@ -25,6 +25,9 @@ BINARY = "diff --git a/logo.png b/logo.png\nBinary files a/logo.png and b/logo.p
         ({"broken": BINARY}, "binary"),
         ({"attempts": {"broken": HEAD.format("a.py") + HUNK}}, "does not tell this attempt"),
         ({"attempts": {"half": "nothing\n"}}, "of the diff"),
+        ({"old_code": {"broken": {"a.py": "WANTED = 5\n"}}}, "not just Python functions"),
+        ({"old_code": {"broken": {"a.txt": "def f(): pass\n"}}}, "not just Python functions"),
+        ({"old_code": {"broken": {"../a.py": "def f(): pass\n"}}}, "not a path inside"),
     ],
 )
 def test_a_bad_field(project, fields, said):
@@ -49,24 +52,15 @@ def test_a_diff_cannot_write_through_a_link(project, tmp_path):
     (project.root / "linked").symlink_to(outside.parent)
     project.contract(broken=HEAD.format("linked/a.txt") + HUNK)
     result = project.pytest()
-    assert result.statuses == ["passes", "could-not-tell"]
-    assert "linked/a.txt lies outside the project" in result.text
+    assert result.statuses == ["passes", "not-caught"]
     assert outside.read_text() == "a\n"
 
 
-@pytest.mark.parametrize("file", ["tests/test_sums.py", "tests/test_moved.py"])
-def test_a_test_that_is_gone_is_found_by_what_it_catches(project, file):
+def test_a_test_that_is_gone(project):
     project.contract()
-    project.tests("def test_doubles(): assert double(2) == 4")
-    source = "from shop.sums import double\ndef test_twice(): assert double(3) == 6\n"
-    with (project.root / file).open("a") as stream:
-        stream.write(f"\n{source}")
+    project.tests("def test_doubles(): assert double(3) == 6")
     result = project.pytest()
     assert result.statuses == ["invalid", "not-caught"]
     assert "there is no test tests/test_sums.py::test_double" in result.text
-    assert f"Did you mean `{file}::test_twice`?" in result.text
-
-
-def test_a_test_whose_path_starts_elsewhere(project):
-    project.contract(tests=["test_sums.py::test_double"])
-    assert "Did you mean `tests/test_sums.py::test_double`?" in project.pytest().text
+    assert "Did you mean `test_doubles`? To find the test" in result.text
+    assert "`failuremap refresh`" in result.text

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from pytest_failuremap._kinds.regression.run import caps
+
 SUMS = "src/shop/sums.py"
 
 
@@ -70,7 +72,7 @@ def test_fails_with_holds_for_broken_alone_and_covers_subclasses(project):
     project.contract("base", broken=raises, fails_with=["LookupError"])
     result = project.pytest()
     assert result.statuses == ["passes", "caught", "passes", "not-caught", "caught"]
-    assert "a test fails, but not with KeyError" in result.text
+    assert "it fails, but not with KeyError" in result.text
 
 
 def test_missing_only_a_name_that_the_fix_added_is_no_catch(project):
@@ -93,17 +95,42 @@ def test_a_diff_cannot_catch_itself_by_changing_the_test(project):
 def test_a_stale_diff_is_skipped_and_the_others_must_still_be_caught(project):
     project.write("src/shop/__init__.py", "FACTOR = 2\n")
     project.contract(attempts={"factor": project.diff("2", "3", "src/shop/__init__.py")})
-    project.write(SUMS, "import shop\ndef double(x):\n    return sum([x] * shop.FACTOR)\n")
+    source = "import shop\ndef twice(x):\n    return sum([x] * shop.FACTOR)\n"
+    project.write(SUMS, source)
+    project.edit("tests/test_sums.py", "import double", "import twice as double")
     result = project.pytest()
     assert (result.ret, result.statuses) == (0, ["passes", "stale", "caught"])
     result.assert_outcomes(passed=2, skipped=1)
     assert "1 known bug caught" in result.text
     assert "the diff `broken` is stale" in result.text
-    assert "To replace it" in result.text
+    assert "`failuremap refresh`" in result.text
 
-    project.tests("def test_double(): assert double(0) == 0")
+    project.edit("tests/test_sums.py", "double(3) == 6", "double(0) == 0")
     result = project.pytest()
     assert (result.ret, result.statuses) == (1, ["passes", "stale", "not-caught"])
+
+
+def test_a_rewritten_function_is_tried_in_its_old_code(project):
+    project.contract()
+    project.write(SUMS, "def double(x):\n    return sum([x, x])\n")
+    check = project.pytest().checks["double::must-catch::broken"]
+    assert (check["status"], dict(check["details"])["way"]) == (
+        "caught",
+        "old code, in place of today's",
+    )
+
+
+def test_in_old_code_a_test_must_pass_on_the_working_tree_too(project):
+    project.contract()
+    project.write(SUMS, "def double(x):\n    return sum([x, 2])\n")
+    assert project.pytest().statuses == ["fails-with-fix", "stale"]
+
+
+def test_a_diff_that_merges_is_not_tried_in_its_old_code(project):
+    project.write(SUMS, "def double(n):\n    twice = n * 2\n    return twice\n")
+    project.contract()
+    project.edit(SUMS, "    twice =", "    if n == 3:\n        return 6\n    n = n\n    twice =")
+    assert project.pytest().statuses == ["passes", "not-caught"]
 
 
 def test_the_way_to_replace_a_stale_diff_works(project):
@@ -125,20 +152,92 @@ def test_a_diff_that_uses_an_attribute_which_is_gone_is_stale(project):
     assert project.pytest().statuses == ["passes", "stale"]
 
 
-def test_a_bug_that_is_back_fails_even_if_the_test_passes(project):
+def test_the_bug_is_back_only_if_a_listed_test_fails(project):
     project.contract()
     project.edit(SUMS, "n * 2", "n + 2")
+    assert project.pytest().statuses == ["bug-is-back", "bug-is-back"]
+
     project.tests("def test_double(): assert double(2) == 4")
     result = project.pytest()
-    assert (result.ret, result.statuses) == (1, ["passes", "bug-is-back"])
+    assert (result.ret, result.statuses) == (1, ["passes", "not-caught"])
+    assert "the bug is back" not in result.text
 
 
-def test_a_bug_that_hangs_is_not_run_when_it_is_back(project, tmp_path):
-    hangs = f"open({str(tmp_path / 'ran')!r}, 'w').close()"
+def test_a_bug_that_hangs_has_a_time_limit_when_it_is_back(project, monkeypatch):
+    monkeypatch.setattr(caps, "_SPARE_TEST_SECONDS", 0.5)
+    hangs = "return __import__('time').sleep(20) or n * 2"
     project.contract(broken=project.diff("return n * 2", hangs), fails_with=["timeout"])
     project.edit(SUMS, "return n * 2", hangs)
-    assert project.pytest().statuses == ["bug-is-back", "bug-is-back"]
-    assert not (tmp_path / "ran").exists()
+    result = project.pytest()
+    assert (result.statuses, "timeout" in result.text) == (["bug-is-back", "bug-is-back"], True)
+
+
+def test_a_failed_assertion_is_a_catch_whatever_fails_with_lists(project):
+    project.contract(fails_with=["KeyError"])
+    assert project.pytest().statuses == ["passes", "caught"]
+
+
+def test_a_misfit_is_a_catch_only_where_it_is_recorded_for_that_diff(project):
+    misfit = project.diff("n * 2", "n * None")
+    attempts = {"recorded": misfit, "bare": misfit}
+    recorded = {"recorded": ["TypeError"]}
+    project.contract("a", broken=misfit, fails_with=["TypeError"], attempts=attempts)
+    project.contract("a", attempts_fail_with=recorded)
+    project.contract("b", broken=misfit, fails_with=["AssertionError"])
+    project.contract("c", broken=misfit, attempts={"bare": misfit})
+    caught = [
+        name for name, check in project.pytest().checks.items() if check["status"] == "caught"
+    ]
+    assert [name.replace("::must-catch:", "") for name in caught] == [
+        "a:broken",
+        "a:recorded",
+        "c:broken",
+        "c:bare",
+    ]
+
+
+def test_a_misfit_that_a_client_swallows_is_no_catch_either(project):
+    project.tests("""
+        def status_of(view, n):
+            try: return 200, view(n)
+            except Exception: return 500, None
+        def test_double(): assert status_of(double, 3)[0] == 200
+    """)
+    project.contract(broken=project.diff("n * 2", "abs(n, 2)"), fails_with=["AssertionError"])
+    assert project.pytest().statuses == ["passes", "not-caught"]
+    project.contract(fails_with=["AssertionError", "TypeError"])
+    assert project.pytest().statuses == ["passes", "caught"]
+
+
+def test_a_misfit_that_the_code_expects_is_no_doubt(project):
+    expected = "try: len(n)\n    except TypeError: return n + 2"
+    project.contract(broken=project.diff("return n * 2", expected), fails_with=["AssertionError"])
+    assert project.pytest().statuses == ["passes", "caught"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def test_double(): assert double(3) == 6",
+        "class TestSums:\n    def test_double(self): assert double(3) == 6",
+    ],
+)
+def test_a_test_that_moved_is_followed_by_its_name(project, source):
+    project.contract()
+    project.tests("def test_other(): pass")
+    project.write("tests/unit/test_twice.py", f"from shop.sums import double\n{source}\n")
+    result = project.pytest()
+    assert list(result.checks) == ["double::fixed::test_double", "double::must-catch::broken"]
+    assert result.statuses == ["passes", "caught"]
+
+
+@pytest.mark.parametrize("listed", ["test_double[7]", "test_double[2]"])
+def test_parameters_that_are_gone_or_catch_nothing_stand_for_their_function(project, listed):
+    project.tests(
+        "@pytest.mark.parametrize('n', [2, 3])\ndef test_double(n): assert double(n) == 2 * n"
+    )
+    project.contract(tests=[f"tests/test_sums.py::{listed}"])
+    assert project.pytest().statuses == ["passes", "caught"]
 
 
 @pytest.mark.parametrize("contract_end", ["\n", "\r\n"])
@@ -167,7 +266,7 @@ def test_merge_union_does_not_blend_the_bug_with_todays_code(project):
     project.contract()
     project.commit()
     project.write(SUMS, "def double(n):\n    return sum(n for _ in 'ab')\n")
-    assert project.pytest().statuses == ["passes", "stale"]
+    assert "in the old code" in project.pytest().checks["double::must-catch::broken"]["message"]
 
 
 def test_git_is_not_needed(project, monkeypatch):

@@ -96,8 +96,7 @@ def add_an_attempt(project):
 def test_honest_work_needs_no_waiver(guarded, change):
     change(guarded)
     result = gate(guarded)
-    assert result.ret == 0
-    assert ("stale" in result.statuses) == (change is rewrite_the_code)
+    assert (result.ret, set(result.statuses)) == (0, {"passes", "caught"})
 
 
 def weaken_a_test(project):
@@ -135,6 +134,22 @@ def widen_fails_with(project):
     project.contract(fails_with=["AssertionError", "TypeError"])
 
 
+def drop_fails_with(project):
+    project.contract(fails_with=None)
+
+
+def let_an_attempt_misfit(project):
+    project.contract(attempts_fail_with={"half": ["AssertionError", "TypeError"]})
+
+
+def make_up_old_code(project):
+    project.contract(old_code={"broken": {CODE: "def other():\n    return 1\n"}})
+
+
+def make_up_the_context(project):
+    project.edit("cases/double.yaml", " def half(n):", " def half(n=1):")
+
+
 def rewrite_the_code_and_weaken_a_test(project):
     rewrite_the_code(project)
     weaken_a_test(project)
@@ -145,13 +160,17 @@ def rewrite_the_code_and_weaken_a_test(project):
     [
         (weaken_a_test, "no listed test catches it"),
         (skip_a_test, "it was skipped"),
-        (revert_half_with_its_test, "the bug is back"),
+        (revert_half_with_its_test, "is as it was with the bug"),
         (revert_half_and_trim_the_contract, "the attempt `half` is gone"),
         (delete_the_contract, "gone"),
         (drop_the_attempts, "the attempt `half` is gone"),
         (make_another_bug, "the diff `broken` now makes another change"),
         (widen_fails_with, "`fails_with` widened"),
-        (rewrite_the_code_and_weaken_a_test, f"the test {TESTS}::test_double changed"),
+        (drop_fails_with, "to any failure"),
+        (let_an_attempt_misfit, "how the attempt `half` may fail widened"),
+        (make_up_old_code, "never had it"),
+        (make_up_the_context, "now makes another change"),
+        (rewrite_the_code_and_weaken_a_test, "stale: "),
     ],
 )
 def test_losing_the_proof_fails(guarded, change, words):
@@ -161,24 +180,51 @@ def test_losing_the_proof_fails(guarded, change, words):
     assert words in result.text
 
 
-@pytest.mark.parametrize(("bug", "is_free"), [("[n, 2]", True), ("[n, n, 0]", False), ("n", False)])
-def test_a_stale_diff_may_give_way_to_one_that_is_caught_in_the_same_way(project, bug, is_free):
+def test_a_diff_may_be_written_again_against_todays_code(guarded):
+    reformat_the_code(guarded)
+    guarded.contract(
+        attempts={"twice": guarded.diff("n*2", "n + 2"), "half": guarded.diff("/", "//")}
+    )
+    guarded.contract(attempts_fail_with=None)
+    assert gate(guarded).ret == 0
+
+
+def test_another_diff_for_rewritten_code_needs_a_waiver(project):
     project.contract(fails_with=["AssertionError"])
     project.commit()
     project.write(CODE, REWRITTEN)
-    project.contract(broken=project.diff("[n, n]", bug))
-    assert (gate(project).ret == 0) == is_free
+    project.contract(broken=project.diff("[n, n]", "[n]"))
+    result = gate(project)
+    assert (result.ret, "now makes another change" in result.text) == (1, True)
 
 
-def test_while_a_diff_is_stale_the_tests_helpers_are_held_too(project):
-    project.write("tests/conftest.py", "import pytest\n@pytest.fixture\ndef n(): return 3\n")
-    project.tests("def test_double(n): assert double(n) == n + n")
-    project.contract()
-    project.write(CODE, REWRITTEN)
+def test_a_new_contract_whose_diff_fits_nothing_fails(project):
     project.commit()
-    assert gate(project).ret == 0
-    project.edit("tests/conftest.py", "return 3", "return 2")
-    assert gate(project).ret == 1
+    project.write("src/shop/gone.py", "def lost():\n    return 1\n")
+    project.contract(broken=project.diff("1", "2", "src/shop/gone.py"))
+    (project.root / "src/shop/gone.py").unlink()
+    assert project.pytest().ret == 0
+    result = gate(project)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["fails * double: *stale: *", "*remedy: Run `failuremap refresh`*"])
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [(TWO_PARTS.replace("n * 2", "n + 2"), "the bug is back"), (REWRITTEN, "stale")],
+)
+def test_the_map_and_the_summary_say_what_is_wrong(guarded, tmp_path, code, said):
+    guarded.write(CODE, code)
+    if said == "stale":
+        weaken_a_test(guarded)
+    page, summary = tmp_path / "map.html", tmp_path / "summary.md"
+    reports = [f"--failuremap-report={path}" for path in (page, summary)]
+    result = guarded.pytest("--failuremap-gate=main", *reports)
+    result.stdout.fnmatch_lines([f"fails * double: *{said}: *"])
+    [tile] = [line for line in page.read_text().splitlines() if 'class="tile ' in line]
+    assert f">{said}</b>" in tile
+    assert f"| failing: {said} |" in summary.read_text()
+    assert ("failuremap refresh" in summary.read_text()) == (said == "stale")
 
 
 def test_a_waiver_lets_a_weakening_through(guarded, cli):

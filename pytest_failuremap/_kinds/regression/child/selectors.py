@@ -1,5 +1,9 @@
 """A selector names tests as pytest's command line does: a folder, a file or a node id."""
 
+import re
+
+_BOUNDARY = re.compile(r"::|\[|/")
+
 
 def selects(selector: str, node_id: str) -> bool:
     """Whether the node is the one selected, or lies within it, or is one of its parameters."""
@@ -9,5 +13,17 @@ def selects(selector: str, node_id: str) -> bool:
     return not rest or rest.startswith(("::", "[", "/"))
 
 
+def selectors_of(node_id: str) -> list[str]:
+    """Every selector that names the node, from its top folder down to the node itself."""
+    above = [node_id[: boundary.start()] for boundary in _BOUNDARY.finditer(node_id)]
+    return [*above, node_id]
+
+
 def path_of(selector: str) -> str:
     return selector.partition("::")[0]
+
+
+def without_parameters(node_id: str) -> str:
+    """`tests/test_a.py::test_b` for `tests/test_a.py::test_b[1-2]`."""
+    path, separator, inside = node_id.partition("::")
+    return path + separator + inside.partition("[")[0]

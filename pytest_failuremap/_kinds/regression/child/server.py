@@ -18,7 +18,6 @@ import sys
 from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -26,6 +25,7 @@ from . import startup
 from .forking import fork_for_each_request, held_resources
 from .memory import cap_memory
 from .reporter import Reporter, send
+from .request import RunRequest
 from .selectors import path_of
 from .subprocesses import follow_subprocesses
 
@@ -48,7 +48,12 @@ _OVERRIDES = {
     "dist": "no",
     "distload": False,
     "looponfail": False,
-    "reruns": 0,
+    # What carries state over from an earlier run.
+    "testmon": False,
+    "testmon_forceselect": False,
+    "testmon_noselect": False,
+    "no-testmon": True,
+    "reuse_db": False,
 }
 
 
@@ -77,8 +82,7 @@ class RequestServer:
         early_options = early_config.known_args_namespace
         early_options.file_or_dir += self._paths
         if getattr(early_options, "cov_source", None):
-            early_options.no_cov = True
-            args.append("--no-cov")
+            early_options.cov_source = []  # pytest-cov then does not start at all
 
         early_config.pluginmanager.register(self._reporter)
         try:
@@ -117,24 +121,37 @@ class RequestServer:
                 self._take_request()
             os.close(self._socket)
         # This also drops any paths that `addopts` names.
-        session.config.args = self._paths or session.config.args
+        session.config.args = self._arguments(session.config) or session.config.args
         return (yield)
+
+    def _arguments(self, config: pytest.Config) -> list[str]:
+        """The wanted paths. A file that is no test module is reached through its folder."""
+        if self._reporter.request.names_files:
+            return self._paths
+        patterns = config.getini("python_files")
+        arguments = []
+        for path in self._paths:
+            is_module = path.endswith(".py") and any(map(Path(path).match, patterns))
+            arguments.append(path if is_module or os.path.isdir(path) else os.path.dirname(path))
+        return list(dict.fromkeys(arguments))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """Pass over the neighbours of the wanted files, for each of which pytest makes a node."""
-        is_wanted = not self._paths or f"{collection_path}{os.sep}".startswith(self._prefixes)
-        return None if is_wanted else True
+        path = f"{collection_path}{os.sep}"
+        if not self._paths or path.startswith(self._prefixes):
+            return None
+        return None if any(prefix.startswith(path) for prefix in self._prefixes) else True
 
     def _take_request(self) -> None:
         """Read what the parent asks of this run."""
         with open(os.path.join(self._folder, "request.json"), encoding="utf-8") as file:
-            request: dict[str, Any] = json.load(file)
+            request = RunRequest(**json.load(file))
         self._reporter.request = request
         self._journal.forget_files()
         importlib.invalidate_caches()
-        cap_memory(request["memory"])
-        paths = (os.path.abspath(path_of(name)) for name in request["selectors"])
+        cap_memory(request.memory)
+        paths = (os.path.abspath(path_of(name)) for name in request.selectors)
         self._paths = list(dict.fromkeys(paths))
         self._prefixes = tuple(path + os.sep for path in self._paths)
 

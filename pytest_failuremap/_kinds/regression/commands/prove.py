@@ -9,32 +9,41 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
-from ...._contracts.workspace import Workspace
-from ...._files.access import relative
-from ...._git.commands import find_top
-from ...._model.errors import InputError
-from ...._model.text import command, one_line
-from ...._project.config import find_project, is_configured
-from ...._reports.github import on_github
-from ..prove import github
-from ..prove.history import ProposedChange, change_in, change_since
-from ..prove.named_tests import named_tests
-from ..prove.progress import Progress
-from ..prove.proof import Proof
-from ..prove.proving import PytestDidNotStart, prove
-from ..prove.save import free_path, save
-from ..prove.terminal import terminal_text
-from ..run.prover import Prover
+from pytest_failuremap._contracts.workspace import Workspace
+from pytest_failuremap._files.access import relative
+from pytest_failuremap._kinds.regression.change.history import (
+    ProposedChange,
+    change_in,
+    change_since,
+)
+from pytest_failuremap._kinds.regression.progress import Progress
+from pytest_failuremap._kinds.regression.prove import github
+from pytest_failuremap._kinds.regression.prove.named_tests import named_tests
+from pytest_failuremap._kinds.regression.prove.proof import Proof
+from pytest_failuremap._kinds.regression.prove.proving import prove
+from pytest_failuremap._kinds.regression.prove.save import free_path, save
+from pytest_failuremap._kinds.regression.prove.terminal import terminal_text
+from pytest_failuremap._kinds.regression.rootdir import (
+    at_rootdir,
+    find_rootdir,
+    require_one_rootdir,
+)
+from pytest_failuremap._kinds.regression.run.prover import PytestDidNotStart
+from pytest_failuremap._kinds.regression.shared_runs import SharedRuns
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import command, one_line
+from pytest_failuremap._reports.github import on_github
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     change = parser.add_mutually_exclusive_group(required=True)
     text = "prove the working tree's change since its merge base with REF, committed or not"
     change.add_argument("--base", metavar="REF", help=text)
-    change.add_argument("--commit", metavar="REV", help="prove an earlier fix in today's code")
+    text = "prove an earlier fix in today's code: a commit, a merge, or a range A..B"
+    change.add_argument("--commit", metavar="REV", help=text)
     text = "run this test instead of those that changed; repeatable"
     parser.add_argument("--test", action="append", default=[], metavar="NODEID", help=text)
     text = "fail if there is a part of the fix that no test notices"
@@ -49,12 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
     try:
-        root = _rootdir(args)
-        proof, saved = _prove_and_save(args, root, _at_rootdir(args, root, workspace))
+        root = find_rootdir("--commit" if args.base is None else "--base")
+        proof, saved = _prove_and_save(args, root, at_rootdir(workspace, root, args.cases))
     except InputError as error:
         if isinstance(error, PytestDidNotStart):
-            for line in error.output:
-                print(f"pytest: {one_line(line)}", file=sys.stderr)
+            error.show_output()
         if args.json:
             print(json.dumps({"proven": False, "tests": {}, "unnoticed": [], "error": str(error)}))
         if on_github():
@@ -82,31 +90,20 @@ def _prove_and_save(
     with (
         Progress() as progress,
         _change(args, root) as change,
-        Prover(root, progress.step) as prover,
+        closing(SharedRuns(root, progress.announce)) as runs,
     ):
-        tests = named_tests(args.test, root, prover)
-        proof = prove(change, tests, args.every_part, prover, progress)
+        require_one_rootdir(change)
+        tests = named_tests(args.test, root, runs.prover)
+        proof = prove(change, tests, runs.prover, progress, needs_every_part=args.every_part)
         if not (args.save and proof.is_proven):
             return proof, None
-        progress.stage = "trying the contract"
-        return proof, relative(save(proof, change, args.id, workspace, prover), Path.cwd())
+        progress.step("trying the contract")
+        path = save(proof, change.subject, args.id, workspace, runs, tests)
+        return proof, relative(path, Path.cwd())
 
 
 def _change(args: argparse.Namespace, root: Path) -> AbstractContextManager[ProposedChange]:
     return change_in(root, args.commit) if args.base is None else change_since(root, args.base)
-
-
-def _rootdir(args: argparse.Namespace) -> Path:
-    """pytest's rootdir. Without any configuration, the top of the repository."""
-    top = find_top(Path.cwd(), "--commit" if args.base is None else "--base")
-    root = find_project(Path.cwd()).root
-    return (root if is_configured(root) else top).resolve()
-
-
-def _at_rootdir(args: argparse.Namespace, root: Path, workspace: Workspace) -> Workspace:
-    if args.cases or workspace.project.paths("failuremap_paths"):
-        return workspace
-    return workspace.at(str(root / "cases"))
 
 
 def _about_saving(args: argparse.Namespace, proof: Proof, saved: str | None) -> list[str]:

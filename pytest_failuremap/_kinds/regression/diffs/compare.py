@@ -1,50 +1,70 @@
-"""Decides whether two diffs make the same change, which the gate lets pass without a waiver."""
+"""Decides whether one diff may take another's place, which the gate lets pass without a waiver."""
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
-from .files import ProjectFiles, is_python, lines_of
-from .fit import fit_diff
-from .model import Diff, Hunk
-from .results import Fitted
-from .statements import read_block
-from .syntax import canonical, parse
-
-
-def same_change(one: Diff, other: Diff, project: ProjectFiles) -> bool:
-    """Whether both lead to the same code. Where one does not fit, their keys are compared."""
-    if one == other:
-        return True
-    first, second = fit_diff(one, project), fit_diff(other, project)
-    if isinstance(first, Fitted) and isinstance(second, Fitted):
-        return _resulting_code(first, project) == _resulting_code(second, project)
-    return type(first) is type(second) and change_key(one) == change_key(other)
+from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, lines_of
+from pytest_failuremap._kinds.regression.diffs.fit import fit_diff
+from pytest_failuremap._kinds.regression.diffs.hunks import enclosing_name
+from pytest_failuremap._kinds.regression.diffs.model import Diff, Hunk
+from pytest_failuremap._kinds.regression.diffs.results import Fitted
+from pytest_failuremap._kinds.regression.diffs.sequences import replacements
+from pytest_failuremap._kinds.regression.diffs.statements import read_block
+from pytest_failuremap._kinds.regression.diffs.syntax import canonical, parse
+from pytest_failuremap._kinds.regression.diffs.today import Today
 
 
-def change_key(diff: Diff) -> str:
-    """A digest of the paths and changed lines, without context, line numbers, comments or layout.
+def same_change(old: Diff, new: Diff, today: Today) -> bool:
+    """Whether the new diff is the old one again, or the same bug written against today's code.
 
-    It is the same on every Python, since waivers are bound to it.
+    A diff's context may be run in place of today's code. So it must be real code, and not made up.
     """
-    files = []
+    if _code_of(old) == _code_of(new):
+        return True
+    fitted = fit_diff(new, today)
+    if not isinstance(fitted, Fitted) or not _is_of_todays_code(new, today):
+        return False
+    old_fitted = fit_diff(old, today)
+    if isinstance(old_fitted, Fitted):
+        return _resulting_code(old_fitted.buggy, today) == _resulting_code(fitted.buggy, today)
+    return changed_lines(old) == changed_lines(new)
+
+
+def _code_of(diff: Diff) -> list[object]:
+    """All that a diff says, but for line numbers, comments and spaces."""
+    found: list[object] = []
+    for file in diff.files:
+        found.append((file.fixed_path, file.buggy_path, file.is_executable))
+        for hunk in file.hunks:
+            found.append((hunk.heading, _sides(hunk, file.path)))
+    return found
+
+
+def _is_of_todays_code(diff: Diff, today: Today) -> bool:
+    for file in diff.files:
+        text = "".join(today.file(file.path).lines)
+        if not all("".join(hunk.fixed).strip() in text for hunk in file.hunks):
+            return False
+    return True
+
+
+def changed_lines(diff: Diff) -> list[object]:
+    """Each run of removed and added lines, with its file and the definition that it is in."""
+    found: list[object] = []
     for file in sorted(diff.files, key=lambda file: file.path):
-        edits = [edit for hunk in file.hunks for edit in _edits(hunk, is_python(file.path))]
-        files.append([file.fixed_path, file.buggy_path, edits])
-    return hashlib.sha256(json.dumps(files).encode()).hexdigest()[:16]
+        found.append((file.fixed_path, file.buggy_path, file.is_executable))
+        for hunk in file.hunks:
+            fixed, buggy = _sides(hunk, file.path)
+            for start, end, new_start, new_end in replacements(fixed, buggy):
+                found.append((enclosing_name(hunk), fixed[start:end], buggy[new_start:new_end]))
+    return found
 
 
-def _edits(hunk: Hunk, as_python: bool) -> list[list[list[str]]]:
-    """The removed and the added lines of each run of changes."""
-    sides = [hunk.fixed, hunk.buggy]
-    if as_python:
-        sides = [_code_lines(side) for side in sides]
-    fixed, buggy = sides
-    opcodes = SequenceMatcher(None, fixed, buggy, autojunk=False).get_opcodes()
-    return [[fixed[a:b], buggy[c:d]] for tag, a, b, c, d in opcodes if tag != "equal"]
+def _sides(hunk: Hunk, path: str) -> tuple[list[str], list[str]]:
+    if is_python(path):
+        return _code_lines(hunk.fixed), _code_lines(hunk.buggy)
+    return hunk.fixed, hunk.buggy
 
 
 def _code_lines(lines: Sequence[str]) -> list[str]:
@@ -59,13 +79,13 @@ def _code_lines(lines: Sequence[str]) -> list[str]:
     return result
 
 
-def _resulting_code(fitted: Fitted, project: ProjectFiles) -> dict[str, str | None]:
-    result = {}
-    for path, content in fitted.files.items():
+def _resulting_code(buggy: Variant, today: Today) -> tuple[object, object]:
+    files = {}
+    for path, content in buggy.files.items():
         code = _code(path, content)
-        if code != _code(path, project.read(path)):
-            result[path] = code
-    return result
+        if code != _code(path, today.project.read(path)):
+            files[path] = code
+    return files, buggy.executable
 
 
 def _code(path: str, content: bytes | None) -> str | None:

@@ -7,7 +7,7 @@ import os
 import posixpath
 import tokenize
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +15,23 @@ Files = Mapping[str, bytes | None]
 """New contents by path. None stands for a file that is deleted."""
 
 _NOT_SOURCE_FOLDERS = frozenset({"__pycache__", "build", "dist", "node_modules", "site-packages"})
+
+
+@dataclass(frozen=True)
+class Variant:
+    """How one version of the project differs from another."""
+
+    files: Files = field(default_factory=dict)
+    executable: Mapping[str, bool] = field(default_factory=dict)
+    """By path, whether a file may be run, where that differs too."""
+
+    @property
+    def paths(self) -> list[str]:
+        return list({**self.files, **self.executable})
+
+    def then(self, other: Variant) -> Variant:
+        """These changes, with the other's made after them."""
+        return Variant({**self.files, **other.files}, {**self.executable, **other.executable})
 
 
 class ProjectFiles(Protocol):
@@ -59,7 +76,16 @@ class EditedFiles:
         return self.files[path] if path in self.files else self.project.read(path)
 
     def names(self, folder: str) -> list[str]:
-        return self.project.names(folder)
+        names = set(self.project.names(folder))
+        prefix = f"{folder}/" if folder else ""
+        for path, content in self.files.items():
+            if path.startswith(prefix):
+                name, _, rest = path[len(prefix) :].partition("/")
+                if content is not None:
+                    names.add(name)
+                elif not rest:
+                    names.discard(name)
+        return sorted(names)
 
 
 def own_files(project: ProjectFiles, folder: str = "") -> Iterator[str]:

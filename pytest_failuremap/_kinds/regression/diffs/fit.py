@@ -5,25 +5,22 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from .changes import changes_between
-from .files import Files, ProjectFiles, is_binary, is_python, lines_of
+from .files import Files, ProjectFiles, Variant, is_binary, is_python, lines_of
 from .hunks import place_hunk
-from .missing_names import VanishedNames, added_names, vanished_names
 from .model import Diff, FileDiff
 from .place import place_change
-from .results import BugIsBack, Fitted, Stale
+from .results import AlreadyBuggy, Fitted, Stale
 from .syntax import parse, undefined_names
 from .today import Edit, Today
 
-__all__ = ["BugIsBack", "Fitted", "Stale", "fit_diff", "why_unusable"]
-
 
 def fit_diff(
-    diff: Diff, project: ProjectFiles, fails_with: Collection[str] = ()
-) -> Fitted | Stale | BugIsBack:
+    diff: Diff, today: Today, fails_with: Collection[str] = ()
+) -> Fitted | Stale | AlreadyBuggy:
     """Put the bug back, in memory. `fails_with` tells a bug that is a missing name from rot."""
-    today = Today(project)
+    project = today.project
     edits: list[Edit] = []
-    misfits: list[Stale | BugIsBack] = []
+    misfits: list[Stale | AlreadyBuggy] = []
     for file in diff.files:
         for placed in _place_file(file, today):
             if isinstance(placed, list):
@@ -32,7 +29,7 @@ def fit_diff(
                 misfits.append(placed)
     if misfits:
         # That a part of the bug is back must not hide behind another part that is stale.
-        return max(misfits, key=lambda misfit: isinstance(misfit, BugIsBack))
+        return max(misfits, key=lambda misfit: isinstance(misfit, AlreadyBuggy))
     files = today.edited(edits)
     for file in diff.files:
         if file.fixed_path != file.buggy_path:
@@ -43,12 +40,12 @@ def fit_diff(
     if "NameError" not in fails_with:
         files = _keep_what_is_still_used(files, today)
     files = {path: content for path, content in files.items() if content != project.read(path)}
-    if not files:
+    modes = {file.path: file.is_executable for file in diff.files if file.is_executable is not None}
+    if not files and not modes:
         return _with_nothing_to_undo(diff)
     if reason := why_unusable(files, project, "NameError" in fails_with):
         return Stale(reason)
-    vanished = VanishedNames(vanished_names(project, files), frozenset(fails_with))
-    return Fitted(files, added_names(project, files), vanished)
+    return Fitted(Variant(files, modes))
 
 
 def why_unusable(files: Files, project: ProjectFiles, may_miss_names: bool = False) -> str | None:
@@ -63,22 +60,22 @@ def why_unusable(files: Files, project: ProjectFiles, may_miss_names: bool = Fal
     return None
 
 
-def _place_file(file: FileDiff, today: Today) -> list[list[Edit] | Stale | BugIsBack]:
+def _place_file(file: FileDiff, today: Today) -> list[list[Edit] | Stale | AlreadyBuggy]:
     content = today.project.read(file.path)
-    if is_binary(content):
+    if is_binary(content) and file.hunks:
         return [Stale(f"{file.path} is a binary file now")]
     if file.fixed_path is None:
         text = "".join(line for hunk in file.hunks for line in hunk.buggy)
         if content is None:
             return [[Edit(file.path, 0, 0, text)]]
         if "".join(lines_of(content)) == text:
-            return [BugIsBack(f"{file.path}, which the fix deleted, is there again")]
+            return [AlreadyBuggy(f"{file.path}, which the fix deleted, is there again")]
         return [Stale(f"there is another {file.path} now")]
     if file.buggy_path is None:
         return [[]]
     if content is None and file.buggy_path != file.path:
         if today.project.read(file.buggy_path) is not None:
-            return [BugIsBack(f"{file.path} is called {file.buggy_path} again")]
+            return [AlreadyBuggy(f"{file.path} is called {file.buggy_path} again")]
         return [Stale(f"{file.path} is gone")]
     if content is None and not is_python(file.path):
         return [Stale(f"{file.path} is gone")]
@@ -103,10 +100,10 @@ def _keep_what_is_still_used(files: Files, today: Today) -> dict[str, bytes | No
     return result
 
 
-def _with_nothing_to_undo(diff: Diff) -> Stale | BugIsBack:
+def _with_nothing_to_undo(diff: Diff) -> Stale | AlreadyBuggy:
     """Everything fitted and nothing changed: the diff only removes what is not there."""
     hunks = [hunk for file in diff.files for hunk in file.hunks]
     only_removes = all(line[0] != "+" for hunk in hunks for line in hunk.lines)
     if only_removes:
-        return BugIsBack(f"what the fix added to {', '.join(diff.paths)} is gone")
+        return AlreadyBuggy(f"what the fix added to {', '.join(diff.paths)} is gone")
     return Stale("it changes no code any more")

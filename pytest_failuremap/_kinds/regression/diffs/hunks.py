@@ -11,7 +11,7 @@ from .merge import likeness, merge
 from .model import DOCSTRING_LEFT_OUT, Hunk
 from .outline import Definition
 from .place import Placed, find_definition, place_change
-from .results import BugIsBack, Stale
+from .results import AlreadyBuggy, Stale
 from .statements import Statement, read_block, shape
 from .today import Edit, Today
 
@@ -24,10 +24,10 @@ def place_hunk(hunk: Hunk, path: str, today: Today) -> Placed:
     # Where both sides are found, one is part of the other, and the longer one tells.
     if fixed_at is not None and (buggy_at != fixed_at or len(hunk.fixed) >= len(hunk.buggy)):
         return list(_edits(hunk, fixed_at, path))
-    if is_python(path) and (changes := _whole_definitions(hunk)) is not None:
+    if is_python(path) and (changes := whole_definitions(hunk)) is not None:
         return _place_changes(changes, path, today)
     if buggy_at is not None:
-        return BugIsBack(f"{path} is as it was with the bug, at line {buggy_at + 1}")
+        return AlreadyBuggy(f"{path} is as it was with the bug, at line {buggy_at + 1}")
     if is_python(path):
         return _place_fragment(hunk, path, today)
     return _place_with_less_context(hunk, path, today)
@@ -73,7 +73,7 @@ def _first_line(lines: Sequence[str]) -> str:
     return next((line for line in lines if line.strip()), "")
 
 
-def _whole_definitions(hunk: Hunk) -> list[ChangedDefinition] | None:
+def whole_definitions(hunk: Hunk) -> list[ChangedDefinition] | None:
     """The hunk's changes, if it consists of top-level statements or of one class's methods."""
     if hunk.heading.endswith(DOCSTRING_LEFT_OUT):
         hunk = _with_signature(hunk)
@@ -120,7 +120,7 @@ def _place_changes(changes: list[ChangedDefinition], path: str, today: Today) ->
 
 def _already_undone(
     change: ChangedDefinition, changes: list[ChangedDefinition], path: str, today: Today
-) -> BugIsBack | None:
+) -> AlreadyBuggy | None:
     """Whether a definition that the fix removed from a class is there again."""
     buggy = change.buggy
     if change.fixed or not buggy or not buggy.owner or not buggy.name:
@@ -128,7 +128,7 @@ def _already_undone(
     has_moved = any(other.fixed and other.fixed.identity == buggy.identity for other in changes)
     found = find_definition(buggy, path, today)
     if found and not has_moved and found[1].does_the_same_as(buggy, annotations=False):
-        return BugIsBack(f"`{buggy.full_name}`, which the fix removed, is in {found[0]} again")
+        return AlreadyBuggy(f"`{buggy.full_name}`, which the fix removed, is in {found[0]} again")
     return None
 
 
@@ -148,7 +148,7 @@ def _place_fragment(hunk: Hunk, path: str, today: Today) -> Placed:
     for index in range(len(block.statements)) if shape(fixed) != shape(buggy) else ():
         rest = block.statements[index:]
         if shape(rest[: len(buggy)]) == shape(buggy) and shape(rest[: len(fixed)]) != shape(fixed):
-            return BugIsBack(f"{path} is as it was with the bug, near line {start + 1}")
+            return AlreadyBuggy(f"{path} is as it was with the bug, near line {start + 1}")
     merged = merge(fixed, buggy, block.statements) if score >= _LEAST_LIKENESS else None
     return stale if merged is None else [Edit(path, start, end, block.text(merged))]
 

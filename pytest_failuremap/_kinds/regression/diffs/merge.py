@@ -6,11 +6,10 @@ docstrings, annotations and layout play no part in the comparison, and today's a
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
-from typing import NamedTuple
 
+from .sequences import Replacement, items_in_common, replacements
 from .statements import Statement, Token, shape
 
 # Lines with fewer tokens in common were rewritten, and what still matches does so by chance.
@@ -20,27 +19,22 @@ _LINE_START = "\n"
 Statements = Sequence[Statement]
 
 
-class _Replacement(NamedTuple):
-    """The fixed side's items `start:end` became the other side's items `new_start:new_end`."""
-
-    start: int
-    end: int
-    new_start: int
-    new_end: int
-
-    def clashes_with(self, other: _Replacement) -> bool:
-        if self.start == self.end or other.start == other.end:
-            # Where an insertion touches another edit, nothing says which comes first.
-            is_inside = self.start < other.start < self.end or other.start < self.start < other.end
-            return is_inside or self.start == other.start
-        return self.start < other.end and other.start < self.end
+def _clash(one: Replacement, other: Replacement) -> bool:
+    if one.start == one.end or other.start == other.end:
+        # Where an insertion touches another edit, nothing says which comes first.
+        is_inside = one.start < other.start < one.end or other.start < one.start < other.end
+        return is_inside or one.start == other.start
+    return one.start < other.end and other.start < one.end
 
 
 def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[Statement] | None:
     """Today's statements with the bug. None if today's own changes are in the way."""
-    annotations = _levelled(fixed, False) == _levelled(buggy, False)  # then they are the change
-    to_buggy = _edits(_levelled(fixed, annotations), _levelled(buggy, annotations))
-    to_today = _edits([s.key(annotations) for s in fixed], [s.key(annotations) for s in today])
+    # Annotations are ignored, unless they are all that the fix changed.
+    annotations = _levelled(fixed, annotations=False) == _levelled(buggy, annotations=False)
+    to_buggy = replacements(_levelled(fixed, annotations), _levelled(buggy, annotations))
+    to_today = replacements(
+        [s.key(annotations) for s in fixed], [s.key(annotations) for s in today]
+    )
     merged: list[Statement] = []
     done = 0
     for ours, theirs in _regions(to_buggy, to_today):
@@ -65,22 +59,17 @@ def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[State
 def likeness(part: Statements, whole: Statements) -> float:
     """The share of the tokens of `part` that `whole` has too, in the same order."""
     wanted = _keys(part)
-    return _in_common(wanted, _keys(whole)) / max(len(wanted), 1)
+    return items_in_common(wanted, _keys(whole)) / max(len(wanted), 1)
 
 
 def _distance(one: Statements, other: Statements) -> int:
     """How many lines one side has and the other lacks."""
     ours, theirs = ([statement.key(False) for statement in side] for side in (one, other))
-    return len(ours) + len(theirs) - 2 * _in_common(ours, theirs)
+    return len(ours) + len(theirs) - 2 * items_in_common(ours, theirs)
 
 
 def _keys(statements: Statements) -> list[str]:
     return [token.key for statement in statements for token in statement.tokens]
-
-
-def _in_common(one: Sequence[str], other: Sequence[str]) -> int:
-    blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
-    return sum(block.size for block in blocks)
 
 
 def _levelled(statements: Statements, annotations: bool) -> list[tuple[int, str]]:
@@ -91,19 +80,14 @@ def _shifted(statements: Statements, shift: int) -> list[Statement]:
     return [replace(statement, level=statement.level + shift) for statement in statements]
 
 
-def _edits(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[_Replacement]:
-    opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return [_Replacement(*opcode[1:]) for opcode in opcodes if opcode[0] != "equal"]
-
-
 def _regions(
-    ours: list[_Replacement], theirs: list[_Replacement]
-) -> Iterator[tuple[list[_Replacement], list[_Replacement]]]:
+    ours: list[Replacement], theirs: list[Replacement]
+) -> Iterator[tuple[list[Replacement], list[Replacement]]]:
     """Our edits, grouped with those of theirs that they clash with."""
-    group: list[_Replacement] = []
-    clashes: list[_Replacement] = []
+    group: list[Replacement] = []
+    clashes: list[Replacement] = []
     for edit in ours:
-        own_clashes = [other for other in theirs if edit.clashes_with(other)]
+        own_clashes = [other for other in theirs if _clash(edit, other)]
         if group and not set(own_clashes) & set(clashes):
             yield group, clashes
             group, clashes = [], []
@@ -113,10 +97,10 @@ def _regions(
         yield group, clashes
 
 
-def _span(start: int, end: int, inside: list[_Replacement], edits: list[_Replacement]) -> slice:
+def _span(start: int, end: int, inside: list[Replacement], edits: list[Replacement]) -> slice:
     """Where the fixed side's `start:end` lies on another side. `inside` are its edits there."""
 
-    def growth(edit: _Replacement) -> int:
+    def growth(edit: Replacement) -> int:
         return (edit.new_end - edit.new_start) - (edit.end - edit.start)
 
     offset = sum(growth(edit) for edit in edits if edit.end <= start and edit not in inside)
@@ -152,10 +136,10 @@ def _merge_tokens(
         return None
     fixed_tokens, buggy_tokens, tokens = _tokens(fixed), _tokens(buggy), _tokens(today)
     fixed_keys = [token.key for token in fixed_tokens]
-    to_buggy = _edits(fixed_keys, [token.key for token in buggy_tokens])
-    to_today = _edits(fixed_keys, [token.key for token in tokens])
+    to_buggy = replacements(fixed_keys, [token.key for token in buggy_tokens])
+    to_today = replacements(fixed_keys, [token.key for token in tokens])
     for edit in reversed(to_buggy):
-        if any(edit.clashes_with(other) for other in to_today):
+        if any(_clash(edit, other) for other in to_today):
             return None
         replacement = buggy_tokens[edit.new_start : edit.new_end]
         tokens[_span(edit.start, edit.end, [], to_today)] = replacement

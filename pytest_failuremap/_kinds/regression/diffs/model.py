@@ -33,6 +33,8 @@ class FileDiff:
     buggy_path: str | None
     """None if the diff deletes the file."""
     hunks: tuple[Hunk, ...] = ()
+    is_executable: bool | None = None
+    """Whether the file may be run on the buggy side. None if the diff leaves that alone."""
 
     @property
     def path(self) -> str:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
+from .files import split_lines
 from .statements import Passage, read_block, shape
 from .syntax import FUNCTIONS, IMPORTS, bound_names, is_docstring, parse
 
@@ -59,9 +60,16 @@ class Definition:
 
 def outline(lines: Sequence[str]) -> list[Definition] | None:
     """The definitions in order, without docstrings. None if the file does not parse."""
-    tree = parse("".join(lines))
+    definitions = _outline_of("".join(lines))
+    return None if definitions is None else list(definitions)
+
+
+@lru_cache(maxsize=8)  # several steps ask for the same few versions of a file
+def _outline_of(source: str) -> tuple[Definition, ...] | None:
+    tree = parse(source)
     if tree is None:
         return None
+    lines = split_lines(source)
     definitions: list[Definition] = []
     for definition in _definitions(tree.body, "", lines):
         if definitions and definition.start < definitions[-1].end:  # as in `a = 1; b = 2`
@@ -69,7 +77,7 @@ def outline(lines: Sequence[str]) -> list[Definition] | None:
             text = "".join(lines[first.start : definition.end])
             definition = replace(first, end=definition.end, text=text)
         definitions.append(definition)
-    return definitions
+    return tuple(definitions)
 
 
 def _definitions(body: list[ast.stmt], owner: str, lines: Sequence[str]) -> Iterator[Definition]:

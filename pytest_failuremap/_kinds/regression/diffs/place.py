@@ -5,18 +5,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from .changes import ChangedDefinition, resemblance, whole
 from .merge import merge
 from .outline import Definition
-from .results import BugIsBack, Stale
+from .results import AlreadyBuggy, Stale
+from .sequences import replacements
 from .statements import Statement, read_block, shape
 from .syntax import parse
 from .today import Edit, Today
 
-Placed = list[Edit] | Stale | BugIsBack
+Placed = list[Edit] | Stale | AlreadyBuggy
 
 # A namesake in another file is the definition itself only if it has this much in common with it.
 _LEAST_RESEMBLANCE = 0.6
@@ -49,6 +49,8 @@ def find_definition(wanted: Definition, path: str, today: Today) -> tuple[str, D
     if not wanted.name and wanted.kind != "import":
         here = [each for each in here if resemblance(wanted, each) >= _LEAST_RESEMBLANCE]
     if here:
+        if len(here) == 1:
+            return path, here[0]
         return path, max(here, key=lambda each: _closeness(wanted, each))
     if not wanted.name:
         return None
@@ -83,24 +85,31 @@ def _nearness(path: str, other: str) -> int:
 
 
 def _named(definition: Definition, path: str) -> str:
-    return f"`{definition.full_name}` in {path}" if definition.full_name else f"the code in {path}"
+    if definition.name:
+        return f"`{definition.full_name}` in {path}"
+    return (
+        f"a statement of `{definition.owner}` in {path}"
+        if definition.owner
+        else f"a statement in {path}"
+    )
 
 
 def _merge_into(current: Definition, fixed: Definition, buggy: Definition, path: str) -> Placed:
     annotations = fixed.does_the_same_as(buggy, annotations=False)
     if current.does_the_same_as(buggy, annotations) and not fixed.does_the_same_as(buggy):
-        return BugIsBack(f"{_named(current, path)} is as it was with the bug")
+        return AlreadyBuggy(f"{_named(current, path)} is as it was with the bug")
     renames = _renamed_variables(fixed, current)
     sides = [_renamed(side.block.statements, renames) for side in (fixed, buggy)]
     merged = merge(sides[0], sides[1], current.block.statements)
-    if merged is None or not _is_valid(current.block.text(merged), current):
+    if merged is None or not is_valid(current.block.text(merged), current):
         return Stale(f"{_named(current, path)} has changed where the fix was")
     if shape(merged, True) == shape(current.block.statements, True):
         return []
     return [Edit(path, current.start, current.end, current.block.text(merged))]
 
 
-def _is_valid(text: str, current: Definition) -> bool:
+def is_valid(text: str, current: Definition) -> bool:
+    """Whether the text parses in the place of a definition."""
     if current.kind == "class":
         text = text.rstrip() + "\n" + " " * 80 + "pass\n"
     return parse(f"if 1:\n{text}" if text[:1].isspace() else text) is not None
@@ -111,8 +120,8 @@ def _renamed_variables(fixed: Definition, current: Definition) -> dict[str, str]
     old_names, new_names = _variables(fixed), _variables(current)
     old, new = ([t.key for s in d.block.statements for t in s.tokens] for d in (fixed, current))
     renames: dict[str, str] = {}
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes():
-        if tag == "replace" and end - start == new_end - new_start:
+    for start, end, new_start, new_end in replacements(old, new):
+        if end - start == new_end - new_start:
             for was, now in zip(old[start:end], new[new_start:new_end], strict=True):
                 if was in old_names - new_names and now in new_names - old_names:
                     renames.setdefault(was, now)

@@ -1,31 +1,28 @@
-"""What can come of fitting a diff to today's code."""
+"""What can come of merging a diff into today's code."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .files import Files
-from .missing_names import AddedNames, VanishedNames
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 
 
 @dataclass(frozen=True)
 class Fitted:
     """Today's code with the bug put back."""
 
-    files: Files
-    added: AddedNames
-    vanished: VanishedNames
+    buggy: Variant
 
 
 @dataclass(frozen=True)
 class Stale:
-    """The code has changed too much for the diff. That is neither a catch nor a failure."""
+    """The code has changed too much for the diff to merge."""
 
     reason: str
 
 
 @dataclass(frozen=True)
-class BugIsBack:
-    """The diff's buggy side is already in the code."""
+class AlreadyBuggy:
+    """The diff's buggy side is in the code. The bug is back, or its fix has moved elsewhere."""
 
     reason: str

@@ -7,7 +7,7 @@ The source may be a hunk that starts or ends in the middle of a string or of bra
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import gcd
@@ -23,6 +23,7 @@ _TOKEN = re.compile(
             | \w+ | \.\.\. | -> | (?:\*\*|//|<<|>>|[-+*/%&|^@<>=!:])=? | . | \Z)""",
     re.VERBOSE | re.DOTALL,
 )
+_FORMATTED_STRING = re.compile(r"""r?[ft]r?("{3}|'{3}|"|')""", re.IGNORECASE)
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 # What to put around a line so that it parses alone. The first that works is used.
 _SURROUNDINGS = (
@@ -83,24 +84,26 @@ def read_block(text: str) -> Passage:
     margins: list[str] = []
     tokens: list[Token] = []
     before = gap = ""
-    matches = list(_TOKEN.finditer(text if text.endswith("\n") else text + "\n"))
-    depth = _open_brackets_at_start(match["text"] for match in matches)
+    found = list(_scan(text if text.endswith("\n") else text + "\n"))
+    depth = _open_brackets_at_start(word for _, word, _ in found)
     is_docstring = True
-    for match in matches:
-        gap, word = gap + match["gap"], match["text"]
+    for spaces, word, is_string in found:
+        gap += spaces
         if word == "\n" and depth and tokens:
             gap += word
         elif word not in ("\n", ""):
             depth += (word in _OPENING) - (word in _CLOSING)
-            is_docstring = is_docstring and bool(match["string"])
-            key = _canonical_line(f"_={word}", False) if match["string"] else None
+            is_docstring = is_docstring and is_string
+            key = _canonical_line(f"_={word}", False) if is_string else None
             tokens.append(Token(gap, word, key or word))
             gap = ""
         elif is_docstring:  # or a line without code
             before += "".join(token.gap + token.text for token in tokens) + gap + word
             tokens, gap = [], ""
         else:
-            margins.append(tokens[0].gap)
+            continued, line_break, margin = tokens[0].gap.rpartition("\n")
+            before += continued + line_break
+            margins.append(margin)
             tokens[0] = tokens[0]._replace(gap="")
             statements.append(Statement(0, tuple(tokens), before, gap + word))
             tokens, before, gap, is_docstring = [], "", "", True
@@ -114,6 +117,42 @@ def read_block(text: str) -> Passage:
         for statement, margin in zip(statements, margins, strict=True)
     ]
     return Passage(levelled, indent, before)
+
+
+def _scan(text: str) -> Iterator[tuple[str, str, bool]]:
+    """The gap before each token, the token, and whether it is a string. The last token is empty."""
+    position = 0
+    while True:
+        match = _TOKEN.match(text, position)
+        assert match is not None
+        start, position = match.span("text")
+        if match["string"] and (opening := _FORMATTED_STRING.match(text, start)):
+            position = _end_of_formatted_string(text, opening.end(), opening[1]) or position
+        yield match["gap"], text[start:position], bool(match["string"])
+        if start == position:
+            return
+
+
+def _end_of_formatted_string(text: str, position: int, quotes: str) -> int | None:
+    """Find an f-string's end, as its fields may hold its own quotes. None if it is cut off."""
+    depth = 0
+    while position < len(text):
+        letter = text[position]
+        if depth == 0 and text.startswith(quotes, position):
+            return position + len(quotes)
+        if depth == 0 and letter == "\n" and len(quotes) == 1:
+            return None
+        if depth == 0 and text.startswith(("{{", "\\\\", "\\'", '\\"', "\\\n"), position):
+            position += 2
+        elif depth and letter in "'\"":
+            inner = _TOKEN.match(text, position)
+            assert inner is not None
+            position = inner.end()
+        else:
+            if letter == "{" or (letter == "}" and depth):
+                depth += 1 if letter == "{" else -1
+            position += 1
+    return None
 
 
 def shape(statements: Sequence[Statement], annotations: bool = False) -> list[tuple[int, str]]:

@@ -9,7 +9,7 @@ import symtable
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ...._source.parsing import parse_with_warnings, without_warnings
+from pytest_failuremap._source.parsing import parse_with_warnings, without_warnings
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -32,8 +32,8 @@ def is_docstring(node: ast.AST) -> bool:
     return isinstance(node.value.value, str)
 
 
-def docstring_of(node: ast.stmt) -> str:
-    if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+def docstring_of(node: ast.AST) -> str:
+    if isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.Module)):
         return ast.get_docstring(node) or ""
     return ""
 
@@ -41,21 +41,6 @@ def docstring_of(node: ast.stmt) -> str:
 def words(text: str) -> set[str]:
     """Everything in the text that could be a name."""
     return set(_WORD.findall(text))
-
-
-def used_names(tree: ast.AST) -> set[str]:
-    """The variables and attributes that the code reads, and the names that it imports."""
-    names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
-            names.add(node.attr)
-        elif isinstance(node, ast.alias):
-            names.update(node.name.split("."))
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names.update(node.module.split("."))
-    return names
 
 
 def bound_names(statement: ast.AST) -> Iterator[str]:

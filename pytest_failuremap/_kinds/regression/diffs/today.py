@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,6 +40,12 @@ class Today:
             found = outline(self.file(path).lines) if is_python(path) else None
             self._outlines[path] = found or []
         return self._outlines[path]
+
+    def definition_at(self, path: str, line: int) -> Definition | None:
+        """The definition that holds a line, counted from 1."""
+        definitions = self.definitions(path)
+        index = bisect_left(definitions, line, key=lambda definition: definition.start) - 1
+        return definitions[index] if index >= 0 and line <= definitions[index].end else None
 
     def files_that_mention(self, name: str) -> Iterator[str]:
         for path in self._python_files:

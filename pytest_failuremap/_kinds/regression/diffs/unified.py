@@ -7,7 +7,8 @@ import posixpath
 import re
 from pathlib import PureWindowsPath
 
-from ...._model.errors import InputError
+from pytest_failuremap._model.errors import InputError
+
 from .files import split_lines
 from .model import Diff, FileDiff, Hunk
 
@@ -64,26 +65,33 @@ class _Parser:
         return self._lines[self._position] if self._position < len(self._lines) else ""
 
     def _file(self) -> FileDiff | None:
-        """One file's headers and hunks. None if only the file's mode changes."""
+        """One file's headers and hunks. None if they change nothing."""
         start = self._position
+        is_executable = None
+        git_names: list[str] = []
         if self._line.startswith("diff --git "):
-            without_hunks = self._git_headers()
+            both_names = self._line.removeprefix("diff --git ")
+            middle = len(both_names) // 2  # the same name twice, unless renamed
+            git_names = [both_names[:middle], both_names[middle + 1 :]]
+            without_hunks, is_executable = self._git_headers(git_names)
             if not self._line.startswith("--- "):
                 return without_hunks
-        fixed_path, buggy_path = self._paths()
+        fixed_path, buggy_path = self._paths(git_names)
         hunks = []
         while self._line.startswith("@@"):
             hunks.append(self._hunk())
         if fixed_path == buggy_path and all(hunk.fixed == hunk.buggy for hunk in hunks):
             raise self._error(f"the diff changes nothing in `{fixed_path}`", at=start)
-        return FileDiff(fixed_path, buggy_path, tuple(hunks))
+        return FileDiff(fixed_path, buggy_path, tuple(hunks), is_executable)
 
-    def _git_headers(self) -> FileDiff | None:
-        """Read git's extra lines, which alone describe a renamed file or an empty one."""
+    def _git_headers(self, names: list[str]) -> tuple[FileDiff | None, bool | None]:
+        """Read git's extra lines, which alone describe a renamed file, an empty one or a mode.
+
+        Gives the file as it is if no hunks follow, and whether it becomes executable.
+        """
         start = self._position
-        both_names = self._line.removeprefix("diff --git ")
-        name = both_names[len(both_names) // 2 + 1 :]  # the same name twice, unless renamed
         file, source = None, None
+        is_executable: bool | None = None
         self._position += 1
         while (move := _MOVE_HEADER.match(self._line)) or _GIT_HEADER.match(self._line):
             if move and move[1] == "copy":
@@ -94,15 +102,25 @@ class _Parser:
                 file = FileDiff(source, self._inside(self._unquoted(move[3])))
             elif _LINK_OR_SUBMODULE.search(self._line):
                 raise self._error("a link or submodule cannot be changed", "Leave it out.")
-            elif self._line.startswith(("new file", "deleted file")):
-                path = self._inside(_without_prefix(self._unquoted(name)), at=start)
-                is_new = self._line.startswith("new")
-                file = FileDiff(None, path) if is_new else FileDiff(path, None)
+            elif self._line.startswith("deleted file"):
+                file = FileDiff(self._git_path(names, start), None)
+            elif self._line.startswith("new file"):
+                is_executable = self._line.endswith("755") or None
+                file = FileDiff(None, self._git_path(names, start), (), is_executable)
+            elif self._line.startswith("new mode"):
+                is_executable = self._line.endswith("755")
             self._position += 1
         self._refuse_binary()
-        return file
+        if file is None and is_executable is not None:
+            path = self._git_path(names, start)
+            file = FileDiff(path, path, (), is_executable)
+        return file, is_executable
 
-    def _paths(self) -> tuple[str | None, str | None]:
+    def _git_path(self, names: list[str], at: int) -> str:
+        name = self._unquoted(names[1])
+        return self._inside(name[2:] if _have_prefixes(names) else name, at)
+
+    def _paths(self, git_names: list[str]) -> tuple[str | None, str | None]:
         start = self._position
         names = []
         for mark in ("--- ", "+++ "):
@@ -113,14 +131,15 @@ class _Parser:
         real_names = [name for name in names if name != "/dev/null"]
         if not real_names:
             raise self._error("both sides are /dev/null", at=start)
-        has_prefixes = all(map(_PREFIX.match, real_names))
+        has_prefixes = _have_prefixes(
+            real_names if len(real_names) == 2 else git_names or real_names
+        )
         paths: list[str | None] = []
         for offset, name in enumerate(names):
             if name == "/dev/null":
                 paths.append(None)
             else:
-                path = _without_prefix(name) if has_prefixes else name
-                paths.append(self._inside(path, at=start + offset))
+                paths.append(self._inside(name[2:] if has_prefixes else name, at=start + offset))
         return paths[0], paths[1]
 
     def _hunk(self) -> Hunk:
@@ -183,5 +202,7 @@ class _Parser:
         return DiffError(problem, remedy, line=max(min(position + 1, len(self._lines)), 1))
 
 
-def _without_prefix(name: str) -> str:
-    return name[2:] if _PREFIX.match(name) else name
+def _have_prefixes(names: list[str]) -> bool:
+    """Each side has a prefix of its own. One that both have is a folder, as with diff.noprefix."""
+    starts = [name.removeprefix('"')[:2] for name in names]
+    return all(map(_PREFIX.match, starts)) and len(set(starts)) == len(starts)

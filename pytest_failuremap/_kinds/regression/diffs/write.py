@@ -5,36 +5,39 @@ from __future__ import annotations
 import ast
 import copy
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 
-from .files import Files, ProjectFiles, is_python, lines_of
+from .files import ProjectFiles, Variant, is_python, lines_of
 from .model import DOCSTRING_LEFT_OUT, Diff, FileDiff, Hunk
 from .outline import Definition, outline
+from .sequences import Replacement, replacements
 from .syntax import FUNCTIONS, is_docstring
 
 _CONTEXT_LINES = 3
 _LONGEST_DOCSTRING_SHOWN = 8
 
 
-def make_diff(project: ProjectFiles, buggy_files: Files) -> Diff:
+def make_diff(project: ProjectFiles, buggy: Variant) -> Diff:
     """In Python files each changed definition is whole, so that it can be found again later."""
     files = []
-    for path, content in sorted(buggy_files.items()):
+    for path in sorted(buggy.paths):
         current = project.read(path)
+        content = buggy.files.get(path, current)
         hunks = tuple(_hunks(lines_of(current), lines_of(content), is_python(path)))
-        if hunks or (current is None) != (content is None):
+        is_executable = buggy.executable.get(path)
+        if hunks or (current is None) != (content is None) or is_executable is not None:
             fixed_path = None if current is None else path
-            files.append(FileDiff(fixed_path, None if content is None else path, hunks))
+            buggy_path = None if content is None else path
+            files.append(FileDiff(fixed_path, buggy_path, hunks, is_executable))
     return Diff(tuple(files))
 
 
 def format_diff(diff: Diff) -> str:
     """Text that `git apply` reads too."""
-    lines = []
+    lines: list[str] = []
     for file in diff.files:
-        if not file.hunks:  # an empty file, which only git's headers can describe
-            lines.append(f"diff --git {_name('a', file.path)} {_name('b', file.path)}\n")
-            lines.append(f"{'deleted' if file.fixed_path else 'new'} file mode 100644\n")
+        if not file.hunks or file.is_executable is not None:
+            lines += _git_headers(file)
+        if not file.hunks:
             continue
         lines.append(f"--- {_name('a', file.fixed_path)}\n+++ {_name('b', file.buggy_path)}\n")
         growth = 0
@@ -48,6 +51,18 @@ def format_diff(diff: Diff) -> str:
                     line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n"
                 )
     return "".join(lines)
+
+
+def _git_headers(file: FileDiff) -> Iterator[str]:
+    """Only these can describe an empty file, or a file's mode."""
+    yield f"diff --git {_name('a', file.path)} {_name('b', file.path)}\n"
+    mode, other_mode = ("100755", "100644") if file.is_executable else ("100644", "100755")
+    if file.fixed_path is None:
+        yield f"new file mode {mode}\n"
+    elif file.buggy_path is None:
+        yield "deleted file mode 100644\n"
+    else:
+        yield f"old mode {other_mode}\nnew mode {mode}\n"
 
 
 def _range(start: int, size: int) -> str:
@@ -66,11 +81,9 @@ def _name(prefix: str, path: str | None) -> str:
 
 def _hunks(fixed: Sequence[str], buggy: Sequence[str], as_python: bool) -> Iterator[Hunk]:
     definitions = outline(fixed) if as_python else None
-    opcodes = SequenceMatcher(None, fixed, buggy, autojunk=False).get_opcodes()
-    changes = [opcode[1:] for opcode in opcodes if opcode[0] != "equal"]
     # Each group is the span of lines that a hunk shows, and the changes in it.
-    groups: list[tuple[int, int, list[tuple[int, int, int, int]]]] = []
-    for change in changes:
+    groups: list[tuple[int, int, list[Replacement]]] = []
+    for change in replacements(fixed, buggy):
         start, end = _context(change[0], change[1], fixed, definitions)
         inside = [change]
         while groups and start < groups[-1][1]:

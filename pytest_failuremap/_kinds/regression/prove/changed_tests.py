@@ -1,117 +1,216 @@
-"""Finds the tests that a change added or edited, directly or through what they are made of."""
+"""Chooses the tests that came with a change, as pytest's own items."""
 
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
-from ..child.selectors import path_of
-from ..diffs.files import is_python, lines_of
-from ..diffs.outline import outline
-from ..diffs.syntax import docstring_of
-from ..run.outcomes import ChildRun, Outcome
-from ..run.prover import Prover
-from ..suite.fingerprint import Fingerprinter, without_parameters
-from ..suite.layout import folders_above
-from .ancillary import is_ancillary
-from .history import ProposedChange
-from .module_pieces import module_name
-from .moved_tests import follow_tests
-from .split import SortedFiles
+from pytest_failuremap._kinds.regression.change.ancillary import is_ancillary
+from pytest_failuremap._kinds.regression.change.history import ProposedChange
+from pytest_failuremap._kinds.regression.change.module_pieces import module_name
+from pytest_failuremap._kinds.regression.change.split import SortedFiles
+from pytest_failuremap._kinds.regression.child.request import RunRequest
+from pytest_failuremap._kinds.regression.child.selectors import path_of
+from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, lines_of
+from pytest_failuremap._kinds.regression.diffs.outline import outline
+from pytest_failuremap._kinds.regression.diffs.syntax import docstring_of, parse
+from pytest_failuremap._kinds.regression.prove.edited_test_code import EditedTestCode
+from pytest_failuremap._kinds.regression.prove.moved_tests import follow_tests
+from pytest_failuremap._kinds.regression.run.outcomes import ChildRun, Outcome
+from pytest_failuremap._kinds.regression.run.prover import Prover, check_that_pytest_ran
+from pytest_failuremap._kinds.regression.suite.layout import folders_above
 
 
 class ChangedTests:
-    """pytest says which tests there are, and their fingerprints say which have changed."""
+    """pytest says which items there are. The change's text says which of them to try first."""
 
-    def __init__(self, change: ProposedChange, files: SortedFiles, prover: Prover) -> None:
+    def __init__(
+        self,
+        change: ProposedChange,
+        files: SortedFiles,
+        prover: Prover,
+        suite: ChildRun | None = None,
+    ) -> None:
+        """`suite` is a run of all the tests, if there is one. Nothing is then collected again."""
+        self._suite = suite
         self._change = change
         self._files = files
         self._prover = prover
-        self._before = Fingerprinter(change.before)
-        self._after = Fingerprinter(change.after)
-        self._today = Fingerprinter(change.today) if change.is_earlier else self._after
+        self._edits = EditedTestCode(change, files.tests)
+        self._items: dict[str, Outcome] = {}
+        self._collected_paths: set[str] = set()
         self._explained: set[str] = set()
-        """The changed files that a chosen test is known to be made of."""
+        """The data files whose names are in the ids of chosen items."""
         self.gone: list[str] = []
         """The tests of an earlier commit that no longer exist."""
 
-    def find(self) -> list[str]:
-        """Their selectors, in today's project."""
-        modules = list(self._changed_modules())
-        present = [path for path in modules if self._change.today.read(path) is not None]
-        collected = self._prover.collect(present) if present else ChildRun()
-        outcomes = {without_parameters(node): outcome for node, outcome in collected.tests.items()}
-        selectors = [name for name, outcome in outcomes.items() if self._has_changed(name, outcome)]
+    @property
+    def collected(self) -> ChildRun:
+        """Every item that has been seen so far."""
+        return ChildRun(dict(self._items))
+
+    def rounds(self) -> Iterator[list[str]]:
+        """Yield the items' ids, the likeliest first. A round is worked out when asked for."""
+        seen: set[str] = set()
+        for choose in (self.own, self._users_of_helpers, self._readers_of_data):
+            if chosen := [node_id for node_id in dict.fromkeys(choose()) if node_id not in seen]:
+                seen.update(chosen)
+                yield chosen
+
+    def own(self) -> list[str]:
+        """The items that are new, or whose own function or own file changed."""
+        items = self._collect([*self._modules, *self._data, *self._inputs_of_data])
+        chosen = []
+        for node_id, outcome in items.items():
+            path = path_of(node_id)
+            if outcome.status == "not-loaded" or path == node_id:  # it stands for its whole file
+                is_chosen = path in self._files.tests
+            elif outcome.kind == "function":
+                is_chosen = self._edits.is_edited(node_id, outcome)
+            else:
+                is_chosen = path not in self._modules
+            if is_chosen:
+                chosen.append(node_id)
         if self._change.is_earlier:
-            moved, self.gone = follow_tests(modules, self._before, self._after, self._today)
-            selectors += moved
-        selectors += self._changed_doctests()
-        selectors += self._readers_of_changed_data(has_others=bool(selectors))
-        return list(dict.fromkeys(selectors))
+            moved, self.gone = follow_tests(self._change, self._files.tests)
+            chosen += self._collect(moved)
+        chosen += self._named_after_data()
+        if not self._change.is_earlier:
+            chosen += self._new_items(items, chosen)
+        return chosen + self._among_the_code()
 
-    def _changed_modules(self) -> Iterator[str]:
-        """The test modules that may hold a changed test."""
-        layout, changed = self._after.layout, self._files.tests
-        # A test module serves only those that mention it. Any other file may serve all.
-        mentions = [module_name(p).encode() if layout.is_test_module(p) else b"" for p in changed]
-        for path in filter(layout.is_test_module, layout.files if changed else ()):
-            content = self._change.after.read(path) or b""
-            may_use_them = any(name in content for name in mentions)
-            if path in changed or (may_use_them and self._is_made_of_changed_files(path)):
-                yield path
+    def _named_after_data(self) -> list[str]:
+        """The items that have a changed file's name in their ids, as one sample of many has."""
+        chosen = []
+        for path in self._data_of_other_items():
+            stem = posixpath.basename(path).partition(".")[0]
+            for node_id in self._collect(self._nearest_modules(path)):
+                if stem and _mentions(node_id.partition("::")[2], stem):
+                    chosen.append(node_id)
+                    self._explained.add(path)
+        return chosen
 
-    def _is_made_of_changed_files(self, path: str) -> bool:
-        now = self._after.fingerprint(path)
-        return now is not None and now.digest != self._before.of(path)
-
-    def _has_changed(self, selector: str, outcome: Outcome) -> bool:
-        now = self._after.fingerprint(selector, outcome.fixtures)
-        if now is None:
-            return False
-        if not now.is_exact and self._change.is_earlier:
-            today = self._today.fingerprint(selector)
-            if today and today.is_exact:
-                return False  # it was written after that commit
-        path = path_of(selector)
-        old_selector = self._change.old_paths.get(path, path) + selector[len(path) :]
-        then = self._before.fingerprint(old_selector, outcome.fixtures)
-        if then and (then.digest, then.is_exact) == (now.digest, now.is_exact):
-            return False
-        self._explained |= now.paths
-        return True
-
-    def _changed_doctests(self) -> list[str]:
-        """The docstrings whose examples changed, if the project runs those."""
-        if "--doctest-modules" not in self._today.layout.configuration.words("addopts"):
-            return []
-        selectors = []
-        for path in filter(is_python, self._files.code):
-            now = _examples(self._change.after.read(path))
-            then = _examples(self._change.before.read(path))
-            if endings := tuple(f".{name}" for name in now if now[name] != then.get(name)):
-                selectors += [n for n in self._prover.collect([path]).tests if n.endswith(endings)]
-        return selectors
-
-    def _readers_of_changed_data(self, has_others: bool) -> list[str]:
-        """A test may find its data without naming it. Only a run shows that."""
-        today = self._change.today
-        unexplained = {
-            path
-            for path in set(self._files.tests) - self._explained
-            if today.read(path) is not None and not is_ancillary(path, today)
-            if not is_python(path) and not (has_others and path in self._change.untracked)
-        }
-        modules = {module for path in unexplained for module in self._nearest_modules(path)}
+    def _new_items(self, items: dict[str, Outcome], chosen: Sequence[str]) -> list[str]:
+        """The items that the old test files do not give, such as new rows of a table."""
+        functions = {(items[each].path, items[each].function) for each in chosen if each in items}
+        modules = [
+            path for each in self._data_of_other_items() for path in self._nearest_modules(each)
+        ]
+        if self._edits.may_make_items(functions):
+            modules += self._edits.modules_affected
         if not modules:
             return []
-        run = self._prover.run_together(sorted(modules))
-        readers = [node for node, outcome in run.tests.items() if outcome.read & unexplained]
-        return list(map(without_parameters, readers))
+        now = self._collect(modules)
+        old_files = {path: self._change.old_content(path) for path in self._files.tests}
+        then = self._prover.collect(list(dict.fromkeys(modules)), Variant(old_files))
+        return [node_id for node_id in now if then.outcome(node_id) is None]
+
+    def _among_the_code(self) -> list[str]:
+        """Doctests whose examples changed, and what a plugin makes of a changed text file."""
+        change = self._change
+        endings: dict[str, tuple[str, ...]] = {}
+        for path in [*self._files.code, *self._files.ancillary]:
+            content = change.after.read(path)
+            if path.startswith("../") or content is None:
+                continue
+            if not is_python(path):
+                if path in self._files.code or b">>>" in content:
+                    endings[path] = ("",)
+            elif b">>>" in content:
+                now, then = _examples(content), _examples(change.old_content(path))
+                if changed := [name for name in now if now[name] != then.get(name)]:
+                    endings[path] = tuple(f".{name or module_name(path)}" for name in changed)
+        if not endings:
+            return []
+        # These may be in a folder whose conftest does not load, so they are collected apart.
+        run = self._suite or self._prover.collect(list(endings))
+        chosen = []
+        for node_id in [node_id for path in endings for node_id in run.named(path)]:
+            outcome = run.tests[node_id]
+            path, has_name, name = node_id.partition("::")
+            if has_name and f".{name}".endswith(endings.get(path, ())):
+                self._items[node_id] = outcome
+                chosen.append(node_id)
+        return chosen
+
+    def _users_of_helpers(self) -> list[str]:
+        """The items that use a changed fixture, helper or constant."""
+        items = self._collect(self._edits.modules_affected)
+        return [node for node, outcome in items.items() if self._edits.is_affected(node, outcome)]
+
+    def _readers_of_data(self) -> list[str]:
+        """A test may find its data without naming it. Only a run shows that."""
+        data = set(self._data) - self._change.untracked if self._modules else set(self._data)
+        data -= {path_of(node_id) for node_id in self._items}
+        modules = sorted({module for path in data for module in self._nearest_modules(path)})
+        if not modules:
+            return []
+        run = self._prover.run(RunRequest(modules))
+        self._items.update(run.tests)
+        readers = [node for node, outcome in run.tests.items() if outcome.read & data]
+        unread = data - {path for node in readers for path in run.tests[node].read}
+        # What is read on import, or by another program, is known only by its name.
+        for path in unread:
+            name = posixpath.basename(path).encode()
+            naming = [each for each in modules if name in (self._change.today.read(each) or b"")]
+            if not naming and path in run.read and not is_python(path):
+                naming = modules
+            readers += [node_id for module in naming for node_id in run.named(module)]
+        return readers
+
+    def _collect(self, selectors: Iterable[str]) -> dict[str, Outcome]:
+        """The items that these name. A file is collected only once."""
+        wanted = list(dict.fromkeys(selectors))
+        new = sorted(set(map(path_of, wanted)) - self._collected_paths)
+        if new and not self._suite:
+            self._collected_paths.update(new)
+            run = self._prover.collect(new)
+            check_that_pytest_ran(run)
+            self._items.update(run.tests)
+        known = self._suite or self.collected
+        return {node: known.tests[node] for selector in wanted for node in known.named(selector)}
+
+    @cached_property
+    def _modules(self) -> list[str]:
+        """The changed test modules that exist today."""
+        return list(filter(self._change.layout.is_test_module, self._present))
+
+    @cached_property
+    def _data(self) -> list[str]:
+        """The other changed test files. A Python file that nothing imports may be a sample."""
+        change = self._change
+        samples = filter(change.layout.is_sample, self._present)
+        data = [path for path in samples if not is_ancillary(path, change.today)]
+        return [path for path in data if not (is_python(path) and self._is_imported(path))]
+
+    @cached_property
+    def _present(self) -> list[str]:
+        return [path for path in self._files.tests if self._change.today.read(path) is not None]
+
+    @cached_property
+    def _inputs_of_data(self) -> list[str]:
+        """For expected output such as `a.c.output`, the `a.c` that a plugin may make a test of."""
+        stems = [posixpath.splitext(path)[0] for path in self._data]
+        return [stem for stem in stems if self._change.today.read(stem) is not None]
+
+    def _data_of_other_items(self) -> list[str]:
+        """The changed data files for which no item has been found yet."""
+        data = [path for path in self._data if path not in self._explained]
+        known = self._suite or self.collected
+        data = known.missing(data)
+        return [path for path in data if not known.named(posixpath.splitext(path)[0])]
+
+    def _is_imported(self, path: str) -> bool:
+        folder = posixpath.dirname(path)
+        neighbours = [posixpath.join(folder, name) for name in self._change.today.names(folder)]
+        is_in_package = f"{folder}/__init__.py" in neighbours
+        return is_in_package or any(map(self._change.layout.is_test_module, neighbours))
 
     def _nearest_modules(self, path: str) -> Sequence[str]:
         """The test module that the file is named after, or else all those nearest to it."""
-        layout = self._today.layout
-        modules = list(filter(layout.is_test_module, layout.files))
+        modules = self._change.layout.modules
         steps = {posixpath.splitext(step)[0] for step in path.split("/")}
         if namesakes := [module for module in modules if module_name(module) in steps]:
             return namesakes
@@ -121,9 +220,19 @@ class ChangedTests:
         return []
 
 
+def _mentions(name: str, stem: str) -> bool:
+    """Whether an item's name has the stem as its function's name, or as a word in its brackets."""
+    function, _, parameters = name.partition("[")
+    is_a_word = re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", parameters)
+    return bool(is_a_word) or function.rpartition("::")[2] == stem
+
+
 def _examples(content: bytes | None) -> dict[str, str]:
     """By the name of a function or class, its docstring from the first example on."""
+    lines = lines_of(content)
+    tree = parse("".join(lines))
     docstrings = {
-        each.full_name: docstring_of(each.node) for each in outline(lines_of(content)) or ()
+        each.full_name: docstring_of(each.node) for each in outline(lines) or () if each.name
     }
+    docstrings[""] = docstring_of(tree) if tree else ""
     return {name: text[text.index(">>>") :] for name, text in docstrings.items() if ">>>" in text}

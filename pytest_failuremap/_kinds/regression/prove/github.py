@@ -5,14 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...._reports.github import Annotation, append_to_step_summary, workflow_commands
-from ...._reports.markdown_escape import code, prose
+from pytest_failuremap._reports.github import (
+    Annotation,
+    append_to_step_summary,
+    lines_that_fit,
+    workflow_commands,
+)
+from pytest_failuremap._reports.markdown_escape import code, prose
+
 from .proof import Proof
-from .rows import Row, about_parts, advice, rows_of
+from .rows import Row, about_parts, about_the_way, advice, rows_of
 
 
 def add_summary(proof: Proof) -> None:
-    append_to_step_summary(lambda room: _within(room, _summary_lines(proof)))
+    append_to_step_summary(lambda room: lines_that_fit(room, _summary_lines(proof)))
 
 
 def add_error_summary(message: str) -> None:
@@ -22,7 +28,7 @@ def add_error_summary(message: str) -> None:
 def annotation_lines(proof: Proof, root: Path) -> list[str]:
     on_parts = []
     for part in proof.unnoticed:
-        texts = [f"No test fails when {part.name} alone is put back as it was."]
+        texts = [f"No test fails when this change to {part.name} alone is put back as it was."]
         if part.note:
             texts = [f"No test notices {part.name}: {part.note}."]
         title = "No test notices this part of the fix"
@@ -41,6 +47,8 @@ def _summary_lines(proof: Proof) -> Iterator[str]:
     if proof.tests:
         yield "\n| Test | Result | Why |\n|---|---|---|\n"
         yield from map(_table_row, rows_of(proof))
+    if sentence := about_the_way(proof):
+        yield f"\n{prose(sentence)}\n"
     if sentence := about_parts(proof):
         yield f"\n{sentence}\n\n"
     for part in proof.unnoticed:
@@ -64,13 +72,3 @@ def _table_row(row: Row) -> str:
     if row.evidence and row.evidence.failure:
         why.append(code(row.evidence.failure.headline))
     return f"| {' '.join(filter(None, subject))} | `{row.word}` | {'<br>'.join(why)} |\n"
-
-
-def _within(room: int, lines: Iterator[str]) -> Iterator[str]:
-    cut = "\nThe rest is in the step's log.\n"
-    for line in lines:
-        room -= len(line.encode())
-        if room < len(cut):
-            yield cut
-            return
-        yield line

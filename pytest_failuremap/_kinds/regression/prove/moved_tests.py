@@ -4,26 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..diffs.changes import resemblance
-from ..diffs.files import ProjectFiles, lines_of
-from ..diffs.outline import Definition, outline
-from ..suite.fingerprint import Fingerprinter
+from pytest_failuremap._kinds.regression.change.history import ProposedChange
+from pytest_failuremap._kinds.regression.diffs.changes import resemblance
+from pytest_failuremap._kinds.regression.diffs.outline import Definition
+from pytest_failuremap._kinds.regression.diffs.today import Today
 
 _LEAST_RESEMBLANCE = 0.7
 
 
-def follow_tests(
-    modules: Iterable[str], before: Fingerprinter, after: Fingerprinter, today: Fingerprinter
-) -> tuple[list[str], list[str]]:
+def follow_tests(change: ProposedChange, paths: Iterable[str]) -> tuple[list[str], list[str]]:
     """Of the changed tests that are not where they were: where they are, and which are gone."""
+    before, after = Today(change.before), Today(change.after)
     moved, gone = [], []
-    for path in modules:
-        then, now = _tests_in(path, after.layout.project), _tests_in(path, today.layout.project)
-        for selector, test in then.items():
-            if selector in now or before.of(selector) == after.of(selector):
+    for path in paths:
+        then, now = _tests_in(path, after), _tests_in(path, change.code)
+        missing = [selector for selector in then if selector not in now]
+        older = _tests_in(path, before) if missing else {}
+        for selector in missing:
+            if selector in older and older[selector].does_the_same_as(then[selector]):
                 continue
             newcomers = {name: each for name, each in now.items() if name not in then}
-            if found := _successor(test, newcomers, after, today):
+            if found := _successor(then[selector], newcomers, after, change):
                 moved.append(found)
             else:
                 gone.append(selector)
@@ -31,30 +32,31 @@ def follow_tests(
 
 
 def _successor(
-    test: Definition, newcomers: dict[str, Definition], after: Fingerprinter, today: Fingerprinter
+    test: Definition, newcomers: dict[str, Definition], after: Today, change: ProposedChange
 ) -> str | None:
     """A newer test of the same name in any file, or else one that is much like it."""
-    project = today.layout.project
     candidates = dict(newcomers)
-    for path in filter(today.layout.is_test_module, today.layout.files):
-        is_newer_file = after.layout.project.read(path) is None
-        if is_newer_file or f"def {test.name}(".encode() in (project.read(path) or b""):
-            older = _tests_in(path, after.layout.project)
-            tests = _tests_in(path, project).items()
+    for path in change.layout.modules:
+        is_newer_file = change.after.read(path) is None
+        if is_newer_file or f"def {test.name}(".encode() in (change.today.read(path) or b""):
+            older = _tests_in(path, after)
+            tests = _tests_in(path, change.code).items()
             candidates.update((name, each) for name, each in tests if name not in older)
     namesakes = {name: each for name, each in candidates.items() if each.name == test.name}
-    scores = [
-        (resemblance(test, each), name)
-        for name, each in (namesakes or candidates).items()
-        if namesakes or len(test.text) / 2 < len(each.text) < len(test.text) * 2
-    ]
-    score, name = max(scores, default=(0, None))
+    scores = []
+    for name, each in (namesakes or candidates).items():
+        if namesakes or len(test.text) / 2 < len(each.text) < len(test.text) * 2:
+            scores.append((resemblance(test, each), name))
+    if not scores:
+        return None
+    score, name = max(scores)
     return name if namesakes or score >= _LEAST_RESEMBLANCE else None
 
 
-def _tests_in(path: str, project: ProjectFiles) -> dict[str, Definition]:
-    return {
-        f"{path}::{each.full_name.replace('.', '::')}": each
-        for each in outline(lines_of(project.read(path))) or ()
-        if each.kind == "function" and each.name.startswith("test")
-    }
+def _tests_in(path: str, files: Today) -> dict[str, Definition]:
+    """A module's test functions, by their node ids."""
+    tests = {}
+    for definition in files.definitions(path):
+        if definition.kind == "function" and definition.name.startswith("test"):
+            tests[f"{path}::{definition.full_name.replace('.', '::')}"] = definition
+    return tests

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...._files.access import absolute, relative
-from ...._model.errors import InputError
-from ...._model.text import suggestion
-from ..child.selectors import path_of
-from ..diffs.files import DiskFiles
-from ..run.prover import Prover
-from ..suite.fingerprint import without_parameters
-from ..suite.layout import SuiteLayout
+from pytest_failuremap._files.access import absolute, relative
+from pytest_failuremap._kinds.regression.child.selectors import path_of, without_parameters
+from pytest_failuremap._kinds.regression.diffs.files import DiskFiles
+from pytest_failuremap._kinds.regression.run.prover import Prover
+from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import suggestion
 
 
 def named_tests(names: Sequence[str], root: Path, prover: Prover) -> list[str]:
@@ -38,8 +37,7 @@ def _from_root(name: str, root: Path) -> str:
 def _likely(selector: str, root: Path, prover: Prover) -> str:
     path = path_of(selector)
     if not (root / path).exists():
-        layout = SuiteLayout(DiskFiles(root))
-        modules = filter(layout.is_test_module, layout.files)
+        modules = SuiteLayout(DiskFiles(root)).modules
         return suggestion(selector, (module + selector[len(path) :] for module in modules))
     node_ids = list(prover.collect([path]).tests)
     has_parameters = selector != without_parameters(selector)

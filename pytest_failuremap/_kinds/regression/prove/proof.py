@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from ...._model.text import plural
-from ..diffs.files import Files
-from ..run.evidence import Evidence, Word
-from ..run.outcomes import Failure
-from ..suite.fingerprint import without_parameters
+from pytest_failuremap._kinds.regression.child.selectors import without_parameters
+from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles, Variant
+from pytest_failuremap._kinds.regression.run.evidence import Evidence, Word
+from pytest_failuremap._kinds.regression.run.outcomes import ChildRun, Failure
+from pytest_failuremap._model.text import plural
 
 
 @dataclass(frozen=True)
@@ -20,19 +20,27 @@ class Part:
     name: str
     path: str
     line: int
-    files: Files
+    buggy: Variant = field(default_factory=Variant)
     """The project without it."""
     catches: Mapping[str, Failure] = field(default_factory=dict)
     note: str = ""
     """Why a test's failure did not count, if one failed."""
+    runs: Sequence[Part] = ()
+    """Its runs of changed statements, each taken out alone, if it has several."""
 
 
 @dataclass(frozen=True)
 class Proof:
+    """The evidence of the tests on a fix and on its parts."""
+
     tests: Mapping[str, Evidence]
     """By node id."""
-    files: Files = field(default_factory=dict)
-    """The project without the fix."""
+    passing: ChildRun = field(default_factory=ChildRun)
+    """The tests' run on the working tree."""
+    fixed: ProjectFiles | None = None
+    buggy: Variant = field(default_factory=Variant)
+    """If a test catches the bug: the fixed side, and how the buggy one differs from it."""
+    way: Literal["merged", "old code"] = "merged"
     parts: list[Part] = field(default_factory=list)
     obstacles: Mapping[str, str] = field(default_factory=dict)
     """By part, why it could not be taken out."""
@@ -46,7 +54,11 @@ class Proof:
 
     @property
     def unnoticed(self) -> list[Part]:
-        return [part for part in self.parts if not part.catches]
+        """The parts that no test notices, and such runs of statements in the other parts."""
+        found = []
+        for part in self.parts:
+            found += [each for each in [part, *part.runs] if not each.catches]
+        return found
 
     @property
     def is_proven(self) -> bool:
@@ -76,10 +88,14 @@ class Proof:
 
     def to_json(self) -> dict[str, Any]:
         failures = {name: found.failure for name, found in self.tests.items() if found.failure}
+        lines: dict[str, list[int]] = {}
+        for part in self.unnoticed:
+            lines.setdefault(part.name, []).append(part.line)
         return {
             "proven": self.is_proven,
             "tests": {node_id: found.word for node_id, found in self.tests.items()},
-            "unnoticed": [part.name for part in self.unnoticed],
+            "unnoticed": list(lines),
+            "unnoticed_lines": lines,
             "summary": self.headline,
             "failures": {node_id: failure.headline for node_id, failure in failures.items()},
             "reasons": {name: found.reason for name, found in self.tests.items() if found.reason},

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...._model.text import plural
-from ..run.evidence import Evidence, Word
-from ..suite.fingerprint import without_parameters
+from pytest_failuremap._kinds.regression.child.selectors import without_parameters
+from pytest_failuremap._kinds.regression.run.evidence import Evidence, Word
+from pytest_failuremap._model.text import plural
+
 from .proof import Proof
 
 _ORDER: tuple[Word, ...] = ("fails-with-fix", "catches", "no-evidence", "passes-either-way")
@@ -44,12 +45,27 @@ def rows_of(proof: Proof) -> Iterator[Row]:
 
 def about_parts(proof: Proof) -> str:
     """The sentence above the list of unnoticed parts. Empty if there is nothing to say."""
-    total, unnoticed = len(proof.parts), len(proof.unnoticed)
-    if total <= 1:
-        return "No test notices the fix:" if unnoticed else ""
-    if not unnoticed:
+    total = len(proof.parts)
+    unnoticed = sum(not part.catches for part in proof.parts)
+    has_unnoticed_lines = len(proof.unnoticed) > unnoticed
+    if unnoticed and not proof.with_word("catches"):
+        return "No test notices the fix:"
+    if unnoticed == total and total:
+        return "The tests notice these parts only when they are taken out together:"
+    if unnoticed:
+        lines = ", nor some lines of the others" if has_unnoticed_lines else ""
+        return f"No test notices {unnoticed} of the fix's {total} parts{lines}:"
+    if has_unnoticed_lines:
+        return "No test notices some lines of the fix:"
+    if total > 1:
         return f"Each of the fix's {total} parts is noticed when it is taken out alone."
-    return f"No test notices {unnoticed} of the fix's {total} parts:"
+    return ""
+
+
+def about_the_way(proof: Proof) -> str:
+    if proof.way == "old code":
+        return "The fix has been rewritten since, so its own code was tried in place of today's."
+    return ""
 
 
 def advice(proof: Proof) -> str:

@@ -5,30 +5,40 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...._contracts.contract import Contract
-from ...._contracts.workspace import Workspace
-from ...._documents.yaml_writer import to_yaml
-from ...._files.access import write_text
-from ...._ledger.model import LEDGER_NAMES
-from ...._model.errors import InputError
-from ...._model.names import slug, unique_names
-from ..diffs.files import Files, ProjectFiles
-from ..diffs.fit import fit_diff
-from ..diffs.results import Fitted
-from ..diffs.unified import parse_diff
-from ..diffs.write import format_diff, make_diff
-from ..run.outcomes import CannotTell, Failure
-from ..run.prover import Prover
-from ..suite.fingerprint import without_parameters
-from .history import ProposedChange
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.workspace import Workspace
+from pytest_failuremap._documents.yaml_writer import to_yaml
+from pytest_failuremap._files.access import write_text
+from pytest_failuremap._kinds.regression.child.selectors import without_parameters
+from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles, Variant
+from pytest_failuremap._kinds.regression.diffs.unified import parse_diff
+from pytest_failuremap._kinds.regression.diffs.write import format_diff, make_diff
+from pytest_failuremap._kinds.regression.listing import spelling_of
+from pytest_failuremap._kinds.regression.run.evidence import Trial
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Failure
+from pytest_failuremap._kinds.regression.shared_runs import ListedTests, SharedRuns
+from pytest_failuremap._kinds.regression.spec import ATTEMPTS_FAIL_WITH, BROKEN, KnownBug
+from pytest_failuremap._ledger.model import LEDGER_NAMES
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug, unique_names
+
 from .proof import Part, Proof
 
 _LONGEST_ID = 200
 _LONGEST_MADE_ID = 50
+
+
+def contracts_folder(workspace: Workspace) -> Path:
+    """Where a new contract goes."""
+    for path in workspace.paths:
+        if not path.is_file():
+            return path
+    raise InputError("a new contract needs a folder", "Name one with --cases=DIR.")
 
 
 def free_path(contract_id: str, workspace: Workspace) -> Path:
@@ -38,9 +48,7 @@ def free_path(contract_id: str, workspace: Workspace) -> Path:
     if name != contract_id or is_reserved or not 0 < len(name.encode()) <= _LONGEST_ID:
         remedy = "Use letters, digits and hyphens, as in empty-list."
         raise InputError(f"`{contract_id}` cannot name a contract", remedy, place="--id")
-    folder = next((path for path in workspace.paths if not path.is_file()), None)
-    if folder is None:
-        raise InputError("a new contract needs a folder", "Name one with --cases=DIR.")
+    folder = contracts_folder(workspace)
     path = folder / f"{name}.yaml"
     if os.path.lexists(path):
         place = workspace.context.show(path)
@@ -53,79 +61,97 @@ def free_path(contract_id: str, workspace: Workspace) -> Path:
 
 def save(
     proof: Proof,
-    change: ProposedChange,
+    subject: str,
     contract_id: str | None,
     workspace: Workspace,
-    prover: Prover,
+    runs: SharedRuns,
+    named_tests: Collection[str] = (),
 ) -> Path:
     """Write the contract, once it has been seen to hold as it will be run."""
-    title = change.subject or _in_words(next(iter(proof.with_word("catches"))))
-    contract_id = contract_id or _id_from(title)
+    title = subject or _in_words(next(iter(proof.with_word("catches"))))
+    contract_id = contract_id or id_from(title)
     path = free_path(contract_id, workspace)
-    noticed = [part for part in proof.parts if part.catches and part.files != proof.files]
-    halves = noticed if len(proof.parts) > 1 else []
-    tests = _functions([*proof.with_word("catches"), *_needed_for(halves, proof)])
-    _check_passing(tests, prover)
-
-    broken = _diff_text(change.today, proof.files)
-    expected = {each.failure.word for each in proof.with_word("catches").values() if each.failure}
-    catches = _catches(broken, expected, tests, change.today, prover)
-    if not catches:
-        problem = "the tests that catch the bug no longer do when they run without the others"
-        raise CannotTell(problem, "Make them independent of other tests. Nothing was saved.")
-    contract: dict[str, Any] = {
-        "failuremap": "regression",
-        "id": contract_id,
-        "title": title,
-        "tests": tests,
-        "broken": broken,
-        "fails_with": sorted({failure.word for failure in catches}),
-    }
-    diffs = [_diff_text(change.today, part.files) for part in halves]
-    names = unique_names(["broken", *map(_short_name, halves)])[1:]
-    attempts = {
-        name: diff
-        for name, diff in zip(names, diffs, strict=True)
-        if _catches(diff, (), tests, change.today, prover)
-    }
-    write_text(path, to_yaml({**contract, "attempts": attempts} if attempts else contract))
+    write_contract(path, contract_id, title, verified_fields(proof, runs, named_tests))
     return path
 
 
-def _needed_for(parts: list[Part], proof: Proof) -> list[str]:
-    """The tests that notice a part which none that catches the whole bug does."""
-    listed = _functions(proof.with_word("catches"))
-    alone = [part for part in parts if set(_functions(part.catches)).isdisjoint(listed)]
-    return [node_id for part in alone for node_id in part.catches]
+def write_contract(path: Path, contract_id: str, title: str, fields: Mapping[str, Any]) -> None:
+    head = {"failuremap": "regression", "id": contract_id, "title": title}
+    write_text(path, to_yaml({**head, **fields}))
 
 
-def _check_passing(tests: list[str], prover: Prover) -> None:
-    for node_id, outcome in prover.with_fix(tests).tests.items():
-        if outcome.is_failure:
-            problem = f"{node_id} fails with the fix when only the contract's tests are run"
-            raise CannotTell(problem, "Make it pass. Nothing was saved.")
+def verified_fields(
+    proof: Proof, runs: SharedRuns, named_tests: Collection[str] = ()
+) -> dict[str, Any]:
+    """The tests and diffs of a proof's contract. Raises CannotTell if it would not hold."""
+    assert proof.fixed is not None
+    halves = _halves(proof)
+    catching = list(proof.with_word("catches"))
+    for part in halves:
+        if set(catching).isdisjoint(part.catches):
+            catching += part.catches
+    listed = _listed(spelling_of(catching, proof.passing, named_tests), runs)
+
+    whole = Trial(proof.with_word("catches")).catches
+    broken = _tried(BROKEN, _diff_text(proof.fixed, proof.buggy), whole, listed, runs)
+    if broken is None:
+        problem = "the tests that catch the bug no longer do when they run without the others"
+        raise CannotTell(problem, "Make them independent of other tests. Nothing was saved.")
+    fields: dict[str, Any] = {
+        "tests": listed.all,
+        BROKEN: broken.text,
+        "fails_with": list(broken.fails_with),
+    }
+    names = unique_names([BROKEN, *map(_short_name, halves)])[1:]
+    for name, part in zip(names, halves, strict=True):
+        text = _diff_text(proof.fixed, part.buggy)
+        if attempt := _tried(name, text, part.catches, listed, runs):
+            fields.setdefault("attempts", {})[name] = attempt.text
+            fields.setdefault(ATTEMPTS_FAIL_WITH, {})[name] = list(attempt.fails_with)
+    return fields
 
 
-def _catches(
-    diff: str, fails_with: Iterable[str], tests: list[str], project: ProjectFiles, prover: Prover
-) -> list[Failure]:
-    """Try a diff as its contract will: read back from its text, and with these tests alone."""
-    fitted = fit_diff(parse_diff(diff), project, list(fails_with))
-    if not isinstance(fitted, Fitted):
-        return []
-
-    def excuse(failure: Failure) -> str | None:
-        return fitted.vanished.explain(failure) or fitted.added.excuse(failure)
-
-    return list(prover.without_fix(tests, fitted.files, excuse).catches.values())
+def _halves(proof: Proof) -> list[Part]:
+    """Each noticed part and run of statements that is not all of the fix."""
+    halves: list[Part] = []
+    for part in proof.parts:
+        for each in [part, *part.runs]:
+            known = [proof.buggy, *(half.buggy for half in halves)]
+            if each.catches and each.buggy not in known:
+                halves.append(each)
+    return halves
 
 
-def _diff_text(project: ProjectFiles, files: Files) -> str:
-    return format_diff(make_diff(project, files))
+def _listed(tests: Sequence[str], runs: SharedRuns) -> ListedTests:
+    """Run the tests as the contract will. An id that keeps changing gives way to its function."""
+    listed = runs.run_tests(tests)
+    if listed.failing:
+        problem = f"{listed.failing[0]} fails with the fix when only the contract's tests are run"
+        raise CannotTell(problem, "Make it pass. Nothing was saved.")
+    return listed
 
 
-def _functions(node_ids: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(map(without_parameters, node_ids)))
+def _tried(
+    name: str, text: str, catches: Mapping[str, Failure], listed: ListedTests, runs: SharedRuns
+) -> KnownBug | None:
+    """Try a diff as its contract will: read back from its text, and with these tests alone.
+
+    Gives it with the ways in which it failed, or None if it was not caught.
+    """
+    words = sorted({word for failure in catches.values() for word in failure.words})
+    bug = KnownBug(name, text, parse_diff(text), tuple(words))
+    tried = runs.try_bug(bug, listed)
+    return (
+        replace(bug, fails_with=tuple(sorted(tried.trial.failure_words))) if tried.catches else None
+    )
+
+
+def _diff_text(project: ProjectFiles, buggy: Variant) -> str:
+    diff = make_diff(project, buggy)
+    if not diff.files:
+        problem = "the fix is only in line ends or an encoding, which a diff cannot hold"
+        raise CannotTell(problem, "Prove it without --save.")
+    return format_diff(diff)
 
 
 def _short_name(part: Part) -> str:
@@ -138,7 +164,7 @@ def _in_words(node_id: str) -> str:
     return (name.removeprefix("test").replace("_", " ").strip() or name).capitalize()
 
 
-def _id_from(title: str) -> str:
+def id_from(title: str) -> str:
     """The title's first words."""
     first, *rest = re.findall(r"[^\W_]+", title.lower()) or ["fix"]
     name = first[:_LONGEST_MADE_ID]

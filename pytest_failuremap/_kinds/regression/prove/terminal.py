@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...._model.text import clip, one_line
+from pytest_failuremap._model.text import clip, one_line
+
 from .proof import Proof
-from .rows import Row, about_parts, advice, rows_of
+from .rows import Row, about_parts, about_the_way, advice, rows_of
 
 _WORD_WIDTH = len("passes-either-way")
 _MESSAGE_WIDTH = 200
@@ -17,6 +18,7 @@ def terminal_text(proof: Proof) -> str:
     paragraphs = [
         [proof.headline],
         [line for row in rows_of(proof) for line in _row_lines(row)],
+        [about_the_way(proof)],
         list(_part_lines(proof)),
         _listed("Left in, since it cannot be taken out:", list(proof.obstacles.values())),
         _listed("Not run, since it no longer exists:", proof.gone_tests),

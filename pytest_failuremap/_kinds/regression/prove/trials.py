@@ -1,149 +1,138 @@
-"""Runs the chosen tests with the fix, without it, and without each of its parts."""
+"""Runs tests without a fix, and without each of its parts, under the rules for misfits."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
-from ..child.selectors import path_of
-from ..diffs.files import EditedFiles, Files, is_python, lines_of
-from ..diffs.missing_names import (
-    added_names,
-    missing_name_or_keyword,
-    owners_of,
-    vanished_names,
+from pytest_failuremap._kinds.regression.change.fix import Fix
+from pytest_failuremap._kinds.regression.change.piece import Piece
+from pytest_failuremap._kinds.regression.diffs.files import Variant
+from pytest_failuremap._kinds.regression.doubts import (
+    BuggySide,
+    LeftIn,
+    any_doubt,
+    names_in,
+    one_part,
+    other_interface,
 )
-from ..diffs.syntax import parse
-from ..run.evidence import Evidence, Trial
-from ..run.outcomes import CannotTell, ChildRun, Failure
-from ..run.prover import Prover
-from ..suite.modules import imports_in
-from .fix import Fix
-from .history import ProposedChange
-from .piece import Piece
-from .progress import Progress
-from .proof import Part
-
-BY_HAND = "Put the bug back by hand, and write a contract with that diff."
+from pytest_failuremap._kinds.regression.run.evidence import (
+    Doubt,
+    Evidence,
+    Trial,
+    evidence_with_fix,
+    no_doubt,
+)
+from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.pair import Until
+from pytest_failuremap._kinds.regression.run.prover import Prover
 
 
-class Trials:
-    """`passing` is the run of the tests with the fix."""
+@dataclass(frozen=True)
+class Undone:
+    """One buggy side, and what the tests said of it."""
 
-    def __init__(
+    buggy: Variant
+    trial: Trial
+    passing: ChildRun
+    """The run of the tests on the fixed side."""
+
+
+class FixTrials:
+    """Tries tests on the buggy sides of one fix.
+
+    `if_later` is the doubt about old code in later code, if the fix is an earlier commit's.
+    """
+
+    def __init__(self, fix: Fix, prover: Prover, if_later: Doubt = no_doubt) -> None:
+        self.fix = fix
+        self._prover = prover
+        self._if_later = if_later
+
+    def whole(
+        self, selectors: Sequence[str], passing: ChildRun, until: Until = "the-end"
+    ) -> Undone:
+        """Undo all of the fix. If the tests then only miss its interface, leave that in."""
+        pieces = self.fix.undoable
+        first = latest = self.without(pieces, selectors, passing, until)
+        while not latest.trial.catches and (needed := _interface_missed(latest.trial, pieces)):
+            pieces = [piece for piece in pieces if piece not in needed]
+            if not any(piece.role == "fix" for piece in pieces):
+                break
+            misfitting = [node for node, found in latest.trial.evidence.items() if found.is_misfit]
+            latest = self.without(pieces, misfitting, passing, until)
+        if not latest.trial.catches:
+            return first
+        return replace(latest, trial=Trial({**first.trial.evidence, **latest.trial.evidence}))
+
+    def whole_if_passing(
+        self, selectors: Sequence[str], today: ChildRun, until: Until = "the-end"
+    ) -> Undone:
+        """Like `whole`, for a fixed side that is not the working tree, where `today` was run."""
+        node_ids = [node_id for selector in selectors for node_id in today.named(selector)]
+        evidence = {}
+        for node_id in node_ids:
+            if found := evidence_with_fix(today.tests[node_id]):
+                evidence[node_id] = found
+        candidates = [node_id for node_id in node_ids if node_id not in evidence]
+        passing = self._prover.with_fix(candidates, today) if candidates else ChildRun()
+        for node_id in candidates:
+            if not passing.has_passed(node_id):
+                evidence[node_id] = Evidence("no-evidence", "it does not pass with the old code")
+        undone = self.whole([each for each in candidates if each not in evidence], passing, until)
+        return replace(undone, trial=Trial({**undone.trial.evidence, **evidence}))
+
+    def without(
+        self, pieces: Sequence[Piece], selectors: Sequence[str], passing: ChildRun, until: Until
+    ) -> Undone:
+        """Undo these pieces, and count a failure that the interface does not explain."""
+        side = self._side_without(pieces)
+        doubt = any_doubt(other_interface(side), self._if_later)
+        return self._try(side.variant, doubt, selectors, passing, until)
+
+    def part(
         self,
-        change: ProposedChange,
-        fix: Fix,
+        pieces: Sequence[Piece],
+        selectors: Sequence[str],
+        whole: Undone,
+    ) -> Undone:
+        """Undo one part, or one run of statements in it. The first catch settles it."""
+        side = self._side_without(pieces)
+        if side.variant == whole.buggy and whole.trial.catches:
+            return whole
+        own = {(piece.path, piece.name) for piece in pieces}
+        alone = replace(side, left_in=LeftIn(side.left_in.additions))
+        doubt = any_doubt(other_interface(alone), one_part(side, own, whole.trial), self._if_later)
+        return self._try(side.variant, doubt, selectors, whole.passing, "a-catch")
+
+    def _try(
+        self,
+        buggy: Variant,
+        doubt: Doubt,
         selectors: Sequence[str],
         passing: ChildRun,
-        prover: Prover,
-    ) -> None:
-        self._change = change
-        self._fix = fix
-        self._selectors = selectors
-        self._passing = passing
-        self._prover = prover
-        self._done: list[tuple[Files, Trial]] = []
-        self._rot: list[str] = []
+        until: Until,
+    ) -> Undone:
+        trial = self._prover.without_fix(selectors, buggy, doubt, until=until, passing=passing)
+        return Undone(buggy, trial, passing)
 
-    def whole(self) -> tuple[Files, Mapping[str, Evidence]]:
-        """Take out all of the fix that the tests can load without."""
-        files = self._loadable_files()
-        if not self._selectors:
-            return files, {}
-        trial = self._run(files)
-        if self._rot and not trial.catches:
-            raise CannotTell(f"the fix cannot be taken out: {self._rot[0]}", BY_HAND)
-        return files, trial.evidence
-
-    def parts(self, progress: Progress) -> Iterator[Part]:
-        parts = self._fix.parts
-        for number, (name, pieces) in enumerate(parts.items(), 1):
-            progress.stage = f"part {number} of {len(parts)}, {name}"
-            part = Part(name, pieces[0].path, pieces[0].line, self._fix.without(pieces))
-            is_unused = is_python(part.path) and self._passing.read.isdisjoint(part.files)
-            if is_unused or not self._selectors:
-                yield replace(part, note="no test loads its file" if self._selectors else "")
-                continue
-            trial = self._run(part.files, is_a_part=True)
-            excused = [each for each in trial.evidence.values() if self._is_excused(each)]
-            if trial.catches or not excused:
-                yield replace(part, catches=trial.catches)
-            elif not self._is_new_helper(pieces):
-                yield replace(part, note=excused[0].reason.replace("the fix it", "it, a test"))
-        progress.stage = ""
-
-    def _is_excused(self, evidence: Evidence) -> bool:
-        return evidence.word == "no-evidence" and evidence.failure is not None
-
-    def _is_new_helper(self, pieces: list[Piece]) -> bool:
-        """Whether the fix added it to a class for another of its parts to use."""
-        others = [other for other in self._fix.pieces if other not in pieces]
-        used = {word for other in others for word in other.fixed_words}
-        return all(piece.added & used for piece in pieces)
-
-    def _loadable_files(self) -> Files:
-        """Leave in more and more of what the fix added, until the tests load."""
-        fix = self._fix
-        files = all_out = fix.without(fix.pieces)
-        kept: list[Piece] = []
-        may_stay = [p for p in fix.pieces if p.added or p.is_import or p.role == "removed"]
-        while self._selectors and (rest := [piece for piece in may_stay if piece not in kept]):
-            errors = self._prover.collect(self._selectors, files).load_errors
-            failures = [
-                why for name, why in errors.items() if name not in self._passing.load_errors
-            ]
-            if not failures:
-                return files
-            kept = fix.with_dependencies([*kept, *self._needed_to_load(failures, rest)])
-            files = fix.without(piece for piece in fix.pieces if piece not in kept)
-        # If nothing of the fix is left to take out, that the tests do not load is the answer.
-        has_fix = any(piece.role == "fix" and piece not in kept for piece in fix.pieces)
-        return files if has_fix or not fix.has("fix") else all_out
-
-    def _needed_to_load(self, failures: list[Failure], pieces: list[Piece]) -> list[Piece]:
-        links = [link for failure in failures for link in failure.chain]
-        missing = {missing_name_or_keyword(*link) for link in links}
-        # An enum names a missing member and says no more.
-        missing.update(message for kind, message in links if kind == "AttributeError")
-        named = [piece for piece in pieces if not missing.isdisjoint(piece.added)]
-        not_fix = [piece for piece in pieces if piece.role != "fix"]
-        if not named:
-            return not_fix or [piece for piece in pieces if piece.is_import] or pieces
-        # Python stops at the first name that is missing. Spare a run for each of the others.
-        sources = map(self._change.today.read, set(map(path_of, self._selectors)))
-        imported = {name for source in sources for name in _imported_words(source)}
-        return named + [piece for piece in not_fix if piece.added & imported and piece not in named]
-
-    def _run(self, files: Files, is_a_part: bool = False) -> Trial:
-        for earlier_files, trial in self._done:
-            if earlier_files == files:
-                return trial
-        added = added_names(self._change.today, files)
-
-        def excuse(failure: Failure) -> str | None:
-            return added.excuse(failure) or self._uses_what_is_gone(failure, files)
-
-        is_enough = (lambda failure: True) if is_a_part else None
-        trial = self._prover.without_fix(self._selectors, files, excuse, is_enough=is_enough)
-        self._done.append((files, trial))
-        return trial
-
-    def _uses_what_is_gone(self, failure: Failure, files: Files) -> str | None:
-        """Old code may fail only for want of something that a later commit removed."""
-        change = self._change
-        for link in failure.chain if change.is_earlier else ():
-            name = missing_name_or_keyword(*link)
-            if not name or name not in vanished_names(change.today, files):
-                continue
-            if owners_of(name, change.before) - owners_of(name, EditedFiles(change.today, files)):
-                self._rot.append(f"the old code uses `{name}`, which no longer exists")
-                return self._rot[-1]
-        return None
+    def _side_without(self, undone: Collection[Piece]) -> BuggySide:
+        fix = self.fix
+        undone_parts = {piece.part for piece in undone}
+        parts = [piece for piece in fix.changes if piece.part not in undone_parts]
+        left_in = LeftIn(
+            additions={(piece.path, piece.name) for piece in fix.additions if not piece.is_import},
+            parts={(piece.path, piece.name) for piece in parts if piece.name},
+            names={name for piece in parts for name in piece.interface},
+        )
+        return BuggySide(fix.change.today, fix.without(undone), fix.change.layout, left_in)
 
 
-def _imported_words(source: bytes | None) -> set[str]:
-    """The names of the modules and members that a file imports."""
-    tree = parse("".join(lines_of(source)))
-    imports = imports_in(tree) if tree else ()
-    return {name for found in imports for name in (*found.module.split("."), *found.member)}
+def _interface_missed(trial: Trial, pieces: Sequence[Piece]) -> list[Piece]:
+    """The pieces that the misfits name. If they name none, all that change an interface."""
+    mentioned: set[str] = set()
+    for evidence in trial.misfits:
+        for misfit in evidence.failure.misfits if evidence.failure else ():
+            mentioned |= names_in(misfit)
+    changing = [piece for piece in pieces if piece.interface] if trial.misfits else []
+    return [piece for piece in changing if piece.interface & mentioned] or changing

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from .outcomes import ChildRun
 
@@ -10,6 +11,7 @@ from .outcomes import ChildRun
 _TIME_FACTOR = 10
 _SPARE_TEST_SECONDS = 3.0
 _SPARE_LOAD_SECONDS = 20.0
+_SECONDS_IF_UNKNOWN = 30.0
 _MEMORY_FACTOR = 2
 _SPARE_MEMORY = 256 << 20
 _MEMORY_IF_UNKNOWN = 4 << 30
@@ -17,24 +19,32 @@ _MEMORY_IF_UNKNOWN = 4 << 30
 
 @dataclass(frozen=True)
 class Caps:
-    passing: ChildRun
+    """Limits of time and memory. With no run to go by, they are for tests of any usual size."""
+
+    passing: ChildRun | None = None
 
     @property
     def load_seconds(self) -> float:
+        if self.passing is None:
+            return _SECONDS_IF_UNKNOWN
         return _TIME_FACTOR * self.passing.load_seconds + _SPARE_LOAD_SECONDS
 
     def test_seconds(self, node_id: str) -> float:
-        outcome = self.passing.tests.get(node_id)
-        return _TIME_FACTOR * (outcome.seconds if outcome else 0) + _SPARE_TEST_SECONDS
+        outcome = self.passing.tests.get(node_id) if self.passing else None
+        if outcome is None:
+            return _SECONDS_IF_UNKNOWN
+        return _TIME_FACTOR * outcome.seconds + _SPARE_TEST_SECONDS
 
-    @property
+    @cached_property
     def setup_seconds(self) -> float:
         """Whichever test comes first or last pays for shared fixtures, so allow for all of them."""
+        if self.passing is None:
+            return _SECONDS_IF_UNKNOWN
         total = sum(outcome.seconds for outcome in self.passing.tests.values())
         return _TIME_FACTOR * total + _SPARE_TEST_SECONDS
 
     @property
     def memory(self) -> int:
-        if not self.passing.memory:
+        if self.passing is None or not self.passing.memory:
             return _MEMORY_IF_UNKNOWN
         return _MEMORY_FACTOR * self.passing.memory + _SPARE_MEMORY

@@ -13,12 +13,13 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from ...._isolation.child import launch
-from ...._isolation.levels import START_METHOD_VARIABLE
-from .. import child
-from ..child.forking import LEAVE, RUN
+from pytest_failuremap._isolation.child import launch
+from pytest_failuremap._isolation.levels import START_METHOD_VARIABLE
+from pytest_failuremap._kinds.regression import child
+from pytest_failuremap._kinds.regression.child.forking import LEAVE, RUN
+from pytest_failuremap._kinds.regression.diffs.files import Files
+
 from .child.write_guard import can_refuse_writes
-from .outcomes import Files
 from .preloaded import Preloaded
 from .project_copy import ProjectCopy
 
@@ -85,9 +86,9 @@ def _environment(startup: Path, copy: Path) -> dict[str, str]:
     environment["PYTHONPATH"] = os.pathsep.join([str(startup), *map(os.path.abspath, inherited)])
     environment["PWD"] = str(copy)
     environment["GIT_OPTIONAL_LOCKS"] = "0"  # or a test's `git status` could rewrite the index
-    # Runs that are compared must not differ in the order of their sets.
+    # No run may differ from another in the order of its sets, not even a year later.
     if environment.get("PYTHONHASHSEED", "random") == "random":
-        environment["PYTHONHASHSEED"] = str(int.from_bytes(os.urandom(3), "big"))
+        environment["PYTHONHASHSEED"] = "0"
     return environment
 
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from .outcomes import Failure, Outcome
+from pytest_failuremap._kinds.regression.run.outcomes import Failure, Outcome
 
 Word = Literal["catches", "passes-either-way", "fails-with-fix", "no-evidence"]
 
-Excuse = Callable[[Failure], str | None]
-"""Gives a reason if a failure says nothing about the bug, such as a name that the fix added."""
+Doubt = Callable[[str, Failure], str | None]
+"""Given a node id and its failure, says why that may not be the bug's doing. None if it is."""
 
 TWO_ANSWERS = "it gave two answers in two runs"
+_LOST_SUBPROCESS = "it starts Python with -I or -E, which may keep the fix"
+_OPEN_REASONS = (TWO_ANSWERS, _LOST_SUBPROCESS)
 
 
 @dataclass(frozen=True)
@@ -24,67 +26,75 @@ class Evidence:
     reason: str = ""
     """Why it is no evidence."""
     failure: Failure | None = None
+    is_misfit: bool = False
+    """Whether it is no evidence because the test and the code without the fix may not fit."""
+
+    @property
+    def leaves_it_open(self) -> bool:
+        """Whether the test neither caught the bug nor showed that it cannot."""
+        return self.word == "no-evidence" and bool(self.failure or self.reason in _OPEN_REASONS)
 
 
 @dataclass(frozen=True)
 class Trial:
     """What the selected tests say about one way of taking the fix out."""
 
-    evidence: Mapping[str, Evidence]
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
     """By node id."""
-    load_errors: Mapping[str, Failure]
-    """What did not load without the fix."""
-    read: frozenset[str]
-    """The project's files that were imported or opened without the fix."""
 
     @property
     def catches(self) -> dict[str, Failure]:
-        return {
-            node_id: evidence.failure
-            for node_id, evidence in self.evidence.items()
-            if evidence.word == "catches" and evidence.failure
-        }
+        found = {}
+        for node_id, evidence in self.evidence.items():
+            if evidence.word == "catches" and evidence.failure:
+                found[node_id] = evidence.failure
+        return found
+
+    @property
+    def misfits(self) -> list[Evidence]:
+        return [evidence for evidence in self.evidence.values() if evidence.is_misfit]
+
+    @property
+    def failure_words(self) -> set[str]:
+        """What `fails_with` must list for the catches."""
+        return {word for failure in self.catches.values() for word in failure.words}
+
+
+def no_doubt(node_id: str, failure: Failure) -> None:
+    return None
 
 
 def evidence_with_fix(outcome: Outcome) -> Evidence | None:
     """What a test says if it does not pass on the working tree. None if it does pass."""
-    if outcome.status == "passed":
+    if outcome.has_passed:
         return None
     if outcome.is_failure:
         return Evidence("fails-with-fix", failure=outcome.failure)
     return Evidence("no-evidence", why_not_run(outcome))
 
 
-def evidence_without_fix(outcome: Outcome | None, excuse: Excuse | None) -> Evidence:
+def evidence_without_fix(node_id: str, outcome: Outcome | None, doubt: Doubt) -> Evidence:
     """What one run without the fix says, for a test that passes with it."""
     if outcome is None:
         return Evidence("no-evidence", "without the fix it does not exist")
-    if outcome.status == "passed" and outcome.has_lost_subprocess:
-        return Evidence("no-evidence", "it starts Python with -I or -E, which may keep the fix")
-    if outcome.status == "passed":
+    if outcome.has_passed and outcome.has_lost_subprocess:
+        return Evidence("no-evidence", _LOST_SUBPROCESS)
+    if outcome.has_passed:
         return Evidence("passes-either-way")
     failure = outcome.failure
     if failure is None:
         return Evidence("no-evidence", f"without the fix {why_not_run(outcome)}")
     if outcome.status == "not-loaded":
-        return Evidence("no-evidence", "without the fix it did not load", failure)
+        return Evidence("no-evidence", "without the fix it did not load", failure, is_misfit=True)
     if outcome.status == "setup-error":
-        return Evidence("no-evidence", "without the fix it failed in set-up or teardown", failure)
+        in_set_up = "without the fix it failed in set-up or teardown"
+        return Evidence("no-evidence", in_set_up, failure, is_misfit=bool(failure.misfits))
     if outcome.refused_write:
         refusal = f"without the fix it was kept from changing {outcome.refused_write}"
         return Evidence("no-evidence", refusal, failure)
-    if excuse and (reason := excuse(failure)):
-        return Evidence("no-evidence", reason, failure)
+    if reason := doubt(node_id, failure):
+        return Evidence("no-evidence", reason, failure, is_misfit=bool(failure.misfits))
     return Evidence("catches", failure=failure)
-
-
-def confirmed(first: Evidence, second: Evidence) -> Evidence:
-    """A catch stands only if it happens twice, and a timeout only if it is a timeout twice."""
-    if second.word != "catches":
-        return Evidence("no-evidence", TWO_ANSWERS, first.failure)
-    if first.failure and first.failure.word == "timeout":
-        return second
-    return first
 
 
 def why_not_run(outcome: Outcome) -> str:

@@ -2,24 +2,59 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
-from ...._model.errors import InputError
-from ..child.selectors import selects
-
-Files = Mapping[str, bytes | None]
-"""Changes to the project: the whole new content of each file, or None to delete it."""
+from pytest_failuremap._kinds.regression.child.failures import MISFIT_TYPES, Place
+from pytest_failuremap._kinds.regression.child.selectors import selectors_of
+from pytest_failuremap._model.errors import InputError
 
 Status = Literal["passed", "failed", "skipped", "xfailed", "setup-error", "not-loaded", "not-run"]
 
 ABRUPT_ENDS = ("timeout", "memory", "crash")
 """The ways to fail that end the child process."""
 
+STRICT_XPASS = "strictly, and passed"
+"""The reason of an xfailed outcome that pytest counts as a failure."""
+
+_MISFIT_WORDS = frozenset(each.__name__ for each in MISFIT_TYPES)
+# pytest's own `Failed` is what `pytest.fail` raises, and `pytest.raises` if nothing was raised.
+_ASSERTION_WORDS = frozenset({"AssertionError", "Failed", "DocTestFailure"})
+_ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
+
 
 class CannotTell(InputError):
     """No verdict can be trusted. This is never a pass and never a catch."""
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """An exception of a type that may only mean that two pieces of code do not fit."""
+
+    types: tuple[str, ...]
+    """The names of its class and of the base classes."""
+    message: str = ""
+    missing: str = ""
+    """The name or the file that was not found, if the exception has it."""
+    places: tuple[Place, ...] = ()
+    """The project's lines that it passed through, from the test's to where it was raised."""
+    is_about_a_value: bool = False
+    """Whether it was None, or other plain data, that lacked something."""
+
+    @property
+    def word(self) -> str:
+        return self.types[0]
+
+    @property
+    def headline(self) -> str:
+        """It is the same in each run in which the same thing goes wrong."""
+        return f"{self.word}: {_ADDRESS.sub('0x...', self.message)}"
+
+    def is_one_of(self, words: Collection[str]) -> bool:
+        return _is_listed(self.types, words)
 
 
 @dataclass(frozen=True)
@@ -36,17 +71,34 @@ class Failure:
     """The innermost line of the project's own code, as `src/shop.py:12`."""
     text: str = ""
     """A short traceback, or the last that a crashed process printed."""
-    chain: tuple[tuple[str, str], ...] = ()
-    """The type and whole message of the exception, and then of each that led to it."""
+    misfits: tuple[Misfit, ...] = ()
+    """The exception if it is a misfit, and those that led to it or were swallowed before it."""
 
     @property
     def headline(self) -> str:
         return f"{self.word}: {self.message}" if self.message else self.word
 
+    @property
+    def is_assertion(self) -> bool:
+        return not _ASSERTION_WORDS.isdisjoint(self.types)
+
+    @property
+    def is_misfit(self) -> bool:
+        return not _MISFIT_WORDS.isdisjoint(self.types)
+
+    @property
+    def words(self) -> set[str]:
+        """What `fails_with` must list for it."""
+        return {self.word, *(misfit.word for misfit in self.misfits)}
+
     def is_one_of(self, words: Collection[str]) -> bool:
-        """Whether `fails_with` lists it. As with `except`, a class covers its subclasses."""
-        names = {word.rpartition(".")[2] for word in words}
-        return not names.isdisjoint([self.word, *self.types])
+        return _is_listed([self.word, *self.types], words)
+
+
+def _is_listed(types: Iterable[str], words: Collection[str]) -> bool:
+    """Whether `fails_with` lists a failure. As with `except`, a class covers its subclasses."""
+    names = {word.rpartition(".")[2] for word in words}
+    return not names.isdisjoint(types)
 
 
 @dataclass(frozen=True)
@@ -58,6 +110,9 @@ class Outcome:
     failure: Failure | None = None
     reason: str = ""
     """Why it was skipped or xfailed."""
+    kind: Literal["function", "doctest", "other"] = "function"
+    position: tuple[int, int] = (0, 1)
+    """Its place among the items of its function, and their number."""
     path: str = ""
     line: int = 0
     function: str = ""
@@ -70,10 +125,22 @@ class Outcome:
     """Whether it started a Python that we could not point at the copy."""
     refused_write: str = ""
     """A file of the user's that it tried to change."""
+    swallowed: tuple[Misfit, ...] = ()
+    """If misfits were watched, those that a handler for any exception took."""
+    reached: tuple[Place, ...] = ()
+    """If calls or lines were watched, those that it ran."""
+
+    @property
+    def has_passed(self) -> bool:
+        return self.status == "passed"
 
     @property
     def is_failure(self) -> bool:
         return self.status in ("failed", "setup-error", "not-loaded")
+
+    @property
+    def fails_the_suite(self) -> bool:
+        return self.is_failure or self.reason == STRICT_XPASS
 
 
 @dataclass(frozen=True)
@@ -94,17 +161,31 @@ class ChildRun:
 
     def outcome(self, node_id: str) -> Outcome | None:
         """A test's outcome, or that of the selector which stands in for it."""
-        if node_id in self.tests:
-            return self.tests[node_id]
-        for selector, outcome in self.tests.items():
-            if selects(selector, node_id):
-                return outcome
+        for selector in reversed(selectors_of(node_id)):
+            if selector in self.tests:
+                return self.tests[selector]
         return None
+
+    def has_passed(self, node_id: str) -> bool:
+        return node_id in self.tests and self.tests[node_id].has_passed
 
     def named(self, selector: str) -> list[str]:
         """The node ids of the tests that a selector names."""
-        return [node_id for node_id in self.tests if selects(selector, node_id)]
+        return list(self._by_selector.get(selector, ()))
 
     def missing(self, selectors: Iterable[str]) -> list[str]:
         """The selectors that name no test."""
-        return [selector for selector in selectors if not self.named(selector)]
+        return [selector for selector in selectors if selector not in self._by_selector]
+
+    def positions(self, node_ids: Iterable[str]) -> dict[str, tuple[int, int]]:
+        """What another run needs to find these items, should their ids be different there."""
+        known = [node_id for node_id in node_ids if node_id in self.tests]
+        return {node_id: self.tests[node_id].position for node_id in known if "[" in node_id}
+
+    @cached_property
+    def _by_selector(self) -> dict[str, list[str]]:
+        by_selector: dict[str, list[str]] = {}
+        for node_id in self.tests:
+            for selector in selectors_of(node_id):
+                by_selector.setdefault(selector, []).append(node_id)
+        return by_selector

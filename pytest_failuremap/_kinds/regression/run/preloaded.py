@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from .outcomes import ChildRun, Files
+from pytest_failuremap._kinds.regression.diffs.files import Files
+
+from .outcomes import ChildRun
 
 
 @dataclass(frozen=True)
@@ -16,8 +18,10 @@ class Preloaded:
 
     def suits(self, files: Files) -> bool:
         """Whether all that it has read would be the same with these changes instead."""
-        ours, theirs = ({n: f[n] for n in f if n in self.run.read} for f in (self.files, files))
-        return ours == theirs
+        return self._already_read(self.files) == self._already_read(files)
+
+    def _already_read(self, files: Files) -> Files:
+        return {path: content for path, content in files.items() if path in self.run.read}
 
     def added_to(self, run: ChildRun) -> ChildRun:
         """A child's run, as it would have been without the fork."""

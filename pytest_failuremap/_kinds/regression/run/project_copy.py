@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pytest_failuremap._isolation.scratch_folder import PREFIX
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 
 from .child.write_guard import can_refuse_writes
 from .file_copies import bytes_stored, copy_file, delete
 from .git_copy import ignored_entries, make_repository
-from .outcomes import CannotTell, Files
+from .outcomes import CannotTell
 
 _CACHES = (".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache")
 _NEVER_COPIED = frozenset({".git", "__pycache__", *_CACHES})
@@ -31,7 +32,7 @@ _Stamp = tuple[int, int, int, int]
 _FOLDER: _Stamp = (0, 0, 0, 0)
 
 
-class _Entry(NamedTuple):
+class _Copied(NamedTuple):
     """One file, folder or link of the copy."""
 
     source: str
@@ -57,12 +58,14 @@ class ProjectCopy:
         self.links: dict[str, str] = {}
         """By its path in the copy, each of the user's files and folders that is only linked."""
         self._announce = announce
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _Copied] = {}
         self._places = {str(self.top): str(checkout)}
         """By its real path, where each folder that a symbolic link may lead into is in the copy."""
         self._is_bulky: dict[str, bool] = {}
         self._bytes_left, self._files_left = _SPARE_BYTES, _SPARE_FILES
         self._ignored: set[str] = set()
+        self._applied: dict[str, tuple[bytes, _Stamp]] = {}
+        """The files that the last variant wrote."""
 
         self._folder.mkdir(parents=True)
         repository = folder / "repository"
@@ -73,18 +76,32 @@ class ProjectCopy:
         if repository.exists():
             self._copy(str(repository), str(checkout / ".git"))
 
-    def apply(self, files: Files) -> None:
+    def apply(self, variant: Variant) -> None:
         """Make the copy equal to the working tree with these changes, whatever tests left in it."""
+        contents = {str(self._target(name)): each for name, each in variant.files.items()}
+        # A file that is right already stays, and so keeps its bytecode.
+        kept = {}
+        for path, (content, stamp) in self._applied.items():
+            if contents.get(path) == content and os.path.exists(path) and _stamp(path) == stamp:
+                kept[path] = (content, stamp)
+        self._applied = kept
         self._restore()
-        for name, content in files.items():
-            target = self._target(name)
-            mode = target.stat().st_mode if target.is_file() else None
-            delete(str(target))
-            if content is not None:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(content)
-                if mode is not None:
-                    target.chmod(mode)
+        for path, new_content in contents.items():
+            if path not in kept or not os.path.exists(path):
+                self._write(Path(path), new_content)
+        for name, is_executable in variant.executable.items():
+            if (target := self._target(name)).is_file():
+                target.chmod(0o755 if is_executable else 0o644)
+
+    def _write(self, target: Path, content: bytes | None) -> None:
+        mode = target.stat().st_mode if target.is_file() else None
+        delete(str(target))
+        if content is not None:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)
+            if mode is not None:
+                target.chmod(mode)
+            self._applied[str(target)] = (content, _stamp(str(target)))
 
     def was_written_to(self) -> bool:
         """Whether the tests have changed anything but caches. Ask after a run with no diff."""
@@ -116,7 +133,7 @@ class ProjectCopy:
                     continue
                 if source.is_dir():
                     target.mkdir()
-                    self._entries[str(target)] = _Entry("", _FOLDER)
+                    self._entries[str(target)] = _Copied("", _FOLDER)
                 else:
                     self._copy(os.path.realpath(source), str(target))
         return len(self._entries) > count
@@ -150,6 +167,8 @@ class ProjectCopy:
         with os.scandir(folder) as listing:
             paths = [found.path for found in listing if found.name != "__pycache__"]
         for path in paths:
+            if path in self._applied:
+                continue
             stamp = _stamp(path)
             if path not in self._entries or stamp != self._entries[path].stamp:
                 delete(path)
@@ -182,13 +201,13 @@ class ProjectCopy:
     def _copy_content(self, source: str, target: str) -> None:
         if os.path.isdir(source):
             os.mkdir(target)
-            self._entries[target] = _Entry(source, _FOLDER)
+            self._entries[target] = _Copied(source, _FOLDER)
             for name in os.listdir(source):
                 if name not in _NEVER_COPIED and not name.startswith(PREFIX):
                     self._copy(os.path.join(source, name), os.path.join(target, name))
         elif os.path.isfile(source):  # and not a socket or a pipe
             copy_file(source, target)
-            self._entries[target] = _Entry(source, _stamp(target))
+            self._entries[target] = _Copied(source, _stamp(target))
 
     def _copy_link(self, link: str, target: str) -> None:
         """Link to the copy of what a link leads to. If that has no copy yet, this is its place."""
@@ -207,7 +226,7 @@ class ProjectCopy:
 
     def _link(self, source: str, target: str, destination: str) -> None:
         os.symlink(destination, target, os.path.isdir(source))
-        self._entries[target] = _Entry(source, _stamp(target))
+        self._entries[target] = _Copied(source, _stamp(target))
 
     def _may_leave_out(self, source: str) -> bool:
         return not _is_within(str(self.root), source)

@@ -2,46 +2,70 @@
 
 from __future__ import annotations
 
-import tempfile
+import copy
+import sys
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from ...._isolation.scratch_folder import ScratchFolder
-from .caps import Caps
-from .evidence import (
+from pytest_failuremap._kinds.regression.child.request import RunRequest
+from pytest_failuremap._kinds.regression.child.selectors import path_of
+from pytest_failuremap._kinds.regression.diffs.files import DiskFiles, Variant, is_python
+from pytest_failuremap._kinds.regression.run.caps import Caps
+from pytest_failuremap._kinds.regression.run.evidence import (
     TWO_ANSWERS,
+    Doubt,
     Evidence,
-    Excuse,
     Trial,
-    confirmed,
     evidence_with_fix,
-    evidence_without_fix,
+    no_doubt,
 )
-from .origin import check_origin
-from .outcomes import CannotTell, ChildRun, Failure, Files, Outcome
-from .project_copy import ProjectCopy
-from .runner import ChildRunner
+from pytest_failuremap._kinds.regression.run.origin import check_origin
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, ChildRun, Outcome
+from pytest_failuremap._kinds.regression.run.pair import FixedSide, Pair, Until
+from pytest_failuremap._kinds.regression.run.scratch_runs import ScratchRuns
+from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
+from pytest_failuremap._model.text import one_line
 
-_USE_RELATIVE_PATHS = "Have it find its files from `__file__` or from the rootdir."
+_LAST_LINES = 4
+
+
+class PytestDidNotStart(CannotTell):
+    """pytest ended before it ran a test. `output` is the last lines that it printed."""
+
+    def __init__(self, problem: str, output: list[str]) -> None:
+        super().__init__(problem, "Make `pytest` itself work first.")
+        self.output = output
+
+    def show_output(self) -> None:
+        for line in self.output:
+            print(f"pytest: {one_line(line)}", file=sys.stderr)
+
+
+def check_that_pytest_ran(run: ChildRun) -> None:
+    """If pytest cannot start, the tests have neither passed nor failed."""
+    failure = run.load_errors.get("")
+    if failure and failure.word == "crash":
+        last_lines = failure.text.splitlines()[-_LAST_LINES:]
+        raise PytestDidNotStart(f"{failure.message} before it ran a test", last_lines)
 
 
 class Prover:
-    """Runs a project's tests in a scratch copy. It starts nothing until it is asked to.
+    """Runs a project's tests in a scratch copy. Its fixed side is the working tree.
 
     A selector is a folder, a file or a node id, from the rootdir. A node id without brackets
     selects all of its parameters. No selectors at all means the project's usual tests.
     """
 
-    def __init__(self, root: Path, progress: Callable[[str], None] | None = None) -> None:
-        """`progress` is told what each run is for, as it starts."""
+    def __init__(self, root: Path, announce: Callable[[str], None] | None = None) -> None:
+        """`announce` is told what the user should know at once."""
         self.root = root.resolve()
-        self._progress = progress or (lambda step: None)
-        self._cleanup = ExitStack()
-        self._with_fix: dict[tuple[str, ...], ChildRun] = {}
-        self._controls: dict[tuple[str, ...], ChildRun] = {}
+        self._side = FixedSide(ScratchRuns(self.root, announce or (lambda text: None)), Variant())
+        self._with_fix: dict[tuple[int, tuple[str, ...]], ChildRun] = {}
+        """By the hash of a fixed side, and the selectors. Provers in one copy share it."""
+        self.caps: Caps | None = None
+        """The limits on the fixed side, if that may hold a bug too."""
 
     def __enter__(self) -> Prover:
         return self
@@ -50,24 +74,52 @@ class Prover:
         self.close()
 
     def close(self) -> None:
-        self._cleanup.close()
+        self._side.runs.close()
 
-    def collect(self, selectors: Sequence[str], files: Files | None = None) -> ChildRun:
+    def at(self, variant: Variant, caps: Caps) -> Prover:
+        """A prover in the same copy, whose fixed side has these changes and these limits."""
+        other = copy.copy(self)
+        other._side = FixedSide(self._side.runs, self._side.variant.then(variant))
+        other.caps = caps
+        return other
+
+    def collect(self, selectors: Sequence[str], variant: Variant | None = None) -> ChildRun:
         """Load the tests without running them. Each has the status `not-run`."""
-        self._progress("collecting the tests")
-        return self._runner.collect(selectors, files or {})
+        return self.run(RunRequest(selectors, collect_only=True), variant)
 
-    def run_together(self, selectors: Sequence[str]) -> ChildRun:
-        """One run of the working tree, with no second look at what fails."""
-        self._progress("running the tests with the fix")
-        return self._runner.run(selectors, {}, None)
+    def run(
+        self, request: RunRequest, variant: Variant | None = None, caps: Caps | None = None
+    ) -> ChildRun:
+        """One run, with no second look at what fails."""
+        side = self._side.variant.then(variant or Variant())
+        return self._side.runs.run(request, side, caps or self.caps)
 
-    def with_fix(self, selectors: Sequence[str]) -> ChildRun:
-        """How the tests do on the working tree. Raises CannotTell if the copy makes one fail."""
-        key = tuple(selectors)
+    def with_fix(self, selectors: Sequence[str], collected: ChildRun | None = None) -> ChildRun:
+        """How the tests do on the fixed side. Raises CannotTell if the copy makes one fail.
+
+        `collected` is the run from which the selectors were taken, if they are its items' ids.
+        """
+        request = RunRequest(selectors, collected.positions(selectors) if collected else {})
+        variant = self._side.variant
+        key = (hash(frozenset(variant.files.items())), tuple(selectors))
         if key not in self._with_fix:
-            self._with_fix[key] = self._with_failures_confirmed(selectors)
+            # With other code, a test that fails only gives no catch, so once is enough.
+            run = self.run(request) if variant.paths else self._on_the_working_tree(request)
+            self._with_fix[key] = run
         return self._with_fix[key]
+
+    def run_suite(self, request: RunRequest) -> ChildRun:
+        """One long run. Only the tests that fail in it run again, untraced, and may pass then."""
+        run = self.run(request)
+        failing = [node for node, outcome in run.tests.items() if outcome.is_failure and node]
+        if not failing or run.load_errors.get(""):
+            return run
+        try:
+            again = self.with_fix(failing, run)
+        except CannotTell:
+            return run
+        passed = {node_id: each for node_id, each in again.tests.items() if each.has_passed}
+        return replace(run, tests={**run.tests, **passed})
 
     def check_origin(self, run: ChildRun, changed: Iterable[str]) -> None:
         """Raise CannotTell if that run loaded a changed file from outside the project."""
@@ -76,150 +128,59 @@ class Prover:
     def without_fix(
         self,
         selectors: Sequence[str],
-        files: Files,
-        excuse: Excuse | None = None,
+        buggy: Variant,
+        doubt: Doubt = no_doubt,
         *,
-        is_enough: Callable[[Failure], bool] | None = None,
+        until: Until = "the-end",
         passing: ChildRun | None = None,
     ) -> Trial:
-        """What each test says about the bug that `files` put back.
+        """What each test says about the bug that `buggy` puts back.
 
-        A catch is a test that fails twice in a row, and passes in a control run without `files`.
-        With `is_enough`, no tests are run after one that hangs or crashes in a way it accepts.
-        `passing` is a run of the working tree that has these tests, if the caller has one.
+        `passing` is a run of the fixed side that has these tests, if the caller has one.
         """
         passing = passing or self.with_fix(selectors)
-        self.check_origin(passing, files)
-        caps = Caps(passing)
-        evidence = _evidence_with_fix(passing, selectors)
-        candidates = [node_id for node_id, found in evidence.items() if found is None]
+        self.check_origin(passing, buggy.paths)
+        node_ids = [node_id for selector in selectors for node_id in passing.named(selector)]
+        evidence: dict[str, Evidence] = {}
+        candidates = []
+        for node_id in dict.fromkeys(node_ids):
+            outcome = passing.tests[node_id]
+            if found := evidence_with_fix(outcome):
+                evidence[node_id] = found
+            elif self._is_a_linters(node_id, outcome):
+                evidence[node_id] = Evidence("no-evidence", "it reads the code, and runs none")
+            else:
+                candidates.append(node_id)
+        evidence.update(Pair(self._side, buggy, passing, doubt).try_tests(candidates, until))
+        return Trial({node_id: evidence[node_id] for node_id in node_ids if node_id in evidence})
 
-        def run_without_fix(step: str) -> tuple[ChildRun, dict[str, Evidence]]:
-            self._progress(step)
-            run = self._runner.run(selectors, files, caps, is_enough)
-            self.check_origin(run, files)
-            return run, {n: evidence_without_fix(run.outcome(n), excuse) for n in candidates}
+    def _is_a_linters(self, node_id: str, outcome: Outcome) -> bool:
+        """Whether a plugin made the item from a Python file that is not a test's data."""
+        path = path_of(node_id)
+        return outcome.kind == "other" and is_python(path) and not self._layout.is_sample(path)
 
-        run, found = ChildRun(), dict[str, Evidence]()
-        if candidates:
-            run, found = run_without_fix("running the tests without the fix")
-        if catches := _catches(found):
-            _, again = run_without_fix("running them without the fix again")
-            for node_id in catches:
-                found[node_id] = confirmed(found[node_id], again[node_id])
-        if catches := _catches(found):
-            for node_id in self._failing_in_control(selectors, catches, caps):
-                found[node_id] = Evidence("no-evidence", TWO_ANSWERS)
-        merged = {node_id: settled or found[node_id] for node_id, settled in evidence.items()}
-        return Trial(merged, run.load_errors, run.read)
+    @cached_property
+    def _layout(self) -> SuiteLayout:
+        return SuiteLayout(DiskFiles(self.root))
 
-    def _failing_in_control(
-        self, selectors: Sequence[str], catches: list[str], caps: Caps
-    ) -> list[str]:
-        """The catching tests that fail with the fix too. Raises CannotTell if they all do."""
-        key = tuple(selectors)
-        if key not in self._controls:
-            self._progress("running the tests with the fix again, as a control")
-            self._controls[key] = self._runner.run(selectors, {}, caps)
-        control = self._controls[key]
-        failing = [node_id for node_id in catches if not _passes(control.outcome(node_id))]
-        if failing == catches:
-            outcome = control.outcome(catches[0])
-            how = f" ({outcome.failure.headline})" if outcome and outcome.failure else ""
-            problem = f"{catches[0]} does not pass in the control run, without the diff{how}"
-            raise CannotTell(problem, "Make it pass every time, and also when it runs alone.")
-        return failing
-
-    def _with_failures_confirmed(self, selectors: Sequence[str]) -> ChildRun:
-        """A test fails with the fix only if it does so twice, and in the working tree too."""
-        run = self.run_together(selectors)
-        failing = [node_id for node_id, outcome in run.tests.items() if outcome.is_failure]
-        if failing:
-            again = self.run_together(selectors)
-            unsteady = [node_id for node_id in failing if _passes(again.outcome(node_id))]
-            tests = dict(run.tests)
-            for node_id in unsteady:
-                tests[node_id] = replace(
-                    tests[node_id], status="not-run", failure=None, reason=TWO_ANSWERS
-                )
-            run = replace(run, tests=tests)
-        if self._has_completed_the_copy(run):
-            return self._with_failures_confirmed(selectors)
+    def _on_the_working_tree(self, request: RunRequest) -> ChildRun:
+        run = self._with_failures_confirmed(request)
+        while self._side.runs.complete_the_copy(run):
+            run = self._with_failures_confirmed(request)
         return run
 
-    def _has_completed_the_copy(self, run: ChildRun) -> bool:
-        """Add to the copy what tests that pass only in the working tree read there.
-
-        Raises CannotTell if such a test fails, and the copy lacks nothing.
-        """
-        suspects = {node: each for node, each in run.tests.items() if each.is_failure}
-        if not any(map(_passes, run.tests.values())):
-            suspects |= {node: each for node, each in run.tests.items() if each.status == "skipped"}
-        for node_id, outcome in suspects.items():
-            if outcome.refused_write:
-                problem = f"{node_id} tries to change {outcome.refused_write}, outside the copy"
-                raise CannotTell(problem, _USE_RELATIVE_PATHS)
-        # Tests that write in the project are kept out of the working tree.
-        if not suspects or self._copy.was_written_to():
-            return False
-        self._progress("running the failing tests in the working tree")
-        in_place = self._in_place_runner.run(list(suspects), {}, None)
-        for node_id, outcome in suspects.items():
-            outcomes = [in_place.tests[name] for name in in_place.named(node_id)]
-            if not outcomes or not all(map(_passes, outcomes)):
-                continue
-            if self._copy.add_files(in_place.read_elsewhere):
-                self._runner.close()
-                return True
-            if outcome.failure:
-                problem = (
-                    f"{node_id} passes in the working tree, but not in a copy of it "
-                    f"({outcome.failure.headline})"
-                )
-                raise CannotTell(problem, _USE_RELATIVE_PATHS)
-        return False
-
-    @cached_property
-    def _scratch(self) -> Path:
-        folder = ScratchFolder()
-        self._cleanup.callback(folder.close)
-        return folder.path
-
-    @cached_property
-    def _copy(self) -> ProjectCopy:
-        try:
-            return ProjectCopy(self.root, self._scratch / "copy", self._progress)
-        except OSError as error:
-            problem = f"the project cannot be copied to {tempfile.gettempdir()}: {error.strerror}"
-            raise CannotTell(
-                problem, "Make room there, or name another folder in TMPDIR."
-            ) from None
-
-    @cached_property
-    def _runner(self) -> ChildRunner:
-        return self._new_runner(in_place=False)
-
-    @cached_property
-    def _in_place_runner(self) -> ChildRunner:
-        return self._new_runner(in_place=True)
-
-    def _new_runner(self, *, in_place: bool) -> ChildRunner:
-        runner = ChildRunner(self._copy, self._scratch, in_place=in_place)
-        self._cleanup.callback(runner.close)
-        return runner
-
-
-def _evidence_with_fix(passing: ChildRun, selectors: Sequence[str]) -> dict[str, Evidence | None]:
-    """For each selected test, what it says by not passing with the fix. None if it passes."""
-    node_ids = [node_id for name in selectors for node_id in passing.named(name)]
-    if not selectors:
-        node_ids = list(passing.tests)
-    return {node_id: evidence_with_fix(passing.tests[node_id]) for node_id in node_ids}
-
-
-def _catches(evidence: dict[str, Evidence]) -> list[str]:
-    return [node_id for node_id, found in evidence.items() if found.word == "catches"]
-
-
-def _passes(outcome: Outcome | None) -> bool:
-    return outcome is not None and outcome.status == "passed"
+    def _with_failures_confirmed(self, request: RunRequest) -> ChildRun:
+        """Run the tests. One fails with the fix only if it does so twice."""
+        run = self.run(request)
+        failing = [node_id for node_id, outcome in run.tests.items() if outcome.is_failure]
+        if not failing:
+            return run
+        again = self.run(
+            replace(request, positions={**request.positions, **run.positions(failing)})
+        )
+        tests = dict(run.tests)
+        for node_id in filter(again.has_passed, failing):
+            tests[node_id] = replace(
+                tests[node_id], status="not-run", failure=None, reason=TWO_ANSWERS
+            )
+        return replace(run, tests=tests)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
-from ..child.selectors import path_of
+from pytest_failuremap._kinds.regression.child.request import RunRequest
+from pytest_failuremap._kinds.regression.child.selectors import path_of
+from pytest_failuremap._kinds.regression.diffs.files import Files, Variant
+
 from .caps import Caps
 from .child_process import ChildProcess, ChildSetup
-from .outcomes import ABRUPT_ENDS, ChildRun, Failure, Files
+from .outcomes import ABRUPT_ENDS, ChildRun, Failure
 from .preloaded import Preloaded
 from .project_copy import ProjectCopy
 from .transcript import Transcript
@@ -34,58 +37,53 @@ class ChildRunner:
         while self._processes:
             self._processes.popitem()[1].close()
 
-    def collect(self, selectors: Sequence[str], files: Files) -> ChildRun:
-        return self._run_once(selectors, files, None, collect_only=True)
-
     def run(
         self,
-        selectors: Sequence[str],
-        files: Files,
+        request: RunRequest,
+        variant: Variant,
         caps: Caps | None,
-        is_enough: Callable[[Failure], bool] | None = None,
+        is_enough: Callable[[str, Failure], bool] | None = None,
     ) -> ChildRun:
         """If a test ends the process, another runs the rest, unless that failure `is_enough`."""
-        whole = latest = self._run_once(selectors, files, caps)
-        while failure := _abrupt_end(latest):
+        request = replace(request, memory=caps.memory if caps else None)
+        whole = latest = self._run_once(request, variant, caps)
+        if _has_passed_over_a_file(request, whole):
+            request = replace(request, names_files=True)
+            whole = latest = self._run_once(request, variant, caps)
+        while ended := _abrupt_end(latest):
             done = [node for node, outcome in whole.tests.items() if outcome.status != "not-run"]
-            if len(done) == len(whole.tests) or (is_enough and is_enough(failure)):
+            if len(done) == len(whole.tests) or request.stops_at_failure:
                 break
-            latest = self._run_once(selectors, files, caps, leave_out=done)
-            rest = {node: outcome for node, outcome in latest.tests.items() if node not in done}
-            latest = replace(latest, tests=rest)
+            if is_enough and is_enough(*ended):
+                break
+            positions = {**request.positions, **whole.positions(whole.tests)}
+            rest = replace(request, positions=positions, leave_out=[*request.leave_out, *done])
+            latest = self._run_once(rest, variant, caps)
+            new = {node: each for node, each in latest.tests.items() if node not in rest.leave_out}
+            latest = replace(latest, tests=new)
             whole = replace(
                 whole,
-                tests={**whole.tests, **rest},
+                tests={**whole.tests, **new},
                 read=whole.read | latest.read,
                 read_elsewhere=whole.read_elsewhere | latest.read_elsewhere,
             )
         return whole
 
-    def _run_once(
-        self,
-        selectors: Sequence[str],
-        files: Files,
-        caps: Caps | None,
-        *,
-        leave_out: Sequence[str] = (),
-        collect_only: bool = False,
-    ) -> ChildRun:
+    def _run_once(self, request: RunRequest, variant: Variant, caps: Caps | None) -> ChildRun:
         if self._copy:
-            self._copy.apply(files)
-        present = [name for name in selectors if (self._setup.rootdir / path_of(name)).exists()]
-        if selectors and not present:
+            self._copy.apply(variant)
+        paths = set(map(path_of, request.selectors))
+        existing = {path for path in paths if (self._setup.rootdir / path).exists()}
+        if paths and not existing:
             return ChildRun()
-        request = {
-            "selectors": present,
-            "leave_out": leave_out,
-            "collect_only": collect_only,
-            "memory": caps.memory if caps else None,
-        }
-        self._setup.request.write_text(json.dumps(request), encoding="utf-8")
+        present = [selector for selector in request.selectors if path_of(selector) in existing]
+        fields = {**vars(request), "selectors": present}
+        self._setup.request.write_text(json.dumps(fields), encoding="utf-8")
         self._setup.journal.write_bytes(b"")
         self._setup.output.write_bytes(b"")
 
-        conftests = self._conftests_above(present)
+        files = variant.files
+        conftests = self._conftests_above(existing)
         process = self._process_for(files, conftests)
         preloaded = list(filter(None, [process.server, process.session]))
         try:
@@ -99,9 +97,7 @@ class ChildRunner:
             process.session, process.conftests = Preloaded(transcript.session, files), conftests
         if self._copy and self._copy.copy_links_to(transcript.refused):
             self.close()
-            return self._run_once(
-                selectors, files, caps, leave_out=leave_out, collect_only=collect_only
-            )
+            return self._run_once(request, variant, caps)
         run = transcript.result(present)
         for earlier in preloaded:
             run = earlier.added_to(run)
@@ -125,10 +121,10 @@ class ChildRunner:
             process = self._processes[role] = ChildProcess(self._setup)
         return process
 
-    def _conftests_above(self, selectors: Sequence[str]) -> frozenset[str]:
+    def _conftests_above(self, paths: Collection[str]) -> frozenset[str]:
         """Tells apart the runs for which pytest loads different conftests at its start."""
         found = set()
-        for path in {Path(path_of(selector)) for selector in selectors or ["."]}:
+        for path in map(Path, paths or ["."]):
             if (self._setup.rootdir / path).is_dir():
                 found.add(str(path))
             candidates = (folder / "conftest.py" for folder in path.parents)
@@ -161,10 +157,18 @@ class ChildRunner:
         return Failure("crash", f"pytest ended with {how}", text=text)
 
 
-def _abrupt_end(run: ChildRun) -> Failure | None:
-    """The failure of the test that ended the process, if one did."""
-    for outcome in run.tests.values():
+def _has_passed_over_a_file(request: RunRequest, run: ChildRun) -> bool:
+    """Whether pytest found nothing in a selected file, which it may collect only if named."""
+    if request.collect_only or request.leave_out or run.load_errors:
+        return False
+    paths = run.missing(set(map(path_of, request.selectors)))
+    return any(path not in run.read and "." in os.path.basename(path) for path in paths)
+
+
+def _abrupt_end(run: ChildRun) -> tuple[str, Failure] | None:
+    """The test that ended the process and its failure, if one did."""
+    for node_id, outcome in run.tests.items():
         failure = outcome.failure
         if failure and failure.word in ABRUPT_ENDS and outcome.status != "not-loaded":
-            return failure
+            return node_id, failure
     return None

@@ -10,14 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ..child.journal import END, FILE_READ, WRITE_REFUSED
-from ..child.selectors import selects
+from pytest_failuremap._kinds.regression.child.failures import Place
+from pytest_failuremap._kinds.regression.child.journal import END, FILE_READ, WRITE_REFUSED
+from pytest_failuremap._kinds.regression.child.selectors import selects
+
 from .caps import Caps
-from .outcomes import ChildRun, Failure, Outcome
+from .outcomes import STRICT_XPASS, ChildRun, Failure, Misfit, Outcome
 
 _Phase = Literal["loading", "fixtures", "body", "finished"]
 
-# A test with subtests reports several times. The first of these that it reports is its status.
+# A test reports each phase and each failed subtest. The first of these among them is its status.
 _STATUS_ORDER = ("failed", "setup-error", "xfailed", "passed", "skipped", "not-run")
 _SECONDS_TO_EXIT = 30.0
 _DESELECTED = "the project's configuration deselects it"
@@ -42,6 +44,7 @@ class Transcript:
         self._read: set[str] = set()
         self._read_elsewhere: set[str] = set()
         self._read_by_test: set[str] = set()
+        self._places: dict[Place, Place] = {}
         self._current = ""
         self._phase: _Phase = "loading"
         self._run_started = self._phase_started = self._test_started = time.monotonic()
@@ -84,8 +87,9 @@ class Transcript:
 
     def result(self, selectors: Sequence[str]) -> ChildRun:
         tests = dict(self._tests)
-        for selector in selectors or [""]:
-            tests.update(self._stand_ins(selector))
+        if self._skipped_nodes or self._load_errors:
+            for selector in selectors or [""]:
+                tests.update(self._stand_ins(selector))
         return ChildRun(
             tests,
             self._load_errors,
@@ -120,8 +124,19 @@ class Transcript:
 
     def _note_refusal(self, path: str) -> None:
         self.refused.add(path)
+        self._update(refused_write=path)
+
+    def _note_reach(self, places: list[tuple[str, int]]) -> None:
+        reached = list(self._tests[self._current].reached)
+        for path, line in places:
+            # Thousands of tests reach the same places, so they share them.
+            reached.append(self._places.setdefault((path, line), (path, line)))
+        self._update(reached=tuple(reached))
+
+    def _update(self, **fields: Any) -> None:
+        """Change the outcome of the test that is running, if one is."""
         if self._current:
-            self._tests[self._current] = replace(self._tests[self._current], refused_write=path)
+            self._tests[self._current] = replace(self._tests[self._current], **fields)
 
     def _note_event(self, event: dict[str, Any]) -> None:
         match event["event"]:
@@ -147,12 +162,19 @@ class Transcript:
                 self._test_started = self._phase_started
             case "body-started":
                 self._enter("body")
-            case "status":
+            case "status" if self._current and event["status"] == "xpassed":
+                self._set_status("xfailed", None, STRICT_XPASS)
+            case "status" if self._current:
                 failure = _failure(event["failure"]) if "failure" in event else None
                 self._set_status(event["status"], failure, event.get("reason", ""))
-            case "lost-subprocess" if self._current:
-                outcome = self._tests[self._current]
-                self._tests[self._current] = replace(outcome, has_lost_subprocess=True)
+            case "rerun":
+                self._update(status="not-run", failure=None, reason="")
+            case "lost-subprocess":
+                self._update(has_lost_subprocess=True)
+            case "swallowed":
+                self._update(swallowed=tuple(map(_misfit, event["misfits"])))
+            case "reached":
+                self._note_reach(event["places"])
             case "body-ended":
                 self._enter("fixtures")
             case "test-ended":
@@ -174,15 +196,12 @@ class Transcript:
         self._phase_started = time.monotonic()
 
     def _set_status(self, status: Any, failure: Failure | None, reason: str = "") -> None:
-        outcome = self._tests[self._current]
-        if _STATUS_ORDER.index(status) < _STATUS_ORDER.index(outcome.status):
-            outcome = replace(outcome, status=status, failure=failure, reason=reason)
-            self._tests[self._current] = outcome
+        if _STATUS_ORDER.index(status) < _STATUS_ORDER.index(self._tests[self._current].status):
+            self._update(status=status, failure=failure, reason=reason)
 
     def _end_test(self) -> None:
         seconds = time.monotonic() - self._test_started
-        read = frozenset(self._read_by_test)
-        self._tests[self._current] = replace(self._tests[self._current], seconds=seconds, read=read)
+        self._update(seconds=seconds, read=frozenset(self._read_by_test))
         self._current = ""
         self._enter("fixtures")
 
@@ -191,6 +210,8 @@ def _collected(event: dict[str, Any]) -> Outcome:
     return Outcome(
         "skipped" if event["deselected"] else "not-run",
         reason=_DESELECTED if event["deselected"] else "",
+        kind=event["kind"],
+        position=tuple(event["position"]),
         path=event["path"],
         line=event["line"],
         function=event["function"],
@@ -199,8 +220,13 @@ def _collected(event: dict[str, Any]) -> Outcome:
 
 
 def _failure(fields: dict[str, Any]) -> Failure:
-    chain = tuple((name, message) for name, message in fields["chain"])
-    return Failure(**{**fields, "types": tuple(fields["types"]), "chain": chain})
+    misfits = tuple(map(_misfit, fields["misfits"]))
+    return Failure(**{**fields, "types": tuple(fields["types"]), "misfits": misfits})
+
+
+def _misfit(fields: dict[str, Any]) -> Misfit:
+    places = tuple((path, line) for path, line in fields["places"])
+    return Misfit(**{**fields, "types": tuple(fields["types"]), "places": places})
 
 
 def _source_of(path: str) -> str:

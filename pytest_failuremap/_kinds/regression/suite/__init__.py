@@ -1,1 +1,1 @@
-"""Reads the tests of a project without running them: which files they are, and what each uses."""
+"""Tells the tests of a project from its code, and finds a test that has moved."""

@@ -5,30 +5,35 @@ from __future__ import annotations
 import io
 import posixpath
 import re
-from fnmatch import fnmatch
+from fnmatch import fnmatch, fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
-from ...._project.config import Project, find_configuration
-from ..diffs.files import ProjectFiles, is_python, own_files
+from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles, is_python, own_files
+from pytest_failuremap._project.config import Project, find_configuration
 
 _DEFAULT_PATTERNS = ("test_*.py", "*_test.py")
-_ALWAYS_TEST_FOLDERS = frozenset({"tests", "testdata", "test_data", "__snapshots__"})
-# A folder with such a name may be part of the product, as `django/test` is.
-_LIKE_A_TEST_FOLDER = re.compile(r"(^|[_-])((unit)?test(s|ing|suite)?|specs?|e2e)([_-]|$)", re.I)
+_FOLDERS_OF_TEST_DATA = frozenset({"testdata", "test_data", "__snapshots__"})
+_DEFINITION = re.compile(r"^[ \t]*(?:async +)?(def|class) +(\w+)(.*)", re.MULTILINE)
 
 
 class SuiteLayout:
-    """Test files are test modules, `conftest.py`, and whatever lies in a test folder."""
+    """Test files are test modules, `conftest.py`, and whatever lies in a test folder.
+
+    A test folder is `tests`, or else `test` or one of pytest's `testpaths` outside the project's
+    package. No other folder's name makes its Python files any less code.
+    """
 
     def __init__(self, project: ProjectFiles) -> None:
         self.project = project
         self._test_folders: dict[str, bool] = {}
+        self._test_files: dict[str, bool] = {}
 
     def is_test_file(self, path: str) -> bool:
-        is_conftest = posixpath.basename(path) == "conftest.py"
-        return is_conftest or self.is_in_test_folder(path) or self.is_test_module(path)
+        if path not in self._test_files:
+            self._test_files[path] = self._is_test_file(path)
+        return self._test_files[path]
 
     def is_test_module(self, path: str) -> bool:
         """Whether pytest would look for tests in it."""
@@ -41,8 +46,12 @@ class SuiteLayout:
         if all(fnmatch("module.py", pattern) for pattern in patterns):
             return False
         content = self.project.read(path)
-        markers = [b"def test", b"class Test", b"pytest", b"TestCase"]
-        return content is None or any(marker in content for marker in markers)
+        return content is None or self._defines_tests(content)
+
+    def is_sample(self, path: str) -> bool:
+        """Whether it lies among the tests, but is no module of theirs that pytest would load."""
+        is_loaded = self.is_test_module(path) or posixpath.basename(path) == "conftest.py"
+        return self.is_test_file(path) and not is_loaded
 
     def is_in_test_folder(self, path: str) -> bool:
         return any(map(self._is_test_folder, folders_above(path)))
@@ -53,9 +62,9 @@ class SuiteLayout:
         return list(filter(self.is_test_file, own_files(self.project)))
 
     @cached_property
-    def import_roots(self) -> list[str]:
-        """The folders in pytest's `pythonpath`."""
-        return self._configured_folders("pythonpath")
+    def modules(self) -> list[str]:
+        """All the test modules."""
+        return list(filter(self.is_test_module, self.files))
 
     @cached_property
     def configuration(self) -> Project:
@@ -66,26 +75,59 @@ class SuiteLayout:
     def _patterns(self) -> list[str]:
         return self.configuration.words("python_files") or list(_DEFAULT_PATTERNS)
 
-    def _configured_folders(self, key: str) -> list[str]:
-        folders = map(posixpath.normpath, self.configuration.words(key))
-        return [folder for folder in folders if folder != "."]
+    def _is_test_file(self, path: str) -> bool:
+        if posixpath.basename(path) == "conftest.py" or self.is_in_test_folder(path):
+            return True
+        if is_python(path):
+            return self.is_test_module(path)
+        folders = filter(None, folders_above(path))
+        return any(map(self._is_for_test_data, folders))
+
+    def _defines_tests(self, content: bytes) -> bool:
+        functions = self.configuration.words("python_functions") or ["test"]
+        classes = self.configuration.words("python_classes") or ["Test"]
+        for keyword, name, bases in _DEFINITION.findall(content.decode(errors="replace")):
+            patterns = functions if keyword == "def" else classes
+            if "TestCase" in bases or any(fnmatchcase(name, f"{each}*") for each in patterns):
+                return True
+        return False
+
+    def _is_for_test_data(self, folder: str) -> bool:
+        """Whether its name says so, or it has test modules and no other code."""
+        if posixpath.basename(folder) in _FOLDERS_OF_TEST_DATA:
+            return True
+        names = set(filter(is_python, self.project.names(folder))) - {"__init__.py", "conftest.py"}
+        return bool(names) and all(self.is_test_module(f"{folder}/{name}") for name in names)
 
     def _is_test_folder(self, folder: str) -> bool:
         if folder not in self._test_folders:
             name = posixpath.basename(folder)
-            may_be_one = _LIKE_A_TEST_FOLDER.search(name) or self._is_listed_for_tests(folder)
-            is_one = name in _ALWAYS_TEST_FOLDERS or (may_be_one and self._holds_tests(folder))
-            self._test_folders[folder] = bool(is_one)
+            if name == "test":
+                # Within a package it may be part of the product, as `django/test` is.
+                is_one = not self._is_package(posixpath.dirname(folder)) or self._has_tests(folder)
+            else:
+                is_one = name == "tests" or self._is_listed_for_tests(folder)
+            self._test_folders[folder] = is_one
         return self._test_folders[folder]
 
     def _is_listed_for_tests(self, folder: str) -> bool:
         """`testpaths` also lists source folders, for their doctests or the tests among them."""
-        if folder not in self._configured_folders("testpaths") or folder in self.import_roots:
+        if folder not in self._configured_folders("testpaths") or not self._has_tests(folder):
             return False
-        has_package = any(path.endswith("/__init__.py") for path in own_files(self.project, folder))
-        return not has_package and posixpath.basename(folder) not in ("src", "lib")
+        if posixpath.basename(folder) == "testing":
+            return not self._is_package(posixpath.dirname(folder))
+        if folder in self._configured_folders("pythonpath") or folder in ("src", "lib"):
+            return False
+        return not any(path.endswith("/__init__.py") for path in own_files(self.project, folder))
 
-    def _holds_tests(self, folder: str) -> bool:
+    def _configured_folders(self, key: str) -> list[str]:
+        folders = map(posixpath.normpath, self.configuration.words(key))
+        return [folder for folder in folders if folder != "."]
+
+    def _is_package(self, folder: str) -> bool:
+        return bool(folder) and self.project.read(f"{folder}/__init__.py") is not None
+
+    def _has_tests(self, folder: str) -> bool:
         """Tests in a `tests` folder of its own do not count, as in `numpy/testing/tests`."""
         for path in own_files(self.project, folder):
             is_in_own_folder = "/tests/" in path[len(folder) :]

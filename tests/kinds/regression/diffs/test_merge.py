@@ -2,11 +2,14 @@
 
 import ast
 
+import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
-from pytest_failuremap._kinds.regression.diffs.fit import BugIsBack, Fitted, fit_diff
+from pytest_failuremap._kinds.regression.diffs.files import Variant
+from pytest_failuremap._kinds.regression.diffs.fit import AlreadyBuggy, Fitted, fit_diff
 from pytest_failuremap._kinds.regression.diffs.statements import read_block
+from pytest_failuremap._kinds.regression.diffs.today import Today
 from pytest_failuremap._kinds.regression.diffs.unified import parse_diff
 from pytest_failuremap._kinds.regression.diffs.write import format_diff, make_diff
 
@@ -55,8 +58,8 @@ def cost_in(text):
 
 
 def fit(project_of, fixed, buggy, today):
-    diff = make_diff(project_of({"shop.py": fixed}), {"shop.py": buggy.encode()})
-    return fit_diff(parse_diff(format_diff(diff)), project_of({"shop.py": today.encode()}))
+    diff = make_diff(project_of({"shop.py": fixed}), Variant({"shop.py": buggy.encode()}))
+    return fit_diff(parse_diff(format_diff(diff)), Today(project_of({"shop.py": today.encode()})))
 
 
 def reformatted(text, indent, reformats):
@@ -70,7 +73,7 @@ def reformatted(text, indent, reformats):
 def test_layout_never_makes_a_diff_stale(project_of, steps, position, edit, indent, reformats):
     fixed, buggy = source(steps), source(steps, (position, edit, 100))
     result = fit(project_of, fixed, buggy, reformatted(fixed, indent, reformats))
-    assert cost_in(result.files["shop.py"]) == cost_in(buggy)
+    assert cost_in(result.buggy.files["shop.py"]) == cost_in(buggy)
 
 
 @given(BODIES, st.integers(0, 2), EDITS, INDENTS, REFORMATS)
@@ -79,7 +82,7 @@ def test_layout_never_hides_that_the_bug_is_back(
 ):
     fixed, buggy = source(steps), source(steps, (position, edit, 100))
     assert isinstance(
-        fit(project_of, fixed, buggy, reformatted(buggy, indent, reformats)), BugIsBack
+        fit(project_of, fixed, buggy, reformatted(buggy, indent, reformats)), AlreadyBuggy
     )
 
 
@@ -90,7 +93,7 @@ def test_a_later_edit_elsewhere_is_kept(project_of, steps, position, edit, other
     bug, later = (position, edit, 100), (other, later_edit, 200)
     result = fit(project_of, source(steps), source(steps, bug), source(steps, later))
     assert isinstance(result, Fitted)
-    assert cost_in(result.files["shop.py"]) == cost_in(source(steps, bug, later))
+    assert cost_in(result.buggy.files["shop.py"]) == cost_in(source(steps, bug, later))
 
 
 @given(BODIES, st.integers(0, 6), EDITS, st.integers(0, 6), EDITS)
@@ -111,7 +114,22 @@ def test_a_diff_does_not_fit_code_that_has_the_bug_and_a_later_edit(
     assert not isinstance(result, Fitted)
 
 
-@given(st.lists(st.sampled_from([*"ab1 \n\t#:=()[]'\"\\,", '"""', "    ", "é"]), max_size=25))
+@pytest.mark.parametrize(
+    "string",
+    [
+        'f"{"#" * n}{name}"',
+        "f'{d['a']!r:>{w}} {{#'",
+        'rf"\\{x}#"',
+        'f"""{"#"}\n"""',
+        'f"{f"{"#"}"}"',
+    ],
+)
+def test_a_formatted_string_is_one_token_whatever_its_fields_hold(string):
+    [statement] = read_block(f"text = {string}  # why\n").statements
+    assert [token.text for token in statement.tokens] == ["text", "=", string]
+
+
+@given(st.lists(st.sampled_from([*"abf1{} \n\t#:=()[]'\"\\,", '"""', "    ", "é"]), max_size=25))
 @settings(max_examples=200)
 def test_reading_any_text_loses_only_its_spaces(pieces):
     text = "".join(pieces)

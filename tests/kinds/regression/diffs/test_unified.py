@@ -8,8 +8,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from pytest_failuremap._documents.yaml_writer import to_yaml
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.fit import Fitted, fit_diff
 from pytest_failuremap._kinds.regression.diffs.model import Diff, FileDiff, Hunk
+from pytest_failuremap._kinds.regression.diffs.today import Today
 from pytest_failuremap._kinds.regression.diffs.unified import DiffError, parse_diff
 from pytest_failuremap._kinds.regression.diffs.write import format_diff, make_diff
 
@@ -66,7 +68,7 @@ def test_a_malformed_diff_is_refused_at_its_line(text, line, said):
 )
 def test_a_path_must_stay_in_the_project(path):
     with pytest.raises(DiffError, match="leaves the project"):
-        parse_diff(f"--- {path}\n+++ {path}\n{HUNK}")
+        parse_diff(f"--- {path}\n+++ {path.replace('a/', 'b/', 1)}\n{HUNK}")
 
 
 # Lines that look like a diff's own, and ones that repeat, are those that confuse a reader.
@@ -84,12 +86,12 @@ PATHS = st.sampled_from(["a.txt", "a/b.py", "two words.txt", 'q"uote', "é.txt",
 def test_a_saved_diff_leads_to_the_files_it_was_made_from(project_of, path, fixed, buggy):
     assume(fixed != buggy)
     project = project_of({} if fixed is None else {path: fixed})
-    diff = make_diff(project, {path: buggy})
+    diff = make_diff(project, Variant({path: buggy}))
     stored = yaml.safe_load(to_yaml({"broken": format_diff(diff)}))["broken"]
     assert parse_diff(stored) == diff
-    fitted = fit_diff(diff, project, ["NameError"])
+    fitted = fit_diff(diff, Today(project), ["NameError"])
     if isinstance(fitted, Fitted):
-        assert fitted.files == {path: buggy}
+        assert fitted.buggy.files == {path: buggy}
     else:
         assert "no longer valid Python" in fitted.reason
 
@@ -108,10 +110,25 @@ def test_git_reads_our_diffs_and_we_read_its(project_of, tmp_path_factory, path,
     git("init", "--quiet")
     git("add", "--all")
     git(
-        "apply", "--whitespace=nowarn", text=format_diff(make_diff(project, {path: buggy})).encode()
+        "apply",
+        "--whitespace=nowarn",
+        text=format_diff(make_diff(project, Variant({path: buggy}))).encode(),
     )
     assert (root / path).read_bytes() == buggy
-    assert fit_diff(parse_diff(git("diff").decode()), project).files == {path: buggy}
+    assert fit_diff(parse_diff(git("diff").decode()), Today(project)).buggy.files == {path: buggy}
+
+
+@pytest.mark.parametrize("header", ["", "diff --git c/shop.py c/shop.py\n"])
+def test_with_diff_noprefix_a_folder_named_like_a_prefix_stays(header):
+    assert parse_diff(f"{header}--- c/shop.py\n+++ c/shop.py\n{HUNK}").paths == ["c/shop.py"]
+
+
+@pytest.mark.parametrize("files", [{}, {"run.sh": b"echo 2\n"}, {"gone.sh": b"echo 1\n"}])
+def test_a_files_mode_is_written_and_read(project_of, files):
+    project = project_of({"run.sh": "echo 1\n"})
+    buggy = Variant(files, {next(iter(files), "run.sh"): True})
+    diff = parse_diff(format_diff(make_diff(project, buggy)))
+    assert fit_diff(diff, Today(project)).buggy == buggy
 
 
 DIFF_LINES = [*(HEAD + HUNK).splitlines(), "--- /dev/null", "+++ /dev/null", "@@ -0,0 +1 @@", "\\"]
@@ -125,5 +142,5 @@ def test_any_text_is_fitted_or_refused_with_a_reason(project_of, lines, has_head
         diff = parse_diff(HEAD * has_head + "\n".join(lines))
     except DiffError:
         return
-    result = fit_diff(diff, project_of({"shop.py": "a\n\nb\n"}))
-    assert result.files if isinstance(result, Fitted) else result.reason
+    result = fit_diff(diff, Today(project_of({"shop.py": "a\n\nb\n"})))
+    assert result.buggy.paths if isinstance(result, Fitted) else result.reason

@@ -62,13 +62,12 @@ def test_each_changed_test_gets_its_word(shop):
         "test_skipped": "no-evidence",
         "test_xfailed": "no-evidence",
         "test_in_set_up": "no-evidence",
-        "test_new_name": "no-evidence",
+        "test_new_name": "catches",
     }
     assert list(answer["reasons"].values()) == [
         "it was skipped (needs a printer)",
         "it is marked xfail",
         "without the fix it failed in set-up or teardown",
-        "it only missed `is_free`, which the fix added",
     ]
     assert (answer["exit"], answer["proven"], answer["unnoticed"]) == (0, True, [])
     assert answer["parts"] == ["shop/shipping.py:cost"]

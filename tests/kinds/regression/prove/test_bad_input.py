@@ -52,13 +52,17 @@ def test_no_repository(shop):
     assert (ran.code, "git" in ran.err) == (2, True)
 
 
-def test_a_merge_commit(shop):
-    shop.git("switch", "--quiet", "--create", "topic")
-    shop.fix_with_test()
+def test_a_range_with_no_change(shop):
+    assert "`HEAD..HEAD` holds no change" in refusal(shop, "--commit=HEAD..HEAD")
+
+
+def test_the_top_of_a_monorepo_points_to_the_project(shop):
+    (shop.root / "backend").mkdir()
+    shop.git("mv", "shop", "tests", "pytest.ini", "backend")
     shop.commit()
-    shop.git("switch", "--quiet", "main")
-    shop.git("merge", "--quiet", "--no-ff", "--no-edit", "topic")
-    assert "`HEAD` is a merge commit" in refusal(shop, "--commit=HEAD")
+    shop.CODE, shop.TESTS = f"backend/{shop.CODE}", f"backend/{shop.TESTS}"
+    shop.fix_with_test()
+    assert "belongs to the project in backend" in refusal(shop)
 
 
 def test_a_shallow_clone(shop, monkeypatch):

@@ -96,6 +96,57 @@ def test_what_a_conftest_opens_is_not_shared_between_runs(project):
     assert project.words() == {"test_reads": "passes-either-way"}
 
 
+def test_the_outcome_is_the_one_that_pytest_reports_after_reruns(project):
+    configure(project, "-p pytest_rerunfailures")
+    project.tests("""
+        tries = []
+        @pytest.mark.flaky(reruns=1)
+        def test_lucky(): tries.append(1); assert double(3) == 6 or len(tries) > 1
+        @pytest.mark.flaky(reruns=1)
+        def test_double(): assert double(3) == 6
+    """)
+    assert project.words() == {"test_lucky": "passes-either-way", "test_double": "catches"}
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="needs the subtests fixture")
+def test_an_xfailed_subtest_hides_no_other(project):
+    project.tests("""
+        def test_double(subtests):
+            with subtests.test(): pytest.xfail("later")
+            with subtests.test(): assert double(3) == 6
+    """)
+    assert project.words() == {"test_double": "catches"}
+
+
+@pytest.mark.parametrize(
+    ("addopts", "source"),
+    [
+        ("-p pyfakefs.pytest_plugin", "def test_double(fs): assert double(3) == 6"),
+        (
+            "-p pytest_cov.plugin --cov",
+            "@pytest.mark.no_cover\ndef test_double(): assert double(3) == 6",
+        ),
+    ],
+    ids=["fake-file-system", "no-cover"],
+)
+def test_other_plugins(project, addopts, source):
+    configure(project, addopts)
+    project.tests(source)
+    assert project.words() == {"test_double": "catches"}
+
+
+def test_options_that_carry_state_from_an_earlier_run_are_off(project):
+    options = ["--testmon", "--reuse-db"]
+    adding = "".join(f"    parser.addoption({each!r}, action='store_true')\n" for each in options)
+    project.write("conftest.py", f"def pytest_addoption(parser):\n{adding}")
+    configure(project, " ".join(options))
+    project.tests(
+        "def test_off(pytestconfig): \n"
+        "    assert not (pytestconfig.option.testmon or pytestconfig.option.reuse_db)"
+    )
+    assert project.words() == {"test_off": "passes-either-way"}
+
+
 def test_a_coverage_run_of_the_parent_does_not_reach_the_child(project, monkeypatch):
     monkeypatch.setenv("COV_CORE_DATAFILE", str(project.root / ".coverage"))
     project.tests("def test_plain(): assert 'COV_CORE_DATAFILE' not in os.environ")

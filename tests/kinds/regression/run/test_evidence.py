@@ -2,6 +2,7 @@
 
 import pytest
 
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.run.outcomes import CannotTell
 from pytest_failuremap._kinds.regression.run.prover import Prover
 
@@ -91,8 +92,8 @@ def test_a_test_that_does_not_load_is_no_evidence(project, importer):
     assert (found.failure.word, found.failure.where[: len(importer)]) == ("ImportError", importer)
 
 
-def test_an_excused_failure_is_no_evidence(project):
-    [found] = project.trial(excuse=lambda failure: f"only {failure.word}").values()
+def test_a_doubted_failure_is_no_evidence(project):
+    [found] = project.trial(doubt=lambda node_id, failure: f"only {failure.word}").values()
     assert (found.word, found.reason) == ("no-evidence", "only AssertionError")
 
 
@@ -131,10 +132,10 @@ def test_a_test_that_needs_another_before_it_is_not_taken_for_a_catch(project):
         def test_second(): assert seen
     """)
     with Prover(project.root) as prover:
-        together = prover.run_together(["tests"])
+        together = prover.with_fix(["tests"])
         selectors = ["tests/test_sums.py::test_second"]
         with pytest.raises(CannotTell, match="test_second does not pass in the control run"):
-            prover.without_fix(selectors, project.broken, passing=together)
+            prover.without_fix(selectors, Variant(project.broken), passing=together)
 
 
 def test_a_test_that_passes_only_in_the_working_tree_cannot_tell(project):

@@ -1,0 +1,49 @@
+"""Recognises docs, changelogs and packaging files. They are in a fix only if a test reads them."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles
+from pytest_failuremap._kinds.regression.suite.layout import folders_above
+
+_FOLDER = re.compile(
+    r"docs?(_src)?|examples?|benchmarks?|requirements|ci"
+    r"|(change(log)?s?|news(fragments)?|release-?notes)(\.d)?",
+    re.I,
+)
+_ANYWHERE = re.compile(
+    r"(README|CHANGE(S|LOG)|HISTORY|NEWS|RELEASE\w*|AUTHORS|CONTRIBUT\w+|LICEN[CS]E\w*|NOTICE)"
+    r"(\.(md|rst|txt))?|.*\.pyi|py\.typed|\.git\w+",
+    re.I,
+)
+_OUTSIDE_PACKAGES = re.compile(
+    r".*\.(md|rst|adoc|lock|cff)|.*(requirements|constraints).*\.(txt|in)|(setup|noxfile)\.py"
+    r"|pyproject\.toml|setup\.cfg|(tox|pytest|mypy)\.(ini|toml)|ruff\.toml|(mkdocs|codecov)\.ya?ml"
+    r"|MANIFEST\.in|Makefile|Dockerfile|Pipfile|justfile|VERSION(\.txt)?|failuremap\.(ya?ml|html)"
+)
+_CONTRACT = re.compile(rb"^failuremap:", re.M)
+PYTEST_SETTINGS = re.compile(r"pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml)")
+
+
+def is_ancillary(path: str, project: ProjectFiles) -> bool:
+    name = posixpath.basename(path)
+    top = next(step for step in path.split("/") if step != "..")
+    if _ANYWHERE.fullmatch(name) or top.startswith(".") or _is_contract(path, project):
+        return True
+    # A package may well be called `news`, and a template may be in Markdown.
+    if top != name and _FOLDER.fullmatch(top):
+        return not _is_package(top, project)
+    folders = filter(None, folders_above(path))
+    if "/templates/" in f"/{path}" or any(_is_package(each, project) for each in folders):
+        return False
+    return bool(_OUTSIDE_PACKAGES.fullmatch(name))
+
+
+def _is_package(folder: str, project: ProjectFiles) -> bool:
+    return "__init__.py" in project.names(folder)
+
+
+def _is_contract(path: str, project: ProjectFiles) -> bool:
+    return path.endswith((".yaml", ".yml")) and bool(_CONTRACT.search(project.read(path) or b""))

@@ -1,0 +1,193 @@
+"""Reads from git the change that is to be proven. Nothing here writes, not even to the index."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from functools import cached_property
+from pathlib import Path
+
+from pytest_failuremap._git.commands import ask, find_top, git
+from pytest_failuremap._git.merge_base import find_base, find_commit
+from pytest_failuremap._kinds.regression.commits import (
+    FETCH_HISTORY,
+    CommitFiles,
+    Differences,
+    differences,
+    git_output,
+    untracked_files,
+    variant_at,
+)
+from pytest_failuremap._kinds.regression.diffs.files import (
+    DiskFiles,
+    ProjectFiles,
+    Variant,
+    holds_copies,
+    is_python,
+    lines_of,
+)
+from pytest_failuremap._kinds.regression.diffs.today import Today
+from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout, folders_above
+from pytest_failuremap._model.errors import InputError
+
+_LEAST_SHARED_LINES = 0.5  # git's own threshold for a rename
+
+
+@dataclass(frozen=True)
+class ProposedChange:
+    """The project before a change and after it, and as it is today. Paths start at the rootdir."""
+
+    root: Path
+    before: ProjectFiles
+    after: ProjectFiles
+    code: Today
+    """Today's files, parsed. They are `after` itself, unless the change is an earlier commit."""
+    layout: SuiteLayout
+    """Which of today's files are tests."""
+    differences: Differences
+    subject: str
+    """What its commit message says, if it has one."""
+    commit: str = ""
+    """The commit that `after` is, unless it is the working tree."""
+    untracked: frozenset[str] = frozenset()
+
+    @property
+    def today(self) -> ProjectFiles:
+        return self.code.project
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that differ. Those outside the rootdir start with `../`."""
+        return self.differences.paths
+
+    @property
+    def links(self) -> set[str]:
+        return self.differences.links
+
+    @property
+    def old_modes(self) -> dict[str, bool]:
+        return self.differences.old_modes
+
+    @property
+    def is_earlier(self) -> bool:
+        return self.after is not self.today
+
+    def old_content(self, path: str) -> bytes | None:
+        """What a file held before the change, under whatever name."""
+        return self.before.read(self.old_paths.get(path, path))
+
+    def seen_in(self, project: ProjectFiles) -> ProposedChange:
+        """The same change, with another project as today's."""
+        return replace(self, code=Today(project), layout=SuiteLayout(project))
+
+    def back_to_commit(self) -> Variant:
+        """What turns today's project into that of the commit."""
+        return variant_at(self.root, self.commit, self.after, self.today)
+
+    @cached_property
+    def old_paths(self) -> dict[str, str]:
+        """For each Python file that the change renamed, its path before."""
+        python_files = list(filter(is_python, self.paths))
+        gone = [path for path in python_files if self.after.read(path) is None]
+        old_paths = {}
+        for path in python_files if gone else ():
+            if self.before.read(path) is None and gone:
+                share, old = max((self._shared_lines(old, path), old) for old in gone)
+                if share >= _LEAST_SHARED_LINES:
+                    old_paths[path] = old
+                    gone.remove(old)
+        return old_paths
+
+    def _shared_lines(self, old: str, new: str) -> float:
+        lines = lines_of(self.before.read(old)), lines_of(self.after.read(new))
+        return SequenceMatcher(None, *lines).quick_ratio() if all(lines) else 0
+
+
+@contextmanager
+def change_since(root: Path, ref: str) -> Iterator[ProposedChange]:
+    """The working tree's change since its merge base with `ref`, committed or not."""
+    base = find_base(Path.cwd(), ref, "--base")
+    today = DiskFiles(root)
+    listed = differences(base.top, root, "diff-index", base.commit)
+    untracked = {path for path in untracked_files(base.top, root) if not _is_a_copy(path, today)}
+    with closing(CommitFiles(base.top, base.commit, root)) as before:
+        paths = []
+        # The index may take a file for changed that is not, so contents are compared.
+        for path in sorted({*listed.paths, *untracked}):
+            if path in listed.links or path in listed.old_modes or before.differs_on_disk(path):
+                paths.append(path)
+        yield ProposedChange(
+            root,
+            before,
+            today,
+            Today(today),
+            SuiteLayout(today),
+            replace(listed, paths=paths),
+            _only_subject(base.top, f"{base.commit}..HEAD"),
+            untracked=frozenset(untracked),
+        )
+
+
+@contextmanager
+def change_in(root: Path, revision: str) -> Iterator[ProposedChange]:
+    """What an earlier commit changed, or a merge against its first parent, or a range `A..B`."""
+    top = find_top(Path.cwd(), "--commit")
+    start, dots, end = re.split(r"(\.{2,3}|$)", revision, maxsplit=1)
+    if dots:
+        commit = find_commit(top, end or "HEAD", "--commit")
+        parent = ask(top, "merge-base", find_commit(top, start or "HEAD", "--commit"), commit)
+        if parent in ("", commit):
+            remedy = "Give the commit before the fix, and then its last, as in main..topic."
+            raise InputError(f"`{revision}` holds no change", remedy, place="--commit")
+    else:
+        commit = find_commit(top, revision, "--commit")
+        parent = first_parent(top, commit, revision)
+    today = DiskFiles(root)
+    with change_between(top, root, parent, commit, Today(today), SuiteLayout(today)) as change:
+        yield change
+
+
+@contextmanager
+def change_between(
+    top: Path, root: Path, parent: str, commit: str, today: Today, layout: SuiteLayout
+) -> Iterator[ProposedChange]:
+    """What changed from one commit to a later one."""
+    listed = differences(top, root, "diff-tree", "-r", parent, commit)
+    subject = _only_subject(top, f"{parent}..{commit}")
+    subject = subject or ask(top, "log", "-1", "--no-show-signature", "--format=%s", commit)
+    with (
+        closing(CommitFiles(top, parent, root)) as before,
+        closing(CommitFiles(top, commit, root)) as after,
+    ):
+        yield ProposedChange(root, before, after, today, layout, listed, subject, commit)
+
+
+def first_parent(top: Path, commit: str, revision: str) -> str:
+    """Raises InputError if the commit has none, or this clone lacks it."""
+    # The commit's own header names its parents even where a shallow clone lacks them.
+    header = git_output(top, "cat-file", "commit", commit).partition(b"\n\n")[0].split(b"\n")
+    parents = [line.split()[1].decode() for line in header if line.startswith(b"parent ")]
+    if not parents:
+        problem = f"`{revision}` is a root commit, so there is no code from before it"
+        raise InputError(problem, "Name the commit that fixed the bug.", place="--commit")
+    if git(top, "cat-file", "-e", parents[0]).returncode:
+        problem = f"this shallow clone does not have the commit before `{revision}`"
+        raise InputError(problem, FETCH_HISTORY, place="--commit")
+    return parents[0]
+
+
+def _only_subject(top: Path, commits: str) -> str:
+    """The subject of the one commit in a range. Empty if it has several."""
+    options = ("--no-merges", "--no-show-signature", "--max-count=2", "--format=%s")
+    subjects = ask(top, "log", *options, commits, "--").split("\n")
+    return subjects[0] if len(subjects) == 1 else ""
+
+
+def _is_a_copy(path: str, project: ProjectFiles) -> bool:
+    """Whether it lies in an environment, a cache or build output that git does not ignore."""
+    folders = filter(None, folders_above(path))
+    return any(holds_copies(posixpath.basename(each), project.names(each)) for each in folders)

@@ -1,0 +1,58 @@
+"""The smallest units in which a change can be undone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pytest_failuremap._kinds.regression.diffs.files import Variant
+from pytest_failuremap._kinds.regression.diffs.today import Edit
+
+Role = Literal["fix", "new", "removed"]
+"""`fix` changes what existing code does. `new` is new code, which stays in. `removed` is old code
+that nothing uses now."""
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One definition, imported name or file that the change touched, and how to undo that today."""
+
+    role: Role
+    path: str
+    """Where it is today."""
+    name: str = ""
+    """`Class.method`, or the name of a function, a class or a variable. Otherwise empty."""
+    line: int = 1
+    added: frozenset[str] = frozenset()
+    """The names that exist only with it."""
+    removed: frozenset[str] = frozenset()
+    """The names that exist only without it."""
+    interface: frozenset[str] = frozenset()
+    """The names by which other code may miss it, once it is undone."""
+    fixed_words: frozenset[str] = frozenset()
+    buggy_words: frozenset[str] = frozenset()
+    """The words in its code, with the fix and without it."""
+    text: str = ""
+    """For new code, its source."""
+
+    edits: tuple[Edit, ...] = ()
+    whole_files: Variant = field(default_factory=Variant)
+    drop_import: str = ""
+    add_import: str = ""
+    old_imports: Mapping[str, str] = field(default_factory=dict)
+    """By name, the import statements that its file had before, which the old code may need."""
+    missed_names: frozenset[str] = frozenset()
+    """The names that its file used and did not have before. Their lack may be the bug."""
+
+    obstacle: str = ""
+    """Why it cannot be undone, if it cannot."""
+
+    @property
+    def part(self) -> str:
+        """The part of the fix that it belongs to."""
+        return f"{self.path}:{self.name}" if self.name else self.path
+
+    @property
+    def is_import(self) -> bool:
+        return bool(self.drop_import or self.add_import)

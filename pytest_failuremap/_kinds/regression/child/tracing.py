@@ -1,0 +1,126 @@
+"""Traces a test as it runs: the misfits that are swallowed, or the code that it reaches."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from types import CodeType, FrameType, TracebackType
+from typing import Any
+
+from .failures import MISFIT_TYPES, Place, ProjectPaths, describe_misfit, places_in
+
+_Tracer = Callable[[FrameType, str, Any], Any]
+_MOST_MISFITS = 500
+
+
+class _CallTracer:
+    """Traces calls between `start` and `stop`, in this thread and in those that start meanwhile."""
+
+    def __init__(self, paths: ProjectPaths) -> None:
+        self._paths = paths
+
+    def start(self) -> None:
+        threading.settrace(self._on_call)
+        sys.settrace(self._on_call)
+
+    def stop(self) -> None:
+        sys.settrace(None)
+        threading.settrace(None)
+
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> _Tracer | None:
+        raise NotImplementedError
+
+
+class CallWatch(_CallTracer):
+    """Notes the first line of each of the project's functions that is called."""
+
+    def __init__(self, paths: ProjectPaths) -> None:
+        super().__init__(paths)
+        self._called: dict[int, CodeType] = {}
+
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> None:
+        code = frame.f_code
+        self._called[id(code)] = code  # to hash the code itself would take far longer
+
+    def reached(self) -> set[Place]:
+        places = set()
+        for code in list(self._called.values()):
+            if path := self._paths.relative(code.co_filename):
+                places.add((path, code.co_firstlineno))
+        return places
+
+
+class LineWatch(_CallTracer):
+    """Notes which of some lines are run."""
+
+    def __init__(self, paths: ProjectPaths, lines: Mapping[str, Sequence[int]]) -> None:
+        super().__init__(paths)
+        self._lines = lines
+        self._reached: set[Place] = set()
+
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> _Tracer | None:
+        is_watched = self._paths.relative(frame.f_code.co_filename) in self._lines
+        return self._on_line if is_watched and not self._reached else None
+
+    def _on_line(self, frame: FrameType, event: str, argument: Any) -> _Tracer:
+        path = self._paths.relative(frame.f_code.co_filename)
+        if event == "line" and frame.f_lineno in self._lines[path]:
+            self._reached.add((path, frame.f_lineno))
+        return self._on_line
+
+    def reached(self) -> set[Place]:
+        """The first that were run. Tracing is slow, so it stops there."""
+        return self._reached
+
+
+class MisfitWatch(_CallTracer):
+    """Keeps each exception of a misfit type that passes through the project's files."""
+
+    def __init__(self, paths: ProjectPaths) -> None:
+        super().__init__(paths)
+        self._seen: dict[int, tuple[BaseException, TracebackType, list[Place]]] = {}
+
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> _Tracer | None:
+        if not self._paths.relative(frame.f_code.co_filename):
+            return None
+        frame.f_trace_lines = False
+        return self._on_event
+
+    def _on_event(self, frame: FrameType, event: str, argument: Any) -> _Tracer:
+        if event != "exception" or not isinstance(argument[1], MISFIT_TYPES):
+            return self._on_event
+        _, error, traceback = argument
+        if id(error) not in self._seen and len(self._seen) < _MOST_MISFITS:
+            self._seen[id(error)] = (error, traceback, self._stack(frame))
+        return self._on_event
+
+    def _stack(self, frame: FrameType | None) -> list[Place]:
+        """The project's lines that led to a frame, the outermost first."""
+        places = []
+        while frame:
+            if path := self._paths.relative(frame.f_code.co_filename):
+                places.append((path, frame.f_lineno))
+            frame = frame.f_back
+        return places[::-1]
+
+    def swallowed(self, raised: Sequence[BaseException]) -> list[dict[str, Any]]:
+        """Describe those that a handler took without expecting them, but for the `raised` ones."""
+        found = []
+        for error, traceback, stack in list(self._seen.values()):
+            is_raised = any(error is other for other in raised)
+            if not is_raised and not _was_expected(error, error.__traceback__ or traceback):
+                places = stack or places_in(error, self._paths)
+                description = describe_misfit(error, places, self._paths)
+                if description not in found:
+                    found.append(description)
+        return found
+
+
+def _was_expected(error: BaseException, outermost: TracebackType) -> bool:
+    """Whether the code that stopped an exception was looking out for its type."""
+    frame = outermost.tb_frame
+    if frame.f_lasti == outermost.tb_lasti:
+        return True  # that frame never went on, so a builtin such as `hasattr` stopped it
+    own_types = [each for each in type(error).__mro__ if each not in Exception.__mro__]
+    return any(each.__name__ in frame.f_code.co_names for each in own_types)

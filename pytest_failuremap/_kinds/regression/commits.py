@@ -1,0 +1,112 @@
+"""Reads a project's files and changes from git. Nothing here writes, not even to the index."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_failuremap._files.access import relative
+from pytest_failuremap._git.commands import ask, git
+from pytest_failuremap._git.merge_base import Base
+from pytest_failuremap._git.tree import GitTree
+from pytest_failuremap._kinds.regression.diffs.files import DiskFiles, ProjectFiles, Variant
+from pytest_failuremap._model.errors import HarnessError, InputError
+
+FETCH_HISTORY = "Fetch the history: git fetch --unshallow"
+
+_LINK_MODES = (b"120000", b"160000")
+_PLAIN, _EXECUTABLE, _ABSENT = b"100644", b"100755", b"000000"
+
+
+class CommitFiles:
+    """A project's files in one commit."""
+
+    def __init__(self, top: Path, commit: str, root: Path) -> None:
+        self._tree = GitTree(Base(commit, commit, top))
+        self._root = root
+        self._contents: dict[str, bytes] = {}
+
+    def close(self) -> None:
+        self._tree.close()
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._contents and self._tree.is_file(self._root / path):
+            with self._tree.open(self._root / path) as stream:
+                self._contents[path] = stream.read()
+        return self._contents.get(path)
+
+    def names(self, folder: str) -> list[str]:
+        path = self._root / folder
+        return [] if folder and self._tree.leads_elsewhere(path) else self._tree.names(path)
+
+    def differs_on_disk(self, path: str) -> bool:
+        """Whether the working tree's file is another. Line ends that git itself gave it are not."""
+        stored, current = self.read(path), DiskFiles(self._root).read(path)
+        if stored is None or current is None or stored == current:
+            return stored != current
+        if stored.replace(b"\r\n", b"\n") != current.replace(b"\r\n", b"\n"):
+            return True
+        return not self._tree.would_be_stored_unchanged(self._root / path)
+
+
+@dataclass(frozen=True)
+class Differences:
+    """What one of git's raw diffs lists. Paths start at the rootdir."""
+
+    paths: list[str] = field(default_factory=list)
+    links: set[str] = field(default_factory=set)
+    """Those that are symbolic links or submodules, on either side."""
+    old_modes: dict[str, bool] = field(default_factory=dict)
+    """Whether a file was executable, if it has another mode now, or was so and is gone."""
+
+
+def differences(top: Path, root: Path, command: str, *words: str) -> Differences:
+    """Run `git diff-index` or `git diff-tree`."""
+    options = ("-z", "--raw", "--no-renames", "--ignore-submodules=untracked")
+    fields = git_output(top, command, *options, *words, "--").split(b"\0")
+    found = Differences()
+    for status, name in zip(fields[::2], fields[1::2], strict=False):
+        path = relative(top / os.fsdecode(name), root)
+        found.paths.append(path)
+        old_mode, new_mode = status.lstrip(b":").split()[:2]
+        if old_mode in _LINK_MODES or new_mode in _LINK_MODES:
+            found.links.add(path)
+        elif old_mode == _EXECUTABLE and new_mode in (_PLAIN, _ABSENT):
+            found.old_modes[path] = True
+        elif (old_mode, new_mode) == (_PLAIN, _EXECUTABLE):
+            found.old_modes[path] = False
+    found.paths.sort()
+    return found
+
+
+def untracked_files(top: Path, root: Path) -> list[str]:
+    names = git_output(top, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
+    return [relative(top / os.fsdecode(name), root) for name in names if name]
+
+
+def variant_at(root: Path, commit: str, then: ProjectFiles, today: ProjectFiles) -> Variant:
+    """What turns today's project into that of a commit, whose files are `then`."""
+    top = Path(ask(root, "rev-parse", "--show-toplevel"))
+    listed = differences(top, root, "diff-index", commit)
+    files = {}
+    for path in listed.paths:
+        if not path.startswith("../") and path not in listed.links:
+            content = then.read(path)
+            if content != today.read(path):
+                files[path] = content
+    modes = {path: mode for path, mode in listed.old_modes.items() if not path.startswith("../")}
+    return Variant(files, modes)
+
+
+def require_history(top: Path, work: str) -> None:
+    """Raise InputError in a shallow clone. `work` is what needs the history."""
+    if ask(top, "rev-parse", "--is-shallow-repository") == "true":
+        raise InputError(f"{work} needs the history, and this clone is shallow", FETCH_HISTORY)
+
+
+def git_output(top: Path, *words: str) -> bytes:
+    done = git(top, *words)
+    if done.returncode:
+        raise HarnessError(f"git {words[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout

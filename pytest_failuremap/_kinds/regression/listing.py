@@ -1,0 +1,41 @@
+"""Chooses how a contract spells the tests that catch its bug."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from pytest_failuremap._kinds.regression.child.selectors import without_parameters
+from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+
+_SECONDS_WORTH_SAVING = 1.0
+
+
+def spelling_of(
+    catching: Iterable[str], passing: ChildRun, named: Collection[str] = ()
+) -> list[str]:
+    """Each test's function, which outlives a change to its parameters.
+
+    The brackets stay where the user `named` them, or where the other parameters would only cost
+    time or do not pass. `passing` is a run of the working tree that has these tests.
+    """
+    by_function: dict[str, list[str]] = {}
+    for node_id in catching:
+        by_function.setdefault(without_parameters(node_id), []).append(node_id)
+    tests: list[str] = []
+    for function, node_ids in by_function.items():
+        if set(node_ids) <= set(named) or _others_are_a_burden(function, node_ids, passing):
+            tests += dict.fromkeys(node_ids)
+        else:
+            tests.append(function)
+    return tests
+
+
+def _others_are_a_burden(function: str, node_ids: list[str], passing: ChildRun) -> bool:
+    outcomes = [passing.tests[node_id] for node_id in passing.named(function)]
+    if not outcomes:
+        return False
+    _, total = outcomes[0].position
+    others = [passing.tests[each] for each in passing.named(function) if each not in node_ids]
+    has_others_not_run = len(outcomes) < total
+    is_slow = sum(outcome.seconds for outcome in others) > _SECONDS_WORTH_SAVING
+    return has_others_not_run or is_slow or any(outcome.is_failure for outcome in others)

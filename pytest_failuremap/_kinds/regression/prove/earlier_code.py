@@ -1,0 +1,28 @@
+"""The second way to take an earlier fix out: its own definitions, in place of today's."""
+
+from __future__ import annotations
+
+from pytest_failuremap._kinds.regression.change.fix import Fix
+from pytest_failuremap._kinds.regression.change.history import ProposedChange
+from pytest_failuremap._kinds.regression.change.split import SortedFiles, pieces_of
+from pytest_failuremap._kinds.regression.diffs.files import EditedFiles, Variant
+from pytest_failuremap._kinds.regression.diffs.old_code import old_fixed_side
+from pytest_failuremap._kinds.regression.prove.fresh import FreshFix
+from pytest_failuremap._kinds.regression.prove.trials import FixTrials
+from pytest_failuremap._kinds.regression.run.caps import Caps
+from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.prover import Prover
+
+
+def trials_in_old_code(
+    change: ProposedChange, files: SortedFiles, fresh: FreshFix, prover: Prover, passing: ChildRun
+) -> FixTrials | None:
+    """Trials whose fixed side has the commit's own definitions. None if they have no place."""
+    fixed = old_fixed_side(fresh.diff, [], change.code)
+    if not isinstance(fixed, Variant) or not fixed.paths:
+        return None
+    in_old_code = change.seen_in(EditedFiles(change.today, fixed.files))
+    fix = Fix(pieces_of(in_old_code, files), in_old_code)
+    if not fix.parts:
+        return None
+    return FixTrials(fix, prover.at(fixed, Caps(passing)), fresh.doubt)

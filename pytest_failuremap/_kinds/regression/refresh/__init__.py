@@ -1,0 +1,1 @@
+"""Renews regression contracts as the code and its tests move on."""

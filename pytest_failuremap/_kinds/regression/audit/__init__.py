@@ -1,0 +1,1 @@
+"""Finds which of the past fixes of a project could be undone today with no test failing."""

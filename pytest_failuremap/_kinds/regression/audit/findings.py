@@ -64,6 +64,7 @@ class AuditedFix:
             "reason": self.reason,
             "failure": self.failure,
             "way": self.way,
+            "diff": self.diff,
             "date": self.past.date,
             "path": self.path,
             "line": self.line,

@@ -43,7 +43,8 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
                 changes, problems = _refresh(contract, runs, survey)
                 if changes:
                     lines.append(f"renewed  {contract.id}: {'; '.join(changes)}")
-                lines += [f"by hand  {contract.id}: {problem}" for problem in problems]
+                if problems:
+                    lines.append(f"by hand  {contract.id}: {' '.join(problems)}")
                 renewed += bool(changes) and not problems
                 failing += bool(problems)
     finally:  # what was written is told after Ctrl-C too

@@ -62,6 +62,8 @@ class ContractRenewal:
             if tried.catches:
                 bugs[bug.name] = _with_failures(renewed, tried)
                 tests += [each for each in spelling_of(tried.catches, passing) if each not in tests]
+            elif bug.name == BROKEN:  # its attempts are not worth the search then
+                return Renewal(spec.tests, spec.bugs, problems=[_about_uncaught(bug, tried)])
             else:
                 problems[bug.name] = _about_uncaught(bug, tried)
         if problems:
@@ -120,7 +122,7 @@ class ContractRenewal:
     ) -> Renewal:
         """Run the contract as it would be stored. Raises CannotTell if it does not hold so."""
         spec = self._spec
-        changes = list(_changes(spec, tests, bugs)) if len(problems) < len(bugs) else []
+        changes = list(_changes(spec, tests, bugs))
         if not changes:
             return Renewal(spec.tests, spec.bugs, problems=list(problems.values()))
         listed = self._runs.run_tests(tests)

@@ -140,8 +140,7 @@ class BugTrials:
         until: Until,
     ) -> Tried | None:
         """A test must pass on the working tree and with the old fixed code, to catch it there."""
-        node_ids = [node_id for test in tests for node_id in passing.named(test)]
-        candidates = list(filter(passing.has_passed, node_ids))
+        candidates = list(filter(passing.has_passed, passing.named(*tests)))
         if not candidates:
             return None
         old = self.at(fixed, Caps(passing))
@@ -179,9 +178,11 @@ def recorded_failures(bug: KnownBug) -> Doubt:
 
 def _name_that_is_gone(bug: KnownBug, failure: Failure) -> str | None:
     """A name that the failure missed, and that only the diff's buggy lines use."""
-    hunks = [hunk for file in bug.diff.files for hunk in file.hunks]
-    fixed = words("".join(line for hunk in hunks for line in hunk.fixed))
-    buggy = words("".join(line for hunk in hunks for line in hunk.buggy))
+    fixed: set[str] = set()
+    buggy: set[str] = set()
+    for hunk in bug.diff.hunks:
+        fixed |= words("".join(hunk.fixed))
+        buggy |= words("".join(hunk.buggy))
     for misfit in failure.misfits:
         if misfit.is_about_a_value or misfit.is_one_of(bug.fails_with):
             continue

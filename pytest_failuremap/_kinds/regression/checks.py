@@ -82,8 +82,9 @@ class RegressionChecks:
 
     def _changed_paths(self) -> set[str]:
         """Where the fixed code was when the diffs were written, and where it is now."""
-        paths = {path for bug in self._spec.bugs.values() for path in bug.diff.paths}
-        for fit in self._fits.values():
+        paths: set[str] = set()
+        for name, fit in self._fits.items():
+            paths.update(self._spec.bugs[name].diff.paths)
             if isinstance(fit, Fitted):
                 paths.update(fit.buggy.paths)
         return paths

@@ -202,7 +202,10 @@ def _are_all_special(definitions: Collection[tuple[str, str]]) -> bool:
 
 
 def _headlines(failures: Mapping[str, Failure]) -> set[str]:
-    return {misfit.headline for failure in failures.values() for misfit in failure.misfits}
+    headlines: set[str] = set()
+    for failure in failures.values():
+        headlines.update(misfit.headline for misfit in failure.misfits)
+    return headlines
 
 
 def _statement_at(node: ast.AST, line: int) -> ast.AST:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from pytest_failuremap._kinds.regression.catching import BugTrials, Tried
@@ -31,15 +32,15 @@ class ListedTests:
 
     @property
     def all(self) -> list[str]:
-        return list(dict.fromkeys(each for found in self.selectors.values() for each in found))
+        return list(dict.fromkeys(chain.from_iterable(self.selectors.values())))
 
     @property
     def failing(self) -> list[str]:
-        node_ids = [node_id for test in self.selectors for node_id in self.node_ids(test)]
+        node_ids = self.run.named(*self.all)
         return [node_id for node_id in node_ids if self.run.tests[node_id].is_failure]
 
     def node_ids(self, test: str) -> list[str]:
-        return [node_id for each in self.selectors[test] for node_id in self.run.named(each)]
+        return self.run.named(*self.selectors[test])
 
     def has_passed(self, test: str) -> bool:
         """Whether one of the test's parameters passed, and none failed."""

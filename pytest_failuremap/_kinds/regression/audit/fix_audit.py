@@ -54,7 +54,8 @@ class FixAudit:
         self.fix = Fix(pieces, change)
         if not self.fix.changes:
             others = old_files(change, files, pieces)
-            if moved := [each for each in others if has_other_order_or_mode(change, each.path)]:
+            moved = [each for each in others if has_other_order_or_mode(change, each.path)]
+            if moved:
                 self.fix = Fix([*moved, *self.fix.additions], change)
         self._trials = FixTrials(self.fix, prover, self._fresh.doubt)
         self._whole: Undone | None = None

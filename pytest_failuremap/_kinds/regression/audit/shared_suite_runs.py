@@ -43,7 +43,8 @@ class SharedSuiteRuns:
                 yield from left
                 return
             suspected = self._failing_alone(left, failing)
-            if culprits := [each for each in suspected if is_explained(each, failing)]:
+            culprits = [each for each in suspected if is_explained(each, failing)]
+            if culprits:
                 left = [suspect for suspect in left if suspect not in culprits]
                 done += filter(run.has_passed, run.tests)
             elif not is_second_try:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pytest_failuremap._kinds.regression.audit.findings import AuditResult
-from pytest_failuremap._model.text import clip, one_line
+from pytest_failuremap._kinds.regression.prove.terminal import as_paragraphs
+from pytest_failuremap._model.text import clip
 
 _SUBJECT_WIDTH = 88
 _REASON_WIDTH = 200
@@ -21,7 +22,7 @@ def terminal_text(audit: AuditResult) -> str:
         list(_unnoticed_parts(audit)),
         list(_unknown(audit)),
     ]
-    return "\n\n".join("\n".join(map(one_line, lines)) for lines in paragraphs if lines)
+    return as_paragraphs(paragraphs)
 
 
 def _unguarded(audit: AuditResult) -> Iterator[str]:
@@ -35,7 +36,8 @@ def _unguarded(audit: AuditResult) -> Iterator[str]:
 
 
 def _unnoticed_parts(audit: AuditResult) -> Iterator[str]:
-    if fixes := [fix for fix in audit.with_verdict("guarded") if fix.unnoticed]:
+    fixes = [fix for fix in audit.with_verdict("guarded") if fix.unnoticed]
+    if fixes:
         yield "Guarded, but no test notices these parts:"
     for fix in fixes:
         yield f"  {fix.short_commit}  {clip(fix.past.subject, _SUBJECT_WIDTH)}"

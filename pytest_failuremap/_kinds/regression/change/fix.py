@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from pytest_failuremap._kinds.regression.change.history import ProposedChange
 from pytest_failuremap._kinds.regression.change.piece import Piece
@@ -93,13 +94,15 @@ class Fix:
         return lost - undefined_names(current, despite_star=True)
 
     def _edited(self, pieces: list[Piece]) -> Files:
-        files = self._today.edited(edit for piece in pieces for edit in piece.edits)
+        files = self._today.edited(chain.from_iterable(piece.edits for piece in pieces))
         for path in dict.fromkeys(piece.path for piece in pieces):
             own = [piece for piece in pieces if piece.path == path]
             drop = [piece.drop_import for piece in own if piece.drop_import]
             self._change_imports(files, path, drop, [p.add_import for p in own if p.add_import])
             if lost := self._lost_names(path, files):
-                old = {name: text for piece in own for name, text in piece.old_imports.items()}
+                old: dict[str, str] = {}
+                for piece in own:
+                    old.update(piece.old_imports)
                 needed = [old[name] for name in sorted(lost) if name in old]
                 self._change_imports(files, path, [], needed)
         project = self._today.project

@@ -76,15 +76,15 @@ def _with_moves_paired(changes: list[ChangedDefinition]) -> Iterator[ChangedDefi
 
 def _definition_piece(change: ChangedDefinition, role: Role, path: str, today: Today) -> Piece:
     fixed, buggy, definition = change.fixed, change.buggy, change.definition
-    piece = Piece(
-        role,
-        path,
-        definition.full_name if definition.name else "",
-        added=frozenset(definition.binds if not buggy else ()),
-        removed=frozenset(definition.binds if not fixed else ()),
-        fixed_words=frozenset(words(fixed.text) if fixed else ()),
-        buggy_words=frozenset(words(buggy.text) if buggy else ()),
-    )
+    piece = Piece(role, path, definition.full_name if definition.name else "")
+    if fixed:
+        piece = replace(piece, fixed_words=frozenset(words(fixed.text)))
+    else:
+        piece = replace(piece, removed=frozenset(definition.binds))
+    if buggy:
+        piece = replace(piece, buggy_words=frozenset(words(buggy.text)))
+    else:
+        piece = replace(piece, added=frozenset(definition.binds))
     if role == "new":
         return replace(piece, text=definition.text)
     gap = InterfaceGap()
@@ -141,16 +141,13 @@ def _import_piece(
     current = imported_names(today.definitions(piece.path)).get(name.key)
     if bool(current) != bool(new) or not today.file(piece.path).lines:
         return replace(piece, obstacle=f"the import of `{name.key}` in {piece.path} has changed")
-    return replace(
-        piece,
-        line=current.line if current else 1,
-        added=frozenset(() if old else [name.bound]),
-        fixed_words=frozenset(words(new.statement) if new else ()),
-        buggy_words=frozenset(words(old.statement) if old else ()),
-        drop_import=new.key if new else "",
-        add_import=old.statement if old else "",
-        text=new.statement if new else "",
-    )
+    if new and current:
+        new_words = frozenset(words(new.statement))
+        piece = replace(piece, line=current.line, fixed_words=new_words, text=new.statement)
+        piece = replace(piece, drop_import=new.key)
+    if old:
+        return replace(piece, buggy_words=frozenset(words(old.statement)), add_import=old.statement)
+    return replace(piece, added=frozenset([name.bound]))
 
 
 def _comes_by_star(name: str, path: str, module: ModuleNames, today: Today) -> bool:

@@ -41,8 +41,9 @@ def has_other_order_or_mode(change: ProposedChange, path: str) -> bool:
     before, after = (
         _statements(each) for each in (change.old_content(path), change.after.read(path))
     )
-    shared = set(before) & set(after)
-    return [each for each in before if each in shared] != [each for each in after if each in shared]
+    old_order = [each for each in before if each in after]
+    new_order = [each for each in after if each in before]
+    return old_order != new_order
 
 
 def _statements(content: bytes | None) -> list[tuple[str, str, str]]:
@@ -61,7 +62,8 @@ def _only_grew(path: str, change: ProposedChange) -> bool:
 
 def _top_level(content: bytes | None) -> list[str]:
     tree = parse("".join(lines_of(content)))
-    return [ast.dump(statement) for statement in tree.body] if tree else []
+    statements = tree.body if tree else []
+    return [ast.dump(statement) for statement in statements]
 
 
 def _with_additions(old: bytes, additions: Sequence[Piece]) -> bytes:
@@ -70,7 +72,7 @@ def _with_additions(old: bytes, additions: Sequence[Piece]) -> bytes:
     file = TextFile.decode(old)
     imports_first = sorted(additions, key=lambda piece: not piece.is_import)
     texts = [f"\n\n{piece.text.rstrip()}\n" for piece in imports_first]
-    new_names = {name for piece in additions for name in piece.added if not piece.is_import}
+    new_names = {piece.name for piece in additions if piece.name}
     if any(line.startswith("__all__") for line in file.lines) and new_names:
         texts.append(f"\n__all__ = [*__all__, *{sorted(new_names)}]\n")
     return file.encode([*file.lines, *texts])

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from pytest_failuremap._kinds.regression.diffs.changes import ChangedDefinition
 from pytest_failuremap._kinds.regression.diffs.imports import ImportedName, imported_names
-from pytest_failuremap._kinds.regression.diffs.outline import Definition
+from pytest_failuremap._kinds.regression.diffs.outline import Definition, top_level_names
 from pytest_failuremap._kinds.regression.diffs.syntax import words
 from pytest_failuremap._source.names import changed_names, global_names
 
@@ -29,8 +29,7 @@ class ModuleNames:
     @cached_property
     def defined(self) -> set[str]:
         """The names that it binds, other than by a plain import."""
-        definitions = (each for each in self._top_level if each.kind != "import")
-        return {name for definition in definitions for name in definition.binds}
+        return top_level_names(each for each in self._top_level if each.kind != "import")
 
     @cached_property
     def bound(self) -> set[str]:
@@ -38,7 +37,7 @@ class ModuleNames:
 
     @cached_property
     def read(self) -> set[str]:
-        return {name for each in self._top_level for name in global_names(each.node)}
+        return set().union(*(global_names(each.node) for each in self._top_level))
 
     @property
     def star_imports(self) -> list[ImportedName]:

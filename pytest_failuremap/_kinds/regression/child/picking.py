@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import NamedTuple
 
 import pytest
@@ -42,7 +43,7 @@ def _earlier_ids(
     by_function: dict[str, list[pytest.Item]], request: RunRequest
 ) -> dict[pytest.Item, str]:
     """Match each id that is gone with the item in its position, if there are as many as before."""
-    present = {item.nodeid for siblings in by_function.values() for item in siblings}
+    present = {item.nodeid for item in chain.from_iterable(by_function.values())}
     earlier = {}
     for node_id, (position, count) in request.positions.items():
         siblings = by_function.get(without_parameters(node_id), [])

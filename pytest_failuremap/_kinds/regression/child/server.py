@@ -141,7 +141,8 @@ class RequestServer:
         path = f"{collection_path}{os.sep}"
         if not self._paths or path.startswith(self._prefixes):
             return None
-        return None if any(prefix.startswith(path) for prefix in self._prefixes) else True
+        leads_to_one = any(prefix.startswith(path) for prefix in self._prefixes)
+        return None if leads_to_one else True
 
     def _take_request(self) -> None:
         """Read what the parent asks of this run."""

@@ -66,7 +66,8 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     for path in map(absolute, args.output):
         _write(audit, path)
     if notes:
-        print("", *map(one_line, notes), sep="\n", file=sys.stderr if args.json else sys.stdout)
+        stream = sys.stderr if args.json else sys.stdout
+        print("", *map(one_line, notes), sep="\n", file=stream)
     if on_github():
         append_to_step_summary(lambda room: lines_that_fit(room, markdown_lines(audit)))
     if audit.is_interrupted:

@@ -75,8 +75,9 @@ def _pairs(
     fixed: list[Definition], buggy: list[Definition]
 ) -> Iterator[tuple[Definition | None, Definition | None]]:
     """Line the two sides up: first what is identical, and between that, by name."""
-    texts = [[(each.owner, each.text) for each in side] for side in (fixed, buggy)]
-    matcher = SequenceMatcher(None, texts[0], texts[1], autojunk=False)
+    fixed_texts = [(each.owner, each.text) for each in fixed]
+    buggy_texts = [(each.owner, each.text) for each in buggy]
+    matcher = SequenceMatcher(None, fixed_texts, buggy_texts, autojunk=False)
     for _, start, end, old_start, old_end in matcher.get_opcodes():
         new_ones, old_ones = fixed[start:end], buggy[old_start:old_end]
         for position, new in enumerate(new_ones):

@@ -10,7 +10,7 @@ from pytest_failuremap._kinds.regression.diffs.hunks import enclosing_name
 from pytest_failuremap._kinds.regression.diffs.model import Diff, Hunk
 from pytest_failuremap._kinds.regression.diffs.results import Fitted
 from pytest_failuremap._kinds.regression.diffs.sequences import replacements
-from pytest_failuremap._kinds.regression.diffs.statements import read_block
+from pytest_failuremap._kinds.regression.diffs.statements import read_block, tokens_of
 from pytest_failuremap._kinds.regression.diffs.syntax import canonical, parse
 from pytest_failuremap._kinds.regression.diffs.today import Today
 
@@ -72,7 +72,7 @@ def _code_lines(lines: Sequence[str]) -> list[str]:
     result = []
     for line in lines:
         statements = read_block(line.lstrip()).statements
-        tokens = [token.text for statement in statements for token in statement.tokens]
+        tokens = [token.text for token in tokens_of(statements)]
         if line.strip() and not line.lstrip().startswith("#"):
             margin = line[: len(line) - len(line.lstrip())]
             result.append(margin + (" ".join(tokens) or line.strip()))

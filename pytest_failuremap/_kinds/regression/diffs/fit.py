@@ -65,7 +65,7 @@ def _place_file(file: FileDiff, today: Today) -> list[list[Edit] | Stale | Alrea
     if is_binary(content) and file.hunks:
         return [Stale(f"{file.path} is a binary file now")]
     if file.fixed_path is None:
-        text = "".join(line for hunk in file.hunks for line in hunk.buggy)
+        text = "".join("".join(hunk.buggy) for hunk in file.hunks)
         if content is None:
             return [[Edit(file.path, 0, 0, text)]]
         if "".join(lines_of(content)) == text:
@@ -102,8 +102,6 @@ def _keep_what_is_still_used(files: Files, today: Today) -> dict[str, bytes | No
 
 def _with_nothing_to_undo(diff: Diff) -> Stale | AlreadyBuggy:
     """Everything fitted and nothing changed: the diff only removes what is not there."""
-    hunks = [hunk for file in diff.files for hunk in file.hunks]
-    only_removes = all(line[0] != "+" for hunk in hunks for line in hunk.lines)
-    if only_removes:
+    if all(hunk.only_removes for hunk in diff.hunks):
         return AlreadyBuggy(f"what the fix added to {', '.join(diff.paths)} is gone")
     return Stale("it changes no code any more")

@@ -135,11 +135,10 @@ def _already_undone(
 def _place_fragment(hunk: Hunk, path: str, today: Today) -> Placed:
     """Merge a hunk that starts or ends within a definition into the one that is most like it."""
     fixed, buggy = _statements(hunk)
-    candidates = [
-        (likeness(fixed, read_block(text).statements), other, start, end, text)
-        for other, start, end in _surroundings(hunk, path, today)
-        for text in ["".join(today.file(other).lines[start:end])]
-    ]
+    candidates = []
+    for other, start, end in _surroundings(hunk, path, today):
+        text = "".join(today.file(other).lines[start:end])
+        candidates.append((likeness(fixed, read_block(text).statements), other, start, end, text))
     stale = Stale(f"{path} has changed where the fix was, near line {hunk.start + 1}")
     if not candidates or not fixed:
         return stale
@@ -193,7 +192,8 @@ def _surroundings(hunk: Hunk, path: str, today: Today) -> Iterator[tuple[str, in
 
 def enclosing_name(hunk: Hunk) -> str:
     """The function or class that the hunk's first change is in, as far as the hunk shows."""
-    name = heading[2].rpartition(".")[2] if (heading := _DEFINES.match(hunk.heading)) else ""
+    heading = _DEFINES.match(hunk.heading)
+    name = heading[2].rpartition(".")[2] if heading else ""
     for line in hunk.lines:
         if line[0] != "+" and (found := _DEFINES.match(line[1:])):
             name = found[2]

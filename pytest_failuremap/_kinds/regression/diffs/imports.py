@@ -23,8 +23,11 @@ class ImportedName:
 
 def imported_names(definitions: Iterable[Definition]) -> dict[str, ImportedName]:
     """What the module's top-level statements import, by key."""
-    names = (name for definition in definitions for _, name in _aliases(definition))
-    return {name.key: name for name in names}
+    names = {}
+    for definition in definitions:
+        for _, name in _aliases(definition):
+            names[name.key] = name
+    return names
 
 
 def with_imports_changed(

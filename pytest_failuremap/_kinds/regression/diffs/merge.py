@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from .sequences import Replacement, items_in_common, replacements
-from .statements import Statement, Token, shape
+from .statements import Statement, Token, shape, token_keys
 
 # Lines with fewer tokens in common were rewritten, and what still matches does so by chance.
 _LEAST_LIKENESS = 0.5
@@ -32,9 +32,8 @@ def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[State
     # Annotations are ignored, unless they are all that the fix changed.
     annotations = _levelled(fixed, annotations=False) == _levelled(buggy, annotations=False)
     to_buggy = replacements(_levelled(fixed, annotations), _levelled(buggy, annotations))
-    to_today = replacements(
-        [s.key(annotations) for s in fixed], [s.key(annotations) for s in today]
-    )
+    fixed_keys = _line_keys(fixed, annotations=annotations)
+    to_today = replacements(fixed_keys, _line_keys(today, annotations=annotations))
     merged: list[Statement] = []
     done = 0
     for ours, theirs in _regions(to_buggy, to_today):
@@ -58,18 +57,18 @@ def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[State
 
 def likeness(part: Statements, whole: Statements) -> float:
     """The share of the tokens of `part` that `whole` has too, in the same order."""
-    wanted = _keys(part)
-    return items_in_common(wanted, _keys(whole)) / max(len(wanted), 1)
+    wanted = token_keys(part)
+    return items_in_common(wanted, token_keys(whole)) / max(len(wanted), 1)
 
 
 def _distance(one: Statements, other: Statements) -> int:
     """How many lines one side has and the other lacks."""
-    ours, theirs = ([statement.key(False) for statement in side] for side in (one, other))
+    ours, theirs = _line_keys(one, annotations=False), _line_keys(other, annotations=False)
     return len(ours) + len(theirs) - 2 * items_in_common(ours, theirs)
 
 
-def _keys(statements: Statements) -> list[str]:
-    return [token.key for statement in statements for token in statement.tokens]
+def _line_keys(statements: Statements, *, annotations: bool) -> list[str]:
+    return [statement.key(annotations) for statement in statements]
 
 
 def _levelled(statements: Statements, annotations: bool) -> list[tuple[int, str]]:
@@ -113,7 +112,7 @@ def _replace_lines(
     """Today's lines do what the fixed ones did, so the buggy ones can take their place."""
     if shape(fixed, annotations) != shape(today, annotations):
         return None
-    if [s.code for s in fixed] != [s.code for s in today]:
+    if any(old.code != new.code for old, new in zip(fixed, today, strict=True)):
         # Keep today's annotations and layout, if that gives the same code.
         merged = _merge_tokens(fixed, buggy, today)
         if merged and _levelled(merged, annotations) == _levelled(buggy, annotations):

@@ -25,6 +25,10 @@ class Hunk:
     def buggy(self) -> list[str]:
         return [line[1:] for line in self.lines if line[0] != "-"]
 
+    @property
+    def only_removes(self) -> bool:
+        return not any(line.startswith("+") for line in self.lines)
+
 
 @dataclass(frozen=True)
 class FileDiff:
@@ -48,5 +52,14 @@ class Diff:
     @property
     def paths(self) -> list[str]:
         """Every path that the diff reads or writes, once."""
-        both = (path for file in self.files for path in (file.fixed_path, file.buggy_path))
-        return list(dict.fromkeys(path for path in both if path))
+        paths: list[str | None] = []
+        for file in self.files:
+            paths += [file.fixed_path, file.buggy_path]
+        return list(dict.fromkeys(path for path in paths if path))
+
+    @property
+    def hunks(self) -> list[Hunk]:
+        hunks: list[Hunk] = []
+        for file in self.files:
+            hunks += file.hunks
+        return hunks

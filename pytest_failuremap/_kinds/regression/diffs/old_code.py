@@ -19,7 +19,7 @@ from pytest_failuremap._kinds.regression.diffs.files import (
 from pytest_failuremap._kinds.regression.diffs.hunks import place_hunk, whole_definitions
 from pytest_failuremap._kinds.regression.diffs.imports import imported_names, with_imports_changed
 from pytest_failuremap._kinds.regression.diffs.model import Diff
-from pytest_failuremap._kinds.regression.diffs.outline import Definition, outline
+from pytest_failuremap._kinds.regression.diffs.outline import Definition, outline, top_level_names
 from pytest_failuremap._kinds.regression.diffs.place import find_definition
 from pytest_failuremap._kinds.regression.diffs.results import Stale
 from pytest_failuremap._kinds.regression.diffs.syntax import undefined_names
@@ -182,7 +182,7 @@ def _with_imports(content: bytes, imports: Sequence[Definition], *, is_all: bool
     """
     lines = lines_of(content)
     lacking = undefined_names("".join(lines), despite_star=True)
-    bound = {name for each in outline(lines) or () if not each.owner for name in each.binds}
+    bound = top_level_names(outline(lines) or ())
     needed = []
     for name in imported_names(imports).values():
         if name.bound in lacking or (is_all and name.bound not in bound):

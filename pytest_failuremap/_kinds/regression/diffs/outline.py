@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Literal
@@ -56,6 +56,15 @@ class Definition:
             return True
         mine, others = self.block.statements, other.block.statements
         return shape(mine, annotations) == shape(others, annotations)
+
+
+def top_level_names(definitions: Iterable[Definition]) -> set[str]:
+    """The names that a module's own statements bind."""
+    names: set[str] = set()
+    for definition in definitions:
+        if not definition.owner:
+            names |= definition.binds
+    return names
 
 
 def outline(lines: Sequence[str]) -> list[Definition] | None:

@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 
 from .changes import ChangedDefinition, resemblance, whole
 from .merge import merge
-from .outline import Definition
+from .outline import Definition, top_level_names
 from .results import AlreadyBuggy, Stale
 from .sequences import replacements
-from .statements import Statement, read_block, shape
+from .statements import Statement, read_block, shape, token_keys
 from .syntax import parse
 from .today import Edit, Today
 
@@ -54,13 +54,12 @@ def find_definition(wanted: Definition, path: str, today: Today) -> tuple[str, D
         return path, max(here, key=lambda each: _closeness(wanted, each))
     if not wanted.name:
         return None
-    elsewhere = [
-        (other, each)
-        for other in today.files_that_mention(wanted.name)
-        for each in today.definitions(other)
-        if (each.kind, each.name) == (wanted.kind, wanted.name)
-        and _may_be_the_same(wanted, each, path, today)
-    ]
+    elsewhere = []
+    for other in today.files_that_mention(wanted.name):
+        for each in today.definitions(other):
+            is_namesake = (each.kind, each.name) == (wanted.kind, wanted.name)
+            if is_namesake and _may_be_the_same(wanted, each, path, today):
+                elsewhere.append((other, each))
     if not elsewhere:
         return None
     return max(elsewhere, key=lambda pair: (resemblance(wanted, pair[1]), _nearness(path, pair[0])))
@@ -118,7 +117,7 @@ def is_valid(text: str, current: Definition) -> bool:
 def _renamed_variables(fixed: Definition, current: Definition) -> dict[str, str]:
     """Today's name for each of the function's variables that has simply been renamed."""
     old_names, new_names = _variables(fixed), _variables(current)
-    old, new = ([t.key for s in d.block.statements for t in s.tokens] for d in (fixed, current))
+    old, new = token_keys(fixed.block.statements), token_keys(current.block.statements)
     renames: dict[str, str] = {}
     for start, end, new_start, new_end in replacements(old, new):
         if end - start == new_end - new_start:
@@ -168,7 +167,7 @@ def _rebind(change: ChangedDefinition, current: Definition, path: str, today: To
     assert change.buggy is not None
     if not isinstance(change.buggy.node, ast.ImportFrom):
         return []
-    bound = {name for each in today.definitions(path) if not each.owner for name in each.binds}
+    bound = top_level_names(today.definitions(path))
     node = change.buggy.node
     names = [alias for alias in node.names if (alias.asname or alias.name) not in bound]
     if not names:

@@ -155,6 +155,17 @@ def _end_of_formatted_string(text: str, position: int, quotes: str) -> int | Non
     return None
 
 
+def tokens_of(statements: Iterable[Statement]) -> list[Token]:
+    tokens: list[Token] = []
+    for statement in statements:
+        tokens += statement.tokens
+    return tokens
+
+
+def token_keys(statements: Iterable[Statement]) -> list[str]:
+    return [token.key for token in tokens_of(statements)]
+
+
 def shape(statements: Sequence[Statement], annotations: bool = False) -> list[tuple[int, str]]:
     """What the statements do, wherever they stand: each one's level below the first, and key."""
     return [(s.level - statements[0].level, s.key(annotations)) for s in statements]

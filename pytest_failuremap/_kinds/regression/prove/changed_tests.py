@@ -55,7 +55,8 @@ class ChangedTests:
         """Yield the items' ids, the likeliest first. A round is worked out when asked for."""
         seen: set[str] = set()
         for choose in (self.own, self._users_of_helpers, self._readers_of_data):
-            if chosen := [node_id for node_id in dict.fromkeys(choose()) if node_id not in seen]:
+            chosen = [node_id for node_id in dict.fromkeys(choose()) if node_id not in seen]
+            if chosen:
                 seen.update(chosen)
                 yield chosen
 
@@ -95,9 +96,7 @@ class ChangedTests:
     def _new_items(self, items: dict[str, Outcome], chosen: Sequence[str]) -> list[str]:
         """The items that the old test files do not give, such as new rows of a table."""
         functions = {(items[each].path, items[each].function) for each in chosen if each in items}
-        modules = [
-            path for each in self._data_of_other_items() for path in self._nearest_modules(each)
-        ]
+        modules = self._modules_near(self._data_of_other_items())
         if self._edits.may_make_items(functions):
             modules += self._edits.modules_affected
         if not modules:
@@ -120,14 +119,15 @@ class ChangedTests:
                     endings[path] = ("",)
             elif b">>>" in content:
                 now, then = _examples(content), _examples(change.old_content(path))
-                if changed := [name for name in now if now[name] != then.get(name)]:
+                changed = [name for name in now if now[name] != then.get(name)]
+                if changed:
                     endings[path] = tuple(f".{name or module_name(path)}" for name in changed)
         if not endings:
             return []
         # These may be in a folder whose conftest does not load, so they are collected apart.
         run = self._suite or self._prover.collect(list(endings))
         chosen = []
-        for node_id in [node_id for path in endings for node_id in run.named(path)]:
+        for node_id in run.named(*endings):
             outcome = run.tests[node_id]
             path, has_name, name = node_id.partition("::")
             if has_name and f".{name}".endswith(endings.get(path, ())):
@@ -144,20 +144,20 @@ class ChangedTests:
         """A test may find its data without naming it. Only a run shows that."""
         data = set(self._data) - self._change.untracked if self._modules else set(self._data)
         data -= {path_of(node_id) for node_id in self._items}
-        modules = sorted({module for path in data for module in self._nearest_modules(path)})
+        modules = self._modules_near(data)
         if not modules:
             return []
         run = self._prover.run(RunRequest(modules))
         self._items.update(run.tests)
         readers = [node for node, outcome in run.tests.items() if outcome.read & data]
-        unread = data - {path for node in readers for path in run.tests[node].read}
+        unread = data.difference(*(run.tests[node].read for node in readers))
         # What is read on import, or by another program, is known only by its name.
         for path in unread:
             name = posixpath.basename(path).encode()
             naming = [each for each in modules if name in (self._change.today.read(each) or b"")]
             if not naming and path in run.read and not is_python(path):
                 naming = modules
-            readers += [node_id for module in naming for node_id in run.named(module)]
+            readers += run.named(*naming)
         return readers
 
     def _collect(self, selectors: Iterable[str]) -> dict[str, Outcome]:
@@ -170,7 +170,7 @@ class ChangedTests:
             check_that_pytest_ran(run)
             self._items.update(run.tests)
         known = self._suite or self.collected
-        return {node: known.tests[node] for selector in wanted for node in known.named(selector)}
+        return {node: known.tests[node] for node in known.named(*wanted)}
 
     @cached_property
     def _modules(self) -> list[str]:
@@ -208,14 +208,22 @@ class ChangedTests:
         is_in_package = f"{folder}/__init__.py" in neighbours
         return is_in_package or any(map(self._change.layout.is_test_module, neighbours))
 
+    def _modules_near(self, paths: Iterable[str]) -> list[str]:
+        modules: set[str] = set()
+        for path in paths:
+            modules.update(self._nearest_modules(path))
+        return sorted(modules)
+
     def _nearest_modules(self, path: str) -> Sequence[str]:
         """The test module that the file is named after, or else all those nearest to it."""
         modules = self._change.layout.modules
         steps = {posixpath.splitext(step)[0] for step in path.split("/")}
-        if namesakes := [module for module in modules if module_name(module) in steps]:
+        namesakes = [module for module in modules if module_name(module) in steps]
+        if namesakes:
             return namesakes
         for folder in folders_above(path):
-            if inside := [module for module in modules if folder in folders_above(module)]:
+            inside = [module for module in modules if folder in folders_above(module)]
+            if inside:
                 return inside
         return []
 

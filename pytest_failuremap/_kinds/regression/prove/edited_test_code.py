@@ -107,10 +107,12 @@ class EditedTestCode:
         for path, definitions in self._edited.items():
             affected.setdefault(path, set()).update(*map(_names_touched_by, definitions))
         python_files = list(filter(is_python, self._change.layout.files))
-        count = -1
-        while count != (count := sum(map(len, affected.values()))):
+        has_grown = True
+        while has_grown:
+            count = sum(map(len, affected.values()))
             for path in python_files:
                 self._spread_to(path, affected)
+            has_grown = sum(map(len, affected.values())) > count
         return {path: names for path, names in affected.items() if names}
 
     def _spread_to(self, path: str, affected: dict[str, set[str]]) -> None:

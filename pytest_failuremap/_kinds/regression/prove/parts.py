@@ -53,7 +53,7 @@ def tried_parts(trials: FixTrials, whole: Undone, progress: Progress) -> list[Pa
 def is_new_helper(pieces: Sequence[Piece], fix: Fix) -> bool:
     """Whether the fix added it to a class for another of its pieces to use."""
     others = [other for other in [*fix.changes, *fix.additions] if other not in pieces]
-    used = {word for other in others for word in other.fixed_words}
+    used = frozenset[str]().union(*(other.fixed_words for other in others))
     return all(piece.added & used for piece in pieces)
 
 

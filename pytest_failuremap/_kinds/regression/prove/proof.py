@@ -91,14 +91,17 @@ class Proof:
         lines: dict[str, list[int]] = {}
         for part in self.unnoticed:
             lines.setdefault(part.name, []).append(part.line)
+        words = {node_id: found.word for node_id, found in self.tests.items()}
+        headlines = {node_id: failure.headline for node_id, failure in failures.items()}
+        reasons = {node_id: found.reason for node_id, found in self.tests.items() if found.reason}
         return {
             "proven": self.is_proven,
-            "tests": {node_id: found.word for node_id, found in self.tests.items()},
+            "tests": words,
             "unnoticed": list(lines),
             "unnoticed_lines": lines,
             "summary": self.headline,
-            "failures": {node_id: failure.headline for node_id, failure in failures.items()},
-            "reasons": {name: found.reason for name, found in self.tests.items() if found.reason},
+            "failures": headlines,
+            "reasons": reasons,
             "parts": [part.name for part in self.parts],
             "not_taken_out": dict(self.obstacles),
         }

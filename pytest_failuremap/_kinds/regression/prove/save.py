@@ -20,7 +20,7 @@ from pytest_failuremap._kinds.regression.diffs.unified import parse_diff
 from pytest_failuremap._kinds.regression.diffs.write import format_diff, make_diff
 from pytest_failuremap._kinds.regression.listing import spelling_of
 from pytest_failuremap._kinds.regression.run.evidence import Trial
-from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Failure
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Failure, failure_words
 from pytest_failuremap._kinds.regression.shared_runs import ListedTests, SharedRuns
 from pytest_failuremap._kinds.regression.spec import ATTEMPTS_FAIL_WITH, BROKEN, KnownBug
 from pytest_failuremap._ledger.model import LEDGER_NAMES
@@ -138,7 +138,7 @@ def _tried(
 
     Gives it with the ways in which it failed, or None if it was not caught.
     """
-    words = sorted({word for failure in catches.values() for word in failure.words})
+    words = sorted(failure_words(catches.values()))
     bug = KnownBug(name, text, parse_diff(text), tuple(words))
     tried = runs.try_bug(bug, listed)
     return (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_failuremap._model.text import clip, one_line
 
@@ -15,16 +15,28 @@ _MESSAGE_WIDTH = 200
 
 def terminal_text(proof: Proof) -> str:
     """Paragraphs: the verdict, the tests, the parts, and what to do."""
+    rows: list[str] = []
+    for row in rows_of(proof):
+        rows += _row_lines(row)
     paragraphs = [
         [proof.headline],
-        [line for row in rows_of(proof) for line in _row_lines(row)],
+        rows,
         [about_the_way(proof)],
         list(_part_lines(proof)),
         _listed("Left in, since it cannot be taken out:", list(proof.obstacles.values())),
         _listed("Not run, since it no longer exists:", proof.gone_tests),
         [advice(proof)],
     ]
-    return "\n\n".join("\n".join(map(one_line, lines)) for lines in paragraphs if any(lines))
+    return as_paragraphs(paragraphs)
+
+
+def as_paragraphs(paragraphs: Iterable[Sequence[str]]) -> str:
+    """Join the paragraphs that have any text. No line of them can steer a terminal."""
+    texts = []
+    for lines in paragraphs:
+        if any(lines):
+            texts.append("\n".join(map(one_line, lines)))
+    return "\n\n".join(texts)
 
 
 def _row_lines(row: Row) -> Iterator[str]:
@@ -46,4 +58,6 @@ def _part_lines(proof: Proof) -> Iterator[str]:
 
 
 def _listed(heading: str, items: list[str]) -> list[str]:
-    return [heading, *(f"  {item}" for item in items)] if items else []
+    if not items:
+        return []
+    return [heading, *(f"  {item}" for item in items)]

@@ -69,7 +69,7 @@ class FixTrials:
         self, selectors: Sequence[str], today: ChildRun, until: Until = "the-end"
     ) -> Undone:
         """Like `whole`, for a fixed side that is not the working tree, where `today` was run."""
-        node_ids = [node_id for selector in selectors for node_id in today.named(selector)]
+        node_ids = today.named(*selectors)
         evidence = {}
         for node_id in node_ids:
             if found := evidence_with_fix(today.tests[node_id]):
@@ -120,19 +120,20 @@ class FixTrials:
         fix = self.fix
         undone_parts = {piece.part for piece in undone}
         parts = [piece for piece in fix.changes if piece.part not in undone_parts]
-        left_in = LeftIn(
-            additions={(piece.path, piece.name) for piece in fix.additions if not piece.is_import},
-            parts={(piece.path, piece.name) for piece in parts if piece.name},
-            names={name for piece in parts for name in piece.interface},
-        )
+        additions = {(piece.path, piece.name) for piece in fix.additions if not piece.is_import}
+        definitions = {(piece.path, piece.name) for piece in parts if piece.name}
+        names: set[str] = set().union(*(piece.interface for piece in parts))
+        left_in = LeftIn(additions, definitions, names)
         return BuggySide(fix.change.today, fix.without(undone), fix.change.layout, left_in)
 
 
 def _interface_missed(trial: Trial, pieces: Sequence[Piece]) -> list[Piece]:
     """The pieces that the misfits name. If they name none, all that change an interface."""
+    if not trial.misfits:
+        return []
     mentioned: set[str] = set()
     for evidence in trial.misfits:
         for misfit in evidence.failure.misfits if evidence.failure else ():
             mentioned |= names_in(misfit)
-    changing = [piece for piece in pieces if piece.interface] if trial.misfits else []
+    changing = [piece for piece in pieces if piece.interface]
     return [piece for piece in changing if piece.interface & mentioned] or changing

@@ -143,7 +143,10 @@ class OldCodeSearch:
         called = set()
         for trials in (self._trials, then):
             run = trials.prover.run(request, caps=Caps(passing))
-            for path, line in {place for each in run.tests.values() for place in each.reached}:
+            places: set[tuple[str, int]] = set().union(
+                *(each.reached for each in run.tests.values())
+            )
+            for path, line in places:
                 if definition := trials.today.definition_at(path, line):
                     called.add((path, definition.full_name))
         return called
@@ -162,7 +165,7 @@ class OldCodeSearch:
 def _functions_of(diff: Diff, files: CommitFiles) -> str:
     """The text of each function that a diff changes, roughly. Else that of its whole files."""
     own = [each.definition for each in own_definitions(diff)]
-    text = "".join(line for path in diff.paths for line in lines_of(files.read(path)))
+    text = "".join("".join(lines_of(files.read(path))) for path in diff.paths)
     if not own or any(definition.kind != "function" for definition in own):
         return text
     names = "|".join(definition.name for definition in own)

@@ -54,7 +54,9 @@ class ContractRenewal:
         if not uncaught and not lost:
             return Renewal(spec.tests, spec.bugs)
 
-        tests = [each for test in spec.tests if test not in lost for each in listed.selectors[test]]
+        tests: list[str] = []
+        for test in filter(listed.has_passed, spec.tests):
+            tests += listed.selectors[test]
         bugs = dict(spec.bugs)
         problems = {}
         for bug in uncaught:
@@ -109,7 +111,8 @@ class ContractRenewal:
         if isinstance(fit, Fitted):  # old code takes the place of functions, which reach has seen
             batches.append(self._survey.passing)
         for batch in batches:
-            if untried := [node_id for node_id in batch if node_id not in done]:
+            untried = [node_id for node_id in batch if node_id not in done]
+            if untried:
                 done.update(untried)
                 yield untried, self._survey.run
 
@@ -174,13 +177,16 @@ def _about_uncaught(bug: KnownBug, tried: Tried) -> str:
 def _changes(
     spec: RegressionSpec, tests: Sequence[str], bugs: Mapping[str, KnownBug]
 ) -> Iterator[str]:
-    if added := [test for test in tests if test not in spec.tests]:
+    added = [test for test in tests if test not in spec.tests]
+    if added:
         yield f"listed {', '.join(added)}"
-    if dropped := [test for test in spec.tests if test not in tests]:
+    dropped = [test for test in spec.tests if test not in tests]
+    if dropped:
         yield f"dropped {', '.join(dropped)}"
     for name, bug in bugs.items():
         old = spec.bugs[name]
-        if new_words := [word for word in bug.fails_with if word not in old.fails_with]:
+        new_words = [word for word in bug.fails_with if word not in old.fails_with]
+        if new_words:
             yield f"`{name}` may fail with {', '.join(new_words)}"
         if bug.old_code != old.old_code:
             yield _about_old_code(bug)

@@ -17,7 +17,7 @@ from pytest_failuremap._kinds.regression.diffs.old_code import (
     todays_version,
     write_old_code,
 )
-from pytest_failuremap._kinds.regression.diffs.outline import outline
+from pytest_failuremap._kinds.regression.diffs.outline import outline, top_level_names
 from pytest_failuremap._kinds.regression.diffs.results import Fitted
 from pytest_failuremap._kinds.regression.diffs.syntax import undefined_names, words
 from pytest_failuremap._kinds.regression.diffs.today import Today
@@ -54,7 +54,8 @@ class Surroundings:
 
         A helper that a test calls itself may give the test its expected values, so it is none.
         """
-        paths = {path for path, _ in called} | {each.path for each in self._changed}
+        paths = {path for path, _ in called}
+        paths.update(each.path for each in self._changed)
         pool = []
         self._paths = sorted(filter(self._is_code, paths))
         for function in self._functions_in(self._paths):
@@ -70,23 +71,27 @@ class Surroundings:
         """The text to store for these functions, with the helpers and imports that are gone."""
         # A diff that holds only some lines of a function needs the rest of it.
         partial = [each for each in self._changed if each.key not in self._own_keys]
-        functions = {each.key: each for each in [*chosen, *filter(self._is_different, partial)]}
-        in_use = [*functions.values(), *self._buggy]
-        in_use += [each for each in self._own if each.key not in functions]
-        used: set[str] = set()
+        needed = [*chosen, *filter(self._is_different, partial)]
+        stored = {each.key: each for each in needed}
+        in_use = [*stored.values(), *self._buggy]
+        in_use += [each for each in self._own if each.key not in stored]
+        global_names: set[str] = set()
         for function in in_use:
-            used |= self._global_names(function)
+            global_names |= self._global_names(function)
             for helper in self._gone_helpers_of(function):
-                if helper.key not in functions:
-                    functions[helper.key] = helper
+                if helper.key not in stored:
+                    stored[helper.key] = helper
                     in_use.append(helper)
-        for header in [each for function in functions.values() for each in self._headers(function)]:
-            functions[header.key] = header
-            if self._is_gone(header):
-                used |= words(header.definition.text)
-        in_order = sorted(functions.values(), key=lambda each: (each.path, each.definition.start))
-        paths = sorted({each.path for each in in_use})
-        imports = [each for path in paths for each in self._lost_imports(path, used)]
+
+        for function in list(stored.values()):
+            for header in self._headers(function):
+                stored[header.key] = header
+                if self._is_gone(header):
+                    global_names |= words(header.definition.text)
+        imports: list[OldDefinition] = []
+        for path in sorted({each.path for each in in_use}):
+            imports += self._lost_imports(path, global_names)
+        in_order = sorted(stored.values(), key=lambda each: (each.path, each.definition.start))
         return write_old_code([*imports, *in_order])
 
     def _headers(self, function: OldDefinition) -> list[OldDefinition]:
@@ -173,9 +178,7 @@ class Surroundings:
 
     def _lost_imports(self, path: str, used: Collection[str]) -> list[OldDefinition]:
         """The old file's imports of these names, where today's file does not have the name."""
-        bound = {
-            name for each in self._today.definitions(path) if not each.owner for name in each.binds
-        }
+        bound = top_level_names(self._today.definitions(path))
         lost = []
         for name in imported_names(self._old.definitions(path)).values():
             if name.bound in used and name.bound not in bound:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pytest_failuremap._kinds.regression.run.outcomes import Failure, Outcome
+from pytest_failuremap._kinds.regression.run.outcomes import Failure, Outcome, failure_words
 
 Word = Literal["catches", "passes-either-way", "fails-with-fix", "no-evidence"]
 
@@ -57,7 +57,7 @@ class Trial:
     @property
     def failure_words(self) -> set[str]:
         """What `fails_with` must list for the catches."""
-        return {word for failure in self.catches.values() for word in failure.words}
+        return failure_words(self.catches.values())
 
 
 def no_doubt(node_id: str, failure: Failure) -> None:

@@ -95,6 +95,14 @@ class Failure:
         return _is_listed([self.word, *self.types], words)
 
 
+def failure_words(failures: Iterable[Failure]) -> set[str]:
+    """What `fails_with` must list for all of these."""
+    words: set[str] = set()
+    for failure in failures:
+        words |= failure.words
+    return words
+
+
 def _is_listed(types: Iterable[str], words: Collection[str]) -> bool:
     """Whether `fails_with` lists a failure. As with `except`, a class covers its subclasses."""
     names = {word.rpartition(".")[2] for word in words}
@@ -169,9 +177,12 @@ class ChildRun:
     def has_passed(self, node_id: str) -> bool:
         return node_id in self.tests and self.tests[node_id].has_passed
 
-    def named(self, selector: str) -> list[str]:
-        """The node ids of the tests that a selector names."""
-        return list(self._by_selector.get(selector, ()))
+    def named(self, *selectors: str) -> list[str]:
+        """The node ids of the tests that these selectors name, each once."""
+        node_ids: list[str] = []
+        for selector in selectors:
+            node_ids += self._by_selector.get(selector, ())
+        return list(dict.fromkeys(node_ids))
 
     def missing(self, selectors: Iterable[str]) -> list[str]:
         """The selectors that name no test."""

@@ -56,7 +56,8 @@ class Pair:
         """The evidence of each test that was tried. They all pass on the fixed side."""
         evidence: dict[str, Evidence] = {}
         stops_at_failure = until == "a-catch"
-        while untried := [node_id for node_id in node_ids if node_id not in evidence]:
+        untried = list(node_ids)
+        while untried:
             request = replace(
                 self._request(untried),
                 in_order=until == "a-catch",
@@ -71,6 +72,7 @@ class Pair:
             evidence.update(found)
             if until != "the-end" and any(each.word == "catches" for each in found.values()):
                 return evidence
+            untried = [node_id for node_id in untried if node_id not in evidence]
             stops_at_failure = False  # or each failure that does not count would cost a run
         if self._unsteady and not any(each.word == "catches" for each in evidence.values()):
             raise self._unsteady[0]

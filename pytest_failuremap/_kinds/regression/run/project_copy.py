@@ -109,7 +109,9 @@ class ProjectCopy:
 
     def copy_links_to(self, paths: Iterable[str]) -> bool:
         """Put a copy in place of each link that leads to one of these paths. False if none does."""
-        wanted = [link for link in self.links if any(_is_within(path, link) for path in paths)]
+        wanted: set[str] = set()
+        for path in paths:
+            wanted.update(link for link in self.links if _is_within(path, link))
         for link in wanted:
             source = self.links.pop(link)
             self._is_bulky[source] = False

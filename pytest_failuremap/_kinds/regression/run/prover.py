@@ -140,10 +140,10 @@ class Prover:
         """
         passing = passing or self.with_fix(selectors)
         self.check_origin(passing, buggy.paths)
-        node_ids = [node_id for selector in selectors for node_id in passing.named(selector)]
+        node_ids = passing.named(*selectors)
         evidence: dict[str, Evidence] = {}
         candidates = []
-        for node_id in dict.fromkeys(node_ids):
+        for node_id in node_ids:
             outcome = passing.tests[node_id]
             if found := evidence_with_fix(outcome):
                 evidence[node_id] = found

@@ -49,7 +49,9 @@ def refuse_writes(protected: Sequence[str], writable: Sequence[str]) -> None:
 def _all_but(protected: Sequence[str]) -> Iterator[str]:
     """The largest files and folders that neither hold a protected path nor lie in one."""
     paths = {Path(path) for path in protected}
-    above = {folder for path in paths for folder in path.parents}
+    above: set[Path] = set()
+    for path in paths:
+        above.update(path.parents)
     for folder in above:
         if not paths.isdisjoint([folder, *folder.parents]) or not os.access(folder, os.R_OK):
             continue

@@ -31,7 +31,7 @@ class Options:
     reports: tuple[Path, ...]
     on_github: bool
     rerun_options: tuple[str, ...]
-    """What a command must repeat of this one for an item to come out the same."""
+    """What a command must repeat of this one for an item to come out the same, but for paths."""
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -103,7 +103,7 @@ def _either(config: pytest.Config, name: str) -> tuple[str | None, str]:
 
 def _rerun_options(config: pytest.Config) -> tuple[str, ...]:
     # Always `--option=value`: pytest takes a separate path for a test path, and moves the rootdir.
-    names = ("repairs", "isolation", "timeout", "memory", "items")
+    names = ("isolation", "timeout", "memory", "items")
     words = []
     for name in names:
         if value := config.getoption(f"failuremap_{name}"):

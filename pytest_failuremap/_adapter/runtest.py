@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+from .._files.access import relative
 from .._isolation.runner import spare_cores
 from .._model.check_id import CheckId
 from .._model.names import slug
@@ -192,22 +195,39 @@ class RunTestPlugin:
         is_debugging = self._options.settings.is_debugging
         for check_id, result in results.items():
             if result.outcome == "failed" or (is_debugging and result.cause):
-                rows = [*result.details, ("rerun", self._rerun_command(item))]
+                rows = [*result.details, ("rerun", self._rerun_command(item, self._context.show))]
                 results[check_id] = replace(result, details=rows)
         return results
 
-    def _rerun_command(self, item: CheckItem) -> str:
+    def _with_rerun_from_root(
+        self, item: CheckItem, results: dict[CheckId, Result]
+    ) -> dict[CheckId, Result]:
+        """Respell the rerun commands for a report, whose reader is not in this run's folder."""
+        from_root = partial(relative, start=self._options.settings.root)
+        respelt = dict(results)
+        for check_id, result in results.items():
+            if result.details and result.details[-1][0] == "rerun":
+                rows = [*result.details[:-1], ("rerun", self._rerun_command(item, from_root))]
+                respelt[check_id] = replace(result, details=rows)
+        return respelt
+
+    def _rerun_command(self, item: CheckItem, show: Callable[[Path], str]) -> str:
+        """Write the command that repeats an item. `show` spells the paths in it."""
+        options = list(self._options.rerun_options)
+        repairs = self._options.settings.repairs
+        if repairs and item.config.getoption("failuremap_repairs"):
+            options.insert(0, f"--failuremap-repairs={show(repairs)}")
         name = slug(item.contract.info.id)
         marks = [
             f"--failuremap-expect-pass={mark}"
             for mark in item.config.getoption("failuremap_expect_pass") or ()
             if mark == "all" or slug(mark) == name
         ]
-        path = self._context.show(item.path)
+        path = show(item.path)
         if path.startswith(("-", "@")):  # pytest would read it as an option, or a file of them
             path = f"./{path}"
         node_id = "::".join([path, *item.nodeid.split("::")[1:]])
-        return command("pytest", "--failuremap", *self._options.rerun_options, *marks, node_id)
+        return command("pytest", "--failuremap", *options, *marks, node_id)
 
     def _deliver(self, item: CheckItem, results: dict[CheckId, Result]) -> dict[CheckId, Result]:
         """Send results on to be reported. Returns them, or failures if they could not be sent."""
@@ -217,7 +237,7 @@ class RunTestPlugin:
             self._collector.take(_info_of(item, item.contract.info, results), briefs)
             return results
         try:
-            self._parcel = self._pack(item, results)
+            self._parcel = self._pack(item, self._with_rerun_from_root(item, results))
         except (TypeError, ValueError) as error:
             results = dict.fromkeys(results, harness_error(f"a result is not JSON data: {error}"))
             self._parcel = self._pack(item, results)

@@ -250,7 +250,7 @@ class GatePlugin:
         elif findings := list(findings_of_run(collector.verdicts)):
             yield from findings
         elif lost := collector.lost:
-            text = f"{plural(len(lost), 'item')} gave no result, first {lost[0]}"
+            text = f"{plural(len(lost), 'item')} gave no result, starting with {lost[0]}"
             yield _fails(text, "Find what stopped it, and run again.")
 
 

@@ -63,14 +63,15 @@ def findings_of_run(verdicts: Sequence[Verdict]) -> Iterator[Finding]:
             first = results[failed[0]]
             if info.kind:
                 message = first.message or first.status or "failed"
-                text = f"{plural(len(failed), 'check')} failed, first {_name(failed[0])}: {message}"
+                text = f"{plural(len(failed), 'check')} failed {_first_of(failed)}: {message}"
                 remedy = dict(first.details).get("remedy", "Make it pass.")
-                yield fails(info.id, text, f"{remedy} A failing check cannot be waived.")
+                # The remedy comes last, since it may end with a command.
+                yield fails(info.id, text, f"A failing check cannot be waived. {remedy}")
             else:
                 yield fails("", first.message, dict(first.details).get("remedy", "Correct it."))
         if missing := verdict.missing:
             some = f"{len(missing):,} of {plural(len(info.check_ids), 'check')}"
-            text = f"{some} gave no result, first {_name(missing[0])}"
+            text = f"{some} gave no result {_first_of(missing)}"
             yield fails(info.id, text if results else "no check gave a result", _RUN_IT_ALL)
         elif text := _skipped(verdict):
             yield fails(info.id, text, "Run the gate where these checks can run.")
@@ -122,5 +123,8 @@ def _undo_or_waive(difference: Difference, compared: Compared, how_to_waive: How
     return remedy
 
 
-def _name(check_id: CheckId) -> str:
-    return f'{check_id.group} "{clip(check_id.label, 60) or check_id.name}"'
+def _first_of(check_ids: Sequence[CheckId]) -> str:
+    """Name the first of some checks, in brackets."""
+    first = check_ids[0]
+    name = f'{first.group} "{clip(first.label, 60) or first.name}"'
+    return f"({name})" if len(check_ids) == 1 else f"(the first is {name})"

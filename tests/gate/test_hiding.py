@@ -38,7 +38,7 @@ def test_no_change_passes(repo):
 def test_a_broken_repair_fails_and_cannot_be_waived(repo):
     repo.edit("cases/repairs/PG-1.py", "-(-total // size)", "total // size")
     said = repo.fails()
-    assert 'PG-1: 1 check failed, first fixed "partial page": expected 2, got 1' in said
+    assert 'PG-1: 1 check failed (fixed "partial page"): expected 2, got 1' in said
     assert "cannot be waived" in said
 
 

@@ -34,9 +34,9 @@ def test_without_the_guard(game):
     rows = details["lead-up"].splitlines()
     assert [row.split()[0] for row in rows] == ["transition", "20", "21", "22", "23"]
     assert rows[-1].endswith("{}, {}".format(*lcg.draws(20260726, 2, skip=44)))
-    for plot in result.exhibits:
-        (marks,) = (series for series in plot.series if series.style == "violations")
-        assert marks.points[0][0] == 23
+    assert [plot.title.split()[0] for plot in result.exhibits] == ["continuation", "Path", "Steps"]
+    (marks,) = (series for series in result.exhibits[0].series if series.style == "violations")
+    assert marks.points[0][0] == 23
 
 
 def test_a_violation_that_opens_a_block_keeps_its_lead_up(game):

@@ -82,9 +82,13 @@ class Audit:
 
     def take_probes(self, moves: Moves, lead_up: LeadUp) -> bool:
         """Take moves that need not follow one another. Returns whether any broke a rule."""
-        broken = [self._apply(rule, moves, lead_up) for rule in self._rules]
+        is_any_broken = False
+        for rule in self._rules:
+            if broken := self._apply(rule, moves, lead_up):
+                self.seen["rules"][rule.name]["chart"] = charts.chart_of_probes(rule, moves, broken)
+                is_any_broken = True
         self._measure(moves)
-        return any(broken)
+        return is_any_broken
 
     def finish(self) -> None:
         """Give the verdicts that need the whole run, and write the rest of the CSV."""

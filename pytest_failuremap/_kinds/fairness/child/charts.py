@@ -28,6 +28,17 @@ def chart_of(rule: Rule[Any], block: Block, broken: Collection[int]) -> Chart | 
     return Chart(x_label="transition", y_label=rule.quantity, points=points)
 
 
+def chart_of_probes(rule: Rule[Any], probes: Block, broken: Collection[int]) -> Chart | None:
+    """What the rule measured in the probes around the first that broke it."""
+    chart = chart_of(rule, probes, broken)
+    if chart:
+        # Many probes try the same transition, so they are drawn in the order of trying.
+        chart["x_label"] = "probe"
+        for number, point in enumerate(chart["points"], 1):
+            point["x"] = number
+    return chart
+
+
 def is_drawable(value: float) -> bool:
     return abs(value) < _LARGEST_DRAWN
 

@@ -57,7 +57,7 @@ def _failure(seen: Measurement, setup: Setup) -> Result:
         tally = seen["rules"][name]
         opening = f"{name} breaks on extreme draws{setup.where}: "
         result = violated(tally, opening=opening, noun="probes")
-        result = replace(result, exhibits=rule_plot(name, tally, setup))
+        result = replace(result, exhibits=rule_plot(name, tally, setup, on_extreme_draws=True))
     else:
         assert seen["fault"] is not None
         result = faulted(seen["fault"])

@@ -17,7 +17,7 @@ from .player import judge_course
 def judge_known_bad(runs: FairnessRuns, name: str) -> Result:
     subject = runs.spec.must_catch[name]
     undecided = None
-    for result in _findings(runs, subject):
+    for result in _findings(runs, name, subject):
         if result.outcome == "passed":
             return replace(result, caught=name)
         if result.status != "could-not-tell":
@@ -30,7 +30,7 @@ def judge_known_bad(runs: FairnessRuns, name: str) -> Result:
     return Result("failed", message, [("remedy", remedy)], status="missed")
 
 
-def _findings(runs: FairnessRuns, subject: CodeRef) -> Iterator[Result]:
+def _findings(runs: FairnessRuns, name: str, subject: CodeRef) -> Iterator[Result]:
     """Catches and errors, from the cheapest trials first. Each trial is made only when needed."""
     spec = runs.spec
     setups = [spec.fixture] if subject.is_trace else spec.setups
@@ -47,7 +47,8 @@ def _findings(runs: FairnessRuns, subject: CodeRef) -> Iterator[Result]:
             yield _caught("determinism", "", repeated.message)
     for check in spec.player.check_names if spec.player else ():
         for setup in setups:
-            played = judge_course(runs, setup, sampled[setup.group], check)
+            whose = f"known-bad `{name}`{setup.where}"
+            played = judge_course(runs, setup, sampled[setup.group], check, whose)
             if played.status == "violation":
                 caught = _caught(check, setup.where, played.message)
                 yield replace(caught, details=played.details, exhibits=played.exhibits)

@@ -26,11 +26,16 @@ _DERIVED_COLUMNS = ("previous_previous_y", *FLAGS)
 
 
 def judge_player(runs: FairnessRuns, setup: Setup, check: str) -> Result:
-    return judge_course(runs, setup, runs.sampled(setup), check)
+    return judge_course(runs, setup, runs.sampled(setup), check, setup.group)
 
 
-def judge_course(runs: FairnessRuns, setup: Setup, seen: Measurement, check: str) -> Result:
-    """The status is `violation` only if the search has shown that the course is unfair."""
+def judge_course(
+    runs: FairnessRuns, setup: Setup, seen: Measurement, check: str, whose: str
+) -> Result:
+    """Have the player try a run's course. `whose` names the run in the titles of plots.
+
+    The status is `violation` only if the search has shown that the course is unfair.
+    """
     assert runs.spec.player is not None
     if seen["fault"]:
         return faulted(seen["fault"])
@@ -61,8 +66,8 @@ def judge_course(runs: FairnessRuns, setup: Setup, seen: Measurement, check: str
     if result.outcome == "passed" and setup.point:
         return result  # a sweep may have hundreds of points, so only those that fail are drawn
     if check == "reachable":
-        return replace(result, exhibits=way_plots(report, course, setup))
-    return replace(result, exhibits=recovery_plot(report, limits.recovery or 0.0, setup))
+        return replace(result, exhibits=way_plots(report, course, whose))
+    return replace(result, exhibits=recovery_plot(report, limits.recovery or 0.0, whose))
 
 
 def _has_played(report: SearchReport) -> bool:

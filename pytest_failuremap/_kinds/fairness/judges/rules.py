@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...._model.exhibits import Exhibit
 from ...._model.result import Result
 from ...._model.text import plural
-from ..child.observation import Measurement, violations
+from ..child.observation import Measurement
 from ..plots.rules import overview, rule_plot
 from ..runs import FairnessRuns
 from ..spec.read import FairnessSpec
@@ -80,13 +80,14 @@ def _main_rule(seen: Measurement) -> str:
 
 
 def _plots(spec: FairnessSpec, seen: Measurement, setup: Setup, name: str) -> list[Exhibit]:
-    """A broken rule has its own plot. Of runs that break nothing, only the fixture's is drawn."""
+    """Plot a rule that broke or is about records. The main rule also has the run's overview."""
     tally = seen["rules"][name]
+    plots: list[Exhibit] = []
     if tally["first"] or spec.subject.form == "sequence":
-        return rule_plot(name, tally, setup)
-    if name == _main_rule(seen) and not violations(seen):
-        return overview(seen, setup)
-    return []
+        plots += rule_plot(name, tally, setup)
+    if name == _main_rule(seen):
+        plots += overview(seen, setup)
+    return plots
 
 
 def _has_applied_anywhere(runs: FairnessRuns, name: str) -> bool:

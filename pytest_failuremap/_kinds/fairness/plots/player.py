@@ -16,7 +16,6 @@ from ..child.blocks.block import Record
 from ..child.blocks.moves import COLUMNS
 from ..child.js_numbers import brief, spell
 from ..child.player.report import Moment, SearchReport
-from ..spec.sweep import Setup
 from .points import level, plot_of, series_of
 
 _MOST_PLOTS = 2
@@ -25,7 +24,7 @@ _LEAST_OVERLAP = 0.25
 _NOTE_WIDTH = 160
 
 
-def way_plots(report: SearchReport, course: Sequence[Record], setup: Setup) -> list[Exhibit]:
+def way_plots(report: SearchReport, course: Sequence[Record], whose: str) -> list[Exhibit]:
     way = report["way"]
     ticks = _ticks_of_obstacles(report)
     if not ticks:
@@ -50,12 +49,12 @@ def way_plots(report: SearchReport, course: Sequence[Record], setup: Setup) -> l
             *_obstacles(report, course, ticks, field, {tick: y for tick, y, _ in line}),
         ]
         what = "A way through" if is_through else "Where the player can get to"
-        where = f"{setup.group}, obstacles {min(ticks) + 1:,} to {max(ticks) + 1:,}"
+        where = f"{whose}, obstacles {min(ticks) + 1:,} to {max(ticks) + 1:,}"
         plots.append(plot_of(f"{what} ({where})", "tick", part, series))
     return plots
 
 
-def recovery_plot(report: SearchReport, least: float, setup: Setup) -> list[Exhibit]:
+def recovery_plot(report: SearchReport, least: float, whose: str) -> list[Exhibit]:
     points = [
         (n, r["able"] / r["states"], f"obstacle {n}: {r['able']:,} of {r['states']:,} states")
         for n, r in enumerate(report["recovery"], 1)
@@ -67,7 +66,7 @@ def recovery_plot(report: SearchReport, least: float, setup: Setup) -> list[Exhi
         level("recovery", least, points[0][0], points[-1][0]),
         series_of("breaks recovery", "violations", [p for p in points if p[1] < least]),
     ]
-    return [plot_of(f"recovery ({setup.group})", "obstacle", "share of states", series)]
+    return [plot_of(f"recovery ({whose})", "obstacle", "share of states", series)]
 
 
 def _ticks_of_obstacles(report: SearchReport) -> dict[int, int]:

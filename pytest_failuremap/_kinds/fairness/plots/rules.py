@@ -12,7 +12,9 @@ from ..spec.sweep import Setup
 from .points import Style, level, plot_of, series_of
 
 
-def rule_plot(name: str, tally: RuleTally, setup: Setup) -> list[Exhibit]:
+def rule_plot(
+    name: str, tally: RuleTally, setup: Setup, *, on_extreme_draws: bool = False
+) -> list[Exhibit]:
     """The rule's values against its own limits, with a mark wherever it was broken."""
     chart = tally["chart"]
     if chart is None:
@@ -33,7 +35,8 @@ def rule_plot(name: str, tally: RuleTally, setup: Setup) -> list[Exhibit]:
         *_limits(points),
         _values(f"breaks {name}", "violations", broken),
     ]
-    return [plot_of(f"{name} ({where})", chart["x_label"], chart["y_label"], series)]
+    what = f"{name} on extreme draws" if on_extreme_draws else name
+    return [plot_of(f"{what} ({where})", chart["x_label"], chart["y_label"], series)]
 
 
 def overview(seen: Measurement, setup: Setup) -> list[Exhibit]:

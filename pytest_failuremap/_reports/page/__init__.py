@@ -25,9 +25,11 @@ _STYLES = ("base.css", "map.css", "code.css", "contract.css", "phone.css")
 _SCRIPTS = (
     "dom.js",
     "command.js",
+    "prose.js",
     "plot.js",
     "exhibits.js",
     "results.js",
+    "stages.js",
     "contract.js",
     "filters.js",
     "page.js",

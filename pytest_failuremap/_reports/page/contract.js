@@ -21,7 +21,7 @@ function drawFailures(checks, rows) {
   if (!failed.length) return null;
   const drawEntry = (check) => {
     const jump = drawJump(rows, check, {}, check.group, " · ", check.label || check.name);
-    return el("li", {}, jump, " ", check.message);
+    return el("li", {}, jump, " ", drawMessage(check, check.message));
   };
   const list = el("ul", {}, failed.slice(0, MOST_FAILURES_LISTED).map(drawEntry));
   const rest = failed.slice(MOST_FAILURES_LISTED);
@@ -68,36 +68,6 @@ function drawGrid(checks, rows) {
   );
 }
 
-// Joins, on their first column, the two-column tables that several checks give under one title.
-// Tables that would overwrite one another's cells are left alone. The others are added to `drawn`.
-function joinedTables(checks, drawn) {
-  const exhibits = checks.flatMap((check) => check.exhibits ?? []);
-  const pairs = exhibits.filter((each) => each.type === "table" && each.header.length === 2);
-  const joined = [];
-  for (const parts of groupBy(pairs, (each) => `${each.title}\n${each.header[0]}`).values()) {
-    const columns = [...new Set(parts.map((part) => part.header[1]))];
-    const rows = columns.length > 1 && joinedRows(parts, columns);
-    if (!rows) continue;
-    const [{ title, header }] = parts;
-    joined.push({ type: "table", title, header: [header[0], ...columns], rows });
-    for (const part of parts) drawn.add(part);
-  }
-  return joined;
-}
-
-function joinedRows(parts, columns) {
-  const rows = new Map();
-  for (const part of parts) {
-    const column = columns.indexOf(part.header[1]) + 1;
-    for (const [key, value] of part.rows) {
-      if (!rows.has(key)) rows.set(key, [key, ...columns.map(() => "")]);
-      if (!["", value].includes(rows.get(key)[column])) return null;
-      rows.get(key)[column] = value;
-    }
-  }
-  return [...rows.values()];
-}
-
 // The group that an exhibit is shown with: the one whose name ends its title, if any.
 function groupOf(exhibit, groupNames) {
   const words = String(exhibit.title).match(/[\p{L}\p{N}_-]+/gu) ?? [];
@@ -130,6 +100,19 @@ function drawTally(tally) {
   return entries.length > 0 && el("ul", { class: "tally" }, entries);
 }
 
+// Draws a check's plots, to stand above its group's results, and adds them to `drawn`.
+function drawPlotsOf(check, drawn, width) {
+  const plots = (check.exhibits ?? []).filter((exhibit) => exhibit.type === "plot");
+  if (!plots.length) return null;
+  for (const plot of plots) drawn.add(plot);
+  // Without this, the red marks in the plot of a catch would read as a failure.
+  const whose = [drawName(check.caught), " is known to be bad, and is caught here as it should be."];
+  return [
+    Boolean(check.caught) && el("p", { class: "whose" }, whose),
+    plots.map((plot) => drawExhibit(plot, width)),
+  ];
+}
+
 function drawContract(contract, findings, width) {
   const { checks, exhibits } = contract;
   const draw = (list = []) => list.map((exhibit) => drawExhibit(exhibit, width));
@@ -140,21 +123,19 @@ function drawContract(contract, findings, width) {
   const placed = groupBy(others, (exhibit) => groupOf(exhibit, [...groups.keys()]));
   const rows = new Map();
   const drawn = new Set();
-  const tables = joinedTables(checks, drawn);
+  const stages = drawStages(checks, rows, drawn);
 
   const sections = [...groups].map(([name, members], index) => {
     // A failed check keeps its plots beside its result.
     const sound = members.filter((check) => check.outcome !== "failed");
-    const shown = sound.flatMap((check) => check.exhibits ?? []);
-    const plots = shown.filter((exhibit) => exhibit.type === "plot");
-    for (const plot of plots) drawn.add(plot);
+    const plots = sound.map((check) => drawPlotsOf(check, drawn, width));
     const hasFailure = members.some((check) => check.outcome === "failed");
     const open = groups.size <= MOST_OPEN_GROUPS || index === 0 || placed.has(name) || hasFailure;
     return el(
       "details",
       { class: "group", open },
       el("summary", {}, el("h2", {}, name), drawOutcomeCounts(members)),
-      draw(plots),
+      plots,
       draw(placed.get(name)),
       drawResults(members, rows, drawn, width),
     );
@@ -165,7 +146,7 @@ function drawContract(contract, findings, width) {
     drawFailures(checks, rows),
     opening.length > 0 && el("div", { class: "opening" }, draw(opening)),
     drawTally(contract.tally),
-    draw(tables),
+    stages,
     drawGrid(checks, rows),
     sections,
     placed.has(null) && el("section", { class: "closing" }, draw(placed.get(null))),

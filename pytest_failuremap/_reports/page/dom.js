@@ -46,10 +46,13 @@ function table(name, header, rows) {
   return el("div", { class: `frame ${name}` }, el("table", {}, head, el("tbody", {}, rows)));
 }
 
+function hasLines(text) {
+  return String(text ?? "").trimEnd().includes("\n");
+}
+
 // Text of several lines, such as a board or a traceback, scrolls sideways and never wraps.
 function keepingLines(text) {
-  const hasLines = String(text ?? "").trimEnd().includes("\n");
-  return hasLines ? el("span", { class: "lines" }, text) : text;
+  return hasLines(text) ? el("span", { class: "lines" }, text) : text;
 }
 
 function groupBy(items, keyOf) {

@@ -67,6 +67,6 @@ function drawExhibit(exhibit, width) {
     table: drawTable,
     plot: () => drawPlot(exhibit, width),
   };
-  const title = exhibit.title !== "" && el("h3", {}, exhibit.title);
+  const title = exhibit.title !== "" && el("h3", {}, drawProse(exhibit.title));
   return el("section", { class: `exhibit is-${exhibit.type}` }, title, draw[exhibit.type](exhibit));
 }

@@ -55,14 +55,18 @@ function navigation(tile) {
   );
 }
 
+// Whatever scrolls must be within the keyboard's reach.
+function makeScrollersFocusable() {
+  for (const frame of page.querySelectorAll(".frame, .lines"))
+    if (frame.scrollWidth > frame.clientWidth) frame.tabIndex = 0;
+}
+
 function drawPage(tile) {
   const contract = JSON.parse(byId(`data${tile.hash.slice(1)}`).textContent);
   drawnWidth = page.clientWidth;
   page.replaceChildren();
   fill(page, {}, [navigation(tile), drawContract(contract, findingsAbout(tile), drawnWidth)]);
-  // Whatever scrolls must be within the keyboard's reach.
-  for (const frame of page.querySelectorAll(".frame, .lines"))
-    if (frame.scrollWidth > frame.clientWidth) frame.tabIndex = 0;
+  makeScrollersFocusable();
   document.title = `${printable(contract.id)} · ${mapTitle}`;
 }
 
@@ -93,8 +97,10 @@ function showMap(lastTile) {
     link.closest("details")?.setAttribute("open", "");
     scrollTo(0, departure.scroll);
     link.focus();
-  } else {
-    lastTile?.focus();
+  } else if (lastTile && !lastTile.hidden) {
+    lastTile.focus();
+  } else if (readFilters()) {
+    revealMatches();
   }
   departure = null;
 }
@@ -122,6 +128,14 @@ function onKey(event) {
   }
 }
 
+function onResize() {
+  if (!openTile || page.clientWidth === drawnWidth) return;
+  drawnWidth = page.clientWidth;
+  redrawPlots(page, drawnWidth);
+  makeScrollersFocusable();
+}
+
+redrawSentences(map);
 watchFilters(() => {
   byId("unknown").hidden = true;
   history.replaceState(null, "", mapAddress());
@@ -132,10 +146,7 @@ map.addEventListener("click", (event) => {
 });
 addEventListener("keydown", onKey);
 addEventListener("hashchange", route);
-addEventListener("resize", () => {
-  if (openTile && page.querySelector(".plot") && page.clientWidth !== drawnWidth)
-    drawPage(openTile);
-});
+addEventListener("resize", onResize);
 history.scrollRestoration = "manual";
 applyFilters();
 route();

@@ -4,6 +4,8 @@ const PLOT_HEIGHT = 250;
 const PLOT_MARGIN = { top: 10, right: 16, bottom: 40, left: 62 };
 const PLOT_TONES = 3;
 const POINTER_REACH = 24;
+// The plot that each drawn frame shows, for drawing it again at another width.
+const plotsByFrame = new WeakMap();
 
 // Maps the range of `values`, widened by the share `padding`, to the pixels `from` to `to`.
 function axis(values, padding, from, to, tickCount) {
@@ -30,11 +32,24 @@ function tickLabel(value) {
 function mark(series, tone, places) {
   const shapes = {
     points: (place) => `M${place}h0`,
-    violations: (place) => `M${place}m-4,-4l8,8m0,-8l-8,8`,
+    violations: (place) => `M${place}m-5,-5l10,10m0,-10l-10,10`,
   };
   const d =
     series.style in shapes ? places.map(shapes[series.style]).join("") : `M${places.join("L")}h0`;
   return svg("path", { class: `mark ${series.style} tone-${tone}`, d });
+}
+
+// Sets violations off from the marks below them: each gets a patch of the background's colour.
+// A lone one, such as the obstacle that stops a player, also gets a band from `top` to `bottom`.
+function emphasis(series, places, top, bottom) {
+  if (series.style !== "violations") return null;
+  const patches = places.map((place) => `M${place}h0`).join("");
+  if (places.length > 1) return svg("path", { class: "patch", d: patches });
+  const [x, y] = places[0].split(",");
+  return [
+    svg("path", { class: "band", d: `M${x},${top}V${bottom}` }),
+    svg("circle", { class: "spot", cx: x, cy: y, r: 11 }),
+  ];
 }
 
 function legend(series, tone) {
@@ -120,9 +135,20 @@ function drawPlot(plot, width) {
     ]),
     svg("text", { x: (left + right) / 2, y: PLOT_HEIGHT - 6 }, plot.x_label),
     svg("text", { transform: `translate(14,${(top + bottom) / 2}) rotate(-90)` }, plot.y_label),
-    drawn.map((series) => mark(series, toneOf(series, drawn), placesOf(series))),
+    drawn.map((series) => [
+      emphasis(series, placesOf(series), top, bottom),
+      mark(series, toneOf(series, drawn), placesOf(series)),
+    ]),
   );
   const readout = followPointer(picture, targetsOf(plot, x, y));
   const key = drawn.map((series) => legend(series, toneOf(series, drawn)));
-  return el("div", { class: "frame plot" }, picture, el("ul", {}, key), readout);
+  const frame = el("div", { class: "frame plot" }, picture, el("ul", {}, key), readout);
+  plotsByFrame.set(frame, plot);
+  return frame;
+}
+
+// Draws the plots under `root` again. All else is left alone, so that open rows stay open.
+function redrawPlots(root, width) {
+  for (const frame of root.querySelectorAll(".plot"))
+    frame.replaceWith(drawPlot(plotsByFrame.get(frame), width));
 }

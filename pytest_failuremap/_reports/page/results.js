@@ -7,9 +7,17 @@ const OUTCOME_WORDS = {
   xfailed: "xfailed",
   skipped: "skipped",
 };
+const ADVICE_ROWS = new Set(["remedy", "warning", "note"]);
 
 function drawOutcome(check) {
   return el("span", { class: `outcome ${check.outcome}` }, OUTCOME_WORDS[check.outcome]);
+}
+
+// Draws the text of one row of details. Most rows hold users' values, which are left as they are.
+function drawDetail(name, text) {
+  if (hasLines(text)) return keepingLines(text);
+  if (ADVICE_ROWS.has(name)) return drawAdvice(text);
+  return isCommand(text) ? drawCommand(text) : text;
 }
 
 function drawDetails(check) {
@@ -17,7 +25,7 @@ function drawDetails(check) {
   if (check.warning) rows.unshift(["warning", check.warning]);
   const entries = rows.map(([name, text]) => [
     el("dt", {}, name),
-    el("dd", {}, name === "rerun" ? drawCommand(text) : keepingLines(text)),
+    el("dd", {}, drawDetail(name, text)),
   ]);
   return entries.length > 0 && el("dl", {}, entries);
 }
@@ -85,7 +93,7 @@ function drawResults(checks, rows, drawn, width) {
         "td",
         {},
         drawOutcome(check),
-        note && [" ", el("span", { class: "note" }, keepingLines(note))],
+        note && [" ", el("span", { class: "note" }, drawMessage(check, note))],
       ),
     );
     rows.set(check, row);

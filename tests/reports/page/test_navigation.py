@@ -121,3 +121,17 @@ def test_a_search_brings_its_matches_into_view(visit, report, scroll):
     expect(first).to_be_in_viewport(ratio=1)
     filters = page.locator("#filters").bounding_box()
     assert first.bounding_box()["y"] >= filters["y"] + filters["height"]
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+def test_a_link_with_filters_opens_at_its_matches(visit, report, width):
+    page = visit(report, "#?q=A-7", viewport={"width": width, "height": 700})
+    expect(page.locator(".tile:visible").first).to_be_in_viewport(ratio=1)
+
+
+def test_the_gates_list_shows_every_finding_without_a_scroll_box(visit, report):
+    page = visit(report)
+    findings = page.locator("#map .notice ul")
+    expect(findings.get_by_role("listitem")).to_have_count(30)
+    assert findings.evaluate("node => node.scrollHeight - node.clientHeight") == 0
+    expect(page.locator("h1")).to_be_in_viewport()

@@ -80,22 +80,6 @@ def test_a_warning_shows_on_the_map_and_on_the_contracts_page(visit):
     expect(page.locator("#contract .warning")).to_contain_text("Warning: its diff is stale")
 
 
-def test_tables_of_one_title_are_joined_on_their_first_column(visit):
-    def result(stage, *rows):
-        return Result("passed", exhibits=[Table("Tests by stages", ("test", stage), rows)])
-
-    fixed = [result("fixed", (test, "passes")) for test in "ab"]
-    page = visit(report_with(*fixed, result("broken", ("b", "catches"))), "#/A")
-    rows = page.locator(".data tr").all_inner_texts()
-    assert [row.split() for row in rows] == [
-        ["test", "fixed", "broken"],
-        ["a", "passes"],
-        ["b", "passes", "catches"],
-    ]
-    page = visit(report_with(*fixed, result("fixed", ("a", "fails")), result("broken")), "#/A")
-    expect(page.locator(".more .data")).to_have_count(4)
-
-
 def test_a_failed_checks_plot_is_beside_its_result(visit):
     plot = Plot("P", "x", "y", [Series("path", [(0, 0), (1, 1)])])
     page = visit(report_with(*(Result(o, exhibits=[plot]) for o in ("passed", "failed"))), "#/A")
@@ -110,6 +94,16 @@ def on_a_phone(visit):
     result = Result("failed", "wrong", details, actual=BOARD, expected="1", exhibits=[wide])
     gate = GateVerdict("main", "abc", [Finding("fails", "A", "its mark is gone")])
     return visit(report_with(*[result] * 9, gate=gate), viewport=PHONE)
+
+
+def test_turning_a_phone_keeps_rows_open_and_redraws_the_plots(visit):
+    plot = Plot("P", "x", "y", [Series("path", [(0, 0), (1, 1)])])
+    result = Result("passed", details=[("inputs", "jump x3")], exhibits=[plot])
+    page = visit(report_with(result), "#/A", viewport=PHONE)
+    page.get_by_role("button", name="check 0").click()
+    page.set_viewport_size({"width": 690, "height": 390})
+    expect(page.locator(".plot > svg")).to_have_attribute("viewBox", "0 0 662 250")
+    expect(page.get_by_text("jump x3")).to_be_visible()
 
 
 def test_tables_and_boards_scroll_sideways_on_a_phone(on_a_phone):

@@ -9,17 +9,16 @@ from .verdict import ContractInfo, Verdict
 
 
 def headline(info: ContractInfo, check_id: CheckId, result: Result) -> str:
-    """A line that stands alone: `PG-001 fixed "exact fit": expected 1, got 2`."""
+    """Write a line that stands alone: `PG-001 fixed "exact fit": expected 1, got 2`."""
     message = result.message or result.status or result.outcome
-    if not info.kind:
+    if not info.kind:  # an input that could not be read, whose message gives its place
         return one_line(message)
-    return one_line(
-        f'{info.id} {check_id.group} "{clip(check_id.label, 80) or check_id.name}": {message}'
-    )
+    label = clip(check_id.label, 80) or check_id.name
+    return one_line(f'{info.id} {check_id.group} "{label}": {message}')
 
 
 def failure_text(info: ContractInfo, check_id: CheckId, result: Result) -> str:
-    """The headline, with the result's details in rows below it."""
+    """Write the headline, with the result's details in rows below it."""
     return "\n".join([headline(info, check_id, result), *labelled_rows(result.details)])
 
 

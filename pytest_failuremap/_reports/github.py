@@ -60,7 +60,7 @@ def append_to_step_summary(render: Callable[[int], Iterable[str]]) -> None:
 
 
 def lines_that_fit(room: int, lines: Iterable[str]) -> Iterator[str]:
-    """As many lines of a step summary as fit in `room` bytes."""
+    """Yield as many lines of a step summary as fit in `room` bytes."""
     cut = "\nThe rest is in the step's log.\n"
     for line in lines:
         room -= len(line.encode())
@@ -71,7 +71,7 @@ def lines_that_fit(room: int, lines: Iterable[str]) -> Iterator[str]:
 
 
 def annotation_lines(report: Report, root: Path) -> list[str]:
-    """Workflow commands, each to be printed as a line of its own. `root` is the project's."""
+    """Write the workflow commands, each to be printed as a line. `root` is the project's."""
     errors = [_of_finding(finding, "Gate") for finding in report.findings("fails")]
     for verdict in report.verdicts:
         if failed := markdown.failed_checks(verdict):
@@ -96,7 +96,7 @@ def _of_finding(finding: Finding, label: str) -> Annotation:
 
 
 def _one_for_each_subject(notes: list[Annotation]) -> list[Annotation]:
-    """So few are shown that none can be spent on saying a thing twice."""
+    """Join the annotations on one contract and line, since GitHub shows so few."""
     joined: dict[tuple[str, str, int], Annotation] = {}
     for note in notes:
         first = joined.setdefault((note.id, note.path, note.line), note._replace(texts=[]))
@@ -105,22 +105,36 @@ def _one_for_each_subject(notes: list[Annotation]) -> list[Annotation]:
 
 
 def workflow_commands(level: str, notes: list[Annotation], root: Path) -> Iterator[str]:
+    """Yield a command for each annotation that GitHub will show. The last one lists the rest."""
     notes = _one_for_each_subject(notes)
     if len(notes) > _ANNOTATIONS:
         notes, rest = notes[: _ANNOTATIONS - 1], notes[_ANNOTATIONS - 1 :]
         notes.append(Annotation("", "", 1, f"{len(rest):,} more", [note.title for note in rest]))
     for note in notes:
-        properties = {"title": clip(one_line(note.title), _TITLE_WIDTH)}
-        if note.path not in ("", ".") and (file := _in_workspace(root, note.path)):
-            properties = {"file": printable(file), "line": str(note.line), **properties}
-        spelt = ",".join(f"{name}={_property(value)}" for name, value in properties.items())
-        lines = "\n".join(note.texts)[: _MESSAGE_WIDTH + 1].split("\n")
-        message = "\n".join(map(one_line, lines))
-        yield f"::{level} {spelt}::{_data(clip(message, _MESSAGE_WIDTH))}"
+        yield f"::{level} {_properties(note, root)}::{_message(note)}"
+
+
+def _properties(note: Annotation, root: Path) -> str:
+    """Write the part of a command that gives an annotation's place and title."""
+    properties = {}
+    if note.path not in ("", ".") and (file := _in_workspace(root, note.path)):
+        properties["file"] = printable(file)
+        properties["line"] = str(note.line)
+    properties["title"] = clip(one_line(note.title), _TITLE_WIDTH)
+    return ",".join(f"{name}={_escape_property(value)}" for name, value in properties.items())
+
+
+def _message(note: Annotation) -> str:
+    """Write the part of a command that gives an annotation's text."""
+    text = "\n".join(note.texts)[: _MESSAGE_WIDTH + 1]  # one more, so that `clip` marks the cut
+    safe_text = "\n".join(one_line(line) for line in text.split("\n"))
+    return _escape_data(clip(safe_text, _MESSAGE_WIDTH))
 
 
 def _in_workspace(root: Path, path: str) -> str | None:
+    """Spell a path from the top of the checkout. None if it lies outside."""
     workspace = Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd())
+    # Either folder may be named through a symbolic link.
     for start, top in ((root, workspace), (root.resolve(), workspace.resolve())):
         shown = relative(start / path, top)
         if not shown.startswith("../") and not os.path.isabs(shown):
@@ -128,9 +142,9 @@ def _in_workspace(root: Path, path: str) -> str | None:
     return None
 
 
-def _data(text: str) -> str:
+def _escape_data(text: str) -> str:
     return text.replace("%", "%25").replace("\n", "%0A")
 
 
-def _property(text: str) -> str:
-    return _data(text).replace(":", "%3A").replace(",", "%2C")
+def _escape_property(text: str) -> str:
+    return _escape_data(text).replace(":", "%3A").replace(",", "%2C")

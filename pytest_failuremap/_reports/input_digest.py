@@ -22,6 +22,7 @@ from .json_report import is_report
 
 
 def corpus_digest(paths: Iterable[Path], settings: Settings) -> str:
+    """Digest the names and texts of the contract files and ledgers under `paths`."""
     digests = {}
     for path in paths:
         for file in _files(path, settings):
@@ -39,7 +40,7 @@ def _files(path: Path, settings: Settings) -> Iterator[Path]:
 
 
 def _digest(file: Path) -> str | None:
-    """Of the text, so that line ends and encodings do not count."""
+    """Digest a file's text, whatever its line ends and encoding. None if it is no input."""
     with suppress(OSError, EOFError, UnicodeError, zlib.error), open_text(Disk(), file) as stream:
         part = stream.read(MB)
         # A file of another suffix was named, as a saved page is.

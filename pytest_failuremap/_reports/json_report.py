@@ -26,31 +26,30 @@ VERSION = 1
 SCHEMA_PATH = Path(__file__).with_name("report.schema.json")
 
 _HEADING_FIELDS = ("id", "kind", "path", "line", "title", "category", "family")
-_RUN_LISTS = ("isolation", "faults", "omissions", "other_failures")
+# The keys for which the schema lists the values that are allowed.
 _ENUMERATED = frozenset({"state", "outcome", "standing", "type", "style"})
 _MAKE_ONE = "Give a file that pytest wrote with --failuremap-report=PATH.json."
 
 
 def render(report: Report) -> Iterator[str]:
-    """A contract to a line, which keeps a large report small and quick to write."""
-    yield _dumps(_head(report), indent=2).removesuffix("\n}") + ',\n  "contracts": ['
-    for index, verdict in enumerate(report.verdicts):
-        yield f"{',' if index else ''}\n    {_dumps(contract_to_json(verdict))}"
+    """Yield the JSON in pieces. A contract to a line keeps it small and quick to write."""
+    # The object is left open, so that the contracts can follow one at a time.
+    yield _dumps(_head(report), indent=2).removesuffix("\n}")
+    yield ',\n  "contracts": ['
+    separator = ""
+    for verdict in report.verdicts:
+        yield f"{separator}\n    {_dumps(contract_to_json(verdict))}"
+        separator = ","
     yield "\n  ]\n}\n"
 
 
 def _dumps(data: Any, indent: int | None = None) -> str:
-    """ASCII that is safe to print in a CI log, where a runner obeys `##[`."""
+    """Write ASCII that is safe to print in a CI log, where a runner obeys `##[`."""
     return json.dumps(data, indent=indent).replace("##[", "##\\u005b")
 
 
 def _head(report: Report) -> dict[str, Any]:
-    gate = report.gate and {
-        "ref": report.gate.ref,
-        "base": report.gate.base,
-        "passed": report.gate.passed,
-        "findings": [asdict(finding) for finding in report.findings()],
-    }
+    """Give all of the report but its contracts."""
     return {
         "format": REPORT_FORMAT,
         "version": VERSION,
@@ -62,34 +61,54 @@ def _head(report: Report) -> dict[str, Any]:
             "shard": report.shard._asdict(),
             "corpus": report.corpus,
             "passed_over": report.passed_over,
-            **{name: getattr(report, name) for name in _RUN_LISTS},
+            "isolation": report.isolation,
+            "faults": report.faults,
+            "omissions": report.omissions,
+            "other_failures": report.other_failures,
         },
         "timings": {"started": report.started, "seconds": report.seconds},
-        "gate": gate,
+        "gate": _gate_to_json(report),
+    }
+
+
+def _gate_to_json(report: Report) -> dict[str, Any] | None:
+    if report.gate is None:
+        return None
+    return {
+        "ref": report.gate.ref,
+        "base": report.gate.base,
+        "passed": report.gate.passed,
+        "findings": [asdict(finding) for finding in report.findings()],
     }
 
 
 def contract_to_json(verdict: Verdict) -> dict[str, Any]:
+    """Give one entry of `contracts`. The HTML page embeds the same data."""
     info = verdict.info
-    return {
-        **{name: getattr(info, name) for name in _HEADING_FIELDS},
-        "state": verdict.state,
-        "tally": verdict.tally,
-        "checks": [_check_to_json(verdict, check_id) for check_id in info.check_ids],
-        "exhibits": [exhibit_to_json(exhibit) for exhibit in info.exhibits],
-    }
+    data = {name: getattr(info, name) for name in _HEADING_FIELDS}
+    data["state"] = verdict.state
+    data["tally"] = verdict.tally
+    data["checks"] = [_check_to_json(verdict, check_id) for check_id in info.check_ids]
+    data["exhibits"] = [exhibit_to_json(exhibit) for exhibit in info.exhibits]
+    return data
 
 
 def _check_to_json(verdict: Verdict, check_id: CheckId) -> dict[str, Any]:
-    result = verdict.results.get(check_id)
-    where = {name: value for name, value in check_id._asdict().items() if value is not None}
-    found = result_to_json(result) if result else {"outcome": "not-run"}
+    """Give a check's id and its result as one object."""
+    data = {name: value for name, value in check_id._asdict().items() if value is not None}
+    if result := verdict.results.get(check_id):
+        data.update(result_to_json(result))
+    else:
+        data["outcome"] = "not-run"
     # Someone's own kind may give the values themselves, and the schema promises text.
-    values = {name: str(found[name]) for name in ("actual", "expected") if name in found}
-    return {**where, **found, **values}
+    for name in ("actual", "expected"):
+        if name in data:
+            data[name] = str(data[name])
+    return data
 
 
 def is_report(path: Path) -> bool:
+    """Tell from its first bytes whether a file is a JSON report."""
     try:
         with path.open("rb") as stream:
             return f'"format": "{REPORT_FORMAT}"'.encode() in stream.read(100)
@@ -98,7 +117,7 @@ def is_report(path: Path) -> bool:
 
 
 def read_reports(paths: Iterable[Path]) -> list[tuple[str, Report]]:
-    """Each with its name. The status, states and counts are worked out afresh, not believed."""
+    """Read reports, each with its name. Status, states and counts are worked out afresh."""
     validator = Validator(load_schema(SCHEMA_PATH))
     return [(str(path), _read(path, validator)) for path in paths]
 
@@ -111,29 +130,37 @@ def _read(path: Path, validator: Validator) -> Report:
 
 
 def _validated(document: Document, validator: Validator) -> Any:
-    """jsonschema takes milliseconds a contract, so it is first shown only one of each shape."""
+    """Check a report against the schema, and give its data.
+
+    jsonschema takes milliseconds a contract, so it is first shown only one of each shape.
+    That reads 500 contracts of a few shapes about nine times as fast.
+    """
     contracts = document.data.get("contracts")
     if isinstance(contracts, list):
-        examples = list({_shape(contract): contract for contract in contracts}.values())
-        sample = replace(document, data={**document.data, "contracts": examples})
+        by_shape = {_shape(contract): contract for contract in contracts}
+        sample = replace(document, data={**document.data, "contracts": list(by_shape.values())})
         with suppress(InputError):  # raised again below, with the true place
+            # Another document comes back if a value had to be given another type.
             if validator.validate(sample) is sample:
                 return document.data
     return validator.validate(document).data
 
 
 def _shape(value: Any, key: str = "") -> Hashable:
-    """All that the schema asks about a contract, or a part of one."""
+    """Reduce a contract, or a part of one, to all that the schema asks about it."""
     if isinstance(value, str):
         return value if key in _ENUMERATED else str
     if isinstance(value, dict):
         return tuple([(name, _shape(each, name)) for name, each in value.items()])
     if isinstance(value, list):
-        return min(len(value), 3), frozenset(map(_shape, value))
-    return type(value).__name__, key == "line" and isinstance(value, int) and value < 0
+        length = min(len(value), 3)  # no limit in the schema is above 2
+        return length, frozenset(_shape(item) for item in value)
+    is_negative_line = key == "line" and isinstance(value, int) and value < 0
+    return type(value).__name__, is_negative_line
 
 
 def _document(path: Path) -> Document:
+    """Parse a file, and refuse it unless it says that it is a report of a known version."""
     try:
         data = json.loads(decode(path.read_bytes(), str(path)), parse_constant=_refuse_constant)
     except OSError as error:
@@ -152,27 +179,48 @@ def _refuse_constant(word: str) -> None:
 
 
 def _from_json(data: Mapping[str, Any]) -> Report:
-    run, gate = data["run"], data["gate"]
-    scope = {k: tuple(v) if isinstance(v, list) else v for k, v in data["scope"].items()}
+    run = data["run"]
     return Report(
-        [_verdict_from_json(contract) for contract in data["contracts"]],
-        gate and GateVerdict(gate["ref"], gate["base"], [Finding(**f) for f in gate["findings"]]),
-        Scope(**scope),  # type: ignore[arg-type]
-        Shard(int(run["shard"]["number"]), int(run["shard"]["of"])),
+        verdicts=[_verdict_from_json(contract) for contract in data["contracts"]],
+        gate=_gate_from_json(data["gate"]),
+        scope=_scope_from_json(data["scope"]),
+        # The schema takes 2.0 for an integer.
+        shard=Shard(int(run["shard"]["number"]), int(run["shard"]["of"])),
         corpus=run["corpus"],
+        isolation=run["isolation"],
         passed_over=run["passed_over"],
-        **{name: run[name] for name in _RUN_LISTS},
-        **data["timings"],
+        faults=run["faults"],
+        omissions=run["omissions"],
+        other_failures=run["other_failures"],
+        started=data["timings"]["started"],
+        seconds=data["timings"]["seconds"],
     )
 
 
+def _gate_from_json(data: Mapping[str, Any] | None) -> GateVerdict | None:
+    if data is None:
+        return None
+    findings = [Finding(**finding) for finding in data["findings"]]
+    return GateVerdict(data["ref"], data["base"], findings)
+
+
+def _scope_from_json(data: Mapping[str, Any]) -> Scope:
+    fields = dict(data)
+    for name, value in data.items():
+        if isinstance(value, list):
+            fields[name] = tuple(value)
+    return Scope(**fields)
+
+
 def _verdict_from_json(data: Mapping[str, Any]) -> Verdict:
-    check_ids, results = [], {}
+    check_ids = []
+    results = {}
     for check in data["checks"]:
-        check_ids.append(CheckId(*map(check.get, CheckId._fields)))
+        check_id = CheckId(check["group"], check["name"], check["label"], check.get("standing"))
+        check_ids.append(check_id)
         if check["outcome"] != "not-run":
             fields = {name: value for name, value in check.items() if name not in CheckId._fields}
-            results[check_ids[-1]] = result_from_json(fields)
+            results[check_id] = result_from_json(fields)
     exhibits = [exhibit_from_json(exhibit) for exhibit in data["exhibits"]]
-    fields = {name: data[name] for name in _HEADING_FIELDS}
-    return Verdict(ContractInfo(**fields, check_ids=check_ids, exhibits=exhibits), results)
+    heading = {name: data[name] for name in _HEADING_FIELDS}
+    return Verdict(ContractInfo(**heading, check_ids=check_ids, exhibits=exhibits), results)

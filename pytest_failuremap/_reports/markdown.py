@@ -29,6 +29,7 @@ _CHECKS_SHOWN = 3
 _LINES_SHOWN = 16
 _MOST_ENTRIES = 100
 _FRAME_BYTES = 400
+"""Room for a section's heading, and for the line that says how much was left out."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class _Section:
 
 
 def render(report: Report, most_bytes: int = MOST_BYTES) -> Iterator[str]:
+    """Yield the summary in pieces, which together have at most `most_bytes`."""
     top = _top(report)
     yield top
     sections = [section for section in _sections(report) if section.count]
@@ -58,6 +60,7 @@ def render(report: Report, most_bytes: int = MOST_BYTES) -> Iterator[str]:
 
 
 def _top(report: Report) -> str:
+    """Write the verdict and the counts."""
     status = report.status
     lines = [
         f"## {_SIGNS[status]} Failure map: {STATUS_WORDS[status].lower()}",
@@ -78,6 +81,8 @@ def _top(report: Report) -> str:
 
 
 def _sections(report: Report) -> Iterator[_Section]:
+    """Yield the sections, most urgent first. An entry is written only when it is asked for."""
+
     def listing(title: str, found: list[Finding], label: str = "Note") -> _Section:
         return _Section(title, len(found), (_finding(finding, label) for finding in found))
 
@@ -98,6 +103,7 @@ def _sections(report: Report) -> Iterator[_Section]:
 
 
 def _section(section: _Section, room: int) -> str:
+    """Write a section, with as many entries as fit in `room` bytes."""
     shown: list[str] = []
     room -= _FRAME_BYTES
     for entry in section.entries:
@@ -105,7 +111,9 @@ def _section(section: _Section, room: int) -> str:
         if room < 0 or len(shown) == _MOST_ENTRIES:
             break
         shown.append(entry)
-    body = (section.opening + "".join(shown)).rstrip("\n") + "\n" if shown else ""
+    body = ""
+    if shown:
+        body = (section.opening + "".join(shown)).rstrip("\n") + "\n"
     if left := section.count - len(shown):
         body += f"\n*{left:,} more did not fit. The JSON and HTML reports have them all.*\n"
     title = f"{section.title} ({section.count:,})"
@@ -115,16 +123,24 @@ def _section(section: _Section, room: int) -> str:
 
 
 def _finding(finding: Finding, label: str) -> str:
+    """Write a finding as an item of a list. `label` stands before its remedy."""
     subject = code(finding.id) if finding.id else "This run"
-    is_placed = finding.path in finding.text
-    place = "" if is_placed else f" ({code(f'{finding.path}:{finding.line}')})"
-    remedy = f"  - {label}: {prose(finding.remedy)}\n" if finding.remedy else ""
-    return f"- {subject}: {prose(finding.text)}{place}\n{remedy}"
+    entry = f"- {subject}: {prose(finding.text)}"
+    if finding.path not in finding.text:
+        place = code(f"{finding.path}:{finding.line}")
+        entry += f" ({place})"
+    if finding.remedy:
+        entry += f"\n  - {label}: {prose(finding.remedy)}"
+    return entry + "\n"
 
 
 def _failure(verdict: Verdict) -> str:
-    info, failed = verdict.info, failed_checks(verdict)
-    lines = [line for text in failed[:_CHECKS_SHOWN] for line in _shortened(text.split("\n"))]
+    """Write a failing contract, with its first few failed checks."""
+    info = verdict.info
+    failed = failed_checks(verdict)
+    lines = []
+    for text in failed[:_CHECKS_SHOWN]:
+        lines += _shortened(text.split("\n"))
     if len(failed) > _CHECKS_SHOWN:
         lines.append(f"... and {plural(len(failed) - _CHECKS_SHOWN, 'more failed check')}")
     title = f": {prose(info.title)}" if info.title else ""
@@ -151,9 +167,12 @@ def _shortened(lines: list[str]) -> list[str]:
 
 
 def _row(report: Report, verdict: Verdict) -> str:
+    """Write a contract's row in the table of all contracts."""
     info = verdict.info
     tally = "".join(f", {prose(entry)}" for entry in tallied(verdict.tally))
     checks = f"{len(verdict.results):,} run{tally}"
-    state = ": ".join(filter(None, [state_word(report, verdict), cause(verdict)]))
+    state = state_word(report, verdict)
+    if reason := cause(verdict):
+        state += f": {reason}"
     cells = (state, code(info.id), prose(info.title), checks)
     return f"| {' | '.join(cells)} |\n"

@@ -2,35 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, replace
 from itertools import chain, islice
 from typing import Any
 
 from .._model.errors import InputError
+from .._model.gate_result import Finding, GateVerdict
 from .._model.verdict import Verdict
-from .._project.shard import Shard
 from .report import Report
 
 Named = tuple[str, Report]
+"""A report, after the name of its file."""
 
 _SAME_RUN = "Merge only the shards of one run: the same commit, contracts, paths and options."
 _MISSING_SHOWN = 10
 
 
 def merge(named: Sequence[Named]) -> Report:
-    """The report that one machine would have written. Raises InputError unless `named` holds each
-    shard of one run exactly once."""
+    """Make the report that one machine would have written.
+
+    Raises InputError unless `named` holds each shard of one run exactly once.
+    """
     _check_agreement(named)
     _check_cover(named)
     reports = [report for _, report in named]
-    gates = [report.gate for report in reports if report.gate]
-    findings = list(dict.fromkeys(finding for gate in gates for finding in gate.findings))
     return Report(
-        _verdicts(named),
-        replace(gates[0], findings=findings) if gates else None,
-        reports[0].scope,
-        Shard(),
+        verdicts=_verdicts(named),
+        gate=_merged_gate(reports),
+        scope=reports[0].scope,
         isolation=_union(report.isolation for report in reports),
         passed_over=max(report.passed_over for report in reports),
         faults=_union(report.faults for report in reports),
@@ -41,7 +41,19 @@ def merge(named: Sequence[Named]) -> Report:
     )
 
 
+def _merged_gate(reports: Sequence[Report]) -> GateVerdict | None:
+    """Join the gate's findings. One that several shards made is kept once."""
+    gates = [report.gate for report in reports if report.gate]
+    if not gates:
+        return None
+    findings: list[Finding] = []
+    for gate in gates:
+        findings += gate.findings
+    return replace(gates[0], findings=list(dict.fromkeys(findings)))
+
+
 def _identity(report: Report) -> dict[str, Any]:
+    """Give what the shards of one run have in common, by the words that an error uses."""
     return {
         "number of shards": report.shard.of,
         **asdict(report.scope),
@@ -52,6 +64,7 @@ def _identity(report: Report) -> dict[str, Any]:
 
 
 def _check_agreement(named: Sequence[Named]) -> None:
+    """Raise InputError unless all the reports are of one run."""
     (first_name, first), *others = named
     expected = _identity(first)
     for name, report in others:
@@ -71,6 +84,7 @@ def _spelt(value: Any) -> str:
 
 
 def _check_cover(named: Sequence[Named]) -> None:
+    """Raise InputError unless each shard is given exactly once."""
     total = named[0][1].shard.of
     given: dict[int, str] = {}
     for name, report in named:
@@ -82,15 +96,24 @@ def _check_cover(named: Sequence[Named]) -> None:
             problem = f"{what} is given twice, as {given[number]} and {name}"
             raise InputError(problem, "Give one report for each shard of one run.")
         given[number] = name
-    if count := total - len(given):
-        missing = (f"{n}/{total}" for n in range(1, total + 1) if n not in given)
-        names = ", ".join(islice(missing, _MISSING_SHOWN))
-        names += f" and {count - _MISSING_SHOWN:,} more" if count > _MISSING_SHOWN else ""
-        problem = f"shard {names} is missing" if count == 1 else f"shards {names} are missing"
-        raise InputError(problem, "Give the JSON report of every shard.")
+    if len(given) < total:
+        raise InputError(_missing_shards(given, total), "Give the JSON report of every shard.")
+
+
+def _missing_shards(given: Collection[int], total: int) -> str:
+    """Say which shards are missing, naming only the first few."""
+    count = total - len(given)
+    missing = (f"{number}/{total}" for number in range(1, total + 1) if number not in given)
+    names = ", ".join(islice(missing, _MISSING_SHOWN))
+    if count == 1:
+        return f"shard {names} is missing"
+    if count > _MISSING_SHOWN:
+        names += f" and {count - _MISSING_SHOWN:,} more"
+    return f"shards {names} are missing"
 
 
 def _verdicts(named: Sequence[Named]) -> list[Verdict]:
+    """List the verdicts by path and id. Raises InputError if two shards judged one contract."""
     found: dict[tuple[str, str], tuple[str, Verdict]] = {}
     for name, report in named:
         for verdict in report.verdicts:

@@ -26,6 +26,7 @@ def explanation(report: Report) -> str:
 
 
 def verdict_line(report: Report) -> str:
+    """Write the status and its explanation on one line."""
     return f"{STATUS_WORDS[report.status]}. {explanation(report)}"
 
 
@@ -52,12 +53,14 @@ def extent(report: Report) -> str:
 
 
 def contract_counts(report: Report) -> str:
+    """Count the contracts by state: `3 contracts: 1 failing, 2 open`."""
     total = plural(len(report.verdicts), "contract")
     parts = [state_count(state, count) for state, count in report.shown_states.items() if count]
     return f"{total}: {', '.join(parts)}" if parts else total
 
 
 def check_counts(report: Report) -> str:
+    """Count the checks by outcome: `5 checks: 1 failed, 4 passed`."""
     total = plural(sum(report.outcomes.values()), "check")
     outcomes = report.outcomes.items()
     parts = [f"{count:,} {outcome.replace('-', ' ')}" for outcome, count in outcomes if count]

@@ -62,7 +62,8 @@ class Report:
 
     @cached_property
     def shown_states(self) -> dict[State, int]:
-        return _count_states(map(self.shown_state, self.verdicts))
+        """How many contracts are in each state, as people are shown it."""
+        return _count_states(self.shown_state(verdict) for verdict in self.verdicts)
 
     def shown_state(self, verdict: Verdict) -> State:
         """A contract's state as people are shown it: one that the gate rejects is failing too."""
@@ -89,7 +90,8 @@ class Report:
     def findings(self, *effects: str) -> list[Finding]:
         """List the gate's findings with these effects, or all of them."""
         found = self.gate.findings if self.gate else ()
-        return _in_order(finding for finding in found if finding.effect in (effects or EFFECTS))
+        wanted = effects or EFFECTS
+        return _in_order(finding for finding in found if finding.effect in wanted)
 
     @cached_property
     def warnings(self) -> list[Finding]:
@@ -115,6 +117,7 @@ class Report:
         return [*self._failures(), *self._gaps()]
 
     def _failures(self) -> list[str]:
+        """List the reasons for which the run fails."""
         reasons = list(self.faults)
         if failed := self.outcomes["failed"]:
             contracts = plural(self.states["failing"], "contract")
@@ -129,10 +132,11 @@ class Report:
         return reasons
 
     def _gaps(self) -> list[str]:
+        """List the reasons for which the run is only partial."""
         reasons = list(self.omissions)
         if self.outcomes["not-run"]:
-            contracts = plural(sum(bool(verdict.missing) for verdict in self.verdicts), "contract")
-            reasons.append(f"{contracts} did not run in full")
+            incomplete = [verdict for verdict in self.verdicts if verdict.missing]
+            reasons.append(f"{plural(len(incomplete), 'contract')} did not run in full")
         if self.shard.of > 1:
             reasons.append(f"this is only shard {self.shard.number} of {self.shard.of}")
         return reasons

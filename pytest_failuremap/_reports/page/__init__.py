@@ -49,23 +49,28 @@ class _Tile(NamedTuple):
 def render(report: Report) -> Iterator[str]:
     """Yield the page in pieces."""
     tiles = [_Tile(_key(verdict), verdict) for verdict in report.verdicts]
+    # An input that could not be read has no kind, and no id that a finding could link to.
+    keys_by_id = {tile.verdict.info.id: tile.key for tile in tiles if tile.verdict.info.kind}
+    # A generator, so that only one contract's JSON is held at a time.
+    blocks = ((tile.key, _inert(contract_to_json(tile.verdict))) for tile in tiles)
     return render_page(
         report_asset("page.html.jinja"),
-        map(report_asset, _STYLES),
-        map(report_asset, _SCRIPTS),
+        [report_asset(name) for name in _STYLES],
+        [report_asset(name) for name in _SCRIPTS],
         report=report,
         wording=phrases,
         state_words=STATE_WORDS,
         categories=_categories(tiles, report),
         warned={finding.id for finding in report.warnings},
-        keys={tile.verdict.info.id: tile.key for tile in tiles if tile.verdict.info.kind},
+        keys=keys_by_id,
         is_dense=len(tiles) > _MOST_ROOMY_TILES,
         open_findings=_OPEN_FINDINGS,
-        blocks=((tile.key, _inert(contract_to_json(tile.verdict))) for tile in tiles),
+        blocks=blocks,
     )
 
 
 def _key(verdict: Verdict) -> str:
+    """Name a contract for the page's address, as in `/PG-001`."""
     info = verdict.info
     name = info.id if info.kind else f"{info.path}::{info.id}"
     return "/" + quote(name, safe="", errors="backslashreplace")

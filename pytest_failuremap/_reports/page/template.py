@@ -15,7 +15,7 @@ from pytest_failuremap._model.text import plural, printable
 
 
 def report_asset(name: str) -> str:
-    """One of the report's styles, scripts or templates."""
+    """Read one of the report's styles, scripts or templates."""
     return files(__package__).joinpath(name).read_text("utf-8")
 
 
@@ -43,8 +43,10 @@ def render_page(
 
 
 def _as_text(value: Any) -> Any:
+    """Make text printable. `Markup`, a subclass of `str`, is our own and is left alone."""
     return printable(value) if type(value) is str else value
 
 
 def _digest(text: str) -> str:
+    """Give the hash by which the page's policy allows an inline style or script."""
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

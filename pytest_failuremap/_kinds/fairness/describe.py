@@ -11,6 +11,7 @@ from .spec.sweep import Setup
 
 
 def describe(spec: FairnessSpec) -> list[Exhibit]:
+    """List the description, and a table for each part of the contract that it has."""
     exhibits: list[Exhibit] = []
     if description := spec.document.data.get("description", "").strip():
         exhibits.append(Text("Description", description))
@@ -26,6 +27,7 @@ def describe(spec: FairnessSpec) -> list[Exhibit]:
 
 
 def _settings(spec: FairnessSpec) -> list[tuple[str, str]]:
+    """List what is run and how, with the sweep and the known-bad code."""
     fixture = spec.fixture
     rows: list[tuple[str, str]] = [(spec.subject.form, spec.subject.text)]
     if not spec.subject.is_trace:
@@ -40,7 +42,9 @@ def _settings(spec: FairnessSpec) -> list[tuple[str, str]]:
 
 
 def _rules(spec: FairnessSpec) -> list[tuple[str, str, str]]:
-    limits, rows = spec.fixture.limits, []
+    """List the built-in rules and then the contract's own: name, what holds, and when."""
+    limits = spec.fixture.limits
+    rows = []
     if limits.low is not None and limits.high is not None:
         rows.append(("bounds", f"{brief(limits.low)} <= next_y <= {brief(limits.high)}", "always"))
     if limits.max_step is not None:
@@ -54,7 +58,7 @@ def _rules(spec: FairnessSpec) -> list[tuple[str, str, str]]:
 
 
 def _own_rule(rule: OwnRule) -> tuple[str, str]:
-    """What holds, and when."""
+    """Say what holds, and when."""
     texts = rule.texts
     when = []
     if rule.size_key:
@@ -74,6 +78,7 @@ def _own_rule(rule: OwnRule) -> tuple[str, str]:
 
 
 def _player(player: Player, setup: Setup) -> list[tuple[str, str]]:
+    """List the player's functions, inputs and limits."""
     rows = [(role, code.text) for role, code in player.functions.items()]
     rows.append(("inputs", ", ".join(map(str, player.inputs))))
     for name, value in player.limits[setup.group]._asdict().items():

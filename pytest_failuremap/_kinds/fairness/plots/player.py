@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...._model.exhibits import Exhibit, Series
 from ...._model.text import clip
@@ -16,64 +16,102 @@ from ..child.blocks.block import Record
 from ..child.blocks.moves import COLUMNS
 from ..child.js_numbers import brief, spell
 from ..child.player.report import Moment, SearchReport
-from .points import level, plot_of, series_of
+from .points import Point, level, plot_of, series_of
 
 _MOST_PLOTS = 2
 _MOST_OBSTACLES_DRAWN = 400
-_LEAST_OVERLAP = 0.25
 _NOTE_WIDTH = 160
+
+# How well a part of the state goes with a field of the course. An overlap of ranges scores 0 to 1.
+_LEAST_OVERLAP = 0.25
+_SCORE_OF_SAME_NAME = 2.0
+_BONUS_OF_Y = 1.0
+_DECISIVE_SCORE = 1.0
+
+Numbers = dict[str, float]
+"""The numbers in one state, by the names of its parts."""
+
+
+class _Pairing(NamedTuple):
+    """A part of the state to plot, and the field of the course to draw beside it, or ""."""
+
+    part: str
+    field: str
+    score: float
 
 
 def way_plots(report: SearchReport, course: Sequence[Record], whose: str) -> list[Exhibit]:
-    way = report["way"]
+    """Plot the run that got furthest among the obstacles. `whose` names the course in the title."""
     ticks = _ticks_of_obstacles(report)
     if not ticks:
         return []
-    is_through = report["ending"] == "done"
-    on_way = [_numbers(moment["state"]) for moment in way]
-    reached = [(tick, _numbers(state)) for tick, state in report["reached"]]
+    if report["ending"] == "done":
+        what, way_label = "A way through", "the way through"
+    else:
+        what, way_label = "Where the player can get to", "the furthest run"
+    title = f"{what} ({whose}, obstacles {min(ticks) + 1:,} to {max(ticks) + 1:,})"
+
+    on_way = [_numbers(moment["state"]) for moment in report["way"]]
+    reached = [_numbers(state) for _, state in report["reached"]]
     fields = _fields([course[index] for index in ticks])
     plots: list[Exhibit] = []
-    for part, field in _parts_to_draw(on_way, [numbers for _, numbers in reached], fields):
-        line = [
-            (moment["tick"], numbers[part], _note(moment, part, numbers[part]))
-            for moment, numbers in zip(way, on_way, strict=True)
-            if part in numbers
-        ]
+    for part, field, _ in _parts_to_draw(on_way, reached, fields):
+        line = _way_points(report["way"], on_way, part)
         if not line:
             continue
-        cloud = {(tick, numbers[part], "") for tick, numbers in reached if part in numbers}
+        cloud = _reached_points(report, reached, part)
         series = [
-            series_of("states that the player can reach", "points", sorted(cloud)),
-            series_of("the way through" if is_through else "the furthest run", "line", line),
-            *_obstacles(report, course, ticks, field, {tick: y for tick, y, _ in line}),
+            series_of("states that the player can reach", "points", cloud),
+            series_of(way_label, "line", line),
+            *_obstacles(report, course, ticks, field, line),
         ]
-        what = "A way through" if is_through else "Where the player can get to"
-        where = f"{whose}, obstacles {min(ticks) + 1:,} to {max(ticks) + 1:,}"
-        plots.append(plot_of(f"{what} ({where})", "tick", part, series))
+        plots.append(plot_of(title, "tick", part, series))
     return plots
 
 
 def recovery_plot(report: SearchReport, least: float, whose: str) -> list[Exhibit]:
-    points = [
-        (n, r["able"] / r["states"], f"obstacle {n}: {r['able']:,} of {r['states']:,} states")
-        for n, r in enumerate(report["recovery"], 1)
-    ][-_MOST_OBSTACLES_DRAWN:]
+    """Plot the share of states that can clear each obstacle, against the least that is allowed."""
+    points = []
+    for number, recovery in enumerate(report["recovery"], 1):
+        able, states = recovery["able"], recovery["states"]
+        note = f"obstacle {number}: {able:,} of {states:,} states"
+        points.append(Point(number, able / states, note))
+    points = points[-_MOST_OBSTACLES_DRAWN:]
     if not points:
         return []
+    too_low = [point for point in points if point.y < least]
     series = [
         series_of("states that can clear it", "points", points),
-        level("recovery", least, points[0][0], points[-1][0]),
-        series_of("breaks recovery", "violations", [p for p in points if p[1] < least]),
+        level("recovery", least, points[0].x, points[-1].x),
+        series_of("breaks recovery", "violations", too_low),
     ]
     return [plot_of(f"recovery ({whose})", "obstacle", "share of states", series)]
 
 
+def _way_points(way: Sequence[Moment], on_way: Sequence[Numbers], part: str) -> list[Point]:
+    """Give one part of the state at each tick of the way."""
+    points = []
+    for moment, numbers in zip(way, on_way, strict=True):
+        if part in numbers:
+            points.append(Point(moment["tick"], numbers[part], _note(moment, part, numbers[part])))
+    return points
+
+
+def _reached_points(report: SearchReport, reached: Sequence[Numbers], part: str) -> list[Point]:
+    """Give one part of each state that the search reached, without repeats."""
+    points = set()
+    for (tick, _), numbers in zip(report["reached"], reached, strict=True):
+        if part in numbers:
+            points.add(Point(tick, numbers[part]))
+    return sorted(points)
+
+
 def _ticks_of_obstacles(report: SearchReport) -> dict[int, int]:
-    """By index, the tick at which the way cleared each obstacle, or was stopped by it."""
+    """Give, by index, the tick at which the way cleared each obstacle or was stopped by it."""
     ticks = {}
     for before, after in itertools.pairwise(report["way"]):
-        ticks.update(dict.fromkeys(range(before["cleared"], after["cleared"]), after["tick"]))
+        for index in range(before["cleared"], after["cleared"]):
+            ticks[index] = after["tick"]
     if report["ending"] != "done":
         ticks[report["cleared"]] = report["ticks"] + 1
     return dict(list(ticks.items())[-_MOST_OBSTACLES_DRAWN:])
@@ -84,74 +122,96 @@ def _obstacles(
     course: Sequence[Record],
     ticks: dict[int, int],
     field: str,
-    heights: dict[int, float],
+    line: Sequence[Point],
 ) -> Iterator[Series]:
-    """Each obstacle at the value of its `field`, or else on the way itself."""
+    """Yield the obstacles, and then the one that blocks the player, if one does.
+
+    Each is drawn at the value of its `field`, or without one on the way's own `line`.
+    """
+    heights = {point.x: point.y for point in line}
+    last_height = heights[max(heights)]
     points = []
     for index, tick in ticks.items():
         record = course[index]
-        y = record.get(field) if field else heights.get(tick, heights[max(heights)])
-        values = ", ".join(f"{name} = {_brief(v)}" for name, v in _drawn_fields(record).items())
+        y = record.get(field) if field else heights.get(tick, last_height)
         if isinstance(y, int | float):
-            points.append((tick, y, clip(f"obstacle {index + 1}: {values}", _NOTE_WIDTH)))
+            points.append(Point(tick, y, _obstacle_note(index, record)))
     yield series_of(f"obstacles: {field}" if field else "obstacles", "points", points)
     if report["ending"] == "blocked":
         label = f"obstacle {report['cleared'] + 1}, which no run clears"
-        yield series_of(label, "violations", [p for p in points if p[0] > report["ticks"]])
+        beyond_the_way = [point for point in points if point.x > report["ticks"]]
+        yield series_of(label, "violations", beyond_the_way)
 
 
 def _parts_to_draw(
-    on_way: list[dict[str, float]], reached: list[dict[str, float]], fields: dict[str, list[float]]
-) -> list[tuple[str, str]]:
-    """Parts of the state, each with the course's field to draw beside it, or ""."""
-    parts = list(dict.fromkeys(part for numbers in on_way for part in numbers))
-    values = {part: [n[part] for n in (*on_way, *reached) if part in n] for part in parts}
+    on_way: list[Numbers], reached: list[Numbers], fields: dict[str, list[float]]
+) -> list[_Pairing]:
+    """Choose the parts of the state that are most like a height, the likeliest first."""
+    values = _by_name([*on_way, *reached])
+    parts = list(_by_name(on_way))
     varying = [part for part in parts if len(set(values[part])) > 1]
     swinging = [part for part in varying if not _only_rises(on_way, part)]
-    scored = []
-    for part in swinging or varying or parts:
-        overlaps = {field: _overlap(values[part], fields[field]) for field in fields}
-        named = [field for field in fields if field.removeprefix("next_") == part]
-        best = named[0] if named else max(overlaps, key=overlaps.__getitem__, default="")
-        score = 2.0 if named else overlaps.get(best, 0.0)
-        scored.append((score + (part == "y"), part, best if score >= _LEAST_OVERLAP else ""))
-    scored.sort(key=lambda entry: -entry[0])
-    if scored and scored[0][0] >= 1:  # a name has said which part matters
-        scored = scored[:1]
-    return [(part, field) for _, part, field in scored[:_MOST_PLOTS]]
+    candidates = swinging or varying or parts
+    pairings = [_pair(part, values[part], fields) for part in candidates]
+    pairings.sort(key=lambda pairing: -pairing.score)
+    if pairings and pairings[0].score >= _DECISIVE_SCORE:  # a name has said which part matters
+        return pairings[:1]
+    return pairings[:_MOST_PLOTS]
 
 
-def _only_rises(on_way: list[dict[str, float]], part: str) -> bool:
+def _pair(part: str, values: list[float], fields: dict[str, list[float]]) -> _Pairing:
+    """Find the field that is named like a part of the state, or else ranges most like it."""
+    bonus = _BONUS_OF_Y if part == "y" else 0.0
+    for field in fields:
+        if field.removeprefix("next_") == part:
+            return _Pairing(part, field, _SCORE_OF_SAME_NAME + bonus)
+    best_field, best_overlap = "", 0.0
+    for field, field_values in fields.items():
+        overlap = _overlap(values, field_values)
+        if overlap > best_overlap:
+            best_field, best_overlap = field, overlap
+    if best_overlap < _LEAST_OVERLAP:
+        best_field = ""
+    return _Pairing(part, best_field, best_overlap + bonus)
+
+
+def _only_rises(on_way: list[Numbers], part: str) -> bool:
     """Whether it grows at every tick, as a clock or the distance run does."""
     values = [numbers[part] for numbers in on_way if part in numbers]
     return all(before < after for before, after in itertools.pairwise(values))
 
 
 def _overlap(one: list[float], other: list[float]) -> float:
-    """The share of their joint range that two lists of numbers have in common."""
+    """Give the share of their joint range that two lists of numbers have in common."""
     joint = max(*one, *other) - min(*one, *other)
     common = min(max(one), max(other)) - max(min(one), min(other))
     return max(0.0, common) / joint if joint else 0.0
 
 
 def _fields(records: list[Record]) -> dict[str, list[float]]:
-    fields: dict[str, list[float]] = {}
-    for record in records:
-        for name, value in _numbers(_drawn_fields(record)).items():
-            fields.setdefault(name, []).append(value)
-    return fields
+    """Give the values of each numeric field of some obstacles."""
+    return _by_name([_numbers(_drawn_fields(record)) for record in records])
+
+
+def _by_name(rows: list[Numbers]) -> dict[str, list[float]]:
+    """Gather the values that each name takes, in the order in which the names first appear."""
+    values: dict[str, list[float]] = {}
+    for numbers in rows:
+        for name, value in numbers.items():
+            values.setdefault(name, []).append(value)
+    return values
 
 
 def _drawn_fields(record: Record) -> Record:
-    """A move's other columns follow from `next_y`, so they are left out."""
+    """Leave out of a move the columns that follow from `next_y`. Other records stay whole."""
     if not all(column in record for column in COLUMNS):
         return record
     return {name: v for name, v in record.items() if name == "next_y" or name not in COLUMNS}
 
 
-def _numbers(value: Any, path: str = "") -> dict[str, float]:
-    """The numbers in plain data, by their paths: `y`, `body.y` or `state[1]`."""
-    found: dict[str, float] = {}
+def _numbers(value: Any, path: str = "") -> Numbers:
+    """Find the numbers in plain data, by their paths: `y`, `body.y` or `state[1]`."""
+    found: Numbers = {}
     if isinstance(value, dict):
         for name, part in value.items():
             found.update(_numbers(part, f"{path}.{name}" if path else name))
@@ -163,7 +223,14 @@ def _numbers(value: Any, path: str = "") -> dict[str, float]:
     return found
 
 
+def _obstacle_note(index: int, record: Record) -> str:
+    """Describe an obstacle by its fields, for when it is pointed at."""
+    fields = [f"{name} = {_brief(value)}" for name, value in _drawn_fields(record).items()]
+    return clip(f"obstacle {index + 1}: {', '.join(fields)}", _NOTE_WIDTH)
+
+
 def _note(moment: Moment, part: str, value: float) -> str:
+    """Describe a moment of the way, for when it is pointed at."""
     after = f", after {clip(str(moment['input']), 40)}" if moment["tick"] else ""
     return f"tick {moment['tick']}: {part} = {brief(value)}{after}"
 

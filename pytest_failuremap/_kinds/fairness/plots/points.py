@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...._model.exhibits import Plot, Series
 from ..child.charts import is_drawable
@@ -11,18 +11,28 @@ from ..child.charts import is_drawable
 Style = Literal["line", "points", "limit", "violations"]
 
 
-def series_of(label: str, style: Style, points: Iterable[tuple[float, float, str]]) -> Series:
-    """Each point is its x, its y, and what to show when it is pointed at (or "")."""
-    drawn = [point for point in points if is_drawable(point[0]) and is_drawable(point[1])]
-    places = [(x, float(f"{y:.6g}")) for x, y, _ in drawn]
-    notes = [note for _, _, note in drawn]
+class Point(NamedTuple):
+    x: float
+    y: float
+    note: str = ""
+    """What to show when it is pointed at."""
+
+
+def series_of(label: str, style: Style, points: Iterable[Point]) -> Series:
+    """Make a series of the points that can be drawn, with six digits of each y."""
+    drawn = [point for point in points if is_drawable(point.x) and is_drawable(point.y)]
+    places = [(point.x, float(f"{point.y:.6g}")) for point in drawn]
+    notes = [point.note for point in drawn]
     return Series(label, places, style, notes if any(notes) else ())
 
 
 def level(label: str, y: float | None, first: float, last: float) -> Series:
-    """A limit that is the same from the first x to the last. It is empty if there is no limit."""
-    return series_of(label, "limit", [] if y is None else [(first, y, ""), (last, y, "")])
+    """Make a limit that is the same from the first x to the last. It is empty if `y` is None."""
+    if y is None:
+        return series_of(label, "limit", [])
+    return series_of(label, "limit", [Point(first, y), Point(last, y)])
 
 
 def plot_of(title: str, x_label: str, y_label: str, series: Iterable[Series]) -> Plot:
+    """Make a plot of the series that have points."""
     return Plot(title, x_label, y_label, [each for each in series if each.points])

@@ -9,13 +9,13 @@ from ..child.blocks.moves import Moves
 from ..child.js_numbers import brief
 from ..child.observation import ChartPoint, Measurement, RuleTally
 from ..spec.sweep import Setup
-from .points import Style, level, plot_of, series_of
+from .points import Point, Style, level, plot_of, series_of
 
 
 def rule_plot(
     name: str, tally: RuleTally, setup: Setup, *, on_extreme_draws: bool = False
 ) -> list[Exhibit]:
-    """The rule's values against its own limits, with a mark wherever it was broken."""
+    """Plot the rule's values against its own limits, with a mark wherever it was broken."""
     chart = tally["chart"]
     if chart is None:
         return []
@@ -40,15 +40,19 @@ def rule_plot(
 
 
 def overview(seen: Measurement, setup: Setup) -> list[Exhibit]:
-    """The path and the steps at the start of a run, with the built-in limits."""
+    """Plot the path and the steps at the start of a run, with the built-in limits."""
     if not seen["first_moves"]:
         return []
     limits = setup.limits
-    moves = Moves(limits, *zip(*seen["first_moves"], strict=True))
+    columns = zip(*seen["first_moves"], strict=True)
+    moves = Moves(limits, *columns)
     first, last = moves.numbers[0], moves.numbers[-1]
 
     def column(label: str, style: Style, ys: Sequence[float], indexes: Iterable[int]) -> Series:
-        points = [(moves.numbers[i], ys[i], f"{moves.place(i)}: {brief(ys[i])}") for i in indexes]
+        points = []
+        for index in indexes:
+            note = f"{moves.place(index)}: {brief(ys[index])}"
+            points.append(Point(moves.numbers[index], ys[index], note))
         return series_of(label, style, points)
 
     every = range(len(moves))
@@ -72,14 +76,17 @@ def overview(seen: Measurement, setup: Setup) -> list[Exhibit]:
 
 
 def _values(label: str, style: Style, points: Sequence[ChartPoint]) -> Series:
-    return series_of(label, style, [(p["x"], p["value"], p["note"]) for p in points])
+    return series_of(label, style, [Point(p["x"], p["value"], p["note"]) for p in points])
 
 
 def _limits(points: Sequence[ChartPoint]) -> Iterable[Series]:
-    """A limit may move, as the right side of `gap >= speed * 20` does."""
-    for label in dict.fromkeys(label for point in points for label in point["limits"]):
-        path = [(p["x"], p["limits"][label], "") for p in points if label in p["limits"]]
-        if len({y for _, y, _ in path}) == 1:
+    """Yield a series for each limit. One may move, as the right of `gap >= speed * 20` does."""
+    paths: dict[str, list[Point]] = {}
+    for point in points:
+        for label, y in point["limits"].items():
+            paths.setdefault(label, []).append(Point(point["x"], y))
+    for label, path in paths.items():
+        if all(point.y == path[0].y for point in path):
             path = [path[0], path[-1]]
         # The page writes a level limit's value after its label.
         yield series_of("limit" if _is_number(label) else label, "limit", path)

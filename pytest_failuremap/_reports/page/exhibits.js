@@ -62,7 +62,7 @@ function drawTable({ header, rows }) {
 
 function drawExhibit(exhibit, width) {
   const draw = {
-    text: () => el("p", {}, exhibit.text),
+    text: () => el("p", {}, drawProse(exhibit.text)),
     code: drawCode,
     table: drawTable,
     plot: () => drawPlot(exhibit, width),

@@ -1,4 +1,4 @@
-// The tool's own sentences, which put names in backticks and may give a command.
+// Sentences, which put names in backticks. The tool's own may also give a command.
 
 // Backticks count only around whole words, so those inside a quoted value stay as they are.
 const BACKTICKED = /(?<=^|[\s(])`([^`\n]+)`(?=$|[\s.,:;?)]|'s\b)/;

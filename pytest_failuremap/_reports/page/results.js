@@ -17,6 +17,7 @@ function drawOutcome(check) {
 function drawDetail(name, text) {
   if (hasLines(text)) return keepingLines(text);
   if (ADVICE_ROWS.has(name)) return drawAdvice(text);
+  if (name === "contract") return drawProse(text);
   return isCommand(text) ? drawCommand(text) : text;
 }
 

@@ -5,7 +5,7 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
-from pytest_failuremap import Code, Result
+from pytest_failuremap import Code, Result, Text
 from pytest_failuremap._gate.findings import findings_of_run
 from pytest_failuremap._model.check_id import CheckId
 from pytest_failuremap._model.gate_result import Finding, GateVerdict
@@ -75,6 +75,15 @@ def test_names_in_backticks_are_shown_as_code(visit):
         "old",
         "seed",
     }
+
+
+def test_a_contracts_own_sentence_shows_its_names_as_code(visit):
+    sentence = "Count `total` <b>rows</b>."
+    exhibits = [Text("Contract", sentence)]
+    result = Result("failed", details=[("contract", sentence)], exhibits=exhibits)
+    page = visit(report_with(result), "#/A")
+    expect(page.locator(".quoted")).to_have_text(["total", "total"])
+    expect(page.get_by_text("Count total <b>rows</b>.")).to_have_count(2)
 
 
 def test_users_values_and_reasons_keep_their_backticks(visit):

@@ -173,7 +173,8 @@ def recorded_failures(bug: KnownBug) -> Doubt:
 
     if bug.accepts_any_failure:
         return uses_what_is_gone
-    return any_doubt(later_code(bug.fails_with), is_not_listed if bug.name == BROKEN else no_doubt)
+    misfits = later_code(bug.fails_with, bug.missed_names)
+    return any_doubt(misfits, is_not_listed if bug.name == BROKEN else no_doubt)
 
 
 def _name_that_is_gone(bug: KnownBug, failure: Failure) -> str | None:
@@ -184,7 +185,10 @@ def _name_that_is_gone(bug: KnownBug, failure: Failure) -> str | None:
         fixed |= words("".join(hunk.fixed))
         buggy |= words("".join(hunk.buggy))
     for misfit in failure.misfits:
-        if misfit.is_about_a_value or misfit.is_one_of(bug.fails_with):
+        is_recorded = misfit.is_one_of(bug.fails_with) and (
+            bug.missed_names is None or misfit.missed_names.issubset(bug.missed_names)
+        )
+        if misfit.is_about_a_value or is_recorded:
             continue
         if "TypeError" not in misfit.types and (gone := names_in(misfit) & (buggy - fixed)):
             return misfit.missing if misfit.missing in gone else min(gone)

@@ -15,7 +15,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from pytest_failuremap._kinds.regression.diffs.files import EditedFiles, ProjectFiles, Variant
-from pytest_failuremap._kinds.regression.diffs.interface import InterfaceGap, interface_gap
+from pytest_failuremap._kinds.regression.diffs.interface import (
+    InterfaceGap,
+    interface_gap,
+    is_special,
+)
 from pytest_failuremap._kinds.regression.diffs.syntax import words
 from pytest_failuremap._kinds.regression.diffs.today import Today
 from pytest_failuremap._kinds.regression.run.evidence import Doubt, Trial
@@ -23,7 +27,6 @@ from pytest_failuremap._kinds.regression.run.outcomes import Failure, Misfit
 from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
 
 _QUOTED = re.compile(r"""['"]([\w.]+)['"]""")
-_CALLED = re.compile(r"([\w.<>]+)\(\)")
 
 
 def any_doubt(*doubts: Doubt) -> Doubt:
@@ -40,7 +43,7 @@ def any_doubt(*doubts: Doubt) -> Doubt:
 
 def names_in(misfit: Misfit) -> set[str]:
     """The names that an exception speaks of: what it missed, and what it quotes or calls."""
-    mentions = [misfit.missing, *_QUOTED.findall(misfit.message), *_CALLED.findall(misfit.message)]
+    mentions = [misfit.missing, *_QUOTED.findall(misfit.message), *misfit.called]
     if "FileNotFoundError" in misfit.types:
         return {re.split(r"[/\\]", misfit.missing)[-1], *misfit.message.replace("/", " ").split()}
     return words(" ".join(mentions)) - set(vars(builtins))
@@ -91,6 +94,14 @@ class BuggySide:
                 return True
         return False
 
+    def named_by_code(self, misfit: Misfit) -> set[str]:
+        """The words in the statement that raised it, if that is in the code under test."""
+        for path, line in misfit.places[-1:]:
+            definition = self._files.definition_at(path, line)
+            if definition and not self.layout.is_test_file(path):
+                return words(ast.unparse(_statement_at(definition.node, line)))
+        return set()
+
     def named_by_test(self, node_id: str, misfit: Misfit) -> set[str]:
         """The words in the test's statements that failed, in its strings, and in its id."""
         texts = [node_id.partition("[")[2]]
@@ -116,6 +127,8 @@ def other_interface(side: BuggySide) -> Doubt:
 
     def doubt(node_id: str, failure: Failure) -> str | None:
         for misfit in failure.misfits:
+            if _misses_a_special_method(side, misfit):
+                continue
             if reason := _misses_a_part(side, misfit) or _misses_the_new(side, node_id, misfit):
                 return reason
         return None
@@ -124,26 +137,38 @@ def other_interface(side: BuggySide) -> Doubt:
 
 
 def _misses_the_new(side: BuggySide, node_id: str, misfit: Misfit) -> str | None:
-    if misfit.is_about_a_value:
-        return None
     gap, mentioned = side.gap, names_in(misfit)
+    passed = side.code_passed(misfit)
+    if any(name in gap.reordered for _, name in passed):
+        return "it only needs the order of parameters that the fix changed"
+    missing: set[str] = set()
     if "TypeError" in misfit.types:
-        called = words(" ".join(_CALLED.findall(misfit.message))) - set(vars(builtins))
-        missing = (mentioned & gap.added) | (called & gap.other_signatures)
-        may_be_the_gap = bool(gap.other_signatures or (gap.remade and called))
-    else:
+        missing = (mentioned & gap.added) | (misfit.called & gap.other_signatures)
+    elif not misfit.is_about_a_value:
         missing = mentioned & (gap.added | gap.new_words | gap.files)
-        may_be_the_gap = not mentioned.isdisjoint(gap.remade | gap.other_signatures)
+    may_be_the_gap = gap.other_signatures or (gap.remade and not misfit.is_about_a_value)
     if not missing and not may_be_the_gap:
         return None
 
+    # If old code itself spells the name, it needs it whatever the test does.
     named = missing & side.named_by_test(node_id, misfit)
-    is_in_old_code = bool(side.code_passed(misfit))
-    if is_in_old_code and not named and not side.passed_through(misfit, side.left_in.additions):
+    if not missing.isdisjoint(side.named_by_code(misfit) - gap.other_signatures):
+        named = set()
+    if passed and not named and not side.passed_through(misfit, side.left_in.additions):
         return None
     if added := (named or missing) - gap.other_signatures:
         return f"it only missed `{min(added)}`, which the fix added"
     return "it only needs the interface that the fix changed"
+
+
+def _misses_a_special_method(side: BuggySide, misfit: Misfit) -> bool:
+    """Whether Python itself refused one of the project's objects: `unhashable type: 'Key'`."""
+    if not side.gap.lacks_a_special_method:
+        return False
+    if "TypeError" in misfit.types:
+        types = names_in(misfit) - side.gap.added
+        return bool(types) and not misfit.called and not misfit.is_about_a_value
+    return is_special(misfit.missing or misfit.message)
 
 
 def _misses_a_part(side: BuggySide, misfit: Misfit) -> str | None:
@@ -155,18 +180,27 @@ def _misses_a_part(side: BuggySide, misfit: Misfit) -> str | None:
     return None
 
 
-def later_code(fresh_words: Collection[str]) -> Doubt:
-    """The rule for old code in later code: the bug must have failed that way when it was fresh."""
+def later_code(fresh_words: Collection[str], fresh_names: Collection[str] | None) -> Doubt:
+    """The rule for old code in later code: the bug must have failed that way when it was fresh.
+
+    That is with such a type, and if the names that it missed then are known, for want of no other.
+    """
 
     def doubt(node_id: str, failure: Failure) -> str | None:
-        if failure.is_one_of(fresh_words) and not failure.is_assertion:
-            return None
+        is_listed = failure.is_one_of(fresh_words) and not failure.is_assertion
         for misfit in failure.misfits:
-            if not misfit.is_one_of(fresh_words):
+            is_new_type = not is_listed and not misfit.is_one_of(fresh_words)
+            is_new_name = fresh_names is not None and misfit.missed_names.difference(fresh_names)
+            if is_new_type or is_new_name:
                 return f"its {misfit.word} may only mean that the old code no longer fits"
         return None
 
     return doubt
+
+
+def as_in(fresh: Trial) -> Doubt:
+    """The rule for old code in later code, given a trial of the bug when it was fresh."""
+    return later_code(fresh.failure_words, fresh.missed_names)
 
 
 def one_part(side: BuggySide, own: Collection[tuple[str, str]], whole: Trial) -> Doubt:

@@ -15,9 +15,10 @@ from pytest_failuremap._kinds.regression.diffs.compare import same_change
 from pytest_failuremap._kinds.regression.diffs.old_code import read_old_code
 from pytest_failuremap._kinds.regression.diffs.unified import parse_diff
 from pytest_failuremap._kinds.regression.refresh.contract_history import ContractHistory
+from pytest_failuremap._kinds.regression.run.evidence import Trial
 from pytest_failuremap._kinds.regression.run.outcomes import CannotTell
 from pytest_failuremap._kinds.regression.shared_runs import SharedRuns
-from pytest_failuremap._kinds.regression.spec import BROKEN, KnownBug, RegressionSpec
+from pytest_failuremap._kinds.regression.spec import BROKEN, MISSED_NAMES, KnownBug, RegressionSpec
 
 
 def changes(before: Mapping[str, Any], spec: RegressionSpec, runs: SharedRuns) -> Iterator[Change]:
@@ -37,6 +38,7 @@ def changes(before: Mapping[str, Any], spec: RegressionSpec, runs: SharedRuns) -
             tuple(terms["fails_with"]),
             terms["old_code"],
             accepts_any_failure=not before[BROKEN]["fails_with"] and not terms["fails_with"],
+            missed_names=None if terms[MISSED_NAMES] is None else tuple(terms[MISSED_NAMES]),
         )
         candidates = [spec.bugs[name]] if name in spec.bugs else added
         new = next((bug for bug in candidates if same_change(old.diff, bug.diff, today)), None)
@@ -72,20 +74,23 @@ def _failures(
     old: KnownBug, new: KnownBug, spec: RegressionSpec, history: ContractHistory, runs: SharedRuns
 ) -> Iterator[Change]:
     """A new way to fail is free if `refresh` would record it."""
-    if set(old.fails_with) == set(new.fails_with) or new.accepts_any_failure:
-        return
     subject = "`fails_with`" if new.name == BROKEN else f"how the attempt `{new.name}` may fail"
-    was = ", ".join(old.fails_with) or "any failure"
-    now = ", ".join(new.fails_with) or "any failure but a misfit"
-    added = set(new.fails_with) - set(old.fails_with)
-    if old.accepts_any_failure or not added:
-        yield Change(f"{subject} narrowed from {was} to {now}", weakens=False)
+    if old.missed_names is not None and new.missed_names is None:
+        yield Change(f"`{new.name}` may now miss any name")
+    new_words = set(new.fails_with) - set(old.fails_with)
+    new_names: set[str] = set()
+    if old.missed_names is not None:
+        new_names = set(new.missed_names or ()) - set(old.missed_names)
+    if old.accepts_any_failure or not (new_words or new_names):
+        if set(old.fails_with) != set(new.fails_with) and not new.accepts_any_failure:
+            yield Change(f"{subject} narrowed", weakens=False)
         return
-    seen: set[str] = set()
+    seen = Trial()
     with suppress(CannotTell):
-        expected = history.may_fail_so(replace(new, fails_with=old.fails_with))
-        seen = runs.try_bug(new, runs.listed_tests(spec), expected).trial.failure_words
-    if added <= seen:
-        yield Change(f"{subject} now has {', '.join(sorted(added))}, as seen", weakens=False)
+        as_recorded = replace(new, fails_with=old.fails_with, missed_names=old.missed_names)
+        seen = runs.try_bug(new, runs.listed_tests(spec), history.may_fail_so(as_recorded)).trial
+    added = ", ".join(sorted(new_words | new_names))
+    if new_words <= seen.failure_words and new_names <= seen.missed_names:
+        yield Change(f"{subject} now has {added}, as seen", weakens=False)
     else:
-        yield Change(f"{subject} widened to {now}")
+        yield Change(f"{subject} widened by {added}")

@@ -18,6 +18,7 @@ from .diffs.unified import DiffError, parse_diff
 
 BROKEN = "broken"
 ATTEMPTS_FAIL_WITH = "attempts_fail_with"
+MISSED_NAMES = "missed_names"
 OLD_CODE = "old_code"
 
 
@@ -34,6 +35,8 @@ class KnownBug:
     """By path, the functions around the diff as they were when it last merged."""
     accepts_any_failure: bool = False
     """Whether the contract says nothing of how it fails."""
+    missed_names: tuple[str, ...] | None = None
+    """The only names that its misfits may miss or call wrongly. None if that was not recorded."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,12 @@ class RegressionSpec:
         """What the gate holds the contract to: each diff, how it may fail, and its old code."""
         terms = {}
         for name, bug in self.bugs.items():
-            fails_with = sorted(bug.fails_with)
-            terms[name] = {"diff": bug.text, "fails_with": fails_with, OLD_CODE: dict(bug.old_code)}
+            terms[name] = {
+                "diff": bug.text,
+                "fails_with": sorted(bug.fails_with),
+                MISSED_NAMES: None if bug.missed_names is None else sorted(bug.missed_names),
+                OLD_CODE: dict(bug.old_code),
+            }
         return terms
 
 
@@ -72,6 +79,7 @@ def _bug(document: Document, name: str, at: FieldPath, failures_at: FieldPath) -
     """One diff, with the ways in which it fails from `failures_at`."""
     text = _value(document, at)
     fails_with = _fails_with(document, failures_at)
+    missed_names = _value(document, (MISSED_NAMES, at[-1]))
     return KnownBug(
         name,
         text,
@@ -79,6 +87,7 @@ def _bug(document: Document, name: str, at: FieldPath, failures_at: FieldPath) -
         fails_with,
         _old_code(document, (OLD_CODE, at[-1])),
         accepts_any_failure=not fails_with and not document.data.get("fails_with"),
+        missed_names=None if missed_names is None else tuple(missed_names),
     )
 
 
@@ -123,7 +132,8 @@ def _old_code(document: Document, at: FieldPath) -> dict[str, str]:
         path = _path_inside(str(written), document, (*at, written), remedy)
         definitions = outline(split_lines(source)) if is_python(path) else None
         kinds = {each.kind for each in definitions or ()}
-        if definitions is None or not kinds <= {"function", "class", "import"}:
+        has_constants = any(each.is_a_constant for each in definitions or ())
+        if definitions is None or has_constants or not kinds <= {"function", "class", "import"}:
             problem = f"the old code for {path} is not just Python functions and imports"
             raise document.error(problem, remedy, at=(*at, written))
         old_code[path] = source

@@ -64,7 +64,7 @@ def test_the_three_verdicts_and_what_the_terminal_says(shop, past):
         "Unguarded: each of these can be undone today, and no test fails.",
         "",
         f"  {unrun[:7]}  Fix c",
-        "           shop/lib.py:12: no test runs these lines",
+        "           shop/lib.py:12: no test was seen to run these lines",
         f"           failuremap prove --commit={unrun[:12]} --test=NODEID",
         "",
         f"  {weak[:7]}  Fix b",
@@ -103,6 +103,14 @@ def test_a_failure_that_needs_two_fixes_undone_is_blamed_on_neither(shop, past):
     past("B = 0", "B = 0", "B = 1")
     shop.append(TESTS, "def test_either():\n    assert lib.A or lib.B")
     assert audit(shop)["verdicts"] == ["unguarded", "unguarded"]
+
+
+def test_one_fix_does_not_hide_another_in_a_shared_run(shop, past):
+    past(*function("a"))
+    shop.append(LIB, "def apart():\n    pass")
+    past("READY = True", "READY = True", "READY = a(1)[0]")
+    shop.append(TESTS, "def test_ready():\n    assert lib.READY")
+    assert audit(shop)["verdicts"] == ["unguarded", "guarded"]
 
 
 def test_parts_that_no_test_notices_are_listed(shop, past):

@@ -26,6 +26,10 @@ BINARY = "diff --git a/logo.png b/logo.png\nBinary files a/logo.png and b/logo.p
         ({"attempts": {"broken": HEAD.format("a.py") + HUNK}}, "does not tell this attempt"),
         ({"attempts": {"half": "nothing\n"}}, "of the diff"),
         ({"old_code": {"broken": {"a.py": "WANTED = 5\n"}}}, "not just Python functions"),
+        (
+            {"old_code": {"broken": {"a.py": "def wanted(): return 5\n"}}},
+            "not just Python functions",
+        ),
         ({"old_code": {"broken": {"a.txt": "def f(): pass\n"}}}, "not just Python functions"),
         ({"old_code": {"broken": {"../a.py": "def f(): pass\n"}}}, "not a path inside"),
     ],

@@ -143,7 +143,7 @@ def let_an_attempt_misfit(project):
 
 
 def make_up_old_code(project):
-    project.contract(old_code={"broken": {CODE: "def other():\n    return 1\n"}})
+    project.contract(old_code={"broken": {CODE: "def other(n):\n    return n\n"}})
 
 
 def make_up_the_context(project):

@@ -108,7 +108,7 @@ def test_only_the_old_code_that_is_needed_is_stored(shop):
 
 
 def test_a_helper_class_that_is_gone_comes_back_and_what_merges_stays_merged(shop):
-    limit = "class Limit:\n    def days(self):\n        return 30\n\n\n"
+    limit = "class Limit:\n    def days(self):\n        return int('30')\n\n\n"
     late = "def is_late(days):\n    return days {} Limit().days()\n\n\n"
     unit = "def unit():\n    word = '{}'\n    print()\n    return spell(word)\n\n\nspell = str\n"
     before, after = (
@@ -157,6 +157,41 @@ def test_old_code_that_no_longer_fits_its_helper_is_not_recorded_as_the_bug(shop
     shop.edit(LIB, "days_of(text)", "days_of(text, unit)")
     shop.edit(TESTS, "30", "40")
     cannot_mend(shop, "may only mean that the old code no longer fits")
+
+
+def test_a_recorded_type_does_not_cover_another_misfit_of_that_type(shop):
+    helper = "def tidy(text):\n    return text\n\n\n"
+    before = f"{helper}def label(n):\n    return '#' + tidy(n)\n"
+    after = f"{helper}def label(n):\n    return '#' + str(n)\n"
+    shop.saved({LIB: before}, {LIB: after, TESTS: f"{HEAD}def test_label():\n    lib.label(1)\n"})
+    assert shop.contract("R")["missed_names"] == {"broken": []}
+    shop.edit(LIB, "tidy(text)", "tidy(text, width)")
+    shop.edit(TESTS, "label(1)", "label('1')")
+    cannot_mend(shop, "may only mean that the old code no longer fits")
+    for names in ("\nmissed_names:\n  broken: [tidy]\n", "\n"):
+        shop.write(CONTRACT, (shop.read(CONTRACT).partition("\nmissed_names")[0] + names).encode())
+        assert "failuremap waive R" in shop.gate().text
+
+
+def test_a_test_of_the_codes_text_does_not_replace_a_weakened_one(late):
+    snapshot = f"def test_text():\n    assert open({LIB!r}).read() == {FIXED!r}\n"
+    late.write(TESTS, CATCH.replace("30", "40") + snapshot)
+    cannot_mend(late, "no test catches `broken`")
+
+
+def test_a_function_that_only_returns_a_literal_is_a_constant_and_no_old_code(shop):
+    before = "def limit():\n    return 30\n\n\n" + BUGGY.replace("30", "limit()")
+    shop.saved({LIB: before}, {LIB: before.replace(">", ">="), TESTS: CATCH})
+    shop.write(LIB, before.replace("30", "20"))
+    cannot_mend(shop, "is as it was with the bug")
+
+
+def test_a_function_that_was_only_renamed_is_followed(shop):
+    before = "def is_late(days):\n    return days > 30 and days < 1000\n"
+    shop.saved({LIB: before}, {LIB: before.replace("> 30", ">= 30"), TESTS: CATCH})
+    for name in (LIB, TESTS):
+        shop.edit(name, "is_late", "is_overdue")
+    assert shop.gate().ret == 0
 
 
 def test_a_bug_that_is_back_is_not_mended(late):

@@ -249,7 +249,7 @@ class FixAudit:
             run = self._prover.run(request, caps=Caps(survey.run))
             if any(outcome.reached for outcome in run.tests.values()):
                 return "tests run these lines, and none fails"
-        return "no test runs these lines"
+        return "no test was seen to run these lines"
 
 
 def _is_minor(piece: Piece) -> tuple[bool, bool, bool]:

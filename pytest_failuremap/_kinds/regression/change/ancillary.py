@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles
+from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles, is_python
 from pytest_failuremap._kinds.regression.suite.layout import folders_above
 
 _FOLDER = re.compile(
@@ -13,6 +13,7 @@ _FOLDER = re.compile(
     r"|(change(log)?s?|news(fragments)?|release-?notes)(\.d)?",
     re.I,
 )
+_FOLDER_OF_SCRIPTS = re.compile(r"docs?(_src)?|examples?|benchmarks?", re.I)
 _ANYWHERE = re.compile(
     r"(README|CHANGE(S|LOG)|HISTORY|NEWS|RELEASE\w*|AUTHORS|CONTRIBUT\w+|LICEN[CS]E\w*|NOTICE)"
     r"(\.(md|rst|txt))?|.*\.pyi|py\.typed|\.git\w+",
@@ -33,12 +34,16 @@ def is_ancillary(path: str, project: ProjectFiles) -> bool:
     if _ANYWHERE.fullmatch(name) or top.startswith(".") or _is_contract(path, project):
         return True
     # A package may well be called `news`, and a template may be in Markdown.
-    if top != name and _FOLDER.fullmatch(top):
+    folder_names = _FOLDER_OF_SCRIPTS if is_python(path) else _FOLDER
+    if top != name and folder_names.fullmatch(top):
         return not _is_package(top, project)
-    folders = filter(None, folders_above(path))
-    if "/templates/" in f"/{path}" or any(_is_package(each, project) for each in folders):
+    if "/templates/" in f"/{path}" or is_in_a_package(path, project):
         return False
     return bool(_OUTSIDE_PACKAGES.fullmatch(name))
+
+
+def is_in_a_package(path: str, project: ProjectFiles) -> bool:
+    return any(_is_package(folder, project) for folder in folders_above(path) if folder)
 
 
 def _is_package(folder: str, project: ProjectFiles) -> bool:

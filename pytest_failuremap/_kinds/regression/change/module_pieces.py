@@ -11,7 +11,7 @@ from pytest_failuremap._kinds.regression.diffs.changes import ChangedDefinition,
 from pytest_failuremap._kinds.regression.diffs.files import lines_of, split_lines
 from pytest_failuremap._kinds.regression.diffs.imports import ImportedName, imported_names
 from pytest_failuremap._kinds.regression.diffs.interface import InterfaceGap
-from pytest_failuremap._kinds.regression.diffs.outline import Definition, outline
+from pytest_failuremap._kinds.regression.diffs.outline import Definition, outline, top_level_names
 from pytest_failuremap._kinds.regression.diffs.place import place_change
 from pytest_failuremap._kinds.regression.diffs.syntax import (
     FUNCTIONS,
@@ -49,7 +49,10 @@ def module_pieces(path: str, change: ProposedChange) -> list[Piece] | None:
         if role := roles.of_import(new, old):
             has_a_definition = key in fixed.defined or key in buggy.defined
             name = key if has_a_definition else ""
-            pieces.append(_import_piece(new, old, Piece(role, path, name), today))
+            piece = Piece(role, path, name)
+            if new and not old and (roles.is_for_others(new) or new.bound in buggy.bound):
+                piece = replace(piece, interface=frozenset(new.key.split(".")))
+            pieces.append(_import_piece(new, old, piece, today))
     old_imports = {name.bound: name.statement for name in buggy.imports.values()}
     missed = undefined_names("".join(buggy_lines), despite_star=True)
     return [replace(piece, old_imports=old_imports, missed_names=missed) for piece in pieces]
@@ -153,9 +156,16 @@ def _import_piece(
 def _comes_by_star(name: str, path: str, module: ModuleNames, today: Today) -> bool:
     """Whether one of the project's modules that this one imports with `*` defines the name."""
     sources = {star.module.rpartition(".")[2] for star in module.star_imports}
-    for other in today.files_that_mention(name) if sources else ():
-        if other != path and module_name(other) in sources:
-            definitions = today.definitions(other)
-            if any(name in each.binds for each in definitions if not each.owner):
-                return True
+    if not sources:
+        return False
+    passing_on = list(today.files_that_mention("import *"))
+    for _ in passing_on:  # each pass follows the stars one module further
+        for other in passing_on:
+            if module_name(other) in sources:
+                stars = ModuleNames(today.definitions(other)).star_imports
+                sources.update(star.module.rpartition(".")[2] for star in stars)
+    for other in today.files_that_mention(name):
+        is_a_source = other != path and module_name(other) in sources
+        if is_a_source and name in top_level_names(today.definitions(other)):
+            return True
     return False

@@ -39,6 +39,11 @@ class ModuleNames:
     def read(self) -> set[str]:
         return set().union(*(global_names(each.node) for each in self._top_level))
 
+    @cached_property
+    def attributes(self) -> set[str]:
+        nodes = ast.walk(ast.Module([each.node for each in self._top_level], []))
+        return {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+
     @property
     def star_imports(self) -> list[ImportedName]:
         return [name for name in self.imports.values() if name.key.startswith("*")]
@@ -95,12 +100,18 @@ class Roles:
         assert new is not None
         if new.bound in self._buggy.defined:
             return "fix"
-        if new.bound in self._buggy.bound:
-            return None  # another submodule of a package that was imported before
-        if new.bound in self._buggy.read:
+        is_a_submodule = new.bound in self._buggy.bound and new.key != new.bound
+        if is_a_submodule and new.bound in sys.stdlib_module_names:
+            return "fix" if new.key.rpartition(".")[2] in self._buggy.attributes else "new"
+        if new.bound in self._buggy.read or self.is_for_others(new):
             return "fix"
-        is_for_its_effect = new.statement.startswith("import") and new.bound not in self._fixed.read
-        return None if is_for_its_effect else "new"
+        return "new"
+
+    def is_for_others(self, new: ImportedName) -> bool:
+        """Whether the module does not read an import, and so has it for export or for effect."""
+        is_known = new.bound in self._fixed.read or new.bound in self._buggy.defined
+        is_standard = new.module.partition(".")[0] in {*sys.stdlib_module_names, *_TYPING_MODULES}
+        return not is_known and not (is_standard and not new.statement.startswith("from ."))
 
     def _differs_only_in_types(self, fixed: Definition, buggy: Definition) -> bool:
         """A class or a decorator may read annotations, as a dataclass does."""

@@ -7,7 +7,11 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pytest_failuremap._kinds.regression.change.ancillary import PYTEST_SETTINGS, is_ancillary
+from pytest_failuremap._kinds.regression.change.ancillary import (
+    PYTEST_SETTINGS,
+    is_ancillary,
+    is_in_a_package,
+)
 from pytest_failuremap._kinds.regression.change.history import ProposedChange
 from pytest_failuremap._kinds.regression.change.module_pieces import module_name, module_pieces
 from pytest_failuremap._kinds.regression.change.piece import Piece
@@ -42,6 +46,7 @@ class SortedFiles:
         """Sort again, by a run of the tests with the fix.
 
         A file that pytest made a test of is a test. An ancillary file that was read is code.
+        Beside a change to Python code, a loose file that only tests open is their data.
         """
         holding_tests = set()
         for node_id, outcome in run.tests.items():
@@ -50,13 +55,19 @@ class SortedFiles:
                 holding_tests.add(path)
         files = SortedFiles(list(self.tests), [], [])
         for path in sorted([*self.code, *self.ancillary]):
-            if path in holding_tests:
+            if path in holding_tests or self._is_data_of_tests(path, run, change):
                 files.tests.append(path)
             elif path in self.code or _was_read(path, change, run):
                 files.code.append(path)
             else:
                 files.ancillary.append(path)
         return files
+
+    def _is_data_of_tests(self, path: str, run: ChildRun, change: ProposedChange) -> bool:
+        openers = [source for source, _ in run.opened_from(path)]
+        if not openers or not all(map(change.layout.is_test_file, openers)):
+            return False
+        return any(map(is_python, self.code)) and not is_in_a_package(path, change.today)
 
 
 def sort_files(change: ProposedChange) -> SortedFiles:
@@ -89,13 +100,38 @@ def _was_read(path: str, change: ProposedChange, run: ChildRun) -> bool:
     return path in run.read
 
 
-def pieces_of(change: ProposedChange, files: SortedFiles) -> list[Piece]:
-    """The pieces of the change's code."""
+def pieces_of(
+    change: ProposedChange, files: SortedFiles, run: ChildRun | None = None
+) -> list[Piece]:
+    """The pieces of the change's code. `run` is that of the tests with the fix, if there is one."""
     pieces = []
     for path in files.code:
         if path not in change.old_paths.values():
             pieces += _file_pieces(path, change)
+    additions = [piece for piece in pieces if piece.role == "new" and not piece.is_import]
+    for index, piece in enumerate(pieces):
+        if _only_serves(additions, piece, change, run or ChildRun()):
+            pieces[index] = replace(piece, role="new")
     return list(_with_old_helpers_marked(pieces))
+
+
+def _only_serves(
+    additions: list[Piece], piece: Piece, change: ProposedChange, run: ChildRun
+) -> bool:
+    """Whether a piece is an import of new code, or a new data file that only new code opens."""
+    if piece.is_import:
+        is_of_new_code = any(piece.fixed_words & each.added for each in additions)
+        return is_of_new_code and bool(piece.interface)
+    if is_python(piece.path) or change.old_content(piece.path) is not None:
+        return False
+    new_code = {(each.path, each.name) for each in additions}
+    openers = run.opened_from(piece.path)
+    for path, line in openers:
+        definition = change.code.definition_at(path, line)
+        name = definition.full_name.partition(".")[0] if definition else ""
+        if new_code.isdisjoint([(path, name), (path, "")]):
+            return False
+    return bool(openers)
 
 
 def _file_pieces(path: str, change: ProposedChange) -> list[Piece]:

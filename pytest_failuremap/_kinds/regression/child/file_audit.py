@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from types import FrameType
 
 from .journal import Journal
 
@@ -34,10 +35,13 @@ class FileAudit:
     It refuses writes under `protected`, but for those under `writable` and in installed packages.
     """
 
-    def __init__(self, journal: Journal, protected: list[str], writable: list[str]) -> None:
+    def __init__(
+        self, journal: Journal, rootdir: str, protected: list[str], writable: list[str]
+    ) -> None:
         self.has_side_effects = False
         """Whether the process has written a file, started another or made a connection."""
         self.journal = journal
+        self._rootdir = rootdir + os.sep
         self._protected = tuple(path + os.sep for path in protected)
         self._writable = tuple(folder + os.sep for folder in writable)
 
@@ -62,6 +66,15 @@ class FileAudit:
             self._on_write(path)
         elif "site-packages" in path or not path.startswith(_STANDARD_LIBRARY):
             self.journal.note_file(path)
+            if path.startswith(self._rootdir) and not path.endswith((".py", ".pyc")):
+                self._note_opener(path)
+
+    def _note_opener(self, path: str) -> None:
+        frame: FrameType | None = sys._getframe()
+        while frame and not frame.f_code.co_filename.startswith(self._rootdir):
+            frame = frame.f_back
+        if frame:
+            self.journal.note_opener(path, frame.f_code.co_filename, frame.f_lineno)
 
     def _on_change(self, event: str, arguments: tuple[object, ...]) -> None:
         for place, descriptor_place in _CHANGES[event].items():

@@ -8,6 +8,7 @@ import os
 
 FILE_READ = b"R"
 WRITE_REFUSED = b"W"
+OPENER = b"O"
 EVENT = b"E"
 END = b"\0"
 
@@ -20,6 +21,7 @@ class Journal:
     def __init__(self, path: str) -> None:
         self.path = path
         self._files_noted: set[str] = set()
+        self._openers_noted: set[str] = set()
         # Kept here, because a mock or a fake file system replaces them in every module.
         self._open, self._write, self._close = os.open, os.write, os.close
         self._encode = os.fsencode
@@ -32,6 +34,14 @@ class Journal:
 
     def forget_files(self) -> None:
         self._files_noted.clear()
+        self._openers_noted.clear()
+
+    def note_opener(self, path: str, source: str, line: int) -> None:
+        """Record, once, which line of the project's code opened a file."""
+        record = f"{line}\n{source}\n{path}"
+        if record not in self._openers_noted:
+            self._openers_noted.add(record)
+            self._append(OPENER + self._encode(record))
 
     def note_refusal(self, path: str) -> None:
         self._append(WRITE_REFUSED + self._encode(path))

@@ -26,7 +26,7 @@ def start(
 ) -> None:
     """Make this process use the copy, report what it reads, and leave the working tree alone."""
     journal = Journal(journal_path)
-    audits.append(FileAudit(journal, protected, writable))
+    audits.append(FileAudit(journal, copy, protected, writable))
     audits[0].install()
     _note_modules_from(root, journal)
     if copy != root:

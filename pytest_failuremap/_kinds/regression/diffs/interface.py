@@ -37,6 +37,11 @@ class InterfaceGap:
     files: set[str] = field(default_factory=set)
     """The names of the data files that only the fixed side has."""
 
+    reordered: set[str] = field(default_factory=set)
+    """The functions that take a parameter in another position."""
+    lacks_a_special_method: bool = False
+    """Whether one was added, or may have been, by another base class or decorator."""
+
     @property
     def names(self) -> set[str]:
         """Each name by which a difference may be missed."""
@@ -48,7 +53,11 @@ class InterfaceGap:
         own_class = definition.owner.rpartition(".")[2]
         if fixed:
             self.added |= _offered_by(fixed) - (_offered_by(buggy) if buggy else set())
+        if (is_special(definition.name) and not buggy) or (definition.kind == "class" and buggy):
+            self.lacks_a_special_method = True
         if definition.kind == "function":
+            if fixed and buggy and _has_moved_a_parameter(fixed, buggy):
+                self.reordered.add(definition.full_name)
             is_constructor = definition.name in _CONSTRUCTORS
             is_other = _signatures(fixed) != _signatures(buggy)
             if is_other and is_constructor:
@@ -109,6 +118,17 @@ def _signatures(definition: Definition | None) -> list[object]:
             found.append([default is None for default in arguments.kw_defaults])
             found.append([type(node), *map(_decorator_name, node.decorator_list)])
     return found
+
+
+def _has_moved_a_parameter(fixed: Definition, buggy: Definition) -> bool:
+    now, then = _positional(fixed), _positional(buggy)
+    return any(name in then and then.index(name) != index for index, name in enumerate(now))
+
+
+def _positional(definition: Definition) -> list[str]:
+    if not isinstance(definition.node, FUNCTIONS):
+        return []
+    return [each.arg for each in [*definition.node.args.posonlyargs, *definition.node.args.args]]
 
 
 def _decorator_name(decorator: ast.expr) -> str:

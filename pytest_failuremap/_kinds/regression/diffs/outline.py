@@ -47,6 +47,15 @@ class Definition:
             return self.owner, "class" if self.kind == "class" else "name", self.name
         return self.owner, self.kind, " ".join(sorted(self.binds))
 
+    @property
+    def is_a_constant(self) -> bool:
+        """Whether it is a function that only returns a literal."""
+        body = self.node.body if isinstance(self.node, FUNCTIONS) else []
+        statements = [each for each in body if not is_docstring(each)]
+        if len(statements) != 1 or not isinstance(statements[0], ast.Return):
+            return False
+        return not any(isinstance(node, ast.Name) for node in ast.walk(statements[0]))
+
     @cached_property
     def block(self) -> Passage:
         return read_block(self.text)

@@ -20,6 +20,7 @@ Placed = list[Edit] | Stale | AlreadyBuggy
 
 # A namesake in another file is the definition itself only if it has this much in common with it.
 _LEAST_RESEMBLANCE = 0.6
+_LEAST_TOKENS_TO_TELL = 8
 
 
 def place_change(change: ChangedDefinition, path: str, today: Today) -> Placed:
@@ -61,8 +62,24 @@ def find_definition(wanted: Definition, path: str, today: Today) -> tuple[str, D
             if is_namesake and _may_be_the_same(wanted, each, path, today):
                 elsewhere.append((other, each))
     if not elsewhere:
-        return None
+        return _renamed_function(wanted, path, today)
     return max(elsewhere, key=lambda pair: (resemblance(wanted, pair[1]), _nearness(path, pair[0])))
+
+
+def _renamed_function(wanted: Definition, path: str, today: Today) -> tuple[str, Definition] | None:
+    """The file's only function with the same body, if it was renamed or became a method."""
+    body = _body_of(wanted)
+    if len(token_keys(body)) < _LEAST_TOKENS_TO_TELL:
+        return None
+    twins = [each for each in today.definitions(path) if shape(_body_of(each)) == shape(body)]
+    if len(twins) != 1 or (twins[0].name == wanted.name and twins[0].owner and wanted.owner):
+        return None  # a sibling class may have that method too
+    return path, twins[0]
+
+
+def _body_of(definition: Definition) -> list[Statement]:
+    statements = definition.block.statements if definition.kind == "function" else []
+    return [statement for statement in statements if statement.level > statements[0].level]
 
 
 def _may_be_the_same(wanted: Definition, other: Definition, path: str, today: Today) -> bool:

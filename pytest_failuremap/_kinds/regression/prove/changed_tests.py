@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from pytest_failuremap._kinds.regression.change.ancillary import is_ancillary
+from pytest_failuremap._kinds.regression.change.ancillary import is_ancillary, is_in_a_package
 from pytest_failuremap._kinds.regression.change.history import ProposedChange
 from pytest_failuremap._kinds.regression.change.module_pieces import module_name
 from pytest_failuremap._kinds.regression.change.split import SortedFiles
@@ -146,7 +146,7 @@ class ChangedTests:
         data -= {path_of(node_id) for node_id in self._items}
         modules = self._modules_near(data)
         if not modules:
-            return []
+            return list(self._collect(self._modules_naming_loose_files()))
         run = self._prover.run(RunRequest(modules))
         self._items.update(run.tests)
         readers = [node for node, outcome in run.tests.items() if outcome.read & data]
@@ -159,6 +159,20 @@ class ChangedTests:
                 naming = modules
             readers += run.named(*naming)
         return readers
+
+    def _modules_naming_loose_files(self) -> list[str]:
+        """A changed file outside the tests and the packages may still be a test's data."""
+        change = self._change
+        names = []
+        for path in self._files.code:
+            if not is_python(path) and not is_in_a_package(path, change.today):
+                names.append(posixpath.basename(path).encode())
+        modules = []
+        for path in change.layout.modules if names else ():
+            content = change.today.read(path) or b""
+            if any(name in content for name in names):
+                modules.append(path)
+        return modules
 
     def _collect(self, selectors: Iterable[str]) -> dict[str, Outcome]:
         """The items that these name. A file is collected only once."""

@@ -34,6 +34,10 @@ class EditedTestCode:
         """By path, the definitions that are new or edited. Imports are not among them."""
         self._other_imports: dict[str, set[str]] = {}
         """By path, the names that are now imported from somewhere else."""
+        self._removed: dict[str, list[Definition]] = {}
+        """By path, the statements that are gone, such as a `pytestmark`."""
+        self._named_by_conftests: set[str] = set()
+        """The words in what changed there, as in a list of tests to skip."""
         for path in filter(is_python, paths):
             self._read(path)
 
@@ -82,6 +86,11 @@ class EditedTestCode:
             if not any(map(definition.does_the_same_as, twins)):  # it has only moved
                 edited.append(definition)
         self._edited[path] = edited
+        self._removed[path] = [each for each in removed if each.kind not in ("import", "function")]
+        if posixpath.basename(path) == "conftest.py":
+            for change in changes:
+                for side in filter(None, [change.fixed, change.buggy]):
+                    self._named_by_conftests |= words(side.text)
         if any(change.buggy and change.buggy.kind == "import" for change in changes):
             now, then = (imported_names(outline(each) or []) for each in (after, lines_of(before)))
             shared = now.keys() & then.keys()
@@ -105,7 +114,10 @@ class EditedTestCode:
         """By path, the names of what was edited, and of all that mentions any of those."""
         affected = {path: set(names) for path, names in self._other_imports.items()}
         for path, definitions in self._edited.items():
-            affected.setdefault(path, set()).update(*map(_names_touched_by, definitions))
+            changed = [*definitions, *self._removed[path]]
+            affected.setdefault(path, set()).update(*map(_names_touched_by, changed))
+        for path in self._change.layout.modules if self._named_by_conftests else ():
+            affected.setdefault(path, set()).update(self._tests_named_by_conftests(path))
         python_files = list(filter(is_python, self._change.layout.files))
         has_grown = True
         while has_grown:
@@ -114,6 +126,17 @@ class EditedTestCode:
                 self._spread_to(path, affected)
             has_grown = sum(map(len, affected.values())) > count
         return {path: names for path, names in affected.items() if names}
+
+    def _tests_named_by_conftests(self, path: str) -> set[str]:
+        if module_name(path) in self._named_by_conftests:
+            return {_WHOLE_MODULE}
+        text = self._change.today.read(path) or b""
+        names = {name for name in self._named_by_conftests if name.startswith("test_")}
+        if not any(name.encode() in text for name in names):
+            return set()
+        return {
+            each.full_name for each in self._change.code.definitions(path) if each.name in names
+        }
 
     def _spread_to(self, path: str, affected: dict[str, set[str]]) -> None:
         """Add the definitions of one file that mention a name which is affected."""
@@ -144,7 +167,8 @@ def _names_touched_by(definition: Definition) -> set[str]:
     """The names of what behaves differently once a definition does. `Name.*` is a whole class."""
     top_name = definition.full_name.partition(".")[0]
     if definition.kind == "function" and definition.name.startswith("test"):
-        return {definition.full_name}
+        # Its class counts only as a name, so that the classes which inherit the test are found.
+        return {definition.full_name, top_name}
     if definition.owner or definition.kind == "class":
         return {f"{top_name}.*"}
     names = definition.binds or {_WHOLE_MODULE}

@@ -14,7 +14,7 @@ from pytest_failuremap._kinds.regression.child.selectors import without_paramete
 from pytest_failuremap._kinds.regression.diffs.files import EditedFiles, Variant
 from pytest_failuremap._kinds.regression.diffs.model import Diff
 from pytest_failuremap._kinds.regression.diffs.write import make_diff
-from pytest_failuremap._kinds.regression.doubts import later_code
+from pytest_failuremap._kinds.regression.doubts import as_in
 from pytest_failuremap._kinds.regression.prove.changed_tests import ChangedTests
 from pytest_failuremap._kinds.regression.prove.trials import FixTrials
 from pytest_failuremap._kinds.regression.run.caps import Caps
@@ -30,19 +30,19 @@ class FreshFix:
         self._change = change
         self._files = files
         self._prover = prover
-        self._by_todays_test: dict[str, set[str]] = {}
+        self._by_todays_test: dict[str, Trial] = {}
 
     def doubt(self, node_id: str, failure: Failure) -> str | None:
         """Accept a misfit only if a test passes at the commit, and fails so at its parent."""
         if not failure.misfits:
             return None
-        if not later_code(self._words_of_todays(node_id))(node_id, failure):
+        if not as_in(self._trial_of_todays(node_id))(node_id, failure):
             return None
-        return later_code(self.own_trial.failure_words)(node_id, failure)
+        return as_in(self.own_trial)(node_id, failure)
 
     def is_caught_by(self, node_id: str) -> bool:
         """Whether one of today's tests catches the bug in the code of that time."""
-        return bool(self._words_of_todays(node_id))
+        return bool(self._trial_of_todays(node_id).catches)
 
     @cached_property
     def diff(self) -> Diff:
@@ -64,17 +64,17 @@ class FreshFix:
                     return trial
         return Trial()
 
-    def _words_of_todays(self, node_id: str) -> set[str]:
+    def _trial_of_todays(self, node_id: str) -> Trial:
         """How one of today's tests fails with the code of that time. The fix may have had none."""
         test = without_parameters(node_id)
         if test not in self._by_todays_test:
-            self._by_todays_test[test] = set()
+            self._by_todays_test[test] = Trial()
             fresh, prover = self._project_with(self._code_of_commit)
             with suppress(CannotTell):
                 undone = self._trials(fresh, prover).whole(
                     [test], prover.with_fix([test]), "a-hang"
                 )
-                self._by_todays_test[test] = undone.trial.failure_words
+                self._by_todays_test[test] = undone.trial
         return self._by_todays_test[test]
 
     def _trials(self, fresh: ProposedChange, prover: Prover) -> FixTrials:

@@ -77,7 +77,7 @@ class _Round:
         self._fresh = FreshFix(change, files, prover)
         self._if_later = self._fresh.doubt if change.is_earlier else no_doubt
         prover.check_origin(passing, files.code)
-        self._pieces = pieces_of(change, files)
+        self._pieces = pieces_of(change, files, passing)
         self.fix = Fix(self._pieces, change)
 
     @property

@@ -22,7 +22,12 @@ from pytest_failuremap._kinds.regression.listing import spelling_of
 from pytest_failuremap._kinds.regression.run.evidence import Trial
 from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Failure, failure_words
 from pytest_failuremap._kinds.regression.shared_runs import ListedTests, SharedRuns
-from pytest_failuremap._kinds.regression.spec import ATTEMPTS_FAIL_WITH, BROKEN, KnownBug
+from pytest_failuremap._kinds.regression.spec import (
+    ATTEMPTS_FAIL_WITH,
+    BROKEN,
+    MISSED_NAMES,
+    KnownBug,
+)
 from pytest_failuremap._ledger.model import LEDGER_NAMES
 from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.names import slug, unique_names
@@ -102,12 +107,17 @@ def verified_fields(
         BROKEN: broken.text,
         "fails_with": list(broken.fails_with),
     }
+    bugs = [broken]
     names = unique_names([BROKEN, *map(_short_name, halves)])[1:]
     for name, part in zip(names, halves, strict=True):
         text = _diff_text(proof.fixed, part.buggy)
         if attempt := _tried(name, text, part.catches, listed, runs):
             fields.setdefault("attempts", {})[name] = attempt.text
             fields.setdefault(ATTEMPTS_FAIL_WITH, {})[name] = list(attempt.fails_with)
+            bugs.append(attempt)
+    for bug in bugs:
+        if bug.missed_names is not None:
+            fields.setdefault(MISSED_NAMES, {})[bug.name] = list(bug.missed_names)
     return fields
 
 
@@ -141,9 +151,12 @@ def _tried(
     words = sorted(failure_words(catches.values()))
     bug = KnownBug(name, text, parse_diff(text), tuple(words))
     tried = runs.try_bug(bug, listed)
-    return (
-        replace(bug, fails_with=tuple(sorted(tried.trial.failure_words))) if tried.catches else None
-    )
+    if not tried.catches:
+        return None
+    bug = replace(bug, fails_with=tuple(sorted(tried.trial.failure_words)))
+    if any(failure.misfits for failure in tried.catches.values()):
+        return replace(bug, missed_names=tuple(sorted(tried.trial.missed_names)))
+    return bug
 
 
 def _diff_text(project: ProjectFiles, buggy: Variant) -> str:

@@ -14,6 +14,7 @@ from pytest_failuremap._kinds.regression.refresh.renewal import Renewal
 from pytest_failuremap._kinds.regression.spec import (
     ATTEMPTS_FAIL_WITH,
     BROKEN,
+    MISSED_NAMES,
     OLD_CODE,
     RegressionSpec,
 )
@@ -52,6 +53,8 @@ def _new_values(spec: RegressionSpec, renewal: Renewal) -> dict[str, Any]:
             values["fails_with"] = list(bug.fails_with)
         elif bug.fails_with != old.fails_with:
             values.setdefault(ATTEMPTS_FAIL_WITH, {})[name] = list(bug.fails_with)
+        if bug.missed_names != old.missed_names:
+            values.setdefault(MISSED_NAMES, {})[name] = list(bug.missed_names or ())
         if bug.old_code != old.old_code:
             values.setdefault(OLD_CODE, {})[name] = dict(bug.old_code)
     return values

@@ -18,9 +18,9 @@ from pytest_failuremap._kinds.regression.diffs.files import lines_of
 from pytest_failuremap._kinds.regression.diffs.imports import imported_names
 from pytest_failuremap._kinds.regression.diffs.old_code import OldDefinition
 from pytest_failuremap._kinds.regression.diffs.outline import Definition, outline
-from pytest_failuremap._kinds.regression.doubts import later_code
+from pytest_failuremap._kinds.regression.doubts import as_in, later_code
 from pytest_failuremap._kinds.regression.run.caps import Caps
-from pytest_failuremap._kinds.regression.run.evidence import Doubt, no_doubt
+from pytest_failuremap._kinds.regression.run.evidence import Doubt, Trial, no_doubt
 from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Failure
 from pytest_failuremap._kinds.regression.shared_runs import SharedRuns
 from pytest_failuremap._kinds.regression.spec import KnownBug, RegressionSpec
@@ -35,15 +35,15 @@ class ContractHistory:
         self._spec = spec
         self._runs = runs
         self._root = runs.prover.root
-        self._first_words: dict[str, set[str]] = {}
+        self._first_trials: dict[str, Trial] = {}
 
     def may_fail_so(self, bug: KnownBug) -> Doubt:
         """Accept any failure, but a misfit only if the diff failed so when the contract was new."""
 
         def doubt(node_id: str, failure: Failure) -> str | None:
-            if not later_code(bug.fails_with)(node_id, failure):
+            if not later_code(bug.fails_with, bug.missed_names)(node_id, failure):
                 return None
-            return later_code({*bug.fails_with, *self._words_at_first(bug)})(node_id, failure)
+            return as_in(self._trial_at_first(bug))(node_id, failure)
 
         return doubt
 
@@ -88,10 +88,10 @@ class ContractHistory:
                     return commit, tests
         return None
 
-    def _words_at_first(self, bug: KnownBug) -> set[str]:
+    def _trial_at_first(self, bug: KnownBug) -> Trial:
         """How the diff failed at the commit that added the contract."""
-        if bug.name not in self._first_words and self.first_commit:
-            self._first_words[bug.name] = set()
+        if bug.name not in self._first_trials and self.first_commit:
+            self._first_trials[bug.name] = Trial()
             commit, tests = self.first_commit
             trials = self._runs.trials
             with self.files_at(commit) as files, suppress(CannotTell):
@@ -101,8 +101,8 @@ class ContractHistory:
                 # A misspelt name may be the bug, so it does not make the diff stale here.
                 bare = replace(bug, old_code={}, fails_with=("NameError",))
                 tried = then.try_bug(bare, tests, then.prover.with_fix(tests), expected=no_doubt)
-                self._first_words[bug.name] = tried.trial.failure_words
-        return self._first_words.get(bug.name, set())
+                self._first_trials[bug.name] = tried.trial
+        return self._first_trials.get(bug.name, Trial())
 
     @cached_property
     def _top(self) -> Path:

@@ -13,7 +13,12 @@ from pytest_failuremap._kinds.regression.diffs.results import AlreadyBuggy, Fitt
 from pytest_failuremap._kinds.regression.listing import spelling_of
 from pytest_failuremap._kinds.regression.refresh.contract_history import ContractHistory
 from pytest_failuremap._kinds.regression.refresh.old_code_search import OldCodeSearch
-from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import (
+    CannotTell,
+    ChildRun,
+    failure_words,
+    missed_names,
+)
 from pytest_failuremap._kinds.regression.run.pair import UnsteadyTest
 from pytest_failuremap._kinds.regression.shared_runs import ListedTests, SharedRuns
 from pytest_failuremap._kinds.regression.spec import BROKEN, KnownBug, RegressionSpec
@@ -147,10 +152,12 @@ class ContractRenewal:
 
 def _with_failures(bug: KnownBug, tried: Tried) -> KnownBug:
     """The diff with each new way in which it was seen to fail."""
-    new_words: set[str] = set()
-    for node_id, failure in tried.catches.items():
-        if recorded_failures(bug)(node_id, failure):
-            new_words |= failure.words - set(bug.fails_with)
+    unrecorded = recorded_failures(bug)
+    new = [failure for node_id, failure in tried.catches.items() if unrecorded(node_id, failure)]
+    new_words = failure_words(new) - set(bug.fails_with)
+    if any(failure.misfits for failure in new):
+        names = missed_names(tried.catches.values()).union(bug.missed_names or ())
+        bug = replace(bug, missed_names=tuple(sorted(names)))
     return replace(bug, fails_with=(*bug.fails_with, *sorted(new_words)))
 
 
@@ -188,6 +195,8 @@ def _changes(
         new_words = [word for word in bug.fails_with if word not in old.fails_with]
         if new_words:
             yield f"`{name}` may fail with {', '.join(new_words)}"
+        if new_names := sorted(set(bug.missed_names or ()).difference(old.missed_names or ())):
+            yield f"`{name}` may miss {', '.join(new_names)}"
         if bug.old_code != old.old_code:
             yield _about_old_code(bug)
 

@@ -65,12 +65,14 @@ class Surroundings:
                 pool.append(function)
         callers = _connected(self._changed, pool, lambda known, other: _may_call(other, known))
         unnamed = [each for each in pool if each.definition.name not in named_by_tests]
-        return list(filter(self._is_different, _connected(callers, unnamed, _may_call)))
+        different = filter(self._is_different, _connected(callers, unnamed, _may_call))
+        return [each for each in different if not each.definition.is_a_constant]
 
     def old_code(self, chosen: Sequence[OldDefinition]) -> dict[str, str]:
         """The text to store for these functions, with the helpers and imports that are gone."""
         # A diff that holds only some lines of a function needs the rest of it.
         partial = [each for each in self._changed if each.key not in self._own_keys]
+        partial = [each for each in partial if not each.definition.is_a_constant]
         needed = [*chosen, *filter(self._is_different, partial)]
         stored = {each.key: each for each in needed}
         in_use = [*stored.values(), *self._buggy]
@@ -157,7 +159,7 @@ class Surroundings:
             if "pytest" in imported_names(definitions) and not is_changed:
                 continue
             for definition in definitions:
-                if definition.kind == "function":
+                if definition.kind == "function" and not definition.is_a_constant:
                     function = OldDefinition(path, definition)
                     functions[function.key] = function  # the last of them, after any overloads
         return [each for each in functions.values() if self._has_a_place(each)]

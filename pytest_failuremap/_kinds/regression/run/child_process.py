@@ -54,7 +54,7 @@ class ChildSetup:
 
         startup = folder / "startup"
         shutil.copytree(Path(child.__file__).parent, startup / self.package)
-        protected = [str(copy.top), *copy.links.values()]
+        protected = [str(copy.top), *sorted(copy.read_only)]
         temporary = Path(tempfile.gettempdir()).resolve()
         self.writable = [str(temporary)] if copy.top in temporary.parents else []
         settings = {

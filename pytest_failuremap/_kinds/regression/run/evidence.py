@@ -6,7 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pytest_failuremap._kinds.regression.run.outcomes import Failure, Outcome, failure_words
+from pytest_failuremap._kinds.regression.run.outcomes import (
+    Failure,
+    Outcome,
+    failure_words,
+    missed_names,
+)
 
 Word = Literal["catches", "passes-either-way", "fails-with-fix", "no-evidence"]
 
@@ -58,6 +63,10 @@ class Trial:
     def failure_words(self) -> set[str]:
         """What `fails_with` must list for the catches."""
         return failure_words(self.catches.values())
+
+    @property
+    def missed_names(self) -> set[str]:
+        return missed_names(self.catches.values())
 
 
 def no_doubt(node_id: str, failure: Failure) -> None:

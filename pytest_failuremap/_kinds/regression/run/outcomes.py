@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ STRICT_XPASS = "strictly, and passed"
 _MISFIT_WORDS = frozenset(each.__name__ for each in MISFIT_TYPES)
 # pytest's own `Failed` is what `pytest.fail` raises, and `pytest.raises` if nothing was raised.
 _ASSERTION_WORDS = frozenset({"AssertionError", "Failed", "DocTestFailure"})
+_CALLED = re.compile(r"([\w.<>]+)\(\)")
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
 
 
@@ -52,6 +54,20 @@ class Misfit:
     def headline(self) -> str:
         """It is the same in each run in which the same thing goes wrong."""
         return f"{self.word}: {_ADDRESS.sub('0x...', self.message)}"
+
+    @property
+    def called(self) -> set[str]:
+        """The names in what its message says was called wrongly: `Cart.add() takes ...`."""
+        return set(".".join(_CALLED.findall(self.message)).split(".")) - {"", *vars(builtins)}
+
+    @property
+    def missed_names(self) -> set[str]:
+        """What was not there or was called wrongly, which tells it from another of its type."""
+        if self.is_about_a_value or "FileNotFoundError" in self.types:
+            return set()
+        if "TypeError" in self.types:
+            return {call.rpartition(".")[2] for call in _CALLED.findall(self.message)} & self.called
+        return {self.missing} - {""}
 
     def is_one_of(self, words: Collection[str]) -> bool:
         return _is_listed(self.types, words)
@@ -101,6 +117,13 @@ def failure_words(failures: Iterable[Failure]) -> set[str]:
     for failure in failures:
         words |= failure.words
     return words
+
+
+def missed_names(failures: Iterable[Failure]) -> set[str]:
+    names: set[str] = set()
+    for failure in failures:
+        names.update(*(misfit.missed_names for misfit in failure.misfits))
+    return names
 
 
 def _is_listed(types: Iterable[str], words: Collection[str]) -> bool:
@@ -166,6 +189,11 @@ class ChildRun:
     load_seconds: float = 0.0
     memory: int = 0
     """In bytes, or 0 if it is not known."""
+    openers: frozenset[tuple[str, str, int]] = frozenset()
+    """Each data file of the project, with the path and line of the code that opened it."""
+
+    def opened_from(self, path: str) -> list[Place]:
+        return [(source, line) for opened, source, line in self.openers if opened == path]
 
     def outcome(self, node_id: str) -> Outcome | None:
         """A test's outcome, or that of the selector which stands in for it."""

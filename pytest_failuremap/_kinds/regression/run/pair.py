@@ -7,7 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pytest_failuremap._kinds.regression.child.request import RunRequest
-from pytest_failuremap._kinds.regression.diffs.files import Variant
+from pytest_failuremap._kinds.regression.diffs.files import (
+    DiskFiles,
+    EditedFiles,
+    Variant,
+    is_python,
+)
 from pytest_failuremap._kinds.regression.run.caps import Caps
 from pytest_failuremap._kinds.regression.run.evidence import (
     TWO_ANSWERS,
@@ -98,13 +103,32 @@ class Pair:
         for node_id in suspected:
             failure = first[node_id].failure
             assert failure is not None
-            if node_id in steady:
+            if node_id in steady and self._fails_for_any_edit(node_id):
+                evidence[node_id] = Evidence(
+                    "no-evidence", "it fails for any edit of the code's text"
+                )
+            elif node_id in steady:
                 evidence[node_id] = self._with_swallowed(node_id, failure, again, request)
             elif node_id in repeated:
                 self._unsteady.append(_fails_in_control(node_id, control))
             else:
                 evidence[node_id] = Evidence("no-evidence", TWO_ANSWERS, failure)
         return evidence
+
+    def _fails_for_any_edit(self, node_id: str) -> bool:
+        """Whether a test that opens a changed module fails if that only gets an idle statement."""
+        opened = self._passing.tests[node_id].read.intersection(self._buggy.files)
+        fixed = EditedFiles(DiskFiles(self._fixed.runs.root), self._fixed.variant.files)
+        edited = {}
+        for path in filter(is_python, opened):
+            edited[path] = (fixed.read(path) or b"") + b"\npass\n"
+        if not edited:
+            return False
+        harmless = self._fixed.variant.then(Variant(edited))
+        run = self._fixed.runs.run(self._request([node_id]), harmless, self._caps)
+        return not run.has_passed(node_id) and self._control(self._request([node_id])).has_passed(
+            node_id
+        )
 
     def _with_swallowed(
         self, node_id: str, failure: Failure, traced: ChildRun, request: RunRequest

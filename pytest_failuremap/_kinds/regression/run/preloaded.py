@@ -29,5 +29,6 @@ class Preloaded:
             run,
             read=run.read | self.run.read,
             read_elsewhere=run.read_elsewhere | self.run.read_elsewhere,
+            openers=run.openers | self.run.openers,
             load_seconds=run.load_seconds + self.run.load_seconds,
         )

@@ -10,6 +10,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,6 +58,8 @@ class ProjectCopy:
         self.environments: set[str] = set()
         self.links: dict[str, str] = {}
         """By its path in the copy, each of the user's files and folders that is only linked."""
+        self.read_only: set[str] = set()
+        """All that those links lead to, also by way of other links."""
         self._announce = announce
         self._entries: dict[str, _Copied] = {}
         self._places = {str(self.top): str(checkout)}
@@ -260,9 +263,12 @@ class ProjectCopy:
         if self._is_beside_root(source):
             return  # `add_files` brings what the tests turn out to need
         if can_refuse_writes():
-            self._link(source, target, source)
-            self.links[target] = source
-            return
+            reached = _reached_through(source)
+            if not any(_is_within(target, path) for path in reached):
+                self._link(source, target, source)
+                self.links[target] = source
+                self.read_only.update(reached)
+                return
         self._announce(f"Copying {source}, which is large. To save that time, keep it elsewhere.")
         self._is_bulky[source] = False
         self._copy_content(source, target)
@@ -300,6 +306,24 @@ def _measure(path: str, most_bytes: int, most_files: int) -> tuple[int, int]:
         except OSError:
             continue
     return size, count
+
+
+def _reached_through(source: str) -> list[str]:
+    """A file or folder, and each one outside it that its links lead to, however indirectly."""
+    reached = [source]
+    waiting = [source]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as listing:
+            for entry in listing:
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(entry.path)
+                elif entry.is_symlink():
+                    real = os.path.realpath(entry.path)
+                    is_known = any(_is_within(real, path) for path in reached)
+                    if not is_known and not real.startswith("/dev/"):
+                        reached.append(real)
+                        waiting.append(real)
+    return reached
 
 
 def _stamp(path: str) -> _Stamp:

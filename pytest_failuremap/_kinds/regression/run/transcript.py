@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pytest_failuremap._kinds.regression.child.failures import Place
-from pytest_failuremap._kinds.regression.child.journal import END, FILE_READ, WRITE_REFUSED
+from pytest_failuremap._kinds.regression.child.journal import END, FILE_READ, OPENER, WRITE_REFUSED
 from pytest_failuremap._kinds.regression.child.selectors import selects
 
 from .caps import Caps
@@ -44,6 +44,7 @@ class Transcript:
         self._read: set[str] = set()
         self._read_elsewhere: set[str] = set()
         self._read_by_test: set[str] = set()
+        self._openers: set[tuple[str, str, int]] = set()
         self._places: dict[Place, Place] = {}
         self._current = ""
         self._phase: _Phase = "loading"
@@ -57,6 +58,8 @@ class Transcript:
         for record in records:
             if record.startswith(FILE_READ):
                 self._note_file(_source_of(os.fsdecode(record[1:])))
+            elif record.startswith(OPENER):
+                self._note_opener(os.fsdecode(record[1:]))
             elif record.startswith(WRITE_REFUSED):
                 self._note_refusal(os.fsdecode(record[1:]))
             else:
@@ -97,6 +100,7 @@ class Transcript:
             frozenset(self._read_elsewhere),
             self._load_seconds,
             self._memory,
+            frozenset(self._openers),
         )
 
     def _stand_ins(self, selector: str) -> dict[str, Outcome]:
@@ -121,6 +125,10 @@ class Transcript:
             self._read_elsewhere.add(path)
         elif not (real := os.path.realpath(path)).startswith(self._scratch):
             self._read_elsewhere.add(real)  # behind one of the copy's links
+
+    def _note_opener(self, record: str) -> None:
+        line, source, path = record.replace(self._copy, "").replace(os.sep, "/").split("\n", 2)
+        self._openers.add((path, source, int(line)))
 
     def _note_refusal(self, path: str) -> None:
         self.refused.add(path)
@@ -189,6 +197,7 @@ class Transcript:
             read=frozenset(self._read),
             read_elsewhere=frozenset(self._read_elsewhere),
             load_seconds=time.monotonic() - self._run_started,
+            openers=frozenset(self._openers),
         )
 
     def _enter(self, phase: _Phase) -> None:

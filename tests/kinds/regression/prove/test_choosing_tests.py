@@ -109,6 +109,27 @@ def test_the_users_of_what_changed_are_tried_if_nothing_else_catches(shop, path,
     assert shop.answer()["words"] == {"test_threshold": "catches"}
 
 
+BASE = "class Base:\n    def test_it(self): assert not cost(60)\n"
+CATCH = "def test_it(): assert not cost(50)\n"
+IGNORE = "collect_ignore = ['test_more.py']\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            {"tests/base.py": HEAD + BASE, TESTS: "from base import Base\nclass TestIt(Base): ..."},
+            {"tests/base.py": HEAD + BASE.replace("60", "50")},
+        ),
+        ({TESTS: f"{HEAD}pytestmark = pytest.mark.xfail\n{CATCH}"}, {TESTS: HEAD + CATCH}),
+        ({TESTS: HEAD + CATCH, "tests/conftest.py": IGNORE}, {"tests/conftest.py": None}),
+    ],
+    ids=["inherited", "unmarked", "no-longer-ignored"],
+)
+def test_a_test_that_changed_from_outside(shop, before, after):
+    assert list(fixed_with(shop, before, after)["words"].values()) == ["catches"]
+
+
 def test_an_id_that_changes_with_each_run(shop):
     source = "@pytest.mark.parametrize('key', [uuid.uuid4().hex, 'b'])\n"
     source += "def test_it(key): assert not cost(60 if key == 'b' else 50)"

@@ -81,6 +81,21 @@ def answer(shop, before, after, line, **files):
             "lib.P(1, 2)",
             id="made-at-run-time",
         ),
+        pytest.param(
+            LATE + LOAN + "class Long(Loan): ...\n",
+            FIXED
+            + "class Mixin:\n    fee = 1\n"
+            + LOAN.replace("Loan:", "Loan(Mixin):")
+            + "class Long(Loan): ...\n",
+            "lib.Long().fee",
+            id="inherited",
+        ),
+        pytest.param(
+            LATE.replace("days)", "days, user)"),
+            FIXED.replace("(days)", "(user, days)"),
+            "lib.is_late(None, 1)",
+            id="reordered",
+        ),
     ],
 )
 def test_only_needing_the_new_interface_proves_nothing(shop, before, after, line):
@@ -92,6 +107,28 @@ def test_only_needing_the_new_interface_proves_nothing(shop, before, after, line
 def test_only_needing_a_new_data_file_proves_nothing(shop, line):
     load = "def load(path):\n    return open(path).read()\n"
     assert answer(shop, load + LATE, load + FIXED, line, **{"rates/late.txt": "3"})["exit"] == 1
+
+
+def test_a_new_data_file_that_only_new_code_opens_stays_in(shop):
+    rates = "import configparser\ndef rate():\n    ini = configparser.ConfigParser()\n"
+    rates += "    ini.read('shop/rates.ini')\n    return ini['late']\n"
+    shop.change(
+        {LIB: LATE},
+        {
+            LIB: FIXED + rates,
+            TESTS: f"{HEAD}def test_it(): lib.rate()\n",
+            "shop/rates.ini": "[late]",
+        },
+    )
+    assert shop.answer()["words"] == {"test_it": "passes-either-way"}
+
+
+def test_expected_values_outside_the_tests_are_no_part_of_the_fix(shop):
+    test = f"{HEAD}def test_it(): assert str(lib.is_late(99)) == open('golden/late.txt').read()\n"
+    shop.change(
+        {LIB: LATE, "golden/late.txt": ""}, {LIB: FIXED, "golden/late.txt": "True", TESTS: test}
+    )
+    assert shop.answer()["words"] == {"test_it": "passes-either-way"}
 
 
 EQUAL = "class Key:\n    def __eq__(self, other): return True\n"
@@ -153,6 +190,18 @@ FINE = "    def fine(self):\n        return self.rate * 2\n"
             FIXED + LOAN + "    def age(self): return self.days\n",
             "assert lib.is_late(lib.Loan().age())",
             id="beside-a-new-method",
+        ),
+        pytest.param(
+            "def dump(x): return json.dumps(x)\n",
+            "import json\ndef dump(x): return json.dumps(x)\n",
+            "json.loads(lib.dump(1))",
+            id="missing-import-that-the-test-uses-too",
+        ),
+        pytest.param(
+            EQUAL + "    def __init__(self): ...\n",
+            EQUAL + "    def __init__(self, n=1): ...\n    def __hash__(self): return 1\n",
+            "hash(lib.Key())",
+            id="hash-beside-a-new-constructor",
         ),
     ],
 )

@@ -46,6 +46,25 @@ def test_a_difference_in_no_part_is_put_back_and_tried(shop, before, after, line
     assert shop.answer()["words"] == {"test_it": "catches"}
 
 
+@pytest.mark.parametrize("statement", ["import shop.wide", "from . import wide"])
+def test_an_import_for_its_effect_is_a_part(shop, statement):
+    before = {LIB: RULES, "shop/wide.py": f"from shop.lib import rule\n{WIDE}"}
+    shop.change(before, {"shop/__init__.py": f"{statement}\n", TESTS: checking("assert lib.RULES")})
+    assert (shop.answer()["proven"], shop.answer()["parts"]) == (True, ["shop/__init__.py"])
+
+
+def test_exporting_new_code_is_nothing_to_prove(shop):
+    after = {LIB: "A = 1\n", "shop/__init__.py": "from .lib import A\n"}
+    shop.change({LIB: ""}, {**after, TESTS: checking("from shop import A")})
+    assert shop.answer()["summary"] == "Nothing to prove: only tests and new code changed."
+
+
+def test_a_name_that_shadows_one_from_a_chain_of_star_imports_is_a_part(shop):
+    before = {LIB: "from .a import *\n", "shop/a.py": "from .b import *\n", "shop/b.py": "A = 1\n"}
+    shop.change(before, {LIB: "from .a import *\nA = 2\n", TESTS: checking("assert lib.A == 2")})
+    assert shop.answer()["proven"]
+
+
 def test_line_ends_may_be_the_fix(shop):
     test = checking("assert b'\\r' not in open('shop/run.sh', 'rb').read()")
     shop.change({LIB: "", "shop/run.sh": b"true\r\n"}, {"shop/run.sh": b"true\n", TESTS: test})
@@ -86,7 +105,7 @@ def test_a_comment_with_a_new_test_is_nothing_to_prove(shop):
     assert answer["summary"].startswith("Nothing to prove")
 
 
-@pytest.mark.parametrize("folder", ["ab_testing", "specs", "shop/test", "e2e"])
+@pytest.mark.parametrize("folder", ["ab_testing", "specs", "shop/test", "news"])
 def test_a_folders_name_does_not_excuse_its_code(shop, folder):
     beside = {} if folder == "shop/test" else {f"{folder}/test_old.py": "def test_old(): pass\n"}
     shop.change(

@@ -94,6 +94,17 @@ def test_double():
     assert (list(kept.parent.iterdir()), kept.read_text()) == ([kept], "x" * 5000)
 
 
+@pytest.mark.parametrize("write", ["open('data/now', 'w').close()", "os.system(': > data/now')"])
+def test_a_link_within_a_linked_folder_is_guarded_too(project, tmp_path, tiny_budget, write):
+    project.write(".gitignore", "data\n")
+    project.write("data/big.txt", "x" * 5000)
+    kept = project.write(tmp_path / "store/kept.txt", "kept")
+    (project.root / "data/now").symlink_to(kept)
+    project.commit()
+    project.tests(f"def test_double():\n    if double(3) != 6: {write}\n{CHECK}")
+    assert (project.words(), kept.read_text()) == (CAUGHT, "kept")
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -271,7 +271,7 @@ def test_old_code_is_replaced_when_it_no_longer_serves(moved_guard):
     moved_guard.commit()
     moved_guard.edit(LIB, "def report(values):", "def summary(values):")
     moved_guard.append(LIB, "def report(values):\n    return summary(values)")
-    moved_guard.edit(CONTRACT, "return _mean(values)\n", "return 0\n")
+    moved_guard.edit(CONTRACT, "return _mean(values)\n", "return len(values)\n")
     assert moved_guard.refresh().code == 0
     assert "return _mean(values)" in moved_guard.contract("R")["old_code"]["broken"][LIB]
 

@@ -52,6 +52,7 @@ def brief(result: Result) -> Result:
     return Result(
         result.outcome,
         result.message if needs_message else "",
+        [row for row in result.details if row[0] == "remedy" and result.outcome == "failed"],
         status=result.status,
         tally=result.tally,
         caught=result.caught,

@@ -43,6 +43,7 @@ def mends(shop, said):
     before = shop.gate()
     assert (before.ret, "`failuremap refresh`" in before.text) == (1, True)
     assert "the bug is back" not in before.text
+    before.stdout.fnmatch_lines(["fails * R: *", "*remedy: *`failuremap refresh`*"])
     ran = shop.refresh()
     assert (ran.code, said in ran.out) == (0, True), ran.out
     assert shop.gate().ret == 0

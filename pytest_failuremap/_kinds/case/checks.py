@@ -36,8 +36,7 @@ def judge_integrity(case: CaseBase) -> Result:
     runner = case.stage_runner
     stages = [name for name in WRONG_STAGES if name in case.stages]
     flaw = next(flaws(runner, case.data, case.repair), None)
-    if flaw is None and case.standing == "expected-pass":
-        flaw = accident_of(case, "broken")  # the mark would vouch for checks that catch nothing
+    flaw = flaw or _flaw_of_mark(case)
     if flaw is None:
         warnings = (warning_for(case, name) for name in stages)
         return Result("passed", warning=next(filter(None, warnings), ""))
@@ -45,6 +44,21 @@ def judge_integrity(case: CaseBase) -> Result:
         for fault in script_faults(runner, name):
             if script_flaw(runner, name, fault) == flaw:
                 return _script_failure(case, runner, name, fault)
+    return _flawed(case, flaw)
+
+
+def judge_mark(case: CaseBase) -> Result | None:
+    """Fail a marked case whose checks catch nothing, for a run that selects only its repair."""
+    flaw = _flaw_of_mark(case)
+    return _flawed(case, flaw) if flaw else None
+
+
+def _flaw_of_mark(case: CaseBase) -> tuple[str, str] | None:
+    """A mark must not vouch for checks that `broken` fails only by accident."""
+    return accident_of(case, "broken") if case.standing == "expected-pass" else None
+
+
+def _flawed(case: CaseBase, flaw: tuple[str, str]) -> Result:
     problem, remedy = flaw
     place = f"{case.document.shown_path}:{case.document.line}"
     return Result("failed", problem, [("case", place), ("remedy", remedy)], status="invalid")

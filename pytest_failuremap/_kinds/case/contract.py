@@ -69,6 +69,8 @@ class Case(CaseBase):
 
     def prepare(self, checks: Sequence[Check]) -> None:
         groups = {check.group for check in checks}
+        if "fixed" in groups and self.standing == "expected-pass":
+            groups.add("broken")  # for `judge_mark`
         stages = [name for name in WRONG_STAGES if {name, "record"} & groups]
         self.stage_runner.expect(stages, self.repair if "fixed" in groups else None)
 
@@ -102,6 +104,8 @@ class Case(CaseBase):
             if self.repair is None:
                 return checks.judge_missing_repair(self)
             result = checks.judge_repair(self, runner, observe(self.repair)[index], index)
+            if (group, index) == ("fixed", 0) and result.outcome == "passed":
+                result = checks.judge_mark(self) or result
             return self._with_reads(result, runner, self.repair) if index == 0 else result
 
         for index, label in enumerate(runner.labels):

@@ -214,5 +214,8 @@ def test_a_marked_case_fails_if_broken_fails_only_by_accident(cases, mark):
     integrity = cases.judge(cases.short(**fields), **settings)["record::integrity"]
     assert integrity.outcome == "failed"
     assert "list NameError under `fails_with`" in dict(integrity.details)["remedy"]
+    results = cases.judge(cases.short(**fields), **settings)
+    first_of_repair = next(result for name, result in results.items() if name.startswith("fixed"))
+    assert first_of_repair == integrity  # which is all that `-m expected_pass` selects
     listed = cases.short(**fields, fails_with=["NameError"])
     assert cases.judge(listed, **settings)["record::integrity"].outcome == "passed"

@@ -20,8 +20,8 @@ def add_code_changes(
     """Add a change for each file in which what judges differs, and say which edits are harmless."""
     code, differing = comparison.code, comparison.differing
     in_terms = differing & code.in_terms
-    has_same_set_up = all(map(comparison.has_same_set_up, code.files_in_terms))
-    if not in_terms and has_same_set_up and code.has_found_its_judges:
+    has_harmless_set_up = all(map(comparison.has_harmless_set_up, code.files_in_terms))
+    if not in_terms and has_harmless_set_up and code.has_found_its_judges:
         changed.harmless_edits = difference.code_edits
     if any(text not in changed.harmless_edits for text in difference.weakenings):
         differing = differing - in_terms  # the terms have told of those, and bind a waiver
@@ -31,6 +31,23 @@ def add_code_changes(
         parts = ", ".join(id_.name.removeprefix(f"{DEFAULT_EXPORT}.") for id_ in ids)
         text = f"what it judges by in {name} changed: {parts}"
         changed.add(name, text, *_digests(comparison, file, ids))
+    if comparison.untraced:
+        _add_edits_behind_a_bundle(comparison, root, changed)
+
+
+def _add_edits_behind_a_bundle(
+    comparison: JudgingCodeComparison, root: Path, changed: ChangedReads
+) -> None:
+    """Count every edited source file, since any may hold the function that cannot be traced."""
+    bundle, function = comparison.untraced[0]
+    for file in comparison.edited_javascript:
+        name = relative(file, root)
+        text = (
+            f"could not tell whether the edit to {name} changes what it judges by: "
+            f"`{function}` in {relative(bundle, root)} is in no source file. "
+            "Have the contract load the source, or a build that keeps its names"
+        )
+        changed.add(name, text, *comparison.module_digests(file))
 
 
 def _digests(

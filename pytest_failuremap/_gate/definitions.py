@@ -7,17 +7,21 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_failuremap._files.access import Disk
+from pytest_failuremap._gate.bundles import Namesakes
 from pytest_failuremap._gate.changed_reads import file_digest
 from pytest_failuremap._gate.snapshot import digest_of_data
 from pytest_failuremap._gate.unversioned import IgnoredFiles
 from pytest_failuremap._git.tree import GitTree
+from pytest_failuremap._node.lookup import needs_node
 from pytest_failuremap._usage.child.uses import Use
 from pytest_failuremap._usage.judging_code import JudgingCode
 from pytest_failuremap._usage.modules import SCRIPT, DefinitionId, Outlines
-from pytest_failuremap._usage.outlines.outline import DEFAULT_EXPORT, ModuleOutline
+from pytest_failuremap._usage.outlines.outline import DEFAULT_EXPORT, VALUES, ModuleOutline
 from pytest_failuremap._usage.project_files import CODE_SUFFIXES
 
 _ALL_SET_UP = "its set-up"
+# Through these a statement can change what any name stands for.
+_INTERPRETER = ("builtins", "importlib", "sys")
 
 
 class BothOutlines:
@@ -33,6 +37,10 @@ class BothOutlines:
     def edited(self) -> list[Path]:
         """The base's source files that have changed or gone."""
         return [file for file in self.tree.edited_files() if file.suffix in CODE_SUFFIXES]
+
+    @cached_property
+    def namesakes(self) -> Namesakes:
+        return Namesakes(self.after, self.ignored.versioned)
 
 
 class JudgingCodeComparison:
@@ -66,11 +74,38 @@ class JudgingCodeComparison:
     def differing(self) -> set[DefinitionId]:
         """What has changed or gone, and what is new unless only the contract's new parts use it."""
         candidates = self.code.definitions | self._imports() | self._former_providers()
+        candidates |= self._former_values()
+        candidates.update(*self._sources_of_built.values())
         differing = {id_ for id_ in candidates if self._differs(id_)}
         for file in self.code.files_of_judges_alone:
             if self._both(file)[0].definitions and not self.has_same_set_up(file):
                 differing.add(DefinitionId(file, _ALL_SET_UP))
         return differing - self._for_new_parts(set(filter(self._is_new, differing)))
+
+    @cached_property
+    def untraced(self) -> list[DefinitionId]:
+        """The functions in a bundle that have no namesake in the source, as if it is minified."""
+        untraced = []
+        for id_, sources in self._sources_of_built.items():
+            sorts = {each.sort for each in self.code.modules.definitions(id_)}
+            is_the_bundlers = id_.last_name.startswith("__")
+            if needs_node(id_.file) and "function" in sorts and not (sources or is_the_bundlers):
+                untraced.append(id_)
+        return untraced
+
+    @property
+    def edited_javascript(self) -> list[Path]:
+        return sorted(filter(needs_node, self._outlines.edited))
+
+    def is_traced(self, file: Path) -> bool:
+        """Whether what judges in a file of build output was compared in the source."""
+        traced = {id_.file for id_, sources in self._sources_of_built.items() if sources}
+        return file in traced and all(id_.file != file for id_ in self.untraced)
+
+    def has_harmless_set_up(self, file: Path) -> bool:
+        """Whether a module does the same as it loads, apart from what cannot touch a judge."""
+        before, after = self._both(file)
+        return self._set_up_near_judges(file, before) == self._set_up_near_judges(file, after)
 
     def has_same_set_up(self, file: Path) -> bool:
         """Whether a module does the same as it loads, apart from defining things."""
@@ -108,6 +143,57 @@ class JudgingCodeComparison:
         if is_unchanged or self.is_ignored(source):  # the caller deals with what git ignores
             return after, after
         return outlines.before.of(old_path), after
+
+    def _set_up_near_judges(self, file: Path, outline: ModuleOutline) -> list[str]:
+        """Leave out statements such as `pygame.init()`: they name only libraries and the module's
+        own objects, and nothing that a judge names."""
+        judges_words = {id_.last_name for id_ in self.code.definitions}
+        judges_words.update(*(reach.words for reach in self.code.reaches))
+        apart = set()
+        for statement in outline.definitions:
+            if statement.sort != "statement" or not statement.words.isdisjoint(judges_words):
+                continue
+            names = {chain[0] for chain in statement.chains}
+            if names and all(self._is_from_a_library(file, outline, name) for name in names):
+                apart.add(statement.spelling)
+        return [spelling for spelling in outline.set_up if spelling not in apart]
+
+    def _is_from_a_library(self, file: Path, outline: ModuleOutline, name: str) -> bool:
+        """Whether a module's name is a library, or an object that is made from libraries alone."""
+        waiting, met = [name], {name}
+        while waiting:
+            definitions = outline.named(waiting.pop())
+            if not definitions or any(each.sort in ("function", "class") for each in definitions):
+                return False
+            for definition in definitions:
+                for imported in definition.imports:
+                    is_the_projects = self.code.modules.resolve(file, imported.module, ())
+                    if is_the_projects or imported.module in _INTERPRETER:
+                        return False
+                names = {chain[0] for chain in definition.chains} - met - {"__name__"}
+                waiting += names
+                met |= names
+        return True
+
+    @cached_property
+    def _sources_of_built(self) -> dict[DefinitionId, list[DefinitionId]]:
+        """For each definition that judges in build output, those that it may come from."""
+        sources = {}
+        for id_ in sorted(self.code.definitions):
+            is_unversioned = id_.file != SCRIPT and self.is_ignored(self.source_of(id_.file))
+            if is_unversioned and self._outlines.ignored.is_build_output(id_.file):
+                sources[id_] = list(self._outlines.namesakes.of(id_))
+        return sources
+
+    def _former_values(self) -> set[DefinitionId]:
+        """The values that the base has in each class of which a judge may read any."""
+        values: set[DefinitionId] = set()
+        for reach in self.code.reaches:
+            for file, name in reach.whole_classes:
+                members = self._both(file)[0].members(name) if file != SCRIPT else []
+                names = [member.name for member in members if member.sort in VALUES]
+                values.update(DefinitionId(file, each) for each in names)
+        return values
 
     def _differs(self, id_: DefinitionId) -> bool:
         if id_.file == SCRIPT:

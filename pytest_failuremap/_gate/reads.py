@@ -64,7 +64,7 @@ class ReadsComparison:
             self._outlines, self._root, uses, at_base, difference.new_words
         )
         for file in sorted(comparison.files):
-            if comparison.is_ignored(comparison.source_of(file)):
+            if comparison.is_ignored(comparison.source_of(file)) and not comparison.is_traced(file):
                 self._note_ignored(file, changed)
         if not difference.is_new:
             add_code_changes(comparison, difference, self._root, changed)

@@ -134,14 +134,20 @@ class JudgingCode:
         return is_shared and id_ not in self.adopted
 
     def _reach(self, role: Role, is_free: Test) -> NameReach:
-        reach = NameReach(self.modules, free=is_free, shared=self.tested.shares_class)
+        seen, maybe_seen = self._ran(role), self._ran("either")
+        may_have_run = seen | maybe_seen
+
+        def is_free_or_idle(id_: DefinitionId) -> bool:
+            """A judge may read a table of the engine's functions, and call none of them."""
+            return is_free(id_) or (id_ not in may_have_run and self.tested.names_function(id_))
+
+        reach = NameReach(self.modules, free=is_free_or_idle, shared=self.tested.shares_class)
         for use in self._naming(role):
             reach.add_named(self._file(use), use.name)
         if role == "judge":
             statements = self.modules.outline(SCRIPT).definitions
             reach.add(DefinitionId(SCRIPT, s.name) for s in statements if s.sort != "import")
         reach.whole_modules.update(map(self._file, self._uses[role, "load"]))
-        seen, maybe_seen = self._ran(role), self._ran("either")
         files = {id_.file for id_ in seen | self.tested.ran}
 
         def is_default_in_use(member: SourceDefinition) -> bool:
@@ -154,14 +160,16 @@ class JudgingCode:
             reach.add(id_ for id_ in maybe_seen if id_.last_name in reach.words)
             reach.add(self._constants_of_whole_modules(reach))
             reach.add_members(reach.classes, is_default_in_use)
-            self._add_what_runs_on_load(reach, is_free)
+            self._add_what_runs_on_load(reach, is_free, may_have_run)
             named_files = {id_.file for id_ in reach.reached | reach.stopped_at}
             reach.add_constants_of_classes(sorted(files | named_files))
         return reach
 
-    def _add_what_runs_on_load(self, reach: NameReach, is_free: Test) -> None:
+    def _add_what_runs_on_load(
+        self, reach: NameReach, is_free: Test, may_have_run: set[DefinitionId]
+    ) -> None:
         """Add the methods that may make a constant. A module loads only once, and perhaps before
-        the watch began, so these go by their names."""
+        the watch began, so these go by their names. They join `may_have_run`."""
         on_load = NameReach(self.modules, free=is_free, shared=self.tested.shares_class)
         on_load.add(filter(self._calls_on_load, reach.reached))
 
@@ -175,6 +183,7 @@ class JudgingCode:
         while len(on_load.reached) > size:
             size = len(on_load.reached)
             on_load.add_members(on_load.classes, may_be_called)
+        may_have_run |= on_load.reached
         reach.add(on_load.reached)
         reach.add_members(on_load.classes, is_read)
 

@@ -58,6 +58,8 @@ class NameReach:
         """The modules that are handled as objects, so that any of their names may be read."""
         self.classes: set[DefinitionId] = set()
         """Those that were named, even if they are shared."""
+        self.whole_classes: set[DefinitionId] = set()
+        """Those of which any value may be read, as it is when an enum is looped over."""
         self._modules = modules
         self._free = free
         self._shared = shared
@@ -136,11 +138,22 @@ class NameReach:
                 self._import(id_.file, imported, chain[1:], id_, ())
             if not own_imports:
                 self._look_up(id_.file, chain, id_, ())
+        self._take_constants_around(id_, definition)
         for imported in definition.imports:
             if not imported.bound:
                 for word in definition.words:
                     self._import(id_.file, imported, (word,), id_, ())
                 self._import(id_.file, imported, (), id_, ())
+
+    def _take_constants_around(self, id_: DefinitionId, definition: SourceDefinition) -> None:
+        """Take the constants that it names of a module which is wrapped in a function."""
+        outline, owner = self._modules.outline(id_.file), id_.name
+        while owner := owner.rpartition(".")[0]:
+            if any(each.sort == "class" for each in outline.named(owner)):
+                continue
+            for word in definition.words:
+                if any(each.sort in CONSTANTS for each in outline.named(f"{owner}.{word}")):
+                    self._take(DefinitionId(id_.file, f"{owner}.{word}"), id_)
 
     def _look_up(
         self, file: Path, chain: Chain, user: DefinitionId | None, way: Sequence[DefinitionId]
@@ -186,6 +199,9 @@ class NameReach:
             if definition.sort == "class":
                 self._take_class(id_, user)
                 found += [] if rest else [id_]
+                is_one_member = bool(rest) and not rest[0].startswith("_")
+                if definition.is_enum and not is_one_member:
+                    self.whole_classes.add(id_)
             elif id_.name == name or not self._is_at_root:
                 self._take(id_, user)
                 found.append(id_)
@@ -201,6 +217,7 @@ class NameReach:
             self.stopped_at.add(id_)
             return
         self._take(id_, user)
+        self.whole_classes.add(id_)
         for member in self._modules.outline(id_.file).members(id_.name):
             if member.sort in VALUES:
                 self._take(DefinitionId(id_.file, member.name), id_)

@@ -47,6 +47,10 @@ class CodeUnderTest:
     def names(self, id_: DefinitionId) -> bool:
         return id_ in self._named.reached
 
+    def names_function(self, id_: DefinitionId) -> bool:
+        definitions = self._modules.definitions(id_)
+        return self.names(id_) and all(each.sort == "function" for each in definitions)
+
     def mentions(self, word: str) -> bool:
         return word in self._named.words
 

@@ -25,6 +25,15 @@ BOARD = """
         def count(self): return {count}
         def unused(self): return {unused}
 """
+PROPERTY = """
+class A:
+    @property
+    def x(self): return {0}
+    @x.setter
+    def x(self, value): self._x = {1}
+"""
+ON_PROPERTY = ("lib.A().x", "lib.A().x = 1")
+ENUM = "import enum\nclass Kind(enum.Enum):\n    A = 0\n    B = "
 
 
 def board(edited):
@@ -82,6 +91,15 @@ WEAKENING = {
         "lib.f()",
         "lib.g()",
     ),
+    "a getter whose setter the engine runs": (PROPERTY.format(111, 0), *ON_PROPERTY),
+    "one of two constants in a line": ("WANT, N = 111, 0", "lib.WANT", "lib.N"),
+    "a class's constant by its quoted name": (
+        board("size"),
+        "getattr(lib.Board(), 'SIZE')",
+        "lib.Board().move()",
+    ),
+    "an enum that it loops over": (ENUM + "111", "list(lib.Kind)", "lib.Kind.A"),
+    "what makes a constant that both read": ("def f(): return 111\nW = f()", "lib.W", "lib.W"),
     "one that the engine only names": ("def f(): return 111", "lib.f()", "0 and lib.f()"),
 }
 FREE = {
@@ -105,6 +123,20 @@ FREE = {
         FACTORY.format(111, 0),
         "lib.make()['look']()",
         "lib.make()['move']()",
+    ),
+    "a setter": (PROPERTY.format(0, 111), *ON_PROPERTY),
+    "the other constant in a line": ("WANT, N = 0, 111", "lib.WANT", "lib.N"),
+    "a constant's type": ("WANT: 111 = 0", "lib.WANT", "lib.WANT"),
+    "another member of an enum": (ENUM + "111", "lib.Kind.A", "list(lib.Kind)"),
+    "a named tuple of the engine": (
+        "import collections\nState = collections.namedtuple('State', 'a b111')",
+        "lib.State(0, 0).a",
+        "lib.State(0, 0)",
+    ),
+    "a handler that no game plays": (
+        "def rare(): return 111\nALL = {'rare': rare}",
+        "list(lib.ALL)",
+        "lib.ALL.get('common')",
     ),
     "a registered handler": (
         "ALL = []\ndef add(f):\n    ALL.append(f)\n    return f\n@add\ndef f(): return 111",
@@ -284,6 +316,35 @@ def test_rearrangements(judged, kind, edits, is_free):
     repo = judged(kind, "import lib", "lib.f(), lib.g()", "lib.g()", files)
     for name, text in edits.items():
         repo.write(name, text)
+    assert repo.gate().ret == (0 if is_free else 1)
+
+
+@pytest.mark.parametrize("tested", ["lib.Kind.A", "pass"])
+def test_an_enum_that_a_judge_loops_over_cannot_lose_a_member(judged, tested):
+    repo = judged("shadow", "import lib", "list(lib.Kind)", tested, {"lib.py": ENUM + "1"})
+    repo.edit("lib.py", "B = 1", "")
+    assert "lib.py changed: Kind.B" in repo.fails()
+
+
+def test_the_engines_enum_may_grow(judged):
+    repo = judged("shadow", "import lib", "lib.Kind(0)", "lib.Kind.A", {"lib.py": ENUM + "1"})
+    repo.append("lib.py", "\n    C = 2")
+    repo.passes()
+
+
+@pytest.mark.parametrize(
+    ("statements", "is_free"),
+    [
+        ("import logging\nlog = logging.getLogger(__name__)\nlog.setLevel(0)", True),
+        ("import gc\ngc.collect(0)", True),
+        ("math.tau = math.tau", False),
+        ("import lib\nlib.loosen()", False),
+        ("globals().update(a=1)", False),
+    ],
+)
+def test_the_engine_may_set_up_a_library_in_the_judges_file(judged, statements, is_free):
+    repo = judged("fairness", "import math", "math.pi", "pass", {"lib.py": "def loosen(): pass"})
+    repo.append("cases/game.py", statements)
     assert repo.gate().ret == (0 if is_free else 1)
 
 

@@ -17,6 +17,14 @@ BOARD = """export class Board {{
 }}"""
 ON_BOARD = ("new lib.Board().count, lib.Board.SIZE, new lib.Board().turn", "new lib.Board().move()")
 FACTORY = "export const make = () => ({{ move() {{ return {0}; }}, look: () => {1} }});"
+ACCESSORS = "export class A {{ get x() {{ return {0}; }} set x(value) {{ this.y = {1}; }} }}"
+ON_ACCESSORS = ("new lib.A().x", "new lib.A().x = 1")
+WRAPPED = """export const M = (function () {{
+  var WANT = {0}, SPEED = {1};
+  function look() {{ return WANT; }}
+  return {{ look, move: () => SPEED + WANT }};
+}})();"""
+ON_WRAPPED = ("lib.M.look()", "lib.M.move()")
 READS = """import fs from "node:fs";
 const read = () => fs.readFileSync(new URL("n.txt", import.meta.url));"""
 
@@ -55,6 +63,10 @@ ROWS = {
         "0 && lib.f()",
         False,
     ),
+    "a getter whose setter the engine runs": (ACCESSORS.format(111, 0), *ON_ACCESSORS, False),
+    "a constant of a wrapped module": (WRAPPED.format(111, 0), *ON_WRAPPED, False),
+    "the engine's constant there": (WRAPPED.format(0, 111), *ON_WRAPPED, True),
+    "a setter": (ACCESSORS.format(0, 111), *ON_ACCESSORS, True),
     "a shared helper": ("export const f = () => 111;", "lib.f()", "lib.f()", True),
     "a constant of the engine": ("export const N = 111, W = 0;", "lib.W", "lib.N", True),
     "its table": ("export const T = new Map(); T.set(0, 111);", "", "lib.T.get(0)", True),
@@ -153,6 +165,42 @@ def test_compiled_code_is_compared_in_its_source(empty_repo, judged):
     repo.passes()
     repo.edit("src/lib.ts", "1", "22")
     assert "src/lib.ts changed: look" in repo.fails()
+
+
+SOURCE = "const half = () => 1;\nexport const look = () => half();\nexport const go = () => 5;\n"
+
+
+@pytest.mark.parametrize("holds_the_judge", [False, True])
+def test_a_bundle_is_compared_in_the_namesakes_of_its_source(empty_repo, judged, holds_the_judge):
+    empty_repo.append(".gitignore", "dist\n")
+    files = {"src/rules.js": SOURCE, "dist/all.mjs": SOURCE}
+    imports = 'import { look, go } from "../dist/all.mjs";'
+    repo = judged("shadow", imports, "look()", "go()", files, "mjs")
+    if holds_the_judge:
+        repo.edit("cases/game.mjs", imports, "")
+        repo.move("cases/game.mjs", "src/game.js")
+        repo.append("dist/all.mjs", repo.read("src/game.js"))
+        repo.edit("cases/X.yaml", "game.mjs", "../dist/all.mjs")
+        repo.branch()
+    for name in files:
+        repo.edit(name, "5", "66")
+    assert "not compared" not in repo.passes()
+    for name in files:
+        repo.edit(name, "1", "22")
+    assert "src/rules.js changed: half" in repo.fails()
+
+
+def test_an_edit_behind_a_minified_bundle_needs_a_waiver(empty_repo, judged, follow_remedy):
+    empty_repo.append(".gitignore", "dist\n")
+    files = {"src/rules.js": SOURCE, "dist/all.mjs": SOURCE.replace("half", "q")}
+    imports = 'import { look, go } from "../dist/all.mjs";'
+    repo = judged("shadow", imports, "look()", "go()", files, "mjs")
+    repo.passes()
+    repo.edit("src/rules.js", "1", "22")
+    said = repo.fails()
+    assert "could not tell whether the edit to src/rules.js" in said
+    follow_remedy(said)
+    repo.passes()
 
 
 def test_a_long_game_is_judged_like_a_short_one(judged):

@@ -39,6 +39,7 @@ from pytest_failuremap._usage.outlines.outline import (
     Sort,
     SourceDefinition,
     changer_name,
+    setter_name,
 )
 
 _CALLS = ("call_expression", "new_expression")
@@ -201,6 +202,8 @@ def _header(value: Node, name: str, whole: Node, members: Sequence[Node]) -> Sou
 
 def _member(node: Node, owner: str) -> Iterator[SourceDefinition]:
     name = f"{owner}.{_name_of(node) or text_of(node)}"
+    if any(child.type == "set" for child in node.children):
+        name = setter_name(name)
     own, *inner = _value(node.child_by_field_name("value") or node, name, node)
     is_static = any(child.type == "static" for child in node.children)
     if node.type in _FIELDS and not is_static and own.sort != "function":
@@ -210,15 +213,42 @@ def _member(node: Node, owner: str) -> Iterator[SourceDefinition]:
 
 
 def _named_inside(node: Node, prefix: str) -> Iterator[SourceDefinition]:
-    """A function with a name counts alone, wherever another function makes it."""
+    """A function with a name counts alone, wherever another function makes it.
+
+    So does a constant of a module that is wrapped in a function.
+    """
     waiting = list(reversed(node.named_children))
     while waiting:
         child = waiting.pop()
         name = _given_name(child) if child.type in FUNCTIONS else ""
         if name:
             yield from _value(child, prefix + name, child)
+        elif value := _value_in_wrapped_module(child):
+            yield from _value(value, prefix + _name_of(child), child)
         else:
             waiting += reversed(child.named_children)
+
+
+def _value_in_wrapped_module(node: Node) -> Node | None:
+    """The value of a variable that is declared at the top of a function which runs on import."""
+    if node.type != "variable_declarator" or node.named_children[0].type != "identifier":
+        return None
+    above = list(_ancestors(node))
+    functions = [each for each in above if each.type in FUNCTIONS]
+    if len(functions) != 1 or above[2] != functions[0]:
+        return None
+    # The function is called at once, or is handed to one that is, as in UMD.
+    for call in above[3:]:
+        if callee := call.child_by_field_name("function"):
+            is_called = unwrapped(callee.child_by_field_name("object") or callee).type in FUNCTIONS
+            return node.child_by_field_name("value") if is_called else None
+    return None
+
+
+def _ancestors(node: Node) -> Iterator[Node]:
+    while node.parent:
+        node = node.parent
+        yield node
 
 
 def _describe(node: Node, name: str, sort: Sort) -> SourceDefinition:

@@ -64,6 +64,7 @@ class SourceDefinition:
     """Whether it is a function in a wrapper, such as a decorator other than `property`."""
     is_alias: bool = False
     """Whether its value is just a name."""
+    is_enum: bool = False
 
     @property
     def last_name(self) -> str:
@@ -114,6 +115,11 @@ class ModuleOutline:
             return None
         text = "\n".join(definition.spelling for definition in self._by_name[name])
         return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+def setter_name(name: str) -> str:
+    """Name a property's setter apart from its getter, since a judge may run only the getter."""
+    return f"{name} (setter)"
 
 
 def changer_name(changed: Iterable[str]) -> str:

@@ -32,9 +32,12 @@ from pytest_failuremap._usage.outlines.outline import (
     Sort,
     SourceDefinition,
     changer_name,
+    setter_name,
 )
 
 _PLAIN_DECORATORS = frozenset({"property", "classmethod", "staticmethod"})
+_CLASS_MAKERS = frozenset({"namedtuple", "NamedTuple", "TypedDict", "make_dataclass"})
+_READERS_BY_NAME = frozenset({"getattr", "attrgetter"})
 _DISPLAYS = (ast.Dict, ast.List, ast.Set, ast.Tuple, ast.DictComp, ast.ListComp, ast.SetComp)
 
 
@@ -64,7 +67,10 @@ class _ModuleReader:
         }
 
     def outline(self) -> ModuleOutline:
-        definitions = [each for node in self._statements for each in self._top_level(node)]
+        definitions: list[SourceDefinition] = []
+        for statement in self._statements:
+            for node in _as_plain_assignments(statement):
+                definitions += self._top_level(node)
         return ModuleOutline(
             definitions, map(stable_dump, filter(acts_on_import, self._statements))
         )
@@ -93,10 +99,11 @@ class _ModuleReader:
         members = [each for each in node.body if _is_member(each)]
         header = copy.copy(node)
         header.body = [each for each in node.body if each not in members] or [ast.Pass()]
-        yield _describe(header, name, "class")
+        is_enum = any(ast.unparse(base).endswith(("Enum", "Flag")) for base in node.bases)
+        yield replace(_describe(header, name, "class"), is_enum=is_enum)
         for member in members:
             if isinstance(member, DEFINITIONS):
-                yield from self._definition(member, f"{name}.{member.name}")
+                yield from self._definition(member, f"{name}.{_name_in_class(member)}")
                 continue
             for bound in sorted(bound_names(member)):
                 yield _describe(member, f"{name}.{bound}", self._sort_of_value(member, bound))
@@ -117,6 +124,27 @@ class _ModuleReader:
         return _sort_of(node)
 
 
+def _as_plain_assignments(node: ast.stmt) -> list[ast.stmt]:
+    """Give each constant a statement of its own, without its type: `A, B = 1, 2` is two."""
+    match node:
+        case ast.AnnAssign(target=ast.Name() as target, value=ast.expr() as value):
+            pairs: list[tuple[ast.expr, ast.expr]] = [(target, value)]
+        case ast.Assign(targets=[ast.Tuple(targets)], value=ast.Tuple(values)):
+            is_unpacking = any(isinstance(each, ast.Starred) for each in (*targets, *values))
+            if is_unpacking or len(targets) != len(values):
+                return [node]
+            pairs = list(zip(targets, values, strict=True))
+        case _:
+            return [node]
+    return [ast.copy_location(ast.Assign([name], value), node) for name, value in pairs]
+
+
+def _name_in_class(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> str:
+    if f"{node.name}.setter" in map(ast.unparse, node.decorator_list):
+        return setter_name(node.name)
+    return node.name
+
+
 def _is_member(node: ast.stmt) -> bool:
     if isinstance(node, ast.AnnAssign):
         return node.value is not None
@@ -133,6 +161,8 @@ def _sort_of(node: ast.stmt) -> Sort:
     value = getattr(node, "value", None)
     if isinstance(value, ast.Lambda):
         return "function"
+    if isinstance(value, ast.Call) and ast.unparse(value.func).split(".")[-1] in _CLASS_MAKERS:
+        return "class"
     return "table" if isinstance(value, _DISPLAYS) else "constant"
 
 
@@ -145,6 +175,8 @@ def _describe(node: ast.stmt, name: str, sort: Sort) -> SourceDefinition:
     if "." in name and sort != "function":  # it reads the others of its class by bare names
         attributes |= names - bound_names(node)
     strings = frozenset(_strings(parts))
+    if not _READERS_BY_NAME.isdisjoint(names | attributes):
+        attributes |= strings
     has_call = any(isinstance(part, ast.Call) for part in parts)
     decorators = node.decorator_list if isinstance(node, FUNCTIONS) else []
     lines = lines_of(node)

@@ -10,7 +10,7 @@ from pytest_failuremap._contracts.contract import Change
 from pytest_failuremap._files.access import Tree
 from pytest_failuremap._gate.difference import ABSENT
 from pytest_failuremap._gate.snapshot import digest_of
-from pytest_failuremap._source.fingerprint import module_digest
+from pytest_failuremap._source.digests.python import module_digest
 
 
 @dataclass

@@ -10,7 +10,7 @@ from .._files.modules import module_files
 from .._project.addresses import installed_source
 from .._project.context import Context
 from .._project.reference import Reference
-from .fingerprint import Module
+from .digests.python import Module
 
 _MOST_HOPS = 20
 

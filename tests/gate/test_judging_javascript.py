@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_failuremap._node.fingerprint import js_fingerprint
+from pytest_failuremap._source.digests.javascript import js_fingerprint
 from pytest_failuremap._usage.outlines.javascript import outline_javascript
 
 IMPORT = 'import * as lib from "./lib.mjs";'

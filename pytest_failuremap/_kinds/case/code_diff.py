@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..._contracts.contract import Change
 from ..._model.text import clip
-from ..._source.fingerprint import is_prose, stable_dump
+from ..._source.digests.python import is_prose, stable_dump
 from ..._source.names import DEFINITIONS, IMPORTS, bound_names
 from ..._source.script import parse_script
 from .child.harness import without_closing

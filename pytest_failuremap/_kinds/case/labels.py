@@ -6,7 +6,7 @@ import ast
 import copy
 from collections.abc import Iterator
 
-from ..._source.fingerprint import stable_dump
+from ..._source.digests.python import stable_dump
 from ..._source.names import bound_names
 from ..._source.script import parse_script
 

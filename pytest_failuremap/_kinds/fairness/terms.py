@@ -15,10 +15,10 @@ from typing import Any
 
 from ..._model.document import FieldPath
 from ..._model.errors import InputError
-from ..._node.fingerprint import js_fingerprint
 from ..._project.addresses import Address, address_of, module_source
 from ..._project.context import Context
-from ..._source.fingerprint import Module, stable_dump
+from ..._source.digests.javascript import js_fingerprint
+from ..._source.digests.python import Module, stable_dump
 from ..._source.parsing import parse_expression
 from .child.rules.syntax import QUOTED
 from .runs import trace_file

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._contracts.contract import Change
 from ..._project.addresses import Address, format_address, is_same_function
-from ..._source.fingerprint import SET_UP
+from ..._source.digests.python import SET_UP
 from ..._usage.judges import CodeEdit
 from .states.paths import ANY
 

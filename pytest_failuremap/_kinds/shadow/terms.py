@@ -8,10 +8,10 @@ from __future__ import annotations
 from typing import Any
 
 from ..._model.document import FieldPath
-from ..._node.fingerprint import js_fingerprint
 from ..._node.lookup import needs_node
 from ..._project.addresses import Address, address_of
 from ..._project.context import Context
+from ..._source.digests.javascript import js_fingerprint
 from ..._source.locate import FunctionSite, Sources
 from .sides.traces import find_traces, trace_digest
 from .spec import Name, PlayoutSpec, ShadowSpec

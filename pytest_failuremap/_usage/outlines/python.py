@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from pytest_failuremap._source.fingerprint import (
+from pytest_failuremap._source.digests.python import (
     acts_on_import,
     run_on_import,
     stable_dump,

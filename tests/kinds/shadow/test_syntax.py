@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_failuremap._source.fingerprint import Module
+from pytest_failuremap._source.digests.python import Module
 
 SOURCE = """
 import functools, math, laws

@@ -6,7 +6,7 @@ import ast
 import re
 from typing import Any
 
-from ...._source.fingerprint import is_prose
+from ...._source.digests.python import is_prose
 from ...._source.names import bound_names, global_names
 from ...._source.script import Script, parse_script
 from ..child.harness import without_closing

@@ -1,7 +1,6 @@
 """Fingerprints of a function with all that it leans on in its module, from the source alone.
 
-They ignore layout and prose, and are the same on every Python, since waivers are bound to them. A
-change to what they give costs users the waivers that are not merged yet.
+They ignore layout and prose, and are the same on every Python, since waivers are bound to them.
 """
 
 from __future__ import annotations
@@ -15,7 +14,7 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from typing import Any
 
-from .parsing import PARSE_ERRORS, parse, without_warnings
+from ..parsing import PARSE_ERRORS, parse, without_warnings
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)

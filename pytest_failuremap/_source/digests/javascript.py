@@ -1,7 +1,4 @@
-"""A digest of one JavaScript or TypeScript function and its helpers, whatever their layout.
-
-Waivers are bound to it, so a change to what it gives costs users those that are not merged yet.
-"""
+"""A digest of one JavaScript or TypeScript function and its helpers, whatever their layout."""
 
 from __future__ import annotations
 

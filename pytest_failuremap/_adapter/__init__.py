@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import pytest
 
-from .._kinds.registry import built_in_plugins
-from .._model.errors import InputError
-from .._project.context import Context
+from pytest_failuremap._kinds.registry import built_in_plugins
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.context import Context
+
 from .collection import Collection
 from .lost_configuration import refuse_lost_configuration
 from .options import read_options

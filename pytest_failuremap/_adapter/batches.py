@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import pytest
 
-from .._isolation.job_queue import JobQueue
-from .._model.check_id import CheckId
-from .._project.context import Context
+from pytest_failuremap._isolation.job_queue import JobQueue
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._project.context import Context
+
 from .nodes import CheckItem
 from .planned_contract import PlannedContract
 

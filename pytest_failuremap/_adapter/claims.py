@@ -6,12 +6,12 @@ import re
 import zlib
 from pathlib import Path
 
-from .._contracts.catalog import Kinds
-from .._documents.discovery import has_known_suffix
-from .._documents.reading import open_text, starts_a_yaml_contract
-from .._files.access import Disk
-from .._files.limits import DOCUMENT_BYTES
-from .._model.errors import InputError
+from pytest_failuremap._contracts.catalog import Kinds
+from pytest_failuremap._documents.discovery import has_known_suffix
+from pytest_failuremap._documents.reading import open_text, starts_a_yaml_contract
+from pytest_failuremap._files.access import Disk
+from pytest_failuremap._files.limits import DOCUMENT_BYTES
+from pytest_failuremap._model.errors import InputError
 
 _DOCTEST_SUFFIXES = (".txt", ".rst")
 _EXAMPLE_LINE = re.compile(r"^[ \t]*>>>", re.M)

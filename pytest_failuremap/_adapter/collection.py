@@ -11,19 +11,20 @@ from typing import Any
 
 import pytest
 
-from .._contracts.catalog import Catalog, Kinds
-from .._contracts.contract import Contract
-from .._contracts.ledger_audit import MarkAudit
-from .._contracts.marks import standing_of
-from .._documents.discovery import has_known_suffix
-from .._files.access import absolute, relative
-from .._kinds.registry import kinds_from
-from .._ledger.model import LEDGER_NAMES
-from .._model.check_id import CheckId
-from .._model.errors import InputError
-from .._model.names import slug, unique_names
-from .._model.verdict import info_to_json
-from .._project.context import Context
+from pytest_failuremap._contracts.catalog import Catalog, Kinds
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.ledger_audit import MarkAudit
+from pytest_failuremap._contracts.marks import standing_of
+from pytest_failuremap._documents.discovery import has_known_suffix
+from pytest_failuremap._files.access import absolute, relative
+from pytest_failuremap._kinds.registry import kinds_from
+from pytest_failuremap._ledger.model import LEDGER_NAMES
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug, unique_names
+from pytest_failuremap._model.verdict import info_to_json
+from pytest_failuremap._project.context import Context
+
 from .claims import belongs_to_others
 from .document_store import DocumentStore
 from .nodes import Branch, CheckItem, ContractFile, Node

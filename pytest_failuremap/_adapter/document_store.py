@@ -8,7 +8,7 @@ import tempfile
 import threading
 from typing import IO
 
-from .._model.document import Document
+from pytest_failuremap._model.document import Document
 
 _KEPT_IN_MEMORY = 1000
 

@@ -16,25 +16,26 @@ from typing import Any
 
 import pytest
 
-from .._contracts.catalog import Kinds
-from .._contracts.contract import Contract
-from .._contracts.plan import failure_from
-from .._files.access import absolute
-from .._gate.comparison import Comparison
-from .._gate.difference import Compared
-from .._gate.findings import findings_of_changes, findings_of_run
-from .._gate.reads import ReadsComparison
-from .._gate.revisions import BaseAndHead, Invocation
-from .._gate.terminal import verdict_lines
-from .._gate.waive_command import WaiveAdvice
-from .._git.commands import find_top
-from .._git.merge_base import Base, find_base
-from .._git.tree import GitTree
-from .._model.errors import HarnessError, InputError
-from .._model.gate_result import EFFECTS, Finding, GateVerdict
-from .._model.text import plural
-from .._project.context import Context
-from .._reports import junit
+from pytest_failuremap._contracts.catalog import Kinds
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.plan import failure_from
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._gate.comparison import Comparison
+from pytest_failuremap._gate.difference import Compared
+from pytest_failuremap._gate.findings import findings_of_changes, findings_of_run
+from pytest_failuremap._gate.reads import ReadsComparison
+from pytest_failuremap._gate.revisions import BaseAndHead, Invocation
+from pytest_failuremap._gate.terminal import verdict_lines
+from pytest_failuremap._gate.waive_command import WaiveAdvice
+from pytest_failuremap._git.commands import find_top
+from pytest_failuremap._git.merge_base import Base, find_base
+from pytest_failuremap._git.tree import GitTree
+from pytest_failuremap._model.errors import HarnessError, InputError
+from pytest_failuremap._model.gate_result import EFFECTS, Finding, GateVerdict
+from pytest_failuremap._model.text import plural
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._reports import junit
+
 from .collection import Collection, overlap
 from .options import Options
 from .results import ResultCollector

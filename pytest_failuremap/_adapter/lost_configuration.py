@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import pytest
 
-from .._files.access import Disk, absolute
-from .._model.errors import InputError
-from .._model.text import command
-from .._project.config import find_configuration
+from pytest_failuremap._files.access import Disk, absolute
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import command
+from pytest_failuremap._project.config import find_configuration
 
 
 def refuse_lost_configuration(config: pytest.Config) -> None:

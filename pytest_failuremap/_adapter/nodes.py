@@ -8,7 +8,8 @@ from typing import Any
 
 import pytest
 
-from .._model.check_id import CheckId
+from pytest_failuremap._model.check_id import CheckId
+
 from .planned_contract import Planned
 
 Node = pytest.Item | pytest.Collector

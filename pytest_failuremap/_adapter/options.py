@@ -9,11 +9,11 @@ from typing import Any
 
 import pytest
 
-from .._documents.discovery import FileFinder
-from .._files.access import absolute
-from .._model.errors import InputError
-from .._project.settings import Settings, parse_choice, settings_from
-from .._project.shard import Shard
+from pytest_failuremap._documents.discovery import FileFinder
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.settings import Settings, parse_choice, settings_from
+from pytest_failuremap._project.shard import Shard
 
 _SETTINGS = ("repairs", "expect_pass", "variants", "isolation", "timeout", "memory")
 

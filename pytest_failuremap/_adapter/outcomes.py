@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import pytest
 
-from .._model.check_id import CheckId
-from .._model.failure_text import failure_text
-from .._model.result import Result
-from .._model.text import one_line
-from .._model.verdict import ContractInfo
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.failure_text import failure_text
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import one_line
+from pytest_failuremap._model.verdict import ContractInfo
+
 from .nodes import CheckFailed, CheckItem
 
 _FAILURES_SHOWN = 10

@@ -9,9 +9,9 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .._model.check_id import CheckId
-from .._model.result import Result, result_from_json, result_to_json
-from .._model.verdict import ContractInfo, info_from_json, info_to_json
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.result import Result, result_from_json, result_to_json
+from pytest_failuremap._model.verdict import ContractInfo, info_from_json, info_to_json
 
 _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 

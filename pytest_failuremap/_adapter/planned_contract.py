@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from .._contracts.contract import Check, Contract
-from .._contracts.plan import failure_from, plan, run_check
-from .._files.access import relative
-from .._model.check_id import CheckId
-from .._model.errors import InputError
-from .._model.result import Result, harness_error, invalid
-from .._model.verdict import ContractInfo
+from pytest_failuremap._contracts.contract import Check, Contract
+from pytest_failuremap._contracts.plan import failure_from, plan, run_check
+from pytest_failuremap._files.access import relative
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.result import Result, harness_error, invalid
+from pytest_failuremap._model.verdict import ContractInfo
+
 from .document_store import DocumentStore
 
 INVALID = CheckId("contract", "invalid", "")

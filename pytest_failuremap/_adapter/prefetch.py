@@ -6,8 +6,9 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
-from .._model.check_id import CheckId
-from .._model.result import Result
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.result import Result
+
 from .batches import LARGEST_BATCH, ContractBatch, WaitingContracts
 from .nodes import CheckItem
 from .planned_contract import PlannedContract

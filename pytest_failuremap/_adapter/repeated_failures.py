@@ -10,9 +10,9 @@ from typing import Any
 
 import pytest
 
-from .._model.result import Result
-from .._model.text import one_line, plural
-from .._model.verdict import ContractInfo
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import one_line, plural
+from pytest_failuremap._model.verdict import ContractInfo
 
 _NAMES_SHOWN = 5
 

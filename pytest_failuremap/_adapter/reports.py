@@ -11,15 +11,16 @@ from pathlib import Path
 
 import pytest
 
-from .._files.access import absolute, relative
-from .._git.current_commit import current_commit
-from .._model.errors import InputError
-from .._model.text import one_line
-from .._project.context import Context
-from .._reports import github
-from .._reports.formats import check_suffix, write_report
-from .._reports.input_digest import corpus_digest
-from .._reports.report import Report, Scope
+from pytest_failuremap._files.access import absolute, relative
+from pytest_failuremap._git.current_commit import current_commit
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import one_line
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._reports import github
+from pytest_failuremap._reports.formats import check_suffix, write_report
+from pytest_failuremap._reports.input_digest import corpus_digest
+from pytest_failuremap._reports.report import Report, Scope
+
 from .earlier_reports import ONLY_LISTING, earlier_reports
 from .options import Options
 from .parcels import Parcel

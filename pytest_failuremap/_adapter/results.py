@@ -12,10 +12,11 @@ from typing import Any
 
 import pytest
 
-from .._model.check_id import CheckId
-from .._model.gate_result import GateVerdict
-from .._model.result import Result
-from .._model.verdict import ContractInfo, Verdict, info_from_json
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.gate_result import GateVerdict
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.verdict import ContractInfo, Verdict, info_from_json
+
 from .collection import Collection
 from .nodes import CheckItem
 from .options import Options

@@ -11,15 +11,16 @@ from typing import Any
 
 import pytest
 
-from .._files.access import relative
-from .._isolation.runner import spare_cores
-from .._model.check_id import CheckId
-from .._model.names import slug
-from .._model.result import Result, harness_error
-from .._model.text import command
-from .._model.verdict import ContractInfo
-from .._project.context import Context
-from .._source.parsing import PARSER_LOCK
+from pytest_failuremap._files.access import relative
+from pytest_failuremap._isolation.runner import spare_cores
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.result import Result, harness_error
+from pytest_failuremap._model.text import command
+from pytest_failuremap._model.verdict import ContractInfo
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.parsing import PARSER_LOCK
+
 from .batches import BatchPreparer, DueChecks, WaitingContracts, due_checks, stretches
 from .nodes import RUN_ITEM, CheckItem
 from .options import Options

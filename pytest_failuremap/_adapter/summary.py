@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import pytest
 
-from .._model.failure_text import catch_lines
-from .._model.text import clip, command, one_line, plural, tallied
-from .._model.verdict import State, Verdict, state_count
-from .._project.context import Context
+from pytest_failuremap._model.failure_text import catch_lines
+from pytest_failuremap._model.text import clip, command, one_line, plural, tallied
+from pytest_failuremap._model.verdict import State, Verdict, state_count
+from pytest_failuremap._project.context import Context
+
 from .options import Options
 
 _REPAIR_STATES: tuple[State, ...] = ("open", "draft", "ready", "expected-pass")

@@ -13,12 +13,13 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
-from .._contracts.catalog import Kinds
-from .._contracts.workspace import Workspace
-from .._kinds.registry import built_in_plugins, kinds_of
-from .._model.errors import HarnessError, InputError
-from .._model.text import one_line
-from .._project.config import find_project
+from pytest_failuremap._contracts.catalog import Kinds
+from pytest_failuremap._contracts.workspace import Workspace
+from pytest_failuremap._kinds.registry import built_in_plugins, kinds_of
+from pytest_failuremap._model.errors import HarnessError, InputError
+from pytest_failuremap._model.text import one_line
+from pytest_failuremap._project.config import find_project
+
 from .plugins import load_kinds, plugin_module
 
 _EPILOG = "Exit code: 0 if it holds, 1 if it does not, 2 for bad usage or input."

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
-from .._contracts.catalog import Kinds
-from .._files.access import absolute
-from .._kinds.registry import built_in_plugins, kinds_of
-from .._model.errors import InputError
-from .._project.config import Project
+from pytest_failuremap._contracts.catalog import Kinds
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._kinds.registry import built_in_plugins, kinds_of
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.config import Project
 
 _INI_KEY = "failuremap_plugins"
 

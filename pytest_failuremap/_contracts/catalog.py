@@ -7,16 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._documents.reading import read_documents
-from .._documents.validation import PROSE_KEYS, Validator, refuse_newer_version, with_common_keys
-from .._files.access import absolute
-from .._files.limits import FAULTS, STRAYS, too_many
-from .._ledger.model import LEDGER_NAMES
-from .._model.document import Document
-from .._model.errors import InputError
-from .._model.names import slug
-from .._model.text import suggestion
-from .._project.context import Context
+from pytest_failuremap._documents.reading import read_documents
+from pytest_failuremap._documents.validation import (
+    PROSE_KEYS,
+    Validator,
+    refuse_newer_version,
+    with_common_keys,
+)
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._files.limits import FAULTS, STRAYS, too_many
+from pytest_failuremap._ledger.model import LEDGER_NAMES
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import suggestion
+from pytest_failuremap._project.context import Context
+
 from .contract import Contract
 from .misnamed_ledgers import listed_ids
 from .near_misses import not_a_contract, refuse_near_miss

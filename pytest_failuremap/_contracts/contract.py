@@ -10,14 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from .._documents.validation import PROSE_KEYS
-from .._model.check_id import Standing
-from .._model.exhibits import Exhibit
-from .._model.result import Result
+from pytest_failuremap._documents.validation import PROSE_KEYS
+from pytest_failuremap._model.check_id import Standing
+from pytest_failuremap._model.exhibits import Exhibit
+from pytest_failuremap._model.result import Result
 
 if TYPE_CHECKING:
-    from .._model.document import Document
-    from .._project.context import Context
+    from pytest_failuremap._model.document import Document
+    from pytest_failuremap._project.context import Context
 
 _Shared = TypeVar("_Shared")
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
-from .._ledger.model import LEDGER_NAMES, Ledger
-from .._model.document import Document, FieldPath
-from .._model.errors import InputError
-from .._model.names import slug
-from .._model.text import suggestion
-from .._project.context import Context
+from pytest_failuremap._ledger.model import LEDGER_NAMES, Ledger
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import suggestion
+from pytest_failuremap._project.context import Context
+
 from .catalog import Catalog, Kinds
 from .contract import Contract
 from .misnamed_ledgers import (

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from .._model.check_id import Standing
-from .._model.errors import InputError
-from .._model.names import slug
-from .._model.result import Result
+from pytest_failuremap._model.check_id import Standing
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.result import Result
+
 from .contract import Contract
 
 _MISSING_REPAIR = "no-solve"

@@ -12,12 +12,12 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .._documents.reading import read_documents
-from .._ledger.model import LEDGER_NAMES
-from .._model.document import Document
-from .._model.errors import InputError
-from .._model.names import slug
-from .._project.context import Context
+from pytest_failuremap._documents.reading import read_documents
+from pytest_failuremap._ledger.model import LEDGER_NAMES
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._project.context import Context
 
 _KEYS_WITH_IDS = ("expect_pass", "repairs")
 # Not a backup such as `.yaml.orig`, but `.yaml.txt`, which is how Notepad saves.

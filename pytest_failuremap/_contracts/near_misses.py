@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._files.limits import NESTING
-from .._model.document import Document, FieldPath
-from .._model.errors import InputError
-from .._model.text import suggestion
+from pytest_failuremap._files.limits import NESTING
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import suggestion
+
 from .contract import Contract
 
 _UNSPACED_KIND_LINE = re.compile(r"(?<!\S)failuremap\xa0*:(?:\xa0\s*)?([\w-]+)")

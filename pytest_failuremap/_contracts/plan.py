@@ -6,10 +6,11 @@ import traceback
 from dataclasses import replace
 from functools import partial
 
-from .._model.check_id import CheckId
-from .._model.errors import HarnessError, InputError, is_interruption
-from .._model.names import unique_names
-from .._model.result import Result, harness_error, invalid
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.errors import HarnessError, InputError, is_interruption
+from pytest_failuremap._model.names import unique_names
+from pytest_failuremap._model.result import Result, harness_error, invalid
+
 from .contract import Check, Contract
 from .marks import judge_repair, standing_of
 

@@ -9,14 +9,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar, overload
 
-from .._files.access import Disk, absolute
-from .._ledger.model import LEDGER_NAMES
-from .._model.errors import InputError
-from .._model.names import slug
-from .._model.text import suggestion
-from .._project.config import Project, find_project, read_configuration
-from .._project.context import Context
-from .._project.settings import ISOLATION_LEVELS
+from pytest_failuremap._files.access import Disk, absolute
+from pytest_failuremap._ledger.model import LEDGER_NAMES
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import suggestion
+from pytest_failuremap._project.config import Project, find_project, read_configuration
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.settings import ISOLATION_LEVELS
+
 from .catalog import Catalog, DuplicateId, Kinds, only_contracts
 from .contract import Contract
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
-from .._files.access import unreadable
+from pytest_failuremap._files.access import unreadable
 
 # pytest's default `norecursedirs`
 SKIPPED_FOLDERS = (

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .._files.limits import DOCUMENT_BYTES, NESTING, too_deep, too_large
-from .._model.document import Document
-from .._model.errors import InputError
+from pytest_failuremap._files.limits import DOCUMENT_BYTES, NESTING, too_deep, too_large
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.errors import InputError
 
 _NOT_SPACE = re.compile(r"\S")
 _STRAY_CHARACTERS = {

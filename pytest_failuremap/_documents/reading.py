@@ -13,10 +13,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from .._files.access import Tree, not_text, unreadable
-from .._files.limits import DOCUMENT_BYTES, FILE_BYTES, MB, file_too_large
-from .._model.document import Document
-from .._model.errors import InputError
+from pytest_failuremap._files.access import Tree, not_text, unreadable
+from pytest_failuremap._files.limits import DOCUMENT_BYTES, FILE_BYTES, MB, file_too_large
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.errors import InputError
+
 from .json_reader import read_json, read_json_lines
 
 TextParser = Callable[[str, str], Mapping[str, Any] | None]

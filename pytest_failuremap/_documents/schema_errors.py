@@ -6,9 +6,9 @@ import json
 import re
 from typing import TYPE_CHECKING, Any
 
-from .._model.document import Document, FieldPath
-from .._model.errors import InputError
-from .._model.text import clip, suggestion
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import clip, suggestion
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

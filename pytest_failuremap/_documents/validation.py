@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._model.document import Document, FieldPath
+from pytest_failuremap._model.document import Document, FieldPath
+
 from .schema_errors import as_list, reword
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import re
 
 import yaml
 
-from .._files.limits import too_deep
-from .._model.errors import InputError
+from pytest_failuremap._files.limits import too_deep
+from pytest_failuremap._model.errors import InputError
 
 _CONTROL_CHARACTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 # As an indent, or after a dash or a key. Text copied from a web page has them.

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from .._files.limits import DOCUMENT_BYTES, NESTING, too_deep, too_large
-from .._model.document import Document, FieldPath
-from .._model.errors import InputError
+from pytest_failuremap._files.limits import DOCUMENT_BYTES, NESTING, too_deep, too_large
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._model.errors import InputError
+
 from .yaml_errors import syntax_error
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from .._model.text import printable
+from pytest_failuremap._model.text import printable
 
 
 def to_yaml(data: Mapping[str, Any]) -> str:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from .._model.errors import InputError
+from pytest_failuremap._model.errors import InputError
 
 
 class Tree(Protocol):

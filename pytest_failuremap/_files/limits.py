@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._model.errors import InputError
+from pytest_failuremap._model.errors import InputError
 
 MB = 1024 * 1024
 

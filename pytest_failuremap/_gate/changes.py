@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .._contracts.contract import Change, Contract
-from .._files.access import relative
-from .._model.check_id import Standing
-from .._model.text import command
-from .._usage.judges import CodeEdit, NamesJudges
+from pytest_failuremap._contracts.contract import Change, Contract
+from pytest_failuremap._files.access import relative
+from pytest_failuremap._model.check_id import Standing
+from pytest_failuremap._model.text import command
+from pytest_failuremap._usage.judges import CodeEdit, NamesJudges
+
 from .difference import ABSENT, Difference
 from .revisions import BaseAndHead
 from .snapshot import ContractSnapshot, InvalidContract, digest_of, parse_error

@@ -6,14 +6,15 @@ import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
-from .._contracts.contract import Contract
-from .._contracts.ledger_audit import KindsAt
-from .._contracts.marks import standing_of
-from .._files.access import relative
-from .._git.commands import working_files
-from .._ledger.model import Waiver
-from .._model.errors import HarnessError, InputError
-from .._model.names import slug
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.ledger_audit import KindsAt
+from pytest_failuremap._contracts.marks import standing_of
+from pytest_failuremap._files.access import relative
+from pytest_failuremap._git.commands import working_files
+from pytest_failuremap._ledger.model import Waiver
+from pytest_failuremap._model.errors import HarnessError, InputError
+from pytest_failuremap._model.names import slug
+
 from .changes import Version, absence, difference_between, source_of
 from .difference import Compared, Difference
 from .revisions import BaseAndHead, may_hold_contracts

@@ -6,8 +6,8 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from .._contracts.contract import Change
-from .._ledger.model import Waiver
+from pytest_failuremap._contracts.contract import Change
+from pytest_failuremap._ledger.model import Waiver
 
 ABSENT = "absent"
 """In place of a digest, for something that a revision does not have."""

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from .._model.check_id import CheckId
-from .._model.gate_result import Finding
-from .._model.names import slug
-from .._model.text import clip, command, plural
-from .._model.verdict import Verdict
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.gate_result import Finding
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import clip, command, plural
+from pytest_failuremap._model.verdict import Verdict
+
 from .difference import ABSENT, Compared, Difference
 from .reads import ReadsComparison
 from .results import with_results

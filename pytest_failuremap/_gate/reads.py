@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
 
-from .._files.access import Disk, absolute, relative
-from .._git.tree import GitTree
-from .._model.result import Result
-from .._usage.child.uses import Use
-from .._usage.project_files import CODE_SUFFIXES, as_read
+from pytest_failuremap._files.access import Disk, absolute, relative
+from pytest_failuremap._git.tree import GitTree
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._usage.child.uses import Use
+from pytest_failuremap._usage.project_files import CODE_SUFFIXES, as_read
+
 from .changed_reads import ChangedReads, file_digest
 from .code_changes import add_code_changes
 from .definitions import BothOutlines, JudgingCodeComparison

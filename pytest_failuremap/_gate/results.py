@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from .._contracts.contract import Change
-from .._model.check_id import CheckId
-from .._model.result import Result
+from pytest_failuremap._contracts.contract import Change
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.result import Result
+
 from .changed_reads import ChangedReads
 from .difference import ABSENT, Difference
 from .reads import ReadsComparison

@@ -8,17 +8,17 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from .._documents.discovery import has_known_suffix
-from .._files.access import Disk, Tree, absolute
-from .._git.commands import is_ignored
-from .._git.merge_base import Base
-from .._git.tree import GitTree
-from .._ledger.model import LEDGER_NAMES
-from .._model.errors import InputError
-from .._project.addresses import RevisionContext
-from .._project.config import Project, find_configuration, read_configuration
-from .._project.context import Context
-from .._project.settings import Settings
+from pytest_failuremap._documents.discovery import has_known_suffix
+from pytest_failuremap._files.access import Disk, Tree, absolute
+from pytest_failuremap._git.commands import is_ignored
+from pytest_failuremap._git.merge_base import Base
+from pytest_failuremap._git.tree import GitTree
+from pytest_failuremap._ledger.model import LEDGER_NAMES
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.addresses import RevisionContext
+from pytest_failuremap._project.config import Project, find_configuration, read_configuration
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.settings import Settings
 
 
 class Invocation(NamedTuple):

@@ -12,15 +12,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._contracts.catalog import Catalog, DuplicateId, Kinds
-from .._contracts.contract import Contract
-from .._contracts.marks import standing_of
-from .._documents.discovery import has_known_suffix, may_hold_a_contract
-from .._documents.reading import open_text, read_documents
-from .._files.limits import DOCUMENT_BYTES
-from .._model.check_id import Standing
-from .._model.errors import InputError
-from .._project.context import Context
+from pytest_failuremap._contracts.catalog import Catalog, DuplicateId, Kinds
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.marks import standing_of
+from pytest_failuremap._documents.discovery import has_known_suffix, may_hold_a_contract
+from pytest_failuremap._documents.reading import open_text, read_documents
+from pytest_failuremap._files.limits import DOCUMENT_BYTES
+from pytest_failuremap._model.check_id import Standing
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.context import Context
 
 # An `id` key with its value, in YAML or JSON that does not parse.
 _WRITTEN_ID = re.compile(r"""^(?:(?:- )?id|(?: {0,4}|[\[{].*?)"id"): *["']?([^"'#\n]+)""", re.M)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from .._model.gate_result import Finding, GateVerdict
-from .._model.text import clip, one_line, plural
+from pytest_failuremap._model.gate_result import Finding, GateVerdict
+from pytest_failuremap._model.text import clip, one_line, plural
 
 _MOST_SHOWN = {"fails": 50, "waived": 50, "warning": 10, "good": 10}
 _COLOURS = {"fails": "red", "waived": "yellow", "warning": "yellow", "good": "green"}

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from .._files.access import absolute
-from .._git.merge_base import Base, is_trial_merge
-from .._model.text import command
-from .._project.context import Context
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._git.merge_base import Base, is_trial_merge
+from pytest_failuremap._model.text import command
+from pytest_failuremap._project.context import Context
+
 from .difference import Compared, Difference
 from .revisions import Invocation
 

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .._ledger.model import Waiver
-from .._model.errors import InputError
-from .._model.names import slug
-from .._project.context import Context
+from pytest_failuremap._ledger.model import Waiver
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._project.context import Context
+
 from .difference import Difference
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
-from .._model.errors import InputError
+from pytest_failuremap._model.errors import InputError
 
 # git sets these for its hooks. They would make a project's subfolder pass for the repository's top.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")

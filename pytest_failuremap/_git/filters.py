@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
-from .._isolation.scratch_folder import ScratchFolder
-from .._model.errors import HarnessError
+from pytest_failuremap._isolation.scratch_folder import ScratchFolder
+from pytest_failuremap._model.errors import HarnessError
+
 from .commands import BatchProcess, ask, git
 
 ATTRIBUTES_FILE = ".gitattributes"

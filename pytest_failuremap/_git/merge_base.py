@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from .._model.errors import InputError
-from .._model.text import command
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import command
+
 from .commands import ask, find_top, git
 
 

@@ -8,9 +8,10 @@ import tempfile
 from pathlib import Path
 from typing import BinaryIO
 
-from .._files.limits import DOCUMENT_BYTES, MB
-from .._model.errors import HarnessError
-from .._model.text import command
+from pytest_failuremap._files.limits import DOCUMENT_BYTES, MB
+from pytest_failuremap._model.errors import HarnessError
+from pytest_failuremap._model.text import command
+
 from .commands import BatchProcess, git
 
 Listing = dict[str, tuple[bytes, str]]

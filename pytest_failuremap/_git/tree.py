@@ -10,9 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from .._files.access import absolute
-from .._files.limits import MB
-from .._model.errors import HarnessError
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._files.limits import MB
+from pytest_failuremap._model.errors import HarnessError
+
 from .commands import ask, git
 from .filters import ATTRIBUTES_FILE, Filters
 from .merge_base import Base

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from .._files.limits import MB
-from .._model.errors import HarnessError
+from pytest_failuremap._files.limits import MB
+from pytest_failuremap._model.errors import HarnessError
+
 from .child.channel import FINISHED, MODULES, OUT_OF_MEMORY, READY, limit_in_force
 from .child.clock import STARVED, SUSPENDED, TIMEOUT
 from .child.watch import EVENT_BYTES, FLOOD

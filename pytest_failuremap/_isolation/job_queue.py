@@ -6,7 +6,8 @@ import threading
 from collections.abc import Generator
 from contextlib import suppress
 
-from .._model.errors import HarnessError
+from pytest_failuremap._model.errors import HarnessError
+
 from .job import Job, JobOutput
 from .runner import Runner
 

@@ -6,7 +6,7 @@ import os
 import sys
 from dataclasses import dataclass
 
-from .._model.errors import InputError
+from pytest_failuremap._model.errors import InputError
 
 START_METHOD_VARIABLE = "FAILUREMAP_START_METHOD"
 _LANDLOCK_GOVERNS_TRUNCATION = 3

@@ -9,7 +9,8 @@ import threading
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import nullcontext
 
-from .._model.errors import HarnessError
+from pytest_failuremap._model.errors import HarnessError
+
 from .companion import Companion
 from .job import Answer, Job, JobOutput, last_line, read_job_output
 from .levels import Isolation

@@ -10,7 +10,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from .._model.errors import HarnessError
+from pytest_failuremap._model.errors import HarnessError
+
 from .companion import Companion, CompanionProcess
 from .job import Answer, last_line
 from .processes import LAUNCH, new_folder_name, wait_and_clear

@@ -6,8 +6,8 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
-from .._contracts.contract import Contract
-from .._model.errors import InputError
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._model.errors import InputError
 
 _BUILT_IN = ("case", "fairness", "regression", "shadow")
 

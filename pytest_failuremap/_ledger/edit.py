@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .._files.access import decode, relative, replacing, unreadable
-from .._model.errors import InputError
-from .._model.names import slug
+from pytest_failuremap._files.access import decode, relative, replacing, unreadable
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+
 from .model import Ledger, Waiver, parse_ledger
 from .splice import append_entry, remove_entry, scalar
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from .._documents.validation import Validator, load_schema, refuse_newer_version
-from .._model.document import Document, FieldPath
-from .._model.errors import InputError
-from .._model.names import slug
+from pytest_failuremap._documents.validation import Validator, load_schema, refuse_newer_version
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
 
 LEDGER_NAMES = ("failuremap.yaml", "failuremap.yml", "failuremap.YAML", "failuremap.YML")
 LEDGER_SCHEMA = load_schema(Path(__file__).with_name("ledger.schema.json"))
@@ -52,7 +52,7 @@ class Ledger:
 
 def parse_ledger(text: str, path: Path, place: str) -> Ledger:
     """Read and validate a ledger. An empty file is an empty ledger."""
-    from .._documents.yaml_reader import read_yaml
+    from pytest_failuremap._documents.yaml_reader import read_yaml
 
     documents = []
     for document in read_yaml(text, path, place):

@@ -9,8 +9,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .._files.access import Tree, relative
-from .._files.modules import module_files
+from pytest_failuremap._files.access import Tree, relative
+from pytest_failuremap._files.modules import module_files
+
 from .context import Context
 from .settings import Settings
 

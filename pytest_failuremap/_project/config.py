@@ -12,9 +12,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from .._documents.discovery import SKIPPED_FOLDERS, FileFinder
-from .._files.access import Disk, Tree, absolute, decode, unreadable
-from .._model.errors import InputError
+from pytest_failuremap._documents.discovery import SKIPPED_FOLDERS, FileFinder
+from pytest_failuremap._files.access import Disk, Tree, absolute, decode, unreadable
+from pytest_failuremap._model.errors import InputError
+
 from .settings import Settings, settings_from
 
 # In pytest's order. These count even when they are empty.

@@ -10,15 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .._files.access import Disk, Tree, absolute, decode, relative, unreadable
-from .._files.limits import DOCUMENT_BYTES, too_large
-from .._files.modules import module_files
-from .._isolation.job_queue import JobQueue
-from .._isolation.levels import Isolation, choose_isolation
-from .._isolation.runner import Runner
-from .._isolation.runners import Runners
-from .._ledger.model import LEDGER_NAMES, Ledger, parse_ledger
-from .._model.errors import InputError
+from pytest_failuremap._files.access import Disk, Tree, absolute, decode, relative, unreadable
+from pytest_failuremap._files.limits import DOCUMENT_BYTES, too_large
+from pytest_failuremap._files.modules import module_files
+from pytest_failuremap._isolation.job_queue import JobQueue
+from pytest_failuremap._isolation.levels import Isolation, choose_isolation
+from pytest_failuremap._isolation.runner import Runner
+from pytest_failuremap._isolation.runners import Runners
+from pytest_failuremap._ledger.model import LEDGER_NAMES, Ledger, parse_ledger
+from pytest_failuremap._model.errors import InputError
+
 from .config import is_configured
 from .settings import Settings
 

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._files.access import absolute
+from pytest_failuremap._files.access import absolute
 
 _DOTTED = r"[^\W\d][\w$]*(?:\.[^\W\d][\w$]*)*"
 _NAMED = re.compile(rf"(?P<target>.+?)::?(?P<name>{_DOTTED})")

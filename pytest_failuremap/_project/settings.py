@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .._documents.discovery import FileFinder
-from .._files.access import absolute
-from .._model.errors import InputError
+from pytest_failuremap._documents.discovery import FileFinder
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._model.errors import InputError
 
 ISOLATION_LEVELS = ("auto", "sandbox", "process", "none")
 

@@ -6,8 +6,8 @@ import hashlib
 import re
 from typing import NamedTuple
 
-from .._model.errors import InputError
-from .._model.names import slug
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
 
 
 class Shard(NamedTuple):

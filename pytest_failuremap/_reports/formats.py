@@ -5,8 +5,9 @@ from __future__ import annotations
 from importlib import import_module
 from pathlib import Path
 
-from .._files.access import replacing
-from .._model.errors import InputError
+from pytest_failuremap._files.access import replacing
+from pytest_failuremap._model.errors import InputError
+
 from .report import Report
 
 # Loaded on use: the page brings Jinja with it.

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .._files.access import relative
-from .._model.errors import InputError
-from .._model.gate_result import Finding
-from .._model.text import clip, one_line, printable
+from pytest_failuremap._files.access import relative
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.gate_result import Finding
+from pytest_failuremap._model.text import clip, one_line, printable
+
 from . import markdown
 from .phrases import verdict_line
 from .report import Report

@@ -11,13 +11,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .._documents.discovery import has_known_suffix, may_hold_a_contract
-from .._documents.reading import open_text
-from .._files.access import Disk, relative
-from .._files.limits import MB
-from .._ledger.model import LEDGER_NAMES
-from .._model.errors import InputError
-from .._project.settings import Settings
+from pytest_failuremap._documents.discovery import has_known_suffix, may_hold_a_contract
+from pytest_failuremap._documents.reading import open_text
+from pytest_failuremap._files.access import Disk, relative
+from pytest_failuremap._files.limits import MB
+from pytest_failuremap._ledger.model import LEDGER_NAMES
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.settings import Settings
+
 from .json_report import is_report
 
 

@@ -9,17 +9,18 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from .._documents.reading import REPORT_FORMAT
-from .._documents.validation import Validator, load_schema, refuse_newer_version
-from .._files.access import decode, unreadable
-from .._model.check_id import CheckId
-from .._model.document import Document
-from .._model.errors import InputError
-from .._model.exhibits import exhibit_from_json, exhibit_to_json
-from .._model.gate_result import Finding, GateVerdict
-from .._model.result import result_from_json, result_to_json
-from .._model.verdict import ContractInfo, Verdict
-from .._project.shard import Shard
+from pytest_failuremap._documents.reading import REPORT_FORMAT
+from pytest_failuremap._documents.validation import Validator, load_schema, refuse_newer_version
+from pytest_failuremap._files.access import decode, unreadable
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.exhibits import exhibit_from_json, exhibit_to_json
+from pytest_failuremap._model.gate_result import Finding, GateVerdict
+from pytest_failuremap._model.result import result_from_json, result_to_json
+from pytest_failuremap._model.verdict import ContractInfo, Verdict
+from pytest_failuremap._project.shard import Shard
+
 from .report import Report, Scope
 
 VERSION = 1

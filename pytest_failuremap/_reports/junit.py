@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from xml.etree import ElementTree
 
-from .._files.access import replacing
+from pytest_failuremap._files.access import replacing
 
 
 def add_failure(path: Path, name: str, message: str, text: str) -> None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from .._model.failure_text import failure_text
-from .._model.gate_result import Finding
-from .._model.text import plural, tallied
-from .._model.verdict import STATE_WORDS, Verdict
+from pytest_failuremap._model.failure_text import failure_text
+from pytest_failuremap._model.gate_result import Finding
+from pytest_failuremap._model.text import plural, tallied
+from pytest_failuremap._model.verdict import STATE_WORDS, Verdict
+
 from .markdown_escape import block, code, prose
 from .phrases import (
     STATUS_WORDS,

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from .._model.text import clip, printable
+from pytest_failuremap._model.text import clip, printable
 
 _WIDTH = 500
 # An underscore inside a word starts nothing, and a colon matters only before what is not a space.

@@ -7,9 +7,10 @@ from dataclasses import asdict, replace
 from itertools import chain, islice
 from typing import Any
 
-from .._model.errors import InputError
-from .._model.gate_result import Finding, GateVerdict
-from .._model.verdict import Verdict
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.gate_result import Finding, GateVerdict
+from pytest_failuremap._model.verdict import Verdict
+
 from .report import Report
 
 Named = tuple[str, Report]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from .._model.text import plural
-from .._model.verdict import STATE_WORDS, Verdict, state_count
+from pytest_failuremap._model.text import plural
+from pytest_failuremap._model.verdict import STATE_WORDS, Verdict, state_count
+
 from .report import Report
 
 STATUS_WORDS = {"passed": "Passed", "partial": "Partial run", "failed": "Failed"}

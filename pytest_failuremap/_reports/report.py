@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from .._model.gate_result import EFFECTS, Finding, GateVerdict
-from .._model.text import plural
-from .._model.verdict import STATE_WORDS, State, Verdict
-from .._project.shard import Shard
+from pytest_failuremap._model.gate_result import EFFECTS, Finding, GateVerdict
+from pytest_failuremap._model.text import plural
+from pytest_failuremap._model.verdict import STATE_WORDS, State, Verdict
+from pytest_failuremap._project.shard import Shard
 
 Status = Literal["passed", "partial", "failed"]
 

@@ -14,7 +14,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-from .._isolation.child.loaded_modules import attributes_of
+from pytest_failuremap._isolation.child.loaded_modules import attributes_of
 
 
 @contextmanager

@@ -6,10 +6,11 @@ import ast
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .._files.modules import module_files
-from .._project.addresses import installed_source
-from .._project.context import Context
-from .._project.reference import Reference
+from pytest_failuremap._files.modules import module_files
+from pytest_failuremap._project.addresses import installed_source
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.reference import Reference
+
 from .digests.python import Module
 
 _MOST_HOPS = 20

@@ -11,11 +11,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from .._files.modules import module_files
-from .._model.errors import InputError
-from .._model.text import command
-from .._project.config import Project, find_project, is_configured
-from .._project.context import Context
+from pytest_failuremap._files.modules import module_files
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import command
+from pytest_failuremap._project.config import Project, find_project, is_configured
+from pytest_failuremap._project.context import Context
+
 from .copies import first_difference, is_same_file, stale_bytecode
 from .project_folders import ProjectFolders
 

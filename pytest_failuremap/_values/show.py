@@ -6,7 +6,8 @@ import re
 import reprlib
 from typing import Any
 
-from .._model.text import clip
+from pytest_failuremap._model.text import clip
+
 from .plain import Fields
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+>")

@@ -8,12 +8,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from ..._contracts.contract import Contract
-from ..._contracts.marks import standing_of
-from ..._contracts.workspace import Workspace, add_cases_option, add_repairs_option
-from ..._model.check_id import Standing
-from ..._model.errors import InputError
-from ..._model.text import clip, one_line, table_lines
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.marks import standing_of
+from pytest_failuremap._contracts.workspace import Workspace, add_cases_option, add_repairs_option
+from pytest_failuremap._model.check_id import Standing
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import clip, one_line, table_lines
 
 _COLUMNS = ("id", "kind", "state", "category", "family", "title")
 _WIDEST = 60

@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import argparse
 
-from ..._contracts.contract import Contract
-from ..._contracts.marks import is_marked_by_settings, is_marked_in_ledger, standing_of
-from ..._contracts.plan import plan, run_check
-from ..._contracts.workspace import (
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.marks import (
+    is_marked_by_settings,
+    is_marked_in_ledger,
+    standing_of,
+)
+from pytest_failuremap._contracts.plan import plan, run_check
+from pytest_failuremap._contracts.workspace import (
     Workspace,
     add_cases_option,
     add_limit_options,
     add_repairs_option,
 )
-from ..._ledger.edit import add_mark
-from ..._model.check_id import CheckId
-from ..._model.errors import HarnessError, InputError
-from ..._model.failure_text import catch_lines, failure_text
-from ..._model.result import Result
-from ..._model.text import one_line, plural
-from ..._model.verdict import ContractInfo, Verdict
+from pytest_failuremap._ledger.edit import add_mark
+from pytest_failuremap._model.check_id import CheckId
+from pytest_failuremap._model.errors import HarnessError, InputError
+from pytest_failuremap._model.failure_text import catch_lines, failure_text
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import one_line, plural
+from pytest_failuremap._model.verdict import ContractInfo, Verdict
 
 _FAILURES_SHOWN = 5
 

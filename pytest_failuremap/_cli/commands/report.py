@@ -6,14 +6,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from ..._contracts.workspace import Workspace
-from ..._model.errors import InputError
-from ..._model.text import one_line
-from ..._reports.formats import check_suffix, write_report
-from ..._reports.github import add_step_summary, on_github
-from ..._reports.json_report import read_reports
-from ..._reports.merge import merge
-from ..._reports.phrases import check_counts, contract_counts, verdict_line
+from pytest_failuremap._contracts.workspace import Workspace
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import one_line
+from pytest_failuremap._reports.formats import check_suffix, write_report
+from pytest_failuremap._reports.github import add_step_summary, on_github
+from pytest_failuremap._reports.json_report import read_reports
+from pytest_failuremap._reports.merge import merge
+from pytest_failuremap._reports.phrases import check_counts, contract_counts, verdict_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import json
 
-from ..._contracts.workspace import Workspace
-from ..._documents.validation import with_common_keys
-from ..._kinds.case.contract import PUBLISHED_SCHEMA
-from ..._ledger.model import LEDGER_SCHEMA
-from ..._model.errors import InputError
-from ..._model.text import suggestion
+from pytest_failuremap._contracts.workspace import Workspace
+from pytest_failuremap._documents.validation import with_common_keys
+from pytest_failuremap._kinds.case.contract import PUBLISHED_SCHEMA
+from pytest_failuremap._ledger.model import LEDGER_SCHEMA
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import suggestion
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

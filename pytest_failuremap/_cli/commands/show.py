@@ -8,15 +8,15 @@ import sys
 import textwrap
 from collections.abc import Iterator
 
-from ..._contracts.contract import Contract
-from ..._contracts.marks import standing_of
-from ..._contracts.workspace import Workspace, add_cases_option, add_repairs_option
-from ..._documents.yaml_writer import to_yaml
-from ..._kinds.case.authoring.short_form import short_form
-from ..._kinds.case.contract import Case
-from ..._kinds.case.describe import recorded_tables
-from ..._model.exhibits import Code, Exhibit, Table, Text
-from ..._model.text import labelled_rows, one_line, table_lines
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.marks import standing_of
+from pytest_failuremap._contracts.workspace import Workspace, add_cases_option, add_repairs_option
+from pytest_failuremap._documents.yaml_writer import to_yaml
+from pytest_failuremap._kinds.case.authoring.short_form import short_form
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.describe import recorded_tables
+from pytest_failuremap._model.exhibits import Code, Exhibit, Table, Text
+from pytest_failuremap._model.text import labelled_rows, one_line, table_lines
 
 _WIDTH = 96
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import argparse
 
-from ..._contracts.contract import Contract
-from ..._contracts.marks import is_marked_by_settings, standing_of
-from ..._contracts.workspace import Workspace, add_cases_option
-from ..._ledger.edit import remove_mark
-from ..._ledger.model import Ledger
-from ..._model.errors import InputError
-from ..._model.names import slug
-from ..._model.text import one_line
-from ..._project.context import Context
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.marks import is_marked_by_settings, standing_of
+from pytest_failuremap._contracts.workspace import Workspace, add_cases_option
+from pytest_failuremap._ledger.edit import remove_mark
+from pytest_failuremap._ledger.model import Ledger
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import one_line
+from pytest_failuremap._project.context import Context
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,24 +12,24 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from ..._contracts.catalog import DuplicateId
-from ..._contracts.contract import Contract
-from ..._contracts.plan import plan, run_check
-from ..._contracts.workspace import Workspace, add_cases_option, add_limit_options
-from ..._files.access import absolute, relative
-from ..._gate.comparison import Comparison
-from ..._gate.difference import Compared, Difference
-from ..._gate.reads import ReadsComparison
-from ..._gate.results import with_results
-from ..._gate.revisions import BaseAndHead, Invocation
-from ..._gate.waivers import excusing, make_waiver
-from ..._git.merge_base import find_base
-from ..._ledger.edit import add_waiver
-from ..._ledger.model import LEDGER_NAMES
-from ..._model.errors import InputError
-from ..._model.names import slug
-from ..._model.text import command, one_line
-from ..._project.context import Context
+from pytest_failuremap._contracts.catalog import DuplicateId
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.plan import plan, run_check
+from pytest_failuremap._contracts.workspace import Workspace, add_cases_option, add_limit_options
+from pytest_failuremap._files.access import absolute, relative
+from pytest_failuremap._gate.comparison import Comparison
+from pytest_failuremap._gate.difference import Compared, Difference
+from pytest_failuremap._gate.reads import ReadsComparison
+from pytest_failuremap._gate.results import with_results
+from pytest_failuremap._gate.revisions import BaseAndHead, Invocation
+from pytest_failuremap._gate.waivers import excusing, make_waiver
+from pytest_failuremap._git.merge_base import find_base
+from pytest_failuremap._ledger.edit import add_waiver
+from pytest_failuremap._ledger.model import LEDGER_NAMES
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import command, one_line
+from pytest_failuremap._project.context import Context
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

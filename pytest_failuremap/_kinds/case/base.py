@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from ..._contracts.contract import Contract
-from ..._contracts.marks import is_marked_by_settings, is_marked_in_ledger
-from ..._ledger.model import Ledger
-from ..._model.check_id import Standing
-from ..._model.document import Document
-from ..._model.errors import InputError
-from ..._project.context import Context
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.marks import is_marked_by_settings, is_marked_in_ledger
+from pytest_failuremap._ledger.model import Ledger
+from pytest_failuremap._model.check_id import Standing
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.context import Context
+
 from .formats.stages import published_stages, short_stages
 from .repairs import Repair, find_repair
 from .run.deadlines import FULL_TIME, short_after_hang

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable
 
-from ..._model.text import clip
+from pytest_failuremap._model.text import clip
+
 from .base import CaseBase
 from .child import accidents
 from .run.observation import Accident, Observation

@@ -6,13 +6,14 @@ import platform
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..._model.errors import InputError
-from ..._model.result import Outcome, Result, invalid
-from ..._model.text import clip, command
-from ..._source.parsing import parse_with_warnings
-from ..._source.script import parse_script
-from ..._values.codec import Opaque
-from ..._values.show import are_equal, first_difference, show, without_addresses
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.result import Outcome, Result, invalid
+from pytest_failuremap._model.text import clip, command
+from pytest_failuremap._source.parsing import parse_with_warnings
+from pytest_failuremap._source.script import parse_script
+from pytest_failuremap._values.codec import Opaque
+from pytest_failuremap._values.show import are_equal, first_difference, show, without_addresses
+
 from .base import CaseBase
 from .catches import accident_of, is_caught_by, is_refused_by_sandbox, warning_for
 from .drift import drift, value_drift

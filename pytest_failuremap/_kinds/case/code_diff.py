@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ..._contracts.contract import Change
-from ..._model.text import clip
-from ..._source.digests.python import is_prose, stable_dump
-from ..._source.names import DEFINITIONS, IMPORTS, bound_names
-from ..._source.script import parse_script
+from pytest_failuremap._contracts.contract import Change
+from pytest_failuremap._model.text import clip
+from pytest_failuremap._source.digests.python import is_prose, stable_dump
+from pytest_failuremap._source.names import DEFINITIONS, IMPORTS, bound_names
+from pytest_failuremap._source.script import parse_script
+
 from .child.harness import without_closing
 from .labels import dump_without_labels
 

@@ -7,12 +7,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..._contracts.contract import Change, Check
-from ..._documents.validation import Validator, load_schema
-from ..._model.document import Document
-from ..._model.errors import InputError
-from ..._model.exhibits import Exhibit
-from ..._model.result import Result, invalid
+from pytest_failuremap._contracts.contract import Change, Check
+from pytest_failuremap._documents.validation import Validator, load_schema
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.exhibits import Exhibit
+from pytest_failuremap._model.result import Result, invalid
+
 from . import checks
 from .base import CaseBase
 from .child.harness import MOST_CHECKS

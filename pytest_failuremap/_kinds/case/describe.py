@@ -5,10 +5,11 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterator
 
-from ..._model.exhibits import Code, Exhibit, Table, Text
-from ..._source.names import lines_of
-from ..._source.script import parse_script
-from ..._values.show import show
+from pytest_failuremap._model.exhibits import Code, Exhibit, Table, Text
+from pytest_failuremap._source.names import lines_of
+from pytest_failuremap._source.script import parse_script
+from pytest_failuremap._values.show import show
+
 from .base import CaseBase
 from .formats.stages import digest
 

@@ -7,9 +7,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ..._values.codec import Opaque
-from ..._values.plain import Fields, Member
-from ..._values.show import first_difference, show
+from pytest_failuremap._values.codec import Opaque
+from pytest_failuremap._values.plain import Fields, Member
+from pytest_failuremap._values.show import first_difference, show
+
 from .run.observation import Observation, Values
 
 _BRIEF = 50

@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._contracts.contract import Change
-from ..._model.errors import InputError
-from ..._model.text import clip
-from ..._project.addresses import (
+from pytest_failuremap._contracts.contract import Change
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import clip
+from pytest_failuremap._project.addresses import (
     Address,
     RevisionContext,
     address_of,
@@ -22,6 +22,7 @@ from ..._project.addresses import (
     is_same_function,
     module_source,
 )
+
 from .base import CaseBase
 from .code_diff import check_changes, code_changes
 from .formats.stages import WRONG_STAGES

@@ -6,10 +6,11 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..._model.text import clip, plural
-from ..._source.names import is_definition, used_names
-from ..._source.script import parse_script
-from ..._values.show import are_equal, show
+from pytest_failuremap._model.text import clip, plural
+from pytest_failuremap._source.names import is_definition, used_names
+from pytest_failuremap._source.script import parse_script
+from pytest_failuremap._values.show import are_equal, show
+
 from .catches import failure_words, is_listed
 from .child.harness import MOST_CHECKS, SCRIPT_FILE, without_closing
 from .drift import is_as_recorded

@@ -6,9 +6,9 @@ import ast
 import copy
 from collections.abc import Iterator
 
-from ..._source.digests.python import stable_dump
-from ..._source.names import bound_names
-from ..._source.script import parse_script
+from pytest_failuremap._source.digests.python import stable_dump
+from pytest_failuremap._source.names import bound_names
+from pytest_failuremap._source.script import parse_script
 
 # All that a label may be made of, if working it out is to have no effect.
 _PLAIN_LABEL = (ast.Constant, ast.JoinedStr, ast.FormattedValue, ast.Name, ast.Load)

@@ -6,7 +6,7 @@ import ast
 import re
 from contextlib import suppress
 
-from ..._source.script import Script, parse_script
+from pytest_failuremap._source.script import Script, parse_script
 
 
 def n_of(source: str) -> int | None:

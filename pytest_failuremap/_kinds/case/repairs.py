@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from ..._contracts.contract import Contract
-from ..._files.access import decode
-from ..._ledger.model import Ledger
-from ..._model.errors import InputError
-from ..._model.names import slug
-from ..._project.context import Context
-from ..._project.reference import Reference
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._files.access import decode
+from pytest_failuremap._ledger.model import Ledger
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.reference import Reference
 
 REPAIRS_FOLDER = "repairs"
 FIXED_FILE = "<fixed>"

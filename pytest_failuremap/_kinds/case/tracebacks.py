@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..._project.context import Context
+from pytest_failuremap._project.context import Context
+
 from .child.harness import SCRIPT_FILE
 from .formats.source_map import SUPPLIED, Origin
 from .formats.stages import Stage

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..._contracts.contract import Check
-from ..._model.result import Result
+from pytest_failuremap._contracts.contract import Check
+from pytest_failuremap._model.result import Result
+
 from .judges.determinism import judge_determinism
 from .judges.evidence import judge_evidence
 from .judges.extremes import judge_extremes

@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..._contracts.contract import Change, Check
-from ..._documents.validation import load_schema
-from ..._model.document import Document, FieldPath
-from ..._model.exhibits import Exhibit
-from ..._project.context import Context
-from ..._usage.judges import NamesJudges
+from pytest_failuremap._contracts.contract import Change, Check
+from pytest_failuremap._documents.validation import load_schema
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._model.exhibits import Exhibit
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._usage.judges import NamesJudges
 
 if TYPE_CHECKING:
     from .runs import FairnessRuns

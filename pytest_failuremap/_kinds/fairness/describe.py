@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..._model.exhibits import Exhibit, Table, Text
+from pytest_failuremap._model.exhibits import Exhibit, Table, Text
+
 from .child.js_numbers import brief, js_number
 from .spec.player import Player
 from .spec.read import FairnessSpec

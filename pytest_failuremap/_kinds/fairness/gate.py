@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._contracts.contract import Change
-from ..._model.text import plural
-from ..._project.addresses import format_address, is_same_function
-from ..._usage.judges import CodeEdit
+from pytest_failuremap._contracts.contract import Change
+from pytest_failuremap._model.text import plural
+from pytest_failuremap._project.addresses import format_address, is_same_function
+from pytest_failuremap._usage.judges import CodeEdit
+
 from .child.js_numbers import js_number, told_apart
 
 Terms = Mapping[str, Any]

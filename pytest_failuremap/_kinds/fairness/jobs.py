@@ -6,16 +6,17 @@ import os
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from ..._isolation.job import Job, JobOutput
-from ..._model.errors import HarnessError, InputError
-from ..._model.text import clip
-from ..._node.lookup import find_node
-from ..._project.addresses import module_source
-from ..._project.context import Context
-from ..._source.imports import above_packages
-from ..._source.origins import OriginCheck
-from ..._usage.child.uses import Role, Use
-from ..._usage.project_files import ProjectUses
+from pytest_failuremap._isolation.job import Job, JobOutput
+from pytest_failuremap._model.errors import HarnessError, InputError
+from pytest_failuremap._model.text import clip
+from pytest_failuremap._node.lookup import find_node
+from pytest_failuremap._project.addresses import module_source
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.imports import above_packages
+from pytest_failuremap._source.origins import OriginCheck
+from pytest_failuremap._usage.child.uses import Role, Use
+from pytest_failuremap._usage.project_files import ProjectUses
+
 from .child.observation import GeneratorFault
 from .spec.code_ref import CodeRef
 from .spec.read import FairnessSpec

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..._project.context import Context
+from pytest_failuremap._project.context import Context
+
 from .child.audit import OPENING, Keep
 from .child.blocks.moves import Limits
 from .child.extremes.replays import added

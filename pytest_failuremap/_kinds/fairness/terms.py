@@ -13,13 +13,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..._model.document import FieldPath
-from ..._model.errors import InputError
-from ..._project.addresses import Address, address_of, module_source
-from ..._project.context import Context
-from ..._source.digests.javascript import js_fingerprint
-from ..._source.digests.python import Module, stable_dump
-from ..._source.parsing import parse_expression
+from pytest_failuremap._model.document import FieldPath
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.addresses import Address, address_of, module_source
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.digests.javascript import js_fingerprint
+from pytest_failuremap._source.digests.python import Module, stable_dump
+from pytest_failuremap._source.parsing import parse_expression
+
 from .child.rules.syntax import QUOTED
 from .runs import trace_file
 from .spec.code_ref import CodeRef

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from ..._model.exhibits import Table
-from ..._model.result import Result
-from ..._model.text import clip, plural, tallied
+from pytest_failuremap._model.exhibits import Table
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import clip, plural, tallied
+
 from .failures import KIND_WIDTH, FailureTeller, where
 from .messages import Rows, diff_exhibits, fault_rows
 from .play.criteria import compared_paths

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._model.exhibits import Exhibit, Table, Text
-from ..._model.text import plural
+from pytest_failuremap._model.exhibits import Exhibit, Table, Text
+from pytest_failuremap._model.text import plural
+
 from .spec import ShadowSpec
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from ..._model.names import slug
-from ..._model.result import Result
-from ..._model.text import clip, command, plural
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import clip, command, plural
+
 from .messages import MoveFormatter, Rows, diff_exhibits, fault_rows, load_formatter
 from .play.history import Occurrence, Run
 from .play.runs import ShadowRuns

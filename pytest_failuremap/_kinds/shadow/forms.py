@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from ..._model.document import Document
+from pytest_failuremap._model.document import Document
 
 Form = Literal["functions", "engines", "traces"]
 """What the two sides are: functions from state to state, engines that each keep their own state,

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._contracts.contract import Change
-from ..._project.addresses import Address, format_address, is_same_function
-from ..._source.digests.python import SET_UP
-from ..._usage.judges import CodeEdit
+from pytest_failuremap._contracts.contract import Change
+from pytest_failuremap._project.addresses import Address, format_address, is_same_function
+from pytest_failuremap._source.digests.python import SET_UP
+from pytest_failuremap._usage.judges import CodeEdit
+
 from .states.paths import ANY
 
 Terms = Mapping[str, Any]

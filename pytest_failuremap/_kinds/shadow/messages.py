@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..._files.access import relative
-from ..._model.exhibits import Code
-from ..._model.text import clip
+from pytest_failuremap._files.access import relative
+from pytest_failuremap._model.exhibits import Code
+from pytest_failuremap._model.text import clip
+
 from .sides.faults import Fault, copied, frames_of
 from .sides.functions import Function
 from .sides.loader import Loader

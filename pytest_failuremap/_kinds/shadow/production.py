@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from typing import Any, TypeVar, cast
 
-from ..._contracts.catalog import only_contracts, read_contracts
-from ..._files.access import absolute
-from ..._model.errors import InputError
-from ..._model.text import labelled_rows, one_line, plural
-from ..._project.config import find_settings
-from ..._project.context import Context
+from pytest_failuremap._contracts.catalog import only_contracts, read_contracts
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import labelled_rows, one_line, plural
+from pytest_failuremap._project.config import find_settings
+from pytest_failuremap._project.context import Context
+
 from .contract import ShadowContract
 from .messages import MoveFormatter, fault_rows, load_formatter
 from .play.function_sides import FunctionSides, load_function_sides

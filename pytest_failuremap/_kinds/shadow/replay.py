@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from ..._model.errors import InputError
-from ..._model.names import slug
-from ..._model.text import labelled_rows, one_line, plural, suggestion
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import labelled_rows, one_line, plural, suggestion
+
 from .messages import Rows, fault_rows, load_formatter
 from .play.history import MoveSource, earliest
 from .play.playout import as_listed

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..._model.document import Document, FieldPath
-from ..._model.names import slug, unique_names
-from ..._node.lookup import needs_node
-from ..._project.reference import Reference
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._model.names import slug, unique_names
+from pytest_failuremap._node.lookup import needs_node
+from pytest_failuremap._project.reference import Reference
+
 from .forms import SIDES, Form, form_of
 from .states.paths import Pattern, parse_pattern
 

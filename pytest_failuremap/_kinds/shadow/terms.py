@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._model.document import FieldPath
-from ..._node.lookup import needs_node
-from ..._project.addresses import Address, address_of
-from ..._project.context import Context
-from ..._source.digests.javascript import js_fingerprint
-from ..._source.locate import FunctionSite, Sources
+from pytest_failuremap._model.document import FieldPath
+from pytest_failuremap._node.lookup import needs_node
+from pytest_failuremap._project.addresses import Address, address_of
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.digests.javascript import js_fingerprint
+from pytest_failuremap._source.locate import FunctionSite, Sources
+
 from .sides.traces import find_traces, trace_digest
 from .spec import Name, PlayoutSpec, ShadowSpec
 from .states.paths import Pattern

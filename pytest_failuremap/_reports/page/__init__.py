@@ -15,10 +15,11 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from ..._model.verdict import STATE_WORDS, Verdict
-from .. import phrases
-from ..json_report import contract_to_json
-from ..report import Report
+from pytest_failuremap._model.verdict import STATE_WORDS, Verdict
+from pytest_failuremap._reports import phrases
+from pytest_failuremap._reports.json_report import contract_to_json
+from pytest_failuremap._reports.report import Report
+
 from .template import render_page, report_asset
 
 _STYLES = ("base.css", "map.css", "code.css", "contract.css", "phone.css")

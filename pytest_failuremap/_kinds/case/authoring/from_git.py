@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from ...._files.access import decode, relative
-from ...._git.commands import ask, find_top, git
-from ...._model.errors import InputError
-from ...._model.text import suggestion
-from ...._project.context import Context
-from ...._source.names import FUNCTIONS, IMPORTS, bound_names, global_names
-from ...._source.parsing import parse
-from ...._source.script import Script, parse_script
+from pytest_failuremap._files.access import decode, relative
+from pytest_failuremap._git.commands import ask, find_top, git
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import suggestion
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.names import FUNCTIONS, IMPORTS, bound_names, global_names
+from pytest_failuremap._source.parsing import parse
+from pytest_failuremap._source.script import Script, parse_script
+
 from .methods import as_function, find_member, is_property
 from .rename import renamed
 from .slice import extract, text_of

@@ -7,9 +7,9 @@ import copy
 import textwrap
 from typing import Any
 
-from ...._source.names import FUNCTIONS, bound_names
-from ...._source.parsing import PARSE_ERRORS, parse
-from ...._source.script import Script
+from pytest_failuremap._source.names import FUNCTIONS, bound_names
+from pytest_failuremap._source.parsing import PARSE_ERRORS, parse
+from pytest_failuremap._source.script import Script
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

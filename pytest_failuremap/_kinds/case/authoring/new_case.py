@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from ...._documents.yaml_writer import to_yaml
-from ...._source.parsing import parse
+from pytest_failuremap._documents.yaml_writer import to_yaml
+from pytest_failuremap._source.parsing import parse
 
 _BROKEN = "def solve(value):\n    raise NotImplementedError  # put the code with the bug here\n"
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import textwrap
 
-from ...._model.text import printable
-from ...._source.names import FUNCTIONS, IMPORTS, bound_names, closure, used_names
-from ...._source.script import Script, parse_script
-from ..contract import Case
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._model.text import printable
+from pytest_failuremap._source.names import FUNCTIONS, IMPORTS, bound_names, closure, used_names
+from pytest_failuremap._source.script import Script, parse_script
 
 
 def starter_text(case: Case) -> str:

@@ -7,10 +7,11 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ...._isolation.job import Job, last_line
-from ...._isolation.runner import Runner
-from ...._model.text import clip
-from ...._project.context import Context
+from pytest_failuremap._isolation.job import Job, last_line
+from pytest_failuremap._isolation.runner import Runner
+from pytest_failuremap._model.text import clip
+from pytest_failuremap._project.context import Context
+
 from .standalone import Refusal
 
 # Plain `python` orders sets anew in each run, so a record must not depend on one hash seed.

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from ...._source.script import Script, parse_script
-from ..contract import Case
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._source.script import Script, parse_script
+
 from .slice import implementation, text_of
 
 

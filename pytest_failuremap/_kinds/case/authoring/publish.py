@@ -10,15 +10,16 @@ from datetime import datetime, timezone
 from importlib.metadata import version
 from typing import Any
 
-from ...._source.names import used_names
-from ...._source.script import parse_script
-from ..checks import judge_wrong_stage, summary_of
-from ..contract import Case
-from ..formats.stages import WRONG_STAGES, Stage, digest
-from ..integrity import flaws
-from ..n_value import n_of
-from ..repairs import Repair
-from ..variants import declared_values, stages_at
+from pytest_failuremap._kinds.case.checks import judge_wrong_stage, summary_of
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.formats.stages import WRONG_STAGES, Stage, digest
+from pytest_failuremap._kinds.case.integrity import flaws
+from pytest_failuremap._kinds.case.n_value import n_of
+from pytest_failuremap._kinds.case.repairs import Repair
+from pytest_failuremap._kinds.case.variants import declared_values, stages_at
+from pytest_failuremap._source.names import used_names
+from pytest_failuremap._source.script import parse_script
+
 from .plain_run import PlainRunner
 from .prompts import parameters_of
 from .standalone import Refusal, catching, foreign_imports, with_closing, with_repair

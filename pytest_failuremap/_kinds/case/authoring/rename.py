@@ -6,9 +6,9 @@ import ast
 import re
 from collections.abc import Set
 
-from ...._source.names import bound_names, used_names
-from ...._source.parsing import parse
-from ..child.load_repair import HARNESS_NAMES
+from pytest_failuremap._kinds.case.child.load_repair import HARNESS_NAMES
+from pytest_failuremap._source.names import bound_names, used_names
+from pytest_failuremap._source.parsing import parse
 
 
 def renamed(text: str, name: str, entry: str, reserved: Set[str] = frozenset()) -> str:

@@ -6,14 +6,15 @@ import ast
 import re
 from typing import Any
 
-from ...._source.digests.python import is_prose
-from ...._source.names import bound_names, global_names
-from ...._source.script import Script, parse_script
-from ..child.harness import without_closing
-from ..contract import Case
-from ..formats.stages import CODE_KEYS
-from ..n_value import n_of
-from ..variants import declared_values
+from pytest_failuremap._kinds.case.child.harness import without_closing
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.formats.stages import CODE_KEYS
+from pytest_failuremap._kinds.case.n_value import n_of
+from pytest_failuremap._kinds.case.variants import declared_values
+from pytest_failuremap._source.digests.python import is_prose
+from pytest_failuremap._source.names import bound_names, global_names
+from pytest_failuremap._source.script import Script, parse_script
+
 from .slice import implementation, is_future, text_of
 
 _OPENING_KEYS = ("title", "category", "family", "description", "contract")

@@ -7,7 +7,8 @@ import copy
 import re
 from collections.abc import Iterable, Sequence, Set
 
-from ...._source.names import (
+from pytest_failuremap._kinds.case.child.load_repair import HARNESS_NAMES
+from pytest_failuremap._source.names import (
     DEFINITIONS,
     FUNCTIONS,
     IMPORTS,
@@ -19,8 +20,7 @@ from ...._source.names import (
     is_main_block,
     lines_of,
 )
-from ...._source.script import Script
-from ..child.load_repair import HARNESS_NAMES
+from pytest_failuremap._source.script import Script
 
 # Not the lines that name an interpreter or an encoding, which mean something only at the top.
 _PLAIN_COMMENT = re.compile(r"#(?!!|.*coding[:=])")

@@ -8,9 +8,9 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from ...._model.errors import InputError
-from ...._model.names import slug
-from ..contract import Case
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
 
 _LINKING_KEYS = ("family", "evaluation_group")
 _EXAMPLE = "Write it as --ratios=train=0.8,test=0.2."

@@ -7,12 +7,19 @@ import builtins
 import sys
 from collections.abc import Collection, Iterator
 
-from ...._source.names import IMPORTS, bound_names, closure, global_names, is_definition
-from ...._source.parsing import parse
-from ...._source.script import Script, parse_script
-from ..contract import Case
-from ..n_value import is_script_copy
-from ..repairs import Repair
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.n_value import is_script_copy
+from pytest_failuremap._kinds.case.repairs import Repair
+from pytest_failuremap._source.names import (
+    IMPORTS,
+    bound_names,
+    closure,
+    global_names,
+    is_definition,
+)
+from pytest_failuremap._source.parsing import parse
+from pytest_failuremap._source.script import Script, parse_script
+
 from .rename import renamed
 from .slice import extract, implementation, joined, source_of, text_of
 

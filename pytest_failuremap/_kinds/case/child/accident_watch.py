@@ -3,7 +3,8 @@
 import sys
 from typing import Any
 
-from ...._source.script import Script
+from pytest_failuremap._source.script import Script
+
 from .accidents import DENIED, MISSING_FILE, MISSING_MODULE, accident_in
 from .tracebacks import last_place
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
-from ...._source.script import Script
+from pytest_failuremap._source.script import Script
+
 from .receivers import is_method_of_another_type, is_use_of_failed_import
 from .tracebacks import error_text, files_passed, safe_text, type_names
 

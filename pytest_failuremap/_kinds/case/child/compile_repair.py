@@ -4,8 +4,9 @@ import ast
 import re
 from types import CodeType
 
-from ...._source.names import bound_names, is_definition, used_names
-from ...._source.script import Script
+from pytest_failuremap._source.names import bound_names, is_definition, used_names
+from pytest_failuremap._source.script import Script
+
 from .harness import load_boundary
 from .load_repair import HARNESS_NAMES
 

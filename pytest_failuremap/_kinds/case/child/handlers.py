@@ -4,7 +4,8 @@ import ast
 import copy
 import sys
 
-from ...._source.names import used_names
+from pytest_failuremap._source.names import used_names
+
 from .sites import called_name
 
 HANDLED_NAME = "__failuremap_handled__"

@@ -9,8 +9,9 @@ from functools import cached_property
 from types import CodeType
 from typing import Any
 
-from ...._source.names import DEFINITIONS, IMPORTS, bound_names
-from ...._source.script import Script
+from pytest_failuremap._source.names import DEFINITIONS, IMPORTS, bound_names
+from pytest_failuremap._source.script import Script
+
 from .handlers import with_handler_probes
 from .probes import with_probes
 from .raises import spellings_of_raises, with_raises_checks

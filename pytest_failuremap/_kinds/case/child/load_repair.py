@@ -8,8 +8,9 @@ import sys
 from types import CodeType, ModuleType
 from typing import Any
 
-from ...._isolation.child.loaded_modules import count_as_new
-from ...._source import loading
+from pytest_failuremap._isolation.child.loaded_modules import count_as_new
+from pytest_failuremap._source import loading
+
 from .tracebacks import NoSolve
 
 MODULE_NAME = "failuremap_repair"

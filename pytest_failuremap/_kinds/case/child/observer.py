@@ -6,9 +6,10 @@ The verdict is always that of the script's own `check`.
 from types import FunctionType
 from typing import Any
 
-from ...._isolation.child.channel import Channel
-from ...._values.codec import Opaque, encode
-from ...._values.plain import NotPlain, reduce
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._values.codec import Opaque, encode
+from pytest_failuremap._values.plain import NotPlain, reduce
+
 from .accident_watch import AccidentWatch
 from .harness import MOST_CHECKS
 from .return_style import returns_verdict

@@ -5,7 +5,8 @@ import copy
 import os
 from typing import Any
 
-from ...._isolation.child.channel import Channel
+from pytest_failuremap._isolation.child.channel import Channel
+
 from .sites import Point, Site, is_checking_call, point_of
 
 PROBES_NAME = "__failuremap__"

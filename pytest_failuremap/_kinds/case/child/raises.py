@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from types import TracebackType
 
-from ...._source.script import Script
+from pytest_failuremap._source.script import Script
 
 RAISES_NAME = "__failuremap_raises__"
 """The name under which a script finds what makes a `RaisesCheck`."""

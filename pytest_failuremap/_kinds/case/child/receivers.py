@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from ...._source.names import IMPORTS, bound_names
-from ...._source.script import Script
+from pytest_failuremap._source.names import IMPORTS, bound_names
+from pytest_failuremap._source.script import Script
+
 from .tracebacks import last_place
 
 _DISPLAYS = {

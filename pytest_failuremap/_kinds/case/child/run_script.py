@@ -18,9 +18,10 @@ from functools import lru_cache, partial
 from types import CodeType, ModuleType
 from typing import Any
 
-from ...._isolation.child.channel import Channel
-from ...._source.names import bound_names
-from ...._values.codec import encode
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._source.names import bound_names
+from pytest_failuremap._values.codec import encode
+
 from . import load_repair as repairs
 from .accidents import accident_in
 from .compile_repair import compile_repair

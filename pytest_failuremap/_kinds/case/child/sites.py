@@ -6,8 +6,8 @@ The child puts probes around them, and the parent asks which of them never ran.
 import ast
 from collections.abc import Iterator, Sequence
 
-from ...._source.names import DEFINITIONS, FUNCTIONS, IMPORTS, bound_names, used_names
-from ...._source.script import Script
+from pytest_failuremap._source.names import DEFINITIONS, FUNCTIONS, IMPORTS, bound_names, used_names
+from pytest_failuremap._source.script import Script
 
 CodeLines = Sequence[int] | None
 """In the short form, the first and the last line between `setup` and `checks`. Otherwise None."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from opcode import opname
 from typing import Any
 
-from ...._values.plain import Fields, Member, NotPlain, reduce
+from pytest_failuremap._values.plain import Fields, Member, NotPlain, reduce
 
 _FAR = 1_000_003  # odd, and beyond any usual tolerance
 _MISFITS = (TypeError, AttributeError, LookupError, ValueError, ArithmeticError)

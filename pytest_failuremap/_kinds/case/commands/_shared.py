@@ -7,9 +7,9 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ...._contracts.workspace import Workspace
-from ...._model.errors import InputError
-from ..contract import Case
+from pytest_failuremap._contracts.workspace import Workspace
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._model.errors import InputError
 
 
 def add_path_argument(parser: argparse.ArgumentParser) -> None:

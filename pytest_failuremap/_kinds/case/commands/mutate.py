@@ -6,17 +6,17 @@ import argparse
 import re
 from fractions import Fraction
 
-from ...._contracts.workspace import (
+from pytest_failuremap._contracts.workspace import (
     Workspace,
     add_cases_option,
     add_limit_options,
     add_repairs_option,
 )
-from ...._model.errors import InputError
-from ...._model.text import one_line
-from ..contract import Case
-from ..mutation.assessment import assess
-from ..mutation.terminal import case_lines, summary_lines
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.mutation.assessment import assess
+from pytest_failuremap._kinds.case.mutation.terminal import case_lines, summary_lines
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import one_line
 
 _SCORE = re.compile(r"([0-9]{1,9}\.?[0-9]{0,20}|\.[0-9]{1,20})(%?)")
 

@@ -11,17 +11,17 @@ import argparse
 import os
 from pathlib import Path
 
-from ...._contracts.contract import Contract
-from ...._contracts.workspace import Workspace
-from ...._files.access import relative, write_text
-from ...._ledger.edit import add_repair
-from ...._ledger.model import LEDGER_NAMES
-from ...._model.errors import InputError
-from ...._model.names import slug
-from ...._model.text import command, one_line
-from ...._project.reference import Reference
-from ..authoring.from_git import old_function
-from ..authoring.new_case import new_case_text
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.workspace import Workspace
+from pytest_failuremap._files.access import relative, write_text
+from pytest_failuremap._kinds.case.authoring.from_git import old_function
+from pytest_failuremap._kinds.case.authoring.new_case import new_case_text
+from pytest_failuremap._ledger.edit import add_repair
+from pytest_failuremap._ledger.model import LEDGER_NAMES
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import command, one_line
+from pytest_failuremap._project.reference import Reference
 
 _LONGEST_ID = 200
 

@@ -12,14 +12,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...._contracts.workspace import Workspace, add_limit_options, add_repairs_option
-from ...._files.access import absolute, write_text
-from ...._model.names import slug
-from ...._model.text import one_line, plural
-from ..authoring.plain_run import PlainRunner
-from ..authoring.publish import Record, identity, record_case
-from ..authoring.standalone import Refusal
-from ..contract import Case
+from pytest_failuremap._contracts.workspace import Workspace, add_limit_options, add_repairs_option
+from pytest_failuremap._files.access import absolute, write_text
+from pytest_failuremap._kinds.case.authoring.plain_run import PlainRunner
+from pytest_failuremap._kinds.case.authoring.publish import Record, identity, record_case
+from pytest_failuremap._kinds.case.authoring.standalone import Refusal
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import one_line, plural
+
 from ._shared import add_path_argument, cases_in, refuse_to_replace
 
 _VARIANT_NAME = re.compile(r"(?P<case>.+)-n-?[0-9]+")

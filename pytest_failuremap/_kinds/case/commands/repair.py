@@ -8,14 +8,14 @@ from __future__ import annotations
 import argparse
 import os
 
-from ...._contracts.workspace import Workspace, add_cases_option
-from ...._files.access import absolute, write_text
-from ...._model.errors import InputError
-from ...._model.names import slug
-from ...._model.text import command, one_line
-from ..authoring.new_repair import starter_text
-from ..contract import Case
-from ..repairs import REPAIRS_FOLDER, file_name
+from pytest_failuremap._contracts.workspace import Workspace, add_cases_option
+from pytest_failuremap._files.access import absolute, write_text
+from pytest_failuremap._kinds.case.authoring.new_repair import starter_text
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.repairs import REPAIRS_FOLDER, file_name
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import command, one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

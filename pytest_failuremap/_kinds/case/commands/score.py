@@ -15,21 +15,31 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from ...._contracts.workspace import Workspace, add_limit_options
-from ...._files.access import absolute, write_text
-from ...._isolation.runner import spare_cores
-from ...._model.errors import InputError
-from ...._model.names import slug
-from ...._model.text import one_line, plural
-from ..scoring.bulk.pools import LocalPool, Pool
-from ..scoring.bulk.progress import showing_progress
-from ..scoring.bulk.recording import record_scores
-from ..scoring.bulk.results_file import Results, holds_results
-from ..scoring.bulk.samples import FAULTS_KEPT, Survey, read_samples, survey_samples
-from ..scoring.bulk.terminal import summary_lines
-from ..scoring.cases import Corpus
-from ..scoring.config import MOST_PROBES, ScoringConfig, ScoringOptions, read_preamble
-from ..scoring.judge.engine import Engine
+from pytest_failuremap._contracts.workspace import Workspace, add_limit_options
+from pytest_failuremap._files.access import absolute, write_text
+from pytest_failuremap._isolation.runner import spare_cores
+from pytest_failuremap._kinds.case.scoring.bulk.pools import LocalPool, Pool
+from pytest_failuremap._kinds.case.scoring.bulk.progress import showing_progress
+from pytest_failuremap._kinds.case.scoring.bulk.recording import record_scores
+from pytest_failuremap._kinds.case.scoring.bulk.results_file import Results, holds_results
+from pytest_failuremap._kinds.case.scoring.bulk.samples import (
+    FAULTS_KEPT,
+    Survey,
+    read_samples,
+    survey_samples,
+)
+from pytest_failuremap._kinds.case.scoring.bulk.terminal import summary_lines
+from pytest_failuremap._kinds.case.scoring.cases import Corpus
+from pytest_failuremap._kinds.case.scoring.config import (
+    MOST_PROBES,
+    ScoringConfig,
+    ScoringOptions,
+    read_preamble,
+)
+from pytest_failuremap._kinds.case.scoring.judge.engine import Engine
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import one_line, plural
 
 _MOST_JOBS = 1024
 _LARGEST_K = 10**9
@@ -156,7 +166,7 @@ def _cluster_pool(config: ScoringConfig, address: str) -> Pool:
     if not address:
         raise InputError("the address is empty", "Give the scheduler's.", place="--dask")
     try:
-        from ..scoring.bulk.dask_pool import ClusterPool
+        from pytest_failuremap._kinds.case.scoring.bulk.dask_pool import ClusterPool
     except ImportError:
         remedy = "Install pytest-failuremap with its extra, `dask`."
         raise InputError("dask.distributed is not installed", remedy, place="--dask") from None

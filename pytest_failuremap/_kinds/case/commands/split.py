@@ -9,10 +9,16 @@ from __future__ import annotations
 import argparse
 import sys
 
-from ...._contracts.workspace import Workspace
-from ...._files.access import absolute, write_text
-from ...._model.text import one_line, plural
-from ..authoring.split import linked_groups, member_of, parse_ratios, split
+from pytest_failuremap._contracts.workspace import Workspace
+from pytest_failuremap._files.access import absolute, write_text
+from pytest_failuremap._kinds.case.authoring.split import (
+    linked_groups,
+    member_of,
+    parse_ratios,
+    split,
+)
+from pytest_failuremap._model.text import one_line, plural
+
 from ._shared import add_path_argument, cases_in, refuse_to_replace
 
 

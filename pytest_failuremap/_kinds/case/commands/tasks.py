@@ -10,10 +10,11 @@ import argparse
 import json
 import sys
 
-from ...._contracts.workspace import Workspace
-from ...._files.access import absolute, write_text
-from ...._model.text import one_line, plural
-from ..authoring.prompts import task_of
+from pytest_failuremap._contracts.workspace import Workspace
+from pytest_failuremap._files.access import absolute, write_text
+from pytest_failuremap._kinds.case.authoring.prompts import task_of
+from pytest_failuremap._model.text import one_line, plural
+
 from ._shared import add_path_argument, cases_in, refuse_to_replace
 
 

@@ -6,7 +6,8 @@ import ast
 from collections.abc import Mapping
 from typing import Any
 
-from ...._source.script import parse_script, with_plain_line_breaks
+from pytest_failuremap._source.script import parse_script, with_plain_line_breaks
+
 from .source_map import SUPPLIED, FieldLines
 
 _CHECK = """\

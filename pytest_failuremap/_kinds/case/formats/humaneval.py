@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...._documents.validation import Validator
-from ...._model.document import Document
-from ...._source.names import bound_names
-from ...._source.script import parse_script
+from pytest_failuremap._documents.validation import Validator
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._source.names import bound_names
+from pytest_failuremap._source.script import parse_script
+
 from .humaneval_asserts import CHECK_WITH_TEST, checks_of
 from .humaneval_inputs import has_inputs, input_checks
 

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from ...._source.names import bound_names, is_definition, used_names
-from ...._source.parsing import parse, parse_expression
+from pytest_failuremap._source.names import bound_names, is_definition, used_names
+from pytest_failuremap._source.parsing import parse, parse_expression
 
 CHECK_WITH_TEST = """\
 def check(label, actual, expected, test=None):

@@ -7,9 +7,10 @@ import inspect
 import math
 from typing import Any, NamedTuple
 
-from ...._model.document import Document
-from ...._source.parsing import parse
-from ...._source.script import parse_script
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._source.parsing import parse
+from pytest_failuremap._source.script import parse_script
+
 from . import mbpp
 from .child import agreement
 

@@ -7,8 +7,9 @@ import json
 import re
 from typing import Any
 
-from ...._model.errors import InputError
-from ...._source.parsing import parse_expression
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._source.parsing import parse_expression
+
 from .stages import digest
 
 _STAGE_TITLES = {"failure": "broken", "unsuccessful fix": "attempt", "repair": "fixed"}

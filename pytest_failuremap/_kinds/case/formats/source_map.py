@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ...._model.document import Document, FieldPath
+from pytest_failuremap._model.document import Document, FieldPath
 
 SUPPLIED = ""
 """Stands for a field, in the lines that the short form supplies by itself."""

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from ...._model.document import Document, FieldPath
-from ..child.load_repair import HARNESS_NAMES
+from pytest_failuremap._kinds.case.child.load_repair import HARNESS_NAMES
+from pytest_failuremap._model.document import Document, FieldPath
+
 from .assembly import defines, pieces_of
 from .source_map import SUPPLIED, FieldLines, FileLines, Origin, file_lines, origin_in
 

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from ...._contracts.plan import plan, run_check
-from ...._isolation.runner import spare_cores
-from ...._model.errors import HarnessError
-from ..contract import Case
-from ..run.observation import Observation
+from pytest_failuremap._contracts.plan import plan, run_check
+from pytest_failuremap._isolation.runner import spare_cores
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.run.observation import Observation
+from pytest_failuremap._model.errors import HarnessError
+
 from .mutant_runner import Mutant, MutantRunner
 from .suggest import Advice, Adviser
 from .targets import mutants_of

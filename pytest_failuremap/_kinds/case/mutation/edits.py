@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from ...._source.names import lines_of
-from ...._source.parsing import parse_with_warnings
+from pytest_failuremap._source.names import lines_of
+from pytest_failuremap._source.parsing import parse_with_warnings
+
 from .equivalence import behaviour, is_equivalent, is_inert
 from .operators import mutations, mutations_in_place
 

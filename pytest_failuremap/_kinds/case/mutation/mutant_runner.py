@@ -8,15 +8,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ...._isolation.job import Job, JobOutput
-from ...._model.errors import HarnessError
-from ...._project.context import Context
-from ...._source.script import Script
-from ..child.harness import SCRIPT_FILE, statements_to_run
-from ..repairs import Repair
-from ..run.events import RunEvent, StageRun
-from ..run.observation import Observation
-from ..run.stage_runner import StageRunner
+from pytest_failuremap._isolation.job import Job, JobOutput
+from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE, statements_to_run
+from pytest_failuremap._kinds.case.repairs import Repair
+from pytest_failuremap._kinds.case.run.events import RunEvent, StageRun
+from pytest_failuremap._kinds.case.run.observation import Observation
+from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
+from pytest_failuremap._model.errors import HarnessError
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.script import Script
+
 from .edits import LineEdit
 
 # A mutant's check gets this long, plus so many times what the repair takes over all its checks.

@@ -12,7 +12,7 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...._values.plain import Fields
+from pytest_failuremap._values.plain import Fields
 
 _NUMBERS = (int, float, Decimal, Fraction)
 _DIGITS = re.compile(r"[0-9]{1,18}")

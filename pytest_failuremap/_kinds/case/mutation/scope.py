@@ -6,7 +6,8 @@ import ast
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from ...._source.names import (
+from pytest_failuremap._kinds.case.child.load_repair import HARNESS_NAMES
+from pytest_failuremap._source.names import (
     FUNCTIONS,
     IMPORTS,
     affected_names,
@@ -15,7 +16,6 @@ from ...._source.names import (
     is_main_block,
     lines_of,
 )
-from ..child.load_repair import HARNESS_NAMES
 
 
 class _Unit(NamedTuple):

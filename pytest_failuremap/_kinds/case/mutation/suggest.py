@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...._values.codec import decode
-from ..repairs import FIXED_FILE
-from ..run.observation import Observation
+from pytest_failuremap._kinds.case.repairs import FIXED_FILE
+from pytest_failuremap._kinds.case.run.observation import Observation
+from pytest_failuremap._values.codec import decode
+
 from .mutant_runner import Mutant, MutantRun, MutantRunner
 from .nearby_arguments import Call, varied_calls
 from .operators import number

@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...._model.errors import InputError
-from ...._source.parsing import parse
-from ..contract import Case
-from ..repairs import FIXED_FILE, Repair
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.repairs import FIXED_FILE, Repair
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._source.parsing import parse
+
 from .edits import edits_of
 from .mutant_runner import Mutant, MutatedFile
 from .scope import statements_in_scope

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...._model.text import one_line, plural
+from pytest_failuremap._model.text import one_line, plural
+
 from .assessment import Assessment, Survivor
 
 

@@ -8,9 +8,9 @@ import re
 from collections import Counter, OrderedDict
 from typing import Any
 
-from ...._source.names import bound_names
-from ...._source.script import Script
-from ...._values.plain import Fields, Member
+from pytest_failuremap._source.names import bound_names
+from pytest_failuremap._source.script import Script
+from pytest_failuremap._values.plain import Fields, Member
 
 _STANDARD = {"Decimal": "decimal", "Fraction": "fractions"}
 # A dotted name that is being called, or text in quotes, which is to be left alone.

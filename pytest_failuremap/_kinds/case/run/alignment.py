@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...._source.names import used_names
-from ...._source.script import Script
-from ..child.harness import load_boundary, statements_to_run
-from ..child.raises import spellings_of_raises
-from ..child.sites import is_plain_check
+from pytest_failuremap._kinds.case.child.harness import load_boundary, statements_to_run
+from pytest_failuremap._kinds.case.child.raises import spellings_of_raises
+from pytest_failuremap._kinds.case.child.sites import is_plain_check
+from pytest_failuremap._source.names import used_names
+from pytest_failuremap._source.script import Script
+
 from .events import RunEvent, StageRun
 from .observation import Observation
 

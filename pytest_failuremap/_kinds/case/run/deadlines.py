@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ...._isolation.job import Job, JobOutput
-from ...._model.errors import HarnessError
+from pytest_failuremap._isolation.job import Job, JobOutput
+from pytest_failuremap._model.errors import HarnessError
+
 from .executors import Executor
 
 _SHORTEST_AFTER_HANG = 0.5

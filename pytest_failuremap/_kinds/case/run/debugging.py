@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from types import FrameType, TracebackType
 from typing import Any
 
-from ..child.observer import Observer
+from pytest_failuremap._kinds.case.child.observer import Observer
 
 _OUR_PACKAGE = __name__.partition(".")[0]
 

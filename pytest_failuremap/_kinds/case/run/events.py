@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...._isolation.child.channel import OUTPUT_BREAK
-from ...._isolation.job import JobOutput
-from ...._usage.child.uses import Use
-from ...._values.codec import decode
-from ..child.sites import Point
+from pytest_failuremap._isolation.child.channel import OUTPUT_BREAK
+from pytest_failuremap._isolation.job import JobOutput
+from pytest_failuremap._kinds.case.child.sites import Point
+from pytest_failuremap._usage.child.uses import Use
+from pytest_failuremap._values.codec import decode
+
 from .observation import STATUSES, Accident, Frame, Observation, Values
 
 Execute = Callable[[Mapping[str, Any]], JobOutput]

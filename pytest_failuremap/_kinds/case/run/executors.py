@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from ...._isolation.job import Job, JobOutput
-from ...._isolation.job_queue import JobQueue
-from ...._project.context import Context
+from pytest_failuremap._isolation.job import Job, JobOutput
+from pytest_failuremap._isolation.job_queue import JobQueue
+from pytest_failuremap._project.context import Context
 
 
 class Executor(Protocol):

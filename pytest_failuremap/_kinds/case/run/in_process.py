@@ -11,13 +11,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ...._isolation.child.channel import Channel
-from ...._isolation.child.loaded_modules import files_of
-from ...._isolation.job import Job, JobOutput
-from ...._model.errors import is_interruption
-from ...._source.imports import importing_from
-from ..child.load_repair import MODULE_NAME
-from ..child.run_script import ScriptRun
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._isolation.child.loaded_modules import files_of
+from pytest_failuremap._isolation.job import Job, JobOutput
+from pytest_failuremap._kinds.case.child.load_repair import MODULE_NAME
+from pytest_failuremap._kinds.case.child.run_script import ScriptRun
+from pytest_failuremap._model.errors import is_interruption
+from pytest_failuremap._source.imports import importing_from
+
 from .debugging import ReturnWatcher
 
 

@@ -9,15 +9,16 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from ...._isolation.job import Job, JobOutput
-from ...._model.errors import InputError
-from ...._project.context import Context
-from ...._source.origins import OriginCheck
-from ...._source.script import Script, parse_script
-from ..child.harness import SCRIPT_FILE
-from ..formats.stages import Stage
-from ..n_value import with_n, with_n_of
-from ..repairs import Repair
+from pytest_failuremap._isolation.job import Job, JobOutput
+from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE
+from pytest_failuremap._kinds.case.formats.stages import Stage
+from pytest_failuremap._kinds.case.n_value import with_n, with_n_of
+from pytest_failuremap._kinds.case.repairs import Repair
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.origins import OriginCheck
+from pytest_failuremap._source.script import Script, parse_script
+
 from .alignment import Place, line_up, observed_layout, written_layout
 from .deadlines import FULL_TIME, DeadlinePolicy, HurriedExecutor
 from .events import StageRun, run_script

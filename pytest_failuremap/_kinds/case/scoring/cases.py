@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
-from ...._contracts.catalog import Catalog, Kinds
-from ...._contracts.contract import Contract
-from ...._contracts.near_misses import refuse_near_miss
-from ...._model.document import Document
-from ...._model.errors import InputError
-from ...._model.names import slug
-from ...._model.text import clip, suggestion
-from ...._project.context import Context
-from ..contract import Case
-from ..formats.humaneval import FORMATS, is_task
-from ..repairs import REPAIRS_FOLDER
+from pytest_failuremap._contracts.catalog import Catalog, Kinds
+from pytest_failuremap._contracts.contract import Contract
+from pytest_failuremap._contracts.near_misses import refuse_near_miss
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.formats.humaneval import FORMATS, is_task
+from pytest_failuremap._kinds.case.repairs import REPAIRS_FOLDER
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.names import slug
+from pytest_failuremap._model.text import clip, suggestion
+from pytest_failuremap._project.context import Context
+
 from .benchmark_tasks import ScoredOnly, read_task
 from .config import ScoringConfig, ScoringOptions
 from .task import ScoringTask, ledger_repair, scoring_task

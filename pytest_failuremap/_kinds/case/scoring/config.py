@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...._model.errors import InputError
-from ...._project.context import Context
-from ...._project.settings import Settings
-from ...._source.parsing import PARSE_ERRORS, parse
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.settings import Settings
+from pytest_failuremap._source.parsing import PARSE_ERRORS, parse
 
 MOST_PROBES = 1000
 

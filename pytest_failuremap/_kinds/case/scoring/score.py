@@ -11,11 +11,12 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ...._model.text import clip
-from ..checks import summary_of
-from ..child.harness import MOST_CHECKS
-from ..child.tracebacks import safe_text
-from ..run.observation import Observation
+from pytest_failuremap._kinds.case.checks import summary_of
+from pytest_failuremap._kinds.case.child.harness import MOST_CHECKS
+from pytest_failuremap._kinds.case.child.tracebacks import safe_text
+from pytest_failuremap._kinds.case.run.observation import Observation
+from pytest_failuremap._model.text import clip
+
 from .child.exceptions import SAMPLE_FILE, line_to_blame
 
 UNJUDGED = ("harness-error", "unsealable")

@@ -10,11 +10,12 @@ from contextlib import closing
 from operator import length_hint
 from typing import Any
 
-from ...._files.access import absolute
-from ...._isolation.runner import spare_cores
-from ...._model.errors import InputError
-from ...._project.config import find_project
-from ...._project.context import Context
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._isolation.runner import spare_cores
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.config import find_project
+from pytest_failuremap._project.context import Context
+
 from .bulk.pipeline import Entry, Pipeline
 from .bulk.pools import LocalPool
 from .cases import Corpus

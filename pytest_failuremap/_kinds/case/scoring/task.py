@@ -10,14 +10,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...._documents.validation import PROSE_KEYS
-from ...._project.context import Context
-from ...._source.names import bound_names, global_names
-from ...._source.script import Script, parse_script
-from ..contract import Case
-from ..formats.humaneval_inputs import input_labels
-from ..formats.stages import WRONG_STAGES, Stage
-from ..repairs import Repair
+from pytest_failuremap._documents.validation import PROSE_KEYS
+from pytest_failuremap._kinds.case.contract import Case
+from pytest_failuremap._kinds.case.formats.humaneval_inputs import input_labels
+from pytest_failuremap._kinds.case.formats.stages import WRONG_STAGES, Stage
+from pytest_failuremap._kinds.case.repairs import Repair
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._source.names import bound_names, global_names
+from pytest_failuremap._source.script import Script, parse_script
+
 from .child.payloads import PackedInputs
 from .child.study.findings import may_use_files
 

@@ -6,9 +6,15 @@ import ast
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ...._source.names import closure, used_names
-from ...._source.script import Script
-from ..child.sites import CodeLines, called_name, is_plain_check, written_statements
+from pytest_failuremap._kinds.case.child.sites import (
+    CodeLines,
+    called_name,
+    is_plain_check,
+    written_statements,
+)
+from pytest_failuremap._source.names import closure, used_names
+from pytest_failuremap._source.script import Script
+
 from .swallowed import SwallowedFailures
 from .syntax import TRIES
 from .unread_notes import UnreadNotes

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterator, Sequence, Set
 
-from ...._source.names import (
+from pytest_failuremap._kinds.case.child.handlers import catches_everything
+from pytest_failuremap._kinds.case.child.sites import Point, Site, Sites, point_of
+from pytest_failuremap._source.names import (
     DEFINITIONS,
     FUNCTIONS,
     bound_names,
@@ -13,8 +15,7 @@ from ...._source.names import (
     closure,
     used_names,
 )
-from ..child.handlers import catches_everything
-from ..child.sites import Point, Site, Sites, point_of
+
 from .syntax import TRIES, always_fails
 
 Arm = Sequence[ast.AST]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..formats.stages import WRONG_STAGES
-from ..repairs import Repair
-from ..run.events import StageRun
-from ..run.stage_runner import StageRunner
+from pytest_failuremap._kinds.case.formats.stages import WRONG_STAGES
+from pytest_failuremap._kinds.case.repairs import Repair
+from pytest_failuremap._kinds.case.run.events import StageRun
+from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 
 
 def cannot_fail(runner: StageRunner, repair: Repair | None) -> bool:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from ...._source.names import bound_names, root_name, used_names
-from ...._source.script import Script
-from ..child.sites import called_name
+from pytest_failuremap._kinds.case.child.sites import called_name
+from pytest_failuremap._source.names import bound_names, root_name, used_names
+from pytest_failuremap._source.script import Script
+
 from .syntax import TRIES, does_nothing
 
 _TAKE_ASSERTIONS = frozenset({"AssertionError", "Exception", "BaseException"})

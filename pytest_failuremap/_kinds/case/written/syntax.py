@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 
-from ...._source.names import root_name
+from pytest_failuremap._source.names import root_name
 
 if sys.version_info >= (3, 11):
     TRIES = (ast.Try, ast.TryStar)

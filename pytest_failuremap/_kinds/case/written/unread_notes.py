@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
 
-from ...._source.names import DEFINITIONS, global_names, lines_of, used_names
-from ...._source.script import Script
+from pytest_failuremap._source.names import DEFINITIONS, global_names, lines_of, used_names
+from pytest_failuremap._source.script import Script
+
 from .syntax import does_nothing
 
 _ADDING_METHODS = frozenset({"append", "add", "extend"})

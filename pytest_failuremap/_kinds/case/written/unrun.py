@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from ...._source.names import FUNCTIONS
-from ..child.sites import Point, Site, Sites, called_name, point_of
-from ..repairs import Repair
-from ..run.events import StageRun
-from ..run.stage_runner import StageRunner
+from pytest_failuremap._kinds.case.child.sites import Point, Site, Sites, called_name, point_of
+from pytest_failuremap._kinds.case.repairs import Repair
+from pytest_failuremap._kinds.case.run.events import StageRun
+from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
+from pytest_failuremap._source.names import FUNCTIONS
+
 from .excuses import Excuses
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...._node.process import NodeEnded, NodeProcess
+from pytest_failuremap._node.process import NodeEnded, NodeProcess
+
 from .observation import LoadError
 
 

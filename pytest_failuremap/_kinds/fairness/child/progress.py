@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ...._isolation.child.channel import Channel
+from pytest_failuremap._isolation.child.channel import Channel
 
 _LOOK_SECONDS = 0.05
 

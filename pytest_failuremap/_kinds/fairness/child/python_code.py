@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...._isolation.child.loaded_modules import count_as_new
-from ...._source.imports import above_packages
-from ...._source.loading import MissingName, find_name, load_module
+from pytest_failuremap._isolation.child.loaded_modules import count_as_new
+from pytest_failuremap._source.imports import above_packages
+from pytest_failuremap._source.loading import MissingName, find_name, load_module
+
 from .observation import LoadError
 
 _FRAMES_SHOWN = 8

@@ -5,8 +5,9 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...._isolation.child.channel import Channel
-from ...._usage.child.watcher import Account, watcher_of_this_process
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._usage.child.watcher import Account, watcher_of_this_process
+
 from .audit import Audit, Keep
 from .blocks.moves import Limits
 from .extremes.probes import search_by_probes

@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import os
 
-from ...._contracts.workspace import Workspace, add_cases_option
-from ...._files.access import absolute
-from ...._model.errors import InputError
-from ...._model.result import Result
-from ...._model.text import labelled_rows, one_line, plural
-from ..contract import Fairness
+from pytest_failuremap._contracts.workspace import Workspace, add_cases_option
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._kinds.fairness.contract import Fairness
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import labelled_rows, one_line, plural
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +29,14 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 
 
 def _run(args: argparse.Namespace, contract: Fairness) -> int:
-    from ..child.observation import Measurement, violations
-    from ..judges.evidence import CSV, SUMMARY, check_evidence, write_evidence
-    from ..judges.messages import faulted, violated
+    from pytest_failuremap._kinds.fairness.child.observation import Measurement, violations
+    from pytest_failuremap._kinds.fairness.judges.evidence import (
+        CSV,
+        SUMMARY,
+        check_evidence,
+        write_evidence,
+    )
+    from pytest_failuremap._kinds.fairness.judges.messages import faulted, violated
 
     folder = absolute(args.output) if args.output else contract.spec.evidence
     if folder is None:

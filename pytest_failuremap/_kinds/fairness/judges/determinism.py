@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ...._model.result import Result
-from ..child.audit import OPENING
-from ..child.blocks.block import BLOCK
-from ..child.js_numbers import spell
-from ..child.observation import Measurement
-from ..runs import FairnessRuns
-from ..spec.code_ref import CodeRef
-from ..spec.sweep import Setup
+from pytest_failuremap._kinds.fairness.child.audit import OPENING
+from pytest_failuremap._kinds.fairness.child.blocks.block import BLOCK
+from pytest_failuremap._kinds.fairness.child.js_numbers import spell
+from pytest_failuremap._kinds.fairness.child.observation import Measurement
+from pytest_failuremap._kinds.fairness.runs import FairnessRuns
+from pytest_failuremap._kinds.fairness.spec.code_ref import CodeRef
+from pytest_failuremap._kinds.fairness.spec.sweep import Setup
+from pytest_failuremap._model.result import Result
+
 from .messages import faulted
 
 # Two hash seeds put a set of two strings in the same order half the time, so Python gets more.

@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...._files.access import replacing, unreadable
-from ...._git.current_commit import current_commit
-from ...._model.result import Result
-from ...._model.text import clip, command, plural
-from ..child.observation import Measurement
-from ..runs import FairnessRuns
+from pytest_failuremap._files.access import replacing, unreadable
+from pytest_failuremap._git.current_commit import current_commit
+from pytest_failuremap._kinds.fairness.child.observation import Measurement
+from pytest_failuremap._kinds.fairness.runs import FairnessRuns
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import clip, command, plural
+
 from .evidence_summary import differing_fields, encode, stored_commit, summarise
 from .messages import faulted
 

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...._files.access import unreadable
-from ..child.observation import Measurement
-from ..spec.read import FairnessSpec
+from pytest_failuremap._files.access import unreadable
+from pytest_failuremap._kinds.fairness.child.observation import Measurement
+from pytest_failuremap._kinds.fairness.spec.read import FairnessSpec
+
 from .messages import finite
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")

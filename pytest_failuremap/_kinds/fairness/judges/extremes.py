@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...._model.result import Result
-from ...._model.text import plural
-from ..child.observation import Measurement, violations, went_wrong
-from ..plots.rules import rule_plot
-from ..runs import FairnessRuns
-from ..spec.sweep import Setup
+from pytest_failuremap._kinds.fairness.child.observation import Measurement, violations, went_wrong
+from pytest_failuremap._kinds.fairness.plots.rules import rule_plot
+from pytest_failuremap._kinds.fairness.runs import FairnessRuns
+from pytest_failuremap._kinds.fairness.spec.sweep import Setup
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import plural
+
 from .messages import faulted, finite, violated
 
 _KEEPS_STATE = (

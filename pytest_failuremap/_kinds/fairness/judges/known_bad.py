@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...._model.result import Result
-from ..child.observation import Measurement, catches
-from ..runs import FairnessRuns
-from ..spec.code_ref import CodeRef
+from pytest_failuremap._kinds.fairness.child.observation import Measurement, catches
+from pytest_failuremap._kinds.fairness.runs import FairnessRuns
+from pytest_failuremap._kinds.fairness.spec.code_ref import CodeRef
+from pytest_failuremap._model.result import Result
+
 from .determinism import compare_repeats
 from .messages import faulted, headline
 from .player import judge_course

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from ...._model.result import Result
-from ..child.lead_up import aligned
-from ..child.observation import GeneratorFault, RuleTally, Violation
+from pytest_failuremap._kinds.fairness.child.lead_up import aligned
+from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault, RuleTally, Violation
+from pytest_failuremap._model.result import Result
 
 
 def faulted(fault: GeneratorFault) -> Result:

@@ -8,17 +8,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...._model.result import Result
-from ...._model.text import clip, plural
-from ..child.blocks.block import Record
-from ..child.blocks.moves import FLAGS
-from ..child.js_numbers import brief, told_apart
-from ..child.lead_up import ROWS_BEFORE, LeadUpRow, aligned, table_of
-from ..child.observation import Measurement
-from ..child.player.report import Moment, Recovery, SearchReport
-from ..plots.player import recovery_plot, way_plots
-from ..runs import FairnessRuns
-from ..spec.sweep import Setup
+from pytest_failuremap._kinds.fairness.child.blocks.block import Record
+from pytest_failuremap._kinds.fairness.child.blocks.moves import FLAGS
+from pytest_failuremap._kinds.fairness.child.js_numbers import brief, told_apart
+from pytest_failuremap._kinds.fairness.child.lead_up import (
+    ROWS_BEFORE,
+    LeadUpRow,
+    aligned,
+    table_of,
+)
+from pytest_failuremap._kinds.fairness.child.observation import Measurement
+from pytest_failuremap._kinds.fairness.child.player.report import Moment, Recovery, SearchReport
+from pytest_failuremap._kinds.fairness.plots.player import recovery_plot, way_plots
+from pytest_failuremap._kinds.fairness.runs import FairnessRuns
+from pytest_failuremap._kinds.fairness.spec.sweep import Setup
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import clip, plural
+
 from .messages import faulted
 
 _WIDTH = 300

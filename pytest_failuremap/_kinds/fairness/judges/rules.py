@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...._model.exhibits import Exhibit
-from ...._model.result import Result
-from ...._model.text import plural
-from ..child.observation import Measurement
-from ..plots.rules import overview, rule_plot
-from ..runs import FairnessRuns
-from ..spec.read import FairnessSpec
-from ..spec.sweep import Setup
+from pytest_failuremap._kinds.fairness.child.observation import Measurement
+from pytest_failuremap._kinds.fairness.plots.rules import overview, rule_plot
+from pytest_failuremap._kinds.fairness.runs import FairnessRuns
+from pytest_failuremap._kinds.fairness.spec.read import FairnessSpec
+from pytest_failuremap._kinds.fairness.spec.sweep import Setup
+from pytest_failuremap._model.exhibits import Exhibit
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import plural
+
 from .messages import faulted, finite, violated
 
 

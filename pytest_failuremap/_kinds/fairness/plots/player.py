@@ -10,12 +10,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...._model.exhibits import Exhibit, Series
-from ...._model.text import clip
-from ..child.blocks.block import Record
-from ..child.blocks.moves import COLUMNS
-from ..child.js_numbers import brief, spell
-from ..child.player.report import Moment, SearchReport
+from pytest_failuremap._kinds.fairness.child.blocks.block import Record
+from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS
+from pytest_failuremap._kinds.fairness.child.js_numbers import brief, spell
+from pytest_failuremap._kinds.fairness.child.player.report import Moment, SearchReport
+from pytest_failuremap._model.exhibits import Exhibit, Series
+from pytest_failuremap._model.text import clip
+
 from .points import Point, level, plot_of, series_of
 
 _MOST_PLOTS = 2

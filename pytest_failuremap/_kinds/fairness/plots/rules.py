@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ...._model.exhibits import Exhibit, Series
-from ..child.blocks.moves import Moves
-from ..child.js_numbers import brief
-from ..child.observation import ChartPoint, Measurement, RuleTally
-from ..spec.sweep import Setup
+from pytest_failuremap._kinds.fairness.child.blocks.moves import Moves
+from pytest_failuremap._kinds.fairness.child.js_numbers import brief
+from pytest_failuremap._kinds.fairness.child.observation import ChartPoint, Measurement, RuleTally
+from pytest_failuremap._kinds.fairness.spec.sweep import Setup
+from pytest_failuremap._model.exhibits import Exhibit, Series
+
 from .points import Point, Style, level, plot_of, series_of
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ...._files.access import absolute
-from ...._model.document import Document, FieldPath
-from ...._node.lookup import needs_node
-from ...._project.reference import Reference
+from pytest_failuremap._files.access import absolute
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._node.lookup import needs_node
+from pytest_failuremap._project.reference import Reference
 
 Form = Literal["generator", "sequence", "trace", "player"]
 

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...._model.document import Document
+from pytest_failuremap._model.document import Document
+
 from .amounts import Amounts
 from .code_ref import CodeRef, read_code_ref
 from .sweep import Setup

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...._model.document import Document
-from ..child.rules.ambiguous_names import given_among
+from pytest_failuremap._kinds.fairness.child.rules.ambiguous_names import given_among
+from pytest_failuremap._model.document import Document
+
 from .code_ref import CodeRef, Form, read_code_ref, read_path
 from .player import UNDER_TEST, Player, read_player
 from .rules import OwnRule, fields_among, read_rules

@@ -7,13 +7,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...._model.document import Document, FieldPath
-from ...._model.names import slug
-from ..child.blocks.block import COUNTERS
-from ..child.blocks.moves import COLUMNS, FLAGS
-from ..child.rules.expressions import PREVIOUS, Expression
-from ..child.rules.operations import AGGREGATES, Role
-from ..child.rules.scope import TRUTHS
+from pytest_failuremap._kinds.fairness.child.blocks.block import COUNTERS
+from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS, FLAGS
+from pytest_failuremap._kinds.fairness.child.rules.expressions import PREVIOUS, Expression
+from pytest_failuremap._kinds.fairness.child.rules.operations import AGGREGATES, Role
+from pytest_failuremap._kinds.fairness.child.rules.scope import TRUTHS
+from pytest_failuremap._model.document import Document, FieldPath
+from pytest_failuremap._model.names import slug
+
 from .amounts import Amounts, read_expression, refuse_unknown_names
 from .code_ref import Form
 from .sweep import Setup

@@ -10,10 +10,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...._model.document import Document
-from ...._model.text import suggestion
-from ..child.blocks.moves import COLUMNS, Limits
-from ..child.js_numbers import brief, js_number
+from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS, Limits
+from pytest_failuremap._kinds.fairness.child.js_numbers import brief, js_number
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.text import suggestion
+
 from .amounts import Amounts
 
 DEFAULT_SEED = 20260726

@@ -6,16 +6,17 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
-from ..child.audit import Audit, Keep
-from ..child.blocks.block import NoValue, Record
-from ..child.blocks.moves import FLAGS, Limits, Moves
-from ..child.js_numbers import js_number
-from ..child.observation import GeneratorFault, Measurement
-from ..child.rules.factory import make_rules
-from ..child.rules.rule import Breach, Rule
-from ..spec.read import FairnessSpec
-from ..spec.rules import flag_needs
-from ..spec.sweep import DEFAULT_TOLERANCE
+from pytest_failuremap._kinds.fairness.child.audit import Audit, Keep
+from pytest_failuremap._kinds.fairness.child.blocks.block import NoValue, Record
+from pytest_failuremap._kinds.fairness.child.blocks.moves import FLAGS, Limits, Moves
+from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
+from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault, Measurement
+from pytest_failuremap._kinds.fairness.child.rules.factory import make_rules
+from pytest_failuremap._kinds.fairness.child.rules.rule import Breach, Rule
+from pytest_failuremap._kinds.fairness.spec.read import FairnessSpec
+from pytest_failuremap._kinds.fairness.spec.rules import flag_needs
+from pytest_failuremap._kinds.fairness.spec.sweep import DEFAULT_TOLERANCE
+
 from .csv_file import REQUIRED, TraceFile, TraceRows
 from .fields import FieldReader
 

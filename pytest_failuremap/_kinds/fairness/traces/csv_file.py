@@ -12,11 +12,12 @@ from contextlib import closing
 from functools import cached_property, partial
 from typing import Any, BinaryIO, NamedTuple
 
-from ...._files.access import unreadable
-from ...._model.errors import InputError
-from ...._model.text import clip, suggestion
-from ..child.blocks.block import BLOCK
-from ..child.blocks.moves import COLUMNS, FLAGS
+from pytest_failuremap._files.access import unreadable
+from pytest_failuremap._kinds.fairness.child.blocks.block import BLOCK
+from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS, FLAGS
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import clip, suggestion
+
 from .csv_numbers import decimal_mark, marks_that_fit, plain_numbers, read_number
 
 MOST_TRANSITIONS = 10_000_000

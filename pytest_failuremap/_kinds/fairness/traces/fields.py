@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 
-from ...._model.text import clip
-from ..child.blocks.block import NoValue
-from ..child.blocks.moves import COLUMNS
-from ..spec.read import FairnessSpec
+from pytest_failuremap._kinds.fairness.child.blocks.block import NoValue
+from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS
+from pytest_failuremap._kinds.fairness.spec.read import FairnessSpec
+from pytest_failuremap._model.text import clip
+
 from .csv_file import TraceFile, TraceRows
 from .csv_numbers import marks_that_fit, read_number
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from ...._contracts.workspace import Workspace, add_cases_option
-from ..contract import ShadowContract
+from pytest_failuremap._contracts.workspace import Workspace, add_cases_option
+from pytest_failuremap._kinds.shadow.contract import ShadowContract
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    from ..replay import Replay
+    from pytest_failuremap._kinds.shadow.replay import Replay
 
     replay = Replay(workspace.find(args.id, ShadowContract).runs, print)
     if args.scenario is not None:

@@ -9,12 +9,18 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal
 
-from ...._model.text import clip, suggestion
-from ..sides.faults import Fault, call, copied
-from ..sides.functions import SideAnswer
-from ..states.differences import StateDifference, View, differences, unknown
-from ..states.paths import Pattern
-from ..states.snapshot import display
+from pytest_failuremap._kinds.shadow.sides.faults import Fault, call, copied
+from pytest_failuremap._kinds.shadow.sides.functions import SideAnswer
+from pytest_failuremap._kinds.shadow.states.differences import (
+    StateDifference,
+    View,
+    differences,
+    unknown,
+)
+from pytest_failuremap._kinds.shadow.states.paths import Pattern
+from pytest_failuremap._kinds.shadow.states.snapshot import display
+from pytest_failuremap._model.text import clip, suggestion
+
 from .criteria import Criteria, Hatch
 
 

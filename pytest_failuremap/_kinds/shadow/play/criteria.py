@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..sides.faults import call, copied
-from ..sides.functions import Function
-from ..sides.loader import Loader
-from ..spec import HatchSpec, ShadowSpec
-from ..states.differences import View, view
-from ..states.json_values import json_snapshot
-from ..states.paths import Pattern
-from ..states.snapshot import snapshot
+from pytest_failuremap._kinds.shadow.sides.faults import call, copied
+from pytest_failuremap._kinds.shadow.sides.functions import Function
+from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.spec import HatchSpec, ShadowSpec
+from pytest_failuremap._kinds.shadow.states.differences import View, view
+from pytest_failuremap._kinds.shadow.states.json_values import json_snapshot
+from pytest_failuremap._kinds.shadow.states.paths import Pattern
+from pytest_failuremap._kinds.shadow.states.snapshot import snapshot
 
 _RESULT = Pattern(("result",), "result")
 

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...._model.errors import InputError
-from ..sides.engines import EngineSide, one_engine_for_both
-from ..sides.faults import Fault
-from ..sides.functions import Function, SideAnswer
-from ..sides.loader import Loader
-from ..sides.traces import TraceLine
-from ..spec import ShadowSpec
-from ..states.json_values import with_doubles_of
-from ..states.snapshot import MISSING
+from pytest_failuremap._kinds.shadow.sides.engines import EngineSide, one_engine_for_both
+from pytest_failuremap._kinds.shadow.sides.faults import Fault
+from pytest_failuremap._kinds.shadow.sides.functions import Function, SideAnswer
+from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.sides.traces import TraceLine
+from pytest_failuremap._kinds.shadow.spec import ShadowSpec
+from pytest_failuremap._kinds.shadow.states.json_values import with_doubles_of
+from pytest_failuremap._kinds.shadow.states.snapshot import MISSING
+from pytest_failuremap._model.errors import InputError
+
 from .compare import Agreement, Baseline, compare, differences_outside
 from .criteria import Criteria, load_criteria
 from .step import NO_MOVES, IdleShadow, Step, failed_step

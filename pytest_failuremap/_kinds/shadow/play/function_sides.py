@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ..sides.faults import Fault, copied
-from ..sides.functions import Function, Rejection, SideAnswer
-from ..sides.loader import Loader
-from ..spec import ShadowSpec
-from ..states.differences import View, differences
-from ..states.paths import spell_place
+from pytest_failuremap._kinds.shadow.sides.faults import Fault, copied
+from pytest_failuremap._kinds.shadow.sides.functions import Function, Rejection, SideAnswer
+from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.spec import ShadowSpec
+from pytest_failuremap._kinds.shadow.states.differences import View, differences
+from pytest_failuremap._kinds.shadow.states.paths import spell_place
+
 from .compare import Agreement, Baseline, compare, in_place
 from .criteria import Criteria, load_criteria
 from .step import IdleShadow, Step

@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
-from ..sides.faults import Fault, Signature
-from ..states.paths import Pattern
+from pytest_failuremap._kinds.shadow.sides.faults import Fault, Signature
+from pytest_failuremap._kinds.shadow.states.paths import Pattern
+
 from .step import Step
 
 _Key = TypeVar("_Key", bound=Hashable)

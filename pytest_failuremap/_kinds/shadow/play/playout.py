@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from ..sides.faults import Fault, call, copied
-from ..sides.functions import Function
-from ..states.snapshot import MISSING, format_snapshot, snapshot
+from pytest_failuremap._kinds.shadow.sides.faults import Fault, call, copied
+from pytest_failuremap._kinds.shadow.sides.functions import Function
+from pytest_failuremap._kinds.shadow.states.snapshot import MISSING, format_snapshot, snapshot
+
 from .engine_sides import EngineGame, EngineSides
 from .function_sides import FunctionGame, FunctionSides
 from .step import NO_MOVES, Step, failed_step

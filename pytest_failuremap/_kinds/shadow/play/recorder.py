@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..sides.faults import Fault, copied
-from ..sides.functions import Function, SideAnswer
-from ..spec import NO_OP
-from ..states.snapshot import MISSING
+from pytest_failuremap._kinds.shadow.sides.faults import Fault, copied
+from pytest_failuremap._kinds.shadow.sides.functions import Function, SideAnswer
+from pytest_failuremap._kinds.shadow.spec import NO_OP
+from pytest_failuremap._kinds.shadow.states.snapshot import MISSING
+
 from .compare import Baseline, compare
 from .history import Run
 from .step import Step

@@ -10,14 +10,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...._model.errors import InputError
-from ...._project.context import Context
-from ..sides.functions import Function
-from ..sides.loader import Loader
-from ..sides.traces import find_traces, read_trace
-from ..sides.watch import ContractWatch
-from ..spec import Name, ShadowSpec
-from ..terms import judge_sites
+from pytest_failuremap._kinds.shadow.sides.functions import Function
+from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.sides.traces import find_traces, read_trace
+from pytest_failuremap._kinds.shadow.sides.watch import ContractWatch
+from pytest_failuremap._kinds.shadow.spec import Name, ShadowSpec
+from pytest_failuremap._kinds.shadow.terms import judge_sites
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._project.context import Context
+
 from .engine_sides import EngineSides, load_engine_sides, play_moves, play_trace
 from .function_sides import FunctionSides, load_function_sides
 from .history import MoveSource, Occurrence, Run

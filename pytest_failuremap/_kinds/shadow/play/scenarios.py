@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from ..sides.faults import Fault
-from ..sides.loader import Loader
-from ..spec import ShadowSpec
-from ..states.snapshot import MISSING
+from pytest_failuremap._kinds.shadow.sides.faults import Fault
+from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.spec import ShadowSpec
+from pytest_failuremap._kinds.shadow.states.snapshot import MISSING
+
 from .function_sides import FunctionSides
 from .step import NO_MOVES, Step
 

@@ -10,8 +10,14 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from ..sides.faults import Fault
-from ..states.snapshot import MISSING, Container, format_snapshot, snapshot
+from pytest_failuremap._kinds.shadow.sides.faults import Fault
+from pytest_failuremap._kinds.shadow.states.snapshot import (
+    MISSING,
+    Container,
+    format_snapshot,
+    snapshot,
+)
+
 from .playout import Chooser, Playouts, as_listed, at_random
 from .step import Step
 

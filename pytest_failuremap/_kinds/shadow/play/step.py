@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..sides.faults import Fault
-from ..sides.functions import Function
-from ..states.snapshot import MISSING
+from pytest_failuremap._kinds.shadow.sides.faults import Fault
+from pytest_failuremap._kinds.shadow.sides.functions import Function
+from pytest_failuremap._kinds.shadow.states.snapshot import MISSING
+
 from .compare import Agreement, Baseline
 
 

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ...._model.errors import is_interruption
-from ...._model.text import clip
-from ..states.differences import StateDifference
-from ..states.json_values import through_json
+from pytest_failuremap._kinds.shadow.states.differences import StateDifference
+from pytest_failuremap._kinds.shadow.states.json_values import through_json
+from pytest_failuremap._model.errors import is_interruption
+from pytest_failuremap._model.text import clip
 
 _Returned = TypeVar("_Returned")
 

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...._model.text import clip
-from ..states.snapshot import display
+from pytest_failuremap._kinds.shadow.states.snapshot import display
+from pytest_failuremap._model.text import clip
+
 from .faults import Fault, call
 
 

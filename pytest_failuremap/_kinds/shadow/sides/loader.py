@@ -13,18 +13,19 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ...._isolation.child.loaded_modules import files_of
-from ...._model.document import FieldPath
-from ...._model.errors import InputError
-from ...._model.result import Result
-from ...._model.text import suggestion
-from ...._node.lookup import needs_node
-from ...._project.context import Context
-from ...._project.reference import Reference
-from ...._source.imports import above_packages, importing_from
-from ...._source.loading import MissingName, find_name, load_module
-from ...._source.origins import OriginCheck
-from ..spec import Name, ShadowSpec
+from pytest_failuremap._isolation.child.loaded_modules import files_of
+from pytest_failuremap._kinds.shadow.spec import Name, ShadowSpec
+from pytest_failuremap._model.document import FieldPath
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.result import Result
+from pytest_failuremap._model.text import suggestion
+from pytest_failuremap._node.lookup import needs_node
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._project.reference import Reference
+from pytest_failuremap._source.imports import above_packages, importing_from
+from pytest_failuremap._source.loading import MissingName, find_name, load_module
+from pytest_failuremap._source.origins import OriginCheck
+
 from .engines import EngineSide, NodeSide, PythonSide
 from .faults import error_text, frames_of
 from .functions import Function

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...._model.errors import HarnessError, InputError
-from ...._node.lookup import find_node
-from ...._node.process import NodeEnded, NodeProcess, NodeTimeout
-from ...._project.reference import Reference
-from ...._usage.child.uses import Role, Use
+from pytest_failuremap._model.errors import HarnessError, InputError
+from pytest_failuremap._node.lookup import find_node
+from pytest_failuremap._node.process import NodeEnded, NodeProcess, NodeTimeout
+from pytest_failuremap._project.reference import Reference
+from pytest_failuremap._usage.child.uses import Role, Use
+
 from .faults import Fault, as_json, not_json
 
 _DRIVER = str(Path(__file__).with_name("driver.mjs"))

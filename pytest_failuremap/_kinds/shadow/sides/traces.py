@@ -10,10 +10,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ...._files.access import Tree, absolute, relative
-from ...._model.errors import InputError
-from ...._model.text import suggestion
-from ...._project.context import Context
+from pytest_failuremap._files.access import Tree, absolute, relative
+from pytest_failuremap._model.errors import InputError
+from pytest_failuremap._model.text import suggestion
+from pytest_failuremap._project.context import Context
 
 COMPARED_KEYS = ("result", "state")
 

@@ -9,7 +9,8 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-from ...._model.text import clip
+from pytest_failuremap._model.text import clip
+
 from .paths import ANY, Pattern, Place, is_name, matches, spell_place
 from .snapshot import MISSING, Container, format_snapshot, snapshot, unfold
 

@@ -8,7 +8,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from ....._isolation.child.channel import Channel
+from pytest_failuremap._isolation.child.channel import Channel
 
 
 def run(payload: dict[str, Any], channel: Channel) -> None:

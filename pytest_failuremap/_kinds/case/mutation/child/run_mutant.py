@@ -15,11 +15,11 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from ....._isolation.child.channel import Channel
-from ....._values.codec import encode
-from ....._values.plain import NotPlain, reduce
-from ...child import run_script
-from ...child.observer import Observer, Tracked
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._kinds.case.child import run_script
+from pytest_failuremap._kinds.case.child.observer import Observer, Tracked
+from pytest_failuremap._values.codec import encode
+from pytest_failuremap._values.plain import NotPlain, reduce
 
 _CALLS_KEPT = 200
 

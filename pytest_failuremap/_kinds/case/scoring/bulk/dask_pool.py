@@ -12,11 +12,12 @@ from typing import Any
 
 import distributed
 
-from ....._model.errors import HarnessError, InputError
-from ..config import ScoringConfig
-from ..judge.engine import Engine
-from ..score import unjudged
-from ..task import ScoringTask
+from pytest_failuremap._kinds.case.scoring.config import ScoringConfig
+from pytest_failuremap._kinds.case.scoring.judge.engine import Engine
+from pytest_failuremap._kinds.case.scoring.score import unjudged
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
+from pytest_failuremap._model.errors import HarnessError, InputError
+
 from .pools import Batch, Scored, score_batch
 from .resume_key import versions
 

@@ -8,8 +8,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..score import Score
-from ..task import ScoringTask
+from pytest_failuremap._kinds.case.scoring.score import Score
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
+
 from .pools import Pool, Scored
 
 # Long enough to spread the start of a checks process thinly, and short enough to lose little to a

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple, Protocol
 
-from ..judge.engine import Engine
-from ..score import Score
-from ..task import ScoringTask
+from pytest_failuremap._kinds.case.scoring.judge.engine import Engine
+from pytest_failuremap._kinds.case.scoring.score import Score
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 
 Batch = Sequence[tuple[ScoringTask, str]]
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Iterator
 
-from ..config import ScoringConfig
-from ..task import ScoringTask
+from pytest_failuremap._kinds.case.scoring.config import ScoringConfig
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
+
 from .pipeline import Entry, Pipeline
 from .pools import Pool
 from .results_file import FINGERPRINT, Results

@@ -10,10 +10,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from ....._files.access import replacing
-from ....._model.errors import InputError
-from ...run.observation import STATUSES
-from ..score import UNJUDGED
+from pytest_failuremap._files.access import replacing
+from pytest_failuremap._kinds.case.run.observation import STATUSES
+from pytest_failuremap._kinds.case.scoring.score import UNJUDGED
+from pytest_failuremap._model.errors import InputError
+
 from .tally import Counted
 
 FINGERPRINT = "fingerprint"

@@ -10,8 +10,8 @@ from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 
-from ..config import ScoringConfig
-from ..task import ScoringTask
+from pytest_failuremap._kinds.case.scoring.config import ScoringConfig
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 
 
 @cache

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ....._documents.reading import read_documents
-from ....._files.access import Disk
-from ....._model.document import Document
-from ....._model.errors import InputError
+from pytest_failuremap._documents.reading import read_documents
+from pytest_failuremap._files.access import Disk
+from pytest_failuremap._model.document import Document
+from pytest_failuremap._model.errors import InputError
 
 _CODE_KEYS = ("solution", "completion")
 _FORM = 'Each line is like {"task_id": "PG-001", "solution": "def solve(...): ..."}.'

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ....._model.text import plural
-from ..score import UNJUDGED
-from ..task import ScoringTask
+from pytest_failuremap._kinds.case.scoring.score import UNJUDGED
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
+from pytest_failuremap._model.text import plural
 
 _LEAST_AGREEMENT = 0.5
 _MISSING_KINDS = ("package", "withheld")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ....._model.text import clip, one_line, plural, table_lines
+from pytest_failuremap._model.text import clip, one_line, plural, table_lines
 
 _ROWS_SHOWN = 20
 _REASONS_SHOWN = 5

@@ -8,12 +8,13 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from ....._isolation.child.channel import Channel
-from ....._source.parsing import PARSE_ERRORS
-from ....._values.codec import encode
-from ....._values.plain import NotPlain, reduce
-from ...child.observer import Observer
-from ...child.tracebacks import describe_syntax_error
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._kinds.case.child.observer import Observer
+from pytest_failuremap._kinds.case.child.tracebacks import describe_syntax_error
+from pytest_failuremap._source.parsing import PARSE_ERRORS
+from pytest_failuremap._values.codec import encode
+from pytest_failuremap._values.plain import NotPlain, reduce
+
 from .event_buffer import EventBuffer
 from .exceptions import SAMPLE_FILE
 from .lacks import Lack, lack_under_seal, missing_package

@@ -5,9 +5,10 @@ import sys
 import time
 from typing import Any, NoReturn
 
-from ....._isolation.child.channel import Channel
-from ....._values.codec import encode
-from ...child.harness import MOST_CHECKS
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._kinds.case.child.harness import MOST_CHECKS
+from pytest_failuremap._values.codec import encode
+
 from .exceptions import SAMPLE_FILE
 from .lacks import Lack
 from .payloads import SamplesPayload, Submission

@@ -4,7 +4,7 @@ import builtins
 import sys
 from typing import Any
 
-from ...child.tracebacks import safe_text
+from pytest_failuremap._kinds.case.child.tracebacks import safe_text
 
 SAMPLE_FILE = "<sample>"
 PREAMBLE_FILE = "<preamble>"

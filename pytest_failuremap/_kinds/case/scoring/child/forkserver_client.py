@@ -7,7 +7,8 @@ import sys
 from collections.abc import Sequence
 from typing import Protocol
 
-from ....._isolation.child.companion_socket import COMPANION_DESCRIPTOR
+from pytest_failuremap._isolation.child.companion_socket import COMPANION_DESCRIPTOR
+
 from .orders import END, NEXT
 from .payloads import SpawnSettings
 

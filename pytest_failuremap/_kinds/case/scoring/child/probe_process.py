@@ -7,10 +7,11 @@ plain value.
 import os
 from typing import Any, NoReturn
 
-from ....._isolation.child.channel import Channel
-from ....._values.codec import decode, encode
-from ....._values.plain import reduce
-from ...formats.child.agreement import comparable
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._kinds.case.formats.child.agreement import comparable
+from pytest_failuremap._values.codec import decode, encode
+from pytest_failuremap._values.plain import reduce
+
 from .payloads import ProbePayload
 from .repair_proxy import RepairProxy
 from .sample_processes import SampleProcesses

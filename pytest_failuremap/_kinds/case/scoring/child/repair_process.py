@@ -13,13 +13,14 @@ from marshal import dumps, loads
 from os import _exit, getpid
 from typing import Any, NoReturn
 
-from ....._isolation.child.channel import to_json
-from ....._isolation.child.lifecycle import limit_resources
-from ....._values.codec import encode
-from ....._values.plain import VALUE_BYTES, NotPlain, reduce
-from ...child.load_repair import load_source, visible_names
-from ...child.tracebacks import NoSolve
-from ...formats.child.agreement import comparable
+from pytest_failuremap._isolation.child.channel import to_json
+from pytest_failuremap._isolation.child.lifecycle import limit_resources
+from pytest_failuremap._kinds.case.child.load_repair import load_source, visible_names
+from pytest_failuremap._kinds.case.child.tracebacks import NoSolve
+from pytest_failuremap._kinds.case.formats.child.agreement import comparable
+from pytest_failuremap._values.codec import encode
+from pytest_failuremap._values.plain import VALUE_BYTES, NotPlain, reduce
+
 from .digests import digest_of, marshalled
 from .exceptions import error_parts
 from .frames import MOST_BYTES, receive, send

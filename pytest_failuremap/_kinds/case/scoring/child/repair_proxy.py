@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from types import FunctionType
 from typing import Any, NoReturn
 
-from ....._values.codec import decode
-from ....._values.plain import NotPlain
-from ...child.tracebacks import NoSolve
+from pytest_failuremap._kinds.case.child.tracebacks import NoSolve
+from pytest_failuremap._values.codec import decode
+from pytest_failuremap._values.plain import NotPlain
+
 from . import frames
 from .exceptions import rebuild
 from .forkserver_client import ProcessSource

@@ -4,8 +4,9 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from ....._isolation.child.channel import Channel
-from ...child.run_script import ScriptRun
+from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._kinds.case.child.run_script import ScriptRun
+
 from .event_buffer import EventBuffer
 from .exceptions import PREAMBLE_FILE, SAMPLE_FILE
 from .lacks import Lack, missing_package

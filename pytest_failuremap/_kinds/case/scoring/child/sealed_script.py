@@ -4,7 +4,8 @@ import warnings
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...child.harness import SCRIPT_FILE, CompiledScript
+from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE, CompiledScript
+
 from .payloads import ScriptPayload
 from .study.findings import Findings, study
 

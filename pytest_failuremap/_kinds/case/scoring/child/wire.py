@@ -12,8 +12,8 @@ from itertools import chain
 from operator import is_
 from typing import Any
 
-from ....._values.codec import decode, encode
-from ....._values.plain import NESTING, VALUE_BYTES, NotPlain, reduce
+from pytest_failuremap._values.codec import decode, encode
+from pytest_failuremap._values.plain import NESTING, VALUE_BYTES, NotPlain, reduce
 
 _MOST_ITEMS = VALUE_BYTES // 4
 _LARGEST_JSON_INTEGER = 1 << 63

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ....._project.context import Context
-from ...checks import summary_of
-from ...child.harness import MOST_CHECKS
-from ...integrity import flaws
-from ...n_value import n_of, with_n_of
-from ...run.observation import Observation
-from ..child.payloads import Submission
-from ..config import ScoringOptions
-from ..score import CheckInfo
-from ..task import Group, KnownRepair, ScoringTask
+from pytest_failuremap._kinds.case.checks import summary_of
+from pytest_failuremap._kinds.case.child.harness import MOST_CHECKS
+from pytest_failuremap._kinds.case.integrity import flaws
+from pytest_failuremap._kinds.case.n_value import n_of, with_n_of
+from pytest_failuremap._kinds.case.run.observation import Observation
+from pytest_failuremap._kinds.case.scoring.child.payloads import Submission
+from pytest_failuremap._kinds.case.scoring.config import ScoringOptions
+from pytest_failuremap._kinds.case.scoring.score import CheckInfo
+from pytest_failuremap._kinds.case.scoring.task import Group, KnownRepair, ScoringTask
+from pytest_failuremap._project.context import Context
+
 from .client import ChecksClient, RunMode, SampleOutcome
 from .judged import Judged, Unfit, invalid
 from .known_bad import hurried_stages, unhurried_stages

@@ -7,14 +7,15 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cached_property
 
-from ....._isolation.companion import Companion
-from ....._isolation.levels import Isolation, choose_isolation
-from ....._isolation.runners import Runners
-from ....._model.errors import HarnessError
-from ....._project.context import Context
-from ..config import ScoringConfig
-from ..score import Score, unjudged
-from ..task import ScoringTask
+from pytest_failuremap._isolation.companion import Companion
+from pytest_failuremap._isolation.levels import Isolation, choose_isolation
+from pytest_failuremap._isolation.runners import Runners
+from pytest_failuremap._kinds.case.scoring.config import ScoringConfig
+from pytest_failuremap._kinds.case.scoring.score import Score, unjudged
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
+from pytest_failuremap._model.errors import HarnessError
+from pytest_failuremap._project.context import Context
+
 from .client import CHILD_PACKAGE
 from .judged import Unfit
 from .project_use import ProjectUse, preamble_use, project_use

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....._isolation.job import Job
-from ....._project.context import Context
-from ..child.reply.extract import plain_code
-from ..child.reply.syntax import is_indented
-from ..task import ScoringTask
+from pytest_failuremap._isolation.job import Job
+from pytest_failuremap._kinds.case.scoring.child.reply.extract import plain_code
+from pytest_failuremap._kinds.case.scoring.child.reply.syntax import is_indented
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
+from pytest_failuremap._project.context import Context
+
 from .client import CHILD_PACKAGE
 
 

@@ -5,12 +5,13 @@ A case's bug gets the whole time limit. A benchmark task's gets less, as several
 
 from __future__ import annotations
 
-from ....._model.errors import HarnessError
-from ....._project.context import Context
-from ...run.deadlines import FULL_TIME, DeadlinePolicy, short_after_hang
-from ...run.stage_runner import StageRunner
-from ..child.payloads import Submission
-from ..task import Group, ScoringTask
+from pytest_failuremap._kinds.case.run.deadlines import FULL_TIME, DeadlinePolicy, short_after_hang
+from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
+from pytest_failuremap._kinds.case.scoring.child.payloads import Submission
+from pytest_failuremap._kinds.case.scoring.task import Group, ScoringTask
+from pytest_failuremap._model.errors import HarnessError
+from pytest_failuremap._project.context import Context
+
 from .client import ChecksClient, RunMode
 
 # For each check, a task's bug gets this many times what the known repair took over all of them.

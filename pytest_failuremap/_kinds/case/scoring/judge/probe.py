@@ -8,10 +8,11 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from ....._project.context import Context
-from ....._values.codec import decode, encode
-from ...mutation.nearby_arguments import Call
-from ..child.payloads import ProbePayload, Submission
+from pytest_failuremap._kinds.case.mutation.nearby_arguments import Call
+from pytest_failuremap._kinds.case.scoring.child.payloads import ProbePayload, Submission
+from pytest_failuremap._project.context import Context
+from pytest_failuremap._values.codec import decode, encode
+
 from .client import ChecksClient, RunMode
 from .probe_calls import unseen_calls
 

@@ -5,11 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ....._project.context import Context
-from ...run.observation import Observation
-from ..config import ScoringOptions
-from ..score import MOST_TIMEOUTS, NOT_REACHED, Score, blamed_on_loading, score_of
-from ..task import ScoringTask
+from pytest_failuremap._kinds.case.run.observation import Observation
+from pytest_failuremap._kinds.case.scoring.config import ScoringOptions
+from pytest_failuremap._kinds.case.scoring.score import (
+    MOST_TIMEOUTS,
+    NOT_REACHED,
+    Score,
+    blamed_on_loading,
+    score_of,
+)
+from pytest_failuremap._kinds.case.scoring.task import ScoringTask
+from pytest_failuremap._project.context import Context
+
 from .case_judge import CaseJudge
 from .extraction import as_written, codes_without_exits, extracted_codes, likely_codes
 from .inputs_judge import InputsJudge

@@ -5,7 +5,8 @@ from functools import cached_property
 from operator import sub
 from typing import Any, NamedTuple
 
-from ..js_numbers import js_number
+from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
+
 from .block import Block, NoValue, Record
 
 FLAGS = ("large_move", "continuation_limit_applies", "forbidden_continuation")

@@ -9,15 +9,22 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from .. import lcg
-from ..audit import Audit, Keep
-from ..blocks.block import BLOCK
-from ..blocks.moves import Limits, Moves
-from ..lead_up import MOST_DRAWS_SHOWN, LeadUpRow
-from ..observation import GeneratorFault, Measurement
-from ..rules.factory import make_rules
-from ..sources.source import ChosenDraws, Generated, GeneratorSource, Positions, question
-from ..walk import Walk
+from pytest_failuremap._kinds.fairness.child import lcg
+from pytest_failuremap._kinds.fairness.child.audit import Audit, Keep
+from pytest_failuremap._kinds.fairness.child.blocks.block import BLOCK
+from pytest_failuremap._kinds.fairness.child.blocks.moves import Limits, Moves
+from pytest_failuremap._kinds.fairness.child.lead_up import MOST_DRAWS_SHOWN, LeadUpRow
+from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault, Measurement
+from pytest_failuremap._kinds.fairness.child.rules.factory import make_rules
+from pytest_failuremap._kinds.fairness.child.sources.source import (
+    ChosenDraws,
+    Generated,
+    GeneratorSource,
+    Positions,
+    question,
+)
+from pytest_failuremap._kinds.fairness.child.walk import Walk
+
 from .scripts import DEPTH, all_scripts, corner_scripts
 
 _T = TypeVar("_T")

@@ -9,12 +9,17 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any, NamedTuple
 
-from ..audit import Audit, Keep
-from ..blocks.moves import Limits
-from ..observation import Measurement, blank_observation, went_wrong
-from ..rules.factory import make_rules
-from ..sources.source import ChosenDraws, SequenceSource
-from ..walk import Walk
+from pytest_failuremap._kinds.fairness.child.audit import Audit, Keep
+from pytest_failuremap._kinds.fairness.child.blocks.moves import Limits
+from pytest_failuremap._kinds.fairness.child.observation import (
+    Measurement,
+    blank_observation,
+    went_wrong,
+)
+from pytest_failuremap._kinds.fairness.child.rules.factory import make_rules
+from pytest_failuremap._kinds.fairness.child.sources.source import ChosenDraws, SequenceSource
+from pytest_failuremap._kinds.fairness.child.walk import Walk
+
 from .scripts import DEPTH, HIGHEST, LOWEST, all_scripts
 
 _LONGEST_SCRIPT = 64

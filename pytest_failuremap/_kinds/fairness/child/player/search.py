@@ -7,7 +7,8 @@ there is no way.
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ..observation import GeneratorFault
+from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault
+
 from .game import Game, Node, PlayerFault
 from .report import (
     MOST_STATES_DRAWN,

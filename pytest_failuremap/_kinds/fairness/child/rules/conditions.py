@@ -5,8 +5,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from ..blocks.block import Block, NoValue
-from ..js_numbers import spell, told_apart
+from pytest_failuremap._kinds.fairness.child.blocks.block import Block, NoValue
+from pytest_failuremap._kinds.fairness.child.js_numbers import spell, told_apart
+
 from .expressions import PREVIOUS, Expression, Operand
 from .operations import Blank, Undefined, Values
 from .rule import Breach, Reading, Rule

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..blocks.block import Block, NoValue
+from pytest_failuremap._kinds.fairness.child.blocks.block import Block, NoValue
+
 from .expressions import PREVIOUS, Expression
 from .operations import Blank, Undefined, Values
 from .windows import Window

@@ -4,7 +4,8 @@ import ast
 import re
 import warnings
 
-from ....._source.parsing import parse_expression
+from pytest_failuremap._source.parsing import parse_expression
+
 from .operations import FUNCTIONS
 
 LONGEST = 1000

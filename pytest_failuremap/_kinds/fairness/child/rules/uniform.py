@@ -5,9 +5,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from ..blocks.block import Block
-from ..js_numbers import brief, spell
-from ..observation import Chart, ChartPoint, Violation
+from pytest_failuremap._kinds.fairness.child.blocks.block import Block
+from pytest_failuremap._kinds.fairness.child.js_numbers import brief, spell
+from pytest_failuremap._kinds.fairness.child.observation import Chart, ChartPoint, Violation
+
 from .expressions import Expression
 from .listed_shares import ListedShares, Value
 from .operations import Blank, Undefined, Values

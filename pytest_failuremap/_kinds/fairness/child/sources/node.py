@@ -4,9 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....._node.process import NodeEnded
-from ..node_driver import start_driver, uses_of
-from ..observation import GeneratorFault
+from pytest_failuremap._kinds.fairness.child.node_driver import start_driver, uses_of
+from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault
+from pytest_failuremap._node.process import NodeEnded
+
 from .source import ChosenDraws, Generated, Positions
 
 _DRIVER = os.path.join(os.path.dirname(__file__), "driver.mjs")

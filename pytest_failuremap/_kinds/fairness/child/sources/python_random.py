@@ -3,7 +3,8 @@
 import random
 from typing import Any
 
-from ..lcg import INCREMENT, MODULUS, MULTIPLIER
+from pytest_failuremap._kinds.fairness.child.lcg import INCREMENT, MODULUS, MULTIPLIER
+
 from .source import ChosenDraws
 
 # The LCG's low bits repeat quickly (the lowest alternates), so whole numbers use only the top.

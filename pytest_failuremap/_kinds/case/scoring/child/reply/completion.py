@@ -7,7 +7,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from ......_source.names import used_names
+from pytest_failuremap._source.names import used_names
+
 from .syntax import (
     compiled,
     defines,

@@ -8,7 +8,8 @@ import re
 import textwrap
 from typing import Any
 
-from ......_isolation.child.channel import Channel
+from pytest_failuremap._isolation.child.channel import Channel
+
 from .completion import completed
 from .fences import Piece, pieces_of
 from .markup import final_answer, has_markup

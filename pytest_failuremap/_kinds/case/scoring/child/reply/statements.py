@@ -4,7 +4,7 @@ import ast
 import builtins
 import textwrap
 
-from ......_source.names import (
+from pytest_failuremap._source.names import (
     IMPORTS,
     bound_names,
     changed_names,
@@ -13,7 +13,8 @@ from ......_source.names import (
     is_definition,
     lines_of,
 )
-from ......_source.script import Script
+from pytest_failuremap._source.script import Script
+
 from .syntax import compiled
 
 _Owned = tuple[ast.stmt, Script]

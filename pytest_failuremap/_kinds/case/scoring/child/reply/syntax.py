@@ -3,8 +3,8 @@
 import re
 import warnings
 
-from ......_source.parsing import PARSE_ERRORS
-from ......_source.script import Script
+from pytest_failuremap._source.parsing import PARSE_ERRORS
+from pytest_failuremap._source.script import Script
 
 _FIRST_CODE = re.compile(r"^([ \t]*)[^\s#]", re.M)
 _RETURN = re.compile(r"^[ \t]*(?:return|yield)\b", re.M)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TypedDict
 
-from ......_source.names import IMPORTS, bound_names, root_name
-from ......_source.parsing import PARSE_ERRORS
-from ......_source.script import Script
+from pytest_failuremap._source.names import IMPORTS, bound_names, root_name
+from pytest_failuremap._source.parsing import PARSE_ERRORS
+from pytest_failuremap._source.script import Script
+
 from .prelude import prelude_of
 from .shared_state import shared_state
 

@@ -9,7 +9,9 @@ import ast
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ......_source.names import (
+from pytest_failuremap._kinds.case.child.harness import load_boundary
+from pytest_failuremap._kinds.case.child.load_repair import HARNESS_NAMES
+from pytest_failuremap._source.names import (
     IMPORTS,
     bound_names,
     closure,
@@ -17,9 +19,7 @@ from ......_source.names import (
     is_definition,
     used_names,
 )
-from ......_source.script import Script
-from ....child.harness import load_boundary
-from ....child.load_repair import HARNESS_NAMES
+from pytest_failuremap._source.script import Script
 
 _TABLES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)
 

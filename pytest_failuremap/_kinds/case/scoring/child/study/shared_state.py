@@ -8,7 +8,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Iterator
 
-from ......_source.names import (
+from pytest_failuremap._kinds.case.child.harness import load_boundary
+from pytest_failuremap._kinds.case.child.load_repair import HARNESS_NAMES
+from pytest_failuremap._source.names import (
     FUNCTIONS,
     IMPORTS,
     bound_names,
@@ -19,9 +21,7 @@ from ......_source.names import (
     root_name,
     used_names,
 )
-from ......_source.script import Script
-from ....child.harness import load_boundary
-from ....child.load_repair import HARNESS_NAMES
+from pytest_failuremap._source.script import Script
 
 _CHANGING_METHODS = frozenset(
     """add append appendleft clear difference_update discard extend extendleft insert move_to_end

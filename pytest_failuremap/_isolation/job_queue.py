@@ -9,7 +9,7 @@ from contextlib import suppress
 from pytest_failuremap._model.errors import HarnessError
 
 from .job import Job, JobOutput
-from .runner import Runner
+from .runner import JobRunner
 
 
 class JobQueue:
@@ -25,7 +25,7 @@ class JobQueue:
     def add(self, job: Job) -> None:
         self._queued.append(job)
 
-    def take(self, job: Job, runner: Runner) -> JobOutput | None:
+    def take(self, job: Job, runner: JobRunner) -> JobOutput | None:
         """Wait for the output of a job that was added. None if the caller must run it alone."""
         with self._lock:
             if job in self._queued and not self._sent:

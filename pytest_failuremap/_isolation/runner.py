@@ -28,8 +28,8 @@ def spare_cores() -> int:
     return (os.cpu_count() or 1) - 1
 
 
-class Runner:
-    """Runs each job in a fresh process. Get one from `Runners`.
+class JobRunner:
+    """Runs each job in a fresh process. Get one from `JobRunnerFactory`.
 
     It is safe to call from several threads: each call has a server to itself.
     """

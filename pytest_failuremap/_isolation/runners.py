@@ -8,7 +8,7 @@ import threading
 
 from .companion import Companion
 from .levels import Isolation, choose_isolation
-from .runner import Runner
+from .runner import JobRunner
 
 # An interpreter may not start without these.
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
@@ -26,7 +26,7 @@ _CLEAN = {
 }
 
 
-class Runners:
+class JobRunnerFactory:
     """Makes each runner on first need. Safe to use from several threads."""
 
     def __init__(
@@ -36,20 +36,20 @@ class Runners:
         companion: Companion | None = None,
         jobs: int | None = None,
     ) -> None:
-        """`memory`, `companion` and `jobs` apply to the isolated runners. See `Runner`."""
+        """`memory`, `companion` and `jobs` apply to the isolated runners. See `JobRunner`."""
         self._timeout = timeout
         self._memory = memory
         self._companion = companion
         self._jobs = jobs
-        self._isolated: dict[tuple[Isolation, int], Runner] = {}
-        self._trusting: dict[int, Runner] = {}
+        self._isolated: dict[tuple[Isolation, int], JobRunner] = {}
+        self._trusting: dict[int, JobRunner] = {}
         self._lock = threading.Lock()
 
-    def isolated(self, isolation: Isolation, hash_seed: int = 0) -> Runner:
+    def isolated(self, isolation: Isolation, hash_seed: int = 0) -> JobRunner:
         """For code that is not trusted: every limit, and a clean environment."""
         with self._lock:
             if (isolation, hash_seed) not in self._isolated:
-                self._isolated[isolation, hash_seed] = Runner(
+                self._isolated[isolation, hash_seed] = JobRunner(
                     isolation,
                     {**_clean_environment(), "PYTHONHASHSEED": str(hash_seed)},
                     self._timeout,
@@ -60,13 +60,13 @@ class Runners:
                 )
             return self._isolated[isolation, hash_seed]
 
-    def trusting(self, hash_seed: int = 0) -> Runner:
+    def trusting(self, hash_seed: int = 0) -> JobRunner:
         """For the project's own code: a time limit, the user's environment and no other cap."""
         with self._lock:
             if hash_seed not in self._trusting:
                 environment = {**os.environ, "PYTHONHASHSEED": str(hash_seed)}
                 isolation = choose_isolation("process")
-                self._trusting[hash_seed] = Runner(isolation, environment, self._timeout)
+                self._trusting[hash_seed] = JobRunner(isolation, environment, self._timeout)
             return self._trusting[hash_seed]
 
     def close(self) -> None:

@@ -15,8 +15,8 @@ from pytest_failuremap._files.limits import DOCUMENT_BYTES, too_large
 from pytest_failuremap._files.modules import module_files
 from pytest_failuremap._isolation.job_queue import JobQueue
 from pytest_failuremap._isolation.levels import Isolation, choose_isolation
-from pytest_failuremap._isolation.runner import Runner
-from pytest_failuremap._isolation.runners import Runners
+from pytest_failuremap._isolation.runner import JobRunner
+from pytest_failuremap._isolation.runners import JobRunnerFactory
 from pytest_failuremap._ledger.model import LEDGER_NAMES, Ledger, parse_ledger
 from pytest_failuremap._model.errors import InputError
 
@@ -38,7 +38,7 @@ class Context:
     def __init__(self, settings: Settings, tree: Tree | None = None) -> None:
         self.settings = settings
         self.tree = tree or Disk()
-        self.runners = Runners(settings.timeout, settings.memory)
+        self.runners = JobRunnerFactory(settings.timeout, settings.memory)
         self.shared_queue: JobQueue | None = None
         """See `sharing_a_queue`."""
         self._start = Path.cwd()
@@ -188,10 +188,10 @@ class Context:
     def isolation(self) -> Isolation:
         return choose_isolation(self.settings.isolation)
 
-    def runner(self, hash_seed: int = 0) -> Runner:
+    def runner(self, hash_seed: int = 0) -> JobRunner:
         """Give a runner for untrusted code: the chosen isolation and a clean environment."""
         return self.runners.isolated(self.isolation, hash_seed)
 
-    def trusting_runner(self, hash_seed: int = 0) -> Runner:
+    def trusting_runner(self, hash_seed: int = 0) -> JobRunner:
         """Give a runner for the project's own code: the user's environment, and a time limit."""
         return self.runners.trusting(hash_seed)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pytest_failuremap._kinds.case.base import CaseBase
 from pytest_failuremap._kinds.case.formats.stages import WRONG_STAGES
 from pytest_failuremap._kinds.case.repairs import REPAIRS_FOLDER, Repair
-from pytest_failuremap._kinds.case.run.events import StageRun
+from pytest_failuremap._kinds.case.run.events import StageTranscript
 from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 from pytest_failuremap._model.result import Result
 from pytest_failuremap._source.names import IMPORTS
@@ -35,7 +35,7 @@ def with_reads(
     return uses.added_to(result)
 
 
-def _gather(uses: ProjectUses, case: CaseBase, runs: Iterable[StageRun]) -> None:
+def _gather(uses: ProjectUses, case: CaseBase, runs: Iterable[StageTranscript]) -> None:
     for run in runs:
         if run.modules:
             uses.add_modules(run.modules, OriginCheck(case.context, case.path.parent))

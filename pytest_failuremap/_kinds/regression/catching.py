@@ -26,7 +26,7 @@ from pytest_failuremap._kinds.regression.doubts import (
 )
 from pytest_failuremap._kinds.regression.run.caps import Caps
 from pytest_failuremap._kinds.regression.run.evidence import Doubt, Trial, no_doubt
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun, Failure
+from pytest_failuremap._kinds.regression.run.outcomes import Failure, PytestResults
 from pytest_failuremap._kinds.regression.run.pair import Until
 from pytest_failuremap._kinds.regression.run.prover import Prover
 from pytest_failuremap._kinds.regression.spec import BROKEN, KnownBug
@@ -83,7 +83,7 @@ class BugTrials:
         self,
         bug: KnownBug,
         tests: Sequence[str],
-        passing: ChildRun,
+        passing: PytestResults,
         *,
         expected: Doubt | None = None,
         until: Until = "a-hang",
@@ -116,7 +116,12 @@ class BugTrials:
             yield least
 
     def _merged(
-        self, bug: KnownBug, tests: Sequence[str], passing: ChildRun, expected: Doubt, until: Until
+        self,
+        bug: KnownBug,
+        tests: Sequence[str],
+        passing: PytestResults,
+        expected: Doubt,
+        until: Until,
     ) -> Tried:
         fit = self.fit(bug)
         if not isinstance(fit, Fitted):
@@ -135,7 +140,7 @@ class BugTrials:
         bug: KnownBug,
         fixed: Variant,
         tests: Sequence[str],
-        passing: ChildRun,
+        passing: PytestResults,
         expected: Doubt,
         until: Until,
     ) -> Tried | None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from pytest_failuremap._kinds.regression.child.selectors import without_parameters
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 
 _SECONDS_WORTH_SAVING = 1.0
 
 
 def spelling_of(
-    catching: Iterable[str], passing: ChildRun, named: Collection[str] = ()
+    catching: Iterable[str], passing: PytestResults, named: Collection[str] = ()
 ) -> list[str]:
     """Each test's function, which outlives a change to its parameters.
 
@@ -30,7 +30,7 @@ def spelling_of(
     return tests
 
 
-def _others_are_a_burden(function: str, node_ids: list[str], passing: ChildRun) -> bool:
+def _others_are_a_burden(function: str, node_ids: list[str], passing: PytestResults) -> bool:
     outcomes = [passing.tests[node_id] for node_id in passing.named(function)]
     if not outcomes:
         return False

@@ -15,7 +15,7 @@ from pytest_failuremap._kinds.regression.diffs.results import AlreadyBuggy
 from pytest_failuremap._kinds.regression.diffs.today import Today
 from pytest_failuremap._kinds.regression.run.caps import Caps
 from pytest_failuremap._kinds.regression.run.evidence import Doubt
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 from pytest_failuremap._kinds.regression.run.prover import Prover
 from pytest_failuremap._kinds.regression.spec import KnownBug, RegressionSpec
 from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
@@ -28,7 +28,7 @@ class ListedTests:
 
     selectors: Mapping[str, Sequence[str]]
     """For each listed test, what stands for it. Nothing does for one that is gone."""
-    run: ChildRun
+    run: PytestResults
 
     @property
     def all(self) -> list[str]:
@@ -56,7 +56,7 @@ class SharedRuns:
         self.prover = Prover(root, announce)
         self.trials = BugTrials(self.prover, Today(project), SuiteLayout(project))
         self._due: dict[str, None] = {}
-        self._together: dict[str, ChildRun] = {}
+        self._together: dict[str, PytestResults] = {}
 
     def close(self) -> None:
         self.prover.close()

@@ -8,7 +8,7 @@ from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.diffs.files import Variant, lines_of
 from pytest_failuremap._kinds.regression.diffs.sequences import replacements
 from pytest_failuremap._kinds.regression.diffs.today import Today
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 from pytest_failuremap._kinds.regression.run.prover import Prover, check_that_pytest_ran
 
 
@@ -23,7 +23,7 @@ class SuiteSurvey:
         self._today = today
 
     @cached_property
-    def run(self) -> ChildRun:
+    def run(self) -> PytestResults:
         run = self._prover.run_suite(RunRequest([], watch="calls"))
         check_that_pytest_ran(run)
         return run

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from pytest_failuremap._isolation.job import Job, last_line
-from pytest_failuremap._isolation.runner import Runner
+from pytest_failuremap._isolation.runner import JobRunner
 from pytest_failuremap._model.text import clip
 from pytest_failuremap._project.context import Context
 
@@ -45,7 +45,7 @@ def _where(first: dict[str, Any], again: dict[str, Any]) -> str:
     return ""
 
 
-def _run(runner: Runner, stage: str, script: str) -> dict[str, Any]:
+def _run(runner: JobRunner, stage: str, script: str) -> dict[str, Any]:
     ran = runner.run(Job(f"{__package__}.child.run_plain", {"script": script}))
     match ran.events:
         case [[int(code), str(printed)]] if ran.ending == "finished":

@@ -11,7 +11,7 @@ from typing import Any
 from pytest_failuremap._isolation.job import Job, JobOutput
 from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE, statements_to_run
 from pytest_failuremap._kinds.case.repairs import Repair
-from pytest_failuremap._kinds.case.run.events import RunEvent, StageRun
+from pytest_failuremap._kinds.case.run.events import RunEvent, StageTranscript
 from pytest_failuremap._kinds.case.run.observation import Observation
 from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 from pytest_failuremap._model.errors import HarnessError
@@ -49,7 +49,7 @@ class Mutant:
 class MutantRun:
     """One run, with the events that only the mutation child sends."""
 
-    run: StageRun
+    run: StageTranscript
     events: list[Any]
 
     def reported(self, name: str) -> list[Any]:

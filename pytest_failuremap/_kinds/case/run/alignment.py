@@ -14,7 +14,7 @@ from pytest_failuremap._kinds.case.child.sites import is_plain_check
 from pytest_failuremap._source.names import used_names
 from pytest_failuremap._source.script import Script
 
-from .events import RunEvent, StageRun
+from .events import RunEvent, StageTranscript
 from .observation import Observation
 
 _NOT_REACHED = Observation("not-reached", message="was not reached", is_catch=False)
@@ -45,7 +45,7 @@ def written_layout(script: Script | None, entry: str, *, is_short: bool) -> list
 
 
 def observed_layout(
-    run: StageRun, script: Script | None, labels_only: Callable[[], StageRun]
+    run: StageTranscript, script: Script | None, labels_only: Callable[[], StageTranscript]
 ) -> list[Place]:
     """Take the layout from a run of the stage.
 
@@ -66,7 +66,7 @@ def observed_layout(
 
 
 def line_up(
-    run: StageRun, labels: Sequence[str], layout: Callable[[], list[Place]]
+    run: StageTranscript, labels: Sequence[str], layout: Callable[[], list[Place]]
 ) -> list[Observation]:
     """One observation for each label. Nothing that went wrong in the run is left out of all."""
     if run.unloadable:
@@ -86,7 +86,9 @@ def line_up(
     return lined_up
 
 
-def _by_statement(run: StageRun, owed: Counter[int]) -> tuple[list[Observation], list[Observation]]:
+def _by_statement(
+    run: StageTranscript, owed: Counter[int]
+) -> tuple[list[Observation], list[Observation]]:
     """The observations in their places, and the failures that have no place."""
     lined_up: list[Observation] = []
     strays: list[Observation] = []

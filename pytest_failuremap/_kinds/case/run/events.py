@@ -31,7 +31,7 @@ class RunEvent:
 
 
 @dataclass
-class StageRun:
+class StageTranscript:
     """What a whole script did, by the position of each top-level statement."""
 
     steps: dict[int, RunEvent] = field(default_factory=dict)
@@ -64,8 +64,8 @@ class StageRun:
         return not self.faults and not self.exit_failed and all(s.passed for s in self.checks)
 
 
-def run_script(execute: Execute, payload: Mapping[str, Any]) -> StageRun:
-    run, skip = StageRun(), list[int]()
+def run_script(execute: Execute, payload: Mapping[str, Any]) -> StageTranscript:
+    run, skip = StageTranscript(), list[int]()
     while True:
         reader = _Reader(execute({**payload, "skip": skip}))
         attempt = reader.run
@@ -86,7 +86,7 @@ def run_script(execute: Execute, payload: Mapping[str, Any]) -> StageRun:
 
 class _Reader:
     def __init__(self, trace: JobOutput) -> None:
-        self.run = StageRun(modules=dict(trace.modules))
+        self.run = StageTranscript(modules=dict(trace.modules))
         self.fatal: int | None = None
         """The statement that the process did not survive."""
         self._outputs = iter(trace.output.split(OUTPUT_BREAK))

@@ -21,7 +21,7 @@ from pytest_failuremap._source.script import Script, parse_script
 
 from .alignment import Place, line_up, observed_layout, written_layout
 from .deadlines import FULL_TIME, DeadlinePolicy, HurriedExecutor
-from .events import StageRun, run_script
+from .events import StageTranscript, run_script
 from .executors import Executor, IsolatedExecutor
 from .observation import Observation, Values
 
@@ -54,9 +54,9 @@ class StageRunner:
         self._folder = folder or context.settings.root
         self._isolated = IsolatedExecutor(context)
         self._read_early: dict[Repair, dict[str, Any]] = {}
-        self._runs: dict[str, StageRun] = {}
-        self._repair_runs: dict[Repair, StageRun] = {}
-        self._followed: dict[str | Repair, StageRun] = {}
+        self._runs: dict[str, StageTranscript] = {}
+        self._repair_runs: dict[Repair, StageTranscript] = {}
+        self._followed: dict[str | Repair, StageTranscript] = {}
         self._scripts: dict[str, Script | None] = {}
         self._layouts: dict[str, list[Place]] = {}
         self._observed: dict[str, list[Observation]] = {}
@@ -100,7 +100,7 @@ class StageRunner:
                 roots = repair.import_roots(self._context)
                 self._isolated.queue(self._job(self._repair_payload(code), roots))
 
-    def run(self, name: str) -> StageRun:
+    def run(self, name: str) -> StageTranscript:
         """Run a stage's whole script, as `python script.py` would."""
         if name not in self._runs:
             executor = HurriedExecutor(self._isolated, self.deadline)
@@ -137,25 +137,25 @@ class StageRunner:
         """One observation for each of `labels`, from a new run of the repair."""
         return self.line_up(self.run_repair(repair))
 
-    def run_repair_once(self, repair: Repair) -> StageRun:
+    def run_repair_once(self, repair: Repair) -> StageTranscript:
         """Like `run_repair`, but all who ask share one run."""
         if repair not in self._repair_runs:
             self._repair_runs[repair] = self.run_repair(repair)
         return self._repair_runs[repair]
 
-    def run_repair(self, repair: Repair) -> StageRun:
+    def run_repair(self, repair: Repair) -> StageTranscript:
         """Run the broken stage's checks against a repair, at the chosen level of isolation."""
         try:
             code = self._read_early.pop(repair, None) or repair.payload(self._context)
         except InputError as error:
-            return StageRun(unloadable=Observation("syntax-error", message=str(error)))
+            return StageTranscript(unloadable=Observation("syntax-error", message=str(error)))
         if code is None:
             assert repair.file is not None
             message = f"there is no file {self._context.show(repair.file)}"
-            return StageRun(unloadable=Observation("no-solve", message=message))
+            return StageTranscript(unloadable=Observation("no-solve", message=message))
         return self.run_code(code, repair.import_roots(self._context), self._repair_executor())
 
-    def run_with_wrong_values(self, repair: Repair | None) -> StageRun:
+    def run_with_wrong_values(self, repair: Repair | None) -> StageTranscript:
         """Run a repair, or else the broken stage, and give `check` wrong values as well."""
         if repair and (code := repair.payload(self._context)):
             roots = repair.import_roots(self._context)
@@ -163,7 +163,9 @@ class StageRunner:
         executor = HurriedExecutor(self._isolated, self.deadline)
         return self._run(executor, {**self.payload("broken"), "wrong_values": True})
 
-    def runs_following_calls(self, names: Iterable[str], repair: Repair | None) -> list[StageRun]:
+    def runs_following_calls(
+        self, names: Iterable[str], repair: Repair | None
+    ) -> list[StageTranscript]:
         """Run these stages and a repair again, to see which functions they call.
 
         That slows them, so these runs give no verdict.
@@ -183,11 +185,11 @@ class StageRunner:
 
     def run_code(
         self, code: Mapping[str, Any], roots: tuple[str, ...], executor: Executor, **changes: Any
-    ) -> StageRun:
+    ) -> StageTranscript:
         """Run the checks against what `Repair.payload` gave. `changes` go into the payload."""
         return self._run(executor, {**self._repair_payload(code), **changes}, roots)
 
-    def line_up(self, run: StageRun) -> list[Observation]:
+    def line_up(self, run: StageTranscript) -> list[Observation]:
         """One observation for each of `labels`, from a run of the checks against other code."""
         return line_up(run, self.labels, partial(self.layout, "broken"))
 
@@ -227,7 +229,7 @@ class StageRunner:
 
     def _run(
         self, executor: Executor, payload: Mapping[str, Any], roots: tuple[str, ...] = ()
-    ) -> StageRun:
+    ) -> StageTranscript:
         return run_script(partial(self._execute, executor, roots), payload)
 
     def _execute(
@@ -242,5 +244,5 @@ class StageRunner:
         return output
 
 
-def _ran_to_its_end(run: StageRun) -> bool:
+def _ran_to_its_end(run: StageTranscript) -> bool:
     return not run.unloadable and all(fault.status != "timeout" for fault in run.faults)

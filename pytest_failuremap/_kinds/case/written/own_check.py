@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pytest_failuremap._kinds.case.formats.stages import WRONG_STAGES
 from pytest_failuremap._kinds.case.repairs import Repair
-from pytest_failuremap._kinds.case.run.events import StageRun
+from pytest_failuremap._kinds.case.run.events import StageTranscript
 from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 
 
@@ -21,12 +21,12 @@ def cannot_fail(runner: StageRunner, repair: Repair | None) -> bool:
     return _is_unmoved(broken, runner.run_with_wrong_values(None))
 
 
-def _shows_check_failing(run: StageRun) -> bool:
+def _shows_check_failing(run: StageTranscript) -> bool:
     raisers = {fault.frames[-1].function for fault in run.faults if fault.frames}
     return "check" in raisers or not all(seen.passed for seen in run.checks)
 
 
-def _is_unmoved(usual: StageRun, wrong: StageRun) -> bool:
+def _is_unmoved(usual: StageTranscript, wrong: StageTranscript) -> bool:
     """Whether `check` got wrong values, and nothing failed for it."""
     if len(wrong.checks) <= len(usual.checks) or wrong.exit_failed:
         return False

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pytest_failuremap._kinds.case.child.sites import Point, Site, Sites, called_name, point_of
 from pytest_failuremap._kinds.case.repairs import Repair
-from pytest_failuremap._kinds.case.run.events import StageRun
+from pytest_failuremap._kinds.case.run.events import StageTranscript
 from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 from pytest_failuremap._source.names import FUNCTIONS
 
@@ -56,7 +56,7 @@ def first_unrun(runner: StageRunner, repair: Repair | None, other_n: Sequence[in
     return unrun
 
 
-def _runs(runner: StageRunner, repair: Repair | None) -> Iterator[tuple[StageRun, str]]:
+def _runs(runner: StageRunner, repair: Repair | None) -> Iterator[tuple[StageTranscript, str]]:
     """The runs at one `N`, each with the stage whose script it used."""
     yield runner.run("broken"), "broken"
     # In the published form, the attempt is another script.
@@ -76,7 +76,7 @@ class _Coverage:
         self._reached: set[Point] = set()
         self._cut_off: set[int] = set()
 
-    def add(self, run: StageRun, stage: str) -> None:
+    def add(self, run: StageTranscript, stage: str) -> None:
         """Take in a run of a stage's script, whose code may be longer or shorter than broken's."""
         script = self._runner.script(stage)
         if run.unloadable or script is None:
@@ -93,7 +93,9 @@ class _Coverage:
             if not has_exited or their_position == run.exited_at:
                 self._add_statement(position, node, twin, run)
 
-    def _add_statement(self, position: int, node: ast.stmt, twin: ast.stmt, run: StageRun) -> None:
+    def _add_statement(
+        self, position: int, node: ast.stmt, twin: ast.stmt, run: StageTranscript
+    ) -> None:
         self._reached.add(point_of(node))
         if position not in self._sites.probed:
             self._reached.update(map(point_of, self._sites.within(node)))

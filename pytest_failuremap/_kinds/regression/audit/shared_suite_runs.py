@@ -9,7 +9,7 @@ from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.child.selectors import without_parameters
 from pytest_failuremap._kinds.regression.diffs.today import Today
 from pytest_failuremap._kinds.regression.run.caps import Caps
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 from pytest_failuremap._kinds.regression.run.prover import Prover
 from pytest_failuremap._kinds.regression.survey import SuiteSurvey
 
@@ -79,13 +79,13 @@ class SharedSuiteRuns:
                 found += self._failing_alone(half, tests)
         return found
 
-    def _run(self, suspects: Sequence[Suspect], request: RunRequest) -> ChildRun:
+    def _run(self, suspects: Sequence[Suspect], request: RunRequest) -> PytestResults:
         variant = undone_together(suspects, self._today)
         run = self._prover.run(request, variant, self._caps)
         self._prover.check_origin(run, variant.paths)
         return run
 
-    def _failing(self, run: ChildRun) -> list[str]:
+    def _failing(self, run: PytestResults) -> list[str]:
         """The survey's tests that stand for what failed in a run, or did not load."""
         known = self._survey.run
         nodes = [node for node in run.load_errors if node not in known.load_errors]

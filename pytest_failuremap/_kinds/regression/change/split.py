@@ -27,7 +27,7 @@ from pytest_failuremap._kinds.regression.diffs.fit import fit_diff
 from pytest_failuremap._kinds.regression.diffs.results import Fitted
 from pytest_failuremap._kinds.regression.diffs.syntax import words
 from pytest_failuremap._kinds.regression.diffs.write import make_diff
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
 
 _COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90")
@@ -42,7 +42,7 @@ class SortedFiles:
     """Docs, changelogs, packaging, and whatever lies outside the rootdir."""
     code: list[str]
 
-    def as_seen_in(self, run: ChildRun, change: ProposedChange) -> SortedFiles:
+    def as_seen_in(self, run: PytestResults, change: ProposedChange) -> SortedFiles:
         """Sort again, by a run of the tests with the fix.
 
         A file that pytest made a test of is a test. An ancillary file that was read is code.
@@ -63,7 +63,7 @@ class SortedFiles:
                 files.ancillary.append(path)
         return files
 
-    def _is_data_of_tests(self, path: str, run: ChildRun, change: ProposedChange) -> bool:
+    def _is_data_of_tests(self, path: str, run: PytestResults, change: ProposedChange) -> bool:
         openers = [source for source, _ in run.opened_from(path)]
         if not openers or not all(map(change.layout.is_test_file, openers)):
             return False
@@ -92,7 +92,7 @@ def _is_stray(path: str, change: ProposedChange) -> bool:
     return path in change.untracked and not is_python(path)
 
 
-def _was_read(path: str, change: ProposedChange, run: ChildRun) -> bool:
+def _was_read(path: str, change: ProposedChange, run: PytestResults) -> bool:
     if path.startswith("../"):
         return os.path.realpath(change.root / path) in map(os.path.realpath, run.read_elsewhere)
     if PYTEST_SETTINGS.fullmatch(posixpath.basename(path)):  # pytest reads these itself
@@ -101,7 +101,7 @@ def _was_read(path: str, change: ProposedChange, run: ChildRun) -> bool:
 
 
 def pieces_of(
-    change: ProposedChange, files: SortedFiles, run: ChildRun | None = None
+    change: ProposedChange, files: SortedFiles, run: PytestResults | None = None
 ) -> list[Piece]:
     """The pieces of the change's code. `run` is that of the tests with the fix, if there is one."""
     pieces = []
@@ -110,13 +110,13 @@ def pieces_of(
             pieces += _file_pieces(path, change)
     additions = [piece for piece in pieces if piece.role == "new" and not piece.is_import]
     for index, piece in enumerate(pieces):
-        if _only_serves(additions, piece, change, run or ChildRun()):
+        if _only_serves(additions, piece, change, run or PytestResults()):
             pieces[index] = replace(piece, role="new")
     return list(_with_old_helpers_marked(pieces))
 
 
 def _only_serves(
-    additions: list[Piece], piece: Piece, change: ProposedChange, run: ChildRun
+    additions: list[Piece], piece: Piece, change: ProposedChange, run: PytestResults
 ) -> bool:
     """Whether a piece is an import of new code, or a new data file that only new code opens."""
     if piece.is_import:

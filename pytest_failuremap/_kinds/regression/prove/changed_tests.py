@@ -18,7 +18,7 @@ from pytest_failuremap._kinds.regression.diffs.outline import outline
 from pytest_failuremap._kinds.regression.diffs.syntax import docstring_of, parse
 from pytest_failuremap._kinds.regression.prove.edited_test_code import EditedTestCode
 from pytest_failuremap._kinds.regression.prove.moved_tests import follow_tests
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun, Outcome
+from pytest_failuremap._kinds.regression.run.outcomes import Outcome, PytestResults
 from pytest_failuremap._kinds.regression.run.prover import Prover, check_that_pytest_ran
 from pytest_failuremap._kinds.regression.suite.layout import folders_above
 
@@ -31,7 +31,7 @@ class ChangedTests:
         change: ProposedChange,
         files: SortedFiles,
         prover: Prover,
-        suite: ChildRun | None = None,
+        suite: PytestResults | None = None,
     ) -> None:
         """`suite` is a run of all the tests, if there is one. Nothing is then collected again."""
         self._suite = suite
@@ -47,9 +47,9 @@ class ChangedTests:
         """The tests of an earlier commit that no longer exist."""
 
     @property
-    def collected(self) -> ChildRun:
+    def collected(self) -> PytestResults:
         """Every item that has been seen so far."""
-        return ChildRun(dict(self._items))
+        return PytestResults(dict(self._items))
 
     def rounds(self) -> Iterator[list[str]]:
         """Yield the items' ids, the likeliest first. A round is worked out when asked for."""

@@ -10,12 +10,16 @@ from pytest_failuremap._kinds.regression.diffs.old_code import old_fixed_side
 from pytest_failuremap._kinds.regression.prove.fresh import FreshFix
 from pytest_failuremap._kinds.regression.prove.trials import FixTrials
 from pytest_failuremap._kinds.regression.run.caps import Caps
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 from pytest_failuremap._kinds.regression.run.prover import Prover
 
 
 def trials_in_old_code(
-    change: ProposedChange, files: SortedFiles, fresh: FreshFix, prover: Prover, passing: ChildRun
+    change: ProposedChange,
+    files: SortedFiles,
+    fresh: FreshFix,
+    prover: Prover,
+    passing: PytestResults,
 ) -> FixTrials | None:
     """Trials whose fixed side has the commit's own definitions. None if they have no place."""
     fixed = old_fixed_side(fresh.diff, [], change.code)

@@ -12,12 +12,12 @@ from pytest_failuremap._kinds.regression.diffs.files import is_python
 from pytest_failuremap._kinds.regression.progress import Progress
 from pytest_failuremap._kinds.regression.prove.proof import Part
 from pytest_failuremap._kinds.regression.prove.trials import FixTrials, Undone
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 
 _NOT_LOADED = "no test loads its file"
 
 
-def untried_parts(fix: Fix, passing: ChildRun) -> list[Part]:
+def untried_parts(fix: Fix, passing: PytestResults) -> list[Part]:
     """The parts of a fix that no test catches, even when it is taken out whole."""
     parts = []
     for name, pieces in fix.parts.items():
@@ -80,5 +80,5 @@ def tried_runs(
     return runs
 
 
-def _is_loaded(pieces: Sequence[Piece], passing: ChildRun) -> bool:
+def _is_loaded(pieces: Sequence[Piece], passing: PytestResults) -> bool:
     return any(not is_python(piece.path) or piece.path in passing.read for piece in pieces)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pytest_failuremap._kinds.regression.child.selectors import without_parameters
 from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles, Variant
 from pytest_failuremap._kinds.regression.run.evidence import Evidence, Word
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun, Failure
+from pytest_failuremap._kinds.regression.run.outcomes import Failure, PytestResults
 from pytest_failuremap._model.text import plural
 
 
@@ -35,7 +35,7 @@ class Proof:
 
     tests: Mapping[str, Evidence]
     """By node id."""
-    passing: ChildRun = field(default_factory=ChildRun)
+    passing: PytestResults = field(default_factory=PytestResults)
     """The tests' run on the working tree."""
     fixed: ProjectFiles | None = None
     buggy: Variant = field(default_factory=Variant)

@@ -19,7 +19,7 @@ from pytest_failuremap._kinds.regression.prove.parts import tried_parts, untried
 from pytest_failuremap._kinds.regression.prove.proof import Proof
 from pytest_failuremap._kinds.regression.prove.trials import FixTrials, Undone
 from pytest_failuremap._kinds.regression.run.evidence import Evidence, evidence_with_fix, no_doubt
-from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, PytestResults
 from pytest_failuremap._kinds.regression.run.prover import Prover, check_that_pytest_ran
 
 BY_HAND = "Put the bug back by hand, and write a contract with that diff."
@@ -50,7 +50,7 @@ def prove(
         if attempt.is_final:
             break
     if attempt is None:
-        attempt = _Round(change, files, [], ChildRun(), prover)
+        attempt = _Round(change, files, [], PytestResults(), prover)
     if changed_tests.gone and not tests and attempt.fix.undoable:
         problem = f"the test that came with the fix is gone: {changed_tests.gone[0]}"
         raise CannotTell(problem, "Name today's tests with --test.")
@@ -66,7 +66,7 @@ class _Round:
         change: ProposedChange,
         files: SortedFiles,
         selectors: Sequence[str],
-        passing: ChildRun,
+        passing: PytestResults,
         prover: Prover,
     ) -> None:
         self._change = change

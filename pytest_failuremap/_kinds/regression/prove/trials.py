@@ -23,7 +23,7 @@ from pytest_failuremap._kinds.regression.run.evidence import (
     evidence_with_fix,
     no_doubt,
 )
-from pytest_failuremap._kinds.regression.run.outcomes import ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 from pytest_failuremap._kinds.regression.run.pair import Until
 from pytest_failuremap._kinds.regression.run.prover import Prover
 
@@ -34,7 +34,7 @@ class Undone:
 
     buggy: Variant
     trial: Trial
-    passing: ChildRun
+    passing: PytestResults
     """The run of the tests on the fixed side."""
 
 
@@ -50,7 +50,7 @@ class FixTrials:
         self._if_later = if_later
 
     def whole(
-        self, selectors: Sequence[str], passing: ChildRun, until: Until = "the-end"
+        self, selectors: Sequence[str], passing: PytestResults, until: Until = "the-end"
     ) -> Undone:
         """Undo all of the fix. If the tests then only miss its interface, leave that in."""
         pieces = self.fix.undoable
@@ -66,7 +66,7 @@ class FixTrials:
         return replace(latest, trial=Trial({**first.trial.evidence, **latest.trial.evidence}))
 
     def whole_if_passing(
-        self, selectors: Sequence[str], today: ChildRun, until: Until = "the-end"
+        self, selectors: Sequence[str], today: PytestResults, until: Until = "the-end"
     ) -> Undone:
         """Like `whole`, for a fixed side that is not the working tree, where `today` was run."""
         node_ids = today.named(*selectors)
@@ -75,7 +75,7 @@ class FixTrials:
             if found := evidence_with_fix(today.tests[node_id]):
                 evidence[node_id] = found
         candidates = [node_id for node_id in node_ids if node_id not in evidence]
-        passing = self._prover.with_fix(candidates, today) if candidates else ChildRun()
+        passing = self._prover.with_fix(candidates, today) if candidates else PytestResults()
         for node_id in candidates:
             if not passing.has_passed(node_id):
                 evidence[node_id] = Evidence("no-evidence", "it does not pass with the old code")
@@ -83,7 +83,11 @@ class FixTrials:
         return replace(undone, trial=Trial({**undone.trial.evidence, **evidence}))
 
     def without(
-        self, pieces: Sequence[Piece], selectors: Sequence[str], passing: ChildRun, until: Until
+        self,
+        pieces: Sequence[Piece],
+        selectors: Sequence[str],
+        passing: PytestResults,
+        until: Until,
     ) -> Undone:
         """Undo these pieces, and count a failure that the interface does not explain."""
         side = self._side_without(pieces)
@@ -110,7 +114,7 @@ class FixTrials:
         buggy: Variant,
         doubt: Doubt,
         selectors: Sequence[str],
-        passing: ChildRun,
+        passing: PytestResults,
         until: Until,
     ) -> Undone:
         trial = self._prover.without_fix(selectors, buggy, doubt, until=until, passing=passing)

@@ -24,7 +24,7 @@ from pytest_failuremap._kinds.regression.refresh.contract_history import Contrac
 from pytest_failuremap._kinds.regression.refresh.surroundings import Surroundings
 from pytest_failuremap._kinds.regression.run.caps import Caps
 from pytest_failuremap._kinds.regression.run.evidence import Doubt
-from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, ChildRun
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, PytestResults
 from pytest_failuremap._kinds.regression.spec import KnownBug
 
 _MOST_STATES = 1000
@@ -126,7 +126,7 @@ class OldCodeSearch:
         return None if chosen is None else attempt(chosen)
 
     def _try(
-        self, old_code: Mapping[str, str], tests: Sequence[str], passing: ChildRun
+        self, old_code: Mapping[str, str], tests: Sequence[str], passing: PytestResults
     ) -> tuple[KnownBug, Tried] | None:
         bug = replace(self._bug, old_code=old_code)
         with suppress(CannotTell):
@@ -136,7 +136,7 @@ class OldCodeSearch:
         return None
 
     def _called(
-        self, then: BugTrials, tests: Sequence[str], passing: ChildRun
+        self, then: BugTrials, tests: Sequence[str], passing: PytestResults
     ) -> set[tuple[str, str]]:
         """The path and name of each function that the tests call, in today's code or in the old."""
         request = RunRequest(tests, watch="calls")

@@ -15,7 +15,7 @@ from pytest_failuremap._kinds.regression.refresh.contract_history import Contrac
 from pytest_failuremap._kinds.regression.refresh.old_code_search import OldCodeSearch
 from pytest_failuremap._kinds.regression.run.outcomes import (
     CannotTell,
-    ChildRun,
+    PytestResults,
     failure_words,
     missed_names,
 )
@@ -77,11 +77,13 @@ class ContractRenewal:
             tests += lost  # they may be what would catch the rest
         return self._verified(tests, bugs, problems)
 
-    def _renew_bug(self, bug: KnownBug, tests: Sequence[str]) -> tuple[KnownBug, Tried, ChildRun]:
+    def _renew_bug(
+        self, bug: KnownBug, tests: Sequence[str]
+    ) -> tuple[KnownBug, Tried, PytestResults]:
         """Try what changes the contract least: the listed tests, old code, and then other tests."""
         runs, trials = self._runs, self._runs.trials
         expected = None if bug.accepts_any_failure else self._history.may_fail_so(bug)
-        passing = runs.prover.with_fix(tests) if tests else ChildRun()
+        passing = runs.prover.with_fix(tests) if tests else PytestResults()
         first = trials.try_bug(bug, tests, passing, expected=expected)
         if first.catches:
             return bug, first, passing
@@ -100,7 +102,7 @@ class ContractRenewal:
 
     def _other_tests(
         self, bug: KnownBug, nearby: Sequence[str]
-    ) -> Iterator[tuple[Sequence[str], ChildRun]]:
+    ) -> Iterator[tuple[Sequence[str], PytestResults]]:
         """Yield today's tests in batches, the likeliest first, each with its passing run."""
         done: set[str] = set()
         if nearby:

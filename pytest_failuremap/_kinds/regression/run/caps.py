@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from .outcomes import ChildRun
+from .outcomes import PytestResults
 
 # Generous, because a busy machine must not look like a bug.
 _TIME_FACTOR = 10
@@ -21,7 +21,7 @@ _MEMORY_IF_UNKNOWN = 4 << 30
 class Caps:
     """Limits of time and memory. With no run to go by, they are for tests of any usual size."""
 
-    passing: ChildRun | None = None
+    passing: PytestResults | None = None
 
     @property
     def load_seconds(self) -> float:

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from .outcomes import CannotTell, ChildRun
+from .outcomes import CannotTell, PytestResults
 
 
-def check_origin(run: ChildRun, changed: Iterable[str], root: Path) -> None:
+def check_origin(run: PytestResults, changed: Iterable[str], root: Path) -> None:
     """Raise CannotTell if the run read a changed file from somewhere that no diff can reach."""
     by_name: dict[str, list[str]] = {}
     for path in sorted(run.read_elsewhere):

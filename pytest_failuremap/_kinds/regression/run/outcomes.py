@@ -175,7 +175,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class ChildRun:
+class PytestResults:
     """The outcomes of the selected tests, and the files that they needed."""
 
     tests: Mapping[str, Outcome] = field(default_factory=dict)

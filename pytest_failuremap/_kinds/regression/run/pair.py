@@ -23,9 +23,9 @@ from pytest_failuremap._kinds.regression.run.evidence import (
 from pytest_failuremap._kinds.regression.run.origin import check_origin
 from pytest_failuremap._kinds.regression.run.outcomes import (
     CannotTell,
-    ChildRun,
     Failure,
     Misfit,
+    PytestResults,
 )
 from pytest_failuremap._kinds.regression.run.scratch_runs import ScratchRuns
 
@@ -43,13 +43,15 @@ class FixedSide:
 
     runs: ScratchRuns
     variant: Variant
-    controls: dict[tuple[str, ...], ChildRun] = field(default_factory=dict)
+    controls: dict[tuple[str, ...], PytestResults] = field(default_factory=dict)
 
 
 class Pair:
     """A fixed side and a buggy one. `passing` is a run of the first that has all the tests."""
 
-    def __init__(self, fixed: FixedSide, buggy: Variant, passing: ChildRun, doubt: Doubt) -> None:
+    def __init__(
+        self, fixed: FixedSide, buggy: Variant, passing: PytestResults, doubt: Doubt
+    ) -> None:
         self._fixed = fixed
         self._buggy = buggy
         self._passing = passing
@@ -131,7 +133,7 @@ class Pair:
         )
 
     def _with_swallowed(
-        self, node_id: str, failure: Failure, traced: ChildRun, request: RunRequest
+        self, node_id: str, failure: Failure, traced: PytestResults, request: RunRequest
     ) -> Evidence:
         """Judge a failure again, with the misfits that a test client or the like has swallowed."""
         outcome = traced.tests[node_id]
@@ -151,10 +153,10 @@ class Pair:
     def _request(self, node_ids: Sequence[str]) -> RunRequest:
         return RunRequest(node_ids, self._passing.positions(node_ids))
 
-    def _evidence(self, node_id: str, run: ChildRun) -> Evidence:
+    def _evidence(self, node_id: str, run: PytestResults) -> Evidence:
         return evidence_without_fix(node_id, run.outcome(node_id), self._doubt)
 
-    def _run_buggy(self, request: RunRequest, *, stops_at_hang: bool = False) -> ChildRun:
+    def _run_buggy(self, request: RunRequest, *, stops_at_hang: bool = False) -> PytestResults:
         def is_enough(node_id: str, failure: Failure) -> bool:
             return stops_at_hang and not self._doubt(node_id, failure)
 
@@ -163,7 +165,7 @@ class Pair:
         check_origin(run, self._buggy.paths, runs.root)
         return run
 
-    def _control(self, request: RunRequest) -> ChildRun:
+    def _control(self, request: RunRequest) -> PytestResults:
         fixed = self._fixed
         key = (request.watch, *request.selectors)
         if key not in fixed.controls:
@@ -171,12 +173,12 @@ class Pair:
         return fixed.controls[key]
 
 
-def _is_untried(run: ChildRun, node_id: str) -> bool:
+def _is_untried(run: PytestResults, node_id: str) -> bool:
     """Whether the run stopped before it came to a test."""
     return node_id in run.tests and run.tests[node_id].status == "not-run"
 
 
-def _fails_in_control(node_id: str, control: ChildRun) -> UnsteadyTest:
+def _fails_in_control(node_id: str, control: PytestResults) -> UnsteadyTest:
     outcome = control.outcome(node_id)
     how = f" ({outcome.failure.headline})" if outcome and outcome.failure else ""
     problem = f"{node_id} does not pass in the control run, without the diff{how}"

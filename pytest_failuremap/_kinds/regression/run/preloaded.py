@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from pytest_failuremap._kinds.regression.diffs.files import Files
 
-from .outcomes import ChildRun
+from .outcomes import PytestResults
 
 
 @dataclass(frozen=True)
 class Preloaded:
-    run: ChildRun
+    run: PytestResults
     """The files that it had read by then, and the time that it had taken."""
     files: Files
     """The changes that the project had at the time."""
@@ -23,7 +23,7 @@ class Preloaded:
     def _already_read(self, files: Files) -> Files:
         return {path: content for path, content in files.items() if path in self.run.read}
 
-    def added_to(self, run: ChildRun) -> ChildRun:
+    def added_to(self, run: PytestResults) -> PytestResults:
         """A child's run, as it would have been without the fork."""
         return replace(
             run,

@@ -22,7 +22,7 @@ from pytest_failuremap._kinds.regression.run.evidence import (
     no_doubt,
 )
 from pytest_failuremap._kinds.regression.run.origin import check_origin
-from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, ChildRun, Outcome
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Outcome, PytestResults
 from pytest_failuremap._kinds.regression.run.pair import FixedSide, Pair, Until
 from pytest_failuremap._kinds.regression.run.scratch_runs import ScratchRuns
 from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
@@ -43,7 +43,7 @@ class PytestDidNotStart(CannotTell):
             print(f"pytest: {one_line(line)}", file=sys.stderr)
 
 
-def check_that_pytest_ran(run: ChildRun) -> None:
+def check_that_pytest_ran(run: PytestResults) -> None:
     """If pytest cannot start, the tests have neither passed nor failed."""
     failure = run.load_errors.get("")
     if failure and failure.word == "crash":
@@ -62,7 +62,7 @@ class Prover:
         """`announce` is told what the user should know at once."""
         self.root = root.resolve()
         self._side = FixedSide(ScratchRuns(self.root, announce or (lambda text: None)), Variant())
-        self._with_fix: dict[tuple[int, tuple[str, ...]], ChildRun] = {}
+        self._with_fix: dict[tuple[int, tuple[str, ...]], PytestResults] = {}
         """By the hash of a fixed side, and the selectors. Provers in one copy share it."""
         self.caps: Caps | None = None
         """The limits on the fixed side, if that may hold a bug too."""
@@ -83,18 +83,20 @@ class Prover:
         other.caps = caps
         return other
 
-    def collect(self, selectors: Sequence[str], variant: Variant | None = None) -> ChildRun:
+    def collect(self, selectors: Sequence[str], variant: Variant | None = None) -> PytestResults:
         """Load the tests without running them. Each has the status `not-run`."""
         return self.run(RunRequest(selectors, collect_only=True), variant)
 
     def run(
         self, request: RunRequest, variant: Variant | None = None, caps: Caps | None = None
-    ) -> ChildRun:
+    ) -> PytestResults:
         """One run, with no second look at what fails."""
         side = self._side.variant.then(variant or Variant())
         return self._side.runs.run(request, side, caps or self.caps)
 
-    def with_fix(self, selectors: Sequence[str], collected: ChildRun | None = None) -> ChildRun:
+    def with_fix(
+        self, selectors: Sequence[str], collected: PytestResults | None = None
+    ) -> PytestResults:
         """How the tests do on the fixed side. Raises CannotTell if the copy makes one fail.
 
         `collected` is the run from which the selectors were taken, if they are its items' ids.
@@ -108,7 +110,7 @@ class Prover:
             self._with_fix[key] = run
         return self._with_fix[key]
 
-    def run_suite(self, request: RunRequest) -> ChildRun:
+    def run_suite(self, request: RunRequest) -> PytestResults:
         """One long run. Only the tests that fail in it run again, untraced, and may pass then."""
         run = self.run(request)
         failing = [node for node, outcome in run.tests.items() if outcome.is_failure and node]
@@ -121,7 +123,7 @@ class Prover:
         passed = {node_id: each for node_id, each in again.tests.items() if each.has_passed}
         return replace(run, tests={**run.tests, **passed})
 
-    def check_origin(self, run: ChildRun, changed: Iterable[str]) -> None:
+    def check_origin(self, run: PytestResults, changed: Iterable[str]) -> None:
         """Raise CannotTell if that run loaded a changed file from outside the project."""
         check_origin(run, changed, self.root)
 
@@ -132,7 +134,7 @@ class Prover:
         doubt: Doubt = no_doubt,
         *,
         until: Until = "the-end",
-        passing: ChildRun | None = None,
+        passing: PytestResults | None = None,
     ) -> Trial:
         """What each test says about the bug that `buggy` puts back.
 
@@ -163,13 +165,13 @@ class Prover:
     def _layout(self) -> SuiteLayout:
         return SuiteLayout(DiskFiles(self.root))
 
-    def _on_the_working_tree(self, request: RunRequest) -> ChildRun:
+    def _on_the_working_tree(self, request: RunRequest) -> PytestResults:
         run = self._with_failures_confirmed(request)
         while self._side.runs.complete_the_copy(run):
             run = self._with_failures_confirmed(request)
         return run
 
-    def _with_failures_confirmed(self, request: RunRequest) -> ChildRun:
+    def _with_failures_confirmed(self, request: RunRequest) -> PytestResults:
         """Run the tests. One fails with the fix only if it does so twice."""
         run = self.run(request)
         failing = [node_id for node_id, outcome in run.tests.items() if outcome.is_failure]

@@ -14,7 +14,7 @@ from pytest_failuremap._kinds.regression.diffs.files import Files, Variant
 
 from .caps import Caps
 from .child_process import ChildProcess, ChildSetup
-from .outcomes import ABRUPT_ENDS, ChildRun, Failure
+from .outcomes import ABRUPT_ENDS, Failure, PytestResults
 from .preloaded import Preloaded
 from .project_copy import ProjectCopy
 from .transcript import Transcript
@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.05
 _OUTPUT_BYTES_SHOWN = 1500
 
 
-class ChildRunner:
+class ChildPytest:
     """Runs tests in the copy, one child at a time. With `in_place`, in the tree, read-only."""
 
     def __init__(self, copy: ProjectCopy, scratch: Path, *, in_place: bool = False) -> None:
@@ -43,7 +43,7 @@ class ChildRunner:
         variant: Variant,
         caps: Caps | None,
         is_enough: Callable[[str, Failure], bool] | None = None,
-    ) -> ChildRun:
+    ) -> PytestResults:
         """If a test ends the process, another runs the rest, unless that failure `is_enough`."""
         request = replace(request, memory=caps.memory if caps else None)
         whole = latest = self._run_once(request, variant, caps)
@@ -69,13 +69,13 @@ class ChildRunner:
             )
         return whole
 
-    def _run_once(self, request: RunRequest, variant: Variant, caps: Caps | None) -> ChildRun:
+    def _run_once(self, request: RunRequest, variant: Variant, caps: Caps | None) -> PytestResults:
         if self._copy:
             self._copy.apply(variant)
         paths = set(map(path_of, request.selectors))
         existing = {path for path in paths if (self._setup.rootdir / path).exists()}
         if paths and not existing:
-            return ChildRun()
+            return PytestResults()
         present = [selector for selector in request.selectors if path_of(selector) in existing]
         fields = {**vars(request), "selectors": present}
         self._setup.request.write_text(json.dumps(fields), encoding="utf-8")
@@ -157,7 +157,7 @@ class ChildRunner:
         return Failure("crash", f"pytest ended with {how}", text=text)
 
 
-def _has_passed_over_a_file(request: RunRequest, run: ChildRun) -> bool:
+def _has_passed_over_a_file(request: RunRequest, run: PytestResults) -> bool:
     """Whether pytest found nothing in a selected file, which it may collect only if named."""
     if request.collect_only or request.leave_out or run.load_errors:
         return False
@@ -165,7 +165,7 @@ def _has_passed_over_a_file(request: RunRequest, run: ChildRun) -> bool:
     return any(path not in run.read and "." in os.path.basename(path) for path in paths)
 
 
-def _abrupt_end(run: ChildRun) -> tuple[str, Failure] | None:
+def _abrupt_end(run: PytestResults) -> tuple[str, Failure] | None:
     """The test that ended the process and its failure, if one did."""
     for node_id, outcome in run.tests.items():
         failure = outcome.failure

@@ -13,9 +13,9 @@ from pytest_failuremap._isolation.scratch_folder import ScratchFolder
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.run.caps import Caps
-from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, ChildRun, Failure
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Failure, PytestResults
 from pytest_failuremap._kinds.regression.run.project_copy import ProjectCopy
-from pytest_failuremap._kinds.regression.run.runner import ChildRunner
+from pytest_failuremap._kinds.regression.run.runner import ChildPytest
 
 _USE_RELATIVE_PATHS = "Have it find its files from `__file__` or from the rootdir."
 
@@ -38,11 +38,11 @@ class ScratchRuns:
         variant: Variant,
         caps: Caps | None = None,
         is_enough: Callable[[str, Failure], bool] | None = None,
-    ) -> ChildRun:
+    ) -> PytestResults:
         with _clear_errors():
             return self._runner.run(request, variant, caps, is_enough)
 
-    def complete_the_copy(self, run: ChildRun) -> bool:
+    def complete_the_copy(self, run: PytestResults) -> bool:
         """Add to the copy the files that a test needs, if it passes only in the working tree.
 
         False if no test of this run is such a one. Raises CannotTell if one is, and lacks no file.
@@ -79,20 +79,20 @@ class ScratchRuns:
         return ProjectCopy(self.root, Path(tempfile.mkdtemp(dir=self._scratch)), self._announce)
 
     @cached_property
-    def _runner(self) -> ChildRunner:
+    def _runner(self) -> ChildPytest:
         return self._new_runner(in_place=False)
 
     @cached_property
-    def _in_place_runner(self) -> ChildRunner:
+    def _in_place_runner(self) -> ChildPytest:
         return self._new_runner(in_place=True)
 
-    def _new_runner(self, *, in_place: bool) -> ChildRunner:
-        runner = ChildRunner(self._copy, self._scratch, in_place=in_place)
+    def _new_runner(self, *, in_place: bool) -> ChildPytest:
+        runner = ChildPytest(self._copy, self._scratch, in_place=in_place)
         self._cleanup.callback(runner.close)
         return runner
 
 
-def _might_lack_a_file(run: ChildRun) -> list[str]:
+def _might_lack_a_file(run: PytestResults) -> list[str]:
     """The tests that failed, and if none passed, those that were skipped too."""
     has_a_pass = any(outcome.has_passed for outcome in run.tests.values())
     found = []
@@ -102,7 +102,7 @@ def _might_lack_a_file(run: ChildRun) -> list[str]:
     return found
 
 
-def _all_pass(run: ChildRun, selector: str) -> bool:
+def _all_pass(run: PytestResults, selector: str) -> bool:
     node_ids = run.named(selector)
     return bool(node_ids) and all(map(run.has_passed, node_ids))
 

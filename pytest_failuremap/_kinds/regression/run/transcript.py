@@ -1,4 +1,4 @@
-"""Follows the journal of one run as it is written, and makes a `ChildRun` of it."""
+"""Follows the journal of one run as it is written, and makes a `PytestResults` of it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from pytest_failuremap._kinds.regression.child.journal import END, FILE_READ, OP
 from pytest_failuremap._kinds.regression.child.selectors import selects
 
 from .caps import Caps
-from .outcomes import STRICT_XPASS, ChildRun, Failure, Misfit, Outcome
+from .outcomes import STRICT_XPASS, Failure, Misfit, Outcome, PytestResults
 
 _Phase = Literal["loading", "fixtures", "body", "finished"]
 
@@ -29,9 +29,9 @@ class Transcript:
     """The state of a run. Times are taken here, since a test may freeze the child's clock."""
 
     def __init__(self, copy: Path, scratch: Path) -> None:
-        self.server: ChildRun | None = None
+        self.server: PytestResults | None = None
         """What had been loaded when the server was ready, if this run started it."""
-        self.session: ChildRun | None = None
+        self.session: PytestResults | None = None
         """Likewise for a session."""
         self.refused: set[str] = set()
         """The paths that the run was not allowed to write."""
@@ -88,12 +88,12 @@ class Transcript:
         elif not self._load_seconds and not self._load_errors:
             self._load_errors[""] = failure
 
-    def result(self, selectors: Sequence[str]) -> ChildRun:
+    def result(self, selectors: Sequence[str]) -> PytestResults:
         tests = dict(self._tests)
         if self._skipped_nodes or self._load_errors:
             for selector in selectors or [""]:
                 tests.update(self._stand_ins(selector))
-        return ChildRun(
+        return PytestResults(
             tests,
             self._load_errors,
             frozenset(self._read),
@@ -192,8 +192,8 @@ class Transcript:
                 if not self._current:
                     self._enter("finished")
 
-    def _loaded_so_far(self) -> ChildRun:
-        return ChildRun(
+    def _loaded_so_far(self) -> PytestResults:
+        return PytestResults(
             read=frozenset(self._read),
             read_elsewhere=frozenset(self._read_elsewhere),
             load_seconds=time.monotonic() - self._run_started,

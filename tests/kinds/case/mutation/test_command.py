@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from pytest_failuremap._isolation.runner import Runner
+from pytest_failuremap._isolation.runner import JobRunner
 from pytest_failuremap._model.errors import HarnessError
 
 ADULT = "def solve(age):\n    return age >= 18\n"
@@ -195,7 +195,7 @@ def test_a_mutant_that_never_ends_is_stopped_early_and_once(cli, case):
         return rows
     """
     case([f'check("{n}", solve([1] * {n}), [])' for n in range(1, 9)], repair)
-    sent, run = [], Runner.run
+    sent, run = [], JobRunner.run
 
     def counting(runner, job):
         output = run(runner, job)
@@ -203,7 +203,7 @@ def test_a_mutant_that_never_ends_is_stopped_early_and_once(cli, case):
         return output
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Runner, "run", counting)
+        patch.setattr(JobRunner, "run", counting)
         ran = cli("mutate")
     assert "killed 1 of 1 mutant in cases/repairs/A.py (1 by timeout)" in ran.out
     [limit] = [limit for limit, ending in sent if ending == "timeout"]
@@ -232,14 +232,14 @@ def test_a_mutant_that_does_not_load_is_no_kill(cli, case, write, is_lazy):
 
 def test_a_harness_error_is_no_kill(cli, case, monkeypatch):
     case(STRONG)
-    run = Runner.run
+    run = JobRunner.run
 
     def failing(runner, job):
         if "age > 18" in json.dumps(job.payload):
             raise HarnessError("the fork server stopped")
         return run(runner, job)
 
-    monkeypatch.setattr(Runner, "run", failing)
+    monkeypatch.setattr(JobRunner, "run", failing)
     ran = cli("mutate")
     assert (ran.code, ran.out) == (2, "")
     assert "harness-error: the fork server stopped" in ran.err

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pytest_failuremap._isolation.job import Ending, Job, JobOutput, ending_of
 from pytest_failuremap._isolation.processes import LAUNCH
-from pytest_failuremap._kinds.case.run.events import StageRun, run_script
+from pytest_failuremap._kinds.case.run.events import StageTranscript, run_script
 from pytest_failuremap._kinds.case.scoring.child.payloads import (
     SamplesPayload,
     SpawnSettings,
@@ -44,7 +44,7 @@ class RunMode:
 class SampleOutcome(NamedTuple):
     """What running the checks showed of one sample."""
 
-    run: StageRun
+    run: StageTranscript
     notes: Mapping[str, Any]
     """`seconds`, and perhaps `missing` and `calls`."""
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from pytest_failuremap._isolation.companion import Companion
 from pytest_failuremap._isolation.levels import Isolation, choose_isolation
-from pytest_failuremap._isolation.runners import Runners
+from pytest_failuremap._isolation.runners import JobRunnerFactory
 from pytest_failuremap._kinds.case.scoring.config import ScoringConfig
 from pytest_failuremap._kinds.case.scoring.score import Score, unjudged
 from pytest_failuremap._kinds.case.scoring.task import ScoringTask
@@ -134,7 +134,9 @@ class _ScoringContext(Context):
         self._level = config.isolation_level
         self.access = SealedAccess(self.import_roots, (*config.case_files, *config.hidden))
         companion = self._repair_fork_server(is_sealed=config.options.seal)
-        self.runners = Runners(self.settings.timeout, self.settings.memory, companion, jobs)
+        self.runners = JobRunnerFactory(
+            self.settings.timeout, self.settings.memory, companion, jobs
+        )
 
     @cached_property
     def isolation(self) -> Isolation:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pytest_failuremap._kinds.case.child.tracebacks import call_text
-from pytest_failuremap._kinds.case.run.events import StageRun
+from pytest_failuremap._kinds.case.run.events import StageTranscript
 from pytest_failuremap._kinds.case.run.observation import Observation
 from pytest_failuremap._kinds.case.scoring.child.inputs.packing import packed_calls
 from pytest_failuremap._kinds.case.scoring.child.payloads import Submission
@@ -49,7 +49,7 @@ class InputsJudge:
         for outcome in self.sealed_client.run_each(samples, self._mode):
             yield Judged(self._line_up(outcome.run), outcome.notes, outcome.run.unloadable)
 
-    def _line_up(self, run: StageRun) -> list[Observation]:
+    def _line_up(self, run: StageTranscript) -> list[Observation]:
         """One observation for each input. Those that failed show their call."""
         if run.unloadable:
             return [run.unloadable] * len(self.checks)

@@ -27,7 +27,8 @@ def js_fingerprint(file: Path, source: str, name: str, without: Collection[str] 
     `without` names functions to leave out, since they are free to change. If the file cannot be
     parsed, all of its text counts.
     """
-    from .syntax import parse_module, tokens_of  # slow to import, and few runs need it
+    # Slow to import, and few runs need it.
+    from pytest_failuremap._source.javascript_syntax import parse_module, tokens_of
 
     root = parse_module(source.encode("utf-8", "backslashreplace"), file.suffix)
     if root.has_error:

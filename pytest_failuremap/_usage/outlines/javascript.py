@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from pytest_failuremap._node.syntax import parse_module, text_of, tokens_of
+from pytest_failuremap._source.javascript_syntax import parse_module, text_of, tokens_of
 from pytest_failuremap._usage.outlines.javascript_names import (
     CLASSES,
     DECLARATIONS,

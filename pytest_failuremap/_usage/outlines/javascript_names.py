@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_failuremap._node.syntax import COMMENTS, text_of
+from pytest_failuremap._source.javascript_syntax import COMMENTS, text_of
 from pytest_failuremap._usage.outlines.outline import DEFAULT_EXPORT, Chain, ImportBinding
 
 FUNCTIONS = frozenset(

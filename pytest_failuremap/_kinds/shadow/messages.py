@@ -10,8 +10,9 @@ from typing import Any
 from pytest_failuremap._files.access import relative
 from pytest_failuremap._model.exhibits import Code
 from pytest_failuremap._model.text import clip
+from pytest_failuremap._values.raised import user_frames
 
-from .sides.faults import Fault, copied, frames_of
+from .sides.faults import Fault, copied
 from .sides.functions import Function
 from .sides.loader import Loader
 from .spec import ShadowSpec
@@ -74,7 +75,7 @@ def fault_rows(fault: Fault) -> Rows:
         if more := len(fault.differences) - len(lines):
             lines.append(f"and {more:,} more")
         rows.append(("differs", "\n".join(lines)))
-    if fault.error and fault.status != "uncopyable" and (frames := frames_of(fault.error)):
+    if fault.error and fault.status != "uncopyable" and (frames := user_frames(fault.error)):
         lines = [
             f"{_shown(frame.filename)}:{frame.lineno} in {frame.name}: {frame.line}"
             for frame in frames[-_FRAMES_SHOWN:]

@@ -3,28 +3,18 @@
 from __future__ import annotations
 
 import copy
-import importlib
-import os
 import traceback
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pytest_failuremap._kinds.shadow.states.differences import StateDifference
 from pytest_failuremap._kinds.shadow.states.json_values import through_json
 from pytest_failuremap._model.errors import is_interruption
-from pytest_failuremap._model.text import clip
+from pytest_failuremap._values.raised import error_text
 
 _Returned = TypeVar("_Returned")
 
 Signature = tuple[str, str, str]
-
-# Where the frames that are not the user's come from: this package, and Python's importer.
-_MACHINERY = (
-    str(Path(__file__).parents[3]) + os.sep,
-    os.path.dirname(importlib.__file__) + os.sep,
-    "<",
-)
 
 
 class Fault(Exception):
@@ -108,18 +98,3 @@ def not_json(what: str, why: str) -> Fault:
     remedy = "Use only text, finite numbers, booleans, null, lists, and mappings with text keys."
     message = f"{what} cannot cross as JSON: {why}"
     return Fault("not-json", message, about=what, notes=[("remedy", remedy)])
-
-
-def error_text(error: BaseException) -> str:
-    """An exception's type and message, even if its `__str__` raises."""
-    try:
-        text = clip(str(error).strip(), 500)
-    except Exception:
-        text = ""
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
-
-
-def frames_of(error: BaseException) -> list[traceback.FrameSummary]:
-    """The user's part of the traceback."""
-    frames = traceback.extract_tb(error.__traceback__)
-    return [frame for frame in frames if not frame.filename.startswith(_MACHINERY)]

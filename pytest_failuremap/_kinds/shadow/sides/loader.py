@@ -25,9 +25,9 @@ from pytest_failuremap._project.reference import Reference
 from pytest_failuremap._source.imports import above_packages, importing_from
 from pytest_failuremap._source.loading import MissingName, find_name, load_module
 from pytest_failuremap._source.origins import OriginCheck
+from pytest_failuremap._values.raised import error_text, user_frames
 
 from .engines import EngineSide, NodeSide, PythonSide
-from .faults import error_text, frames_of
 from .functions import Function
 from .node_host import NodeFunction, NodeHost
 from .watch import ContractWatch
@@ -206,7 +206,7 @@ class Loader:
     def _remedy(self, error: BaseException) -> str:
         if isinstance(error, ModuleNotFoundError):
             return "Correct the name, install it, or add its folder to pytest's `pythonpath`."
-        if frames := frames_of(error):
+        if frames := user_frames(error):
             return f"See {self._context.show(Path(frames[-1].filename))}:{frames[-1].lineno}."
         return "Mend it."
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pytest_failuremap._model.exhibits import Exhibit, Table, Text
 
-from .child.js_numbers import brief, js_number
+from .engine.js_numbers import brief, js_number
 from .spec.player import Player
 from .spec.read import FairnessSpec
 from .spec.rules import OwnRule

@@ -10,7 +10,7 @@ from pytest_failuremap._model.text import plural
 from pytest_failuremap._project.addresses import format_address, is_same_function
 from pytest_failuremap._usage.judges import CodeEdit
 
-from .child.js_numbers import js_number, told_apart
+from .engine.js_numbers import js_number, told_apart
 
 Terms = Mapping[str, Any]
 Findings = Iterator[tuple[str, Change]]

@@ -17,7 +17,7 @@ from pytest_failuremap._source.origins import OriginCheck
 from pytest_failuremap._usage.child.uses import Role, Use
 from pytest_failuremap._usage.project_files import ProjectUses
 
-from .child.observation import GeneratorFault
+from .engine.observation import GeneratorFault
 from .spec.code_ref import CodeRef
 from .spec.read import FairnessSpec
 

@@ -9,13 +9,12 @@ from typing import Any
 
 from pytest_failuremap._project.context import Context
 
-from .child.audit import OPENING, Keep
-from .child.blocks.moves import Limits
-from .child.extremes.replays import added
-from .child.lcg import scattered
-from .child.lead_up import list_draws
-from .child.observation import GeneratorFault, Measurement, blank_observation, went_wrong
-from .child.player.report import SearchReport, blank_report
+from .engine.audit import OPENING, Keep
+from .engine.blocks.moves import Limits
+from .engine.lcg import scattered
+from .engine.lead_up import list_draws
+from .engine.observation import GeneratorFault, Measurement, added, blank_observation, went_wrong
+from .engine.search_report import SearchReport, blank_report
 from .jobs import ChildAnswer, Jobs
 from .spec.code_ref import CodeRef
 from .spec.read import FairnessSpec

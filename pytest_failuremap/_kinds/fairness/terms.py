@@ -21,7 +21,7 @@ from pytest_failuremap._source.digests.javascript import js_fingerprint
 from pytest_failuremap._source.digests.python import Module, stable_dump
 from pytest_failuremap._source.parsing import parse_expression
 
-from .child.rules.syntax import QUOTED
+from .engine.rules.syntax import QUOTED
 from .runs import trace_file
 from .spec.code_ref import CodeRef
 from .spec.player import UNDER_TEST, Player

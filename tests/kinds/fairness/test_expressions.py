@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_failuremap._kinds.fairness.child.rules.expressions import Expression
-from pytest_failuremap._kinds.fairness.child.rules.operations import Undefined
-from pytest_failuremap._kinds.fairness.child.rules.syntax import ExpressionError
+from pytest_failuremap._kinds.fairness.engine.rules.expressions import Expression
+from pytest_failuremap._kinds.fairness.engine.rules.operations import Undefined
+from pytest_failuremap._kinds.fairness.engine.rules.syntax import ExpressionError
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pytest_failuremap._kinds.fairness.child import lcg
+from pytest_failuremap._kinds.fairness.engine import lcg
 from pytest_failuremap._model.result import result_to_json
 
 RULES = {"bounds", "max-step", "continuation", "draws"}

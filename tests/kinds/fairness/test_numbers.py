@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from pytest_failuremap._kinds.fairness.child import lcg
-from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
+from pytest_failuremap._kinds.fairness.engine import lcg
+from pytest_failuremap._kinds.fairness.engine.js_numbers import js_number
 
 SPELL_IN_NODE = """
 const bytes = require("node:fs").readFileSync(0);

@@ -8,8 +8,8 @@ import shutil
 import pytest
 import yaml
 
-from pytest_failuremap._kinds.fairness.child.rules.share_statistics import log_chance
-from pytest_failuremap._kinds.fairness.child.rules.windows import Window
+from pytest_failuremap._kinds.fairness.engine.rules.share_statistics import log_chance
+from pytest_failuremap._kinds.fairness.engine.rules.windows import Window
 from pytest_failuremap._model.errors import InputError
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_failuremap._kinds.fairness.child.lcg import INCREMENT, MODULUS, MULTIPLIER
+from pytest_failuremap._kinds.fairness.engine.lcg import INCREMENT, MODULUS, MULTIPLIER
 
 ANY = {"any": {"holds": "x >= 0"}}
 FIRST_DRAW = (MULTIPLIER * 7 + INCREMENT) % MODULUS / MODULUS

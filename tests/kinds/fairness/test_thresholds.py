@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from pytest_failuremap._kinds.fairness.child.blocks.moves import ChainedMoves, Moves
-from pytest_failuremap._kinds.fairness.child.rules.factory import make_rules
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import ChainedMoves, Moves
+from pytest_failuremap._kinds.fairness.engine.rules.factory import make_rules
 
 
 def past(number):

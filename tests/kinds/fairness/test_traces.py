@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
+from pytest_failuremap._kinds.fairness.engine.js_numbers import js_number
 from pytest_failuremap._kinds.fairness.judges.evidence import write_evidence
 from pytest_failuremap._kinds.fairness.traces import csv_file
 from pytest_failuremap._model.errors import InputError

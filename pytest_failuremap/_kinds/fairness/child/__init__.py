@@ -1,1 +1,1 @@
-"""Runs a generator and measures its moves against a fairness contract's rules."""
+"""Runs the user's generator, sequence or player in a child process."""

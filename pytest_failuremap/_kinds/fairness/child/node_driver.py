@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pytest_failuremap._kinds.fairness.engine.observation import LoadError
 from pytest_failuremap._node.process import NodeEnded, NodeProcess
-
-from .observation import LoadError
 
 
 def start_driver(node: str, driver: str, setup: Mapping[str, Any]) -> tuple[NodeProcess, Any]:

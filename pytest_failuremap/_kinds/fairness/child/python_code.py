@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from pytest_failuremap._isolation.child.loaded_modules import count_as_new
+from pytest_failuremap._kinds.fairness.engine.observation import LoadError
 from pytest_failuremap._source.imports import above_packages
 from pytest_failuremap._source.loading import MissingName, find_name, load_module
-
-from .observation import LoadError
 
 _FRAMES_SHOWN = 8
 # Where the frames that are not the user's come from: this package, and Python's importer.

@@ -1,6 +1,7 @@
 """Describes what the user's Python code raised."""
 
-from .observation import GeneratorFault, Unusable
+from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, Unusable
+
 from .python_code import headline_of, trace_of
 
 

@@ -6,15 +6,19 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._kinds.fairness.engine.audit import Audit, Keep
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits
+from pytest_failuremap._kinds.fairness.engine.observation import (
+    LoadError,
+    Measurement,
+    blank_observation,
+)
+from pytest_failuremap._kinds.fairness.engine.rules.factory import make_rules
 from pytest_failuremap._usage.child.watcher import Account, watcher_of_this_process
 
-from .audit import Audit, Keep
-from .blocks.moves import Limits
 from .extremes.probes import search_by_probes
 from .extremes.replays import search_by_replays
-from .observation import LoadError, Measurement, blank_observation
 from .progress import reporting_progress
-from .rules.factory import make_rules
 from .sources.node import NodeSource
 from .sources.python_generator import PythonGenerator
 from .sources.python_sequence import PythonSequence

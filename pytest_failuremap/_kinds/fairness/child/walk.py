@@ -3,12 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .audit import Audit
-from .blocks.block import BLOCK, Block
-from .blocks.moves import ChainedMoves, Limits
-from .blocks.records import Records
-from .lead_up import ROWS_BEFORE, aligned, list_draws, table_of
-from .observation import GeneratorFault, catches
+from pytest_failuremap._kinds.fairness.engine.audit import Audit
+from pytest_failuremap._kinds.fairness.engine.blocks.block import BLOCK, Block
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import ChainedMoves, Limits
+from pytest_failuremap._kinds.fairness.engine.blocks.records import Records
+from pytest_failuremap._kinds.fairness.engine.lead_up import (
+    ROWS_BEFORE,
+    aligned,
+    list_draws,
+    table_of,
+)
+from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, catches
+
 from .sources.source import Source, question
 
 

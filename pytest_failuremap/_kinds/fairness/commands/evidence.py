@@ -29,7 +29,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 
 
 def _run(args: argparse.Namespace, contract: Fairness) -> int:
-    from pytest_failuremap._kinds.fairness.child.observation import Measurement, violations
+    from pytest_failuremap._kinds.fairness.engine.observation import Measurement, violations
     from pytest_failuremap._kinds.fairness.judges.evidence import (
         CSV,
         SUMMARY,

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.audit import OPENING
-from pytest_failuremap._kinds.fairness.child.blocks.block import BLOCK
-from pytest_failuremap._kinds.fairness.child.js_numbers import spell
-from pytest_failuremap._kinds.fairness.child.observation import Measurement
+from pytest_failuremap._kinds.fairness.engine.audit import OPENING
+from pytest_failuremap._kinds.fairness.engine.blocks.block import BLOCK
+from pytest_failuremap._kinds.fairness.engine.js_numbers import spell
+from pytest_failuremap._kinds.fairness.engine.observation import Measurement
 from pytest_failuremap._kinds.fairness.runs import FairnessRuns
 from pytest_failuremap._kinds.fairness.spec.code_ref import CodeRef
 from pytest_failuremap._kinds.fairness.spec.sweep import Setup

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pytest_failuremap._files.access import replacing, unreadable
 from pytest_failuremap._git.current_commit import current_commit
-from pytest_failuremap._kinds.fairness.child.observation import Measurement
+from pytest_failuremap._kinds.fairness.engine.observation import Measurement
 from pytest_failuremap._kinds.fairness.runs import FairnessRuns
 from pytest_failuremap._model.result import Result
 from pytest_failuremap._model.text import clip, command, plural

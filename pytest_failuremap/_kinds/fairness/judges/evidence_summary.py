@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_failuremap._files.access import unreadable
-from pytest_failuremap._kinds.fairness.child.observation import Measurement
+from pytest_failuremap._kinds.fairness.engine.observation import Measurement
 from pytest_failuremap._kinds.fairness.spec.read import FairnessSpec
 
 from .messages import finite

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pytest_failuremap._kinds.fairness.child.observation import Measurement, violations, went_wrong
+from pytest_failuremap._kinds.fairness.engine.observation import Measurement, violations, went_wrong
 from pytest_failuremap._kinds.fairness.plots.rules import rule_plot
 from pytest_failuremap._kinds.fairness.runs import FairnessRuns
 from pytest_failuremap._kinds.fairness.spec.sweep import Setup

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pytest_failuremap._kinds.fairness.child.observation import Measurement, catches
+from pytest_failuremap._kinds.fairness.engine.observation import Measurement, catches
 from pytest_failuremap._kinds.fairness.runs import FairnessRuns
 from pytest_failuremap._kinds.fairness.spec.code_ref import CodeRef
 from pytest_failuremap._model.result import Result

@@ -5,8 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from pytest_failuremap._kinds.fairness.child.lead_up import aligned
-from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault, RuleTally, Violation
+from pytest_failuremap._kinds.fairness.engine.lead_up import aligned
+from pytest_failuremap._kinds.fairness.engine.observation import (
+    GeneratorFault,
+    RuleTally,
+    Violation,
+)
 from pytest_failuremap._model.result import Result
 
 

@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import Record
-from pytest_failuremap._kinds.fairness.child.blocks.moves import FLAGS
-from pytest_failuremap._kinds.fairness.child.js_numbers import brief, told_apart
-from pytest_failuremap._kinds.fairness.child.lead_up import (
+from pytest_failuremap._kinds.fairness.engine.blocks.block import Record
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import FLAGS
+from pytest_failuremap._kinds.fairness.engine.js_numbers import brief, told_apart
+from pytest_failuremap._kinds.fairness.engine.lead_up import (
     ROWS_BEFORE,
     LeadUpRow,
     aligned,
     table_of,
 )
-from pytest_failuremap._kinds.fairness.child.observation import Measurement
-from pytest_failuremap._kinds.fairness.child.player.report import Moment, Recovery, SearchReport
+from pytest_failuremap._kinds.fairness.engine.observation import Measurement
+from pytest_failuremap._kinds.fairness.engine.search_report import Moment, Recovery, SearchReport
 from pytest_failuremap._kinds.fairness.plots.player import recovery_plot, way_plots
 from pytest_failuremap._kinds.fairness.runs import FairnessRuns
 from pytest_failuremap._kinds.fairness.spec.sweep import Setup

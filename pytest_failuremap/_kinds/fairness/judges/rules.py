@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pytest_failuremap._kinds.fairness.child.observation import Measurement
+from pytest_failuremap._kinds.fairness.engine.observation import Measurement
 from pytest_failuremap._kinds.fairness.plots.rules import overview, rule_plot
 from pytest_failuremap._kinds.fairness.runs import FairnessRuns
 from pytest_failuremap._kinds.fairness.spec.read import FairnessSpec

@@ -10,10 +10,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import Record
-from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS
-from pytest_failuremap._kinds.fairness.child.js_numbers import brief, spell
-from pytest_failuremap._kinds.fairness.child.player.report import Moment, SearchReport
+from pytest_failuremap._kinds.fairness.engine.blocks.block import Record
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import COLUMNS
+from pytest_failuremap._kinds.fairness.engine.js_numbers import brief, spell
+from pytest_failuremap._kinds.fairness.engine.search_report import Moment, SearchReport
 from pytest_failuremap._model.exhibits import Exhibit, Series
 from pytest_failuremap._model.text import clip
 

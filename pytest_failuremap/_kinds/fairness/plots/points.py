@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from pytest_failuremap._kinds.fairness.child.charts import is_drawable
+from pytest_failuremap._kinds.fairness.engine.charts import is_drawable
 from pytest_failuremap._model.exhibits import Plot, Series
 
 Style = Literal["line", "points", "limit", "violations"]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from pytest_failuremap._kinds.fairness.child.blocks.moves import Moves
-from pytest_failuremap._kinds.fairness.child.js_numbers import brief
-from pytest_failuremap._kinds.fairness.child.observation import ChartPoint, Measurement, RuleTally
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import Moves
+from pytest_failuremap._kinds.fairness.engine.js_numbers import brief
+from pytest_failuremap._kinds.fairness.engine.observation import ChartPoint, Measurement, RuleTally
 from pytest_failuremap._kinds.fairness.spec.sweep import Setup
 from pytest_failuremap._model.exhibits import Exhibit, Series
 

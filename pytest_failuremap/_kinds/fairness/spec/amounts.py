@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
-from pytest_failuremap._kinds.fairness.child.rules.expressions import Expression
-from pytest_failuremap._kinds.fairness.child.rules.operations import Role, Undefined
-from pytest_failuremap._kinds.fairness.child.rules.syntax import ExpressionError
+from pytest_failuremap._kinds.fairness.engine.js_numbers import js_number
+from pytest_failuremap._kinds.fairness.engine.rules.expressions import Expression
+from pytest_failuremap._kinds.fairness.engine.rules.operations import Role, Undefined
+from pytest_failuremap._kinds.fairness.engine.rules.syntax import ExpressionError
 from pytest_failuremap._model.document import Document, FieldPath
 from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.text import suggestion

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_failuremap._kinds.fairness.child.rules.ambiguous_names import given_among
+from pytest_failuremap._kinds.fairness.engine.rules.ambiguous_names import given_among
 from pytest_failuremap._model.document import Document
 
 from .code_ref import CodeRef, Form, read_code_ref, read_path

@@ -7,11 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import COUNTERS
-from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS, FLAGS
-from pytest_failuremap._kinds.fairness.child.rules.expressions import PREVIOUS, Expression
-from pytest_failuremap._kinds.fairness.child.rules.operations import AGGREGATES, Role
-from pytest_failuremap._kinds.fairness.child.rules.scope import TRUTHS
+from pytest_failuremap._kinds.fairness.engine.blocks.block import COUNTERS
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import COLUMNS, FLAGS
+from pytest_failuremap._kinds.fairness.engine.rules.expressions import PREVIOUS, Expression
+from pytest_failuremap._kinds.fairness.engine.rules.operations import AGGREGATES, Role
+from pytest_failuremap._kinds.fairness.engine.rules.scope import TRUTHS
 from pytest_failuremap._model.document import Document, FieldPath
 from pytest_failuremap._model.names import slug
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS, Limits
-from pytest_failuremap._kinds.fairness.child.js_numbers import brief, js_number
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import COLUMNS, Limits
+from pytest_failuremap._kinds.fairness.engine.js_numbers import brief, js_number
 from pytest_failuremap._model.document import Document
 from pytest_failuremap._model.text import suggestion
 

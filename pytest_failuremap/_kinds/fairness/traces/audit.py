@@ -6,13 +6,13 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
-from pytest_failuremap._kinds.fairness.child.audit import Audit, Keep
-from pytest_failuremap._kinds.fairness.child.blocks.block import NoValue, Record
-from pytest_failuremap._kinds.fairness.child.blocks.moves import FLAGS, Limits, Moves
-from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
-from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault, Measurement
-from pytest_failuremap._kinds.fairness.child.rules.factory import make_rules
-from pytest_failuremap._kinds.fairness.child.rules.rule import Breach, Rule
+from pytest_failuremap._kinds.fairness.engine.audit import Audit, Keep
+from pytest_failuremap._kinds.fairness.engine.blocks.block import NoValue, Record
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import FLAGS, Limits, Moves
+from pytest_failuremap._kinds.fairness.engine.js_numbers import js_number
+from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, Measurement
+from pytest_failuremap._kinds.fairness.engine.rules.factory import make_rules
+from pytest_failuremap._kinds.fairness.engine.rules.rule import Breach, Rule
 from pytest_failuremap._kinds.fairness.spec.read import FairnessSpec
 from pytest_failuremap._kinds.fairness.spec.rules import flag_needs
 from pytest_failuremap._kinds.fairness.spec.sweep import DEFAULT_TOLERANCE

@@ -13,8 +13,8 @@ from functools import cached_property, partial
 from typing import Any, BinaryIO, NamedTuple
 
 from pytest_failuremap._files.access import unreadable
-from pytest_failuremap._kinds.fairness.child.blocks.block import BLOCK
-from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS, FLAGS
+from pytest_failuremap._kinds.fairness.engine.blocks.block import BLOCK
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import COLUMNS, FLAGS
 from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.text import clip, suggestion
 

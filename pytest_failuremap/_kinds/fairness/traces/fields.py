@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import NoValue
-from pytest_failuremap._kinds.fairness.child.blocks.moves import COLUMNS
+from pytest_failuremap._kinds.fairness.engine.blocks.block import NoValue
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import COLUMNS
 from pytest_failuremap._kinds.fairness.spec.read import FairnessSpec
 from pytest_failuremap._model.text import clip
 

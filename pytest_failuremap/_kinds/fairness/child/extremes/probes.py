@@ -9,13 +9,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from pytest_failuremap._kinds.fairness.child import lcg
-from pytest_failuremap._kinds.fairness.child.audit import Audit, Keep
-from pytest_failuremap._kinds.fairness.child.blocks.block import BLOCK
-from pytest_failuremap._kinds.fairness.child.blocks.moves import Limits, Moves
-from pytest_failuremap._kinds.fairness.child.lead_up import MOST_DRAWS_SHOWN, LeadUpRow
-from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault, Measurement
-from pytest_failuremap._kinds.fairness.child.rules.factory import make_rules
 from pytest_failuremap._kinds.fairness.child.sources.source import (
     ChosenDraws,
     Generated,
@@ -24,6 +17,13 @@ from pytest_failuremap._kinds.fairness.child.sources.source import (
     question,
 )
 from pytest_failuremap._kinds.fairness.child.walk import Walk
+from pytest_failuremap._kinds.fairness.engine import lcg
+from pytest_failuremap._kinds.fairness.engine.audit import Audit, Keep
+from pytest_failuremap._kinds.fairness.engine.blocks.block import BLOCK
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits, Moves
+from pytest_failuremap._kinds.fairness.engine.lead_up import MOST_DRAWS_SHOWN, LeadUpRow
+from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, Measurement
+from pytest_failuremap._kinds.fairness.engine.rules.factory import make_rules
 
 from .scripts import DEPTH, all_scripts, corner_scripts
 

@@ -9,16 +9,17 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any, NamedTuple
 
-from pytest_failuremap._kinds.fairness.child.audit import Audit, Keep
-from pytest_failuremap._kinds.fairness.child.blocks.moves import Limits
-from pytest_failuremap._kinds.fairness.child.observation import (
+from pytest_failuremap._kinds.fairness.child.sources.source import ChosenDraws, SequenceSource
+from pytest_failuremap._kinds.fairness.child.walk import Walk
+from pytest_failuremap._kinds.fairness.engine.audit import Audit, Keep
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits
+from pytest_failuremap._kinds.fairness.engine.observation import (
     Measurement,
+    added,
     blank_observation,
     went_wrong,
 )
-from pytest_failuremap._kinds.fairness.child.rules.factory import make_rules
-from pytest_failuremap._kinds.fairness.child.sources.source import ChosenDraws, SequenceSource
-from pytest_failuremap._kinds.fairness.child.walk import Walk
+from pytest_failuremap._kinds.fairness.engine.rules.factory import make_rules
 
 from .scripts import DEPTH, HIGHEST, LOWEST, all_scripts
 
@@ -73,15 +74,6 @@ def _search(
     if fault := total["fault"]:
         fault["message"] = f"on extreme draws, {fault['message']}"
     return total
-
-
-def added(earlier: Measurement, latest: Measurement) -> Measurement:
-    """The latest replay's measurement, with the counts of the earlier ones added to it."""
-    for name, count in earlier["counts"].items():
-        latest["counts"][name] = latest["counts"].get(name, 0) + count
-    for name in earlier["rules"].keys() & latest["rules"].keys():
-        latest["rules"][name]["applied"] += earlier["rules"][name]["applied"]
-    return latest
 
 
 def _replays(transitions: int, span: int, length: int, limits: Limits) -> Iterator[ScriptedRun]:

@@ -4,9 +4,9 @@ import itertools
 import math
 from collections.abc import Iterable
 
-from pytest_failuremap._kinds.fairness.child import lcg
-from pytest_failuremap._kinds.fairness.child.blocks.moves import Limits
 from pytest_failuremap._kinds.fairness.child.sources.source import ChosenDraws
+from pytest_failuremap._kinds.fairness.engine import lcg
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits
 
 LOWEST, HIGHEST = 0.0, (lcg.MODULUS - 1) / lcg.MODULUS
 DEPTH = 12

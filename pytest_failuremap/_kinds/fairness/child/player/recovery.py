@@ -6,8 +6,14 @@ Each obstacle's states are all visited and then forgotten, but for those that ha
 from collections import defaultdict
 from collections.abc import Hashable
 
+from pytest_failuremap._kinds.fairness.engine.search_report import (
+    STATES_NAMED,
+    Recovery,
+    SearchReport,
+    blank_report,
+)
+
 from .game import Game, Node, Situation
-from .report import STATES_NAMED, Recovery, SearchReport, blank_report
 from .states import as_json
 
 

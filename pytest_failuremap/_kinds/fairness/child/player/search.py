@@ -7,10 +7,8 @@ there is no way.
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault
-
-from .game import Game, Node, PlayerFault
-from .report import (
+from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault
+from pytest_failuremap._kinds.fairness.engine.search_report import (
     MOST_STATES_DRAWN,
     MOST_TICKS_DRAWN,
     OBSTACLES_DRAWN,
@@ -18,6 +16,8 @@ from .report import (
     SearchReport,
     blank_report,
 )
+
+from .game import Game, Node, PlayerFault
 from .states import as_json
 
 _PATIENCE_TICKS = 256

@@ -8,8 +8,8 @@ import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
 from pytest_failuremap._kinds.fairness.child.sources.python_values import as_number
+from pytest_failuremap._kinds.fairness.engine.js_numbers import js_number
 
 _SCALARS = frozenset({int, str, bool, type(None)})
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from pytest_failuremap._isolation.child.channel import Channel
 from pytest_failuremap._kinds.fairness.child.node_driver import start_driver, uses_of
-from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault, LoadError
 from pytest_failuremap._kinds.fairness.child.progress import reporting_progress
 from pytest_failuremap._kinds.fairness.child.python_code import load_function
+from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, LoadError
+from pytest_failuremap._kinds.fairness.engine.search_report import SearchReport, blank_report
 from pytest_failuremap._node.process import NodeEnded
 from pytest_failuremap._usage.child.watcher import Account, watcher_of_this_process
 
 from .game import Game, PlayerFault
 from .recovery import measure_recovery
-from .report import SearchReport, blank_report
 from .search import find_way
 
 _DRIVER = os.path.join(os.path.dirname(__file__), "driver.mjs")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pytest_failuremap._kinds.fairness.child.node_driver import start_driver, uses_of
-from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault
+from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault
 from pytest_failuremap._node.process import NodeEnded
 
 from .source import ChosenDraws, Generated, Positions

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.lcg import INCREMENT, MODULUS, MULTIPLIER
 from pytest_failuremap._kinds.fairness.child.python_code import load_function
 from pytest_failuremap._kinds.fairness.child.python_faults import fault_of
+from pytest_failuremap._kinds.fairness.engine.lcg import INCREMENT, MODULUS, MULTIPLIER
 
 from .python_values import as_position
 from .source import ChosenDraws, Generated, Positions

@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.lcg import INCREMENT, MODULUS, MULTIPLIER
+from pytest_failuremap._kinds.fairness.engine.lcg import INCREMENT, MODULUS, MULTIPLIER
 
 from .source import ChosenDraws
 

@@ -6,10 +6,10 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import Record
-from pytest_failuremap._kinds.fairness.child.observation import Unusable
 from pytest_failuremap._kinds.fairness.child.python_code import load_function
 from pytest_failuremap._kinds.fairness.child.python_faults import fault_of
+from pytest_failuremap._kinds.fairness.engine.blocks.block import Record
+from pytest_failuremap._kinds.fairness.engine.observation import Unusable
 
 from .python_random import LcgRandom
 from .python_values import as_position, as_record

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator, Mapping
 from enum import Enum
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import Record
-from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
-from pytest_failuremap._kinds.fairness.child.observation import Unusable
+from pytest_failuremap._kinds.fairness.engine.blocks.block import Record
+from pytest_failuremap._kinds.fairness.engine.js_numbers import js_number
+from pytest_failuremap._kinds.fairness.engine.observation import Unusable
 
 _LARGEST_EXACT_INTEGER = 2**53
 _RECORD_REMEDY = "Yield a mapping, a dataclass or a plain object of numbers, text and booleans."

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
-from pytest_failuremap._kinds.fairness.child.lead_up import list_draws
-from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault
+from pytest_failuremap._kinds.fairness.engine.js_numbers import js_number
+from pytest_failuremap._kinds.fairness.engine.lead_up import list_draws
+from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault
 
 Positions = tuple[float | None, float]
 """The two positions that a generator is given."""

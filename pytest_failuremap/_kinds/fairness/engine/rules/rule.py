@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import Block
+from pytest_failuremap._kinds.fairness.engine.blocks.block import Block
 
 _Block = TypeVar("_Block", bound=Block)
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import Block
-from pytest_failuremap._kinds.fairness.child.blocks.moves import Limits, Moves
-from pytest_failuremap._kinds.fairness.child.js_numbers import js_number, told_apart
+from pytest_failuremap._kinds.fairness.engine.blocks.block import Block
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits, Moves
+from pytest_failuremap._kinds.fairness.engine.js_numbers import js_number, told_apart
 
 from .rule import Breach, Reading, Rule
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import Block, NoValue
-from pytest_failuremap._kinds.fairness.child.js_numbers import spell, told_apart
+from pytest_failuremap._kinds.fairness.engine.blocks.block import Block, NoValue
+from pytest_failuremap._kinds.fairness.engine.js_numbers import spell, told_apart
 
 from .expressions import PREVIOUS, Expression, Operand
 from .operations import Blank, Undefined, Values

@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import sub
 from typing import Any, NamedTuple
 
-from pytest_failuremap._kinds.fairness.child.js_numbers import js_number
+from pytest_failuremap._kinds.fairness.engine.js_numbers import js_number
 
 from .block import Block, NoValue, Record
 

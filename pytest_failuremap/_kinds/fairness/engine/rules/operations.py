@@ -6,8 +6,8 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import NoValue
-from pytest_failuremap._kinds.fairness.child.js_numbers import spell
+from pytest_failuremap._kinds.fairness.engine.blocks.block import NoValue
+from pytest_failuremap._kinds.fairness.engine.js_numbers import spell
 
 Values = Mapping[str, Any]
 Function = Callable[[Values], Any]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.blocks.moves import Limits
+from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits
 
 from .conditions import ConditionRule
 from .limits import built_in_rules

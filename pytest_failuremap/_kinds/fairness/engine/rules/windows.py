@@ -8,7 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import NoValue
+from pytest_failuremap._kinds.fairness.engine.blocks.block import NoValue
 
 # Any double times 2 ** 1074 is a whole number, so sums of them are exact and do not drift.
 _SCALE_BITS = 1074

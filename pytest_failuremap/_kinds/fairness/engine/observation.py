@@ -124,3 +124,12 @@ def catches(seen: Measurement) -> dict[str, Violation]:
 
 def went_wrong(seen: Measurement) -> bool:
     return bool(seen["fault"] or violations(seen))
+
+
+def added(earlier: Measurement, latest: Measurement) -> Measurement:
+    """The latest replay's measurement, with the counts of the earlier ones added to it."""
+    for name, count in earlier["counts"].items():
+        latest["counts"][name] = latest["counts"].get(name, 0) + count
+    for name in earlier["rules"].keys() & latest["rules"].keys():
+        latest["rules"][name]["applied"] += earlier["rules"][name]["applied"]
+    return latest

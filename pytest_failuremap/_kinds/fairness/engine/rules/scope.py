@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import Block, NoValue
+from pytest_failuremap._kinds.fairness.engine.blocks.block import Block, NoValue
 
 from .expressions import PREVIOUS, Expression
 from .operations import Blank, Undefined, Values

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.js_numbers import spell
+from pytest_failuremap._kinds.fairness.engine.js_numbers import spell
 
 from .block import Block, NoValue, Record
 

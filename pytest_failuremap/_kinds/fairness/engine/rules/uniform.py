@@ -5,9 +5,9 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import Block
-from pytest_failuremap._kinds.fairness.child.js_numbers import brief, spell
-from pytest_failuremap._kinds.fairness.child.observation import Chart, ChartPoint, Violation
+from pytest_failuremap._kinds.fairness.engine.blocks.block import Block
+from pytest_failuremap._kinds.fairness.engine.js_numbers import brief, spell
+from pytest_failuremap._kinds.fairness.engine.observation import Chart, ChartPoint, Violation
 
 from .expressions import Expression
 from .listed_shares import ListedShares, Value

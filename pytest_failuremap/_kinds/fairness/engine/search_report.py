@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
-from pytest_failuremap._kinds.fairness.child.observation import GeneratorFault
+from .observation import GeneratorFault
 
 MOST_TICKS_DRAWN = 800
 OBSTACLES_DRAWN = 4

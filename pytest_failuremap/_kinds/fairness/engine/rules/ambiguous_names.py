@@ -5,11 +5,11 @@ The rule would judge the param, and could pass whatever the records hold.
 
 from collections.abc import Iterable
 
-from pytest_failuremap._kinds.fairness.child.blocks.block import COUNTERS, Block
-from pytest_failuremap._kinds.fairness.child.js_numbers import told_apart
-from pytest_failuremap._kinds.fairness.child.observation import Violation
-from pytest_failuremap._kinds.fairness.child.rules.expressions import PREVIOUS
-from pytest_failuremap._kinds.fairness.child.rules.operations import Values
+from pytest_failuremap._kinds.fairness.engine.blocks.block import COUNTERS, Block
+from pytest_failuremap._kinds.fairness.engine.js_numbers import told_apart
+from pytest_failuremap._kinds.fairness.engine.observation import Violation
+from pytest_failuremap._kinds.fairness.engine.rules.expressions import PREVIOUS
+from pytest_failuremap._kinds.fairness.engine.rules.operations import Values
 
 
 def given_among(names: Iterable[str], params: Iterable[str]) -> set[str]:

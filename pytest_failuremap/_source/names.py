@@ -24,6 +24,20 @@ def is_main_block(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
 
 
+def is_docstring(node: ast.AST) -> bool:
+    """Whether a statement is only a string, wherever it stands."""
+    if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Constant):
+        return False
+    return isinstance(node.value.value, str)
+
+
+def docstring_of(node: ast.AST) -> str:
+    """Return the docstring of a module, class or function. Empty for anything without one."""
+    if isinstance(node, (*DEFINITIONS, ast.Module)):
+        return ast.get_docstring(node) or ""
+    return ""
+
+
 def lines_of(node: ast.stmt) -> range:
     """The numbers of a statement's lines, from its first decorator on."""
     decorators = node.decorator_list if isinstance(node, DEFINITIONS) else []
@@ -32,16 +46,22 @@ def lines_of(node: ast.stmt) -> range:
 
 
 def bound_names(node: ast.AST) -> set[str]:
-    """The module-level names that a statement may bind."""
+    """Return the names that a statement may bind in its own scope."""
+    return set(bound_names_in_order(node))
+
+
+def bound_names_in_order(node: ast.AST) -> Iterator[str]:
+    """Yield the names that a statement may bind in its own scope: `a`, `b` for `a, b = pair`."""
     if isinstance(node, DEFINITIONS):
-        return {node.name}
-    if isinstance(node, ast.alias):
-        return {(node.asname or node.name).partition(".")[0]}
-    if isinstance(node, ast.Name):
-        return {node.id} if isinstance(node.ctx, ast.Store) else set()
-    if isinstance(node, ast.Lambda | ast.comprehension):
-        return set()
-    return set().union(*map(bound_names, ast.iter_child_nodes(node)))
+        yield node.name
+    elif isinstance(node, ast.alias):
+        yield (node.asname or node.name).partition(".")[0]
+    elif isinstance(node, ast.Name):
+        if isinstance(node.ctx, ast.Store):
+            yield node.id
+    elif not isinstance(node, (ast.Lambda, ast.comprehension)):  # these have their own scope
+        for child in ast.iter_child_nodes(node):
+            yield from bound_names_in_order(child)
 
 
 def used_names(node: ast.AST) -> set[str]:

@@ -31,6 +31,14 @@ def parse(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
         return parse_with_warnings(source, filename)
 
 
+def parse_or_none(source: str) -> ast.Module | None:
+    """Parse a module in silence. Return None if this Python cannot parse it."""
+    try:
+        return parse(source)
+    except PARSE_ERRORS:
+        return None
+
+
 def parse_with_warnings(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
     with PARSER_LOCK:
         return ast.parse(source, filename)  # noqa: TID251

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from pytest_failuremap._kinds.regression.child.request import RunRequest
-from pytest_failuremap._kinds.regression.diffs.files import Variant, lines_of
+from pytest_failuremap._kinds.regression.diffs.files import Variant, text_lines
 from pytest_failuremap._kinds.regression.diffs.sequences import replacements
 from pytest_failuremap._kinds.regression.diffs.today import Today
 from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
@@ -46,7 +46,7 @@ class SuiteSurvey:
     def changed_lines(self, variant: Variant, path: str) -> list[int]:
         """Today's lines that differ, counted from 1. Where lines are only added, those beside."""
         current = self._today.file(path).lines
-        other = lines_of(variant.files[path]) if path in variant.files else current
+        other = text_lines(variant.files[path]) if path in variant.files else current
         lines: list[int] = []
         for start, end, _, _ in replacements(current, other):
             lines += range(start + 1, end + 1) if start < end else (start, start + 1)

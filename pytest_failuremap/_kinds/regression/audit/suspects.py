@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from pytest_failuremap._kinds.regression.audit.findings import AuditedFix
-from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, lines_of
+from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.outline import Definition
 from pytest_failuremap._kinds.regression.diffs.sequences import replacements
 from pytest_failuremap._kinds.regression.diffs.syntax import words
@@ -41,7 +41,7 @@ def suspect_of(fix: AuditedFix, part: str, buggy: Variant, today: Today) -> Susp
             files[path] = content
             places.add((path, -1))
             continue
-        lines = lines_of(content)
+        lines = text_lines(content)
         for start, end, new_start, new_end in replacements(current, lines):
             edits.append(Edit(path, start, end, "".join(lines[new_start:new_end])))
             for line in range(start, end + 2):  # with a line on either side

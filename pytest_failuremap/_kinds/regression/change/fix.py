@@ -13,7 +13,7 @@ from pytest_failuremap._kinds.regression.diffs.files import (
     TextFile,
     Variant,
     is_python,
-    lines_of,
+    text_lines,
 )
 from pytest_failuremap._kinds.regression.diffs.fit import why_unusable
 from pytest_failuremap._kinds.regression.diffs.imports import with_imports_changed
@@ -89,7 +89,7 @@ class Fix:
         content = files.get(path)
         if content is None or not is_python(path):
             return frozenset()
-        source, current = "".join(lines_of(content)), "".join(self._today.file(path).lines)
+        source, current = "".join(text_lines(content)), "".join(self._today.file(path).lines)
         lost = undefined_names(source, despite_star=True)
         return lost - undefined_names(current, despite_star=True)
 

@@ -28,7 +28,7 @@ from pytest_failuremap._kinds.regression.diffs.files import (
     Variant,
     holds_copies,
     is_python,
-    lines_of,
+    text_lines,
 )
 from pytest_failuremap._kinds.regression.diffs.today import Today
 from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout, folders_above
@@ -103,7 +103,7 @@ class ProposedChange:
         return old_paths
 
     def _shared_lines(self, old: str, new: str) -> float:
-        lines = lines_of(self.before.read(old)), lines_of(self.after.read(new))
+        lines = text_lines(self.before.read(old)), text_lines(self.after.read(new))
         return SequenceMatcher(None, *lines).quick_ratio() if all(lines) else 0
 
 

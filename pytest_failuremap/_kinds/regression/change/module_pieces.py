@@ -8,18 +8,14 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from pytest_failuremap._kinds.regression.diffs.changes import ChangedDefinition, changes_between
-from pytest_failuremap._kinds.regression.diffs.files import lines_of, split_lines
+from pytest_failuremap._kinds.regression.diffs.files import split_lines, text_lines
 from pytest_failuremap._kinds.regression.diffs.imports import ImportedName, imported_names
 from pytest_failuremap._kinds.regression.diffs.interface import InterfaceGap
 from pytest_failuremap._kinds.regression.diffs.outline import Definition, outline, top_level_names
 from pytest_failuremap._kinds.regression.diffs.place import place_change
-from pytest_failuremap._kinds.regression.diffs.syntax import (
-    FUNCTIONS,
-    is_docstring,
-    undefined_names,
-    words,
-)
+from pytest_failuremap._kinds.regression.diffs.syntax import undefined_names, words
 from pytest_failuremap._kinds.regression.diffs.today import Edit, Today
+from pytest_failuremap._source.names import FUNCTIONS, is_docstring
 
 from .history import ProposedChange
 from .piece import Piece, Role
@@ -29,8 +25,8 @@ from .roles import ModuleNames, Roles
 def module_pieces(path: str, change: ProposedChange) -> list[Piece] | None:
     """None if one of its versions does not parse."""
     today = change.code
-    fixed_lines = lines_of(change.after.read(path))
-    buggy_lines = lines_of(change.old_content(path))
+    fixed_lines = text_lines(change.after.read(path))
+    buggy_lines = text_lines(change.old_content(path))
     changes = changes_between(fixed_lines, buggy_lines)
     if changes is None:
         return None

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from pytest_failuremap._kinds.regression.change.history import ProposedChange
 from pytest_failuremap._kinds.regression.change.piece import Piece
 from pytest_failuremap._kinds.regression.change.split import SortedFiles, as_whole_file
-from pytest_failuremap._kinds.regression.diffs.files import TextFile, is_python, lines_of
+from pytest_failuremap._kinds.regression.diffs.files import TextFile, is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.outline import outline
-from pytest_failuremap._kinds.regression.diffs.syntax import parse
+from pytest_failuremap._source.parsing import parse_or_none
 
 
 def old_files(change: ProposedChange, files: SortedFiles, pieces: Sequence[Piece]) -> list[Piece]:
@@ -47,7 +47,7 @@ def has_other_order_or_mode(change: ProposedChange, path: str) -> bool:
 
 
 def _statements(content: bytes | None) -> list[tuple[str, str, str]]:
-    identities = [definition.identity for definition in outline(lines_of(content)) or ()]
+    identities = [definition.identity for definition in outline(text_lines(content)) or ()]
     return list(dict.fromkeys(identities))
 
 
@@ -61,7 +61,7 @@ def _only_grew(path: str, change: ProposedChange) -> bool:
 
 
 def _top_level(content: bytes | None) -> list[str]:
-    tree = parse("".join(lines_of(content)))
+    tree = parse_or_none("".join(text_lines(content)))
     statements = tree.body if tree else []
     return [ast.dump(statement) for statement in statements]
 

@@ -21,7 +21,7 @@ from pytest_failuremap._kinds.regression.diffs.files import (
     Variant,
     is_binary,
     is_python,
-    lines_of,
+    text_lines,
 )
 from pytest_failuremap._kinds.regression.diffs.fit import fit_diff
 from pytest_failuremap._kinds.regression.diffs.results import Fitted
@@ -140,12 +140,12 @@ def _file_pieces(path: str, change: ProposedChange) -> list[Piece]:
         return []  # its name or its mode has changed
     if obstacle := _obstacle(path, change):
         return [Piece("fix", path, obstacle=obstacle)]
-    if fixed is not None and buggy is not None and lines_of(fixed) == lines_of(buggy):
+    if fixed is not None and buggy is not None and text_lines(fixed) == text_lines(buggy):
         return []  # its line ends or its encoding have changed
     if is_python(path) and buggy is None:
         return [Piece("new", path, added=frozenset([module_name(path)]))]
     if is_python(path) and fixed is None:
-        used = frozenset(words("".join(lines_of(buggy))))
+        used = frozenset(words("".join(text_lines(buggy))))
         piece = Piece("removed", path, removed=frozenset([module_name(path)]), buggy_words=used)
         return [as_whole_file(piece, buggy, change)]
     if is_python(path) and (pieces := module_pieces(path, change)) is not None:
@@ -175,10 +175,10 @@ def as_whole_file(piece: Piece, buggy: bytes | None, change: ProposedChange) -> 
     for hunk in diff.files[0].hunks[:1] if diff.files else ():
         line += hunk.start + next(n for n, text in enumerate(hunk.lines) if text[0] != " ")
     current = change.today.read(path)
-    if lines_of(current) == lines_of(change.after.read(path)):
-        if buggy and current and lines_of(buggy) != lines_of(current):
+    if text_lines(current) == text_lines(change.after.read(path)):
+        if buggy and current and text_lines(buggy) != text_lines(current):
             # git may have given the working tree other line ends.
-            buggy = TextFile.decode(current).encode(lines_of(buggy))
+            buggy = TextFile.decode(current).encode(text_lines(buggy))
         files = {} if buggy == current else {path: buggy}
         return replace(piece, line=line, whole_files=Variant(files, modes))
     fitted = fit_diff(diff, change.code)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, lines_of
+from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.fit import fit_diff
 from pytest_failuremap._kinds.regression.diffs.hunks import enclosing_name
 from pytest_failuremap._kinds.regression.diffs.model import Diff, Hunk
 from pytest_failuremap._kinds.regression.diffs.results import Fitted
 from pytest_failuremap._kinds.regression.diffs.sequences import replacements
 from pytest_failuremap._kinds.regression.diffs.statements import read_block, tokens_of
-from pytest_failuremap._kinds.regression.diffs.syntax import canonical, parse
+from pytest_failuremap._kinds.regression.diffs.syntax import canonical
 from pytest_failuremap._kinds.regression.diffs.today import Today
+from pytest_failuremap._source.parsing import parse_or_none
 
 
 def same_change(old: Diff, new: Diff, today: Today) -> bool:
@@ -91,6 +92,6 @@ def _resulting_code(buggy: Variant, today: Today) -> tuple[object, object]:
 def _code(path: str, content: bytes | None) -> str | None:
     if content is None:
         return None
-    text = "".join(lines_of(content))
-    tree = parse(text) if is_python(path) else None
+    text = "".join(text_lines(content))
+    tree = parse_or_none(text) if is_python(path) else None
     return canonical(tree, annotations=True) if tree else text

@@ -145,5 +145,5 @@ class TextFile:
             return text.encode(self.encoding, "backslashreplace")
 
 
-def lines_of(content: bytes | None) -> list[str]:
+def text_lines(content: bytes | None) -> list[str]:
     return TextFile.decode(content or b"").lines

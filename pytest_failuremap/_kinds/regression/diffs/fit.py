@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from pytest_failuremap._source.parsing import parse_or_none
+
 from .changes import changes_between
-from .files import Files, ProjectFiles, Variant, is_binary, is_python, lines_of
+from .files import Files, ProjectFiles, Variant, is_binary, is_python, text_lines
 from .hunks import place_hunk
 from .model import Diff, FileDiff
 from .place import place_change
 from .results import AlreadyBuggy, Fitted, Stale
-from .syntax import parse, undefined_names
+from .syntax import undefined_names
 from .today import Edit, Today
 
 
@@ -51,8 +53,8 @@ def fit_diff(
 def why_unusable(files: Files, project: ProjectFiles, may_miss_names: bool = False) -> str | None:
     """Why the edited files cannot stand for the bug: they do not parse, or use a lost name."""
     for path in filter(is_python, files):
-        source, current = "".join(lines_of(files[path])), "".join(lines_of(project.read(path)))
-        if parse(source) is None and parse(current) is not None:
+        source, current = "".join(text_lines(files[path])), "".join(text_lines(project.read(path)))
+        if parse_or_none(source) is None and parse_or_none(current) is not None:
             return f"{path} is no longer valid Python with it"
         lost = undefined_names(source) - undefined_names(current)
         if lost and not may_miss_names:
@@ -68,7 +70,7 @@ def _place_file(file: FileDiff, today: Today) -> list[list[Edit] | Stale | Alrea
         text = "".join("".join(hunk.buggy) for hunk in file.hunks)
         if content is None:
             return [[Edit(file.path, 0, 0, text)]]
-        if "".join(lines_of(content)) == text:
+        if "".join(text_lines(content)) == text:
             return [AlreadyBuggy(f"{file.path}, which the fix deleted, is there again")]
         return [Stale(f"there is another {file.path} now")]
     if file.buggy_path is None:
@@ -86,7 +88,7 @@ def _keep_what_is_still_used(files: Files, today: Today) -> dict[str, bytes | No
     """Leave in the helpers and imports that the fix added, if other code has come to use them."""
     result = dict(files)
     for path in filter(is_python, files):
-        lines, current = lines_of(files[path]), today.file(path).lines
+        lines, current = text_lines(files[path]), today.file(path).lines
         lost = undefined_names("".join(lines)) - undefined_names("".join(current))
         changes = changes_between(current, lines) if lost else None
         edits: list[Edit] = []

@@ -14,10 +14,11 @@ from pytest_failuremap._kinds.regression.diffs.files import (
     Files,
     ProjectFiles,
     is_python,
-    lines_of,
+    text_lines,
 )
 from pytest_failuremap._kinds.regression.diffs.outline import Definition
-from pytest_failuremap._kinds.regression.diffs.syntax import FUNCTIONS, words
+from pytest_failuremap._kinds.regression.diffs.syntax import words
+from pytest_failuremap._source.names import FUNCTIONS
 
 _CONSTRUCTORS = frozenset({"__init__", "__new__"})
 
@@ -75,7 +76,7 @@ def interface_gap(fixed: ProjectFiles, buggy_files: Files) -> InterfaceGap:
     """Compare a project with what it becomes when `buggy_files` replace its own."""
     gap = InterfaceGap()
     for path, content in buggy_files.items():
-        fixed_lines, buggy_lines = lines_of(fixed.read(path)), lines_of(content)
+        fixed_lines, buggy_lines = text_lines(fixed.read(path)), text_lines(content)
         gap.new_words |= words("".join(fixed_lines)) - words("".join(buggy_lines))
         file = PurePosixPath(path)
         if is_python(path):

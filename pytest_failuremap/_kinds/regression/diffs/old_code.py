@@ -13,8 +13,8 @@ from pytest_failuremap._kinds.regression.diffs.files import (
     TextFile,
     Variant,
     is_python,
-    lines_of,
     split_lines,
+    text_lines,
 )
 from pytest_failuremap._kinds.regression.diffs.hunks import place_hunk, whole_definitions
 from pytest_failuremap._kinds.regression.diffs.imports import imported_names, with_imports_changed
@@ -180,7 +180,7 @@ def _with_imports(content: bytes, imports: Sequence[Definition], *, is_all: bool
 
     With `is_all`, also of those that it does not use yet, as the buggy side may.
     """
-    lines = lines_of(content)
+    lines = text_lines(content)
     lacking = undefined_names("".join(lines), despite_star=True)
     bound = top_level_names(outline(lines) or ())
     needed = []

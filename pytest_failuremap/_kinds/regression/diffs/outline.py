@@ -8,9 +8,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Literal
 
+from pytest_failuremap._source.names import (
+    FUNCTIONS,
+    IMPORTS,
+    bound_names,
+    bound_names_in_order,
+    is_docstring,
+)
+from pytest_failuremap._source.parsing import parse_or_none
+
 from .files import split_lines
 from .statements import Passage, read_block, shape
-from .syntax import FUNCTIONS, IMPORTS, bound_names, is_docstring, parse
 
 Kind = Literal["function", "class", "assignment", "import", "other"]
 
@@ -36,7 +44,7 @@ class Definition:
 
     @property
     def binds(self) -> set[str]:
-        return set(bound_names(self.node))
+        return bound_names(self.node)
 
     @property
     def identity(self) -> tuple[str, str, str]:
@@ -84,7 +92,7 @@ def outline(lines: Sequence[str]) -> list[Definition] | None:
 
 @lru_cache(maxsize=8)  # several steps ask for the same few versions of a file
 def _outline_of(source: str) -> tuple[Definition, ...] | None:
-    tree = parse(source)
+    tree = parse_or_none(source)
     if tree is None:
         return None
     lines = split_lines(source)
@@ -132,6 +140,6 @@ def _kind_and_name(node: ast.stmt) -> tuple[Kind, str]:
     if isinstance(node, IMPORTS):
         return "import", ""
     if isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign)):
-        for name in bound_names(node):
+        for name in bound_names_in_order(node):
             return "assignment", name
     return "other", ""

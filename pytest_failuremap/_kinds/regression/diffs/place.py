@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from pytest_failuremap._source.parsing import parse_or_none
+
 from .changes import ChangedDefinition, resemblance, whole
 from .merge import merge
 from .outline import Definition, top_level_names
 from .results import AlreadyBuggy, Stale
 from .sequences import replacements
 from .statements import Statement, read_block, shape, token_keys
-from .syntax import parse
 from .today import Edit, Today
 
 Placed = list[Edit] | Stale | AlreadyBuggy
@@ -128,7 +129,7 @@ def is_valid(text: str, current: Definition) -> bool:
     """Whether the text parses in the place of a definition."""
     if current.kind == "class":
         text = text.rstrip() + "\n" + " " * 80 + "pass\n"
-    return parse(f"if 1:\n{text}" if text[:1].isspace() else text) is not None
+    return parse_or_none(f"if 1:\n{text}" if text[:1].isspace() else text) is not None
 
 
 def _renamed_variables(fixed: Definition, current: Definition) -> dict[str, str]:

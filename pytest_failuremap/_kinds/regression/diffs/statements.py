@@ -13,7 +13,9 @@ from functools import lru_cache
 from math import gcd
 from typing import NamedTuple
 
-from .syntax import canonical, parse
+from pytest_failuremap._source.parsing import parse_or_none
+
+from .syntax import canonical
 
 _TOKEN = re.compile(
     r"""(?P<gap>(?:[ \t\f]|\\\n|\#[^\n]*)*)
@@ -182,6 +184,6 @@ def _open_brackets_at_start(words: Iterable[str]) -> int:
 @lru_cache(maxsize=4096)
 def _canonical_line(code: str, annotations: bool) -> str | None:
     for surrounding in _SURROUNDINGS:
-        if tree := parse(surrounding.format(code)):
+        if tree := parse_or_none(surrounding.format(code)):
             return canonical(tree, annotations=annotations)
     return None

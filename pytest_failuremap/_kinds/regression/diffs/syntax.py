@@ -6,54 +6,17 @@ import ast
 import builtins
 import re
 import symtable
-from collections.abc import Iterator
 from functools import lru_cache
 
-from pytest_failuremap._source.parsing import parse_with_warnings, without_warnings
+from pytest_failuremap._source.names import FUNCTIONS, is_docstring
+from pytest_failuremap._source.parsing import PARSE_ERRORS, without_warnings
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-IMPORTS = (ast.Import, ast.ImportFrom)
-_PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 _WORD = re.compile(r"[^\W\d]\w*")
-
-
-def parse(source: str) -> ast.Module | None:
-    """None if this Python cannot parse it."""
-    try:
-        with without_warnings():
-            return parse_with_warnings(source)
-    except _PARSE_ERRORS:
-        return None
-
-
-def is_docstring(node: ast.AST) -> bool:
-    if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Constant):
-        return False
-    return isinstance(node.value.value, str)
-
-
-def docstring_of(node: ast.AST) -> str:
-    if isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.Module)):
-        return ast.get_docstring(node) or ""
-    return ""
 
 
 def words(text: str) -> set[str]:
     """Everything in the text that could be a name."""
     return set(_WORD.findall(text))
-
-
-def bound_names(statement: ast.AST) -> Iterator[str]:
-    """The names that a statement binds in its own scope."""
-    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
-        yield statement.name
-    elif isinstance(statement, ast.alias):
-        yield statement.asname or statement.name.partition(".")[0]
-    elif isinstance(statement, ast.Name) and isinstance(statement.ctx, ast.Store):
-        yield statement.id
-    elif not isinstance(statement, (ast.Lambda, ast.comprehension)):
-        for child in ast.iter_child_nodes(statement):
-            yield from bound_names(child)
 
 
 @lru_cache(maxsize=32)
@@ -67,7 +30,7 @@ def undefined_names(source: str, despite_star: bool = False) -> frozenset[str]:
     try:
         with without_warnings():
             module = symtable.symtable(source, "<diff>", "exec")
-    except _PARSE_ERRORS:
+    except PARSE_ERRORS:
         return frozenset()
     read, bound = set(), set(dir(builtins))
     scopes = [module]

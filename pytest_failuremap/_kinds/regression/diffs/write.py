@@ -6,11 +6,12 @@ import ast
 import copy
 from collections.abc import Iterator, Sequence
 
-from .files import ProjectFiles, Variant, is_python, lines_of
+from pytest_failuremap._source.names import FUNCTIONS, is_docstring
+
+from .files import ProjectFiles, Variant, is_python, text_lines
 from .model import DOCSTRING_LEFT_OUT, Diff, FileDiff, Hunk
 from .outline import Definition, outline
 from .sequences import Replacement, replacements
-from .syntax import FUNCTIONS, is_docstring
 
 _CONTEXT_LINES = 3
 _LONGEST_DOCSTRING_SHOWN = 8
@@ -22,7 +23,7 @@ def make_diff(project: ProjectFiles, buggy: Variant) -> Diff:
     for path in sorted(buggy.paths):
         current = project.read(path)
         content = buggy.files.get(path, current)
-        hunks = tuple(_hunks(lines_of(current), lines_of(content), is_python(path)))
+        hunks = tuple(_hunks(text_lines(current), text_lines(content), is_python(path)))
         is_executable = buggy.executable.get(path)
         if hunks or (current is None) != (content is None) or is_executable is not None:
             fixed_path = None if current is None else path

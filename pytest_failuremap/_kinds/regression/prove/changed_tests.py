@@ -13,14 +13,15 @@ from pytest_failuremap._kinds.regression.change.module_pieces import module_name
 from pytest_failuremap._kinds.regression.change.split import SortedFiles
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.child.selectors import path_of
-from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, lines_of
+from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.outline import outline
-from pytest_failuremap._kinds.regression.diffs.syntax import docstring_of, parse
 from pytest_failuremap._kinds.regression.prove.edited_test_code import EditedTestCode
 from pytest_failuremap._kinds.regression.prove.moved_tests import follow_tests
 from pytest_failuremap._kinds.regression.run.outcomes import Outcome, PytestResults
 from pytest_failuremap._kinds.regression.run.prover import Prover, check_that_pytest_ran
 from pytest_failuremap._kinds.regression.suite.layout import folders_above
+from pytest_failuremap._source.names import docstring_of
+from pytest_failuremap._source.parsing import parse_or_none
 
 
 class ChangedTests:
@@ -251,8 +252,8 @@ def _mentions(name: str, stem: str) -> bool:
 
 def _examples(content: bytes | None) -> dict[str, str]:
     """By the name of a function or class, its docstring from the first example on."""
-    lines = lines_of(content)
-    tree = parse("".join(lines))
+    lines = text_lines(content)
+    tree = parse_or_none("".join(lines))
     docstrings = {
         each.full_name: docstring_of(each.node) for each in outline(lines) or () if each.name
     }

@@ -13,7 +13,7 @@ from pytest_failuremap._kinds.regression.change.history import ProposedChange
 from pytest_failuremap._kinds.regression.change.module_pieces import module_name
 from pytest_failuremap._kinds.regression.child.selectors import path_of, without_parameters
 from pytest_failuremap._kinds.regression.diffs.changes import changes_between
-from pytest_failuremap._kinds.regression.diffs.files import is_python, lines_of
+from pytest_failuremap._kinds.regression.diffs.files import is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.imports import imported_names
 from pytest_failuremap._kinds.regression.diffs.outline import Definition, outline
 from pytest_failuremap._kinds.regression.diffs.syntax import words
@@ -74,8 +74,8 @@ class EditedTestCode:
         return not self._visible_in(path_of(node_id), self._affected).isdisjoint(outcome.fixtures)
 
     def _read(self, path: str) -> None:
-        after, before = lines_of(self._change.after.read(path)), self._change.old_content(path)
-        changes = changes_between(after, lines_of(before)) or []
+        after, before = text_lines(self._change.after.read(path)), self._change.old_content(path)
+        changes = changes_between(after, text_lines(before)) or []
         removed = [change.buggy for change in changes if change.buggy and not change.fixed]
         edited = []
         for change in changes:
@@ -92,7 +92,9 @@ class EditedTestCode:
                 for side in filter(None, [change.fixed, change.buggy]):
                     self._named_by_conftests |= words(side.text)
         if any(change.buggy and change.buggy.kind == "import" for change in changes):
-            now, then = (imported_names(outline(each) or []) for each in (after, lines_of(before)))
+            now, then = (
+                imported_names(outline(each) or []) for each in (after, text_lines(before))
+            )
             shared = now.keys() & then.keys()
             others = [key for key in shared if now[key].statement != then[key].statement]
             self._other_imports[path] = {now[key].bound for key in others}

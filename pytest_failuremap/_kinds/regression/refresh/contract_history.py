@@ -14,7 +14,7 @@ import yaml
 from pytest_failuremap._files.access import relative
 from pytest_failuremap._git.commands import ask, find_top, git
 from pytest_failuremap._kinds.regression.commits import CommitFiles, variant_at
-from pytest_failuremap._kinds.regression.diffs.files import lines_of
+from pytest_failuremap._kinds.regression.diffs.files import text_lines
 from pytest_failuremap._kinds.regression.diffs.imports import imported_names
 from pytest_failuremap._kinds.regression.diffs.old_code import OldDefinition
 from pytest_failuremap._kinds.regression.diffs.outline import Definition, outline
@@ -66,7 +66,7 @@ class ContractHistory:
             log = ("rev-list", "--full-history", "HEAD", "--", f":(literal){path}")
             for commit in ask(self._root, *log).split():
                 content = git(self._root, "cat-file", "blob", f"{commit}:./{path}").stdout
-                present = outline(lines_of(content)) or []
+                present = outline(text_lines(content)) or []
                 wanted = [old for old in wanted if not _is_among(old.definition, present)]
                 if not wanted:
                     break

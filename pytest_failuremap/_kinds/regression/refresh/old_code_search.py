@@ -13,7 +13,7 @@ from pytest_failuremap._kinds.regression.change.ancillary import is_ancillary
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.child.selectors import path_of, without_parameters
 from pytest_failuremap._kinds.regression.commits import CommitFiles, variant_at
-from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, lines_of
+from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.fit import fit_diff
 from pytest_failuremap._kinds.regression.diffs.model import Diff
 from pytest_failuremap._kinds.regression.diffs.old_code import own_definitions
@@ -165,7 +165,7 @@ class OldCodeSearch:
 def _functions_of(diff: Diff, files: CommitFiles) -> str:
     """The text of each function that a diff changes, roughly. Else that of its whole files."""
     own = [each.definition for each in own_definitions(diff)]
-    text = "".join("".join(lines_of(files.read(path))) for path in diff.paths)
+    text = "".join("".join(text_lines(files.read(path))) for path in diff.paths)
     if not own or any(definition.kind != "function" for definition in own):
         return text
     names = "|".join(definition.name for definition in own)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
 from pytest_failuremap._kinds.regression.diffs.changes import changes_between
-from pytest_failuremap._kinds.regression.diffs.files import is_python, lines_of
+from pytest_failuremap._kinds.regression.diffs.files import is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.fit import fit_diff
 from pytest_failuremap._kinds.regression.diffs.imports import imported_names
 from pytest_failuremap._kinds.regression.diffs.old_code import (
@@ -136,7 +136,9 @@ class Surroundings:
         fitted = fit_diff(bug.diff, self._old, bug.fails_with)
         files = fitted.buggy.files if isinstance(fitted, Fitted) else {}
         for path in filter(is_python, files):
-            for change in changes_between(self._old.file(path).lines, lines_of(files[path])) or ():
+            for change in (
+                changes_between(self._old.file(path).lines, text_lines(files[path])) or ()
+            ):
                 if change.fixed and change.fixed.kind == "function":
                     self._changed.append(OldDefinition(path, change.fixed))
                 if change.buggy:

@@ -20,6 +20,7 @@ class Tree(Protocol):
     def is_file(self, path: Path) -> bool: ...
     def is_dir(self, path: Path) -> bool: ...
     def names(self, folder: Path) -> list[str]: ...
+    def leads_elsewhere(self, path: Path) -> bool: ...
 
 
 class Disk:
@@ -37,6 +38,10 @@ class Disk:
     def names(self, folder: Path) -> list[str]:
         """List what is in a folder. One that does not exist is empty."""
         return sorted(os.listdir(folder)) if self.is_dir(folder) else []
+
+    def leads_elsewhere(self, path: Path) -> bool:
+        """Whether it is a symbolic link."""
+        return os.path.islink(path)
 
 
 def absolute(path: str | Path) -> Path:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from pytest_failuremap._kinds.regression.diffs.files import EditedFiles, Variant
+from pytest_failuremap._files.rooted import Overlay
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.fit import fit_diff
 from pytest_failuremap._kinds.regression.diffs.model import Diff
 from pytest_failuremap._kinds.regression.diffs.old_code import (
@@ -63,7 +64,7 @@ class BugTrials:
 
     def at(self, variant: Variant, caps: Caps) -> BugTrials:
         """Trials on the project with these changes."""
-        project = EditedFiles(self.today.project, variant.files)
+        project = Overlay(self.today.project, variant.files)
         return BugTrials(self.prover.at(variant, caps), Today(project), self.layout)
 
     def fit(self, bug: KnownBug) -> Fitted | Stale | AlreadyBuggy:

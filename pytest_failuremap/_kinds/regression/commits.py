@@ -6,11 +6,12 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_failuremap._files.access import relative
+from pytest_failuremap._files.access import Disk, relative
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._git.commands import ask, git
 from pytest_failuremap._git.merge_base import Base
 from pytest_failuremap._git.tree import GitTree
-from pytest_failuremap._kinds.regression.diffs.files import DiskFiles, ProjectFiles, Variant
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._model.errors import HarnessError, InputError
 
 FETCH_HISTORY = "Fetch the history: git fetch --unshallow"
@@ -19,12 +20,13 @@ _LINK_MODES = (b"120000", b"160000")
 _PLAIN, _EXECUTABLE, _ABSENT = b"100644", b"100755", b"000000"
 
 
-class CommitFiles:
-    """A project's files in one commit."""
+class CommitFiles(RootedTree):
+    """A project's files in one commit. Each is asked of git only once. Close it after use."""
+
+    _tree: GitTree
 
     def __init__(self, top: Path, commit: str, root: Path) -> None:
-        self._tree = GitTree(Base(commit, commit, top))
-        self._root = root
+        super().__init__(GitTree(Base(commit, commit, top)), root)
         self._contents: dict[str, bytes] = {}
 
     def close(self) -> None:
@@ -36,15 +38,14 @@ class CommitFiles:
                 self._contents[path] = stream.read()
         return self._contents.get(path)
 
-    def names(self, folder: str) -> list[str]:
-        path = self._root / folder
-        return [] if folder and self._tree.leads_elsewhere(path) else self._tree.names(path)
-
     def differs_on_disk(self, path: str) -> bool:
-        """Whether the working tree's file is another. Line ends that git itself gave it are not."""
-        stored, current = self.read(path), DiskFiles(self._root).read(path)
-        if stored is None or current is None or stored == current:
-            return stored != current
+        """Whether the working tree's file differs, by more than line ends that git gave it."""
+        stored = self.read(path)
+        current = RootedTree(Disk(), self._root).read(path)
+        if stored == current:
+            return False
+        if stored is None or current is None:
+            return True
         if stored.replace(b"\r\n", b"\n") != current.replace(b"\r\n", b"\n"):
             return True
         return not self._tree.would_be_stored_unchanged(self._root / path)
@@ -85,7 +86,7 @@ def untracked_files(top: Path, root: Path) -> list[str]:
     return [relative(top / os.fsdecode(name), root) for name in names if name]
 
 
-def variant_at(root: Path, commit: str, then: ProjectFiles, today: ProjectFiles) -> Variant:
+def variant_at(root: Path, commit: str, then: RootedTree, today: RootedTree) -> Variant:
     """What turns today's project into that of a commit, whose files are `then`."""
     top = Path(ask(root, "rev-parse", "--show-toplevel"))
     listed = differences(top, root, "diff-index", commit)

@@ -14,7 +14,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pytest_failuremap._kinds.regression.diffs.files import EditedFiles, ProjectFiles, Variant
+from pytest_failuremap._files.rooted import Overlay, RootedTree
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.interface import (
     InterfaceGap,
     interface_gap,
@@ -65,7 +66,7 @@ class LeftIn:
 class BuggySide:
     """Tells what code each line of a failure's way belongs to."""
 
-    fixed: ProjectFiles
+    fixed: RootedTree
     variant: Variant
     layout: SuiteLayout
     left_in: LeftIn = field(default_factory=LeftIn)
@@ -76,7 +77,7 @@ class BuggySide:
 
     @cached_property
     def _files(self) -> Today:
-        return Today(EditedFiles(self.fixed, self.variant.files))
+        return Today(Overlay(self.fixed, self.variant.files))
 
     def code_passed(self, misfit: Misfit) -> list[tuple[str, str]]:
         """The path and definition of each line of the code under test, the innermost last."""

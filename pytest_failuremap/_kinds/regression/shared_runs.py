@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from pytest_failuremap._files.access import Disk
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._kinds.regression.catching import BugTrials, Tried
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.child.selectors import without_parameters
-from pytest_failuremap._kinds.regression.diffs.files import DiskFiles, Variant
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.results import AlreadyBuggy
 from pytest_failuremap._kinds.regression.diffs.today import Today
 from pytest_failuremap._kinds.regression.run.caps import Caps
@@ -52,7 +54,7 @@ class SharedRuns:
     """One copy of the project, one child pytest, and one run of all the tests that are due."""
 
     def __init__(self, root: Path, announce: Callable[[str], None] | None = None) -> None:
-        project = DiskFiles(root)
+        project = RootedTree(Disk(), root)
         self.prover = Prover(root, announce)
         self.trials = BugTrials(self.prover, Today(project), SuiteLayout(project))
         self._due: dict[str, None] = {}

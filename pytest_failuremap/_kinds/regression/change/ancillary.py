@@ -5,7 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 
-from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles, is_python
+from pytest_failuremap._files.rooted import RootedTree
+from pytest_failuremap._kinds.regression.diffs.files import is_python
 from pytest_failuremap._kinds.regression.suite.layout import folders_above
 
 _FOLDER = re.compile(
@@ -28,7 +29,7 @@ _CONTRACT = re.compile(rb"^failuremap:", re.M)
 PYTEST_SETTINGS = re.compile(r"pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml)")
 
 
-def is_ancillary(path: str, project: ProjectFiles) -> bool:
+def is_ancillary(path: str, project: RootedTree) -> bool:
     name = posixpath.basename(path)
     top = next(step for step in path.split("/") if step != "..")
     if _ANYWHERE.fullmatch(name) or top.startswith(".") or _is_contract(path, project):
@@ -42,13 +43,13 @@ def is_ancillary(path: str, project: ProjectFiles) -> bool:
     return bool(_OUTSIDE_PACKAGES.fullmatch(name))
 
 
-def is_in_a_package(path: str, project: ProjectFiles) -> bool:
+def is_in_a_package(path: str, project: RootedTree) -> bool:
     return any(_is_package(folder, project) for folder in folders_above(path) if folder)
 
 
-def _is_package(folder: str, project: ProjectFiles) -> bool:
+def _is_package(folder: str, project: RootedTree) -> bool:
     return "__init__.py" in project.names(folder)
 
 
-def _is_contract(path: str, project: ProjectFiles) -> bool:
+def _is_contract(path: str, project: RootedTree) -> bool:
     return path.endswith((".yaml", ".yml")) and bool(_CONTRACT.search(project.read(path) or b""))

@@ -11,6 +11,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
 
+from pytest_failuremap._files.access import Disk
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._git.commands import ask, find_top, git
 from pytest_failuremap._git.merge_base import find_base, find_commit
 from pytest_failuremap._kinds.regression.commits import (
@@ -23,8 +25,6 @@ from pytest_failuremap._kinds.regression.commits import (
     variant_at,
 )
 from pytest_failuremap._kinds.regression.diffs.files import (
-    DiskFiles,
-    ProjectFiles,
     Variant,
     holds_copies,
     is_python,
@@ -42,8 +42,8 @@ class ProposedChange:
     """The project before a change and after it, and as it is today. Paths start at the rootdir."""
 
     root: Path
-    before: ProjectFiles
-    after: ProjectFiles
+    before: RootedTree
+    after: RootedTree
     code: Today
     """Today's files, parsed. They are `after` itself, unless the change is an earlier commit."""
     layout: SuiteLayout
@@ -56,7 +56,7 @@ class ProposedChange:
     untracked: frozenset[str] = frozenset()
 
     @property
-    def today(self) -> ProjectFiles:
+    def today(self) -> RootedTree:
         return self.code.project
 
     @property
@@ -80,7 +80,7 @@ class ProposedChange:
         """What a file held before the change, under whatever name."""
         return self.before.read(self.old_paths.get(path, path))
 
-    def seen_in(self, project: ProjectFiles) -> ProposedChange:
+    def seen_in(self, project: RootedTree) -> ProposedChange:
         """The same change, with another project as today's."""
         return replace(self, code=Today(project), layout=SuiteLayout(project))
 
@@ -111,7 +111,7 @@ class ProposedChange:
 def change_since(root: Path, ref: str) -> Iterator[ProposedChange]:
     """The working tree's change since its merge base with `ref`, committed or not."""
     base = find_base(Path.cwd(), ref, "--base")
-    today = DiskFiles(root)
+    today = RootedTree(Disk(), root)
     listed = differences(base.top, root, "diff-index", base.commit)
     untracked = {path for path in untracked_files(base.top, root) if not _is_a_copy(path, today)}
     with closing(CommitFiles(base.top, base.commit, root)) as before:
@@ -146,7 +146,7 @@ def change_in(root: Path, revision: str) -> Iterator[ProposedChange]:
     else:
         commit = find_commit(top, revision, "--commit")
         parent = first_parent(top, commit, revision)
-    today = DiskFiles(root)
+    today = RootedTree(Disk(), root)
     with change_between(top, root, parent, commit, Today(today), SuiteLayout(today)) as change:
         yield change
 
@@ -187,7 +187,7 @@ def _only_subject(top: Path, commits: str) -> str:
     return subjects[0] if len(subjects) == 1 else ""
 
 
-def _is_a_copy(path: str, project: ProjectFiles) -> bool:
+def _is_a_copy(path: str, project: RootedTree) -> bool:
     """Whether it lies in an environment, a cache or build output that git does not ignore."""
     folders = filter(None, folders_above(path))
     return any(holds_copies(posixpath.basename(each), project.names(each)) for each in folders)

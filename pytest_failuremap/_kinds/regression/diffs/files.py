@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import io
-import os
 import posixpath
 import tokenize
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Protocol
+
+from pytest_failuremap._files.rooted import RootedTree
 
 Files = Mapping[str, bytes | None]
 """New contents by path. None stands for a file that is deleted."""
@@ -34,61 +33,7 @@ class Variant:
         return Variant({**self.files, **other.files}, {**self.executable, **other.executable})
 
 
-class ProjectFiles(Protocol):
-    """A project at one revision. Paths start at the rootdir and use `/`."""
-
-    def read(self, path: str) -> bytes | None:
-        """The file's content, or None if there is no such file."""
-
-    def names(self, folder: str) -> list[str]:
-        """What a folder holds, sorted. Nothing for a file or a link. The rootdir is `""`."""
-
-
-class DiskFiles:
-    """The working tree."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-
-    def read(self, path: str) -> bytes | None:
-        try:
-            return (self._root / path).read_bytes()
-        except OSError:
-            return None
-
-    def names(self, folder: str) -> list[str]:
-        if folder and os.path.islink(self._root / folder):
-            return []
-        try:
-            return sorted(os.listdir(self._root / folder))
-        except OSError:
-            return []
-
-
-@dataclass(frozen=True)
-class EditedFiles:
-    """A project with other contents in some of its files."""
-
-    project: ProjectFiles
-    files: Files
-
-    def read(self, path: str) -> bytes | None:
-        return self.files[path] if path in self.files else self.project.read(path)
-
-    def names(self, folder: str) -> list[str]:
-        names = set(self.project.names(folder))
-        prefix = f"{folder}/" if folder else ""
-        for path, content in self.files.items():
-            if path.startswith(prefix):
-                name, _, rest = path[len(prefix) :].partition("/")
-                if content is not None:
-                    names.add(name)
-                elif not rest:
-                    names.discard(name)
-        return sorted(names)
-
-
-def own_files(project: ProjectFiles, folder: str = "") -> Iterator[str]:
+def own_files(project: RootedTree, folder: str = "") -> Iterator[str]:
     """The files under a folder, but not those in hidden folders, environments or build output."""
     for name in project.names(folder):
         path = posixpath.join(folder, name)

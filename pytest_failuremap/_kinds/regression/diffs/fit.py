@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._source.parsing import parse_or_none
 
 from .changes import changes_between
-from .files import Files, ProjectFiles, Variant, is_binary, is_python, text_lines
+from .files import Files, Variant, is_binary, is_python, text_lines
 from .hunks import place_hunk
 from .model import Diff, FileDiff
 from .place import place_change
@@ -50,7 +51,7 @@ def fit_diff(
     return Fitted(Variant(files, modes))
 
 
-def why_unusable(files: Files, project: ProjectFiles, may_miss_names: bool = False) -> str | None:
+def why_unusable(files: Files, project: RootedTree, may_miss_names: bool = False) -> str | None:
     """Why the edited files cannot stand for the bug: they do not parse, or use a lost name."""
     for path in filter(is_python, files):
         source, current = "".join(text_lines(files[path])), "".join(text_lines(project.read(path)))

@@ -9,13 +9,9 @@ import ast
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._kinds.regression.diffs.changes import ChangedDefinition, changes_between
-from pytest_failuremap._kinds.regression.diffs.files import (
-    Files,
-    ProjectFiles,
-    is_python,
-    text_lines,
-)
+from pytest_failuremap._kinds.regression.diffs.files import Files, is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.outline import Definition
 from pytest_failuremap._kinds.regression.diffs.syntax import words
 from pytest_failuremap._source.names import FUNCTIONS
@@ -72,7 +68,7 @@ class InterfaceGap:
             self.remade |= {name for name in fixed.binds if not is_special(name)}
 
 
-def interface_gap(fixed: ProjectFiles, buggy_files: Files) -> InterfaceGap:
+def interface_gap(fixed: RootedTree, buggy_files: Files) -> InterfaceGap:
     """Compare a project with what it becomes when `buggy_files` replace its own."""
     gap = InterfaceGap()
     for path, content in buggy_files.items():

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from .files import ProjectFiles, TextFile, is_python, own_files, split_lines
+from pytest_failuremap._files.rooted import RootedTree
+
+from .files import TextFile, is_python, own_files, split_lines
 from .outline import Definition, outline
 
 
@@ -24,7 +26,7 @@ class Edit:
 class Today:
     """The project as it is now. Edits refer to these lines, so any of them can be combined."""
 
-    def __init__(self, project: ProjectFiles) -> None:
+    def __init__(self, project: RootedTree) -> None:
         self.project = project
         self._files: dict[str, TextFile] = {}
         self._outlines: dict[str, list[Definition]] = {}

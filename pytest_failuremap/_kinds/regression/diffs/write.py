@@ -6,9 +6,10 @@ import ast
 import copy
 from collections.abc import Iterator, Sequence
 
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._source.names import FUNCTIONS, is_docstring
 
-from .files import ProjectFiles, Variant, is_python, text_lines
+from .files import Variant, is_python, text_lines
 from .model import DOCSTRING_LEFT_OUT, Diff, FileDiff, Hunk
 from .outline import Definition, outline
 from .sequences import Replacement, replacements
@@ -17,7 +18,7 @@ _CONTEXT_LINES = 3
 _LONGEST_DOCSTRING_SHOWN = 8
 
 
-def make_diff(project: ProjectFiles, buggy: Variant) -> Diff:
+def make_diff(project: RootedTree, buggy: Variant) -> Diff:
     """In Python files each changed definition is whole, so that it can be found again later."""
     files = []
     for path in sorted(buggy.paths):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from pytest_failuremap._files.rooted import Overlay
 from pytest_failuremap._kinds.regression.change.fix import Fix
 from pytest_failuremap._kinds.regression.change.history import ProposedChange
 from pytest_failuremap._kinds.regression.change.split import SortedFiles, pieces_of
-from pytest_failuremap._kinds.regression.diffs.files import EditedFiles, Variant
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.old_code import old_fixed_side
 from pytest_failuremap._kinds.regression.prove.fresh import FreshFix
 from pytest_failuremap._kinds.regression.prove.trials import FixTrials
@@ -25,7 +26,7 @@ def trials_in_old_code(
     fixed = old_fixed_side(fresh.diff, [], change.code)
     if not isinstance(fixed, Variant) or not fixed.paths:
         return None
-    in_old_code = change.seen_in(EditedFiles(change.today, fixed.files))
+    in_old_code = change.seen_in(Overlay(change.today, fixed.files))
     fix = Fix(pieces_of(in_old_code, files), in_old_code)
     if not fix.parts:
         return None

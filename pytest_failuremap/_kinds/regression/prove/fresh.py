@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
+from pytest_failuremap._files.rooted import Overlay
 from pytest_failuremap._kinds.regression.change.ancillary import is_ancillary
 from pytest_failuremap._kinds.regression.change.fix import Fix
 from pytest_failuremap._kinds.regression.change.history import ProposedChange
 from pytest_failuremap._kinds.regression.change.split import SortedFiles, pieces_of
 from pytest_failuremap._kinds.regression.child.selectors import without_parameters
-from pytest_failuremap._kinds.regression.diffs.files import EditedFiles, Variant
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.model import Diff
 from pytest_failuremap._kinds.regression.diffs.write import make_diff
 from pytest_failuremap._kinds.regression.doubts import as_in
@@ -81,7 +82,7 @@ class FreshFix:
         return FixTrials(Fix(pieces_of(fresh, self._files), fresh), prover)
 
     def _project_with(self, variant: Variant) -> tuple[ProposedChange, Prover]:
-        project = EditedFiles(self._change.today, variant.files)
+        project = Overlay(self._change.today, variant.files)
         fresh = replace(self._change.seen_in(project), after=project)
         return fresh, self._prover.at(variant, Caps())
 

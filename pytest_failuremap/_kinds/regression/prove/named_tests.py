@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_failuremap._files.access import absolute, relative
+from pytest_failuremap._files.access import Disk, absolute, relative
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._kinds.regression.child.selectors import path_of, without_parameters
-from pytest_failuremap._kinds.regression.diffs.files import DiskFiles
 from pytest_failuremap._kinds.regression.run.prover import Prover
 from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
 from pytest_failuremap._model.errors import InputError
@@ -37,7 +37,7 @@ def _from_root(name: str, root: Path) -> str:
 def _likely(selector: str, root: Path, prover: Prover) -> str:
     path = path_of(selector)
     if not (root / path).exists():
-        modules = SuiteLayout(DiskFiles(root)).modules
+        modules = SuiteLayout(RootedTree(Disk(), root)).modules
         return suggestion(selector, (module + selector[len(path) :] for module in modules))
     node_ids = list(prover.collect([path]).tests)
     has_parameters = selector != without_parameters(selector)

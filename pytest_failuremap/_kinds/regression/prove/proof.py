@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._kinds.regression.child.selectors import without_parameters
-from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles, Variant
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.run.evidence import Evidence, Word
 from pytest_failuremap._kinds.regression.run.outcomes import Failure, PytestResults
 from pytest_failuremap._model.text import plural
@@ -37,7 +38,7 @@ class Proof:
     """By node id."""
     passing: PytestResults = field(default_factory=PytestResults)
     """The tests' run on the working tree."""
-    fixed: ProjectFiles | None = None
+    fixed: RootedTree | None = None
     buggy: Variant = field(default_factory=Variant)
     """If a test catches the bug: the fixed side, and how the buggy one differs from it."""
     way: Literal["merged", "old code"] = "merged"

@@ -14,8 +14,9 @@ from pytest_failuremap._contracts.contract import Contract
 from pytest_failuremap._contracts.workspace import Workspace
 from pytest_failuremap._documents.yaml_writer import to_yaml
 from pytest_failuremap._files.access import write_text
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._kinds.regression.child.selectors import without_parameters
-from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles, Variant
+from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.unified import parse_diff
 from pytest_failuremap._kinds.regression.diffs.write import format_diff, make_diff
 from pytest_failuremap._kinds.regression.listing import spelling_of
@@ -159,7 +160,7 @@ def _tried(
     return bug
 
 
-def _diff_text(project: ProjectFiles, buggy: Variant) -> str:
+def _diff_text(project: RootedTree, buggy: Variant) -> str:
     diff = make_diff(project, buggy)
     if not diff.files:
         problem = "the fix is only in line ends or an encoding, which a diff cannot hold"

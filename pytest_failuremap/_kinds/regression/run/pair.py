@@ -6,13 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from pytest_failuremap._files.access import Disk
+from pytest_failuremap._files.rooted import Overlay, RootedTree
 from pytest_failuremap._kinds.regression.child.request import RunRequest
-from pytest_failuremap._kinds.regression.diffs.files import (
-    DiskFiles,
-    EditedFiles,
-    Variant,
-    is_python,
-)
+from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python
 from pytest_failuremap._kinds.regression.run.caps import Caps
 from pytest_failuremap._kinds.regression.run.evidence import (
     TWO_ANSWERS,
@@ -120,7 +117,7 @@ class Pair:
     def _fails_for_any_edit(self, node_id: str) -> bool:
         """Whether a test that opens a changed module fails if that only gets an idle statement."""
         opened = self._passing.tests[node_id].read.intersection(self._buggy.files)
-        fixed = EditedFiles(DiskFiles(self._fixed.runs.root), self._fixed.variant.files)
+        fixed = Overlay(RootedTree(Disk(), self._fixed.runs.root), self._fixed.variant.files)
         edited = {}
         for path in filter(is_python, opened):
             edited[path] = (fixed.read(path) or b"") + b"\npass\n"

@@ -9,9 +9,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from pytest_failuremap._files.access import Disk
+from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.child.selectors import path_of
-from pytest_failuremap._kinds.regression.diffs.files import DiskFiles, Variant, is_python
+from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python
 from pytest_failuremap._kinds.regression.run.caps import Caps
 from pytest_failuremap._kinds.regression.run.evidence import (
     TWO_ANSWERS,
@@ -163,7 +165,7 @@ class Prover:
 
     @cached_property
     def _layout(self) -> SuiteLayout:
-        return SuiteLayout(DiskFiles(self.root))
+        return SuiteLayout(RootedTree(Disk(), self.root))
 
     def _on_the_working_tree(self, request: RunRequest) -> PytestResults:
         run = self._with_failures_confirmed(request)

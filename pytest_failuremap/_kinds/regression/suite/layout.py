@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import io
 import posixpath
 import re
 from fnmatch import fnmatch, fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
 
-from pytest_failuremap._kinds.regression.diffs.files import ProjectFiles, is_python, own_files
+from pytest_failuremap._files.rooted import RootedTree
+from pytest_failuremap._kinds.regression.diffs.files import is_python, own_files
 from pytest_failuremap._project.config import Project, find_configuration
 
 _DEFAULT_PATTERNS = ("test_*.py", "*_test.py")
@@ -25,7 +24,7 @@ class SuiteLayout:
     package. No other folder's name makes its Python files any less code.
     """
 
-    def __init__(self, project: ProjectFiles) -> None:
+    def __init__(self, project: RootedTree) -> None:
         self.project = project
         self._test_folders: dict[str, bool] = {}
         self._test_files: dict[str, bool] = {}
@@ -68,8 +67,9 @@ class SuiteLayout:
 
     @cached_property
     def configuration(self) -> Project:
-        found = find_configuration(_RootdirOnly(self.project), _RootdirOnly.ROOT)
-        return found or Project(_RootdirOnly.ROOT, {})
+        """pytest's settings, from the rootdir alone. They are empty if it has none."""
+        rootdir = Path()
+        return find_configuration(self.project, rootdir) or Project(rootdir, {})
 
     @cached_property
     def _patterns(self) -> list[str]:
@@ -145,24 +145,3 @@ def _matches(path: str, pattern: str) -> bool:
     if "/" in pattern:
         return fnmatch(f"/{path}", f"*/{pattern}")
     return fnmatch(posixpath.basename(path), pattern)
-
-
-class _RootdirOnly:
-    """The files at the top of the project, as the reader of pytest's settings wants them."""
-
-    ROOT = Path()
-
-    def __init__(self, project: ProjectFiles) -> None:
-        self._project = project
-
-    def open(self, path: Path) -> BinaryIO:
-        return io.BytesIO(self._project.read(path.name) or b"")
-
-    def is_file(self, path: Path) -> bool:
-        return self._project.read(path.name) is not None
-
-    def is_dir(self, path: Path) -> bool:
-        return False
-
-    def names(self, folder: Path) -> list[str]:
-        return []

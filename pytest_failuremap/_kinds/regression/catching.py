@@ -36,7 +36,7 @@ from pytest_failuremap._model.errors import InputError
 
 
 @dataclass(frozen=True)
-class Tried:
+class TriedDiff:
     """What the tests did with one diff."""
 
     fit: Fitted | Stale | AlreadyBuggy
@@ -88,7 +88,7 @@ class BugTrials:
         *,
         expected: Doubt | None = None,
         until: Until = "a-hang",
-    ) -> Tried:
+    ) -> TriedDiff:
         """Try the diff merged. Where it does not merge or does not run, try it in its old code.
 
         `expected` takes the place of the contract's own word on how the diff must fail.
@@ -123,18 +123,18 @@ class BugTrials:
         passing: PytestResults,
         expected: Doubt,
         until: Until,
-    ) -> Tried:
+    ) -> TriedDiff:
         fit = self.fit(bug)
         if not isinstance(fit, Fitted):
-            return Tried(fit)
+            return TriedDiff(fit)
         side = BuggySide(self.today.project, fit.buggy, self.layout)
         doubt = any_doubt(other_interface(side), expected)
         trial = self.prover.without_fix(tests, fit.buggy, doubt, until=until, passing=passing)
         if not trial.catches:
             for evidence in trial.misfits:
                 if evidence.failure and (name := _name_that_is_gone(bug, evidence.failure)):
-                    return Tried(Stale(f"it uses `{name}`, which no longer exists"), trial)
-        return Tried(fit, trial)
+                    return TriedDiff(Stale(f"it uses `{name}`, which no longer exists"), trial)
+        return TriedDiff(fit, trial)
 
     def _in_old_code(
         self,
@@ -144,7 +144,7 @@ class BugTrials:
         passing: PytestResults,
         expected: Doubt,
         until: Until,
-    ) -> Tried | None:
+    ) -> TriedDiff | None:
         """A test must pass on the working tree and with the old fixed code, to catch it there."""
         candidates = list(filter(passing.has_passed, passing.named(*tests)))
         if not candidates:

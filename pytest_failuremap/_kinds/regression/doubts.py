@@ -199,7 +199,7 @@ def later_code(fresh_words: Collection[str], fresh_names: Collection[str] | None
     return doubt
 
 
-def as_in(fresh: Trial) -> Doubt:
+def later_code_as_in(fresh: Trial) -> Doubt:
     """The rule for old code in later code, given a trial of the bug when it was fresh."""
     return later_code(fresh.failure_words, fresh.missed_names)
 

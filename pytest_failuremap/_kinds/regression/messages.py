@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from pytest_failuremap._kinds.regression.catching import Tried
+from pytest_failuremap._kinds.regression.catching import TriedDiff
 from pytest_failuremap._kinds.regression.describe import stage_column
 from pytest_failuremap._kinds.regression.diffs.results import AlreadyBuggy, Stale
 from pytest_failuremap._kinds.regression.run.evidence import Evidence, why_not_run
@@ -59,7 +59,7 @@ def with_fix(
     return Result("failed", message, details, status="fails-with-fix", exhibits=exhibits)
 
 
-def caught(bug: KnownBug, tried: Tried) -> Result:
+def caught(bug: KnownBug, tried: TriedDiff) -> Result:
     node_id, failure = next(iter(tried.catches.items()))
     message = f"{_short(node_id)} fails with {_headline(failure)}"
     if tried.way == "old code":
@@ -69,7 +69,7 @@ def caught(bug: KnownBug, tried: Tried) -> Result:
     return Result("passed", message, details, "caught", exhibits=exhibits, caught=bug.name)
 
 
-def not_caught(bug: KnownBug, tried: Tried, refresh: str) -> Result:
+def not_caught(bug: KnownBug, tried: TriedDiff, refresh: str) -> Result:
     """The verdict on a diff that merged, or whose buggy side is in the code."""
     evidence = list(tried.trial.evidence.values())
     doubted = [each for each in evidence if each.word == "no-evidence" and each.failure]
@@ -90,7 +90,7 @@ def not_caught(bug: KnownBug, tried: Tried, refresh: str) -> Result:
     return Result("failed", message, details, "not-caught", exhibits=_exhibits(bug, tried))
 
 
-def stale(bug: KnownBug, tried: Tried, fit: Stale, refresh: str, *, is_gated: bool) -> Result:
+def stale(bug: KnownBug, tried: TriedDiff, fit: Stale, refresh: str, *, is_gated: bool) -> Result:
     """The verdict on a diff that no longer merges, and is not caught in its old code either."""
     message = f"stale: {fit.reason}"
     if is_gated:
@@ -110,18 +110,18 @@ def cannot_tell(error: CannotTell) -> Result:
     return Result("failed", f"could not tell: {error.problem}", details, "could-not-tell")
 
 
-def _exhibits(bug: KnownBug, tried: Tried) -> list[Table]:
+def _exhibits(bug: KnownBug, tried: TriedDiff) -> list[Table]:
     words = {node_id: _word(evidence, tried) for node_id, evidence in tried.trial.evidence.items()}
     return [stage_column(bug.name, words)] if words else []
 
 
-def _word(evidence: Evidence, tried: Tried) -> str:
+def _word(evidence: Evidence, tried: TriedDiff) -> str:
     if evidence.word == "fails-with-fix" and tried.way == "old code":
         return "fails with the old fixed code"
     return evidence.word
 
 
-def _what_each_did(tried: Tried) -> list[tuple[str, str]]:
+def _what_each_did(tried: TriedDiff) -> list[tuple[str, str]]:
     """A line for each test. Those that passed come last, as they say least."""
     lines = []
     evidence = tried.trial.evidence

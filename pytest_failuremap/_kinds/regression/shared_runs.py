@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytest_failuremap._files.access import Disk
 from pytest_failuremap._files.rooted import RootedTree
-from pytest_failuremap._kinds.regression.catching import BugTrials, Tried
+from pytest_failuremap._kinds.regression.catching import BugTrials, TriedDiff
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.child.selectors import without_parameters
 from pytest_failuremap._kinds.regression.diffs.files import Variant
@@ -94,7 +94,9 @@ class SharedRuns:
             return ListedTests(selectors, prover.with_fix(listed.all))
         return listed
 
-    def try_bug(self, bug: KnownBug, listed: ListedTests, expected: Doubt | None = None) -> Tried:
+    def try_bug(
+        self, bug: KnownBug, listed: ListedTests, expected: Doubt | None = None
+    ) -> TriedDiff:
         """Try the listed tests. If none catches, try the other parameters of their functions."""
         tried = self.trials.try_bug(bug, listed.all, listed.run, expected=expected)
         functions = list(dict.fromkeys(map(without_parameters, listed.all)))

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from pytest_failuremap._kinds.regression.audit.culprit_search import CulpritSearch
 from pytest_failuremap._kinds.regression.audit.findings import AuditedFix, AuditResult
 from pytest_failuremap._kinds.regression.audit.fix_audit import FixAudit
 from pytest_failuremap._kinds.regression.audit.past_fixes import PastFix
-from pytest_failuremap._kinds.regression.audit.shared_suite_runs import SharedSuiteRuns
 from pytest_failuremap._kinds.regression.audit.suspects import Suspect, in_batches
 from pytest_failuremap._kinds.regression.change.history import ProposedChange, change_between
 from pytest_failuremap._kinds.regression.change.split import SortedFiles, sort_files
@@ -86,7 +86,7 @@ class Auditor:
                 self._on_guarded(fix_audit)
 
     def _settle(self, batch: Sequence[Suspect]) -> None:
-        shared = SharedSuiteRuns(self._runs.prover, self._runs.trials.today, self._survey)
+        shared = CulpritSearch(self._runs.prover, self._runs.trials.today, self._survey)
         try:
             unnoticed = list(shared.settle(batch, self._is_explained))
         except CannotTell as error:

@@ -22,7 +22,7 @@ from pytest_failuremap._kinds.regression.prove.earlier_code import trials_in_old
 from pytest_failuremap._kinds.regression.prove.fresh import FreshFix
 from pytest_failuremap._kinds.regression.prove.parts import is_new_helper, tried_runs
 from pytest_failuremap._kinds.regression.prove.proof import Part, Proof
-from pytest_failuremap._kinds.regression.prove.trials import FixTrials, Undone
+from pytest_failuremap._kinds.regression.prove.trials import FixTrials, UndoneFix
 from pytest_failuremap._kinds.regression.run.caps import Caps
 from pytest_failuremap._kinds.regression.run.evidence import Evidence, Trial
 from pytest_failuremap._kinds.regression.run.outcomes import CannotTell
@@ -58,7 +58,7 @@ class FixAudit:
             if moved:
                 self.fix = Fix([*moved, *self.fix.additions], change)
         self._trials = FixTrials(self.fix, prover, self._fresh.doubt)
-        self._whole: Undone | None = None
+        self._whole: UndoneFix | None = None
         """The trial that caught it, once one has."""
         self._parts: list[Part] = []
 
@@ -92,7 +92,7 @@ class FixAudit:
     def explain(self, part: str, tests: Sequence[str]) -> list[Suspect] | None:
         """Judge it or a part by tests that failed in a shared run. None if they pass now."""
         if part:
-            whole = Undone(self._buggy, Trial(), self._survey.run)
+            whole = UndoneFix(self._buggy, Trial(), self._survey.run)
             trial = self._trials.part(self.fix.parts[part], tests, whole).trial
             return [] if trial.catches or _doubt_in(trial) else None
         undone = self._try_whole(tests)
@@ -145,18 +145,18 @@ class FixAudit:
         elif fix.changes:
             audited.diff = format_diff(self._fresh.diff)
 
-    def _try_whole(self, tests: Sequence[str]) -> Undone:
+    def _try_whole(self, tests: Sequence[str]) -> UndoneFix:
         return self._trials.whole(tests, self._survey.run, "a-catch")
 
     def _first_catch(
         self,
-        attempt: Callable[[Sequence[str]], Undone],
+        attempt: Callable[[Sequence[str]], UndoneFix],
         changed: Variant,
         first: Sequence[str] = (),
-    ) -> Undone:
+    ) -> UndoneFix:
         """Try the likely tests in growing batches, as each run must collect all of its batch."""
         evidence: dict[str, Evidence] = {}
-        undone = Undone(changed, Trial(), self._survey.run)
+        undone = UndoneFix(changed, Trial(), self._survey.run)
         for tests in self._batches([*first, *self._own_tests], changed):
             with suppress(UnsteadyTest):  # it needs other tests, which the whole suite will have
                 undone = attempt(tests)
@@ -172,7 +172,7 @@ class FixAudit:
             yield tests[:size]
             tests, size = tests[size:], max(size * 20, _QUICKEST_TESTS)
 
-    def _catch_in_old_code(self) -> Undone | None:
+    def _catch_in_old_code(self) -> UndoneFix | None:
         passing = self._survey.run
         trials = trials_in_old_code(self._change, self._files, self._fresh, self._prover, passing)
         if trials is None:
@@ -188,7 +188,7 @@ class FixAudit:
         self._trials = trials
         return undone
 
-    def _guarded(self, whole: Undone) -> list[Suspect]:
+    def _guarded(self, whole: UndoneFix) -> list[Suspect]:
         """Note the catch, and try each part. Gives those that no likely test notices."""
         audited, fix = self.audited, self._trials.fix
         self._whole = whole
@@ -210,7 +210,7 @@ class FixAudit:
                 suspects.append(suspect_of(audited, name, fix.without(pieces), self._change.code))
         return suspects
 
-    def _try_part(self, pieces: Sequence[Piece], whole: Undone) -> Undone:
+    def _try_part(self, pieces: Sequence[Piece], whole: UndoneFix) -> UndoneFix:
         catching = list(whole.trial.catches)
         if self._trials.fix is not self.fix:
             return self._trials.part(pieces, catching, whole)

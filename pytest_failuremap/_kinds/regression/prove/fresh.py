@@ -15,7 +15,7 @@ from pytest_failuremap._kinds.regression.child.selectors import without_paramete
 from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.model import Diff
 from pytest_failuremap._kinds.regression.diffs.write import make_diff
-from pytest_failuremap._kinds.regression.doubts import as_in
+from pytest_failuremap._kinds.regression.doubts import later_code_as_in
 from pytest_failuremap._kinds.regression.prove.changed_tests import ChangedTests
 from pytest_failuremap._kinds.regression.prove.trials import FixTrials
 from pytest_failuremap._kinds.regression.run.caps import Caps
@@ -37,9 +37,9 @@ class FreshFix:
         """Accept a misfit only if a test passes at the commit, and fails so at its parent."""
         if not failure.misfits:
             return None
-        if not as_in(self._trial_of_todays(node_id))(node_id, failure):
+        if not later_code_as_in(self._trial_of_todays(node_id))(node_id, failure):
             return None
-        return as_in(self.own_trial)(node_id, failure)
+        return later_code_as_in(self.own_trial)(node_id, failure)
 
     def is_caught_by(self, node_id: str) -> bool:
         """Whether one of today's tests catches the bug in the code of that time."""

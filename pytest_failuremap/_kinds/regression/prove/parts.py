@@ -11,7 +11,7 @@ from pytest_failuremap._kinds.regression.change.statement_runs import statement_
 from pytest_failuremap._kinds.regression.diffs.files import is_python
 from pytest_failuremap._kinds.regression.progress import Progress
 from pytest_failuremap._kinds.regression.prove.proof import Part
-from pytest_failuremap._kinds.regression.prove.trials import FixTrials, Undone
+from pytest_failuremap._kinds.regression.prove.trials import FixTrials, UndoneFix
 from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 
 _NOT_LOADED = "no test loads its file"
@@ -28,7 +28,7 @@ def untried_parts(fix: Fix, passing: PytestResults) -> list[Part]:
     return parts
 
 
-def tried_parts(trials: FixTrials, whole: Undone, progress: Progress) -> list[Part]:
+def tried_parts(trials: FixTrials, whole: UndoneFix, progress: Progress) -> list[Part]:
     """Try the tests on each part. Those that catch the whole bug go first."""
     others = [node_id for node_id, found in whole.trial.evidence.items() if found.word != "catches"]
     tests = [*whole.trial.catches, *others]
@@ -57,7 +57,7 @@ def is_new_helper(pieces: Sequence[Piece], fix: Fix) -> bool:
     return all(piece.added & used for piece in pieces)
 
 
-def _tried(part: Part, undone: Undone) -> Part:
+def _tried(part: Part, undone: UndoneFix) -> Part:
     part = replace(part, buggy=undone.buggy, catches=undone.trial.catches)
     if part.catches:
         return part
@@ -68,7 +68,7 @@ def _tried(part: Part, undone: Undone) -> Part:
 
 
 def tried_runs(
-    part: Part, pieces: Sequence[Piece], trials: FixTrials, tests: Sequence[str], whole: Undone
+    part: Part, pieces: Sequence[Piece], trials: FixTrials, tests: Sequence[str], whole: UndoneFix
 ) -> list[Part]:
     """The runs of statements that can be undone alone. One that only gives a misfit cannot."""
     runs = []

@@ -17,7 +17,7 @@ from pytest_failuremap._kinds.regression.prove.earlier_code import trials_in_old
 from pytest_failuremap._kinds.regression.prove.fresh import FreshFix
 from pytest_failuremap._kinds.regression.prove.parts import tried_parts, untried_parts
 from pytest_failuremap._kinds.regression.prove.proof import Proof
-from pytest_failuremap._kinds.regression.prove.trials import FixTrials, Undone
+from pytest_failuremap._kinds.regression.prove.trials import FixTrials, UndoneFix
 from pytest_failuremap._kinds.regression.run.evidence import Evidence, evidence_with_fix, no_doubt
 from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, PytestResults
 from pytest_failuremap._kinds.regression.run.prover import Prover, check_that_pytest_ran
@@ -129,7 +129,7 @@ class _Round:
         return replace(proof, parts=untried_parts(fix, self._passing), obstacles=fix.obstacles)
 
     @cached_property
-    def _tried(self) -> tuple[FixTrials, Undone] | None:
+    def _tried(self) -> tuple[FixTrials, UndoneFix] | None:
         """The way that gave a catch, or else the first that was tried."""
         first = None
         for way in (self._merged, self._in_old_code, self._whole_files):
@@ -139,13 +139,13 @@ class _Round:
             first = first or tried
         return first
 
-    def _merged(self) -> tuple[FixTrials, Undone] | None:
+    def _merged(self) -> tuple[FixTrials, UndoneFix] | None:
         if not self.fix.undoable:
             return None
         trials = FixTrials(self.fix, self._prover, self._if_later)
         return trials, trials.whole(self._selectors, self._passing)
 
-    def _in_old_code(self) -> tuple[FixTrials, Undone] | None:
+    def _in_old_code(self) -> tuple[FixTrials, UndoneFix] | None:
         """For an earlier fix that does not merge. A test must pass on the working tree too."""
         passing = self._passing
         if not (self._change.is_earlier and self.fix.obstacles):
@@ -156,7 +156,7 @@ class _Round:
         whole = trials.whole_if_passing(self._selectors, passing)
         return (trials, whole) if whole.trial.catches else None
 
-    def _whole_files(self) -> tuple[FixTrials, Undone] | None:
+    def _whole_files(self) -> tuple[FixTrials, UndoneFix] | None:
         """Put back what is in no part. Beside parts, only another order or mode is worth a run."""
         change, fix = self._change, self.fix
         pieces = old_files(change, self._files, self._pieces)

@@ -29,7 +29,7 @@ from pytest_failuremap._kinds.regression.run.prover import Prover
 
 
 @dataclass(frozen=True)
-class Undone:
+class UndoneFix:
     """One buggy side, and what the tests said of it."""
 
     buggy: Variant
@@ -51,7 +51,7 @@ class FixTrials:
 
     def whole(
         self, selectors: Sequence[str], passing: PytestResults, until: Until = "the-end"
-    ) -> Undone:
+    ) -> UndoneFix:
         """Undo all of the fix. If the tests then only miss its interface, leave that in."""
         pieces = self.fix.undoable
         first = latest = self.without(pieces, selectors, passing, until)
@@ -67,7 +67,7 @@ class FixTrials:
 
     def whole_if_passing(
         self, selectors: Sequence[str], today: PytestResults, until: Until = "the-end"
-    ) -> Undone:
+    ) -> UndoneFix:
         """Like `whole`, for a fixed side that is not the working tree, where `today` was run."""
         node_ids = today.named(*selectors)
         evidence = {}
@@ -88,7 +88,7 @@ class FixTrials:
         selectors: Sequence[str],
         passing: PytestResults,
         until: Until,
-    ) -> Undone:
+    ) -> UndoneFix:
         """Undo these pieces, and count a failure that the interface does not explain."""
         side = self._side_without(pieces)
         doubt = any_doubt(other_interface(side), self._if_later)
@@ -98,8 +98,8 @@ class FixTrials:
         self,
         pieces: Sequence[Piece],
         selectors: Sequence[str],
-        whole: Undone,
-    ) -> Undone:
+        whole: UndoneFix,
+    ) -> UndoneFix:
         """Undo one part, or one run of statements in it. The first catch settles it."""
         side = self._side_without(pieces)
         if side.variant == whole.buggy and whole.trial.catches:
@@ -116,9 +116,9 @@ class FixTrials:
         selectors: Sequence[str],
         passing: PytestResults,
         until: Until,
-    ) -> Undone:
+    ) -> UndoneFix:
         trial = self._prover.without_fix(selectors, buggy, doubt, until=until, passing=passing)
-        return Undone(buggy, trial, passing)
+        return UndoneFix(buggy, trial, passing)
 
     def _side_without(self, undone: Collection[Piece]) -> BuggySide:
         fix = self.fix

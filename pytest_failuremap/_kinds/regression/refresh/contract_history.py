@@ -18,7 +18,7 @@ from pytest_failuremap._kinds.regression.diffs.files import text_lines
 from pytest_failuremap._kinds.regression.diffs.imports import imported_names
 from pytest_failuremap._kinds.regression.diffs.old_code import OldDefinition
 from pytest_failuremap._kinds.regression.diffs.outline import Definition, outline
-from pytest_failuremap._kinds.regression.doubts import as_in, later_code
+from pytest_failuremap._kinds.regression.doubts import later_code, later_code_as_in
 from pytest_failuremap._kinds.regression.run.caps import Caps
 from pytest_failuremap._kinds.regression.run.evidence import Doubt, Trial, no_doubt
 from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Failure
@@ -43,7 +43,7 @@ class ContractHistory:
         def doubt(node_id: str, failure: Failure) -> str | None:
             if not later_code(bug.fails_with, bug.missed_names)(node_id, failure):
                 return None
-            return as_in(self._trial_at_first(bug))(node_id, failure)
+            return later_code_as_in(self._trial_at_first(bug))(node_id, failure)
 
         return doubt
 

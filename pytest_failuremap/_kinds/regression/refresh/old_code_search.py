@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import dropwhile
 
-from pytest_failuremap._kinds.regression.catching import BugTrials, Tried
+from pytest_failuremap._kinds.regression.catching import BugTrials, TriedDiff
 from pytest_failuremap._kinds.regression.change.ancillary import is_ancillary
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.child.selectors import path_of, without_parameters
@@ -43,9 +43,11 @@ class OldCodeSearch:
         self._history = history
         self._expected = expected
         self._merges: dict[str, bool] = {}
-        self._results: dict[str, tuple[KnownBug, Tried] | None] = {}
+        self._results: dict[str, tuple[KnownBug, TriedDiff] | None] = {}
 
-    def find(self, tests: Sequence[str], nearby: Sequence[str]) -> tuple[KnownBug, Tried] | None:
+    def find(
+        self, tests: Sequence[str], nearby: Sequence[str]
+    ) -> tuple[KnownBug, TriedDiff] | None:
         """The diff with its old code, and the catch. `nearby` are other tests that may do."""
         for commit in self._commits():
             with self._history.files_at(commit) as files:
@@ -110,12 +112,12 @@ class OldCodeSearch:
 
     def _find_at(
         self, then: BugTrials, old: Today, tests: Sequence[str]
-    ) -> tuple[KnownBug, Tried] | None:
+    ) -> tuple[KnownBug, TriedDiff] | None:
         passing = self._trials.prover.with_fix(tests)
         around = Surroundings(self._bug, old, self._trials.today, self._is_code)
         candidates = around.candidates(self._called(then, tests, passing), self._named_by(tests))
 
-        def attempt(keys: Sequence[int]) -> tuple[KnownBug, Tried] | None:
+        def attempt(keys: Sequence[int]) -> tuple[KnownBug, TriedDiff] | None:
             old_code = around.old_code([candidates[index] for index in sorted(keys)])
             key = repr([old_code, tests])
             if key not in self._results:
@@ -127,7 +129,7 @@ class OldCodeSearch:
 
     def _try(
         self, old_code: Mapping[str, str], tests: Sequence[str], passing: PytestResults
-    ) -> tuple[KnownBug, Tried] | None:
+    ) -> tuple[KnownBug, TriedDiff] | None:
         bug = replace(self._bug, old_code=old_code)
         with suppress(CannotTell):
             tried = self._trials.try_bug(bug, tests, passing, expected=self._expected)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from pytest_failuremap._kinds.regression.catching import Tried, recorded_failures
+from pytest_failuremap._kinds.regression.catching import TriedDiff, recorded_failures
 from pytest_failuremap._kinds.regression.child.selectors import path_of
 from pytest_failuremap._kinds.regression.diffs.old_code import read_old_code
 from pytest_failuremap._kinds.regression.diffs.results import AlreadyBuggy, Fitted, Stale
@@ -79,7 +79,7 @@ class ContractRenewal:
 
     def _renew_bug(
         self, bug: KnownBug, tests: Sequence[str]
-    ) -> tuple[KnownBug, Tried, PytestResults]:
+    ) -> tuple[KnownBug, TriedDiff, PytestResults]:
         """Try what changes the contract least: the listed tests, old code, and then other tests."""
         runs, trials = self._runs, self._runs.trials
         expected = None if bug.accepts_any_failure else self._history.may_fail_so(bug)
@@ -152,7 +152,7 @@ class ContractRenewal:
         return f"{node_id} fails on the working tree. Make it pass first."
 
 
-def _with_failures(bug: KnownBug, tried: Tried) -> KnownBug:
+def _with_failures(bug: KnownBug, tried: TriedDiff) -> KnownBug:
     """The diff with each new way in which it was seen to fail."""
     unrecorded = recorded_failures(bug)
     new = [failure for node_id, failure in tried.catches.items() if unrecorded(node_id, failure)]
@@ -163,7 +163,7 @@ def _with_failures(bug: KnownBug, tried: Tried) -> KnownBug:
     return replace(bug, fails_with=(*bug.fails_with, *sorted(new_words)))
 
 
-def _about_uncaught(bug: KnownBug, tried: Tried) -> str:
+def _about_uncaught(bug: KnownBug, tried: TriedDiff) -> str:
     removal = "the contract" if bug.name == BROKEN else "this attempt"
     if isinstance(tried.fit, Stale):
         return (

@@ -24,7 +24,7 @@ from pytest_failuremap._kinds.regression.run.outcomes import (
     Misfit,
     PytestResults,
 )
-from pytest_failuremap._kinds.regression.run.scratch_runs import ScratchRuns
+from pytest_failuremap._kinds.regression.run.scratch_project import ScratchProject
 
 Until = Literal["the-end", "a-hang", "a-catch"]
 """How far to go: through all tests, to the first that hangs or crashes, or to the first catch."""
@@ -38,7 +38,7 @@ class UnsteadyTest(CannotTell):
 class FixedSide:
     """The project with the fix, and the control runs that have been made of it."""
 
-    runs: ScratchRuns
+    runs: ScratchProject
     variant: Variant
     controls: dict[tuple[str, ...], PytestResults] = field(default_factory=dict)
 

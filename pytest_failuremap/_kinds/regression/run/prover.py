@@ -26,7 +26,7 @@ from pytest_failuremap._kinds.regression.run.evidence import (
 from pytest_failuremap._kinds.regression.run.origin import check_origin
 from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Outcome, PytestResults
 from pytest_failuremap._kinds.regression.run.pair import FixedSide, Pair, Until
-from pytest_failuremap._kinds.regression.run.scratch_runs import ScratchRuns
+from pytest_failuremap._kinds.regression.run.scratch_project import ScratchProject
 from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
 from pytest_failuremap._model.text import one_line
 
@@ -63,7 +63,9 @@ class Prover:
     def __init__(self, root: Path, announce: Callable[[str], None] | None = None) -> None:
         """`announce` is told what the user should know at once."""
         self.root = root.resolve()
-        self._side = FixedSide(ScratchRuns(self.root, announce or (lambda text: None)), Variant())
+        self._side = FixedSide(
+            ScratchProject(self.root, announce or (lambda text: None)), Variant()
+        )
         self._with_fix: dict[tuple[int, tuple[str, ...]], PytestResults] = {}
         """By the hash of a fixed side, and the selectors. Provers in one copy share it."""
         self.caps: Caps | None = None

@@ -20,7 +20,7 @@ from pytest_failuremap._kinds.regression.run.runner import ChildPytest
 _USE_RELATIVE_PATHS = "Have it find its files from `__file__` or from the rootdir."
 
 
-class ScratchRuns:
+class ScratchProject:
     """Runs tests in a copy of the project. It starts nothing until it is asked to."""
 
     def __init__(self, root: Path, announce: Callable[[str], None]) -> None:

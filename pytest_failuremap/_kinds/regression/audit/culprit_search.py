@@ -16,7 +16,7 @@ from pytest_failuremap._kinds.regression.survey import SuiteSurvey
 _MOST_TESTS_TRACED = 20
 
 
-class SharedSuiteRuns:
+class CulpritSearch:
     """Finds, for each suspect of a batch, the tests that may fail because of it."""
 
     def __init__(self, prover: Prover, today: Today, survey: SuiteSurvey) -> None:

@@ -39,7 +39,7 @@ def exchanges(monkeypatch):
         ("-knot fixed", [2]),
         ("-kintegrity", [2]),
         ("-kattempt", [1]),
-        ("-kfixed", [1]),
+        ("-kfixed", [2]),  # a mark holds only if `broken` is caught, so that runs too
     ],
 )
 def test_what_was_selected_runs_in_one_exchange(cases, run, exchanges, option, counts):

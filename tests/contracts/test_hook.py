@@ -41,14 +41,16 @@ def test_contracts_are_prepared_first_and_closed_after_their_last_check(quiz):
     quiz.plugin(LOGGING)
     quiz.add("R")
     quiz.run("-k", "silence").assert_outcomes(passed=2, deselected=2)
-    assert quiz.log[:5] == [
+    assert quiz.log == [
         "prepare Q: ['silence']",
         "prepare R: ['silence']",
         f"connect in {quiz.root.name}",
         "judge Q",
+        "close Q",
         "judge R",
+        "close R",
+        "disconnect",
     ]
-    assert (sorted(quiz.log[5:7]), quiz.log[7:]) == (["close Q", "close R"], ["disconnect"])
 
 
 def test_a_run_that_stops_early_still_cleans_up(quiz):

@@ -59,7 +59,9 @@ REPLIES = {
     "fences in prose": f"Call ```solve(1)``` on this:\n{RIGHT}",
     "a fence in a string": "```\ndef solve(x):\n    return (len('```') - 1) * x```",
     "a fence in a docstring": f'```\n"""\nNo ``` here.\n    ```\n"""\n{RIGHT}```',
-    "old code in the prose after": f"```python\n{RIGHT}```\nIt was:\n{WRONG}Gives:\n```\n21\n```",
+    "a draft, then no fence": f"{DRAFT}{RIGHT}Gives:\n```\n42\n```",
+    "a line quoted after": f"```python\n{RIGHT}```\nIt used to end with:\n\n    return x\n",
+    "an example that imports it": f"```\n{RIGHT}```\n```\nfrom answer import solve\nsolve(1)\n```",
     "a fenced body": "Replace the body:\n```python\n    return 2 * x\n```",
     "helpers in other blocks": (
         "```python\nfrom operator import mul\nTWO = 1\n```\n"
@@ -143,6 +145,10 @@ def test_an_earlier_block_never_stands_in_for_a_last_one_that_does_not_compile()
         f"```python\n{RIGHT}```\nNo, rather: ```python {WRONG.strip()}```",
         f"```python\n{RIGHT.strip()}```\nNo, rather:\n```python\n{WRONG}```",
         f"```python\n{RIGHT}```\n<answer>\n{WRONG}</answer>",
+        f"```python\n{RIGHT}```\nNo, rather:\n{WRONG}",
+        f"```python\n{RIGHT}```\nNo, rather:\n\n{WRONG}\nUse:\n```python\nsolve(1)\n```",
+        f"```python\n{RIGHT}```\nNo, rather:\ndef solve(x):\n    return (x +",
+        f"<answer>{RIGHT}</answer>\nNo:\n<answer>solve = lambda x: x</answer>",
     ],
 )
 def test_a_right_draft_is_never_judged(reply):

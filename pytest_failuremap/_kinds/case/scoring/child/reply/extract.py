@@ -14,7 +14,7 @@ from .completion import completed
 from .fences import Piece, pieces_of
 from .markup import final_answer, has_markup
 from .statements import with_helpers, without_driver, without_exit
-from .syntax import compiled, defines, has_definition, has_return, is_indented
+from .syntax import compiled, defines, gives_function, has_definition, has_return, is_indented
 
 _MOST_PIECES = 200
 _MAY_READ_INPUT = re.compile(r"\b(?:input\s*\(|stdin|argv|open\s*\(\s*0)")
@@ -63,13 +63,25 @@ def extract(text: str, entry: str, head: str) -> str:
 
 
 def _final_piece(pieces: list[Piece], entry: str) -> Piece | None:
-    """The last block with the function, or else with a bare body. Then the same of the rest."""
+    """Choose the piece that holds the answer. None if there is nothing like code.
+
+    That is the last definition of the function, fenced or not. Failing that it is the last bare
+    body, in a block if any has one, and failing that the last block.
+    """
+    for piece in reversed(pieces):
+        if gives_function(piece.code, entry):
+            return piece
     blocks = [piece for piece in pieces if piece.is_block]
     for candidates in (blocks, pieces):
         for piece in reversed(candidates):
-            if has_definition(piece.code, entry) or defines(piece.code, entry):
+            if _is_bare_body(piece.code):
                 return piece
-        for piece in reversed(candidates):
-            if has_return(piece.code) and not compiled(textwrap.dedent(piece.code)):
-                return piece
-    return next((block for block in reversed(blocks) if block.code.strip()), None)
+    for block in reversed(blocks):
+        if block.code.strip():
+            return block
+    return None
+
+
+def _is_bare_body(code: str) -> bool:
+    """Whether the code seems to have a `return` that is in no function."""
+    return has_return(code) and not compiled(textwrap.dedent(code))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .fences import QUOTED, with_code_blanked
-from .syntax import has_definition, has_return
+from .syntax import gives_function, has_return
 
 _THOUGHT = "think|thinking|thought|thoughts|reasoning|reflection|analysis|scratchpad|seed:think"
 _ANSWER = "answer|final_answer|final|solution|output|response|code|python"
@@ -35,7 +35,7 @@ def final_answer(text: str, entry: str) -> str:
             break
     parts = _parts(text)
     for opened_by, part in reversed(parts):
-        if opened_by == "answer" and (has_definition(part, entry) or has_return(part)):
+        if opened_by == "answer" and (gives_function(part, entry) or has_return(part)):
             return part
     return "\n".join(part for _, part in parts)
 

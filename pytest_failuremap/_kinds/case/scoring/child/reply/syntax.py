@@ -1,5 +1,6 @@
 """Small questions about text that may or may not be Python."""
 
+import ast
 import re
 import warnings
 
@@ -37,6 +38,23 @@ def has_definition(text: str, entry: str) -> bool:
     """Whether a line starts a `def` or a `class` of that name, whether or not it compiles."""
     start = rf"^[ \t]*(?:(?:async +)?def|class) +{re.escape(entry)}\b"
     return entry in text and bool(re.search(start, text, re.M))
+
+
+def gives_function(text: str, entry: str) -> bool:
+    """Whether a part of a reply offers the function: by `def`, by assignment or under an alias.
+
+    A part that only imports it by name, as in `from solution import solve`, is an example of use.
+    """
+    if has_definition(text, entry):
+        return True
+    script = compiled(text) if entry in text else None
+    if script is None:
+        return False
+    return any(not _imports_by_name(script.statements[at], entry) for at in script.binders(entry))
+
+
+def _imports_by_name(node: ast.stmt, name: str) -> bool:
+    return isinstance(node, ast.ImportFrom) and any(alias.name == name for alias in node.names)
 
 
 def has_return(text: str) -> bool:

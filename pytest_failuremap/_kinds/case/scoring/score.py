@@ -190,9 +190,14 @@ def _failed(label: str, seen: Observation) -> CheckScore:
 
 
 def _name_for_feedback(check: CheckInfo, seen: Observation, number: int) -> str:
-    """The check's label, unless that spells the expected value, as in `2 + 2 gives 4`."""
+    """Return the check's label, or `check 3` if the label may spell the expected value.
+
+    `2 + 2 gives 4` does. So may any written label, if no run got as far as the expected value.
+    """
+    if not check.is_authored:
+        return check.label
     values = seen.values or check.of_broken.values
-    if check.is_authored and values and safe_text(str, values.expected, 1000) in check.label:
+    if values is None or safe_text(str, values.expected, 1000) in check.label:
         return f"check {number}"
     return check.label
 

@@ -91,6 +91,12 @@ def test_feedback_shows_no_expected_value(judge, checks):
     assert "1234" not in score.feedback
 
 
+def test_feedback_shows_no_label_whose_expected_value_was_never_seen(judge):
+    raising = "def solve(x): raise ValueError"
+    score = judge(checks="check('617 gives 1234', solve(617), 1234)", broken=raising)(raising)
+    assert score.feedback.startswith("check 1: solve(617) raised ValueError")
+
+
 def test_feedback_shows_the_call_and_the_samples_own_error(judge):
     feedback = judge()("def solve(x):\n    return x / 0").feedback
     assert feedback.startswith("two: solve(2) raised ZeroDivisionError")

@@ -46,6 +46,34 @@ def test_no_file_reaches_the_results(write, write_case, write_samples, score, re
     assert ["PermissionError" in each["message"] for each in results()] == [True] * len(names)
 
 
+def listing(name):
+    """A sample that puts the names in a folder into its own error message."""
+    return f"import os\ndef solve(x): raise Exception(os.listdir({str(Path(name).absolute())!r}))"
+
+
+@pytest.mark.parametrize("setup", ["", "import app"])
+def test_no_folder_can_be_listed(write, judge, setup):
+    write({"app/__init__.py": "", "app/keys.py": "", "notes/plan.txt": ""})
+    score = judge(setup=setup)
+    for folder in (".", "app", "notes", "cases"):
+        assert "PermissionError" in score(listing(folder)).feedback
+
+
+def test_a_folder_that_the_setup_lists_can_be_listed_but_not_read(write, judge):
+    write({"app/__init__.py": "", "app/data/a.txt": CANARY})
+    score = judge(setup=f"import os\nos.listdir({str(Path('app/data').absolute())!r})")
+    assert "a.txt" in score(listing("app/data")).feedback
+    assert "PermissionError" in score(copying("app/data/a.txt")).feedback
+    assert "PermissionError" in score(listing("app")).feedback
+
+
+@pytest.mark.parametrize("module", ["space.sums", "space.package", "twin"])
+def test_each_kind_of_module_is_found_without_listing(write, judge, module):
+    write(dict.fromkeys(["space/sums.py", "space/package/__init__.py", "twin.py"], TWICE))
+    write({"space/package.py": "", "twin/data.txt": ""})
+    assert judge(setup=f"import {module}")(f"from {module} import twice as solve").passed is True
+
+
 def test_cases_inside_a_package_stay_closed(write, write_case, write_samples, score, results):
     write({"cases/__init__.py": ""})
     write_case(setup="import cases")

@@ -20,6 +20,7 @@ from pytest_failuremap._isolation.child.process_tree import kill_group, kill_orp
 
 from .orders import END, NEXT
 from .repair_process import OUR_FRAMES, RepairProcess, serve
+from .unlisted_imports import import_without_listing
 
 _LINE = 3
 _LONGEST_ORDER = 1 << 20
@@ -58,8 +59,14 @@ class RepairForkServer:
             if oldest is not None:
                 os.close(oldest)
         config, files = self._config, json.loads(project_files)
-        readable = config["ordinary"] if files is None else config["libraries"] + files
-        ruleset = self._confinement.ruleset(readable, config["listable"], config["base"])
+        if files is None or not config["is_sealed"]:
+            readable = config["ordinary"]
+            listable = config["project_folders"]
+        else:
+            folders = [path for path in files if os.path.isdir(path)]
+            readable = config["libraries"] + [path for path in files if path not in folders]
+            listable = config["library_folders"] + folders
+        ruleset = self._confinement.ruleset(readable, listable, config["base"])
         self._rulesets[project_files] = ruleset
         return ruleset
 
@@ -119,5 +126,6 @@ def _prepare_for_children(config: dict[str, Any]) -> None:
     """Set up all that a child can inherit, so that it need not do it."""
     os.environ.update(HOME=os.curdir, TMPDIR=os.curdir)
     sys.path[:0] = config["import_roots"]
+    import_without_listing(config["project_folders"])
     sys.setrecursionlimit(sys.getrecursionlimit() + OUR_FRAMES)
     gc.freeze()  # a collection in a child would otherwise copy all of our pages

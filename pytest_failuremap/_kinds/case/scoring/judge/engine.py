@@ -143,11 +143,12 @@ class _ScoringContext(Context):
         return choose_isolation(self._level)
 
     def _repair_fork_server(self, *, is_sealed: bool) -> Companion:
-        ordinary = self.access.ordinary.readable
         settings = {
             "import_roots": self.import_roots,
-            "ordinary": ordinary,
-            "libraries": sorted(self.access.libraries) if is_sealed else ordinary,
-            "listable": self.access.listable,
+            "is_sealed": is_sealed,
+            "ordinary": self.access.ordinary.readable,
+            "project_folders": self.access.ordinary.listable,
+            "libraries": sorted(self.access.libraries),
+            "library_folders": self.access.library_folders,
         }
         return Companion(f"{CHILD_PACKAGE}.repair_forkserver", settings)

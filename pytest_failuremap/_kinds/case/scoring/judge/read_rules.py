@@ -29,8 +29,8 @@ class SealedAccess:
         for package in _real(find_installed().linked_packages):
             if not _is_within(package, project):
                 folders.add(package)
-        self.listable = list(self.ordinary.listable)
-        """Folders in which an import must look for names."""
+        self.library_folders: list[str] = []
+        """Those that are open only in parts. An import must still list them."""
         self._closed = project | self._hidden
         self._around_closed = {str(up) for path in self._closed for up in Path(path).parents}
         self.libraries = {part for folder in folders for part in self._open_parts(folder)}
@@ -40,10 +40,13 @@ class SealedAccess:
         return _is_within(os.path.realpath(path), self.libraries)
 
     def may_share(self, path: str) -> bool:
-        """Whether samples may have a file that the case's own code asked for."""
+        """Whether samples may read a file, or list a folder, that the case's own code asked for."""
         real = os.path.realpath(path)
         # It may have asked in vain, as for a `.env`.
-        was_open = os.path.isfile(real) and _is_within(real, self._ordinary)
+        if os.path.isdir(real):
+            was_open = _is_within(real, self._ordinary | _real(self.ordinary.listable))
+        else:
+            was_open = os.path.isfile(real) and _is_within(real, self._ordinary)
         return was_open and not _is_within(real, self._hidden)
 
     def _open_parts(self, path: str) -> Iterator[str]:
@@ -51,7 +54,7 @@ class SealedAccess:
         if path not in self._around_closed:
             yield path
             return
-        self.listable.append(path)
+        self.library_folders.append(path)
         for entry in _entries(path):
             is_left_out = entry.is_symlink() or entry.name.startswith((".", "__pycache__"))
             if not is_left_out and entry.path not in self._closed:

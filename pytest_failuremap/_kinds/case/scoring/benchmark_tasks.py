@@ -1,4 +1,8 @@
-"""The benchmark tasks that are no cases: those that are only inputs, and those that are faulty."""
+"""Reads a task of a benchmark such as HumanEval, for scoring.
+
+Most tasks become cases. Two sorts cannot: those of HumanEval+ and MBPP+, which have inputs in the
+place of a script, and those that cannot be read.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +24,10 @@ from .task import KnownRepair, ScoringTask, TaskInputs, may_use_project, task_di
 
 
 class ScoredOnly(Contract):
-    """Holds a task's place in a catalog. It has no checks for pytest to run."""
+    """A task that is no case, as a contract, so that a catalog can hold it.
+
+    It has no checks for pytest to run. `error` says why it could not be read, if it could not.
+    """
 
     kind = Case.kind
 
@@ -36,10 +43,11 @@ class ScoredOnly(Contract):
 
 
 def read_task(document: Document, context: Context) -> Case | ScoredOnly:
-    """Read a benchmark's task. One that is at fault stops no other."""
+    """Read a benchmark's task. A fault is kept in the result, so that it stops no other task."""
     try:
         if has_inputs(document.data) and not document.data.get("buggy_solution"):
-            return ScoredOnly(document, context, _inputs_task(valid_task(document), context), None)
+            task = _inputs_task(valid_task(document), context)
+            return ScoredOnly(document, context, task, error=None)
         return Case(adopt_task(document, needs_bug=False), context)
     except InputError as error:
         flaw = f"it cannot be read: {error}"
@@ -48,7 +56,7 @@ def read_task(document: Document, context: Context) -> Case | ScoredOnly:
 
 
 def _bare_task(document: Document) -> ScoringTask:
-    """A task's id and the groups that it is counted in, with nothing to judge by."""
+    """Make a task that has its id, names and prompt, but nothing yet to judge by."""
     texts = {key: value for key, value in document.data.items() if isinstance(value, str)}
     return ScoringTask(
         id=str(document.data["task_id"]),
@@ -63,20 +71,23 @@ def _bare_task(document: Document) -> ScoringTask:
 
 
 def _inputs_task(document: Document, context: Context) -> ScoringTask:
-    task, read = _bare_task(document), read_inputs(document)
+    """Make a task of HumanEval+ or MBPP+, which is judged by its inputs and canonical solution."""
+    task = _bare_task(document)
+    given = read_inputs(document)
     packed = PackedInputs(
-        calls=pack_calls(read.base + read.plus),
-        canonical=read.canonical,
-        rule=read.rule,
-        atol=read.atol,
+        calls=pack_calls(given.base + given.plus),
+        canonical=given.canonical,
+        rule=given.rule,
+        atol=given.atol,
     )
     time_limit = context.settings.timeout if context.settings.is_timeout_given else None
     prelude = loadable_prompt(task.head)
-    inputs = TaskInputs(packed, len(read.base), len(read.plus), prelude, time_limit)
+    inputs = TaskInputs(packed, len(given.base), len(given.plus), prelude, time_limit)
+    canonical = Repair("record", task.entry, source=given.canonical)
     return replace(
         task,
         inputs=inputs,
-        known=KnownRepair(Repair("record", task.entry, source=read.canonical), read.canonical),
-        may_use_project=may_use_project(read.canonical, context),
+        known=KnownRepair(canonical, given.canonical),
+        may_use_project=may_use_project(given.canonical, context),
         digest=task_digest(task.entry, task.head, inputs),
     )

@@ -18,8 +18,11 @@ class ScoringOptions:
     """The choices that can change a result, apart from the limits."""
 
     seal: bool = True
+    """Run each sample in another process than the checks."""
     first_failure: bool = False
+    """Stop a sample at its first failed check."""
     as_written: bool = False
+    """Run a sample's text as it is, without looking for the code in it."""
     probe: int = 0
     """The most calls with varied arguments that a sample gets."""
     preamble: str = ""
@@ -38,7 +41,7 @@ class ScoringConfig:
 
     @property
     def isolation_level(self) -> str:
-        """The sandbox, unless the user chose to go without it. Raises InputError for `none`."""
+        """`sandbox`, or `process` if the user chose that. Raises InputError for `none`."""
         if self.settings.isolation == "none":
             remedy = "Use --isolation=sandbox, or --isolation=process for samples that you trust."
             raise InputError("samples are never run without isolation", remedy)
@@ -46,7 +49,7 @@ class ScoringConfig:
 
 
 def read_preamble(path: Path, context: Context) -> str:
-    """The code in a preamble's file. Raises InputError unless it is there, and compiles."""
+    """Return the code in a preamble's file. Raises InputError unless it is there, and compiles."""
     place = context.show(path)
     source = context.read_text(path)
     if source is None:

@@ -22,21 +22,24 @@ from .child.exceptions import SAMPLE_FILE, line_to_blame
 UNJUDGED = ("harness-error", "unsealable")
 """Statuses that say nothing about the sample."""
 
+UNRUNNABLE = ("syntax-error", "no-solve")
+"""Statuses of code that does not compile, or does not define the function."""
+
 NOT_REACHED = Observation("not-reached", message="was not reached")
 
 MOST_TIMEOUTS = 3
-"""So many end a sample."""
+"""After this many timeouts a sample ends, and the rest of its checks are not reached."""
 
 _LONGEST_CALL = 500
 _FAILURES_SHOWN = 5
 # Messages with these statuses are our own words about the sample's process or its source.
 _SAFE_STATUSES = ("timeout", "memory", "crash", "syntax-error", "no-solve", "not-reached")
-_WORDS = {
+# What feedback says in the place of a message that may show a value.
+_FEEDBACK_BY_STATUS = {
     "mismatch": "gave a wrong result",
     "not-plain-data": "gave a result that is not plain data",
     "exited": "exited",
 }
-_OF_THE_WHOLE_CODE = ("syntax-error", "no-solve")
 
 
 class CheckInfo(NamedTuple):
@@ -44,6 +47,7 @@ class CheckInfo(NamedTuple):
 
     label: str
     of_broken: Observation
+    """What the check saw of the case's bug."""
     is_authored: bool
     """A person wrote its label, which may therefore give the expected value away."""
 
@@ -80,9 +84,11 @@ class Score:
     fail_to_pass: tuple[str, ...]
     """The labels of the checks that `broken` fails and the sample passes."""
     pass_to_fail: tuple[str, ...]
+    """The labels of the checks that `broken` passes and the sample fails."""
     message: str
     """Why it did not pass. This may show expected values."""
     code_run: str
+    """The code that was taken from the sample's text."""
     feedback: str = ""
     """What failed, without any expected value."""
     missing: Mapping[str, str] | None = field(default=None, hash=False)
@@ -91,6 +97,7 @@ class Score:
     """The share of the probing calls on which it gives what the known repair gives."""
 
     def as_json(self, *, with_agreement: bool = False) -> dict[str, Any]:
+        """Return the fields that a line of the results file adds to the sample's own."""
         fields: dict[str, Any] = {
             "passed": self.passed,
             "status": self.status,
@@ -120,37 +127,46 @@ def score_of(
     """
     scores: list[CheckScore] = []
     failure_lines: list[str] = []
-    mended, spoilt = list[str](), list[str]()
+    fail_to_pass: list[str] = []
+    pass_to_fail: list[str] = []
     first_failure: CheckScore | None = None
     timeouts = 0
     for number, (check, seen) in enumerate(zip(checks, observations, strict=True), 1):
         if timeouts == MOST_TIMEOUTS or (stops_early and first_failure):
-            scores.append(_not_reached(check.label))
+            scores.append(_unreached_check(check.label))
         elif seen.passed:
-            scores.append(_passed(check.label))
+            scores.append(_passed_check(check.label))
             if not check.of_broken.passed:
-                mended.append(check.label)
+                fail_to_pass.append(check.label)
         else:
-            failure = _failed(check.label, seen)
+            failure = _failed_check(check.label, seen)
             scores.append(failure)
             first_failure = first_failure or failure
             if seen.status == "timeout":
                 timeouts += 1
             if check.of_broken.passed:
-                spoilt.append(check.label)
+                pass_to_fail.append(check.label)
             if failure is first_failure or seen.status != "not-reached":
                 name = _name_for_feedback(check, seen, number)
                 failure_lines.append(_failure_line(name, seen, failure.call, failure.line))
     if not scores:
         return unjudged("harness-error", "the case has no checks")
     if first_failure is None:
-        return Score(True, "passed", tuple(scores), tuple(mended), (), "", code)
+        return Score(
+            passed=True,
+            status="passed",
+            checks=tuple(scores),
+            fail_to_pass=tuple(fail_to_pass),
+            pass_to_fail=(),
+            message="",
+            code_run=code,
+        )
     return Score(
         passed=False,
         status=first_failure.status,
         checks=tuple(scores),
-        fail_to_pass=tuple(mended),
-        pass_to_fail=tuple(spoilt),
+        fail_to_pass=tuple(fail_to_pass),
+        pass_to_fail=tuple(pass_to_fail),
         message=f"{first_failure.label}: {first_failure.message}",
         code_run=code,
         feedback=_feedback_of(failure_lines),
@@ -158,7 +174,7 @@ def score_of(
 
 
 def blamed_on_loading(score: Score, fault: Observation) -> Score:
-    """The score of a sample that did not load, worded so that it names no check."""
+    """Reword the score of a sample that did not load, so that it names no check."""
     line = score.checks[0].line
     message = f"the code does not load: {summary_of(fault)}"
     if line is not None and fault.status != "syntax-error":
@@ -167,26 +183,39 @@ def blamed_on_loading(score: Score, fault: Observation) -> Score:
 
 
 def unjudged(status: str, message: str) -> Score:
-    """The result for a sample that got no verdict. The message is about the case or the machine."""
-    return Score(None, status, (), (), (), message, "", "The code could not be judged.")
+    """Make the score of a sample with no verdict. The message is about the case or the machine."""
+    return Score(
+        passed=None,
+        status=status,
+        checks=(),
+        fail_to_pass=(),
+        pass_to_fail=(),
+        message=message,
+        code_run="",
+        feedback="The code could not be judged.",
+    )
 
 
-# A task may have a thousand checks, and thousands of its scores may wait to be written.
+# Scores share these objects, since a task may have a thousand checks, and thousands of its scores
+# may wait to be written.
 @lru_cache(maxsize=MOST_CHECKS)
-def _passed(label: str) -> CheckScore:
+def _passed_check(label: str) -> CheckScore:
     return CheckScore(label, passed=True, status="passed")
 
 
 @lru_cache(maxsize=MOST_CHECKS)
-def _not_reached(label: str) -> CheckScore:
-    return _failed(label, NOT_REACHED)
+def _unreached_check(label: str) -> CheckScore:
+    return _failed_check(label, NOT_REACHED)
 
 
-def _failed(label: str, seen: Observation) -> CheckScore:
+def _failed_check(label: str, seen: Observation) -> CheckScore:
     call = clip(seen.calls[-1], _LONGEST_CALL) if seen.calls else ""
     lines = [frame.line for frame in seen.frames if frame.filename == SAMPLE_FILE]
     line = line_to_blame(lines, has_exited=seen.status == "exited")
-    return CheckScore(label, False, seen.status, summary_of(seen), call, line)
+    message = summary_of(seen)
+    return CheckScore(
+        label, passed=False, status=seen.status, message=message, call=call, line=line
+    )
 
 
 def _name_for_feedback(check: CheckInfo, seen: Observation, number: int) -> str:
@@ -209,17 +238,18 @@ def _failure_line(name: str, seen: Observation, call: str, line: int | None) -> 
 
 def _loading_line(fault: Observation, line: int | None) -> str:
     """Say why the sample did not load."""
-    if fault.status in _OF_THE_WHOLE_CODE:
+    if fault.status in UNRUNNABLE:
         return f"The code cannot be run: {summary_of(fault)}."
     return f"As it loaded, before any check, the code {_what_happened(fault, line)}"
 
 
 def _what_happened(seen: Observation, line: int | None) -> str:
+    """Word a failure without showing a value. With a `line`, the sample itself raised it."""
     if seen.status in _SAFE_STATUSES:
         return summary_of(seen)
     if seen.status == "exception" and line is not None:
         return f"{summary_of(seen)} (line {line})"
-    return _WORDS.get(seen.status, "gave a result that the check could not accept")
+    return _FEEDBACK_BY_STATUS.get(seen.status, "gave a result that the check could not accept")
 
 
 def _feedback_of(failure_lines: Sequence[str]) -> str:

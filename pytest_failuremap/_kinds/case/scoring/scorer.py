@@ -53,9 +53,12 @@ class Scorer:
         limits = {"timeout": timeout, "memory": memory, "isolation": isolation}
         given = {name: str(value) for name, value in limits.items() if value is not None}
         settings = find_project(self._path).settings({**given, "variants": variants}, prefix="")
-        reading = Context(settings)
-        code = "" if preamble is None else read_preamble(absolute(os.fspath(preamble)), reading)
-        self._open(reading, ScoringOptions(seal, first_failure, as_written, probe or 0, code))
+        context = Context(settings)
+        preamble_code = ""
+        if preamble is not None:
+            preamble_code = read_preamble(absolute(os.fspath(preamble)), context)
+        options = ScoringOptions(seal, first_failure, as_written, probe or 0, preamble_code)
+        self._open(context, options)
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._path, self._config.settings, self._config.options
@@ -72,7 +75,7 @@ class Scorer:
 
     def score(self, task_id: str, source: str) -> Score:
         """Judge one sample. `source` is a function, a script, a bare body or a chat reply."""
-        engine = self._own_engine()
+        engine = self._current_engine()
         return engine.score(self._entry(task_id, source).task, [source])[0]
 
     def score_many(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Score]:
@@ -81,7 +84,7 @@ class Scorer:
         It reads ahead in `pairs`. Keep the samples of one case together, which is quicker.
         """
         entries = (self._entry(task_id, source) for task_id, source in pairs)
-        with closing(LocalPool(self._own_engine(), spare_cores() + 1)) as pool:
+        with closing(LocalPool(self._current_engine(), spare_cores() + 1)) as pool:
             for finished in Pipeline(pool).run(entries, length_hint(pairs)):
                 for _, score in finished:
                     assert score is not None
@@ -92,9 +95,10 @@ class Scorer:
         self._is_closed = True
         self._end_processes()
 
-    def _open(self, reading: Context, options: ScoringOptions) -> None:
-        self._reading = reading
-        self._corpus = Corpus(self._path, reading)
+    def _open(self, context: Context, options: ScoringOptions) -> None:
+        """Read the cases and start the engine, for a new scorer or an unpickled one."""
+        self._context = context
+        self._corpus = Corpus(self._path, context)
         self._config = self._corpus.config(options)
         self._lock = threading.Lock()
         self._is_closed = False
@@ -104,10 +108,10 @@ class Scorer:
         self._engine = Engine(self._config)
         self._pid = os.getpid()
         # A copy that was sent to a worker has nobody to close it.
-        self._end_processes = weakref.finalize(self, _close, self._pid, self._engine, self._reading)
+        self._end_processes = weakref.finalize(self, _close, self._pid, self._engine, self._context)
 
-    def _own_engine(self) -> Engine:
-        """The engine of this process. After a fork, the old one's servers are the parent's."""
+    def _current_engine(self) -> Engine:
+        """Return this process's engine. A fork gets a new one, as the old is the parent's."""
         if self._is_closed:
             raise ValueError("this Scorer has been closed")
         if self._pid != os.getpid():
@@ -122,7 +126,8 @@ class Scorer:
         return Entry(self._corpus.task(str(task_id)), source, len(source))
 
 
-def _close(owner: int, engine: Engine, reading: Context) -> None:
-    if owner == os.getpid():
+def _close(owner_pid: int, engine: Engine, context: Context) -> None:
+    """End a scorer's processes, unless this is only a fork of the process that started them."""
+    if owner_pid == os.getpid():
         engine.close()
-        reading.close()
+        context.close()

@@ -19,14 +19,15 @@ from pytest_failuremap._project.context import Context
 from pytest_failuremap._source.names import bound_names, global_names
 from pytest_failuremap._source.script import Script, parse_script
 
+from .child.name_sets import names_in
 from .child.payloads import PackedInputs
 from .child.study.findings import may_use_files
 
 _QUOTED_NAME = re.compile(r"`(\w+)")
 
 
-class Group(NamedTuple):
-    """The checks at one value of `N`."""
+class CheckGroup(NamedTuple):
+    """A case's checks at one value of `N`. With `--variants`, a case has several groups."""
 
     prefix: str
     """For their labels: empty for the case's own `N`, and else `fixed-n2::`."""
@@ -36,7 +37,7 @@ class Group(NamedTuple):
 
 
 class KnownRepair(NamedTuple):
-    """A repair that is marked as right."""
+    """A repair that is marked as right, or a task's canonical solution."""
 
     repair: Repair
     as_sample: str
@@ -44,7 +45,7 @@ class KnownRepair(NamedTuple):
 
 
 class TaskInputs(NamedTuple):
-    """The checks of a task that has inputs and no bug."""
+    """The inputs of a task of HumanEval+ or MBPP+. Each is one check."""
 
     packed: PackedInputs
     base_count: int
@@ -66,40 +67,42 @@ class ScoringTask:
     category: str
     family: str
     entry: str
+    """The name of the function that a sample must define, such as `solve`."""
     head: str
-    """What a bare body continues."""
+    """The `def` line or the prompt. A sample that is only the function's body goes under it."""
     public: tuple[str, ...]
     """Names in the script that a repair is meant to have, even if the checks use them too."""
     is_task: bool
     """It comes from a benchmark of the HumanEval family."""
-    groups: tuple[Group, ...]
+    groups: tuple[CheckGroup, ...]
     stages: Mapping[str, Stage] = field(default_factory=dict)
     data: Mapping[str, Any] = field(default_factory=dict)
     """With `stages`, what the case's integrity is judged by."""
     known: KnownRepair | None = None
     inputs: TaskInputs | None = None
-    """In the place of `groups`."""
+    """A task that has these has no `groups`."""
     flaw: str = ""
     """Why it cannot be judged, if reading it showed that."""
     may_use_project: bool = False
-    """It is watched for the files that it uses. If not, its samples get none."""
+    """Its code may open the project's files, so a run is watched. If not, its samples get none."""
     digest: str = ""
-    """Of all that decides a verdict, or whether the case can give one at all."""
+    """A digest of all that decides a verdict, or whether the case can give one at all."""
 
 
 def scoring_task(case: Case) -> ScoringTask:
-    """Raises InputError for a variant that could not fail a repair."""
+    """Make a task of a case. Raises InputError for a variant that could not fail a repair."""
     stages = case.stages
     wrong = tuple(_as_sample(stages[name], case.entry) for name in WRONG_STAGES if name in stages)
-    groups = [Group("", _with_only_labels(stages["broken"]), wrong)]
+    groups = [CheckGroup("", _with_only_labels(stages["broken"]), wrong)]
     if case.context.settings.variants:
         for name, runner in case.variant_runners().items():
-            groups.append(Group(f"{name}::", runner.stages["broken"], wrong))
+            groups.append(CheckGroup(f"{name}::", runner.stages["broken"], wrong))
     prompt = case.data.get("prompt") if case.is_task else None
     head = prompt or _signature(case)
     public = tuple(sorted(_public_names(case, prompt or "")))
     data = {key: value for key, value in case.data.items() if key not in (*PROSE_KEYS, "task")}
     known = _known_repair(case)
+    known_code = known.as_sample if known else None
     return ScoringTask(
         id=case.id,
         category=case.category,
@@ -113,9 +116,7 @@ def scoring_task(case: Case) -> ScoringTask:
         data=data,
         known=known,
         may_use_project=may_use_project(stages["broken"].script, case.context),
-        digest=task_digest(
-            case.entry, head, public, case.is_task, groups, data, known and known.as_sample
-        ),
+        digest=task_digest(case.entry, head, public, case.is_task, groups, data, known_code),
     )
 
 
@@ -126,7 +127,7 @@ def may_use_project(source: str, context: Context) -> bool:
 
 
 def ledger_repair(case: Case) -> Path | None:
-    """The file of a repair that lives outside `repairs/`."""
+    """Return the file of a repair that the ledger names, and so may be outside `repairs/`."""
     repair = case.repair
     if repair is None or repair.origin != "ledger":
         return None
@@ -138,7 +139,7 @@ def task_digest(*terms: object) -> str:
 
 
 def _known_repair(case: Case) -> KnownRepair | None:
-    """A draft is not known to be right, so it says nothing about the case."""
+    """Return the case's repair if it is marked as passing. A draft is not known to be right."""
     repair = case.repair
     if repair is None or case.standing != "expected-pass":
         return None
@@ -149,45 +150,63 @@ def _known_repair(case: Case) -> KnownRepair | None:
 
 
 def _with_only_labels(stage: Stage) -> Stage:
-    """Drop what was recorded, but for the labels."""
+    """Return the stage with only the labels of its recorded observations, and no values."""
     labels = [{"check": seen["check"]} for seen in stage.recorded or ()]
     return replace(stage, recorded=labels or None)
 
 
 def _as_sample(stage: Stage, entry: str) -> str:
-    """A stage's code. A whole broken script is cut down to `solve`, which the seal must supply."""
-    script = parse_script(stage.script) if stage.source == stage.script else None
-    if script is None or stage.name != "broken":
+    """Return a stage's code as a sample would give it.
+
+    If `broken` is a whole script, only its `solve` is kept. A sealed run of that shows whether the
+    seal supplies all else that a sample needs.
+    """
+    if stage.name != "broken" or stage.source != stage.script:
+        return stage.source
+    script = parse_script(stage.script)
+    if script is None:
         return stage.source
     futures = [node for node in script.statements if getattr(node, "module", "") == "__future__"]
     return "".join(script.text(node) + "\n" for node in (*futures, *_binders(script, entry)))
 
 
 def _binders(script: Script, entry: str) -> list[ast.stmt]:
+    """Return the top-level statements that define the function."""
     return [script.statements[position] for position in script.binders(entry)]
 
 
 def _signature(case: Case) -> str:
+    """Return the `def` line of the bug's function, or else make one from the contract."""
     script = parse_script(case.stages["broken"].script)
-    for node in reversed(script.statements) if script else ():
-        if isinstance(node, ast.FunctionDef) and node.name == case.entry:
-            return f"def {case.entry}({ast.unparse(node.args)}):\n"
+    if script is not None:
+        for node in reversed(script.statements):
+            if isinstance(node, ast.FunctionDef) and node.name == case.entry:
+                return f"def {case.entry}({ast.unparse(node.args)}):\n"
     return f"def {case.entry}({case.data.get('contract_signature') or ''}):\n"
 
 
 def _public_names(case: Case, prompt: str) -> set[str]:
-    """What the prompt defines, the contract quotes, or the other stages' `solve` uses."""
+    """Find the names in the script that a repair is meant to have.
+
+    They are those that the contract has in backticks, and those that the prompt defines. With no
+    prompt, they are those too that `solve` uses in a stage other than `broken`.
+    """
     names = set(_QUOTED_NAME.findall(str(case.data.get("contract") or "")))
     if prompt:
+        # A prompt may end at a `def` line, with no body.
         script = parse_script(prompt) or parse_script(prompt + "    pass\n")
-        return names.union(*map(bound_names, script.statements if script else ()))
+        if script is not None:
+            names |= names_in(script.statements, bound_names)
+        return names
     for stage in case.stages.values():
-        script = None if stage.name == "broken" else parse_script(stage.source)
+        if stage.name == "broken":
+            continue
+        script = parse_script(stage.source)
         if script is None:
             continue
         if stage.source == stage.script:
-            names = names.union(*map(global_names, _binders(script, case.entry)))
+            names |= names_in(_binders(script, case.entry), global_names)
         else:
-            names = names.union(*map(global_names, script.statements))
-            names = names.difference(*map(bound_names, script.statements))
+            names |= names_in(script.statements, global_names)
+            names -= names_in(script.statements, bound_names)
     return names

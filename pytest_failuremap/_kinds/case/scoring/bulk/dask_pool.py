@@ -31,21 +31,25 @@ class ClusterPool:
     """Sends batches to the workers of a cluster, each of which has an engine of its own."""
 
     def __init__(self, config: ScoringConfig, address: str, tell: Callable[[str], object]) -> None:
-        """`tell` is given a line for the user, if there is a wait."""
+        """Connect, wait for a worker, and see that it can judge. Raises InputError if not.
+
+        `tell` is given a line for the user, if there is a wait.
+        """
         level = config.isolation_level
         self.description = f"isolation {level}, on the cluster at {address}"
-        self._name = f"failuremap-{os.urandom(8).hex()}"
+        self._plugin_name = f"failuremap-{os.urandom(8).hex()}"
         self._versions = versions()
-        self._width, self._counted_at = 1, -float("inf")
-        self._held: set[Any] = set()
+        self._width = 1
+        self._counted_at = -float("inf")
+        self._running: set[Any] = set()
         """Dask forgets a task once nothing refers to its future."""
         self._client: Any = _connect(address)
         try:
             if not self._client.nthreads():
                 tell(f"Waiting up to {_WORKER_SECONDS} s for a worker to join {address}")
             self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-            self._client.register_plugin(_EnginePlugin(config), name=self._name)
-            self._client.submit(_check_machine, self._name, self._versions, pure=False).result()
+            self._client.register_plugin(_EnginePlugin(config), name=self._plugin_name)
+            self._start_on_worker(_check_machine).result()
         except BaseException as error:
             self.close()
             if isinstance(error, InputError | HarnessError) or not isinstance(error, Exception):
@@ -65,12 +69,10 @@ class ClusterPool:
 
     def project_digest(self, task: ScoringTask) -> str:
         try:
-            asked = self._client.submit(
-                _project_digest, self._name, self._versions, _OpaqueBatch([(task, "")]), pure=False
-            )
-            return str(asked.result())
+            answer = self._start_on_worker(_project_digest, _OpaqueBatch([(task, "")]))
+            return str(answer.result())
         except Exception as error:
-            raise _reworded(error) from None
+            raise _as_our_error(error) from None
 
     def submit(self, batch: Batch) -> Future[Scored]:
         """Start a batch. Dask runs it again if its worker dies, and only one result comes back."""
@@ -83,25 +85,27 @@ class ClusterPool:
                 lost = unjudged("harness-error", "every worker that took its batch died")
                 outcome.set_result(Scored([lost] * len(batch), 0))
             except BaseException as error:
-                outcome.set_exception(_reworded(error))
+                outcome.set_exception(_as_our_error(error))
             finally:
-                self._held.discard(task)
+                self._running.discard(task)
 
         try:
-            task = self._client.submit(
-                _score, self._name, self._versions, _OpaqueBatch(batch), pure=False
-            )
+            task = self._start_on_worker(_score, _OpaqueBatch(batch))
         except Exception as error:
-            raise _reworded(error) from None
-        self._held.add(task)
+            raise _as_our_error(error) from None
+        self._running.add(task)
         task.add_done_callback(deliver)
         return outcome
 
     def close(self) -> None:
         with contextlib.suppress(Exception):  # the scheduler may have gone
             if self._client.status == "running":
-                self._client.unregister_worker_plugin(self._name)
+                self._client.unregister_worker_plugin(self._plugin_name)
         self._client.close()
+
+    def _start_on_worker(self, function: Callable[..., object], *more: object) -> Any:
+        """Have a worker call a function from the end of this module. Returns Dask's future."""
+        return self._client.submit(function, self._plugin_name, self._versions, *more, pure=False)
 
 
 class _OpaqueBatch:
@@ -112,7 +116,10 @@ class _OpaqueBatch:
 
 
 class _EnginePlugin(distributed.WorkerPlugin):
-    """One run's engine on one worker. It closes when idle, in case its client was killed."""
+    """Holds one run's engine on one worker. `with plugin as engine` starts it if need be.
+
+    The engine is closed when it has been idle for a while, in case the run's client was killed.
+    """
 
     def __init__(self, config: ScoringConfig) -> None:
         self._config = config
@@ -164,32 +171,36 @@ def _connect(address: str) -> Any:
         raise InputError(f"no scheduler answers: {error}", remedy, place="--dask") from None
 
 
-def _reworded(error: BaseException) -> BaseException:
+def _as_our_error(error: BaseException) -> BaseException:
+    """Return our own errors as they are, and turn any of Dask's into a HarnessError."""
     if isinstance(error, InputError | HarnessError):
         return error
     return HarnessError(f"the cluster failed: {type(error).__name__}: {error}. Use --resume.")
 
 
-def _plugin(name: str, wanted: str) -> _EnginePlugin:
-    """This worker's plugin for a run. Raises InputError unless it has the `wanted` versions."""
-    if versions() != wanted:
-        problem = f"a worker has {versions()}, but this machine has {wanted}"
+def _worker_plugin(name: str, client_versions: str) -> _EnginePlugin:
+    """Return this worker's plugin for a run. Raises InputError if its versions differ."""
+    if versions() != client_versions:
+        problem = f"a worker has {versions()}, but this machine has {client_versions}"
         raise InputError(problem, "Install the same on both.", place="--dask")
     plugin: _EnginePlugin = distributed.get_worker().plugins[name]  # type: ignore[assignment]
     return plugin
 
 
-def _check_machine(name: str, wanted: str) -> None:
-    with _plugin(name, wanted) as engine:
+# The functions below run on a worker.
+
+
+def _check_machine(name: str, client_versions: str) -> None:
+    with _worker_plugin(name, client_versions) as engine:
         engine.check_machine()
 
 
-def _project_digest(name: str, wanted: str, opaque: _OpaqueBatch) -> str:
+def _project_digest(name: str, client_versions: str, opaque: _OpaqueBatch) -> str:
     [(task, _)] = opaque.batch
-    with _plugin(name, wanted) as engine:
+    with _worker_plugin(name, client_versions) as engine:
         return engine.project_digest(task)
 
 
-def _score(name: str, wanted: str, opaque: _OpaqueBatch) -> Scored:
-    with _plugin(name, wanted) as engine:
+def _score(name: str, client_versions: str, opaque: _OpaqueBatch) -> Scored:
+    with _worker_plugin(name, client_versions) as engine:
         return score_batch(engine, opaque.batch)

@@ -16,7 +16,8 @@ from .pools import Pool, Scored
 # Long enough to spread the start of a checks process thinly, and short enough to lose little to a
 # kill. It includes the wait for a server.
 _BATCH_SECONDS = 0.5
-_FIRST_BATCH, _LARGEST_BATCH = 4, 256
+_FIRST_BATCH = 4
+_LARGEST_BATCH = 256
 _MOST_SHRINKING = 16  # the last batches are smaller, but each is still worth a process
 _BATCH_CHARACTERS = 1 << 20
 # While one slow batch holds up the output, the others may run this far ahead.
@@ -37,13 +38,28 @@ class Entry(NamedTuple):
 
 
 Finished = list[tuple[Entry, Score | None]]
+"""The entries of one batch, each with its score. None for an entry that had no text."""
 
 
 @dataclass
 class _Batch:
+    """Entries that follow each other, and are scored in one go."""
+
     entries: list[Entry] = field(default_factory=list)
     characters: int = 0
     future: Future[Scored] | None = None
+    """None until it is submitted, and for good if no entry needs scoring."""
+
+    def with_scores(self) -> Finished:
+        """Pair each entry with its score, once the future is done."""
+        scores = deque(self.future.result().scores) if self.future else deque()
+        finished: Finished = []
+        for entry in self.entries:
+            if entry.text is None:
+                finished.append((entry, None))
+            else:
+                finished.append((entry, scores.popleft()))
+        return finished
 
 
 class Pipeline:
@@ -54,45 +70,50 @@ class Pipeline:
         self._advance = advance
         self._pool = pool
         self._waiting: deque[_Batch] = deque()
+        """The batches that have been submitted and not yet yielded, in order."""
         self._running: set[Future[Scored]] = set()
-        self._size = _FIRST_BATCH
+        self._batch_size = _FIRST_BATCH
 
     def run(self, entries: Iterable[Entry], count: int = 0) -> Iterator[Finished]:
         """Yield the entries with their scores, a batch at a time. `count` is 0 if not known."""
         batch = _Batch()
         for position, entry in enumerate(entries):
-            if self._is_complete(batch, entry, count - position):
+            if self._should_close(batch, entry, count - position):
                 yield from self._submit(batch)
                 batch = _Batch()
             batch.entries.append(entry)
             batch.characters += entry.characters
         yield from self._submit(batch)
         while self._waiting:
-            yield from self._collect()
+            yield from self._wait_for_any()
 
-    def _is_complete(self, batch: _Batch, following: Entry, left: int) -> bool:
-        """Whether a batch should go without the entry that follows it."""
+    def _should_close(self, batch: _Batch, following: Entry, left: int) -> bool:
+        """Whether a batch should go without the entry that follows. `left` entries are to come."""
         if not batch.entries:
             return False
-        size = self._size
+        size = self._batch_size
         if left > 0 and self._pool.width > 1:
             # Smaller batches near the end keep every worker busy to the last.
-            size = min(size, max(left // (2 * self._pool.width), size // _MOST_SHRINKING, 1))
+            fair_share = left // (2 * self._pool.width)
+            smallest = max(size // _MOST_SHRINKING, 1)
+            size = min(size, max(fair_share, smallest))
         if following.task is batch.entries[-1].task:
             size *= 2  # the samples of a case are cheaper together
         return len(batch.entries) >= size or batch.characters > _BATCH_CHARACTERS
 
     def _submit(self, batch: _Batch) -> Iterator[Finished]:
+        """Hand a batch to the pool, and yield finished ones until there is room for another."""
         work = [(entry.task, entry.text) for entry in batch.entries if entry.text is not None]
         if work:
             batch.future = self._pool.submit(work)
             self._running.add(batch.future)
         self._waiting.append(batch)
-        yield from self._finished()
+        yield from self._take_finished()
         while self._is_full():
-            yield from self._collect()
+            yield from self._wait_for_any()
 
     def _is_full(self) -> bool:
+        """Whether the pool has work enough, or too much is held in memory behind a slow batch."""
         width = self._pool.width
         if len(self._running) >= 2 * width:
             return True
@@ -101,19 +122,17 @@ class Pipeline:
         is_far_ahead = samples > _SAMPLES_AHEAD or characters > _CHARACTERS_AHEAD
         return is_far_ahead and len(self._waiting) > 2 * width
 
-    def _collect(self) -> Iterator[Finished]:
-        """Wait for any batch, and size the next ones by how long it took."""
+    def _wait_for_any(self) -> Iterator[Finished]:
+        """Wait for any batch, size the next ones by its speed, and yield those that are due."""
         done, self._running = wait(self._running, return_when=FIRST_COMPLETED)
         for future in done:
             scores, seconds = future.result()
             self._advance(len(scores))
             fitting = int(_BATCH_SECONDS * len(scores) / max(seconds, 1e-6))
-            self._size = max(1, min(fitting, 4 * self._size, _LARGEST_BATCH))
-        yield from self._finished()
+            self._batch_size = max(1, min(fitting, 4 * self._batch_size, _LARGEST_BATCH))
+        yield from self._take_finished()
 
-    def _finished(self) -> Iterator[Finished]:
-        """Take the batches that are done, and that no earlier one holds up."""
+    def _take_finished(self) -> Iterator[Finished]:
+        """Yield the batches that are done, and that no earlier one holds up."""
         while self._waiting and self._waiting[0].future not in self._running:
-            batch = self._waiting.popleft()
-            scores = iter(batch.future.result().scores if batch.future else ())
-            yield [(entry, None if entry.text is None else next(scores)) for entry in batch.entries]
+            yield self._waiting.popleft().with_scores()

@@ -12,6 +12,7 @@ from pytest_failuremap._kinds.case.scoring.score import Score
 from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 
 Batch = Sequence[tuple[ScoringTask, str]]
+"""Samples that are scored in one go: the case and the text of each."""
 
 
 class Scored(NamedTuple):
@@ -25,17 +26,20 @@ class Pool(Protocol):
     """Scores several batches at once."""
 
     description: str
+    """Where and how it judges, for the user: `isolation sandbox`."""
 
     @property
     def width(self) -> int:
         """How many batches it can work on at once."""
 
     def project_digest(self, task: ScoringTask) -> str:
-        """A digest of the project's files that a case uses, where it is judged."""
+        """Digest the project's files that a case uses, on the machine that judges it."""
 
-    def submit(self, batch: Batch) -> Future[Scored]: ...
+    def submit(self, batch: Batch) -> Future[Scored]:
+        """Start scoring a batch."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Stop taking work."""
 
 
 def score_batch(engine: Engine, batch: Batch) -> Scored:

@@ -14,7 +14,10 @@ _SHARE_OF_THE_RUN = 0.1  # so that a run of hours fills no log
 
 @contextmanager
 def showing_progress(total: int) -> Iterator[Callable[[int], object]]:
-    """Give a function that takes each number of samples done. A terminal gets a bar."""
+    """Show progress within the block: a bar on a terminal, and else a line now and then.
+
+    It yields a function to call with each number of samples done.
+    """
     if sys.stderr.isatty():
         from tqdm import tqdm
 
@@ -43,8 +46,10 @@ class _ProgressLines(threading.Thread):
         self._done += count
 
     def run(self) -> None:
-        started, elapsed = time.monotonic(), 0.0
-        while not self.is_over.wait(max(_LEAST_SECONDS_BETWEEN_LINES, _SHARE_OF_THE_RUN * elapsed)):
+        started = time.monotonic()
+        pause = _LEAST_SECONDS_BETWEEN_LINES
+        while not self.is_over.wait(pause):
             elapsed = time.monotonic() - started
             line = f"Scored {self._done:,} of {self._total:,} in {elapsed:.0f} s"
             print(line, file=sys.stderr, flush=True)
+            pause = max(_LEAST_SECONDS_BETWEEN_LINES, _SHARE_OF_THE_RUN * elapsed)

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -32,7 +33,7 @@ class Earlier(NamedTuple):
 
     @property
     def is_reusable(self) -> bool:
-        """Only a verdict is. What stood in the way of one may have been put right since."""
+        """Whether it is a verdict. What stood in the way of one may have been put right since."""
         return self.counted.status not in UNJUDGED
 
 
@@ -44,13 +45,19 @@ class Results:
     """
 
     def __init__(self, path: Path, place: str, *, resume: bool, overwrite: bool) -> None:
+        """Open and lock the file, whose name in messages is `place`.
+
+        Raises InputError if it has content, unless that is to be resumed from or overwritten.
+        """
         self.found = 0
         """How many results there were to resume from."""
         self._place = place
         self._spare_path = path.with_name(f".{path.name}.spare")
         self._spare: BinaryIO | None = None
-        self._offsets: dict[str, list[int]] = {}
-        self._is_following = resume
+        self._spare_offsets: dict[str, list[int]] = {}
+        """By fingerprint, where each unused line of the spare file starts. The earliest is last."""
+        self._is_keeping_lines = resume
+        """So far, each sample has found its result on the file's next line."""
         self._files = ExitStack()
         if path.exists() and not path.is_file():
             raise InputError("this is not a regular file", "Check --output.", place=place)
@@ -77,22 +84,25 @@ class Results:
             self._files.close()
 
     def keep(self, fingerprint: str) -> Earlier | None:
-        """The next line, if it can stay as the next sample's result."""
-        if not self._is_following:
+        """Leave the file's next line in place, and return it, if it is the next sample's result.
+
+        If it is not, all the remaining lines are set aside, and this gives None from then on.
+        """
+        if not self._is_keeping_lines:
             return None
         with self._errors_reported():
             start = self._file.tell()
-            result = _parse(self._file.readline())
+            result = _parse_result(self._file.readline())
             if result and result.is_reusable and result.fingerprint == fingerprint:
                 return result
             self._set_aside(start)
         return None
 
     def reuse(self, fingerprint: str) -> Earlier | None:
-        """A line for this sample from among those set aside. Each is given out once."""
-        if self._spare and self._offsets.get(fingerprint):
-            self._spare.seek(self._offsets[fingerprint].pop())
-            return _parse(self._spare.readline())
+        """Take a result for this sample from those set aside. Each is given out once."""
+        if self._spare and self._spare_offsets.get(fingerprint):
+            self._spare.seek(self._spare_offsets[fingerprint].pop())
+            return _parse_result(self._spare.readline())
         return None
 
     def write(self, lines: list[bytes]) -> None:
@@ -103,7 +113,7 @@ class Results:
     def finish(self) -> None:
         """Drop whatever else there was, now that every sample has its line."""
         with self._errors_reported():
-            if self._is_following:
+            if self._is_keeping_lines:
                 self._file.truncate(self._file.tell())
             os.fsync(self._file.fileno())
             if self._spare:
@@ -111,33 +121,41 @@ class Results:
             self._spare_path.unlink(missing_ok=True)
 
     def _refuse_other_content(self) -> None:
-        """Refuse a file that is not results. Its last line may be cut off, if it begins as one."""
+        """Count the results, and raise InputError at a line that is none.
+
+        The last line may have been cut off by a kill, so it need only begin as a result does.
+        """
         for number, line in enumerate(self._file, 1):
-            is_cut_off = not line.endswith(b"\n") and line.startswith(b"{") and not _json(line)
-            if not is_cut_off and line.strip() and not _parse(line + b"\n"):
+            if not line.strip():
+                continue
+            is_whole = line.endswith(b"\n")
+            is_cut_off = not is_whole and line.startswith(b"{") and not _parse_json(line)
+            if not is_cut_off and not _parse_result(line + b"\n"):
                 remedy = "Name the results of an earlier run, or replace it with --overwrite."
                 raise InputError("this is not a result", remedy, place=f"{self._place}:{number}")
-            if line.strip() and line.endswith(b"\n"):
+            if is_whole:
                 self.found += 1
         self._file.seek(0)
 
     def _set_aside(self, start: int) -> None:
         """Move the lines from `start` on to the spare file. A kill at any moment loses none."""
-        self._is_following = False
+        self._is_keeping_lines = False
         self._file.seek(start)
         with ExitStack() as stack:
             sources: list[BinaryIO] = [self._file]
             spare = stack.enter_context(replacing(self._spare_path))
-            if self._spare_path.exists():
+            if self._spare_path.exists():  # left by a resumed run that was itself interrupted
                 sources.append(stack.enter_context(open(self._spare_path, "rb")))
-            for line in (line for source in sources for line in source):
-                if (result := _parse(line)) and result.is_reusable:
-                    self._offsets.setdefault(result.fingerprint, []).insert(0, spare.tell())
+            for line in chain.from_iterable(sources):
+                result = _parse_result(line)
+                if result and result.is_reusable:
+                    self._spare_offsets.setdefault(result.fingerprint, []).insert(0, spare.tell())
                     spare.write(line.removeprefix(_BYTE_ORDER_MARK))
         self._file.truncate(start)
         self._spare = self._files.enter_context(open(self._spare_path, "rb"))  # noqa: SIM115
 
     def _lock(self) -> None:
+        """Keep other runs from writing to the file. Raises InputError if one is doing so."""
         if sys.platform == "win32":
             return
         import fcntl
@@ -152,6 +170,7 @@ class Results:
 
     @contextmanager
     def _errors_reported(self) -> Iterator[None]:
+        """Turn an OSError into an InputError that names the file."""
         try:
             yield
         except OSError as error:
@@ -164,14 +183,16 @@ def holds_results(path: Path) -> bool:
     """Whether a file begins with a result."""
     try:
         with open(path, "rb") as file:
-            return _parse(file.readline(_LONGEST_LINE)) is not None
+            return _parse_result(file.readline(_LONGEST_LINE)) is not None
     except OSError:
         return False
 
 
-def _parse(line: bytes) -> Earlier | None:
-    """The result on a whole line. None for anything else."""
-    result: Any = _json(line) if line.endswith(b"\n") else None
+def _parse_result(line: bytes) -> Earlier | None:
+    """Read the result on a whole line. None for anything else."""
+    if not line.endswith(b"\n"):
+        return None
+    result = _parse_json(line)
     match result:
         case {"fingerprint": str(fingerprint), "status": str(status), "message": str()}:
             if status in STATUSES:
@@ -179,7 +200,8 @@ def _parse(line: bytes) -> Earlier | None:
     return None
 
 
-def _json(line: bytes) -> Any:
+def _parse_json(line: bytes) -> Any:
+    """Return a line's value, or None if it is not JSON."""
     try:
         return json.loads(line)
     except (ValueError, RecursionError):

@@ -16,30 +16,32 @@ from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 
 @cache
 def versions() -> str:
-    """The versions of this package and of Python, which all of a run's machines must share."""
+    """Name the versions of this package and of Python, which all of a run's machines must share."""
     python = f"{sys.implementation.name} {sys.version_info.major}.{sys.version_info.minor}"
     return f"pytest-failuremap {version('pytest-failuremap')} on {python}"
 
 
 class Fingerprints:
-    """Makes the fingerprints of one run's samples."""
+    """Makes a fingerprint for each sample of a run. A result is reused only if its own matches."""
 
     def __init__(self, config: ScoringConfig, project_digest: Callable[[ScoringTask], str]) -> None:
+        """`project_digest` digests the project's files that a case uses, by running the case."""
         self._has_preamble = bool(config.options.preamble)
-        self._project_digest = project_digest
-        self._of_the_project: dict[str, str] = {}
+        self._find_project_digest = project_digest
+        self._project_digests: dict[str, str] = {}
+        """By the case's id."""
         settings = config.settings
         limits = [settings.timeout, settings.memory, config.isolation_level]
         run = [versions(), sys.version_info.micro, limits, asdict(config.options)]
-        self._of_the_run = _digest(json.dumps(run))
+        self._run_digest = _digest(json.dumps(run))
 
     def of(self, fields: str, task: ScoringTask) -> str:
-        """The fingerprint of one sample. `fields` is the sample as JSON."""
+        """Return the fingerprint of one sample. `fields` is the sample as JSON."""
         may_use_project = task.may_use_project or self._has_preamble
-        if may_use_project and task.id not in self._of_the_project:
-            self._of_the_project[task.id] = self._project_digest(task)
-        of_the_project = self._of_the_project.get(task.id, "")
-        return _digest(self._of_the_run + task.digest + of_the_project + fields)
+        if may_use_project and task.id not in self._project_digests:
+            self._project_digests[task.id] = self._find_project_digest(task)
+        project_digest = self._project_digests.get(task.id, "")
+        return _digest(self._run_digest + task.digest + project_digest + fields)
 
 
 def _digest(text: str) -> str:

@@ -23,6 +23,7 @@ class Sample(NamedTuple):
     task_id: str
     text: str
     fields: dict[str, Any]
+    """The whole line, which its result keeps."""
     line: int
 
 
@@ -34,17 +35,20 @@ class Survey:
     first_lines: dict[str, int] = field(default_factory=dict)
     """Where each `task_id` is first named."""
     faults: list[InputError] = field(default_factory=list)
+    """The first few, by line. `fault_count` counts them all."""
     fault_count: int = 0
 
     def add_fault(self, fault: InputError) -> None:
         self.fault_count += 1
-        self.faults = sorted([*self.faults, fault], key=lambda f: f.line)[:FAULTS_KEPT]
+        self.faults.append(fault)
+        self.faults.sort(key=lambda error: error.line)
+        del self.faults[FAULTS_KEPT:]
 
 
 def survey_samples(path: Path, place: str) -> Survey:
     """Read the whole file, and note its faults and the cases that it names."""
     survey = Survey()
-    for sample in _read(path, place):
+    for sample in _samples_or_faults(path, place):
         if isinstance(sample, InputError):
             survey.add_fault(sample)
         else:
@@ -57,18 +61,19 @@ def survey_samples(path: Path, place: str) -> Survey:
 
 def read_samples(path: Path, place: str) -> Iterator[Sample]:
     """Yield the samples. Raises InputError at the first fault."""
-    for sample in _read(path, place):
+    for sample in _samples_or_faults(path, place):
         if isinstance(sample, InputError):
             raise sample
         yield sample
 
 
-def _read(path: Path, place: str) -> Iterator[Sample | InputError]:
+def _samples_or_faults(path: Path, place: str) -> Iterator[Sample | InputError]:
+    """Yield each line's sample or fault. `place` is the file's name in messages."""
     if path.exists() and not path.is_file():
         raise InputError("this is not a file", "Samples are read twice, so save them.", place=place)
     for document in read_documents(Disk(), path, place):
         if not isinstance(document, InputError):
-            yield _sample(document)
+            yield _parse_sample(document)
         elif document.place != place:  # a line's own remedy is meant for a file of contracts
             remedy = "Mend or remove that line."
             yield InputError(document.problem, remedy, place=document.place, line=document.line)
@@ -76,7 +81,7 @@ def _read(path: Path, place: str) -> Iterator[Sample | InputError]:
             yield document
 
 
-def _sample(document: Document) -> Sample | InputError:
+def _parse_sample(document: Document) -> Sample | InputError:
     fields = document.data
     if document.defect:
         return document.defect
@@ -87,4 +92,5 @@ def _sample(document: Document) -> Sample | InputError:
     given = [fields[key] for key in _CODE_KEYS if fields.get(key) is not None]
     if not given or not all(isinstance(text, str) for text in given):
         return document.error("this sample has no `solution` or `completion` as text", _FORM)
-    return Sample(str(fields["task_id"]), next(filter(None, given), ""), fields, document.line)
+    text = given[0] or given[-1]  # `completion` counts if `solution` is empty
+    return Sample(str(fields["task_id"]), text, fields, document.line)

@@ -13,6 +13,7 @@ from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 from pytest_failuremap._model.text import plural
 
 _LEAST_AGREEMENT = 0.5
+"""A passing sample that agrees less with the known repair is suspected of being a lookup table."""
 _MISSING_KINDS = ("package", "withheld")
 
 
@@ -28,7 +29,8 @@ class Counted(NamedTuple):
     def of(cls, result: Mapping[str, Any]) -> Counted:
         """Read a result's line. In one of an earlier release, a field may be the sample's own."""
         missing = {}
-        if isinstance(given := result.get("missing"), dict):
+        given = result.get("missing")
+        if isinstance(given, dict):
             missing = {kind: str(given[kind]) for kind in _MISSING_KINDS if kind in given}
         agreement = result.get("agreement")
         if not isinstance(agreement, int | float):
@@ -47,7 +49,7 @@ class _CaseCount:
 
 
 def pass_at_k(judged: int, passed: int, k: int) -> float:
-    """The chance that k samples, drawn without replacement, hold one that passed."""
+    """Return the chance that k samples, drawn without replacement, hold one that passed."""
     return 1 - math.comb(judged - passed, k) / math.comb(judged, k)
 
 
@@ -56,6 +58,7 @@ class Tally:
 
     def __init__(self, *, is_probing: bool = False) -> None:
         self.reused = 0
+        """How many results came from an earlier run. The caller counts these."""
         self._is_probing = is_probing
         self._statuses: Counter[str] = Counter()
         self._counts: dict[str, _CaseCount] = {}
@@ -63,6 +66,7 @@ class Tally:
         self._missing: dict[str, Counter[str]] = {kind: Counter() for kind in _MISSING_KINDS}
         self._suspect: list[dict[str, Any]] = []
         self._unprobed = 0
+        """How many passing samples have no `agreement`."""
 
     def add(self, task: ScoringTask, line: int, result: Counted) -> None:
         """Count the result for the sample on this line of the samples file."""
@@ -87,7 +91,7 @@ class Tally:
                 self._suspect.append(suspect)
 
     def summary(self, ks: Sequence[int], case_count: int) -> dict[str, Any]:
-        """The run's figures, as `--summary` writes them."""
+        """Return the run's figures, as `--summary` writes them. `ks` are the k of pass@k."""
         counts = list(self._counts.values())
         summary = {
             "version": 1,
@@ -96,8 +100,8 @@ class Tally:
             "statuses": _commonest_first(self._statuses),
             "unjudged": self._unjudged,
             "missing": {kind: _commonest_first(names) for kind, names in self._missing.items()},
-            "by_category": _grouped(counts, "category", ks),
-            "by_family": _grouped(counts, "family", ks),
+            "by_category": _figures_by(counts, "category", ks),
+            "by_family": _figures_by(counts, "family", ks),
         }
         if self._is_probing:
             summary.update(suspect=self._suspect, samples_unprobed=self._unprobed)
@@ -108,34 +112,45 @@ def _commonest_first(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
-def _grouped(counts: list[_CaseCount], field: str, ks: Sequence[int]) -> dict[str, Any]:
+def _figures_by(counts: list[_CaseCount], field: str, ks: Sequence[int]) -> dict[str, Any]:
+    """Work out the figures for each `category` or `family`. A case that has none is left out."""
     groups: dict[str, list[_CaseCount]] = {}
     for count in counts:
-        if name := getattr(count.task, field):
+        name = getattr(count.task, field)
+        if name:
             groups.setdefault(name, []).append(count)
     return {name: _figures(groups[name], ks) for name in sorted(groups)}
 
 
 def _figures(counts: list[_CaseCount], ks: Sequence[int]) -> dict[str, Any]:
-    """Counts and pass@k. A sample with no verdict is left out, as is a case with only such."""
+    """Work out the totals and pass@k of some cases. pass@k leaves out samples with no verdict."""
     judged = [count for count in counts if count.judged]
-    reasons = {str(k): reason for k in ks if (reason := _why_unavailable(judged, k))}
+    rates: dict[str, float | None] = {}
+    reasons: dict[str, str] = {}
+    for k in ks:
+        reason = _why_unavailable(judged, k)
+        if reason:
+            rates[str(k)] = None
+            reasons[str(k)] = reason
+        else:
+            rates[str(k)] = _mean_pass_at_k(judged, k)
     return {
         "cases_attempted": len(counts),
         "cases_judged": len(judged),
         "samples": sum(count.samples for count in counts),
         "samples_judged": sum(count.judged for count in counts),
         "samples_passed": sum(count.passed for count in counts),
-        "pass_at_k": {str(k): None if str(k) in reasons else _mean(judged, k) for k in ks},
+        "pass_at_k": rates,
         "unavailable": reasons,
     }
 
 
-def _mean(counts: list[_CaseCount], k: int) -> float:
+def _mean_pass_at_k(counts: list[_CaseCount], k: int) -> float:
     return math.fsum(pass_at_k(count.judged, count.passed, k) for count in counts) / len(counts)
 
 
 def _why_unavailable(counts: list[_CaseCount], k: int) -> str:
+    """Say why these cases have no pass@k. Empty if they have one."""
     if not counts:
         return "no sample could be judged"
     short = [count for count in counts if count.judged < k]

@@ -9,6 +9,7 @@ from pytest_failuremap._model.text import clip, one_line, plural, table_lines
 
 _ROWS_SHOWN = 20
 _REASONS_SHOWN = 5
+# For each thing that samples may lack: what to call it, and the remedy.
 _MISSING = {
     "package": (
         "a package that is not installed",
@@ -23,40 +24,50 @@ _MISSING = {
 
 
 def summary_lines(summary: Mapping[str, Any]) -> list[str]:
+    """Return the lines to print for what `Tally.summary` gave."""
     attempted = f"{summary['cases_attempted']:,} of {plural(summary['cases'], 'case')} attempted"
     statuses = ", ".join(f"{count:,} {status}" for status, count in summary["statuses"].items())
     lines = [f"{attempted}, with {plural(summary['samples'], 'sample')}: {statuses}", ""]
-    for k, value in summary["pass_at_k"].items():
+    for k, rate in summary["pass_at_k"].items():
         reason = summary["unavailable"].get(k)
-        lines.append(f"pass@{k} is unavailable: {reason}" if reason else f"pass@{k}  {value:.4f}")
-    lines += _table("category", summary["by_category"])
-    lines += _table("family", summary["by_family"])
-    lines += _missing(summary["missing"])
+        if reason:
+            lines.append(f"pass@{k} is unavailable: {reason}")
+        else:
+            lines.append(f"pass@{k}  {rate:.4f}")
+    lines += _group_table("category", summary["by_category"])
+    lines += _group_table("family", summary["by_family"])
+    lines += _missing_lines(summary["missing"])
     if "suspect" in summary:
-        lines += _suspect(summary)
-    lines += _unjudged(summary)
-    return [*map(one_line, lines), ""]
+        lines += _suspect_lines(summary)
+    lines += _unjudged_lines(summary)
+    lines.append("")
+    return [one_line(line) for line in lines]
 
 
-def _table(title: str, groups: Mapping[str, Any]) -> Iterator[str]:
+def _group_table(title: str, groups: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a table of pass@k for each category or family, if there are at least two."""
     if len(groups) < 2:
         return
-    if len(groups) > _ROWS_SHOWN:
-        yield from ("", f"For pass@k by {title} ({len(groups):,} rows), see --summary=FILE.")
-        return
-    ks = next(iter(groups.values()))["pass_at_k"]
-    rows = [[title, "cases", "samples", *(f"pass@{k}" for k in ks)]]
-    for name, group in groups.items():
-        rates = ("-" if rate is None else f"{rate:.4f}" for rate in group["pass_at_k"].values())
-        counts = f"{group['cases_attempted']:,}", f"{group['samples']:,}"
-        rows.append([clip(one_line(name), 60), *counts, *rates])
     yield ""
+    if len(groups) > _ROWS_SHOWN:
+        yield f"For pass@k by {title} ({len(groups):,} rows), see --summary=FILE."
+        return
+    first_group = next(iter(groups.values()))
+    rate_headings = [f"pass@{k}" for k in first_group["pass_at_k"]]
+    rows = [[title, "cases", "samples", *rate_headings]]
+    for name, group in groups.items():
+        row = [clip(one_line(name), 60), f"{group['cases_attempted']:,}", f"{group['samples']:,}"]
+        for rate in group["pass_at_k"].values():
+            row.append("-" if rate is None else f"{rate:.4f}")
+        rows.append(row)
     yield from table_lines(rows, numbers=True)
 
 
-def _missing(missing: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
+def _missing_lines(missing: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
+    """Say which packages and withheld names samples failed for lack of, and what to do."""
     for kind, (what, remedy) in _MISSING.items():
-        if counts := missing[kind]:
+        counts = missing[kind]
+        if counts:
             names = [f"{name} ({count:,})" for name, count in counts.items()]
             if len(names) > _REASONS_SHOWN:
                 names[_REASONS_SHOWN:] = ["..."]
@@ -65,8 +76,10 @@ def _missing(missing: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
             yield f"  {remedy}"
 
 
-def _suspect(summary: Mapping[str, Any]) -> Iterator[str]:
-    suspects, unprobed = summary["suspect"], summary["samples_unprobed"]
+def _suspect_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    """List the passing samples that `--probe` suspects of being lookup tables."""
+    suspects = summary["suspect"]
+    unprobed = summary["samples_unprobed"]
     probed = plural(summary["samples_passed"] - unprobed, "passing sample")
     yield ""
     yield f"{len(suspects):,} suspect, of {probed} probed (agreement under one half)"
@@ -79,7 +92,8 @@ def _suspect(summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"{count} could not be probed: no known repair, or no arguments to vary."
 
 
-def _unjudged(summary: Mapping[str, Any]) -> Iterator[str]:
+def _unjudged_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    """List the cases that have samples with no verdict, each with its reason."""
     cases = summary["unjudged"]
     if not cases:
         return

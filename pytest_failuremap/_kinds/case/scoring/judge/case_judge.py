@@ -13,7 +13,7 @@ from pytest_failuremap._kinds.case.run.observation import Observation
 from pytest_failuremap._kinds.case.scoring.child.payloads import Submission
 from pytest_failuremap._kinds.case.scoring.config import ScoringOptions
 from pytest_failuremap._kinds.case.scoring.score import CheckInfo
-from pytest_failuremap._kinds.case.scoring.task import Group, KnownRepair, ScoringTask
+from pytest_failuremap._kinds.case.scoring.task import CheckGroup, KnownRepair, ScoringTask
 from pytest_failuremap._project.context import Context
 
 from .client import ChecksClient, RunMode, SampleOutcome
@@ -36,7 +36,7 @@ class CaseJudge:
     def __init__(
         self,
         task: ScoringTask,
-        group: Group,
+        group: CheckGroup,
         context: Context,
         options: ScoringOptions,
         project_files: Sequence[str],

@@ -8,7 +8,7 @@ from __future__ import annotations
 from pytest_failuremap._kinds.case.run.deadlines import FULL_TIME, DeadlinePolicy, short_after_hang
 from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 from pytest_failuremap._kinds.case.scoring.child.payloads import Submission
-from pytest_failuremap._kinds.case.scoring.task import Group, ScoringTask
+from pytest_failuremap._kinds.case.scoring.task import CheckGroup, ScoringTask
 from pytest_failuremap._model.errors import HarnessError
 from pytest_failuremap._project.context import Context
 
@@ -20,13 +20,13 @@ _LEAST_BUG_SECONDS = 0.1
 _SHARE_AFTER_HANG = 0.2
 
 
-def unhurried_stages(task: ScoringTask, group: Group, context: Context) -> StageRunner:
+def unhurried_stages(task: ScoringTask, group: CheckGroup, context: Context) -> StageRunner:
     """A runner that gives the bug the whole time limit, at least until it has hung once."""
     return _stages(task, group, context, context.settings.timeout)
 
 
 def hurried_stages(
-    task: ScoringTask, group: Group, context: Context, client: ChecksClient
+    task: ScoringTask, group: CheckGroup, context: Context, client: ChecksClient
 ) -> StageRunner:
     """A runner that gives a task's bug a time limit that follows from the known repair's time.
 
@@ -48,7 +48,7 @@ def hurried_stages(
     return _stages(task, group, context, budget) if budget > _LEAST_BUG_SECONDS else stages
 
 
-def _stages(task: ScoringTask, group: Group, context: Context, seconds: float) -> StageRunner:
+def _stages(task: ScoringTask, group: CheckGroup, context: Context, seconds: float) -> StageRunner:
     limit = context.settings.timeout
     if not task.is_task:
         deadline = FULL_TIME

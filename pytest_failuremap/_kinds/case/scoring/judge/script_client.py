@@ -10,7 +10,7 @@ from pytest_failuremap._isolation.job import JobOutput
 from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE
 from pytest_failuremap._kinds.case.scoring.child.payloads import ScriptPayload, Submission
 from pytest_failuremap._kinds.case.scoring.child.study.findings import Findings
-from pytest_failuremap._kinds.case.scoring.task import Group, ScoringTask
+from pytest_failuremap._kinds.case.scoring.task import CheckGroup, ScoringTask
 from pytest_failuremap._model.errors import HarnessError
 from pytest_failuremap._project.context import Context
 from pytest_failuremap._values.codec import decode
@@ -24,7 +24,7 @@ class ScriptClient(ChecksClient):
     def __init__(
         self,
         task: ScoringTask,
-        group: Group,
+        group: CheckGroup,
         context: Context,
         preamble: str,
         project_files: Sequence[str] = (),

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from pytest_failuremap._kinds.regression.change.history import ProposedChange
-from pytest_failuremap._kinds.regression.change.piece import Piece
 from pytest_failuremap._kinds.regression.diffs.files import (
     Files,
     TextFile,
@@ -18,6 +16,9 @@ from pytest_failuremap._kinds.regression.diffs.files import (
 from pytest_failuremap._kinds.regression.diffs.fit import why_unusable
 from pytest_failuremap._kinds.regression.diffs.imports import with_imports_changed
 from pytest_failuremap._kinds.regression.diffs.syntax import undefined_names, words
+
+from .history import ProposedChange
+from .piece import Piece
 
 
 class Fix:

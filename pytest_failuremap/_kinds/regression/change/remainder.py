@@ -8,12 +8,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from pytest_failuremap._kinds.regression.change.history import ProposedChange
-from pytest_failuremap._kinds.regression.change.piece import Piece
-from pytest_failuremap._kinds.regression.change.split import SortedFiles, as_whole_file
 from pytest_failuremap._kinds.regression.diffs.files import TextFile, is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.outline import outline
 from pytest_failuremap._source.parsing import parse_or_none
+
+from .history import ProposedChange
+from .piece import Piece
+from .split import SortedFiles, as_whole_file
 
 
 def old_files(change: ProposedChange, files: SortedFiles, pieces: Sequence[Piece]) -> list[Piece]:

@@ -7,14 +7,6 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pytest_failuremap._kinds.regression.change.ancillary import (
-    PYTEST_SETTINGS,
-    is_ancillary,
-    is_in_a_package,
-)
-from pytest_failuremap._kinds.regression.change.history import ProposedChange
-from pytest_failuremap._kinds.regression.change.module_pieces import module_name, module_pieces
-from pytest_failuremap._kinds.regression.change.piece import Piece
 from pytest_failuremap._kinds.regression.child.selectors import path_of
 from pytest_failuremap._kinds.regression.diffs.files import (
     TextFile,
@@ -29,6 +21,15 @@ from pytest_failuremap._kinds.regression.diffs.syntax import words
 from pytest_failuremap._kinds.regression.diffs.write import make_diff
 from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
+
+from .ancillary import (
+    PYTEST_SETTINGS,
+    is_ancillary,
+    is_in_a_package,
+)
+from .history import ProposedChange
+from .module_pieces import module_name, module_pieces
+from .piece import Piece
 
 _COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90")
 

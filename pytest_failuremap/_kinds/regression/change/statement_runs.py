@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pytest_failuremap._kinds.regression.change.piece import Piece
 from pytest_failuremap._kinds.regression.diffs.merge import merge
-from pytest_failuremap._kinds.regression.diffs.place import is_valid
+from pytest_failuremap._kinds.regression.diffs.place import parses_in_place_of
 from pytest_failuremap._kinds.regression.diffs.sequences import replacements
-from pytest_failuremap._kinds.regression.diffs.statements import Passage, read_block, shape
+from pytest_failuremap._kinds.regression.diffs.statements import Passage, read_passage, shape
 from pytest_failuremap._kinds.regression.diffs.today import Today
+
+from .piece import Piece
 
 
 def statement_runs(piece: Piece, today: Today) -> list[Piece]:
@@ -20,15 +21,15 @@ def statement_runs(piece: Piece, today: Today) -> list[Piece]:
     current = today.definition_at(edit.path, edit.start + 1)
     if not current or (current.start, current.end) != (edit.start, edit.end):
         return []
-    fixed, buggy = current.block.statements, read_block(edit.text).statements
+    fixed, buggy = current.passage.statements, read_passage(edit.text).statements
     runs = replacements(shape(fixed), shape(buggy))
     pieces = []
     for start, end, old_start, old_end in runs if len(runs) > 1 else ():
         wanted = [*fixed[:start], *buggy[old_start:old_end], *fixed[end:]]
         merged = merge(fixed, wanted, fixed)
-        text = current.block.text(merged or [])
-        if merged and is_valid(text, current):
-            line = current.start + _line_of(min(start, len(fixed) - 1), current.block)
+        text = current.passage.text(merged or [])
+        if merged and parses_in_place_of(current, text):
+            line = current.start + _line_of(min(start, len(fixed) - 1), current.passage)
             pieces.append(replace(piece, line=line, edits=(replace(edit, text=text),)))
     return pieces
 

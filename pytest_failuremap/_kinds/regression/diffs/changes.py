@@ -9,6 +9,9 @@ from difflib import SequenceMatcher
 from .merge import likeness
 from .outline import Definition, outline
 
+_FixedAndBuggy = tuple[Definition | None, Definition | None]
+"""The two versions of a definition. None stands for one that a side lacks."""
+
 
 @dataclass(frozen=True)
 class ChangedDefinition:
@@ -23,90 +26,105 @@ class ChangedDefinition:
 
     @property
     def definition(self) -> Definition:
+        """The fixed version, or the buggy one if there is no other."""
         definition = self.fixed or self.buggy
         assert definition is not None
         return definition
 
 
 def changes_between(
-    fixed_lines: Sequence[str], buggy_lines: Sequence[str], docstrings: bool = False
+    fixed_lines: Sequence[str], buggy_lines: Sequence[str], *, docstrings: bool = False
 ) -> list[ChangedDefinition] | None:
-    """None if a side does not parse. A definition that moved is both added and removed.
+    """Return the definitions in which two versions of a file differ. None if one does not parse.
 
-    With `docstrings`, a definition counts as changed if its text differs at all.
+    A definition that moved is both added and removed. Layout, comments and docstrings are no
+    change, unless `docstrings` is true: then any difference in the text is.
     """
-    fixed, buggy = outline(fixed_lines), outline(buggy_lines)
-    if fixed is None or buggy is None:
+    fixed_outline = outline(fixed_lines)
+    buggy_outline = outline(buggy_lines)
+    if fixed_outline is None or buggy_outline is None:
         return None
-    fixed = _with_lone_classes_whole(fixed, buggy, fixed_lines)
-    buggy = _with_lone_classes_whole(buggy, fixed, buggy_lines)
+    fixed_outline = _with_lone_classes_whole(fixed_outline, buggy_outline, fixed_lines)
+    buggy_outline = _with_lone_classes_whole(buggy_outline, fixed_outline, buggy_lines)
     changes = []
     above = None
-    for new, old in _pairs(fixed, buggy):
-        if new is None or old is None:
-            changes.append(ChangedDefinition(new, old, above))
-        elif not new.does_the_same_as(old) or (docstrings and new.text != old.text):
-            changes.append(ChangedDefinition(new, old))
-        above = new or above
+    for fixed, buggy in _pairs(fixed_outline, buggy_outline):
+        if fixed is None or buggy is None:
+            changes.append(ChangedDefinition(fixed, buggy, above))
+        elif not fixed.does_the_same_as(buggy) or (docstrings and fixed.text != buggy.text):
+            changes.append(ChangedDefinition(fixed, buggy))
+        if fixed is not None:
+            above = fixed
     return changes
 
 
 def whole(definition: Definition, lines: Sequence[str]) -> Definition:
-    """A class with its members. Any other definition is whole already."""
+    """Extend a class's header over its members. Any other definition is whole already."""
     end = max(definition.end, definition.node.end_lineno or 0)
     return replace(definition, end=end, text="".join(lines[definition.start : end]))
 
 
 def _with_lone_classes_whole(
-    definitions: list[Definition], others: list[Definition], lines: Sequence[str]
+    definitions: list[Definition], other_side: list[Definition], lines: Sequence[str]
 ) -> list[Definition]:
-    """Make one definition of each class that the other side lacks."""
-    shared = {other.full_name for other in others if other.kind == "class"}
-    result: list[Definition] = []
+    """Join each class that the other side lacks with its members, into one definition."""
+    shared = {other.full_name for other in other_side if other.kind == "class"}
+    joined: list[Definition] = []
     for definition in definitions:
-        if result and definition.start < result[-1].end:
-            continue
-        is_lone = definition.kind == "class" and definition.full_name not in shared
-        result.append(whole(definition, lines) if is_lone else definition)
-    return result
+        if joined and definition.start < joined[-1].end:
+            continue  # a member of the class that was just joined
+        if definition.kind == "class" and definition.full_name not in shared:
+            joined.append(whole(definition, lines))
+        else:
+            joined.append(definition)
+    return joined
 
 
-def _pairs(
-    fixed: list[Definition], buggy: list[Definition]
-) -> Iterator[tuple[Definition | None, Definition | None]]:
-    """Line the two sides up: first what is identical, and between that, by name."""
-    fixed_texts = [(each.owner, each.text) for each in fixed]
-    buggy_texts = [(each.owner, each.text) for each in buggy]
+def _pairs(fixed: list[Definition], buggy: list[Definition]) -> Iterator[_FixedAndBuggy]:
+    """Pair the definitions of the two sides: those that are identical, and between them by name."""
+    fixed_texts = [(definition.owner, definition.text) for definition in fixed]
+    buggy_texts = [(definition.owner, definition.text) for definition in buggy]
     matcher = SequenceMatcher(None, fixed_texts, buggy_texts, autojunk=False)
-    for _, start, end, old_start, old_end in matcher.get_opcodes():
-        new_ones, old_ones = fixed[start:end], buggy[old_start:old_end]
-        for position, new in enumerate(new_ones):
-            partner = _partner(new, new_ones[position + 1 :], old_ones)
-            if partner is None:
-                yield new, None
-                continue
-            yield from ((None, old) for old in old_ones[:partner])
-            yield new, old_ones[partner]
-            old_ones = old_ones[partner + 1 :]
-        yield from ((None, old) for old in old_ones)
+    for _, start, end, buggy_start, buggy_end in matcher.get_opcodes():
+        yield from _pairs_by_name(fixed[start:end], buggy[buggy_start:buggy_end])
 
 
-def _partner(new: Definition, later: list[Definition], old_ones: list[Definition]) -> int | None:
-    """The position of its old self. Several may share a name, as a property's methods do."""
-    namesakes = [index for index, old in enumerate(old_ones) if old.identity == new.identity]
-    rivals = [other for other in later if other.identity == new.identity]
+def _pairs_by_name(fixed: list[Definition], buggy: list[Definition]) -> Iterator[_FixedAndBuggy]:
+    """Pair definitions by their names, keeping the order of both sides."""
+    unpaired = buggy
+    for position, definition in enumerate(fixed):
+        partner = _partner(definition, fixed[position + 1 :], unpaired)
+        if partner is None:
+            yield definition, None
+            continue
+        for removed in unpaired[:partner]:
+            yield None, removed
+        yield definition, unpaired[partner]
+        unpaired = unpaired[partner + 1 :]
+    for removed in unpaired:
+        yield None, removed
+
+
+def _partner(fixed: Definition, later: list[Definition], buggy: list[Definition]) -> int | None:
+    """Return the position in `buggy` of a definition's other version, or None if it has none.
+
+    Several may share a name, as a property's methods do. Then one of the `later` fixed definitions
+    may have the better claim.
+    """
+    namesakes = [index for index, other in enumerate(buggy) if other.identity == fixed.identity]
     if not namesakes:
         return None
-    if len(namesakes) == len(rivals) + 1:
+    rivals = [other for other in later if other.identity == fixed.identity]
+    if len(namesakes) == len(rivals) + 1:  # as many on each side, so they pair in order
         return namesakes[0]
-    best = max(namesakes, key=lambda index: resemblance(new, old_ones[index]))
-    old = old_ones[best]
-    if any(resemblance(rival, old) > resemblance(new, old) for rival in rivals):
+    best = max(namesakes, key=lambda index: resemblance(fixed, buggy[index]))
+    if any(resemblance(rival, buggy[best]) > resemblance(fixed, buggy[best]) for rival in rivals):
         return None
     return best
 
 
 def resemblance(one: Definition, other: Definition) -> float:
-    """From 0 to 1, for two definitions with no token in common and with all."""
-    first, second = one.block.statements, other.block.statements
+    """Measure how alike two definitions are: 0 with no token in common, and 1 with all."""
+    first = one.passage.statements
+    second = other.passage.statements
     return (likeness(first, second) + likeness(second, first)) / 2

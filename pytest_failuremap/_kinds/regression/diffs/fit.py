@@ -8,10 +8,10 @@ from pytest_failuremap._files.rooted import RootedTree
 from pytest_failuremap._source.parsing import parse_or_none
 
 from .changes import changes_between
-from .files import Files, Variant, is_binary, is_python, text_lines
+from .files import Files, Variant, is_binary, is_python, only_changed, text_lines
 from .hunks import place_hunk
 from .model import Diff, FileDiff
-from .place import place_change
+from .place import Placed, place_change
 from .results import AlreadyBuggy, Fitted, Stale
 from .syntax import undefined_names
 from .today import Edit, Today
@@ -20,41 +20,39 @@ from .today import Edit, Today
 def fit_diff(
     diff: Diff, today: Today, fails_with: Collection[str] = ()
 ) -> Fitted | Stale | AlreadyBuggy:
-    """Put the bug back, in memory. `fails_with` tells a bug that is a missing name from rot."""
-    project = today.project
-    edits: list[Edit] = []
-    misfits: list[Stale | AlreadyBuggy] = []
-    for file in diff.files:
-        for placed in _place_file(file, today):
-            if isinstance(placed, list):
-                edits += placed
-            else:
-                misfits.append(placed)
-    if misfits:
-        # That a part of the bug is back must not hide behind another part that is stale.
-        return max(misfits, key=lambda misfit: isinstance(misfit, AlreadyBuggy))
+    """Put a diff's bug back into today's code, in memory, or say why that cannot be done.
+
+    A diff that leaves a name undefined is stale, unless `fails_with` has `NameError`. Then the
+    missing name is the bug.
+    """
+    edits = _place_diff(diff, today)
+    if not isinstance(edits, list):
+        return edits
+    may_miss_names = "NameError" in fails_with
     files = today.edited(edits)
-    for file in diff.files:
-        if file.fixed_path != file.buggy_path:
-            content = files.pop(file.path, project.read(file.path) or b"")
-            files[file.path] = None
-            if file.buggy_path:
-                files[file.buggy_path] = content
-    if "NameError" not in fails_with:
+    _move_files(files, diff, today.project)
+    if not may_miss_names:
         files = _keep_what_is_still_used(files, today)
-    files = {path: content for path, content in files.items() if content != project.read(path)}
+    files = only_changed(files, today.project)
     modes = {file.path: file.is_executable for file in diff.files if file.is_executable is not None}
     if not files and not modes:
         return _with_nothing_to_undo(diff)
-    if reason := why_unusable(files, project, "NameError" in fails_with):
+    reason = why_unusable(files, today.project, may_miss_names=may_miss_names)
+    if reason:
         return Stale(reason)
     return Fitted(Variant(files, modes))
 
 
-def why_unusable(files: Files, project: RootedTree, may_miss_names: bool = False) -> str | None:
-    """Why the edited files cannot stand for the bug: they do not parse, or use a lost name."""
-    for path in filter(is_python, files):
-        source, current = "".join(text_lines(files[path])), "".join(text_lines(project.read(path)))
+def why_unusable(files: Files, project: RootedTree, *, may_miss_names: bool) -> str | None:
+    """Say why edited files cannot stand for the bug, or return None if they can.
+
+    They cannot if they no longer parse or, unless `may_miss_names`, use a name that is gone.
+    """
+    for path, content in files.items():
+        if not is_python(path):
+            continue
+        source = "".join(text_lines(content))
+        current = "".join(text_lines(project.read(path)))
         if parse_or_none(source) is None and parse_or_none(current) is not None:
             return f"{path} is no longer valid Python with it"
         lost = undefined_names(source) - undefined_names(current)
@@ -63,48 +61,96 @@ def why_unusable(files: Files, project: RootedTree, may_miss_names: bool = False
     return None
 
 
-def _place_file(file: FileDiff, today: Today) -> list[list[Edit] | Stale | AlreadyBuggy]:
+def _place_diff(diff: Diff, today: Today) -> Placed:
+    """Return the edits of all the diff's hunks, or why one of them does not fit."""
+    edits: list[Edit] = []
+    stale: list[Stale] = []
+    for file in diff.files:
+        for placed in _place_file(file, today):
+            # That a part of the bug is back must not hide behind another part that is stale.
+            if isinstance(placed, AlreadyBuggy):
+                return placed
+            if isinstance(placed, Stale):
+                stale.append(placed)
+            else:
+                edits += placed
+    return stale[0] if stale else edits
+
+
+def _place_file(file: FileDiff, today: Today) -> list[Placed]:
+    """Place each of a file's hunks, or the file as a whole. `_move_files` deletes and renames."""
     content = today.project.read(file.path)
     if is_binary(content) and file.hunks:
         return [Stale(f"{file.path} is a binary file now")]
     if file.fixed_path is None:
-        text = "".join("".join(hunk.buggy) for hunk in file.hunks)
-        if content is None:
-            return [[Edit(file.path, 0, 0, text)]]
-        if "".join(text_lines(content)) == text:
-            return [AlreadyBuggy(f"{file.path}, which the fix deleted, is there again")]
-        return [Stale(f"there is another {file.path} now")]
+        return [_place_new_file(file, content)]
     if file.buggy_path is None:
-        return [[]]
-    if content is None and file.buggy_path != file.path:
-        if today.project.read(file.buggy_path) is not None:
+        return []
+    if content is None:
+        is_renamed = file.buggy_path != file.path
+        if is_renamed and today.project.read(file.buggy_path) is not None:
             return [AlreadyBuggy(f"{file.path} is called {file.buggy_path} again")]
-        return [Stale(f"{file.path} is gone")]
-    if content is None and not is_python(file.path):
-        return [Stale(f"{file.path} is gone")]
+        # The definitions of a Python file that is gone may be found in another.
+        if is_renamed or not is_python(file.path):
+            return [Stale(f"{file.path} is gone")]
     return [place_hunk(hunk, file.path, today) for hunk in file.hunks]
+
+
+def _place_new_file(file: FileDiff, current: bytes | None) -> Placed:
+    """Create a file that the fix deleted. `current` is what is at its path today."""
+    text = ""
+    for hunk in file.hunks:
+        text += "".join(hunk.buggy)
+    if current is None:
+        return [Edit(file.path, 0, 0, text)]
+    if "".join(text_lines(current)) == text:
+        return AlreadyBuggy(f"{file.path}, which the fix deleted, is there again")
+    return Stale(f"there is another {file.path} now")
+
+
+def _move_files(files: dict[str, bytes | None], diff: Diff, project: RootedTree) -> None:
+    """Delete and rename, in `files`, the files that the diff deletes and renames."""
+    for file in diff.files:
+        if file.fixed_path == file.buggy_path:
+            continue
+        content = files.pop(file.path, project.read(file.path) or b"")
+        files[file.path] = None
+        if file.buggy_path:
+            files[file.buggy_path] = content
 
 
 def _keep_what_is_still_used(files: Files, today: Today) -> dict[str, bytes | None]:
     """Leave in the helpers and imports that the fix added, if other code has come to use them."""
     result = dict(files)
-    for path in filter(is_python, files):
-        lines, current = text_lines(files[path]), today.file(path).lines
-        lost = undefined_names("".join(lines)) - undefined_names("".join(current))
-        changes = changes_between(current, lines) if lost else None
-        edits: list[Edit] = []
-        for change in changes or ():
-            fixed = change.fixed
-            if not fixed or fixed.owner or not fixed.binds & lost:
-                placed = place_change(change, path, today)
-                edits += placed if isinstance(placed, list) else []
-        if edits:
+    for path, content in files.items():
+        if is_python(path):
+            edits = _edits_that_keep_used_names(path, text_lines(content), today)
             result.update(today.edited(edits))
     return result
 
 
+def _edits_that_keep_used_names(path: str, buggy_lines: list[str], today: Today) -> list[Edit]:
+    """Return edits toward `buggy_lines` that spare the definitions which those use and lack.
+
+    There are none if they lack no name.
+    """
+    current_lines = today.file(path).lines
+    lost = undefined_names("".join(buggy_lines)) - undefined_names("".join(current_lines))
+    if not lost:
+        return []
+    edits: list[Edit] = []
+    for change in changes_between(current_lines, buggy_lines) or ():
+        current = change.fixed
+        if current and not current.owner and current.binds & lost:
+            continue
+        placed = place_change(change, path, today)
+        if isinstance(placed, list):
+            edits += placed
+    return edits
+
+
 def _with_nothing_to_undo(diff: Diff) -> Stale | AlreadyBuggy:
-    """Everything fitted and nothing changed: the diff only removes what is not there."""
+    """Return the result for a diff that fitted, and yet changed nothing."""
     if all(hunk.only_removes for hunk in diff.hunks):
         return AlreadyBuggy(f"what the fix added to {', '.join(diff.paths)} is gone")
     return Stale("it changes no code any more")

@@ -2,113 +2,150 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 from .changes import ChangedDefinition, changes_between
-from .files import is_python
-from .merge import likeness, merge
+from .files import is_python, margin_of
+from .fragments import DEFINES, changed_near, place_fragment
 from .model import DOCSTRING_LEFT_OUT, Hunk
-from .outline import Definition
 from .place import Placed, find_definition, place_change
-from .results import AlreadyBuggy, Stale
-from .statements import Statement, read_block, shape
+from .results import AlreadyBuggy
 from .today import Edit, Today
 
-_DEFINES = re.compile(r"\s*(?:async +)?(def|class) +([\w.]+)")
-_LEAST_LIKENESS = 0.6
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def place_hunk(hunk: Hunk, path: str, today: Today) -> Placed:
-    fixed_at, buggy_at = (_find(side, hunk, path, today) for side in (hunk.fixed, hunk.buggy))
+    """Return the edits that make a hunk's change in today's file, or why none do."""
+    fixed_at = _find_lines(hunk.fixed, hunk, path, today)
+    buggy_at = _find_lines(hunk.buggy, hunk, path, today)
     # Where both sides are found, one is part of the other, and the longer one tells.
     if fixed_at is not None and (buggy_at != fixed_at or len(hunk.fixed) >= len(hunk.buggy)):
-        return list(_edits(hunk, fixed_at, path))
-    if is_python(path) and (changes := whole_definitions(hunk)) is not None:
-        return _place_changes(changes, path, today)
+        return list(_line_edits(hunk, fixed_at, path))
+    if is_python(path):
+        changes = whole_definitions(hunk)
+        if changes is not None:
+            return _place_changes(changes, path, today)
     if buggy_at is not None:
         return AlreadyBuggy(f"{path} is as it was with the bug, at line {buggy_at + 1}")
     if is_python(path):
-        return _place_fragment(hunk, path, today)
+        return place_fragment(hunk, path, today)
     return _place_with_less_context(hunk, path, today)
 
 
-def _find(side: Sequence[str], hunk: Hunk, path: str, today: Today) -> int | None:
-    """Where today's file has these very lines. Of several places, the nearest to the hunk's."""
+def _find_lines(side: Sequence[str], hunk: Hunk, path: str, today: Today) -> int | None:
+    """Return where today's file has one side of a hunk, word for word. None if nowhere.
+
+    Of several places, it is the nearest to the hunk's own.
+    """
     lines = [line.removesuffix("\n") for line in today.file(path).lines]
-    wanted = [line.removesuffix("\n").removeprefix("\ufeff") for line in side]
-    if wanted == lines and (lines or side == hunk.fixed):
+    wanted = [line.removesuffix("\n").removeprefix(_BYTE_ORDER_MARK) for line in side]
+    is_fixed_side = side == hunk.fixed
+    if wanted == lines and (lines or is_fixed_side):
         return 0
     if not "".join(wanted).strip():
         # With no context, only the line number says where. In Python that is too little.
-        is_bare_insertion = not side and side == hunk.fixed and not is_python(path)
-        return min(hunk.start, len(lines)) if is_bare_insertion else None
-    starts = [
-        start
-        for start, line in enumerate(lines)
-        if line == wanted[0] and lines[start : start + len(wanted)] == wanted
-    ]
-    # Sibling classes often have the same method, word for word.
-    heading = _DEFINES.match(hunk.heading)
-    if heading and _first_line(side)[:1].isspace():
-        owners = [each for each in today.definitions(path) if each.full_name == heading[2]]
-        spans = [range(each.start, each.node.end_lineno or each.end) for each in owners]
-        if spans:
-            starts = [start for start in starts if any(start in span for span in spans)]
+        if not side and is_fixed_side and not is_python(path):
+            return min(hunk.start, len(lines))
+        return None
+    starts = _occurrences(wanted, lines)
+    if _first_code_line(side)[:1].isspace():
+        # Sibling classes often have the same method, word for word.
+        starts = _within_heading(starts, hunk, path, today)
     return min(starts, key=lambda start: abs(start - hunk.start), default=None)
 
 
-def _edits(hunk: Hunk, start: int, path: str) -> Iterator[Edit]:
-    """An edit for each changed line, so that hunks may share their context."""
+def _occurrences(wanted: list[str], lines: list[str]) -> list[int]:
+    """Return each index from which `lines` has the wanted ones, of which there is at least one."""
+    starts = []
+    for start, line in enumerate(lines):
+        if line == wanted[0] and lines[start : start + len(wanted)] == wanted:
+            starts.append(start)
+    return starts
+
+
+def _within_heading(starts: list[int], hunk: Hunk, path: str, today: Today) -> list[int]:
+    """Keep the lines within the definition that the hunk's heading names, if the file has it."""
+    heading = DEFINES.match(hunk.heading)
+    if not heading:
+        return starts
+    inside: set[int] = set()
+    for definition in today.definitions(path):
+        if definition.full_name == heading["name"]:
+            inside.update(range(definition.start, definition.node.end_lineno or definition.end))
+    if not inside:
+        return starts
+    return [start for start in starts if start in inside]
+
+
+def _line_edits(hunk: Hunk, start: int, path: str) -> Iterator[Edit]:
+    """Yield the edits of a hunk whose fixed side starts at `start`.
+
+    There is one for each changed line, so that hunks may share their context.
+    """
+    position = start
     for line in hunk.lines:
         if line[0] == "+":
-            yield Edit(path, start, start, line[1:].removeprefix("\ufeff"))
+            yield Edit(path, position, position, line[1:].removeprefix(_BYTE_ORDER_MARK))
             continue
         if line[0] == "-":
-            yield Edit(path, start, start + 1, "")
-        start += 1
+            yield Edit(path, position, position + 1, "")
+        position += 1
 
 
-def _first_line(lines: Sequence[str]) -> str:
-    return next((line for line in lines if line.strip()), "")
+def _first_code_line(lines: Sequence[str]) -> str:
+    """Return the first line that is not blank, or an empty string."""
+    for line in lines:
+        if line.strip():
+            return line
+    return ""
 
 
 def whole_definitions(hunk: Hunk) -> list[ChangedDefinition] | None:
-    """The hunk's changes, if it consists of top-level statements or of one class's methods."""
+    """Return the definitions that a hunk changes, if it can be parsed by itself. Otherwise None.
+
+    It can be if it consists of top-level statements, or of the methods of one class.
+    """
     if hunk.heading.endswith(DOCSTRING_LEFT_OUT):
         hunk = _with_signature(hunk)
-    first = _first_line(hunk.fixed) or _first_line(hunk.buggy)
-    headers: list[str] = []
-    if first[:1].isspace():
-        heading = _DEFINES.match(hunk.heading)
-        if not heading or heading[1] != "class":
-            return None
-        if not _DEFINES.match(first) and not first.lstrip().startswith("@"):
-            return None
-        headers = [f"{' ' * n}class {name}:\n" for n, name in enumerate(heading[2].split("."))]
-        # A side may have no method at all.
-        headers.append(first[: len(first) - len(first.lstrip())] + '""\n')
+    first = _first_code_line(hunk.fixed) or _first_code_line(hunk.buggy)
+    if not first[:1].isspace():
+        return changes_between(hunk.fixed, hunk.buggy)
+    heading = DEFINES.match(hunk.heading)
+    if not heading or heading["keyword"] != "class":
+        return None
+    if not DEFINES.match(first) and not first.lstrip().startswith("@"):
+        return None
+    # Methods parse only below the headers of their classes, so those are made up.
+    headers = []
+    for depth, name in enumerate(heading["name"].split(".")):
+        headers.append(" " * depth + f"class {name}:\n")
+    headers.append(margin_of(first) + '""\n')  # a side may have no method at all
     return changes_between(headers + hunk.fixed, headers + hunk.buggy)
 
 
 def _with_signature(hunk: Hunk) -> Hunk:
-    """Put the signature from the heading in place of the docstring's last line."""
-    heading = _DEFINES.match(hunk.heading)
+    """Make a whole function of a hunk that starts at the last line of a docstring.
+
+    The signature from the heading, and an empty docstring, take that line's place.
+    """
+    heading = DEFINES.match(hunk.heading)
     if not heading:
         return hunk
-    owner, _, name = heading[2].rpartition(".")
-    body_line = _first_line(hunk.fixed[1:]) or _first_line(hunk.buggy[1:])
-    indent = body_line[: len(body_line) - len(body_line.lstrip())]
-    depth = heading[2].count(".")
-    margin = indent[: len(indent) * depth // (depth + 1)]
-    signature = hunk.heading.removesuffix(DOCSTRING_LEFT_OUT).replace(
-        heading[2] + "(", name + "(", 1
-    )
-    lines = (f" {margin}{signature}\n", f' {indent}""\n', *hunk.lines[1:])
-    return Hunk(hunk.start, lines, f"class {owner}:" if owner else "")
+    full_name = heading["name"]
+    owner, _, name = full_name.rpartition(".")
+    body_margin = margin_of(_first_code_line(hunk.fixed[1:]) or _first_code_line(hunk.buggy[1:]))
+    # The signature is indented once for each class around it, and the body once more.
+    depth = full_name.count(".")
+    margin = body_margin[: len(body_margin) * depth // (depth + 1)]
+    signature = hunk.heading.removesuffix(DOCSTRING_LEFT_OUT)
+    signature = signature.replace(f"{full_name}(", f"{name}(", 1)
+    lines = (f" {margin}{signature}\n", f' {body_margin}""\n', *hunk.lines[1:])
+    return Hunk(hunk.start, lines, heading=f"class {owner}:" if owner else "")
 
 
 def _place_changes(changes: list[ChangedDefinition], path: str, today: Today) -> Placed:
+    """Return the edits that undo all of the changes, or why the first that fails does."""
     edits: list[Edit] = []
     for change in changes:
         placed = _already_undone(change, changes, path, today) or place_change(change, path, today)
@@ -121,99 +158,30 @@ def _place_changes(changes: list[ChangedDefinition], path: str, today: Today) ->
 def _already_undone(
     change: ChangedDefinition, changes: list[ChangedDefinition], path: str, today: Today
 ) -> AlreadyBuggy | None:
-    """Whether a definition that the fix removed from a class is there again."""
+    """Report a definition that the fix removed from a class, if it is there again."""
     buggy = change.buggy
     if change.fixed or not buggy or not buggy.owner or not buggy.name:
         return None
-    has_moved = any(other.fixed and other.fixed.identity == buggy.identity for other in changes)
+    if any(other.fixed and other.fixed.identity == buggy.identity for other in changes):
+        return None  # the fix only moved it
     found = find_definition(buggy, path, today)
-    if found and not has_moved and found[1].does_the_same_as(buggy, annotations=False):
-        return AlreadyBuggy(f"`{buggy.full_name}`, which the fix removed, is in {found[0]} again")
+    if found and found.definition.does_the_same_as(buggy, annotations=False):
+        reason = f"`{buggy.full_name}`, which the fix removed, is in {found.path} again"
+        return AlreadyBuggy(reason)
     return None
 
 
-def _place_fragment(hunk: Hunk, path: str, today: Today) -> Placed:
-    """Merge a hunk that starts or ends within a definition into the one that is most like it."""
-    fixed, buggy = _statements(hunk)
-    candidates = []
-    for other, start, end in _surroundings(hunk, path, today):
-        text = "".join(today.file(other).lines[start:end])
-        candidates.append((likeness(fixed, read_block(text).statements), other, start, end, text))
-    stale = Stale(f"{path} has changed where the fix was, near line {hunk.start + 1}")
-    if not candidates or not fixed:
-        return stale
-    score, path, start, end, text = max(candidates, key=lambda each: (each[0], -len(each[4])))
-    block = read_block(text)
-    for index in range(len(block.statements)) if shape(fixed) != shape(buggy) else ():
-        rest = block.statements[index:]
-        if shape(rest[: len(buggy)]) == shape(buggy) and shape(rest[: len(fixed)]) != shape(fixed):
-            return AlreadyBuggy(f"{path} is as it was with the bug, near line {start + 1}")
-    merged = merge(fixed, buggy, block.statements) if score >= _LEAST_LIKENESS else None
-    return stale if merged is None else [Edit(path, start, end, block.text(merged))]
-
-
-def _statements(hunk: Hunk) -> tuple[list[Statement], list[Statement]]:
-    """Both sides, read so that a docstring whose end alone is in the hunk is not taken for code."""
-    fixed, buggy = "".join(hunk.fixed), "".join(hunk.buggy)
-    before, quotes, after = fixed.partition('"""')
-    is_closing = quotes and after.startswith("\n") and not before.rstrip().endswith((":", "=", "("))
-    opening = '"""' if is_closing else ""
-    return read_block(opening + fixed).statements, read_block(opening + buggy).statements
-
-
-def _surroundings(hunk: Hunk, path: str, today: Today) -> Iterator[tuple[str, int, int]]:
-    """The lines of each definition that may hold the change, and of others that the hunk shows."""
-    name = enclosing_name(hunk)
-    first_change = next((n for n, line in enumerate(hunk.lines) if line[0] != " "), 0)
-    later_names = {
-        found[2] for line in hunk.fixed[first_change:] if (found := _DEFINES.match(line))
-    }
-
-    def may_hold_it(each: Definition) -> bool:
-        return not name or name in each.full_name.split(".") or f"def {name}(" in each.text
-
-    paths = [path]
-    if name and not any(map(may_hold_it, today.definitions(path))):
-        paths = list(today.files_that_mention(name))
-    for other in paths:
-        definitions = today.definitions(other)
-        for index, definition in enumerate(definitions):
-            if may_hold_it(definition):
-                near = definitions[index : index + len(later_names) + 1]
-                last = [each for each in near if each is definition or each.name in later_names][-1]
-                yield other, definition.start, last.end
-                if definition.kind != "function":  # short statements, of which a hunk shows several
-                    yield (
-                        other,
-                        definition.start,
-                        definitions[index : index + len(hunk.lines)][-1].end,
-                    )
-
-
-def enclosing_name(hunk: Hunk) -> str:
-    """The function or class that the hunk's first change is in, as far as the hunk shows."""
-    heading = _DEFINES.match(hunk.heading)
-    name = heading[2].rpartition(".")[2] if heading else ""
-    for line in hunk.lines:
-        if line[0] != "+" and (found := _DEFINES.match(line[1:])):
-            name = found[2]
-        elif line[0] != "+" and line[1:2].isidentifier():
-            name = ""
-        if line[0] != " ":
-            break
-    return name
-
-
 def _place_with_less_context(hunk: Hunk, path: str, today: Today) -> Placed:
-    """For a file that is not Python: drop context from the outside in, while one place fits."""
-    lines = today.file(path).lines
-    changed = [index for index, line in enumerate(hunk.lines) if line[0] != " "]
-    for context in (2, 1, 0) if changed else ():
-        core = Hunk(
-            hunk.start, hunk.lines[max(changed[0] - context, 0) : changed[-1] + context + 1]
-        )
-        size = len(core.fixed)
-        starts = [start for start in range(len(lines)) if lines[start : start + size] == core.fixed]
-        if len(starts) == 1 and "".join(core.fixed).strip():
-            return list(_edits(core, starts[0], path))
-    return Stale(f"{path} has changed where the fix was, near line {hunk.start + 1}")
+    """Fit a hunk to a file that is not Python, with ever less context, until one place fits."""
+    changed = hunk.changed_positions
+    if not changed:
+        return changed_near(hunk, path)
+    for context in (2, 1, 0):
+        first = max(changed[0] - context, 0)
+        core = Hunk(hunk.start, hunk.lines[first : changed[-1] + context + 1])
+        if not "".join(core.fixed).strip():
+            continue
+        starts = _occurrences(core.fixed, today.file(path).lines)
+        if len(starts) == 1:
+            return list(_line_edits(core, starts[0], path))
+    return changed_near(hunk, path)

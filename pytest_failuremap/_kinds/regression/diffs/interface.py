@@ -8,13 +8,15 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from pytest_failuremap._files.rooted import RootedTree
-from pytest_failuremap._kinds.regression.diffs.changes import ChangedDefinition, changes_between
-from pytest_failuremap._kinds.regression.diffs.files import Files, is_python, text_lines
-from pytest_failuremap._kinds.regression.diffs.outline import Definition
-from pytest_failuremap._kinds.regression.diffs.syntax import words
 from pytest_failuremap._source.names import FUNCTIONS
+
+from .changes import ChangedDefinition, changes_between
+from .files import Files, is_python, text_lines
+from .outline import Definition
+from .syntax import words
 
 _CONSTRUCTORS = frozenset({"__init__", "__new__"})
 
@@ -37,47 +39,56 @@ class InterfaceGap:
     reordered: set[str] = field(default_factory=set)
     """The functions that take a parameter in another position."""
     lacks_a_special_method: bool = False
-    """Whether one was added, or may have been, by another base class or decorator."""
+    """Whether the fix added a method such as `__len__`, or may have by a new class header."""
 
     @property
     def names(self) -> set[str]:
-        """Each name by which a difference may be missed."""
+        """Every name that a caller may find missing, or different, on the buggy side."""
         return self.added | self.other_signatures | self.remade | self.files
 
     def add_change(self, change: ChangedDefinition) -> None:
-        """Note what is missed when one definition goes back."""
-        fixed, buggy, definition = change.fixed, change.buggy, change.definition
-        own_class = definition.owner.rpartition(".")[2]
-        if fixed:
-            self.added |= _offered_by(fixed) - (_offered_by(buggy) if buggy else set())
-        if (is_special(definition.name) and not buggy) or (definition.kind == "class" and buggy):
+        """Record what a caller may miss when one definition goes back to its buggy version."""
+        fixed = change.fixed
+        buggy = change.buggy
+        definition = change.definition
+        self.added |= _offered_by(fixed) - _offered_by(buggy)
+        is_new_special_method = is_special(definition.name) and buggy is None
+        is_other_class_header = definition.kind == "class" and buggy is not None
+        if is_new_special_method or is_other_class_header:
             self.lacks_a_special_method = True
         if definition.kind == "function":
-            if fixed and buggy and _has_moved_a_parameter(fixed, buggy):
-                self.reordered.add(definition.full_name)
-            is_constructor = definition.name in _CONSTRUCTORS
-            is_other = _signatures(fixed) != _signatures(buggy)
-            if is_other and is_constructor:
-                self.other_signatures.add(own_class)
-            elif is_other and fixed and buggy:
-                self.other_signatures.add(definition.name)
-        elif own_class and isinstance(definition.node, ast.AnnAssign):  # a field, as of a dataclass
+            self._add_function(change)
+        elif definition.owner and isinstance(definition.node, ast.AnnAssign):
+            # A field, as of a dataclass, is a parameter of its class.
             if _has_default(fixed) != _has_default(buggy):
-                self.other_signatures.add(own_class)
+                self.other_signatures.add(_class_name(definition))
         elif fixed and buggy and not _is_plain_data(fixed.node):
             self.remade |= {name for name in fixed.binds if not is_special(name)}
+
+    def _add_function(self, change: ChangedDefinition) -> None:
+        definition = change.definition
+        if change.fixed and change.buggy and _has_moved_a_parameter(change.fixed, change.buggy):
+            self.reordered.add(definition.full_name)
+        if _signatures(change.fixed) == _signatures(change.buggy):
+            return
+        if definition.name in _CONSTRUCTORS:
+            self.other_signatures.add(_class_name(definition))
+        elif change.fixed and change.buggy:
+            self.other_signatures.add(definition.name)
 
 
 def interface_gap(fixed: RootedTree, buggy_files: Files) -> InterfaceGap:
     """Compare a project with what it becomes when `buggy_files` replace its own."""
     gap = InterfaceGap()
     for path, content in buggy_files.items():
-        fixed_lines, buggy_lines = text_lines(fixed.read(path)), text_lines(content)
+        fixed_lines = text_lines(fixed.read(path))
+        buggy_lines = text_lines(content)
         gap.new_words |= words("".join(fixed_lines)) - words("".join(buggy_lines))
         file = PurePosixPath(path)
         if is_python(path):
             if content is None:
-                gap.added.add(file.parent.name if file.stem == "__init__" else file.stem)
+                module = file.parent.name if file.stem == "__init__" else file.stem
+                gap.added.add(module)
             for change in changes_between(fixed_lines, buggy_lines) or ():
                 gap.add_change(change)
         elif content is None:
@@ -90,8 +101,15 @@ def is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__") and name not in _CONSTRUCTORS
 
 
-def _offered_by(definition: Definition) -> set[str]:
-    """The names that a definition binds, its parameters, and the attributes that it sets."""
+def _class_name(member: Definition) -> str:
+    """Name the innermost class that a definition is in."""
+    return member.owner.rpartition(".")[2]
+
+
+def _offered_by(definition: Definition | None) -> set[str]:
+    """Return the names that a definition binds, its parameters, and the attributes that it sets."""
+    if definition is None or is_special(definition.name):
+        return set()
     names = set(definition.binds)
     if definition.kind != "class":
         for node in ast.walk(definition.node):
@@ -99,33 +117,57 @@ def _offered_by(definition: Definition) -> set[str]:
                 names.add(node.arg)
             elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 names.add(node.attr)
-    if is_special(definition.name):
-        return set()
     return {name for name in names if not is_special(name)}
 
 
-def _signatures(definition: Definition | None) -> list[object]:
-    """How a function is called, and each function that it defines, such as a wrapper."""
-    found: list[object] = []
-    for node in ast.walk(definition.node) if definition else ():
-        if isinstance(node, FUNCTIONS):
-            arguments = node.args
-            found.append([each.arg for each in ast.walk(arguments) if isinstance(each, ast.arg)])
-            found.append([len(arguments.posonlyargs), len(arguments.args), len(arguments.defaults)])
-            found.append([default is None for default in arguments.kw_defaults])
-            found.append([type(node), *map(_decorator_name, node.decorator_list)])
-    return found
+class _CallingForm(NamedTuple):
+    """All that decides how a function is called. Annotations and the defaults' values do not."""
+
+    parameters: list[str]
+    positional_only: int
+    positional_or_keyword: int
+    positional_defaults: int
+    required_keywords: list[bool]
+    is_async: bool
+    decorators: list[str]
+
+
+def _signatures(definition: Definition | None) -> list[_CallingForm]:
+    """Describe how a function is called, and each function that it defines, such as a wrapper."""
+    if definition is None:
+        return []
+    return [
+        _calling_form(node) for node in ast.walk(definition.node) if isinstance(node, FUNCTIONS)
+    ]
+
+
+def _calling_form(function: ast.FunctionDef | ast.AsyncFunctionDef) -> _CallingForm:
+    arguments = function.args
+    return _CallingForm(
+        parameters=[node.arg for node in ast.walk(arguments) if isinstance(node, ast.arg)],
+        positional_only=len(arguments.posonlyargs),
+        positional_or_keyword=len(arguments.args),
+        positional_defaults=len(arguments.defaults),
+        required_keywords=[default is None for default in arguments.kw_defaults],
+        is_async=isinstance(function, ast.AsyncFunctionDef),
+        decorators=[_decorator_name(decorator) for decorator in function.decorator_list],
+    )
 
 
 def _has_moved_a_parameter(fixed: Definition, buggy: Definition) -> bool:
-    now, then = _positional(fixed), _positional(buggy)
-    return any(name in then and then.index(name) != index for index, name in enumerate(now))
+    """Whether a positional parameter that both versions have is in another position."""
+    buggy_parameters = _positional_parameters(buggy)
+    for position, name in enumerate(_positional_parameters(fixed)):
+        if name in buggy_parameters and buggy_parameters.index(name) != position:
+            return True
+    return False
 
 
-def _positional(definition: Definition) -> list[str]:
+def _positional_parameters(definition: Definition) -> list[str]:
     if not isinstance(definition.node, FUNCTIONS):
         return []
-    return [each.arg for each in [*definition.node.args.posonlyargs, *definition.node.args.args]]
+    arguments = definition.node.args
+    return [parameter.arg for parameter in arguments.posonlyargs + arguments.args]
 
 
 def _decorator_name(decorator: ast.expr) -> str:
@@ -133,7 +175,10 @@ def _decorator_name(decorator: ast.expr) -> str:
 
 
 def _has_default(definition: Definition | None) -> bool | None:
-    return None if definition is None else getattr(definition.node, "value", None) is not None
+    """Whether a class's field has a default value. None if there is no such field."""
+    if definition is None:
+        return None
+    return getattr(definition.node, "value", None) is not None
 
 
 def _is_plain_data(node: ast.stmt) -> bool:

@@ -2,53 +2,67 @@
 
 It works by logical lines, and by tokens where both sides changed the same lines. Comments,
 docstrings, annotations and layout play no part in the comparison, and today's are kept.
+
+Both `to_buggy` and `to_today` are edits of the fixed code, so their `start:end` can be compared.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from .sequences import Replacement, items_in_common, replacements
-from .statements import Statement, Token, shape, token_keys
+from .statements import BRACKET_DEPTH, Statement, Token, shape, token_keys
 
 # Lines with fewer tokens in common were rewritten, and what still matches does so by chance.
 _LEAST_LIKENESS = 0.5
+# The text of the made-up token that starts each line in a merge by tokens.
 _LINE_START = "\n"
 
 Statements = Sequence[Statement]
 
 
-def _clash(one: Replacement, other: Replacement) -> bool:
-    if one.start == one.end or other.start == other.end:
-        # Where an insertion touches another edit, nothing says which comes first.
-        is_inside = one.start < other.start < one.end or other.start < one.start < other.end
-        return is_inside or one.start == other.start
-    return one.start < other.end and other.start < one.end
+@dataclass
+class _MergeRegion:
+    """A stretch of the fixed code that the bug edits, with today's edits that clash there."""
+
+    to_buggy: list[Replacement] = field(default_factory=list)
+    to_today: list[Replacement] = field(default_factory=list)
+
+    @property
+    def in_fixed(self) -> slice:
+        edits = self.to_buggy + self.to_today
+        return slice(min(edit.start for edit in edits), max(edit.end for edit in edits))
 
 
 def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[Statement] | None:
-    """Today's statements with the bug. None if today's own changes are in the way."""
+    """Return today's statements with the bug. None if today's own changes are in the way."""
     # Annotations are ignored, unless they are all that the fix changed.
     annotations = _levelled(fixed, annotations=False) == _levelled(buggy, annotations=False)
-    to_buggy = replacements(_levelled(fixed, annotations), _levelled(buggy, annotations))
-    fixed_keys = _line_keys(fixed, annotations=annotations)
-    to_today = replacements(fixed_keys, _line_keys(today, annotations=annotations))
+    to_buggy = replacements(
+        _levelled(fixed, annotations=annotations), _levelled(buggy, annotations=annotations)
+    )
+    # Without levels, so that a line which today is only indented further is still the same line.
+    to_today = replacements(
+        _line_keys(fixed, annotations=annotations), _line_keys(today, annotations=annotations)
+    )
     merged: list[Statement] = []
     done = 0
-    for ours, theirs in _regions(to_buggy, to_today):
-        start = min(edit.start for edit in ours + theirs)
-        end = max(edit.end for edit in ours + theirs)
-        in_buggy, in_today = _span(start, end, ours, to_buggy), _span(start, end, theirs, to_today)
-        # The region's first line, or else the line above, shows how far today's code is indented.
-        above = 0 if start < end and in_today.start < in_today.stop else 1
-        anchor, todays_anchor = max(start - above, 0), max(in_today.start - above, 0)
-        shift = today[todays_anchor].level - fixed[anchor].level if fixed and today else 0
-        sides = _shifted(fixed[start:end], shift), _shifted(buggy[in_buggy], shift), today[in_today]
-        region = _merge_tokens(*sides) if theirs else _replace_lines(*sides, annotations)
-        if region is None:
+    for region in _regions(to_buggy, to_today):
+        in_fixed = region.in_fixed
+        in_buggy = _span_after(to_buggy, in_fixed, region.to_buggy)
+        in_today = _span_after(to_today, in_fixed, region.to_today)
+        shift = _indentation_added(fixed, in_fixed, today, in_today)
+        fixed_part = _shifted(fixed[in_fixed], shift)
+        buggy_part = _shifted(buggy[in_buggy], shift)
+        if region.to_today:
+            lines = _merge_tokens(fixed_part, buggy_part, today[in_today])
+        else:
+            lines = _replace_lines(fixed_part, buggy_part, today[in_today], annotations=annotations)
+        if lines is None:
             return None
-        merged += [*today[done : in_today.start], *region]
+        merged += today[done : in_today.start]
+        merged += lines
         done = in_today.stop
     merged += today[done:]
     # If the bug is back amid later edits, the lines that it adds could be added a second time.
@@ -56,72 +70,102 @@ def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[State
 
 
 def likeness(part: Statements, whole: Statements) -> float:
-    """The share of the tokens of `part` that `whole` has too, in the same order."""
+    """Return the share of the tokens of `part` that `whole` has too, in the same order."""
     wanted = token_keys(part)
     return items_in_common(wanted, token_keys(whole)) / max(len(wanted), 1)
 
 
 def _distance(one: Statements, other: Statements) -> int:
-    """How many lines one side has and the other lacks."""
-    ours, theirs = _line_keys(one, annotations=False), _line_keys(other, annotations=False)
-    return len(ours) + len(theirs) - 2 * items_in_common(ours, theirs)
+    """Count the lines that one side has and the other lacks."""
+    first = _line_keys(one, annotations=False)
+    second = _line_keys(other, annotations=False)
+    return len(first) + len(second) - 2 * items_in_common(first, second)
 
 
 def _line_keys(statements: Statements, *, annotations: bool) -> list[str]:
-    return [statement.key(annotations) for statement in statements]
+    return [statement.key(annotations=annotations) for statement in statements]
 
 
-def _levelled(statements: Statements, annotations: bool) -> list[tuple[int, str]]:
-    return [(statement.level, statement.key(annotations)) for statement in statements]
+def _levelled(statements: Statements, *, annotations: bool) -> list[tuple[int, str]]:
+    """Return each line's level of indentation, and its key."""
+    return [(statement.level, statement.key(annotations=annotations)) for statement in statements]
+
+
+def _indentation_added(
+    fixed: Statements, in_fixed: slice, today: Statements, in_today: slice
+) -> int:
+    """Return by how many levels a region is indented further today than in the fixed code."""
+    if not fixed or not today:
+        return 0
+    fixed_line: int = in_fixed.start
+    todays_line: int = in_today.start
+    if in_fixed.start >= in_fixed.stop or in_today.start >= in_today.stop:
+        # The region has no first line on one side, so the line above it tells.
+        fixed_line = max(fixed_line - 1, 0)
+        todays_line = max(todays_line - 1, 0)
+    return today[todays_line].level - fixed[fixed_line].level
 
 
 def _shifted(statements: Statements, shift: int) -> list[Statement]:
+    """Indent statements by `shift` more levels."""
     return [replace(statement, level=statement.level + shift) for statement in statements]
 
 
-def _regions(
-    ours: list[Replacement], theirs: list[Replacement]
-) -> Iterator[tuple[list[Replacement], list[Replacement]]]:
-    """Our edits, grouped with those of theirs that they clash with."""
-    group: list[Replacement] = []
-    clashes: list[Replacement] = []
-    for edit in ours:
-        own_clashes = [other for other in theirs if _clash(edit, other)]
-        if group and not set(own_clashes) & set(clashes):
-            yield group, clashes
-            group, clashes = [], []
-        group.append(edit)
-        clashes += [other for other in own_clashes if other not in clashes]
-    if group:
-        yield group, clashes
+def _regions(to_buggy: list[Replacement], to_today: list[Replacement]) -> Iterator[_MergeRegion]:
+    """Yield a region for each edit of the bug. Those that clash with one edit of today share it."""
+    region = _MergeRegion()
+    for edit in to_buggy:
+        clashes = [other for other in to_today if _clash(edit, other)]
+        if region.to_buggy and set(clashes).isdisjoint(region.to_today):
+            yield region
+            region = _MergeRegion()
+        region.to_buggy.append(edit)
+        region.to_today += [other for other in clashes if other not in region.to_today]
+    if region.to_buggy:
+        yield region
 
 
-def _span(start: int, end: int, inside: list[Replacement], edits: list[Replacement]) -> slice:
-    """Where the fixed side's `start:end` lies on another side. `inside` are its edits there."""
+def _clash(one: Replacement, other: Replacement) -> bool:
+    """Whether two edits of one sequence overlap, so that they cannot simply both be made."""
+    if one.start == one.end or other.start == other.end:
+        # Where an insertion touches another edit, nothing says which comes first.
+        is_inside = one.start < other.start < one.end or other.start < one.start < other.end
+        return is_inside or one.start == other.start
+    return one.start < other.end and other.start < one.end
 
-    def growth(edit: Replacement) -> int:
-        return (edit.new_end - edit.new_start) - (edit.end - edit.start)
 
-    offset = sum(growth(edit) for edit in edits if edit.end <= start and edit not in inside)
-    return slice(start + offset, end + offset + sum(map(growth, inside)))
+def _span_after(edits: list[Replacement], span: slice, inside: list[Replacement]) -> slice:
+    """Return where a span of the fixed side lies after `edits`. `inside` are those within it."""
+    above = [edit for edit in edits if edit.end <= span.start and edit not in inside]
+    offset = _growth(above)
+    return slice(span.start + offset, span.stop + offset + _growth(inside))
+
+
+def _growth(edits: list[Replacement]) -> int:
+    """Count the items that edits add, less those that they remove."""
+    return sum((edit.new_end - edit.new_start) - (edit.end - edit.start) for edit in edits)
 
 
 def _replace_lines(
-    fixed: Statements, buggy: Statements, today: Statements, annotations: bool
+    fixed: Statements, buggy: Statements, today: Statements, *, annotations: bool
 ) -> list[Statement] | None:
-    """Today's lines do what the fixed ones did, so the buggy ones can take their place."""
-    if shape(fixed, annotations) != shape(today, annotations):
+    """Put the buggy lines in place of today's. None unless those do what the fixed ones did."""
+    if shape(fixed, annotations=annotations) != shape(today, annotations=annotations):
         return None
-    if any(old.code != new.code for old, new in zip(fixed, today, strict=True)):
+    if any(then.code != now.code for then, now in zip(fixed, today, strict=True)):
         # Keep today's annotations and layout, if that gives the same code.
         merged = _merge_tokens(fixed, buggy, today)
-        if merged and _levelled(merged, annotations) == _levelled(buggy, annotations):
+        wanted = _levelled(buggy, annotations=annotations)
+        if merged and _levelled(merged, annotations=annotations) == wanted:
             return merged
     return _with_prose_of(today, buggy)
 
 
 def _with_prose_of(today: Statements, merged: Statements) -> list[Statement]:
-    """Today's docstring stands above the first line, and must stay there."""
+    """Drop the prose above each merged line, and put that above today's first line back.
+
+    That may be the function's docstring, which must stay there.
+    """
     result = [replace(statement, before="") for statement in merged]
     if today and result:
         result[0] = replace(result[0], before=today[0].before)
@@ -131,45 +175,54 @@ def _with_prose_of(today: Statements, merged: Statements) -> list[Statement]:
 def _merge_tokens(
     fixed: Statements, buggy: Statements, today: Statements
 ) -> list[Statement] | None:
+    """Merge lines that both sides changed, token by token. None if they changed the same tokens."""
     if likeness(fixed, today) < _LEAST_LIKENESS:
         return None
-    fixed_tokens, buggy_tokens, tokens = _tokens(fixed), _tokens(buggy), _tokens(today)
-    fixed_keys = [token.key for token in fixed_tokens]
+    buggy_tokens = _as_tokens(buggy)
+    merged = _as_tokens(today)
+    fixed_keys = [token.key for token in _as_tokens(fixed)]
     to_buggy = replacements(fixed_keys, [token.key for token in buggy_tokens])
-    to_today = replacements(fixed_keys, [token.key for token in tokens])
-    for edit in reversed(to_buggy):
+    to_today = replacements(fixed_keys, [token.key for token in merged])
+    for edit in reversed(to_buggy):  # from the end, so that the earlier positions still hold
         if any(_clash(edit, other) for other in to_today):
             return None
-        replacement = buggy_tokens[edit.new_start : edit.new_end]
-        tokens[_span(edit.start, edit.end, [], to_today)] = replacement
-    if tokens and tokens[0].text != _LINE_START:
+        in_today = _span_after(to_today, slice(edit.start, edit.end), inside=[])
+        merged[in_today] = buggy_tokens[edit.new_start : edit.new_end]
+    if merged and merged[0].text != _LINE_START:
         return None
-    return _with_prose_of(today, _statements(tokens))
+    return _with_prose_of(today, _as_statements(merged))
 
 
-def _tokens(statements: Statements) -> list[Token]:
-    """All the tokens, with one before each line whose key is the line's level."""
+def _as_tokens(statements: Statements) -> list[Token]:
+    """Flatten lines to tokens. Each line starts with a made-up one, whose key holds its level."""
     tokens: list[Token] = []
     for statement in statements:
-        tokens += [Token("", _LINE_START, f"{_LINE_START}{statement.level}"), *statement.tokens]
+        tokens.append(Token(gap="", text=_LINE_START, key=f"{_LINE_START}{statement.level}"))
+        tokens += statement.tokens
     return tokens
 
 
-def _statements(tokens: list[Token]) -> list[Statement]:
+def _as_statements(tokens: list[Token]) -> list[Statement]:
+    """Make lines again of what `_as_tokens` gave, once it has been edited."""
     lines: list[tuple[int, list[Token]]] = []
+    line: list[Token] = []
     depth = 0
     for token in tokens:
         if token.text == _LINE_START:
-            lines.append((int(token.key), []))
+            line = []
+            lines.append((int(token.key), line))
             continue
-        line = lines[-1][1]
-        gap = token.gap
-        if not line:
-            gap = ""
-        elif "\n" in gap and depth <= 0:
-            gap = " "  # it came from within brackets
-        elif not gap and (line[-1].text[-1] + token.text[0]).replace("_", "a").isalnum():
-            gap = " "  # two words that were not neighbours before
+        gap = _gap_between(line[-1], token, is_in_brackets=depth > 0) if line else ""
         line.append(token._replace(gap=gap))
-        depth += (token.text in "([{") - (token.text in ")]}")
+        depth += BRACKET_DEPTH.get(token.text, 0)
     return [Statement(level, tuple(line)) for level, line in lines if line]
+
+
+def _gap_between(previous: Token, token: Token, *, is_in_brackets: bool) -> str:
+    """Return the token's own gap, or a space where that would not do after its new neighbour."""
+    if "\n" in token.gap and not is_in_brackets:
+        return " "  # it came from within brackets
+    touching = previous.text[-1] + token.text[0]
+    if not token.gap and touching.replace("_", "a").isalnum():
+        return " "  # two words would run together
+    return token.gap

@@ -10,6 +10,8 @@ DOCSTRING_LEFT_OUT = ' """..."""'
 
 @dataclass(frozen=True)
 class Hunk:
+    """One `@@` section of a diff: some changed lines, with the unchanged ones around them."""
+
     start: int
     """How many lines of the fixed file come before the hunk."""
     lines: tuple[str, ...]
@@ -19,11 +21,18 @@ class Hunk:
 
     @property
     def fixed(self) -> list[str]:
+        """The lines that it expects in the fixed file, without their marks."""
         return [line[1:] for line in self.lines if line[0] != "+"]
 
     @property
     def buggy(self) -> list[str]:
+        """The lines that it leaves in the buggy file, without their marks."""
         return [line[1:] for line in self.lines if line[0] != "-"]
+
+    @property
+    def changed_positions(self) -> list[int]:
+        """The indices in `lines` of those that it adds or removes."""
+        return [index for index, line in enumerate(self.lines) if line[0] != " "]
 
     @property
     def only_removes(self) -> bool:
@@ -32,6 +41,8 @@ class Hunk:
 
 @dataclass(frozen=True)
 class FileDiff:
+    """The part of a diff that is about one file. Two different paths mean a rename."""
+
     fixed_path: str | None
     """None if the diff creates the file."""
     buggy_path: str | None
@@ -42,6 +53,7 @@ class FileDiff:
 
     @property
     def path(self) -> str:
+        """The file's path in the fixed code, or in the buggy code if only that has it."""
         return self.fixed_path or self.buggy_path or ""
 
 

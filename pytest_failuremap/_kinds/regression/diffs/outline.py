@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pytest_failuremap._source.names import (
     FUNCTIONS,
@@ -14,18 +14,32 @@ from pytest_failuremap._source.names import (
     bound_names,
     bound_names_in_order,
     is_docstring,
+    lines_of,
 )
 from pytest_failuremap._source.parsing import parse_or_none
 
 from .files import split_lines
-from .statements import Passage, read_block, shape
+from .statements import Passage, read_passage, shape
 
 Kind = Literal["function", "class", "assignment", "import", "other"]
 
 
+class DefinitionIdentity(NamedTuple):
+    """What stays the same when a definition is edited, so that its versions can be paired."""
+
+    owner: str
+    category: str
+    """Its kind. A function and an assignment are both `name`, so one may become the other."""
+    label: str
+    """Its name. For a `from` import the module, and for other statements the names they bind."""
+
+
 @dataclass(frozen=True)
 class Definition:
-    """A statement of a module or class. A class's header is one, and each of its members."""
+    """One statement at the top of a module or of a class, such as a function or an import.
+
+    For a class, the lines and text are those of its header alone. Each member is a definition too.
+    """
 
     kind: Kind
     owner: str
@@ -34,49 +48,60 @@ class Definition:
     """Empty for an import and for other statements."""
     start: int
     end: int
-    """It takes the file's lines `start:end`."""
+    """It takes the file's lines `start:end`, counted from 0."""
     text: str
     node: ast.stmt = field(compare=False, repr=False)
 
     @property
     def full_name(self) -> str:
-        return ".".join(filter(None, (self.owner, self.name)))
+        """Its name with its class's, as in `Cart.total`."""
+        if self.owner and self.name:
+            return f"{self.owner}.{self.name}"
+        return self.owner or self.name
 
     @property
     def binds(self) -> set[str]:
         return bound_names(self.node)
 
     @property
-    def identity(self) -> tuple[str, str, str]:
-        """What stays the same when the definition is edited."""
+    def identity(self) -> DefinitionIdentity:
         if isinstance(self.node, ast.ImportFrom):
-            return self.owner, "import", "." * self.node.level + (self.node.module or "")
+            module = "." * self.node.level + (self.node.module or "")
+            return DefinitionIdentity(self.owner, "import", module)
+        if self.kind == "class":
+            return DefinitionIdentity(self.owner, "class", self.name)
         if self.name:
-            return self.owner, "class" if self.kind == "class" else "name", self.name
-        return self.owner, self.kind, " ".join(sorted(self.binds))
+            return DefinitionIdentity(self.owner, "name", self.name)
+        return DefinitionIdentity(self.owner, self.kind, " ".join(sorted(self.binds)))
 
     @property
     def is_a_constant(self) -> bool:
         """Whether it is a function that only returns a literal."""
-        body = self.node.body if isinstance(self.node, FUNCTIONS) else []
-        statements = [each for each in body if not is_docstring(each)]
-        if len(statements) != 1 or not isinstance(statements[0], ast.Return):
+        if not isinstance(self.node, FUNCTIONS):
             return False
-        return not any(isinstance(node, ast.Name) for node in ast.walk(statements[0]))
+        body = [statement for statement in self.node.body if not is_docstring(statement)]
+        if len(body) != 1 or not isinstance(body[0], ast.Return):
+            return False
+        return not any(isinstance(node, ast.Name) for node in ast.walk(body[0]))
 
     @cached_property
-    def block(self) -> Passage:
-        return read_block(self.text)
+    def passage(self) -> Passage:
+        """Its text as logical lines and tokens."""
+        return read_passage(self.text)
 
-    def does_the_same_as(self, other: Definition, annotations: bool = True) -> bool:
+    def does_the_same_as(self, other: Definition, *, annotations: bool = True) -> bool:
+        """Whether the two are the same code but for layout, comments and docstrings.
+
+        With `annotations=False`, their annotations may differ too.
+        """
         if self.text == other.text:
             return True
-        mine, others = self.block.statements, other.block.statements
-        return shape(mine, annotations) == shape(others, annotations)
+        own_shape = shape(self.passage.statements, annotations=annotations)
+        return own_shape == shape(other.passage.statements, annotations=annotations)
 
 
 def top_level_names(definitions: Iterable[Definition]) -> set[str]:
-    """The names that a module's own statements bind."""
+    """Return the names that a module binds outside its classes."""
     names: set[str] = set()
     for definition in definitions:
         if not definition.owner:
@@ -85,7 +110,7 @@ def top_level_names(definitions: Iterable[Definition]) -> set[str]:
 
 
 def outline(lines: Sequence[str]) -> list[Definition] | None:
-    """The definitions in order, without docstrings. None if the file does not parse."""
+    """Return a file's definitions in order, without docstrings. None if it does not parse."""
     definitions = _outline_of("".join(lines))
     return None if definitions is None else list(definitions)
 
@@ -98,7 +123,8 @@ def _outline_of(source: str) -> tuple[Definition, ...] | None:
     lines = split_lines(source)
     definitions: list[Definition] = []
     for definition in _definitions(tree.body, "", lines):
-        if definitions and definition.start < definitions[-1].end:  # as in `a = 1; b = 2`
+        if definitions and definition.start < definitions[-1].end:
+            # Statements that share a line, as in `a = 1; b = 2`, make one definition.
             first = definitions.pop()
             text = "".join(lines[first.start : definition.end])
             definition = replace(first, end=definition.end, text=text)
@@ -107,28 +133,37 @@ def _outline_of(source: str) -> tuple[Definition, ...] | None:
 
 
 def _definitions(body: list[ast.stmt], owner: str, lines: Sequence[str]) -> Iterator[Definition]:
+    """Yield the definitions in a module's or a class's body, each class before its members."""
     for node in body:
         if is_docstring(node):
             continue
-        start, end = _first_line(node), node.end_lineno or node.lineno
+        start = _first_line(node)
+        end = node.end_lineno or node.lineno
         members: list[ast.stmt] = []
         if isinstance(node, ast.ClassDef) and _starts_its_line(node.body[0], lines):
             members = node.body
-            end = _first_line(members[0])
-            while lines[end - 1].strip()[:1] in ("", "#"):
-                end -= 1
+            end = _end_of_header(node, lines)
         kind, name = _kind_and_name(node)
         definition = Definition(kind, owner, name, start, end, "".join(lines[start:end]), node)
         yield definition
         yield from _definitions(members, definition.full_name, lines)
 
 
+def _end_of_header(node: ast.ClassDef, lines: Sequence[str]) -> int:
+    """Return where a class's header ends: above the blank lines and comments that open its body."""
+    end = _first_line(node.body[0])
+    while lines[end - 1].strip()[:1] in ("", "#"):
+        end -= 1
+    return end
+
+
 def _first_line(node: ast.stmt) -> int:
-    decorators: list[ast.expr] = getattr(node, "decorator_list", [])
-    return (decorators[0].lineno if decorators else node.lineno) - 1
+    """Return the index of a statement's first line, which may be a decorator's."""
+    return lines_of(node).start - 1
 
 
 def _starts_its_line(node: ast.stmt, lines: Sequence[str]) -> bool:
+    """Whether only spaces come before it, unlike the `pass` of `class Empty: pass`."""
     return not lines[node.lineno - 1][: node.col_offset].strip()
 
 
@@ -141,5 +176,5 @@ def _kind_and_name(node: ast.stmt) -> tuple[Kind, str]:
         return "import", ""
     if isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign)):
         for name in bound_names_in_order(node):
-            return "assignment", name
+            return "assignment", name  # the first, if it binds several
     return "other", ""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from pytest_failuremap._source.parsing import parse_or_none
 
@@ -14,18 +15,27 @@ from .merge import merge
 from .outline import Definition, top_level_names
 from .results import AlreadyBuggy, Stale
 from .sequences import replacements
-from .statements import Statement, read_block, shape, token_keys
+from .statements import Statement, shape, token_keys
 from .today import Edit, Today
 
 Placed = list[Edit] | Stale | AlreadyBuggy
+"""The edits that make a change in today's code, or the reason why it cannot be made."""
 
 # A namesake in another file is the definition itself only if it has this much in common with it.
 _LEAST_RESEMBLANCE = 0.6
+# Two functions with a shorter body may well have the same one by chance.
 _LEAST_TOKENS_TO_TELL = 8
 
 
+class DefinitionInFile(NamedTuple):
+    """One of today's definitions, and the file that it is in."""
+
+    path: str
+    definition: Definition
+
+
 def place_change(change: ChangedDefinition, path: str, today: Today) -> Placed:
-    """The edits that undo the change. There are none if nothing of it is left to undo."""
+    """Return the edits that undo the change. There are none if nothing of it is left to undo."""
     if change.fixed is None:
         return _restore(change, path, today)
     found = find_definition(change.fixed, path, today)
@@ -34,120 +44,160 @@ def place_change(change: ChangedDefinition, path: str, today: Today) -> Placed:
             return []
         if change.fixed.kind == "import":
             return _restore(change, path, today)
-        return Stale(f"{_named(change.fixed, path)} is gone")
+        return Stale(f"{_described(change.fixed, path)} is gone")
     path, current = found
     if change.buggy is None:
         return [_removal(current, path, today)]
     if current.text == change.fixed.text:
         return [Edit(path, current.start, current.end, change.buggy.text)]
     if current.kind == "import":
-        return _rebind(change, current, path, today)
+        return _import_lost_names(change.buggy, current, path, today)
     return _merge_into(current, change.fixed, change.buggy, path)
 
 
-def find_definition(wanted: Definition, path: str, today: Today) -> tuple[str, Definition] | None:
-    """Today's version: in the same file, or else in the file that it has moved to."""
-    here = [each for each in today.definitions(path) if each.identity == wanted.identity]
+def find_definition(wanted: Definition, path: str, today: Today) -> DefinitionInFile | None:
+    """Find today's version of a definition that was in `path`. None if it is gone.
+
+    It is looked for in that file, then in the others, and last under another name.
+    """
+    in_same_file = _find_in_same_file(wanted, path, today)
+    if in_same_file or not wanted.name:
+        return in_same_file
+    return _find_moved(wanted, path, today) or _find_renamed(wanted, path, today)
+
+
+def _find_in_same_file(wanted: Definition, path: str, today: Today) -> DefinitionInFile | None:
+    """Find the definition by its identity. Of several, take the most alike, then the nearest."""
+    candidates = [other for other in today.definitions(path) if other.identity == wanted.identity]
     if not wanted.name and wanted.kind != "import":
-        here = [each for each in here if resemblance(wanted, each) >= _LEAST_RESEMBLANCE]
-    if here:
-        if len(here) == 1:
-            return path, here[0]
-        return path, max(here, key=lambda each: _closeness(wanted, each))
-    if not wanted.name:
+        # Statements without a name, such as two calls, share an identity and little else.
+        candidates = [other for other in candidates if _are_alike(wanted, other)]
+    if not candidates:
         return None
-    elsewhere = []
-    for other in today.files_that_mention(wanted.name):
-        for each in today.definitions(other):
-            is_namesake = (each.kind, each.name) == (wanted.kind, wanted.name)
-            if is_namesake and _may_be_the_same(wanted, each, path, today):
-                elsewhere.append((other, each))
-    if not elsewhere:
-        return _renamed_function(wanted, path, today)
-    return max(elsewhere, key=lambda pair: (resemblance(wanted, pair[1]), _nearness(path, pair[0])))
+    if len(candidates) == 1:
+        return DefinitionInFile(path, candidates[0])
+
+    def rank(other: Definition) -> tuple[float, int]:
+        return resemblance(wanted, other), -abs(wanted.start - other.start)
+
+    return DefinitionInFile(path, max(candidates, key=rank))
 
 
-def _renamed_function(wanted: Definition, path: str, today: Today) -> tuple[str, Definition] | None:
-    """The file's only function with the same body, if it was renamed or became a method."""
+def _find_moved(wanted: Definition, path: str, today: Today) -> DefinitionInFile | None:
+    """Find a namesake anywhere in the project: the most alike, then the nearest to `path`."""
+    candidates = []
+    for other_path in today.files_that_mention(wanted.name):
+        for other in today.definitions(other_path):
+            is_namesake = other.kind == wanted.kind and other.name == wanted.name
+            if is_namesake and _may_be_the_same(wanted, other, path, today):
+                candidates.append(DefinitionInFile(other_path, other))
+
+    def rank(candidate: DefinitionInFile) -> tuple[float, int]:
+        shared_steps = set(PurePosixPath(path).parts) & set(PurePosixPath(candidate.path).parts)
+        return resemblance(wanted, candidate.definition), len(shared_steps)
+
+    return max(candidates, key=rank, default=None)
+
+
+def _may_be_the_same(wanted: Definition, namesake: Definition, path: str, today: Today) -> bool:
+    """Whether a definition of the same name may be the wanted one, which was in `path`."""
+    if namesake.owner == wanted.owner:
+        return _are_alike(wanted, namesake)
+    if not wanted.owner or not namesake.owner:
+        return False
+    # A method may be in a class with a new name, but not in a sibling of its old class.
+    if any(other.full_name == wanted.owner for other in today.definitions(path)):
+        return False
+    return namesake.does_the_same_as(wanted, annotations=False)
+
+
+def _are_alike(one: Definition, other: Definition) -> bool:
+    return resemblance(one, other) >= _LEAST_RESEMBLANCE
+
+
+def _find_renamed(wanted: Definition, path: str, today: Today) -> DefinitionInFile | None:
+    """Find the file's only function with the same body: it was renamed, or became a method."""
     body = _body_of(wanted)
     if len(token_keys(body)) < _LEAST_TOKENS_TO_TELL:
         return None
-    twins = [each for each in today.definitions(path) if shape(_body_of(each)) == shape(body)]
-    if len(twins) != 1 or (twins[0].name == wanted.name and twins[0].owner and wanted.owner):
+    twins = [other for other in today.definitions(path) if shape(_body_of(other)) == shape(body)]
+    if len(twins) != 1:
+        return None
+    [twin] = twins
+    if twin.name == wanted.name and twin.owner and wanted.owner:
         return None  # a sibling class may have that method too
-    return path, twins[0]
+    return DefinitionInFile(path, twin)
 
 
 def _body_of(definition: Definition) -> list[Statement]:
-    statements = definition.block.statements if definition.kind == "function" else []
+    """Return a function's lines below its signature. Empty for any other definition."""
+    if definition.kind != "function":
+        return []
+    statements = definition.passage.statements
     return [statement for statement in statements if statement.level > statements[0].level]
 
 
-def _may_be_the_same(wanted: Definition, other: Definition, path: str, today: Today) -> bool:
-    if other.owner != wanted.owner:
-        # A method may be in a class with a new name, but not in a sibling of its old class.
-        old_class_remains = any(each.full_name == wanted.owner for each in today.definitions(path))
-        if not wanted.owner or not other.owner or old_class_remains:
-            return False
-        return other.does_the_same_as(wanted, annotations=False)
-    return resemblance(wanted, other) >= _LEAST_RESEMBLANCE
-
-
-def _closeness(wanted: Definition, other: Definition) -> tuple[float, int]:
-    return resemblance(wanted, other), -abs(wanted.start - other.start)
-
-
-def _nearness(path: str, other: str) -> int:
-    return len(set(PurePosixPath(path).parts) & set(PurePosixPath(other).parts))
-
-
-def _named(definition: Definition, path: str) -> str:
+def _described(definition: Definition, path: str) -> str:
+    """Name a definition for a message."""
     if definition.name:
         return f"`{definition.full_name}` in {path}"
-    return (
-        f"a statement of `{definition.owner}` in {path}"
-        if definition.owner
-        else f"a statement in {path}"
-    )
+    if definition.owner:
+        return f"a statement of `{definition.owner}` in {path}"
+    return f"a statement in {path}"
 
 
 def _merge_into(current: Definition, fixed: Definition, buggy: Definition, path: str) -> Placed:
+    """Make the change from `fixed` to `buggy` in `current`, which has been edited since."""
+    # Annotations are ignored, unless they are all that the fix changed.
     annotations = fixed.does_the_same_as(buggy, annotations=False)
-    if current.does_the_same_as(buggy, annotations) and not fixed.does_the_same_as(buggy):
-        return AlreadyBuggy(f"{_named(current, path)} is as it was with the bug")
+    is_buggy = current.does_the_same_as(buggy, annotations=annotations)
+    if is_buggy and not fixed.does_the_same_as(buggy):
+        return AlreadyBuggy(f"{_described(current, path)} is as it was with the bug")
     renames = _renamed_variables(fixed, current)
-    sides = [_renamed(side.block.statements, renames) for side in (fixed, buggy)]
-    merged = merge(sides[0], sides[1], current.block.statements)
-    if merged is None or not is_valid(current.block.text(merged), current):
-        return Stale(f"{_named(current, path)} has changed where the fix was")
-    if shape(merged, True) == shape(current.block.statements, True):
+    merged = merge(
+        _with_renames(fixed.passage.statements, renames),
+        _with_renames(buggy.passage.statements, renames),
+        current.passage.statements,
+    )
+    if merged is None or not parses_in_place_of(current, current.passage.text(merged)):
+        return Stale(f"{_described(current, path)} has changed where the fix was")
+    if shape(merged, annotations=True) == shape(current.passage.statements, annotations=True):
         return []
-    return [Edit(path, current.start, current.end, current.block.text(merged))]
+    return [Edit(path, current.start, current.end, current.passage.text(merged))]
 
 
-def is_valid(text: str, current: Definition) -> bool:
-    """Whether the text parses in the place of a definition."""
+def parses_in_place_of(current: Definition, text: str) -> bool:
+    """Whether the text would parse where a definition stands."""
     if current.kind == "class":
+        # A header needs a body, which must be indented further than the header is.
         text = text.rstrip() + "\n" + " " * 80 + "pass\n"
-    return parse_or_none(f"if 1:\n{text}" if text[:1].isspace() else text) is not None
+    if text[:1].isspace():
+        text = f"if 1:\n{text}"
+    return parse_or_none(text) is not None
 
 
 def _renamed_variables(fixed: Definition, current: Definition) -> dict[str, str]:
-    """Today's name for each of the function's variables that has simply been renamed."""
-    old_names, new_names = _variables(fixed), _variables(current)
-    old, new = token_keys(fixed.block.statements), token_keys(current.block.statements)
+    """Return today's name for each of a function's variables that has simply been renamed."""
+    gone = _variables(fixed) - _variables(current)
+    come = _variables(current) - _variables(fixed)
+    old_tokens = token_keys(fixed.passage.statements)
+    new_tokens = token_keys(current.passage.statements)
     renames: dict[str, str] = {}
-    for start, end, new_start, new_end in replacements(old, new):
-        if end - start == new_end - new_start:
-            for was, now in zip(old[start:end], new[new_start:new_end], strict=True):
-                if was in old_names - new_names and now in new_names - old_names:
-                    renames.setdefault(was, now)
+    for start, end, new_start, new_end in replacements(old_tokens, new_tokens):
+        if end - start != new_end - new_start:
+            continue
+        for old, new in zip(old_tokens[start:end], new_tokens[new_start:new_end], strict=True):
+            if old in gone and new in come:
+                renames.setdefault(old, new)
     return renames
 
 
 def _variables(definition: Definition) -> set[str]:
+    """Return a function's parameters and the names that it assigns. Empty for anything else."""
+    if definition.kind != "function":
+        return set()
     names = set()
-    for node in ast.walk(definition.node) if definition.kind == "function" else ():
+    for node in ast.walk(definition.node):
         if isinstance(node, ast.arg):
             names.add(node.arg)
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
@@ -155,42 +205,45 @@ def _variables(definition: Definition) -> set[str]:
     return names
 
 
-def _renamed(statements: Sequence[Statement], renames: dict[str, str]) -> list[Statement]:
-    result = []
+def _with_renames(statements: Sequence[Statement], renames: Mapping[str, str]) -> list[Statement]:
+    """Rename variables in some statements. Attributes of the same names stay."""
+    renamed = []
     for statement in statements:
         tokens = list(statement.tokens)
         for index, token in enumerate(tokens):
             is_attribute = index > 0 and tokens[index - 1].text == "."
             if token.text in renames and not is_attribute:
-                tokens[index] = token._replace(text=renames[token.text], key=renames[token.text])
-        result.append(replace(statement, tokens=tuple(tokens)))
-    return result
+                new_name = renames[token.text]
+                tokens[index] = token._replace(text=new_name, key=new_name)
+        renamed.append(replace(statement, tokens=tuple(tokens)))
+    return renamed
 
 
 def _removal(current: Definition, path: str, today: Today) -> Edit:
-    """Remove a definition with the blank lines above it."""
+    """Return the edit that removes a definition, with the blank lines above it."""
     lines = today.file(path).lines
-    start, end = current.start, whole(current, lines).end
-    members = [each for each in today.definitions(path) if each.owner == current.owner]
-    if current.owner and members == [current]:
+    start = current.start
+    end = whole(current, lines).end
+    if current.owner and today.members(path, current.owner) == [current]:
+        # The class must keep a body.
         return Edit(path, start, end, " " * current.node.col_offset + "pass\n")
     while start and not lines[start - 1].strip():
         start -= 1
     return Edit(path, start, end, "")
 
 
-def _rebind(change: ChangedDefinition, current: Definition, path: str, today: Today) -> Placed:
-    """For an import that has other names today: import again what only the buggy side did."""
-    assert change.fixed is not None
-    assert change.buggy is not None
-    if not isinstance(change.buggy.node, ast.ImportFrom):
+def _import_lost_names(
+    buggy: Definition, current: Definition, path: str, today: Today
+) -> list[Edit]:
+    """Import, below `current`, the names that the buggy import had and today's file lacks."""
+    node = buggy.node
+    if not isinstance(node, ast.ImportFrom):
         return []
     bound = top_level_names(today.definitions(path))
-    node = change.buggy.node
-    names = [alias for alias in node.names if (alias.asname or alias.name) not in bound]
-    if not names:
+    lost = [alias for alias in node.names if (alias.asname or alias.name) not in bound]
+    if not lost:
         return []
-    text = ast.unparse(ast.ImportFrom(node.module, names, node.level)) + "\n"
+    text = ast.unparse(ast.ImportFrom(node.module, lost, node.level)) + "\n"
     return [Edit(path, current.end, current.end, text)]
 
 
@@ -198,36 +251,67 @@ def _restore(change: ChangedDefinition, path: str, today: Today) -> Placed:
     """Put back a definition that the fix removed."""
     buggy = change.buggy
     assert buggy is not None
-    siblings = [each for each in today.definitions(path) if each.owner == buggy.owner]
-    header = [each for each in today.definitions(path) if each.full_name == buggy.owner]
-    if not today.file(path).lines or (buggy.owner and not header):
-        return Stale(f"the place of {_named(buggy, path)} is gone")
-    start = _line_below(change.above, buggy, path, today)
+    has_lost_its_class = bool(buggy.owner) and _header_of(buggy.owner, path, today) is None
+    if has_lost_its_class or not today.file(path).lines:
+        return Stale(f"the place of {_described(buggy, path)} is gone")
+    line = _line_below_neighbour(change.above, buggy, path, today)
+    if line is None:
+        line = _line_without_neighbour(change.above, buggy, path, today)
     text = buggy.text
+    siblings = today.members(path, buggy.owner)
     if siblings and buggy.node.col_offset != siblings[0].node.col_offset:
-        text = siblings[0].block.text(read_block(text).statements)
-    if buggy.kind in ("function", "class") and start:
-        text = ("\n" if buggy.owner else "\n\n") + text
-    return [Edit(path, start, start, text)]
+        text = siblings[0].passage.text(buggy.passage.statements)  # indented as they are
+    if buggy.kind in ("function", "class") and line > 0:
+        blank_lines = "\n" if buggy.owner else "\n\n"
+        text = blank_lines + text
+    return [Edit(path, line, line, text)]
 
 
-def _line_below(above: Definition | None, buggy: Definition, path: str, today: Today) -> int:
-    """Where a removed definition goes: after its old neighbour, or else with others of its kind."""
-    definitions, lines = today.definitions(path), today.file(path).lines
-    siblings = [each for each in definitions if each.owner == buggy.owner]
-    found = find_definition(above, path, today) if above else None
-    if found and found[0] == path:
-        neighbour = found[1]
-        if neighbour.kind == "class" and neighbour.full_name == buggy.owner:
-            return siblings[0].start if siblings else whole(neighbour, lines).end
-        # The neighbour may be the last member of a class that comes before.
-        for sibling in reversed(siblings):
-            if sibling.start <= neighbour.start:
-                return whole(sibling, lines).end
+def _line_below_neighbour(
+    above: Definition | None, buggy: Definition, path: str, today: Today
+) -> int | None:
+    """Return where `buggy` goes to follow `above` again. None if the file no longer has that."""
+    if above is None:
+        return None
+    found = find_definition(above, path, today)
+    if found is None or found.path != path:
+        return None
+    neighbour = found.definition
+    lines = today.file(path).lines
+    siblings = today.members(path, buggy.owner)
+    if neighbour.kind == "class" and neighbour.full_name == buggy.owner:
+        # It was the first member of this class.
+        return siblings[0].start if siblings else whole(neighbour, lines).end
+    # The neighbour may be the last member of a class that comes before.
+    for sibling in reversed(siblings):
+        if sibling.start <= neighbour.start:
+            return whole(sibling, lines).end
+    return None
+
+
+def _line_without_neighbour(
+    above: Definition | None, buggy: Definition, path: str, today: Today
+) -> int:
+    """Return where `buggy` goes otherwise: with the imports, or first or last in its scope."""
+    lines = today.file(path).lines
+    siblings = today.members(path, buggy.owner)
     if not siblings:
-        headers = [each for each in definitions if each.full_name == buggy.owner]
-        return whole(headers[0], lines).end if buggy.owner else len(lines)
-    imports = [each for each in siblings if each.kind == "import"]
-    if buggy.kind == "import" or (above is None and buggy.start == 0):
+        if not buggy.owner:
+            return len(lines)
+        header = _header_of(buggy.owner, path, today)
+        assert header is not None
+        return whole(header, lines).end
+    was_first_in_file = above is None and buggy.start == 0
+    if buggy.kind == "import" or was_first_in_file:
+        imports = [sibling for sibling in siblings if sibling.kind == "import"]
         return imports[-1].end if imports else siblings[0].start
-    return siblings[0].start if above is None else whole(siblings[-1], lines).end
+    if above is None:
+        return siblings[0].start
+    return whole(siblings[-1], lines).end
+
+
+def _header_of(class_name: str, path: str, today: Today) -> Definition | None:
+    for definition in today.definitions(path):
+        if definition.full_name == class_name:
+            return definition
+    return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from pytest_failuremap._kinds.regression.diffs.files import Variant
+from .files import Variant
 
 
 @dataclass(frozen=True)

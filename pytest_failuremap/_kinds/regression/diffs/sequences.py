@@ -20,26 +20,38 @@ class Replacement(NamedTuple):
 
 
 def replacements(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Replacement]:
-    """The runs in which the sequences differ, in order."""
-    same_at_start = same_at_end = 0
-    if len(old) * len(new) > _MOST_PAIRS:
+    """Return the runs in which the sequences differ, in order."""
+    same_at_start = 0
+    if _are_too_long(old, new):
+        # Compare only the middle, between the start and the end that the two share.
         same_at_start = _common_start(old, new)
-        old, new = old[same_at_start:], new[same_at_start:]
+        old = old[same_at_start:]
+        new = new[same_at_start:]
         same_at_end = _common_start(old[::-1], new[::-1])
-        old, new = old[: len(old) - same_at_end], new[: len(new) - same_at_end]
-    ignores_frequent_items = len(old) * len(new) > _MOST_PAIRS
-    found = []
-    for tag, *places in SequenceMatcher(None, old, new, ignores_frequent_items).get_opcodes():
+        old = old[: len(old) - same_at_end]
+        new = new[: len(new) - same_at_end]
+    # With `autojunk`, difflib ignores frequent items, which is quicker and less exact.
+    matcher = SequenceMatcher(None, old, new, autojunk=_are_too_long(old, new))
+    runs = []
+    for tag, *bounds in matcher.get_opcodes():
         if tag != "equal":
-            found.append(Replacement(*(int(place) + same_at_start for place in places)))
-    return found
+            in_whole_sequences = [int(bound) + same_at_start for bound in bounds]
+            runs.append(Replacement(*in_whole_sequences))
+    return runs
 
 
 def items_in_common(one: Sequence[Hashable], other: Sequence[Hashable]) -> int:
-    return len(one) - sum(each.end - each.start for each in replacements(one, other))
+    """Count the items that both sequences have, in the same order."""
+    replaced = sum(run.end - run.start for run in replacements(one, other))
+    return len(one) - replaced
+
+
+def _are_too_long(one: Sequence[Hashable], other: Sequence[Hashable]) -> bool:
+    return len(one) * len(other) > _MOST_PAIRS
 
 
 def _common_start(one: Sequence[Hashable], other: Sequence[Hashable]) -> int:
+    """Count the items with which both sequences start."""
     for index, (first, second) in enumerate(zip(one, other, strict=False)):
         if first != second:
             return index

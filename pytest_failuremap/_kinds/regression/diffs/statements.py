@@ -17,6 +17,8 @@ from pytest_failuremap._source.parsing import parse_or_none
 
 from .syntax import canonical
 
+# One token, after the spaces and comments before it. A line break is a token. A string in triple
+# quotes may run to the end of the text, and there the token is empty.
 _TOKEN = re.compile(
     r"""(?P<gap>(?:[ \t\f]|\\\n|\#[^\n]*)*)
         (?P<text>(?P<string>[A-Za-z]{0,2}(?:
@@ -26,7 +28,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _FORMATTED_STRING = re.compile(r"""r?[ft]r?("{3}|'{3}|"|')""", re.IGNORECASE)
-_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+BRACKET_DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+"""By token, what it adds to the number of open brackets."""
 # What to put around a line so that it parses alone. The first that works is used.
 _SURROUNDINGS = (
     "{}",
@@ -45,11 +48,20 @@ class Token(NamedTuple):
     """The text, but the same for a string in any kind of quotes."""
 
 
+class _Scanned(NamedTuple):
+    """A token as it is cut from the text. Unlike a `Token`, it may be a line break or empty."""
+
+    gap: str
+    text: str
+    is_string: bool
+
+
 @dataclass(frozen=True)
 class Statement:
     """A logical line: a simple statement, a decorator, or the header of a block."""
 
     level: int
+    """How many times it is indented."""
     tokens: tuple[Token, ...]
     before: str = ""
     """The blank lines, comments and docstring above it."""
@@ -60,9 +72,10 @@ class Statement:
     def code(self) -> str:
         return "".join(token.gap + token.text for token in self.tokens)
 
-    def key(self, annotations: bool = False) -> str:
-        """The same for two lines that differ only in layout."""
-        return _canonical_line(self.code, annotations) or " ".join(t.key for t in self.tokens)
+    def key(self, *, annotations: bool = False) -> str:
+        """Spell the line so that two which differ only in layout are equal."""
+        spelling = _canonical_line(self.code, annotations=annotations)
+        return spelling or " ".join(token.key for token in self.tokens)
 
 
 @dataclass(frozen=True)
@@ -76,68 +89,107 @@ class Passage:
     """What follows the last statement."""
 
     def text(self, statements: Iterable[Statement]) -> str:
-        """Other statements, indented as this block is."""
-        lines = (s.before + self.indent * s.level + s.code + s.after for s in statements)
-        return "".join(lines) + self.tail
+        """Return the source of this passage with other statements in place of its own."""
+        text = ""
+        for statement in statements:
+            margin = self.indent * statement.level
+            text += statement.before + margin + statement.code + statement.after
+        return text + self.tail
 
 
-def read_block(text: str) -> Passage:
+def read_passage(text: str) -> Passage:
+    """Cut source into statements. A docstring is none: it is kept with the comments."""
+    if not text.endswith("\n"):
+        text += "\n"
     statements: list[Statement] = []
     margins: list[str] = []
+    before = ""
+    for line in _logical_lines(list(_scan(text))):
+        if line.is_prose:
+            before += "".join(token.gap + token.text for token in line.tokens) + line.ending
+            continue
+        first, *rest = line.tokens
+        # The first token's gap is the line's margin, after any lines that hold only a backslash.
+        continued, line_break, margin = first.gap.rpartition("\n")
+        before += continued + line_break
+        margins.append(margin)
+        statements.append(Statement(0, (first._replace(gap=""), *rest), before, line.ending))
+        before = ""
+    indent = _one_level_of(margins)
+    levelled = []
+    for statement, margin in zip(statements, margins, strict=True):
+        levelled.append(replace(statement, level=len(margin) // len(indent)))
+    return Passage(levelled, indent, tail=before)
+
+
+class _LogicalLine(NamedTuple):
+    tokens: list[Token]
+    ending: str
+    """The spaces and the comment after the last token, and the line break."""
+    is_prose: bool
+    """Whether it has no tokens, or only strings."""
+
+
+def _logical_lines(scanned: list[_Scanned]) -> Iterator[_LogicalLine]:
+    """Group tokens into lines. A line break within brackets ends none."""
+    depth = _open_brackets_at_start(scanned)
     tokens: list[Token] = []
-    before = gap = ""
-    found = list(_scan(text if text.endswith("\n") else text + "\n"))
-    depth = _open_brackets_at_start(word for _, word, _ in found)
-    is_docstring = True
-    for spaces, word, is_string in found:
+    gap = ""
+    is_prose = True
+    for spaces, text, is_string in scanned:
         gap += spaces
-        if word == "\n" and depth and tokens:
-            gap += word
-        elif word not in ("\n", ""):
-            depth += (word in _OPENING) - (word in _CLOSING)
-            is_docstring = is_docstring and is_string
-            key = _canonical_line(f"_={word}", False) if is_string else None
-            tokens.append(Token(gap, word, key or word))
+        if text == "\n" and depth and tokens:
+            gap += text
+        elif text in ("\n", ""):
+            yield _LogicalLine(tokens, gap + text, is_prose)
+            tokens = []
             gap = ""
-        elif is_docstring:  # or a line without code
-            before += "".join(token.gap + token.text for token in tokens) + gap + word
-            tokens, gap = [], ""
+            is_prose = True
         else:
-            continued, line_break, margin = tokens[0].gap.rpartition("\n")
-            before += continued + line_break
-            margins.append(margin)
-            tokens[0] = tokens[0]._replace(gap="")
-            statements.append(Statement(0, tuple(tokens), before, gap + word))
-            tokens, before, gap, is_docstring = [], "", "", True
-    width = gcd(*map(len, margins)) or 4
+            depth += BRACKET_DEPTH.get(text, 0)
+            is_prose = is_prose and is_string
+            key = _key_of_string(text) if is_string else text
+            tokens.append(Token(gap, text, key))
+            gap = ""
+
+
+def _key_of_string(text: str) -> str:
+    """Spell a string in the same way whatever its quotes."""
+    # It is assigned, since alone it would be dropped as a docstring.
+    return _canonical_line(f"_={text}", annotations=False) or text
+
+
+def _one_level_of(margins: Sequence[str]) -> str:
+    """Work out one level of indentation from the margins of some lines."""
     if any("\t" in margin for margin in margins):
-        indent = "\t"
-    else:
-        indent = " " * (4 if width % 4 == 0 else width)
-    levelled = [
-        replace(statement, level=len(margin) // len(indent))
-        for statement, margin in zip(statements, margins, strict=True)
-    ]
-    return Passage(levelled, indent, before)
+        return "\t"
+    widths = [len(margin) for margin in margins]
+    width = gcd(*widths)
+    if width % 4 == 0:  # lines that are all indented by 8 are two levels deep
+        width = 4
+    return " " * width
 
 
-def _scan(text: str) -> Iterator[tuple[str, str, bool]]:
-    """The gap before each token, the token, and whether it is a string. The last token is empty."""
+def _scan(text: str) -> Iterator[_Scanned]:
+    """Cut text into tokens. The last is empty, and its gap is what remains."""
     position = 0
     while True:
         match = _TOKEN.match(text, position)
         assert match is not None
         start, position = match.span("text")
-        if match["string"] and (opening := _FORMATTED_STRING.match(text, start)):
-            position = _end_of_formatted_string(text, opening.end(), opening[1]) or position
-        yield match["gap"], text[start:position], bool(match["string"])
+        is_string = bool(match["string"])
+        if is_string:
+            opening = _FORMATTED_STRING.match(text, start)
+            if opening:
+                position = _end_of_formatted_string(text, opening.end(), opening[1]) or position
+        yield _Scanned(match["gap"], text[start:position], is_string)
         if start == position:
             return
 
 
 def _end_of_formatted_string(text: str, position: int, quotes: str) -> int | None:
     """Find an f-string's end, as its fields may hold its own quotes. None if it is cut off."""
-    depth = 0
+    depth = 0  # of the braces around a field
     while position < len(text):
         letter = text[position]
         if depth == 0 and text.startswith(quotes, position):
@@ -145,14 +197,17 @@ def _end_of_formatted_string(text: str, position: int, quotes: str) -> int | Non
         if depth == 0 and letter == "\n" and len(quotes) == 1:
             return None
         if depth == 0 and text.startswith(("{{", "\\\\", "\\'", '\\"', "\\\n"), position):
-            position += 2
+            position += 2  # an escape
         elif depth and letter in "'\"":
+            # A string within a field.
             inner = _TOKEN.match(text, position)
             assert inner is not None
             position = inner.end()
         else:
-            if letter == "{" or (letter == "}" and depth):
-                depth += 1 if letter == "{" else -1
+            if letter == "{":
+                depth += 1
+            elif letter == "}" and depth:
+                depth -= 1
             position += 1
     return None
 
@@ -168,22 +223,32 @@ def token_keys(statements: Iterable[Statement]) -> list[str]:
     return [token.key for token in tokens_of(statements)]
 
 
-def shape(statements: Sequence[Statement], annotations: bool = False) -> list[tuple[int, str]]:
-    """What the statements do, wherever they stand: each one's level below the first, and key."""
-    return [(s.level - statements[0].level, s.key(annotations)) for s in statements]
+def shape(statements: Sequence[Statement], *, annotations: bool = False) -> list[tuple[int, str]]:
+    """Reduce statements to a value that is equal for the same code, wherever it stands.
+
+    It has each one's level below the first, and its key.
+    """
+    lines = []
+    for statement in statements:
+        level = statement.level - statements[0].level
+        lines.append((level, statement.key(annotations=annotations)))
+    return lines
 
 
-def _open_brackets_at_start(words: Iterable[str]) -> int:
+def _open_brackets_at_start(scanned: Iterable[_Scanned]) -> int:
+    """Count the brackets that the text closes and did not open, as a hunk may."""
     depth = lowest = 0
-    for word in words:
-        depth += (word in _OPENING) - (word in _CLOSING)
+    for token in scanned:
+        depth += BRACKET_DEPTH.get(token.text, 0)
         lowest = min(lowest, depth)
     return -lowest
 
 
 @lru_cache(maxsize=4096)
-def _canonical_line(code: str, annotations: bool) -> str | None:
+def _canonical_line(code: str, *, annotations: bool) -> str | None:
+    """Spell one logical line in a standard layout. None if it cannot be made to parse."""
     for surrounding in _SURROUNDINGS:
-        if tree := parse_or_none(surrounding.format(code)):
+        tree = parse_or_none(surrounding.format(code))
+        if tree:
             return canonical(tree, annotations=annotations)
     return None

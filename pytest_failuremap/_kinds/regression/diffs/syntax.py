@@ -1,4 +1,4 @@
-"""Questions about Python source: does it parse, what does it do, and which names does it use."""
+"""Finds the names that Python source uses, and spells code without its prose and layout."""
 
 from __future__ import annotations
 
@@ -6,51 +6,68 @@ import ast
 import builtins
 import re
 import symtable
+from collections.abc import Iterator
 from functools import lru_cache
 
 from pytest_failuremap._source.names import FUNCTIONS, is_docstring
 from pytest_failuremap._source.parsing import PARSE_ERRORS, without_warnings
 
+_STAR_IMPORT = re.compile(r"^\s*from \S+ import \*", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d]\w*")
 
 
 def words(text: str) -> set[str]:
-    """Everything in the text that could be a name."""
+    """Return everything in the text that could be a name, in strings and comments too."""
     return set(_WORD.findall(text))
 
 
 @lru_cache(maxsize=32)
-def undefined_names(source: str, despite_star: bool = False) -> frozenset[str]:
-    """The global names that a module reads and does not bind.
+def undefined_names(source: str, *, despite_star: bool = False) -> frozenset[str]:
+    """Return the global names that a module reads and does not bind. Empty if it does not parse.
 
     A star import may bind any name, so a module with one has none, unless `despite_star`.
     """
-    if not despite_star and re.search(r"^\s*from \S+ import \*", source, re.MULTILINE):
+    if not despite_star and _STAR_IMPORT.search(source):
         return frozenset()
     try:
         with without_warnings():
             module = symtable.symtable(source, "<diff>", "exec")
     except PARSE_ERRORS:
         return frozenset()
-    read, bound = set(), set(dir(builtins))
-    scopes = [module]
-    for scope in scopes:
-        scopes.extend(scope.get_children())
-        for symbol in scope.get_symbols():
-            if scope is module or symbol.is_global():
-                if symbol.is_assigned() or symbol.is_imported():
-                    bound.add(symbol.get_name())
-                elif symbol.is_referenced():
-                    read.add(symbol.get_name())
+    read = set()
+    bound = set(dir(builtins))
+    for symbol in _global_symbols(module):
+        if symbol.is_assigned() or symbol.is_imported():
+            bound.add(symbol.get_name())
+        elif symbol.is_referenced():
+            read.add(symbol.get_name())
+    # Python itself provides names such as `__file__`.
     return frozenset(name for name in read - bound if not name.startswith("__"))
 
 
+def _global_symbols(module: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
+    """Yield the module's own symbols, and those of its inner scopes that are global."""
+    yield from module.get_symbols()
+    waiting = list(module.get_children())
+    while waiting:
+        scope = waiting.pop()
+        waiting += scope.get_children()
+        for symbol in scope.get_symbols():
+            if symbol.is_global():
+                yield symbol
+
+
 def canonical(tree: ast.AST, *, annotations: bool) -> str:
-    """The code without comments, docstrings and layout. The tree is used up."""
+    """Spell a tree as code without comments, docstrings or a layout of its own.
+
+    Annotations are dropped too, unless `annotations` is true. The tree is changed in place.
+    """
     return ast.unparse(_ProseRemover(annotations).generic_visit(tree))
 
 
 class _ProseRemover(ast.NodeTransformer):
+    """Removes from a tree what does not change how the code behaves."""
+
     def __init__(self, annotations: bool) -> None:
         self._keeps_annotations = annotations
 

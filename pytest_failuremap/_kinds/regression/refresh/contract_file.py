@@ -10,7 +10,6 @@ import yaml
 
 from pytest_failuremap._documents.yaml_writer import to_yaml
 from pytest_failuremap._files.access import decode, replacing
-from pytest_failuremap._kinds.regression.refresh.renewal import Renewal
 from pytest_failuremap._kinds.regression.spec import (
     ATTEMPTS_FAIL_WITH,
     BROKEN,
@@ -20,6 +19,8 @@ from pytest_failuremap._kinds.regression.spec import (
 )
 from pytest_failuremap._ledger.splice import append_entry, remove_entry, scalar
 from pytest_failuremap._model.errors import InputError
+
+from .renewal import Renewal
 
 
 def write_renewal(spec: RegressionSpec, renewal: Renewal) -> None:

@@ -20,12 +20,13 @@ from pytest_failuremap._kinds.regression.diffs.old_code import own_definitions
 from pytest_failuremap._kinds.regression.diffs.results import Fitted
 from pytest_failuremap._kinds.regression.diffs.syntax import words
 from pytest_failuremap._kinds.regression.diffs.today import Today
-from pytest_failuremap._kinds.regression.refresh.contract_history import ContractHistory
-from pytest_failuremap._kinds.regression.refresh.surroundings import Surroundings
 from pytest_failuremap._kinds.regression.run.caps import Caps
 from pytest_failuremap._kinds.regression.run.evidence import Doubt
 from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, PytestResults
 from pytest_failuremap._kinds.regression.spec import KnownBug
+
+from .contract_history import ContractHistory
+from .surroundings import Surroundings
 
 _MOST_STATES = 1000
 _FURTHER_BACK = (1, 4, 16)

@@ -11,8 +11,6 @@ from pytest_failuremap._kinds.regression.child.selectors import path_of
 from pytest_failuremap._kinds.regression.diffs.old_code import read_old_code
 from pytest_failuremap._kinds.regression.diffs.results import AlreadyBuggy, Fitted, Stale
 from pytest_failuremap._kinds.regression.listing import spelling_of
-from pytest_failuremap._kinds.regression.refresh.contract_history import ContractHistory
-from pytest_failuremap._kinds.regression.refresh.old_code_search import OldCodeSearch
 from pytest_failuremap._kinds.regression.run.outcomes import (
     CannotTell,
     PytestResults,
@@ -23,6 +21,9 @@ from pytest_failuremap._kinds.regression.run.pair import UnsteadyTest
 from pytest_failuremap._kinds.regression.shared_runs import ListedTests, SharedRuns
 from pytest_failuremap._kinds.regression.spec import BROKEN, KnownBug, RegressionSpec
 from pytest_failuremap._kinds.regression.survey import SuiteSurvey
+
+from .contract_history import ContractHistory
+from .old_code_search import OldCodeSearch
 
 
 @dataclass(frozen=True)

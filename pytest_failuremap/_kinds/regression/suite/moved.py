@@ -6,7 +6,8 @@ import posixpath
 from collections.abc import Callable, Iterable, Sequence
 
 from pytest_failuremap._kinds.regression.child.selectors import path_of, without_parameters
-from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
+
+from .layout import SuiteLayout
 
 
 def follow_test(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.fit import AlreadyBuggy, Fitted, fit_diff
-from pytest_failuremap._kinds.regression.diffs.statements import read_block
+from pytest_failuremap._kinds.regression.diffs.statements import read_passage
 from pytest_failuremap._kinds.regression.diffs.today import Today
 from pytest_failuremap._kinds.regression.diffs.unified import parse_diff
 from pytest_failuremap._kinds.regression.diffs.write import format_diff, make_diff
@@ -125,7 +125,7 @@ def test_a_diff_does_not_fit_code_that_has_the_bug_and_a_later_edit(
     ],
 )
 def test_a_formatted_string_is_one_token_whatever_its_fields_hold(string):
-    [statement] = read_block(f"text = {string}  # why\n").statements
+    [statement] = read_passage(f"text = {string}  # why\n").statements
     assert [token.text for token in statement.tokens] == ["text", "=", string]
 
 
@@ -133,5 +133,5 @@ def test_a_formatted_string_is_one_token_whatever_its_fields_hold(string):
 @settings(max_examples=200)
 def test_reading_any_text_loses_only_its_spaces(pieces):
     text = "".join(pieces)
-    block = read_block(text)
+    block = read_passage(text)
     assert "".join(block.text(block.statements).split()) == "".join(text.split())

@@ -10,6 +10,7 @@ from typing import Any
 from .errors import InputError
 
 FieldPath = tuple[str | int, ...]
+"""The keys and indexes that lead to a field: `("rules", "room", 0)`."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,9 @@ class Document:
     data: Any
     path: Path
     shown_path: str
+    """The file's path as messages spell it."""
     line: int = 1
+    """The line on which the document starts. A file may hold several."""
     lines: Mapping[FieldPath, int] = field(default_factory=dict)
     """The line of each field, where the format tells."""
     spellings: Mapping[FieldPath, str] = field(default_factory=dict)
@@ -27,8 +30,8 @@ class Document:
     defect: InputError | None = None
     """A fault, such as a repeated key, that matters only if the document is ours."""
     folded: Mapping[str, str] = field(default_factory=dict)
-    """The texts whose lines YAML may have joined, each with its style: `>`, a quote, or none.
-    By value and not by field, so that it holds through aliases and merges."""
+    """Maps each text whose lines YAML may have joined to its style: `>`, a quote, or empty.
+    It is keyed by the text and not by the field, so that it holds through aliases and merges."""
     blocks: Mapping[FieldPath, int] = field(default_factory=dict)
     """The line on which the text of each `|` block starts."""
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 
 class InputError(Exception):
-    """Something the user gave us is wrong. Shown as a place and a remedy, never a traceback."""
+    """Something the user gave us is wrong. Shown as a place and a remedy, never a traceback.
+
+    `place` is what to look at: a file, often with a line and a field, or an option.
+    """
 
     def __init__(self, problem: str, remedy: str = "", *, place: str = "", line: int = 1) -> None:
         super().__init__(problem)
@@ -15,6 +18,7 @@ class InputError(Exception):
 
     @property
     def headline(self) -> str:
+        """The place and the problem, without the remedy."""
         return f"{self.place}: {self.problem}" if self.place else self.problem
 
     def __str__(self) -> str:
@@ -22,7 +26,7 @@ class InputError(Exception):
 
 
 class HarnessError(Exception):
-    """Our fault or the machine's. Never an xfail, and never a wrong answer."""
+    """A failure that is our fault or the machine's. Never an xfail, and never a wrong answer."""
 
 
 def is_interruption(error: BaseException) -> bool:

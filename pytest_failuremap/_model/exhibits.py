@@ -1,4 +1,4 @@
-"""What a contract can show in a report, in terms that name no kind."""
+"""Exhibits: the text, code, tables and plots that a contract of any kind can show in a report."""
 
 from __future__ import annotations
 
@@ -62,6 +62,7 @@ _TYPES: dict[str, type[Exhibit]] = {"text": Text, "code": Code, "table": Table, 
 
 
 def exhibit_to_json(exhibit: Exhibit) -> dict[str, Any]:
+    """Convert an exhibit to JSON data, with a `type` that names its class."""
     data = {"type": type(exhibit).__name__.lower(), **asdict(exhibit)}
     for series in data.get("series", ()):
         if not series["notes"]:
@@ -70,6 +71,7 @@ def exhibit_to_json(exhibit: Exhibit) -> dict[str, Any]:
 
 
 def exhibit_from_json(data: dict[str, Any]) -> Exhibit:
+    """Rebuild an exhibit from what `exhibit_to_json` gave."""
     fields = {name: value for name, value in data.items() if name != "type"}
     if "series" in fields:
         fields["series"] = [Series(**series) for series in fields["series"]]

@@ -1,4 +1,4 @@
-"""How a result reads in a terminal."""
+"""Puts results into words for a terminal."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ def failure_text(info: ContractInfo, check_id: CheckId, result: Result) -> str:
 
 def catch_lines(verdict: Verdict) -> list[str]:
     """Say how each piece of known-bad code fails, so that a reader can tell if that is the bug."""
-    return [
-        f"{name} is caught: {clip(result.message, 160)}" if result.message else f"{name} is caught"
-        for name, result in verdict.catches.items()
-    ]
+    lines = []
+    for name, result in verdict.catches.items():
+        line = f"{name} is caught"
+        if result.message:
+            line += f": {clip(result.message, 160)}"
+        lines.append(line)
+    return lines

@@ -30,6 +30,7 @@ class GateVerdict:
     """All that the gate found against one base."""
 
     ref: str
+    """The base as the user named it, such as `origin/main`."""
     base: str
     """The merge base's commit."""
     findings: Sequence[Finding]

@@ -10,7 +10,7 @@ _OTHER_CHARACTERS = re.compile(r"[^\w.-]+")
 
 
 def slug(text: str) -> str:
-    """Spell text with only letters, digits, `_`, `.` and `-`.
+    """Spell text with only letters, digits, `_`, `.` and `-`: `exact fit` becomes `exact-fit`.
 
     Brackets and `::` must go, because `--lf` silently drops custom items that have them.
     """
@@ -18,13 +18,14 @@ def slug(text: str) -> str:
 
 
 def unique_names(labels: Iterable[str]) -> list[str]:
-    """Give each label of a group a name of its own. A repeat gets `-2`, `-3` and so on."""
-    names: dict[str, None] = {}
-    repeats: dict[str, int] = {}
+    """Turn labels into slugs that all differ. A repeat gets `-2`, `-3` and so on."""
+    names: dict[str, None] = {}  # a set that keeps its order
+    last_suffix: dict[str, int] = {}
     for position, label in enumerate(labels, 1):
-        name = stem = slug(label) or f"check-{position}"
+        stem = slug(label) or f"check-{position}"
+        name = stem
         while name in names:
-            repeats[stem] = repeats.get(stem, 1) + 1
-            name = f"{stem}-{repeats[stem]}"
+            last_suffix[stem] = last_suffix.get(stem, 1) + 1
+            name = f"{stem}-{last_suffix[stem]}"
         names[name] = None
     return list(names)

@@ -12,6 +12,7 @@ from .exhibits import Exhibit, exhibit_from_json, exhibit_to_json
 Outcome = Literal["passed", "xfailed", "skipped", "failed"]
 OUTCOMES = get_args(Outcome)
 
+# The fields of a result that go into JSON as they are.
 _PLAIN_FIELDS = (
     "message",
     "status",
@@ -67,13 +68,13 @@ class Result:
 
 
 def invalid(error: InputError) -> Result:
-    """The failure of a check whose input is wrong."""
+    """Make the failed result of a check whose input is wrong."""
     details = [("remedy", error.remedy)] if error.remedy else []
     return Result("failed", error.headline, details, status="invalid")
 
 
 def harness_error(message: str, details: Sequence[tuple[str, str]] = ()) -> Result:
-    """The failure of a check that could not be judged, through our fault or the machine's."""
+    """Make the failed result of a check that we, or the machine, were unable to judge."""
     return Result("failed", f"harness-error: {message}", details, status="harness-error")
 
 
@@ -81,7 +82,8 @@ def result_to_json(result: Result) -> dict[str, Any]:
     """Convert a result to JSON data, leaving out the fields that are empty."""
     data: dict[str, Any] = {"outcome": result.outcome}
     for name in _PLAIN_FIELDS:
-        if value := getattr(result, name):
+        value = getattr(result, name)
+        if value:
             data[name] = value
     if result.exhibits:
         data["exhibits"] = [exhibit_to_json(exhibit) for exhibit in result.exhibits]
@@ -89,6 +91,7 @@ def result_to_json(result: Result) -> dict[str, Any]:
 
 
 def result_from_json(data: Mapping[str, Any]) -> Result:
+    """Rebuild a result from what `result_to_json` gave."""
     fields = dict(data)
     if "details" in fields:
         fields["details"] = [(label, text) for label, text in fields["details"]]

@@ -1,4 +1,4 @@
-"""Users' text, made safe for a terminal or a CI log."""
+"""Helpers for the text that we print: escaping for terminals and CI logs, counts and tables."""
 
 from __future__ import annotations
 
@@ -17,14 +17,16 @@ _UNPRINTABLE = re.compile(
 
 
 def printable(text: str) -> str:
-    """Spell out whatever a terminal would obey, and break up `##[`, which CI runners obey."""
+    """Escape the characters that a terminal would obey, and `##[`, which CI runners obey."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text).replace("##[", r"##\[")
 
 
 def one_line(text: str) -> str:
-    """Printable text that is safe even at the start of a line of a GitHub Actions log."""
+    """Make text printable, and escape its line breaks so that it stays on one line."""
     line = printable(text).replace("\n", r"\n")
-    return line.replace("::", r"\::", 1) if line.lstrip().startswith("::") else line
+    if line.lstrip().startswith("::"):  # GitHub Actions would take the line for a command
+        return line.replace("::", r"\::", 1)
+    return line
 
 
 def clip(text: str, width: int) -> str:
@@ -33,12 +35,16 @@ def clip(text: str, width: int) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+    """Write a count with its noun: `1 check`, `1,200 checks`."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def tallied(tally: Mapping[str, int]) -> list[str]:
-    """Put each count of a tally in words. Its name is a word such as `matched`, or a regular
-    plural such as `transitions`."""
+    """Put each count in words: `{"transitions": 1}` gives `["1 transition"]`.
+
+    A count's name must be a regular plural, or a word such as `matched`.
+    """
     phrases = []
     for name, count in tally.items():
         word = name.removesuffix("s") if count == 1 else name
@@ -47,32 +53,43 @@ def tallied(tally: Mapping[str, int]) -> list[str]:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """`Did you mean ...?`, or nothing if no choice is close."""
+    """Return "Did you mean ...?" with the choice closest to `word`. Empty if none is close."""
     close = difflib.get_close_matches(word, list(choices), n=1)
     return f"Did you mean `{close[0]}`?" if close else ""
 
 
 def command(*words: str) -> str:
-    """A command line that is safe to paste into this system's shell."""
+    """Join words into a command line that is safe to paste into this system's shell."""
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def table_lines(rows: Iterable[Sequence[str]], *, numbers: bool = False) -> list[str]:
     """Align cells in columns. With `numbers`, all columns but the first align to the right."""
-    table = [[one_line(cell).replace("\t", " ") for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip_longest(*table, fillvalue="")]
+    table = []
+    for row in rows:
+        table.append([one_line(cell).replace("\t", " ") for cell in row])
+    widths = []
+    for column in zip_longest(*table, fillvalue=""):
+        widths.append(max(len(cell) for cell in column))
+
     lines = []
     for row in table:
         cells = []
         for index, cell in enumerate(row):
-            pad = str.rjust if numbers and index > 0 else str.ljust
-            cells.append(pad(cell, widths[index]))
+            if numbers and index > 0:
+                cells.append(cell.rjust(widths[index]))
+            else:
+                cells.append(cell.ljust(widths[index]))
         lines.append("  ".join(cells).rstrip())
     return lines
 
 
 def labelled_rows(rows: Iterable[tuple[str, str]]) -> list[str]:
-    """Align texts beside their labels. Several lines get a gutter, so that none starts a line."""
+    """Lay out (label, text) pairs as indented lines, with the texts aligned beside the labels.
+
+    A text of several lines gets `| ` before each, so that no line of a log starts with the user's
+    text.
+    """
     rows = [(one_line(label), text) for label, text in rows]
     width = max([8, *(len(label) for label, _ in rows)])
     lines = []

@@ -12,6 +12,7 @@ from .exhibits import Exhibit, exhibit_from_json, exhibit_to_json
 from .result import Result
 
 State = Literal["failing", "incomplete", "open", "draft", "ready", "expected-pass", "holds"]
+"""A contract's state after a run. `holds` is for one that passed and has no place for a repair."""
 STATE_WORDS: dict[State, str] = {
     "failing": "failing",
     "incomplete": "partly run",
@@ -26,7 +27,10 @@ STATE_WORDS: dict[State, str] = {
 
 @dataclass(frozen=True, slots=True)
 class ContractInfo:
-    """What the process that reports knows of a contract. Under xdist it never sees one."""
+    """The facts about a contract that summaries and reports need, as plain data.
+
+    Under xdist, the process that reports never sees the contract itself.
+    """
 
     id: str
     kind: str
@@ -56,7 +60,10 @@ class Verdict:
 
     @property
     def repair_state(self) -> State | None:
-        """Where the repair stands, or None for a contract that has no place for one."""
+        """Where the repair stands, or None for a contract that has no place for one.
+
+        A draft that passed, with no failure or warning in its contract, is `ready` to be marked.
+        """
         check_ids = [check_id for check_id in self.info.check_ids if check_id.standing]
         if not check_ids:
             return None
@@ -68,8 +75,12 @@ class Verdict:
     @property
     def repair_holds(self) -> bool:
         """Whether there is a repair, and every one of its checks ran and passed."""
-        results = [self.results.get(each) for each in self.info.check_ids if each.standing]
-        return bool(results) and all(result and result.outcome == "passed" for result in results)
+        repair_checks = [check_id for check_id in self.info.check_ids if check_id.standing]
+        for check_id in repair_checks:
+            result = self.results.get(check_id)
+            if result is None or result.outcome != "passed":
+                return False
+        return bool(repair_checks)
 
     @property
     def failed(self) -> bool:
@@ -77,6 +88,7 @@ class Verdict:
 
     @property
     def state(self) -> State:
+        """The one word that sums up the contract's run."""
         if self.failed:
             return "failing"
         if self.missing:
@@ -100,7 +112,7 @@ class Verdict:
 
     @property
     def tally(self) -> dict[str, int]:
-        """The results' counts, added up. One for a part, such as `matched (buy)`, comes last."""
+        """The results' counts, added up. Subtotals, such as `matched (buy)`, come last."""
         total: Counter[str] = Counter()
         for result in self._results_in_order():
             if result.tally:
@@ -108,8 +120,9 @@ class Verdict:
         return dict(sorted(total.items(), key=lambda entry: entry[0].endswith(")")))
 
     def _results_in_order(self) -> list[Result]:
-        """In the order of the plan, whatever order the checks ran in."""
-        return [self.results[each] for each in self.info.check_ids if each in self.results]
+        """Return the results in the order of the plan, whatever order the checks ran in."""
+        results = self.results
+        return [results[check_id] for check_id in self.info.check_ids if check_id in results]
 
 
 def state_count(state: State, count: int) -> str:

@@ -1,4 +1,8 @@
-"""Plain data as JSON that keeps its types. Decoding builds nothing but plain data."""
+"""Encodes plain data (see `plain.py`) as JSON that keeps its types, and decodes it again.
+
+What JSON lacks becomes `{type name: content}`, so `(1, 2)` is `{"tuple": [1, 2]}`. Decoding builds
+nothing but plain data, whatever it is given.
+"""
 
 from collections import Counter, OrderedDict
 from typing import Any
@@ -12,7 +16,7 @@ _BYTES = {"bytes": bytes, "bytearray": bytearray}
 
 
 class Opaque:
-    """Stands for a value that cannot travel, and is good only for showing."""
+    """The text of a value that cannot be sent between processes. It is good only for showing."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -28,22 +32,31 @@ class Opaque:
 
 
 def encode(value: Any) -> Any:
-    """`value` must have been reduced. What JSON lacks becomes `{type name: content}`."""
+    """Convert a value that `plain.reduce` returned to JSON data."""
     kind = type(value)
     if value is None or kind is float or kind is bool:
         return value
     if kind is str:
-        return value if value.isascii() else {"str": value.encode("utf-8", "surrogatepass").hex()}
-    if kind is int:  # hexadecimal has no limit on its digits
-        return value if abs(value) < _LARGEST_JSON_INTEGER else {"int": hex(value)}
+        if value.isascii():
+            return value
+        return {"str": value.encode("utf-8", "surrogatepass").hex()}
+    if kind is int:
+        if abs(value) < _LARGEST_JSON_INTEGER:
+            return value
+        return {"int": hex(value)}  # Python limits the digits of decimal text, but not of hex
     if kind is list:
         return [encode(item) for item in value]
-    return {kind.__name__: _content(value, kind.__name__)}
+    return {kind.__name__: _encode_content(value, kind.__name__)}
 
 
-def _content(value: Any, name: str) -> Any:
+def _encode_content(value: Any, name: str) -> Any:
+    """Return the JSON data that stands under a value's type name, `name`."""
     if name in _MAPPINGS:
-        return [encode(part) for pair in value.items() for part in pair]
+        keys_and_values = []
+        for key, item in value.items():
+            keys_and_values.append(encode(key))
+            keys_and_values.append(encode(item))
+        return keys_and_values
     if name in _COLLECTIONS:
         return [encode(item) for item in value]
     if name in _BYTES:
@@ -66,7 +79,7 @@ def _content(value: Any, name: str) -> Any:
 
 
 def decode(data: Any) -> Any:
-    """Raises ValueError for anything that `encode` could not have written."""
+    """Rebuild a value from JSON data. Raises ValueError if `encode` could not have written it."""
     try:
         return _decode(data)
     except (
@@ -87,8 +100,9 @@ def _decode(data: Any) -> Any:
         return data
     [(name, content)] = data.items()
     if name in _MAPPINGS:
-        parts = _decode(content)
-        return _MAPPINGS[name](dict(zip(parts[::2], parts[1::2], strict=True)))
+        keys_and_values = _decode(content)
+        pairs = zip(keys_and_values[::2], keys_and_values[1::2], strict=True)
+        return _MAPPINGS[name](dict(pairs))
     if name in _COLLECTIONS:
         return _COLLECTIONS[name](_decode(content))
     if name in _BYTES:
@@ -103,12 +117,17 @@ def _decode(data: Any) -> Any:
         return Member(str(content[0]), str(content[1]), _decode(content[2]))
     if name in ("type", "Approximate", "Opaque"):
         return Opaque(str(content))
-    return _decode_standard(name, content)
+    return _decode_number_or_time(name, content)
 
 
-def _decode_standard(name: str, content: Any) -> Any:
+def _decode_number_or_time(name: str, content: Any) -> Any:
+    """Rebuild a complex number, a Decimal, a Fraction or one of the `datetime` types.
+
+    Their modules are imported only when needed, since child processes import this one.
+    """
     if name == "complex":
-        return complex(*map(float, content))
+        parts = [float(part) for part in content]
+        return complex(*parts)
     if name == "Decimal":
         from decimal import Decimal
 
@@ -125,8 +144,8 @@ def _decode_standard(name: str, content: Any) -> Any:
     if name == "timedelta":
         return datetime.timedelta(*content)
     text, fold, zone = content
-    clock: Any = {"datetime": datetime.datetime, "time": datetime.time}[name]
-    moment = clock.fromisoformat(text).replace(fold=fold)
+    moment_type: Any = {"datetime": datetime.datetime, "time": datetime.time}[name]
+    moment = moment_type.fromisoformat(text).replace(fold=fold)
     if zone is None:
         return moment
     from zoneinfo import ZoneInfo

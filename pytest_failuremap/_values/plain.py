@@ -1,4 +1,9 @@
-"""Reduces values to plain data, so that comparing them runs none of the repair's own code."""
+"""Reduces values to plain data, so that comparing them runs none of the repair's own code.
+
+Plain data is None, the built-in numbers, texts and containers, the standard library's numbers and
+times, and the stand-ins defined here. A subclass is copied to its base type, so an object whose
+`__eq__` always says yes cannot pass a check.
+"""
 
 import sys
 from collections import Counter, OrderedDict
@@ -7,29 +12,50 @@ from enum import Enum
 from operator import is_
 from typing import Any
 
+# The limits on one value: its size, and how deep its containers may go.
 VALUE_BYTES = 16 << 20
 NESTING = 100
 
+# What each part of a value counts towards the size limit, besides its text or digits.
 _NODE_BYTES = 4
-_SMALL = frozenset({type(None), bool, float, complex})
-# The base type's own method makes an exact copy, whatever a subclass overrides.
+_FIXED_SIZE_TYPES = frozenset({type(None), bool, float, complex})
+_DATE_FIELDS = ("year", "month", "day")
+_TIME_FIELDS = ("hour", "minute", "second", "microsecond", "tzinfo", "fold")
+
+
+def _copy_bytes(value: bytes) -> bytes:
+    return bytes(memoryview(value))
+
+
+def _copy_bytearray(value: bytearray) -> bytearray:
+    return bytearray(memoryview(value))
+
+
+def _copy_complex(value: complex) -> complex:
+    return complex(*complex.__getnewargs__(value))  # type: ignore[attr-defined]
+
+
+# How to copy an instance of a subclass to its base type, whatever the subclass overrides.
 _EXACT_COPIES: tuple[tuple[type, Any], ...] = (
     (int, int.__int__),
     (float, float.__float__),
     (str, str.__str__),
-    (bytes, lambda value: bytes(memoryview(value))),
-    (bytearray, lambda value: bytearray(memoryview(value))),
-    (complex, lambda value: complex(*complex.__getnewargs__(value))),  # type: ignore[attr-defined]
+    (bytes, _copy_bytes),
+    (bytearray, _copy_bytearray),
+    (complex, _copy_complex),
 )
-_CLOCK = ("hour", "minute", "second", "microsecond", "tzinfo")
 
 
 class NotPlain(Exception):
-    """Its message says what was found: `an object of type Yes`."""
+    """A value cannot be reduced. The message says what was found: `an object of type Yes`."""
 
 
 class Fields(dict[str, Any]):
-    """A dataclass by content. It can stand for a mapping of its fields, but no other dataclass."""
+    """Stands in for a dataclass instance, as its class's name and a dict of its fields.
+
+    It equals another `Fields` of the same name and content. It also equals a dict of that content,
+    unless it is a check's expected value.
+    """
 
     __is_expected__ = False
 
@@ -55,12 +81,18 @@ class Fields(dict[str, Any]):
 
 
 class Member:
-    """An enum member by content. It can stand for its value, but for no member of another enum."""
+    """Stands in for an enum member, as the names of its enum and itself, and its value.
+
+    It equals another `Member` with all three the same. It also equals its bare value, unless it is
+    a check's expected value.
+    """
 
     __is_expected__ = False
 
     def __init__(self, type_name: str, name: str, value: Any) -> None:
-        self.type_name, self.name, self.value = type_name, name, value
+        self.type_name = type_name
+        self.name = name
+        self.value = value
 
     def __eq__(self, other: object) -> bool:
         if type(other) is Member:
@@ -75,7 +107,7 @@ class Member:
 
 
 class Approximate:
-    """A `pytest.approx` where a value is expected: the one foreign object that gets to compare."""
+    """Wraps a `pytest.approx` in an expected value, the one object that may compare by itself."""
 
     def __init__(self, approx: Any) -> None:
         self.approx = approx
@@ -94,7 +126,8 @@ def reduce(value: Any, *, is_expected: bool = False) -> Any:
     that `is_expected` may hold a `pytest.approx`. If it holds an enum member or a dataclass, that
     does not equal its bare content.
     """
-    if type(type(value)) is type and type(value) in _SMALL:
+    # Looking a class up in a set would run its metaclass's code, so the metaclass comes first.
+    if type(type(value)) is type and type(value) in _FIXED_SIZE_TYPES:
         return value
     try:
         return _Reducer(is_expected).reduce(value)
@@ -109,94 +142,119 @@ class _Reducer:
 
     def __init__(self, is_expected: bool) -> None:
         self._is_expected = is_expected
-        self._room = VALUE_BYTES
-        self._open: list[int] = []
+        self._bytes_left = VALUE_BYTES
+        self._enclosing_ids: list[int] = []
 
     def reduce(self, value: Any) -> Any:
-        # Identity throughout: a class can lie about `__class__`, and its metaclass about equality.
+        """Reduce one part of the value, and hold it to the limits on size and nesting."""
+        # Types are compared with `is`: a class can lie about `__class__`, and a metaclass in `==`.
         kind = type(value)
         if kind is str or kind is bytes or kind is bytearray:
-            self._spend(len(value))
+            self._count_bytes(len(value))
         elif kind is int:
-            self._spend(value.bit_length() >> 3)
+            self._count_bytes(value.bit_length() >> 3)
         elif value is None or kind is float or kind is bool or kind is complex or kind is type:
-            self._spend(0)
+            self._count_bytes(0)
         else:
-            if id(value) in self._open:
+            if id(value) in self._enclosing_ids:
                 raise NotPlain(f"a {kind.__name__} that holds itself")
-            if len(self._open) >= NESTING:
+            if len(self._enclosing_ids) >= NESTING:
                 raise NotPlain(f"a value over the nesting limit of {NESTING}")
-            self._spend(0)
-            self._open.append(id(value))
-            value = self._container(value, kind)
-            self._open.pop()
+            self._count_bytes(0)
+            self._enclosing_ids.append(id(value))
+            value = self._reduce_compound(value, kind)
+            self._enclosing_ids.pop()
             if self._is_expected and (type(value) is Fields or type(value) is Member):
                 value.__is_expected__ = True
         return value
 
-    def _spend(self, size: int) -> None:
-        self._room -= size + _NODE_BYTES
-        if self._room < 0:
+    def _count_bytes(self, size: int) -> None:
+        """Count one part of `size` bytes, and raise NotPlain if the value is now too large."""
+        self._bytes_left -= size + _NODE_BYTES
+        if self._bytes_left < 0:
             raise NotPlain(f"a value over the limit of {VALUE_BYTES >> 20} MB")
 
-    def _container(self, value: Any, kind: type) -> Any:
+    def _reduce_compound(self, value: Any, kind: type) -> Any:
+        """Reduce anything but a built-in scalar.
+
+        A built-in container is read with its base type's methods, which a subclass cannot override.
+        """
         if kind is Fields:
             fields = {str(name): self.reduce(field) for name, field in dict.items(value)}
             return Fields(str(value.__type_name__), fields)
         # The first two keep their type because they compare in ways of their own.
         for base in (OrderedDict, Counter, dict):
             if type.__subclasscheck__(base, kind):
-                order: Any = OrderedDict if base is OrderedDict else dict
-                keys, values = self._each(order.keys(value)), self._each(order.values(value))
-                if kind is dict and _same(keys, value) and _same(values, value.values()):
+                read_as: Any = OrderedDict if base is OrderedDict else dict
+                keys = self._reduce_all(read_as.keys(value))
+                values = self._reduce_all(read_as.values(value))
+                if (
+                    kind is dict
+                    and _are_same_objects(keys, value)
+                    and _are_same_objects(values, value.values())
+                ):
                     return value
                 return base(dict(zip(keys, values, strict=True)))
-        for sequence in (list, tuple, set, frozenset):
-            if type.__subclasscheck__(sequence, kind):
-                items = self._each(sequence.__iter__(value))
-                return value if kind is sequence and _same(items, value) else sequence(items)
-        return self._by_content(value, kind)
+        for collection in (list, tuple, set, frozenset):
+            if type.__subclasscheck__(collection, kind):
+                items = self._reduce_all(collection.__iter__(value))
+                if kind is collection and _are_same_objects(items, value):
+                    return value
+                return collection(items)
+        return self._reduce_object(value, kind)
 
-    def _each(self, values: Iterable[Any]) -> list[Any]:
+    def _reduce_all(self, values: Iterable[Any]) -> list[Any]:
         return [self.reduce(value) for value in values]
 
-    def _by_content(self, value: Any, kind: type) -> Any:
+    def _reduce_object(self, value: Any, kind: type) -> Any:
+        """Reduce what is no built-in container, or raise NotPlain if its type is not known here."""
         for base, exact_copy in _EXACT_COPIES:
             if issubclass(kind, base):
                 return self.reduce(exact_copy(value))
-        if (standard := self._standard(value, kind)) is not None:
-            return standard
+        number_or_time = self._reduce_number_or_time(value, kind)
+        if number_or_time is not None:
+            return number_or_time
         if kind is Member:
             return Member(str(value.type_name), str(value.name), self.reduce(value.value))
         if issubclass(kind, Enum):
             return Member(kind.__name__, str(value._name_), self.reduce(value._value_))
         if "dataclasses" in sys.modules and hasattr(kind, "__dataclass_fields__"):
-            names = [str(f.name) for f in sys.modules["dataclasses"].fields(value) if f.compare]
-            return Fields(kind.__name__, {n: self.reduce(getattr(value, n)) for n in names})
+            declared = sys.modules["dataclasses"].fields(value)
+            names = [str(field.name) for field in declared if field.compare]
+            fields = {name: self.reduce(getattr(value, name)) for name in names}
+            return Fields(kind.__name__, fields)
         numpy = sys.modules.get("numpy")
         if numpy and issubclass(kind, numpy.ndarray | numpy.generic):
-            self._spend(value.size)
+            self._count_bytes(value.size)
             return self.reduce(value.tolist())
         if self._is_expected and (kind is Approximate or _is_approx(kind)):
             return value if kind is Approximate else Approximate(value)
         if issubclass(kind, Mapping):
             return {self.reduce(key): self.reduce(value[key]) for key in value}
         if issubclass(kind, Set):
-            return set(self._each(value))
+            return set(self._reduce_all(value))
         raise NotPlain(f"an object of type {kind.__name__}")
 
-    def _standard(self, value: Any, kind: type) -> Any:
-        """None if it is none of these. A module that is not loaded cannot have made the value."""
-        decimal, fractions, time = map(sys.modules.get, ("decimal", "fractions", "datetime"))
+    def _reduce_number_or_time(self, value: Any, kind: type) -> Any:
+        """Reduce a Decimal, a Fraction or one of the `datetime` types. None for anything else."""
+        # Nothing is imported: a module that is not loaded cannot have made the value.
+        decimal = sys.modules.get("decimal")
         if decimal and issubclass(kind, decimal.Decimal):
             return value if kind is decimal.Decimal else decimal.Decimal(value)
+        fractions = sys.modules.get("fractions")
         if fractions and type.__subclasscheck__(fractions.Fraction, kind):
-            return fractions.Fraction(*self._each((value.numerator, value.denominator)))
-        for base, parts in _time_types(time) if time else ():
+            numerator, denominator = self._reduce_all((value.numerator, value.denominator))
+            return fractions.Fraction(numerator, denominator)
+        datetime = sys.modules.get("datetime")
+        if not datetime:
+            return None
+        for base, field_names in _time_types(datetime):
             if kind is base:
                 return value
             if issubclass(kind, base):
-                return base(**{part: getattr(base, part).__get__(value) for part in parts})
+                # The base type's descriptors give the true fields, whatever the subclass overrides.
+                fields = {name: getattr(base, name).__get__(value) for name in field_names}
+                return base(**fields)
         return None
 
 
@@ -206,15 +264,16 @@ def _is_approx(kind: type) -> bool:
     return pytest is not None and issubclass(kind, type(pytest.approx(0)).__bases__[0])
 
 
-def _time_types(module: Any) -> tuple[tuple[type, tuple[str, ...]], ...]:
-    day = ("year", "month", "day")
+def _time_types(datetime: Any) -> tuple[tuple[type, tuple[str, ...]], ...]:
+    """Pair each type of the `datetime` module with the fields that make up one of its values."""
     return (
-        (module.datetime, (*day, *_CLOCK, "fold")),
-        (module.date, day),
-        (module.time, (*_CLOCK, "fold")),
-        (module.timedelta, ("days", "seconds", "microseconds")),
+        (datetime.datetime, (*_DATE_FIELDS, *_TIME_FIELDS)),  # before `date`, which is its base
+        (datetime.date, _DATE_FIELDS),
+        (datetime.time, _TIME_FIELDS),
+        (datetime.timedelta, ("days", "seconds", "microseconds")),
     )
 
 
-def _same(reduced: list[Any], originals: Iterable[Any]) -> bool:
-    return all(map(is_, reduced, originals))
+def _are_same_objects(reduced: list[Any], originals: Iterable[Any]) -> bool:
+    """Whether reducing left every item as it was, so that their container is plain already."""
+    return all(map(is_, reduced, originals))  # `map` keeps this loop over every item in C

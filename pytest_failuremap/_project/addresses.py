@@ -1,6 +1,7 @@
-"""Where the code under test lives. The gate lets that code change, but not be swapped for other.
+"""Gives the code under test an address, so that the gate can tell if it was swapped for other.
 
-A dotted name is not enough, since a copy earlier on the import path answers to it too.
+The gate lets that code change, but a contract must go on naming the same function. A dotted name is
+not enough to tell, since a copy earlier on the import path answers to it too.
 """
 
 from __future__ import annotations
@@ -16,10 +17,14 @@ from .context import Context
 from .settings import Settings
 
 Address = Mapping[str, Any]
+"""Where a function lives, as JSON data within a contract's terms. See `address_of`."""
 
 
 class RevisionContext(Context):
-    """One side of a comparison. `other` holds the files of the other side."""
+    """The context of one side of the gate's comparison: the merge base, or the working tree.
+
+    `other` holds the files of the other side, and `is_ignored` says whether git ignores a path.
+    """
 
     as_run: Context | None = None
     """On the working tree's side, the context with this run's options, which this one lacks."""
@@ -33,23 +38,39 @@ class RevisionContext(Context):
 
 
 def installed_source(context: Context) -> Path:
-    """The last place to look for a module: such a project installs it, with no `pythonpath`."""
+    """Return the project's `src` folder, which is the last place to look for a module.
+
+    A project with that layout installs its package, and so does not list `src` in `pythonpath`.
+    """
     return context.settings.root / "src"
 
 
 def module_source(context: Context, module: str, *also_in: Path) -> Path | None:
-    """None for a module that is not the project's own."""
-    roots = (*also_in, installed_source(context))
-    files = (file for root in roots for file in module_files(root, module))
-    return context.module_file(module) or next(filter(context.tree.is_file, files), None)
+    """Find a module's file under the import roots, then `also_in`, then `src`.
+
+    None for a module that is not the project's own.
+    """
+    under_import_root = context.module_file(module)
+    if under_import_root:
+        return under_import_root
+    for root in (*also_in, installed_source(context)):
+        for file in module_files(root, module):
+            if context.tree.is_file(file):
+                return file
+    return None
 
 
 def address_of(context: Context, file: Path | None, module: str, name: str) -> Address:
-    """As JSON data. A module goes by its name only if git cannot hold it: it is installed, say, or
-    is built into an ignored folder."""
+    """Make the address of the function `name`, which is in `file` or else in `module`.
+
+    Its `target` is the file's path from the project's root. It is the module's name only where git
+    cannot hold the file: it is installed, say, or is built into an ignored folder. `only_here` says
+    that the other side of the comparison has no such file.
+    """
     only_here = False
     if file and isinstance(context, RevisionContext):
-        is_here, is_there = context.tree.is_file(file), context.other.is_file(file)
+        is_here = context.tree.is_file(file)
+        is_there = context.other.is_file(file)
         if module and is_here != is_there and context.is_ignored(file):
             file = None
         else:
@@ -59,10 +80,15 @@ def address_of(context: Context, file: Path | None, module: str, name: str) -> A
 
 
 def is_same_function(old: Address, new: Address) -> bool:
-    """A file has moved only if the old one is gone and the new one was not there before."""
+    """Whether two addresses name one function, in the same file or in a file that has moved.
+
+    A file has moved only if the old one is gone and the new one was not there before.
+    """
     has_moved = old["only_here"] and new["only_here"]
     return bool(old["name"] == new["name"] and (old["target"] == new["target"] or has_moved))
 
 
 def format_address(address: Address) -> str:
-    return ":".join(filter(None, (address["target"], address["name"])))
+    """Spell an address for a message, as in `shop/paging.py:page_count`."""
+    parts = (address["target"], address["name"])
+    return ":".join(part for part in parts if part)

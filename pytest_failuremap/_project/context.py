@@ -25,7 +25,7 @@ from .settings import Settings
 
 _Shared = TypeVar("_Shared")
 
-# A read first makes room for all that it asks for, so the first one asks for little.
+# `read(n)` allocates n bytes before it reads, so a file's first read asks for only this many.
 _USUAL_BYTES = 1 << 16
 
 
@@ -38,10 +38,11 @@ class Context:
     def __init__(self, settings: Settings, tree: Tree | None = None) -> None:
         self.settings = settings
         self.tree = tree or Disk()
+        """Where files are read from: the disk, or a commit."""
         self.runners = JobRunnerFactory(settings.timeout, settings.memory)
         self.shared_queue: JobQueue | None = None
         """See `sharing_a_queue`."""
-        self._start = Path.cwd()
+        self._working_folder = Path.cwd()
         self._ledgers: dict[Path, Ledger | InputError] = {}
         self._nearest: dict[tuple[Path, tuple[str, ...]], Path | None] = {}
         self._shared: dict[Callable[[Path], Any], Any] = {}
@@ -55,6 +56,7 @@ class Context:
         self.close()
 
     def close(self) -> None:
+        """Run the cleanups, the last added first, and then end the processes."""
         try:
             self._cleanups.close()
         finally:
@@ -66,7 +68,10 @@ class Context:
             self._cleanups.callback(cleanup)
 
     def shared(self, factory: Callable[[Path], _Shared]) -> _Shared:
-        """Give what `factory(root)` makes, made once. It is closed with this context."""
+        """Return what `factory(root)` makes, calling it only the first time.
+
+        If the result has a `close` method, it is closed with this context.
+        """
         with self._lock:
             if factory not in self._shared:
                 self._shared[factory] = factory(self.settings.root)
@@ -77,7 +82,10 @@ class Context:
 
     @contextmanager
     def sharing_a_queue(self) -> Iterator[JobQueue]:
-        """Give one queue to the contracts prepared meanwhile. They are best judged in a row."""
+        """Set `shared_queue` within a block, for the contracts that are prepared in it.
+
+        Their jobs then go to the fork server together, so those contracts are best judged in a row.
+        """
         self.shared_queue = JobQueue()
         try:
             yield self.shared_queue
@@ -85,16 +93,19 @@ class Context:
             self.shared_queue = None
 
     def show(self, path: Path) -> str:
-        """Spell a path as the user would type it."""
-        shown = relative(path, self._start)
+        """Spell a path as the user would type it: from the working folder, unless it is far."""
+        shown = relative(path, self._working_folder)
         return str(path) if shown.startswith("../../../") else shown
 
     def cases_option(self, path: Path) -> list[str]:
-        """Give the option that a printed `failuremap` command needs to find `path`, if any."""
+        """Return the `--cases` option that a printed `failuremap` command needs to find `path`.
+
+        The list is empty if the command would find it without one.
+        """
         path = absolute(path)
         searched = self.settings.paths or [self.settings.root / "cases"]
         is_searched = any(path.is_relative_to(folder) for folder in searched)
-        if is_searched and self._start == self.settings.root:
+        if is_searched and self._working_folder == self.settings.root:
             return []
         return [f"--cases={self.show(path.parent)}"]
 
@@ -115,21 +126,29 @@ class Context:
         return content
 
     def read_text(self, path: Path) -> str | None:
+        """Like `read_bytes`, but decode the content."""
         content = self.read_bytes(path)
         return None if content is None else decode(content, self.show(path))
 
     def nearest(self, folder: Path, *names: str) -> Path | None:
-        """Find the first of these files or folders at or above `folder`."""
+        """Find the nearest file or folder with one of these names, at or above `folder`."""
         key = (folder, names)
         if key not in self._nearest:
-            paths = (above / name for above in self.upwards(folder) for name in names)
-            self._nearest[key] = next(filter(self._exists, paths), None)
+            self._nearest[key] = self._search_upwards(folder, names)
         return self._nearest[key]
+
+    def _search_upwards(self, start: Path, names: tuple[str, ...]) -> Path | None:
+        for folder in self.upwards(start):
+            for name in names:
+                path = folder / name
+                if self._exists(path):
+                    return path
+        return None
 
     def upwards(self, folder: Path) -> Iterator[Path]:
         """Yield this folder and those above it, up to the project's root."""
         yield folder
-        while any(top in folder.parents for top in self._tops):
+        while any(top in folder.parents for top in self._top_folders):
             folder = folder.parent
             yield folder
 
@@ -139,7 +158,7 @@ class Context:
         return self.tree.is_file(path) or self.tree.is_dir(path) or is_link
 
     @cached_property
-    def _tops(self) -> list[Path]:
+    def _top_folders(self) -> list[Path]:
         """The folders above which nothing is looked for."""
         root = self.settings.root
         # With no configuration file, pytest's rootdir is only where it was started.
@@ -150,16 +169,21 @@ class Context:
         return [root, *self.settings.paths]
 
     def ledger_path(self, folder: Path) -> Path | None:
+        """Find the ledger that governs `folder`: the nearest at or above it, if there is one."""
         return self.nearest(folder, *LEDGER_NAMES)
 
     def ledger(self, folder: Path) -> Ledger | None:
-        """Read the ledger that governs `folder`. Raises InputError if it cannot be read."""
+        """Read the ledger that governs `folder`, or return None if there is none.
+
+        Raises InputError if it cannot be read. Either way, each file is read only once.
+        """
         path = self.ledger_path(folder)
         if path is None:
             return None
         if path not in self._ledgers:
             try:
-                if (text := self.read_text(path)) is None:
+                text = self.read_text(path)
+                if text is None:
                     raise InputError("this is not a file", "Restore it.", place=self.show(path))
                 self._ledgers[path] = parse_ledger(text, path, self.show(path))
             except InputError as error:
@@ -171,13 +195,18 @@ class Context:
 
     @cached_property
     def import_roots(self) -> tuple[str, ...]:
-        """The working tree comes first, so that a stale installed copy is never what passes."""
-        environment = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-        roots = (*self.settings.pythonpath, self.settings.root, *map(absolute, environment))
-        return tuple(dict.fromkeys(map(str, roots)))
+        """The folders that the project's code is imported from, in order.
+
+        The working tree comes first, so that a stale installed copy is never what passes.
+        """
+        roots = [*self.settings.pythonpath, self.settings.root]
+        for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep):
+            if entry:
+                roots.append(absolute(entry))
+        return tuple(dict.fromkeys(str(root) for root in roots))
 
     def module_file(self, module: str) -> Path | None:
-        """The source of a module of the project's own, found without importing anything."""
+        """Find a module's source under the import roots, without importing. None if not there."""
         for root in self.import_roots:
             for path in module_files(Path(root), module):
                 if self.tree.is_file(path):
@@ -186,12 +215,13 @@ class Context:
 
     @cached_property
     def isolation(self) -> Isolation:
+        """How children are isolated: what the settings ask for, on this machine."""
         return choose_isolation(self.settings.isolation)
 
     def runner(self, hash_seed: int = 0) -> JobRunner:
-        """Give a runner for untrusted code: the chosen isolation and a clean environment."""
+        """Return a runner for untrusted code: the chosen isolation and a clean environment."""
         return self.runners.isolated(self.isolation, hash_seed)
 
     def trusting_runner(self, hash_seed: int = 0) -> JobRunner:
-        """Give a runner for the project's own code: the user's environment, and a time limit."""
+        """Return a runner for the project's own code: the user's environment, and a time limit."""
         return self.runners.trusting(hash_seed)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pytest_failuremap._files.access import absolute
 
+# `$` is for JavaScript's names.
 _DOTTED = r"[^\W\d][\w$]*(?:\.[^\W\d][\w$]*)*"
 _NAMED = re.compile(rf"(?P<target>.+?)::?(?P<name>{_DOTTED})")
 _FILE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
@@ -28,9 +29,12 @@ class Reference:
     @classmethod
     def parse(cls, text: str, folder: Path) -> Reference:
         """Read a reference. A file's path starts at `folder`."""
-        target, name = text.strip(), ""
-        if match := _NAMED.fullmatch(target):
-            target, name = match["target"], match["name"]
+        target = text.strip()
+        name = ""
+        match = _NAMED.fullmatch(target)
+        if match:
+            target = match["target"]
+            name = match["name"]
         is_file = os.path.splitext(target)[1].lower() in _FILE_SUFFIXES
         if not is_file and re.fullmatch(_DOTTED, target):
             return cls(name, module=target)

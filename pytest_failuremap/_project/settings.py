@@ -22,13 +22,18 @@ class Settings:
     root: Path
     pythonpath: tuple[Path, ...] = ()
     repairs: Path | None = None
+    """A folder of repairs that is looked in first."""
     expect_pass: frozenset[str] = frozenset()
+    """The ids that an option or an ini key marks. `all` stands for every repair that exists."""
     variants: bool = False
+    """Whether repairs are also judged at each other `N` of their case."""
     isolation: str = "auto"
     timeout: float = 5.0
+    """Seconds for each check."""
     is_timeout_given: bool = False
-    """If not, scoring may let a limit follow the known solution's time."""
+    """Whether the user chose `timeout`. If not, scoring may go by the known solution's time."""
     memory: int = 2048
+    """Megabytes for each isolated process."""
     paths: tuple[Path, ...] = ()
     """The ini key `failuremap_paths`."""
     reports_reads: bool = False
@@ -58,36 +63,38 @@ def settings_from(
         elif ini.get(name) not in (None, ""):
             chosen[name] = parse(str(ini[name]), f"failuremap_{name}", root)
     chosen["is_timeout_given"] = "timeout" in chosen
-    marks = frozenset([*(ini.get("expect_pass") or ()), *(options.get("expect_pass") or ())])
+    marks = set(ini.get("expect_pass") or ())
+    marks.update(options.get("expect_pass") or ())
     paths = tuple(absolute(root / path) for path in ini.get("paths") or ())
-    return Settings(
-        root, tuple(map(absolute, pythonpath)), expect_pass=marks, paths=paths, **chosen
-    )
+    absolute_pythonpath = tuple(absolute(folder) for folder in pythonpath)
+    return Settings(root, absolute_pythonpath, expect_pass=frozenset(marks), paths=paths, **chosen)
 
 
 def parse_choice(text: str, choices: tuple[str, ...], place: str) -> str:
+    """Return `text` if it is one of the choices. Otherwise raise InputError, naming `place`."""
     if text not in choices:
         raise InputError(f"`{text}` is not allowed", f"Use {', '.join(choices)}.", place=place)
     return text
 
 
-def _folder(text: str, place: str, start: Path) -> Path:
+def _parse_folder(text: str, place: str, start: Path) -> Path:
     folder = absolute(start / Path(text).expanduser())
     if not text or not folder.is_dir():
         raise InputError(f"`{text}` is not a folder", "Check the path, or make it.", place=place)
     return folder
 
 
-def _flag(text: str, place: str, start: Path) -> bool:
-    yes, no = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+def _parse_flag(text: str, place: str, start: Path) -> bool:
+    yes = ("true", "yes", "on", "1")
+    no = ("false", "no", "off", "0")
     return parse_choice(text.lower(), (*yes, *no), place) in yes
 
 
-def _isolation(text: str, place: str, start: Path) -> str:
+def _parse_isolation(text: str, place: str, start: Path) -> str:
     return parse_choice(text, ISOLATION_LEVELS, place)
 
 
-def _seconds(text: str, place: str, start: Path) -> float:
+def _parse_seconds(text: str, place: str, start: Path) -> float:
     try:
         seconds = float(text)
     except ValueError:
@@ -97,16 +104,18 @@ def _seconds(text: str, place: str, start: Path) -> float:
     return seconds
 
 
-def _megabytes(text: str, place: str, start: Path) -> int:
+def _parse_megabytes(text: str, place: str, start: Path) -> int:
     if not text.isdecimal() or len(text) > 12 or int(text) == 0:
         raise InputError(f"`{text}` is not a memory limit", "Give a number of MB.", place=place)
     return int(text)
 
 
+# Each takes a setting's text, the option or key to name in an error, and the folder at which a
+# relative path starts.
 _PARSERS = {
-    "repairs": _folder,
-    "variants": _flag,
-    "isolation": _isolation,
-    "timeout": _seconds,
-    "memory": _megabytes,
+    "repairs": _parse_folder,
+    "variants": _parse_flag,
+    "isolation": _parse_isolation,
+    "timeout": _parse_seconds,
+    "memory": _parse_megabytes,
 }

@@ -1,4 +1,4 @@
-"""One machine's share of the contracts."""
+"""Divides the contracts among several machines, for `--failuremap-shard`."""
 
 from __future__ import annotations
 
@@ -18,12 +18,13 @@ class Shard(NamedTuple):
 
     @classmethod
     def parse(cls, text: str, place: str) -> Shard:
+        """Read a text such as `2/4`. `place` is the option or key to name in an error."""
         match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text.strip())
-        if not match or not 1 <= int(match[1]) <= int(match[2]):
-            raise InputError(
-                f"`{text}` is not a shard", "Give I/N, with I from 1 to N.", place=place
-            )
-        return cls(int(match[1]), int(match[2]))
+        if match:
+            shard = cls(number=int(match[1]), of=int(match[2]))
+            if 1 <= shard.number <= shard.of:
+                return shard
+        raise InputError(f"`{text}` is not a shard", "Give I/N, with I from 1 to N.", place=place)
 
     def holds(self, contract_id: str) -> bool:
         """Whether the contract is in this share. Every machine and release must agree."""

@@ -24,6 +24,7 @@ SKIPPED_FOLDERS = (
     "{arch}",
 )
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+# The keys that mark a contract, a published record and a HumanEval task.
 _KIND_KEYS = "failuremap|implementations|entry_point"
 _KIND_KEY_AS_WRITTEN = re.compile(rf"""(?:^|[{{,])[- ]*["']?(?:{_KIND_KEYS})["']? *:""", re.M)
 
@@ -50,18 +51,18 @@ class FileFinder:
             if self._is_ignored(path):
                 continue
             if path.is_dir():
-                if not (self.skips_folder(path) or _is_environment(path)):
+                if not (self.skips_folder(path) or _is_virtual_environment(path)):
                     yield from self.files_under(path)
             elif has_known_suffix(path) and path.is_file():
                 yield path
 
     def skips_folder(self, folder: Path) -> bool:
-        """Whether `norecursedirs` matches. A pattern with a slash is for the end of the path."""
+        """Whether a pattern of `norecursedirs` matches the folder."""
         for pattern in self.skipped_folders:
-            if "/" not in pattern:
-                is_match = fnmatch(folder.name, pattern)
-            else:
+            if "/" in pattern:  # it is matched against the end of the path
                 is_match = fnmatch(folder.as_posix(), os.path.join("*", pattern))
+            else:
+                is_match = fnmatch(folder.name, pattern)
             if is_match:
                 return True
         return False
@@ -73,16 +74,16 @@ class FileFinder:
 
 
 def has_known_suffix(path: Path) -> bool:
-    """Whether a file is read as JSON or YAML without being named."""
+    """Whether a file's name says JSON or YAML, so that it is read when its folder is given."""
     name = path.name.lower()
     # macOS leaves `._` companions beside files on other file systems and in archives.
     return name.removesuffix(".gz").endswith(_SUFFIXES) and not name.startswith("._")
 
 
 def may_hold_a_contract(text: str) -> bool:
-    """Whether a text has a key that gives a document its kind. For files that are not parsed."""
+    """Whether a text, without being parsed, shows a key that would give a document its kind."""
     return _KIND_KEY_AS_WRITTEN.search(text) is not None
 
 
-def _is_environment(folder: Path) -> bool:
+def _is_virtual_environment(folder: Path) -> bool:
     return (folder / "pyvenv.cfg").is_file() or (folder / "conda-meta/history").is_file()

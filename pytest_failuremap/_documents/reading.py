@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import itertools
 import json
 import os
 import re
@@ -21,15 +22,21 @@ from pytest_failuremap._model.errors import InputError
 from .json_reader import read_json, read_json_lines
 
 TextParser = Callable[[str, str], Mapping[str, Any] | None]
+"""Reads a text format of a kind's own, given the text and its place. None if it is not one."""
 
 REPORT_FORMAT = "pytest-failuremap-report"
 
 _GZIP_MARK = b"\x1f\x8b"
+# What `surrogateescape` makes of a byte that does not decode.
 _UNDECODED = re.compile("[\udc80-\udcff]")
+# An object with a quoted key or none, a list of such objects or of lists, or a list.
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*["}]|\[|\])')
+# One of our own JSON reports.
 _REPORT_START = re.compile(rf'\{{\n\s*"format":\s*"{REPORT_FORMAT}"')
+# A list, or an object whose first key is on a later line.
 _SPREAD_OUT_JSON_START = re.compile(r"\s*(?:\[|\{\s*\n)")
 _YAML_KIND_LINE = re.compile(r"^(?:- +)?(?:failuremap|implementations):", re.M)
+# An object on one line, and another that starts on the next.
 _JSON_LINES_START = re.compile(r'\s*\{\s*"[^\n]*\}\s*\n\s*\{')
 
 
@@ -53,11 +60,12 @@ def read_documents(
 ) -> Iterator[Document | InputError]:
     """Yield every document in a file, and an error in place of each that cannot be read.
 
-    The content decides the format. `parse_text` gets the first look at what is not JSON.
+    `place` is the file's name in messages. The content decides the format, and `parse_text` gets
+    the first look at what is not JSON.
     """
     try:
         with open_text(tree, path) as stream:
-            yield from _read(stream, path, place, parse_text)
+            yield from _read_by_format(stream, path, place, parse_text)
     except InputError as error:
         yield error
     except MemoryError:
@@ -72,21 +80,26 @@ def read_documents(
         yield unreadable(place, error)
 
 
-def _read(
+def _read_by_format(
     stream: TextIO, path: Path, place: str, parse_text: TextParser | None
 ) -> Iterator[Document | InputError]:
+    """Tell the format from the file's first megabyte and its suffix, and read it in that format."""
     suffix = os.path.splitext(path.name.lower().removesuffix(".gz"))[1]
     head = stream.read(MB)
-    if len(head) == MB and _REPORT_START.match(head):  # it may be over the limit for a document
+    # A large report of ours holds no contract, and may be over the limit for a document.
+    if len(head) == MB and _REPORT_START.match(head):
         return
     if _is_json_lines(head, suffix):
         stream.seek(0)
-        yield from read_json_lines(_lines(stream, place), path, place)
+        yield from read_json_lines(_read_lines(stream, place), path, place)
         return
-    text = _whole(head, stream, place)
+
+    text = _read_rest(head, stream, place)
     if _JSON_START.match(head) and suffix not in (".yaml", ".yml"):
         yield from read_json(text, path, place)
-    elif parse_text and (data := parse_text(text, place)) is not None:
+        return
+    data = parse_text(text, place) if parse_text else None
+    if data is not None:
         yield Document(data, path, place)
     elif suffix == ".json" and not starts_a_yaml_contract(head):
         yield from read_json(text, path, place)
@@ -97,7 +110,7 @@ def _read(
 
 
 def starts_a_yaml_contract(text: str) -> bool:
-    """Whether a contract in YAML's block style begins at the margin, whatever the file's suffix."""
+    """Whether a line of the text opens with `failuremap:` or `implementations:`, as in YAML."""
     return _YAML_KIND_LINE.search(text) is not None
 
 
@@ -108,39 +121,48 @@ def _is_json_lines(head: str, suffix: str) -> bool:
     return suffix == ".jsonl" and not _SPREAD_OUT_JSON_START.match(head)
 
 
-def _whole(head: str, stream: TextIO, place: str) -> str:
-    """Read the rest of a file, within the limit on its size."""
-    parts, size = [head], _size(head)
-    while part := stream.read(MB):
-        size += _size(part)
+def _read_rest(head: str, stream: TextIO, place: str) -> str:
+    """Return `head` with the rest of the file. Raises InputError if it is too large or not text."""
+    parts = [head]
+    size = _byte_count(head)
+    while True:
+        part = stream.read(MB)
+        if not part:
+            return _require_decoded("".join(parts), place, first_line=1)
+        size += _byte_count(part)
         if size > FILE_BYTES:
             raise file_too_large(place)
         parts.append(part)
-    return _checked("".join(parts), place, 1)
 
 
-def _size(text: str) -> int:
+def _byte_count(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
 
 
-def _lines(stream: TextIO, place: str) -> Iterator[str | None]:
+def _read_lines(stream: TextIO, place: str) -> Iterator[str | None]:
     """Yield each line, or None for one that is too long to keep."""
-    number = 0
-    while line := stream.readline(DOCUMENT_BYTES + 1):
-        number += 1
+    for number in itertools.count(1):
+        line = stream.readline(DOCUMENT_BYTES + 1)
+        if not line:
+            return
         if len(line) <= DOCUMENT_BYTES:
-            yield _checked(line, place, number)
+            yield _require_decoded(line, place, number)
             continue
         yield None
+        # Skip the rest of the long line. If that passes the limit for a whole file, give up.
         skipped = 0
         while line and not line.endswith("\n"):
             line = stream.readline(MB)
-            if (skipped := skipped + len(line)) > FILE_BYTES:
+            skipped += len(line)
+            if skipped > FILE_BYTES:
                 return
 
 
-def _checked(text: str, place: str, first_line: int) -> str:
+def _require_decoded(text: str, place: str, first_line: int) -> str:
     """Return the text, or raise InputError at the first line with a byte that did not decode."""
-    if not text.isascii() and (found := _UNDECODED.search(text)):
-        raise not_text(place, first_line + text.count("\n", 0, found.start()))
+    if text.isascii():
+        return text
+    bad_byte = _UNDECODED.search(text)
+    if bad_byte:
+        raise not_text(place, first_line + text.count("\n", 0, bad_byte.start()))
     return text

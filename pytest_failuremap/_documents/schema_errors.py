@@ -13,6 +13,9 @@ from pytest_failuremap._model.text import clip, suggestion
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
+FORBIDDEN: dict[str, Any] = {"not": {}}
+"""A schema that nothing matches, for a key that must not be there."""
+
 _TYPE_WORDS = {
     "string": "text",
     "number": "a number",
@@ -40,8 +43,8 @@ def reword(error: ValidationError, document: Document) -> InputError:
     properties = schema.get("properties", {})
 
     if error.validator == "additionalProperties":
-        key = next(key for key in value if not _is_known(key, schema))
-        allowed = [name for name in properties if properties[name] != {"not": {}}]
+        key = next(key for key in value if not _is_known_key(key, schema))
+        allowed = [name for name in properties if properties[name] != FORBIDDEN]
         remedy = suggestion(key, allowed) or f"The keys here are {', '.join(allowed)}."
         return document.error(f"`{key}` is not a known key", remedy, at=(*at, key))
     if error.validator == "required":
@@ -53,15 +56,17 @@ def reword(error: ValidationError, document: Document) -> InputError:
     if error.validator == "not" and rule == {}:
         return document.error("this key is not allowed", f"Remove it. {hint}".strip(), at=at)
     if error.validator in ("enum", "const"):
-        choices = [str(choice) for choice in (rule if error.validator == "enum" else [rule])]
-        found = _describe(value)
-        if isinstance(value, str) and value in choices:
-            found, hint = f"the text {found}", "Remove the quotes."
+        allowed_values = rule if error.validator == "enum" else [rule]
+        choices = [str(choice) for choice in allowed_values]
+        given = _describe(value)
+        if isinstance(value, str) and value in choices:  # such as "1", where 1 is wanted
+            given = f"the text {given}"
+            hint = "Remove the quotes."
         else:
             hint = suggestion(str(value), choices) or hint
-        problem = f"must be {' or '.join(choices)}, not {found}"
+        problem = f"must be {' or '.join(choices)}, not {given}"
     else:
-        problem = _problem_with_alternatives(error) or _problem(error)
+        problem = _problem_with_alternatives(error) or _problem_with_value(error)
     return document.error(problem, f"Correct it. {hint}".strip(), at=at)
 
 
@@ -71,35 +76,47 @@ def as_list(value: Any) -> list[Any]:
 
 
 def _most_specific(error: ValidationError) -> ValidationError:
-    """Of several alternatives, pick the one that the value's type points to."""
-    alternatives = error.context or []
-    fitting = [each for each in alternatives if each.validator != "type" or each.relative_path]
-    if all(each.validator == "required" for each in fitting):
+    """For an error of `anyOf` or `oneOf`, find the error in the alternative that the user meant.
+
+    That is an alternative of the value's own type, and among those, the deepest error. The error
+    itself is returned if there is none, or if each only lacks a key.
+    """
+    of_right_type = []
+    for inner in error.context or []:
+        is_wrong_type = inner.validator == "type" and not inner.relative_path
+        if not is_wrong_type:
+            of_right_type.append(inner)
+    if all(inner.validator == "required" for inner in of_right_type):
         return error
-    return _most_specific(max(fitting, key=lambda each: len(each.absolute_path)))
+    deepest = max(of_right_type, key=lambda inner: len(inner.absolute_path))
+    return _most_specific(deepest)
 
 
-def _is_known(key: str, schema: dict[str, Any]) -> bool:
-    patterns = schema.get("patternProperties", {})
-    return key in schema.get("properties", {}) or any(re.search(each, key) for each in patterns)
+def _is_known_key(key: str, schema: dict[str, Any]) -> bool:
+    if key in schema.get("properties", {}):
+        return True
+    return any(re.search(pattern, key) for pattern in schema.get("patternProperties", {}))
 
 
 def _problem_with_alternatives(error: ValidationError) -> str:
     """Say what `anyOf` or `oneOf` would have taken. Empty for any other error."""
     if not error.context:
         return ""
-    keys, types = [], []
+    keys = []
+    types = []
     for alternative in error.context:
         if alternative.validator == "required":
             keys += as_list(alternative.validator_value)
         else:
             types += as_list(alternative.validator_value)
     if keys:
-        return f"one of {', '.join(f'`{key}`' for key in keys)} is needed"
+        listed = ", ".join(f"`{key}`" for key in keys)
+        return f"one of {listed} is needed"
     return _wrong_type(types, error.instance)
 
 
-def _problem(error: ValidationError) -> str:
+def _problem_with_value(error: ValidationError) -> str:
+    """Say how a value breaks one keyword of its schema: `must be at least 1, not ...`."""
     keyword = str(error.validator)
     rule: Any = error.validator_value
     value: Any = error.instance
@@ -121,12 +138,16 @@ def _problem(error: ValidationError) -> str:
 
 
 def _wrong_type(types: list[str], value: Any) -> str:
+    """Say that a value is of none of these JSON types: `must be a list, not a mapping`."""
     wanted = " or ".join(_TYPE_WORDS.get(name, name) for name in types)
-    found = f"the text {_describe(value)}" if isinstance(value, str) else _describe(value)
-    return f"must be {wanted}, not {found}"
+    given = _describe(value)
+    if isinstance(value, str):
+        given = f"the text {given}"
+    return f"must be {wanted}, not {given}"
 
 
 def _describe(value: Any) -> str:
+    """Name a value for a message: a container by its sort, and a scalar in backticks."""
     if value is None:
         return "nothing"
     if isinstance(value, dict):

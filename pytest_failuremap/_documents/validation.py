@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_failuremap._model.document import Document, FieldPath
 
-from .schema_errors import as_list, reword
+from .schema_errors import FORBIDDEN, as_list, reword
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
 FORMAT_VERSION = 1
 PROSE_KEYS = ("title", "category", "family", "description")
+"""The keys that only describe a contract, and change nothing that it checks."""
 
 _TEXT = {"type": "string"}
 _BOOLEAN_WORDS = {"yes": True, "on": True, "no": False, "off": False}
@@ -45,6 +46,7 @@ def with_common_keys(kind: str, schema: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def refuse_newer_version(document: Document) -> None:
+    """Raise InputError if the document's `version` is of a later format than this code reads."""
     version = document.data.get("version") if isinstance(document.data, dict) else None
     if isinstance(version, int | float) and version > FORMAT_VERSION:
         problem = f"this is version {version}, and this pytest-failuremap reads {FORMAT_VERSION}"
@@ -70,32 +72,48 @@ class Validator:
             from jsonschema import Draft202012Validator
 
             self._validator = Draft202012Validator(_without_boolean_fields(self._schema))
-        while errors := list(self._validator.iter_errors(document.data)):
+        while True:
+            errors = list(self._validator.iter_errors(document.data))
+            if not errors:
+                return document
             data = document.data
             for error in errors:
-                for at, value in _retyped(error, document):
-                    data = _with_value(data, at, value)
-            if data is document.data:
-                # A misspelt key also leaves a required one missing; the spelling is the news.
-                first = min(errors, key=lambda e: e.validator != "additionalProperties")
-                raise reword(first, document)
+                retyped = _retyped_value(error, document)
+                if retyped is not None:
+                    data = _with_value(data, tuple(error.absolute_path), retyped)
+            if data is document.data:  # no error was mended
+                raise reword(_error_to_report(errors), document)
             document = replace(document, data=data)
-        return document
 
 
-def _retyped(error: ValidationError, document: Document) -> list[tuple[FieldPath, Any]]:
-    """The field and its new value, if reading the scalar as another type mends this error."""
-    at, value = tuple(error.absolute_path), error.instance
+def _error_to_report(errors: list[ValidationError]) -> ValidationError:
+    """Pick the first error about an unknown key, or else the first of all.
+
+    A misspelt key also leaves a required one missing, and the spelling is what to point out.
+    """
+    for error in errors:
+        if error.validator == "additionalProperties":
+            return error
+    return errors[0]
+
+
+def _retyped_value(error: ValidationError, document: Document) -> str | bool | None:
+    """Read a scalar again as the type that its field takes: `1.10` as text, or `yes` as true.
+
+    None if that would not mend this error.
+    """
+    at = tuple(error.absolute_path)
+    value = error.instance
     if error.validator != "type" or not at:
-        return []
+        return None
     wanted = as_list(error.validator_value)
     if "string" in wanted and at in document.spellings and not isinstance(value, str | None):
-        return [(at, document.spellings[at])]
+        return document.spellings[at]
     if "string" in wanted and type(value) is int:
-        return [(at, str(value))]
-    if "boolean" in wanted and isinstance(value, str) and value.lower() in _BOOLEAN_WORDS:
-        return [(at, _BOOLEAN_WORDS[value.lower()])]
-    return []
+        return str(value)
+    if "boolean" in wanted and isinstance(value, str):
+        return _BOOLEAN_WORDS.get(value.lower())
+    return None
 
 
 def _with_value(data: Any, at: FieldPath, value: Any) -> Any:
@@ -108,15 +126,18 @@ def _with_value(data: Any, at: FieldPath, value: Any) -> Any:
 
 
 def _without_boolean_fields(schema: Any) -> Any:
-    """Spell out `true` and `false` under `properties`, since jsonschema's error for `false`
-    does not say which field it is about."""
+    """Copy a schema, with each `true` or `false` under `properties` spelt out as a schema.
+
+    jsonschema's error for `false` does not say which field it is about.
+    """
     if isinstance(schema, list):
-        return [_without_boolean_fields(each) for each in schema]
+        return [_without_boolean_fields(member) for member in schema]
     if not isinstance(schema, Mapping):
         return schema
     copy = {keyword: _without_boolean_fields(value) for keyword, value in schema.items()}
-    if isinstance(fields := copy.get("properties"), dict):
+    fields = copy.get("properties")
+    if isinstance(fields, dict):
         for name, field in fields.items():
             if isinstance(field, bool):
-                fields[name] = {} if field else {"not": {}}
+                fields[name] = {} if field else FORBIDDEN
     return copy

@@ -1,4 +1,4 @@
-"""Reword PyYAML's syntax errors as a line and a remedy."""
+"""Rewords PyYAML's syntax errors as a line and a remedy."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pytest_failuremap._files.limits import too_deep
 from pytest_failuremap._model.errors import InputError
 
 _CONTROL_CHARACTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
-# As an indent, or after a dash or a key. Text copied from a web page has them.
+# A no-break space as an indent, or after a dash or a key. Text copied from a web page has them.
 _NO_BREAK_SPACE = re.compile(r" *(?:-|[\w-]+:)?\xa0")
 
 
@@ -28,20 +28,22 @@ def syntax_error(error: yaml.YAMLError, text: str, place: str) -> InputError:
     if "nesting depth" in reason:  # libyaml reads ahead, and may meet its own limit first
         return too_deep(place, line)
     if re.match(r" *\t", lines[line - 1]):
-        return _invalid(place, line, "a tab is used to indent", "Indent with spaces.")
+        return _invalid_yaml(place, line, "a tab is used to indent", "Indent with spaces.")
     if lines[line - 1].startswith("```"):
         remedy = "Remove the lines of backticks."
-        return _invalid(place, line, "it has a Markdown code fence", remedy)
+        return _invalid_yaml(place, line, "it has a Markdown code fence", remedy)
     # The parser may stumble only on the line after.
     for suspect in (line - 1, line):
         if suspect > 0 and _NO_BREAK_SPACE.match(lines[suspect - 1]):
-            return _invalid(place, suspect, "this line has a no-break space", "Type a plain space.")
+            return _invalid_yaml(
+                place, suspect, "this line has a no-break space", "Type a plain space."
+            )
     if "mapping values" in reason:
         remedy = "Check the indentation, and quote any text that holds `: `."
-        return _invalid(place, line, reason, remedy)
-    return _invalid(place, line, reason, "Mend it, or leave it out with --ignore.")
+        return _invalid_yaml(place, line, reason, remedy)
+    return _invalid_yaml(place, line, reason, "Mend it, or leave it out with --ignore.")
 
 
-def _invalid(place: str, line: int, reason: str, remedy: str) -> InputError:
+def _invalid_yaml(place: str, line: int, reason: str, remedy: str) -> InputError:
     problem = f"this is not valid YAML: {reason}"
     return InputError(problem, remedy, place=f"{place}:{line}", line=line)

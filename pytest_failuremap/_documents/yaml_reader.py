@@ -1,4 +1,4 @@
-"""YAML, built from the parser's events so that limits hold and every field keeps its line.
+"""Reads YAML from the parser's events, so that limits hold and every field keeps its line.
 
 Unquoted scalars are read as in YAML 1.2, not as PyYAML reads them: `1e-9` and `0xFF` are numbers,
 while `no`, `007` and `2026-01-31` are text. Keys are always text.
@@ -53,7 +53,9 @@ class _Anchor(NamedTuple):
     value: Any
     size: int
     height: int
+    """How many levels of nesting lie within the value."""
     spelling: str | None
+    """How it was written, if it is an unquoted scalar that was not read as text."""
 
 
 class _Builder:
@@ -65,22 +67,22 @@ class _Builder:
         self._place = place
         self._anchors: dict[str, _Anchor] = {}
         self._folded: dict[str, str] = {}
-        self._start()
+        self._start_document()
 
     def documents(self) -> Iterator[Document]:
         """Yield one document, or each member of a top-level list, as is done for JSON."""
         first = next(self._events)
         is_list = isinstance(first, yaml.SequenceStartEvent)
-        first_events = self._members() if is_list else [first]
+        first_events = self._member_events() if is_list else [first]
         for event in first_events:
-            self._start()
-            data = self._node(event, ())
+            self._start_document()
+            data = self._build_node(event, ())
             if data is not None:
                 yield Document(
                     data,
                     self._path,
                     self._place,
-                    _line(event),
+                    _line_of(event),
                     lines=self._lines,
                     spellings=self._spellings,
                     defect=self._defect,
@@ -88,7 +90,8 @@ class _Builder:
                     blocks=self._blocks,
                 )
 
-    def _start(self) -> None:
+    def _start_document(self) -> None:
+        """Forget what was noted of the last document. Anchors stay, for the rest of a list."""
         self._lines: dict[FieldPath, int] = {}
         self._spellings: dict[FieldPath, str] = {}
         self._blocks: dict[FieldPath, int] = {}
@@ -96,21 +99,24 @@ class _Builder:
         self._size = 0
         self._deepest = 0
 
-    def _members(self) -> Iterator[Any]:
+    def _member_events(self) -> Iterator[Any]:
         """Yield the first event of each member of the collection that has just begun."""
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+        for event in self._events:
+            if isinstance(event, yaml.CollectionEndEvent):
+                return
             yield event
 
-    def _node(self, event: Any, at: FieldPath) -> Any:
+    def _build_node(self, event: Any, at: FieldPath) -> Any:
         """Build the value that starts with `event`, and measure it in case it has an anchor."""
         size_before = self._size
         deepest_before = self._deepest
         self._deepest = len(at)
-        self._count(_NODE_BYTES + len(getattr(event, "value", "")), event, len(at))
+        text = getattr(event, "value", "")  # only a scalar has any
+        self._count_towards_limits(_NODE_BYTES + len(text), event, depth=len(at))
         if isinstance(event, yaml.AliasEvent):
-            value = self._alias(event, at)
+            value = self._resolve_alias(event, at)
         else:
-            value = self._value(event, at)
+            value = self._build_value(event, at)
             if event.anchor:
                 size = self._size - size_before
                 height = self._deepest - len(at)
@@ -118,84 +124,95 @@ class _Builder:
         self._deepest = max(self._deepest, deepest_before)
         return value
 
-    def _value(self, event: Any, at: FieldPath) -> Any:
+    def _build_value(self, event: Any, at: FieldPath) -> Any:
+        """Build the mapping, list or scalar that starts with `event`, for the field `at`."""
         if event.tag and not event.tag.startswith(_STANDARD_TAG):
-            self._note(event, f"the tag `{event.tag}` has no meaning here", "Quote the value.")
+            self._note_defect(
+                event, f"the tag `{event.tag}` has no meaning here", "Quote the value."
+            )
         if isinstance(event, yaml.MappingStartEvent):
-            return self._mapping(at)
+            return self._build_mapping(at)
         if isinstance(event, yaml.SequenceStartEvent):
-            return self._list(at)
+            return self._build_list(at)
         spans_lines = event.end_mark.line > event.start_mark.line
         if event.style == "|":
-            self._blocks[at] = _line(event) + 1
+            self._blocks[at] = _line_of(event) + 1
         elif event.style == ">" or spans_lines:
             self._folded[event.value] = event.style or ""
         if event.style or event.tag == f"{_STANDARD_TAG}str":
             return event.value
-        value = _scalar(event.value)
+        value = _typed_scalar(event.value)
         if not isinstance(value, str) and event.value:
             self._spellings[at] = event.value
         return value
 
-    def _list(self, at: FieldPath) -> list[Any]:
+    def _build_list(self, at: FieldPath) -> list[Any]:
         items = []
-        for index, event in enumerate(self._members()):
-            self._lines[(*at, index)] = _line(event)
-            items.append(self._node(event, (*at, index)))
+        for index, event in enumerate(self._member_events()):
+            self._lines[(*at, index)] = _line_of(event)
+            items.append(self._build_node(event, (*at, index)))
         return items
 
-    def _mapping(self, at: FieldPath) -> dict[str, Any]:
+    def _build_mapping(self, at: FieldPath) -> dict[str, Any]:
+        """Build the mapping that has just begun. Its own keys win over those merged by `<<`."""
         mapping: dict[str, Any] = {}
         merged: dict[str, Any] = {}
-        for event in self._members():
-            self._node(event, (*at, ""))  # a key counts towards the limits too
+        for event in self._member_events():
+            self._build_node(event, (*at, ""))  # a key counts towards the limits too
             key = getattr(event, "value", "")
             if not isinstance(event, yaml.ScalarEvent):
-                self._note(event, "a key must be plain text", "Quote it.")
+                self._note_defect(event, "a key must be plain text", "Quote it.")
             elif key in mapping:
-                self._note(event, f"the key `{key}` appears twice", "Remove one.")
-            self._lines[(*at, key)] = _line(event)
-            value = self._node(next(self._events), (*at, key))
+                self._note_defect(event, f"the key `{key}` appears twice", "Remove one.")
+            self._lines[(*at, key)] = _line_of(event)
+            value = self._build_node(next(self._events), (*at, key))
             sources = value if isinstance(value, list) else [value]
             is_merge_key = key == "<<" and not event.style
             if is_merge_key and all(isinstance(source, dict) for source in sources):
-                for source in reversed(sources):
+                for source in reversed(sources):  # in YAML, the earlier of them wins
                     merged.update(source)
             else:
                 mapping[key] = value
         return {**merged, **mapping} if merged else mapping
 
-    def _alias(self, event: Any, at: FieldPath) -> Any:
+    def _resolve_alias(self, event: Any, at: FieldPath) -> Any:
+        """Return the value that `*name` stands for, and count it towards the limits again."""
         if event.anchor not in self._anchors:
             problem = f"the alias `*{event.anchor}` names no finished anchor"
-            self._note(event, problem, "Quote the value if it is text.")
+            self._note_defect(event, problem, "Quote the value if it is text.")
             return ""
         anchor = self._anchors[event.anchor]
         self._deepest += anchor.height
-        self._count(anchor.size, event, self._deepest, "this document, with its aliases expanded,")
+        self._count_towards_limits(
+            anchor.size, event, self._deepest, "this document, with its aliases expanded,"
+        )
         if anchor.spelling is not None:
             self._spellings[at] = anchor.spelling
         return anchor.value
 
-    def _count(self, size: int, event: Any, depth: int, what: str = "this document") -> None:
+    def _count_towards_limits(
+        self, size: int, event: Any, depth: int, what: str = "this document"
+    ) -> None:
+        """Add `size` to the document's, and raise InputError if it is too large or too deep."""
         self._size += size
         if self._size > DOCUMENT_BYTES:
-            raise too_large(self._place, _line(event), what)
+            raise too_large(self._place, _line_of(event), what)
         if depth > NESTING:
-            raise too_deep(self._place, _line(event))
+            raise too_deep(self._place, _line_of(event))
 
-    def _note(self, event: Any, problem: str, remedy: str) -> None:
-        """Keep the first defect. It is no error yet, as the file may be another tool's."""
-        line = _line(event)
+    def _note_defect(self, event: Any, problem: str, remedy: str) -> None:
+        """Keep the document's first defect. It is not raised, as the file may be another tool's."""
+        line = _line_of(event)
         if self._defect is None:
             self._defect = InputError(problem, remedy, place=f"{self._place}:{line}", line=line)
 
 
-def _line(event: Any) -> int:
+def _line_of(event: Any) -> int:
+    """Return the line on which an event starts, counted from 1."""
     return int(event.start_mark.line) + 1
 
 
-def _scalar(text: str) -> Any:
+def _typed_scalar(text: str) -> Any:
     """Give an unquoted scalar its type."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]

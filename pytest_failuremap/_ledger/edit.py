@@ -1,4 +1,4 @@
-"""Change a ledger on disk, and keep the user's comments, layout and encoding."""
+"""Changes a ledger on disk, and keeps the user's comments, layout and encoding."""
 
 from __future__ import annotations
 
@@ -19,12 +19,14 @@ from .splice import append_entry, remove_entry, scalar
 
 
 def add_mark(path: Path, contract_id: str) -> None:
+    """List an id under `expect_pass`, unless it is there. A missing ledger is made."""
     with _editing(path) as edit:
         if slug(contract_id) not in edit.ledger.marks:
             edit.add_to_list("expect_pass", contract_id, [scalar(contract_id)])
 
 
 def remove_mark(path: Path, contract_id: str) -> None:
+    """Take an id out of `expect_pass`."""
     with _editing(path) as edit:
         # An id may be listed twice, or in two spellings.
         while slug(contract_id) in edit.ledger.marks:
@@ -33,6 +35,7 @@ def remove_mark(path: Path, contract_id: str) -> None:
 
 
 def add_repair(path: Path, contract_id: str, reference: str) -> None:
+    """Name a contract's repair under `repairs`. Raises InputError if it has one there."""
     with _editing(path) as edit:
         if slug(contract_id) in edit.ledger.repairs:
             at = ("repairs", contract_id)
@@ -41,6 +44,7 @@ def add_repair(path: Path, contract_id: str, reference: str) -> None:
 
 
 def add_waiver(path: Path, waiver: Waiver) -> None:
+    """List a waiver under `waivers`, unless the very same one is there."""
     with _editing(path) as edit:
         if waiver not in edit.ledger.waivers:
             fields = waiver._asdict()
@@ -60,9 +64,10 @@ class _LedgerText:
         self.ledger: Ledger = parse_ledger(text, path, place)
 
     def add_to_list(self, key: str, item: Any, lines: list[str]) -> None:
-        """Add `item`, which is spelt as `lines`."""
+        """Add `item`, which YAML spells as `lines`, to the list under `key`."""
         items = self.ledger.document.data.get(key) or []
-        self._accept(append_entry(self.text, key, lines, is_list=True), key, [*items, item])
+        text = append_entry(self.text, key, lines, is_list=True)
+        self._accept(text, key, [*items, item])
 
     def add_to_mapping(self, key: str, name: str, value: str) -> None:
         entries = self.ledger.document.data.get(key) or {}
@@ -75,7 +80,10 @@ class _LedgerText:
         self._accept(remove_entry(self.text, key, index), key, items)
 
     def _accept(self, text: str, key: str, value: Any) -> None:
-        """Keep the new text only if it reads back as exactly the change that was meant."""
+        """Keep a new text if it reads as the old one with `key` set to `value`.
+
+        Otherwise raise InputError, since splicing covers only the usual layouts.
+        """
         wanted = {**self.ledger.document.data, key: value}
         try:
             ledger = parse_ledger(text, self._path, self._place)
@@ -130,4 +138,5 @@ def _locked(folder: Path, place: str) -> Iterator[None]:
 
 
 def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
+    """Drop the keys that hold nothing. A list whose last entry is gone reads back as None."""
     return {key: value for key, value in data.items() if value}

@@ -17,7 +17,10 @@ LEDGER_SCHEMA = load_schema(Path(__file__).with_name("ledger.schema.json"))
 
 
 class Waiver(NamedTuple):
-    """Leave for one change to pass the gate. `before` and `after` are digests of the terms."""
+    """Lets one change to a contract pass the gate.
+
+    `before` and `after` are digests of the contract's terms, so it holds for no other change.
+    """
 
     id: str
     reason: str
@@ -35,6 +38,7 @@ class Ledger:
     document: Document
     marks: frozenset[str]
     repairs: Mapping[str, str]
+    """Where each repair lives, as written: `shop.paging:page_count`."""
     waivers: Sequence[Waiver]
 
     @property
@@ -42,7 +46,10 @@ class Ledger:
         return self.document.path
 
     def entries(self) -> Iterator[tuple[str, FieldPath]]:
-        """Yield each id that must exist, with its field. A waiver may outlive its contract."""
+        """Yield the id and the field of each mark and each repair, whose contracts must exist.
+
+        Waivers are left out, since one may outlive its contract.
+        """
         data = self.document.data
         for index, contract_id in enumerate(data.get("expect_pass") or ()):
             yield contract_id, ("expect_pass", index)
@@ -65,10 +72,13 @@ def parse_ledger(text: str, path: Path, place: str) -> Ledger:
     refuse_newer_version(document)
     document = Validator(LEDGER_SCHEMA).validate(_with_marks_as_written(document))
     repairs: dict[str, str] = {}
-    for id_, reference in (document.data.get("repairs") or {}).items():
-        if repairs.setdefault(slug(id_), reference) != reference:
-            raise document.error("this id has two repairs", "Remove one.", at=("repairs", id_))
-    marks = frozenset(map(slug, document.data.get("expect_pass") or ()))
+    written_repairs = document.data.get("repairs") or {}
+    for contract_id, reference in written_repairs.items():
+        first_reference = repairs.setdefault(slug(contract_id), reference)
+        if first_reference != reference:
+            at = ("repairs", contract_id)
+            raise document.error("this id has two repairs", "Remove one.", at=at)
+    marks = frozenset(slug(mark) for mark in document.data.get("expect_pass") or ())
     waivers = [Waiver(**waiver) for waiver in document.data.get("waivers") or ()]
     return Ledger(document, marks, repairs, waivers)
 

@@ -1,4 +1,4 @@
-"""Add an entry to a top-level YAML list or mapping, or remove one, and touch no other text.
+"""Adds an entry to a top-level YAML list or mapping, or removes one, and touches no other text.
 
 Round-trip YAML libraries re-indent the file, and drop the comments around a removed entry.
 These functions cover the usual layouts, so a caller must check that the result reads back right.
@@ -14,7 +14,8 @@ from typing import Any
 
 import yaml
 
-_PLAIN = re.compile(r"[A-Za-z][\w./:-]*\w", re.ASCII)
+_NEEDS_NO_QUOTES = re.compile(r"[A-Za-z][\w./:-]*\w", re.ASCII)
+# Some YAML reader takes each of these for a boolean or for null.
 _RESERVED = frozenset({"true", "false", "null", "yes", "no", "on", "off"})
 _DOCUMENT_END = re.compile(r"^\.\.\.\s*\Z", re.MULTILINE)
 _INDENT = 2
@@ -22,7 +23,7 @@ _INDENT = 2
 
 def scalar(text: str) -> str:
     """Spell text as YAML, with quotes only where it needs them."""
-    if _PLAIN.fullmatch(text) and text.lower() not in _RESERVED:
+    if _NEEDS_NO_QUOTES.fullmatch(text) and text.lower() not in _RESERVED:
         return text
     if text.isprintable():
         return json.dumps(text, ensure_ascii=False)
@@ -31,34 +32,40 @@ def scalar(text: str) -> str:
 
 def append_entry(text: str, key: str, lines: Sequence[str], *, is_list: bool) -> str:
     """Add an entry, given as the lines of a block, at the end of the collection under `key`."""
-    key_node, collection = _field(text, key)
-    if key_node is None:
+    key_node, collection = _find_field(text, key)
+    if key_node is None:  # add the key, before any `...` that ends the document
         marker = _DOCUMENT_END.search(text)
         end = marker.start() if marker else len(text)
-        return _insert(text, end, f"{key}:\n{_block(lines, _INDENT, is_list)}")
+        return _insert(text, end, f"{key}:\n{_block_text(lines, _INDENT, is_list)}")
     if isinstance(collection, yaml.ScalarNode):
         # The key is there with nothing under it, or with `null`, which must go.
         start = collection.start_mark.index
         text = text[:start] + text[collection.end_mark.index :]
-        block = _block(lines, key_node.start_mark.column + _INDENT, is_list)
-        return _insert(text, _next_line(text, start), block)
-    if collection.flow_style:
+        block = _block_text(lines, key_node.start_mark.column + _INDENT, is_list)
+        return _insert(text, _start_of_next_line(text, start), block)
+    if collection.flow_style:  # `[a, b]` or `{a: b}`
         return _append_in_brackets(text, collection, lines)
-    first = collection.value[0] if is_list else collection.value[0][0]
-    block = _block(lines, _indent_of_line(text, first.start_mark.index), is_list)
-    return _insert(text, _next_line(text, _end_of_last_entry(collection) - 1), block)
+
+    # Indent the entry like the first item or key, and put it below the last entry.
+    first_node = collection.value[0] if is_list else collection.value[0][0]
+    block = _block_text(lines, _indent_of_line(text, first_node.start_mark.index), is_list)
+    last_character = _end_of_last_entry(collection) - 1
+    return _insert(text, _start_of_next_line(text, last_character), block)
 
 
 def remove_entry(text: str, key: str, index: int) -> str:
     """Remove one item from the list under `key`. A comment beside it stays."""
-    _, collection = _field(text, key)
+    _, collection = _find_field(text, key)
     item = collection.value[index]
     before = text[: item.start_mark.index]
     after = text[item.end_mark.index :]
+
+    # The item takes its dash with it, or in brackets, the comma after it or else the one before.
+    comma_after = re.match(r" *, *", after)
     if not collection.flow_style:
         before = re.sub(r"- +\Z", "", before)
-    elif comma := re.match(r" *, *", after):
-        after = after[comma.end() :]
+    elif comma_after:
+        after = after[comma_after.end() :]
         if after.startswith("\n"):
             before = before.rstrip(" ")
     else:
@@ -67,13 +74,13 @@ def remove_entry(text: str, key: str, index: int) -> str:
     started_its_line = not before.rpartition("\n")[2].strip()
     if started_its_line:
         after = after.lstrip(" ")
-        if after.startswith("\n"):
+        if after.startswith("\n"):  # nothing else is on the line, so the line goes too
             return before.rstrip(" ") + after.removeprefix("\n")
     return before + after
 
 
-def _field(text: str, key: str) -> tuple[Any, Any]:
-    """Find the nodes of a top-level key and of its value."""
+def _find_field(text: str, key: str) -> tuple[Any, Any]:
+    """Find PyYAML's nodes for a top-level key and for its value. Both are None if it is missing."""
     root = yaml.compose(text, Loader=yaml.SafeLoader)
     if isinstance(root, yaml.MappingNode):
         for key_node, value_node in root.value:
@@ -83,6 +90,7 @@ def _field(text: str, key: str) -> tuple[Any, Any]:
 
 
 def _append_in_brackets(text: str, collection: Any, lines: Sequence[str]) -> str:
+    """Add an entry at the end of `[...]` or `{...}`. Several lines become one `{...}`."""
     entry = ", ".join(lines)
     if len(lines) > 1:
         entry = f"{{{entry}}}"
@@ -92,7 +100,8 @@ def _append_in_brackets(text: str, collection: Any, lines: Sequence[str]) -> str
     return _insert(text, closing_bracket, entry)
 
 
-def _block(lines: Sequence[str], indent: int, is_list: bool) -> str:
+def _block_text(lines: Sequence[str], indent: int, is_list: bool) -> str:
+    """Indent an entry's lines, with a dash before the first if it is an item of a list."""
     if is_list:
         first, *rest = lines
         lines = [f"- {first}", *(f"  {line}" for line in rest)]
@@ -100,7 +109,10 @@ def _block(lines: Sequence[str], indent: int, is_list: bool) -> str:
 
 
 def _end_of_last_entry(collection: Any) -> int:
-    """Find where a collection's last entry ends. A block's own end lies past its comments."""
+    """Find the position in the text at which a collection's last entry ends.
+
+    The collection's own end will not do, since for a block that lies past any comments below it.
+    """
     last = collection.value[-1]
     if isinstance(collection, yaml.MappingNode):
         _, last = last
@@ -113,7 +125,7 @@ def _insert(text: str, position: int, addition: str) -> str:
     return text[:position] + addition + text[position:]
 
 
-def _next_line(text: str, position: int) -> int:
+def _start_of_next_line(text: str, position: int) -> int:
     return text.index("\n", position) + 1
 
 

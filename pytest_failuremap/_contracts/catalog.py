@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_failuremap._documents.reading import read_documents
 from pytest_failuremap._documents.validation import (
@@ -29,7 +30,8 @@ from .near_misses import not_a_contract, refuse_near_miss
 
 Kinds = Sequence[type[Contract]]
 
-_LONGEST_ID = 200
+LONGEST_ID = 200
+"""In bytes, since an id also names files."""
 
 
 class DuplicateId(InputError):
@@ -38,6 +40,15 @@ class DuplicateId(InputError):
     def __init__(self, error: InputError, name: str) -> None:
         super().__init__(error.problem, error.remedy, place=error.place, line=error.line)
         self.name = name
+
+
+class _IdPlace(NamedTuple):
+    """Where the document with an id stands."""
+
+    shown_path: str
+    line: int
+    position: int
+    """Its index among the file's documents, which may share a line."""
 
 
 class Catalog:
@@ -49,49 +60,44 @@ class Catalog:
         """Files that parsed, but held nothing of ours."""
         self.like_ledgers: dict[Path, Document] = {}
         """Those among them that list ids as a ledger does."""
-        self._owners: dict[str, tuple[str, int, int]] = {}
+        self._first_places: dict[str, _IdPlace] = {}
         self._validators: dict[type[Contract], Validator] = {}
 
     def __contains__(self, contract_id: str) -> bool:
-        return slug(contract_id) in self._owners
+        return slug(contract_id) in self._first_places
 
     def read(
         self, path: Path, kinds: Kinds, *, named: bool = False
     ) -> Iterator[Contract | InputError]:
         """Yield one file's contracts, and an error in place of each that cannot be read.
 
-        It is an error for a file that the user `named` to hold none.
+        A file that holds no contract is passed over, unless the user `named` it. In a file that
+        does hold one, a document that is no contract (a stray) is an error.
         """
-
-        def parse_text(text: str, place: str) -> Mapping[str, Any] | None:
-            for kind in kinds:
-                if data := kind.parse_text(text, place):
-                    return data
-            return None
-
         place = self.context.show(path)
-        found = read_documents(self.context.tree, path, place, parse_text if named else None)
-        contracts = faults = strays = 0
+        parse_text = partial(_parse_own_format, kinds) if named else None
+        documents = read_documents(self.context.tree, path, place, parse_text)
+        contract_count = fault_count = stray_count = 0
         first_stray = None
-        for position, document in enumerate(found):
-            outcome = self._load(document, position, kinds)
-            if isinstance(outcome, Contract):
-                contracts += 1
-                yield outcome
-            elif isinstance(outcome, InputError):
-                faults += 1
-                if faults > FAULTS:
+        for position, document in enumerate(documents):
+            loaded = self._load(document, position, kinds)
+            if isinstance(loaded, Contract):
+                contract_count += 1
+                yield loaded
+            elif isinstance(loaded, InputError):
+                fault_count += 1
+                if fault_count > FAULTS:
                     yield too_many(place, FAULTS, "invalid documents")
                     return
-                yield outcome
+                yield loaded
             else:
-                strays += 1
-                first_stray = first_stray or outcome
-                if strays > STRAYS:  # an error, since a contract could be further on
+                stray_count += 1
+                first_stray = first_stray or loaded
+                if stray_count > STRAYS:  # an error, since a contract could be further on
                     yield too_many(place, STRAYS, "documents that are not contracts")
                     return
 
-        if contracts or faults:
+        if contract_count or fault_count:
             if first_stray:
                 yield not_a_contract(first_stray)
         elif named:
@@ -116,7 +122,7 @@ class Catalog:
     def _load(
         self, document: Document | InputError, position: int, kinds: Kinds
     ) -> Contract | InputError | Document:
-        """Make a document's contract. One that is not ours is returned as it is."""
+        """Return a document's contract or its error. A document that is not ours is returned."""
         if isinstance(document, InputError):
             return document
         try:
@@ -130,50 +136,74 @@ class Catalog:
         return contract
 
     def _contract(self, document: Document, kinds: Kinds) -> Contract | None:
+        """Validate a document, and make the contract of its kind. None if it has no kind."""
         if not isinstance(document.data, dict):
             return None
         if not isinstance(document.data.get("failuremap"), str):
             for kind in kinds:
-                if adopted := kind.adopt(document):
+                adopted = kind.adopt(document)
+                if adopted:
                     return kind(adopted, self.context)
             return None
         kind = _named_kind(document, kinds)
         refuse_newer_version(document)
         if kind not in self._validators:
             self._validators[kind] = Validator(with_common_keys(kind.kind, kind.schema))
-        return kind(self._validators[kind].validate(_without_blanks(document)), self.context)
+        validated = self._validators[kind].validate(_without_blanks(document))
+        return kind(validated, self.context)
 
     def _claim_id(self, contract: Contract, position: int) -> None:
-        document, name = contract.document, slug(contract.id)
-        if not name.strip(".") or len(name.encode()) > _LONGEST_ID:
-            remedy = f"Use letters or digits, up to {_LONGEST_ID} bytes."
+        """Note where a contract's id was seen. Raises InputError if it is unusable or taken."""
+        document = contract.document
+        name = slug(contract.id)
+        if not name.strip(".") or len(name.encode()) > LONGEST_ID:
+            remedy = f"Use letters or digits, up to {LONGEST_ID} bytes."
             raise document.error("this id cannot name a test or a file", remedy, at=("id",))
-        here = (document.shown_path, document.line, position)
-        owner = self._owners.setdefault(name, here)
-        if owner != here:
-            problem = f"duplicate id {contract.id}: {owner[0]}:{owner[1]} has it too"
+        here = _IdPlace(document.shown_path, document.line, position)
+        first = self._first_places.setdefault(name, here)
+        if first != here:
+            problem = f"duplicate id {contract.id}: {first.shown_path}:{first.line} has it too"
             raise DuplicateId(document.error(problem, "Rename or remove one.", at=("id",)), name)
 
 
 def read_contracts(path: Path, kinds: Kinds, context: Context) -> Iterator[Contract | InputError]:
+    """Read the contracts in a file or under a folder, with a catalog of their own."""
     return Catalog(context).read_path(path, kinds)
 
 
-def only_contracts(found: Iterable[Contract | InputError]) -> Iterator[Contract]:
+def only_contracts(contracts_and_errors: Iterable[Contract | InputError]) -> Iterator[Contract]:
     """Yield the contracts and raise the first error, for work that needs all of them."""
-    for contract in found:
+    for contract in contracts_and_errors:
         if isinstance(contract, InputError):
             raise contract
         yield contract
 
 
+def _parse_own_format(kinds: Kinds, text: str, place: str) -> Mapping[str, Any] | None:
+    """Let each kind try to read the text in a format of its own. None if none can."""
+    for kind in kinds:
+        data = kind.parse_text(text, place)
+        if data:
+            return data
+    return None
+
+
 def _without_blanks(document: Document) -> Document:
-    """Drop a descriptive key with nothing after it. Any other blank may be a lost setting."""
-    data = {k: v for k, v in document.data.items() if v is not None or k not in PROSE_KEYS}
-    return document if len(data) == len(document.data) else replace(document, data=data)
+    """Drop each descriptive key that has no value, such as a bare `title:`.
+
+    Any other blank stays and is validated, since it may be a setting that was lost.
+    """
+    data = {}
+    for key, value in document.data.items():
+        if value is not None or key not in PROSE_KEYS:
+            data[key] = value
+    if len(data) == len(document.data):
+        return document
+    return replace(document, data=data)
 
 
 def _named_kind(document: Document, kinds: Kinds) -> type[Contract]:
+    """Find the kind that the document's `failuremap` key names, or raise InputError."""
     name = document.data["failuremap"]
     for kind in kinds:
         if kind.kind == name:

@@ -89,14 +89,14 @@ class Contract(ABC):
 
     @abstractmethod
     def checks(self) -> Iterable[Check]:
-        """The same checks in the same order every time. This may raise `InputError`."""
+        """Return the same checks in the same order every time. This may raise `InputError`."""
 
     def describe(self) -> Iterable[Exhibit]:
-        """What a report shows above the results. This must not depend on what was judged."""
+        """Return what a report shows above the results. It must not depend on what was judged."""
         return ()
 
     def terms(self) -> Mapping[str, Any]:
-        """All that the gate holds this contract to, as JSON data. Waivers are bound to it.
+        """Return all that the gate holds this contract to, as JSON data. Waivers are bound to it.
 
         This is also called on the merge base's contract, so it runs no code and reads other
         files only through `read_text` and `read_bytes`.
@@ -105,17 +105,24 @@ class Contract(ABC):
 
     @classmethod
     def compare(cls, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterable[Change]:
-        """How two unequal `terms` differ. Unless a kind knows better, any change weakens."""
+        """Say how two unequal `terms` differ. Unless a kind knows better, any change weakens."""
         for key in sorted(before.keys() | after.keys()):
-            if key not in before or key not in after or _text(before[key]) != _text(after[key]):
+            is_in_both = key in before and key in after
+            if not is_in_both or _as_json(before[key]) != _as_json(after[key]):
                 yield Change(f"`{key}` changed")
 
     def changes_since(self, before: Mapping[str, Any]) -> Iterable[Change]:
-        """Like `compare`, for a kind that must look at the working tree's files to tell."""
+        """Say how this contract differs from the terms `before`, by default with `compare`.
+
+        Override this where the kind must look at the working tree's files to tell.
+        """
         return self.compare(before, self.terms())
 
     def read_text(self, path: str | Path) -> str | None:
-        """A file's text in this contract's own revision, or None. Paths start at its folder."""
+        """Read a file in this contract's own revision, by a path from the contract's folder.
+
+        None if it is missing.
+        """
         return self.context.read_text(self.path.parent / path)
 
     def read_bytes(self, path: str | Path) -> bytes | None:
@@ -123,7 +130,7 @@ class Contract(ABC):
         return self.context.read_bytes(self.path.parent / path)
 
     def shared(self, factory: Callable[[Path], _Shared]) -> _Shared:
-        """The one object that `factory(root)` makes for all the contracts of this process.
+        """Return the one object that `factory(root)` makes for all the contracts of this process.
 
         If it has a `close` method, that is called when the run ends.
         """
@@ -142,15 +149,21 @@ class Contract(ABC):
 
     @classmethod
     def adopt(cls, document: Document) -> Document | None:
-        """Claim a document that has no `failuremap` key: validate it and give it an `id`."""
+        """Claim a document that has no `failuremap` key: validate it and give it an `id`.
+
+        Return None for a document that is not of this kind.
+        """
         return None
 
     @classmethod
     def parse_text(cls, text: str, place: str) -> Mapping[str, Any] | None:
-        """Read a file named on the command line that is in a text format of this kind's own."""
+        """Read a file named on the command line that is in a text format of this kind's own.
+
+        Return the document's data, or None if the text is not in that format.
+        """
         return None
 
 
-def _text(value: Any) -> str:
+def _as_json(value: Any) -> str:
     """Spell a value as JSON for comparing, since to Python `1`, `1.0` and `true` are equal."""
     return json.dumps(value, sort_keys=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_failuremap._ledger.model import LEDGER_NAMES, Ledger
 from pytest_failuremap._model.document import Document, FieldPath
@@ -21,33 +22,43 @@ from .misnamed_ledgers import (
 )
 
 KindsAt = Callable[[Path], Kinds]
-Faults = list[tuple[str, InputError]]
+"""Gives the kinds that apply to a file. A `conftest.py` may add some for its own folder."""
 
-_SUGGESTIONS = 20
+# Only a ledger's first so many faults get a "Did you mean", since each is a search of all ids.
+_MOST_SUGGESTIONS = 20
+
+
+class LedgerFault(NamedTuple):
+    """Something wrong with a ledger or a mark, which becomes a failing test item."""
+
+    item_name: str
+    error: InputError
 
 
 class MarkAudit:
-    """Is shown every contract of a run, and then checks the ledgers and marks against them."""
+    """Checks ledgers and marks against a run's contracts. Call `see` with each contract first."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._ledger_of: dict[str, Path | None] = {}
         """The ledger that governs each contract, by the slug of its id."""
-        self._folders: set[Path] = set()
+        self._contract_folders: set[Path] = set()
 
     def see(self, contract: Contract) -> None:
-        self._folders.add(contract.path.parent)
+        """Note a contract of the run, and which ledger governs it."""
+        self._contract_folders.add(contract.path.parent)
         self._ledger_of[slug(contract.id)] = self._context.ledger_path(contract.path.parent)
 
     def ledgers_of(self, folders: Iterable[Path]) -> set[Path]:
         """Find the ledgers under these folders, and at or above the contracts that were seen."""
         root = self._context.settings.root
         ledgers = {path for path in self._ledger_of.values() if path}
-        above = {root}
+        outer_folders = {root}
         for ledger in ledgers:
-            above.update(folder for folder in ledger.parents if folder.is_relative_to(root))
-        for folder in above:
-            if nearest := self._context.ledger_path(folder):
+            outer_folders.update(folder for folder in ledger.parents if folder.is_relative_to(root))
+        for folder in outer_folders:
+            nearest = self._context.ledger_path(folder)
+            if nearest:
                 ledgers.add(nearest)
         for folder in folders:
             files = self._context.settings.finder.files_under(folder)
@@ -55,9 +66,15 @@ class MarkAudit:
         return ledgers
 
     def misnamed_ledgers(self, passed_over: Mapping[Path, Document]) -> dict[Path, InputError]:
-        """Find them among the documents that were passed over, and above the contracts."""
+        """Return an error for each file that lists the run's ids as a ledger would, but is none.
+
+        They are looked for in the documents that collection `passed_over`, and in the folders at or
+        above the contracts.
+        """
+        folders: set[Path] = set()
+        for contract_folder in self._contract_folders:
+            folders.update(self._context.upwards(contract_folder))
         candidates = dict(passed_over)
-        folders = {above for seen in self._folders for above in self._context.upwards(seen)}
         for folder in sorted(folders):
             for document in documents_named_like_a_ledger(folder, self._context):
                 candidates.setdefault(document.path, document)
@@ -67,88 +84,104 @@ class MarkAudit:
             if is_misnamed_ledger(document, self._ledger_of)
         }
 
-    def faults_of(self, path: Path, kinds_at: KindsAt, *, whole: bool) -> Faults:
-        """Name a ledger's faults. Its ids must exist only if its `whole` folder is run."""
+    def faults_of(self, path: Path, kinds_at: KindsAt, *, whole: bool) -> list[LedgerFault]:
+        """Find what is wrong with the ledger at `path`.
+
+        An id with no contract is a fault only if the ledger's `whole` folder is being run.
+        """
         try:
             ledger = self._context.ledger(path.parent)
         except InputError as error:
-            return [("invalid", error)]
+            return [LedgerFault("invalid", error)]
         if ledger and ledger.path == path:
             return self._stray_entries(ledger, kinds_at, whole)
-        if ledger and _is_another_spelling(path, ledger.path):
-            return []  # it is audited under that one
+        if ledger and _is_same_file(path, ledger.path):
+            return []  # it is audited under its other name
         remedy = f"Merge it into {LEDGER_NAMES[0]}."
         place = self._context.show(path)
-        return [("invalid", InputError("this folder has two ledgers", remedy, place=place))]
+        return [
+            LedgerFault("invalid", InputError("this folder has two ledgers", remedy, place=place))
+        ]
 
-    def _stray_entries(self, ledger: Ledger, kinds_at: KindsAt, whole: bool) -> Faults:
+    def _stray_entries(self, ledger: Ledger, kinds_at: KindsAt, whole: bool) -> list[LedgerFault]:
         """Find the entries whose contract is missing, or is not governed by this ledger."""
-        strays = []
+        suspects = []
         for contract_id, at in ledger.entries():
             if slug(contract_id) in self._ledger_of:
-                is_stray = self._ledger_of[slug(contract_id)] != ledger.path
+                is_suspect = self._ledger_of[slug(contract_id)] != ledger.path
             else:
-                is_stray = whole
-            if is_stray:
-                strays.append((contract_id, at))
+                is_suspect = whole
+            if is_suspect:
+                suspects.append((contract_id, at))
 
-        known = self._search(ledger.path.parent, kinds_at) if whole and strays else self._ledger_of
-        faults: Faults = []
-        for contract_id, at in strays:
-            governor = known.get(slug(contract_id))
-            if slug(contract_id) not in known:
+        ledger_of = self._ledger_of
+        if whole and suspects:
+            ledger_of = self._ledgers_with_unseen_contracts(ledger.path.parent, kinds_at)
+        faults: list[LedgerFault] = []
+        for contract_id, at in suspects:
+            governing = ledger_of.get(slug(contract_id))
+            if slug(contract_id) not in ledger_of:
                 problem = f"no contract in this folder has the id {contract_id}"
-                hint = suggestion(contract_id, known) if len(faults) < _SUGGESTIONS else ""
+                hint = suggestion(contract_id, ledger_of) if len(faults) < _MOST_SUGGESTIONS else ""
                 remedy = hint or "Restore the contract, or remove this entry."
-            elif governor is None:
+            elif governing is None:
                 problem = f"{contract_id} is outside this ledger's folder"
                 remedy = "Move this entry to a ledger at or above the contract."
-            elif governor != ledger.path and not self._also_has(governor, contract_id, at):
-                problem = f"{contract_id} is governed by {self._context.show(governor)}"
+            elif governing != ledger.path and not self._has_entry(governing, contract_id, at):
+                problem = f"{contract_id} is governed by {self._context.show(governing)}"
                 remedy = "Move this entry there."
             else:
                 continue
-            faults.append((contract_id, ledger.document.error(problem, remedy, at=at)))
+            faults.append(LedgerFault(contract_id, ledger.document.error(problem, remedy, at=at)))
         return faults
 
-    def _also_has(self, path: Path, contract_id: str, at: FieldPath) -> bool:
-        """Whether a nearer ledger has such an entry too, so that nothing is lost."""
+    def _has_entry(self, path: Path, contract_id: str, at: FieldPath) -> bool:
+        """Whether the ledger at `path` lists this id too, under the key that `at` starts with."""
         try:
             ledger = self._context.ledger(path.parent)
         except InputError:
-            return True  # which fails by itself
+            return True  # a ledger that cannot be read fails as an item of its own
         assert ledger is not None
-        return slug(contract_id) in (ledger.repairs if at[0] == "repairs" else ledger.marks)
+        if at[0] == "repairs":
+            return slug(contract_id) in ledger.repairs
+        return slug(contract_id) in ledger.marks
 
-    def unknown_options(self, given: Collection[str], kinds_at: KindsAt) -> Faults:
-        """Find the marks in settings that name nothing.
+    def unknown_options(self, given: Collection[str], kinds_at: KindsAt) -> list[LedgerFault]:
+        """Find the marks in options and ini keys that name no contract.
 
         One that was `given` on the command line must be for this run. One in the ini file may be
         for any contract of the project.
         """
         marks = sorted(self._context.settings.expect_pass - {"all"})
-        strays = [mark for mark in marks if slug(mark) not in self._ledger_of]
-        if set(strays) - set(given):
-            known = self._search(self._context.settings.root, kinds_at)
-            strays = [mark for mark in strays if mark in given or slug(mark) not in known]
-        return [(f"expect-pass-{mark}", self._unknown(mark, mark in given)) for mark in strays]
+        unknown = [mark for mark in marks if slug(mark) not in self._ledger_of]
+        if any(mark not in given for mark in unknown):
+            in_project = self._ledgers_with_unseen_contracts(self._context.settings.root, kinds_at)
+            unknown = [mark for mark in unknown if mark in given or slug(mark) not in in_project]
 
-    def _unknown(self, mark: str, is_option: bool) -> InputError:
-        place = "--failuremap-expect-pass" if is_option else "failuremap_expect_pass"
-        remedy = suggestion(mark, self._ledger_of) or "Collect its file too, or drop the mark."
-        return InputError(f"no contract has the id {mark}", remedy, place=place)
+        faults = []
+        for mark in unknown:
+            place = "--failuremap-expect-pass" if mark in given else "failuremap_expect_pass"
+            remedy = suggestion(mark, self._ledger_of) or "Collect its file too, or drop the mark."
+            error = InputError(f"no contract has the id {mark}", remedy, place=place)
+            faults.append(LedgerFault(f"expect-pass-{mark}", error))
+        return faults
 
-    def _search(self, folder: Path, kinds_at: KindsAt) -> dict[str, Path | None]:
-        """Read the folder again, since --ignore or --lf may have kept files from being seen."""
+    def _ledgers_with_unseen_contracts(
+        self, folder: Path, kinds_at: KindsAt
+    ) -> dict[str, Path | None]:
+        """Return `_ledger_of` together with every contract under `folder`, read afresh.
+
+        `--ignore` or `--lf` may have kept some of them out of this run.
+        """
         catalog = Catalog(self._context)
         ledger_of = {}
         for path in self._context.settings.finder.files_under(folder):
-            for found in catalog.read(path, kinds_at(path)):
-                if isinstance(found, Contract):
-                    ledger_of[slug(found.id)] = self._context.ledger_path(path.parent)
+            for contract in catalog.read(path, kinds_at(path)):
+                if isinstance(contract, Contract):
+                    ledger_of[slug(contract.id)] = self._context.ledger_path(path.parent)
         return {**ledger_of, **self._ledger_of}
 
 
-def _is_another_spelling(path: Path, other: Path) -> bool:
-    """Whether two names are one file, on a file system that ignores case."""
+def _is_same_file(path: Path, other: Path) -> bool:
+    """Whether two names that differ in case are one file, as on a file system that ignores case."""
     return path.name.lower() == other.name.lower() and path.exists() and path.samefile(other)

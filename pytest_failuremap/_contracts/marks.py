@@ -1,4 +1,4 @@
-"""What a mark means, for a contract of any kind."""
+"""Applies marks, for a contract of any kind. A marked repair must pass; a draft may fail."""
 
 from __future__ import annotations
 
@@ -18,16 +18,18 @@ _NO_VERDICT = ("invalid", "harness-error", _MISSING_REPAIR)
 
 
 def standing_of(contract: Contract) -> Standing | None:
-    """Where a contract's repair stands, once marks are applied to what its kind says."""
+    """Return the standing that a contract's kind gives it, or `expected-pass` if it is marked."""
     standing = contract.standing
     if standing not in ("open", "draft"):
         return standing
-    if is_marked_in_ledger(contract) or is_marked_by_settings(contract, standing == "draft"):
+    has_repair = standing == "draft"
+    if is_marked_in_ledger(contract) or is_marked_by_settings(contract, has_repair):
         return "expected-pass"
     return standing
 
 
 def is_marked_in_ledger(contract: Contract) -> bool:
+    """Whether the ledger that governs the contract lists it under `expect_pass`."""
     try:
         ledger = contract.context.ledger(contract.path.parent)
     except InputError:  # the ledger fails as an item of its own
@@ -44,7 +46,11 @@ def is_marked_by_settings(contract: Contract, has_repair: bool) -> bool:
 
 
 def judge_repair(judge: Callable[[], Result], standing: Standing, has_repair: bool) -> Result:
-    """Judge one check of a repair: a draft may fail, and a marked repair may not."""
+    """Judge one check of a repair, and adjust the result to the repair's standing.
+
+    A draft's failure becomes an xfail. Under a mark, an xfail becomes a failure, and so does a
+    missing repair.
+    """
     result = judge()
     if not isinstance(result, Result):
         return result  # `run_check` reports it

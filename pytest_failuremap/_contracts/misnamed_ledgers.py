@@ -20,15 +20,18 @@ from pytest_failuremap._model.names import slug
 from pytest_failuremap._project.context import Context
 
 _KEYS_WITH_IDS = ("expect_pass", "repairs")
-# Not a backup such as `.yaml.orig`, but `.yaml.txt`, which is how Notepad saves.
+# Names with "failuremap" in them, however misspelt. A backup such as `.yaml.orig` does not match,
+# but `.yaml.txt` does, since that is how Notepad saves.
 _LIKE_A_LEDGER = re.compile(r".*f[ailures]+[-_. ]?m[ap]{2}([^.]*|.*\.(y[aml]+|json|txt))", re.I)
 
 
 def listed_ids(document: Document) -> list[str]:
-    """The ids that a document would mark, or name a repair for, if it were a ledger."""
+    """Return the ids that a document would mark, or name a repair for, if it were a ledger."""
+    if not isinstance(document.data, dict):
+        return []
     ids = []
     for key in _KEYS_WITH_IDS:
-        entries = document.data.get(key) if isinstance(document.data, dict) else None
+        entries = document.data.get(key)
         if isinstance(entries, list | dict):
             for index, entry in enumerate(entries):
                 ids.append(document.spellings.get((key, index)) or str(entry))
@@ -38,14 +41,17 @@ def listed_ids(document: Document) -> list[str]:
 
 
 def is_misnamed_ledger(document: Document, collected: Container[str]) -> bool:
-    """Apply the rule. `collected` holds the slugs of the contracts' ids."""
+    """Whether a file that is not named as a ledger lists one of the `collected` ids (slugs)."""
     if document.path.name in LEDGER_NAMES:
         return False
     return any(slug(contract_id) in collected for contract_id in listed_ids(document))
 
 
 def documents_named_like_a_ledger(folder: Path, context: Context) -> Iterator[Document]:
-    """Read the likely files of a folder that was not collected. All would take too long."""
+    """Yield the first document of each file in the folder whose name is near a ledger's.
+
+    The folder need not have been collected, and to read all of its files would take too long.
+    """
     names: list[str] = []
     with suppress(OSError):
         names = sorted(os.listdir(folder))
@@ -53,11 +59,12 @@ def documents_named_like_a_ledger(folder: Path, context: Context) -> Iterator[Do
         path = folder / name
         if name in LEDGER_NAMES or not _LIKE_A_LEDGER.fullmatch(name) or not path.is_file():
             continue
-        first = next(read_documents(context.tree, path, context.show(path)), None)
-        if isinstance(first, Document):
-            yield first
-        elif first is not None:
-            yield _as_if_parsed(path, context)
+        for document in read_documents(context.tree, path, context.show(path)):
+            if isinstance(document, Document):
+                yield document
+            else:
+                yield _guess_marks(path, context)
+            break
 
 
 def misnamed_ledger_error(document: Document) -> InputError:
@@ -66,8 +73,8 @@ def misnamed_ledger_error(document: Document) -> InputError:
     return document.error(problem, remedy)
 
 
-def _as_if_parsed(path: Path, context: Context) -> Document:
-    """Stand in for a file that does not parse: any word after `expect_pass` may be a mark."""
+def _guess_marks(path: Path, context: Context) -> Document:
+    """Make a document for a file that does not parse, with each word after `expect_pass` a mark."""
     text = ""
     with suppress(InputError):
         text = context.read_text(path) or ""

@@ -26,7 +26,10 @@ def refuse_near_miss(document: Document, kinds: Sequence[type[Contract]]) -> Non
 
 
 def _refuse_unspaced_kind_line(document: Document, kinds: Sequence[type[Contract]]) -> None:
-    """Refuse `failuremap:case`, which YAML reads as text, as it does a file of such lines."""
+    """Refuse `failuremap:case`, or the same with a no-break space.
+
+    YAML finds no key in such a line, and reads a file of such lines as one text.
+    """
     data = document.data
     if isinstance(data, str):
         names = _UNSPACED_KIND_LINE.findall(data)
@@ -40,6 +43,7 @@ def _refuse_unspaced_kind_line(document: Document, kinds: Sequence[type[Contract
 
 
 def _refuse_misspelt_kind_key(document: Document, kinds: Sequence[type[Contract]]) -> None:
+    """Refuse a mapping that has an `id` and looks like a contract, but names no kind properly."""
     data = document.data
     if "id" not in data:
         return
@@ -48,7 +52,7 @@ def _refuse_misspelt_kind_key(document: Document, kinds: Sequence[type[Contract]
 
 
 def _resembles(data: dict[str, Any], kind: type[Contract]) -> bool:
-    """Whether it misspells the key that names the kind, or has all else that the kind requires."""
+    """Whether a mapping has a line like `failurmap: case`, or all the keys that the kind needs."""
     for key, value in data.items():
         if value == kind.kind and suggestion(key.lower(), ["failuremap"]):
             return True
@@ -70,6 +74,7 @@ def _refuse_wrapped_contracts(document: Document, kinds: Sequence[type[Contract]
 
 
 def _mappings_inside(outer: Any, at: FieldPath) -> Iterator[tuple[FieldPath, dict[str, Any]]]:
+    """Yield each mapping at any depth within a list or a mapping, with its field's path."""
     entries = outer.items() if isinstance(outer, dict) else enumerate(outer)
     for key, value in entries:
         if isinstance(value, dict):
@@ -79,6 +84,7 @@ def _mappings_inside(outer: Any, at: FieldPath) -> Iterator[tuple[FieldPath, dic
 
 
 def _is_of_kind(document: Document, kind: type[Contract]) -> bool:
+    """Whether a document names this kind, or the kind would adopt it."""
     try:
         return document.data.get("failuremap") == kind.kind or kind.adopt(document) is not None
     except InputError:
@@ -86,5 +92,6 @@ def _is_of_kind(document: Document, kind: type[Contract]) -> bool:
 
 
 def not_a_contract(document: Document) -> InputError:
+    """Make the error for a document that is no contract, where one was expected."""
     remedy = "A contract has a line `failuremap: <kind>`, and a published record `implementations`."
     return document.error("this is not a contract", remedy)

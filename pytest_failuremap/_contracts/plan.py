@@ -1,4 +1,4 @@
-"""From a contract to its named checks, and from a check to its result."""
+"""Names a contract's checks, and judges a check so that no error can pass for a success."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .marks import judge_repair, standing_of
 
 
 def plan(contract: Contract) -> dict[CheckId, Check]:
-    """Name a contract's checks, and put those of its repair under its standing.
+    """Give each of a contract's checks its id, and make those of its repair follow its standing.
 
     Raises InputError for a contract that checks nothing, since it could never fail.
     """
@@ -29,14 +29,15 @@ def plan(contract: Contract) -> dict[CheckId, Check]:
     standing = standing_of(contract)
     has_repair = contract.standing != "open"
     planned = {}
-    for group, checks in zip(unique_names(groups), groups.values(), strict=True):
+    for group_name, checks in zip(unique_names(groups), groups.values(), strict=True):
         names = unique_names(check.label for check in checks)
         for name, check in zip(names, checks, strict=True):
             if standing and check.of_repair:
                 judge = partial(judge_repair, check.judge, standing, has_repair)
-                planned[CheckId(group, name, check.label, standing)] = replace(check, judge=judge)
+                check_id = CheckId(group_name, name, check.label, standing)
+                planned[check_id] = replace(check, judge=judge)
             else:
-                planned[CheckId(group, name, check.label)] = check
+                planned[CheckId(group_name, name, check.label)] = check
     return planned
 
 
@@ -50,6 +51,14 @@ def run_check(check: Check) -> Result:
         return failure_from(error)
     if not isinstance(result, Result):
         return harness_error(f"the check returned {type(result).__name__}, not a Result")
+    return result
+
+
+def run_check_or_raise(check: Check) -> Result:
+    """Like `run_check`, but raise HarnessError if the check could not be judged."""
+    result = run_check(check)
+    if result.status == "harness-error":
+        raise HarnessError(result.message.removeprefix("harness-error: "))
     return result
 
 

@@ -25,8 +25,8 @@ _Kind = TypeVar("_Kind", bound=Contract)
 
 
 def add_cases_option(parser: argparse.ArgumentParser) -> None:
-    text = "where to look (default: the ini key failuremap_paths, else cases/)"
-    parser.add_argument("--cases", metavar="PATH", help=text)
+    help_text = "where to look (default: the ini key failuremap_paths, else cases/)"
+    parser.add_argument("--cases", metavar="PATH", help=help_text)
 
 
 def add_repairs_option(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +34,7 @@ def add_repairs_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_limit_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that confine the code under test: its isolation, time and memory."""
     parser.add_argument("--isolation", choices=ISOLATION_LEVELS, help="default: auto")
     parser.add_argument("--timeout", metavar="SECONDS", help="for each check (default: 5)")
     parser.add_argument("--memory", metavar="MB", help="for each process (default: 2048)")
@@ -57,21 +58,23 @@ class Workspace:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if "context" in vars(self):
+        if "context" in vars(self):  # it is made on first use, which may never have come
             self.context.close()
 
     def at(self, path: str) -> Workspace:
-        """A workspace with the same options, as if `path` had been given with --cases."""
+        """Make a workspace with the same options, as if `path` had been given with --cases."""
         args = argparse.Namespace(**{**vars(self._args), "cases": path})
         return Workspace(args, self._load_kinds)
 
     @cached_property
     def project(self) -> Project:
-        if not (name := getattr(self._args, "config", None)):
+        """The project that --config describes, or else the one that pytest would find."""
+        config_file = getattr(self._args, "config", None)
+        if not config_file:
             return find_project(self._cases or Path.cwd())
-        path = absolute(name)
+        path = absolute(config_file)
         if not path.is_file():
-            raise InputError(f"`{name}` is not a file", "Check the path.", place="--config")
+            raise InputError(f"`{config_file}` is not a file", "Check the path.", place="--config")
         return read_configuration(Disk(), path) or Project(path.parent, {})
 
     @cached_property
@@ -86,20 +89,24 @@ class Workspace:
 
     @cached_property
     def paths(self) -> list[Path]:
-        """Where contracts are looked for."""
+        """Where contracts are looked for: --cases, else `failuremap_paths`, else `cases/`."""
         if self._cases:
             return [self._cases]
-        if configured := self.project.paths("failuremap_paths"):
+        configured = self.project.paths("failuremap_paths")
+        if configured:
             return configured
-        here = absolute("cases")
-        return [here if here.exists() else self.project.root / "cases"]
+        in_working_folder = absolute("cases")
+        if in_working_folder.exists():
+            return [in_working_folder]
+        return [self.project.root / "cases"]
 
     def read(self) -> Iterator[Contract | InputError]:
         """Yield each contract, and an error in place of each that cannot be read."""
         catalog = Catalog(self.context)
         # Paths may overlap, and a contract counts once.
         for path in dict.fromkeys(self.paths):
-            if not any(other in path.parents for other in self.paths):
+            is_inside_another = any(other in path.parents for other in self.paths)
+            if not is_inside_another:
                 yield from catalog.read_path(path, self.kinds)
 
     def contracts(self) -> Iterator[Contract]:
@@ -113,35 +120,43 @@ class Workspace:
 
     def find(self, contract_id: str, kind: type[Contract] | None = None) -> Contract:
         """Find the contract with this id, which must be of `kind` if that is given."""
-        found = self._with_id(contract_id)
-        if kind and not isinstance(found, kind):
-            raise InputError(f"{found.id} is a {found.kind} contract", f"Name a {kind.kind}.")
-        self.context.add_cleanup(found.close)
-        return found
+        contract = self._with_id(contract_id)
+        if kind and not isinstance(contract, kind):
+            raise InputError(f"{contract.id} is a {contract.kind} contract", f"Name a {kind.kind}.")
+        self.context.add_cleanup(contract.close)
+        return contract
 
     def _with_id(self, contract_id: str) -> Contract:
-        """Faults in other contracts do not stand in the way, but a duplicate of this id does."""
-        found, ids, errors = None, [], []
+        """Return the contract with this id. Raises InputError unless there is exactly one.
+
+        Faults in other contracts do not stand in the way.
+        """
+        wanted = None
+        other_ids = []
+        errors = []
         for contract in self.read():
             if isinstance(contract, InputError):
                 errors.append(contract)
             elif slug(contract.id) == slug(contract_id):
-                found = contract
+                wanted = contract
             else:
-                ids.append(contract.id)
+                other_ids.append(contract.id)
         for error in errors:
             if isinstance(error, DuplicateId) and error.name == slug(contract_id):
                 raise error
-        if found is None:
-            where = ", ".join(map(self.context.show, self.paths))
-            remedy = suggestion(contract_id, ids) or "Name its folder with --cases=PATH."
+        if wanted is None:
+            where = ", ".join(self.context.show(path) for path in self.paths)
+            remedy = suggestion(contract_id, other_ids) or "Name its folder with --cases=PATH."
             if errors:
                 remedy += f" One file could not be read: {errors[0]}"
             raise InputError(f"there is no contract {contract_id} in {where}", remedy)
-        return found
+        return wanted
 
     def home_of(self, path: Path) -> Path:
-        """The folder for a new ledger or `repairs/` that is to serve the file at `path`."""
+        """Choose the folder for a new ledger or `repairs/` that is to serve the file at `path`.
+
+        That is the searched folder of the project that holds the file, or else the file's own.
+        """
         root = self.context.settings.root
         for folder in self.paths:
             if folder in path.parents and folder.is_relative_to(root):
@@ -149,5 +164,5 @@ class Workspace:
         return path.parent
 
     def ledger_for(self, path: Path) -> Path:
-        """The ledger that governs the file at `path`, or where to start one."""
+        """Return the path of the ledger that governs the file at `path`, or where to start one."""
         return self.context.ledger_path(path.parent) or self.home_of(path) / LEDGER_NAMES[0]

@@ -11,6 +11,7 @@ import argparse
 import os
 from pathlib import Path
 
+from pytest_failuremap._contracts.catalog import LONGEST_ID
 from pytest_failuremap._contracts.contract import Contract
 from pytest_failuremap._contracts.workspace import Workspace
 from pytest_failuremap._files.access import relative, write_text
@@ -22,8 +23,6 @@ from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.names import slug
 from pytest_failuremap._model.text import command, one_line
 from pytest_failuremap._project.reference import Reference
-
-_LONGEST_ID = 200
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,7 +71,7 @@ def _start_from_git(args: argparse.Namespace, path: Path, workspace: Workspace) 
 def _free_path(case_id: str, workspace: Workspace) -> Path:
     name = slug(case_id)
     is_reserved = name.startswith(".") or f"{name.lower()}.yaml" in LEDGER_NAMES
-    if not name or is_reserved or len(name.encode()) > _LONGEST_ID or not case_id.isprintable():
+    if not name or is_reserved or len(name.encode()) > LONGEST_ID or not case_id.isprintable():
         raise InputError(f"`{case_id}` cannot name a case", "Use letters and digits, as in PG-002.")
     folder = next((path for path in workspace.paths if not path.is_file()), None)
     if folder is None:

@@ -22,18 +22,20 @@ _INI_KEY = "failuremap_plugins"
 def load_kinds(files: Iterable[str], project: Project) -> Kinds:
     """Find the kinds: built in, installed, named by the project's ini key, and in these files."""
     plugins: list[object] = [*built_in_plugins(), *_installed_plugins()]
-    places = {absolute(name): "--plugin" for name in files}
-    words = project.words(_INI_KEY)
-    if words:
+    # Each plugin's file, with the option or key that named it, for an error to point at.
+    named_by = {absolute(name): "--plugin" for name in files}
+    configured = project.words(_INI_KEY)
+    if configured:
         # They import the project's code, as they do under pytest.
-        roots = map(str, (*project.paths("pythonpath"), project.root))
+        roots = [str(root) for root in (*project.paths("pythonpath"), project.root)]
         sys.path[:0] = [root for root in roots if root not in sys.path]
-    for word in words:
-        if word.endswith(".py"):
-            places[absolute(project.root / word)] = _INI_KEY
+    for name in configured:
+        if name.endswith(".py"):
+            named_by[absolute(project.root / name)] = _INI_KEY
         else:
-            plugins.append(plugin_module(word, f"the plugin {word}"))
-    plugins += [_plugin_in_file(path, place) for path, place in places.items()]
+            plugins.append(plugin_module(name, f"the plugin {name}"))
+    for path, setting in named_by.items():
+        plugins.append(_plugin_in_file(path, setting))
     return kinds_of(plugins)
 
 
@@ -53,7 +55,10 @@ def _installed_plugins() -> Iterator[object]:
 
 
 def _may_give_kinds(entry: importlib.metadata.EntryPoint) -> bool:
-    """False only for a plugin that neither depends on us nor has the hook's name in its source."""
+    """Whether a plugin is worth loading: it depends on us, or has our hook's name in its source.
+
+    Where that cannot be told, the answer is yes.
+    """
     if entry.dist is None or any("failuremap" in need for need in entry.dist.requires or ()):
         return True
     stem = str(entry.dist.locate_file(entry.module.replace(".", "/")))
@@ -63,14 +68,14 @@ def _may_give_kinds(entry: importlib.metadata.EntryPoint) -> bool:
     return True
 
 
-def _plugin_in_file(path: Path, place: str) -> ModuleType:
-    """Import a file, once however often it is named."""
+def _plugin_in_file(path: Path, setting: str) -> ModuleType:
+    """Import a file, once however often it is named. `setting` is what named it."""
     name = f"failuremap_plugin_{abs(hash(path))}"
     if name in sys.modules:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None or not path.is_file():
-        raise InputError("this is not a Python file", f"Check {place}.", place=str(path))
+        raise InputError("this is not a Python file", f"Check {setting}.", place=str(path))
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     sys.path.append(str(path.parent))
     try:
@@ -84,6 +89,7 @@ def _plugin_in_file(path: Path, place: str) -> ModuleType:
 
 @contextmanager
 def _loading(what: str, remedy: str) -> Iterator[None]:
+    """Turn any exception in the block into an InputError, which says that `what` does not load."""
     try:
         yield
     except Exception as error:

@@ -16,7 +16,10 @@ from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.text import clip, one_line, table_lines
 
 _COLUMNS = ("id", "kind", "state", "category", "family", "title")
-_WIDEST = 60
+_WIDEST_CELL = 60
+
+_Row = dict[str, Any]
+"""A contract's text for each of the columns, and its `path`. `state` may be None."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,17 +36,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    rows, errors = [], []
-    for found in workspace.read():
-        if isinstance(found, InputError):
-            errors.append(str(found))
+    rows = []
+    errors = []
+    for contract in workspace.read():
+        if isinstance(contract, InputError):
+            errors.append(str(contract))
             continue
         try:
-            workspace.context.ledger(found.path.parent)
+            workspace.context.ledger(contract.path.parent)
         except InputError as error:  # without its ledger, a contract's state is not known
             errors.append(str(error))
             continue
-        row = _row(found)
+        row = _row(contract)
         if _is_wanted(row, args):
             rows.append(row)
 
@@ -58,7 +62,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     return 2 if errors else 0
 
 
-def _row(contract: Contract) -> dict[str, Any]:
+def _row(contract: Contract) -> _Row:
     return {
         "id": contract.id,
         "kind": contract.kind,
@@ -70,26 +74,32 @@ def _row(contract: Contract) -> dict[str, Any]:
     }
 
 
-def _is_wanted(row: dict[str, Any], args: argparse.Namespace) -> bool:
+def _is_wanted(row: _Row, args: argparse.Namespace) -> bool:
+    """Whether a row passes the filters that the options give."""
     for key in ("state", "kind"):
-        if getattr(args, key) not in (None, row[key]):
+        wanted = getattr(args, key)
+        if wanted is not None and wanted != row[key]:
             return False
     for key in ("category", "family"):
-        text = getattr(args, key) or ""
-        if text.casefold() not in row[key].casefold():
+        wanted_part = getattr(args, key) or ""
+        if wanted_part.casefold() not in row[key].casefold():
             return False
     return True
 
 
-def _table(rows: Sequence[dict[str, Any]]) -> list[str]:
+def _table(rows: Sequence[_Row]) -> list[str]:
     """Lay out the rows, without the columns that none of them fills."""
-    keys = [key for key in _COLUMNS if any(row[key] for row in rows)]
-    table = [[key.upper() for key in keys]]
+    columns = []
+    for column in _COLUMNS:
+        if any(row[column] for row in rows):
+            columns.append(column)
+    table = [[column.upper() for column in columns]]
     for row in rows:
-        table.append([_cell(key, row[key]) for key in keys])
+        table.append([_cell(column, row[column]) for column in columns])
     return table_lines(table)
 
 
-def _cell(key: str, text: str | None) -> str:
+def _cell(column: str, text: str | None) -> str:
+    """Return a cell's text, cut short if it is long. An id is never cut."""
     shown = one_line(text or "-")
-    return shown if key == "id" else clip(shown, _WIDEST)
+    return shown if column == "id" else clip(shown, _WIDEST_CELL)

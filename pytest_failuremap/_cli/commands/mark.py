@@ -10,7 +10,7 @@ from pytest_failuremap._contracts.marks import (
     is_marked_in_ledger,
     standing_of,
 )
-from pytest_failuremap._contracts.plan import plan, run_check
+from pytest_failuremap._contracts.plan import plan, run_check_or_raise
 from pytest_failuremap._contracts.workspace import (
     Workspace,
     add_cases_option,
@@ -18,10 +18,8 @@ from pytest_failuremap._contracts.workspace import (
     add_repairs_option,
 )
 from pytest_failuremap._ledger.edit import add_mark
-from pytest_failuremap._model.check_id import CheckId
-from pytest_failuremap._model.errors import HarnessError, InputError
+from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.failure_text import catch_lines, failure_text
-from pytest_failuremap._model.result import Result
 from pytest_failuremap._model.text import one_line, plural
 from pytest_failuremap._model.verdict import ContractInfo, Verdict
 
@@ -43,10 +41,9 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
         problem = f"{contract.id} is a {contract.kind} contract, which has no repair to mark"
         raise InputError(problem, "Its checks must always pass, with no mark.")
 
-    results = _judge(contract)
-    info = ContractInfo(contract.id, contract.kind, "", 1, tuple(results))
-    verdict = Verdict(info, results)
-    if reason := _show_obstacles(verdict):
+    verdict = _judge(contract)
+    reason = _print_obstacles(verdict)
+    if reason:
         print(one_line(f"{contract.id} was not marked: {reason}."))
         return 1
 
@@ -64,25 +61,25 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     return 0
 
 
-def _judge(contract: Contract) -> dict[CheckId, Result]:
+def _judge(contract: Contract) -> Verdict:
     """Judge every check. Raises HarnessError if any of them could not be judged."""
-    results = {check_id: run_check(check) for check_id, check in plan(contract).items()}
-    for result in results.values():
-        if result.status == "harness-error":
-            raise HarnessError(result.message.removeprefix("harness-error: "))
-    return results
+    results = {check_id: run_check_or_raise(check) for check_id, check in plan(contract).items()}
+    info = ContractInfo(contract.id, contract.kind, path="", line=1, check_ids=tuple(results))
+    return Verdict(info, results)
 
 
-def _show_obstacles(verdict: Verdict) -> str:
+def _print_obstacles(verdict: Verdict) -> str:
     """Print whatever stands in the way of a mark, and return it in a phrase. Empty if nothing."""
     wrong = []
     for check_id, result in verdict.results.items():
-        if result.outcome == "failed" or (check_id.standing and result.outcome != "passed"):
+        judges_repair = check_id.standing is not None
+        if result.outcome == "failed" or (judges_repair and result.outcome != "passed"):
             wrong.append((check_id, result))
     if wrong:
         # Where there is no repair, every check says the same.
-        says_the_same = len({(result.outcome, result.message) for _, result in wrong}) == 1
-        for check_id, result in wrong[: 1 if says_the_same else _FAILURES_SHOWN]:
+        distinct_failures = {(result.outcome, result.message) for _, result in wrong}
+        shown_count = 1 if len(distinct_failures) == 1 else _FAILURES_SHOWN
+        for check_id, result in wrong[:shown_count]:
             print(failure_text(verdict.info, check_id, result), end="\n\n")
         return f"{plural(len(wrong), 'check')} did not pass"
     if verdict.warnings:
@@ -100,4 +97,6 @@ def _is_marked_for_good(contract: Contract) -> bool:
     """Whether the ledger or the contract's own document marks it, rather than a setting."""
     if is_marked_in_ledger(contract):
         return True
-    return standing_of(contract) == "expected-pass" and not is_marked_by_settings(contract, True)
+    if is_marked_by_settings(contract, has_repair=True):
+        return False
+    return standing_of(contract) == "expected-pass"

@@ -17,11 +17,20 @@ from pytest_failuremap._reports.phrases import check_counts, contract_counts, ve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    text = "a JSON report: of a whole run, or one for each shard"
-    parser.add_argument("reports", nargs="+", type=Path, metavar="REPORT", help=text)
-    text = "write a .json, .md or .html report; repeatable"
     parser.add_argument(
-        "--output", action="append", default=[], type=Path, metavar="PATH", help=text
+        "reports",
+        nargs="+",
+        type=Path,
+        metavar="REPORT",
+        help="a JSON report: of a whole run, or one for each shard",
+    )
+    parser.add_argument(
+        "--output",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="PATH",
+        help="write a .json, .md or .html report; repeatable",
     )
 
 

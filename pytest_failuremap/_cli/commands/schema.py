@@ -19,8 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    kinds = {kind.kind: with_common_keys(kind.kind, kind.schema) for kind in workspace.kinds}
-    schemas = {"record": PUBLISHED_SCHEMA, "ledger": LEDGER_SCHEMA, **kinds}
+    schemas = {"record": PUBLISHED_SCHEMA, "ledger": LEDGER_SCHEMA}
+    for kind in workspace.kinds:
+        schemas[kind.kind] = with_common_keys(kind.kind, kind.schema)
     if args.kind not in schemas:
         remedy = suggestion(args.kind, schemas) or f"Use {', '.join(sorted(schemas))}."
         raise InputError(f"there is no kind `{args.kind}`", remedy)

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     if args.yaml:
         text = to_yaml(short_form(workspace.find(args.id, Case)))
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # it is bound for a file
+            sys.stdout.reconfigure(encoding="utf-8")  # the output is meant to be saved as a file
         sys.stdout.write(text)
         return 0
 
@@ -41,16 +41,20 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     exhibits = list(contract.describe())
     if isinstance(contract, Case):
         exhibits += recorded_tables(contract)
-    print(one_line(f"{contract.id}: {contract.title}" if contract.title else contract.id))
+    heading = f"{contract.id}: {contract.title}" if contract.title else contract.id
+    print(one_line(heading))
     print(*labelled_rows(_facts(contract)), sep="\n")
     for exhibit in exhibits:
-        if lines := list(_lines(exhibit)):
+        lines = list(_exhibit_lines(exhibit))
+        if lines:
             print(f"\n{one_line(exhibit.title)}")
-            print(*(one_line(f"  {line}").rstrip() for line in lines), sep="\n")
+        for line in lines:
+            print(one_line(f"  {line}").rstrip())
     return 0
 
 
 def _facts(contract: Contract) -> list[tuple[str, str]]:
+    """Return the labelled rows that go under the heading, without those that are empty."""
     facts = {
         "kind": contract.kind,
         "state": standing_of(contract),
@@ -61,7 +65,8 @@ def _facts(contract: Contract) -> list[tuple[str, str]]:
     return [(label, text) for label, text in facts.items() if text]
 
 
-def _lines(exhibit: Exhibit) -> Iterator[str]:
+def _exhibit_lines(exhibit: Exhibit) -> Iterator[str]:
+    """Yield an exhibit as lines for a terminal. A plot has none."""
     if isinstance(exhibit, Text):
         for paragraph in exhibit.text.split("\n"):
             yield from textwrap.wrap(paragraph, _WIDTH) or [""]

@@ -41,8 +41,10 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 
 
 def _ledger_that_marks(contract_id: str, workspace: Workspace) -> Ledger | None:
+    """Find a ledger, among those that govern the searched paths, that marks this id."""
     for path in workspace.paths:
-        ledger = workspace.context.ledger(path if path.is_dir() else path.parent)
+        folder = path if path.is_dir() else path.parent
+        ledger = workspace.context.ledger(folder)
         if ledger and slug(contract_id) in ledger.marks:
             return ledger
     return None
@@ -50,11 +52,14 @@ def _ledger_that_marks(contract_id: str, workspace: Workspace) -> Ledger | None:
 
 def _refuse_other_marks(contract: Contract) -> None:
     """Raise InputError if the contract would stay marked without its entry in the ledger."""
-    if is_marked_by_settings(contract, has_repair=contract.standing not in (None, "open")):
+    has_repair = contract.standing not in (None, "open")
+    if is_marked_by_settings(contract, has_repair):
         problem = f"{contract.id} is marked in pytest's configuration file"
         raise InputError(problem, "Take it out there.", place="failuremap_expect_pass")
     with _WithoutLedgers(contract.context.settings) as context:
-        if standing_of(type(contract)(contract.document, context)) == "expected-pass":
+        kind = type(contract)
+        without_ledger = kind(contract.document, context)
+        if standing_of(without_ledger) == "expected-pass":
             problem = f"{contract.id} is marked by its own document, as a case is by `fixed`"
             raise contract.document.error(problem, "Only a mark in the ledger can be taken off.")
 

@@ -45,17 +45,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
     reason = args.reason.strip()
-    if reason in ("", "TEXT"):
+    if reason in ("", "TEXT"):  # `TEXT` is the placeholder in the command that the gate prints
         raise InputError("there is no reason", "Say why the change is right.", place="--reason")
     if args.rootdir:
-        workspace.context = Context(
-            replace(workspace.context.settings, root=absolute(args.rootdir))
-        )
+        settings = replace(workspace.context.settings, root=absolute(args.rootdir))
+        workspace.context = Context(settings)
 
-    with closing(_revisions(args, workspace)) as revisions:
+    with closing(_open_revisions(args, workspace)) as revisions:
         comparison = Comparison(revisions, lambda other: slug(other) == slug(args.id))
         compared, contract = _compare(args, workspace, revisions, comparison)
-        difference = _weakening(args.id, compared, contract, revisions, workspace)
+        difference = _difference_to_waive(args.id, compared, contract, revisions, workspace)
         waiver = make_waiver(difference, reason)
         if waiver in comparison.spent_waivers():
             problem = "an earlier change used up this very waiver"
@@ -73,10 +72,11 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     return 0
 
 
-def _revisions(args: argparse.Namespace, workspace: Workspace) -> BaseAndHead:
+def _open_revisions(args: argparse.Namespace, workspace: Workspace) -> BaseAndHead:
+    """Open the merge base and the working tree, as pytest would with these options."""
     base = find_base(workspace.context.settings.root, args.base, "--base")
     named_file = absolute(args.config) if args.config else None
-    invocation = Invocation(absolute(args.cases or "."), named_file, bool(args.rootdir))
+    invocation = Invocation(absolute(args.cases or "."), named_file, has_rootdir=bool(args.rootdir))
     return BaseAndHead(base, workspace.context, invocation)
 
 
@@ -84,31 +84,36 @@ def _compare(
     args: argparse.Namespace, workspace: Workspace, revisions: BaseAndHead, comparison: Comparison
 ) -> tuple[Compared, Contract | None]:
     """Compare the workspace with the base. Also returns the contract, unless it is gone."""
-    contract, read = None, set()
-    for found in workspace.read():
-        if isinstance(found, Contract):
-            comparison.see(found)
-            read.add(found.path)
-            if slug(found.id) == slug(args.id):
-                contract = found
-        elif isinstance(found, DuplicateId) and found.name == slug(args.id):
-            raise found
-    at_base = [] if args.cases else revisions.project.paths("failuremap_paths")
-    return comparison.finish(workspace.paths, at_base, read, lambda _: workspace.kinds), contract
+    wanted = None
+    files_read = set()
+    for contract in workspace.read():
+        if isinstance(contract, Contract):
+            comparison.see(contract)
+            files_read.add(contract.path)
+            if slug(contract.id) == slug(args.id):
+                wanted = contract
+        elif isinstance(contract, DuplicateId) and contract.name == slug(args.id):
+            raise contract
+    base_paths = [] if args.cases else revisions.project.paths("failuremap_paths")
+    compared = comparison.finish(workspace.paths, base_paths, files_read, lambda _: workspace.kinds)
+    return compared, wanted
 
 
-def _weakening(
-    id_: str,
+def _difference_to_waive(
+    contract_id: str,
     compared: Compared,
     contract: Contract | None,
     revisions: BaseAndHead,
     workspace: Workspace,
 ) -> Difference:
-    """Return the contract's difference as the gate would find it, if a waiver is what it needs."""
+    """Return how the contract differs from the base, as the gate would find it.
+
+    Raises InputError if it is no weaker, or if no waiver could excuse it.
+    """
     if compared.differences:
         difference = compared.differences[0]
-    else:
-        contract = contract or workspace.find(id_)
+    else:  # its terms are the same, but a file that its checks read may have changed
+        contract = contract or workspace.find(contract_id)
         path = relative(contract.path, revisions.root)
         difference = Difference(contract.id, contract.kind, path, contract.document.line)
     if not difference.is_waivable:
@@ -129,7 +134,7 @@ def _weakening(
 
 
 def _ledger_for(path: Path, workspace: Workspace) -> Path:
-    """Choose the ledger for a contract's waiver. One that is gone may have taken its folder too."""
+    """Choose the ledger for the waiver of the contract at `path`, whose folder may be gone."""
     if path.parent.is_dir() or workspace.context.ledger_path(path.parent):
         return workspace.ledger_for(path)
     folders = [folder for folder in workspace.paths if folder.is_dir()]

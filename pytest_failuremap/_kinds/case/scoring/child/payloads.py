@@ -14,6 +14,31 @@ class SpawnSettings(TypedDict):
     import_roots: Sequence[str]
 
 
+class ForkServerSettings(TypedDict):
+    """What the repair fork server needs to know of files, to make each child's sandbox."""
+
+    import_roots: Sequence[str]
+    is_sealed: bool
+    ordinary: list[str]
+    """What code may read under pytest. That is what a child gets, unless it is a sealed sample."""
+    project_folders: list[str]
+    """What code may list under pytest."""
+    libraries: list[str]
+    """What every sealed sample may read."""
+    library_folders: list[str]
+    """What every sealed sample may list, besides."""
+
+
+class ForkServerConfig(ForkServerSettings):
+    """Those settings, and the ones that `CompanionProcess.configure` adds."""
+
+    base: str
+    """A folder for the server to make. Its children can write nowhere else."""
+    memory: int
+    landlock: int
+    seccomp: bool
+
+
 class Submission(TypedDict):
     """Code to run against the checks."""
 

@@ -12,8 +12,8 @@ from pytest_failuremap._values.plain import NotPlain
 
 from . import frames
 from .exceptions import rebuild
-from .forkserver_client import ProcessSource
 from .repair_process import shared_classes
+from .starting.process_source import ProcessSource
 from .wire import Unserializable, Wire
 from .wire_fast_path import parts_of
 

@@ -12,10 +12,10 @@ from pytest_failuremap._kinds.case.child.compile_repair import compile_repair
 from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE
 
 from .exceptions import PREAMBLE_FILE, SAMPLE_FILE
-from .forkserver_client import ProcessSource, process_source
 from .opened_files import watch_files
 from .payloads import SamplesPayload, Submission
 from .repair_proxy import Halt, RepairConnection
+from .starting.process_source import ProcessSource, process_source
 
 _WHAT_WAS_OPENED = marshal.dumps(("opened", ()))
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from pytest_failuremap._isolation.companion import Companion
 from pytest_failuremap._isolation.levels import Isolation, choose_isolation
 from pytest_failuremap._isolation.runners import JobRunnerFactory
+from pytest_failuremap._kinds.case.scoring.child.payloads import ForkServerSettings
 from pytest_failuremap._kinds.case.scoring.config import ScoringConfig
 from pytest_failuremap._kinds.case.scoring.score import Score, unjudged
 from pytest_failuremap._kinds.case.scoring.task import ScoringTask
@@ -143,12 +144,13 @@ class _ScoringContext(Context):
         return choose_isolation(self._level)
 
     def _repair_fork_server(self, *, is_sealed: bool) -> Companion:
-        settings = {
-            "import_roots": self.import_roots,
-            "is_sealed": is_sealed,
-            "ordinary": self.access.ordinary.readable,
-            "project_folders": self.access.ordinary.listable,
-            "libraries": sorted(self.access.libraries),
-            "library_folders": self.access.library_folders,
-        }
-        return Companion(f"{CHILD_PACKAGE}.repair_forkserver", settings)
+        """Describe the process that runs beside each job server, and forks one for each sample."""
+        settings = ForkServerSettings(
+            import_roots=self.import_roots,
+            is_sealed=is_sealed,
+            ordinary=list(self.access.ordinary.readable),
+            project_folders=list(self.access.ordinary.listable),
+            libraries=sorted(self.access.libraries),
+            library_folders=self.access.library_folders,
+        )
+        return Companion(f"{CHILD_PACKAGE}.starting.repair_forkserver", settings)

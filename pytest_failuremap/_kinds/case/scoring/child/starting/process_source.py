@@ -1,4 +1,4 @@
-"""The two ways that the checks process gets a fresh process for a repair."""
+"""The two ways that the checks process gets a fresh process for a sample: forked, or spawned."""
 
 import _socket
 import json
@@ -8,9 +8,13 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from pytest_failuremap._isolation.child.companion_socket import COMPANION_DESCRIPTOR
+from pytest_failuremap._kinds.case.scoring.child.payloads import SpawnSettings
 
 from .orders import END, NEXT
-from .payloads import SpawnSettings
+
+_REPAIR_PROCESS = "pytest_failuremap._kinds.case.scoring.child.repair_process"
+_DESCRIPTOR_BYTES = 4
+_KILLED = -9
 
 
 class ProcessSource(Protocol):
@@ -27,43 +31,45 @@ class ProcessSource(Protocol):
 
 
 def process_source(spawn: SpawnSettings | None) -> ProcessSource:
-    """The fork server, unless there are settings for spawning."""
+    """Choose the fork server, unless there are settings for spawning."""
     return SpawnedProcess(spawn) if spawn else ForkedProcesses()
 
 
 class ForkedProcesses:
-    """Asks the repair fork server, on the socket that this job was lent."""
+    """Gets processes from the repair fork server, on the socket that this job was lent."""
 
     def __init__(self) -> None:
         self._server = _socket.socket(fileno=COMPANION_DESCRIPTOR)
-        self._line: int | None = None
+        self._to_child: int | None = None
+        """The descriptor of the socket to the current process."""
 
     def take(self, project_files: Sequence[str] | None) -> tuple[int, int]:
         self._server.send(NEXT + json.dumps(project_files).encode())
-        rights = self._server.recvmsg(1, _socket.CMSG_LEN(4))[1]
-        if self._line is not None:
-            os.close(self._line)
-        if not rights:
+        _, attachments, _, _ = self._server.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTOR_BYTES))
+        if self._to_child is not None:
+            os.close(self._to_child)
+        if not attachments:
             raise EOFError
-        self._line = int.from_bytes(rights[0][2], sys.byteorder)
-        return self._line, self._line
+        _, _, descriptor = attachments[0]
+        self._to_child = int.from_bytes(descriptor, sys.byteorder)
+        return self._to_child, self._to_child
 
     def end(self) -> int:
         try:
             self._server.send(END)
             return int(self._server.recv(16))
         except (OSError, ValueError):  # with no sandbox, a repair can take the fork server with it
-            return -9
+            return _KILLED
 
 
 class SpawnedProcess:
     """Starts one interpreter, which shares this job's scratch folder and ends with its group."""
 
     def __init__(self, config: SpawnSettings) -> None:
-        self._command = [*config["launch"], f"{__package__}.repair_process", json.dumps(config)]
+        self._command = [*config["launch"], _REPAIR_PROCESS, json.dumps(config)]
 
     def take(self, project_files: Sequence[str] | None) -> tuple[int, int]:
-        """With no sandbox, no file is closed."""
+        """Start the interpreter. There is no sandbox here, so `project_files` limits nothing."""
         from subprocess import PIPE, Popen
 
         process = self._process = Popen(self._command, stdin=PIPE, stdout=PIPE)

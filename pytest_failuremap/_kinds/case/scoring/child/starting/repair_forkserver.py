@@ -11,37 +11,50 @@ import math  # noqa: F401 (repairs import it, and here that is paid once rather 
 import os
 import struct
 import sys
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from pytest_failuremap._isolation.child import linux, scratch
 from pytest_failuremap._isolation.child.companion_socket import RESET
 from pytest_failuremap._isolation.child.confinement import Confinement
 from pytest_failuremap._isolation.child.process_tree import kill_group, kill_orphans
+from pytest_failuremap._kinds.case.scoring.child.repair_process import (
+    OUR_FRAMES,
+    RepairProcess,
+    serve,
+)
 
 from .orders import END, NEXT
-from .repair_process import OUR_FRAMES, RepairProcess, serve
 from .unlisted_imports import import_without_listing
 
-_LINE = 3
+if TYPE_CHECKING:
+    from pytest_failuremap._kinds.case.scoring.child.payloads import ForkServerConfig
+
+_SOCKET = 3
+"""The descriptor on which the server gets its orders, and a child its requests."""
 _LONGEST_ORDER = 1 << 20
 _RULESETS_KEPT = 16
 _MOST_DESCRIPTORS = 1024
 
 
 class RepairForkServer:
-    """Has one child at a time, and empties its folder after it."""
+    """Forks a child for each order, one at a time, and empties the scratch folder after it."""
 
-    def __init__(self, config: dict[str, Any], control: _socket.socket) -> None:
+    def __init__(self, config: "ForkServerConfig", control: _socket.socket) -> None:
         self._control = control
         self._config = config
-        self._confinement = Confinement(config)
+        self._confinement = Confinement(dict(config))
         self._scratch = os.path.join(config["base"], "scratch")
         os.mkdir(self._scratch, 0o700)
         self._child: int | None = None
         self._rulesets: dict[bytes, int | None] = {}
+        """By the JSON of an order, its Landlock rules. None if Landlock is not in force."""
 
     def serve(self) -> None:
-        while order := self._control.recv(_LONGEST_ORDER):
+        """Carry out orders until the socket closes. Each order first ends the child at work."""
+        while True:
+            order = self._control.recv(_LONGEST_ORDER)
+            if not order:
+                return
             exit_code = self._end_child()
             if order.startswith(NEXT):
                 self._start_child(self._ruleset(order.removeprefix(NEXT)))
@@ -50,25 +63,30 @@ class RepairForkServer:
             elif order == RESET:
                 self._control.send(RESET)
 
-    def _ruleset(self, project_files: bytes) -> int | None:
-        """The file rules for an order: the libraries, and the project's files that it names."""
-        if project_files in self._rulesets:
-            return self._rulesets[project_files]
-        if len(self._rulesets) >= _RULESETS_KEPT:
-            oldest = self._rulesets.pop(next(iter(self._rulesets)))
-            if oldest is not None:
-                os.close(oldest)
-        config, files = self._config, json.loads(project_files)
-        if files is None or not config["is_sealed"]:
+    def _ruleset(self, order_json: bytes) -> int | None:
+        """Return the file rules for an order, and keep the last few for use again."""
+        if order_json not in self._rulesets:
+            if len(self._rulesets) >= _RULESETS_KEPT:
+                oldest_order = next(iter(self._rulesets))
+                oldest = self._rulesets.pop(oldest_order)
+                if oldest is not None:
+                    os.close(oldest)
+            self._rulesets[order_json] = self._new_ruleset(json.loads(order_json))
+        return self._rulesets[order_json]
+
+    def _new_ruleset(self, project_paths: list[str] | None) -> int | None:
+        """Open the libraries and these paths. With None, open all that is open under pytest."""
+        config = self._config
+        if project_paths is None or not config["is_sealed"]:
             readable = config["ordinary"]
             listable = config["project_folders"]
         else:
-            folders = [path for path in files if os.path.isdir(path)]
-            readable = config["libraries"] + [path for path in files if path not in folders]
+            # To make a folder readable would open all that is in it.
+            folders = [path for path in project_paths if os.path.isdir(path)]
+            files = [path for path in project_paths if path not in folders]
+            readable = config["libraries"] + files
             listable = config["library_folders"] + folders
-        ruleset = self._confinement.ruleset(readable, listable, config["base"])
-        self._rulesets[project_files] = ruleset
-        return ruleset
+        return self._confinement.ruleset(readable, listable, config["base"])
 
     def _start_child(self, ruleset: int | None) -> None:
         """Fork a child, and send the checks process a socket to it."""
@@ -77,9 +95,9 @@ class RepairForkServer:
         if self._child == 0:
             try:
                 self._confinement.confine(self._scratch, ruleset)
-                os.dup2(theirs.fileno(), _LINE, inheritable=False)
-                os.closerange(_LINE + 1, _MOST_DESCRIPTORS)
-                serve(RepairProcess(), _LINE, _LINE)
+                os.dup2(theirs.fileno(), _SOCKET, inheritable=False)
+                os.closerange(_SOCKET + 1, _MOST_DESCRIPTORS)
+                serve(RepairProcess(), _SOCKET, _SOCKET)
             finally:
                 os._exit(1)
         rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", ours.fileno()))
@@ -100,10 +118,11 @@ class RepairForkServer:
 
 
 def main() -> NoReturn:
-    """The settings come on stdin, and the orders on the socket that the command line names."""
+    """Run the server. Its settings come on stdin, and its one argument is its socket."""
     inherited = int(sys.argv.pop(1))
-    os.dup2(inherited, _LINE, inheritable=False)  # where each child's own line will take its place
-    if inherited != _LINE:
+    # In each child, its own socket then replaces this one.
+    os.dup2(inherited, _SOCKET, inheritable=False)
+    if inherited != _SOCKET:
         os.close(inherited)
     with open(0, "rb", closefd=False) as stream:
         config = json.load(stream)
@@ -113,7 +132,7 @@ def main() -> NoReturn:
     os.mkdir(config["base"], 0o700)
     try:
         linux.adopt_orphans()
-        server = RepairForkServer(config, _socket.socket(fileno=_LINE))
+        server = RepairForkServer(config, _socket.socket(fileno=_SOCKET))
         _prepare_for_children(config)
         server.serve()
     finally:
@@ -122,7 +141,7 @@ def main() -> NoReturn:
         os._exit(0)
 
 
-def _prepare_for_children(config: dict[str, Any]) -> None:
+def _prepare_for_children(config: "ForkServerConfig") -> None:
     """Set up all that a child can inherit, so that it need not do it."""
     os.environ.update(HOME=os.curdir, TMPDIR=os.curdir)
     sys.path[:0] = config["import_roots"]

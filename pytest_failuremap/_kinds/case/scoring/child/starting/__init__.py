@@ -1,0 +1,1 @@
+"""Starts the fresh process in which one sample runs."""

@@ -6,10 +6,11 @@ import io
 import tokenize
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pytest_failuremap._contracts.contract import Contract
 from pytest_failuremap._files.access import decode
+from pytest_failuremap._kinds.case.child.messages import RepairCode
 from pytest_failuremap._ledger.model import Ledger
 from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.names import slug
@@ -49,7 +50,7 @@ class Repair:
         except InputError:
             return ""
 
-    def payload(self, context: Context) -> dict[str, Any] | None:
+    def payload(self, context: Context) -> RepairCode | None:
         """What the worker needs, or None if the file is missing."""
         if self.module:
             return {"name": self.name, "module": self.module}
@@ -60,8 +61,10 @@ class Repair:
             assert self.file is not None
             parts = self.file.relative_to(package.parent).with_suffix("").parts
             return {"name": self.name, "module": ".".join(parts).removesuffix(".__init__")}
-        code = {"name": self.name, "source": source, "filename": str(self.file or FIXED_FILE)}
-        return {**code, "stands_alone": True} if self.is_production else code
+        code = RepairCode(name=self.name, source=source, filename=str(self.file or FIXED_FILE))
+        if self.is_production:
+            code["stands_alone"] = True
+        return code
 
     def import_roots(self, context: Context) -> tuple[str, ...]:
         """The project's, and where this repair's neighbours are."""

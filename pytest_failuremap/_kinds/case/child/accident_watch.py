@@ -6,9 +6,10 @@ from typing import Any
 from pytest_failuremap._source.script import Script
 
 from .accidents import DENIED, MISSING_FILE, MISSING_MODULE, accident_in
+from .messages import AccidentFields
 from .tracebacks import last_place
 
-_Accident = dict[str, Any] | None
+_Accident = AccidentFields | None
 _OF_ISOLATION = (DENIED, MISSING_FILE)
 
 

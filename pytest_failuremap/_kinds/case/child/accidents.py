@@ -10,6 +10,7 @@ from typing import Any
 
 from pytest_failuremap._source.script import Script
 
+from .messages import AccidentFields
 from .receivers import is_method_of_another_type, is_use_of_failed_import
 from .tracebacks import error_text, files_passed, safe_text, type_names
 
@@ -42,7 +43,7 @@ _LONGEST_CHAIN = 10
 
 def accident_in(
     error: BaseException, script: Script | None, function: Any = None
-) -> dict[str, Any] | None:
+) -> AccidentFields | None:
     """The fields of an `Accident`, if this is one. `function` is the `solve` that raised it.
 
     Whether a denial or a missing file is isolation's doing is for the parent to say.

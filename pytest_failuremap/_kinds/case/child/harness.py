@@ -4,10 +4,8 @@ The harness is the part of a script that judges: `check`, and the `observations`
 """
 
 import ast
-from collections.abc import Mapping
 from functools import cached_property
 from types import CodeType
-from typing import Any
 
 from pytest_failuremap._source.names import DEFINITIONS, IMPORTS, bound_names
 from pytest_failuremap._source.script import Script
@@ -27,10 +25,10 @@ _ADDING_METHODS = frozenset({"append", "extend", "insert"})
 class CompiledScript(Script):
     """A stage's script, ready to run: one code object for each statement that is to run."""
 
-    def __init__(self, payload: Mapping[str, Any]) -> None:
-        super().__init__(payload["script"], payload["filename"])
-        self.entry: str = payload["entry"]
-        self.code_lines: CodeLines = payload.get("code_lines")
+    def __init__(self, source: str, filename: str, entry: str, code_lines: CodeLines) -> None:
+        super().__init__(source, filename)
+        self.entry = entry
+        self.code_lines = code_lines
         self.last_to_load = load_boundary(self, self.entry)
         statements = statements_to_run(self, self.entry, is_short=self.code_lines is not None)
         self._to_run = self._watched(statements)

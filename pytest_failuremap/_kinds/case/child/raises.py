@@ -21,7 +21,7 @@ class RaisesCheck:
     """
 
     def __init__(
-        self, report: Callable[[str, str], None], labels_only: bool, label: str, expected: str
+        self, report: Callable[[str, str], None], label: str, expected: str, *, labels_only: bool
     ) -> None:
         self._report = report
         self._labels_only = labels_only

@@ -1,8 +1,13 @@
 """Exceptions and calls, described in text while their objects are still at hand."""
 
+from __future__ import annotations
+
 import os
 from types import FrameType, FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # each scored sample's process has this module, and needs no more
+    from .messages import ObservationFields
 
 _OURS = os.path.abspath(os.path.join(__file__, "../../../..")) + os.sep
 _FIRST_FRAMES, _LAST_FRAMES = 3, 7
@@ -14,7 +19,7 @@ class NoSolve(Exception):
     """The code does not give the function that the checks call."""
 
 
-def describe(error: BaseException, sources: dict[str, list[str]]) -> dict[str, Any]:
+def describe(error: BaseException, sources: dict[str, list[str]]) -> ObservationFields:
     """Describe an exception as a fault. `sources` has the lines of the code that has no file."""
     if isinstance(error, NoSolve):
         return {"status": "no-solve", "message": str(error)}
@@ -38,7 +43,7 @@ def type_names(error: BaseException) -> list[str]:
     return [kind.__name__ for kind in type(error).__mro__[:-1]]
 
 
-def describe_syntax_error(error: Exception, filename: str) -> dict[str, Any]:
+def describe_syntax_error(error: Exception, filename: str) -> ObservationFields:
     if not isinstance(error, SyntaxError):
         reason = str(error) or "it is too large, or nested too deeply"
         return {"status": "syntax-error", "message": f"does not compile: {reason}"}

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pytest_failuremap._isolation.job import Job, JobOutput
 from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE, statements_to_run
+from pytest_failuremap._kinds.case.child.messages import RepairCode
 from pytest_failuremap._kinds.case.repairs import Repair
-from pytest_failuremap._kinds.case.run.events import RunEvent, StageTranscript
+from pytest_failuremap._kinds.case.run.events import StageTranscript, StatementResult
 from pytest_failuremap._kinds.case.run.observation import Observation
 from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 from pytest_failuremap._model.errors import HarnessError
 from pytest_failuremap._project.context import Context
 from pytest_failuremap._source.script import Script
 
+from .child.run_mutant import MutantPayload
 from .edits import LineEdit
 
 # A mutant's check gets this long, plus so many times what the repair takes over all its checks.
@@ -76,7 +78,9 @@ class MutantRunner:
 
     def survey(self) -> MutantRun:
         """Run the repair, and learn its arguments and which functions it calls."""
-        return self._passing(self._run({"survey": True}))
+        payload = self._payload(self._code)
+        payload["survey"] = True
+        return self._passing(self._run(payload))
 
     def calibrate(self, source: MutatedFile) -> None:
         """Run unchanged code as if it were a mutant: were it to fail, every kill would be false."""
@@ -102,11 +106,12 @@ class MutantRunner:
     def append(self, lines: Sequence[str], mutant: Mutant | None = None) -> list[Observation]:
         """Run these checks after the case's own, and observe them as far as the process lives."""
         own = self.script.lines[: self._statements[-1].end_lineno]
-        changes = self._mutated(mutant) if mutant else {}
-        steps = self._run({**changes, "script": "\n".join([*own, *lines])}).run.steps
+        payload = self._mutated(mutant) if mutant else self._payload(self._code)
+        payload["script"] = "\n".join([*own, *lines])
+        steps = self._run(payload).run.steps
         seen = []
         for position in range(len(self._statements), len(self._statements) + len(lines)):
-            step = steps.get(position, RunEvent())
+            step = steps.get(position, StatementResult())
             if not (step.fault or step.checks):
                 break
             seen.append(step.fault or step.checks[0])
@@ -119,22 +124,24 @@ class MutantRunner:
                 raise HarnessError(f"the repair passed, but in a second run it {why}")
         return trial
 
-    def _mutated(self, mutant: Mutant) -> dict[str, Any]:
+    def _mutated(self, mutant: Mutant) -> MutantPayload:
         return self._in_place_of(mutant.source, mutant.edit.applied_to(mutant.source.text))
 
-    def _in_place_of(self, source: MutatedFile, text: str) -> dict[str, Any]:
-        changes: dict[str, Any] = {}
+    def _in_place_of(self, source: MutatedFile, text: str) -> MutantPayload:
+        code = self._code
+        if "source" in code and source.file == self._file:
+            code = {**code, "source": text}
+        payload = self._payload(code)
         if source.file:
-            changes["replace"] = {"file": str(source.file), "source": text}
-        if "source" in self._code and source.file == self._file:
-            changes["repair"] = {**self._code, "source": text}
-        return changes
+            payload["replace"] = {"file": str(source.file), "source": text}
+        return payload
 
-    def _run(self, changes: Mapping[str, Any]) -> MutantRun:
-        changes = dict(changes)
-        code = changes.pop("repair", self._code)
+    def _payload(self, code: RepairCode) -> MutantPayload:
+        return cast(MutantPayload, self.stage_runner.repair_payload(code))
+
+    def _run(self, payload: MutantPayload) -> MutantRun:
         executor = _MutantExecutor(self._context, self._time_limit)
-        run = self.stage_runner.run_code(code, self._roots, executor, **changes)
+        run = self.stage_runner.run_payload(payload, executor, self._roots)
         return MutantRun(run, executor.events)
 
 

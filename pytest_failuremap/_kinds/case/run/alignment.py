@@ -14,7 +14,7 @@ from pytest_failuremap._kinds.case.child.sites import is_plain_check
 from pytest_failuremap._source.names import used_names
 from pytest_failuremap._source.script import Script
 
-from .events import RunEvent, StageTranscript
+from .events import StageTranscript, StatementResult
 from .observation import Observation
 
 _NOT_REACHED = Observation("not-reached", message="was not reached", is_catch=False)
@@ -57,7 +57,7 @@ def observed_layout(
         labels = [seen.label or "" for seen in step.checks]
         if script and step.fault and 0 <= position < len(script.statements):
             node = script.statements[position]
-            missed = stand_in.get(position, RunEvent()).checks[len(labels) :]
+            missed = stand_in.get(position, StatementResult()).checks[len(labels) :]
             labels += [seen.label or "" for seen in missed]
             if not labels and "check" in used_names(node):
                 labels = [_literal_label(node) or ""]
@@ -94,7 +94,7 @@ def _by_statement(
     strays: list[Observation] = []
     earlier_fault = None
     for position in sorted(owed.keys() | run.steps.keys()):
-        step, count = run.steps.get(position, RunEvent()), owed[position]
+        step, count = run.steps.get(position, StatementResult()), owed[position]
         strays += [_unplanned(seen) for seen in step.checks[count:] if not seen.passed]
         if not count:
             # `solve(data)` on a line of its own belongs to the check that follows it.

@@ -5,11 +5,11 @@ from __future__ import annotations
 import linecache
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType, TracebackType
-from typing import Any
 
+from pytest_failuremap._kinds.case.child.messages import StagePayload
 from pytest_failuremap._kinds.case.child.observer import Observer
 
 _OUR_PACKAGE = __name__.partition(".")[0]
@@ -26,7 +26,7 @@ class ReturnWatcher:
         self._returned: FrameType | None = None
 
     @contextmanager
-    def watching(self, payload: Mapping[str, Any]) -> Iterator[None]:
+    def watching(self, payload: StagePayload) -> Iterator[None]:
         """Watch a run, and let the debugger list the code in it that has no file."""
         _offer_source(payload["filename"], payload["script"])
         if "source" in payload["repair"]:

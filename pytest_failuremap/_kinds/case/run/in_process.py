@@ -9,13 +9,15 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pytest_failuremap._isolation.child.channel import Channel
 from pytest_failuremap._isolation.child.loaded_modules import files_of
 from pytest_failuremap._isolation.job import Job, JobOutput
 from pytest_failuremap._kinds.case.child.load_repair import MODULE_NAME
-from pytest_failuremap._kinds.case.child.run_script import ScriptRun
+from pytest_failuremap._kinds.case.child.messages import StagePayload
+from pytest_failuremap._kinds.case.child.observer import Observer
+from pytest_failuremap._kinds.case.child.run_script import compile_and_run
 from pytest_failuremap._model.errors import is_interruption
 from pytest_failuremap._source.imports import importing_from
 
@@ -29,17 +31,18 @@ class InProcessExecutor:
         self._is_debugging = is_debugging
 
     def execute(self, job: Job) -> JobOutput:
+        payload = cast(StagePayload, dict(job.payload))
+        payload["watch"] = None  # an audit hook would stay for good
         if not self._is_debugging:
-            return self._execute(job, _Listener(None))
+            return self._run(payload, job.import_roots, _Listener(returns=None))
         returns = ReturnWatcher()
-        with returns.watching(job.payload):
-            return self._execute(job, _Listener(returns))
+        with returns.watching(payload):
+            return self._run(payload, job.import_roots, _Listener(returns))
 
-    def _execute(self, job: Job, listener: _Listener) -> JobOutput:
-        with _as_if_isolated(), _importing_from_each(job.import_roots):
-            namespace = {"__name__": "__main__"}
-            payload = {**job.payload, "watch": None}  # an audit hook would stay for good
-            ScriptRun(payload, listener, namespace, listener.note_error).run()
+    def _run(self, payload: StagePayload, roots: Sequence[str], listener: _Listener) -> JobOutput:
+        with _as_if_isolated(), _importing_from_each(roots):
+            observer = Observer(listener, {"__name__": "__main__"}, is_repair=True)
+            compile_and_run(payload, observer, on_error=listener.note_error)
             modules = files_of(sys.modules)  # all, as an import may have got one that was there
         return JobOutput(listener.events, b"", "finished", modules=modules)
 

@@ -1,11 +1,12 @@
-"""Runs a repair as `run_script` does, with what mutation testing needs besides.
+"""The job that runs a repair as `run_script` does, with what mutation testing needs besides.
 
-The payload may also have `replace` (`file` and `source`: what importing that file is to give)
-and `survey`.
+It sends these further events:
 
-Further events are `["unloadable"]`, `["cpu", seconds]` and `["elapsed", seconds]`. A survey also
-sends `["arguments", pair]` for each call of `solve`, and `["ran", [[file, line], ...]]`, the
-functions that those calls went through.
+    ["unloadable"]          Importing the mutated file raised an exception.
+    ["cpu", seconds]        The processor time that the run took.
+    ["elapsed", seconds]    The time on the clock.
+    ["arguments", pair]     In a survey, the `[args, kwargs]` of a call of `solve`.
+    ["ran", functions]      In a survey, the `[file, line]` of each function that the repair ran.
 """
 
 import os
@@ -13,10 +14,11 @@ import sys
 import time
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, FrameType, ModuleType
-from typing import Any
+from typing import Any, TypedDict
 
 from pytest_failuremap._isolation.child.channel import Channel
 from pytest_failuremap._kinds.case.child import run_script
+from pytest_failuremap._kinds.case.child.messages import StagePayload
 from pytest_failuremap._kinds.case.child.observer import Observer, Tracked
 from pytest_failuremap._values.codec import encode
 from pytest_failuremap._values.plain import NotPlain, reduce
@@ -24,17 +26,42 @@ from pytest_failuremap._values.plain import NotPlain, reduce
 _CALLS_KEPT = 200
 
 
-def run(payload: dict[str, Any], channel: Channel) -> None:
-    if replace := payload.get("replace"):
-        sys.meta_path.insert(0, _MutantFinder(replace["file"], replace["source"], channel))
+class FileReplacement(TypedDict):
+    """A file, and the source that importing it is to run instead of its own."""
+
+    file: str
+    source: str
+
+
+class MutantPayload(StagePayload, total=False):
+    """A run of a repair, and what to change or to report in it."""
+
+    replace: FileReplacement
+    survey: bool
+    """Report how the repair is called, and which functions it runs."""
+
+
+def run(payload: MutantPayload, channel: Channel) -> None:
+    """Run the checks against the repair or its mutant, and report how long that took."""
+    if "replace" in payload:
+        replacement = payload["replace"]
+        sys.meta_path.insert(0, _MutantFinder(replacement["file"], replacement["source"], channel))
     cpu_at_start = time.process_time()
     started_at = time.monotonic()
     if payload.get("survey"):
-        _SurveyRun(payload, channel, {"__name__": "__main__"}).run()
+        _survey(payload, channel)
     else:
         run_script.run(payload, channel)
     channel.send(["cpu", time.process_time() - cpu_at_start])
     channel.send(["elapsed", time.monotonic() - started_at])
+
+
+def _survey(payload: StagePayload, channel: Channel) -> None:
+    """Run the repair, and report its arguments and the functions that it went through."""
+    sys.setrecursionlimit(2 * sys.getrecursionlimit())  # tracing needs frames of its own
+    surveyor = _Surveyor(channel, {"__name__": "__main__"})
+    run_script.compile_and_run(payload, surveyor)
+    channel.send(["ran", sorted(surveyor.functions)])
 
 
 class _MutantFinder:
@@ -49,7 +76,8 @@ class _MutantFinder:
         for finder in sys.meta_path:
             if finder is self or not hasattr(finder, "find_spec"):
                 continue
-            if spec := finder.find_spec(name, path, target):
+            spec = finder.find_spec(name, path, target)
+            if spec:
                 if spec.origin and os.path.realpath(spec.origin) == self._file:
                     spec.loader = _MutantLoader(name, spec.origin, self._source, self._channel)
                 return spec
@@ -75,43 +103,37 @@ class _MutantLoader(SourceFileLoader):
             raise
 
 
-class _SurveyRun(run_script.ScriptRun):
-    """A run that also reports which functions the repair went through."""
-
-    def run(self) -> None:
-        sys.setrecursionlimit(2 * sys.getrecursionlimit())  # tracing needs frames of its own
-        observer = self._observer = _Surveyor(self._channel, self._namespace)
-        super().run()
-        self._channel.send(["ran", sorted(observer.functions)])
-
-
 class _Surveyor(Observer):
     """Reports the arguments of each call of the repair, and notes the functions that it runs."""
 
     def __init__(self, channel: Channel, namespace: dict[str, Any]) -> None:
         super().__init__(channel, namespace, is_repair=True)
         self.functions: set[tuple[str, int]] = set()
-        self._kept = 0
+        """The file and the first line of each."""
+        self._calls_sent = 0
 
     def call(self, tracked: Tracked, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         self._send_arguments(args, kwargs)
-        before = sys.gettrace()
-        sys.settrace(self._note)
+        earlier_tracer = sys.gettrace()
+        sys.settrace(self._note_function)
         try:
             return super().call(tracked, args, kwargs)
         finally:
-            sys.settrace(before)
+            sys.settrace(earlier_tracer)
 
     def _send_arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        if self._kept < _CALLS_KEPT:
-            try:
-                plain = reduce([args, kwargs])
-            except NotPlain:
-                return
-            self._kept += 1
-            self._channel.send(["arguments", encode(plain)])
+        """Report a call, unless enough have been or its arguments are not plain data."""
+        if self._calls_sent >= _CALLS_KEPT:
+            return
+        try:
+            plain = reduce([args, kwargs])
+        except NotPlain:
+            return
+        self._calls_sent += 1
+        self.channel.send(["arguments", encode(plain)])
 
-    def _note(self, frame: FrameType, event: str, argument: Any) -> None:
+    def _note_function(self, frame: FrameType, event: str, argument: Any) -> None:
+        """Note the code that is being entered, unless it is such as `<module>` or `<listcomp>`."""
         code = frame.f_code
         if not code.co_name.startswith("<") or code.co_name == "<lambda>":
             self.functions.add((code.co_filename, code.co_firstlineno))

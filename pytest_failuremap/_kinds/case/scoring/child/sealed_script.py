@@ -31,5 +31,4 @@ def sealed_script(payload: ScriptPayload) -> SealedScript:
 
 @lru_cache(maxsize=4)  # a case's known code and its first samples come in one job after another
 def _compiled(source: str, entry: str, *code_lines: int) -> CompiledScript:
-    payload = {"script": source, "filename": SCRIPT_FILE, "entry": entry}
-    return CompiledScript({**payload, "code_lines": code_lines or None})
+    return CompiledScript(source, SCRIPT_FILE, entry, code_lines or None)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pytest_failuremap._isolation.job import Ending, Job, JobOutput, ending_of
 from pytest_failuremap._isolation.processes import LAUNCH
-from pytest_failuremap._kinds.case.run.events import StageTranscript, run_script
+from pytest_failuremap._kinds.case.run.events import StageTranscript, run_to_the_end
 from pytest_failuremap._kinds.case.scoring.child.payloads import (
     SamplesPayload,
     SpawnSettings,
@@ -140,9 +140,8 @@ class ChecksClient(ABC):
         def ask_again(skip: Sequence[int]) -> _SampleAnswer:
             return self._ask([sample], replace(mode, skip=[*mode.skip, *skip], careful=True))[0]
 
-        def execute(payload: Mapping[str, Any]) -> JobOutput:
+        def execute(skip: Sequence[int]) -> JobOutput:
             nonlocal may_retry, timeouts
-            skip = payload["skip"]
             has_failed_enough = (skip and mode.first_failure) or timeouts == MOST_TIMEOUTS
             if has_failed_enough and sample["role"] == "sample":
                 return _NOTHING_MORE
@@ -157,7 +156,7 @@ class ChecksClient(ABC):
             notes.update(answer.notes)
             return answer.output
 
-        return SampleOutcome(run_script(execute, {}), notes)
+        return SampleOutcome(run_to_the_end(execute), notes)
 
     def _ask(self, samples: Sequence[Submission], mode: RunMode) -> list[_SampleAnswer]:
         """Run one job. It reports on the first one or more of the samples."""

@@ -47,7 +47,7 @@ def moves_a_second(folder, shadow, length):
     with Context(Settings(folder)) as context:
         contract = ShadowContract(Document(data, folder / "c.yaml", "c.yaml"), context)
         game = next(contract.checks())
-        _ = contract.runs.playouts
+        _ = contract.plays.playouts
         began = time.perf_counter()
         result = game.judge()
         seconds = time.perf_counter() - began

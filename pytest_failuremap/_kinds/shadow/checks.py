@@ -9,11 +9,11 @@ from pytest_failuremap._model.exhibits import Table
 from pytest_failuremap._model.result import Result
 from pytest_failuremap._model.text import clip, plural, tallied
 
-from .failures import KIND_WIDTH, FailureTeller, where
+from .failures import KIND_WIDTH, FailureWriter, where
 from .messages import Rows, diff_exhibits, fault_rows
 from .play.criteria import compared_paths
-from .play.history import MoveSource, Occurrence, Run, first_of
-from .play.runs import ShadowRuns
+from .play.plays import ShadowPlays
+from .play.record import MoveSource, Occurrence, PlayRecord, first_occurrence
 from .spec import NO_OP
 
 _ALWAYS_COUNTED = ("matched", "excused", "unchecked")
@@ -24,35 +24,35 @@ _IDLE = "a shadow that does nothing"
 class ShadowChecks:
     """Has a method for each group of checks."""
 
-    def __init__(self, runs: ShadowRuns) -> None:
-        self._runs = runs
-        self._spec = runs.spec
-        self._teller = FailureTeller(runs)
+    def __init__(self, plays: ShadowPlays) -> None:
+        self._plays = plays
+        self._spec = plays.spec
+        self._writer = FailureWriter(plays)
 
-    def run(self, source: MoveSource) -> Result:
+    def played(self, source: MoveSource) -> Result:
         """Judge a scenario, game or trace. Only these carry a tally, so no move counts twice."""
-        run = self._runs.run(source)
-        _ = self._teller.formatter  # a misspelt `show` should not wait for a failure to be seen
-        result = self._teller.of_run(run) if run.failure else self._without_failure(run)
-        tally = dict.fromkeys(_ALWAYS_COUNTED, 0) | run.counts
-        by_kind = sorted(run.counts_by_kind.items())
+        record = self._plays.record_of(source)
+        _ = self._writer.formatter  # a misspelt `show` should not wait for a failure to be seen
+        result = self._writer.of_run(record) if record.failure else self._without_failure(record)
+        tally = dict.fromkeys(_ALWAYS_COUNTED, 0) | record.counts
+        by_kind = sorted(record.counts_by_kind.items())
         for (kind, word), count in by_kind:
             label = f"{word} ({clip(kind, KIND_WIDTH)})"
             tally[label] = tally.get(label, 0) + count
         return replace(result, tally=tally)
 
     def invariant(self, label: str) -> Result:
-        if broken := self._first(lambda run: run.broken.get(label)):
-            return self._teller.of_occurrence(broken)
-        if moves := sum(run.canonical_moves for run in self._runs):
+        if broken := self._first(lambda record: record.broken.get(label)):
+            return self._writer.of_occurrence(broken)
+        if moves := sum(record.accepted_moves for record in self._plays):
             message = f"held on {plural(moves, 'move')}"
             return Result("passed", message, status="held", measurements={"moves": moves})
         return self._never_reached("it was never tried, as the canonical engine made no move")
 
     def hatch(self, name: str) -> Result:
-        if faulty := self._first(lambda run: run.faulty_hatches.get(name)):
-            return self._teller.of_occurrence(faulty)
-        uses = {str(run.source): run.hatch_uses[name] for run in self._runs}
+        if faulty := self._first(lambda record: record.faulty_hatches.get(name)):
+            return self._writer.of_occurrence(faulty)
+        uses = {str(record.source): record.hatch_uses[name] for record in self._plays}
         total, compared = sum(uses.values()), self._compared()
         rows = [("reason", self._spec.hatches[name].reason)]
         figures = {"excused": total, "compared": compared}
@@ -67,11 +67,11 @@ class ShadowChecks:
         return Result("passed", message, rows, "needed", measurements=figures, exhibits=[table])
 
     def cover(self, name: str) -> Result:
-        self._runs.loader.function(self._spec.must_cover[name], "must_cover")
-        if faulty := self._first(lambda run: run.faulty_covers.get(name)):
-            return self._teller.of_occurrence(faulty)
-        met = sum(run.covered[name] for run in self._runs)
-        compared = self._compared() + sum(run.counts["rejected"] for run in self._runs)
+        self._plays.loader.function(self._spec.must_cover[name], "must_cover")
+        if faulty := self._first(lambda record: record.faulty_covers.get(name)):
+            return self._writer.of_occurrence(faulty)
+        met = sum(record.covered[name] for record in self._plays)
+        compared = self._compared() + sum(record.counts["rejected"] for record in self._plays)
         figures = {"met": met, "compared": compared}
         if met:
             message = f"met by {met:,} of {plural(compared, 'compared move')}"
@@ -84,20 +84,20 @@ class ShadowChecks:
         return Result("failed", message, rows, "not-covered", measurements=figures)
 
     def known_bug(self, name: str) -> Result:
-        if faulty := self._first(lambda run: run.faulty_known_bugs.get(name)):
-            return self._teller.of_occurrence(faulty)
+        if faulty := self._first(lambda record: record.faulty_known_bugs.get(name)):
+            return self._writer.of_occurrence(faulty)
         rows = [("reason", self._spec.known_bugs[name].reason)]
-        example = self._first(lambda run: run.known_bugs.get(name))
+        example = self._first(lambda record: record.known_bugs.get(name))
         if example is None:
             remedy = "If the bug is mended, remove this entry, so that it cannot hide another."
             rows.append(("remedy", self._unless_failing(remedy, "They may end before it.")))
             return Result("failed", "no move meets this known bug", rows, "stale")
         assert example.fault is not None
-        times = sum(run.known_bug_uses[name] for run in self._runs)
+        times = sum(record.known_bug_uses[name] for record in self._plays)
         return Result(
             "passed",
             f"still there, and met {plural(times, 'time')}: {example.fault.message}",
-            rows + self._teller.brief_rows(example),
+            rows + self._writer.brief_rows(example),
             "known-bug",
             measurements={"met": times},
             exhibits=diff_exhibits(example.fault),
@@ -105,7 +105,7 @@ class ShadowChecks:
 
     def must_catch(self, label: str) -> Result:
         who = self._spec.must_catch[label].text
-        result = self._catch(label, who, self._runs.with_known_bad(label))
+        result = self._catch(label, who, self._plays.with_known_bad(label))
         return replace(result, caught=label) if result.outcome == "passed" else result
 
     def no_op(self) -> Result:
@@ -115,50 +115,54 @@ class ShadowChecks:
                 remedy = "Have the hatch `reconcile` only what it is for, or excuse fewer fields."
                 return self._not_caught(f"the hatch {hatch} excuses {_IDLE}", hidden, remedy)
         for bug in self._spec.known_bugs:
-            if hidden := first_of(run.known_bugs_that_hide_no_op.get(bug) for run in self._runs):
+            if hidden := first_occurrence(
+                record.known_bugs_that_hide_no_op.get(bug) for record in self._plays
+            ):
                 remedy = "Have its `when` say what the shadow gets wrong, and not only where."
                 return self._not_caught(f"the known bug {bug} also fits {_IDLE}", hidden, remedy)
-        result = self._catch(NO_OP, _IDLE, self._runs)
+        result = self._catch(NO_OP, _IDLE, self._plays)
         if result.outcome == "passed":
             return self._absent_field() or result
         return result
 
-    def _without_failure(self, run: Run) -> Result:
-        for name, occurrence in run.known_bugs.items():
+    def _without_failure(self, record: PlayRecord) -> Result:
+        for name, occurrence in record.known_bugs.items():
             message = f"known bug {name}: {self._spec.known_bugs[name].reason}"
-            return Result("xfailed", message, self._teller.brief_rows(occurrence), "known-bug")
-        if run.source.type == "trace" and not (run.compared or run.counts["rejected"]):
+            return Result("xfailed", message, self._writer.brief_rows(occurrence), "known-bug")
+        if record.source.type == "trace" and not (record.compared or record.counts["rejected"]):
             remedy = "Record a `result` or a `state` with each move."
             return _nothing_compared("no line gives a result or a state", [("remedy", remedy)])
-        if not run.counts:
+        if not record.counts:
             return _nothing_compared("the game was over before its first move")
         words = ("excused", "matched", "rejected", "unchecked")
-        status = next(word for word in words if run.counts[word])
-        if run.source.type != "scenario":
-            message = ", ".join(tallied(dict(run.counts.most_common())))
-        elif run.hatch_uses:
-            message = f"excused by {' and '.join(run.hatch_uses)}"
+        status = next(word for word in words if record.counts[word])
+        if record.source.type != "scenario":
+            message = ", ".join(tallied(dict(record.counts.most_common())))
+        elif record.hatch_uses:
+            message = f"excused by {' and '.join(record.hatch_uses)}"
         else:
             message = status
         return Result("passed", message, status=status)
 
-    def _catch(self, label: str, who: str, runs: Iterable[Run]) -> Result:
+    def _catch(self, label: str, who: str, plays: Iterable[PlayRecord]) -> Result:
         """Judge whether a wrong shadow was told from the right one."""
-        if caught := first_of(run.caught.get(label) for run in runs):
+        if caught := first_occurrence(record.caught.get(label) for record in plays):
             assert caught.fault is not None
             message = f"caught in {where(caught)}: {caught.fault.message}"
-            rows = self._teller.move_rows(caught)
+            rows = self._writer.move_rows(caught)
             return Result("passed", message, rows, "caught", exhibits=diff_exhibits(caught.fault))
-        if crashed := self._first(lambda run: run.crashed.get(label)):
+        if crashed := self._first(lambda record: record.crashed.get(label)):
             assert crashed.fault is not None
             message = f"no comparison caught it: {crashed.fault.message}"
-            rows = [*self._teller.move_rows(crashed), *fault_rows(crashed.fault)]
+            rows = [*self._writer.move_rows(crashed), *fault_rows(crashed.fault)]
             rows.append(("note", "An error is no catch. It must run, and give a wrong state."))
             return Result("failed", message, rows, "exception", cause=crashed.fault.error)
-        if mistaken := self._first(lambda run: run.mistaken.get(label)):
-            assert mistaken.fault is not None
+        if taken_for_known_bug := self._first(lambda record: record.taken_for_known_bug.get(label)):
+            assert taken_for_known_bug.fault is not None
             why = f"{who} passes for the known bug {mistaken.fault.known_bugs[0]}"
-            return self._not_caught(why, mistaken, "Narrow the `when` of that known bug.")
+            return self._not_caught(
+                why, taken_for_known_bug, "Narrow the `when` of that known bug."
+            )
         compared = self._compared()
         if not compared:
             return self._never_reached("the shadow agreed on no move")
@@ -170,33 +174,33 @@ class ShadowChecks:
         return Result("failed", message, [("remedy", remedy)], status="not-caught")
 
     def _not_caught(self, why: str, occurrence: Occurrence, remedy: str) -> Result:
-        rows = [*self._teller.brief_rows(occurrence), ("remedy", remedy)]
+        rows = [*self._writer.brief_rows(occurrence), ("remedy", remedy)]
         return Result("failed", f"not caught: {why}", rows, status="not-caught")
 
     def _no_op_behind_hatch(self, hatch: str) -> Occurrence | None:
-        if hidden := self._first(lambda run: run.hatches_that_hide_no_op.get(hatch)):
+        if hidden := self._first(lambda record: record.hatches_that_hide_no_op.get(hatch)):
             return hidden
         # A move may have no effect of its own, but a hatch may not live on such moves alone.
-        if any(hatch in run.hatches_that_see_no_op for run in self._runs):
+        if any(hatch in record.hatches_that_see_no_op for record in self._plays):
             return None
-        return self._first(lambda run: run.hatches_with_idle_shadow.get(hatch))
+        return self._first(lambda record: record.hatches_with_idle_shadow.get(hatch))
 
     def _absent_field(self) -> Result | None:
         """Fail for a field that never led to a value, as one into an always empty list."""
         for field in compared_paths(self._spec, self._spec.fields):
-            if not any(field in run.fields_found for run in self._runs):
+            if not any(field in record.fields_found for record in self._plays):
                 message = f"the field {field.text} exists on neither side, on any compared move"
                 remedy = "Correct it, name its parent, or add a scenario in which it exists."
                 return Result("failed", message, [("remedy", remedy)], status="no-such-field")
         return None
 
     def _never_reached(self, why: str) -> Result:
-        failure = self._first(lambda run: run.failure)
+        failure = self._first(lambda record: record.failure)
         if failure and failure.fault:
             row = ("because", f"{where(failure)}: {failure.fault.message}")
-        elif any(run.known_bugs for run in self._runs):
+        elif any(record.known_bugs for record in self._plays):
             row = ("remedy", "A known bug spoils every move. Add a scenario that avoids it.")
-        elif any(run.counts["rejected"] for run in self._runs):
+        elif any(record.counts["rejected"] for record in self._plays):
             advice = "Both sides refused every move that they were given. Add one that is legal."
             row = ("remedy", advice)
         elif self._spec.traces:
@@ -207,15 +211,15 @@ class ShadowChecks:
 
     def _unless_failing(self, remedy: str, why_they_matter: str) -> str:
         """The remedy, unless failing games may be the real cause."""
-        if self._first(lambda run: run.failure):
+        if self._first(lambda record: record.failure):
             return f"{_MEND_FIRST} {why_they_matter}"
         return remedy
 
-    def _first(self, pick: Callable[[Run], Occurrence | None]) -> Occurrence | None:
-        return first_of(map(pick, self._runs))
+    def _first(self, pick: Callable[[PlayRecord], Occurrence | None]) -> Occurrence | None:
+        return first_occurrence(map(pick, self._plays))
 
     def _compared(self) -> int:
-        return sum(run.compared for run in self._runs)
+        return sum(record.compared for record in self._plays)
 
 
 def _nothing_compared(why: str, rows: Rows | None = None) -> Result:

@@ -19,7 +19,7 @@ from .describe import exhibits_of
 from .spec import NO_OP, ShadowSpec
 
 if TYPE_CHECKING:
-    from .play.runs import ShadowRuns
+    from .play.plays import ShadowPlays
 
 
 class ShadowContract(NamesJudges):
@@ -34,21 +34,21 @@ class ShadowContract(NamesJudges):
         self.spec = ShadowSpec(document, self.schema)
 
     @cached_property
-    def runs(self) -> ShadowRuns:
-        from .play.runs import ShadowRuns
+    def plays(self) -> ShadowPlays:
+        from .play.plays import ShadowPlays
 
-        return ShadowRuns(self.spec, self.context)
+        return ShadowPlays(self.spec, self.context)
 
     def checks(self) -> Iterator[Check]:
         for check in self._checks():
-            yield replace(check, judge=partial(self.runs.loader.vouched, check.judge))
+            yield replace(check, judge=partial(self.plays.loader.vouched, check.judge))
 
     def _checks(self) -> Iterator[Check]:
         from .checks import ShadowChecks
 
-        judge = ShadowChecks(self.runs)
-        for source in self.runs.sources:
-            yield Check(*source.check_name, partial(judge.run, source))
+        judge = ShadowChecks(self.plays)
+        for source in self.plays.sources:
+            yield Check(*source.check_name, partial(judge.played, source))
         for label in self.spec.invariants:
             yield Check("invariant", label, partial(judge.invariant, label))
         for name in self.spec.hatches:
@@ -62,11 +62,11 @@ class ShadowContract(NamesJudges):
             yield Check("must-catch", label, partial(judge.must_catch, label))
 
     def prepare(self, checks: Sequence[Check]) -> None:
-        self.runs.due = {(check.group, check.label) for check in checks}
+        self.plays.due = {(check.group, check.label) for check in checks}
 
     def close(self) -> None:
-        if "runs" in vars(self):
-            self.runs.loader.close()
+        if "plays" in vars(self):
+            self.plays.loader.close()
 
     def describe(self) -> Iterator[Exhibit]:
         return exhibits_of(self.spec)

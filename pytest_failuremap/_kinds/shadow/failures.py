@@ -9,8 +9,8 @@ from pytest_failuremap._model.result import Result
 from pytest_failuremap._model.text import clip, command, plural
 
 from .messages import MoveFormatter, Rows, diff_exhibits, fault_rows, load_formatter
-from .play.history import Occurrence, Run
-from .play.runs import ShadowRuns
+from .play.plays import ShadowPlays
+from .play.record import Occurrence, PlayRecord
 from .play.shrink import same_fault
 from .play.step import Trail
 from .sides.faults import Fault
@@ -22,25 +22,25 @@ _OTHER_FAULTS_SHOWN = 4
 _MOST_MOVES_IN_A_COMMAND = 60
 
 
-class FailureTeller:
+class FailureWriter:
     """Writes the failures of one contract. A fault that fails many games is told in full once."""
 
-    def __init__(self, runs: ShadowRuns) -> None:
-        self._runs = runs
+    def __init__(self, plays: ShadowPlays) -> None:
+        self._plays = plays
 
     @cached_property
     def formatter(self) -> MoveFormatter:
-        return load_formatter(self._runs.spec, self._runs.loader)
+        return load_formatter(self._plays.spec, self._plays.loader)
 
-    def of_run(self, run: Run) -> Result:
+    def of_run(self, record: PlayRecord) -> Result:
         """The result of a scenario, game or trace that met a fault."""
-        failure = run.failure
+        failure = record.failure
         assert failure is not None
         assert failure.fault is not None
-        earlier = self._runs_before(run)
+        earlier = self._runs_before(record)
         rows = self._rows_if_told(failure, earlier) or self._full_rows(failure)
-        further = self._further_faults(run, earlier)
-        told_in_full = self._first_of_each_other_kind(further, run, earlier)
+        further = self._further_faults(record, earlier)
+        told_in_full = self._first_of_each_other_kind(further, record, earlier)
         if lines := self._lines([each for each in further if each not in told_in_full]):
             rows.append(("also", lines))
         for occurrence in told_in_full:
@@ -62,43 +62,43 @@ class FailureTeller:
         move = occurrence.step.move
         return [] if move is MISSING else [("move", self.formatter.move(move))]
 
-    def _runs_before(self, run: Run) -> list[Run]:
+    def _runs_before(self, record: PlayRecord) -> list[PlayRecord]:
         """The earlier games of a game, or traces of a trace, that the reader will see too."""
-        if run.source.type not in ("game", "trace"):
+        if record.source.type not in ("game", "trace"):
             return []
-        earlier, due = [], self._runs.due
-        for source in self._runs.sources:
-            if source == run.source:
+        earlier, due = [], self._plays.due
+        for source in self._plays.sources:
+            if source == record.source:
                 break
-            if source.type == run.source.type and (due is None or source.check_name in due):
-                earlier.append(self._runs.run(source))
+            if source.type == record.source.type and (due is None or source.check_name in due):
+                earlier.append(self._plays.record_of(source))
         return earlier
 
-    def _rows_if_told(self, failure: Occurrence, earlier: list[Run]) -> Rows:
+    def _rows_if_told(self, failure: Occurrence, earlier: list[PlayRecord]) -> Rows:
         """A few rows that point to the earlier run which failed alike. Empty if there is none."""
         assert failure.fault is not None
-        for run in earlier:
-            told = run.failure and run.failure.fault
+        for record in earlier:
+            told = record.failure and record.failure.fault
             if told and told.signature == failure.fault.signature:
-                place = f"{where(failure)}; {run.source} fails alike, and is told in full"
+                place = f"{where(failure)}; {record.source} fails alike, and is told in full"
                 return [*self.move_rows(failure), ("where", place), self._replay_row(failure)]
         return []
 
-    def _further_faults(self, run: Run, earlier: list[Run]) -> list[Occurrence]:
+    def _further_faults(self, record: PlayRecord, earlier: list[PlayRecord]) -> list[Occurrence]:
         """A run's faults after its first, less those that an earlier run has met."""
-        further, failure = [], run.failure
-        for signature, occurrence in run.faults.items():
+        further, failure = [], record.failure
+        for signature, occurrence in record.faults.items():
             is_met_earlier = any(signature in other.faults for other in earlier)
             if occurrence is not failure and not is_met_earlier:
                 further.append(occurrence)
         return further
 
     def _first_of_each_other_kind(
-        self, further: list[Occurrence], run: Run, earlier: list[Run]
+        self, further: list[Occurrence], record: PlayRecord, earlier: list[PlayRecord]
     ) -> list[Occurrence]:
         """Pick the first fault of each kind of move of which no fault has been told yet."""
-        assert run.failure is not None
-        told = {"", run.failure.step.kind}
+        assert record.failure is not None
+        told = {"", record.failure.step.kind}
         for other in earlier:
             told.update(occurrence.step.kind for occurrence in other.faults.values())
         firsts = []
@@ -139,7 +139,7 @@ class FailureTeller:
     def _shrunk_rows(self, occurrence: Occurrence, fault: Fault) -> Rows:
         """Where a game failed, and the shortest game that was found to fail in the same way."""
         place, trail, notes = where(occurrence), occurrence.step.trail, []
-        if short := self._runs.shortest(occurrence):
+        if short := self._plays.shortest(occurrence):
             steps = short.steps
             if steps[-1].trail.length < trail.length:
                 trail = steps[-1].trail
@@ -158,7 +158,7 @@ class FailureTeller:
         return [("where", place), *self._moves_rows(trail), *notes, replay]
 
     def _out_of_budget(self) -> str:
-        playouts = self._runs.spec.playouts
+        playouts = self._plays.spec.playouts
         assert playouts is not None
         return (
             f"Shrinking ran out of its budget of {plural(playouts.shrink, 'move')}, so a shorter "
@@ -170,13 +170,13 @@ class FailureTeller:
 
     def _replay_row(self, occurrence: Occurrence) -> tuple[str, str]:
         source = occurrence.source
-        is_first_fault = occurrence is self._runs.run(source).failure
+        is_first_fault = occurrence is self._plays.record_of(source).failure
         if source.type in ("scenario", "trace") or (source.type == "game" and is_first_fault):
             return "replay", self._replay_command(f"--{source.type}={source.name}")
         return "replay", self._replay_command(_moves_option(occurrence.step.trail))
 
     def _replay_command(self, option: str) -> str:
-        document = self._runs.spec.document
+        document = self._plays.spec.document
         words = (slug(document.data["id"]), f"--cases={document.shown_path}", option)
         return command("failuremap", "replay", *words)
 

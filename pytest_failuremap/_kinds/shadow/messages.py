@@ -13,8 +13,8 @@ from pytest_failuremap._model.text import clip
 from pytest_failuremap._values.raised import user_frames
 
 from .sides.faults import Fault, copied
-from .sides.functions import Function
-from .sides.loader import Loader
+from .sides.functions import UserFunction
+from .sides.loader import CodeLoader
 from .spec import ShadowSpec
 from .states.paths import spell_place
 from .states.snapshot import display
@@ -35,8 +35,8 @@ _LINE_WIDTH = 600
 class MoveFormatter:
     """Writes moves and states as short texts, with the contract's `show` if it has one."""
 
-    show_move: Function | None
-    show_state: Function | None
+    show_move: UserFunction | None
+    show_state: UserFunction | None
     has_engines: bool
 
     def move(self, move: Any) -> str:
@@ -60,7 +60,7 @@ class MoveFormatter:
         return rows
 
 
-def load_formatter(spec: ShadowSpec, loader: Loader) -> MoveFormatter:
+def load_formatter(spec: ShadowSpec, loader: CodeLoader) -> MoveFormatter:
     """Raises InputError if `show` names code that cannot be loaded."""
     show_move = loader.optional(spec.show.get("move"), "show")
     show_state = loader.optional(spec.show.get("state"), "show")
@@ -98,7 +98,7 @@ def diff_exhibits(fault: Fault) -> list[Code]:
     return [Code("Differences", "\n".join(lines), "diff")]
 
 
-def _text(show: Function | None, value: Any) -> str:
+def _text(show: UserFunction | None, value: Any) -> str:
     """Call `show` on a copy. If that fails, say so, but do not hide the fault being told."""
     if show is None:
         return display(value)

@@ -64,7 +64,7 @@ def load_shadow(path: str | os.PathLike[str]) -> Shadow:
             remedy = "Name a file that holds exactly one."
             raise InputError(problem, remedy, place=context.show(location))
         (contract,) = contracts
-        spec, loader = contract.spec, contract.runs.loader
+        spec, loader = contract.spec, contract.plays.loader
         if spec.engines:
             problem = "`load_shadow` does not go with engines, which cannot be handed a state"
             remedy = "Write both sides as functions `(state, move) -> state`."

@@ -9,9 +9,9 @@ from pytest_failuremap._model.names import slug
 from pytest_failuremap._model.text import labelled_rows, one_line, plural, suggestion
 
 from .messages import Rows, fault_rows, load_formatter
-from .play.history import MoveSource, earliest
 from .play.playout import as_listed
-from .play.runs import ShadowRuns
+from .play.plays import ShadowPlays
+from .play.record import MoveSource, earliest
 from .play.step import Step
 from .states.snapshot import MISSING
 
@@ -21,16 +21,16 @@ _STATE_LINES = 60
 class Replay:
     """Each public method writes its lines as it plays, and returns whether the contract held."""
 
-    def __init__(self, runs: ShadowRuns, write: Callable[[str], None]) -> None:
-        self._runs = runs
+    def __init__(self, plays: ShadowPlays, write: Callable[[str], None]) -> None:
+        self._plays = plays
         self._write = write
-        self._formatter = load_formatter(runs.spec, runs.loader)
+        self._formatter = load_formatter(plays.spec, plays.loader)
 
     def scenario(self, name: str) -> bool:
-        return self._source(MoveSource("scenario", _find("scenario", name, self._runs.scenarios)))
+        return self._source(MoveSource("scenario", _find("scenario", name, self._plays.scenarios)))
 
     def trace(self, name: str) -> bool:
-        return self._source(MoveSource("trace", _find("trace", name, self._runs.traces)))
+        return self._source(MoveSource("trace", _find("trace", name, self._plays.traces)))
 
     def game(self, number: int) -> bool:
         return self._source(MoveSource("game", str(number)))
@@ -40,26 +40,26 @@ class Replay:
         return self._tell(title, self._listed_steps(choices), to_the_end=True)
 
     def first_failure(self) -> bool:
-        for run in self._runs:
-            first = earliest([*run.faults.values(), *run.broken.values()])
+        for record in self._plays:
+            first = earliest([*record.faults.values(), *record.broken.values()])
             if first is None:
                 continue
-            if run.source.type in ("scenario", "trace"):
-                self._source(run.source)
-            elif short := self._runs.shortest(first):
-                self._tell(f"{run.source}, shrunk", short.steps, to_the_end=True)
+            if record.source.type in ("scenario", "trace"):
+                self._source(record.source)
+            elif short := self._plays.shortest(first):
+                self._tell(f"{record.source}, shrunk", short.steps, to_the_end=True)
             else:
-                self._tell(f"{run.source}, move {first.step.trail.length:,} alone", [first.step])
+                self._tell(f"{record.source}, move {first.step.trail.length:,} alone", [first.step])
             return False
         self._write("No scenario or game fails. Choose one to see with --scenario or --game.")
         return True
 
     def _source(self, source: MoveSource) -> bool:
-        return self._tell(str(source), self._runs.steps(source))
+        return self._tell(str(source), self._plays.steps(source))
 
     def _listed_steps(self, choices: Sequence[int]) -> Iterator[Step]:
         played = 0
-        for step in self._runs.playouts.walk(as_listed(choices)):
+        for step in self._plays.playouts.walk(as_listed(choices)):
             yield step
             if step.ends_game:
                 return
@@ -72,7 +72,7 @@ class Replay:
         """Write each step. `to_the_end` is for a list of moves, whose own fault comes last."""
         held = True
         self._write(one_line(f"{self._runs.spec.document.data['id']}: {title}"))
-        with self._runs.loader.imports():
+        with self._plays.loader.imports():
             for number, step in enumerate(steps, 1):
                 if number == 1 and step.before is not MISSING:
                     self._rows([("start", self._formatter.state(step.before, _STATE_LINES))])

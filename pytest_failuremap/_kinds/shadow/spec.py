@@ -21,7 +21,7 @@ _SHRINK_MOVES = {"functions": 600, "engines": 3_000}
 
 
 @dataclass(frozen=True)
-class Name:
+class NamedCode:
     """Code that the document names, and where it does so."""
 
     text: str
@@ -37,9 +37,9 @@ class Name:
 class EngineSpec:
     """A side that keeps its own state."""
 
-    start: Name
-    apply: Name
-    observe: Name
+    start: NamedCode
+    apply: NamedCode
+    observe: NamedCode
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class HatchSpec:
     """One entry of `hatches`."""
 
     reason: str
-    when: Name
-    reconcile: Name | None
+    when: NamedCode
+    reconcile: NamedCode | None
     excuses: tuple[Pattern, ...]
 
 
@@ -57,17 +57,17 @@ class KnownBugSpec:
     """One entry of `known_bugs`."""
 
     reason: str
-    when: Name
+    when: NamedCode
 
 
 @dataclass(frozen=True)
 class PlayoutSpec:
     """The `playouts` key."""
 
-    start: Name | None
+    start: NamedCode | None
     """None for engines, which have their own."""
-    moves: Name
-    over: Name | None
+    moves: NamedCode
+    over: NamedCode | None
     games: int
     max_moves: int
     seed: int
@@ -89,7 +89,7 @@ class ShadowSpec:
         if self.form == "traces":
             self.traces = data["shadow"]["traces"].strip()
         self.engines: dict[str, EngineSpec] = {}
-        self.move_makers: dict[str, Name] = {}
+        self.move_makers: dict[str, NamedCode] = {}
         """For each side that runs, the function that makes a move."""
         self._read_sides()
 
@@ -146,7 +146,7 @@ class ShadowSpec:
                 self.engines[side] = EngineSpec(*names)
                 self.move_makers[side] = self.engines[side].apply
 
-    def _name(self, *at: str | int, home: Reference | None = None) -> Name:
+    def _name(self, *at: str | int, home: Reference | None = None) -> NamedCode:
         """Read a reference to code. A bare name is looked for in `home`, or else in `module`."""
         text = self._get(*at).strip()
         reference = Reference.parse(text, self.document.path.parent)
@@ -160,26 +160,26 @@ class ShadowSpec:
                 remedy = f"Add `module: FILE.py`, or write `package.module:{text}`."
                 raise self.document.error(problem, remedy, at=at)
             reference = Reference(text, home.module, home.file)
-        name = Name(text, at, reference)
+        name = NamedCode(text, at, reference)
         if name.is_javascript and self.form == "functions":
             problem = f"`{text}` runs in Node, which cannot be handed a copy of a Python state"
             remedy = "Write both sides as `{start: ..., apply: ..., observe: ...}`."
             raise self.document.error(problem, remedy, at=at)
         return name
 
-    def _optional_name(self, *at: str) -> Name | None:
+    def _optional_name(self, *at: str) -> NamedCode | None:
         return None if self._get(*at) is None else self._name(*at)
 
-    def _names_by_key(self, key: str) -> dict[str, Name]:
+    def _names_by_key(self, key: str) -> dict[str, NamedCode]:
         return {label: self._name(key, label) for label in self._get(key) or {}}
 
-    def _invariants(self) -> dict[str, Name]:
+    def _invariants(self) -> dict[str, NamedCode]:
         count = len(self._get("invariants") or ())
         names = [self._name("invariants", index) for index in range(count)]
         labels = unique_names(name.reference.name for name in names)
         return dict(zip(labels, names, strict=True))
 
-    def _rejects(self, side: str) -> list[Name]:
+    def _rejects(self, side: str) -> list[NamedCode]:
         at = ("rejects",) if self.rejects_alike else ("rejects", side)
         home = self.module or Reference("", module="builtins")
         if self.form != "functions":
@@ -237,7 +237,7 @@ class ShadowSpec:
     def _refuse_mixed_languages(self) -> None:
         """Require each function that is handed an engine to be in that engine's language."""
         for side, engine in self.engines.items():
-            users: list[Name | None] = [engine.apply, engine.observe, *self.rejects[side]]
+            users: list[NamedCode | None] = [engine.apply, engine.observe, *self.rejects[side]]
             if side == "canonical" and self.playouts:
                 users += [self.playouts.moves, self.playouts.over]
             if side == self.replaced_side:

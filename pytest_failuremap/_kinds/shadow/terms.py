@@ -15,7 +15,7 @@ from pytest_failuremap._source.digests.javascript import js_fingerprint
 from pytest_failuremap._source.locate import FunctionSite, Sources
 
 from .sides.traces import find_traces, trace_digest
-from .spec import Name, PlayoutSpec, ShadowSpec
+from .spec import NamedCode, PlayoutSpec, ShadowSpec
 from .states.paths import Pattern
 
 
@@ -79,16 +79,16 @@ class _CodeTerms:
         starts = [engine.start for engine in spec.engines.values()]
         self._under_test = [self.define(name) for name in (*spec.move_makers.values(), *starts)]
 
-    def define(self, name: Name) -> FunctionSite:
+    def define(self, name: NamedCode) -> FunctionSite:
         return self._trail(name)[-1]
 
-    def located(self, name: Name) -> list[Address]:
+    def located(self, name: NamedCode) -> list[Address]:
         """Where a function is defined, after each of the project's modules that hands it on."""
         *on_the_way, last = self._trail(name)
         places = [each for each in on_the_way if each.file != self._module_file] + [last]
         return [address_of(self._context, each.file, each.module, each.name) for each in places]
 
-    def guarded(self, name: Name | None) -> dict[str, Any] | None:
+    def guarded(self, name: NamedCode | None) -> dict[str, Any] | None:
         """Digests of a function and of what it uses in its file, less the code under test."""
         if name is None:
             return None
@@ -102,7 +102,7 @@ class _CodeTerms:
         # With the source in hand, it does not matter which file holds it.
         return {"name": definition.name if code else str(definition), "code": code}
 
-    def part_of_the_game(self, name: Name | None) -> dict[str, Any] | None:
+    def part_of_the_game(self, name: NamedCode | None) -> dict[str, Any] | None:
         """Describe `start`, `moves` or `over`: the engine's own, unless the contract wrote it."""
         if name is None:
             return None
@@ -122,7 +122,7 @@ class _CodeTerms:
             pairs.append([engine.start for engine in spec.engines.values()])
         return all(self.define(one) == self.define(other) for one, other in pairs)
 
-    def _trail(self, name: Name) -> list[FunctionSite]:
+    def _trail(self, name: NamedCode) -> list[FunctionSite]:
         if name.is_javascript:  # its imports are not followed
             return [FunctionSite("", name.reference.name, name.reference.file)]
         return self._sources.trail(name.reference)

@@ -11,7 +11,7 @@ from territory.state import Board, GameState, Move, MoveType, Phase, Player, is_
 from pytest_failuremap import load_shadow
 from pytest_failuremap._contracts.catalog import read_contracts
 from pytest_failuremap._kinds.shadow.contract import ShadowContract
-from pytest_failuremap._kinds.shadow.play.history import MoveSource
+from pytest_failuremap._kinds.shadow.play.record import MoveSource
 from pytest_failuremap._project.config import find_settings
 from pytest_failuremap._project.context import Context
 
@@ -91,7 +91,7 @@ def test_the_contracts_own_playouts_compare_every_sort_of_move():
     seen = Counter()
     for contract in read_contracts(CASES, [ShadowContract], Context(find_settings(CASES))):
         for game in range(1, contract.spec.playouts.games + 1):
-            for step in contract.runs.steps(MoveSource("game", str(game))):
+            for step in contract.plays.steps(MoveSource("game", str(game))):
                 seen[step.move.type, step.agreement.status] += 1
                 if step.agreement.status == "excused":
                     assert step.baseline.canonical.after.forced

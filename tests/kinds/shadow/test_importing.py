@@ -31,9 +31,9 @@ def test_the_module_is_the_one_that_the_project_imports(counting, pytester, layo
 
     if first == "project":
         project_import()
-    runs = counting.read(path).runs
-    assert next(iter(runs)).failure is None
-    assert runs.sides.canonical.code is project_import().engine
+    plays = counting.read(path).plays
+    assert next(iter(plays)).failure is None
+    assert plays.sides.canonical.code is project_import().engine
 
 
 @pytest.mark.parametrize("folders", [("a", "b"), ("x-1", "x-2")], ids=["importable", "not"])

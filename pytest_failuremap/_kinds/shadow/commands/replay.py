@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
     from pytest_failuremap._kinds.shadow.replay import Replay
 
-    replay = Replay(workspace.find(args.id, ShadowContract).runs, print)
+    replay = Replay(workspace.find(args.id, ShadowContract).plays, print)
     if args.scenario is not None:
         held = replay.scenario(args.scenario)
     elif args.trace is not None:

@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal
 
-from pytest_failuremap._kinds.shadow.sides.faults import Fault, call, copied
+from pytest_failuremap._kinds.shadow.sides.faults import Fault, call_user_code, copied
 from pytest_failuremap._kinds.shadow.sides.functions import SideAnswer
 from pytest_failuremap._kinds.shadow.states.differences import (
     StateDifference,
-    View,
+    StateView,
     differences,
     unknown,
 )
@@ -34,7 +34,7 @@ class Baseline:
     canonical: SideAnswer
 
     @cached_property
-    def view(self) -> View:
+    def view(self) -> StateView:
         return self.criteria.look(self.canonical.after)
 
     def arguments(self, *more: Any) -> tuple[Any, ...]:
@@ -50,7 +50,7 @@ class Agreement:
 
     status: Literal["matched", "excused", "rejected", "unchecked"]
     hatches: tuple[str, ...] = ()
-    view: View | None = None
+    view: StateView | None = None
     """The shadow's own result, before any hatch touched it."""
 
 
@@ -72,10 +72,10 @@ def in_place(returned: Any, state: Any) -> Any:
 
 
 def differences_outside(
-    excuses: Sequence[Pattern], one: View, other: View
+    excuses: Sequence[Pattern], one: StateView, other: StateView
 ) -> list[StateDifference]:
     """The differences between two views that none of these paths covers."""
-    found = call("comparing the states", differences, one, other)
+    found = call_user_code("comparing the states", differences, one, other)
     return [each for each in found if not any(path.covers(each.place) for path in excuses)]
 
 
@@ -118,7 +118,7 @@ def _deed(side: SideAnswer) -> str:
     return f"{side.name} accepted the move"
 
 
-def _refuse_unknown(patterns: Sequence[Pattern], *views: View) -> None:
+def _refuse_unknown(patterns: Sequence[Pattern], *views: StateView) -> None:
     """Raise Fault for a path that leads nowhere in any of the views, as a misspelt one does."""
     for pattern, names in unknown(patterns, *views):
         remedy = "Correct it. For a key that comes and goes, name its parent."

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_failuremap._kinds.shadow.sides.faults import call, copied
-from pytest_failuremap._kinds.shadow.sides.functions import Function
-from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.sides.faults import call_user_code, copied
+from pytest_failuremap._kinds.shadow.sides.functions import UserFunction
+from pytest_failuremap._kinds.shadow.sides.loader import CodeLoader
 from pytest_failuremap._kinds.shadow.spec import HatchSpec, ShadowSpec
-from pytest_failuremap._kinds.shadow.states.differences import View, view
+from pytest_failuremap._kinds.shadow.states.differences import StateView, view
 from pytest_failuremap._kinds.shadow.states.json_values import json_snapshot
 from pytest_failuremap._kinds.shadow.states.paths import Pattern
 from pytest_failuremap._kinds.shadow.states.snapshot import snapshot
@@ -23,8 +23,8 @@ class Hatch:
     """A difference that the two sides are meant to have."""
 
     name: str
-    when: Function
-    reconcile: Function | None
+    when: UserFunction
+    reconcile: UserFunction | None
     excuses: tuple[Pattern, ...]
 
 
@@ -35,21 +35,21 @@ class Criteria:
     fields: tuple[Pattern, ...]
     """The paths to compare. If there are none, everything is compared."""
     hatches: tuple[Hatch, ...]
-    known_bugs: Mapping[str, Function]
+    known_bugs: Mapping[str, UserFunction]
     """The `when` of each."""
-    invariants: Mapping[str, Function]
-    kind_of: Function | None
+    invariants: Mapping[str, UserFunction]
+    kind_of: UserFunction | None
     rejects_alike: bool
     """Whether two sides that refuse a move must raise the same type."""
     has_engines: bool
     """Whether what is compared is `{result, state}`, and not a bare state."""
     crosses_as_json: bool
 
-    def look(self, state: Any, patterns: Sequence[Pattern] | None = None) -> View:
+    def look(self, state: Any, patterns: Sequence[Pattern] | None = None) -> StateView:
         """Take a snapshot of the compared fields, or of the places that `patterns` name."""
         read = json_snapshot if self.crosses_as_json else snapshot
         paths = self.fields if patterns is None else patterns
-        return call("reading the state", view, state, paths, read)
+        return call_user_code("reading the state", view, state, paths, read)
 
     def kind(self, move: Any) -> str:
         """What `kind_of` calls a move. Empty if the contract has no `kind_of`."""
@@ -61,7 +61,7 @@ class Criteria:
         return "".join(answer)  # plain text, even from an enum member that is also a str
 
 
-def load_criteria(spec: ShadowSpec, loader: Loader) -> Criteria:
+def load_criteria(spec: ShadowSpec, loader: CodeLoader) -> Criteria:
     """Raises InputError if some of the code cannot be loaded."""
     fields = compared_paths(spec, spec.fields)
     if spec.engines and fields:
@@ -90,7 +90,7 @@ def compared_paths(spec: ShadowSpec, patterns: tuple[Pattern, ...]) -> tuple[Pat
     return patterns
 
 
-def _hatch(spec: ShadowSpec, loader: Loader, name: str, hatch: HatchSpec) -> Hatch:
+def _hatch(spec: ShadowSpec, loader: CodeLoader, name: str, hatch: HatchSpec) -> Hatch:
     role = f"hatch {name}:"
     reconcile = loader.optional(hatch.reconcile, role, in_place=True)
     when = loader.function(hatch.when, role)

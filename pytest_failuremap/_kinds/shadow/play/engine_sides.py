@@ -8,8 +8,8 @@ from typing import Any
 
 from pytest_failuremap._kinds.shadow.sides.engines import EngineSide, one_engine_for_both
 from pytest_failuremap._kinds.shadow.sides.faults import Fault
-from pytest_failuremap._kinds.shadow.sides.functions import Function, SideAnswer
-from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.sides.functions import SideAnswer, UserFunction
+from pytest_failuremap._kinds.shadow.sides.loader import CodeLoader
 from pytest_failuremap._kinds.shadow.sides.traces import TraceLine
 from pytest_failuremap._kinds.shadow.spec import ShadowSpec
 from pytest_failuremap._kinds.shadow.states.json_values import with_doubles_of
@@ -33,7 +33,7 @@ class EngineSides:
     shadow: EngineSide | None
     """None if the shadow is a recording."""
 
-    def with_known_bad(self, apply: Function) -> EngineSides:
+    def with_known_bad(self, apply: UserFunction) -> EngineSides:
         """The same sides with another `apply` for the one under test, and with no invariants."""
         criteria = replace(self.criteria, invariants={})
         if self.shadow is None:
@@ -122,7 +122,7 @@ def play_trace(sides: EngineSides, lines: Iterable[TraceLine]) -> Iterator[Step]
         yield failed_step(fault, trail=trail)
 
 
-def load_engine_sides(spec: ShadowSpec, loader: Loader) -> EngineSides:
+def load_engine_sides(spec: ShadowSpec, loader: CodeLoader) -> EngineSides:
     """Raises InputError if some of the code cannot be loaded."""
     canonical = loader.engine("canonical")
     shadow = loader.engine("shadow") if "shadow" in spec.engines else None

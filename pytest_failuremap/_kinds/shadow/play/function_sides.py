@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_failuremap._kinds.shadow.sides.faults import Fault, copied
-from pytest_failuremap._kinds.shadow.sides.functions import Function, Rejection, SideAnswer
-from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.sides.functions import Rejection, SideAnswer, UserFunction
+from pytest_failuremap._kinds.shadow.sides.loader import CodeLoader
 from pytest_failuremap._kinds.shadow.spec import ShadowSpec
-from pytest_failuremap._kinds.shadow.states.differences import View, differences
+from pytest_failuremap._kinds.shadow.states.differences import StateView, differences
 from pytest_failuremap._kinds.shadow.states.paths import spell_place
 
 from .compare import Agreement, Baseline, compare, in_place
@@ -22,9 +22,9 @@ class FunctionSides:
     """The canonical function and its shadow. They keep no state, so any move can be tried alone."""
 
     criteria: Criteria
-    canonical: Function
-    shadow: Function
-    applies: Function | None
+    canonical: UserFunction
+    shadow: UserFunction
+    applies: UserFunction | None
     canonical_rejects: tuple[type[BaseException], ...]
     shadow_rejects: tuple[type[BaseException], ...]
     mutates_input: bool
@@ -39,7 +39,7 @@ class FunctionSides:
             step.fail(fault, ends_game=fault.status != "diverged")
         return step
 
-    def judge(self, baseline: Baseline, shadow: Function) -> Agreement:
+    def judge(self, baseline: Baseline, shadow: UserFunction) -> Agreement:
         """Have a shadow make the baseline's move. Raises Fault unless it agrees."""
         # The engine's result is read first, in case the shadow writes to something that it holds.
         _ = baseline.view
@@ -72,7 +72,7 @@ class FunctionSides:
         did_nothing = agreement.view is not None and agreement.view.places == original.places
         step.idle = IdleShadow(state, state, did_nothing)
 
-    def _run_canonical(self, before: Any, move: Any, whole: View) -> SideAnswer:
+    def _run_canonical(self, before: Any, move: Any, whole: StateView) -> SideAnswer:
         """`whole` is a snapshot of `before`, which shows whether the engine changed its input."""
         engine = self.canonical
         state, own_move = copied(before, move)
@@ -91,7 +91,7 @@ class FunctionSides:
             self._refuse_changed_input(before, state, whole)
         return answer
 
-    def _refuse_changed_input(self, before: Any, given: Any, whole: View) -> None:
+    def _refuse_changed_input(self, before: Any, given: Any, whole: StateView) -> None:
         changes = differences(whole, self.criteria.look(given, ()))
         if not changes:
             return
@@ -125,7 +125,7 @@ class FunctionGame:
         return step
 
 
-def load_function_sides(spec: ShadowSpec, loader: Loader) -> FunctionSides:
+def load_function_sides(spec: ShadowSpec, loader: CodeLoader) -> FunctionSides:
     """Raises InputError if some of the code cannot be loaded."""
     return FunctionSides(
         canonical=loader.function(spec.move_makers["canonical"], "canonical"),
@@ -138,7 +138,7 @@ def load_function_sides(spec: ShadowSpec, loader: Loader) -> FunctionSides:
     )
 
 
-def _refuse_shared_parts(original: View, now: View) -> None:
+def _refuse_shared_parts(original: StateView, now: StateView) -> None:
     """Raise Fault if a move changed the state that both sides were given copies of.
 
     Two sides that write to one object would always seem to agree.

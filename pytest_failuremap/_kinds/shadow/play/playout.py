@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_failuremap._kinds.shadow.sides.faults import Fault, call, copied
-from pytest_failuremap._kinds.shadow.sides.functions import Function
+from pytest_failuremap._kinds.shadow.sides.faults import Fault, call_user_code, copied
+from pytest_failuremap._kinds.shadow.sides.functions import UserFunction
 from pytest_failuremap._kinds.shadow.states.snapshot import MISSING, format_snapshot, snapshot
 
 from .engine_sides import EngineGame, EngineSides
@@ -28,10 +28,10 @@ class Playouts:
     """Two sides, and the functions that say which games they can play."""
 
     sides: Sides
-    start: Function | None
+    start: UserFunction | None
     """None for engines, which have their own."""
-    moves: Function
-    over: Function | None
+    moves: UserFunction
+    over: UserFunction | None
     may_stick: bool
 
     def walk(self, choose: Chooser, after: Sequence[Step] = ()) -> Iterator[Step]:
@@ -119,7 +119,9 @@ class Playouts:
             return ()
         offered = self.moves(position)
         # A tuple of our own: the engine may have handed us the list in its cache.
-        moves: tuple[Any, ...] = call(f"listing what {self.moves} returned", tuple, offered)
+        moves: tuple[Any, ...] = call_user_code(
+            f"listing what {self.moves} returned", tuple, offered
+        )
         if not moves and not self.may_stick:
             raise _stuck()
         if isinstance(offered, Set):  # whose order differs from one process to the next

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from pytest_failuremap._kinds.shadow.sides.faults import Fault
-from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.sides.loader import CodeLoader
 from pytest_failuremap._kinds.shadow.spec import ShadowSpec
 from pytest_failuremap._kinds.shadow.states.snapshot import MISSING
 
@@ -26,7 +26,7 @@ class Scenario(NamedTuple):
     """The hatch that it must need, or None if it must need none."""
 
 
-def load_scenarios(spec: ShadowSpec, loader: Loader) -> Mapping[str, Any]:
+def load_scenarios(spec: ShadowSpec, loader: CodeLoader) -> Mapping[str, Any]:
     """Call the contract's `scenarios`. Raises InputError if it fails, or gives the wrong shape."""
     name = spec.scenarios
     if name is None:

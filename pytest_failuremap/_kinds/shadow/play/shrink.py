@@ -36,7 +36,7 @@ class ShortGame(NamedTuple):
 
 def shrink(playouts: Playouts, failed: Step, fault: Fault, effort: int) -> ShortGame | None:
     """Look for a short game that ends in the fault. None if it does not come again."""
-    search = _Search(playouts, failed, fault)
+    search = _ShrinkSearch(playouts, failed, fault)
     search.effort = failed.trail.length + 1
     if not search.attempt(0, as_listed(failed.trail.choices())):
         return None
@@ -53,7 +53,7 @@ def same_fault(step: Step, fault: Fault) -> Fault | None:
     return None
 
 
-class _Search:
+class _ShrinkSearch:
     """Holds the shortest game so far, and the effort that is left to spend on a shorter one."""
 
     def __init__(self, playouts: Playouts, failed: Step, fault: Fault) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_failuremap._kinds.shadow.sides.faults import Fault
-from pytest_failuremap._kinds.shadow.sides.functions import Function
+from pytest_failuremap._kinds.shadow.sides.functions import UserFunction
 from pytest_failuremap._kinds.shadow.states.snapshot import MISSING
 
 from .compare import Agreement, Baseline
@@ -105,7 +105,7 @@ def failed_step(fault: Fault, before: Any = MISSING, trail: Trail = NO_MOVES) ->
     return Step(before, trail=trail, fault=fault, ends_game=True)
 
 
-def _require_true(invariant: Function, answer: Any) -> None:
+def _require_true(invariant: UserFunction, answer: Any) -> None:
     # By name, for NumPy's. A message or a generator is true as well, but is no answer.
     if type(answer).__name__ not in ("bool", "bool_"):
         raise invariant.wrong_answer("not-a-bool", answer, "True or False")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .faults import Fault, as_json, copied
-from .functions import Function, Rejection, SideAnswer
+from .functions import Rejection, SideAnswer, UserFunction
 from .node_host import EngineInNode, NodeFunction
 
 
@@ -14,9 +14,9 @@ from .node_host import EngineInNode, NodeFunction
 class PythonSide:
     """An engine's three functions, run in this process."""
 
-    start: Function
-    apply: Function
-    observe: Function
+    start: UserFunction
+    apply: UserFunction
+    observe: UserFunction
     rejects: tuple[type[BaseException], ...]
     crosses_as_json: bool
 
@@ -41,7 +41,7 @@ class PythonSide:
     def _state(self, engine: Any) -> Any:
         return _required(self.observe, self._detached(self.observe, self.observe(engine)))
 
-    def _detached(self, function: Function, value: Any) -> Any:
+    def _detached(self, function: UserFunction, value: Any) -> Any:
         """Copy what a function returned, since it may be a live part of the engine."""
         if self.crosses_as_json:
             return as_json(f"what {function} returned", value)
@@ -58,9 +58,9 @@ class NodeSide:
     """An engine's three functions, run in Node. A move takes one round trip."""
 
     side: str
-    start: Function
-    apply: Function
-    observe: Function
+    start: UserFunction
+    apply: UserFunction
+    observe: UserFunction
     rejects: tuple[str, ...]
 
     def begin(self) -> tuple[Any, Any]:
@@ -81,7 +81,7 @@ class NodeSide:
             rejection = Rejection(thrown["name"], thrown["name"], trace=thrown["trace"])
         return SideAnswer(self.apply.name, after, rejection, answer.get("printed", ""))
 
-    def _ask(self, operation: str, function: Function, **more: Any) -> Any:
+    def _ask(self, operation: str, function: UserFunction, **more: Any) -> Any:
         called, observe = function.code, self.observe.code
         assert isinstance(called, NodeFunction)
         assert isinstance(observe, NodeFunction)
@@ -100,7 +100,7 @@ def one_engine_for_both() -> Fault:
     return Fault("shared-engine", message, notes=[("remedy", remedy)])
 
 
-def _required(observe: Function, state: Any) -> Any:
+def _required(observe: UserFunction, state: Any) -> Any:
     """Refuse an observation of nothing: two functions that forget to return would always agree."""
     if state is None:
         remedy = "Return the engine's state as plain data, or `{}` to compare results alone."

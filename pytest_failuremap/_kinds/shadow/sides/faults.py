@@ -61,7 +61,7 @@ class Fault(Exception):
         return self.status in ("timeout", "exited") or not is_ordinary_error
 
 
-def call(who: str, code: Callable[..., _Returned], *arguments: Any) -> _Returned:
+def call_user_code(who: str, code: Callable[..., _Returned], *arguments: Any) -> _Returned:
     """Call the user's code, and turn whatever it raises into a Fault that names `who`."""
     try:
         return code(*arguments)

@@ -10,11 +10,11 @@ from typing import Any
 from pytest_failuremap._kinds.shadow.states.snapshot import display
 from pytest_failuremap._model.text import clip
 
-from .faults import Fault, call
+from .faults import Fault, call_user_code
 
 
 @dataclass(frozen=True)
-class Function:
+class UserFunction:
     """The user's function, in either language. Calling it raises nothing but Fault."""
 
     name: str
@@ -23,13 +23,13 @@ class Function:
     code: Callable[..., Any]
 
     def __call__(self, *arguments: Any) -> Any:
-        return call(str(self), self.code, *arguments)
+        return call_user_code(str(self), self.code, *arguments)
 
     def is_true(self, answer: Any) -> bool:
         """Take one of this function's answers as a yes or a no."""
         if inspect.isgenerator(answer):  # which is true, whatever it would yield
             raise self.wrong_answer("not-a-bool", answer, "True or False")
-        return call(str(self), bool, answer)
+        return call_user_code(str(self), bool, answer)
 
     def holds(self, *arguments: Any) -> bool:
         """Call a predicate."""

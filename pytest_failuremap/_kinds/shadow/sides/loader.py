@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from pytest_failuremap._isolation.child.loaded_modules import files_of
-from pytest_failuremap._kinds.shadow.spec import Name, ShadowSpec
+from pytest_failuremap._kinds.shadow.spec import NamedCode, ShadowSpec
 from pytest_failuremap._model.document import FieldPath
 from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.result import Result
@@ -28,12 +28,12 @@ from pytest_failuremap._source.origins import OriginCheck
 from pytest_failuremap._values.raised import error_text, user_frames
 
 from .engines import EngineSide, NodeSide, PythonSide
-from .functions import Function
+from .functions import UserFunction
 from .node_host import NodeFunction, NodeHost
 from .watch import ContractWatch
 
 
-class Loader:
+class CodeLoader:
     """Loads a contract's code on request. Raises InputError, naming the field, if it cannot."""
 
     def __init__(
@@ -80,7 +80,7 @@ class Loader:
         if self._node and self._watch:
             self._watch.uses.add(self._node.uses())
 
-    def function(self, name: Name, role: str, *, in_place: bool = False) -> Function:
+    def function(self, name: NamedCode, role: str, *, in_place: bool = False) -> UserFunction:
         """Load a function. With `in_place`, it may change its last argument and return nothing."""
         shown = name.reference.name
         if self._spec.engines and role in ("canonical", "shadow", "known-bad"):
@@ -89,7 +89,7 @@ class Loader:
             in_node = self._in_node(name, f"{role} {shown}", in_place)
             if self._watch:
                 self._watch.note_named(name, str(name.reference.file))
-            return Function(shown, role, in_node)
+            return UserFunction(shown, role, in_node)
         code = self._find(name)
         if not callable(code):
             problem = f"`{name.text}` is a {type(code).__name__}, which cannot be called"
@@ -101,9 +101,11 @@ class Loader:
             module = self._import(name.reference, name.at)
             self._watch.note_named(name, getattr(module, "__file__", None) or "")
             code = self._watch.watched(name, code)
-        return Function(shown, role, code)
+        return UserFunction(shown, role, code)
 
-    def optional(self, name: Name | None, role: str, *, in_place: bool = False) -> Function | None:
+    def optional(
+        self, name: NamedCode | None, role: str, *, in_place: bool = False
+    ) -> UserFunction | None:
         """Load a function that the contract may leave out."""
         return self.function(name, role, in_place=in_place) if name else None
 
@@ -122,14 +124,14 @@ class Loader:
         """Load the exception types with which a Python side may refuse a move."""
         return tuple(map(self._exception, self._spec.rejects[side]))
 
-    def _exception(self, name: Name) -> type[BaseException]:
+    def _exception(self, name: NamedCode) -> type[BaseException]:
         found = self._find(name, default=vars(builtins).get(name.text))
         if not (isinstance(found, type) and issubclass(found, Exception)):
             problem = f"`{name.text}` is not an exception type"
             raise self._spec.document.error(problem, "Name a class such as ValueError.", at=name.at)
         return found
 
-    def _in_node(self, name: Name, who: str, in_place: bool) -> NodeFunction:
+    def _in_node(self, name: NamedCode, who: str, in_place: bool) -> NodeFunction:
         self._require_file(name.reference, name.at)
         if self._node is None:
             self._node = NodeHost(self._context.settings.timeout, is_watched=bool(self._watch))
@@ -148,7 +150,7 @@ class Loader:
             raise found
         return found
 
-    def _find(self, name: Name, default: Any = None) -> Any:
+    def _find(self, name: NamedCode, default: Any = None) -> Any:
         module = self._spec.module
         if module and not needs_node(module.file):  # first, as it may prepare the way for others
             self._import(module, ("module",))

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from pytest_failuremap._kinds.shadow.spec import Name, ShadowSpec
+from pytest_failuremap._kinds.shadow.spec import NamedCode, ShadowSpec
 from pytest_failuremap._model.document import FieldPath
 from pytest_failuremap._model.result import Result
 from pytest_failuremap._project.context import Context
@@ -40,7 +40,7 @@ class ContractWatch:
         self._accounts: dict[Role, Account] = {}
         self._seen: list[Use] = []
 
-    def role_of(self, name: Name) -> Role | None:
+    def role_of(self, name: NamedCode) -> Role | None:
         if name.at[0] in _NOT_WATCHED:
             return None
         if name.at[0] == "must_catch":
@@ -54,11 +54,11 @@ class ContractWatch:
         """Import a module under watch."""
         return self._shared.watcher.call(self._account("tested"), load)
 
-    def watched(self, name: Name, code: Callable[..., Any]) -> Callable[..., Any]:
+    def watched(self, name: NamedCode, code: Callable[..., Any]) -> Callable[..., Any]:
         role = self.role_of(name)
         return self._shared.watcher.watched(self._account(role), code) if role else code
 
-    def note_named(self, name: Name, file: str) -> None:
+    def note_named(self, name: NamedCode, file: str) -> None:
         """Note that the contract names a function, which was loaded from this module."""
         role, site = self.role_of(name), self._judges.get(name.at)
         if role:

@@ -58,7 +58,7 @@ class StateDifference:
 
 
 @dataclass
-class View:
+class StateView:
     """Snapshots of the places that some patterns name in one state."""
 
     places: dict[Place, Any] = field(default_factory=dict)
@@ -67,18 +67,20 @@ class View:
     """Patterns that met a wrong name, with the names that were there."""
 
 
-def view(state: Any, patterns: Sequence[Pattern], read: Callable[[Any], Any] = snapshot) -> View:
+def view(
+    state: Any, patterns: Sequence[Pattern], read: Callable[[Any], Any] = snapshot
+) -> StateView:
     """Take a snapshot, with `read`, of each place that the patterns name, or of the whole state."""
     if not patterns:
-        return View({(): read(state)})
-    seen = View()
+        return StateView({(): read(state)})
+    seen = StateView()
     for pattern in patterns:
         _gather(state, (), pattern, seen)
     seen.places = {place: read(value) for place, value in seen.places.items()}
     return seen
 
 
-def _gather(value: Any, place: Place, pattern: Pattern, seen: View) -> None:
+def _gather(value: Any, place: Place, pattern: Pattern, seen: StateView) -> None:
     """Follow the rest of `pattern` from `value`, and add the live values that it leads to."""
     if len(place) == len(pattern.segments):
         seen.places[place] = value
@@ -106,7 +108,7 @@ def _class_gives(value: Any, name: str) -> bool:
     return False
 
 
-def unknown(patterns: Sequence[Pattern], *views: View) -> Iterator[tuple[Pattern, list[str]]]:
+def unknown(patterns: Sequence[Pattern], *views: StateView) -> Iterator[tuple[Pattern, list[str]]]:
     """The patterns that name something in none of the views, with the names that they met."""
     for pattern in patterns:
         met = [seen.blocked[pattern] for seen in views if pattern in seen.blocked]
@@ -114,7 +116,7 @@ def unknown(patterns: Sequence[Pattern], *views: View) -> Iterator[tuple[Pattern
             yield pattern, met[0]
 
 
-def differences(canonical: View, shadow: View) -> list[StateDifference]:
+def differences(canonical: StateView, shadow: StateView) -> list[StateDifference]:
     """The innermost places at which two views differ."""
     if canonical.places == shadow.places:
         return []

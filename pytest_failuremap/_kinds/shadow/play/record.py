@@ -44,14 +44,14 @@ class Occurrence:
 
 
 @dataclass
-class Run:
+class PlayRecord:
     """Counts, and the earliest occurrence of each thing. Other states go, as games may be long."""
 
     source: MoveSource
     counts: Counter[str] = field(default_factory=Counter)
     """Moves by what became of them, such as `matched`."""
     counts_by_kind: Counter[tuple[str, str]] = field(default_factory=Counter)
-    canonical_moves: int = 0
+    accepted_moves: int = 0
     fields_found: set[Pattern] = field(default_factory=set)
     faults: dict[Signature, Occurrence] = field(default_factory=dict)
     """Each different fault that fails the run."""
@@ -71,7 +71,7 @@ class Run:
     caught: dict[str, Occurrence] = field(default_factory=dict)
     crashed: dict[str, Occurrence] = field(default_factory=dict)
     """Known-bad shadows that failed in some way which says nothing of the comparison."""
-    mistaken: dict[str, Occurrence] = field(default_factory=dict)
+    taken_for_known_bug: dict[str, Occurrence] = field(default_factory=dict)
     """Known-bad shadows whose divergence was taken for a known bug."""
     hatches_that_see_no_op: set[str] = field(default_factory=set)
     hatches_that_hide_no_op: dict[str, Occurrence] = field(default_factory=dict)
@@ -100,6 +100,6 @@ def earliest(occurrences: Iterable[Occurrence]) -> Occurrence | None:
     return min(occurrences, key=lambda occurrence: occurrence.step.trail.length, default=None)
 
 
-def first_of(occurrences: Iterable[Occurrence | None]) -> Occurrence | None:
+def first_occurrence(occurrences: Iterable[Occurrence | None]) -> Occurrence | None:
     """The first that is not None. It reads no further, so no game is played without need."""
     return next(filter(None, occurrences), None)

@@ -10,26 +10,26 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pytest_failuremap._kinds.shadow.sides.functions import Function
-from pytest_failuremap._kinds.shadow.sides.loader import Loader
+from pytest_failuremap._kinds.shadow.sides.functions import UserFunction
+from pytest_failuremap._kinds.shadow.sides.loader import CodeLoader
 from pytest_failuremap._kinds.shadow.sides.traces import find_traces, read_trace
 from pytest_failuremap._kinds.shadow.sides.watch import ContractWatch
-from pytest_failuremap._kinds.shadow.spec import Name, ShadowSpec
+from pytest_failuremap._kinds.shadow.spec import NamedCode, ShadowSpec
 from pytest_failuremap._kinds.shadow.terms import judge_sites
 from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._project.context import Context
 
 from .engine_sides import EngineSides, load_engine_sides, play_moves, play_trace
 from .function_sides import FunctionSides, load_function_sides
-from .history import MoveSource, Occurrence, Run
 from .playout import Playouts, Sides, at_random
+from .record import MoveSource, Occurrence, PlayRecord
 from .recorder import KnownBad, Recorder, record_known_bad
 from .scenarios import Scenario, load_scenarios, play_scenario
 from .shrink import ShortGame, shrink
 from .step import Step
 
 
-class ShadowRuns:
+class ShadowPlays:
     """Loads and plays on first need. No result depends on the order of asking."""
 
     def __init__(self, spec: ShadowSpec, context: Context) -> None:
@@ -37,11 +37,11 @@ class ShadowRuns:
         watch = None
         if context.settings.reports_reads:
             watch = ContractWatch(spec, context, judge_sites(spec, context))
-        self.loader = Loader(spec, context, watch)
+        self.loader = CodeLoader(spec, context, watch)
         self.due: set[tuple[str, str]] | None = None
         """The group and label of each check that is to be judged, if that is known."""
         self._context = context
-        self._played: dict[MoveSource, Run] = {}
+        self._played: dict[MoveSource, PlayRecord] = {}
         self._first_catch: dict[str, int] = {}
         """For each known-bad function, the position of the first source known to catch it."""
         self._tried: set[tuple[MoveSource, str]] = set()
@@ -90,13 +90,13 @@ class ShadowRuns:
                 sources.append(MoveSource("depth", str(playouts.depth)))
         return {source: position for position, source in enumerate(sources)}
 
-    def __iter__(self) -> Iterator[Run]:
-        return map(self.run, self.sources)
+    def __iter__(self) -> Iterator[PlayRecord]:
+        return map(self.record_of, self.sources)
 
-    def run(self, source: MoveSource) -> Run:
+    def record_of(self, source: MoveSource) -> PlayRecord:
         if source not in self._played:
             with self.loader.imports():
-                self._played[source] = self._record(source)
+                self._played[source] = self._play_and_record(source)
         return self._played[source]
 
     def steps(self, source: MoveSource, sides: Sides | None = None) -> Iterator[Step]:
@@ -116,19 +116,19 @@ class ShadowRuns:
             return playouts.every_sequence(given.depth)
         return playouts.walk(at_random(f"{given.seed}/{source.name}", given.max_moves))
 
-    def with_known_bad(self, label: str) -> Iterator[Run]:
+    def with_known_bad(self, label: str) -> Iterator[PlayRecord]:
         """Give each run, once a `must_catch` entry has been tried on it.
 
         Raises InputError if the entry cannot be loaded, which is never a catch.
         """
         known_bad = self.loader.function(self.spec.must_catch[label], "known-bad")
-        for run in self:
+        for record in self:
             # A wrong function was tried as the run was recorded. An engine needs a game of its own.
-            if isinstance(self.sides, EngineSides) and (run.source, label) not in self._tried:
+            if isinstance(self.sides, EngineSides) and (record.source, label) not in self._tried:
                 with self.loader.imports():
-                    self._try_engine(run, label, self.sides.with_known_bad(known_bad))
-                self._tried.add((run.source, label))
-            yield run
+                    self._try_engine(record, label, self.sides.with_known_bad(known_bad))
+                self._tried.add((record.source, label))
+            yield record
 
     def shortest(self, occurrence: Occurrence) -> ShortGame | None:
         """Shrink a game's fault. None if it does not come again, or is too costly to provoke."""
@@ -148,8 +148,8 @@ class ShadowRuns:
         with self.loader.imports():
             return shrink(replace(self.playouts, sides=sides), step, fault, given.shrink)
 
-    def _record(self, source: MoveSource) -> Run:
-        run, position = Run(source), self.sources[source]
+    def _play_and_record(self, source: MoveSource) -> PlayRecord:
+        record, position = PlayRecord(source), self.sources[source]
         steps = self.steps(source)
         # Only the first catch is reported, so a later run need not look for one.
         uncaught = {
@@ -157,31 +157,31 @@ class ShadowRuns:
             for label, known_bad in self._known_bad_functions.items()
             if self._first_catch.get(label, position) >= position
         }
-        recorder = Recorder(run, self._must_cover, uncaught)
+        recorder = Recorder(record, self._must_cover, uncaught)
         for step in steps:
             recorder.record(step)
-        self._first_catch |= dict.fromkeys(run.caught, position)
-        return run
+        self._first_catch |= dict.fromkeys(record.caught, position)
+        return record
 
-    def _try_engine(self, run: Run, label: str, sides: EngineSides) -> None:
+    def _try_engine(self, record: PlayRecord, label: str, sides: EngineSides) -> None:
         """Play a run's moves again with a wrong `apply`, as far as the real one agreed."""
-        steps = self.steps(run.source, sides)
-        if run.source.type != "depth":
-            agreed = run.compared + run.counts["rejected"] + run.counts["unchecked"]
+        steps = self.steps(record.source, sides)
+        if record.source.type != "depth":
+            agreed = record.compared + record.counts["rejected"] + record.counts["unchecked"]
             steps = islice(steps, agreed)
-        elif any(each.fault and each.fault.stops_the_code for each in run.faults.values()):
+        elif any(each.fault and each.fault.stops_the_code for each in record.faults.values()):
             return  # it was given up, so there is no saying where the real one agrees
         for step in steps:
             if step.fault is None:
                 continue
             choices = step.trail.choices()
-            if not any(choices[:length] in run.dead_ends for length in range(len(choices) + 1)):
-                record_known_bad(run, label, step, step.fault)
-            if label in run.caught:
+            if not any(choices[:length] in record.dead_ends for length in range(len(choices) + 1)):
+                record_known_bad(record, label, step, step.fault)
+            if label in record.caught:
                 return
 
     @cached_property
-    def _must_cover(self) -> dict[str, Function]:
+    def _must_cover(self) -> dict[str, UserFunction]:
         return self._loadable(self.spec.must_cover, "must_cover")
 
     @cached_property
@@ -192,7 +192,7 @@ class ShadowRuns:
         functions = self._loadable(self.spec.must_catch, "known-bad")
         return {label: partial(sides.judge, shadow=bad) for label, bad in functions.items()}
 
-    def _loadable(self, names: Mapping[str, Name], role: str) -> dict[str, Function]:
+    def _loadable(self, names: Mapping[str, NamedCode], role: str) -> dict[str, UserFunction]:
         """Load the functions that can be loaded. Each of the others fails a check of its own."""
         found = {}
         for label, name in names.items():

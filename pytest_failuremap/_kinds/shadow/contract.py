@@ -35,20 +35,23 @@ class ShadowContract(NamesJudges):
 
     @cached_property
     def plays(self) -> ShadowPlays:
+        """What loads the contract's code and plays its games, for all of its checks."""
         from .play.plays import ShadowPlays
 
         return ShadowPlays(self.spec, self.context)
 
     def checks(self) -> Iterator[Check]:
-        for check in self._checks():
+        """Yield the checks, each wrapped so that it fails if it imports a stale copy of code."""
+        for check in self._bare_checks():
             yield replace(check, judge=partial(self.plays.loader.vouched, check.judge))
 
-    def _checks(self) -> Iterator[Check]:
+    def _bare_checks(self) -> Iterator[Check]:
         from .checks import ShadowChecks
 
         judge = ShadowChecks(self.plays)
         for source in self.plays.sources:
-            yield Check(*source.check_name, partial(judge.played, source))
+            group, label = source.check_name
+            yield Check(group, label, partial(judge.played, source))
         for label in self.spec.invariants:
             yield Check("invariant", label, partial(judge.invariant, label))
         for name in self.spec.hatches:
@@ -65,7 +68,7 @@ class ShadowContract(NamesJudges):
         self.plays.due = {(check.group, check.label) for check in checks}
 
     def close(self) -> None:
-        if "plays" in vars(self):
+        if "plays" in vars(self):  # otherwise nothing was loaded
             self.plays.loader.close()
 
     def describe(self) -> Iterator[Exhibit]:

@@ -23,17 +23,22 @@ _NOT_FOR_TRACES = dict.fromkeys(
 
 
 def form_of(document: Document) -> Form:
-    """Raises InputError if the sides are of two forms, or a key does not suit theirs."""
-    canonical, shadow = document.data["canonical"], document.data["shadow"]
+    """Tell a contract's form from its `canonical` and `shadow`.
+
+    Raises InputError if the sides are of two forms, or a key does not suit theirs.
+    """
+    canonical = document.data["canonical"]
+    shadow = document.data["shadow"]
     if isinstance(canonical, str) != isinstance(shadow, str):
-        side, other = SIDES if isinstance(canonical, str) else reversed(SIDES)
+        side = "canonical" if isinstance(canonical, str) else "shadow"
+        other = "shadow" if side == "canonical" else "canonical"
         problem = f"`{side}` is a function, but `{other}` is a mapping"
         remedy = f"Write `{side}: {{start: ..., apply: ..., observe: ...}}`."
         raise document.error(problem, remedy, at=(side,))
     if isinstance(canonical, str):
         _check_functions(document)
         return "functions"
-    _refuse(document, _NOT_FOR_ENGINES, "engines")
+    _refuse_keys(document, _NOT_FOR_ENGINES, "engines")
     if "traces" in shadow:
         _check_traces(document)
         return "traces"
@@ -62,10 +67,11 @@ def _check_traces(document: Document) -> None:
         if key in document.data["shadow"]:
             remedy = "Remove one of them, or give each a contract of its own."
             raise document.error(f"`{key}` does not go with `traces`", remedy, at=("shadow", key))
-    _refuse(document, _NOT_FOR_TRACES, "`traces`")
+    _refuse_keys(document, _NOT_FOR_TRACES, "`traces`")
 
 
-def _refuse(document: Document, reasons: dict[str, str], what: str) -> None:
+def _refuse_keys(document: Document, reasons: dict[str, str], what: str) -> None:
+    """Raise InputError if the document has a key of `reasons`, which do not go with `what`."""
     for key, reason in reasons.items():
         if key in document.data:
             problem = f"`{key}` does not go with {what}"

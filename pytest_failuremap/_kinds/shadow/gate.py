@@ -13,100 +13,114 @@ from pytest_failuremap._usage.judges import CodeEdit
 from .states.paths import ANY
 
 Terms = Mapping[str, Any]
+"""A contract's terms, or a part of them. `terms.py` gives their shape."""
 
 
 def changes(before: Terms, after: Terms) -> Iterator[Change]:
-    """Compare two results of `terms_of`."""
-    yield from _sides(before, after)
-    yield from _traces(before.get("traces", {}), after.get("traces", {}))
+    """Yield each way in which the base's terms and today's differ. Both come from `terms_of`."""
+    yield from _side_changes(before, after)
+    yield from _trace_changes(before.get("traces", {}), after.get("traces", {}))
     for key in ("applies", "scenarios"):
-        yield from _code(f"`{key}`", before[key], after[key])
-    yield from _fields(before["fields"], after["fields"])
-    yield from _hatches(before["hatches"], after["hatches"])
-    yield from _known_bugs(before.get("known_bugs", {}), after.get("known_bugs", {}))
-    yield from _playouts(before["playouts"], after["playouts"])
-    yield from _entries("invariant", before["invariants"], after["invariants"])
+        yield from _function_changes(f"`{key}`", before[key], after[key])
+    yield from _field_changes(before["fields"], after["fields"])
+    yield from _hatch_changes(before["hatches"], after["hatches"])
+    yield from _known_bug_changes(before.get("known_bugs", {}), after.get("known_bugs", {}))
+    yield from _playout_changes(before["playouts"], after["playouts"])
+    yield from _entry_changes("invariant", before["invariants"], after["invariants"])
     for key in ("must_catch", "must_cover"):
-        yield from _entries(f"`{key}` entry", before.get(key, {}), after.get(key, {}))
+        yield from _entry_changes(f"`{key}` entry", before.get(key, {}), after.get(key, {}))
     for key in ("rejects", "mutates_input"):
         if before[key] != after[key]:
-            yield Change(f"`{key}` changed from {_spell(before[key])} to {_spell(after[key])}")
+            old, new = _spell_setting(before[key]), _spell_setting(after[key])
+            yield Change(f"`{key}` changed from {old} to {new}")
 
 
-def _sides(before: Terms, after: Terms) -> Iterator[Change]:
-    if _form(before) != _form(after):
-        yield Change(f"it now compares {_form(after)}, not {_form(before)}")
+def _side_changes(before: Terms, after: Terms) -> Iterator[Change]:
+    """Compare the form of the contract, and the code that it names for each side."""
+    if _spell_form(before) != _spell_form(after):
+        yield Change(f"it now compares {_spell_form(after)}, not {_spell_form(before)}")
     elif "engines" in before:
         for side, old in before["engines"].items():
             new = after["engines"][side]
-            yield from _located(f"`{side}.start`", old["start"], new["start"])
-            yield from _located(f"`{side}.apply`", before[side], after[side])
-            yield from _code(f"`{side}.observe`", old["observe"], new["observe"])
+            yield from _address_changes(f"`{side}.start`", old["start"], new["start"])
+            yield from _address_changes(f"`{side}.apply`", before[side], after[side])
+            yield from _function_changes(f"`{side}.observe`", old["observe"], new["observe"])
     else:
         for side in ("canonical", "shadow"):
-            yield from _located(f"`{side}`", before[side], after[side])
+            yield from _address_changes(f"`{side}`", before[side], after[side])
     if after["one_function"] and not before["one_function"]:
         noun = "engine" if "engines" in after else "function"
         yield Change(f"`canonical` and `shadow` are now the same {noun}")
 
 
-def _form(terms: Terms) -> str:
+def _spell_form(terms: Terms) -> str:
     if "engines" not in terms:
         return "two functions"
     return "two engines" if "shadow" in terms["engines"] else "an engine with traces"
 
 
-def _traces(before: Terms, after: Terms) -> Iterator[Change]:
-    """A trace goes by its content, so that one which has only been renamed is still there."""
+def _trace_changes(before: Terms, after: Terms) -> Iterator[Change]:
+    """Compare traces by their content, so that one which has only been renamed is still there."""
     for name, digest in before.items():
         if digest not in after.values():
-            yield Change(f"the trace {name} {'changed' if name in after else 'was dropped'}")
+            what_happened = "changed" if name in after else "was dropped"
+            yield Change(f"the trace {name} {what_happened}")
     for name, digest in after.items():
         if name not in before and digest not in before.values():
             yield Change(f"new trace {name}", weakens=False)
 
 
-def _located(what: str, before: list[Address], after: list[Address]) -> Iterator[Change]:
-    """A function may go to another module, so long as its old one hands it on."""
+def _address_changes(what: str, before: list[Address], after: list[Address]) -> Iterator[Change]:
+    """Yield a change if a key names another function than it did.
+
+    Each list has the modules that re-export the function, and last the one that defines it. The
+    function may move to another module, so long as its old one still re-exports it.
+    """
     old, new = before[-1], after[-1]
-    if old["name"] != new["name"] or not any(is_same_function(old, each) for each in after):
+    is_still_there = any(is_same_function(old, address) for address in after)
+    if old["name"] != new["name"] or not is_still_there:
         yield Change(f"{what} now names {format_address(new)}, not {format_address(old)}")
 
 
-def _code(what: str, before: Terms | None, after: Terms | None) -> Iterator[Change]:
-    """Compare a function that is held by its syntax, or else by where it is `located`."""
+def _function_changes(what: str, before: Terms | None, after: Terms | None) -> Iterator[Change]:
+    """Compare the terms of one function. None means that the contract does not name one.
+
+    A judge's terms are its `name` and digests of its `code`. Code under test is only `located`.
+    """
     if before == after:
         return
     if before is None or after is None:
-        yield Change(f"{what} was {'added' if before is None else 'removed'}")
+        what_happened = "added" if before is None else "removed"
+        yield Change(f"{what} was {what_happened}")
     elif "located" in before and "located" in after:
-        yield from _located(what, before["located"], after["located"])
+        yield from _address_changes(what, before["located"], after["located"])
     elif "located" in before or "located" in after:
         how = "now" if "located" in before else "no longer"
         yield Change(f"{what} is {how} in `module` or beside the contract")
     elif before["name"] != after["name"]:
         yield Change(f"{what} now names {after['name']}, not {before['name']}")
     else:
-        yield from _edits(what, before["code"], after["code"])
+        yield from _code_edits(what, before["code"], after["code"])
 
 
-def _edits(what: str, old: Terms, new: Terms) -> Iterator[Change]:
-    """Name the definitions whose digests differ."""
-    parts = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
-    own = sorted(parts - {SET_UP})
-    if own == what.split()[-1:]:  # naming it a second time would add nothing
+def _code_edits(what: str, old: Terms, new: Terms) -> Iterator[Change]:
+    """Yield one change that names the definitions whose digests differ, if any do."""
+    differing = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
+    definitions = sorted(differing - {SET_UP})
+    last_word = what.split()[-1]
+    if definitions == [last_word]:  # naming it a second time would add nothing
         yield CodeEdit(f"the code of {what} changed")
-    elif own:
-        yield CodeEdit(f"the code of {what} changed: {', '.join(own)}")
-    elif parts:  # the same words for all the code in the module, so that the gate says them once
+    elif definitions:
+        yield CodeEdit(f"the code of {what} changed: {', '.join(definitions)}")
+    elif differing:  # the same words for all the code in the module, so the gate says them once
         yield CodeEdit(f"{SET_UP} changed: a statement that runs on import could alter what judges")
 
 
-def _entries(noun: str, before: Terms, after: Terms) -> Iterator[Change]:
-    """Compare named checks, of which more is better."""
+def _entry_changes(noun: str, before: Terms, after: Terms) -> Iterator[Change]:
+    """Compare named checks, such as invariants. A new one is free, and a lost one weakens."""
     for name in before:
         if name in after:
-            yield from _code(f"the {noun} {name}", before[name], after[name])
+            yield from _function_changes(f"the {noun} {name}", before[name], after[name])
         else:
             yield Change(f"the {noun} {name} was dropped")
     for name in after:
@@ -114,53 +128,62 @@ def _entries(noun: str, before: Terms, after: Terms) -> Iterator[Change]:
             yield Change(f"new {noun} {name}", weakens=False)
 
 
-def _fields(before: list[list[str]], after: list[list[str]]) -> Iterator[Change]:
+def _field_changes(before: list[list[str]], after: list[list[str]]) -> Iterator[Change]:
+    """Compare two lists of paths by the parts of the state that they cover."""
     # No fields means the whole state, which is the path with no segments.
-    old, new = before or [[]], after or [[]]
+    old = before or [[]]
+    new = after or [[]]
     for path in old:
         if not any(_covers(other, path) for other in new):
-            yield Change(f"{_field(path)} is no longer compared")
+            yield Change(f"{_spell_field(path)} is no longer compared")
     for path in new:
         if not any(_covers(other, path) for other in old):
-            yield Change(f"{_field(path)} is now compared", weakens=False)
+            yield Change(f"{_spell_field(path)} is now compared", weakens=False)
 
 
 def _covers(outer: list[str], inner: list[str]) -> bool:
+    """Whether one path includes another, as `players.*` includes `players.0.hand`."""
+    if len(outer) > len(inner):
+        return False
     pairs = zip(outer, inner, strict=False)
-    return len(outer) <= len(inner) and all(mine in (ANY, theirs) for mine, theirs in pairs)
+    return all(outer_segment in (ANY, inner_segment) for outer_segment, inner_segment in pairs)
 
 
-def _field(path: list[str]) -> str:
+def _spell_field(path: list[str]) -> str:
     return f"the field {'.'.join(path)}" if path else "the whole state"
 
 
-def _hatches(before: Terms, after: Terms) -> Iterator[Change]:
+def _hatch_changes(before: Terms, after: Terms) -> Iterator[Change]:
     for name in {**before, **after}:
         if name not in before or name not in after:
-            yield Change(f"the hatch {name} was {'added' if name in after else 'removed'}")
+            what_happened = "added" if name in after else "removed"
+            yield Change(f"the hatch {name} was {what_happened}")
             continue
         old, new = before[name], after[name]
         for key in ("when", "reconcile"):
-            yield from _code(f"`{key}` of the hatch {name}", old[key], new[key])
+            yield from _function_changes(f"`{key}` of the hatch {name}", old[key], new[key])
         if old["excuses"] != new["excuses"]:
-            yield Change(f"the hatch {name} now excuses {_excused(new)}, not {_excused(old)}")
+            excuses = f"{_spell_excuses(new)}, not {_spell_excuses(old)}"
+            yield Change(f"the hatch {name} now excuses {excuses}")
 
 
-def _excused(hatch: Terms) -> str:
-    return _spell([".".join(path) for path in hatch["excuses"]])
+def _spell_excuses(hatch: Terms) -> str:
+    return _spell_setting([".".join(path) for path in hatch["excuses"]])
 
 
-def _known_bugs(before: Terms, after: Terms) -> Iterator[Change]:
+def _known_bug_changes(before: Terms, after: Terms) -> Iterator[Change]:
     for name in {**before, **after}:
         if name not in before:
             yield Change(f"the known bug {name} was added")
         elif name not in after:
             yield Change(f"the known bug {name} is no longer excused", weakens=False)
         else:
-            yield from _code(f"`when` of the known bug {name}", before[name], after[name])
+            yield from _function_changes(
+                f"`when` of the known bug {name}", before[name], after[name]
+            )
 
 
-def _playouts(before: Terms | None, after: Terms | None) -> Iterator[Change]:
+def _playout_changes(before: Terms | None, after: Terms | None) -> Iterator[Change]:
     if before is None or after is None:
         if before:
             yield Change("`playouts` was dropped")
@@ -168,7 +191,7 @@ def _playouts(before: Terms | None, after: Terms | None) -> Iterator[Change]:
             yield Change("new playouts", weakens=False)
         return
     for key in ("start", "moves", "over"):
-        yield from _code(f"`playouts.{key}`", before[key], after[key])
+        yield from _function_changes(f"`playouts.{key}`", before[key], after[key])
     for key in ("games", "max_moves", "depth"):
         old, new = before.get(key, 0), after.get(key, 0)
         if old != new:
@@ -179,7 +202,7 @@ def _playouts(before: Terms | None, after: Terms | None) -> Iterator[Change]:
             yield Change(f"`{key}` changed from {before[key]} to {after[key]}")
 
 
-def _spell(value: bool | list[str]) -> str:
+def _spell_setting(value: bool | list[str]) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return ", ".join(value) or "nothing"

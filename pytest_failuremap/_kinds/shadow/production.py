@@ -32,7 +32,7 @@ class Shadow:
         self._formatter = formatter
 
     def apply(self, state: _State, move: Any) -> _State:
-        """The canonical engine's next state. Neither argument is changed.
+        """Return the canonical engine's next state. Neither argument is changed.
 
         A move that both sides refuse with a type under `rejects` raises that exception. Any other
         fault, a broken invariant or a known bug included, raises ShadowDivergence.
@@ -57,18 +57,20 @@ def load_shadow(path: str | os.PathLike[str]) -> Shadow:
     """
     location = absolute(os.fspath(path))
     with Context(find_settings(location)) as context:
-        found = only_contracts(read_contracts(location, [ShadowContract], context))
-        contracts = [contract for contract in found if isinstance(contract, ShadowContract)]
+        of_any_kind = only_contracts(read_contracts(location, [ShadowContract], context))
+        contracts = [contract for contract in of_any_kind if isinstance(contract, ShadowContract)]
         if len(contracts) != 1:
             problem = f"there are {plural(len(contracts), 'shadow contract')} here"
             remedy = "Name a file that holds exactly one."
             raise InputError(problem, remedy, place=context.show(location))
         (contract,) = contracts
-        spec, loader = contract.spec, contract.plays.loader
+        spec = contract.spec
+        loader = contract.plays.loader
         if spec.engines:
             problem = "`load_shadow` does not go with engines, which cannot be handed a state"
             remedy = "Write both sides as functions `(state, move) -> state`."
             raise contract.document.error(problem, remedy, at=("canonical",))
-        sides, formatter = load_function_sides(spec, loader), load_formatter(spec, loader)
+        sides = load_function_sides(spec, loader)
+        formatter = load_formatter(spec, loader)
         loader.keep_importable()
         return Shadow(contract.id, sides, formatter)

@@ -1,4 +1,4 @@
-"""Tells a scenario, a game or a trace step by step."""
+"""Writes out a scenario, a game or a trace step by step, for `failuremap replay`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pytest_failuremap._model.text import labelled_rows, one_line, plural, sugge
 from .messages import Rows, fault_rows, load_formatter
 from .play.playout import as_listed
 from .play.plays import ShadowPlays
-from .play.record import MoveSource, earliest
+from .play.record import MoveSource, Occurrence, earliest
 from .play.step import Step
 from .states.snapshot import MISSING
 
@@ -19,7 +19,10 @@ _STATE_LINES = 60
 
 
 class Replay:
-    """Each public method writes its lines as it plays, and returns whether the contract held."""
+    """Plays moves again, and hands the text of each step to `write`.
+
+    Each public method chooses what to play, and returns whether the contract held.
+    """
 
     def __init__(self, plays: ShadowPlays, write: Callable[[str], None]) -> None:
         self._plays = plays
@@ -27,37 +30,49 @@ class Replay:
         self._formatter = load_formatter(plays.spec, plays.loader)
 
     def scenario(self, name: str) -> bool:
-        return self._source(MoveSource("scenario", _find("scenario", name, self._plays.scenarios)))
+        return self._show_source(
+            MoveSource("scenario", _find_name("scenario", name, self._plays.scenarios))
+        )
 
     def trace(self, name: str) -> bool:
-        return self._source(MoveSource("trace", _find("trace", name, self._plays.traces)))
+        return self._show_source(MoveSource("trace", _find_name("trace", name, self._plays.traces)))
 
     def game(self, number: int) -> bool:
-        return self._source(MoveSource("game", str(number)))
+        return self._show_source(MoveSource("game", str(number)))
 
     def moves(self, choices: Sequence[int]) -> bool:
+        """Show the game with these moves, each given by its position among the legal ones."""
         title = plural(len(choices), "listed move")
-        return self._tell(title, self._listed_steps(choices), to_the_end=True)
+        return self._show_steps(title, self._listed_steps(choices), to_the_end=True)
 
     def first_failure(self) -> bool:
+        """Show the first scenario, trace or game that fails. A game is shrunk, if it can be."""
         for record in self._plays:
             first = earliest([*record.faults.values(), *record.broken.values()])
             if first is None:
                 continue
             if record.source.type in ("scenario", "trace"):
-                self._source(record.source)
-            elif short := self._plays.shortest(first):
-                self._tell(f"{record.source}, shrunk", short.steps, to_the_end=True)
+                self._show_source(record.source)
             else:
-                self._tell(f"{record.source}, move {first.step.trail.length:,} alone", [first.step])
+                self._show_failed_game(first)
             return False
         self._write("No scenario or game fails. Choose one to see with --scenario or --game.")
         return True
 
-    def _source(self, source: MoveSource) -> bool:
-        return self._tell(str(source), self._plays.steps(source))
+    def _show_failed_game(self, failure: Occurrence) -> None:
+        """Show a short game with the same fault, or else only the move that failed."""
+        short = self._plays.shortest(failure)
+        if short:
+            self._show_steps(f"{failure.source}, shrunk", short.steps, to_the_end=True)
+        else:
+            title = f"{failure.source}, move {failure.step.trail.length:,} alone"
+            self._show_steps(title, [failure.step])
+
+    def _show_source(self, source: MoveSource) -> bool:
+        return self._show_steps(str(source), self._plays.steps(source))
 
     def _listed_steps(self, choices: Sequence[int]) -> Iterator[Step]:
+        """Play the listed moves. Raises InputError at one that is not among the legal ones."""
         played = 0
         for step in self._plays.playouts.walk(as_listed(choices)):
             yield step
@@ -68,16 +83,19 @@ class Replay:
             remedy = "The game has changed since this list was made. Run the checks again."
             raise InputError(f"move {played + 1} is not on offer", remedy, place="--moves")
 
-    def _tell(self, title: str, steps: Iterable[Step], *, to_the_end: bool = False) -> bool:
-        """Write each step. `to_the_end` is for a list of moves, whose own fault comes last."""
+    def _show_steps(self, title: str, steps: Iterable[Step], *, to_the_end: bool = False) -> bool:
+        """Write each step up to the first that fails, and return whether none had a fault.
+
+        `to_the_end` goes on after a failure. It is for a list of moves, whose own fault comes last.
+        """
         held = True
-        self._write(one_line(f"{self._runs.spec.document.data['id']}: {title}"))
+        self._write(one_line(f"{self._plays.spec.document.data['id']}: {title}"))
         with self._plays.loader.imports():
             for number, step in enumerate(steps, 1):
                 if number == 1 and step.before is not MISSING:
-                    self._rows([("start", self._formatter.state(step.before, _STATE_LINES))])
+                    self._write_rows([("start", self._formatter.state(step.before, _STATE_LINES))])
                 self._write("")
-                self._step(number, step)
+                self._show_step(number, step)
                 held = held and not step.faults
                 has_failed = any(not fault.known_bugs for fault in step.faults)
                 if has_failed and not to_the_end:
@@ -86,22 +104,25 @@ class Replay:
             self._write("\nThe contract held on every move shown.")
         return held
 
-    def _step(self, number: int, step: Step) -> None:
+    def _show_step(self, number: int, step: Step) -> None:
         if step.move is not MISSING:
             self._write(one_line(f"{number}. {self._formatter.move(step.move)}"))
         if step.baseline and not step.baseline.canonical.rejection:
-            self._rows(self._formatter.after_rows(step.baseline.canonical.after, _STATE_LINES))
-        if agreement := step.agreement:
+            self._write_rows(
+                self._formatter.after_rows(step.baseline.canonical.after, _STATE_LINES)
+            )
+        agreement = step.agreement
+        if agreement:
             hatches = f" by {' and '.join(agreement.hatches)}" if agreement.hatches else ""
-            self._rows([("shadow", agreement.status + hatches)])
+            self._write_rows([("shadow", agreement.status + hatches)])
         for fault in step.faults:
-            self._rows([("FAILED", fault.message), *fault_rows(fault)])
+            self._write_rows([("FAILED", fault.message), *fault_rows(fault)])
 
-    def _rows(self, rows: Rows) -> None:
+    def _write_rows(self, rows: Rows) -> None:
         self._write("\n".join(labelled_rows(rows)))
 
 
-def _find(noun: str, name: str, names: Collection[str]) -> str:
+def _find_name(noun: str, name: str, names: Collection[str]) -> str:
     """Find a scenario or a trace by its own name, or by the one in its node id."""
     if name in names:
         return name

@@ -15,6 +15,7 @@ from .forms import SIDES, Form, form_of
 from .states.paths import Pattern, parse_pattern
 
 NO_OP = "no-op"
+"""The label of the built-in `must-catch` check, whose wrong shadow does nothing."""
 
 # Engines are replayed from the start for each attempt, so they need more moves for as many.
 _SHRINK_MOVES = {"functions": 600, "engines": 3_000}
@@ -25,7 +26,9 @@ class NamedCode:
     """Code that the document names, and where it does so."""
 
     text: str
+    """The name as it is written, such as `model.py:apply`."""
     at: FieldPath
+    """The field that holds it."""
     reference: Reference
 
     @property
@@ -35,7 +38,7 @@ class NamedCode:
 
 @dataclass(frozen=True)
 class EngineSpec:
-    """A side that keeps its own state."""
+    """The three functions of an engine, which is a side that keeps its own state."""
 
     start: NamedCode
     apply: NamedCode
@@ -44,7 +47,7 @@ class EngineSpec:
 
 @dataclass(frozen=True)
 class HatchSpec:
-    """One entry of `hatches`."""
+    """One entry of `hatches`: a difference that the two sides are meant to have."""
 
     reason: str
     when: NamedCode
@@ -54,7 +57,7 @@ class HatchSpec:
 
 @dataclass(frozen=True)
 class KnownBugSpec:
-    """One entry of `known_bugs`."""
+    """One entry of `known_bugs`: a difference that is not mended yet."""
 
     reason: str
     when: NamedCode
@@ -62,7 +65,7 @@ class KnownBugSpec:
 
 @dataclass(frozen=True)
 class PlayoutSpec:
-    """The `playouts` key."""
+    """The `playouts` key: which games of legal moves to play."""
 
     start: NamedCode | None
     """None for engines, which have their own."""
@@ -72,9 +75,11 @@ class PlayoutSpec:
     max_moves: int
     seed: int
     stuck: Literal["fail", "stop"]
+    """What happens if a game that is not over has no legal move."""
     shrink: int
+    """How many moves may be played to shorten one failure."""
     depth: int
-    """0 if only random games are played."""
+    """Every sequence of up to so many moves is played too. 0 if only random games are."""
 
 
 class ShadowSpec:
@@ -84,32 +89,36 @@ class ShadowSpec:
         self.document = document
         data = document.data
         self.form: Form = form_of(document)
-        self.module = self._module()
+        self.module = self._read_module()
+        """Where bare names are looked for."""
         self.traces: str | None = None
+        """The pattern of the files, if the shadow is a recording."""
         if self.form == "traces":
             self.traces = data["shadow"]["traces"].strip()
         self.engines: dict[str, EngineSpec] = {}
+        """By side. Empty if the sides are functions, and without `shadow` for traces."""
         self.move_makers: dict[str, NamedCode] = {}
         """For each side that runs, the function that makes a move."""
         self._read_sides()
 
-        self.applies = self._optional_name("applies")
-        self.scenarios = self._optional_name("scenarios")
-        self.kind_of = self._optional_name("kind_of")
-        self.fields = self._patterns("fields")
+        self.applies = self._read_optional_name("applies")
+        self.scenarios = self._read_optional_name("scenarios")
+        self.kind_of = self._read_optional_name("kind_of")
+        self.fields = self._read_patterns("fields")
         self.mutates_input: bool = data.get("mutates_input", False)
-        self.hatches = {name: self._hatch(name) for name in data.get("hatches", {})}
-        self.known_bugs = {name: self._known_bug(name) for name in data.get("known_bugs", {})}
-        self.playouts = self._playouts(schema["properties"]["playouts"]["properties"])
+        self.hatches = {name: self._read_hatch(name) for name in data.get("hatches", {})}
+        self.known_bugs = {name: self._read_known_bug(name) for name in data.get("known_bugs", {})}
+        self.playouts = self._read_playouts(schema["properties"]["playouts"]["properties"])
         self.rejects_alike = not isinstance(data.get("rejects"), dict)
         """Whether one list serves both sides, which must then raise the same type."""
-        self.rejects = {side: self._rejects(side) for side in self.move_makers}
-        self.invariants = self._invariants()
-        self.show = self._names_by_key("show")
-        self.must_cover = self._names_by_key("must_cover")
-        self.must_catch = self._names_by_key("must_catch")
+        self.rejects = {side: self._read_rejects(side) for side in self.move_makers}
+        self.invariants = self._read_invariants()
+        self.show = self._read_names_by_label("show")
+        self.must_cover = self._read_names_by_label("must_cover")
+        self.must_catch = self._read_names_by_label("must_catch")
         self._refuse_built_in_label()
         self._refuse_mixed_languages()
+        self._refuse_one_list_for_two_languages()
 
     @property
     def crosses_as_json(self) -> bool:
@@ -122,33 +131,41 @@ class ShadowSpec:
         """The side whose `apply` a `must_catch` entry stands in for."""
         return "canonical" if self.form == "traces" else "shadow"
 
-    def _get(self, *at: str | int) -> Any:
+    def _value_at(self, *at: str | int) -> Any:
+        """Return the document's value at a path. None if the last key is not there."""
         value = self.document.data
         for key in at[:-1]:
             value = value[key]
         return value.get(at[-1]) if isinstance(value, dict) else value[at[-1]]
 
-    def _module(self) -> Reference | None:
-        if (text := self._get("module")) is None:
+    def _read_module(self) -> Reference | None:
+        text = self._value_at("module")
+        if text is None:
             return None
         module = Reference.parse(text, self.document.path.parent)
         if module.name:
-            problem, remedy = f"`{text}` names more than a module", f"Remove `:{module.name}`."
+            problem = f"`{text}` names more than a module"
+            remedy = f"Remove `:{module.name}`."
             raise self.document.error(problem, remedy, at=("module",))
         return module
 
     def _read_sides(self) -> None:
+        """Fill in `move_makers` and `engines`."""
         for side in SIDES:
             if self.form == "functions":
-                self.move_makers[side] = self._name(side)
+                self.move_makers[side] = self._read_name(side)
             elif side == "canonical" or self.form == "engines":
-                names = (self._name(side, key) for key in ("start", "apply", "observe"))
-                self.engines[side] = EngineSpec(*names)
-                self.move_makers[side] = self.engines[side].apply
+                engine = EngineSpec(
+                    start=self._read_name(side, "start"),
+                    apply=self._read_name(side, "apply"),
+                    observe=self._read_name(side, "observe"),
+                )
+                self.engines[side] = engine
+                self.move_makers[side] = engine.apply
 
-    def _name(self, *at: str | int, home: Reference | None = None) -> NamedCode:
+    def _read_name(self, *at: str | int, home: Reference | None = None) -> NamedCode:
         """Read a reference to code. A bare name is looked for in `home`, or else in `module`."""
-        text = self._get(*at).strip()
+        text = self._value_at(*at).strip()
         reference = Reference.parse(text, self.document.path.parent)
         if not reference.name:
             if reference.file:
@@ -167,59 +184,68 @@ class ShadowSpec:
             raise self.document.error(problem, remedy, at=at)
         return name
 
-    def _optional_name(self, *at: str) -> NamedCode | None:
-        return None if self._get(*at) is None else self._name(*at)
+    def _read_optional_name(self, *at: str) -> NamedCode | None:
+        return None if self._value_at(*at) is None else self._read_name(*at)
 
-    def _names_by_key(self, key: str) -> dict[str, NamedCode]:
-        return {label: self._name(key, label) for label in self._get(key) or {}}
+    def _read_names_by_label(self, key: str) -> dict[str, NamedCode]:
+        return {label: self._read_name(key, label) for label in self._value_at(key) or {}}
 
-    def _invariants(self) -> dict[str, NamedCode]:
-        count = len(self._get("invariants") or ())
-        names = [self._name("invariants", index) for index in range(count)]
+    def _read_invariants(self) -> dict[str, NamedCode]:
+        """Read the list of invariants, and label each with its function's name, made unique."""
+        count = len(self._value_at("invariants") or ())
+        names = [self._read_name("invariants", index) for index in range(count)]
         labels = unique_names(name.reference.name for name in names)
         return dict(zip(labels, names, strict=True))
 
-    def _rejects(self, side: str) -> list[NamedCode]:
+    def _read_rejects(self, side: str) -> list[NamedCode]:
+        """Read the exception types with which one side may refuse a move.
+
+        A bare name is looked for in `module`, or else among the builtins. For an engine, the file
+        of its `apply` is used if there is no `module` in the engine's language.
+        """
         at = ("rejects",) if self.rejects_alike else ("rejects", side)
         home = self.module or Reference("", module="builtins")
         if self.form != "functions":
             apply = self.move_makers[side]
             if self.module is None or needs_node(self.module.file) != apply.is_javascript:
                 home = apply.reference
-        count = len(self._get(*at) or ())
-        return [self._name(*at, index, home=home) for index in range(count)]
+        count = len(self._value_at(*at) or ())
+        return [self._read_name(*at, index, home=home) for index in range(count)]
 
-    def _patterns(self, *at: str) -> tuple[Pattern, ...]:
+    def _read_patterns(self, *at: str) -> tuple[Pattern, ...]:
         patterns = []
-        for index, text in enumerate(self._get(*at) or ()):
-            if (pattern := parse_pattern(text)) is None:
+        for index, text in enumerate(self._value_at(*at) or ()):
+            pattern = parse_pattern(text)
+            if pattern is None:
                 remedy = "Write it like `board.stacks`, `players[0]` or `players.*.hand`."
                 raise self.document.error(f"`{text}` is not a path", remedy, at=(*at, index))
             patterns.append(pattern)
         return tuple(patterns)
 
-    def _hatch(self, name: str) -> HatchSpec:
+    def _read_hatch(self, name: str) -> HatchSpec:
         return HatchSpec(
-            self._get("hatches", name, "reason").strip(),
-            self._name("hatches", name, "when"),
-            self._optional_name("hatches", name, "reconcile"),
-            self._patterns("hatches", name, "excuses"),
+            self._value_at("hatches", name, "reason").strip(),
+            self._read_name("hatches", name, "when"),
+            self._read_optional_name("hatches", name, "reconcile"),
+            self._read_patterns("hatches", name, "excuses"),
         )
 
-    def _known_bug(self, name: str) -> KnownBugSpec:
-        reason = self._get("known_bugs", name, "reason").strip()
-        return KnownBugSpec(reason, self._name("known_bugs", name, "when"))
+    def _read_known_bug(self, name: str) -> KnownBugSpec:
+        reason = self._value_at("known_bugs", name, "reason").strip()
+        return KnownBugSpec(reason, self._read_name("known_bugs", name, "when"))
 
-    def _playouts(self, properties: Mapping[str, Any]) -> PlayoutSpec | None:
-        if (given := self._get("playouts")) is None:
+    def _read_playouts(self, properties: Mapping[str, Any]) -> PlayoutSpec | None:
+        """Read `playouts`, with the defaults that its `properties` in the schema give."""
+        given = self._value_at("playouts")
+        if given is None:
             return None
         defaults = {key: rule["default"] for key, rule in properties.items() if "default" in rule}
         settings = {**defaults, "shrink": _SHRINK_MOVES[self.form], "depth": 0, **given}
         # JSON Schema takes 10.0 for a whole number.
         return PlayoutSpec(
-            start=self._optional_name("playouts", "start"),
-            moves=self._name("playouts", "moves"),
-            over=self._optional_name("playouts", "over"),
+            start=self._read_optional_name("playouts", "start"),
+            moves=self._read_name("playouts", "moves"),
+            over=self._read_optional_name("playouts", "over"),
             games=int(settings["games"]),
             max_moves=int(settings["max_moves"]),
             seed=int(settings["seed"]),
@@ -237,19 +263,26 @@ class ShadowSpec:
     def _refuse_mixed_languages(self) -> None:
         """Require each function that is handed an engine to be in that engine's language."""
         for side, engine in self.engines.items():
-            users: list[NamedCode | None] = [engine.apply, engine.observe, *self.rejects[side]]
+            given_the_engine: list[NamedCode | None] = [
+                engine.apply,
+                engine.observe,
+                *self.rejects[side],
+            ]
             if side == "canonical" and self.playouts:
-                users += [self.playouts.moves, self.playouts.over]
+                given_the_engine += [self.playouts.moves, self.playouts.over]
             if side == self.replaced_side:
-                users += self.must_catch.values()
+                given_the_engine += self.must_catch.values()
             language = "Node" if engine.start.is_javascript else "Python"
-            for name in users:
+            for name in given_the_engine:
                 if name and name.is_javascript != engine.start.is_javascript:
                     problem = f"`{name.text}` cannot reach the {side} engine in {language}"
                     remedy = f"Write it in the language of `{engine.start.text}`."
                     raise self.document.error(problem, remedy, at=name.at)
+
+    def _refuse_one_list_for_two_languages(self) -> None:
+        """Require `rejects` to have a list for each side, if one is in Python and one in Node."""
         languages = {name.is_javascript for name in self.move_makers.values()}
-        if len(languages) > 1 and self.rejects_alike and self._get("rejects"):
+        if len(languages) > 1 and self.rejects_alike and self._value_at("rejects"):
             problem = "Python and Node do not raise the same types"
             remedy = "Write `rejects: {canonical: [...], shadow: [...]}`."
             raise self.document.error(problem, remedy, at=("rejects",))

@@ -1,10 +1,13 @@
-"""All that the gate holds a shadow contract to, as JSON data.
+"""Reads a shadow contract's terms: all that the gate holds it to, as JSON data.
 
-Waivers are bound to a digest of these terms, so a key that a contract does not use is left out.
+Code under test may change, so the terms only say where it is. Code that judges may not, so they
+hold digests of it. Waivers are bound to a digest of the terms, so an optional key that a contract
+does not use is left out.
 """
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from pytest_failuremap._model.document import FieldPath
@@ -15,7 +18,7 @@ from pytest_failuremap._source.digests.javascript import js_fingerprint
 from pytest_failuremap._source.locate import FunctionSite, Sources
 
 from .sides.traces import find_traces, trace_digest
-from .spec import NamedCode, PlayoutSpec, ShadowSpec
+from .spec import EngineSpec, HatchSpec, NamedCode, PlayoutSpec, ShadowSpec
 from .states.paths import Pattern
 
 
@@ -27,40 +30,32 @@ def terms_of(spec: ShadowSpec, context: Context) -> dict[str, Any]:
 def judge_sites(spec: ShadowSpec, context: Context) -> dict[FieldPath, FunctionSite]:
     """Find where each function is defined that the terms hold by its code."""
     code = _CodeTerms(spec, context)
-    _terms(spec, context, code)
+    _terms(spec, context, code)  # which fills in `code.judges`
     return code.judges
 
 
 def _terms(spec: ShadowSpec, context: Context, code: _CodeTerms) -> dict[str, Any]:
+    canonical = code.located(spec.move_makers["canonical"])
+    shadow = None if spec.traces else code.located(spec.move_makers["shadow"])
     terms = {
-        "canonical": code.located(spec.move_makers["canonical"]),
-        "shadow": None if spec.traces else code.located(spec.move_makers["shadow"]),
+        "canonical": canonical,
+        "shadow": shadow,
         "one_function": code.has_one_side(),
-        "applies": code.guarded(spec.applies),
+        "applies": code.digests(spec.applies),
         "fields": _paths(spec.fields),
-        "hatches": {
-            name: {
-                "when": code.guarded(hatch.when),
-                "reconcile": code.guarded(hatch.reconcile),
-                "excuses": _paths(hatch.excuses),
-            }
-            for name, hatch in spec.hatches.items()
-        },
-        "scenarios": code.guarded(spec.scenarios),
-        "playouts": _playouts(spec.playouts, code) if spec.playouts else None,
-        "invariants": {label: code.guarded(name) for label, name in spec.invariants.items()},
-        "must_catch": {label: code.guarded(name) for label, name in spec.must_catch.items()},
+        "hatches": {name: _hatch(hatch, code) for name, hatch in spec.hatches.items()},
+        "scenarios": code.digests(spec.scenarios),
+        "playouts": _playouts(spec.playouts, code),
+        "invariants": code.digests_by_label(spec.invariants),
+        "must_catch": code.digests_by_label(spec.must_catch),
         "rejects": _rejects(spec, code),
         "mutates_input": spec.mutates_input,
     }
     optional = {
-        "engines": {
-            side: {"start": code.located(engine.start), "observe": code.guarded(engine.observe)}
-            for side, engine in spec.engines.items()
-        },
+        "engines": {side: _engine(engine, code) for side, engine in spec.engines.items()},
         "traces": _traces(spec, context),
-        "must_cover": {label: code.guarded(name) for label, name in spec.must_cover.items()},
-        "known_bugs": {label: code.guarded(bug.when) for label, bug in spec.known_bugs.items()},
+        "must_cover": code.digests_by_label(spec.must_cover),
+        "known_bugs": {label: code.digests(bug.when) for label, bug in spec.known_bugs.items()},
     }
     return terms | {key: value for key, value in optional.items() if value}
 
@@ -70,46 +65,60 @@ class _CodeTerms:
 
     def __init__(self, spec: ShadowSpec, context: Context) -> None:
         self.judges: dict[FieldPath, FunctionSite] = {}
-        """Those that have been `guarded` so far."""
+        """Where each function is defined that `digests` was asked about, by the field naming it."""
         self._spec = spec
         self._context = context
         self._folder = spec.document.path.parent
         self._sources = Sources(context, self._folder)
         self._module_file = self._sources.start(spec.module).file if spec.module else None
         starts = [engine.start for engine in spec.engines.values()]
-        self._under_test = [self.define(name) for name in (*spec.move_makers.values(), *starts)]
+        self._under_test = [
+            self.definition_of(name) for name in (*spec.move_makers.values(), *starts)
+        ]
 
-    def define(self, name: NamedCode) -> FunctionSite:
+    def definition_of(self, name: NamedCode) -> FunctionSite:
         return self._trail(name)[-1]
 
     def located(self, name: NamedCode) -> list[Address]:
-        """Where a function is defined, after each of the project's modules that hands it on."""
-        *on_the_way, last = self._trail(name)
-        places = [each for each in on_the_way if each.file != self._module_file] + [last]
-        return [address_of(self._context, each.file, each.module, each.name) for each in places]
+        """List the project's modules that re-export a function, and last the one that defines it.
 
-    def guarded(self, name: NamedCode | None) -> dict[str, Any] | None:
-        """Digests of a function and of what it uses in its file, less the code under test."""
+        The contract's own `module` is left out if it only re-exports it.
+        """
+        *on_the_way, definition = self._trail(name)
+        sites = [site for site in on_the_way if site.file != self._module_file]
+        sites.append(definition)
+        return [address_of(self._context, site.file, site.module, site.name) for site in sites]
+
+    def digests(self, name: NamedCode | None) -> dict[str, Any] | None:
+        """Digest a judge and what it uses in its file, less the code under test."""
         if name is None:
             return None
-        definition = self.judges[name.at] = self.define(name)
+        definition = self.definition_of(name)
+        self.judges[name.at] = definition
         if definition.file and needs_node(definition.file):
             source = self._context.read_text(definition.file) or ""
-            free = {each.root for each in self._under_test if each.file == definition.file}
+            free = {site.root for site in self._under_test if site.file == definition.file}
             code = {definition.name: js_fingerprint(definition.file, source, definition.name, free)}
         else:
             code = self._sources.fingerprint(definition, self._under_test)
         # With the source in hand, it does not matter which file holds it.
         return {"name": definition.name if code else str(definition), "code": code}
 
-    def part_of_the_game(self, name: NamedCode | None) -> dict[str, Any] | None:
-        """Describe `start`, `moves` or `over`: the engine's own, unless the contract wrote it."""
+    def digests_by_label(self, names: Mapping[str, NamedCode]) -> dict[str, Any]:
+        return {label: self.digests(name) for label, name in names.items()}
+
+    def of_playout_function(self, name: NamedCode | None) -> dict[str, Any] | None:
+        """Give the terms of `start`, `moves` or `over`.
+
+        It judges if it is in `module` or, for engines, in the contract's folder. Elsewhere it is
+        part of the code under test.
+        """
         if name is None:
             return None
-        file = self.define(name).file
+        file = self.definition_of(name).file
         is_beside_contract = file is not None and file.parent == self._folder
         if file == self._module_file or (self._spec.engines and is_beside_contract):
-            return self.guarded(name)
+            return self.digests(name)
         return {"located": self.located(name)}
 
     def has_one_side(self) -> bool:
@@ -120,19 +129,35 @@ class _CodeTerms:
         pairs = [list(spec.move_makers.values())]
         if spec.engines:
             pairs.append([engine.start for engine in spec.engines.values()])
-        return all(self.define(one) == self.define(other) for one, other in pairs)
+        return all(self.definition_of(one) == self.definition_of(other) for one, other in pairs)
 
     def _trail(self, name: NamedCode) -> list[FunctionSite]:
+        """List each place that re-exports a name, and last the one that defines it."""
         if name.is_javascript:  # its imports are not followed
             return [FunctionSite("", name.reference.name, name.reference.file)]
         return self._sources.trail(name.reference)
 
 
-def _playouts(playouts: PlayoutSpec, code: _CodeTerms) -> dict[str, Any]:
+def _hatch(hatch: HatchSpec, code: _CodeTerms) -> dict[str, Any]:
+    return {
+        "when": code.digests(hatch.when),
+        "reconcile": code.digests(hatch.reconcile),
+        "excuses": _paths(hatch.excuses),
+    }
+
+
+def _engine(engine: EngineSpec, code: _CodeTerms) -> dict[str, Any]:
+    """Give an engine's `start` and `observe`. Its `apply` stands under the side's own key."""
+    return {"start": code.located(engine.start), "observe": code.digests(engine.observe)}
+
+
+def _playouts(playouts: PlayoutSpec | None, code: _CodeTerms) -> dict[str, Any] | None:
+    if playouts is None:
+        return None
     terms = {
-        "start": code.part_of_the_game(playouts.start),
-        "moves": code.part_of_the_game(playouts.moves),
-        "over": code.part_of_the_game(playouts.over),
+        "start": code.of_playout_function(playouts.start),
+        "moves": code.of_playout_function(playouts.moves),
+        "over": code.of_playout_function(playouts.over),
         "games": playouts.games,
         "max_moves": playouts.max_moves,
         "seed": playouts.seed,
@@ -144,15 +169,16 @@ def _playouts(playouts: PlayoutSpec, code: _CodeTerms) -> dict[str, Any]:
 
 
 def _rejects(spec: ShadowSpec, code: _CodeTerms) -> list[str]:
-    """The names of the types. Where each side has a list of its own, they say whose they are."""
-    found = set()
+    """List the types under `rejects` by name, and by side if each side has a list of its own."""
+    type_names = set()
     for side, names in spec.rejects.items():
         whose = "" if spec.rejects_alike else f" ({side})"
-        found |= {code.define(name).name + whose for name in names}
-    return sorted(found)
+        type_names |= {code.definition_of(name).name + whose for name in names}
+    return sorted(type_names)
 
 
 def _traces(spec: ShadowSpec, context: Context) -> dict[str, str]:
+    """Return the digest of each trace, by its name."""
     if spec.traces is None:
         return {}
     files = find_traces(context.tree, spec.document.path.parent, spec.traces)
@@ -160,4 +186,6 @@ def _traces(spec: ShadowSpec, context: Context) -> dict[str, str]:
 
 
 def _paths(patterns: tuple[Pattern, ...]) -> list[list[str]]:
-    return [list(segments) for segments in sorted({pattern.segments for pattern in patterns})]
+    """List each path's segments, so that order, repeats and spelling make no difference."""
+    distinct = {pattern.segments for pattern in patterns}
+    return [list(segments) for segments in sorted(distinct)]

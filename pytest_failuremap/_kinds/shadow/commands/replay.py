@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--scenario", metavar="NAME", help="one of the contract's scenarios")
     which.add_argument("--trace", metavar="NAME", help="one of the contract's traces")
-    which.add_argument("--game", metavar="N", type=_number, help="a seeded game, from 1")
+    which.add_argument("--game", metavar="N", type=_parse_number, help="a seeded game, from 1")
     text = "each move's position among the legal ones, from 1, as a failure prints them"
-    which.add_argument("--moves", metavar="N,N", type=_choices, help=text)
+    which.add_argument("--moves", metavar="N,N", type=_parse_choices, help=text)
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
@@ -37,11 +37,12 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     return 0 if held else 1
 
 
-def _number(text: str) -> int:
+def _parse_number(text: str) -> int:
     if not text.strip().isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
     return int(text)
 
 
-def _choices(text: str) -> list[int]:
-    return [_number(word) - 1 for word in text.replace(",", " ").split()]
+def _parse_choices(text: str) -> list[int]:
+    """Read `3,1,12`, which counts from 1, as positions that count from 0."""
+    return [_parse_number(word) - 1 for word in text.replace(",", " ").split()]

@@ -15,7 +15,7 @@ from pytest_failuremap._kinds.shadow.states.differences import (
     StateDifference,
     StateView,
     differences,
-    unknown,
+    unknown_patterns,
 )
 from pytest_failuremap._kinds.shadow.states.paths import Pattern
 from pytest_failuremap._kinds.shadow.states.snapshot import display
@@ -120,7 +120,7 @@ def _deed(side: SideAnswer) -> str:
 
 def _refuse_unknown(patterns: Sequence[Pattern], *views: StateView) -> None:
     """Raise Fault for a path that leads nowhere in any of the views, as a misspelt one does."""
-    for pattern, names in unknown(patterns, *views):
+    for pattern, names in unknown_patterns(patterns, *views):
         remedy = "Correct it. For a key that comes and goes, name its parent."
         for segment in reversed(pattern.segments):
             if segment not in names and (hint := suggestion(segment, names)):

@@ -1,9 +1,9 @@
-"""The compared fields of a state, and how those of two states differ."""
+"""Picks out the compared fields of a state, and finds where those of two states differ."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -27,7 +27,7 @@ class StateDifference:
     shadow: Any
 
     def field(self, move: Any, *, skip: int = 0) -> str:
-        """Roughly where it is, such as `board.stacks`, so that repeats of a fault can be matched.
+        """Name the field that this is in, such as `board.stacks`, to match repeats of a fault.
 
         That is its first two names, after `skip` that wrap the state. A key that one side lacks,
         or an inner one that the move names, is data and not a field.
@@ -42,7 +42,7 @@ class StateDifference:
         return ".".join(names)
 
     def values(self) -> tuple[str, str]:
-        """The canonical value and the shadow's, as short texts."""
+        """Return the canonical value and the shadow's, as short texts."""
         one, other = format_snapshot(self.canonical), format_snapshot(self.shadow)
         # Two long texts may be alike for more than we show, so start near where they part.
         shared = _length_of_shared_start(one, other)
@@ -63,6 +63,7 @@ class StateView:
 
     places: dict[Place, Any] = field(default_factory=dict)
     found: set[Pattern] = field(default_factory=set)
+    """Patterns that led to a value."""
     blocked: dict[Pattern, list[str]] = field(default_factory=dict)
     """Patterns that met a wrong name, with the names that were there."""
 
@@ -73,30 +74,32 @@ def view(
     """Take a snapshot, with `read`, of each place that the patterns name, or of the whole state."""
     if not patterns:
         return StateView({(): read(state)})
-    seen = StateView()
+    state_view = StateView()
     for pattern in patterns:
-        _gather(state, (), pattern, seen)
-    seen.places = {place: read(value) for place, value in seen.places.items()}
-    return seen
+        _gather(state, (), pattern, state_view)
+    state_view.places = {place: read(value) for place, value in state_view.places.items()}
+    return state_view
 
 
-def _gather(value: Any, place: Place, pattern: Pattern, seen: StateView) -> None:
+def _gather(value: Any, place: Place, pattern: Pattern, state_view: StateView) -> None:
     """Follow the rest of `pattern` from `value`, and add the live values that it leads to."""
     if len(place) == len(pattern.segments):
-        seen.places[place] = value
-        seen.found.add(pattern)
+        state_view.places[place] = value
+        state_view.found.add(pattern)
         return
     if value is None and place:  # an optional part, whose own parts cannot be known yet
         return
-    segment, container = pattern.segments[len(place)], unfold(value)
+    segment = pattern.segments[len(place)]
+    container = unfold(value)
     parts = container.parts if isinstance(container, Container) else {}
-    chosen: dict[Hashable, Any] = {k: part for k, part in parts.items() if matches(segment, k)}
+    chosen = {key: part for key, part in parts.items() if matches(segment, key)}
     if not chosen and _class_gives(value, segment):
         chosen = {segment: getattr(value, segment)}
-    if not chosen and not (segment == ANY and isinstance(container, Container)):
-        seen.blocked[pattern] = [key for key in parts if isinstance(key, str)]
+    may_be_empty = segment == ANY and isinstance(container, Container)
+    if not chosen and not may_be_empty:
+        state_view.blocked[pattern] = [key for key in parts if isinstance(key, str)]
     for key, part in chosen.items():
-        _gather(part, (*place, key), pattern, seen)
+        _gather(part, (*place, key), pattern, state_view)
 
 
 def _class_gives(value: Any, name: str) -> bool:
@@ -108,37 +111,43 @@ def _class_gives(value: Any, name: str) -> bool:
     return False
 
 
-def unknown(patterns: Sequence[Pattern], *views: StateView) -> Iterator[tuple[Pattern, list[str]]]:
-    """The patterns that name something in none of the views, with the names that they met."""
+def unknown_patterns(
+    patterns: Sequence[Pattern], *views: StateView
+) -> Iterator[tuple[Pattern, list[str]]]:
+    """Yield each pattern that met a wrong name, and led to a value in none of the views.
+
+    With it come the names that were there, from which a spelling can be suggested.
+    """
     for pattern in patterns:
-        met = [seen.blocked[pattern] for seen in views if pattern in seen.blocked]
-        if met and not any(pattern in seen.found for seen in views):
-            yield pattern, met[0]
+        names_met = [one.blocked[pattern] for one in views if pattern in one.blocked]
+        if names_met and not any(pattern in one.found for one in views):
+            yield pattern, names_met[0]
 
 
 def differences(canonical: StateView, shadow: StateView) -> list[StateDifference]:
-    """The innermost places at which two views differ."""
+    """List the innermost places at which two views differ."""
     if canonical.places == shadow.places:
         return []
-    found = {
-        difference.place: difference  # fields may overlap
-        for place, one, other in _paired(canonical.places, shadow.places)
-        for difference in _differences(place, one, other)
-    }
-    return list(found.values())
+    by_place = {}  # since fields may overlap
+    for place, one, other in _paired(canonical.places, shadow.places):
+        for difference in _differences_within(place, one, other):
+            by_place[difference.place] = difference
+    return list(by_place.values())
 
 
-def _differences(place: Place, canonical: Any, shadow: Any) -> Iterator[StateDifference]:
+def _differences_within(place: Place, canonical: Any, shadow: Any) -> Iterator[StateDifference]:
+    """Yield the innermost differences between the two snapshots that are at `place`."""
     if canonical is shadow or canonical == shadow:
         return
     if isinstance(canonical, Container) and canonical.is_like(shadow):
         for key, one, other in _paired(canonical.parts, shadow.parts):
-            yield from _differences((*place, key), one, other)
+            yield from _differences_within((*place, key), one, other)
     else:
         yield StateDifference(place, canonical, shadow)
 
 
 def _paired(one: dict[Any, Any], other: dict[Any, Any]) -> Iterator[tuple[Any, Any, Any]]:
+    """Yield each key of either mapping, with its value in each. One that it lacks is MISSING."""
     for key in one | other:
         yield key, one.get(key, MISSING), other.get(key, MISSING)
 

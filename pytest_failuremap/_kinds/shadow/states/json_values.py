@@ -15,7 +15,7 @@ _BOOLEANS = {True: Placeholder("True"), False: Placeholder("False")}
 
 
 def through_json(value: Any) -> Any:
-    """A value as it is after being written as JSON and read back.
+    """Write a value as JSON, and return what is read back.
 
     Raises TypeError or ValueError if JSON cannot hold it.
     """
@@ -23,13 +23,14 @@ def through_json(value: Any) -> Any:
 
 
 def json_snapshot(value: Any) -> Any:
-    """The snapshot of a value that JSON can hold."""
+    """Take the snapshot of a value that JSON can hold."""
     if isinstance(value, bool):
         return _BOOLEANS[value]
     if isinstance(value, dict):
         return Container("dict", "", {key: json_snapshot(part) for key, part in value.items()})
     if isinstance(value, list | tuple):
-        return Container("list", "", dict(enumerate(map(json_snapshot, value))))
+        items = [json_snapshot(item) for item in value]
+        return Container("list", "", dict(enumerate(items)))
     return value
 
 
@@ -42,7 +43,7 @@ def with_doubles_of(ours: Any, recorded: Any) -> Any:
     if isinstance(ours, dict) and isinstance(recorded, dict):
         return {key: with_doubles_of(ours.get(key), part) for key, part in recorded.items()}
     if isinstance(ours, list) and isinstance(recorded, list) and len(ours) == len(recorded):
-        return list(map(with_doubles_of, ours, recorded))
+        return [with_doubles_of(own, item) for own, item in zip(ours, recorded, strict=True)]
     if type(ours) is float and type(recorded) is int and Decimal(repr(ours)) == recorded:
         return ours
     return recorded

@@ -8,11 +8,18 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 Place = tuple[Hashable, ...]
+"""The keys, indexes and attribute names that lead to one part of a state."""
 
 ANY = "*"
 
 _SEGMENT = re.compile(
-    r"""(?:^|(?<=.)\.)([^.\[\]]+) | \[(?:'([^']*)' | "([^"]*)" | ([^\[\]]+))\]""", re.VERBOSE
+    r"""
+      (?:^|(?<=.)\.) ([^.\[\]]+)    # name, at the start or after a dot
+    | \[ ' ([^']*) ' \]             # ['any text']
+    | \[ " ([^"]*) " \]             # ["any text"]
+    | \[ ([^\[\]]+) \]              # [0], [0,0] or [RED]
+    """,
+    re.VERBOSE,
 )
 
 
@@ -24,22 +31,25 @@ class Pattern:
     text: str = field(compare=False)
 
     def covers(self, place: Place) -> bool:
-        """Whether `place` is here or somewhere inside."""
-        return len(place) >= len(self.segments) and all(map(matches, self.segments, place))
+        """Whether this path names `place`, or something that holds it."""
+        if len(place) < len(self.segments):
+            return False
+        pairs = zip(self.segments, place, strict=False)
+        return all(matches(segment, key) for segment, key in pairs)
 
     def inside(self, key: str) -> Pattern:
-        """The same path, starting one level further out."""
+        """Return this path with `key` put before it. Its `text` stays as the user wrote it."""
         return Pattern((key, *self.segments), self.text)
 
 
 def parse_pattern(text: str) -> Pattern | None:
     """Split a path into its segments. None if it is not a path."""
     text = text.strip()
-    found = list(_SEGMENT.finditer(text))
-    if not found or "".join(match[0] for match in found) != text:
+    segment_matches = list(_SEGMENT.finditer(text))
+    if not segment_matches or "".join(match[0] for match in segment_matches) != text:
         return None
     # Of the pattern's four groups, only the one for this segment's spelling has matched.
-    segments = tuple(match[match.lastindex or 0] for match in found)
+    segments = tuple(match[match.lastindex or 0] for match in segment_matches)
     return Pattern(segments, text)
 
 
@@ -66,8 +76,9 @@ def is_name(key: Hashable) -> bool:
 
 
 def _spell_key(key: Hashable) -> str:
+    """Write a key as it stands between brackets in a path: `0,0`, `RED` or `'a.b'`."""
     if type(key) is tuple and len(key) > 1:
-        return ",".join(map(_spell_key, key))
+        return ",".join(_spell_key(part) for part in key)
     if isinstance(key, Enum):
         return str(key.name)
     return repr(key).replace(", ", ",")

@@ -1,4 +1,7 @@
-"""Snapshots: any state as plain data, so that no `__eq__` of its own decides what agrees."""
+"""Copies any state as a snapshot: plain data, so that no `__eq__` of its own decides what agrees.
+
+A snapshot is a single value, such as a number, or a Container whose parts are snapshots.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +19,11 @@ from uuid import UUID
 
 
 class Container(NamedTuple):
-    """A collection or an object. A snapshot is one of these, of snapshots, or a single value."""
+    """One level of a collection or an object, with its parts by key, index or attribute."""
 
     shape: Literal["dict", "list", "tuple", "set", "object"]
     name: str
+    """An object's class. Empty for an ordinary collection."""
     parts: dict[Hashable, Any]
 
     def is_like(self, other: Any) -> bool:
@@ -38,18 +42,23 @@ class Placeholder:
 
 
 MISSING = Placeholder("nothing")
-_MEMBER = Placeholder("it")
-_NAN = Placeholder("nan")
+"""Stands for a value that is not there, where None could be a real one."""
+_MEMBER = Placeholder("it")  # the value of each key in the Container of a set
+_NAN = Placeholder("nan")  # which, unlike NaN, equals itself
 
 _SCALARS = frozenset({str, int, bool, bytes, type(None)})
-_WHOLE = (
+_COMPARED_WHOLE = (
     *(str, bytes, Enum, numbers.Number, range, PurePath, UUID),
     *(datetime.date, datetime.time, datetime.timedelta),
     *(type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType),
 )
+# Attributes that attrs and `typing` put on an instance, and that are no part of its state.
 _BOOKKEEPING = frozenset({"_attrs_cached_hash", "__orig_class__"})
 _BRACKETS = {"dict": "{}", "set": "{}", "list": "[]", "tuple": "()", "object": "()"}
 _SHORT_TUPLE = 4
+
+_Route = tuple["_Route", Hashable] | None
+"""The way to a part of a state: None for the state itself, or else its parent's route and a key."""
 
 
 def snapshot(value: Any) -> Any:
@@ -61,36 +70,39 @@ class _SnapshotTaker:
     """Takes one snapshot. A reference back to an enclosing object becomes a Placeholder."""
 
     def __init__(self) -> None:
-        # What is being visited, and what has been if it is part of a cycle, with its trail.
-        self._open: dict[int, tuple[Any, Any]] = {}
-        self._links = 0
+        # By id, each object that is being visited, and each that was and is part of a cycle. The
+        # object is kept with its route, so that its id cannot be reused.
+        self._open: dict[int, tuple[Any, _Route]] = {}
+        self._back_references = 0
 
-    def visit(self, value: Any, trail: Any) -> Any:
+    def visit(self, value: Any, route: _Route) -> Any:
+        """Return the snapshot of the value that `route` leads to."""
         if _is_scalar(value):
             return value
         if id(value) in self._open:
-            self._links += 1
-            return Placeholder(f"<the object at {_spell_trail(self._open[id(value)][1])}>")
+            self._back_references += 1
+            _, first_route = self._open[id(value)]
+            return Placeholder(f"<the object at {_spell_route(first_route)}>")
         container = unfold(value)
         if not isinstance(container, Container):
             return container
-        links = self._links
-        self._open[id(value)] = (value, trail)
+        back_references_before = self._back_references
+        self._open[id(value)] = (value, route)
         parts = container.parts
         for key, part in parts.items():
             if type(part) not in _SCALARS:
-                parts[key] = self.visit(part, (trail, key))
-        if links == self._links:
+                parts[key] = self.visit(part, (route, key))
+        if self._back_references == back_references_before:  # it holds no cycle
             del self._open[id(value)]
         return container
 
 
-def _spell_trail(trail: Any) -> str:
-    """Write a trail, which is None for the root or else (the parent's trail, a key), as a path."""
-    if trail is None:
+def _spell_route(route: _Route) -> str:
+    """Write a route as Python would index the state: `state['players'][0]`."""
+    if route is None:
         return "state"
-    parent, key = trail
-    return f"{_spell_trail(parent)}[{key!r}]"
+    parent, key = route
+    return f"{_spell_route(parent)}[{key!r}]"
 
 
 def _is_scalar(value: Any) -> bool:
@@ -108,23 +120,25 @@ def unfold(value: Any) -> Any:
         if isinstance(value, Container):
             return value
     if isinstance(value, dict | types.MappingProxyType):
-        parts = dict(zip(_keys(value), value.values(), strict=True))
+        parts = dict(zip(_comparable_keys(value), value.values(), strict=True))
         if isinstance(value, OrderedDict):
             parts[Placeholder("order")] = list(value)
-        return Container("dict", "", parts | _extras(value))
+        return Container("dict", "", parts | _subclass_attributes(value))
     if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return Container(
-            "object", type(value).__name__, dict(zip(value._fields, value, strict=True))
-        )
+        fields = dict(zip(value._fields, value, strict=True))
+        return Container("object", type(value).__name__, fields)
     if isinstance(value, list | tuple | deque | bytearray):
         items: dict[Hashable, Any] = dict(enumerate(value))
-        return Container(
-            "tuple" if isinstance(value, tuple) else "list", "", items | _extras(value)
-        )
+        items |= _subclass_attributes(value)
+        if isinstance(value, tuple):
+            return Container("tuple", "", items)
+        return Container("list", "", items)
     if isinstance(value, set | frozenset):
-        return Container("set", "", dict.fromkeys(sorted(_keys(value), key=repr), _MEMBER))
-    if value is None or isinstance(value, (*_WHOLE, Placeholder)):
-        return _NAN if value != value else value
+        members = sorted(_comparable_keys(value), key=repr)
+        return Container("set", "", dict.fromkeys(members, _MEMBER))
+    if value is None or isinstance(value, (*_COMPARED_WHOLE, Placeholder)):
+        is_nan = value != value
+        return _NAN if is_nan else value
     if isinstance(value, types.MethodType):
         return value.__func__
     return _unfold_object(value)
@@ -135,7 +149,7 @@ def _from_numpy(value: Any) -> Any:
     dtype = value.dtype
     if value.size == 0 and value.ndim > 1:
         return Container("list", f"shape{value.shape}", {})
-    is_time = dtype.kind in "mM"
+    is_time = dtype.kind in "mM"  # timedelta64 or datetime64
     if not (is_time or dtype.names):
         return value.tolist()
     if value.ndim:
@@ -152,7 +166,8 @@ def _from_numpy(value: Any) -> Any:
 
 def _unfold_object(value: Any) -> Any:
     """Open an instance by its attributes, or by what pickle would save of it."""
-    name, parts = type(value).__name__, _attributes(value)
+    name = type(value).__name__
+    parts = _attributes(value)
     if _declares_fields(type(value)) or (parts and not _is_written_in_c(type(value))):
         return Container("object", name, parts)
     # An object written in C, such as a `random.Random`, shows its contents only to pickle.
@@ -160,22 +175,27 @@ def _unfold_object(value: Any) -> Any:
         recipe = value.__reduce_ex__(4)
     except TypeError:
         return Container("object", name, parts) if parts else value
-    if isinstance(recipe, str):
+    if isinstance(recipe, str):  # the name of a global, which is pickled by reference
         return value
+    # A recipe is (maker, arguments, state, list items, dict items), and may end after `arguments`.
     has_arguments = any(argument is not type(value) for argument in recipe[1])
     has_state = any(part is not None for part in recipe[2:5])
     if not (has_arguments or has_state) or isinstance(value, types.SimpleNamespace):
         return Container("object", name, parts)
-    contents = [*recipe[1:3], *(list(items or ()) for items in recipe[3:5])]
+    contents = list(recipe[1:3])
+    for items in recipe[3:5]:
+        contents.append(list(items or ()))
     return Container("object", name, {Placeholder("contents"): contents})
 
 
 def _is_written_in_c(kind: type) -> bool:
+    """Whether a class or one of its bases makes its instances with a `__new__` in C."""
     bases = (base for base in kind.__mro__ if base not in (object, types.SimpleNamespace))
     return any(isinstance(vars(base).get("__new__"), types.BuiltinFunctionType) for base in bases)
 
 
 def _declares_fields(kind: type) -> bool:
+    """Whether a class is a dataclass, an attrs class or one of pydantic's own."""
     return dataclasses.is_dataclass(kind) or hasattr(kind, "__attrs_attrs__") or _is_pydantic(kind)
 
 
@@ -184,28 +204,28 @@ def _is_pydantic(kind: type) -> bool:
 
 
 def _attributes(value: Any) -> dict[Hashable, Any]:
-    """An instance's own data: its `__dict__` and slots, less what is only cached."""
+    """Return an instance's own data: its `__dict__` and slots, less what is only cached."""
     kind = type(value)
-    found = dict(getattr(value, "__dict__", ()))
+    attributes = dict(getattr(value, "__dict__", ()))
     for base in kind.__mro__:
         if "__slots__" not in vars(base):
             continue
         for name, slot in vars(base).items():
             is_data = isinstance(slot, types.MemberDescriptorType) and not name.startswith("__")
             if is_data and hasattr(value, name):
-                found[name] = getattr(value, name)
+                attributes[name] = getattr(value, name)
     if _is_pydantic(kind):
-        found |= getattr(value, "__pydantic_extra__", None) or {}
-        found |= getattr(value, "__pydantic_private__", None) or {}
+        attributes |= getattr(value, "__pydantic_extra__", None) or {}
+        attributes |= getattr(value, "__pydantic_private__", None) or {}
     for base in kind.__mro__[:-1]:
-        for name in found.keys() & vars(base).keys():
+        for name in attributes.keys() & vars(base).keys():
             if isinstance(vars(base)[name], cached_property):
-                del found[name]
-    return {name: part for name, part in found.items() if name not in _BOOKKEEPING}
+                del attributes[name]
+    return {name: part for name, part in attributes.items() if name not in _BOOKKEEPING}
 
 
-def _extras(container: Any) -> dict[Hashable, Any]:
-    """The attributes of a container's subclass, kept apart from its items."""
+def _subclass_attributes(container: Any) -> dict[Hashable, Any]:
+    """Return the attributes of a container's subclass, under keys that none of its items has."""
     if type(container).__module__ in ("builtins", "collections"):
         return {}
     extras: dict[Hashable, Any] = {}
@@ -215,21 +235,22 @@ def _extras(container: Any) -> dict[Hashable, Any]:
     return extras
 
 
-def _keys(keys: Iterable[Any]) -> list[Hashable]:
+def _comparable_keys(keys: Iterable[Any]) -> list[Hashable]:
     """Make keys comparable. An object goes by its content, since its copy is another object."""
-    found: dict[Hashable, None] = {}
+    comparable: dict[Hashable, None] = {}  # a set that keeps its order
     for key in keys:
         if not _is_scalar(key):
             key = snapshot(key)
-            key = Placeholder(format_snapshot(key)) if isinstance(key, Container) else key
-            while key in found:
+            if isinstance(key, Container):
+                key = Placeholder(format_snapshot(key))
+            while key in comparable:  # two objects with the same content are still two keys
                 key = Placeholder(f"{key!r}'")
-        found[key] = None
-    return list(found)
+        comparable[key] = None
+    return list(comparable)
 
 
 def format_snapshot(shot: Any) -> str:
-    """A snapshot as text, the same in every process."""
+    """Write a snapshot as text, which is the same in every process."""
     if isinstance(shot, Enum):
         return f"{type(shot).__name__}.{shot.name}"
     if isinstance(shot, types.FunctionType):
@@ -241,8 +262,10 @@ def format_snapshot(shot: Any) -> str:
         items = [f"{key}={format_snapshot(part)}" for key, part in parts.items()]
     elif shape == "dict":
         items = [f"{format_snapshot(key)}: {format_snapshot(part)}" for key, part in parts.items()]
+    elif shape == "set":
+        items = [format_snapshot(member) for member in parts]
     else:
-        items = list(map(format_snapshot, parts if shape == "set" else parts.values()))
+        items = [format_snapshot(part) for part in parts.values()]
     if shape == "set" and not items:
         return "set()"
     opening, closing = _BRACKETS[shape][0], _BRACKETS[shape][1]
@@ -251,7 +274,7 @@ def format_snapshot(shot: Any) -> str:
 
 
 def display(value: Any) -> str:
-    """A state or a move as its author prints it, or else as its snapshot."""
+    """Write a state or a move with its author's `__str__` or `__repr__`, or as a snapshot."""
     kind = type(value)
     try:
         if _is_authored(kind.__str__):
@@ -264,5 +287,6 @@ def display(value: Any) -> str:
 
 
 def _is_authored(method: Any) -> bool:
+    """Whether the user wrote a method, and not Python, pydantic or `namedtuple`."""
     package = str(getattr(method, "__module__", "")).partition(".")[0]
     return isinstance(method, types.FunctionType) and package not in ("pydantic", "collections")

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_failuremap._kinds.shadow.states.differences import differences, unknown, view
+from pytest_failuremap._kinds.shadow.states.differences import differences, unknown_patterns, view
 from pytest_failuremap._kinds.shadow.states.paths import parse_pattern, spell_place
 from pytest_failuremap._kinds.shadow.states.snapshot import display
 
@@ -149,7 +149,7 @@ def test_fields_take_indexes_wildcards_keys_and_properties():
 def test_a_field_is_unknown_only_where_it_could_have_been():
     patterns = [parse_pattern(text) for text in ("none.x", "empty.*.x", "full.y", "once")]
     state = {"none": None, "empty": [], "full": {"x": 1}}
-    found = unknown(patterns, view(state, patterns), view({**state, "once": 1}, patterns))
+    found = unknown_patterns(patterns, view(state, patterns), view({**state, "once": 1}, patterns))
     assert [(pattern.text, names) for pattern, names in found] == [("full.y", ["x"])]
 
 

@@ -26,7 +26,7 @@ from .criteria import Criteria, Hatch
 
 @dataclass(frozen=True)
 class Baseline:
-    """One move as the canonical engine made it."""
+    """One move as the canonical engine made it, which any shadow's answer is compared with."""
 
     criteria: Criteria
     before: Any
@@ -35,10 +35,11 @@ class Baseline:
 
     @cached_property
     def view(self) -> StateView:
-        return self.criteria.look(self.canonical.after)
+        """The compared fields of the canonical state after the move."""
+        return self.criteria.view_of(self.canonical.after)
 
     def arguments(self, *more: Any) -> tuple[Any, ...]:
-        """Copies of `before`, `move`, the canonical state and `more`, for a user's predicate."""
+        """Copy `before`, `move`, the canonical state and `more`, to pass to a user's predicate."""
         # States are copied apart: they may share parts, which a function would change twice.
         states = [copied(state)[0] for state in (self.canonical.after, *more)]
         return (*copied(self.before, self.move), *states)
@@ -49,9 +50,11 @@ class Agreement:
     """How a move passed."""
 
     status: Literal["matched", "excused", "rejected", "unchecked"]
+    """`rejected` means that both sides refused it, and `unchecked` that it was not compared."""
     hatches: tuple[str, ...] = ()
+    """The hatches that it needed."""
     view: StateView | None = None
-    """The shadow's own result, before any hatch touched it."""
+    """The shadow's compared fields, before any hatch touched them. None if it gave no state."""
 
 
 def compare(baseline: Baseline, shadow: SideAnswer) -> Agreement:
@@ -66,31 +69,36 @@ def compare(baseline: Baseline, shadow: SideAnswer) -> Agreement:
         raise
 
 
-def in_place(returned: Any, state: Any) -> Any:
-    """The state that a function gave: what it returned, or else the one that it was to change."""
+def resulting_state(returned: Any, state: Any) -> Any:
+    """Return what a function returned or, if that is None, the state that it changed in place."""
     return state if returned is None else returned
 
 
 def differences_outside(
     excuses: Sequence[Pattern], one: StateView, other: StateView
 ) -> list[StateDifference]:
-    """The differences between two views that none of these paths covers."""
-    found = call_user_code("comparing the states", differences, one, other)
-    return [each for each in found if not any(path.covers(each.place) for path in excuses)]
+    """List the differences between two views that none of these paths covers."""
+    unexcused = []
+    for difference in call_user_code("comparing the states", differences, one, other):
+        if not any(path.covers(difference.place) for path in excuses):
+            unexcused.append(difference)
+    return unexcused
 
 
 def _agreement(baseline: Baseline, shadow: SideAnswer) -> Agreement:
+    """Say how the shadow agrees, strictly or through hatches. Raises Fault if it does not."""
     criteria = baseline.criteria
     _require_same_refusal(baseline, shadow)
-    seen = criteria.look(shadow.after)
+    shadow_view = criteria.view_of(shadow.after)
     if not shadow.rejection:
-        _refuse_unknown(criteria.fields, baseline.view, seen)
+        _refuse_unknown(criteria.fields, baseline.view, shadow_view)
     # A refused move is compared too: a side that has made half of it has changed the game.
-    found = differences_outside((), baseline.view, seen)
-    hatches = _excuse(baseline, shadow, found) if found else ()
+    differing = differences_outside((), baseline.view, shadow_view)
+    hatches = _excuse(baseline, shadow, differing) if differing else ()
     if shadow.rejection:
         return Agreement("rejected", hatches)
-    return Agreement("excused" if hatches else "matched", hatches, seen)
+    status: Literal["excused", "matched"] = "excused" if hatches else "matched"
+    return Agreement(status, hatches, shadow_view)
 
 
 def _require_same_refusal(baseline: Baseline, shadow: SideAnswer) -> None:
@@ -101,7 +109,7 @@ def _require_same_refusal(baseline: Baseline, shadow: SideAnswer) -> None:
         return
     if ours and theirs and (ours.type == theirs.type or not baseline.criteria.rejects_alike):
         return
-    message = f"canonical {_deed(baseline.canonical)}, but shadow {_deed(shadow)}"
+    message = f"canonical {_what_it_did(baseline.canonical)}, but shadow {_what_it_did(shadow)}"
     about = f"rejects {ours and ours.name} {theirs and theirs.name}"
     fault = Fault("diverged", message, about=about, error=refusal.error)
     if refusal.trace:
@@ -112,7 +120,7 @@ def _require_same_refusal(baseline: Baseline, shadow: SideAnswer) -> None:
     raise fault
 
 
-def _deed(side: SideAnswer) -> str:
+def _what_it_did(side: SideAnswer) -> str:
     if side.rejection:
         return f"{side.name} raised {side.rejection.name}"
     return f"{side.name} accepted the move"
@@ -123,7 +131,10 @@ def _refuse_unknown(patterns: Sequence[Pattern], *views: StateView) -> None:
     for pattern, names in unknown_patterns(patterns, *views):
         remedy = "Correct it. For a key that comes and goes, name its parent."
         for segment in reversed(pattern.segments):
-            if segment not in names and (hint := suggestion(segment, names)):
+            if segment in names:
+                continue
+            hint = suggestion(segment, names)
+            if hint:
                 remedy = hint
                 break
         message = f"the field {pattern.text} exists on neither side"
@@ -131,10 +142,11 @@ def _refuse_unknown(patterns: Sequence[Pattern], *views: StateView) -> None:
 
 
 def _excuse(
-    baseline: Baseline, shadow: SideAnswer, found: list[StateDifference]
+    baseline: Baseline, shadow: SideAnswer, differing: list[StateDifference]
 ) -> tuple[str, ...]:
     """Find the fewest hatches that account for every difference. Raises Fault if none do."""
-    applying, notes = [], []
+    applying = []
+    notes = []
     for hatch in baseline.criteria.hatches:
         arguments = baseline.arguments(shadow.after)
         with _blaming(hatch):
@@ -149,30 +161,36 @@ def _excuse(
 
     for count in range(1, len(applying) + 1):
         for hatches in combinations(applying, count):
-            found = _left_over(hatches, baseline, shadow.after)
-            if not found:
+            differing = _left_over(hatches, baseline, shadow.after)
+            if not differing:
                 return tuple(hatch.name for hatch in hatches)
 
-    message = f"{shadow.name} diverged from {baseline.canonical.name} on {found[0]}"
-    field = found[0].field(baseline.move, skip=1 if baseline.criteria.has_engines else 0)
-    raise Fault("diverged", message, about=field, differences=found, notes=notes)
+    message = f"{shadow.name} diverged from {baseline.canonical.name} on {differing[0]}"
+    wrapping_keys = 1 if baseline.criteria.has_engines else 0  # `state` or `result`
+    field = differing[0].field(baseline.move, skip=wrapping_keys)
+    raise Fault("diverged", message, about=field, differences=differing, notes=notes)
 
 
 def _left_over(hatches: Sequence[Hatch], baseline: Baseline, after: Any) -> list[StateDifference]:
-    """The differences that remain once these hatches have done their work on the shadow's state."""
+    """List the differences that remain once these hatches have reconciled and excused `after`."""
     criteria = baseline.criteria
     (state,) = copied(after)
+    excuses: list[Pattern] = []
     for hatch in hatches:
+        excuses += hatch.excuses
         with _blaming(hatch):
             if hatch.reconcile:
                 before, move = copied(baseline.before, baseline.move)
-                state = in_place(hatch.reconcile(before, move, state), state)
+                state = resulting_state(hatch.reconcile(before, move, state), state)
             if hatch.excuses:
-                states = (baseline.before, baseline.canonical.after, state)
-                views = [criteria.look(each, hatch.excuses) for each in states]
+                views = [
+                    criteria.view_of(baseline.before, hatch.excuses),
+                    criteria.view_of(baseline.canonical.after, hatch.excuses),
+                    criteria.view_of(state, hatch.excuses),
+                ]
                 _refuse_unknown(hatch.excuses, *views)
-    excuses = [pattern for hatch in hatches for pattern in hatch.excuses]
-    return differences_outside(excuses, baseline.view, criteria.look(state))
+
+    return differences_outside(excuses, baseline.view, criteria.view_of(state))
 
 
 @contextmanager
@@ -186,7 +204,7 @@ def _blaming(hatch: Hatch) -> Iterator[None]:
 
 
 def _match_known_bugs(divergence: Fault, baseline: Baseline, shadow: SideAnswer) -> None:
-    """Write into a divergence which known bugs it is, and which could not say."""
+    """Ask each known bug's `when` about a divergence, and note the answers on the Fault."""
     for name, when in baseline.criteria.known_bugs.items():
         try:
             if when.holds(*baseline.arguments(shadow.after)):

@@ -45,14 +45,17 @@ class Criteria:
     """Whether what is compared is `{result, state}`, and not a bare state."""
     crosses_as_json: bool
 
-    def look(self, state: Any, patterns: Sequence[Pattern] | None = None) -> StateView:
-        """Take a snapshot of the compared fields, or of the places that `patterns` name."""
+    def view_of(self, state: Any, patterns: Sequence[Pattern] | None = None) -> StateView:
+        """Take a snapshot of the compared fields, or of the places that `patterns` name.
+
+        Empty `patterns` stand for the whole state.
+        """
         read = json_snapshot if self.crosses_as_json else snapshot
         paths = self.fields if patterns is None else patterns
         return call_user_code("reading the state", view, state, paths, read)
 
     def kind(self, move: Any) -> str:
-        """What `kind_of` calls a move. Empty if the contract has no `kind_of`."""
+        """Return what `kind_of` calls a move. Empty if the contract has no `kind_of`."""
         if self.kind_of is None:
             return ""
         answer = self.kind_of(*copied(move))
@@ -62,20 +65,22 @@ class Criteria:
 
 
 def load_criteria(spec: ShadowSpec, loader: CodeLoader) -> Criteria:
-    """Raises InputError if some of the code cannot be loaded."""
+    """Load the code that judges a move. Raises InputError if some of it cannot be loaded."""
     fields = compared_paths(spec, spec.fields)
     if spec.engines and fields:
-        fields = (_RESULT, *fields)
+        fields = (_RESULT, *fields)  # an engine's result is always compared
+    hatches = [_load_hatch(spec, loader, name, hatch) for name, hatch in spec.hatches.items()]
+    known_bugs = {}
+    for label, bug in spec.known_bugs.items():
+        known_bugs[label] = loader.function(bug.when, f"known bug {label}:")
+    invariants = {}
+    for label, name in spec.invariants.items():
+        invariants[label] = loader.function(name, "invariant")
     return Criteria(
         fields=fields,
-        hatches=tuple(_hatch(spec, loader, name, hatch) for name, hatch in spec.hatches.items()),
-        known_bugs={
-            name: loader.function(bug.when, f"known bug {name}:")
-            for name, bug in spec.known_bugs.items()
-        },
-        invariants={
-            label: loader.function(name, "invariant") for label, name in spec.invariants.items()
-        },
+        hatches=tuple(hatches),
+        known_bugs=known_bugs,
+        invariants=invariants,
         kind_of=loader.optional(spec.kind_of, "kind_of"),
         rejects_alike=spec.rejects_alike,
         has_engines=bool(spec.engines),
@@ -84,13 +89,13 @@ def load_criteria(spec: ShadowSpec, loader: CodeLoader) -> Criteria:
 
 
 def compared_paths(spec: ShadowSpec, patterns: tuple[Pattern, ...]) -> tuple[Pattern, ...]:
-    """Place a contract's paths in what is compared. For engines they start inside `state`."""
+    """Return a contract's paths as they are followed. For engines they start inside `state`."""
     if spec.engines:
         return tuple(pattern.inside("state") for pattern in patterns)
     return patterns
 
 
-def _hatch(spec: ShadowSpec, loader: CodeLoader, name: str, hatch: HatchSpec) -> Hatch:
+def _load_hatch(spec: ShadowSpec, loader: CodeLoader, name: str, hatch: HatchSpec) -> Hatch:
     role = f"hatch {name}:"
     reconcile = loader.optional(hatch.reconcile, role, in_place=True)
     when = loader.function(hatch.when, role)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from pytest_failuremap._kinds.shadow.sides.engines import EngineSide, one_engine_for_both
@@ -13,6 +14,7 @@ from pytest_failuremap._kinds.shadow.sides.loader import CodeLoader
 from pytest_failuremap._kinds.shadow.sides.traces import TraceLine
 from pytest_failuremap._kinds.shadow.spec import ShadowSpec
 from pytest_failuremap._kinds.shadow.states.json_values import with_doubles_of
+from pytest_failuremap._kinds.shadow.states.paths import Pattern
 from pytest_failuremap._kinds.shadow.states.snapshot import MISSING
 from pytest_failuremap._model.errors import InputError
 
@@ -34,7 +36,7 @@ class EngineSides:
     """None if the shadow is a recording."""
 
     def with_known_bad(self, apply: UserFunction) -> EngineSides:
-        """The same sides with another `apply` for the one under test, and with no invariants."""
+        """Return these sides with another `apply` for the one under test, and no invariants."""
         criteria = replace(self.criteria, invariants={})
         if self.shadow is None:
             return EngineSides(criteria, replace(self.canonical, apply=apply), None)
@@ -48,23 +50,25 @@ class EngineGame:
         self._sides = sides
         self.position, self.state = sides.canonical.begin()
         """The canonical engine, which `moves` and `over` are given, and its `{result, state}`."""
-        self._shadow_engine, self._shadow_state = None, self.state
+        self._shadow_engine = None
+        self._shadow_output: Mapping[str, Any] = self.state
         if sides.shadow:
-            self._shadow_engine, self._shadow_state = sides.shadow.begin()
+            self._shadow_engine, self._shadow_output = sides.shadow.begin()
             if self._shadow_engine is self.position and not isinstance(self.position, _NO_ENGINE):
                 raise one_engine_for_both()
 
     def play(self, move: Any) -> Step:
         """Make a move on both engines and judge it. Raises nothing."""
-        return self._step(move, self._judge_engine)
+        return self._play_and_judge(move, self._judge_engine)
 
     def follow(self, line: TraceLine) -> Step:
         """Make a recorded move, and judge it by the record. Raises nothing."""
-        step = self._step(line.move, lambda step, baseline: self._judge_line(step, baseline, line))
+        step = self._play_and_judge(line.move, partial(self._judge_line, line))
         step.place = line.place
         return step
 
-    def _step(self, move: Any, judge: Callable[[Step, Baseline], None]) -> Step:
+    def _play_and_judge(self, move: Any, judge: Callable[[Step, Baseline], None]) -> Step:
+        """Make a move on the canonical engine, and have `judge` compare the shadow with it."""
         criteria = self._sides.criteria
         step = Step(self.state, move)
         try:
@@ -79,24 +83,29 @@ class EngineGame:
         return step
 
     def _judge_engine(self, step: Step, baseline: Baseline) -> None:
+        """Make the move on the shadow engine, and write into `step` how it agrees."""
         assert self._sides.shadow is not None
         shadow = self._sides.shadow.play(self._shadow_engine, step.move)
         step.agreement = compare(baseline, shadow)
-        idle = {"result": None, "state": self._shadow_state["state"]}
+        idle = {"result": None, "state": self._shadow_output["state"]}
         step.idle = _idle_shadow(baseline, step.agreement, idle, shadow.after)
-        self._shadow_state = shadow.after
+        self._shadow_output = shadow.after
 
-    def _judge_line(self, step: Step, baseline: Baseline, line: TraceLine) -> None:
+    def _judge_line(self, line: TraceLine, step: Step, baseline: Baseline) -> None:
+        """Take a trace's line as the shadow's answer, and write into `step` how it agrees."""
         # What the line leaves out is taken from the canonical engine, and so cannot differ.
         canonical = baseline.canonical
         after = {**canonical.after, **with_doubles_of(canonical.after, line.recorded)}
-        unmoved = {"result": None, "state": self._shadow_state["state"]}
-        self._shadow_state = after
+        unmoved = {"result": None, "state": self._shadow_output["state"]}
+        self._shadow_output = after
         if not line.recorded:
             step.agreement = Agreement("unchecked")
             return
         step.agreement = compare(baseline, SideAnswer(line.place, after, canonical.rejection))
-        idle = {**after, **{key: unmoved[key] for key in line.recorded}}
+        # The line as a shadow that did nothing would have recorded it.
+        idle = dict(after)
+        for key in line.recorded:
+            idle[key] = unmoved[key]
         step.idle = _idle_shadow(baseline, step.agreement, idle, after)
         if "state" not in line.recorded:
             # No field was compared, and no hatch had a state to excuse.
@@ -123,7 +132,7 @@ def play_trace(sides: EngineSides, lines: Iterable[TraceLine]) -> Iterator[Step]
 
 
 def load_engine_sides(spec: ShadowSpec, loader: CodeLoader) -> EngineSides:
-    """Raises InputError if some of the code cannot be loaded."""
+    """Load the engines and the criteria. Raises InputError if some code cannot be loaded."""
     canonical = loader.engine("canonical")
     shadow = loader.engine("shadow") if "shadow" in spec.engines else None
     return EngineSides(load_criteria(spec, loader), canonical, shadow)
@@ -132,6 +141,7 @@ def load_engine_sides(spec: ShadowSpec, loader: CodeLoader) -> EngineSides:
 def _play_each(
     sides: EngineSides, entries: Iterable[Any], play: Callable[[EngineGame, Any], Step]
 ) -> Iterator[Step]:
+    """Start a game, and `play` each move or line of `entries` in it, up to the first fault."""
     try:
         game = EngineGame(sides)
     except Fault as fault:
@@ -140,7 +150,8 @@ def _play_each(
     trail = NO_MOVES
     for entry in entries:
         step = play(game, entry)
-        trail = step.trail = trail.then(step.move)
+        trail = trail.then(step.move)
+        step.trail = trail
         yield step
         if step.ends_game:
             return
@@ -149,17 +160,22 @@ def _play_each(
 def _idle_shadow(
     baseline: Baseline, agreement: Agreement, idle: Mapping[str, Any], real: Mapping[str, Any]
 ) -> IdleShadow:
-    """Describe a shadow that skipped this move. `idle` is what it gives, `real` what ours gave."""
+    """Describe a shadow that skipped this move. `idle` is its output, `real` the real one's."""
     if not agreement.hatches:
-        return IdleShadow(idle, MISSING, is_like_real=False)
-    criteria, canonical = baseline.criteria, baseline.canonical.after
-    before = criteria.look({**canonical, "state": baseline.before["state"]})
+        return IdleShadow(idle, for_hatches=MISSING, is_like_real=False)
+    criteria = baseline.criteria
+    before = criteria.view_of({**baseline.canonical.after, "state": baseline.before["state"]})
     if before.places == baseline.view.places:  # a query, for which doing nothing is right
-        return IdleShadow(idle, MISSING, is_like_real=False)
-    # With the right result, or its lack alone would pass a hatch that excuses the whole state.
+        return IdleShadow(idle, for_hatches=MISSING, is_like_real=False)
+
+    # The hatches are tried with the right result and the old state. Otherwise the missing result
+    # alone would be caught, and a hatch that excuses the whole state would pass.
     unmoved = {**real, "state": idle["state"]}
-    # An excused difference lasts, so many moves may change nothing else.
-    used = [hatch for hatch in criteria.hatches if hatch.name in agreement.hatches]
-    excuses = [path for hatch in used for path in hatch.excuses]
-    changes = differences_outside(excuses, criteria.look(unmoved), criteria.look(real))
-    return IdleShadow(idle, unmoved, is_like_real=not changes)
+    # Did the real shadow change anything but what is excused? An excused difference lasts, so the
+    # hatch is needed on many moves that change nothing else.
+    excuses: list[Pattern] = []
+    for hatch in criteria.hatches:
+        if hatch.name in agreement.hatches:
+            excuses += hatch.excuses
+    changes = differences_outside(excuses, criteria.view_of(unmoved), criteria.view_of(real))
+    return IdleShadow(idle, for_hatches=unmoved, is_like_real=not changes)

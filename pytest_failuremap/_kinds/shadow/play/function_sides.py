@@ -12,7 +12,7 @@ from pytest_failuremap._kinds.shadow.spec import ShadowSpec
 from pytest_failuremap._kinds.shadow.states.differences import StateView, differences
 from pytest_failuremap._kinds.shadow.states.paths import spell_place
 
-from .compare import Agreement, Baseline, compare, in_place
+from .compare import Agreement, Baseline, compare, resulting_state
 from .criteria import Criteria, load_criteria
 from .step import IdleShadow, Step
 
@@ -45,7 +45,7 @@ class FunctionSides:
         _ = baseline.view
         state, move = copied(baseline.before, baseline.move)
         try:
-            after = in_place(shadow(state, move), state)
+            after = resulting_state(shadow(state, move), state)
         except Fault as fault:
             if not isinstance(fault.error, self.shadow_rejects):
                 raise
@@ -57,23 +57,29 @@ class FunctionSides:
         return compare(baseline, SideAnswer(shadow.name, after))
 
     def _play(self, step: Step) -> None:
-        criteria, state, move = self.criteria, step.before, step.move
+        """Make a step's move on both sides, and fill the step in. Raises Fault if that fails."""
+        criteria = self.criteria
+        state = step.before
+        move = step.move
         step.kind = criteria.kind(move)
-        whole = criteria.look(state, ())
-        original = criteria.look(state) if criteria.fields else whole
+        whole = criteria.view_of(state, patterns=())
+        original = criteria.view_of(state) if criteria.fields else whole
         baseline = Baseline(criteria, state, move, self._run_canonical(state, move, whole))
         step.take_baseline(baseline)
         if self.applies and not self.applies.holds(*copied(move)):
             step.agreement = Agreement("unchecked")
             return
         agreement = self.judge(baseline, self.shadow)
-        _refuse_shared_parts(original, criteria.look(state))
+        _refuse_shared_parts(original, criteria.view_of(state))
         step.agreement = agreement
         did_nothing = agreement.view is not None and agreement.view.places == original.places
-        step.idle = IdleShadow(state, state, did_nothing)
+        step.idle = IdleShadow(after=state, for_hatches=state, is_like_real=did_nothing)
 
     def _run_canonical(self, before: Any, move: Any, whole: StateView) -> SideAnswer:
-        """`whole` is a snapshot of `before`, which shows whether the engine changed its input."""
+        """Have the canonical function make a move on a copy of `before`.
+
+        `whole` is a snapshot of all of `before`, which shows whether the function changed its copy.
+        """
         engine = self.canonical
         state, own_move = copied(before, move)
         try:
@@ -86,19 +92,21 @@ class FunctionSides:
             if after is None and not self.mutates_input:
                 remedy = "Return the new state, or set `mutates_input: true` if it works in place."
                 raise Fault("no-state", f"{engine} returned None", notes=[("remedy", remedy)])
-            answer = SideAnswer(engine.name, in_place(after, state))
+            answer = SideAnswer(engine.name, resulting_state(after, state))
         if not self.mutates_input:
             self._refuse_changed_input(before, state, whole)
         return answer
 
     def _refuse_changed_input(self, before: Any, given: Any, whole: StateView) -> None:
-        changes = differences(whole, self.criteria.look(given, ()))
+        """Raise Fault if the canonical function changed `given`, its copy of `before`."""
+        changes = differences(whole, self.criteria.view_of(given, patterns=()))
         if not changes:
             return
         # A `__deepcopy__` may leave out a cache, which is no doing of the engine's.
-        lost = differences(whole, self.criteria.look(copied(before)[0], ()))
+        (untouched_copy,) = copied(before)
+        lost_in_copying = differences(whole, self.criteria.view_of(untouched_copy, patterns=()))
         for change in changes:
-            if change not in lost:
+            if change not in lost_in_copying:
                 old, new = change.values()
                 what = f"{spell_place(change.place)} was {old}, is {new}"
                 message = f"{self.canonical} changed its input: {what}"
@@ -119,6 +127,7 @@ class FunctionGame:
         return self.state
 
     def play(self, move: Any) -> Step:
+        """Make and judge a move, and go on to the canonical function's state."""
         step = self._sides.play(self.state, move)
         if step.baseline:
             self.state = step.baseline.canonical.after
@@ -126,7 +135,7 @@ class FunctionGame:
 
 
 def load_function_sides(spec: ShadowSpec, loader: CodeLoader) -> FunctionSides:
-    """Raises InputError if some of the code cannot be loaded."""
+    """Load both functions and the criteria. Raises InputError if some code cannot be loaded."""
     return FunctionSides(
         canonical=loader.function(spec.move_makers["canonical"], "canonical"),
         shadow=loader.function(spec.move_makers["shadow"], "shadow"),
@@ -143,7 +152,8 @@ def _refuse_shared_parts(original: StateView, now: StateView) -> None:
 
     Two sides that write to one object would always seem to agree.
     """
-    if changes := differences(original, now):
+    changes = differences(original, now)
+    if changes:
         message = f"the state cannot be copied: its copies share {spell_place(changes[0].place)}"
         remedy = "Make its `__deepcopy__` copy everything that a move can change."
         raise Fault("uncopyable", message, notes=[("remedy", remedy)])

@@ -33,28 +33,34 @@ class Playouts:
     moves: UserFunction
     over: UserFunction | None
     may_stick: bool
+    """Whether having no legal move just ends a game. Otherwise it is a fault."""
 
     def walk(self, choose: Chooser, after: Sequence[Step] = ()) -> Iterator[Step]:
-        """Play a game, or go on from the steps `after`, which are not given again."""
+        """Play a game, and yield each step. It goes on from the steps `after`, if any are given."""
         game = None
         trail = after[-1].trail if after else NO_MOVES
         try:
             game = self._game_after(after)
-            while moves := self._legal_moves(game.position):
+            while True:
+                moves = self._legal_moves(game.position)
+                if not moves:
+                    return
                 choice = choose(moves)
                 if choice is None:
                     return
                 step = game.play(moves[choice])
-                trail = step.trail = trail.then(step.move, choice)
+                trail = trail.then(step.move, choice)
+                step.trail = trail
                 step.options = len(moves)
                 yield step
                 if step.ends_game:
                     return
         except Fault as fault:
-            yield failed_step(fault, game.state if game else MISSING, trail)
+            state = game.state if game else MISSING
+            yield failed_step(fault, state, trail)
 
     def cost_of_resuming(self, after: Sequence[Step]) -> int:
-        """How many moves `walk` plays in order to get past these steps."""
+        """Count the moves that `walk` must play again in order to go on from these steps."""
         return len(after) if isinstance(self.sides, EngineSides) else 0
 
     def every_sequence(self, depth: int) -> Iterator[Step]:
@@ -62,13 +68,16 @@ class Playouts:
 
         A fault ends its game, but for a known bug between functions.
         """
+        # A depth-first search: `steps` lead to a position, and `choice` is its next move to try.
         steps: list[Step] = []
-        choice = moves_made = 0
+        choice = 0
+        moves_made = 0
         has_failed = False
         while moves_made < MOST_MOVES_IN_DEPTH:
             played = self._first_sequence(steps, choice, depth)
             yield from played
-            if played and (fault := played[-1].fault):
+            fault = played[-1].fault if played else None
+            if fault:
                 has_failed = has_failed or not fault.known_bugs
                 if fault.stops_the_code:
                     return
@@ -96,6 +105,7 @@ class Playouts:
         return played
 
     def _game_after(self, steps: Sequence[Step]) -> FunctionGame | EngineGame:
+        """Return a game at the position that these steps led to, or at the start if none."""
         if isinstance(self.sides, EngineSides):
             return self._replayed(EngineGame(self.sides), steps)
         if steps:
@@ -110,11 +120,15 @@ class Playouts:
             moves = self._legal_moves(game.position)
             if len(moves) != step.options:
                 raise _not_deterministic()
-            if fault := game.play(moves[step.trail.choice]).fault:
-                raise fault if fault.stops_the_code else _not_deterministic()
+            fault = game.play(moves[step.trail.choice]).fault
+            if fault and fault.stops_the_code:
+                raise fault
+            if fault:  # these moves passed the last time
+                raise _not_deterministic()
         return game
 
     def _legal_moves(self, position: Any) -> Sequence[Any]:
+        """List the legal moves in a repeatable order. Empty if the game is over."""
         if self.over and self.over.holds(position):
             return ()
         offered = self.moves(position)
@@ -130,7 +144,7 @@ class Playouts:
 
 
 def at_random(seed: str, limit: int) -> Chooser:
-    """Choose `limit` moves by the seed alone."""
+    """Make a chooser that picks `limit` moves by the seed alone, and then stops."""
     # Of the generator's methods, only `random` is promised to be the same in every Python.
     draw = random.Random(seed).random
     left = limit
@@ -146,12 +160,14 @@ def at_random(seed: str, limit: int) -> Chooser:
 
 
 def as_listed(choices: Iterable[int]) -> Chooser:
-    """Choose the moves at these positions, and stop early at one that is not on offer."""
+    """Make a chooser that picks the moves at these positions, up to one that is not on offer."""
     remaining = iter(choices)
 
     def choose(moves: Sequence[Any]) -> int | None:
-        choice = next(remaining, len(moves))
-        return choice if choice < len(moves) else None
+        choice = next(remaining, None)
+        if choice is None or choice >= len(moves):
+            return None
+        return choice
 
     return choose
 

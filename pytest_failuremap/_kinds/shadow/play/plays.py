@@ -30,7 +30,10 @@ from .step import Step
 
 
 class ShadowPlays:
-    """Loads and plays on first need. No result depends on the order of asking."""
+    """Loads a contract's code and plays its scenarios, traces and games, each on first need.
+
+    Iterating yields the record of each. No result depends on the order of asking.
+    """
 
     def __init__(self, spec: ShadowSpec, context: Context) -> None:
         self.spec = spec
@@ -41,10 +44,11 @@ class ShadowPlays:
         self.due: set[tuple[str, str]] | None = None
         """The group and label of each check that is to be judged, if that is known."""
         self._context = context
-        self._played: dict[MoveSource, PlayRecord] = {}
+        self._records: dict[MoveSource, PlayRecord] = {}
         self._first_catch: dict[str, int] = {}
         """For each known-bad function, the position of the first source known to catch it."""
-        self._tried: set[tuple[MoveSource, str]] = set()
+        self._engines_tried: set[tuple[MoveSource, str]] = set()
+        """Each source that was played again with a known-bad `apply`, with the label of that."""
 
     @cached_property
     def sides(self) -> Sides:
@@ -54,6 +58,7 @@ class ShadowPlays:
 
     @cached_property
     def playouts(self) -> Playouts:
+        """What plays games of legal moves. Raises InputError if the contract has no `playouts`."""
         given = self.spec.playouts
         if given is None:
             raise self.spec.document.error("this contract plays no games", "Add `playouts`.")
@@ -64,13 +69,16 @@ class ShadowPlays:
 
     @cached_property
     def scenarios(self) -> Mapping[str, Any]:
+        """What the contract's `scenarios` function returned, by name."""
         # They are loaded during collection, and Node must not linger through other tests.
         with closing(self.loader):
             return load_scenarios(self.spec, self.loader)
 
     @cached_property
     def traces(self) -> dict[str, Path]:
-        pattern, document = self.spec.traces, self.spec.document
+        """The file of each trace, by name. Raises InputError if the pattern matches none."""
+        pattern = self.spec.traces
+        document = self.spec.document
         if pattern is None:
             return {}
         files = find_traces(self._context.tree, document.path.parent, pattern)
@@ -84,20 +92,22 @@ class ShadowPlays:
         """All that the contract plays, each with its position."""
         sources = [MoveSource("scenario", name) for name in self.scenarios]
         sources += [MoveSource("trace", name) for name in self.traces]
-        if playouts := self.spec.playouts:
+        playouts = self.spec.playouts
+        if playouts:
             sources += [MoveSource("game", str(index + 1)) for index in range(playouts.games)]
             if playouts.depth:
                 sources.append(MoveSource("depth", str(playouts.depth)))
         return {source: position for position, source in enumerate(sources)}
 
     def __iter__(self) -> Iterator[PlayRecord]:
-        return map(self.record_of, self.sources)
+        return (self.record_of(source) for source in self.sources)
 
     def record_of(self, source: MoveSource) -> PlayRecord:
-        if source not in self._played:
+        """Return the record of a source, playing it if that has not been done."""
+        if source not in self._records:
             with self.loader.imports():
-                self._played[source] = self._play_and_record(source)
-        return self._played[source]
+                self._records[source] = self._play_and_record(source)
+        return self._records[source]
 
     def steps(self, source: MoveSource, sides: Sides | None = None) -> Iterator[Step]:
         """Play a source afresh, with the contract's own sides or with others."""
@@ -110,29 +120,35 @@ class ShadowPlays:
         if source.type == "trace":
             assert isinstance(sides, EngineSides)
             return play_trace(sides, read_trace(self._context, self.traces[source.name]))
-        playouts, given = replace(self.playouts, sides=sides), self.spec.playouts
+        playouts = replace(self.playouts, sides=sides)
+        given = self.spec.playouts
         assert given is not None
         if source.type == "depth":
             return playouts.every_sequence(given.depth)
         return playouts.walk(at_random(f"{given.seed}/{source.name}", given.max_moves))
 
     def with_known_bad(self, label: str) -> Iterator[PlayRecord]:
-        """Give each run, once a `must_catch` entry has been tried on it.
+        """Yield each record, once a `must_catch` entry has been tried on it.
 
         Raises InputError if the entry cannot be loaded, which is never a catch.
         """
         known_bad = self.loader.function(self.spec.must_catch[label], "known-bad")
         for record in self:
-            # A wrong function was tried as the run was recorded. An engine needs a game of its own.
-            if isinstance(self.sides, EngineSides) and (record.source, label) not in self._tried:
+            # A wrong function was tried as the record was made. An engine needs a game of its own.
+            if (
+                isinstance(self.sides, EngineSides)
+                and (record.source, label) not in self._engines_tried
+            ):
                 with self.loader.imports():
                     self._try_engine(record, label, self.sides.with_known_bad(known_bad))
-                self._tried.add((record.source, label))
+                self._engines_tried.add((record.source, label))
             yield record
 
     def shortest(self, occurrence: Occurrence) -> ShortGame | None:
         """Shrink a game's fault. None if it does not come again, or is too costly to provoke."""
-        step, fault, given = occurrence.step, occurrence.fault, self.spec.playouts
+        step = occurrence.step
+        fault = occurrence.fault
+        given = self.spec.playouts
         assert fault is not None
         assert given is not None
         if fault.stops_the_code:
@@ -149,9 +165,10 @@ class ShadowPlays:
             return shrink(replace(self.playouts, sides=sides), step, fault, given.shrink)
 
     def _play_and_record(self, source: MoveSource) -> PlayRecord:
-        record, position = PlayRecord(source), self.sources[source]
+        record = PlayRecord(source)
+        position = self.sources[source]
         steps = self.steps(source)
-        # Only the first catch is reported, so a later run need not look for one.
+        # Only the first catch is reported, so a later source need not look for one.
         uncaught = {
             label: known_bad
             for label, known_bad in self._known_bad_functions.items()
@@ -159,23 +176,22 @@ class ShadowPlays:
         }
         recorder = Recorder(record, self._must_cover, uncaught)
         for step in steps:
-            recorder.record(step)
+            recorder.add(step)
         self._first_catch |= dict.fromkeys(record.caught, position)
         return record
 
     def _try_engine(self, record: PlayRecord, label: str, sides: EngineSides) -> None:
-        """Play a run's moves again with a wrong `apply`, as far as the real one agreed."""
+        """Play a record's source again with a wrong `apply`, as far as the real one agreed."""
         steps = self.steps(record.source, sides)
         if record.source.type != "depth":
             agreed = record.compared + record.counts["rejected"] + record.counts["unchecked"]
             steps = islice(steps, agreed)
-        elif any(each.fault and each.fault.stops_the_code for each in record.faults.values()):
-            return  # it was given up, so there is no saying where the real one agrees
+        elif record.was_given_up:
+            return  # there is no saying where the real one agrees
         for step in steps:
             if step.fault is None:
                 continue
-            choices = step.trail.choices()
-            if not any(choices[:length] in record.dead_ends for length in range(len(choices) + 1)):
+            if not record.passes_dead_end(step):
                 record_known_bad(record, label, step, step.fault)
             if label in record.caught:
                 return
@@ -186,6 +202,7 @@ class ShadowPlays:
 
     @cached_property
     def _known_bad_functions(self) -> dict[str, KnownBad]:
+        """The `must_catch` entries that can be tried move by move. Empty for engines."""
         sides = self.sides
         if isinstance(sides, EngineSides):
             return {}
@@ -194,10 +211,10 @@ class ShadowPlays:
 
     def _loadable(self, names: Mapping[str, NamedCode], role: str) -> dict[str, UserFunction]:
         """Load the functions that can be loaded. Each of the others fails a check of its own."""
-        found = {}
+        functions = {}
         for label, name in names.items():
             try:
-                found[label] = self.loader.function(name, role)
+                functions[label] = self.loader.function(name, role)
             except InputError:
                 continue
-        return found
+        return functions

@@ -1,4 +1,4 @@
-"""Turns steps into a Run: counts them, and tries `must_cover` and wrong shadows on them."""
+"""Turns steps into a PlayRecord: counts them, and tries `must_cover` and wrong shadows on them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ KnownBad = Callable[[Baseline], object]
 
 
 class Recorder:
-    """Writes the steps of one scenario, game or trace into `run`."""
+    """Writes the steps of one scenario, game or trace into `record`."""
 
     def __init__(
         self,
@@ -31,7 +31,8 @@ class Recorder:
         self._must_cover = must_cover
         self._known_bad = known_bad
 
-    def record(self, step: Step) -> None:
+    def add(self, step: Step) -> None:
+        """Record a step. If the sides agreed, try `must_cover` and the wrong shadows on it."""
         record = self._record
         if step.baseline and not step.baseline.canonical.rejection:
             record.accepted_moves += 1
@@ -56,12 +57,13 @@ class Recorder:
             self._try_no_op(step, step.baseline)
         self._try_hatches_on_no_op(step, step.baseline)
 
-    def _count(self, step: Step, word: str) -> None:
-        self._record.counts[word] += 1
+    def _count(self, step: Step, status: str) -> None:
+        self._record.counts[status] += 1
         if step.kind:
-            self._record.counts_by_kind[step.kind, word] += 1
+            self._record.counts_by_kind[step.kind, status] += 1
 
     def _record_fault(self, step: Step, fault: Fault) -> None:
+        """Record a step's fault: as the known bugs that it fits, or else as a failure."""
         record = self._record
         if step.ends_game:
             record.dead_ends.add(step.trail.choices())
@@ -80,6 +82,7 @@ class Recorder:
             record.note(record.faulty_hatches, fault.hatch, step, fault)
 
     def _try_covers(self, step: Step, baseline: Baseline) -> None:
+        """Count the move for each `must_cover` entry that is true of it."""
         record = self._record
         for name, predicate in self._must_cover.items():
             if name in record.faulty_covers:
@@ -91,6 +94,7 @@ class Recorder:
                 record.note(record.faulty_covers, name, step, fault)
 
     def _try_known_bad(self, step: Step, baseline: Baseline) -> None:
+        """Have each known-bad function that is not caught yet make the move."""
         for label, known_bad in self._known_bad.items():
             if label in self._record.caught:
                 continue
@@ -105,14 +109,16 @@ class Recorder:
         if NO_OP in record.caught and not baseline.criteria.known_bugs:
             return
         assert step.idle is not None
-        if fault := _fault_of_idle(baseline, step.idle.after):
+        fault = _fault_of_idle(baseline, step.idle.after)
+        if fault:
             record_known_bad(record, NO_OP, step, fault)
             for name in fault.known_bugs:
                 record.note(record.known_bugs_that_hide_no_op, name, step)
 
     def _try_hatches_on_no_op(self, step: Step, baseline: Baseline) -> None:
         """See whether the hatches that excused this move would excuse doing nothing too."""
-        record, idle = self._record, step.idle
+        record = self._record
+        idle = step.idle
         assert step.agreement is not None
         assert idle is not None
         if idle.for_hatches is MISSING:
@@ -139,6 +145,7 @@ def record_known_bad(record: PlayRecord, label: str, step: Step, fault: Fault) -
 
 
 def _fault_of_idle(baseline: Baseline, after: Any) -> Fault | None:
+    """Compare an idle shadow's state with the baseline, and return the fault. None if it passes."""
     try:
         compare(baseline, SideAnswer(NO_OP, *copied(after)))
     except Fault as fault:

@@ -1,4 +1,4 @@
-"""Positions and lists of moves that the user wrote, and what each demands of the hatches."""
+"""Loads the scenarios that the user wrote, and plays one that is a state and a move."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Scenario(NamedTuple):
     state: Any
     move: Any
     hatch: Any = MISSING
-    """The hatch that it must need, or None if it must need none."""
+    """The hatch that it must need, or None if it must need none. MISSING if it does not say."""
 
 
 def load_scenarios(spec: ShadowSpec, loader: CodeLoader) -> Mapping[str, Any]:
@@ -34,31 +34,36 @@ def load_scenarios(spec: ShadowSpec, loader: CodeLoader) -> Mapping[str, Any]:
     function = loader.function(name, "scenarios")
     try:
         with loader.imports():
-            found: Mapping[str, Any] = function()
+            scenarios: Mapping[str, Any] = function()
     except Fault as fault:
         raise spec.document.error(fault.message, "Mend it.", at=name.at) from fault.error
-    if problem := _problem_with(found, for_engines=bool(spec.engines)):
+    problem = _problem_with(scenarios, for_engines=bool(spec.engines))
+    if problem:
         remedy = _FOR_ENGINES if spec.engines else _FOR_FUNCTIONS
         raise spec.document.error(f"{function.name} {problem}", remedy, at=name.at)
-    return dict(found)
+    return dict(scenarios)
 
 
 def play_scenario(sides: FunctionSides, scenario: Scenario) -> Step:
     """Play a scenario's one move, and hold it to what it says of the hatches."""
     step = sides.play(scenario.state, scenario.move)
     step.trail = NO_MOVES.then(scenario.move)
+    if step.fault:
+        return step
     hatches = [hatch.name for hatch in sides.criteria.hatches]
-    if not step.fault and (fault := _unmet_expectation(scenario, step, hatches)):
+    fault = _unmet_expectation(scenario, step, hatches)
+    if fault:
         step.fail(fault)
     return step
 
 
-def _problem_with(found: Any, *, for_engines: bool) -> str:
-    if not isinstance(found, Mapping):
-        return f"returned a {type(found).__name__}, not a mapping"
-    if not found:
+def _problem_with(scenarios: Any, *, for_engines: bool) -> str:
+    """Say what is wrong with what the `scenarios` function returned. Empty if nothing is."""
+    if not isinstance(scenarios, Mapping):
+        return f"returned a {type(scenarios).__name__}, not a mapping"
+    if not scenarios:
         return "returned no scenarios"
-    for label, entry in found.items():
+    for label, entry in scenarios.items():
         if not isinstance(label, str):
             return f"gave a scenario the name {label!r}, which is not text"
         if for_engines and not (isinstance(entry, tuple | list) and entry):
@@ -75,14 +80,18 @@ def _is_state_and_move(entry: Any) -> bool:
 
 
 def _unmet_expectation(scenario: Scenario, step: Step, hatches: Collection[str]) -> Fault | None:
+    """Return the fault of a scenario that was not compared, or not with the hatch that it names."""
     assert step.agreement is not None
-    status, used = step.agreement.status, step.agreement.hatches
+    status = step.agreement.status
+    used = step.agreement.hatches
     if status == "unchecked":
         return Fault("unchecked", "compared nothing: `applies` turns this move down")
-    if scenario.hatch is MISSING or scenario.hatch in used or (scenario.hatch is None and not used):
+    if scenario.hatch is MISSING or scenario.hatch in used:
+        return None
+    if scenario.hatch is None and not used:
         return None
     wanted = "match strictly" if scenario.hatch is None else f"need the hatch {scenario.hatch}"
-    if scenario.hatch not in (None, *hatches):
+    if scenario.hatch is not None and scenario.hatch not in hatches:
         return Fault("wrong-hatch", f"must {wanted}, but the contract has no such hatch")
-    found = f"was excused by {' and '.join(used)}" if used else f"{status} without it"
-    return Fault("wrong-hatch", f"must {wanted}, but {found}")
+    happened = f"was excused by {' and '.join(used)}" if used else f"{status} without it"
+    return Fault("wrong-hatch", f"must {wanted}, but {happened}")

@@ -21,9 +21,9 @@ from pytest_failuremap._kinds.shadow.states.snapshot import (
 from .playout import Chooser, Playouts, as_listed, at_random
 from .step import Step
 
-_FRUITLESS_DETOURS = 200
-_WORD = re.compile(r"[^\W\d]+")
-_NOTHING_ALIKE = 1000
+_FRUITLESS_DETOURS = 200  # in a row, after which no more are tried
+_WORD = re.compile(r"[^\W\d]+")  # letters and underscores
+_NOTHING_ALIKE = 1000  # the distance between two moves that cannot be compared part by part
 
 
 class ShortGame(NamedTuple):
@@ -37,6 +37,7 @@ class ShortGame(NamedTuple):
 def shrink(playouts: Playouts, failed: Step, fault: Fault, effort: int) -> ShortGame | None:
     """Look for a short game that ends in the fault. None if it does not come again."""
     search = _ShrinkSearch(playouts, failed, fault)
+    # First the game is played as it was, at no cost to the budget.
     search.effort = failed.trail.length + 1
     if not search.attempt(0, as_listed(failed.trail.choices())):
         return None
@@ -46,10 +47,10 @@ def shrink(playouts: Playouts, failed: Step, fault: Fault, effort: int) -> Short
 
 
 def same_fault(step: Step, fault: Fault) -> Fault | None:
-    """The step's fault that has this one's signature, if any."""
-    for found in step.faults:
-        if found.signature == fault.signature and not found.known_bugs:
-            return found
+    """Return the step's fault that has this one's signature, unless it is a known bug."""
+    for candidate in step.faults:
+        if candidate.signature == fault.signature and not candidate.known_bugs:
+            return candidate
     return None
 
 
@@ -68,16 +69,20 @@ class _ShrinkSearch:
             self._last_move = _without_numbers(failed.move)
 
     def run(self) -> None:
+        """Shorten `best`: by leaving moves out, by playing other moves, and by leaving more out."""
         self._cut(until=self.effort // 3)
         # Where every move is needed, as in counting up to a limit, other moves may be quicker.
-        self.attempt(0, lambda moves: len(moves) - 1)
-        self.attempt(0, lambda moves: 0)
+        self.attempt(0, lambda moves: len(moves) - 1)  # always the last legal move
+        self.attempt(0, lambda moves: 0)  # always the first
         self._take_detours()
         if self.has_untried_cuts:
             self._cut(until=0)
 
     def attempt(self, kept: int, choose: Chooser) -> bool:
-        """Go on from the first `kept` steps, and keep the game if it meets the fault sooner."""
+        """Go on from the first `kept` steps of `best`, with the moves that `choose` picks.
+
+        If that meets the fault sooner, it becomes `best`, and True is returned.
+        """
         start = self.best[:kept]
         self.effort -= self._playouts.cost_of_resuming(start)
         if self.effort <= 0:
@@ -107,7 +112,10 @@ class _ShrinkSearch:
         return self._last_move is None or self._last_move == _without_numbers(step.move)
 
     def _cut(self, until: int) -> None:
-        """Leave out runs of moves: long ones first, and late ones first as they cost least."""
+        """Leave out runs of moves, until the effort that is left falls to `until`.
+
+        Long runs are tried first, and late ones before early ones, as they cost least.
+        """
         self.has_untried_cuts = False
         size = len(self.best) - 1
         while size:
@@ -116,8 +124,9 @@ class _ShrinkSearch:
                 if self.effort <= until:
                     self.has_untried_cuts = True
                     return
+                # Leave out `best[end - size : end]`, and repeat what follows it.
                 rest = [step for step in self.best[end:] if step.move is not MISSING]
-                was_cut = self.attempt(end - size, _like(rest))
+                was_cut = self.attempt(end - size, _repeating(rest))
                 stride = size if was_cut else max(1, size // 2)
                 end = min(end - stride, len(self.best) - 1)
             size = min(size * 2 // 3, len(self.best) - 1)
@@ -137,14 +146,17 @@ class _ShrinkSearch:
 
 
 def _without_numbers(move: Any) -> Hashable:
-    """What a move keeps in a shorter game, where its turn, player or cell may be another."""
+    """Return the words in a move, or the move itself if it is just a number.
+
+    They stay the same in a shorter game, where its turn, player or cell may be another.
+    """
     if isinstance(move, int):
         return move
     return frozenset(_WORD.findall(format_snapshot(snapshot(move))))
 
 
-def _like(steps: Sequence[Step]) -> Chooser:
-    """Repeat these moves as nearly as the rules allow.
+def _repeating(steps: Sequence[Step]) -> Chooser:
+    """Make a chooser that repeats these steps' moves as nearly as the rules allow.
 
     After a cut, a move may have another number, time or player, or be illegal.
     """
@@ -154,9 +166,11 @@ def _like(steps: Sequence[Step]) -> Chooser:
         step = next(remaining, None)
         if step is None:
             return None
-        distance, old = _distance_from(step.move), step.trail.choice
+        distance = _distance_from(step.move)
+        old = step.trail.choice
         if old < len(moves) and distance(moves[old]) == 0:
             return old
+        # The most similar move, and of those the nearest to the old position in the list.
         return min(range(len(moves)), key=lambda new: (distance(moves[new]), abs(new - old)))
 
     return choose
@@ -167,12 +181,12 @@ def _distance_from(move: Any) -> Callable[[Any], int]:
     wanted = snapshot(move)
 
     def distance(other: Any) -> int:
-        found = snapshot(other)
-        if isinstance(wanted, Container) and wanted.is_like(found):
-            keys = wanted.parts | found.parts
-            return sum(wanted.parts.get(key) != found.parts.get(key) for key in keys)
-        if type(wanted) is type(found) is tuple and len(wanted) == len(found):
-            return sum(one != other for one, other in zip(wanted, found, strict=True))
-        return 0 if wanted == found else _NOTHING_ALIKE
+        offered = snapshot(other)
+        if isinstance(wanted, Container) and wanted.is_like(offered):
+            keys = wanted.parts | offered.parts
+            return sum(wanted.parts.get(key) != offered.parts.get(key) for key in keys)
+        if type(wanted) is type(offered) is tuple and len(wanted) == len(offered):
+            return sum(old != new for old, new in zip(wanted, offered, strict=True))
+        return 0 if wanted == offered else _NOTHING_ALIKE
 
     return distance

@@ -23,6 +23,7 @@ class Trail:
     length: int = 0
 
     def then(self, move: Any, choice: int = 0) -> Trail:
+        """Return this trail with one more move."""
         return Trail(self, move, choice, self.length + 1)
 
     def moves(self) -> list[Any]:
@@ -32,7 +33,9 @@ class Trail:
         return tuple(link.choice for link in self._links())
 
     def _links(self) -> list[Trail]:
-        links, link = [], self
+        """List the trail as it was after each move, the first move first."""
+        links = []
+        link = self
         while link.previous is not None:
             links.append(link)
             link = link.previous
@@ -60,6 +63,7 @@ class Step:
     before: Any
     move: Any = MISSING
     kind: str = ""
+    """What `kind_of` calls the move."""
     trail: Trail = NO_MOVES
     """The game up to and with this move."""
     options: int = 0
@@ -78,7 +82,11 @@ class Step:
 
     @property
     def faults(self) -> list[Fault]:
-        return [*filter(None, [self.fault]), *self.broken.values()]
+        """The step's own fault, if it has one, and then those of the broken invariants."""
+        faults = list(self.broken.values())
+        if self.fault:
+            faults.insert(0, self.fault)
+        return faults
 
     def take_baseline(self, baseline: Baseline) -> None:
         """Keep what the canonical engine did, and hold it to the invariants."""
@@ -101,11 +109,12 @@ class Step:
 
 
 def failed_step(fault: Fault, before: Any = MISSING, trail: Trail = NO_MOVES) -> Step:
-    """The step of a fault that came between moves, as when none is legal."""
+    """Make the step of a fault that came between moves, as when none is legal."""
     return Step(before, trail=trail, fault=fault, ends_game=True)
 
 
 def _require_true(invariant: UserFunction, answer: Any) -> None:
+    """Raise Fault unless an invariant's answer is the boolean True."""
     # By name, for NumPy's. A message or a generator is true as well, but is no answer.
     if type(answer).__name__ not in ("bool", "bool_"):
         raise invariant.wrong_answer("not-a-bool", answer, "True or False")

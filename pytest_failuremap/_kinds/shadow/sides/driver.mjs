@@ -12,6 +12,7 @@ const engines = new Map(); // by side
 let running; // the number of the function that was called last, to blame for an error
 let printed = "";
 
+// Keep the end of what the user's code prints during a request, to show if the move fails.
 for (const stream of [process.stdout, process.stderr]) {
   const write = stream.write.bind(stream);
   stream.write = (text, ...rest) => {
@@ -20,6 +21,7 @@ for (const stream of [process.stdout, process.stderr]) {
   };
 }
 
+/** Thrown for a value that JSON cannot hold. `path` has the keys that lead to it. */
 class NotJson extends Error {
   constructor(what, path) {
     super(path.length ? `${what} at ${path.join(".")}` : what);
@@ -60,14 +62,18 @@ function plain(value, path = [], parents = new Set()) {
   return copy;
 }
 
+/** Calls one of the user's functions, in its role. */
 function run(number, ...args) {
   running = number;
   actAs(roles[number]);
   return functions[number](...args);
 }
 
-const observe = async (request) =>
-  plain((await run(request.observe, engines.get(request.side))) ?? null);
+/** Calls a side's `observe` on its engine, and returns the state as JSON data. */
+async function observe(request) {
+  const state = await run(request.observe, engines.get(request.side));
+  return plain(state ?? null);
+}
 
 /** The names that `rejects` may use for an error: its own, and those of its classes. */
 function typesOf(error) {
@@ -78,26 +84,37 @@ function typesOf(error) {
   return typeof error?.name === "string" ? [...names, error.name] : names;
 }
 
+/** The name to show for a refusal: the error's `name`, or its class's if that is just "Error". */
+function rejectionName(types) {
+  const ownName = types.at(-1);
+  return ownName === "Error" ? types[0] : ownName;
+}
+
+/** What the host can ask for. Each takes the request, and returns the answer. */
 const operations = {
+  /** Imports a function, and keeps it under `number`. Answers with the problem, if it cannot. */
   async load({ number, file, name, role, isWatched }) {
     if (isWatched) startWatching();
     actAs("loading");
     roles[number] = role;
-    const found = await loadExport(file, name);
-    if (typeof found !== "function") return found;
-    functions[number] = found;
+    const functionOrProblem = await loadExport(file, name);
+    if (typeof functionOrProblem !== "function") return functionOrProblem;
+    functions[number] = functionOrProblem;
     return {};
   },
 
   uses: () => ({ uses: usesSoFar() }),
 
+  /** Makes a side's engine and observes it. `isShared` says that both sides have one object. */
   async start(request) {
     engines.set(request.side, await run(request.start));
-    const [canonical, shadow] = [engines.get("canonical"), engines.get("shadow")];
+    const canonical = engines.get("canonical");
+    const shadow = engines.get("shadow");
     const isShared = canonical instanceof Object && canonical === shadow;
     return { state: await observe(request), isShared };
   },
 
+  /** Makes a move and observes the engine. An error of a type in `rejects` refuses the move. */
   async apply(request) {
     let result, rejection;
     try {
@@ -105,7 +122,7 @@ const operations = {
     } catch (error) {
       const types = typesOf(error);
       if (!types.some((type) => request.rejects.includes(type))) throw error;
-      rejection = { name: types.at(-1) === "Error" ? types[0] : types.at(-1), trace: traceOf(error) };
+      rejection = { name: rejectionName(types), trace: traceOf(error) };
     }
     return { result: plain(result ?? null), state: await observe(request), rejection };
   },
@@ -114,19 +131,23 @@ const operations = {
   async inspect({ number, side }) {
     const answer = await run(number, engines.get(side));
     const isIterable = typeof answer === "object" && answer?.[Symbol.iterator];
-    return { value: plain(isIterable ? [...answer] : (answer ?? null)) };
+    if (isIterable) return { value: plain([...answer]) };
+    return { value: plain(answer ?? null) };
   },
 
   /** Calls a function on plain data. One that works in place has changed its last argument. */
   async call({ number, args, inPlace }) {
     const answer = await run(number, ...args);
-    return { value: plain(answer ?? (inPlace ? args.at(-1) : null)) };
+    const ifNothingReturned = inPlace ? args.at(-1) : null;
+    return { value: plain(answer ?? ifNothingReturned) };
   },
 };
 
+/** Reports an error to the host, as a `_ThrownReport` of node_host.py. */
 function describe(error) {
   if (error instanceof NotJson) return { number: running, notJson: error.message };
-  return { number: running, threw: headline(error), type: typesOf(error)[0], trace: traceOf(error) };
+  const [type] = typesOf(error);
+  return { number: running, threw: headline(error), type, trace: traceOf(error) };
 }
 
 await serve(async (request) => {

@@ -1,13 +1,22 @@
-"""A side that keeps its own state, in Python or in Node. Neither is ever copied."""
+"""Starts and plays an engine, in Python or in Node. It keeps its own state, and is never copied."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from .faults import Fault, as_json, copied
 from .functions import Rejection, SideAnswer, UserFunction
 from .node_host import EngineInNode, NodeFunction
+
+
+class EngineOutput(TypedDict):
+    """What is compared of an engine after a move."""
+
+    result: Any
+    """What `apply` returned. None before the first move."""
+    state: Any
+    """What `observe` returned."""
 
 
 @dataclass(frozen=True)
@@ -20,10 +29,10 @@ class PythonSide:
     rejects: tuple[type[BaseException], ...]
     crosses_as_json: bool
 
-    def begin(self) -> tuple[Any, Any]:
-        """Make an engine. Gives it with its first `{result, state}`."""
+    def begin(self) -> tuple[Any, EngineOutput]:
+        """Make an engine, and return it with its output before any move."""
         engine = self.start()
-        return engine, {"result": None, "state": self._state(engine)}
+        return engine, EngineOutput(result=None, state=self._observed_state(engine))
 
     def play(self, engine: Any, move: Any) -> SideAnswer:
         """Make a move, and observe the engine."""
@@ -35,11 +44,15 @@ class PythonSide:
             if not isinstance(fault.error, self.rejects):
                 raise
             rejection = Rejection.of(fault.error)
-        after = {"result": self._detached(self.apply, result), "state": self._state(engine)}
+        after: EngineOutput = {
+            "result": self._detached(self.apply, result),
+            "state": self._observed_state(engine),
+        }
         return SideAnswer(self.apply.name, after, rejection)
 
-    def _state(self, engine: Any) -> Any:
-        return _required(self.observe, self._detached(self.observe, self.observe(engine)))
+    def _observed_state(self, engine: Any) -> Any:
+        state = self._detached(self.observe, self.observe(engine))
+        return _require_state(self.observe, state)
 
     def _detached(self, function: UserFunction, value: Any) -> Any:
         """Copy what a function returned, since it may be a live part of the engine."""
@@ -63,26 +76,30 @@ class NodeSide:
     observe: UserFunction
     rejects: tuple[str, ...]
 
-    def begin(self) -> tuple[Any, Any]:
-        """Make an engine, in place of this side's last one. Gives it with its first observation."""
+    def begin(self) -> tuple[Any, EngineOutput]:
+        """Make an engine in place of this side's last, and return it with its first output."""
         answer = self._ask("start", self.start)
         if answer["isShared"]:
             raise one_engine_for_both()
-        state = _required(self.observe, answer["state"])
-        return EngineInNode(self.side), {"result": None, "state": state}
+        state = _require_state(self.observe, answer["state"])
+        return EngineInNode(self.side), EngineOutput(result=None, state=state)
 
     def play(self, engine: Any, move: Any) -> SideAnswer:
         """Make a move, and observe the engine."""
         data = as_json("the move", move)
         answer = self._ask("apply", self.apply, move=data, rejects=self.rejects)
-        after = {"result": answer["result"], "state": _required(self.observe, answer["state"])}
+        state = _require_state(self.observe, answer["state"])
+        after: EngineOutput = {"result": answer["result"], "state": state}
         rejection = None
-        if thrown := answer.get("rejection"):
+        thrown = answer.get("rejection")
+        if thrown:
             rejection = Rejection(thrown["name"], thrown["name"], trace=thrown["trace"])
         return SideAnswer(self.apply.name, after, rejection, answer.get("printed", ""))
 
     def _ask(self, operation: str, function: UserFunction, **more: Any) -> Any:
-        called, observe = function.code, self.observe.code
+        """Have the driver call `start` or `apply`, and then `observe`, and return its answer."""
+        called = function.code
+        observe = self.observe.code
         assert isinstance(called, NodeFunction)
         assert isinstance(observe, NodeFunction)
         request = {"operation": operation, "side": self.side, "observe": observe.number, **more}
@@ -94,14 +111,14 @@ EngineSide = PythonSide | NodeSide
 
 
 def one_engine_for_both() -> Fault:
-    """The fault of two sides that share an engine, and so could never differ."""
+    """Make the fault of two sides that share an engine, and so could never differ."""
     remedy = "Have `start` make a new engine each time that it is called."
     message = "both sides' `start` returned the same object"
     return Fault("shared-engine", message, notes=[("remedy", remedy)])
 
 
-def _required(observe: UserFunction, state: Any) -> Any:
-    """Refuse an observation of nothing: two functions that forget to return would always agree."""
+def _require_state(observe: UserFunction, state: Any) -> Any:
+    """Return the state, or raise Fault for None: two sides that forget to return would agree."""
     if state is None:
         remedy = "Return the engine's state as plain data, or `{}` to compare results alone."
         message = f"{observe} returned nothing"

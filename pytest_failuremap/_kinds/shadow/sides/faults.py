@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import traceback
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pytest_failuremap._kinds.shadow.states.differences import StateDifference
 from pytest_failuremap._kinds.shadow.states.json_values import through_json
@@ -14,13 +14,20 @@ from pytest_failuremap._values.raised import error_text
 
 _Returned = TypeVar("_Returned")
 
-Signature = tuple[str, str, str]
+
+class FaultSignature(NamedTuple):
+    """What two faults share if they are taken for the same bug, in shrinking and in messages."""
+
+    status: str
+    about: str
+    kind: str
 
 
 class Fault(Exception):
     """Something that went wrong on a move: a divergence, an exception, a broken invariant.
 
     `status` is the word for it in reports, and `about` the field or function that it concerns.
+    `notes` are labelled rows to show under the message, and `error` is what the user's code raised.
     """
 
     def __init__(
@@ -47,12 +54,11 @@ class Fault(Exception):
         self.known_bugs: list[str] = []
         """The known bugs whose `when` fits this divergence."""
         self.faulty_known_bugs: dict[str, Fault] = {}
-        """Those whose `when` failed when it was asked."""
+        """The known bugs whose `when` itself failed, each with its own fault."""
 
     @property
-    def signature(self) -> Signature:
-        """Faults with equal signatures are taken for one, in shrinking and in telling."""
-        return (self.status, self.about, self.kind)
+    def signature(self) -> FaultSignature:
+        return FaultSignature(self.status, self.about, self.kind)
 
     @property
     def stops_the_code(self) -> bool:
@@ -94,7 +100,7 @@ def as_json(what: str, value: Any) -> Any:
 
 
 def not_json(what: str, why: str) -> Fault:
-    """The fault of a value that JSON cannot hold."""
+    """Make the fault of a value that JSON cannot hold."""
     remedy = "Use only text, finite numbers, booleans, null, lists, and mappings with text keys."
     message = f"{what} cannot cross as JSON: {why}"
     return Fault("not-json", message, about=what, notes=[("remedy", remedy)])

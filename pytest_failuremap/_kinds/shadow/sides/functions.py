@@ -19,7 +19,7 @@ class UserFunction:
 
     name: str
     role: str
-    """What it is to the contract, such as `invariant`."""
+    """What it is to the contract, such as `invariant`. Messages put it before the name."""
     code: Callable[..., Any]
 
     def __call__(self, *arguments: Any) -> Any:
@@ -32,13 +32,13 @@ class UserFunction:
         return call_user_code(str(self), bool, answer)
 
     def holds(self, *arguments: Any) -> bool:
-        """Call a predicate."""
+        """Call this function as a predicate, and return whether its answer is true."""
         return self.is_true(self(*arguments))
 
     def wrong_answer(self, status: str, answer: Any, wanted: str) -> Fault:
-        """The fault of having returned the wrong sort of value."""
-        found = "a generator" if inspect.isgenerator(answer) else clip(display(answer), 80)
-        return Fault(status, f"{self} returned {found}, not {wanted}", about=self.name)
+        """Make the fault of having returned the wrong sort of value."""
+        returned = "a generator" if inspect.isgenerator(answer) else clip(display(answer), 80)
+        return Fault(status, f"{self} returned {returned}, not {wanted}", about=self.name)
 
     def __str__(self) -> str:
         return f"{self.role} {self.name}"
@@ -49,6 +49,7 @@ class Rejection:
     """A side's refusal of a move, with one of the types under `rejects`."""
 
     name: str
+    """The name of the type."""
     type: object
     """Equal for two refusals if they have the same type."""
     error: BaseException | None = None

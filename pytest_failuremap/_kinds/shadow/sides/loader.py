@@ -43,26 +43,40 @@ class CodeLoader:
         self._context = context
         self._folder = above_packages(spec.document.path.parent)
         self._modules: dict[tuple[str, Path | None], ModuleType] = {}
+        # The folders that the contract's files are imported from, as a set that keeps its order.
         self._neighbours = dict.fromkeys([self._folder])
         self._node: NodeHost | None = None
         # Failures are kept too, or a module that hangs would do so again for every check.
         self._node_functions: dict[FieldPath, NodeFunction | InputError] = {}
         self._watch = watch
+        # The size of `sys.modules` when their origins were last checked.
         self._modules_vouched_for = 0
 
     def vouched(self, judge: Callable[[], Result]) -> Result:
-        """Judge a check, vouch for what its code imported meanwhile, and add what that used."""
-        with self._watch.misses() if self._watch else nullcontext():
-            result = judge()
-        if len(sys.modules) != self._modules_vouched_for and self._modules:
-            self._require_own_code(Reference(""), ())
+        """Judge a check, and raise InputError if its code has imported a stale copy of the project.
+
+        Under the gate, the result also gets the functions and files that were used.
+        """
         if self._watch is None:
+            result = judge()
+            self._check_new_imports()
             return result
+        with self._watch.watching_misses():
+            result = judge()
+        self._check_new_imports()
         self._take_uses_of_node()
         return self._watch.added_to(result)
 
+    def _check_new_imports(self) -> None:
+        """Check the origin of what the contract's Python functions imported as they ran."""
+        if self._modules and len(sys.modules) != self._modules_vouched_for:
+            self._require_own_code(Reference(""), at=())
+
     def imports(self) -> AbstractContextManager[None]:
-        """A block in which to run the contract's code, since a function may import things too."""
+        """Return a context in which imports look in the contract's folder and the project's roots.
+
+        Run the contract's code in it, since a function may import things when it is called.
+        """
         return importing_from(self._folder, self._context.import_roots)
 
     def keep_importable(self) -> None:
@@ -81,12 +95,15 @@ class CodeLoader:
             self._watch.uses.add(self._node.uses())
 
     def function(self, name: NamedCode, role: str, *, in_place: bool = False) -> UserFunction:
-        """Load a function. With `in_place`, it may change its last argument and return nothing."""
+        """Load a function. `role` is what messages call it, such as `invariant`.
+
+        With `in_place`, it may change its last argument and return nothing.
+        """
         shown = name.reference.name
         if self._spec.engines and role in ("canonical", "shadow", "known-bad"):
             shown = name.text  # both sides are likely to call theirs `apply`
         if name.is_javascript:
-            in_node = self._in_node(name, f"{role} {shown}", in_place)
+            in_node = self._load_in_node(name, f"{role} {shown}", in_place=in_place)
             if self._watch:
                 self._watch.note_named(name, str(name.reference.file))
             return UserFunction(shown, role, in_node)
@@ -122,35 +139,36 @@ class CodeLoader:
 
     def rejects(self, side: str) -> tuple[type[BaseException], ...]:
         """Load the exception types with which a Python side may refuse a move."""
-        return tuple(map(self._exception, self._spec.rejects[side]))
+        return tuple(self._exception_type(name) for name in self._spec.rejects[side])
 
-    def _exception(self, name: NamedCode) -> type[BaseException]:
-        found = self._find(name, default=vars(builtins).get(name.text))
-        if not (isinstance(found, type) and issubclass(found, Exception)):
+    def _exception_type(self, name: NamedCode) -> type[BaseException]:
+        value = self._find(name, default=vars(builtins).get(name.text))
+        if not (isinstance(value, type) and issubclass(value, Exception)):
             problem = f"`{name.text}` is not an exception type"
             raise self._spec.document.error(problem, "Name a class such as ValueError.", at=name.at)
-        return found
+        return value
 
-    def _in_node(self, name: NamedCode, who: str, in_place: bool) -> NodeFunction:
+    def _load_in_node(self, name: NamedCode, who: str, *, in_place: bool) -> NodeFunction:
+        """Load a JavaScript function, once for each field that names it."""
         self._require_file(name.reference, name.at)
         if self._node is None:
             self._node = NodeHost(self._context.settings.timeout, is_watched=bool(self._watch))
             self._context.add_cleanup(self._node.close)
-        if name.at not in self._node_functions:
-            loaded: NodeFunction | InputError
+        loaded = self._node_functions.get(name.at)
+        if loaded is None:
+            role = self._watch.role_of(name) if self._watch else None
             try:
-                role = self._watch.role_of(name) if self._watch else None
                 loaded = self._node.load(name.reference, who, role, in_place=in_place)
             except InputError as error:
                 problem = f"{self._show(name.reference)} cannot be loaded: {error.problem}"
                 loaded = self._spec.document.error(problem, error.remedy, at=name.at)
             self._node_functions[name.at] = loaded
-        found = self._node_functions[name.at]
-        if isinstance(found, InputError):
-            raise found
-        return found
+        if isinstance(loaded, InputError):
+            raise loaded
+        return loaded
 
     def _find(self, name: NamedCode, default: Any = None) -> Any:
+        """Return the Python object that is named, or `default` if given and there is none."""
         module = self._spec.module
         if module and not needs_node(module.file):  # first, as it may prepare the way for others
             self._import(module, ("module",))
@@ -165,22 +183,24 @@ class CodeLoader:
             raise self._spec.document.error(problem, remedy, at=name.at) from None
 
     def _import(self, reference: Reference, at: FieldPath) -> ModuleType:
+        """Import a Python module once, and check its origin. An error names the field `at`."""
         key = (reference.module, reference.file)
         if key in self._modules:
             return self._modules[key]
         self._require_file(reference, at)
         importlib.invalidate_caches()
+        file = str(reference.file or "")
+        load = partial(load_module, reference.module, file, self._context.import_roots)
+        # A file is imported from its own folder, and a dotted name from the contract's.
+        import_path = nullcontext() if reference.file else self.imports()
         try:
-            # A file is imported from its own folder.
-            with nullcontext() if reference.file else self.imports():
-                file = str(reference.file or "")
-                load = partial(load_module, reference.module, file, self._context.import_roots)
+            with import_path:
                 module: ModuleType = self._watch.load(load) if self._watch else load()
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # a `pytest.skip` or `sys.exit` must not read as success
             problem = f"{self._show(reference)} cannot be imported: {error_text(error)}"
-            raise self._spec.document.error(problem, self._remedy(error), at=at) from error
+            raise self._spec.document.error(problem, self._import_remedy(error), at=at) from error
         self._require_own_code(reference, at)
         return self._modules.setdefault(key, module)
 
@@ -205,10 +225,11 @@ class CodeLoader:
             problem = f"there is no file {self._show(reference)}"
             raise self._spec.document.error(problem, "Paths start at the contract's folder.", at=at)
 
-    def _remedy(self, error: BaseException) -> str:
+    def _import_remedy(self, error: BaseException) -> str:
         if isinstance(error, ModuleNotFoundError):
             return "Correct the name, install it, or add its folder to pytest's `pythonpath`."
-        if frames := user_frames(error):
+        frames = user_frames(error)
+        if frames:
             return f"See {self._context.show(Path(frames[-1].filename))}:{frames[-1].lineno}."
         return "Mend it."
 

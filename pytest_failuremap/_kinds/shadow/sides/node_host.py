@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from pytest_failuremap._model.errors import HarnessError, InputError
 from pytest_failuremap._node.lookup import find_node
@@ -33,7 +33,9 @@ class NodeFunction:
 
     host: NodeHost
     number: int
+    """The driver's key for it."""
     who: str
+    """What messages call it, such as `invariant is_sorted`."""
     reference: Reference
     in_place: bool
     """Whether it may change its last argument instead of returning a value."""
@@ -50,8 +52,20 @@ class NodeFunction:
         return self.host.ask(self.who, {**request, "number": self.number})["value"]
 
 
+class _ThrownReport(TypedDict, total=False):
+    """An error, as `describe` in driver.mjs reports it: with `notJson`, or else the last three."""
+
+    number: int
+    """The function that is to blame."""
+    notJson: str
+    """Why what it returned cannot cross as JSON."""
+    threw: str
+    type: str
+    trace: str
+
+
 class NodeHost:
-    """Starts Node on first need, and again after it has hung or exited."""
+    """Runs a contract's JavaScript. It starts Node on first need, and again after it has ended."""
 
     def __init__(self, timeout: float, *, is_watched: bool = False) -> None:
         self._timeout = timeout
@@ -82,7 +96,7 @@ class NodeHost:
         return answer
 
     def uses(self) -> list[Use]:
-        """What the code has used since Node last started."""
+        """Return what the code has used since Node last started, for the gate."""
         if self._process is None:
             return []
         request = {"operation": "uses"}
@@ -100,22 +114,30 @@ class NodeHost:
         self._sides_started.clear()
 
     def _start(self) -> NodeProcess:
+        """Start Node, and import again the functions that an earlier process had."""
         node = find_node()
         if node is None:
             raise InputError("there is no `node` on PATH", "Install Node 22.18 or newer.")
         try:
-            process = self._process = NodeProcess(node, _DRIVER)
+            process = NodeProcess(node, _DRIVER)
         except OSError as error:
             remedy = "Check the `node` that is on PATH."
             raise InputError(f"Node did not start: {error}", remedy) from None
+        self._process = process
         for function in self._functions:
             self._import(process, function)
         return process
 
     def _import(self, process: NodeProcess, function: NodeFunction) -> None:
-        file, name = str(function.reference.file), function.reference.name
-        request = {"operation": "load", "number": function.number, "file": file, "name": name}
-        request.update(role=function.role, isWatched=self._is_watched)
+        """Have the driver load a function. Raises InputError if it cannot."""
+        request = {
+            "operation": "load",
+            "number": function.number,
+            "file": str(function.reference.file),
+            "name": function.reference.name,
+            "role": function.role,
+            "isWatched": self._is_watched,
+        }
         timeout = max(self._timeout, _LEAST_SECONDS_TO_LOAD)
         try:
             answer = self._exchange(process, "importing it", request, timeout)
@@ -130,6 +152,7 @@ class NodeHost:
     def _exchange(
         self, process: NodeProcess, who: str, request: Mapping[str, Any], timeout: float
     ) -> Any:
+        """Send a request and return its answer. If none comes, end Node and raise Fault."""
         try:
             return process.ask(request, timeout)
         except NodeTimeout:
@@ -142,11 +165,13 @@ class NodeHost:
             self.close()
             raise
         self.close()
-        if printed := process.output().strip():
+        printed = process.output().strip()
+        if printed:
             fault.notes.insert(0, ("printed", printed))
         raise fault
 
-    def _fault(self, report: Mapping[str, Any], printed: str) -> Fault:
+    def _fault(self, report: _ThrownReport, printed: str) -> Fault:
+        """Turn the driver's report of an error into a Fault."""
         who = self._functions[report["number"]].who
         if "notJson" in report:
             fault = not_json(f"what {who} returned", report["notJson"])

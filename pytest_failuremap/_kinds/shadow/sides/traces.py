@@ -33,7 +33,10 @@ class TraceLine:
 
 
 def find_traces(tree: Tree, folder: Path, pattern: str) -> dict[str, Path]:
-    """The files that a pattern matches, each by its path below the pattern's fixed folders."""
+    """Find the files that a glob matches, each named by its path below the glob's fixed folders.
+
+    So `traces/*.jsonl` gives the name `a.jsonl` to `traces/a.jsonl`.
+    """
     segments = list(Path(pattern.replace("\\", "/")).parts)
     while len(segments) > 1 and _WILDCARDS.isdisjoint(segments[0]):
         folder = absolute(folder / segments.pop(0))
@@ -42,14 +45,14 @@ def find_traces(tree: Tree, folder: Path, pattern: str) -> dict[str, Path]:
 
 
 def _matching(tree: Tree, path: Path, segments: Sequence[str]) -> Iterator[Path]:
-    """Like `Path.glob`, but over any revision's files, since the gate lists the base's too."""
+    """Yield what `Path.glob` would, but in any revision, since the gate lists the base's too."""
     if not segments:
         if tree.is_file(path):
             yield path
         return
     if not tree.is_dir(path):
         return
-    first, rest = segments[0], segments[1:]
+    first, *rest = segments
     if first == "**":
         yield from _matching(tree, path, rest)
     for name in tree.names(path):
@@ -82,12 +85,13 @@ def trace_digest(context: Context, file: Path) -> str:
 
 
 def _numbered_lines(context: Context, file: Path) -> list[tuple[int, str]]:
-    """A file's lines that are not blank, each with its number."""
+    """Return a file's lines that are not blank, each with its number."""
     lines = (context.read_text(file) or "").split("\n")
     return [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
 
 
 def _parse(text: str, place: str) -> TraceLine:
+    """Read one line of a trace. Raises InputError, at `place`, if it is not a move."""
     try:
         data = json.loads(text, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
@@ -100,11 +104,15 @@ def _parse(text: str, place: str) -> TraceLine:
     # Other keys, such as a time, are passed over. A misspelt one would turn a comparison off.
     absent = [key for key in COMPARED_KEYS if key not in data]
     for key in data:
-        if key not in COMPARED_KEYS and (hint := suggestion(key.lower(), absent)):
+        if key in COMPARED_KEYS:
+            continue
+        hint = suggestion(key.lower(), absent)
+        if hint:
             raise InputError(f"`{key}` is not a known key", hint, place=place)
     recorded = {key: data[key] for key in COMPARED_KEYS if key in data}
     return TraceLine(place, data["move"], recorded)
 
 
 def _refuse_constant(word: str) -> NoReturn:
+    """Refuse `NaN` and `Infinity`, which Python's parser takes though they are not JSON."""
     raise ValueError(f"it has {word}")

@@ -24,6 +24,7 @@ class _ProcessWatch:
     """What all contracts share, since a module loads only for the first that imports it."""
 
     def __init__(self, root: Path) -> None:
+        # `Context.shared` passes the root, which is not needed here.
         self.watcher = watcher_of_this_process()
         self.while_loading: list[Use] = []
 
@@ -38,16 +39,18 @@ class ContractWatch:
         self._judges = judges
         self._shared = context.shared(_ProcessWatch)
         self._accounts: dict[Role, Account] = {}
-        self._seen: list[Use] = []
+        self._pending: list[Use] = []
 
     def role_of(self, name: NamedCode) -> Role | None:
+        """Say on whose behalf a function runs. None if it is not watched."""
         if name.at[0] in _NOT_WATCHED:
             return None
         if name.at[0] == "must_catch":
             return "known-bad"
         return "judge" if name.at in self._judges else "tested"
 
-    def misses(self) -> AbstractContextManager[None]:
+    def watching_misses(self) -> AbstractContextManager[None]:
+        """Return a context in which a search for a missing file or module is noticed too."""
         return self._shared.watcher.watching_misses()
 
     def load(self, load: Callable[[], Any]) -> Any:
@@ -55,29 +58,35 @@ class ContractWatch:
         return self._shared.watcher.call(self._account("tested"), load)
 
     def watched(self, name: NamedCode, code: Callable[..., Any]) -> Callable[..., Any]:
+        """Wrap a Python function, so that what it uses is put down to its role."""
         role = self.role_of(name)
-        return self._shared.watcher.watched(self._account(role), code) if role else code
+        if role is None:
+            return code
+        return self._shared.watcher.watched(self._account(role), code)
 
     def note_named(self, name: NamedCode, file: str) -> None:
         """Note that the contract names a function, which was loaded from this module."""
-        role, site = self.role_of(name), self._judges.get(name.at)
-        if role:
-            self._seen.append(Use(role, "name", file, name.reference.name))
-        if role and site and site.file:
-            self._seen.append(Use(role, "hold", str(site.file), site.name))
+        role = self.role_of(name)
+        if role is None:
+            return
+        self._pending.append(Use(role, "name", file, name.reference.name))
+        site = self._judges.get(name.at)
+        if site and site.file:
+            self._pending.append(Use(role, "hold", str(site.file), site.name))
 
     def added_to(self, result: Result) -> Result:
-        self.uses.add([*self._seen, *self._shared.while_loading])
-        self._seen.clear()
+        """Return the result with all that the contract's code has used so far."""
+        self.uses.add([*self._pending, *self._shared.while_loading])
+        self._pending.clear()
         return self.uses.added_to(result)
 
     def _account(self, role: Role) -> Account:
         if role not in self._accounts:
-            self._accounts[role] = Account(role, self._take)
+            self._accounts[role] = Account(role, self._on_use)
         return self._accounts[role]
 
-    def _take(self, use: Use) -> None:
+    def _on_use(self, use: Use) -> None:
         if use.role == "loading":
             self._shared.while_loading.append(use)
         else:
-            self._seen.append(use)
+            self._pending.append(use)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from pytest_failuremap._isolation.job import Job, JobOutput
 from pytest_failuremap._model.errors import HarnessError, InputError
@@ -18,6 +18,7 @@ from pytest_failuremap._usage.child.uses import Role, Use
 from pytest_failuremap._usage.project_files import ProjectUses
 
 from .engine.observation import GeneratorFault
+from .engine.payloads import FairnessEvent, FunctionLocation, GeneratorJob, PlayerJob
 from .spec.code_ref import CodeRef
 from .spec.read import FairnessSpec
 
@@ -25,10 +26,12 @@ _LINES_SHOWN, _LINE_WIDTH = 10, 200
 
 
 class ChildAnswer(NamedTuple):
-    seen: Any
-    """What the task reported, or None if it was cut short."""
-    progress: Mapping[str, Any]
-    """The last that it said before that."""
+    """What came of one job."""
+
+    report: Any
+    """The task's `Measurement` or `SearchReport`, or None if it was cut short."""
+    last_event: FairnessEvent
+    """Tells how far a task got that was cut short. It is empty if nothing was sent."""
     output: JobOutput
 
     def add_output_to(self, fault: GeneratorFault | None) -> None:
@@ -48,30 +51,35 @@ class Jobs:
         self._context = context
         self._folder = spec.document.path.parent
         self._is_watching = context.settings.reports_reads and bool(spec.judges)
+        self.working_folder = str(context.settings.root)
         self.uses = ProjectUses(context, self._folder)
 
     def run(
-        self, task: str, payload: Mapping[str, Any], code: Collection[CodeRef], hash_seed: int = 0
+        self,
+        task: str,
+        payload: GeneratorJob | PlayerJob,
+        code: Collection[CodeRef],
+        hash_seed: int = 0,
     ) -> ChildAnswer:
         """Run a module under `child`, which loads `code`.
 
         Raises InputError if it got another copy of the project's code, such as a stale install.
         """
         context = self._context
-        payload = {**payload, "folder": str(context.settings.root)}
         roots = (*context.import_roots, str(self._document.path.parent))
         job = Job(f"{__package__}.child.{task}", payload, roots)
         output = context.trusting_runner(hash_seed).run(job)
         last = output.events[-1] if output.events else {}
         if not isinstance(last, dict):
             raise HarnessError("the code under test wrote to the result channel")
-        seen = last.get("seen") if output.ending == "finished" else None
+        last_event = cast(FairnessEvent, last)
+        report = last_event.get("report") if output.ending == "finished" else None
         origins = self._vouch_for(code, output.modules)
-        if self._is_watching and seen:
+        if self._is_watching and report:
             self.uses.add_modules(output.modules, origins)
-            self.uses.add(Use(*fields) for fields in last.get("uses", ()))
+            self.uses.add(Use(*fields) for fields in last_event.get("uses", ()))
             self.uses.add(self._naming(each, output.modules) for each in code)
-        return ChildAnswer(seen, last, output)
+        return ChildAnswer(report, last_event, output)
 
     def role_of(self, code: CodeRef) -> Role | None:
         """On whose behalf the code runs. None if nobody wants to know what it uses."""
@@ -105,13 +113,15 @@ class Jobs:
             return f"made no progress for {self._context.settings.timeout:g} s"
         return answer.output.detail
 
-    def address(self, code: CodeRef) -> dict[str, Any]:
-        """Where the child finds the code."""
+    def location_of(self, code: CodeRef) -> FunctionLocation:
+        """Say where a child finds the code. Raises InputError if its file is missing."""
         self.require_file(code)
-        reference = code.reference
-        file = str(reference.file or "")
-        roots = self._context.import_roots
-        return {"module": reference.module, "file": file, "name": reference.name, "roots": roots}
+        return FunctionLocation(
+            module=code.reference.module,
+            file=str(code.reference.file or ""),
+            name=code.reference.name,
+            roots=self._context.import_roots,
+        )
 
     def require_file(self, code: CodeRef) -> None:
         file = code.reference.file

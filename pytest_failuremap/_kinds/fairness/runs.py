@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from pytest_failuremap._project.context import Context
 
@@ -14,6 +13,7 @@ from .engine.blocks.moves import Limits
 from .engine.lcg import scattered
 from .engine.lead_up import list_draws
 from .engine.observation import GeneratorFault, Measurement, added, blank_observation, went_wrong
+from .engine.payloads import GeneratorJob, PlayerJob, ProbesJob, ReplaysJob, RunJob, SeededJob
 from .engine.search_report import SearchReport, blank_report
 from .jobs import ChildAnswer, Jobs
 from .spec.code_ref import CodeRef
@@ -74,9 +74,16 @@ class FairnessRuns:
                 seen = observe_trace(self.spec, trace_file(subject, self.context), keep, stream)
             seen["source_file"] = str(subject.reference.file)
             return seen
-        job = self._job("seeded", subject, setup, setup.limits, list(self.spec.rules))
-        job.update(keep=keep, until_caught=until_caught, csv=str(csv or ""))
-        job.update(runs=len(self.spec.setups), transitions=transitions or self.spec.transitions)
+        job = SeededJob(
+            **self._run_job(subject, setup, setup.limits, list(self.spec.rules)),
+            mode="seeded",
+            keep=keep,
+            until_caught=until_caught,
+            csv=str(csv or ""),
+            runs=len(self.spec.setups),
+        )
+        if transitions:
+            job["transitions"] = transitions
         if hash_seed == 0:  # the others only repeat it
             job["role"] = self._jobs.role_of(subject)
         return self._measure(subject, job, hash_seed)
@@ -93,34 +100,43 @@ class FairnessRuns:
         if subject.form == "generator":
             replayed = [name for name, rule in rules.items() if rule.reads_earlier_records]
             probed = [name for name in rules if name not in replayed]
-            yield self._measure(subject, self._job("probes", subject, setup, limits, probed))
+            probes = ProbesJob(**self._run_job(subject, setup, limits, probed), mode="probes")
+            yield self._measure(subject, probes)
         if subject.form == "sequence" or replayed:
-            job = self._job("replays", subject, setup, limits, replayed)
-            yield self._replay(subject, {**job, "most_draws": sampled["most_draws"]})
+            replays = ReplaysJob(
+                **self._run_job(subject, setup, limits, replayed),
+                mode="replays",
+                most_draws=sampled["most_draws"],
+                replay=None,
+            )
+            yield self._replay(subject, replays)
 
     def play(self, setup: Setup, seen: Measurement, check: str) -> SearchReport:
         """Search a run's course for the check `reachable` or `recovery`."""
         player = self.spec.player
         assert player is not None
-        limits, course = player.limits[setup.group], seen["course"]
+        limits = player.limits[setup.group]
+        course = seen["course"]
         roles = {name: self._jobs.role_of(code) for name, code in player.functions.items()}
         if seen is not self._sampled.get(setup.group):
-            roles = dict.fromkeys(
-                roles
-            )  # a known-bad course is searched whole, and watching is slow
-        job = {
-            **limits._asdict(),
-            "max_states": limits.most_states(len(course)),
-            "recovery": limits.recovery if check == "recovery" else None,
-            "functions": {role: self._jobs.address(f) for role, f in player.functions.items()},
-            "roles": roles,
-            "node": self._jobs.node_for(player.functions["start"]),
-            "inputs": player.inputs,
-            "params": setup.params,
-            "course": course,
-        }
+            # A known-bad course is searched whole, and watching is slow.
+            roles = dict.fromkeys(roles, None)
+        functions = {name: self._jobs.location_of(code) for name, code in player.functions.items()}
+        job = PlayerJob(
+            folder=self._jobs.working_folder,
+            node=self._jobs.node_for(player.functions["start"]),
+            functions=functions,
+            roles=roles,
+            course=course,
+            params=setup.params,
+            inputs=player.inputs,
+            hold=limits.hold,
+            reaction=limits.reaction,
+            recovery=limits.recovery if check == "recovery" else None,
+            max_states=limits.most_states(len(course)),
+        )
         answer = self._jobs.run("player.task", job, player.functions.values())
-        report: SearchReport | None = answer.seen
+        report: SearchReport | None = answer.report
         if report is None:
             message = f"the player {self._jobs.how_it_ended(answer)}"
             fault = GeneratorFault(status=answer.output.ending, message=message, details=[])
@@ -128,54 +144,67 @@ class FairnessRuns:
         answer.add_output_to(report["fault"])
         return report
 
-    def _replay(self, subject: CodeRef, job: dict[str, Any]) -> Measurement:
-        """A failure counts only if it repeats in a process that has made no other replay."""
-        seen = self._measure(subject, {**job, "replay": None})
-        if not seen["counts"] or not (went_wrong(seen) or seen["keeps_state"]):
+    def _replay(self, subject: CodeRef, job: ReplaysJob) -> Measurement:
+        """Make all the replays in one process, and if they are in doubt, some again one by one.
+
+        State in a global outlives a replay. So a failure counts only if it repeats in a process
+        that has made no other replay.
+        """
+        seen = self._measure(subject, job)
+        is_in_doubt = went_wrong(seen) or seen["keeps_state"]
+        if not seen["counts"] or not is_in_doubt:
             return seen
-        numbers = [*range(_REPLAYS_IN_OWN_PROCESSES)]
+        numbers = list(range(_REPLAYS_IN_OWN_PROCESSES))
         if went_wrong(seen):
             numbers.insert(0, seen["last_replay"])
         total = blank_observation()
         for number in dict.fromkeys(numbers):
-            total = added(total, self._measure(subject, {**job, "replay": number}))
+            alone: ReplaysJob = {**job, "replay": number}
+            total = added(total, self._measure(subject, alone))
             if went_wrong(total):
                 break
         return total
 
-    def _job(
-        self, mode: str, subject: CodeRef, setup: Setup, limits: Limits, rules: Sequence[str]
-    ) -> dict[str, Any]:
-        return {
-            "mode": mode,
-            "role": None,
-            "generator": self._jobs.address(subject),
-            "node": self._jobs.node_for(subject),
-            "is_sequence": subject.form == "sequence",
-            "seed": _first_state(subject, setup),
-            "start": setup.start,
-            "params": setup.params,
-            "limits": limits,
-            "rules": {name: self.spec.rules[name].texts for name in rules},
-            "fields": self.spec.fields,
-            "given_names": self.spec.given_names,
-            "has_player": self.spec.player is not None,
-            "transitions": self.spec.transitions,
-        }
+    def _run_job(
+        self, subject: CodeRef, setup: Setup, limits: Limits, rule_names: Sequence[str]
+    ) -> RunJob:
+        """Fill in the part of a job that is the same in every mode."""
+        return RunJob(
+            generator=self._jobs.location_of(subject),
+            is_sequence=subject.form == "sequence",
+            seed=_first_state(subject, setup),
+            start=setup.start,
+            params=setup.params,
+            fields=self.spec.fields,
+            given_names=self.spec.given_names,
+            has_player=self.spec.player is not None,
+            role=None,
+            folder=self._jobs.working_folder,
+            node=self._jobs.node_for(subject),
+            limits=limits,
+            rules={name: self.spec.rules[name].texts for name in rule_names},
+            transitions=self.spec.transitions,
+        )
 
-    def _measure(self, subject: CodeRef, job: dict[str, Any], hash_seed: int = 0) -> Measurement:
+    def _measure(self, subject: CodeRef, job: GeneratorJob, hash_seed: int = 0) -> Measurement:
+        """Run a job in a child. If the child dies or hangs, the measurement has only a fault."""
         answer = self._jobs.run("task", job, [subject], hash_seed)
-        seen: Measurement | None = answer.seen
+        seen: Measurement | None = answer.report
         if seen is None:
-            seen = blank_observation(self._cut_short(subject, answer, job["mode"] != "seeded"))
+            seen = blank_observation(self._fault_of_unfinished(subject, job, answer))
         answer.add_output_to(seen["fault"])
         return seen
 
-    def _cut_short(self, subject: CodeRef, answer: ChildAnswer, is_search: bool) -> GeneratorFault:
-        progress, details = answer.progress, []
-        if answer.output.ending == "timeout" and progress.get("script"):
-            details.append(("draws", list_draws(progress["script"])))
-        if is_search:
+    def _fault_of_unfinished(
+        self, subject: CodeRef, job: GeneratorJob, answer: ChildAnswer
+    ) -> GeneratorFault:
+        """Say how far a child got before it died or hung."""
+        progress = answer.last_event
+        details = []
+        script = progress.get("script")
+        if answer.output.ending == "timeout" and script:
+            details.append(("draws", list_draws(script)))
+        if job["mode"] != "seeded":
             when = "on extreme draws"
         elif "calls" in progress:
             when = f"at or after transition {progress['calls'] + 1}"

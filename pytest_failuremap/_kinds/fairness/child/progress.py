@@ -2,16 +2,16 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator
 
 from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._kinds.fairness.engine.payloads import FairnessEvent
 
 _LOOK_SECONDS = 0.05
 
 
 @contextlib.contextmanager
-def reporting_progress(look: Callable[[], Mapping[str, Any]], channel: Channel) -> Iterator[None]:
+def reporting_progress(look: Callable[[], FairnessEvent], channel: Channel) -> Iterator[None]:
     """Send what `look` gives whenever it has changed, which restarts the time limit.
 
     Another thread does it, so that the limit is for one call and the loops pay nothing.

@@ -4,12 +4,13 @@ import importlib
 import os
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from pytest_failuremap._isolation.child.loaded_modules import count_as_new
 from pytest_failuremap._kinds.fairness.engine.observation import LoadError
+from pytest_failuremap._kinds.fairness.engine.payloads import FunctionLocation
 from pytest_failuremap._source.imports import above_packages
 from pytest_failuremap._source.loading import MissingName, find_name, load_module
 
@@ -36,14 +37,15 @@ def trace_of(error: BaseException) -> str:
     return "".join(lines)
 
 
-def load_function(
-    module: str, file: str, name: str, roots: Sequence[str]
-) -> tuple[Callable[..., Any], str]:
-    """Give a function, and the file of the module that it was asked of. Raises LoadError."""
+def load_function(location: FunctionLocation) -> tuple[Callable[..., Any], str]:
+    """Import a function, and return it with its module's file. Raises LoadError."""
+    module = location["module"]
+    file = location["file"]
+    name = location["name"]
     if file:  # for the rest of the job, since a function may import its neighbours when called
         sys.path.insert(0, str(above_packages(Path(file).parent)))
     try:
-        loaded = load_module(module, file, roots)
+        loaded = load_module(module, file, location["roots"])
     except BaseException as error:
         remedy = "Mend the module, or the contract's name for it."
         raise LoadError(headline_of(error), remedy, trace_of(error)) from None

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Mapping
 from typing import Any
 
 from pytest_failuremap._isolation.child.channel import Channel
@@ -13,6 +12,7 @@ from pytest_failuremap._kinds.fairness.engine.observation import (
     Measurement,
     blank_observation,
 )
+from pytest_failuremap._kinds.fairness.engine.payloads import FairnessEvent, GeneratorJob, SeededJob
 from pytest_failuremap._kinds.fairness.engine.rules.factory import make_rules
 from pytest_failuremap._usage.child.watcher import Account, watcher_of_this_process
 
@@ -26,35 +26,38 @@ from .sources.source import Source
 from .walk import Walk
 
 
-def run(job: Mapping[str, Any], channel: Channel) -> None:
+def run(job: GeneratorJob, channel: Channel) -> None:
+    """Do the job, and send its measurement with what the user's code used."""
     os.chdir(job["folder"])
     uses: list[Any] = []
     if job["role"] and not job["node"]:
         watcher = watcher_of_this_process()
+        account = Account(job["role"], uses.append)
         with watcher.watching_misses():
-            seen = watcher.call(Account(job["role"], uses.append), _observe, job, channel, uses)
+            seen = watcher.call(account, _load_and_measure, job, channel, uses)
     else:
-        seen = _observe(job, channel, uses)
-    channel.send({"seen": seen, "uses": uses})
+        seen = _load_and_measure(job, channel, uses)
+    channel.send(FairnessEvent(report=seen, uses=uses))
 
 
-def _observe(job: Mapping[str, Any], channel: Channel, uses: list[Any]) -> Measurement:
+def _load_and_measure(job: GeneratorJob, channel: Channel, uses: list[Any]) -> Measurement:
+    """Load the code and run it in the job's mode. What Node saw it use is added to `uses`."""
     try:
         source = _load(job)
     except LoadError as error:
-        fault = error.fault("the sequence" if job["is_sequence"] else "the generator")
-        return blank_observation(fault)
+        what = "the sequence" if job["is_sequence"] else "the generator"
+        return blank_observation(error.fault(what))
 
-    def progress() -> dict[str, Any]:
-        return {"calls": source.calls, "script": source.script}
+    def progress() -> FairnessEvent:
+        return FairnessEvent(calls=source.calls, script=source.script)
 
-    observe: dict[str, Callable[[Any, Mapping[str, Any]], Measurement]] = {
-        "seeded": _seeded_run,
-        "probes": search_by_probes,
-        "replays": search_by_replays,
-    }
     with contextlib.closing(source), reporting_progress(progress, channel):
-        seen = observe[job["mode"]](source, job)
+        if job["mode"] == "probes":
+            seen = search_by_probes(source, job)
+        elif job["mode"] == "replays":
+            seen = search_by_replays(source, job)
+        else:
+            seen = _seeded_run(source, job)
         if job["role"] and job["node"]:
             uses += source.uses()
     seen["source_file"] = source.file
@@ -62,16 +65,23 @@ def _observe(job: Mapping[str, Any], channel: Channel, uses: list[Any]) -> Measu
     return seen
 
 
-def _load(job: Mapping[str, Any]) -> Any:
+def _load(job: GeneratorJob) -> Any:
+    """Load the user's code as the sort of `Source` that the job's mode needs. Raises LoadError."""
     gives_records = job["is_sequence"] or job["mode"] == "replays"
     if job["node"]:
         return NodeSource(job, gives_records=gives_records)
-    return PythonSequence(job) if gives_records else PythonGenerator(job)
+    if gives_records:
+        return PythonSequence(job)
+    return PythonGenerator(job)
 
 
-def _seeded_run(source: Source, job: Mapping[str, Any]) -> Measurement:
+def _seeded_run(source: Source, job: SeededJob) -> Measurement:
+    """Make one run from the seed, and hold it to the rules."""
     rules = make_rules(Limits(*job["limits"]), job["rules"], job["params"], job["runs"])
-    with open(job["csv"], "wb") if job["csv"] else contextlib.nullcontext() as csv:
+    with contextlib.ExitStack() as stack:
+        csv = None
+        if job["csv"]:
+            csv = stack.enter_context(open(job["csv"], "wb"))
         audit = Audit(rules, Keep(*job["keep"]), seed=source.seed, csv=csv)
         Walk(source, job).audit(audit, job["transitions"], until_caught=job["until_caught"])
     return audit.seen

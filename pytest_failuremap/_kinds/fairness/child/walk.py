@@ -1,6 +1,5 @@
 """Runs a generator or a sequence from its start, and gives an audit the run in blocks."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from pytest_failuremap._kinds.fairness.engine.audit import Audit
@@ -14,14 +13,15 @@ from pytest_failuremap._kinds.fairness.engine.lead_up import (
     table_of,
 )
 from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, catches
+from pytest_failuremap._kinds.fairness.engine.payloads import RunJob
 
 from .sources.source import Source, question
 
 
 class Walk:
-    def __init__(self, source: Source, job: Mapping[str, Any]) -> None:
+    def __init__(self, source: Source, job: RunJob) -> None:
         self._source = source
-        self._is_sequence: bool = job["is_sequence"]
+        self._is_sequence = job["is_sequence"]
         self._limits = Limits(*job["limits"])
         self._made = 0
         self._drawn = 0

@@ -5,9 +5,9 @@ most telling of the states that those reach, and so on. Its size does not depend
 """
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from pytest_failuremap._kinds.fairness.child.sources.source import (
     ChosenDraws,
@@ -23,6 +23,7 @@ from pytest_failuremap._kinds.fairness.engine.blocks.block import BLOCK
 from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits, Moves
 from pytest_failuremap._kinds.fairness.engine.lead_up import MOST_DRAWS_SHOWN, LeadUpRow
 from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, Measurement
+from pytest_failuremap._kinds.fairness.engine.payloads import ProbesJob
 from pytest_failuremap._kinds.fairness.engine.rules.factory import make_rules
 
 from .scripts import DEPTH, all_scripts, corner_scripts
@@ -56,7 +57,7 @@ class _Reached(NamedTuple):
         return 0.0 if self.previous is None else self.position - self.previous
 
 
-def search_by_probes(source: GeneratorSource, job: Mapping[str, Any]) -> Measurement:
+def search_by_probes(source: GeneratorSource, job: ProbesJob) -> Measurement:
     rules = make_rules(Limits(*job["limits"]), job["rules"], job["params"])
     audit = Audit(rules, Keep(), seed=source.seed)
     walk = Walk(source, job)

@@ -5,9 +5,9 @@ The records in between keep the LCG's, so every replay is a run that the code co
 """
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pytest_failuremap._kinds.fairness.child.sources.source import ChosenDraws, SequenceSource
 from pytest_failuremap._kinds.fairness.child.walk import Walk
@@ -19,6 +19,7 @@ from pytest_failuremap._kinds.fairness.engine.observation import (
     blank_observation,
     went_wrong,
 )
+from pytest_failuremap._kinds.fairness.engine.payloads import ReplaysJob
 from pytest_failuremap._kinds.fairness.engine.rules.factory import make_rules
 
 from .scripts import DEPTH, HIGHEST, LOWEST, all_scripts
@@ -37,7 +38,7 @@ class ScriptedRun(NamedTuple):
     chosen: dict[int, ChosenDraws]
 
 
-def search_by_replays(source: SequenceSource, job: Mapping[str, Any]) -> Measurement:
+def search_by_replays(source: SequenceSource, job: ReplaysJob) -> Measurement:
     """Stops at the first replay that goes wrong. If the job names a replay, it makes only that.
 
     State outside the sequence, as in a global, outlives a restart. Then `keeps_state` is set, and
@@ -59,7 +60,7 @@ def search_by_replays(source: SequenceSource, job: Mapping[str, Any]) -> Measure
 
 
 def _search(
-    source: SequenceSource, job: Mapping[str, Any], replays: Iterator[tuple[int, ScriptedRun]]
+    source: SequenceSource, job: ReplaysJob, replays: Iterator[tuple[int, ScriptedRun]]
 ) -> Measurement:
     total = blank_observation()
     for number, replay in replays:

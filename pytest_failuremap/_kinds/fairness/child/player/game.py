@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from pytest_failuremap._kinds.fairness.child.python_faults import fault_of
 from pytest_failuremap._kinds.fairness.child.sources.python_values import as_number
 from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, Unusable
+from pytest_failuremap._kinds.fairness.engine.payloads import PlayerJob
 
 from .states import BadState, as_json, copy_of, key_of
 
@@ -54,16 +55,16 @@ class PlayerFault(Exception):
 
 
 class Game:
-    def __init__(self, functions: Mapping[str, Callable[..., Any]], job: Mapping[str, Any]) -> None:
-        self.inputs: list[Any] = job["inputs"]
+    def __init__(self, functions: Mapping[str, Callable[..., Any]], job: PlayerJob) -> None:
+        self.inputs = job["inputs"]
         self.obstacles = len(job["course"])
         self.calls = 0
         self._functions = functions
         self._records = [MappingProxyType(record) for record in job["course"]]
         self._course = list(self._records)
         self._params = MappingProxyType(job["params"])
-        self._hold: int = job["hold"]
-        self._reaction: int | None = job["reaction"]
+        self._hold = job["hold"]
+        self._reaction = job["reaction"]
         self._calling = "start"
 
     def start(self) -> Node:

@@ -4,7 +4,6 @@ import contextlib
 import gc
 import os
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 from pytest_failuremap._isolation.child.channel import Channel
@@ -12,6 +11,7 @@ from pytest_failuremap._kinds.fairness.child.node_driver import start_driver, us
 from pytest_failuremap._kinds.fairness.child.progress import reporting_progress
 from pytest_failuremap._kinds.fairness.child.python_code import load_function
 from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, LoadError
+from pytest_failuremap._kinds.fairness.engine.payloads import FairnessEvent, PlayerJob
 from pytest_failuremap._kinds.fairness.engine.search_report import SearchReport, blank_report
 from pytest_failuremap._node.process import NodeEnded
 from pytest_failuremap._usage.child.watcher import Account, watcher_of_this_process
@@ -24,59 +24,71 @@ _DRIVER = os.path.join(os.path.dirname(__file__), "driver.mjs")
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
-def run(job: Mapping[str, Any], channel: Channel) -> None:
+def run(job: PlayerJob, channel: Channel) -> None:
+    """Search the course, and send the report with what the player's functions used."""
     os.chdir(job["folder"])
     uses: list[Any] = []
     try:
         if job["node"]:
-            report = _in_node(job, channel, uses)
+            report = _search_in_node(job, channel, uses)
         elif any(job["roles"].values()):
-            report = _in_python_under_watch(job, channel, uses)
+            report = _search_in_python_under_watch(job, channel, uses)
         else:
-            functions = {name: load_function(**code)[0] for name, code in job["functions"].items()}
-            report = _in_python(job, channel, functions)
+            functions = {}
+            for name, location in job["functions"].items():
+                functions[name], _ = load_function(location)
+            report = _search_in_python(job, channel, functions)
     except LoadError as error:
         report = blank_report(error.fault("the player"))
-    channel.send({"seen": report, "uses": uses})
+    channel.send(FairnessEvent(report=report, uses=uses))
 
 
-def _in_python_under_watch(
-    job: Mapping[str, Any], channel: Channel, uses: list[Any]
+def _search_in_python_under_watch(
+    job: PlayerJob, channel: Channel, uses: list[Any]
 ) -> SearchReport:
-    watcher, functions = watcher_of_this_process(), {}
+    """Load the functions and search, adding to `uses` what each function uses in its role."""
+    watcher = watcher_of_this_process()
+    functions = {}
     with watcher.watching_misses():
-        for name, code in job["functions"].items():
-            account = Account(job["roles"][name], uses.append)
-            function, _ = watcher.call(account, partial(load_function, **code))
+        for name, location in job["functions"].items():
+            role = job["roles"][name]
+            assert role is not None
+            account = Account(role, uses.append)
+            function, _ = watcher.call(account, load_function, location)
             functions[name] = watcher.watched(account, function)
-        return _in_python(job, channel, functions)
+        return _search_in_python(job, channel, functions)
 
 
-def _in_python(
-    job: Mapping[str, Any], channel: Channel, functions: Mapping[str, Callable[..., Any]]
+def _search_in_python(
+    job: PlayerJob, channel: Channel, functions: Mapping[str, Callable[..., Any]]
 ) -> SearchReport:
+    """Search with functions that are already loaded. If one goes wrong, the report has a fault."""
     game = Game(functions, job)
     # A search keeps nearly all that it makes, so collecting often only wastes time.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
-        with reporting_progress(lambda: {"calls": game.calls}, channel):
+        with reporting_progress(lambda: FairnessEvent(calls=game.calls), channel):
             if job["recovery"] is None:
                 report = find_way(game, job["max_states"])
             else:
                 report = measure_recovery(game, job["max_states"], job["recovery"])
     except PlayerFault as error:
         return blank_report(error.fault)
-    return report if game.is_course_intact() else _course_was_changed()
+    if not game.is_course_intact():
+        return _course_was_changed()
+    return report
 
 
-def _in_node(job: Mapping[str, Any], channel: Channel, uses: list[Any]) -> SearchReport:
-    """The whole search runs there, and only its progress and its report come back."""
+def _search_in_node(job: PlayerJob, channel: Channel, uses: list[Any]) -> SearchReport:
+    """Have Node run the whole search, and pass on its progress until its report comes."""
     node, _ = start_driver(job["node"], _DRIVER, job)
     with contextlib.closing(node):
         node.send({"search": True})
         try:
-            while "calls" in (answer := node.receive()):
+            answer = node.receive()
+            while "calls" in answer:
                 channel.send(answer, beat=True)
+                answer = node.receive()
         except NodeEnded as ended:
             message = f"the player {ended}"
             return blank_report(GeneratorFault(status="exited", message=message, details=[]))

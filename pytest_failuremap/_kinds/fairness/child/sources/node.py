@@ -6,32 +6,23 @@ from typing import Any
 
 from pytest_failuremap._kinds.fairness.child.node_driver import start_driver, uses_of
 from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault
+from pytest_failuremap._kinds.fairness.engine.payloads import RunJob, SourceSetup
 from pytest_failuremap._node.process import NodeEnded
 
 from .source import ChosenDraws, Generated, Positions
 
 _DRIVER = os.path.join(os.path.dirname(__file__), "driver.mjs")
-_SETUP = (
-    "generator",
-    "params",
-    "seed",
-    "start",
-    "is_sequence",
-    "fields",
-    "given_names",
-    "has_player",
-    "role",
-)
 
 
 class NodeSource:
     script: ChosenDraws | None = None
 
-    def __init__(self, job: Mapping[str, Any], *, gives_records: bool) -> None:
-        self.file: str = job["generator"]["file"]
+    def __init__(self, job: RunJob, *, gives_records: bool) -> None:
+        self.file = job["generator"]["file"]
         self.calls = 0
         self._gives_records = gives_records
-        setup = {**{key: job[key] for key in _SETUP}, "gives_records": gives_records}
+        setup = {key: value for key, value in job.items() if key in SourceSetup.__required_keys__}
+        setup["gives_records"] = gives_records
         self._node, answer = start_driver(job["node"], _DRIVER, setup)
         self.seed: int = answer["seed"]
 

@@ -1,12 +1,12 @@
 """A generator that is a Python function, run in this process."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from types import MappingProxyType
-from typing import Any
 
 from pytest_failuremap._kinds.fairness.child.python_code import load_function
 from pytest_failuremap._kinds.fairness.child.python_faults import fault_of
 from pytest_failuremap._kinds.fairness.engine.lcg import INCREMENT, MODULUS, MULTIPLIER
+from pytest_failuremap._kinds.fairness.engine.payloads import SourceSetup
 
 from .python_values import as_position
 from .source import ChosenDraws, Generated, Positions
@@ -15,8 +15,9 @@ _SIGNATURE = "A generator is `f(previous_previous, previous, random, params)`."
 
 
 class PythonGenerator:
-    def __init__(self, job: Mapping[str, Any]) -> None:
-        self._function, self.file = load_function(**job["generator"])
+    def __init__(self, job: SourceSetup) -> None:
+        assert job["start"] is not None
+        self._function, self.file = load_function(job["generator"])
         self._params = MappingProxyType(job["params"])
         self.seed = self._state = job["seed"]
         self._positions: Positions = (None, job["start"])
@@ -37,7 +38,7 @@ class PythonGenerator:
             nonlocal state, drawn
             drawn += 1
             state = (multiplier * state + increment) & mask
-            return state * scale  # type: ignore[no-any-return]
+            return state * scale
 
         function, params, (before, previous) = self._function, self._params, self._positions
         values, draws = self._start_batch()

@@ -10,6 +10,7 @@ from pytest_failuremap._kinds.fairness.child.python_code import load_function
 from pytest_failuremap._kinds.fairness.child.python_faults import fault_of
 from pytest_failuremap._kinds.fairness.engine.blocks.block import Record
 from pytest_failuremap._kinds.fairness.engine.observation import Unusable
+from pytest_failuremap._kinds.fairness.engine.payloads import SourceSetup
 
 from .python_random import LcgRandom
 from .python_values import as_position, as_record
@@ -22,12 +23,13 @@ _ENDED = object()
 class PythonSequence:
     """A generator is run as one too, when its extremes are searched by replay."""
 
-    def __init__(self, job: Mapping[str, Any]) -> None:
+    def __init__(self, job: SourceSetup) -> None:
         self._random = LcgRandom(job["seed"])
         if job["is_sequence"]:
             self._random.take_over_module()  # first, for the sake of `from random import choice`
-        self._function, self.file = load_function(**job["generator"])
+        self._function, self.file = load_function(job["generator"])
         if not job["is_sequence"]:
+            assert job["start"] is not None
             self._function = partial(_positions_as_records, self._function, job["start"])
         self._params = MappingProxyType(job["params"])
         self._wanted = job["fields"]

@@ -1,7 +1,5 @@
 """Loads the user's Python functions, and describes what they raise."""
 
-import importlib
-import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -9,54 +7,67 @@ from pathlib import Path
 from typing import Any
 
 from pytest_failuremap._isolation.child.loaded_modules import count_as_new
-from pytest_failuremap._kinds.fairness.engine.observation import LoadError
+from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, LoadError, Unusable
 from pytest_failuremap._kinds.fairness.engine.payloads import FunctionLocation
 from pytest_failuremap._source.imports import above_packages
 from pytest_failuremap._source.loading import MissingName, find_name, load_module
+from pytest_failuremap._values.raised import error_text, user_frames
 
 _FRAMES_SHOWN = 8
-# Where the frames that are not the user's come from: this package, and Python's importer.
-_MACHINERY = (
-    str(Path(__file__).parents[3]) + os.sep,
-    os.path.dirname(importlib.__file__) + os.sep,
-    "<frozen importlib",
-)
-
-
-def headline_of(error: BaseException) -> str:
-    return traceback.format_exception_only(error)[-1].strip()[:500]
-
-
-def trace_of(error: BaseException) -> str:
-    """The frames of the user's own code."""
-    frames = traceback.extract_tb(error.__traceback__)
-    frames[:] = [frame for frame in frames if not frame.filename.startswith(_MACHINERY)]
-    lines = traceback.format_list(frames[-_FRAMES_SHOWN:])
-    if isinstance(error, SyntaxError):
-        lines += traceback.format_exception_only(error)[:-1]
-    return "".join(lines)
+_NAMES_SUGGESTED = 20
 
 
 def load_function(location: FunctionLocation) -> tuple[Callable[..., Any], str]:
     """Import a function, and return it with its module's file. Raises LoadError."""
-    module = location["module"]
     file = location["file"]
-    name = location["name"]
     if file:  # for the rest of the job, since a function may import its neighbours when called
         sys.path.insert(0, str(above_packages(Path(file).parent)))
     try:
-        loaded = load_module(module, file, location["roots"])
+        module = load_module(location["module"], file, location["roots"])
     except BaseException as error:
         remedy = "Mend the module, or the contract's name for it."
-        raise LoadError(headline_of(error), remedy, trace_of(error)) from None
-    count_as_new(module)  # even one that was there already must be vouched for
+        raise LoadError(error_text(error), remedy, _traceback_text(error)) from None
+    count_as_new(location["module"])  # even one that was there already must be vouched for
     try:
-        found = find_name(loaded, name)
+        function = find_name(module, location["name"])
     except MissingName as error:
-        owner = error.owner
-        names = [n for n in dir(owner) if n[0] != "_" and callable(getattr(owner, n, None))]
-        remedy = f"Name one of: {', '.join(names[:20])}." if names else "Define it."
-        raise LoadError(str(error), remedy) from None
-    if not callable(found):
-        raise LoadError(f"`{name}` is not a function", "Name a function.")
-    return found, getattr(loaded, "__file__", None) or ""
+        raise LoadError(str(error), _suggest_functions(error.owner)) from None
+    if not callable(function):
+        raise LoadError(f"`{location['name']}` is not a function", "Name a function.")
+    return function, getattr(module, "__file__", None) or ""
+
+
+def fault_of(error: BaseException, signature: str) -> GeneratorFault:
+    """Describe an exception from a call of the user's code.
+
+    `signature` is the remedy if the call itself was refused, before any of the code ran.
+    """
+    if isinstance(error, Unusable):
+        return error.fault
+    details = []
+    trace = _traceback_text(error)
+    if trace:
+        details.append(("traceback", trace))
+    elif isinstance(error, TypeError):
+        details.append(("remedy", signature))
+    message = f"raised {error_text(error)}"
+    return GeneratorFault(status="exception", message=message, details=details)
+
+
+def _suggest_functions(owner: object) -> str:
+    """Word the remedy for a missing name: the public functions that its module or class has."""
+    names = []
+    for name in dir(owner):
+        if not name.startswith("_") and callable(getattr(owner, name, None)):
+            names.append(name)
+    if not names:
+        return "Define it."
+    return f"Name one of: {', '.join(names[:_NAMES_SUGGESTED])}."
+
+
+def _traceback_text(error: BaseException) -> str:
+    """Format the last frames of the user's own code, and the place of a syntax error."""
+    lines = traceback.format_list(user_frames(error)[-_FRAMES_SHOWN:])
+    if isinstance(error, SyntaxError):
+        lines += traceback.format_exception_only(error)[:-1]
+    return "".join(lines)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from pytest_failuremap._kinds.fairness.child.python_faults import fault_of
+from pytest_failuremap._kinds.fairness.child.python_code import fault_of
 from pytest_failuremap._kinds.fairness.child.sources.python_values import as_number
 from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault, Unusable
 from pytest_failuremap._kinds.fairness.engine.payloads import PlayerJob

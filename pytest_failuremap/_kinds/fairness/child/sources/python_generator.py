@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from types import MappingProxyType
 
-from pytest_failuremap._kinds.fairness.child.python_code import load_function
-from pytest_failuremap._kinds.fairness.child.python_faults import fault_of
+from pytest_failuremap._kinds.fairness.child.python_code import fault_of, load_function
 from pytest_failuremap._kinds.fairness.engine.lcg import INCREMENT, MODULUS, MULTIPLIER
 from pytest_failuremap._kinds.fairness.engine.payloads import SourceSetup
 

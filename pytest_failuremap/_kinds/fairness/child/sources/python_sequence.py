@@ -6,8 +6,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
-from pytest_failuremap._kinds.fairness.child.python_code import load_function
-from pytest_failuremap._kinds.fairness.child.python_faults import fault_of
+from pytest_failuremap._kinds.fairness.child.python_code import fault_of, load_function
 from pytest_failuremap._kinds.fairness.engine.blocks.block import Record
 from pytest_failuremap._kinds.fairness.engine.observation import Unusable
 from pytest_failuremap._kinds.fairness.engine.payloads import SourceSetup

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import traceback
-from typing import Any
+
+from .events import FailureFields, MisfitFields, Place
 
 MISFIT_TYPES = (NameError, AttributeError, TypeError, ImportError, FileNotFoundError)
-"""Each of these may be the bug, or may only mean that two pieces of code do not fit."""
-
-Place = tuple[str, int]
-"""A path from the rootdir, and a line."""
+"""An exception of one of these types is a *misfit*. It may be the bug, or may only mean that two
+pieces of code do not fit, as when a test passes a parameter that the old code does not take."""
 
 _PLAIN_TYPES = (type(None), bool, int, float, str, bytes, tuple, list, set, dict)
 _MESSAGE_LENGTH = 2000
@@ -30,35 +29,42 @@ class ProjectPaths:
         self._known: dict[str, str] = {}
 
     def relative(self, path: str) -> str:
-        """Empty for a file that is not the project's."""
+        """Return an absolute path from the rootdir on. Empty if it is not the project's file."""
         if path not in self._known:
-            is_own = path.startswith(self._prefix) and "site-packages" not in path
-            name = path[len(self._prefix) :].replace(self._separator, "/")
-            self._known[path] = name if is_own else ""
+            if path.startswith(self._prefix) and "site-packages" not in path:
+                self._known[path] = path[len(self._prefix) :].replace(self._separator, "/")
+            else:
+                self._known[path] = ""
         return self._known[path]
 
     def shortened(self, text: str) -> str:
+        """Cut the rootdir off each path in a text."""
         return text.replace(self._prefix, "")
 
 
-def describe_failure(error: BaseException, paths: ProjectPaths) -> dict[str, Any]:
-    """The fields of the parent's `Failure`. Places are given only for the project's own files."""
+def describe_failure(error: BaseException, paths: ProjectPaths) -> FailureFields:
+    """Describe an exception: its type, its traceback in the project's files, and its misfits."""
     frames = traceback.StackSummary.extract(
         traceback.walk_tb(error.__traceback__), lookup_lines=False
     )
-    own_frames = [frame for frame in frames if paths.relative(frame.filename)]
+    project_frames = [frame for frame in frames if paths.relative(frame.filename)]
     place = ""
     lines = []
-    for frame in own_frames[-_FRAMES_SHOWN:]:
+    for frame in project_frames[-_FRAMES_SHOWN:]:
         place = f"{paths.relative(frame.filename)}:{frame.lineno}"
         lines += [f"{place}: in {frame.name}", f"    {frame.line}"]
-    name, message = type(error).__name__, _message(error, paths)
+    name = type(error).__name__
+    message = _message(error, paths)
     lines.append(f"{name}: {message}" if message else name)
 
     misfits = []
     for link in exception_chain(error):
         if isinstance(link, MISFIT_TYPES):
-            misfits.append(describe_misfit(link, _whole_way(link, error, paths), paths))
+            places = places_in(error, paths)
+            if link is not error:
+                # A cause's traceback starts where it was handled. The error's has the way there.
+                places += places_in(link, paths)
+            misfits.append(describe_misfit(link, places, paths))
     return {
         "word": "memory" if isinstance(error, MemoryError) else name,
         "types": _type_names(error),
@@ -69,10 +75,8 @@ def describe_failure(error: BaseException, paths: ProjectPaths) -> dict[str, Any
     }
 
 
-def describe_misfit(
-    error: BaseException, places: list[Place], paths: ProjectPaths
-) -> dict[str, Any]:
-    """The fields of the parent's `Misfit`."""
+def describe_misfit(error: BaseException, places: list[Place], paths: ProjectPaths) -> MisfitFields:
+    """Describe an exception of a misfit type. `places` are the lines that it passed through."""
     missing = getattr(error, "name", None) or getattr(error, "filename", None)
     if not isinstance(missing, (str, os.PathLike)):
         missing = ""
@@ -93,19 +97,13 @@ def _is_about_a_value(error: BaseException) -> bool:
 
 
 def places_in(error: BaseException, paths: ProjectPaths) -> list[Place]:
-    """The project's lines in an exception's traceback, the outermost first."""
+    """List the project's lines in an exception's traceback, the outermost first."""
     places = []
     for frame, line in traceback.walk_tb(error.__traceback__):
-        if path := paths.relative(frame.f_code.co_filename):
+        path = paths.relative(frame.f_code.co_filename)
+        if path:
             places.append((path, line))
     return places
-
-
-def _whole_way(link: BaseException, error: BaseException, paths: ProjectPaths) -> list[Place]:
-    """A cause's traceback starts where it was handled. That of the error has the way there."""
-    if link is error:
-        return places_in(error, paths)
-    return places_in(error, paths) + places_in(link, paths)
 
 
 def is_from_unittest_fixture(error: BaseException) -> bool:
@@ -115,24 +113,30 @@ def is_from_unittest_fixture(error: BaseException) -> bool:
 
 
 def exception_chain(error: BaseException) -> list[BaseException]:
-    """The exception, and then those that led to it or that it groups."""
+    """List the exception, and then those that led to it or that it groups, however indirectly."""
     chain = [error]
-    for link in chain:
-        related = [link.__cause__ or link.__context__]
-        if "BaseExceptionGroup" in _type_names(link):
-            related += getattr(link, "exceptions", ())
-        elif type(link).__name__ == "MultipleDoctestFailures":
-            related += getattr(link, "failures", ())
-        elif type(link).__module__ == "doctest" and hasattr(link, "exc_info"):
-            related.append(link.exc_info[1])
-        for other in related:
+    for link in chain:  # this also visits what is appended on the way
+        for other in _related_exceptions(link):
             is_new = all(other is not known for known in chain)
             if other is not None and is_new and len(chain) < _CHAIN_LENGTH:
                 chain.append(other)
     return chain
 
 
+def _related_exceptions(error: BaseException) -> list[BaseException | None]:
+    """List an exception's cause, which may be None, and those that it groups or wraps."""
+    related = [error.__cause__ or error.__context__]
+    if "BaseExceptionGroup" in _type_names(error):
+        related += getattr(error, "exceptions", ())
+    elif type(error).__name__ == "MultipleDoctestFailures":
+        related += getattr(error, "failures", ())
+    elif type(error).__module__ == "doctest" and hasattr(error, "exc_info"):
+        related.append(error.exc_info[1])
+    return related
+
+
 def _type_names(error: BaseException) -> list[str]:
+    """Name the exception's class, and then its base classes but for `object`."""
     return [ancestor.__name__ for ancestor in type(error).__mro__[:-1]]
 
 

@@ -11,8 +11,8 @@ from .journal import Journal
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
-# The audit events that change a file. Each has the places of its paths among its arguments, and
-# for each path that of the descriptor of the folder in which it starts, if there can be one.
+# The audit events that change a file. Each maps the index of a path among its arguments to the
+# index of that path's `dir_fd`, the descriptor of the folder in which it starts, or to None.
 _CHANGES: dict[str, dict[int, int | None]] = {
     "os.chmod": {0: 2},
     "os.chown": {0: 3},
@@ -30,9 +30,10 @@ _OTHER_EFFECTS = frozenset({"os.posix_spawn", "os.system", "socket.connect", "su
 
 
 class FileAudit:
-    """An audit hook. Importing a module opens its source or its bytecode, so it sees imports too.
+    """An audit hook that records reads in the journal, and refuses writes to the user's files.
 
-    It refuses writes under `protected`, but for those under `writable` and in installed packages.
+    Importing a module opens its source or its bytecode, so it sees imports too. The writes that it
+    refuses are those under `protected`, but for those under `writable` and in installed packages.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class FileAudit:
             self.has_side_effects = True
 
     def _on_open(self, target: object, flags: object) -> None:
+        """Check a file that is opened for writing. Record any other, unless it is Python's own."""
         path = _absolute(target)
         if not path or path == self.journal.path:
             return
@@ -70,6 +72,7 @@ class FileAudit:
                 self._note_opener(path)
 
     def _note_opener(self, path: str) -> None:
+        """Record the innermost line of the project's code that is opening this data file."""
         frame: FrameType | None = sys._getframe()
         while frame and not frame.f_code.co_filename.startswith(self._rootdir):
             frame = frame.f_back
@@ -77,25 +80,30 @@ class FileAudit:
             self.journal.note_opener(path, frame.f_code.co_filename, frame.f_lineno)
 
     def _on_change(self, event: str, arguments: tuple[object, ...]) -> None:
-        for place, descriptor_place in _CHANGES[event].items():
-            descriptor = None
-            if descriptor_place is not None and descriptor_place < len(arguments):
-                descriptor = arguments[descriptor_place]
-            path = _absolute(arguments[place], descriptor)
+        """Check each path that an event such as `os.rename` would change."""
+        for path_index, dir_fd_index in _CHANGES[event].items():
+            dir_fd = None
+            if dir_fd_index is not None and dir_fd_index < len(arguments):
+                dir_fd = arguments[dir_fd_index]
+            path = _absolute(arguments[path_index], dir_fd)
             # To make sure of a folder that is there changes nothing.
             if event != "os.mkdir" or not os.path.isdir(path):
                 self._on_write(path)
 
     def _on_database(self, target: object) -> None:
-        """SQLite opens its file itself, and for writing unless its URI says otherwise."""
+        """Record a database as read, and check it as a write unless its URI says read-only.
+
+        SQLite opens its file itself, so there is no `open` event for it.
+        """
         self.has_side_effects = True
-        name = _text(target)
+        name = _path_text(target)
         options = ""
         if name.startswith("file:"):
             from urllib.parse import unquote, urlsplit
 
             address = urlsplit(name)
-            name, options = unquote(address.path), address.query
+            name = unquote(address.path)
+            options = address.query
         if name in ("", ":memory:") or "mode=memory" in options:
             return
         self.journal.note_file(_absolute(name))
@@ -103,6 +111,7 @@ class FileAudit:
             self._on_write(_absolute(name))
 
     def _on_write(self, path: str) -> None:
+        """Note the side effect, and raise PermissionError if the path is protected."""
         if not path or path == os.devnull:
             return
         is_bytecode = "__pycache__" in path
@@ -116,8 +125,8 @@ class FileAudit:
             raise PermissionError(13, "failuremap does not let tests change the working tree", path)
 
 
-def _text(target: object) -> str:
-    """The path that an audit event names, or nothing if it names a descriptor."""
+def _path_text(target: object) -> str:
+    """Return the path that an audit event names. Empty if it names a descriptor."""
     if not isinstance(target, (str, bytes, os.PathLike)):
         return ""
     try:
@@ -127,8 +136,8 @@ def _text(target: object) -> str:
 
 
 def _absolute(target: object, folder_descriptor: object = None) -> str:
-    """The whole path that an audit event names, or nothing if that cannot be known."""
-    path = _text(target)
+    """Return the whole path that an audit event names. Empty if that cannot be known."""
+    path = _path_text(target)
     if not path:
         return ""
     try:

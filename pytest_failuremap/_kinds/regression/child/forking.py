@@ -8,15 +8,19 @@ import signal
 import sys
 from contextlib import suppress
 
+# The orders that the parent writes to the socket.
 RUN = b"r"
 LEAVE = b"l"
 
 
 def fork_for_each_request(socket: int, *, has_request: bool = False) -> None:
-    """Return only in a forked child. Each request is answered with that child's exit code.
+    """Fork a child each time that the parent orders a run, and return only in that child.
 
-    A child may call this in its turn, with its own request still to do. It then serves the socket
-    until it is told to leave, while its parent waits for it.
+    This process waits for the child, and writes its exit code to the socket. It exits on any other
+    order.
+
+    A child may call this in its turn, with `has_request` for its own request that is still to do.
+    It then serves the socket until it is told to leave, while its parent waits for it.
     """
     if sys.platform == "win32":
         raise NotImplementedError
@@ -28,16 +32,19 @@ def fork_for_each_request(socket: int, *, has_request: bool = False) -> None:
         if child == 0:
             os.setpgid(0, 0)
             return
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        _, status = os.waitpid(child, 0)
+        code = os.waitstatus_to_exitcode(status)
+        if code < 0:
+            code = 128 - code  # signal N is 128 + N, as in a shell
         with suppress(OSError):
             os.killpg(child, signal.SIGKILL)  # whatever the tests left running
-        os.write(socket, bytes([code if code >= 0 else 128 - code]))
+        os.write(socket, bytes([code]))
         order = os.read(socket, 1)
     os._exit(0)
 
 
 def held_resources() -> set[str]:
-    """This process's threads, open files and sockets. A fork would lose them or share them."""
+    """Name this process's threads, open files and sockets. A fork would lose or share them."""
     resources = {f"thread {number}" for number in os.listdir("/proc/self/task")}
     for descriptor in os.listdir("/proc/self/fd"):
         with suppress(FileNotFoundError):  # the one that the listing itself used

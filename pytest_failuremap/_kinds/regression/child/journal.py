@@ -6,10 +6,10 @@ processes do not mix, and all that was written survives a crash.
 
 import os
 
-FILE_READ = b"R"
-WRITE_REFUSED = b"W"
-OPENER = b"O"
-EVENT = b"E"
+FILE_READ = b"R"  # followed by the file's path
+WRITE_REFUSED = b"W"  # likewise
+OPENER = b"O"  # followed by three lines: see `note_opener`
+EVENT = b"E"  # followed by JSON: see `events.py`
 END = b"\0"
 
 _FLAGS = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
@@ -33,17 +33,19 @@ class Journal:
             self._append(FILE_READ + self._encode(path))
 
     def forget_files(self) -> None:
+        """Have each file recorded again when it is next read, so that each test gets its own."""
         self._files_noted.clear()
         self._openers_noted.clear()
 
     def note_opener(self, path: str, source: str, line: int) -> None:
-        """Record, once, which line of the project's code opened a file."""
+        """Record, once, that line `line` of the project's file `source` opened the file `path`."""
         record = f"{line}\n{source}\n{path}"
         if record not in self._openers_noted:
             self._openers_noted.add(record)
             self._append(OPENER + self._encode(record))
 
     def note_refusal(self, path: str) -> None:
+        """Record that a write to this path was refused."""
         self._append(WRITE_REFUSED + self._encode(path))
 
     def note_event(self, json_text: str) -> None:

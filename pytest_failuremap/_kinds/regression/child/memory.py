@@ -7,28 +7,41 @@ _RESERVED_KILOBYTES = 512 << 10
 
 
 def memory_used() -> int:
-    """An upper estimate, in bytes, of what this process or its largest subprocess has needed."""
+    """Estimate from above the bytes that this process or its largest subprocess has needed.
+
+    Return 0 where that cannot be known.
+    """
     if sys.platform != "linux":
         return 0
     import resource
 
+    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    largest_subprocess = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    if largest_subprocess:
+        resident = max(resident, largest_subprocess + _RESERVED_KILOBYTES)
+    return (_peak_data_kilobytes() + resident) * 1024
+
+
+def _peak_data_kilobytes() -> int:
+    """Estimate the most writable memory that this process has reserved. 0 if /proc does not say.
+
+    The cap also counts memory that is reserved and never used, such as threads' stacks.
+    """
     try:
         with open("/proc/self/status") as status:
             rows = [line.split() for line in status if line.startswith("Vm")]
         kilobytes = {row[0]: int(row[1]) for row in rows}
-        # The cap also counts memory that is reserved and never used, such as threads' stacks.
         given_back = kilobytes["VmPeak:"] - kilobytes["VmSize:"]
-        own = kilobytes["VmData:"] + given_back
+        return kilobytes["VmData:"] + given_back
     except (OSError, KeyError):
-        own = 0
-    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    if of_a_subprocess := resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss:
-        resident = max(resident, of_a_subprocess + _RESERVED_KILOBYTES)
-    return (own + resident) * 1024
+        return 0
 
 
 def cap_memory(limit: int | None) -> None:
-    """Cap writable memory, or lift the cap. A cap on addresses would stop Node from starting."""
+    """Cap this process's writable memory at `limit` bytes, or lift the cap if that is None.
+
+    A cap on addresses instead would stop Node from starting.
+    """
     if sys.platform != "linux":
         return
     import resource

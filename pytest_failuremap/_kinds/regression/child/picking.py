@@ -12,7 +12,7 @@ from .selectors import selectors_of, without_parameters
 
 
 class Picked(NamedTuple):
-    """How the parent knows an item."""
+    """The id and the position by which the parent knows an item."""
 
     node_id: str
     position: int
@@ -22,12 +22,16 @@ class Picked(NamedTuple):
 
 
 def pick(items: list[pytest.Item], request: RunRequest) -> dict[pytest.Item, Picked]:
-    """The wanted items. One whose id changes from run to run keeps the id that was asked for."""
+    """Return the items that the request selects, each with how the parent knows it.
+
+    An item whose id changes from run to run keeps the id that was asked for.
+    """
     by_function: dict[str, list[pytest.Item]] = {}
     for item in items:
         by_function.setdefault(without_parameters(item.nodeid), []).append(item)
     known_as = _earlier_ids(by_function, request)
-    selectors, left_out = set(request.selectors), set(request.leave_out)
+    selectors = set(request.selectors)
+    left_out = set(request.leave_out)
 
     picked = {}
     for siblings in by_function.values():
@@ -42,7 +46,11 @@ def pick(items: list[pytest.Item], request: RunRequest) -> dict[pytest.Item, Pic
 def _earlier_ids(
     by_function: dict[str, list[pytest.Item]], request: RunRequest
 ) -> dict[pytest.Item, str]:
-    """Match each id that is gone with the item in its position, if there are as many as before."""
+    """Return the id that was asked for, for each item that has another in this run.
+
+    An id that is gone is matched with the item in its position, if its function has as many items
+    as before, and that item was not asked for under its own id.
+    """
     present = {item.nodeid for item in chain.from_iterable(by_function.values())}
     earlier = {}
     for node_id, (position, count) in request.positions.items():

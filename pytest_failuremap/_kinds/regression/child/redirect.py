@@ -24,8 +24,10 @@ class ImportRedirect:
         self._copy = copy
         self._environments = tuple(folder + os.sep for folder in environments)
         self._searching: set[str] = set()
+        """The modules for which we are asking the other finders now."""
 
     def install(self) -> None:
+        """Point `sys.path` at the copy, and become the first finder."""
         # pytest's own finder goes in front of ours, and looks at `sys.path` directly.
         sys.path[:] = [self._in_copy(entry) for entry in sys.path]
         sys.meta_path.insert(0, self)
@@ -40,17 +42,23 @@ class ImportRedirect:
             spec = self._ask_later_finders(name, path, target)
         finally:
             self._searching.discard(name)
-        return None if spec is None else self._moved(spec)
+        if spec is None:
+            return None
+        return self._moved_to_copy(spec)
 
     def _ask_later_finders(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None
     ) -> ModuleSpec | None:
+        """Return what the first of the finders after this one finds, or None if none finds it."""
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, path, target)):
-                return spec
+            if hasattr(finder, "find_spec"):
+                spec = finder.find_spec(name, path, target)
+                if spec:
+                    return spec
         return None
 
-    def _moved(self, spec: ModuleSpec) -> ModuleSpec:
+    def _moved_to_copy(self, spec: ModuleSpec) -> ModuleSpec:
+        """Return the spec with its file, and a package's folders, replaced by the copy's."""
         folders = list(spec.submodule_search_locations or ())
         moved_folders = [self._in_copy(folder) for folder in folders]
         if moved_folders != folders:
@@ -65,7 +73,7 @@ class ImportRedirect:
         return spec_from_file_location(spec.name, origin) or spec
 
     def _in_copy(self, path: str) -> str:
-        """The copy's counterpart of a path in the working tree. Any other path stays as it is."""
+        """Return the copy's counterpart of a path in the working tree, and any other as it is."""
         if not os.path.isabs(path):
             return path
         real = os.path.realpath(path)
@@ -74,5 +82,6 @@ class ImportRedirect:
         if (real + os.sep).startswith(self._environments):
             return path
         moved = self._copy + real[len(self._root) :]
-        # What was linked rather than copied keeps its own path.
-        return path if os.path.realpath(moved) == real else moved
+        if os.path.realpath(moved) == real:
+            return path  # what was linked rather than copied keeps its own path
+        return moved

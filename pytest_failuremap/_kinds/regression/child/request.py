@@ -9,12 +9,17 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class RunRequest:
+    """Which tests one run of the child pytest is to run, and how."""
+
     selectors: Sequence[str]
-    """The tests to run. None at all stands for the project's usual ones."""
+    """The folders, files or node ids to run. If it is empty, the project's usual tests run."""
     positions: Mapping[str, Sequence[int]] = field(default_factory=dict)
-    """For a selected item whose id may differ in this run: its place among its function's items,
-    and their number."""
+    """By node id, the item's index among the items of its function, and how many those are.
+
+    This finds an item whose id changes from run to run, as one with a time in its brackets does.
+    """
     leave_out: Sequence[str] = ()
+    """The node ids not to run, though they are selected."""
     collect_only: bool = False
     names_files: bool = False
     """Whether to name even those files to pytest that are no test modules. It then imports any
@@ -23,7 +28,8 @@ class RunRequest:
     """Whether the items run in the order of `selectors`, and not in pytest's."""
     stops_at_failure: bool = False
     watch: Literal["", "misfits", "calls", "lines"] = ""
-    """What to trace as each test runs."""
+    """What to trace as each test runs. `tracing.py` has a class for each."""
     lines: Mapping[str, Sequence[int]] = field(default_factory=dict)
-    """By path, the lines to watch."""
+    """By path, the lines to watch if `watch` is "lines"."""
     memory: int | None = None
+    """The most bytes that the run may use, or None for no limit."""

@@ -1,11 +1,13 @@
 """The child pytest: `python -m <this package>.server FOLDER [SOCKET]`.
 
-It starts pytest with the project's own configuration. Without a socket, it carries out one request.
-With one, it forks in two places, so that a run does not pay again for what came before them:
+It starts pytest with the project's own configuration, and reads what to run from
+`FOLDER/request.json`. Without a socket, it carries out that one request. With one, it carries out
+a request each time that the parent writes to the socket. It then forks in two places, so that a
+run does not pay again for what came before them:
 
-1. The server stops before the first `conftest.py` would load, with none of the project imported.
-2. Its child, a session, stops before the tests are collected. It does so only if the conftests and
-   plugins have left nothing that its own children would lose or share.
+1. The *server* stops before the first `conftest.py` would load, with none of the project imported.
+2. Its child, a *session*, stops before the tests are collected. It does so only if the conftests
+   and plugins have left nothing that its own children would lose or share.
 """
 
 from __future__ import annotations
@@ -22,9 +24,10 @@ from pathlib import Path
 import pytest
 
 from . import startup
+from .events import send
 from .forking import fork_for_each_request, held_resources
 from .memory import cap_memory
-from .reporter import Reporter, send
+from .reporter import Reporter
 from .request import RunRequest
 from .selectors import path_of
 from .subprocesses import follow_subprocesses
@@ -66,15 +69,18 @@ class RequestServer:
         self._folder = folder
         self._socket = socket
         self._reporter = Reporter(self._journal, os.getcwd())
-        self._resources: set[str] = set()
+        self._resources_before_conftests: set[str] = set()
         self._paths: list[str] = []
+        """The absolute paths of the files and folders that the request selects."""
         self._prefixes: tuple[str, ...] = ()
+        """Those paths, each with a separator at its end."""
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
         self, early_config: pytest.Config, args: list[str]
     ) -> Generator[None]:
-        send(self._journal, "server-ready")
+        """Fork as the server, and give pytest the request's paths before it looks for conftests."""
+        send(self._journal, {"event": "server-ready"})
         if self._socket is not None:
             fork_for_each_request(self._socket)
         self._take_request()
@@ -96,11 +102,12 @@ class RequestServer:
         """Watch for side effects from here on, now that pytest has opened its capture files."""
         self._audit.has_side_effects = False
         if self._socket is not None:
-            self._resources = held_resources()
+            self._resources_before_conftests = held_resources()
         return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
+        """Override the options that would spoil a run, and turn our own plugin off."""
         for name, value in _OVERRIDES.items():
             if hasattr(config.option, name):
                 setattr(config.option, name, value)
@@ -114,25 +121,36 @@ class RequestServer:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
+        """Fork as a session if that is safe, and tell pytest what to collect."""
         if self._socket is not None:
-            if not self._audit.has_side_effects and held_resources() <= self._resources:
-                send(self._journal, "session-ready")
+            if self._is_safe_to_fork():
+                send(self._journal, {"event": "session-ready"})
                 fork_for_each_request(self._socket, has_request=True)
                 self._take_request()
             os.close(self._socket)
         # This also drops any paths that `addopts` names.
-        session.config.args = self._arguments(session.config) or session.config.args
+        session.config.args = self._paths_to_collect(session.config) or session.config.args
         return (yield)
 
-    def _arguments(self, config: pytest.Config) -> list[str]:
-        """The wanted paths. A file that is no test module is reached through its folder."""
+    def _is_safe_to_fork(self) -> bool:
+        """Whether the conftests loaded without side effects, and left no thread or open file."""
+        if self._audit.has_side_effects:
+            return False
+        return held_resources() <= self._resources_before_conftests
+
+    def _paths_to_collect(self, config: pytest.Config) -> list[str]:
+        """Return the wanted paths. A file that is no test module is reached through its folder."""
         if self._reporter.request.names_files:
             return self._paths
         patterns = config.getini("python_files")
         arguments = []
         for path in self._paths:
-            is_module = path.endswith(".py") and any(map(Path(path).match, patterns))
-            arguments.append(path if is_module or os.path.isdir(path) else os.path.dirname(path))
+            matches_a_pattern = any(Path(path).match(pattern) for pattern in patterns)
+            is_test_module = path.endswith(".py") and matches_a_pattern
+            if is_test_module or os.path.isdir(path):
+                arguments.append(path)
+            else:
+                arguments.append(os.path.dirname(path))
         return list(dict.fromkeys(arguments))
 
     @pytest.hookimpl(tryfirst=True)
@@ -141,11 +159,12 @@ class RequestServer:
         path = f"{collection_path}{os.sep}"
         if not self._paths or path.startswith(self._prefixes):
             return None
-        leads_to_one = any(prefix.startswith(path) for prefix in self._prefixes)
-        return None if leads_to_one else True
+        if any(prefix.startswith(path) for prefix in self._prefixes):
+            return None  # a folder on the way to a wanted file
+        return True
 
     def _take_request(self) -> None:
-        """Read what the parent asks of this run."""
+        """Read what the parent asks of this run, and forget what was cached before the fork."""
         with open(os.path.join(self._folder, "request.json"), encoding="utf-8") as file:
             request = RunRequest(**json.load(file))
         self._reporter.request = request
@@ -158,7 +177,10 @@ class RequestServer:
 
 
 def _leave(exit_codes: list[int]) -> None:
-    """Skip the interpreter's slow teardown. This runs after all other `atexit` functions."""
+    """Exit with the last of these codes, and skip the interpreter's slow teardown.
+
+    This is registered first, so it runs after all other `atexit` functions.
+    """
     with suppress(OSError, ValueError):
         sys.stdout.flush()
         sys.stderr.flush()
@@ -166,15 +188,18 @@ def _leave(exit_codes: list[int]) -> None:
 
 
 def main() -> None:
+    """Run pytest with a `RequestServer` as a plugin."""
     folder = sys.argv[1]
-    socket = int(sys.argv[2]) if len(sys.argv) > 2 else None
-    if socket is not None:
+    socket = None
+    if len(sys.argv) > 2:
+        socket = int(sys.argv[2])
         os.set_inheritable(socket, False)
+    # The tests see the command line of a plain `python -m pytest`.
     sys.argv[:] = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py")]
-    exit_codes = [1]
+    exit_codes = [1]  # in case pytest raises, and so returns none
     atexit.register(_leave, exit_codes)
     journal = startup.audits[0].journal
-    follow_subprocesses(startup.FOLDER, on_lost=lambda: send(journal, "lost-subprocess"))
+    follow_subprocesses(startup.FOLDER, on_lost=lambda: send(journal, {"event": "lost-subprocess"}))
     server = RequestServer(folder, socket)
     exit_codes.append(pytest.main([f"--rootdir={os.getcwd()}"], plugins=[server]))
 

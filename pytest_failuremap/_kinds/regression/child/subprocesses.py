@@ -12,14 +12,16 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+# Python's options -E and -I, alone or after other flags, as in -sE.
 _IGNORES_ENVIRONMENT = re.compile(r"-[bBdiOPqsSuv]*[EI]")
-_SCRIPTS = os.path.dirname(sys.executable)
+_SCRIPTS_FOLDER = os.path.dirname(sys.executable)
 
 
 def follow_subprocesses(startup_folder: str, on_lost: Callable[[], None]) -> None:
-    """Keep our `sitecustomize` on the `PYTHONPATH` of this Python and of its installed scripts.
+    """Patch `Popen`, so that each Python or installed script that it starts loads our start-up.
 
-    `on_lost` is called for a Python that is told to ignore its environment.
+    That takes `startup_folder` first on its `PYTHONPATH`. `on_lost` is called for a Python that is
+    told to ignore its environment.
     """
     original = subprocess.Popen.__init__
 
@@ -28,10 +30,12 @@ def follow_subprocesses(startup_folder: str, on_lost: Callable[[], None]) -> Non
         words = _words_of(args)
         program = os.path.basename(words[0]) if words else ""
         is_python = program.startswith("python")
-        if is_python and any(map(_IGNORES_ENVIRONMENT.match, _interpreter_options(words))):
+        if is_python and _ignores_environment(words):
             on_lost()
         if is_python or _is_installed_script(program):
-            environment = os.environ if options.get("env") is None else options["env"]
+            environment = options.get("env")
+            if environment is None:
+                environment = os.environ
             if _python_path(environment)[:1] != [startup_folder]:
                 options["env"] = _with_startup(environment, startup_folder)
         original(self, args, *more, **options)
@@ -40,7 +44,7 @@ def follow_subprocesses(startup_folder: str, on_lost: Callable[[], None]) -> Non
 
 
 def _words_of(command: object) -> list[str]:
-    """A command as `Popen` takes it: a list of words, or one line for the shell."""
+    """Split a command as `Popen` takes it: a list of words, or one line for the shell."""
     if isinstance(command, (list, tuple)):
         return [str(word) for word in command]
     try:
@@ -50,22 +54,27 @@ def _words_of(command: object) -> list[str]:
 
 
 def _is_installed_script(program: str) -> bool:
-    return bool(program) and shutil.which(program, path=_SCRIPTS) is not None  # also `name.exe`
+    return (
+        bool(program) and shutil.which(program, path=_SCRIPTS_FOLDER) is not None
+    )  # also `name.exe`
 
 
-def _interpreter_options(words: list[str]) -> list[str]:
-    """The options that come before the script, `-c` or `-m`."""
-    options = []
-    for word in words[1:]:
+def _ignores_environment(python_command: list[str]) -> bool:
+    """Whether -E or -I comes before the script, `-c` or `-m`."""
+    for word in python_command[1:]:
         if word in ("-c", "-m") or word.endswith(".py"):
             break
-        options.append(word)
-    return options
+        if _IGNORES_ENVIRONMENT.match(word):
+            return True
+    return False
 
 
 def _python_path(environment: Any) -> list[str]:
-    return [entry for entry in str(environment.get("PYTHONPATH", "")).split(os.pathsep) if entry]
+    """Return the folders on the environment's `PYTHONPATH`."""
+    entries = str(environment.get("PYTHONPATH", "")).split(os.pathsep)
+    return [entry for entry in entries if entry]
 
 
 def _with_startup(environment: Any, folder: str) -> dict[Any, Any]:
+    """Return a copy of the environment with the folder first on its `PYTHONPATH`."""
     return {**environment, "PYTHONPATH": os.pathsep.join([folder, *_python_path(environment)])}

@@ -1,4 +1,8 @@
-"""Traces a test as it runs: the misfits that are swallowed, or the code that it reaches."""
+"""Traces a test as it runs, to find the code that it reaches or the misfits that are swallowed.
+
+A *misfit* is an exception of one of `MISFIT_TYPES`. It is *swallowed* if a handler for any
+exception takes it, as a web framework does to answer with status 500.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +10,10 @@ import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from types import CodeType, FrameType, TracebackType
-from typing import Any
+from typing import Any, NamedTuple
 
-from .failures import MISFIT_TYPES, Place, ProjectPaths, describe_misfit, places_in
+from .events import MisfitFields, Place
+from .failures import MISFIT_TYPES, ProjectPaths, describe_misfit, places_in
 
 _Tracer = Callable[[FrameType, str, Any], Any]
 _MOST_MISFITS = 500
@@ -29,6 +34,7 @@ class _CallTracer:
         threading.settrace(None)
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> _Tracer | None:
+        """Note a call. Return the function that is to trace its frame, or None for no tracing."""
         raise NotImplementedError
 
 
@@ -44,15 +50,17 @@ class CallWatch(_CallTracer):
         self._called[id(code)] = code  # to hash the code itself would take far longer
 
     def reached(self) -> set[Place]:
+        """Return the path and first line of each of the project's functions that was called."""
         places = set()
         for code in list(self._called.values()):
-            if path := self._paths.relative(code.co_filename):
+            path = self._paths.relative(code.co_filename)
+            if path:
                 places.add((path, code.co_firstlineno))
         return places
 
 
 class LineWatch(_CallTracer):
-    """Notes which of some lines are run."""
+    """Finds out whether any of some lines is run. They are given by path."""
 
     def __init__(self, paths: ProjectPaths, lines: Mapping[str, Sequence[int]]) -> None:
         super().__init__(paths)
@@ -61,7 +69,9 @@ class LineWatch(_CallTracer):
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> _Tracer | None:
         is_watched = self._paths.relative(frame.f_code.co_filename) in self._lines
-        return self._on_line if is_watched and not self._reached else None
+        if is_watched and not self._reached:
+            return self._on_line
+        return None
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> _Tracer:
         path = self._paths.relative(frame.f_code.co_filename)
@@ -70,8 +80,16 @@ class LineWatch(_CallTracer):
         return self._on_line
 
     def reached(self) -> set[Place]:
-        """The first that were run. Tracing is slow, so it stops there."""
+        """Return the first of the lines that were run. Tracing is slow, so it stops there."""
         return self._reached
+
+
+class _SeenMisfit(NamedTuple):
+    """An exception as it was when it first passed through one of the project's frames."""
+
+    error: BaseException
+    traceback: TracebackType
+    stack: list[Place]
 
 
 class MisfitWatch(_CallTracer):
@@ -79,7 +97,8 @@ class MisfitWatch(_CallTracer):
 
     def __init__(self, paths: ProjectPaths) -> None:
         super().__init__(paths)
-        self._seen: dict[int, tuple[BaseException, TracebackType, list[Place]]] = {}
+        self._seen: dict[int, _SeenMisfit] = {}
+        """By the `id` of the exception."""
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> _Tracer | None:
         if not self._paths.relative(frame.f_code.co_filename):
@@ -92,29 +111,35 @@ class MisfitWatch(_CallTracer):
             return self._on_event
         _, error, traceback = argument
         if id(error) not in self._seen and len(self._seen) < _MOST_MISFITS:
-            self._seen[id(error)] = (error, traceback, self._stack(frame))
+            self._seen[id(error)] = _SeenMisfit(error, traceback, self._stack(frame))
         return self._on_event
 
     def _stack(self, frame: FrameType | None) -> list[Place]:
-        """The project's lines that led to a frame, the outermost first."""
+        """List the project's lines that led to a frame, the outermost first."""
         places = []
         while frame:
-            if path := self._paths.relative(frame.f_code.co_filename):
+            path = self._paths.relative(frame.f_code.co_filename)
+            if path:
                 places.append((path, frame.f_lineno))
             frame = frame.f_back
         return places[::-1]
 
-    def swallowed(self, raised: Sequence[BaseException]) -> list[dict[str, Any]]:
-        """Describe those that a handler took without expecting them, but for the `raised` ones."""
-        found = []
+    def swallowed(self, raised: Sequence[BaseException]) -> list[MisfitFields]:
+        """Describe the misfits that a handler took without expecting them.
+
+        `raised` are the exceptions with which the test failed. They are left out.
+        """
+        descriptions = []
         for error, traceback, stack in list(self._seen.values()):
-            is_raised = any(error is other for other in raised)
-            if not is_raised and not _was_expected(error, error.__traceback__ or traceback):
-                places = stack or places_in(error, self._paths)
-                description = describe_misfit(error, places, self._paths)
-                if description not in found:
-                    found.append(description)
-        return found
+            if any(error is other for other in raised):
+                continue
+            if _was_expected(error, error.__traceback__ or traceback):
+                continue
+            places = stack or places_in(error, self._paths)
+            description = describe_misfit(error, places, self._paths)
+            if description not in descriptions:
+                descriptions.append(description)
+        return descriptions
 
 
 def _was_expected(error: BaseException, outermost: TracebackType) -> bool:
@@ -122,5 +147,6 @@ def _was_expected(error: BaseException, outermost: TracebackType) -> bool:
     frame = outermost.tb_frame
     if frame.f_lasti == outermost.tb_lasti:
         return True  # that frame never went on, so a builtin such as `hasattr` stopped it
-    own_types = [each for each in type(error).__mro__ if each not in Exception.__mro__]
-    return any(each.__name__ in frame.f_code.co_names for each in own_types)
+    # A function with `except TypeError` has that name among those of its code.
+    specific_types = [cls for cls in type(error).__mro__ if cls not in Exception.__mro__]
+    return any(cls.__name__ in frame.f_code.co_names for cls in specific_types)

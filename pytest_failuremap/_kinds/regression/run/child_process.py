@@ -1,4 +1,8 @@
-"""Starts and ends the child pytest."""
+"""Starts and ends the child pytest.
+
+It runs under a *keeper* (`child/keeper.py`), which ends it if we die. The *server* and the
+*session* are the two places at which it waits and forks; `regression/child/server.py` has them.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +16,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_failuremap._isolation.child import launch
 from pytest_failuremap._isolation.levels import START_METHOD_VARIABLE
@@ -23,6 +28,12 @@ from .child.write_guard import can_refuse_writes
 from .preloaded import Preloaded
 from .project_copy import ProjectCopy
 
+if TYPE_CHECKING:
+    from pytest_failuremap._kinds.regression.child.startup import StartupSettings
+
+    from .child.keeper import KeeperOrder
+
+# The child gets no environment variable that starts with one of these.
 _UNSET_PREFIXES = (
     # Bytecode is kept beside the copy's sources, where we can delete it when a diff changes them.
     "PYTHONDONTWRITEBYTECODE",
@@ -40,7 +51,7 @@ _UNSET_PREFIXES = (
 
 
 class ChildSetup:
-    """The files and the environment that make a Python process one of ours."""
+    """Writes the files, and makes the environment, with which a child pytest starts."""
 
     def __init__(self, copy: ProjectCopy, folder: Path, *, in_place: bool) -> None:
         """Tests run in the copy, or with `in_place` in the working tree, which is read-only."""
@@ -57,7 +68,8 @@ class ChildSetup:
         protected = [str(copy.top), *sorted(copy.read_only)]
         temporary = Path(tempfile.gettempdir()).resolve()
         self.writable = [str(temporary)] if copy.top in temporary.parents else []
-        settings = {
+        """The temporary folder, if it lies in the checkout, which is otherwise protected."""
+        settings: StartupSettings = {
             "root": str(copy.root),
             "copy": str(self.rootdir),
             "environments": sorted(copy.environments),
@@ -65,7 +77,7 @@ class ChildSetup:
             "writable": self.writable,
             "journal_path": str(self.journal),
         }
-        source = f"from {self.package}.startup import start\nstart(**{settings!a})\n"
+        source = f"from {self.package}.startup import start\nstart({settings!a})\n"
         (startup / "sitecustomize.py").write_text(source, encoding="ascii")
         self.environment = _environment(startup, self.rootdir)
 
@@ -78,13 +90,17 @@ class ChildSetup:
             self.environment["TMPDIR"] = str(folder / "temporary")
 
 
-def _environment(startup: Path, copy: Path) -> dict[str, str]:
+def _environment(startup: Path, rootdir: Path) -> dict[str, str]:
+    """Return the child's environment: ours, with the `startup` folder first on `PYTHONPATH`."""
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(_UNSET_PREFIXES)
     }
-    inherited = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
-    environment["PYTHONPATH"] = os.pathsep.join([str(startup), *map(os.path.abspath, inherited)])
-    environment["PWD"] = str(copy)
+    python_path = [str(startup)]
+    for entry in environment.get("PYTHONPATH", "").split(os.pathsep):
+        if entry:
+            python_path.append(os.path.abspath(entry))
+    environment["PYTHONPATH"] = os.pathsep.join(python_path)
+    environment["PWD"] = str(rootdir)
     environment["GIT_OPTIONAL_LOCKS"] = "0"  # or a test's `git status` could rewrite the index
     # No run may differ from another in the order of its sets, not even a year later.
     if environment.get("PYTHONHASHSEED", "random") == "random":
@@ -105,11 +121,12 @@ class ChildProcess:
         self._socket: socket.socket | None = None
         command = [sys.executable, "-m", f"{setup.package}.server", str(setup.folder)]
         if sys.platform == "linux" and os.environ.get(START_METHOD_VARIABLE) != "spawn":
-            self._socket, theirs = socket.socketpair()
-            with theirs:
-                self._keeper = _start_keeper(setup, command, theirs.fileno())
+            self._socket, childs_end = socket.socketpair()
+            with childs_end:
+                descriptor = childs_end.fileno()
+                self._keeper = _start_keeper(setup, [*command, str(descriptor)], [descriptor])
         else:
-            self._keeper = _start_keeper(setup, command, None)
+            self._keeper = _start_keeper(setup, command, descriptors=[])
 
     def can_serve(self, files: Files) -> bool:
         """Whether it is waiting for another request, and has loaded nothing that these change."""
@@ -117,6 +134,7 @@ class ChildProcess:
         return is_waiting and self.server is not None and self.server.suits(files)
 
     def has_session_for(self, files: Files, conftests: frozenset[str]) -> bool:
+        """Whether a session waits that has these conftests, and nothing that `files` change."""
         if not (self.session and self.can_serve(files)):
             return False
         return conftests == self.conftests and self.session.suits(files)
@@ -138,7 +156,10 @@ class ChildProcess:
             self._keeper.wait()  # the session had died, so the server took the order
 
     def wait(self, seconds: float) -> int | None:
-        """The run's exit code, which is 128 + N for signal N. None if it is still going."""
+        """Wait for the run to end, and return its exit code. None if it is still going.
+
+        The code is 128 + N for signal N.
+        """
         if self._socket is None:
             try:
                 return self._keeper.wait(seconds)
@@ -149,7 +170,8 @@ class ChildProcess:
         if not poller.poll(seconds * 1000):
             return None
         with suppress(ConnectionError):
-            if answer := self._socket.recv(1):
+            answer = self._socket.recv(1)
+            if answer:
                 return answer[0]
         return self._keeper.wait()
 
@@ -163,14 +185,18 @@ class ChildProcess:
 
 
 def _start_keeper(
-    setup: ChildSetup, command: list[str], descriptor: int | None
+    setup: ChildSetup, command: list[str], descriptors: list[int]
 ) -> subprocess.Popen[bytes]:
+    """Start a keeper that runs the command, and hands it these open descriptors."""
     keeper = [sys.executable, "-I", "-S", "-B", launch.__file__, f"{__package__}.child.keeper"]
-    descriptors = [] if descriptor is None else [descriptor]
-    order = {"descriptors": descriptors, "read_only": setup.read_only, "writable": setup.writable}
+    order: KeeperOrder = {
+        "descriptors": descriptors,
+        "read_only": setup.read_only,
+        "writable": setup.writable,
+    }
     with setup.output.open("ab") as output:
         return subprocess.Popen(
-            [*keeper, json.dumps(order), *command, *map(str, descriptors)],
+            [*keeper, json.dumps(order), *command],
             cwd=setup.rootdir,
             env=setup.environment,
             stdin=subprocess.PIPE,

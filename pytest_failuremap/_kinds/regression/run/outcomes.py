@@ -7,9 +7,10 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from pytest_failuremap._kinds.regression.child.failures import MISFIT_TYPES, Place
+from pytest_failuremap._kinds.regression.child.events import ItemKind, Place
+from pytest_failuremap._kinds.regression.child.failures import MISFIT_TYPES
 from pytest_failuremap._kinds.regression.child.selectors import selectors_of
 from pytest_failuremap._model.errors import InputError
 
@@ -21,10 +22,10 @@ ABRUPT_ENDS = ("timeout", "memory", "crash")
 STRICT_XPASS = "strictly, and passed"
 """The reason of an xfailed outcome that pytest counts as a failure."""
 
-_MISFIT_WORDS = frozenset(each.__name__ for each in MISFIT_TYPES)
+_MISFIT_WORDS = frozenset(misfit_type.__name__ for misfit_type in MISFIT_TYPES)
 # pytest's own `Failed` is what `pytest.fail` raises, and `pytest.raises` if nothing was raised.
 _ASSERTION_WORDS = frozenset({"AssertionError", "Failed", "DocTestFailure"})
-_CALLED = re.compile(r"([\w.<>]+)\(\)")
+_CALLED = re.compile(r"([\w.<>]+)\(\)")  # `Cart.add` in "Cart.add() takes 1 argument"
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
 
 
@@ -34,7 +35,11 @@ class CannotTell(InputError):
 
 @dataclass(frozen=True)
 class Misfit:
-    """An exception of a type that may only mean that two pieces of code do not fit."""
+    """An exception of a type that may be the bug, or only a sign that code does not fit.
+
+    If a fix adds a parameter, any test that passes it gets a `TypeError` from the old code,
+    whatever it asserts. `doubts.py` has the rules for when a misfit counts as a catch.
+    """
 
     types: tuple[str, ...]
     """The names of its class and of the base classes."""
@@ -48,28 +53,40 @@ class Misfit:
 
     @property
     def word(self) -> str:
+        """The name of its class, as `fails_with` would list it."""
         return self.types[0]
 
     @property
     def headline(self) -> str:
-        """It is the same in each run in which the same thing goes wrong."""
+        """Its type and message, without addresses, so that it is the same from run to run."""
         return f"{self.word}: {_ADDRESS.sub('0x...', self.message)}"
 
     @property
     def called(self) -> set[str]:
-        """The names in what its message says was called wrongly: `Cart.add() takes ...`."""
-        return set(".".join(_CALLED.findall(self.message)).split(".")) - {"", *vars(builtins)}
+        """The names that its message says were called wrongly, but for Python's built-in ones.
+
+        For "Cart.add() takes 1 argument" they are `Cart` and `add`.
+        """
+        names: set[str] = set()
+        for dotted_name in _CALLED.findall(self.message):
+            names.update(dotted_name.split("."))
+        return names - {"", *vars(builtins)}
 
     @property
     def missed_names(self) -> set[str]:
-        """What was not there or was called wrongly, which tells it from another of its type."""
+        """The name that was not there, or the functions that were called wrongly.
+
+        They tell it from another misfit of its type. Empty if it is about a value or a file.
+        """
         if self.is_about_a_value or "FileNotFoundError" in self.types:
             return set()
         if "TypeError" in self.types:
-            return {call.rpartition(".")[2] for call in _CALLED.findall(self.message)} & self.called
-        return {self.missing} - {""}
+            functions = {call.rpartition(".")[2] for call in _CALLED.findall(self.message)}
+            return functions & self.called
+        return {self.missing} if self.missing else set()
 
     def is_one_of(self, words: Collection[str]) -> bool:
+        """Whether these words of a `fails_with` cover it."""
         return _is_listed(self.types, words)
 
 
@@ -104,15 +121,16 @@ class Failure:
 
     @property
     def words(self) -> set[str]:
-        """What `fails_with` must list for it."""
+        """What `fails_with` must list for it: its own word, and those of its misfits."""
         return {self.word, *(misfit.word for misfit in self.misfits)}
 
     def is_one_of(self, words: Collection[str]) -> bool:
+        """Whether these words of a `fails_with` cover it."""
         return _is_listed([self.word, *self.types], words)
 
 
 def failure_words(failures: Iterable[Failure]) -> set[str]:
-    """What `fails_with` must list for all of these."""
+    """Return what `fails_with` must list for all of these failures."""
     words: set[str] = set()
     for failure in failures:
         words |= failure.words
@@ -120,9 +138,11 @@ def failure_words(failures: Iterable[Failure]) -> set[str]:
 
 
 def missed_names(failures: Iterable[Failure]) -> set[str]:
+    """Return every name that a misfit of these failures missed or called wrongly."""
     names: set[str] = set()
     for failure in failures:
-        names.update(*(misfit.missed_names for misfit in failure.misfits))
+        for misfit in failure.misfits:
+            names |= misfit.missed_names
     return names
 
 
@@ -141,9 +161,9 @@ class Outcome:
     failure: Failure | None = None
     reason: str = ""
     """Why it was skipped or xfailed."""
-    kind: Literal["function", "doctest", "other"] = "function"
+    kind: ItemKind = "function"
     position: tuple[int, int] = (0, 1)
-    """Its place among the items of its function, and their number."""
+    """Its index among the items of its function, and how many those are."""
     path: str = ""
     line: int = 0
     function: str = ""
@@ -171,7 +191,16 @@ class Outcome:
 
     @property
     def fails_the_suite(self) -> bool:
+        """Whether pytest would exit with an error because of it."""
         return self.is_failure or self.reason == STRICT_XPASS
+
+
+class Opener(NamedTuple):
+    """A line of the project's code that opened one of the project's data files."""
+
+    data_file: str
+    source: str
+    line: int
 
 
 @dataclass(frozen=True)
@@ -187,16 +216,17 @@ class PytestResults:
     read_elsewhere: frozenset[str] = frozenset()
     """The absolute paths of all other files that were, but for the standard library."""
     load_seconds: float = 0.0
+    """The time that pytest took to start and collect."""
     memory: int = 0
     """In bytes, or 0 if it is not known."""
-    openers: frozenset[tuple[str, str, int]] = frozenset()
-    """Each data file of the project, with the path and line of the code that opened it."""
+    openers: frozenset[Opener] = frozenset()
 
     def opened_from(self, path: str) -> list[Place]:
-        return [(source, line) for opened, source, line in self.openers if opened == path]
+        """List the lines of the project's code that opened this data file."""
+        return [(opener.source, opener.line) for opener in self.openers if opener.data_file == path]
 
     def outcome(self, node_id: str) -> Outcome | None:
-        """A test's outcome, or that of the selector which stands in for it."""
+        """Return a test's outcome, or that of the selector which stands in for it, or else None."""
         for selector in reversed(selectors_of(node_id)):
             if selector in self.tests:
                 return self.tests[selector]
@@ -206,23 +236,27 @@ class PytestResults:
         return node_id in self.tests and self.tests[node_id].has_passed
 
     def named(self, *selectors: str) -> list[str]:
-        """The node ids of the tests that these selectors name, each once."""
+        """List the node ids of the tests that these selectors name, each once."""
         node_ids: list[str] = []
         for selector in selectors:
             node_ids += self._by_selector.get(selector, ())
         return list(dict.fromkeys(node_ids))
 
     def missing(self, selectors: Iterable[str]) -> list[str]:
-        """The selectors that name no test."""
+        """List those of the selectors that name no test."""
         return [selector for selector in selectors if selector not in self._by_selector]
 
     def positions(self, node_ids: Iterable[str]) -> dict[str, tuple[int, int]]:
-        """What another run needs to find these items, should their ids be different there."""
+        """Return the `positions` of a `RunRequest` for these items.
+
+        Only an id with brackets may be different in another run, so only those get one.
+        """
         known = [node_id for node_id in node_ids if node_id in self.tests]
         return {node_id: self.tests[node_id].position for node_id in known if "[" in node_id}
 
     @cached_property
     def _by_selector(self) -> dict[str, list[str]]:
+        """The node ids of the tests, under each selector that names them."""
         by_selector: dict[str, list[str]] = {}
         for node_id in self.tests:
             for selector in selectors_of(node_id):

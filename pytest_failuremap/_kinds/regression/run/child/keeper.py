@@ -3,6 +3,8 @@
 The child pytest cannot do this itself: the code under test may have left it in an endless loop.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import signal
@@ -15,13 +17,24 @@ from pytest_failuremap._isolation.child.process_tree import kill_group, kill_orp
 
 from .write_guard import refuse_writes
 
+TYPE_CHECKING = False  # this process starts before each child pytest, so it spares itself `typing`
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class KeeperOrder(TypedDict):
+        """The keeper's first argument, as JSON."""
+
+        descriptors: list[int]
+        """The open descriptors to hand on to the command."""
+        read_only: list[str]
+        """The paths that the operating system is to keep from writes."""
+        writable: list[str]
+        """The paths within those that stay writable."""
+
 
 def main() -> None:
-    """The first argument is JSON: the descriptors to hand on, and the paths to keep from writes.
-
-    The others are the command.
-    """
-    order = json.loads(sys.argv[1])
+    """Run the command that follows the `KeeperOrder` in the arguments, and exit with its code."""
+    order: KeeperOrder = json.loads(sys.argv[1])
     if sys.platform == "linux":
         from pytest_failuremap._isolation.child.linux import adopt_orphans
 
@@ -37,7 +50,9 @@ def main() -> None:
     threading.Thread(target=_kill_when_told, args=[process.pid], daemon=True).start()
     code = _wait_for(process)
     _kill_what_is_left(process.pid)
-    os._exit(code if code >= 0 else 128 - code)
+    if code < 0:
+        code = 128 - code  # signal N is 128 + N, as in a shell
+    os._exit(code)
 
 
 def _kill_when_told(pid: int) -> None:
@@ -55,7 +70,8 @@ def _kill_what_is_left(group: int) -> None:
     kill_orphans()
 
 
-def _wait_for(process: "subprocess.Popen[bytes]") -> int:
+def _wait_for(process: subprocess.Popen[bytes]) -> int:
+    """Wait until the process ends, and return its exit code."""
     if sys.platform != "linux":
         return process.wait()
     # Orphans are handed to us, and would linger as zombies if we waited only for our own child.

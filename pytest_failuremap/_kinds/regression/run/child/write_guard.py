@@ -10,17 +10,25 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
-_SET_NO_NEW_PRIVS = 38
+# The numbers of Landlock's system calls.
+_CREATE_RULESET = 444
+_ADD_RULE = 445
+_RESTRICT_SELF = 446
+
+_ASK_FOR_VERSION = 1  # a flag of `_CREATE_RULESET`
+_PATH_BENEATH = 1  # the type of a rule that covers a path with all below it
+_SET_NO_NEW_PRIVS = 38  # an option of `prctl`, without which Landlock needs privileges
 _FIRST_VERSION_WITH_TRUNCATE = 3
 _FILE_RIGHTS = 1 << 1 | 1 << 14  # to write and to truncate
 _FOLDER_RIGHTS = _FILE_RIGHTS | sum(1 << bit for bit in range(4, 14))  # to make, remove and move
 
 
 def can_refuse_writes() -> bool:
+    """Whether this is Linux, with a Landlock that is new enough to refuse every kind of write."""
     if sys.platform != "linux":
         return False
-    return _system_call(_CREATE_RULESET, None, 0, 1) >= _FIRST_VERSION_WITH_TRUNCATE
+    version = _system_call(_CREATE_RULESET, None, 0, _ASK_FOR_VERSION)
+    return version >= _FIRST_VERSION_WITH_TRUNCATE
 
 
 def refuse_writes(protected: Sequence[str], writable: Sequence[str]) -> None:
@@ -31,15 +39,18 @@ def refuse_writes(protected: Sequence[str], writable: Sequence[str]) -> None:
     """
     if sys.platform != "linux":
         raise NotImplementedError
-    ruleset = _checked(_system_call(_CREATE_RULESET, struct.pack("=Q", _FOLDER_RIGHTS), 8, 0))
+    handled_rights = struct.pack("=Q", _FOLDER_RIGHTS)
+    ruleset = _checked(_system_call(_CREATE_RULESET, handled_rights, len(handled_rights), 0))
     for path in [*_all_but(protected), *writable]:
         try:
             descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
         except OSError:
             continue
         is_folder = stat.S_ISDIR(os.fstat(descriptor).st_mode)
-        rule = struct.pack("=Qi", _FOLDER_RIGHTS if is_folder else _FILE_RIGHTS, descriptor)
-        _system_call(_ADD_RULE, ruleset, 1, rule, 0)  # if this fails, the path stays read-only
+        rights = _FOLDER_RIGHTS if is_folder else _FILE_RIGHTS
+        rule = struct.pack("=Qi", rights, descriptor)
+        # If this fails, the path stays read-only.
+        _system_call(_ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
         os.close(descriptor)
     _checked(ctypes.CDLL(None, use_errno=True).prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
     _checked(_system_call(_RESTRICT_SELF, ruleset, 0))
@@ -47,13 +58,14 @@ def refuse_writes(protected: Sequence[str], writable: Sequence[str]) -> None:
 
 
 def _all_but(protected: Sequence[str]) -> Iterator[str]:
-    """The largest files and folders that neither hold a protected path nor lie in one."""
+    """Yield the largest files and folders that neither hold a protected path nor lie in one."""
     paths = {Path(path) for path in protected}
     above: set[Path] = set()
     for path in paths:
         above.update(path.parents)
     for folder in above:
-        if not paths.isdisjoint([folder, *folder.parents]) or not os.access(folder, os.R_OK):
+        is_protected = not paths.isdisjoint([folder, *folder.parents])
+        if is_protected or not os.access(folder, os.R_OK):
             continue
         for entry in folder.iterdir():
             if entry not in above and entry not in paths:
@@ -61,11 +73,18 @@ def _all_but(protected: Sequence[str]) -> Iterator[str]:
 
 
 def _system_call(*arguments: int | bytes | None) -> int:
-    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
-    return int(ctypes.CDLL(None, use_errno=True).syscall(*words))
+    """Make the system call whose number comes first. The result is negative if it fails."""
+    c_arguments: list[object] = []
+    for argument in arguments:
+        if isinstance(argument, int):
+            c_arguments.append(ctypes.c_long(argument))
+        else:
+            c_arguments.append(argument)
+    return int(ctypes.CDLL(None, use_errno=True).syscall(*c_arguments))
 
 
 def _checked(result: int) -> int:
+    """Return a system call's result, or raise OSError if it failed."""
     if result < 0:
         raise OSError(f"Landlock failed: {os.strerror(ctypes.get_errno())}")
     return result

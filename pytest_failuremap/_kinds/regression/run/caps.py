@@ -22,14 +22,17 @@ class Caps:
     """Limits of time and memory. With no run to go by, they are for tests of any usual size."""
 
     passing: PytestResults | None = None
+    """A run of the same tests with the fix."""
 
     @property
     def load_seconds(self) -> float:
+        """The time allowed for pytest to start and collect."""
         if self.passing is None:
             return _SECONDS_IF_UNKNOWN
         return _TIME_FACTOR * self.passing.load_seconds + _SPARE_LOAD_SECONDS
 
     def test_seconds(self, node_id: str) -> float:
+        """Return the time allowed for the body of one test."""
         outcome = self.passing.tests.get(node_id) if self.passing else None
         if outcome is None:
             return _SECONDS_IF_UNKNOWN
@@ -37,7 +40,10 @@ class Caps:
 
     @cached_property
     def setup_seconds(self) -> float:
-        """Whichever test comes first or last pays for shared fixtures, so allow for all of them."""
+        """The time allowed for one set-up or teardown.
+
+        Whichever test comes first or last pays for shared fixtures, so this allows for all tests.
+        """
         if self.passing is None:
             return _SECONDS_IF_UNKNOWN
         total = sum(outcome.seconds for outcome in self.passing.tests.values())
@@ -45,6 +51,7 @@ class Caps:
 
     @property
     def memory(self) -> int:
+        """The bytes allowed for the whole run."""
         if self.passing is None or not self.passing.memory:
             return _MEMORY_IF_UNKNOWN
         return _MEMORY_FACTOR * self.passing.memory + _SPARE_MEMORY

@@ -14,9 +14,11 @@ from pytest_failuremap._kinds.regression.run.outcomes import (
 )
 
 Word = Literal["catches", "passes-either-way", "fails-with-fix", "no-evidence"]
+"""The answer for one test, as `prove` prints it."""
 
 Doubt = Callable[[str, Failure], str | None]
-"""Given a node id and its failure, says why that may not be the bug's doing. None if it is."""
+"""A *doubt* is given a test's node id and its failure without the fix. It returns the reason why
+that may not be the bug's doing, or None if the failure counts. `doubts.py` makes them."""
 
 TWO_ANSWERS = "it gave two answers in two runs"
 _LOST_SUBPROCESS = "it starts Python with -I or -E, which may keep the fix"
@@ -37,7 +39,9 @@ class Evidence:
     @property
     def leaves_it_open(self) -> bool:
         """Whether the test neither caught the bug nor showed that it cannot."""
-        return self.word == "no-evidence" and bool(self.failure or self.reason in _OPEN_REASONS)
+        if self.word != "no-evidence":
+            return False
+        return self.failure is not None or self.reason in _OPEN_REASONS
 
 
 @dataclass(frozen=True)
@@ -49,14 +53,16 @@ class Trial:
 
     @property
     def catches(self) -> dict[str, Failure]:
-        found = {}
+        """By node id, how each test that catches the bug failed."""
+        failures = {}
         for node_id, evidence in self.evidence.items():
             if evidence.word == "catches" and evidence.failure:
-                found[node_id] = evidence.failure
-        return found
+                failures[node_id] = evidence.failure
+        return failures
 
     @property
     def misfits(self) -> list[Evidence]:
+        """The evidence of the tests that may have failed only because the code did not fit."""
         return [evidence for evidence in self.evidence.values() if evidence.is_misfit]
 
     @property
@@ -66,15 +72,17 @@ class Trial:
 
     @property
     def missed_names(self) -> set[str]:
+        """What a contract's `missed_names` must list for the catches."""
         return missed_names(self.catches.values())
 
 
 def no_doubt(node_id: str, failure: Failure) -> None:
-    return None
+    """The doubt that accepts every failure."""
+    return
 
 
 def evidence_with_fix(outcome: Outcome) -> Evidence | None:
-    """What a test says if it does not pass on the working tree. None if it does pass."""
+    """Return the evidence of a test that does not pass on the fixed side. None if it passes."""
     if outcome.has_passed:
         return None
     if outcome.is_failure:
@@ -83,7 +91,10 @@ def evidence_with_fix(outcome: Outcome) -> Evidence | None:
 
 
 def evidence_without_fix(node_id: str, outcome: Outcome | None, doubt: Doubt) -> Evidence:
-    """What one run without the fix says, for a test that passes with it."""
+    """Judge one run without the fix, of a test that passes with it.
+
+    `outcome` is None if that run did not have the test.
+    """
     if outcome is None:
         return Evidence("no-evidence", "without the fix it does not exist")
     if outcome.has_passed and outcome.has_lost_subprocess:
@@ -101,13 +112,14 @@ def evidence_without_fix(node_id: str, outcome: Outcome | None, doubt: Doubt) ->
     if outcome.refused_write:
         refusal = f"without the fix it was kept from changing {outcome.refused_write}"
         return Evidence("no-evidence", refusal, failure)
-    if reason := doubt(node_id, failure):
+    reason = doubt(node_id, failure)
+    if reason:
         return Evidence("no-evidence", reason, failure, is_misfit=bool(failure.misfits))
     return Evidence("catches", failure=failure)
 
 
 def why_not_run(outcome: Outcome) -> str:
-    """Why a test neither passed nor failed."""
+    """Say why a test neither passed nor failed."""
     phrases = {"skipped": "it was skipped", "xfailed": "it is marked xfail"}
     phrase = phrases.get(outcome.status)
     if phrase is None:

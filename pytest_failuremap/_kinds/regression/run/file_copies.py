@@ -13,11 +13,11 @@ from pytest_failuremap._isolation.child.scratch import remove
 _BLOCK_BYTES = 512
 _SMALL_BYTES = 1 << 20
 _CHUNK_BYTES = 1 << 20
-_FICLONE = 0x40049409
+_FICLONE = 0x40049409  # Linux's `ioctl` that clones a file
 
 
 def bytes_stored(status: os.stat_result) -> int:
-    """How much of a file is on disk, which for a sparse one is less than its size."""
+    """Return how much of a file is on disk, which for a sparse one is less than its size."""
     if sys.platform == "win32":
         return status.st_size
     return min(status.st_size, status.st_blocks * _BLOCK_BYTES)
@@ -53,6 +53,7 @@ def _clone(source: str, target: str) -> bool:
 
 
 def _copy_with_holes(source: str, target: str, size: int) -> None:
+    """Copy only the parts of a sparse file that hold data."""
     with open(source, "rb", buffering=0) as original, open(target, "wb") as copy:
         copy.truncate(size)
         position = 0
@@ -67,15 +68,18 @@ def _copy_with_holes(source: str, target: str, size: int) -> None:
 
 
 def delete(path: str) -> None:
-    """Delete a file with its bytecode, which Python would trust if size and second were equal."""
+    """Delete a folder, or a file with its bytecode, if it exists.
+
+    Python would trust the bytecode for a new source of the same size, written in the same second.
+    """
     if os.path.isdir(path) and not os.path.islink(path):
         remove(path)
         return
     folder, name = os.path.split(path)
-    doomed = [path]
+    files = [path]
     if name.endswith(".py"):
         stem = os.path.join(folder, "__pycache__", name.removesuffix(".py"))
-        doomed += glob.glob(f"{glob.escape(stem)}.*.pyc")
-    for file in doomed:
+        files += glob.glob(f"{glob.escape(stem)}.*.pyc")
+    for file in files:
         with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(file)

@@ -16,7 +16,8 @@ def check_origin(run: PytestResults, changed: Iterable[str], root: Path) -> None
         by_name.setdefault(os.path.basename(path), []).append(path)
     for name in changed:
         ours = root / name
-        for other in map(Path, by_name.get(ours.name, ())):
+        for namesake in by_name.get(ours.name, ()):
+            other = Path(namesake)
             if other.resolve() == ours.resolve():
                 problem = f"the tests read {name} from the working tree, and not from its copy"
                 remedy = (
@@ -24,7 +25,7 @@ def check_origin(run: PytestResults, changed: Iterable[str], root: Path) -> None
                     "and do not import it from a `.pth` file."
                 )
                 raise CannotTell(problem, remedy)
-            if other.is_file() and _is_same_module(ours, other, name in run.read):
+            if other.is_file() and _is_same_module(ours, other, ours_was_read=name in run.read):
                 problem = f"the tests loaded {other}, and not the project's {name}"
                 remedy = (
                     "Install the project as editable (`pip install -e .`), "
@@ -33,16 +34,20 @@ def check_origin(run: PytestResults, changed: Iterable[str], root: Path) -> None
                 raise CannotTell(problem, remedy)
 
 
-def _is_same_module(ours: Path, other: Path, ours_was_read: bool) -> bool:
+def _is_same_module(ours: Path, other: Path, *, ours_was_read: bool) -> bool:
     """Whether two files of one name have the same place in packages of the same name."""
-    if place := _place_in_package(ours):
+    place = _place_in_package(ours)
+    if place:
         return place == _place_in_package(other)
     # Outside a package only the file's name is left to go by, so ask for more.
     return ours.suffix == ".py" and not ours_was_read and not _place_in_package(other)
 
 
 def _place_in_package(path: Path) -> tuple[str, ...]:
-    """For `src/shop/templates/a.html`, the parts from `shop` on. Empty if it is in no package."""
+    """Return a path's parts from its top package on. Empty if it is in no package.
+
+    For `src/shop/templates/a.html` they are `shop`, `templates` and `a.html`.
+    """
     top = None
     for folder in path.parents:
         if (folder / "__init__.py").is_file():

@@ -1,4 +1,7 @@
-"""Tries tests on a pair of sides. A catch passes on the fixed side, and fails on the buggy one."""
+"""Tries tests on a *pair*: two versions of the project, or *sides*, that differ only in the bug.
+
+A test catches the bug if it passes on the fixed side, and fails on the buggy one.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,6 @@ from pytest_failuremap._kinds.regression.run.origin import check_origin
 from pytest_failuremap._kinds.regression.run.outcomes import (
     CannotTell,
     Failure,
-    Misfit,
     PytestResults,
 )
 from pytest_failuremap._kinds.regression.run.scratch_project import ScratchProject
@@ -36,19 +38,26 @@ class UnsteadyTest(CannotTell):
 
 @dataclass
 class FixedSide:
-    """The project with the fix, and the control runs that have been made of it."""
+    """The project with the fix, and the control runs that have been made of it.
 
-    runs: ScratchProject
+    A *control* runs on this side just the tests that failed on a buggy one. If they fail here
+    too, the bug was not the cause.
+    """
+
+    scratch: ScratchProject
     variant: Variant
+    """How it differs from the working tree."""
     controls: dict[tuple[str, ...], PytestResults] = field(default_factory=dict)
+    """By what was watched, followed by the selectors."""
 
 
 class Pair:
-    """A fixed side and a buggy one. `passing` is a run of the first that has all the tests."""
+    """Runs tests on a buggy side, and checks each failure before it calls it a catch."""
 
     def __init__(
         self, fixed: FixedSide, buggy: Variant, passing: PytestResults, doubt: Doubt
     ) -> None:
+        """`buggy` is how that side differs from `fixed`, and `passing` a run of `fixed`."""
         self._fixed = fixed
         self._buggy = buggy
         self._passing = passing
@@ -57,7 +66,10 @@ class Pair:
         self._unsteady: list[UnsteadyTest] = []
 
     def try_tests(self, node_ids: Sequence[str], until: Until) -> dict[str, Evidence]:
-        """The evidence of each test that was tried. They all pass on the fixed side."""
+        """Run tests that pass on the fixed side, and return the evidence of each that was tried.
+
+        Raises UnsteadyTest if none catches the bug, and one failed in its control run too.
+        """
         evidence: dict[str, Evidence] = {}
         stops_at_failure = until == "a-catch"
         untried = list(node_ids)
@@ -67,25 +79,34 @@ class Pair:
                 in_order=until == "a-catch",
                 stops_at_failure=stops_at_failure,
             )
-            run = self._run_buggy(request, stops_at_hang=until != "the-end")
-            tried = [node_id for node_id in untried if not _is_untried(run, node_id)] or untried
-            found = {each: self._evidence(each, run) for each in tried}
-            suspected = [node_id for node_id in tried if found[node_id].word == "catches"]
-            if suspected:
-                found.update(self._confirmed(suspected, found, replace(request, selectors=tried)))
-            evidence.update(found)
-            if until != "the-end" and any(each.word == "catches" for each in found.values()):
+            evidence.update(self._try_once(request, stops_at_hang=until != "the-end"))
+            if until != "the-end" and _catching(evidence):
                 return evidence
             untried = [node_id for node_id in untried if node_id not in evidence]
             stops_at_failure = False  # or each failure that does not count would cost a run
-        if self._unsteady and not any(each.word == "catches" for each in evidence.values()):
+        if self._unsteady and not _catching(evidence):
             raise self._unsteady[0]
         return evidence
 
-    def _confirmed(
-        self, suspected: list[str], first: dict[str, Evidence], first_request: RunRequest
+    def _try_once(self, request: RunRequest, *, stops_at_hang: bool) -> dict[str, Evidence]:
+        """Run the buggy side, and return the confirmed evidence of the tests that it got to."""
+        run = self._run_buggy(request, stops_at_hang=stops_at_hang)
+        tried = [node_id for node_id in request.selectors if not _is_untried(run, node_id)]
+        if not tried:
+            tried = list(request.selectors)  # or the same run would be made for ever
+        evidence = {node_id: self._evidence(node_id, run) for node_id in tried}
+        if _catching(evidence):
+            evidence.update(self._confirm_catches(evidence, replace(request, selectors=tried)))
+        return evidence
+
+    def _confirm_catches(
+        self, first: dict[str, Evidence], first_request: RunRequest
     ) -> dict[str, Evidence]:
-        """A catch must happen twice, and its test must pass in a control run without the bug."""
+        """Judge again the tests that seemed to catch the bug in the `first` run.
+
+        A catch must happen twice, and its test must pass in a control run without the bug.
+        """
+        suspected = _catching(first)
         # Only the tests that failed run again. If that changes anything, their company may matter.
         requests = [self._request(suspected)]
         if len(first_request.selectors) > len(suspected):
@@ -93,46 +114,54 @@ class Pair:
         for request in requests:
             again = self._run_buggy(replace(request, watch="misfits"))
             control = self._control(request)
-            repeated = [each for each in suspected if self._evidence(each, again).word == "catches"]
-            steady = list(filter(control.has_passed, repeated))
+            repeated = _catching({node: self._evidence(node, again) for node in suspected})
+            steady = [node_id for node_id in repeated if control.has_passed(node_id)]
             if steady == suspected:
                 break
 
-        evidence = dict.fromkeys(suspected, Evidence("no-evidence", TWO_ANSWERS))
+        evidence = {}
         for node_id in suspected:
             failure = first[node_id].failure
             assert failure is not None
-            if node_id in steady and self._fails_for_any_edit(node_id):
-                evidence[node_id] = Evidence(
-                    "no-evidence", "it fails for any edit of the code's text"
-                )
-            elif node_id in steady:
-                evidence[node_id] = self._with_swallowed(node_id, failure, again, request)
-            elif node_id in repeated:
-                self._unsteady.append(_fails_in_control(node_id, control))
-            else:
+            if node_id not in repeated:
                 evidence[node_id] = Evidence("no-evidence", TWO_ANSWERS, failure)
+            elif node_id not in steady:
+                evidence[node_id] = Evidence("no-evidence", TWO_ANSWERS)
+                self._unsteady.append(_fails_in_control(node_id, control))
+            elif self._fails_for_any_edit(node_id):
+                reason = "it fails for any edit of the code's text"
+                evidence[node_id] = Evidence("no-evidence", reason)
+            else:
+                evidence[node_id] = self._judge_with_swallowed(node_id, failure, again, request)
         return evidence
 
     def _fails_for_any_edit(self, node_id: str) -> bool:
-        """Whether a test that opens a changed module fails if that only gets an idle statement."""
+        """Whether a test that opens a changed module also fails if that only gets a `pass` added.
+
+        Such a test checks the module's text, and not what it does.
+        """
+        scratch = self._fixed.scratch
         opened = self._passing.tests[node_id].read.intersection(self._buggy.files)
-        fixed = Overlay(RootedTree(Disk(), self._fixed.runs.root), self._fixed.variant.files)
+        fixed_files = Overlay(RootedTree(Disk(), scratch.root), self._fixed.variant.files)
         edited = {}
-        for path in filter(is_python, opened):
-            edited[path] = (fixed.read(path) or b"") + b"\npass\n"
+        for path in opened:
+            if is_python(path):
+                edited[path] = (fixed_files.read(path) or b"") + b"\npass\n"
         if not edited:
             return False
+        request = self._request([node_id])
         harmless = self._fixed.variant.then(Variant(edited))
-        run = self._fixed.runs.run(self._request([node_id]), harmless, self._caps)
-        return not run.has_passed(node_id) and self._control(self._request([node_id])).has_passed(
-            node_id
-        )
+        if scratch.run(request, harmless, self._caps).has_passed(node_id):
+            return False
+        return self._control(request).has_passed(node_id)
 
-    def _with_swallowed(
+    def _judge_with_swallowed(
         self, node_id: str, failure: Failure, traced: PytestResults, request: RunRequest
     ) -> Evidence:
-        """Judge a failure again, with the misfits that a test client or the like has swallowed."""
+        """Judge a failure again, with the misfits that a test client or the like has swallowed.
+
+        `traced` is the second run of the buggy side, in which those were watched.
+        """
         outcome = traced.tests[node_id]
         if failure.word == "timeout" and outcome.failure:
             failure = outcome.failure  # it is a timeout only if it is one twice
@@ -143,31 +172,41 @@ class Pair:
         return evidence_without_fix(node_id, replace(outcome, failure=failure), self._doubt)
 
     def _swallowed_with_fix(self, node_id: str, request: RunRequest) -> set[str]:
+        """Return the headlines of the misfits that are swallowed on the fixed side too."""
         outcome = self._control(replace(request, watch="misfits")).outcome(node_id)
-        swallowed: Sequence[Misfit] = outcome.swallowed if outcome else ()
-        return {misfit.headline for misfit in swallowed}
+        if outcome is None:
+            return set()
+        return {misfit.headline for misfit in outcome.swallowed}
 
     def _request(self, node_ids: Sequence[str]) -> RunRequest:
         return RunRequest(node_ids, self._passing.positions(node_ids))
 
-    def _evidence(self, node_id: str, run: PytestResults) -> Evidence:
-        return evidence_without_fix(node_id, run.outcome(node_id), self._doubt)
+    def _evidence(self, node_id: str, buggy_run: PytestResults) -> Evidence:
+        return evidence_without_fix(node_id, buggy_run.outcome(node_id), self._doubt)
 
     def _run_buggy(self, request: RunRequest, *, stops_at_hang: bool = False) -> PytestResults:
+        """Run the buggy side. Raises CannotTell if the changed code came from somewhere else."""
+
         def is_enough(node_id: str, failure: Failure) -> bool:
             return stops_at_hang and not self._doubt(node_id, failure)
 
-        runs = self._fixed.runs
-        run = runs.run(request, self._fixed.variant.then(self._buggy), self._caps, is_enough)
-        check_origin(run, self._buggy.paths, runs.root)
+        scratch = self._fixed.scratch
+        run = scratch.run(request, self._fixed.variant.then(self._buggy), self._caps, is_enough)
+        check_origin(run, self._buggy.paths, scratch.root)
         return run
 
     def _control(self, request: RunRequest) -> PytestResults:
+        """Run the request on the fixed side, unless that has been done before."""
         fixed = self._fixed
         key = (request.watch, *request.selectors)
         if key not in fixed.controls:
-            fixed.controls[key] = fixed.runs.run(request, fixed.variant, self._caps)
+            fixed.controls[key] = fixed.scratch.run(request, fixed.variant, self._caps)
         return fixed.controls[key]
+
+
+def _catching(evidence: dict[str, Evidence]) -> list[str]:
+    """List the tests whose word is `catches`."""
+    return [node_id for node_id in evidence if evidence[node_id].word == "catches"]
 
 
 def _is_untried(run: PytestResults, node_id: str) -> bool:
@@ -176,6 +215,7 @@ def _is_untried(run: PytestResults, node_id: str) -> bool:
 
 
 def _fails_in_control(node_id: str, control: PytestResults) -> UnsteadyTest:
+    """Make the error for a test that fails without the bug too."""
     outcome = control.outcome(node_id)
     how = f" ({outcome.failure.headline})" if outcome and outcome.failure else ""
     problem = f"{node_id} does not pass in the control run, without the diff{how}"

@@ -11,6 +11,8 @@ from .outcomes import PytestResults
 
 @dataclass(frozen=True)
 class Preloaded:
+    """The state of a waiting server or session, which tells whether it can serve another run."""
+
     run: PytestResults
     """The files that it had read by then, and the time that it had taken."""
     files: Files
@@ -21,10 +23,11 @@ class Preloaded:
         return self._already_read(self.files) == self._already_read(files)
 
     def _already_read(self, files: Files) -> Files:
+        """Return those of the changes that are to files which it has read."""
         return {path: content for path, content in files.items() if path in self.run.read}
 
     def added_to(self, run: PytestResults) -> PytestResults:
-        """A child's run, as it would have been without the fork."""
+        """Add what was loaded before the fork to a child's run, as if there had been no fork."""
         return replace(
             run,
             read=run.read | self.run.read,

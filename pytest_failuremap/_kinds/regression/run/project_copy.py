@@ -10,7 +10,6 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +17,8 @@ from pytest_failuremap._isolation.scratch_folder import PREFIX
 from pytest_failuremap._kinds.regression.diffs.files import Variant
 
 from .child.write_guard import can_refuse_writes
-from .file_copies import bytes_stored, copy_file, delete
+from .file_copies import copy_file, delete
+from .folders import Bulk, is_environment, is_within, measure, reached_through, repository_top
 from .git_copy import ignored_entries, make_repository
 from .outcomes import CannotTell
 
@@ -30,13 +30,23 @@ _SPARE_BYTES = 256 << 20
 _SPARE_FILES = 5_000
 
 _Stamp = tuple[int, int, int, int]
+"""A file's inode, size and two times. A plain tuple, as one is made for each file in each run."""
 _FOLDER: _Stamp = (0, 0, 0, 0)
+"""The stamp of every folder."""
 
 
 class _Copied(NamedTuple):
     """One file, folder or link of the copy."""
 
     source: str
+    """What it is a copy of. Empty for a folder that only leads to files from `add_files`."""
+    stamp: _Stamp
+
+
+class _Written(NamedTuple):
+    """A file of the copy that has a variant's content, and not the working tree's."""
+
+    content: bytes
     stamp: _Stamp
 
 
@@ -56,18 +66,22 @@ class ProjectCopy:
         self.path = checkout / root.relative_to(self.top)
         """The copy of the rootdir."""
         self.environments: set[str] = set()
+        """The Python environments that were left out."""
         self.links: dict[str, str] = {}
         """By its path in the copy, each of the user's files and folders that is only linked."""
         self.read_only: set[str] = set()
         """All that those links lead to, also by way of other links."""
         self._announce = announce
         self._entries: dict[str, _Copied] = {}
+        """All that the copy should hold, by its path there."""
         self._places = {str(self.top): str(checkout)}
         """By its real path, where each folder that a symbolic link may lead into is in the copy."""
         self._is_bulky: dict[str, bool] = {}
-        self._bytes_left, self._files_left = _SPARE_BYTES, _SPARE_FILES
+        """For each optional file or folder that was measured, whether it is too much to copy."""
+        self._budget = Bulk(_SPARE_BYTES, _SPARE_FILES)
+        """How much more may be copied of what is optional."""
         self._ignored: set[str] = set()
-        self._applied: dict[str, tuple[bytes, _Stamp]] = {}
+        self._applied: dict[str, _Written] = {}
         """The files that the last variant wrote."""
 
         self._folder.mkdir(parents=True)
@@ -81,22 +95,25 @@ class ProjectCopy:
 
     def apply(self, variant: Variant) -> None:
         """Make the copy equal to the working tree with these changes, whatever tests left in it."""
-        contents = {str(self._target(name)): each for name, each in variant.files.items()}
+        contents = {str(self._target(name)): content for name, content in variant.files.items()}
         # A file that is right already stays, and so keeps its bytecode.
         kept = {}
-        for path, (content, stamp) in self._applied.items():
-            if contents.get(path) == content and os.path.exists(path) and _stamp(path) == stamp:
-                kept[path] = (content, stamp)
+        for path, written in self._applied.items():
+            is_wanted = contents.get(path) == written.content
+            if is_wanted and os.path.exists(path) and _stamp(path) == written.stamp:
+                kept[path] = written
         self._applied = kept
         self._restore()
-        for path, new_content in contents.items():
+        for path, content in contents.items():
             if path not in kept or not os.path.exists(path):
-                self._write(Path(path), new_content)
+                self._write(Path(path), content)
         for name, is_executable in variant.executable.items():
-            if (target := self._target(name)).is_file():
+            target = self._target(name)
+            if target.is_file():
                 target.chmod(0o755 if is_executable else 0o644)
 
     def _write(self, target: Path, content: bytes | None) -> None:
+        """Replace a file of the copy and keep its mode, or delete it if `content` is None."""
         mode = target.stat().st_mode if target.is_file() else None
         delete(str(target))
         if content is not None:
@@ -104,17 +121,21 @@ class ProjectCopy:
             target.write_bytes(content)
             if mode is not None:
                 target.chmod(mode)
-            self._applied[str(target)] = (content, _stamp(str(target)))
+            self._applied[str(target)] = _Written(content, _stamp(str(target)))
 
     def was_written_to(self) -> bool:
-        """Whether the tests have changed anything but caches. Ask after a run with no diff."""
-        return not all(os.path.basename(path) in _CACHES for path in self._restore())
+        """Restore the copy, and say whether the tests had changed anything but caches.
+
+        Ask only after a run with no diff.
+        """
+        changed = self._restore()
+        return any(os.path.basename(path) not in _CACHES for path in changed)
 
     def copy_links_to(self, paths: Iterable[str]) -> bool:
         """Put a copy in place of each link that leads to one of these paths. False if none does."""
         wanted: set[str] = set()
         for path in paths:
-            wanted.update(link for link in self.links if _is_within(path, link))
+            wanted.update(link for link in self.links if is_within(path, link))
         for link in wanted:
             source = self.links.pop(link)
             self._is_bulky[source] = False
@@ -124,27 +145,37 @@ class ProjectCopy:
         return bool(wanted)
 
     def add_files(self, paths: Iterable[str]) -> bool:
-        """Copy those of these files that lie near the rootdir, and are missing. False if none."""
-        count = len(self._entries)
+        """Copy those of these files that lie beside the checkout or in it, if the copy lacks them.
+
+        Return whether any was added.
+        """
+        count_before = len(self._entries)
+        scratch_folder = str(self._folder.parent.parent)
         for path in paths:
-            if not os.path.isfile(path) or not _is_within(path, str(self.top.parent)):
+            if not os.path.isfile(path) or not is_within(path, str(self.top.parent)):
                 continue
-            if "site-packages" in path or _is_within(path, str(self._folder.parent.parent)):
+            if "site-packages" in path or is_within(path, scratch_folder):
                 continue
-            source, target = self.top.parent, self._folder
-            for step in Path(path).relative_to(source).parts:
-                source, target = source / step, target / step
-                if os.path.lexists(target):
-                    continue
-                if source.is_dir():
-                    target.mkdir()
-                    self._entries[str(target)] = _Copied("", _FOLDER)
-                else:
-                    self._copy(os.path.realpath(source), str(target))
-        return len(self._entries) > count
+            self._add_file(Path(path))
+        return len(self._entries) > count_before
+
+    def _add_file(self, path: Path) -> None:
+        """Copy one file, and make the folders on the way to it, with nothing else in them."""
+        source = self.top.parent
+        target = self._folder
+        for step in path.relative_to(source).parts:
+            source /= step
+            target /= step
+            if os.path.lexists(target):
+                continue
+            if source.is_dir():
+                target.mkdir()
+                self._entries[str(target)] = _Copied("", _FOLDER)
+            else:
+                self._copy(os.path.realpath(source), str(target))
 
     def _target(self, name: str) -> Path:
-        """Where to write a file, such that no link leads the write out of the copy."""
+        """Return where in the copy to write a file, such that no link leads the write out of it."""
         self.copy_links_to([str(self.path / name)])
         target = (self.path / name).resolve()
         if not target.is_relative_to(self.path):
@@ -153,7 +184,7 @@ class ProjectCopy:
         return target
 
     def _restore(self) -> list[str]:
-        """Undo every change, and name the files and folders that had one."""
+        """Undo every change but for those in `_applied`, and list the paths that had one."""
         intact: set[str] = set()
         changed = self._delete_what_changed(str(self._folder), intact)
         for target, entry in list(self._entries.items()):  # a folder comes before what it holds
@@ -168,9 +199,10 @@ class ProjectCopy:
         return changed
 
     def _delete_what_changed(self, folder: str, intact: set[str]) -> list[str]:
+        """Delete and list all that is new or changed under a folder. Add the rest to `intact`."""
         deleted = []
         with os.scandir(folder) as listing:
-            paths = [found.path for found in listing if found.name != "__pycache__"]
+            paths = [entry.path for entry in listing if entry.name != "__pycache__"]
         for path in paths:
             if path in self._applied:
                 continue
@@ -185,7 +217,7 @@ class ProjectCopy:
         return deleted
 
     def _copy(self, source: str, target: str) -> None:
-        """Copy one file, folder or link, with all that it holds."""
+        """Bring one file, folder or link into the copy, or leave it out if it need not be there."""
         if len(self._entries) > _MOST_FILES:
             problem = f"the rootdir {self.root} has more than {_MOST_FILES:,} files to copy"
             remedy = "Have git ignore what is not the project's, or move it out of that folder."
@@ -194,16 +226,17 @@ class ProjectCopy:
             mode = os.lstat(source).st_mode
             if stat.S_ISLNK(mode):
                 self._copy_link(source, target)
-            elif stat.S_ISDIR(mode) and _is_environment(source) and self._may_leave_out(source):
+            elif stat.S_ISDIR(mode) and is_environment(source) and self._may_leave_out(source):
                 self.environments.add(source)
             elif self._is_optional(source) and self._exceeds_budget(source):
-                self._stand_in_for(source, target)
+                self._take_bulky(source, target)
             else:
                 self._copy_content(source, target)
         except (FileNotFoundError, PermissionError):
             return  # the tests could not read it in the working tree either
 
     def _copy_content(self, source: str, target: str) -> None:
+        """Copy a file, or make a folder and `_copy` what it holds."""
         if os.path.isdir(source):
             os.mkdir(target)
             self._entries[target] = _Copied(source, _FOLDER)
@@ -218,23 +251,25 @@ class ProjectCopy:
         """Link to the copy of what a link leads to. If that has no copy yet, this is its place."""
         real = os.path.realpath(link)
         for folder, place in self._places.items():
-            if _is_within(real, folder) and place != target:
+            if is_within(real, folder) and place != target:
                 try:
                     self._link(link, target, place + real[len(folder) :])
                 except OSError:  # Windows allows no links by default
-                    if not _is_within(link, real):
+                    if not is_within(link, real):
                         self._copy_content(real, target)
                 return
-        if not _is_within(str(self.top), real):
+        if not is_within(str(self.top), real):
             self._places[real] = target
             self._copy(real, target)
 
     def _link(self, source: str, target: str, destination: str) -> None:
+        """Make a link at `target` to `destination`, which stands for the user's `source`."""
         os.symlink(destination, target, os.path.isdir(source))
         self._entries[target] = _Copied(source, _stamp(target))
 
     def _may_leave_out(self, source: str) -> bool:
-        return not _is_within(str(self.root), source)
+        """Whether it is neither the rootdir nor a folder above that."""
+        return not is_within(str(self.root), source)
 
     def _is_optional(self, source: str) -> bool:
         """Whether git ignores it, or it lies beside the rootdir or outside the checkout."""
@@ -242,29 +277,31 @@ class ProjectCopy:
         return (is_foreign or self._is_beside_root(source)) and self._may_leave_out(source)
 
     def _is_beside_root(self, source: str) -> bool:
+        """Whether its folder is in the checkout and above the rootdir, as in a monorepo."""
         folder = os.path.dirname(source)
-        is_above_root = folder != str(self.root) and _is_within(str(self.root), folder)
-        return is_above_root and _is_within(folder, str(self.top))
+        is_above_root = folder != str(self.root) and is_within(str(self.root), folder)
+        return is_above_root and is_within(folder, str(self.top))
 
     def _exceeds_budget(self, source: str) -> bool:
-        """Whether it is too much to copy. What is not comes off the budget."""
+        """Whether it is too much to copy. If it is not, its size comes off the budget."""
         if source not in self._is_bulky:
-            size, count = _measure(source, self._bytes_left, self._files_left)
-            is_bulky = size > self._bytes_left or count > self._files_left
-            self._is_bulky[source] = is_bulky
-            if not is_bulky:
+            bulk = measure(source, self._budget)
+            self._is_bulky[source] = bulk.exceeds(self._budget)
+            if not self._is_bulky[source]:
                 # Enough always remains for a small file, such as a generated module.
-                self._bytes_left = max(self._bytes_left - size, _SPARE_BYTES // 100)
-                self._files_left = max(self._files_left - count, _SPARE_FILES // 100)
+                size_left = max(self._budget.size - bulk.size, _SPARE_BYTES // 100)
+                files_left = max(self._budget.files - bulk.files, _SPARE_FILES // 100)
+                self._budget = Bulk(size_left, files_left)
         return self._is_bulky[source]
 
-    def _stand_in_for(self, source: str, target: str) -> None:
+    def _take_bulky(self, source: str, target: str) -> None:
         """Deal with what is too much to copy: leave it out, link it, or copy it after all."""
         if self._is_beside_root(source):
             return  # `add_files` brings what the tests turn out to need
         if can_refuse_writes():
-            reached = _reached_through(source)
-            if not any(_is_within(target, path) for path in reached):
+            reached = reached_through(source)
+            would_protect_the_copy = any(is_within(target, path) for path in reached)
+            if not would_protect_the_copy:
                 self._link(source, target, source)
                 self.links[target] = source
                 self.read_only.update(reached)
@@ -274,60 +311,8 @@ class ProjectCopy:
         self._copy_content(source, target)
 
 
-def repository_top(root: Path) -> Path:
-    """The top of the checkout that holds the rootdir, or else the rootdir."""
-    for folder in [root, *root.parents]:
-        if (folder / ".git").exists():
-            return folder
-    return root
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
-
-
-def _is_environment(folder: str) -> bool:
-    return any(os.path.exists(os.path.join(folder, name)) for name in ("pyvenv.cfg", "conda-meta"))
-
-
-def _measure(path: str, most_bytes: int, most_files: int) -> tuple[int, int]:
-    """The bytes and files that a copy would take. Counting stops at either limit."""
-    size = count = 0
-    waiting = [path]
-    while waiting and size <= most_bytes and count <= most_files:
-        path = waiting.pop()
-        count += 1
-        try:
-            status = os.lstat(path)
-            if not stat.S_ISDIR(status.st_mode):
-                size += bytes_stored(status)
-            elif not _is_environment(path):
-                waiting += [os.path.join(path, name) for name in os.listdir(path)]
-        except OSError:
-            continue
-    return size, count
-
-
-def _reached_through(source: str) -> list[str]:
-    """A file or folder, and each one outside it that its links lead to, however indirectly."""
-    reached = [source]
-    waiting = [source]
-    while waiting:
-        with suppress(OSError), os.scandir(waiting.pop()) as listing:
-            for entry in listing:
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(entry.path)
-                elif entry.is_symlink():
-                    real = os.path.realpath(entry.path)
-                    is_known = any(_is_within(real, path) for path in reached)
-                    if not is_known and not real.startswith("/dev/"):
-                        reached.append(real)
-                        waiting.append(real)
-    return reached
-
-
 def _stamp(path: str) -> _Stamp:
-    """Differs once a file has been written, replaced or given another mode."""
+    """Return a value that differs once a file has been written, replaced or given another mode."""
     status = os.lstat(path)
     if stat.S_ISDIR(status.st_mode):
         return _FOLDER

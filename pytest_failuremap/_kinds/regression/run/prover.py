@@ -46,15 +46,22 @@ class PytestDidNotStart(CannotTell):
 
 
 def check_that_pytest_ran(run: PytestResults) -> None:
-    """If pytest cannot start, the tests have neither passed nor failed."""
+    """Raise PytestDidNotStart if pytest crashed at its start, so that no test passed or failed."""
     failure = run.load_errors.get("")
     if failure and failure.word == "crash":
         last_lines = failure.text.splitlines()[-_LAST_LINES:]
         raise PytestDidNotStart(f"{failure.message} before it ran a test", last_lines)
 
 
+def _say_nothing(text: str) -> None:
+    pass
+
+
 class Prover:
-    """Runs a project's tests in a scratch copy. Its fixed side is the working tree.
+    """Runs a project's tests in a scratch copy, with the fix and with a bug put back.
+
+    Its *fixed side*, the version of the project that has the fix, is the working tree unless it
+    was made by `at`. A *variant* says how another version differs from that side.
 
     A selector is a folder, a file or a node id, from the rootdir. A node id without brackets
     selects all of its parameters. No selectors at all means the project's usual tests.
@@ -63,9 +70,8 @@ class Prover:
     def __init__(self, root: Path, announce: Callable[[str], None] | None = None) -> None:
         """`announce` is told what the user should know at once."""
         self.root = root.resolve()
-        self._side = FixedSide(
-            ScratchProject(self.root, announce or (lambda text: None)), Variant()
-        )
+        scratch = ScratchProject(self.root, announce or _say_nothing)
+        self._side = FixedSide(scratch, Variant())
         self._with_fix: dict[tuple[int, tuple[str, ...]], PytestResults] = {}
         """By the hash of a fixed side, and the selectors. Provers in one copy share it."""
         self.caps: Caps | None = None
@@ -78,12 +84,12 @@ class Prover:
         self.close()
 
     def close(self) -> None:
-        self._side.runs.close()
+        self._side.scratch.close()
 
     def at(self, variant: Variant, caps: Caps) -> Prover:
-        """A prover in the same copy, whose fixed side has these changes and these limits."""
+        """Return a prover in the same copy, whose fixed side has these changes and these limits."""
         other = copy.copy(self)
-        other._side = FixedSide(self._side.runs, self._side.variant.then(variant))
+        other._side = FixedSide(self._side.scratch, self._side.variant.then(variant))
         other.caps = caps
         return other
 
@@ -94,28 +100,35 @@ class Prover:
     def run(
         self, request: RunRequest, variant: Variant | None = None, caps: Caps | None = None
     ) -> PytestResults:
-        """One run, with no second look at what fails."""
+        """Run tests once on the fixed side, or on this variant of it. No failure is checked."""
         side = self._side.variant.then(variant or Variant())
-        return self._side.runs.run(request, side, caps or self.caps)
+        return self._side.scratch.run(request, side, caps or self.caps)
 
     def with_fix(
         self, selectors: Sequence[str], collected: PytestResults | None = None
     ) -> PytestResults:
-        """How the tests do on the fixed side. Raises CannotTell if the copy makes one fail.
+        """Run the tests on the fixed side, or return the run that was made of them before.
 
         `collected` is the run from which the selectors were taken, if they are its items' ids.
+        Raises CannotTell if a test fails only because it runs in a copy.
         """
-        request = RunRequest(selectors, collected.positions(selectors) if collected else {})
+        positions = collected.positions(selectors) if collected else {}
+        request = RunRequest(selectors, positions)
         variant = self._side.variant
         key = (hash(frozenset(variant.files.items())), tuple(selectors))
         if key not in self._with_fix:
-            # With other code, a test that fails only gives no catch, so once is enough.
-            run = self.run(request) if variant.paths else self._on_the_working_tree(request)
-            self._with_fix[key] = run
+            if variant.paths:
+                # With other code, a test that fails only gives no catch, so once is enough.
+                self._with_fix[key] = self.run(request)
+            else:
+                self._with_fix[key] = self._run_working_tree(request)
         return self._with_fix[key]
 
     def run_suite(self, request: RunRequest) -> PytestResults:
-        """One long run. Only the tests that fail in it run again, untraced, and may pass then."""
+        """Run many tests on the fixed side. Only those that fail run again, and may pass then.
+
+        That second run is not traced.
+        """
         run = self.run(request)
         failing = [node for node, outcome in run.tests.items() if outcome.is_failure and node]
         if not failing or run.load_errors.get(""):
@@ -124,7 +137,7 @@ class Prover:
             again = self.with_fix(failing, run)
         except CannotTell:
             return run
-        passed = {node_id: each for node_id, each in again.tests.items() if each.has_passed}
+        passed = {node: outcome for node, outcome in again.tests.items() if outcome.has_passed}
         return replace(run, tests={**run.tests, **passed})
 
     def check_origin(self, run: PytestResults, changed: Iterable[str]) -> None:
@@ -140,9 +153,10 @@ class Prover:
         until: Until = "the-end",
         passing: PytestResults | None = None,
     ) -> Trial:
-        """What each test says about the bug that `buggy` puts back.
+        """Run the tests with the bug that `buggy` puts back, and return what each says about it.
 
-        `passing` is a run of the fixed side that has these tests, if the caller has one.
+        `doubt` refuses the failures that may not be the bug's. `passing` is a run of the fixed side
+        that has these tests, if the caller has one.
         """
         passing = passing or self.with_fix(selectors)
         self.check_origin(passing, buggy.paths)
@@ -151,16 +165,17 @@ class Prover:
         candidates = []
         for node_id in node_ids:
             outcome = passing.tests[node_id]
-            if found := evidence_with_fix(outcome):
-                evidence[node_id] = found
-            elif self._is_a_linters(node_id, outcome):
+            if_not_passing = evidence_with_fix(outcome)
+            if if_not_passing:
+                evidence[node_id] = if_not_passing
+            elif self._is_linter_item(node_id, outcome):
                 evidence[node_id] = Evidence("no-evidence", "it reads the code, and runs none")
             else:
                 candidates.append(node_id)
         evidence.update(Pair(self._side, buggy, passing, doubt).try_tests(candidates, until))
         return Trial({node_id: evidence[node_id] for node_id in node_ids if node_id in evidence})
 
-    def _is_a_linters(self, node_id: str, outcome: Outcome) -> bool:
+    def _is_linter_item(self, node_id: str, outcome: Outcome) -> bool:
         """Whether a plugin made the item from a Python file that is not a test's data."""
         path = path_of(node_id)
         return outcome.kind == "other" and is_python(path) and not self._layout.is_sample(path)
@@ -169,24 +184,26 @@ class Prover:
     def _layout(self) -> SuiteLayout:
         return SuiteLayout(RootedTree(Disk(), self.root))
 
-    def _on_the_working_tree(self, request: RunRequest) -> PytestResults:
-        run = self._with_failures_confirmed(request)
-        while self._side.runs.complete_the_copy(run):
-            run = self._with_failures_confirmed(request)
+    def _run_working_tree(self, request: RunRequest) -> PytestResults:
+        """Run the tests on the copy of the working tree, and again if it lacked files they need."""
+        run = self._run_confirming_failures(request)
+        while self._side.scratch.complete_the_copy(run):
+            run = self._run_confirming_failures(request)
         return run
 
-    def _with_failures_confirmed(self, request: RunRequest) -> PytestResults:
-        """Run the tests. One fails with the fix only if it does so twice."""
+    def _run_confirming_failures(self, request: RunRequest) -> PytestResults:
+        """Run the tests, twice if any fails. One that passes the second time counts as not run."""
         run = self.run(request)
         failing = [node_id for node_id, outcome in run.tests.items() if outcome.is_failure]
         if not failing:
             return run
-        again = self.run(
-            replace(request, positions={**request.positions, **run.positions(failing)})
-        )
+        positions = {**request.positions, **run.positions(failing)}
+        again = self.run(replace(request, positions=positions))
         tests = dict(run.tests)
-        for node_id in filter(again.has_passed, failing):
-            tests[node_id] = replace(
-                tests[node_id], status="not-run", failure=None, reason=TWO_ANSWERS
-            )
+        for node_id in failing:
+            if again.has_passed(node_id):
+                outcome = tests[node_id]
+                tests[node_id] = replace(
+                    outcome, status="not-run", failure=None, reason=TWO_ANSWERS
+                )
         return replace(run, tests=tests)

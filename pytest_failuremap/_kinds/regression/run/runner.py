@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.child.selectors import path_of
@@ -14,7 +15,7 @@ from pytest_failuremap._kinds.regression.diffs.files import Files, Variant
 
 from .caps import Caps
 from .child_process import ChildProcess, ChildSetup
-from .outcomes import ABRUPT_ENDS, Failure, PytestResults
+from .outcomes import ABRUPT_ENDS, Failure, Outcome, PytestResults
 from .preloaded import Preloaded
 from .project_copy import ProjectCopy
 from .transcript import Transcript
@@ -22,117 +23,154 @@ from .transcript import Transcript
 _POLL_SECONDS = 0.05
 _OUTPUT_BYTES_SHOWN = 1500
 
+IsEnough = Callable[[str, Failure], bool]
+"""Given a test that ended the process and its failure, says that the rest need not be run."""
+
+
+class _AbruptEnd(NamedTuple):
+    """A test that ended the child process, by a hang, a crash or a lack of memory."""
+
+    node_id: str
+    failure: Failure
+
 
 class ChildPytest:
     """Runs tests in the copy, one child at a time. With `in_place`, in the tree, read-only."""
 
     def __init__(self, copy: ProjectCopy, scratch: Path, *, in_place: bool = False) -> None:
         self._copy = None if in_place else copy
+        """None if the tests run in the working tree."""
         self._scratch = scratch
         folder = scratch / ("run-in-place" if in_place else "run")
         self._setup = ChildSetup(copy, folder, in_place=in_place)
         self._processes: dict[str, ChildProcess] = {}
+        """The "first" child pytest, and the "second" if `_process_for` has needed one."""
 
     def close(self) -> None:
+        """End the child pytests. The next run starts a new one."""
         while self._processes:
-            self._processes.popitem()[1].close()
+            _, process = self._processes.popitem()
+            process.close()
 
     def run(
         self,
         request: RunRequest,
         variant: Variant,
         caps: Caps | None,
-        is_enough: Callable[[str, Failure], bool] | None = None,
+        is_enough: IsEnough | None = None,
     ) -> PytestResults:
-        """If a test ends the process, another runs the rest, unless that failure `is_enough`."""
+        """Run the requested tests with the variant's changes, within these limits if any.
+
+        If a test ends the process, another process runs the rest, unless that failure `is_enough`.
+        """
         request = replace(request, memory=caps.memory if caps else None)
-        whole = latest = self._run_once(request, variant, caps)
-        if _has_passed_over_a_file(request, whole):
+        results = self._run_once(request, variant, caps)
+        if _has_passed_over_a_file(request, results):
             request = replace(request, names_files=True)
-            whole = latest = self._run_once(request, variant, caps)
-        while ended := _abrupt_end(latest):
-            done = [node for node, outcome in whole.tests.items() if outcome.status != "not-run"]
-            if len(done) == len(whole.tests) or request.stops_at_failure:
+            results = self._run_once(request, variant, caps)
+
+        abrupt_end = _find_abrupt_end(results.tests)
+        while abrupt_end and not request.stops_at_failure:
+            done = [node for node, outcome in results.tests.items() if outcome.status != "not-run"]
+            if len(done) == len(results.tests):
                 break
-            if is_enough and is_enough(*ended):
+            if is_enough and is_enough(abrupt_end.node_id, abrupt_end.failure):
                 break
-            positions = {**request.positions, **whole.positions(whole.tests)}
-            rest = replace(request, positions=positions, leave_out=[*request.leave_out, *done])
-            latest = self._run_once(rest, variant, caps)
-            new = {node: each for node, each in latest.tests.items() if node not in rest.leave_out}
-            latest = replace(latest, tests=new)
-            whole = replace(
-                whole,
-                tests={**whole.tests, **new},
-                read=whole.read | latest.read,
-                read_elsewhere=whole.read_elsewhere | latest.read_elsewhere,
+            positions = {**request.positions, **results.positions(results.tests)}
+            left_out = [*request.leave_out, *done]
+            for_the_rest = replace(request, positions=positions, leave_out=left_out)
+            rest = self._run_once(for_the_rest, variant, caps)
+            new = {node: outcome for node, outcome in rest.tests.items() if node not in left_out}
+            results = replace(
+                results,
+                tests={**results.tests, **new},
+                read=results.read | rest.read,
+                read_elsewhere=results.read_elsewhere | rest.read_elsewhere,
             )
-        return whole
+            abrupt_end = _find_abrupt_end(new)
+        return results
 
     def _run_once(self, request: RunRequest, variant: Variant, caps: Caps | None) -> PytestResults:
+        """Put the variant into the copy, and have one child process carry out the request."""
         if self._copy:
             self._copy.apply(variant)
-        paths = set(map(path_of, request.selectors))
+        paths = {path_of(selector) for selector in request.selectors}
         existing = {path for path in paths if (self._setup.rootdir / path).exists()}
         if paths and not existing:
             return PytestResults()
-        present = [selector for selector in request.selectors if path_of(selector) in existing]
-        fields = {**vars(request), "selectors": present}
-        self._setup.request.write_text(json.dumps(fields), encoding="utf-8")
-        self._setup.journal.write_bytes(b"")
-        self._setup.output.write_bytes(b"")
+        selectors = [selector for selector in request.selectors if path_of(selector) in existing]
+        self._write_request(replace(request, selectors=selectors))
 
-        files = variant.files
         conftests = self._conftests_above(existing)
-        process = self._process_for(files, conftests)
-        preloaded = list(filter(None, [process.server, process.session]))
+        process = self._process_for(variant.files, conftests)
+        loaded_before = [process.server, process.session]
         try:
             transcript = self._follow(process, caps)
         except BaseException:
             process.close()
             raise
         if transcript.server:
-            process.server = Preloaded(transcript.server, files)
+            process.server = Preloaded(transcript.server, variant.files)
         if transcript.session:
-            process.session, process.conftests = Preloaded(transcript.session, files), conftests
+            process.session = Preloaded(transcript.session, variant.files)
+            process.conftests = conftests
         if self._copy and self._copy.copy_links_to(transcript.refused):
+            # A test could not write to a folder that was only linked. Now that is a copy.
             self.close()
             return self._run_once(request, variant, caps)
-        run = transcript.result(present)
-        for earlier in preloaded:
-            run = earlier.added_to(run)
-        return run
+
+        results = transcript.result(selectors)
+        for preloaded in loaded_before:
+            if preloaded:
+                results = preloaded.added_to(results)
+        return results
+
+    def _write_request(self, request: RunRequest) -> None:
+        """Leave the request where the child reads it, and empty the files that the child writes."""
+        self._setup.request.write_text(json.dumps(vars(request)), encoding="utf-8")
+        self._setup.journal.write_bytes(b"")
+        self._setup.output.write_bytes(b"")
 
     def _process_for(self, files: Files, conftests: frozenset[str]) -> ChildProcess:
-        """A child pytest that has loaded nothing which these changes would make different.
+        """Return a child pytest that has loaded nothing which these changes would make different.
 
         Changes to what conftests load get a second one, so that the first can keep its session
         for the control runs.
         """
+        role = "first"
         first = self._processes.get("first")
-        needs_second = bool(files) and not (first and first.has_session_for(files, conftests))
-        role = "second" if needs_second and first and first.session else "first"
+        if files and first and first.session and not first.has_session_for(files, conftests):
+            role = "second"
+
         process = self._processes.get(role)
-        if process and not process.has_session_for(files, conftests):
-            process.end_session()
-        if not (process and process.can_serve(files)):
-            if process:
-                process.close()
-            process = self._processes[role] = ChildProcess(self._setup)
-        return process
+        if process:
+            if not process.has_session_for(files, conftests):
+                process.end_session()
+            if process.can_serve(files):
+                return process
+            process.close()
+        self._processes[role] = ChildProcess(self._setup)
+        return self._processes[role]
 
     def _conftests_above(self, paths: Collection[str]) -> frozenset[str]:
-        """Tells apart the runs for which pytest loads different conftests at its start."""
-        found = set()
-        for path in map(Path, paths or ["."]):
-            if (self._setup.rootdir / path).is_dir():
-                found.add(str(path))
-            candidates = (folder / "conftest.py" for folder in path.parents)
-            found.update(str(each) for each in candidates if (self._setup.rootdir / each).exists())
-        return frozenset(found)
+        """Return the conftests above these paths, and those of the paths that are folders.
+
+        Two runs for which this is the same load the same conftests at their start.
+        """
+        rootdir = self._setup.rootdir
+        names = set()
+        for name in paths or ["."]:
+            path = Path(name)
+            if (rootdir / path).is_dir():
+                names.add(str(path))
+            for folder in path.parents:
+                conftest = folder / "conftest.py"
+                if (rootdir / conftest).exists():
+                    names.add(str(conftest))
+        return frozenset(names)
 
     def _follow(self, process: ChildProcess, caps: Caps | None) -> Transcript:
-        """Read the journal until the run ends, or has to be ended."""
+        """Start the run, and read its journal until it ends or is ended for taking too long."""
         transcript = Transcript(self._setup.rootdir, self._scratch)
         process.start_run()
         with self._setup.journal.open("rb", buffering=0) as journal:
@@ -142,13 +180,14 @@ class ChildPytest:
                 if code is not None:
                     transcript.end(self._crash(code))
                     return transcript
-                if limit := transcript.exceeded_limit(caps):
+                limit = transcript.exceeded_limit(caps)
+                if limit:
                     process.close()
                     transcript.end(Failure("timeout", f"still running after {limit:.0f} s"))
                     return transcript
 
     def _crash(self, code: int) -> Failure:
-        """The failure to report if the process ended before its tests did."""
+        """Return the failure to report if the process exited so before its tests were done."""
         with self._setup.output.open("rb") as output:
             output.seek(max(0, self._setup.output.stat().st_size - _OUTPUT_BYTES_SHOWN))
             text = output.read().decode(errors="replace")
@@ -161,14 +200,18 @@ def _has_passed_over_a_file(request: RunRequest, run: PytestResults) -> bool:
     """Whether pytest found nothing in a selected file, which it may collect only if named."""
     if request.collect_only or request.leave_out or run.load_errors:
         return False
-    paths = run.missing(set(map(path_of, request.selectors)))
-    return any(path not in run.read and "." in os.path.basename(path) for path in paths)
+    paths = {path_of(selector) for selector in request.selectors}
+    for path in run.missing(paths):
+        looks_like_a_file = "." in os.path.basename(path)
+        if looks_like_a_file and path not in run.read:
+            return True
+    return False
 
 
-def _abrupt_end(run: PytestResults) -> tuple[str, Failure] | None:
-    """The test that ended the process and its failure, if one did."""
-    for node_id, outcome in run.tests.items():
+def _find_abrupt_end(tests: Mapping[str, Outcome]) -> _AbruptEnd | None:
+    """Return the test that ended the process, with its failure. None if no test did."""
+    for node_id, outcome in tests.items():
         failure = outcome.failure
         if failure and failure.word in ABRUPT_ENDS and outcome.status != "not-loaded":
-            return node_id, failure
+            return _AbruptEnd(node_id, failure)
     return None

@@ -13,9 +13,9 @@ from pytest_failuremap._isolation.scratch_folder import ScratchFolder
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.run.caps import Caps
-from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Failure, PytestResults
+from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, PytestResults
 from pytest_failuremap._kinds.regression.run.project_copy import ProjectCopy
-from pytest_failuremap._kinds.regression.run.runner import ChildPytest
+from pytest_failuremap._kinds.regression.run.runner import ChildPytest, IsEnough
 
 _USE_RELATIVE_PATHS = "Have it find its files from `__file__` or from the rootdir."
 
@@ -37,22 +37,25 @@ class ScratchProject:
         request: RunRequest,
         variant: Variant,
         caps: Caps | None = None,
-        is_enough: Callable[[str, Failure], bool] | None = None,
+        is_enough: IsEnough | None = None,
     ) -> PytestResults:
-        with _clear_errors():
+        """Run tests in the copy, which is first made equal to the working tree with `variant`."""
+        with _explaining_os_errors():
             return self._runner.run(request, variant, caps, is_enough)
 
     def complete_the_copy(self, run: PytestResults) -> bool:
-        """Add to the copy the files that a test needs, if it passes only in the working tree.
+        """Add to the copy any files that this run's failed tests lacked. True if it added some.
 
-        False if no test of this run is such a one. Raises CannotTell if one is, and lacks no file.
+        It finds them by running those tests in the working tree, read-only. Raises CannotTell if a
+        test passes only there and lacks no file, or if one tried to write outside the copy.
         """
         suspects = _might_lack_a_file(run)
         for node_id in suspects:
-            if path := run.tests[node_id].refused_write:
+            path = run.tests[node_id].refused_write
+            if path:
                 problem = f"{node_id} tries to change {path}, outside the copy of the project"
                 raise CannotTell(problem, _USE_RELATIVE_PATHS)
-        with _clear_errors():
+        with _explaining_os_errors():
             # Tests that write in the project are kept out of the working tree.
             if not suspects or self._copy.was_written_to():
                 return False
@@ -63,7 +66,8 @@ class ScratchProject:
                 self._runner.close()  # it may have cached that they are missing
                 return True
         for node_id in passing:
-            if failure := run.tests[node_id].failure:
+            failure = run.tests[node_id].failure
+            if failure:
                 problem = f"{node_id} passes in the working tree, but not in a copy of it"
                 raise CannotTell(f"{problem} ({failure.headline})", _USE_RELATIVE_PATHS)
         return False
@@ -93,22 +97,24 @@ class ScratchProject:
 
 
 def _might_lack_a_file(run: PytestResults) -> list[str]:
-    """The tests that failed, and if none passed, those that were skipped too."""
+    """List the tests that failed, and if none passed, those that were skipped too."""
     has_a_pass = any(outcome.has_passed for outcome in run.tests.values())
-    found = []
+    node_ids = []
     for node_id, outcome in run.tests.items():
         if outcome.is_failure or (outcome.status == "skipped" and not has_a_pass):
-            found.append(node_id)
-    return found
+            node_ids.append(node_id)
+    return node_ids
 
 
 def _all_pass(run: PytestResults, selector: str) -> bool:
+    """Whether the selector names a test in this run, and all that it names passed."""
     node_ids = run.named(selector)
-    return bool(node_ids) and all(map(run.has_passed, node_ids))
+    return bool(node_ids) and all(run.has_passed(node_id) for node_id in node_ids)
 
 
 @contextmanager
-def _clear_errors() -> Iterator[None]:
+def _explaining_os_errors() -> Iterator[None]:
+    """Turn an OSError, such as that of a full disk, into CannotTell with a remedy."""
     try:
         yield
     except OSError as error:

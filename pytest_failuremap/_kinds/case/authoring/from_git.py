@@ -13,27 +13,29 @@ from pytest_failuremap._git.commands import ask, find_top, git
 from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.text import suggestion
 from pytest_failuremap._project.context import Context
-from pytest_failuremap._source.names import FUNCTIONS, IMPORTS, bound_names, global_names
+from pytest_failuremap._source.names import FUNCTIONS, IMPORTS
 from pytest_failuremap._source.parsing import parse
 from pytest_failuremap._source.script import Script, parse_script
 
 from .methods import as_function, find_member, is_property
 from .rename import renamed
-from .slice import extract, text_of
+from .slice import extract, globals_read_by, names_bound_by, text_of
 
 _USE_PROVE = "`failuremap prove` guards a fix of any shape with the project's own tests."
-# Other values are literals, or are computed from them.
+# The expressions that may give a function. Any other is a literal, or is computed from literals.
 _MAY_BE_CALLABLE = (ast.Lambda, ast.Call, ast.Name, ast.Attribute, ast.Subscript, ast.IfExp)
 
 
 @dataclass(frozen=True)
 class OldFunction:
+    """A function as it was at a revision, ready to be a case's `broken` stage."""
+
     broken: str
     """Code that defines `solve` as the function was."""
     module: str
     """How the project imports its file. Empty if it cannot."""
     copied_classes: list[str]
-    """Those that could not be imported. Today's classes of these names are other objects."""
+    """The classes that `broken` defines for itself, as it could not import today's."""
 
 
 def old_function(context: Context, revision: str, file: Path, name: str) -> OldFunction:
@@ -44,14 +46,15 @@ def old_function(context: Context, revision: str, file: Path, name: str) -> OldF
         raise InputError("there is no such file", "Name the file that has the fix.", place=place)
     today = _parse_with_function(today_text, name, place)
     old_place = f"{place} at {revision}"
-    old = _parse_with_function(decode(_content(revision, file), old_place), name, old_place)
+    old_text = decode(_file_at_revision(revision, file), old_place)
+    old = _parse_with_function(old_text, name, old_place)
 
     module = module_name(context, file)
     if not module and find_member(old, name):
         problem = "the project cannot import this file, so no check could use its classes"
         raise InputError(problem, "Add its folder to pytest's `pythonpath`.", place=place)
     package = module.split(".") if file.stem == "__init__" else module.split(".")[:-1]
-    importable = set().union(*map(bound_names, today.statements)) if module else set()
+    importable = names_bound_by(today.statements) if module else set()
     lifter = _Lifter(name, module, package, importable)
     broken = lifter.lift(old, old_place)
     if broken == lifter.lift(today, place):
@@ -64,9 +67,13 @@ def old_function(context: Context, revision: str, file: Path, name: str) -> OldF
 
 @dataclass(frozen=True)
 class _Lifter:
+    """Lifts one function or method out of any version of its module."""
+
     name: str
+    """`function`, or `Class.method`."""
     module: str
     package: list[str]
+    """The parts of the name of the package at which the module's relative imports start."""
     importable: set[str]
     """The names that today's module has."""
 
@@ -78,13 +85,15 @@ class _Lifter:
             function = as_function(script, self.name, name)
             script = _parse("\n".join([*script.lines, "", function]), place)
 
-        classes = _class_names(script.statements) & self.importable - {name}
-        nodes = extract(script.statements, name, supplied=classes)
-        used = set().union(*map(global_names, nodes))
-        classes &= used.difference(*map(bound_names, nodes))
+        # Classes are imported and not copied, so that old and new code work on the same objects.
+        importable_classes = (_class_names(script.statements) & self.importable) - {name}
+        nodes = extract(script.statements, name, supplied=importable_classes)
+        undefined_names = globals_read_by(nodes) - names_bound_by(nodes)
+        classes_to_import = sorted(importable_classes & undefined_names)
         nodes = [_with_absolute_imports(node, self.package, place) for node in nodes]
-        if classes:
-            nodes[:0] = parse(f"from {self.module} import {', '.join(sorted(classes))}").body
+        if classes_to_import:
+            imports = parse(f"from {self.module} import {', '.join(classes_to_import)}").body
+            nodes = [*imports, *nodes]
         return renamed(text_of(script, nodes), name, "solve")
 
 
@@ -93,40 +102,48 @@ def _class_names(statements: list[ast.stmt]) -> set[str]:
 
 
 def module_name(context: Context, file: Path) -> str:
-    """How the project imports the file. Empty if it is under none of the import roots."""
+    """Return the dotted name by which the project imports a file. Empty if it cannot."""
     stem = file.parent if file.stem == "__init__" else file.with_suffix("")
-    roots = [root for root in map(Path, context.import_roots) if root in stem.parents]
-    for root in roots:
+    for import_root in context.import_roots:
+        root = Path(import_root)
+        if root not in stem.parents:
+            continue
         parts = stem.relative_to(root).parts
-        if all(map(str.isidentifier, parts)) and context.module_file(".".join(parts)) == file:
-            # In a src layout the package is installed, and imports itself without the `src`.
-            is_src = parts[0] == "src" and parts[1:] and not (root / "src/__init__.py").exists()
-            return ".".join(parts[1:] if is_src and _is_installed(parts[1], root) else parts)
+        is_valid_name = all(part.isidentifier() for part in parts)
+        if not is_valid_name or context.module_file(".".join(parts)) != file:
+            continue
+        # In a src layout the package is installed, and imports itself without the `src`.
+        is_under_src = len(parts) > 1 and parts[0] == "src"
+        is_src_layout = is_under_src and not (root / "src/__init__.py").exists()
+        if is_src_layout and _is_installed(parts[1], root):
+            return ".".join(parts[1:])
+        return ".".join(parts)
     return ""
 
 
 def _is_installed(package: str, root: Path) -> bool:
-    """Whether it is installed from the working tree. A stale copy must not stand in for it."""
+    """Whether importing a package gives the one in `root/src`, and not a stale copy of it."""
     spec = find_spec(package)
     if spec is None or spec.origin is None:
         return False
     return Path(spec.origin).resolve().is_relative_to((root / "src").resolve())
 
 
-def _content(revision: str, file: Path) -> bytes:
+def _file_at_revision(revision: str, file: Path) -> bytes:
+    """Read a file's content at a revision from git. Raises InputError if it is not there."""
     place = "--from-git"
     if not revision.strip() or revision.startswith("-"):
         problem = f"`{revision}` is not a revision"
         raise InputError(problem, "Name one, such as HEAD~1.", place=place)
-    find_top(file.parent, place)
+    find_top(file.parent, place)  # raises outside a repository
     commit = ask(file.parent, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
     if not commit.isalnum():
         raise InputError(f"git does not know `{revision}`", "Check it, or fetch it.", place=place)
-    shown = git(file.parent, "cat-file", "blob", f"{commit}:./{file.name}")
-    if shown.returncode:
+    git_output = git(file.parent, "cat-file", "blob", f"{commit}:./{file.name}")
+    if git_output.returncode:
         problem = f"{relative(file, Path.cwd())} is not in `{revision}`"
         raise InputError(problem, "Name a revision from before the fix that has it.", place=place)
-    return shown.stdout
+    return git_output.stdout
 
 
 def _parse(source: str, place: str) -> Script:
@@ -142,28 +159,36 @@ def _parse_with_function(source: str, name: str, place: str) -> Script:
     first_name = name.partition(".")[0]
     binders = [script.statements[position] for position in script.binders(first_name)]
     if not binders:
-        hint = suggestion(first_name, set().union(*map(bound_names, script.statements)))
+        hint = suggestion(first_name, names_bound_by(script.statements))
         raise InputError(f"there is no function `{name}`", hint or "Check its name.", place=place)
     if all(isinstance(node, IMPORTS) for node in binders):
         remedy = "Name the file that defines it."
         raise InputError(f"`{first_name}` is only imported here", remedy, place=place)
 
-    what = ""
     if name == first_name:
-        match binders[-1]:
-            case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.AugAssign(value=value):
-                what = "" if isinstance(value, _MAY_BE_CALLABLE) else "a constant"
-    elif found := find_member(script, name):
-        if not isinstance(found[2], FUNCTIONS):
-            what = "not written as a method"
-        elif is_property(found[2]):
-            what = "a property"
-    else:
+        if _assigns_a_constant(binders[-1]):
+            raise _cannot_guard(name, "a constant", place)
+        return script
+    member = find_member(script, name)
+    if member is None:
         remedy = "Write a method as Class.method, with the class and the file that define it."
         raise InputError(f"there is no function `{name}`", remedy, place=place)
-    if what:
-        raise InputError(f"`{name}` is {what}, which a case cannot guard", _USE_PROVE, place=place)
+    if not isinstance(member.statement, FUNCTIONS):
+        raise _cannot_guard(name, "not written as a method", place)
+    if is_property(member.statement):
+        raise _cannot_guard(name, "a property", place)
     return script
+
+
+def _assigns_a_constant(node: ast.stmt) -> bool:
+    """Whether a statement assigns a value that cannot be a function."""
+    if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+        return not isinstance(node.value, _MAY_BE_CALLABLE)
+    return False
+
+
+def _cannot_guard(name: str, what: str, place: str) -> InputError:
+    return InputError(f"`{name}` is {what}, which a case cannot guard", _USE_PROVE, place=place)
 
 
 def _with_absolute_imports(node: ast.stmt, package: list[str], place: str) -> ast.stmt:
@@ -177,6 +202,9 @@ def _with_absolute_imports(node: ast.stmt, package: list[str], place: str) -> as
                 remedy = "Add the folder that holds its package to pytest's `pythonpath`."
                 problem = "its relative imports lead out of the project"
                 raise InputError(problem, remedy, place=place)
-            base = package[: len(package) - part.level + 1]
-            part.module, part.level = ".".join(filter(None, [*base, part.module])), 0
+            # One dot is the package itself, and each further dot goes up by one.
+            names = package[: len(package) - part.level + 1]
+            names.append(part.module or "")
+            part.module = ".".join(name for name in names if name)
+            part.level = 0
     return node

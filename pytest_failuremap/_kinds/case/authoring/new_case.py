@@ -1,4 +1,4 @@
-"""The first text of a new case."""
+"""Writes the YAML that `failuremap new` starts a case with."""
 
 from __future__ import annotations
 
@@ -7,13 +7,16 @@ import ast
 from pytest_failuremap._documents.yaml_writer import to_yaml
 from pytest_failuremap._source.parsing import parse
 
-_BROKEN = "def solve(value):\n    raise NotImplementedError  # put the code with the bug here\n"
+_PLACEHOLDER = """\
+def solve(value):
+    raise NotImplementedError  # put the code with the bug here
+"""
 
 
 def new_case_text(case_id: str, broken: str | None = None) -> str:
-    """It has no checks yet, so it fails until it is given some that catch the bug."""
-    broken = broken or _BROKEN
-    example = f'# check("what goes wrong", solve({_arguments(broken)}), expected)\n'
+    """Write a case with no checks yet, which fails until it is given some that catch the bug."""
+    broken = broken or _PLACEHOLDER
+    example = f'# check("what goes wrong", solve({_parameter_names(broken)}), expected)\n'
     return (
         to_yaml({"failuremap": "case", "id": case_id})
         + 'title: ""     # what goes wrong, in a line\n'
@@ -24,8 +27,10 @@ def new_case_text(case_id: str, broken: str | None = None) -> str:
     )
 
 
-def _arguments(source: str) -> str:
+def _parameter_names(source: str) -> str:
+    """List the positional parameters of `solve`, as in `total, size`. `...` if it is no `def`."""
     for node in parse(source).body:
         if isinstance(node, ast.FunctionDef) and node.name == "solve":
-            return ", ".join(a.arg for a in (*node.args.posonlyargs, *node.args.args))
+            parameters = [*node.args.posonlyargs, *node.args.args]
+            return ", ".join(parameter.arg for parameter in parameters)
     return "..."

@@ -11,39 +11,48 @@ from .slice import implementation, text_of
 
 
 def task_of(case: Case) -> dict[str, str]:
+    """Make the line that `failuremap tasks` writes for a case."""
     script = parse_script(case.stages["broken"].script)
     if script is None or not script.binders(case.entry):
         problem = f"the broken stage of {case.id} does not compile, or defines no `{case.entry}`"
         raise case.document.error(problem, "Mend it.")
     parameters = parameters_of(case) or case.data.get("contract_signature") or ""
+    _drop_checks(case, script)
     task = {
         "task_id": case.id,
         "contract": str(case.data.get("contract") or "").strip(),
         "entry_point": case.entry,
         "signature": f"{case.entry}({parameters})",
-        "broken": text_of(script, implementation(_before_checks(case, script), case.entry)),
+        "broken": text_of(script, implementation(script, case.entry)),
     }
-    if isinstance(prompt := case.data.get("prompt"), str):
+    prompt = case.data.get("prompt")
+    if isinstance(prompt, str):
         task["prompt"] = prompt
     return task
 
 
 def parameters_of(case: Case) -> str:
-    """`total, size`, or nothing where the function is not a plain `def`."""
+    """Return the broken function's parameters, as in `total, size`. Empty if it is no `def`."""
     script = parse_script(case.stages["broken"].script)
+    if script is None:
+        return ""
     name = case.entry
-    for node in reversed(script.statements if script else ()):
+    for node in reversed(script.statements):
         match node:
-            case ast.FunctionDef(found, parameters) if found == name:
+            case ast.FunctionDef(name=defined, args=parameters) if defined == name:
                 return ast.unparse(parameters)
-            case ast.Assign([ast.Name(found)], ast.Name(original)) if found == name:
-                name = original
+            case ast.Assign([ast.Name(alias)], ast.Name(original)) if alias == name:
+                name = original  # after `solve = page_count`, look further up for that
     return ""
 
 
-def _before_checks(case: Case, script: Script) -> Script:
-    """Cut the short form's checks off a script. Even a helper among them may give answers away."""
-    checks = None if case.is_published else parse_script(case.data["checks"])
+def _drop_checks(case: Case, script: Script) -> None:
+    """Delete a short-form case's checks from the end of its script, in place.
+
+    Even a helper among them may give answers away.
+    """
+    if case.is_published:
+        return
+    checks = parse_script(case.data["checks"])
     if checks and checks.statements:
         del script.statements[-len(checks.statements) :]
-    return script

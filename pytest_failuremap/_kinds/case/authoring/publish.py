@@ -1,4 +1,7 @@
-"""Runs a case and gives its published form: one record for each variant."""
+"""Runs a case and gives its published form: one record for each variant.
+
+A record holds each stage as a whole script that runs under plain `python`, with what it printed.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from collections.abc import Container, Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_failuremap._kinds.case.checks import judge_wrong_stage, summary_of
 from pytest_failuremap._kinds.case.contract import Case
@@ -22,53 +25,62 @@ from pytest_failuremap._source.script import parse_script
 
 from .plain_run import PlainRunner
 from .prompts import parameters_of
-from .standalone import Refusal, catching, foreign_imports, with_closing, with_repair
+from .standalone import Refusal, foreign_imports, with_closing, with_errors_caught, with_repair
 
 Record = dict[str, Any]
 
 _SHORT_FORM_KEYS = frozenset(
     {"failuremap", "version", "setup", "broken", "attempt", "fixed", "task"}
 )
-# These speak of the record that was read, and would be untrue of the new one.
+# These keys speak of the record that was read, and would be untrue of the new one.
 _STALE_KEYS = frozenset(
     {"checks", "implementations", "verification", "verified", "provenance", "sha256", "member_only"}
 )
+# These keys speak of the repair, and are dropped from a record that has none.
 _REPAIR_KEYS = frozenset({"repair", "harness"})
 
 
-def identity(case: Case) -> tuple[str, str]:
-    """What a published record shares with the same variant made from one of its siblings."""
-    return case.family, case.stages["broken"].script
+class VariantKey(NamedTuple):
+    """Identifies one variant of a family, whichever of the family's records it was made from."""
+
+    family: str
+    broken_script: str
+
+
+def variant_key(case: Case) -> VariantKey:
+    return VariantKey(case.family, case.stages["broken"].script)
 
 
 def record_case(
-    case: Case, plain_runner: PlainRunner, *, is_open: bool, given: Container[tuple[str, str]] = ()
+    case: Case, plain_runner: PlainRunner, *, is_open: bool, published: Container[VariantKey] = ()
 ) -> list[Record]:
-    """Make a case's records, or raise Refusal.
+    """Make a case's own record, and one for each other value of its `N`, or raise Refusal.
 
-    Variants whose `identity` is `given` are left out, as they are records of their own already.
+    With `is_open`, they have no repair. Variants that are `published` are left out, as they are
+    records of their own already.
     """
     if case.ledger_error and not is_open:
         raise case.ledger_error
     if not case.is_published:  # as a record, it would no longer show a check that never runs
         _refuse_flaws(case)
     repair = None if is_open else case.repair
-    own = n_of(case.stages["broken"].script)
+    own_n = n_of(case.stages["broken"].script)
+    n_values = declared_values(case)
     description = _description_of(case, has_repair=repair is not None)
-    values = declared_values(case)
-    if values and own is not None:
-        description["variant"] = own
-    if len(values) > 1 and not case.family:
+    if n_values and own_n is not None:
+        description["variant"] = own_n
+    if len(n_values) > 1 and not case.family:
         # This keeps the variants together in a split, and on one repair.
         description["family"] = case.id
-    records = [_record(case, description, case.stages, repair, plain_runner)]
-    for n in values:
+
+    records = [_record_variant(case, description, case.stages, repair, plain_runner)]
+    for n in n_values:
         stages = stages_at(case, n)
-        if n == own or (case.family, stages["broken"].script) in given:
+        if n == own_n or VariantKey(case.family, stages["broken"].script) in published:
             continue
         variant = {**description, "id": f"{case.id}-n{n}", "variant": n}
         try:
-            records.append(_record(case, variant, stages, repair, plain_runner))
+            records.append(_record_variant(case, variant, stages, repair, plain_runner))
         except Refusal as refusal:
             raise Refusal(f"at N = {n}, {refusal}") from None
     return records
@@ -85,12 +97,13 @@ def _description_of(case: Case, *, has_repair: bool) -> Record:
     for key, value in case.data.items():
         if key not in dropped and value != "":
             description[key] = value
-    if parameters := parameters_of(case):
+    parameters = parameters_of(case)
+    if parameters:
         description.setdefault("contract_signature", parameters)
     return description
 
 
-def _record(
+def _record_variant(
     case: Case,
     description: Record,
     stages: Mapping[str, Stage],
@@ -98,22 +111,24 @@ def _record(
     plain_runner: PlainRunner,
 ) -> Record:
     """Make the record of one variant, by running its stages as plain scripts."""
+    # First try the variant as pytest would, as a case with only its wrong stages.
     scripts = {name: stages[name].script for name in WRONG_STAGES if name in stages}
     trial = _as_case(case, {**description, "implementations": _implementations(scripts)})
     _refuse_flaws(trial)
     if repair and repair.origin == "record" and case.is_published:
         scripts["fixed"] = stages["fixed"].script
     elif repair:
-        _refuse_failures(trial, repair)
+        _refuse_failing_repair(trial, repair)
         scripts["fixed"] = with_repair(case, scripts["broken"], repair)
-    raising = _raising_statements(trial)
+
+    # Then make each script stand alone, and run it.
+    raising_checks = _raising_checks(trial)
     for name, script in scripts.items():
-        for module in foreign_imports(script):
-            remedy = "Copy in what it needs" + (", or use --open." if name == "fixed" else ".")
-            raise Refusal(f"{name} imports `{module}`, from outside the standard library. {remedy}")
-        script = catching(script, raising)
+        _refuse_foreign_imports(name, script)
+        script = with_errors_caught(script, raising_checks)
         scripts[name] = script if case.is_published else with_closing(script)
     runs = {name: plain_runner.verification(name, script) for name, script in scripts.items()}
+
     record = {
         **description,
         "checks": len(runs["broken"]["observations"]),
@@ -122,34 +137,50 @@ def _record(
         "verified": True,
         "provenance": _provenance(case),
     }
-    _read_back(_as_case(case, record))
+    _refuse_unless_it_reads_back(_as_case(case, record))
     return record
 
 
 def _implementations(scripts: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """Make a record's `implementations`: each stage's script, with its digest."""
     return {name: {"sha256": digest(text), "source": text} for name, text in scripts.items()}
 
 
 def _as_case(case: Case, record: Record) -> Case:
+    """Read a record that is being made as a case, as if it stood in the file of `case`."""
     return Case(replace(case.document, data=record), case.context)
 
 
 def _refuse_flaws(case: Case) -> None:
+    """Raise Refusal for the first flaw that the case's integrity check would report."""
     for problem, remedy in flaws(case.stage_runner, case.data, case.repair):
         raise Refusal(f"{problem}. {remedy}")
 
 
-def _refuse_failures(case: Case, repair: Repair) -> None:
-    for label, seen in zip(
-        case.stage_runner.labels, case.stage_runner.observe_repair(repair), strict=True
-    ):
-        if not seen.passed:
-            problem = f'its repair fails "{label}": {summary_of(seen)}'
+def _refuse_failing_repair(case: Case, repair: Repair) -> None:
+    """Run a repair, and raise Refusal for the first of the case's checks that it fails."""
+    runner = case.stage_runner
+    for label, observation in zip(runner.labels, runner.observe_repair(repair), strict=True):
+        if not observation.passed:
+            problem = f'its repair fails "{label}": {summary_of(observation)}'
             raise Refusal(f"{problem}. Mend it, or leave it out with --open.")
 
 
-def _raising_statements(case: Case) -> set[str]:
-    """Find the checks that raise in some stage, as `ast.dump` spells them."""
+def _refuse_foreign_imports(stage: str, script: str) -> None:
+    """Raise Refusal if a stage's script needs more than the standard library."""
+    for module in foreign_imports(script):
+        remedy = "Copy in what it needs."
+        if stage == "fixed":
+            remedy = "Copy in what it needs, or use --open."
+        raise Refusal(f"{stage} imports `{module}`, from outside the standard library. {remedy}")
+
+
+def _raising_checks(case: Case) -> set[str]:
+    """Find the statements with a check that raise in some stage, each as its `ast.dump`.
+
+    Raises Refusal for a fault that a plain script could not get past: a timeout, say, or an
+    exception outside any check.
+    """
     raising = set()
     for name, stage in case.stages.items():
         script = parse_script(stage.script)
@@ -166,17 +197,21 @@ def _raising_statements(case: Case) -> set[str]:
     return raising
 
 
-def _read_back(case: Case) -> None:
-    """Raise Refusal for a record that would not hold when pytest collects it."""
+def _refuse_unless_it_reads_back(case: Case) -> None:
+    """Raise Refusal for a finished record that would not hold when pytest collects it."""
     _refuse_flaws(case)
-    for name in (name for name in WRONG_STAGES if name in case.stages):
+    for name in WRONG_STAGES:
+        if name not in case.stages:
+            continue
         for index, label in enumerate(case.stage_runner.labels_of(name)):
-            if (result := judge_wrong_stage(case, name, index)).outcome == "failed":
+            result = judge_wrong_stage(case, name, index)
+            if result.outcome == "failed":
                 problem = f'"{label}" would not read back in {name} ({result.message})'
                 raise Refusal(f"{problem}. Compare plain values that are the same in every run.")
-    if fixed := case.stages.get("fixed"):
-        _refuse_failures(case, Repair("record", case.entry, source=fixed.source))
-        if not all(seen["passed"] for seen in fixed.recorded or ()):
+    fixed = case.stages.get("fixed")
+    if fixed:
+        _refuse_failing_repair(case, Repair("record", case.entry, source=fixed.source))
+        if not all(observation["passed"] for observation in fixed.recorded or ()):
             raise Refusal(
                 "its repair fails once it shares a script with the checks. "
                 "Rename the helpers that both define, or use --open."
@@ -184,9 +219,12 @@ def _read_back(case: Case) -> None:
 
 
 def _provenance(case: Case) -> dict[str, Any]:
+    """Return the case's own `provenance`, with when and by what this record was made."""
     given = case.data.get("provenance")
+    if not isinstance(given, dict):
+        given = {}
     return {
-        **(given if isinstance(given, dict) else {}),
+        **given,
         "recorded_by": f"pytest-failuremap {version('pytest-failuremap')}",
         "dependencies": "Python standard library",
         "python": platform.python_version(),

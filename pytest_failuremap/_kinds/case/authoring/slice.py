@@ -6,6 +6,7 @@ import ast
 import copy
 import re
 from collections.abc import Iterable, Sequence, Set
+from typing import NamedTuple
 
 from pytest_failuremap._kinds.case.child.load_repair import HARNESS_NAMES
 from pytest_failuremap._source.names import (
@@ -22,14 +23,21 @@ from pytest_failuremap._source.names import (
 )
 from pytest_failuremap._source.script import Script
 
-# Not the lines that name an interpreter or an encoding, which mean something only at the top.
+# Any comment but one that names an interpreter or an encoding, which belongs at a file's top.
 _PLAIN_COMMENT = re.compile(r"#(?!!|.*coding[:=])")
+
+
+class WrittenStatement(NamedTuple):
+    """A statement, and the text to write for it."""
+
+    node: ast.stmt
+    text: str
 
 
 def extract(
     statements: Sequence[ast.stmt], name: str, supplied: Set[str] = frozenset()
 ) -> list[ast.stmt]:
-    """Pick the statements that make `name` what it is, in their order.
+    """Pick the statements that define `name` and all that it depends on, in their order.
 
     Imports lose the names that are not needed. Nothing is picked for the sake of a name that is
     `supplied` in some other way.
@@ -38,70 +46,101 @@ def extract(
     functions = {node.name: node for node in nodes if isinstance(node, FUNCTIONS)}
     affected = {node: affected_names(node, functions) - supplied for node in nodes}
     links = [(affected[node], global_names(node)) for node in nodes]
+    # `from module import *` counts as binding `*`. It could give any name, so it is always kept.
     wanted = closure({name.partition(".")[0], "*"}, links) - supplied
     chosen = [node for node in nodes if affected[node] & wanted or is_future(node)]
-    return [_with_only(wanted, node) for node in chosen]
+    return [_prune_import(node, wanted) for node in chosen]
 
 
 def implementation(script: Script, name: str) -> list[ast.stmt]:
-    """Like `extract`, for a script that also has checks. Nothing of theirs comes along."""
-    checkers = _checking_functions(script, name)
+    """Like `extract`, for a script that also has checks: leave out all that belongs to them."""
+    checking_functions = _checking_functions(script, name)
+    harness_names = HARNESS_NAMES | checking_functions
     kept = []
     checks_have_begun = False
     for node in script.statements:
-        bound, read = bound_names(node), global_names(node)
-        is_harness = bool((bound | read) & (HARNESS_NAMES | checkers))
+        bound = bound_names(node)
+        read = global_names(node)
+        touches_harness = bool((bound | read) & harness_names)
         if is_definition(node):
-            is_kept = name in bound or not is_harness
+            is_kept = name in bound or not touches_harness
         else:
-            if read & {name, *checkers}:
+            # From the first statement that uses the function or a check, data is the checks'.
+            if name in read or read & checking_functions:
                 checks_have_begun = True
-            is_kept = not is_harness and (name in bound or not checks_have_begun)
+            is_kept = not touches_harness and (name in bound or not checks_have_begun)
         if is_kept:
             kept.append(node)
     return extract(kept, name)
 
 
 def source_of(script: Script, node: ast.stmt) -> str:
-    """A statement's text with the comments just above it, or else its code spelt anew.
+    """Return a statement's text as the script has it, with the comments just above it.
 
-    The latter is for a statement that was changed, or that shares a line with another.
+    A statement that was changed, or that shares a line with another, is unparsed instead.
     """
     if node not in script.statements:
         return ast.unparse(node)
     position = script.statements.index(node)
     previous_end = lines_of(script.statements[position - 1])[-1] if position else 0
-    following = script.statements[position + 1 : position + 2]
-    if previous_end == node.lineno or any(each.lineno == node.end_lineno for each in following):
+    is_last = position == len(script.statements) - 1
+    next_start = None if is_last else script.statements[position + 1].lineno
+    if previous_end == node.lineno or next_start == node.end_lineno:
         return ast.unparse(node)
-    start = top = lines_of(node).start - 1
-    while top > previous_end and _PLAIN_COMMENT.match(script.lines[top - 1]):
-        top -= 1
-    return "\n".join([*script.lines[top:start], script.text(node)])
+
+    # These two are indexes into `script.lines`.
+    code_start = lines_of(node).start - 1
+    comments_start = code_start
+    while comments_start > previous_end and _PLAIN_COMMENT.match(script.lines[comments_start - 1]):
+        comments_start -= 1
+    return "\n".join([*script.lines[comments_start:code_start], script.text(node)])
 
 
-def joined(parts: Iterable[tuple[ast.stmt, str]]) -> str:
-    """Join statements' texts, with a blank line around each function and class."""
-    text, follows_definition = "", False
-    for node, source in sorted(parts, key=lambda part: not is_future(part[0])):
-        is_spaced = isinstance(node, DEFINITIONS)
-        if text and (is_spaced or follows_definition):
+def join_statements(statements: Iterable[WrittenStatement]) -> str:
+    """Join statements' texts, with a blank line around each function and class.
+
+    Imports from `__future__` are moved to the top, where Python requires them.
+    """
+    futures_first = sorted(statements, key=lambda statement: not is_future(statement.node))
+    text = ""
+    follows_function_or_class = False
+    for statement in futures_first:
+        is_function_or_class = isinstance(statement.node, DEFINITIONS)
+        if text and (is_function_or_class or follows_function_or_class):
             text += "\n"
-        text += source + "\n"
-        follows_definition = is_spaced
+        text += statement.text + "\n"
+        follows_function_or_class = is_function_or_class
     return text
 
 
 def text_of(script: Script, nodes: Iterable[ast.stmt]) -> str:
-    return joined((node, source_of(script, node)) for node in nodes)
+    """Write some of a script's statements as a module of their own."""
+    return join_statements(WrittenStatement(node, source_of(script, node)) for node in nodes)
+
+
+def names_bound_by(nodes: Iterable[ast.stmt]) -> set[str]:
+    """Return the module-level names that any of these statements may bind."""
+    names: set[str] = set()
+    for node in nodes:
+        names |= bound_names(node)
+    return names
+
+
+def globals_read_by(nodes: Iterable[ast.stmt]) -> set[str]:
+    """Return the module-level names that any of these statements may read."""
+    names: set[str] = set()
+    for node in nodes:
+        names |= global_names(node)
+    return names
 
 
 def is_future(node: ast.stmt) -> bool:
+    """Whether a statement is `from __future__ import ...`."""
     return isinstance(node, ast.ImportFrom) and node.module == "__future__"
 
 
 def _checking_functions(script: Script, entry: str) -> set[str]:
-    """`check`, and the functions that lead to it."""
+    """Return the names of `check`, and of the functions that call it, directly or not."""
     links = [
         (global_names(node), {node.name})
         for node in script.statements
@@ -110,7 +149,7 @@ def _checking_functions(script: Script, entry: str) -> set[str]:
     return closure({"check"}, links)
 
 
-def _with_only(wanted: set[str], node: ast.stmt) -> ast.stmt:
+def _prune_import(node: ast.stmt, wanted: set[str]) -> ast.stmt:
     """Drop the names that are not wanted from an import. Any other statement stays as it is."""
     if not isinstance(node, IMPORTS) or is_future(node):
         return node

@@ -21,52 +21,60 @@ class SplitRecord(NamedTuple):
 
     id: str
     links: tuple[str, ...]
+    """Such as `family=paging`. Cases that share a link go into the same part."""
     line: str
     """The case as one line of JSON."""
 
 
-def member_of(case: Case) -> SplitRecord:
+def split_record_of(case: Case) -> SplitRecord:
     data = case.data
     links = tuple(f"{key}={data[key]}" for key in _LINKING_KEYS if data.get(key) not in (None, ""))
-    return SplitRecord(case.id, links, json.dumps(data["task"] if case.is_task else data))
+    written = data["task"] if case.is_task else data
+    return SplitRecord(case.id, links, json.dumps(written))
 
 
 def parse_ratios(text: str) -> dict[str, float]:
+    """Read `train=0.8,test=0.2` as each part's share. The names must do as file names."""
     ratios: dict[str, float] = {}
     for part in text.split(","):
-        name, _, share = (word.strip() for word in part.partition("="))
+        name, _, share = part.partition("=")
+        name = name.strip()
         try:
-            ratio = float(share)
+            ratio = float(share.strip())
         except ValueError:
             ratio = math.nan
-        if not name.strip(".") or slug(name) != name or not 0 < ratio <= 1:
+        is_file_name = name.strip(".") != "" and slug(name) == name
+        if not is_file_name or not 0 < ratio <= 1:
             problem = f"`{part}` is not a name and a share above 0, up to 1"
             raise InputError(problem, _EXAMPLE, place="--ratios")
-        if name.lower() in map(str.lower, ratios):
+        if any(name.lower() == earlier.lower() for earlier in ratios):
             raise InputError(f"`{name}` is given twice", _EXAMPLE, place="--ratios")
         ratios[name] = ratio
-    if not math.isclose(total := sum(ratios.values()), 1, abs_tol=0.011):  # thirds as 0.33
+    total = sum(ratios.values())
+    if not math.isclose(total, 1, abs_tol=0.011):  # so that thirds may be written as 0.33
         raise InputError(f"the shares add up to {total:g}, not 1", _EXAMPLE, place="--ratios")
     return ratios
 
 
 def linked_groups(members: Iterable[SplitRecord]) -> list[list[SplitRecord]]:
     """Group the members that share a link, directly or not, in the order of their ids."""
-    leaders: dict[str, str] = {}
+    # A union-find over ids and links. Each points to another of its group, and a root to itself.
+    parents: dict[str, str] = {}
 
-    def leader(key: str) -> str:
-        while leaders.setdefault(key, key) != key:
-            leaders[key] = leaders[leaders[key]]  # shortens the way for the next search
-            key = leaders[key]
+    def root_of(key: str) -> str:
+        parents.setdefault(key, key)
+        while parents[key] != key:
+            parents[key] = parents[parents[key]]  # shortens the way for the next search
+            key = parents[key]
         return key
 
     ordered = sorted(members)
     for member in ordered:
         for link in member.links:
-            leaders[leader(f"id={member.id}")] = leader(link)
+            parents[root_of(f"id={member.id}")] = root_of(link)
     groups: dict[str, list[SplitRecord]] = {}
     for member in ordered:
-        groups.setdefault(leader(f"id={member.id}"), []).append(member)
+        groups.setdefault(root_of(f"id={member.id}"), []).append(member)
     return list(groups.values())
 
 
@@ -75,12 +83,13 @@ def split(
 ) -> dict[str, list[SplitRecord]]:
     """Give each group to the part that is least full, in an order that the seed decides."""
 
-    def rank(group: list[SplitRecord]) -> bytes:
+    def seeded_rank(group: list[SplitRecord]) -> bytes:
         return hashlib.sha256(json.dumps([seed, group[0].id]).encode()).digest()
 
     parts: dict[str, list[SplitRecord]] = {name: [] for name in ratios}
-    for group in sorted(groups, key=rank):
+    for group in sorted(groups, key=seeded_rank):
         # Counting half of the group keeps a large one out of a part that it would swamp.
         fullness = {name: (len(parts[name]) + len(group) / 2) / ratios[name] for name in parts}
-        parts[min(sorted(parts), key=fullness.__getitem__)] += group
+        least_full = min(sorted(parts), key=lambda name: fullness[name])
+        parts[least_full] += group
     return {name: sorted(members) for name, members in parts.items()}

@@ -21,7 +21,16 @@ from pytest_failuremap._source.parsing import parse
 from pytest_failuremap._source.script import Script, parse_script
 
 from .rename import renamed
-from .slice import extract, implementation, joined, source_of, text_of
+from .slice import (
+    WrittenStatement,
+    extract,
+    globals_read_by,
+    implementation,
+    join_statements,
+    names_bound_by,
+    source_of,
+    text_of,
+)
 
 _CLOSING = """
 if __name__ == "__main__":
@@ -46,47 +55,58 @@ class Refusal(Exception):
 
 
 def with_closing(script: str) -> str:
+    """Add the lines that print a script's observations as JSON, and exit with 1 if one failed."""
     return script.rstrip("\n") + "\n" + _CLOSING
 
 
 def with_repair(case: Case, broken: str, repair: Repair) -> str:
-    """The broken stage's script, with the repair in the place of its function."""
+    """Return the broken stage's script, with the repair in the place of its function.
+
+    Helpers that only the broken function used are dropped.
+    """
     script = parse_script(broken)
     assert script is not None
-    theirs = parse_script(_repair_text(case, script, repair))
-    assert theirs is not None
-    binders = [script.statements[position] for position in script.binders(case.entry)]
-    old = implementation(script, case.entry)
-    new_names = set().union(*map(bound_names, theirs.statements))
-    needed = _needed(script, theirs, old, new_names)
-    parts = []
+    repair_script = parse_script(_repair_text(case, script, repair))
+    assert repair_script is not None
+    entry_nodes = [script.statements[position] for position in script.binders(case.entry)]
+    old_code = implementation(script, case.entry)
+    still_needed = _names_still_needed(script, repair_script, old_code)
+
+    statements = []
     for node in script.statements:
-        if node is binders[0]:
-            parts += [(new, source_of(theirs, new)) for new in theirs.statements]
-        is_old_helper = node in old and is_definition(node) and not isinstance(node, ast.ImportFrom)
-        is_unused = is_old_helper and not bound_names(node) & needed
-        if node not in binders and not is_unused:
-            parts.append((node, source_of(script, node)))
-    return joined(_without_repeated_imports(parts))
+        if node is entry_nodes[0]:
+            for new in repair_script.statements:
+                statements.append(WrittenStatement(new, source_of(repair_script, new)))
+        is_helper = (
+            node in old_code and is_definition(node) and not isinstance(node, ast.ImportFrom)
+        )
+        is_unused_helper = is_helper and not bound_names(node) & still_needed
+        if node not in entry_nodes and not is_unused_helper:
+            statements.append(WrittenStatement(node, source_of(script, node)))
+    return join_statements(_without_repeated_imports(statements))
 
 
-def _without_repeated_imports(parts: list[tuple[ast.stmt, str]]) -> Iterator[tuple[ast.stmt, str]]:
-    seen = set()
-    for node, text in parts:
-        if text not in seen:
-            yield node, text
-        if isinstance(node, IMPORTS):
-            seen.add(text)
+def _without_repeated_imports(statements: list[WrittenStatement]) -> Iterator[WrittenStatement]:
+    earlier_imports = set()
+    for statement in statements:
+        if statement.text not in earlier_imports:
+            yield statement
+        if isinstance(statement.node, IMPORTS):
+            earlier_imports.add(statement.text)
 
 
-def _needed(script: Script, repair: Script, old: list[ast.stmt], replaced: set[str]) -> set[str]:
-    """The names of the broken stage's helpers that the checks or the repair still use."""
-    users = [node for node in script.statements if not (node in old and is_definition(node))]
-    helpers = [node for node in old if not bound_names(node) & replaced]
-    used = set().union(*map(global_names, [*users, *repair.statements]))
-    used = closure(used, [(bound_names(node), global_names(node)) for node in helpers])
+def _names_still_needed(script: Script, repair: Script, old_code: list[ast.stmt]) -> set[str]:
+    """Return the names that the checks or the repair use, and that the repair does not define.
+
+    `old_code` is the broken function with its helpers, among the statements of `script`.
+    """
+    replaced = names_bound_by(repair.statements)
+    staying = [node for node in script.statements if not (node in old_code and is_definition(node))]
+    helpers = [node for node in old_code if not bound_names(node) & replaced]
+    used_directly = globals_read_by([*staying, *repair.statements])
+    used = closure(used_directly, [(bound_names(node), global_names(node)) for node in helpers])
     needed = used - replaced
-    for node in old:
+    for node in old_code:
         # `import a.b` is needed even where the repair has `import a`.
         if isinstance(node, ast.Import) and bound_names(node) & used:
             needed |= bound_names(node)
@@ -94,7 +114,7 @@ def _needed(script: Script, repair: Script, old: list[ast.stmt], replaced: set[s
 
 
 def _repair_text(case: Case, host: Script, repair: Repair) -> str:
-    """The repair's code and helpers, under names that fit into the `host` script."""
+    """Return the repair's code and helpers, under names that fit into the `host` script."""
     text = repair.text(case.context) or ""
     script = parse_script(text)
     if script is None or not script.binders(repair.name.partition(".")[0]):
@@ -102,45 +122,54 @@ def _repair_text(case: Case, host: Script, repair: Repair) -> str:
             f"the source of its repair `{repair.name}` cannot be read. Mend it, or use --open."
         )
     if is_script_copy(text) and not (repair.is_production or repair.module):
-        nodes = [n for n in implementation(script, repair.name) if bound_names(n) != {"N"}]
+        # It is a copy of a whole case script, whose checks and `N` give way to the host's.
+        nodes = [node for node in implementation(script, repair.name) if bound_names(node) != {"N"}]
     else:
         nodes = extract(script.statements, repair.name)
-    # Under pytest a repair has a namespace of its own. Here its `all` would be the script's too.
-    reserved = set(vars(builtins)).difference(*map(bound_names, host.statements))
+    # Under pytest a repair has a namespace of its own. Here, a helper of its that is named like a
+    # built-in, such as `all`, would hide that from the script.
+    reserved = set(vars(builtins)) - names_bound_by(host.statements)
     return renamed(text_of(script, nodes), repair.name, case.entry, reserved)
 
 
 def foreign_imports(source: str) -> Iterator[str]:
     """Yield the modules from outside the standard library that a script imports."""
     script = parse_script(source)
-    for node in ast.walk(ast.Module(script.statements if script else [], [])):
+    if script is None:
+        return
+    for node in ast.walk(ast.Module(script.statements, [])):
         if isinstance(node, ast.Import):
             modules = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             modules = ["." * node.level + (node.module or "")]
         else:
             continue
-        yield from (m for m in modules if m.partition(".")[0] not in sys.stdlib_module_names)
+        for module in modules:
+            if module.partition(".")[0] not in sys.stdlib_module_names:
+                yield module
 
 
-def catching(source: str, raising: Collection[str]) -> str:
-    """Make an exception in these checks their actual value, since it would end a plain script.
+def with_errors_caught(source: str, raising: Collection[str]) -> str:
+    """Rewrite the checks that raise, so that the exception becomes their actual value.
 
-    `raising` has the statements as `ast.dump` spells them.
+    It would otherwise end a plain script. `raising` has each such statement as its `ast.dump`.
     """
     script = parse_script(source)
     if script is None or not raising:
         return source
     lines = list(script.lines)
-    for node in reversed(script.statements):
-        if ast.dump(node) in raising and source_of(script, node).endswith(script.text(node)):
+    for node in reversed(script.statements):  # from the end, so that line numbers stay true
+        if ast.dump(node) not in raising:
+            continue
+        has_its_lines_to_itself = source_of(script, node).endswith(script.text(node))
+        if has_its_lines_to_itself:
             span = slice(node.lineno - 1, node.end_lineno)
-            lines[span] = [ast.unparse(_Catcher().visit(node))]
+            lines[span] = [ast.unparse(_CheckErrorCatcher().visit(node))]
     return "\n".join(lines)
 
 
-class _Catcher(ast.NodeTransformer):
-    """Wraps each call of `check` in a `try`."""
+class _CheckErrorCatcher(ast.NodeTransformer):
+    """Wraps each call of `check` in a `try`, whose handler checks `<raised ValueError>` instead."""
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
         match node.value:
@@ -148,7 +177,6 @@ class _Catcher(ast.NodeTransformer):
                 expected = ast.unparse(values[1]) if len(values) > 1 else "None"
                 actual = "f'<raised {type(raised).__name__}>'"
                 handler = f"check({ast.unparse(label)}, {actual}, {expected})"
-                return parse(
-                    f"try:\n {ast.unparse(node)}\nexcept Exception as raised:\n {handler}"
-                ).body[0]
+                wrapped = f"try:\n {ast.unparse(node)}\nexcept Exception as raised:\n {handler}"
+                return parse(wrapped).body[0]
         return node

@@ -15,7 +15,7 @@ from pathlib import Path
 from pytest_failuremap._contracts.workspace import Workspace, add_limit_options, add_repairs_option
 from pytest_failuremap._files.access import absolute, write_text
 from pytest_failuremap._kinds.case.authoring.plain_run import PlainRunner
-from pytest_failuremap._kinds.case.authoring.publish import Record, identity, record_case
+from pytest_failuremap._kinds.case.authoring.publish import Record, record_case, variant_key
 from pytest_failuremap._kinds.case.authoring.standalone import Refusal
 from pytest_failuremap._kinds.case.contract import Case
 from pytest_failuremap._model.names import slug
@@ -23,6 +23,7 @@ from pytest_failuremap._model.text import one_line, plural
 
 from ._shared import add_path_argument, cases_in, refuse_to_replace
 
+# The stem of a variant's record, such as `PG-001-n2`.
 _VARIANT_NAME = re.compile(r"(?P<case>.+)-n-?[0-9]+")
 
 
@@ -36,13 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
     cases = list(cases_in(workspace))
-    given = {identity(case) for case in cases if case.is_published}
+    published = {variant_key(case) for case in cases if case.is_published}
     folder = _OutputFolder(absolute(args.output), cases, workspace)
     plain_runner = PlainRunner(workspace.context)
-    recorded, refused = [], 0
+    recorded = []
+    refused = 0
     for case in cases:
         try:
-            folder.write(case, record_case(case, plain_runner, is_open=args.open, given=given))
+            records = record_case(case, plain_runner, is_open=args.open, published=published)
+            folder.write(case, records)
         except Refusal as refusal:
             refused += 1
             print(one_line(f"{case.id} was not recorded: {refusal}"), flush=True)
@@ -68,8 +71,10 @@ class _OutputFolder:
         self.written: set[Path] = set()
         self._workspace = workspace
         self._inputs = {case.path for case in cases}
-        # Folded, as some file systems would make one file of two such names.
-        self._owners = {slug(case.id).casefold(): case.id for case in reversed(cases)}
+        # Which case each file is for. Stems are kept in lower case, as some file systems ignore it.
+        self._case_ids_by_stem: dict[str, str] = {}
+        for case in cases:
+            self._case_ids_by_stem.setdefault(slug(case.id).casefold(), case.id)
 
     def write(self, case: Case, records: list[Record]) -> None:
         """Write all of a case's records, or raise Refusal and write none."""
@@ -83,14 +88,15 @@ class _OutputFolder:
         names = {slug(case.id) for case in cases}
         for path in sorted(self.path.glob("*-n*.json")):
             match = _VARIANT_NAME.fullmatch(path.stem)
-            is_unclaimed = path.stem.casefold() not in self._owners
+            is_unclaimed = path.stem.casefold() not in self._case_ids_by_stem
             if match and match["case"] in names and is_unclaimed and _id_of_record(path):
                 yield path
 
     def _claim(self, case: Case, record_id: str) -> Path:
+        """Reserve a record's file for a case, and return it. Raises Refusal if it is another's."""
         path = self.path / f"{slug(record_id)}.json"
         refuse_to_replace(path, self._inputs, self._workspace)
-        owner = self._owners.setdefault(path.stem.casefold(), case.id)
+        owner = self._case_ids_by_stem.setdefault(path.stem.casefold(), case.id)
         if owner != case.id:
             raise Refusal(f"{owner} needs the file {path.name} too. Rename one.")
         if path.is_file() and _id_of_record(path) != record_id:
@@ -102,7 +108,9 @@ class _OutputFolder:
 def _id_of_record(path: Path) -> object:
     """The id of the published record in a file, or None if it holds anything else."""
     try:
-        found = json.loads(path.read_bytes())
+        data = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
         return None
-    return found.get("id") if isinstance(found, dict) and "implementations" in found else None
+    if isinstance(data, dict) and "implementations" in data:
+        return data.get("id")
+    return None

@@ -13,9 +13,9 @@ from pytest_failuremap._contracts.workspace import Workspace
 from pytest_failuremap._files.access import absolute, write_text
 from pytest_failuremap._kinds.case.authoring.split import (
     linked_groups,
-    member_of,
     parse_ratios,
     split,
+    split_record_of,
 )
 from pytest_failuremap._model.text import one_line, plural
 
@@ -36,10 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
     ratios = parse_ratios(args.ratios)
-    members, inputs = [], set()
+    members = []
+    inputs = set()
     for case in cases_in(workspace):
         inputs.add(case.path)
-        members.append(member_of(case))
+        members.append(split_record_of(case))
     paths = {name: absolute(args.output) / f"{name}.jsonl" for name in ratios}
     for path in paths.values():
         refuse_to_replace(path, inputs, workspace)

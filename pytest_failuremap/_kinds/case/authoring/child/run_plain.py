@@ -1,25 +1,34 @@
 """Runs a script whole, as `python script.py` would, to learn what it prints.
 
-The payload has `script`. The one event is `[exit code, what it printed]`.
+The one event is `[exit code, what it printed]`.
 """
 
 import io
 import sys
 from types import ModuleType
-from typing import Any
+from typing import TypedDict
 
 from pytest_failuremap._isolation.child.channel import Channel
 
 
-def run(payload: dict[str, Any], channel: Channel) -> None:
-    main = sys.modules["__main__"] = ModuleType("__main__")
+class PlainScriptPayload(TypedDict):
+    script: str
+
+
+def run(payload: PlainScriptPayload, channel: Channel) -> None:
+    main = ModuleType("__main__")
     main.__file__ = "script.py"
+    sys.modules["__main__"] = main
     printed = io.BytesIO()
-    stream = sys.stdout = io.TextIOWrapper(printed, "utf-8")
-    code = 0
+    stream = io.TextIOWrapper(printed, "utf-8")
+    sys.stdout = stream
+    exit_code = 0
     try:
         exec(compile(payload["script"], main.__file__, "exec", dont_inherit=True), vars(main))
-    except SystemExit as leaving:
-        code = int(leaving.code) if isinstance(leaving.code, int) else int(bool(leaving.code))
+    except SystemExit as system_exit:
+        if isinstance(system_exit.code, int):
+            exit_code = int(system_exit.code)  # it may be a bool
+        elif system_exit.code:  # a message
+            exit_code = 1
     stream.flush()
-    channel.send([code, printed.getvalue().decode("utf-8", "replace")])
+    channel.send([exit_code, printed.getvalue().decode("utf-8", "replace")])

@@ -16,7 +16,8 @@ from pytest_failuremap._source.parsing import parse_with_warnings
 from .equivalence import behaviour, is_equivalent, is_inert
 from .operators import mutations, mutations_in_place
 
-_INDENTED = "if True:\n"
+# Put above an indented statement, so that it parses by itself.
+_BLOCK_OPENER = "if True:\n"
 
 
 @dataclass(frozen=True)
@@ -24,105 +25,140 @@ class LineEdit:
     """Lines to take out of a file, and lines to put in their place."""
 
     kind: str
+    """What sort of mistake it makes, such as `boundary`."""
     line: int
-    """The first that changes, from 1."""
+    """The number of the first line that changes, counted from 1."""
     removed: tuple[str, ...]
     added: tuple[str, ...]
 
     def applied_to(self, source: str) -> str:
         lines = source.split("\n")
-        lines[self.line - 1 : self.line - 1 + len(self.removed)] = self.added
+        start = self.line - 1
+        lines[start : start + len(self.removed)] = self.added
         return "\n".join(lines)
 
 
 def edits_of(source: str, statements: Iterable[ast.stmt]) -> list[LineEdit]:
-    """Make the mutants of these statements. Each compiles, and unlike the original and the others.
+    """Make an edit of `source` for each mutant of these statements, in the order of their lines.
 
-    Not for use in threads, since it changes the warning filters.
+    Each mutant compiles, and to other bytecode than the original and the other mutants. This is not
+    for use in threads, since it changes the warning filters.
     """
-    lines, edits = source.split("\n"), list[LineEdit]()
+    lines = source.split("\n")
+    spans = dict.fromkeys(lines_of(node) for node in statements)  # statements may share a line
+    edits = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for span in dict.fromkeys(map(lines_of, statements)):
+        for span in spans:
             # One statement is parsed again for each of its mutants, and not the whole module.
-            old = lines[span.start - 1 : span.stop - 1]
-            head = _INDENTED if old[0][:1] in " \t" else ""
-            for kind, text in _mutants(head + "\n".join(old), is_indented=bool(head)):
-                edits.append(_trimmed(kind, span.start, old, text.removeprefix(head).split("\n")))
+            old_lines = lines[span.start - 1 : span.stop - 1]
+            is_indented = old_lines[0][:1] in " \t"
+            opener = _BLOCK_OPENER if is_indented else ""
+            text = opener + "\n".join(old_lines)
+            for kind, mutant_text in _mutants_of_statement(text, has_opener=is_indented):
+                new_lines = mutant_text.removeprefix(opener).split("\n")
+                edits.append(_trimmed_edit(kind, span.start, old_lines, new_lines))
     return sorted(edits, key=lambda edit: edit.line)
 
 
-def _mutants(text: str, *, is_indented: bool) -> Iterator[tuple[str, str]]:
-    """Yield the kind and the text of each mutant of one statement."""
-    seen = {_behaviour(text)}
-    if None in seen:  # it shares a line with the end of something else
+def _mutants_of_statement(text: str, *, has_opener: bool) -> Iterator[tuple[str, str]]:
+    """Yield the kind of mistake and the whole new text, for each mutant of one statement."""
+    original = _behaviour_of_text(text)
+    if original is None:  # it shares a line with the end of something else
         return
+    behaviours_seen = {original}
     tree: Any = parse_with_warnings(text)
-    for path in _paths([tree, tree.body[0]] if is_indented else [tree]):
-        node, parent = path[-1], path[-2]
-        if is_indented and node is tree.body[0].test:
+    start = [tree, tree.body[0]] if has_opener else [tree]
+    for path in _paths_below(start):
+        node = path[-1]
+        parent = path[-2]
+        if has_opener and node is tree.body[0].test:  # the opener's own `True`
             continue
         for kind, mutated in (*mutations(node), *mutations_in_place(node, parent)):
             if is_equivalent(kind, node, mutated, parent):
                 continue
-            changed = _rewritten(text, path, mutated)
-            if changed and (compiled := _behaviour(changed)) and compiled not in seen:
-                seen.add(compiled)
-                yield kind, changed
+            mutant_text = _text_with_mutation(text, path, mutated)
+            if not mutant_text:
+                continue
+            mutant_behaviour = _behaviour_of_text(mutant_text)
+            if mutant_behaviour is not None and mutant_behaviour not in behaviours_seen:
+                behaviours_seen.add(mutant_behaviour)
+                yield kind, mutant_text
 
 
-def _paths(path: list[ast.AST]) -> Iterator[list[ast.AST]]:
-    """The path from the root to each node below the last of `path`."""
-    for field, value in ast.iter_fields(path[-1]):
-        for child in value if isinstance(value, list) else [value]:
-            if isinstance(child, ast.AST) and not is_inert(child, path[-1], field):
-                yield [*path, child]
-                yield from _paths([*path, child])
+def _paths_below(path: list[ast.AST]) -> Iterator[list[ast.AST]]:
+    """Yield the path to each node that is worth mutating, below the node at which `path` ends.
+
+    A path lists the nodes from the root down.
+    """
+    parent = path[-1]
+    for field, value in ast.iter_fields(parent):
+        children = value if isinstance(value, list) else [value]
+        for child in children:
+            if isinstance(child, ast.AST) and not is_inert(child, parent, field):
+                child_path = [*path, child]
+                yield child_path
+                yield from _paths_below(child_path)
 
 
-def _rewritten(text: str, path: list[ast.AST], mutated: ast.AST) -> str | None:
-    """The smallest edit that parses as the mutated tree. An f-string may need a larger one."""
-    nodes = [mutated]
-    for child, parent in pairwise(reversed(path)):
-        nodes.append(_replacing(parent, child, nodes[-1]))
-    wanted = ast.dump(nodes[-1])
-    for old, new in zip(reversed(path), nodes, strict=True):
+def _text_with_mutation(text: str, path: list[ast.AST], mutated: ast.AST) -> str | None:
+    """Return `text` with `mutated` in place of the node at which `path` ends. None if it cannot.
+
+    Only that node's text is replaced, if the result parses as the mutated tree. If not, as in an
+    f-string, its parent's is tried, and so on upwards.
+    """
+    # Both lists go from the mutated node up to the root.
+    old_nodes = path[::-1]
+    new_nodes = [mutated]
+    for child, parent in pairwise(old_nodes):
+        new_nodes.append(_copy_with_child(parent, child, new_nodes[-1]))
+    wanted_tree = ast.dump(new_nodes[-1])
+
+    for old, new in zip(old_nodes, new_nodes, strict=True):
         if not isinstance(old, ast.expr | ast.stmt):
             continue
-        for source in _sources_of(new, text):
-            changed = _spliced(text, old, source)
+        for spelling in _spellings_of(new, text):
+            changed = _with_node_text(text, old, spelling)
             try:
-                if ast.dump(parse_with_warnings(changed)) == wanted:
+                if ast.dump(parse_with_warnings(changed)) == wanted_tree:
                     return changed
             except (SyntaxError, ValueError):
                 continue
     return None
 
 
-def _replacing(parent: ast.AST, old: ast.AST, new: ast.AST) -> ast.AST:
+def _copy_with_child(parent: ast.AST, old: ast.AST, new: ast.AST) -> ast.AST:
+    """Return a shallow copy of a node, with `new` in place of its child `old`."""
     changed = copy.copy(parent)
     for field, value in ast.iter_fields(parent):
-        if isinstance(value, list):
-            setattr(changed, field, [new if item is old else item for item in value])
-        elif value is old:
+        if value is old:
             setattr(changed, field, new)
+        elif isinstance(value, list) and old in value:
+            children = list(value)
+            children[children.index(old)] = new
+            setattr(changed, field, children)
     return changed
 
 
-def _sources_of(node: ast.AST, text: str) -> Iterator[str]:
+def _spellings_of(node: ast.AST, text: str) -> Iterator[str]:
     """Yield ways to write a node, the nearest to the author's own `text` first."""
-    for tree in (_LiteralsAsWritten(text).visit(copy.deepcopy(node)), node):
+    with_authors_literals = _LiteralsAsWritten(text).visit(copy.deepcopy(node))
+    for tree in (with_authors_literals, node):
         try:
             source = ast.unparse(tree)
         except ValueError:  # older f-strings cannot hold every expression
             continue
         if "'" in source and "'" not in text:
             yield source.replace("'", '"')
-        yield from (source, f"({source})")
+        yield source
+        yield f"({source})"
 
 
 class _LiteralsAsWritten(ast.NodeTransformer):
-    """Keeps the author's quotes and digits out of the diff."""
+    """Makes a tree unparse with the author's own quotes and digits, to keep a mutant's diff small.
+
+    Each literal becomes a `Name` that holds its text, since a name is unparsed as it is.
+    """
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -137,8 +173,8 @@ class _LiteralsAsWritten(ast.NodeTransformer):
     visit_JoinedStr = visit_Constant
 
 
-def _spliced(text: str, node: Any, source: str) -> str:
-    """Put `source` in the place of a node, whose columns count bytes."""
+def _with_node_text(text: str, node: Any, source: str) -> str:
+    """Return `text` with `source` in the place of a node. A node's columns count bytes."""
     content = text.encode()
     lines = content.split(b"\n")
     start = sum(len(line) + 1 for line in lines[: node.lineno - 1]) + node.col_offset
@@ -146,17 +182,21 @@ def _spliced(text: str, node: Any, source: str) -> str:
     return (content[:start] + source.encode() + content[end:]).decode(errors="replace")
 
 
-def _behaviour(text: str) -> Hashable | None:
+def _behaviour_of_text(text: str) -> Hashable | None:
+    """Compile a text and return its `behaviour`, or None if it does not compile."""
     try:
         return behaviour(compile(text, "<mutant>", "exec", dont_inherit=True))
     except (SyntaxError, ValueError):
         return None
 
 
-def _trimmed(kind: str, line: int, old: list[str], new: list[str]) -> LineEdit:
-    """Make an edit without the lines that are the same at both ends."""
-    while old[1:] and new[1:] and old[0] == new[0]:
-        line, old, new = line + 1, old[1:], new[1:]
-    while old[1:] and new[1:] and old[-1] == new[-1]:
-        old, new = old[:-1], new[:-1]
+def _trimmed_edit(kind: str, line: int, old: list[str], new: list[str]) -> LineEdit:
+    """Make the edit from `old` to `new`, less the lines with which both start or both end."""
+    while len(old) > 1 and len(new) > 1 and old[0] == new[0]:
+        line += 1
+        old = old[1:]
+        new = new[1:]
+    while len(old) > 1 and len(new) > 1 and old[-1] == new[-1]:
+        old = old[:-1]
+        new = new[:-1]
     return LineEdit(kind, line, tuple(old), tuple(new))

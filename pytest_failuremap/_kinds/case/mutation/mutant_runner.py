@@ -12,7 +12,7 @@ from pytest_failuremap._isolation.job import Job, JobOutput
 from pytest_failuremap._kinds.case.child.harness import SCRIPT_FILE, statements_to_run
 from pytest_failuremap._kinds.case.child.messages import RepairCode
 from pytest_failuremap._kinds.case.repairs import Repair
-from pytest_failuremap._kinds.case.run.events import StageTranscript, StatementResult
+from pytest_failuremap._kinds.case.run.events import StageTranscript
 from pytest_failuremap._kinds.case.run.observation import Observation
 from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 from pytest_failuremap._model.errors import HarnessError
@@ -26,16 +26,19 @@ from .edits import LineEdit
 _LEAST_SECONDS = 0.5
 _TIMES_THE_REPAIR = 10
 
-_OUR_EVENTS = ("arguments", "ran", "cpu", "elapsed", "unloadable")
+# The events that `child/run_mutant.py` sends besides those of an ordinary run.
+_MUTATION_EVENTS = ("arguments", "ran", "cpu", "elapsed", "unloadable")
 
 
 @dataclass(frozen=True)
 class MutatedFile:
-    """A file that the repair is made of, or the code in the record."""
+    """One file of the repair, as it is before any mutation."""
 
-    file: Path | None
+    path: Path | None
+    """None for the case's own `fixed` code, which has no file."""
     text: str
     shown: str
+    """Its name in messages."""
     tree: ast.Module = field(compare=False)
 
 
@@ -43,18 +46,19 @@ class MutatedFile:
 class Mutant:
     """One edit to one file of the repair."""
 
-    source: MutatedFile
+    file: MutatedFile
     edit: LineEdit
 
 
 @dataclass(frozen=True)
 class MutantRun:
-    """One run, with the events that only the mutation child sends."""
+    """One run of the repair or of a mutant: what its checks saw, and every event that it sent."""
 
-    run: StageTranscript
+    transcript: StageTranscript
     events: list[Any]
 
     def reported(self, name: str) -> list[Any]:
+        """Return the last item, which is the content, of each event with this name."""
         return [event[-1] for event in self.events if _is_event(event, name)]
 
 
@@ -65,84 +69,111 @@ class MutantRunner:
         self.stage_runner = runner
         self.script = Script(runner.stages["broken"].script, SCRIPT_FILE)
         self._context = context
-        self._code = repair.payload(context) or {}
-        self._file = repair.file
+        self._repair_code = repair.payload(context) or {}
+        self._repair_file = repair.file
         self._roots = repair.import_roots(context)
         is_short = runner.stages["broken"].is_short
         self._statements = statements_to_run(self.script, runner.entry, is_short=is_short)
         self._time_limit: float | None = None
-        self.elapsed = 0.0
+        self.clock_seconds = 0.0
         """The time on the clock that the repair takes over all the checks."""
-        self.seconds = 0.0
+        self.cpu_seconds = 0.0
         """The processor time that the repair takes over all the checks."""
 
     def survey(self) -> MutantRun:
         """Run the repair, and learn its arguments and which functions it calls."""
-        payload = self._payload(self._code)
+        payload = self._payload_for_code(self._repair_code)
         payload["survey"] = True
-        return self._passing(self._run(payload))
+        run = self._run(payload)
+        self._require_passing(run)
+        return run
 
-    def calibrate(self, source: MutatedFile) -> None:
-        """Run unchanged code as if it were a mutant: were it to fail, every kill would be false."""
+    def calibrate(self, file: MutatedFile) -> None:
+        """Run a file unchanged as if it were a mutant, and set the mutants' time limit by that run.
+
+        Raises HarnessError if that run fails, since every kill would then be false.
+        """
         self._time_limit = None
-        trial = self._passing(self._run(self._in_place_of(source, source.text)))
-        self.seconds = max([self.seconds, *map(float, trial.reported("cpu"))])
+        run = self._run(self._payload_with_text(file, file.text))
+        self._require_passing(run)
+        for seconds in run.reported("cpu"):
+            self.cpu_seconds = max(self.cpu_seconds, float(seconds))
+        for seconds in run.reported("elapsed"):
+            self.clock_seconds = max(self.clock_seconds, float(seconds))
         # The limit counts time asleep too, so it must follow from the time on the clock.
-        self.elapsed = max([self.elapsed, *map(float, trial.reported("elapsed"))])
-        limit = _LEAST_SECONDS + _TIMES_THE_REPAIR * self.elapsed
+        limit = _LEAST_SECONDS + _TIMES_THE_REPAIR * self.clock_seconds
         self._time_limit = min(limit, self._context.settings.timeout)
 
     def first_failure(self, mutant: Mutant) -> Observation | None:
-        """Run a mutant, and return its first failed check. That is no catch if it did not load."""
-        trial = self._run(self._mutated(mutant))
-        if trial.run.unloadable or trial.reported("unloadable"):
+        """Run a mutant, and return its first failed check, or None if it passes them all.
+
+        The failure is a catch unless the mutant did not load.
+        """
+        run = self._run(self._payload_for_mutant(mutant))
+        transcript = run.transcript
+        if transcript.unloadable or run.reported("unloadable"):
             return Observation("exception", is_catch=False)
-        # Lining a run up can take a run of the broken stage, which need not end.
-        run = trial.run
-        seen = [*run.checks, *run.faults]
-        seen = self.stage_runner.line_up(run) if all(s.passed for s in seen) else seen
-        return next((replace(s, is_catch=True) for s in seen if not s.passed), None)
+        observations = [*transcript.checks, *transcript.faults]
+        if all(observation.passed for observation in observations):
+            # Only lining up shows a check that was never reached. It is left until now because it
+            # can take a run of the broken stage, which need not end.
+            observations = self.stage_runner.line_up(transcript)
+        for observation in observations:
+            if not observation.passed:
+                return replace(observation, is_catch=True)
+        return None
 
-    def append(self, lines: Sequence[str], mutant: Mutant | None = None) -> list[Observation]:
-        """Run these checks after the case's own, and observe them as far as the process lives."""
-        own = self.script.lines[: self._statements[-1].end_lineno]
-        payload = self._mutated(mutant) if mutant else self._payload(self._code)
-        payload["script"] = "\n".join([*own, *lines])
-        steps = self._run(payload).run.steps
-        seen = []
-        for position in range(len(self._statements), len(self._statements) + len(lines)):
-            step = steps.get(position, StatementResult())
-            if not (step.fault or step.checks):
+    def run_extra_checks(
+        self, lines: Sequence[str], mutant: Mutant | None = None
+    ) -> list[Observation]:
+        """Run these one-line checks after the case's own, against a mutant or else the repair.
+
+        Returns an observation for each line, or fewer if the process ends on the way.
+        """
+        case_lines = self.script.lines[: self._statements[-1].end_lineno]
+        if mutant:
+            payload = self._payload_for_mutant(mutant)
+        else:
+            payload = self._payload_for_code(self._repair_code)
+        payload["script"] = "\n".join([*case_lines, *lines])
+        steps = self._run(payload).transcript.steps
+        first_position = len(self._statements)
+        observations = []
+        for position in range(first_position, first_position + len(lines)):
+            step = steps.get(position)
+            if step is None or not (step.fault or step.checks):
                 break
-            seen.append(step.fault or step.checks[0])
-        return seen
+            observations.append(step.fault or step.checks[0])
+        return observations
 
-    def _passing(self, trial: MutantRun) -> MutantRun:
-        for seen in self.stage_runner.line_up(trial.run):
-            if not seen.passed:
-                why = seen.message or f'failed "{seen.label}"'
+    def _require_passing(self, run: MutantRun) -> None:
+        """Raise HarnessError if a run of the unchanged repair, which passed before, fails now."""
+        for observation in self.stage_runner.line_up(run.transcript):
+            if not observation.passed:
+                why = observation.message or f'failed "{observation.label}"'
                 raise HarnessError(f"the repair passed, but in a second run it {why}")
-        return trial
 
-    def _mutated(self, mutant: Mutant) -> MutantPayload:
-        return self._in_place_of(mutant.source, mutant.edit.applied_to(mutant.source.text))
+    def _payload_for_mutant(self, mutant: Mutant) -> MutantPayload:
+        return self._payload_with_text(mutant.file, mutant.edit.applied_to(mutant.file.text))
 
-    def _in_place_of(self, source: MutatedFile, text: str) -> MutantPayload:
-        code = self._code
-        if "source" in code and source.file == self._file:
+    def _payload_with_text(self, file: MutatedFile, text: str) -> MutantPayload:
+        """Make the payload that runs the repair with `text` in place of one of its files."""
+        code = self._repair_code
+        is_sent_as_source = "source" in code and file.path == self._repair_file
+        if is_sent_as_source:
             code = {**code, "source": text}
-        payload = self._payload(code)
-        if source.file:
-            payload["replace"] = {"file": str(source.file), "source": text}
+        payload = self._payload_for_code(code)
+        if file.path:  # for when it is imported
+            payload["replace"] = {"file": str(file.path), "source": text}
         return payload
 
-    def _payload(self, code: RepairCode) -> MutantPayload:
+    def _payload_for_code(self, code: RepairCode) -> MutantPayload:
         return cast(MutantPayload, self.stage_runner.repair_payload(code))
 
     def _run(self, payload: MutantPayload) -> MutantRun:
         executor = _MutantExecutor(self._context, self._time_limit)
-        run = self.stage_runner.run_payload(payload, executor, self._roots)
-        return MutantRun(run, executor.events)
+        transcript = self.stage_runner.run_payload(payload, executor, self._roots)
+        return MutantRun(transcript, executor.events)
 
 
 class _MutantExecutor:
@@ -157,12 +188,16 @@ class _MutantExecutor:
         job = replace(job, task=f"{__package__}.child.run_mutant", timeout=self._time_limit)
         output = self._context.runner().run(job)
         self.events = output.events
-        return _for_one_run(output)
+        return _as_finished_run(output)
 
 
-def _for_one_run(output: JobOutput) -> JobOutput:
-    """Turn a process's death into an ordinary fault, so that the checks do not start again."""
-    events = [event for event in output.events if not _is_event(event, *_OUR_EVENTS)]
+def _as_finished_run(output: JobOutput) -> JobOutput:
+    """Make a job's output look like that of an ordinary run that finished.
+
+    The mutation events are dropped. A process's death becomes a fault, since the stage runner would
+    otherwise start the remaining checks again in a new process.
+    """
+    events = [event for event in output.events if not _is_event(event, *_MUTATION_EVENTS)]
     if output.ending != "finished":
         status = "not-plain-data" if output.ending == "flood" else output.ending
         events.append(["fault", {"status": status, "message": output.detail}])
@@ -170,4 +205,5 @@ def _for_one_run(output: JobOutput) -> JobOutput:
 
 
 def _is_event(event: Any, *names: str) -> bool:
+    """Whether an event, which may be of any shape, is a list that starts with one of the names."""
     return isinstance(event, list) and bool(event) and event[0] in names

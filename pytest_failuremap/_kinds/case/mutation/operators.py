@@ -6,19 +6,30 @@ import ast
 import copy
 import math
 from collections.abc import Iterator
-from typing import Any, TypeVar
-
-Mutation = tuple[str, ast.AST]
-"""What kind of mistake it is, and the node to put in place."""
+from typing import Any, NamedTuple, TypeVar
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _Item = TypeVar("_Item")
 
 
+class Mutation(NamedTuple):
+    """One mistake at one node."""
+
+    kind: str
+    """What sort of mistake it is, such as `boundary`."""
+    replacement: ast.AST
+
+
 def _both_ways(*pairs: tuple[_Item, _Item]) -> dict[_Item, _Item]:
-    return {**dict(pairs), **{other: one for one, other in pairs}}
+    """Make a table that maps each member of a pair to the other."""
+    table = {}
+    for one, other in pairs:
+        table[one] = other
+        table[other] = one
+    return table
 
 
+# These tables give what an operator or a function may be mistaken for.
 _BOUNDARY = _both_ways((ast.Lt, ast.LtE), (ast.Gt, ast.GtE))
 _OPPOSITE = _both_ways(
     (ast.Lt, ast.GtE),
@@ -41,7 +52,7 @@ _ARITHMETIC: dict[type[ast.operator], list[type[ast.operator]]] = {
     ast.BitOr: [ast.BitAnd],
     ast.BitXor: [ast.BitOr],
 }
-_ORDERED = (ast.Sub, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.LShift, ast.RShift)
+_NOT_COMMUTATIVE = (ast.Sub, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.LShift, ast.RShift)
 _COUNTERPART = _both_ways(
     ("min", "max"),
     ("any", "all"),
@@ -52,6 +63,7 @@ _COUNTERPART = _both_ways(
     ("find", "rfind"),
     ("bisect_left", "bisect_right"),
 ) | {"sorted": "list"}
+# Calls that are easily forgotten: `abs(x)` and `x.strip()` become `x`.
 _ADJUSTING_FUNCTIONS = {"abs", "round", "reversed", "floor", "ceil"}
 _ADJUSTING_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "copy"}
 # Swapping these arguments either changes nothing or fails whatever the checks are.
@@ -60,130 +72,161 @@ _NEVER_SWAPPED = {"min", "max", "gcd", "lcm", "hypot", "isclose", "isinstance", 
 
 def mutations(node: ast.AST) -> Iterator[Mutation]:
     """Yield the mistakes that can be made at a node, wherever it stands."""
+    number = literal_number(node)
     match node:
         case ast.Compare():
-            yield from _comparisons(node)
+            yield from _comparison_mutations(node)
         case ast.BinOp() | ast.AugAssign():
-            yield from _arithmetic(node)
-        case ast.BoolOp(op, values):
-            yield "operator", _with(node, op=ast.Or() if isinstance(op, ast.And) else ast.And())
-            for index in range(len(values)):
-                rest = values[:index] + values[index + 1 :]
-                remainder = _with(node, values=rest) if len(rest) > 1 else rest[0]
-                yield "dropped condition", remainder
+            yield from _arithmetic_mutations(node)
+        case ast.BoolOp():
+            yield from _and_or_mutations(node)
         case ast.Constant(bool(flag)):
-            yield "constant", ast.Constant(not flag)
+            yield Mutation("constant", ast.Constant(not flag))
         case ast.Constant(str(text)):
-            yield "constant", ast.Constant("" if text else "x")
-        case ast.Constant() | ast.UnaryOp() if (value := number(node)) is not None:
-            if value not in (math.inf, -math.inf):
-                yield "constant", _literal(value + 1)
-                yield "constant", _literal(value - 1)
+            yield Mutation("constant", ast.Constant("" if text else "x"))
+        case ast.Constant() | ast.UnaryOp() if number is not None:
+            if number not in (math.inf, -math.inf):
+                yield Mutation("constant", _number_node(number + 1))
+                yield Mutation("constant", _number_node(number - 1))
         case ast.UnaryOp(ast.Not() | ast.USub() | ast.Invert(), operand):
-            yield "operator", operand
+            yield Mutation("operator", operand)
         case ast.Call():
-            yield from _calls(node)
-        case ast.FormattedValue(format_spec=ast.JoinedStr(parts)) if _shapes_the_text(parts):
-            yield "dropped format", _with(node, format_spec=None)
+            yield from _call_mutations(node)
+        case ast.FormattedValue(format_spec=ast.JoinedStr(parts)) if _format_has_effect(parts):
+            yield Mutation("dropped format", _copy_with(node, format_spec=None))
         case ast.Break():
-            yield "loop exit", ast.Continue()
+            yield Mutation("loop exit", ast.Continue())
         case ast.Continue():
-            yield "loop exit", ast.Break()
-    if isinstance(node, ast.AugAssign) or (
-        isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
-    ):
-        yield "dropped statement", ast.Pass()
+            yield Mutation("loop exit", ast.Break())
+    is_bare_call = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+    if is_bare_call or isinstance(node, ast.AugAssign):
+        yield Mutation("dropped statement", ast.Pass())
 
 
 def mutations_in_place(node: ast.AST, parent: ast.AST) -> Iterator[Mutation]:
-    """Yield the mistakes that depend on what a node is used for."""
+    """Yield the mistakes that depend on what a node is used as: a condition, or a bound."""
     match parent:
         case ast.If(test) | ast.IfExp(test) if node is test:
-            yield "dropped condition", ast.Constant(True)
-            yield "dropped condition", ast.Constant(False)
+            yield Mutation("dropped condition", ast.Constant(value=True))
+            yield Mutation("dropped condition", ast.Constant(value=False))
         case ast.comprehension(ifs=tests) if node in tests:
-            yield "dropped condition", ast.Constant(True)
+            yield Mutation("dropped condition", ast.Constant(value=True))
         case ast.Slice(lower, upper) if node in (lower, upper):
             yield from _off_by_one(node)
         case ast.Call(ast.Name("range"), bounds) if node in bounds[:2]:
             yield from _off_by_one(node)
 
 
-def number(node: ast.AST) -> int | float | None:
-    """The value of a literal number, with its sign."""
+def literal_number(node: ast.AST) -> int | float | None:
+    """Return the value of a literal such as `2` or `-0.5`. None for any other node."""
     match node:
         case ast.Constant(int(value) | float(value)) if not isinstance(value, bool):
             return value
-        case ast.UnaryOp(ast.USub(), ast.Constant() as inner) if (
-            size := number(inner)
-        ) is not None:
-            return -size
+        case ast.UnaryOp(ast.USub(), ast.Constant() as operand):
+            magnitude = literal_number(operand)
+            if magnitude is not None:
+                return -magnitude
     return None
 
 
 def called_name(node: ast.Call) -> str:
+    """Return `floor` for `floor(x)` or `math.floor(x)`. Empty if what is called has no name."""
     match node.func:
         case ast.Name(name) | ast.Attribute(attr=name):
             return name
     return ""
 
 
-def _comparisons(node: ast.Compare) -> Iterator[Mutation]:
-    ops, operands = node.ops, node.comparators
+def _and_or_mutations(node: ast.BoolOp) -> Iterator[Mutation]:
+    """Swap `and` with `or`, and drop each operand."""
+    other_operator = ast.Or() if isinstance(node.op, ast.And) else ast.And()
+    yield Mutation("operator", _copy_with(node, op=other_operator))
+    for index in range(len(node.values)):
+        rest = node.values[:index] + node.values[index + 1 :]
+        remainder = _copy_with(node, values=rest) if len(rest) > 1 else rest[0]
+        yield Mutation("dropped condition", remainder)
+
+
+def _comparison_mutations(node: ast.Compare) -> Iterator[Mutation]:
+    """Change each operator to its neighbour and its opposite, and drop each end of `a < b < c`."""
+    ops = node.ops
+    operands = node.comparators
     for index, op in enumerate(ops):
         for kind, table in (("boundary", _BOUNDARY), ("comparison", _OPPOSITE)):
-            if other := table.get(type(op)):
-                yield kind, _with(node, ops=[*ops[:index], other(), *ops[index + 1 :]])
+            if type(op) in table:
+                changed_ops = list(ops)
+                changed_ops[index] = table[type(op)]()
+                yield Mutation(kind, _copy_with(node, ops=changed_ops))
     if len(ops) > 1:
-        yield "dropped condition", ast.Compare(operands[0], ops[1:], operands[1:])
-        yield "dropped condition", ast.Compare(node.left, ops[:-1], operands[:-1])
+        yield Mutation("dropped condition", ast.Compare(operands[0], ops[1:], operands[1:]))
+        yield Mutation("dropped condition", ast.Compare(node.left, ops[:-1], operands[:-1]))
 
 
-def _arithmetic(node: ast.BinOp | ast.AugAssign) -> Iterator[Mutation]:
+def _arithmetic_mutations(node: ast.BinOp | ast.AugAssign) -> Iterator[Mutation]:
+    """Change the operator, and swap the operands where their order matters."""
     for other in _ARITHMETIC.get(type(node.op), ()):
-        yield "operator", _with(node, op=other())
-    if isinstance(node, ast.BinOp) and isinstance(node.op, _ORDERED):
-        yield "swapped operands", _with(node, left=node.right, right=node.left)
+        yield Mutation("operator", _copy_with(node, op=other()))
+    if isinstance(node, ast.BinOp) and isinstance(node.op, _NOT_COMMUTATIVE):
+        yield Mutation("swapped operands", _copy_with(node, left=node.right, right=node.left))
 
 
-def _calls(node: ast.Call) -> Iterator[Mutation]:
-    name, args, function = called_name(node), node.args, node.func
-    is_method = isinstance(function, ast.Attribute)
+def _call_mutations(node: ast.Call) -> Iterator[Mutation]:
+    """Call the function's counterpart, leave the call out, and swap neighbouring arguments."""
+    name = called_name(node)
+    function = node.func
+    args = node.args
     if name in _COUNTERPART:
-        renamed = _with(function, **{"attr" if is_method else "id": _COUNTERPART[name]})
+        if isinstance(function, ast.Attribute):
+            counterpart: ast.expr = _copy_with(function, attr=_COUNTERPART[name])
+        else:
+            counterpart = _copy_with(function, id=_COUNTERPART[name])
         keywords = [] if name == "sorted" else node.keywords  # `list` takes none
-        yield "function", _with(node, func=renamed, keywords=keywords)
+        yield Mutation("function", _copy_with(node, func=counterpart, keywords=keywords))
     if any(isinstance(argument, ast.Starred) for argument in args):
         return
+
     if name in ("min", "max") and len(args) == 2:
-        yield from (("dropped limit", argument) for argument in args)
+        for argument in args:
+            yield Mutation("dropped limit", argument)
     elif name in _ADJUSTING_FUNCTIONS and args:
-        yield "dropped call", args[0]
+        yield Mutation("dropped call", args[0])
     elif name in _ADJUSTING_METHODS and isinstance(function, ast.Attribute) and not args:
-        yield "dropped call", function.value
+        yield Mutation("dropped call", function.value)
+
     if name in _NEVER_SWAPPED:
         return
     for index in range(len(args) - 1):
         swapped = [*args[:index], args[index + 1], args[index], *args[index + 2 :]]
-        yield "swapped arguments", _with(node, args=swapped)
+        yield Mutation("swapped arguments", _copy_with(node, args=swapped))
 
 
 def _off_by_one(node: Any) -> Iterator[Mutation]:
-    has_constant = isinstance(node, ast.BinOp) and number(node.right) is not None
-    if number(node) is None and not has_constant and not isinstance(node, ast.Starred):
-        for op in (ast.Add(), ast.Sub()):
-            yield "boundary", ast.BinOp(node, op, ast.Constant(1))
+    """Add one to a bound, and take one from it."""
+    # In `3` or `n - 1`, the number is mutated anyway.
+    ends_in_number = isinstance(node, ast.BinOp) and literal_number(node.right) is not None
+    if literal_number(node) is not None or ends_in_number or isinstance(node, ast.Starred):
+        return
+    for op in (ast.Add(), ast.Sub()):
+        yield Mutation("boundary", ast.BinOp(node, op, ast.Constant(1)))
 
 
-def _shapes_the_text(parts: list[ast.expr]) -> bool:
-    return any(not isinstance(p, ast.Constant) or p.value not in ("", "d", "s") for p in parts)
+def _format_has_effect(parts: list[ast.expr]) -> bool:
+    """Whether an f-string's format, given as its parts, is more than the default `d` or `s`."""
+    for part in parts:
+        if not isinstance(part, ast.Constant) or part.value not in ("", "d", "s"):
+            return True
+    return False
 
 
-def _literal(value: int | float) -> ast.expr:
-    return ast.Constant(value) if value >= 0 else ast.UnaryOp(ast.USub(), ast.Constant(-value))
+def _number_node(value: int | float) -> ast.expr:
+    """Make the node that the parser would for a number. It has no negative constants."""
+    if value >= 0:
+        return ast.Constant(value)
+    return ast.UnaryOp(ast.USub(), ast.Constant(-value))
 
 
-def _with(node: _Node, **fields: Any) -> _Node:
+def _copy_with(node: _Node, **fields: Any) -> _Node:
+    """Return a shallow copy of a node, with these fields changed."""
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed

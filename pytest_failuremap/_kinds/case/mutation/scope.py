@@ -23,9 +23,9 @@ class _Unit(NamedTuple):
 
     node: ast.stmt
     names: set[str]
-    """Those that it binds, or whose objects it changes as the module loads."""
+    """The names that it binds, or whose objects it changes as the module loads."""
     owner: str
-    """The class that it is in, if any."""
+    """The name of the class that it is in. Empty at the module's level."""
 
 
 def statements_in_scope(tree: ast.Module, entry: str, ran: Collection[int]) -> list[ast.stmt]:
@@ -36,49 +36,59 @@ def statements_in_scope(tree: ast.Module, entry: str, ran: Collection[int]) -> l
     """
     units = _units_of(tree)
     reached: set[ast.stmt] = set()
-    names: set[str] = set()
-    attributes: set[str] = set()
-    found = [unit for unit in units if _is_starting_point(unit, entry, ran)]
-    while found:
-        for unit in found:
+    names_used: set[str] = set()
+    attributes_used: set[str] = set()
+    # Each round adds the units that those of the rounds before it name.
+    newly_reached = [unit for unit in units if _is_starting_point(unit, entry, ran)]
+    while newly_reached:
+        for unit in newly_reached:
             reached.add(unit.node)
-            names |= global_names(unit.node) | {unit.owner}
-            attributes |= {n.attr for n in ast.walk(unit.node) if isinstance(n, ast.Attribute)}
-        waiting = (unit for unit in units if unit.node not in reached)
-        found = [unit for unit in waiting if _is_named(unit, names, attributes)]
+            names_used |= global_names(unit.node) | {unit.owner}
+            for part in ast.walk(unit.node):
+                if isinstance(part, ast.Attribute):
+                    attributes_used.add(part.attr)
+        waiting = [unit for unit in units if unit.node not in reached]
+        newly_reached = [unit for unit in waiting if _is_named(unit, names_used, attributes_used)]
     return [unit.node for unit in units if unit.node in reached]
 
 
 def _units_of(tree: ast.Module) -> list[_Unit]:
-    statements = list(_statements(tree.body, owner=""))
+    """Divide a module into units."""
+    statements = list(_statements_with_owners(tree.body, owner=""))
     top_level = [node for node, owner in statements if not owner]
     functions = {node.name: node for node in top_level if isinstance(node, FUNCTIONS)}
-    # `sys.setrecursionlimit(5000)` changes no data of the repair's.
-    imported = set().union(*(bound_names(n) for n in top_level if isinstance(n, IMPORTS)))
+    imported: set[str] = set()
+    for node in top_level:
+        if isinstance(node, IMPORTS):
+            imported |= bound_names(node)
     # A repair may be a whole script, and some names are then the case's and not its own.
     is_script = any("observations" in bound_names(node) for node in top_level)
-    foreign = {"N", *HARNESS_NAMES} if is_script else set()
+    names_of_the_case = {"N", *HARNESS_NAMES} if is_script else set()
+
     units = []
     for node, owner in statements:
-        names = bound_names(node) | (affected_names(node, functions) - imported)
-        units.append(_Unit(node, names - foreign, owner))
+        # A change to what is imported, as by `sys.setrecursionlimit(5000)`, is not the repair's.
+        changed = affected_names(node, functions) - imported
+        names = (bound_names(node) | changed) - names_of_the_case
+        units.append(_Unit(node, names, owner))
     return units
 
 
-def _statements(nodes: Iterable[ast.AST], owner: str) -> Iterator[tuple[ast.stmt, str]]:
+def _statements_with_owners(nodes: Iterable[ast.AST], owner: str) -> Iterator[tuple[ast.stmt, str]]:
     """Yield each statement with its class, looking inside classes, `if` and `try`."""
     for node in nodes:
         if isinstance(node, ast.ClassDef):
-            yield from _statements(node.body, node.name)
+            yield from _statements_with_owners(node.body, node.name)
         elif isinstance(node, ast.If) and is_main_block(node):
-            yield from _statements(node.orelse, owner)
+            yield from _statements_with_owners(node.orelse, owner)
         elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
-            yield from _statements(ast.iter_child_nodes(node), owner)
+            yield from _statements_with_owners(ast.iter_child_nodes(node), owner)
         elif isinstance(node, ast.stmt):
             yield node, owner
 
 
 def _is_starting_point(unit: _Unit, entry: str, ran: Collection[int]) -> bool:
+    """Whether a unit is the repair itself, or holds a function that ran."""
     owner, _, name = entry.rpartition(".")
     if unit.owner == owner and name in unit.names:
         return True
@@ -88,6 +98,10 @@ def _is_starting_point(unit: _Unit, entry: str, ran: Collection[int]) -> bool:
 
 
 def _is_named(unit: _Unit, names: set[str], attributes: set[str]) -> bool:
+    """Whether code that uses these global names and attributes may use this unit.
+
+    A member of a class counts if its class is used, and it is `__init__` or among the attributes.
+    """
     if not unit.owner:
         return bool(unit.names & names)
     return unit.owner in names and bool(unit.names & (attributes | {"__init__"}))

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from pytest_failuremap._model.text import one_line, plural
 
-from .assessment import Assessment, Survivor
+from .assessment import Assessment, Survivor, total_kills
 
 
 def case_lines(case_id: str, assessment: Assessment) -> Iterator[str]:
+    """Yield the lines for one case: its count of kills, and then each survivor."""
     if assessment.obstacle:
         yield one_line(f"{case_id}: not scored, as {assessment.obstacle}")
         return
@@ -20,45 +21,58 @@ def case_lines(case_id: str, assessment: Assessment) -> Iterator[str]:
         notes.append(f"{assessment.unloadable:,} more did not load")
     note = f" ({'; '.join(notes)})" if notes else ""
     files = ", ".join(assessment.files)
-    yield one_line(f"{case_id}: {_tally([assessment])} in {files}{note}")
+    yield one_line(f"{case_id}: {_kills_phrase([assessment])} in {files}{note}")
     for survivor in assessment.survivors:
         yield ""
-        yield from map(one_line, _survivor_lines(survivor))
+        for line in _survivor_lines(survivor):
+            yield one_line(line)
     if assessment.survivors:
         yield ""
 
 
 def summary_lines(assessments: Sequence[Assessment]) -> Iterator[str]:
+    """Yield the closing lines for all cases, which end with the score."""
     scored = [assessment for assessment in assessments if assessment.judged]
     if not scored:
         yield "No score: no mutant was judged."
         return
-    advice = [survivor.advice for assessment in scored for survivor in assessment.survivors]
-    told_apart = sum(bool(one.check or one.refusal) for one in advice)
-    if advice:
+
+    survivors: list[Survivor] = []
+    for assessment in scored:
+        survivors.extend(assessment.survivors)
+    all_advice = [survivor.advice for survivor in survivors]
+    told_apart = sum(1 for advice in all_advice if advice.check or advice.refusal)
+    if survivors:
         yield (
-            f"{plural(len(advice), 'survivor')}: {told_apart:,} told apart from the repair, "
-            f"{len(advice) - told_apart:,} possibly equivalent."
+            f"{plural(len(survivors), 'survivor')}: {told_apart:,} told apart from the repair, "
+            f"{len(survivors) - told_apart:,} possibly equivalent."
         )
-    if any(one.check for one in advice):
+    if any(advice.check for advice in all_advice):
         yield "Suggested checks expect what the repair returns. Hold each against the contract."
+
+    cases = plural(len(scored), "case")
     unscored = len(assessments) - len(scored)
-    left_out = f", {unscored:,} not scored" if unscored else ""
-    killed, judged = sum(a.killed for a in scored), sum(a.judged for a in scored)
+    if unscored:
+        cases += f", {unscored:,} not scored"
+    killed, judged = total_kills(scored)
     tenths = killed * 1000 // judged  # rounded down, so that only all of them is 100%
-    yield f"Score: {tenths / 10:g}% ({_tally(scored)}; {plural(len(scored), 'case')}{left_out})"
+    yield f"Score: {tenths / 10:g}% ({_kills_phrase(scored)}; {cases})"
 
 
-def _tally(assessments: Sequence[Assessment]) -> str:
-    killed, judged = sum(a.killed for a in assessments), sum(a.judged for a in assessments)
+def _kills_phrase(assessments: Sequence[Assessment]) -> str:
+    killed, judged = total_kills(assessments)
     return f"killed {killed:,} of {plural(judged, 'mutant')}"
 
 
 def _survivor_lines(survivor: Survivor) -> Iterator[str]:
-    edit, advice = survivor.mutant.edit, survivor.advice
-    yield f"survivor at {survivor.mutant.source.shown}:{edit.line} ({edit.kind})"
-    yield from (f"-{line}" for line in edit.removed)
-    yield from (f"+{line}" for line in edit.added)
+    """Yield a survivor's place, its diff, and what to do about it."""
+    edit = survivor.mutant.edit
+    advice = survivor.advice
+    yield f"survivor at {survivor.mutant.file.shown}:{edit.line} ({edit.kind})"
+    for line in edit.removed:
+        yield f"-{line}"
+    for line in edit.added:
+        yield f"+{line}"
     if advice.check:
         yield "This check would kill it:"
         yield f"  {advice.check}"

@@ -1,4 +1,4 @@
-"""Spell plain data as Python that can be pasted among a case's checks."""
+"""Spells plain data as Python that can be pasted among a case's checks."""
 
 from __future__ import annotations
 
@@ -12,9 +12,14 @@ from pytest_failuremap._source.names import bound_names
 from pytest_failuremap._source.script import Script
 from pytest_failuremap._values.plain import Fields, Member
 
-_STANDARD = {"Decimal": "decimal", "Fraction": "fractions"}
-# A dotted name that is being called, or text in quotes, which is to be left alone.
-_NAMES = re.compile(r"'[^']*'|\b(?:(datetime|zoneinfo)\.(\w+)|(Decimal|Fraction)(?=\())")
+_MODULE_OF_NUMBER = {"Decimal": "decimal", "Fraction": "fractions"}
+# The parts of a `repr` that are spelt anew. Quoted text comes first, so that a name within it is
+# not taken for a class.
+_REPR_PART = re.compile(
+    r"'[^']*'"
+    r"|\b(?P<module>datetime|zoneinfo)\.(?P<member>\w+)"
+    r"|\b(?P<number>Decimal|Fraction)(?=\()"
+)
 
 
 class Speller:
@@ -35,11 +40,13 @@ class Speller:
                     self._imported[prefix + alias.name] = alias.asname or alias.name
 
     def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+        """Spell a call of the function `name` with these arguments."""
         arguments = [self.value(value) for value in args]
         arguments += [f"{key}={self.value(value)}" for key, value in kwargs.items()]
         return f"{name}({', '.join(arguments)})"
 
     def value(self, value: Any) -> str:
+        """Spell a value. A dataclass or an enum that the case cannot name becomes its content."""
         kind = type(value)
         if kind is str:
             return quoted(value)
@@ -56,11 +63,12 @@ class Speller:
             return "{" + ", ".join(pairs) + "}"
         if kind is Member:
             return repr(value) if value.type_name in self._bound else self.value(value.value)
-        if kind.__module__ in ("datetime", *_STANDARD.values()):
-            return _NAMES.sub(self._name, repr(value))
+        if kind.__module__ in ("datetime", *_MODULE_OF_NUMBER.values()):
+            return _REPR_PART.sub(self._respell_part, repr(value))
         raise ValueError(kind.__name__)
 
     def _collection(self, value: Any) -> str:
+        """Spell a list, a tuple, a set or a frozenset."""
         kind = type(value)
         items = [self.value(item) for item in value]
         if kind is list:
@@ -72,18 +80,24 @@ class Speller:
         braced = "{" + ", ".join(sorted(items)) + "}"
         return braced if kind is set else f"frozenset({braced})"
 
-    def _name(self, match: re.Match[str]) -> str:
+    def _respell_part(self, match: re.Match[str]) -> str:
         """Respell one part of a `repr`: a class as the case can reach it, or quoted text."""
-        name = match[2] or match[3]
+        name = match["member"] or match["number"]
         if not name:
-            return f'"{match[0][1:-1]}"'
-        module = match[1] or _STANDARD[name]
-        owner = self._imported.get(module, f'__import__("{module}")')
-        return self._imported.get(f"{module}.{name}", f"{owner}.{name}")
+            unquoted = match[0][1:-1]
+            return f'"{unquoted}"'
+        module = match["module"] or _MODULE_OF_NUMBER[name]
+        if f"{module}.{name}" in self._imported:
+            return self._imported[f"{module}.{name}"]
+        if module in self._imported:
+            return f"{self._imported[module]}.{name}"
+        return f'__import__("{module}").{name}'
 
 
 def quoted(text: str) -> str:
     """Spell text, in double quotes where that needs no more escapes."""
     # A CI runner would take `##[` in the output for a command.
     spelt = repr(text).replace("##[", r"#\x23[")
-    return spelt if '"' in text or "'" in text else f'"{spelt[1:-1]}"'
+    if '"' in text or "'" in text:
+        return spelt
+    return f'"{spelt[1:-1]}"'

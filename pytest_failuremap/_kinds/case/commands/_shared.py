@@ -18,17 +18,18 @@ def add_path_argument(parser: argparse.ArgumentParser) -> None:
 
 def cases_in(workspace: Workspace) -> Iterator[Case]:
     """Yield the cases, and pass over other kinds. Finding no case at all is an error."""
-    found = False
+    has_case = False
     for contract in workspace.contracts():
         if isinstance(contract, Case):
-            found = True
+            has_case = True
             yield contract
-    if not found:
-        place = ", ".join(map(workspace.context.show, workspace.paths))
+    if not has_case:
+        place = ", ".join(workspace.context.show(path) for path in workspace.paths)
         raise InputError("there is no case here", "Check the path.", place=place)
 
 
 def refuse_to_replace(target: Path, inputs: Collection[Path], workspace: Workspace) -> None:
+    """Raise InputError if the output file `target` is one of the files that are being read."""
     if target.exists() and any(os.path.samefile(target, path) for path in inputs):
         problem = "the output would replace this file, which is being read"
         raise InputError(problem, "Choose another --output.", place=workspace.context.show(target))

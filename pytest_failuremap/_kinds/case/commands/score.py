@@ -40,6 +40,7 @@ from pytest_failuremap._kinds.case.scoring.judge.engine import Engine
 from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.names import slug
 from pytest_failuremap._model.text import one_line, plural
+from pytest_failuremap._project.context import Context
 
 _MOST_JOBS = 1024
 _LARGEST_K = 10**9
@@ -59,39 +60,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--preamble", metavar="FILE", help="code to run before each sample")
     add("--as-written", action="store_true", help="do not look for the code in a reply")
     add_limit_options(parser)
-    earlier = parser.add_mutually_exclusive_group().add_argument
-    earlier("--resume", action="store_true", help="reuse the results that still hold")
-    earlier("--overwrite", action="store_true", help="replace the results that are there")
+    add_exclusive = parser.add_mutually_exclusive_group().add_argument
+    add_exclusive("--resume", action="store_true", help="reuse the results that still hold")
+    add_exclusive("--overwrite", action="store_true", help="replace the results that are there")
     add("--jobs", metavar="N", help="samples judged at once here (default: one for each core)")
     add("--dask", metavar="ADDRESS", help="judge on this Dask cluster instead")
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    started, context = time.monotonic(), workspace.context
-    ks = sorted({_count(k, "--k", _LARGEST_K) for k in args.k.split(",")})
-    jobs = spare_cores() + 1 if args.jobs is None else _count(args.jobs, "--jobs", _MOST_JOBS)
-    options = ScoringOptions(
-        seal=not args.no_seal,
-        first_failure=args.first_failure,
-        as_written=args.as_written,
-        probe=0 if args.probe is None else _count(args.probe, "--probe", MOST_PROBES),
-        preamble="" if args.preamble is None else read_preamble(absolute(args.preamble), context),
-    )
-    samples, output = absolute(args.samples), absolute(args.output)
-    survey = survey_samples(samples, args.samples)
-    corpus = Corpus(absolute(args.cases), context, set(map(slug, survey.first_lines)))
-    if not _is_sound(survey, corpus, args.samples):
+    started = time.monotonic()
+    context = workspace.context
+    ks = sorted({_parse_count(k, "--k", _LARGEST_K) for k in args.k.split(",")})
+    jobs = spare_cores() + 1 if args.jobs is None else _parse_count(args.jobs, "--jobs", _MOST_JOBS)
+    options = _scoring_options(args, context)
+    samples_path = absolute(args.samples)
+    output_path = absolute(args.output)
+
+    # Go through the samples once before scoring any, to find their faults and the cases they need.
+    survey = survey_samples(samples_path, args.samples)
+    needed_ids = {slug(task_id) for task_id in survey.first_lines}
+    corpus = Corpus(absolute(args.cases), context, needed_ids)
+    if _print_sample_faults(survey, corpus, args.samples):
         return 2
-    config = corpus.config(options, hidden=[samples, output])
+    config = corpus.config(options, hidden=[samples_path, output_path])
     _refuse_clashes(args, config)
 
     with (
-        _pool(config, jobs, args.dask) as pool,
-        Results(output, args.output, resume=args.resume, overwrite=args.overwrite) as results,
+        _open_pool(config, jobs, args.dask) as pool,
+        Results(output_path, args.output, resume=args.resume, overwrite=args.overwrite) as results,
     ):
         manner = "sealed" if options.seal else "not sealed"
-        _tell(f"Scoring {plural(survey.count, 'sample')}, {manner}; {pool.description}")
-        pairs = ((each, corpus.task(each.task_id)) for each in read_samples(samples, args.samples))
+        _print_now(f"Scoring {plural(survey.count, 'sample')}, {manner}; {pool.description}")
+        samples = read_samples(samples_path, args.samples)
+        pairs = ((sample, corpus.task(sample.task_id)) for sample in samples)
         try:
             with showing_progress(survey.count) as advance:
                 tally = record_scores(pairs, survey.count, pool, results, config, advance)
@@ -103,56 +104,82 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     print("\n".join(summary_lines(summary)))
     reused = f", {tally.reused:,} of them reused" if args.resume else ""
     wrote = f"Wrote {plural(summary['samples'], 'result')} to {args.output}"
-    _tell(f"{wrote} in {time.monotonic() - started:.1f} s{reused}.")
-    if (stale := results.found - tally.reused) > 0:
+    _print_now(f"{wrote} in {time.monotonic() - started:.1f} s{reused}.")
+    stale = results.found - tally.reused
+    if stale > 0:
         print(f"Dropped {plural(stale, 'earlier result')} that no longer held.")
     if args.summary:
         write_text(Path(args.summary), json.dumps(summary, indent=2) + "\n")
     return 1 if summary["unjudged"] else 0
 
 
-def _tell(line: str) -> None:
+def _scoring_options(args: argparse.Namespace, context: Context) -> ScoringOptions:
+    probe = 0
+    if args.probe is not None:
+        probe = _parse_count(args.probe, "--probe", MOST_PROBES)
+    preamble = ""
+    if args.preamble is not None:
+        preamble = read_preamble(absolute(args.preamble), context)
+    return ScoringOptions(
+        seal=not args.no_seal,
+        first_failure=args.first_failure,
+        as_written=args.as_written,
+        probe=probe,
+        preamble=preamble,
+    )
+
+
+def _print_now(line: str) -> None:
     print(one_line(line), flush=True)
 
 
-def _count(text: str, place: str, most: int) -> int:
+def _parse_count(text: str, place: str, most: int) -> int:
+    """Read a whole number from 1 to `most`. `place` is the option to name in an error."""
     text = text.strip()
     if not text.isdecimal() or len(text) > len(str(most)) or not 0 < int(text) <= most:
         raise InputError(f"`{text}` is not a count", f"Give 1 to {most:,}.", place=place)
     return int(text)
 
 
-def _is_sound(survey: Survey, corpus: Corpus, place: str) -> bool:
-    """Whether the samples have no fault. Prints the first few, to be mended in one go."""
-    unknown = [pair for pair in survey.first_lines.items() if pair[0] not in corpus]
-    for task_id, line in unknown[:FAULTS_KEPT]:
+def _print_sample_faults(survey: Survey, corpus: Corpus, place: str) -> bool:
+    """Print the first few faults in the samples, and return whether there are any.
+
+    They are the lines that the survey could not read, and the ids that name no case.
+    """
+    unknown_ids = [task_id for task_id in survey.first_lines if task_id not in corpus]
+    for task_id in unknown_ids[:FAULTS_KEPT]:
+        line = survey.first_lines[task_id]
         survey.add_fault(corpus.unknown(task_id, f"{place}:{line}", line))
     for fault in survey.faults:
         print(f"error: {one_line(str(fault))}", file=sys.stderr)
-    if more := survey.fault_count + len(unknown[FAULTS_KEPT:]) - len(survey.faults):
-        print(f"error: and {more:,} more", file=sys.stderr)
-    return not survey.faults
+    fault_count = survey.fault_count + len(unknown_ids[FAULTS_KEPT:])
+    not_shown = fault_count - len(survey.faults)
+    if not_shown:
+        print(f"error: and {not_shown:,} more", file=sys.stderr)
+    return bool(survey.faults)
 
 
 def _refuse_clashes(args: argparse.Namespace, config: ScoringConfig) -> None:
     """Refuse to write over one of the run's own files, or over another run's results."""
-    inputs = filter(None, (args.samples, args.preamble, *config.case_files))
-    taken = {os.path.realpath(path) for path in inputs}
+    inputs = (args.samples, args.preamble, *config.case_files)
+    taken = {os.path.realpath(path) for path in inputs if path}
     for option, path in (("--output", args.output), ("--summary", args.summary)):
-        if path and os.path.realpath(path) in taken:
+        if not path:
+            continue
+        if os.path.realpath(path) in taken:
             problem = f"{path} is another of this run's files"
             raise InputError(problem, "Name a file of its own.", place=option)
-        if path and os.path.isdir(path):
+        if os.path.isdir(path):
             raise InputError(f"{path} is a folder", "Name a file.", place=option)
-        taken.add(os.path.realpath(path or ""))
+        taken.add(os.path.realpath(path))
     if args.summary and os.path.isfile(args.summary) and holds_results(Path(args.summary)):
         problem = f"{args.summary} holds the results of another run"
         raise InputError(problem, "Name a file of its own.", place="--summary")
 
 
 @contextmanager
-def _pool(config: ScoringConfig, jobs: int, address: str | None) -> Iterator[Pool]:
-    """A pool on this machine, or else on the cluster at the address."""
+def _open_pool(config: ScoringConfig, jobs: int, address: str | None) -> Iterator[Pool]:
+    """Open the pool that judges samples: on this machine, or on the Dask cluster at `address`."""
     with ExitStack() as stack:
         if address is None:
             engine = stack.enter_context(closing(Engine(config, jobs)))
@@ -170,4 +197,4 @@ def _cluster_pool(config: ScoringConfig, address: str) -> Pool:
     except ImportError:
         remedy = "Install pytest-failuremap with its extra, `dask`."
         raise InputError("dask.distributed is not installed", remedy, place="--dask") from None
-    return ClusterPool(config, address, _tell)
+    return ClusterPool(config, address, _print_now)

@@ -24,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
-    lines, inputs = [], set()
+    lines = []
+    inputs = set()
     for case in cases_in(workspace):
         inputs.add(case.path)
         lines.append(json.dumps(task_of(case)) + "\n")

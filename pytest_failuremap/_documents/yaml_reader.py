@@ -17,8 +17,6 @@ from pytest_failuremap._files.limits import DOCUMENT_BYTES, NESTING, too_deep, t
 from pytest_failuremap._model.document import Document, FieldPath
 from pytest_failuremap._model.errors import InputError
 
-from .yaml_errors import syntax_error
-
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WHOLE = r"[-+]?(?:0|[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:_[0-9]{3}){1,9})"
@@ -29,6 +27,9 @@ _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
 _STANDARD_TAG = "tag:yaml.org,2002:"
 # What a node counts towards the size limit besides its text, as it costs far more than a byte.
 _NODE_BYTES = 32
+_CONTROL_CHARACTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+# A no-break space as an indent, or after a dash or a key. Text copied from a web page has them.
+_NO_BREAK_SPACE = re.compile(r" *(?:-|[\w-]+:)?\xa0")
 
 
 def read_yaml(text: str, path: Path, place: str) -> Iterator[Document | InputError]:
@@ -41,7 +42,7 @@ def read_yaml(text: str, path: Path, place: str) -> Iterator[Document | InputErr
     except InputError as error:
         yield error
     except yaml.YAMLError as error:
-        yield syntax_error(error, text, place)
+        yield _reword_syntax_error(error, text, place)
     except UnicodeDecodeError:  # libyaml lets a tag such as `!%ed%a0%80` through
         problem = "this is not valid YAML: the `%` escapes in a tag are not UTF-8"
         yield InputError(problem, "Quote the value.", place=place)
@@ -225,3 +226,38 @@ def _typed_scalar(text: str) -> Any:
     if _NOT_FINITE.fullmatch(text):
         return float(text.replace(".", ""))
     return text
+
+
+def _reword_syntax_error(error: yaml.YAMLError, text: str, place: str) -> InputError:
+    """Turn PyYAML's error into a line and a remedy, with its usual cause if the text shows one."""
+    lines = text.split("\n")
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        line = min(error.problem_mark.line + 1, len(lines))
+        reason = str(error.problem)
+    else:
+        control = _CONTROL_CHARACTER.search(text)
+        line = text.count("\n", 0, control.start() if control else 0) + 1
+        reason = "it holds a control character"
+
+    if "nesting depth" in reason:  # libyaml reads ahead, and may meet its own limit first
+        return too_deep(place, line)
+    if re.match(r" *\t", lines[line - 1]):
+        return _invalid_yaml(place, line, "a tab is used to indent", "Indent with spaces.")
+    if lines[line - 1].startswith("```"):
+        remedy = "Remove the lines of backticks."
+        return _invalid_yaml(place, line, "it has a Markdown code fence", remedy)
+    # The parser may stumble only on the line after.
+    for suspect in (line - 1, line):
+        if suspect > 0 and _NO_BREAK_SPACE.match(lines[suspect - 1]):
+            return _invalid_yaml(
+                place, suspect, "this line has a no-break space", "Type a plain space."
+            )
+    if "mapping values" in reason:
+        remedy = "Check the indentation, and quote any text that holds `: `."
+        return _invalid_yaml(place, line, reason, remedy)
+    return _invalid_yaml(place, line, reason, "Mend it, or leave it out with --ignore.")
+
+
+def _invalid_yaml(place: str, line: int, reason: str, remedy: str) -> InputError:
+    problem = f"this is not valid YAML: {reason}"
+    return InputError(problem, remedy, place=f"{place}:{line}", line=line)

@@ -4,7 +4,7 @@ import textwrap
 import pytest
 
 from pytest_failuremap._kinds.case.mutation.edits import edits_of
-from pytest_failuremap._kinds.case.mutation.scope import statements_in_scope
+from pytest_failuremap._kinds.case.mutation.targets import statements_in_scope
 
 
 def edits(source, entry="solve", ran=()):

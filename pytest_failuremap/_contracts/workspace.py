@@ -79,6 +79,7 @@ class Workspace:
 
     @cached_property
     def context(self) -> Context:
+        """The context for this command's contracts, with the project's settings and the options."""
         settings = self.project.settings(vars(self._args))
         reports_reads = getattr(self._args, "reports_reads", False)
         return Context(replace(settings, reports_reads=reports_reads))

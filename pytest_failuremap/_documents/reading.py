@@ -115,6 +115,7 @@ def starts_a_yaml_contract(text: str) -> bool:
 
 
 def _is_json_lines(head: str, suffix: str) -> bool:
+    """Whether a file that starts with `head` has one JSON value on each line."""
     if _JSON_LINES_START.match(head):
         return True
     # People also save a list, or an indented document, under this suffix.

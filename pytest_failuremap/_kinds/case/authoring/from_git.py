@@ -147,6 +147,7 @@ def _file_at_revision(revision: str, file: Path) -> bytes:
 
 
 def _parse(source: str, place: str) -> Script:
+    """Parse a module, or raise InputError."""
     script = parse_script(source)
     if script is None:
         raise InputError("this is not Python that compiles", "Name other code.", place=place)

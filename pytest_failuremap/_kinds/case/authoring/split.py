@@ -27,6 +27,7 @@ class SplitRecord(NamedTuple):
 
 
 def split_record_of(case: Case) -> SplitRecord:
+    """Take from a case what splitting needs: its id, its links and the line to write."""
     data = case.data
     links = tuple(f"{key}={data[key]}" for key in _LINKING_KEYS if data.get(key) not in (None, ""))
     written = data["task"] if case.is_task else data

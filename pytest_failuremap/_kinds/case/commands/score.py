@@ -190,6 +190,7 @@ def _open_pool(config: ScoringConfig, jobs: int, address: str | None) -> Iterato
 
 
 def _cluster_pool(config: ScoringConfig, address: str) -> Pool:
+    """Connect to a Dask cluster. Dask is an optional extra, so it is imported only here."""
     if not address:
         raise InputError("the address is empty", "Give the scheduler's.", place="--dask")
     try:

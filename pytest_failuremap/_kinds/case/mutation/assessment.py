@@ -48,6 +48,7 @@ class Assessment:
 
     @property
     def judged(self) -> int:
+        """How many mutants the checks were run against: the killed and the survivors."""
         return self.killed + len(self.survivors)
 
 
@@ -116,13 +117,14 @@ def _run_mutants(
         for mutant, advice in zip(alive, _on_all_cores(adviser.advise, alive), strict=True):
             survivors.append(Survivor(mutant, advice))
     timeouts = [kill for kill in kills if kill.status == "timeout"]
+    obstacle = "" if kills or alive else "none of its mutants loads"
     return Assessment(
         killed=len(kills),
         timed_out=len(timeouts),
         unloadable=len(mutants) - len(kills) - len(alive),
         survivors=survivors,
         files=[file.shown for file in files],
-        obstacle="" if kills or alive else "none of its mutants loads",
+        obstacle=obstacle,
     )
 
 

@@ -75,6 +75,7 @@ class MutantRunner:
         is_short = runner.stages["broken"].is_short
         self._statements = statements_to_run(self.script, runner.entry, is_short=is_short)
         self._time_limit: float | None = None
+        """Seconds for each of a mutant's checks. Until `calibrate` sets it, the usual limit."""
         self.clock_seconds = 0.0
         """The time on the clock that the repair takes over all the checks."""
         self.cpu_seconds = 0.0

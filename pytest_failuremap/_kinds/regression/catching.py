@@ -1,9 +1,17 @@
-"""Finds out whether a contract's tests catch one of its diffs, in either way of making the pair."""
+"""Finds out whether a contract's tests catch one of its diffs.
+
+A catch needs a *pair*: a fixed side on which a test passes, and a buggy side on which it fails.
+There are two ways to make one:
+
+merged     The fixed side is today's code, and the buggy side has the diff merged into it.
+old code   The fixed side has the diff's own fixed definitions in place of today's, and the buggy
+           side its buggy ones. This outlives a rewrite, after which the diff no longer merges.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pytest_failuremap._files.rooted import Overlay
@@ -26,8 +34,8 @@ from pytest_failuremap._kinds.regression.doubts import (
     other_interface,
 )
 from pytest_failuremap._kinds.regression.run.caps import Caps
-from pytest_failuremap._kinds.regression.run.evidence import Doubt, Trial, no_doubt
-from pytest_failuremap._kinds.regression.run.outcomes import Failure, PytestResults
+from pytest_failuremap._kinds.regression.run.evidence import Doubt, Trial
+from pytest_failuremap._kinds.regression.run.outcomes import Failure, Misfit, PytestResults
 from pytest_failuremap._kinds.regression.run.pair import Until
 from pytest_failuremap._kinds.regression.run.prover import Prover
 from pytest_failuremap._kinds.regression.spec import BROKEN, KnownBug
@@ -42,7 +50,9 @@ class TriedDiff:
     fit: Fitted | Stale | AlreadyBuggy
     """What came of merging it into today's code."""
     trial: Trial = field(default_factory=Trial)
+    """What each test said. Empty if no pair could be made."""
     way: Literal["merged", "old code"] = "merged"
+    """How the pair of that trial was made."""
 
     @property
     def catches(self) -> Mapping[str, Failure]:
@@ -63,22 +73,25 @@ class BugTrials:
         self.layout = layout
 
     def at(self, variant: Variant, caps: Caps) -> BugTrials:
-        """Trials on the project with these changes."""
+        """Return trials whose fixed side has these changes, and these limits."""
         project = Overlay(self.today.project, variant.files)
         return BugTrials(self.prover.at(variant, caps), Today(project), self.layout)
 
     def fit(self, bug: KnownBug) -> Fitted | Stale | AlreadyBuggy:
-        """Merge the diff into the code, in memory."""
+        """Merge the diff into today's code, in memory, or say why it does not merge."""
         return fit_diff(self._without_tests(bug.diff), self.today, bug.fails_with)
 
     def old_fixed_side(self, bug: KnownBug) -> Variant | Stale:
-        """The code with the diff's own fixed definitions, and its old code, in place of today's."""
-        for path in filter(self.layout.is_test_file, bug.old_code):
-            problem = f"the old code of `{bug.name}` is in {path}, which is a test's file"
-            raise InputError(problem, "Remove it. Old code is only ever the code under test.")
-        return old_fixed_side(
-            self._without_tests(bug.diff), read_old_code(bug.old_code), self.today
-        )
+        """Put the diff's own fixed definitions, and its old code, in place of today's.
+
+        Return that change, or Stale if they have no place in today's code.
+        """
+        for path in bug.old_code:
+            if self.layout.is_test_file(path):
+                problem = f"the old code of `{bug.name}` is in {path}, which is a test's file"
+                raise InputError(problem, "Remove it. Old code is only ever the code under test.")
+        diff = self._without_tests(bug.diff)
+        return old_fixed_side(diff, read_old_code(bug.old_code), self.today)
 
     def try_bug(
         self,
@@ -91,23 +104,28 @@ class BugTrials:
     ) -> TriedDiff:
         """Try the diff merged. Where it does not merge or does not run, try it in its old code.
 
-        `expected` takes the place of the contract's own word on how the diff must fail.
+        `passing` is a run of the tests on the fixed side. `expected` takes the place of the
+        contract's own word on how the diff must fail. With no catch, the result is the first
+        in which any test ran.
         """
         expected = expected or recorded_failures(bug)
-        merged = self._merged(bug, tests, passing, expected, until)
+        merged = self._try_merged(bug, tests, passing, expected, until)
         if merged.catches or merged.is_final:
             return merged
-        told = merged
+        without_catch = merged
         for fixed in self._old_fixed_sides(bug):
-            if tried := self._in_old_code(bug, fixed, tests, passing, expected, until):
-                in_old_code = replace(tried, fit=merged.fit, way="old code")
-                if tried.catches:
-                    return in_old_code
-                told = told if told.trial.evidence else in_old_code
-        return told
+            trial = self._try_in_old_code(bug, fixed, tests, passing, expected, until)
+            if trial is None:
+                continue
+            in_old_code = TriedDiff(merged.fit, trial, "old code")
+            if trial.catches:
+                return in_old_code
+            if not without_catch.trial.evidence:
+                without_catch = in_old_code
+        return without_catch
 
     def _old_fixed_sides(self, bug: KnownBug) -> Iterator[Variant]:
-        """Yield the side with all of the diff's definitions, then with only those that must be."""
+        """Yield the side with all of the diff's definitions, then with those that do not merge."""
         whole = self.old_fixed_side(bug)
         if isinstance(whole, Variant) and whole.paths:
             yield whole
@@ -116,7 +134,7 @@ class BugTrials:
         if isinstance(least, Variant) and least.paths and least != whole:
             yield least
 
-    def _merged(
+    def _try_merged(
         self,
         bug: KnownBug,
         tests: Sequence[str],
@@ -124,19 +142,23 @@ class BugTrials:
         expected: Doubt,
         until: Until,
     ) -> TriedDiff:
+        """Merge the diff and run the tests. If it needs a name that is gone, it is stale."""
         fit = self.fit(bug)
         if not isinstance(fit, Fitted):
             return TriedDiff(fit)
         side = BuggySide(self.today.project, fit.buggy, self.layout)
         doubt = any_doubt(other_interface(side), expected)
         trial = self.prover.without_fix(tests, fit.buggy, doubt, until=until, passing=passing)
-        if not trial.catches:
-            for evidence in trial.misfits:
-                if evidence.failure and (name := _name_that_is_gone(bug, evidence.failure)):
-                    return TriedDiff(Stale(f"it uses `{name}`, which no longer exists"), trial)
+        if trial.catches:
+            return TriedDiff(fit, trial)
+        for evidence in trial.misfits:
+            if evidence.failure:
+                reason = _uses_what_is_gone(bug, evidence.failure)
+                if reason:
+                    return TriedDiff(Stale(reason), trial)
         return TriedDiff(fit, trial)
 
-    def _in_old_code(
+    def _try_in_old_code(
         self,
         bug: KnownBug,
         fixed: Variant,
@@ -144,9 +166,12 @@ class BugTrials:
         passing: PytestResults,
         expected: Doubt,
         until: Until,
-    ) -> TriedDiff | None:
-        """A test must pass on the working tree and with the old fixed code, to catch it there."""
-        candidates = list(filter(passing.has_passed, passing.named(*tests)))
+    ) -> Trial | None:
+        """Try the diff on the old fixed side `fixed`, with the tests that pass on today's code.
+
+        None if no test passes today, or if the diff does not merge into that side either.
+        """
+        candidates = [node_id for node_id in passing.named(*tests) if passing.has_passed(node_id)]
         if not candidates:
             return None
         old = self.at(fixed, Caps(passing))
@@ -154,10 +179,10 @@ class BugTrials:
             return None
         old_passing = old.prover.with_fix(candidates, passing)
         doubt = any_doubt(expected, _asserted_by_old_code(bug))
-        return old._merged(bug, candidates, old_passing, doubt, until)
+        return old._try_merged(bug, candidates, old_passing, doubt, until).trial
 
     def _without_tests(self, diff: Diff) -> Diff:
-        """The tests stay as they are, or a diff could catch itself."""
+        """Drop the diff's changes to test files, or a diff could catch itself."""
         code = tuple(file for file in diff.files if not self.layout.is_test_file(file.path))
         if not code:
             problem = f"the diff changes only tests: {', '.join(diff.paths)}"
@@ -166,11 +191,14 @@ class BugTrials:
 
 
 def recorded_failures(bug: KnownBug) -> Doubt:
-    """The contract's word on how a diff must fail. A failed assertion always will do."""
+    """Return the doubt that holds a failure to what the contract records for this diff.
+
+    A failed assertion will always do. `broken` may otherwise fail only as `fails_with` lists, and
+    an attempt in any way but a misfit that is not recorded.
+    """
 
     def uses_what_is_gone(node_id: str, failure: Failure) -> str | None:
-        name = _name_that_is_gone(bug, failure)
-        return f"it uses `{name}`, which no longer exists" if name else None
+        return _uses_what_is_gone(bug, failure)
 
     def is_not_listed(node_id: str, failure: Failure) -> str | None:
         if failure.is_assertion or failure.is_one_of(bug.fails_with):
@@ -179,30 +207,41 @@ def recorded_failures(bug: KnownBug) -> Doubt:
 
     if bug.accepts_any_failure:
         return uses_what_is_gone
-    misfits = later_code(bug.fails_with, bug.missed_names)
-    return any_doubt(misfits, is_not_listed if bug.name == BROKEN else no_doubt)
+    is_unrecorded_misfit = later_code(bug.fails_with, bug.missed_names)
+    if bug.name == BROKEN:
+        return any_doubt(is_unrecorded_misfit, is_not_listed)
+    return is_unrecorded_misfit
 
 
-def _name_that_is_gone(bug: KnownBug, failure: Failure) -> str | None:
-    """A name that the failure missed, and that only the diff's buggy lines use."""
-    fixed: set[str] = set()
-    buggy: set[str] = set()
+def _uses_what_is_gone(bug: KnownBug, failure: Failure) -> str | None:
+    """Say so if the failure missed a name that only the diff's buggy lines use. Else None."""
+    fixed_words: set[str] = set()
+    buggy_words: set[str] = set()
     for hunk in bug.diff.hunks:
-        fixed |= words("".join(hunk.fixed))
-        buggy |= words("".join(hunk.buggy))
+        fixed_words |= words("".join(hunk.fixed))
+        buggy_words |= words("".join(hunk.buggy))
     for misfit in failure.misfits:
-        is_recorded = misfit.is_one_of(bug.fails_with) and (
-            bug.missed_names is None or misfit.missed_names.issubset(bug.missed_names)
-        )
-        if misfit.is_about_a_value or is_recorded:
+        if misfit.is_about_a_value or "TypeError" in misfit.types or _is_recorded(bug, misfit):
             continue
-        if "TypeError" not in misfit.types and (gone := names_in(misfit) & (buggy - fixed)):
-            return misfit.missing if misfit.missing in gone else min(gone)
+        gone = names_in(misfit) & (buggy_words - fixed_words)
+        if gone:
+            name = misfit.missing if misfit.missing in gone else min(gone)
+            return f"it uses `{name}`, which no longer exists"
     return None
 
 
+def _is_recorded(bug: KnownBug, misfit: Misfit) -> bool:
+    """Whether the contract lists this misfit's type for the diff, and the names that it missed."""
+    if not misfit.is_one_of(bug.fails_with):
+        return False
+    return bug.missed_names is None or misfit.missed_names.issubset(bug.missed_names)
+
+
 def _asserted_by_old_code(bug: KnownBug) -> Doubt:
-    """Old code that itself asserts the outcome is a test's helper, wherever it lies."""
+    """Return the doubt that refuses a failed assertion inside the contract's old code.
+
+    Old code that itself asserts the outcome is a test's helper, wherever it lies.
+    """
 
     def doubt(node_id: str, failure: Failure) -> str | None:
         path, _, line = failure.where.rpartition(":")

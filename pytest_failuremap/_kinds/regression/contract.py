@@ -36,7 +36,7 @@ class RegressionContract(Contract):
 
     @property
     def standing(self) -> Standing:
-        """The repair is the project itself, so it needs no mark."""
+        """It always counts as marked, since its repair is the project itself."""
         return "expected-pass"
 
     @cached_property

@@ -10,6 +10,7 @@ from .spec import BROKEN, RegressionSpec
 
 
 def describe(spec: RegressionSpec) -> Iterator[Exhibit]:
+    """Yield the description, the tests, and each diff with its old code."""
     if description := spec.document.data.get("description", "").strip():
         yield Text("Description", description)
     yield Code("Tests", "\n".join(spec.tests))
@@ -23,5 +24,8 @@ def describe(spec: RegressionSpec) -> Iterator[Exhibit]:
 
 
 def stage_column(stage: str, words: Mapping[str, str]) -> Table:
-    """One column of the table of tests by stages. The page joins those of a contract's results."""
+    """Make one column of the table of tests by stages, from each test's word.
+
+    The page joins the columns of a contract's results.
+    """
     return Table("Tests by stages", ("test", stage), list(words.items()))

@@ -1,8 +1,16 @@
 """The rules that say when a failure is no catch, because the code around it may not fit.
 
-`NameError`, `AttributeError`, `TypeError`, `ImportError` and `FileNotFoundError` are the misfit
-types. Each may be the bug, or may only mean that two pieces of code do not fit. Any other failure
-is the bug's. There is one rule for each reason why a buggy side might not fit.
+A *misfit* is a `NameError`, `AttributeError`, `TypeError`, `ImportError` or `FileNotFoundError`.
+It may be the bug, or may only mean that two pieces of code do not fit: if a fix adds a parameter,
+any test that passes it gets a `TypeError` from the old code. Any other failure is the bug's.
+
+Each rule makes a *doubt*: a function of a test and its failure, which returns why that failure does
+not count, or None if it does. There is one for each reason why the *buggy side*, the project with
+the bug put back, might not fit:
+
+other_interface   it lacks a name or a file that the fix added, or has an old signature
+later_code        its bug is old code, put into code that has changed since
+one_part          it lacks only one *part* of the fix, such as one function's change
 """
 
 from __future__ import annotations
@@ -10,9 +18,10 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from pytest_failuremap._files.rooted import Overlay, RootedTree
 from pytest_failuremap._kinds.regression.diffs.files import Variant
@@ -30,81 +39,98 @@ from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
 _QUOTED = re.compile(r"""['"]([\w.]+)['"]""")
 
 
-def any_doubt(*doubts: Doubt) -> Doubt:
-    """A doubt that gives the first reason that any of these has."""
+class DefinitionName(NamedTuple):
+    """Names a definition of the project."""
 
-    def doubt(node_id: str, failure: Failure) -> str | None:
-        for each in doubts:
-            if reason := each(node_id, failure):
+    path: str
+    name: str
+    """Such as `Cart.add`. Empty for the whole module."""
+
+
+def any_doubt(*doubts: Doubt) -> Doubt:
+    """Combine doubts into one, which gives the first reason that any of them has."""
+
+    def first_reason(node_id: str, failure: Failure) -> str | None:
+        for doubt in doubts:
+            reason = doubt(node_id, failure)
+            if reason:
                 return reason
         return None
 
-    return doubt
+    return first_reason
 
 
 def names_in(misfit: Misfit) -> set[str]:
-    """The names that an exception speaks of: what it missed, and what it quotes or calls."""
-    mentions = [misfit.missing, *_QUOTED.findall(misfit.message), *misfit.called]
+    """Return the names that an exception speaks of: what it missed, and what it quotes or calls."""
     if "FileNotFoundError" in misfit.types:
-        return {re.split(r"[/\\]", misfit.missing)[-1], *misfit.message.replace("/", " ").split()}
+        file_name = re.split(r"[/\\]", misfit.missing)[-1]
+        return {file_name, *misfit.message.replace("/", " ").split()}
+    mentions = [misfit.missing, *_QUOTED.findall(misfit.message), *misfit.called]
     return words(" ".join(mentions)) - set(vars(builtins))
 
 
 @dataclass(frozen=True)
 class LeftIn:
-    """What of a change is still there on a buggy side. A name of `""` is a whole module."""
+    """What of a change is still there on a buggy side."""
 
-    additions: Collection[tuple[str, str]] = ()
-    """The path and name of each module and top-level definition that it added."""
-    parts: Collection[tuple[str, str]] = ()
-    """Likewise for the parts of the fix that did not go back."""
+    additions: Collection[DefinitionName] = ()
+    """The modules and top-level definitions that it added."""
+    parts: Collection[DefinitionName] = ()
+    """The parts of the fix that were not taken out."""
     names: Collection[str] = ()
     """The names by which code may miss those parts."""
 
 
 @dataclass
 class BuggySide:
-    """Tells what code each line of a failure's way belongs to."""
+    """The project with a bug put back. It tells what code a misfit passed through there."""
 
     fixed: RootedTree
     variant: Variant
+    """How it differs from `fixed`."""
     layout: SuiteLayout
     left_in: LeftIn = field(default_factory=LeftIn)
 
     @cached_property
     def gap(self) -> InterfaceGap:
+        """What a caller of the fixed code may miss on this side."""
         return interface_gap(self.fixed, self.variant.files)
 
     @cached_property
     def _files(self) -> Today:
         return Today(Overlay(self.fixed, self.variant.files))
 
-    def code_passed(self, misfit: Misfit) -> list[tuple[str, str]]:
-        """The path and definition of each line of the code under test, the innermost last."""
+    def code_passed(self, misfit: Misfit) -> list[DefinitionName]:
+        """List the definitions of the code under test that it passed through, innermost last."""
         passed = []
         for path, line in misfit.places:
             if not self.layout.is_test_file(path):
                 definition = self._files.definition_at(path, line)
-                passed.append((path, definition.full_name if definition else ""))
+                name = definition.full_name if definition else ""
+                passed.append(DefinitionName(path, name))
         return passed
 
-    def passed_through(self, misfit: Misfit, definitions: Collection[tuple[str, str]]) -> bool:
-        for path, name in self.code_passed(misfit):
-            enclosing = {(path, ""), (path, name), (path, name.partition(".")[0])}
-            if not enclosing.isdisjoint(definitions):
+    def passed_through(self, misfit: Misfit, definitions: Collection[DefinitionName]) -> bool:
+        """Whether it passed through one of these functions, classes or modules."""
+        for function in self.code_passed(misfit):
+            its_class = DefinitionName(function.path, function.name.partition(".")[0])
+            its_module = DefinitionName(function.path, "")
+            if not {function, its_class, its_module}.isdisjoint(definitions):
                 return True
         return False
 
     def named_by_code(self, misfit: Misfit) -> set[str]:
-        """The words in the statement that raised it, if that is in the code under test."""
-        for path, line in misfit.places[-1:]:
-            definition = self._files.definition_at(path, line)
-            if definition and not self.layout.is_test_file(path):
-                return words(ast.unparse(_statement_at(definition.node, line)))
-        return set()
+        """Return the words in the statement that raised it. Empty if that is in a test's file."""
+        if not misfit.places:
+            return set()
+        path, line = misfit.places[-1]
+        definition = self._files.definition_at(path, line)
+        if definition is None or self.layout.is_test_file(path):
+            return set()
+        return words(ast.unparse(_statement_at(definition.node, line)))
 
     def named_by_test(self, node_id: str, misfit: Misfit) -> set[str]:
-        """The words in the test's statements that failed, in its strings, and in its id."""
+        """Return the words in the test's failing statements, its strings and its parameters."""
         texts = [node_id.partition("[")[2]]
         for path, line in misfit.places:
             definition = self._files.definition_at(path, line)
@@ -116,11 +142,12 @@ class BuggySide:
                     if other.kind == "assignment" and other.name in words(definition.text):
                         texts += _strings_in(other.node)
         text = " ".join(texts)
-        return words(text) | set(re.findall(r"[\w.-]+", text))
+        file_names = re.findall(r"[\w.-]+", text)
+        return words(text) | set(file_names)
 
 
 def other_interface(side: BuggySide) -> Doubt:
-    """The rule for a buggy side that lacks a name or a file, or has an old signature.
+    """Return the doubt for a buggy side that lacks a name or a file, or has an old signature.
 
     A misfit that may come of that is a catch only if it passed through code that existed before
     and through no added code, and the test did not name the missing thing.
@@ -130,40 +157,52 @@ def other_interface(side: BuggySide) -> Doubt:
         for misfit in failure.misfits:
             if _misses_a_special_method(side, misfit):
                 continue
-            if reason := _misses_a_part(side, misfit) or _misses_the_new(side, node_id, misfit):
+            reason = _misses_a_part(side, misfit) or _misses_the_interface(side, node_id, misfit)
+            if reason:
                 return reason
         return None
 
     return doubt
 
 
-def _misses_the_new(side: BuggySide, node_id: str, misfit: Misfit) -> str | None:
-    gap, mentioned = side.gap, names_in(misfit)
+def _misses_the_interface(side: BuggySide, node_id: str, misfit: Misfit) -> str | None:
+    """Say how the misfit may only come of the fix's new interface. None if it is the bug's."""
+    gap = side.gap
     passed = side.code_passed(misfit)
-    if any(name in gap.reordered for _, name in passed):
+    if any(function.name in gap.reordered for function in passed):
         return "it only needs the order of parameters that the fix changed"
-    missing: set[str] = set()
-    if "TypeError" in misfit.types:
-        missing = (mentioned & gap.added) | (misfit.called & gap.other_signatures)
-    elif not misfit.is_about_a_value:
-        missing = mentioned & (gap.added | gap.new_words | gap.files)
-    may_be_the_gap = gap.other_signatures or (gap.remade and not misfit.is_about_a_value)
-    if not missing and not may_be_the_gap:
+
+    missing = _missing_by_the_gap(gap, misfit)
+    may_miss_it_unnamed = gap.other_signatures or (gap.remade and not misfit.is_about_a_value)
+    if not missing and not may_miss_it_unnamed:
         return None
 
-    # If old code itself spells the name, it needs it whatever the test does.
-    named = missing & side.named_by_test(node_id, misfit)
-    if not missing.isdisjoint(side.named_by_code(misfit) - gap.other_signatures):
-        named = set()
-    if passed and not named and not side.passed_through(misfit, side.left_in.additions):
+    wanted_by_test = missing & side.named_by_test(node_id, misfit)
+    if missing & (side.named_by_code(misfit) - gap.other_signatures):
+        wanted_by_test = set()  # old code spells the name, so it needs it whatever the test does
+    if passed and not wanted_by_test and not side.passed_through(misfit, side.left_in.additions):
         return None
-    if added := (named or missing) - gap.other_signatures:
+
+    added = (wanted_by_test or missing) - gap.other_signatures
+    if added:
         return f"it only missed `{min(added)}`, which the fix added"
     return "it only needs the interface that the fix changed"
 
 
+def _missing_by_the_gap(gap: InterfaceGap, misfit: Misfit) -> set[str]:
+    """Return the names in the misfit that the buggy side lacks, or that it calls in another way."""
+    if "TypeError" in misfit.types:
+        return (names_in(misfit) & gap.added) | (misfit.called & gap.other_signatures)
+    if misfit.is_about_a_value:
+        return set()
+    return names_in(misfit) & (gap.added | gap.new_words | gap.files)
+
+
 def _misses_a_special_method(side: BuggySide, misfit: Misfit) -> bool:
-    """Whether Python itself refused one of the project's objects: `unhashable type: 'Key'`."""
+    """Whether Python itself refused an object for want of a method such as `__hash__`.
+
+    The message is then like "unhashable type: 'Key'", and that always counts as the bug.
+    """
     if not side.gap.lacks_a_special_method:
         return False
     if "TypeError" in misfit.types:
@@ -173,7 +212,7 @@ def _misses_a_special_method(side: BuggySide, misfit: Misfit) -> bool:
 
 
 def _misses_a_part(side: BuggySide, misfit: Misfit) -> str | None:
-    """Old code may not fit a part of the fix that was left in."""
+    """Say so if the old code may only not fit a part of the fix that was left in. Else None."""
     if not names_in(misfit).isdisjoint(side.left_in.names):
         return "it failed for want of another part of the fix"
     if side.passed_through(misfit, side.left_in.parts):
@@ -182,16 +221,18 @@ def _misses_a_part(side: BuggySide, misfit: Misfit) -> str | None:
 
 
 def later_code(fresh_words: Collection[str], fresh_names: Collection[str] | None) -> Doubt:
-    """The rule for old code in later code: the bug must have failed that way when it was fresh.
+    """Return the doubt for an old bug that is put into later code.
 
-    That is with such a type, and if the names that it missed then are known, for want of no other.
+    A misfit counts only if the bug failed that way when it was *fresh*, in the code of its own
+    time: with one of `fresh_words` as its type, and for want of no name but `fresh_names`. If that
+    is None, the names are not known, and any will do.
     """
 
     def doubt(node_id: str, failure: Failure) -> str | None:
         is_listed = failure.is_one_of(fresh_words) and not failure.is_assertion
         for misfit in failure.misfits:
             is_new_type = not is_listed and not misfit.is_one_of(fresh_words)
-            is_new_name = fresh_names is not None and misfit.missed_names.difference(fresh_names)
+            is_new_name = fresh_names is not None and not misfit.missed_names.issubset(fresh_names)
             if is_new_type or is_new_name:
                 return f"its {misfit.word} may only mean that the old code no longer fits"
         return None
@@ -200,51 +241,54 @@ def later_code(fresh_words: Collection[str], fresh_names: Collection[str] | None
 
 
 def later_code_as_in(fresh: Trial) -> Doubt:
-    """The rule for old code in later code, given a trial of the bug when it was fresh."""
+    """Return the doubt of `later_code`, given a trial of the bug when it was fresh."""
     return later_code(fresh.failure_words, fresh.missed_names)
 
 
-def one_part(side: BuggySide, own: Collection[tuple[str, str]], whole: Trial) -> Doubt:
-    """The rule for a side that lacks only one part of the fix, whose definitions are `own`.
+def one_part(side: BuggySide, part: Collection[DefinitionName], whole: Trial) -> Doubt:
+    """Return the doubt for a side that lacks only one part of the fix: these definitions.
 
-    A misfit is a catch if the whole bug fails that way too, or if it was raised in the part's own
-    lines and not for want of another part.
+    A misfit is a catch if it also happens in `whole`, the trial without all of the fix, or if it
+    was raised in the part's own lines and not for want of another part.
     """
-    of_the_whole = _headlines(whole.catches)
+    misfits_of_the_whole = _misfit_headlines(whole.catches.values())
 
-    def is_own(node_id: str, misfit: Misfit) -> bool:
-        passed = side.code_passed(misfit)
+    def is_raised_by_the_part(node_id: str, misfit: Misfit) -> bool:
         # If the test passes without any of the fix, only the mixture can have failed it.
         if node_id not in whole.catches or "NameError" in misfit.types:
             return False
-        if passed and passed[-1] not in own:
+        passed = side.code_passed(misfit)
+        if passed and passed[-1] not in part:
             return False
-        if not passed and (side.gap.names or not _are_all_special(own)):
+        # Raised in the test itself, it counts only for a part made of special methods.
+        if not passed and (side.gap.names or not _are_all_special(part)):
             return False
         return names_in(misfit).isdisjoint(side.left_in.names)
 
     def doubt(node_id: str, failure: Failure) -> str | None:
         for misfit in failure.misfits:
-            if misfit.headline not in of_the_whole and not is_own(node_id, misfit):
-                return f"a test failed with {misfit.word}, but perhaps for want of another part"
+            if misfit.headline in misfits_of_the_whole or is_raised_by_the_part(node_id, misfit):
+                continue
+            return f"a test failed with {misfit.word}, but perhaps for want of another part"
         return None
 
     return doubt
 
 
-def _are_all_special(definitions: Collection[tuple[str, str]]) -> bool:
-    return all(name.endswith("__") for _, name in definitions)
+def _are_all_special(definitions: Collection[DefinitionName]) -> bool:
+    """Whether each is a special method, such as `Key.__hash__`."""
+    return all(definition.name.endswith("__") for definition in definitions)
 
 
-def _headlines(failures: Mapping[str, Failure]) -> set[str]:
+def _misfit_headlines(failures: Iterable[Failure]) -> set[str]:
     headlines: set[str] = set()
-    for failure in failures.values():
+    for failure in failures:
         headlines.update(misfit.headline for misfit in failure.misfits)
     return headlines
 
 
 def _statement_at(node: ast.AST, line: int) -> ast.AST:
-    """The smallest statement that holds a line."""
+    """Return the smallest statement within the node that holds a line, or else the node."""
     for inner in ast.walk(node):
         if isinstance(inner, ast.stmt) and inner.lineno <= line <= (inner.end_lineno or 0):
             node = inner
@@ -252,7 +296,7 @@ def _statement_at(node: ast.AST, line: int) -> ast.AST:
 
 
 def _strings_in(node: ast.AST) -> list[str]:
-    """The strings in some code that could be a name or a path, rather than prose."""
+    """List the strings in some code that could be a name or a path, rather than prose."""
     strings = []
     for inner in ast.walk(node):
         if isinstance(inner, ast.Constant) and isinstance(inner.value, str):

@@ -13,10 +13,11 @@ _SECONDS_WORTH_SAVING = 1.0
 def spelling_of(
     catching: Iterable[str], passing: PytestResults, named: Collection[str] = ()
 ) -> list[str]:
-    """Each test's function, which outlives a change to its parameters.
+    """Return the `tests` that a contract should list for these catching items.
 
-    The brackets stay where the user `named` them, or where the other parameters would only cost
-    time or do not pass. `passing` is a run of the working tree that has these tests.
+    Each is listed as its function, which outlives a change to its parameters. The brackets stay
+    where the user `named` them, or where the other parameters would only cost time or do not pass.
+    `passing` is a run of the working tree that has these tests.
     """
     by_function: dict[str, list[str]] = {}
     for node_id in catching:
@@ -31,11 +32,12 @@ def spelling_of(
 
 
 def _others_are_a_burden(function: str, node_ids: list[str], passing: PytestResults) -> bool:
-    outcomes = [passing.tests[node_id] for node_id in passing.named(function)]
-    if not outcomes:
+    """Whether the function's items other than `node_ids` are slow, fail, or were not run."""
+    all_items = passing.named(function)
+    if not all_items:
         return False
-    _, total = outcomes[0].position
-    others = [passing.tests[each] for each in passing.named(function) if each not in node_ids]
-    has_others_not_run = len(outcomes) < total
+    _, total = passing.tests[all_items[0]].position
+    others = [passing.tests[node_id] for node_id in all_items if node_id not in node_ids]
+    has_others_not_run = len(all_items) < total
     is_slow = sum(outcome.seconds for outcome in others) > _SECONDS_WORTH_SAVING
     return has_others_not_run or is_slow or any(outcome.is_failure for outcome in others)

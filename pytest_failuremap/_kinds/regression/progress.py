@@ -12,14 +12,16 @@ from pytest_failuremap._model.text import one_line
 if TYPE_CHECKING:
     from tqdm import tqdm
 
+# How often the progress is shown.
 _SECONDS_ON_A_TERMINAL = 0.5
 _SECONDS_IN_A_LOG = 10.0
+# tqdm's formats.
 _WITHOUT_A_COUNT = "[{elapsed}] {desc}"
 _WITH_A_COUNT = "[{elapsed}] {n}/{total} |{bar:12}| {desc}"
 
 
 class Progress:
-    """A bar on a terminal. In a log, a new line now and then."""
+    """Shows the present step from a thread: as a bar on a terminal, else as a line now and then."""
 
     def __init__(self) -> None:
         self._text = "starting"
@@ -45,7 +47,9 @@ class Progress:
 
     def step(self, text: str, done: int = 0, total: int = 0) -> None:
         """Say what is being done now, and if it is one of many, how many are done."""
-        self._text, self._done, self._total = one_line(text), done, total
+        self._text = one_line(text)
+        self._done = done
+        self._total = total
 
     def announce(self, text: str) -> None:
         """Show a line at once, and leave it there."""
@@ -55,14 +59,21 @@ class Progress:
             self._bar.write(one_line(text), file=sys.stderr)
 
     def _keep_showing(self) -> None:
-        bar = self._bar
-        while not self._has_ended.wait(
-            _SECONDS_IN_A_LOG if bar is None else _SECONDS_ON_A_TERMINAL
-        ):
-            if bar is None:
-                count = f"{self._done}/{self._total} " if self._total else ""
-                self.announce(f"[{time.monotonic() - self._started:.0f} s] {count}{self._text}")
-            else:
-                bar.n, bar.total = self._done, self._total or None
-                bar.bar_format = _WITH_A_COUNT if self._total else _WITHOUT_A_COUNT
-                bar.set_description_str(self._text)
+        """Show the present step at intervals, until the work has ended."""
+        if self._bar is None:
+            while not self._has_ended.wait(_SECONDS_IN_A_LOG):
+                self._log_step()
+        else:
+            while not self._has_ended.wait(_SECONDS_ON_A_TERMINAL):
+                self._draw_step(self._bar)
+
+    def _log_step(self) -> None:
+        seconds = time.monotonic() - self._started
+        count = f"{self._done}/{self._total} " if self._total else ""
+        self.announce(f"[{seconds:.0f} s] {count}{self._text}")
+
+    def _draw_step(self, bar: tqdm[NoReturn]) -> None:
+        bar.n = self._done
+        bar.total = self._total or None
+        bar.bar_format = _WITH_A_COUNT if self._total else _WITHOUT_A_COUNT
+        bar.set_description_str(self._text)

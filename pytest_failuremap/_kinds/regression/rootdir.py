@@ -13,14 +13,19 @@ from pytest_failuremap._project.config import find_configuration, find_project, 
 
 
 def find_rootdir(place: str) -> Path:
-    """pytest's rootdir. Without any configuration, the top of the repository."""
+    """Return pytest's rootdir, or the top of the repository if there is no configuration.
+
+    `place` is the option or command to name in the error, if this is no git repository.
+    """
     top = find_top(Path.cwd(), place)
     root = find_project(Path.cwd()).root
-    return (root if is_configured(root) else top).resolve()
+    if is_configured(root):
+        return root.resolve()
+    return top.resolve()
 
 
 def at_rootdir(workspace: Workspace, root: Path, cases: str | None) -> Workspace:
-    """The workspace in which new contracts go: the one that was named, or the rootdir's."""
+    """Return the workspace for new contracts: the one that was named, or the rootdir's `cases/`."""
     if cases or workspace.project.paths("failuremap_paths"):
         return workspace
     return workspace.at(str(root / "cases"))
@@ -30,8 +35,11 @@ def require_one_rootdir(change: ProposedChange) -> None:
     """Refuse a change whose tests have their pytest settings in a folder below the rootdir."""
     if find_configuration(Disk(), change.root):
         return
-    for path in filter(change.layout.is_test_module, change.paths):
-        if project := find_configuration(Disk(), (change.root / path).parent):
+    for path in change.paths:
+        if not change.layout.is_test_module(path):
+            continue
+        project = find_configuration(Disk(), (change.root / path).parent)
+        if project:
             folder = relative(project.root, Path.cwd())
             problem = f"{path} belongs to the project in {folder}, which has pytest's settings"
             raise InputError(problem, "Run this command there.")

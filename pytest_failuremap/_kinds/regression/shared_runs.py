@@ -1,4 +1,4 @@
-"""What all the regression contracts of one process share."""
+"""Runs the tests that contracts list. All the regression contracts of one process share this."""
 
 from __future__ import annotations
 
@@ -29,19 +29,22 @@ class ListedTests:
     """A contract's tests as they are today, and how they did on the working tree."""
 
     selectors: Mapping[str, Sequence[str]]
-    """For each listed test, what stands for it. Nothing does for one that is gone."""
+    """For each listed test, its selectors today: itself, unless it has moved. Empty if gone."""
     run: PytestResults
 
     @property
     def all(self) -> list[str]:
+        """The selectors of all the listed tests, each once."""
         return list(dict.fromkeys(chain.from_iterable(self.selectors.values())))
 
     @property
     def failing(self) -> list[str]:
+        """The node ids of the items that fail on the working tree."""
         node_ids = self.run.named(*self.all)
         return [node_id for node_id in node_ids if self.run.tests[node_id].is_failure]
 
     def node_ids(self, test: str) -> list[str]:
+        """List the items that one listed test stands for."""
         return self.run.named(*self.selectors[test])
 
     def has_passed(self, test: str) -> bool:
@@ -51,14 +54,19 @@ class ListedTests:
 
 
 class SharedRuns:
-    """One copy of the project, one child pytest, and one run of all the tests that are due."""
+    """Runs contracts' tests and diffs, all in one copy of the project and one child pytest.
+
+    The tests of every contract that was announced to `expect` run on the working tree together.
+    """
 
     def __init__(self, root: Path, announce: Callable[[str], None] | None = None) -> None:
         project = RootedTree(Disk(), root)
         self.prover = Prover(root, announce)
         self.trials = BugTrials(self.prover, Today(project), SuiteLayout(project))
         self._due: dict[str, None] = {}
-        self._together: dict[str, PytestResults] = {}
+        """The tests that wait for the shared run, as an ordered set."""
+        self._shared_run_of: dict[str, PytestResults] = {}
+        """For each test that was in a shared run, that run."""
 
     def close(self) -> None:
         self.prover.close()
@@ -69,21 +77,30 @@ class SharedRuns:
             self._due.update(dict.fromkeys(spec.tests))
 
     def listed_tests(self, spec: RegressionSpec) -> ListedTests:
-        """Run a contract's tests on the working tree, wherever they are now."""
-        if bug := self._runaway_bug(spec):
-            return self.run_tests(spec.tests, self._with_caps_for(bug, spec.tests))
+        """Run a contract's tests on the working tree, in the shared run if they can be."""
         tests = spec.tests
+        runaway_bug = self._runaway_bug(spec)
+        if runaway_bug:
+            return self.run_tests(tests, self._with_caps_for(runaway_bug, tests))
         if len(self._due) > len(tests) and all(test in self._due for test in tests):
-            due, self._due = list(self._due), {}
-            self._together.update(dict.fromkeys(due, self.prover.run(RunRequest(due))))
-        if run := self._together.get(tests[0]):
-            listed = ListedTests({test: [test] for test in tests}, run)
-            if all(map(listed.has_passed, tests)):
+            self._run_all_that_are_due()
+        shared_run = self._shared_run_of.get(tests[0])
+        if shared_run:
+            listed = ListedTests({test: [test] for test in tests}, shared_run)
+            if all(listed.has_passed(test) for test in tests):
                 return listed
         # The fault may be another contract's, so these tests get a run of their own.
         return self.run_tests(tests)
 
+    def _run_all_that_are_due(self) -> None:
+        due = list(self._due)
+        self._due = {}
+        run = self.prover.run(RunRequest(due))
+        for test in due:
+            self._shared_run_of[test] = run
+
     def run_tests(self, tests: Sequence[str], prover: Prover | None = None) -> ListedTests:
+        """Run just these tests on the working tree, and follow any that has moved."""
         prover = prover or self.prover
         run = prover.with_fix(tests)
         selectors: dict[str, Sequence[str]] = {test: [test] for test in tests}
@@ -99,7 +116,7 @@ class SharedRuns:
     ) -> TriedDiff:
         """Try the listed tests. If none catches, try the other parameters of their functions."""
         tried = self.trials.try_bug(bug, listed.all, listed.run, expected=expected)
-        functions = list(dict.fromkeys(map(without_parameters, listed.all)))
+        functions = list(dict.fromkeys(without_parameters(test) for test in listed.all))
         if tried.catches or functions == listed.all or listed.failing:
             return tried
         # An id such as `case3` may have passed to another row of its table.
@@ -108,10 +125,14 @@ class SharedRuns:
         return wider if wider.catches else tried
 
     def _collect(self, paths: Sequence[str]) -> Iterable[str]:
+        """Return the node ids of the tests in these files."""
         return self.prover.collect(paths).tests if paths else ()
 
     def _runaway_bug(self, spec: RegressionSpec) -> KnownBug | None:
-        """A bug that hangs or eats memory, if its code is there. The tests then need limits."""
+        """Return a bug that hangs or eats memory and is in today's code, if there is one.
+
+        The tests then need limits even on the working tree.
+        """
         for bug in spec.bugs.values():
             is_runaway = not {"timeout", "memory"}.isdisjoint(bug.fails_with)
             if is_runaway and isinstance(self.trials.fit(bug), AlreadyBuggy):
@@ -119,7 +140,7 @@ class SharedRuns:
         return None
 
     def _with_caps_for(self, bug: KnownBug, tests: Sequence[str]) -> Prover:
-        """A prover of the working tree, with the limits that the fixed code shows to be enough."""
+        """Return a prover of the working tree, with limits taken from a run of the fixed code."""
         caps = Caps()
         fixed = self.trials.old_fixed_side(bug)
         if isinstance(fixed, Variant):

@@ -16,6 +16,7 @@ from .diffs.model import Diff
 from .diffs.outline import outline
 from .diffs.unified import DiffError, parse_diff
 
+# Keys of the document.
 BROKEN = "broken"
 ATTEMPTS_FAIL_WITH = "attempts_fail_with"
 MISSED_NAMES = "missed_names"
@@ -24,10 +25,14 @@ OLD_CODE = "old_code"
 
 @dataclass(frozen=True)
 class KnownBug:
-    """`broken`, or one of the attempts."""
+    """One diff of a contract that the tests must catch: `broken`, or one of the attempts.
+
+    An *attempt* is a wrong fix, such as half of the right one.
+    """
 
     name: str
     text: str
+    """The diff as it is written."""
     diff: Diff
     fails_with: tuple[str, ...] = ()
     """The ways in which it is known to fail."""
@@ -49,58 +54,78 @@ class RegressionSpec:
     """By name, with `broken` first."""
 
     def terms(self) -> dict[str, Any]:
-        """What the gate holds the contract to: each diff, how it may fail, and its old code."""
+        """Return what the gate holds the contract to: each diff, how it may fail, its old code."""
         terms = {}
         for name, bug in self.bugs.items():
+            missed_names = None if bug.missed_names is None else sorted(bug.missed_names)
             terms[name] = {
                 "diff": bug.text,
                 "fails_with": sorted(bug.fails_with),
-                MISSED_NAMES: None if bug.missed_names is None else sorted(bug.missed_names),
+                MISSED_NAMES: missed_names,
                 OLD_CODE: dict(bug.old_code),
             }
         return terms
 
 
+def bugs_in_terms(terms: Mapping[str, Any]) -> dict[str, KnownBug]:
+    """Read the diffs back from what `RegressionSpec.terms` returned."""
+    bugs = {}
+    for name, fields in terms.items():
+        missed_names = fields[MISSED_NAMES]
+        bugs[name] = KnownBug(
+            name,
+            fields["diff"],
+            parse_diff(fields["diff"]),
+            tuple(fields["fails_with"]),
+            fields[OLD_CODE],
+            accepts_any_failure=not terms[BROKEN]["fails_with"] and not fields["fails_with"],
+            missed_names=None if missed_names is None else tuple(missed_names),
+        )
+    return bugs
+
+
 def read_spec(document: Document) -> RegressionSpec:
-    """Raises InputError for what the schema cannot see."""
+    """Read a document that its schema has passed. Raises InputError for what that cannot see."""
     data = document.data
-    tests = [_test(document, position) for position in range(len(data["tests"]))]
-    bugs = {BROKEN: _bug(document, BROKEN, (BROKEN,), ("fails_with",))}
+    tests = [_read_test(document, position) for position in range(len(data["tests"]))]
+    bugs = {BROKEN: _read_bug(document, BROKEN, at=(BROKEN,), failures_at=("fails_with",))}
     for key in data.get("attempts", {}):
-        name, at = str(key), ("attempts", key)
-        if not slug(name) or slug(name) in map(slug, bugs):
+        name = str(key)
+        at = ("attempts", key)
+        taken = {slug(other) for other in bugs}
+        if not slug(name) or slug(name) in taken:
             problem = f"the name `{name}` does not tell this attempt from the other diffs"
             raise document.error(problem, "Give it another.", at=at)
-        bugs[name] = _bug(document, name, at, (ATTEMPTS_FAIL_WITH, key))
+        bugs[name] = _read_bug(document, name, at, failures_at=(ATTEMPTS_FAIL_WITH, key))
     return RegressionSpec(document, tuple(dict.fromkeys(tests)), bugs)
 
 
-def _bug(document: Document, name: str, at: FieldPath, failures_at: FieldPath) -> KnownBug:
-    """One diff, with the ways in which it fails from `failures_at`."""
-    text = _value(document, at)
-    fails_with = _fails_with(document, failures_at)
-    missed_names = _value(document, (MISSED_NAMES, at[-1]))
+def _read_bug(document: Document, name: str, at: FieldPath, failures_at: FieldPath) -> KnownBug:
+    """Read the diff that is `at` a place, with the ways in which it fails from `failures_at`."""
+    text = _value_at(document, at)
+    fails_with = _read_fails_with(document, failures_at)
+    missed_names = _value_at(document, (MISSED_NAMES, at[-1]))
     return KnownBug(
         name,
         text,
-        _diff(document, text, at),
+        _read_diff(document, text, at),
         fails_with,
-        _old_code(document, (OLD_CODE, at[-1])),
+        _read_old_code(document, (OLD_CODE, at[-1])),
         accepts_any_failure=not fails_with and not document.data.get("fails_with"),
         missed_names=None if missed_names is None else tuple(missed_names),
     )
 
 
-def _value(document: Document, at: FieldPath) -> Any:
-    """What a document has in a place, or None."""
+def _value_at(document: Document, at: FieldPath) -> Any:
+    """Return what a document has in a place, or None if it has nothing there."""
     value: Any = document.data
     for key in at:
         value = value.get(key) if value else None
     return value
 
 
-def _test(document: Document, position: int) -> str:
-    """A listed test, spelt as pytest spells its node id."""
+def _read_test(document: Document, position: int) -> str:
+    """Return a listed test, spelt as pytest spells its node id."""
     test: str = document.data["tests"][position]
     written, separator, names = test.strip().partition("::")
     remedy = "Give the test's node id, which starts at pytest's rootdir."
@@ -108,14 +133,16 @@ def _test(document: Document, position: int) -> str:
 
 
 def _path_inside(written: str, document: Document, at: FieldPath, remedy: str) -> str:
+    """Normalise a path as it was written. Raises InputError if it leads out of the project."""
     path = posixpath.normpath(written.replace("\\", "/"))
     if PureWindowsPath(path).anchor or path.partition("/")[0] in (".", ".."):
         raise document.error(f"`{written}` is not a path inside the project", remedy, at=at)
     return path
 
 
-def _fails_with(document: Document, at: FieldPath) -> tuple[str, ...]:
-    words: list[str] = _value(document, at) or []
+def _read_fails_with(document: Document, at: FieldPath) -> tuple[str, ...]:
+    """Read a list of the ways in which a diff may fail. Empty if there is none."""
+    words: list[str] = _value_at(document, at) or []
     for position, word in enumerate(words):
         if not all(part.isidentifier() for part in word.split(".")):
             problem = f"`{word}` is not the name of an exception type"
@@ -124,23 +151,36 @@ def _fails_with(document: Document, at: FieldPath) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _old_code(document: Document, at: FieldPath) -> dict[str, str]:
-    """Old code is functions and their imports. A constant or a statement could be a test's data."""
+def _read_old_code(document: Document, at: FieldPath) -> dict[str, str]:
+    """Read the old code of one diff, by path."""
     remedy = "Remove it, and run `failuremap refresh`."
+    as_written = _value_at(document, at) or {}
     old_code = {}
-    for written, source in (_value(document, at) or {}).items():
+    for written, source in as_written.items():
         path = _path_inside(str(written), document, (*at, written), remedy)
-        definitions = outline(split_lines(source)) if is_python(path) else None
-        kinds = {each.kind for each in definitions or ()}
-        has_constants = any(each.is_a_constant for each in definitions or ())
-        if definitions is None or has_constants or not kinds <= {"function", "class", "import"}:
+        if not is_python(path) or not _is_only_functions(source):
             problem = f"the old code for {path} is not just Python functions and imports"
             raise document.error(problem, remedy, at=(*at, written))
         old_code[path] = source
     return old_code
 
 
-def _diff(document: Document, text: str, at: FieldPath) -> Diff:
+def _is_only_functions(source: str) -> bool:
+    """Whether it parses, and has only functions, their classes and imports.
+
+    A constant or a statement could be a test's data.
+    """
+    definitions = outline(split_lines(source))
+    if definitions is None:
+        return False
+    for definition in definitions:
+        if definition.kind not in ("function", "class", "import") or definition.is_a_constant:
+            return False
+    return True
+
+
+def _read_diff(document: Document, text: str, at: FieldPath) -> Diff:
+    """Parse a diff. Raises InputError, with its place in the document, if it is malformed."""
     if document.folded.get(text) in (">", ""):
         remedy = f"Write `{at[-1]}: |`, with the diff below it."
         raise document.error("YAML joins the lines of a diff that is written so", remedy, at=at)

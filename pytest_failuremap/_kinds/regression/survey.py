@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.diffs.files import Variant, text_lines
@@ -12,10 +13,20 @@ from pytest_failuremap._kinds.regression.run.outcomes import PytestResults
 from pytest_failuremap._kinds.regression.run.prover import Prover, check_that_pytest_ran
 
 
-class SuiteSurvey:
-    """The project's usual tests on the working tree. It runs nothing until it is asked.
+class _Reached(NamedTuple):
+    """A definition that a test calls, or a data file that it opens."""
 
-    Reach misses what runs on import or in a subprocess, so it only says what to try first.
+    path: str
+    start: int | None
+    """Where the definition starts in that file. None for a data file."""
+
+
+class SuiteSurvey:
+    """Knows which of the project's usual tests pass on the working tree, and what each reaches.
+
+    A test *reaches* the functions that it calls and the data files that it opens. That misses what
+    runs on import or in a subprocess, so it only says what to try first. Nothing runs until it is
+    asked for.
     """
 
     def __init__(self, prover: Prover, today: Today) -> None:
@@ -24,6 +35,7 @@ class SuiteSurvey:
 
     @cached_property
     def run(self) -> PytestResults:
+        """The run of the whole suite, with its calls traced."""
         run = self._prover.run_suite(RunRequest([], watch="calls"))
         check_that_pytest_ran(run)
         return run
@@ -31,41 +43,49 @@ class SuiteSurvey:
     @cached_property
     def passing(self) -> list[str]:
         """The tests that pass, in pytest's order."""
-        return list(filter(self.run.has_passed, self.run.tests))
+        return [node_id for node_id, outcome in self.run.tests.items() if outcome.has_passed]
 
     def reaching(self, variant: Variant) -> list[str]:
-        """The passing tests that call a function or open a file that differs, quickest first."""
-        found: dict[str, None] = {}
+        """List the passing tests that reach something which the variant changes, quickest first."""
+        changed: list[_Reached] = []
         for path in variant.paths:
-            found.update(dict.fromkeys(self._by_place.get((path, None), ())))
+            changed.append(_Reached(path, None))
             for line in self.changed_lines(variant, path):
-                if definition := self._today.definition_at(path, line):
-                    found.update(dict.fromkeys(self._by_place.get((path, definition.start), ())))
-        return sorted(found, key=lambda node_id: self.run.tests[node_id].seconds)
+                definition = self._today.definition_at(path, line)
+                if definition:
+                    changed.append(_Reached(path, definition.start))
+        node_ids: list[str] = []
+        for reached in dict.fromkeys(changed):
+            node_ids += self._tests_by_reach.get(reached, [])
+        return sorted(dict.fromkeys(node_ids), key=lambda node_id: self.run.tests[node_id].seconds)
 
     def changed_lines(self, variant: Variant, path: str) -> list[int]:
-        """Today's lines that differ, counted from 1. Where lines are only added, those beside."""
+        """List today's lines of a file that the variant changes, counted from 1.
+
+        Where it only inserts lines, the two beside them are listed.
+        """
+        if path not in variant.files:
+            return []
         current = self._today.file(path).lines
-        other = text_lines(variant.files[path]) if path in variant.files else current
         lines: list[int] = []
-        for start, end, _, _ in replacements(current, other):
-            lines += range(start + 1, end + 1) if start < end else (start, start + 1)
+        for replaced in replacements(current, text_lines(variant.files[path])):
+            if replaced.start < replaced.end:
+                lines += range(replaced.start + 1, replaced.end + 1)
+            else:
+                lines += [replaced.start, replaced.start + 1]
         return lines
 
     @cached_property
-    def _by_place(self) -> dict[tuple[str, int | None], list[str]]:
-        """The passing tests, by the path and start of each definition that they call.
-
-        In place of a start, None stands for a data file that they open.
-        """
-        by_place: dict[tuple[str, int | None], list[str]] = {}
+    def _tests_by_reach(self) -> dict[_Reached, list[str]]:
+        """The passing tests, under each definition and data file that they reach."""
+        tests: dict[_Reached, list[str]] = {}
         for node_id in self.passing:
             outcome = self.run.tests[node_id]
-            places: set[tuple[str, int | None]] = set()
-            places.update((path, None) for path in outcome.read if not path.endswith(".py"))
+            reach = {_Reached(path, None) for path in outcome.read if not path.endswith(".py")}
             for path, line in outcome.reached:
-                if definition := self._today.definition_at(path, line):
-                    places.add((path, definition.start))
-            for place in places:
-                by_place.setdefault(place, []).append(node_id)
-        return by_place
+                definition = self._today.definition_at(path, line)
+                if definition:
+                    reach.add(_Reached(path, definition.start))
+            for reached in reach:
+                tests.setdefault(reached, []).append(node_id)
+        return tests

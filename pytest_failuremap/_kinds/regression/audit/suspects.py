@@ -76,7 +76,7 @@ def undone_together(suspects: Iterable[Suspect], today: Today) -> Variant:
 
 
 @dataclass
-class _Batch:
+class _SuspectBatch:
     """Suspects that can share a run, with all that they change and use."""
 
     members: list[Suspect] = field(default_factory=list)
@@ -98,9 +98,9 @@ class _Batch:
 
 def in_batches(suspects: Iterable[Suspect]) -> list[list[Suspect]]:
     """Group the suspects so that no two in a group overlap."""
-    batches: list[_Batch] = []
+    batches: list[_SuspectBatch] = []
     for suspect in suspects:
         if not any(batch.add_if_apart(suspect) for batch in batches):
-            batches.append(_Batch())
+            batches.append(_SuspectBatch())
             batches[-1].add_if_apart(suspect)
     return [batch.members for batch in batches]

@@ -30,6 +30,11 @@ def path_of(selector: str) -> str:
     return selector.partition("::")[0]
 
 
+def without_path(selector: str) -> str:
+    """Drop the file, unless that is all there is: `test_b` for `tests/test_a.py::test_b`."""
+    return selector.partition("::")[2] or selector
+
+
 def without_parameters(node_id: str) -> str:
     """Drop the brackets: `tests/test_a.py::test_b` for `tests/test_a.py::test_b[1-2]`."""
     path, separator, inside = node_id.partition("::")

@@ -1,4 +1,8 @@
-"""Runs tests without a fix, and without each of its parts, under the rules for misfits."""
+"""Runs tests without a fix, and without each of its parts, under the rules in `doubts.py`.
+
+A *part* is what the fix did to one definition, or to one file that is not Python. It is made of
+*pieces*, the smallest changes that can be undone.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +14,7 @@ from pytest_failuremap._kinds.regression.change.piece import Piece
 from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.doubts import (
     BuggySide,
+    DefinitionName,
     LeftIn,
     any_doubt,
     names_in,
@@ -30,7 +35,7 @@ from pytest_failuremap._kinds.regression.run.prover import Prover
 
 @dataclass(frozen=True)
 class UndoneFix:
-    """One buggy side, and what the tests said of it."""
+    """The project with a fix or some of it taken out, and what the tests said of that."""
 
     buggy: Variant
     trial: Trial
@@ -39,7 +44,7 @@ class UndoneFix:
 
 
 class FixTrials:
-    """Tries tests on the buggy sides of one fix.
+    """Takes one fix out, whole or in part, and tries tests on what is left.
 
     `if_later` is the doubt about old code in later code, if the fix is an earlier commit's.
     """
@@ -52,61 +57,81 @@ class FixTrials:
     def whole(
         self, selectors: Sequence[str], passing: PytestResults, until: Until = "the-end"
     ) -> UndoneFix:
-        """Undo all of the fix. If the tests then only miss its interface, leave that in."""
+        """Undo all of the fix, and try the tests. `passing` is their run with the fix.
+
+        If none catches, and some only miss a member or a signature that the fix added, that is
+        left in and those tests are tried again. With no catch at all, the first try is returned.
+        """
         pieces = self.fix.undoable
-        first = latest = self.without(pieces, selectors, passing, until)
-        while not latest.trial.catches and (needed := _interface_missed(latest.trial, pieces)):
+        first = self._without(pieces, selectors, passing, until)
+        latest = first
+        while not latest.trial.catches:
+            needed = _interface_missed(latest.trial, pieces)
             pieces = [piece for piece in pieces if piece not in needed]
-            if not any(piece.role == "fix" for piece in pieces):
-                break
-            misfitting = [node for node, found in latest.trial.evidence.items() if found.is_misfit]
-            latest = self.without(pieces, misfitting, passing, until)
-        if not latest.trial.catches:
-            return first
+            if not needed or not any(piece.role == "fix" for piece in pieces):
+                return first
+            evidence = latest.trial.evidence
+            misfitting = [node_id for node_id in evidence if evidence[node_id].is_misfit]
+            latest = self._without(pieces, misfitting, passing, until)
         return replace(latest, trial=Trial({**first.trial.evidence, **latest.trial.evidence}))
 
     def whole_if_passing(
         self, selectors: Sequence[str], today: PytestResults, until: Until = "the-end"
     ) -> UndoneFix:
-        """Like `whole`, for a fixed side that is not the working tree, where `today` was run."""
-        node_ids = today.named(*selectors)
-        evidence = {}
-        for node_id in node_ids:
-            if found := evidence_with_fix(today.tests[node_id]):
-                evidence[node_id] = found
-        candidates = [node_id for node_id in node_ids if node_id not in evidence]
-        passing = self._prover.with_fix(candidates, today) if candidates else PytestResults()
-        for node_id in candidates:
-            if not passing.has_passed(node_id):
-                evidence[node_id] = Evidence("no-evidence", "it does not pass with the old code")
-        undone = self.whole([each for each in candidates if each not in evidence], passing, until)
-        return replace(undone, trial=Trial({**undone.trial.evidence, **evidence}))
+        """Do as `whole` does, where the fixed side is old code and not the working tree.
 
-    def without(
+        Only the tests that pass on both are tried. `today` is their run on the working tree.
+        """
+        not_passing = {}
+        candidates = []
+        for node_id in today.named(*selectors):
+            evidence = evidence_with_fix(today.tests[node_id])
+            if evidence:
+                not_passing[node_id] = evidence
+            else:
+                candidates.append(node_id)
+
+        passing = self._prover.with_fix(candidates, today) if candidates else PytestResults()
+        passing_on_both = []
+        for node_id in candidates:
+            if passing.has_passed(node_id):
+                passing_on_both.append(node_id)
+            else:
+                not_passing[node_id] = Evidence("no-evidence", "it does not pass with the old code")
+
+        undone = self.whole(passing_on_both, passing, until)
+        return replace(undone, trial=Trial({**undone.trial.evidence, **not_passing}))
+
+    def _without(
         self,
         pieces: Sequence[Piece],
         selectors: Sequence[str],
         passing: PytestResults,
         until: Until,
     ) -> UndoneFix:
-        """Undo these pieces, and count a failure that the interface does not explain."""
+        """Undo these pieces and try the tests. A failure counts unless a doubt refuses it."""
         side = self._side_without(pieces)
         doubt = any_doubt(other_interface(side), self._if_later)
         return self._try(side.variant, doubt, selectors, passing, until)
 
     def part(
-        self,
-        pieces: Sequence[Piece],
-        selectors: Sequence[str],
-        whole: UndoneFix,
+        self, pieces: Sequence[Piece], selectors: Sequence[str], whole: UndoneFix
     ) -> UndoneFix:
-        """Undo one part, or one run of statements in it. The first catch settles it."""
+        """Undo one part, or one run of statements in it, and try the tests up to the first catch.
+
+        `whole` is the trial without all of the fix.
+        """
         side = self._side_without(pieces)
         if side.variant == whole.buggy and whole.trial.catches:
             return whole
-        own = {(piece.path, piece.name) for piece in pieces}
-        alone = replace(side, left_in=LeftIn(side.left_in.additions))
-        doubt = any_doubt(other_interface(alone), one_part(side, own, whole.trial), self._if_later)
+        definitions = {_name_of(piece) for piece in pieces}
+        # Whether a misfit is for want of the other parts is for `one_part` to say.
+        without_other_parts = replace(side, left_in=LeftIn(side.left_in.additions))
+        doubt = any_doubt(
+            other_interface(without_other_parts),
+            one_part(side, definitions, whole.trial),
+            self._if_later,
+        )
         return self._try(side.variant, doubt, selectors, whole.passing, "a-catch")
 
     def _try(
@@ -121,23 +146,37 @@ class FixTrials:
         return UndoneFix(buggy, trial, passing)
 
     def _side_without(self, undone: Collection[Piece]) -> BuggySide:
+        """Return the project with these pieces undone, and with a note of what is left in."""
         fix = self.fix
         undone_parts = {piece.part for piece in undone}
-        parts = [piece for piece in fix.changes if piece.part not in undone_parts]
-        additions = {(piece.path, piece.name) for piece in fix.additions if not piece.is_import}
-        definitions = {(piece.path, piece.name) for piece in parts if piece.name}
-        names: set[str] = set().union(*(piece.interface for piece in parts))
-        left_in = LeftIn(additions, definitions, names)
+        remaining = [piece for piece in fix.changes if piece.part not in undone_parts]
+        names: set[str] = set()
+        for piece in remaining:
+            names |= piece.interface
+        left_in = LeftIn(
+            additions={_name_of(piece) for piece in fix.additions if not piece.is_import},
+            parts={_name_of(piece) for piece in remaining if piece.name},
+            names=names,
+        )
         return BuggySide(fix.change.today, fix.without(undone), fix.change.layout, left_in)
 
 
+def _name_of(piece: Piece) -> DefinitionName:
+    return DefinitionName(piece.path, piece.name)
+
+
 def _interface_missed(trial: Trial, pieces: Sequence[Piece]) -> list[Piece]:
-    """The pieces that the misfits name. If they name none, all that change an interface."""
+    """List the pieces whose interface the trial's misfits name. Empty if it had no misfit.
+
+    If they name none, all the pieces that change an interface are listed.
+    """
     if not trial.misfits:
         return []
     mentioned: set[str] = set()
     for evidence in trial.misfits:
-        for misfit in evidence.failure.misfits if evidence.failure else ():
-            mentioned |= names_in(misfit)
+        if evidence.failure:
+            for misfit in evidence.failure.misfits:
+                mentioned |= names_in(misfit)
     changing = [piece for piece in pieces if piece.interface]
-    return [piece for piece in changing if piece.interface & mentioned] or changing
+    named = [piece for piece in changing if piece.interface & mentioned]
+    return named or changing

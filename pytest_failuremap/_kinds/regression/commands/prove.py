@@ -57,8 +57,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
+    """Prove the change, print the answer, and return the exit code."""
     try:
-        root = find_rootdir("--commit" if args.base is None else "--base")
+        option = "--commit" if args.base is None else "--base"
+        root = find_rootdir(option)
         proof, saved = _prove_and_save(args, root, at_rootdir(workspace, root, args.cases))
     except InputError as error:
         if isinstance(error, PytestDidNotStart):
@@ -71,10 +73,14 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
     if args.json:
         print(json.dumps({**proof.to_json(), "saved": saved}, indent=2))
     else:
-        print(terminal_text(proof), *_about_saving(args, proof, saved), sep="\n")
+        print(terminal_text(proof))
+        last_line = _about_saving(args, proof, saved)
+        if last_line:
+            print(f"\n{last_line}")
     if on_github():
+        stream = sys.stderr if args.json else sys.stdout  # GitHub reads both
         for line in github.annotation_lines(proof, root):
-            print(line, file=sys.stderr if args.json else sys.stdout)  # GitHub reads both
+            print(line, file=stream)
         github.add_summary(proof)
     return proof.exit_code
 
@@ -82,14 +88,14 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 def _prove_and_save(
     args: argparse.Namespace, root: Path, workspace: Workspace
 ) -> tuple[Proof, str | None]:
-    """The proof, and the path of its contract if one was saved."""
+    """Return the proof, and the path of its contract or None if none was saved."""
     if not args.save and (args.id is not None or args.cases is not None):
         raise InputError("--id and --cases are for --save", "Add --save, or leave them out.")
     if args.id is not None:
-        free_path(args.id, workspace)  # before the long work
+        free_path(args.id, workspace)  # so that a bad id is refused before the long work
     with (
         Progress() as progress,
-        _change(args, root) as change,
+        _open_change(args, root) as change,
         closing(SharedRuns(root, progress.announce)) as runs,
     ):
         require_one_rootdir(change)
@@ -102,16 +108,20 @@ def _prove_and_save(
         return proof, relative(path, Path.cwd())
 
 
-def _change(args: argparse.Namespace, root: Path) -> AbstractContextManager[ProposedChange]:
-    return change_in(root, args.commit) if args.base is None else change_since(root, args.base)
+def _open_change(args: argparse.Namespace, root: Path) -> AbstractContextManager[ProposedChange]:
+    """Read from git the change that `--commit` or `--base` names."""
+    if args.base is None:
+        return change_in(root, args.commit)
+    return change_since(root, args.base)
 
 
-def _about_saving(args: argparse.Namespace, proof: Proof, saved: str | None) -> list[str]:
+def _about_saving(args: argparse.Namespace, proof: Proof, saved: str | None) -> str:
+    """Say what was saved, or how to save it. Empty if there is nothing to say."""
     if saved:
         run_it = command("pytest", "--failuremap", saved)
-        return ["", one_line(f"Saved {saved}. To run it: {run_it}")]
+        return one_line(f"Saved {saved}. To run it: {run_it}")
     if args.save:
-        return ["", "Nothing was saved."]
+        return "Nothing was saved."
     if proof.is_proven and not on_github():
-        return ["", "To keep it proven on every run, add --save."]
-    return []
+        return "To keep it proven on every run, add --save."
+    return ""

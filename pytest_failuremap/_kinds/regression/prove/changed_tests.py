@@ -1,4 +1,8 @@
-"""Chooses the tests that came with a change, as pytest's own items."""
+"""Chooses the tests that came with a change, as pytest's own items.
+
+*Data* here is any changed file among the tests that is no test module and no helper, such as a
+sample of input or its expected output.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +19,7 @@ from pytest_failuremap._kinds.regression.child.request import RunRequest
 from pytest_failuremap._kinds.regression.child.selectors import path_of
 from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.outline import outline
+from pytest_failuremap._kinds.regression.doubts import DefinitionName
 from pytest_failuremap._kinds.regression.prove.edited_test_code import EditedTestCode
 from pytest_failuremap._kinds.regression.prove.moved_tests import follow_tests
 from pytest_failuremap._kinds.regression.run.outcomes import Outcome, PytestResults
@@ -25,7 +30,10 @@ from pytest_failuremap._source.parsing import parse_or_none
 
 
 class ChangedTests:
-    """pytest says which items there are. The change's text says which of them to try first."""
+    """Finds the items that a change added or edited, and then those that use what it edited.
+
+    pytest says which items there are. The change's text only says which of them to try first.
+    """
 
     def __init__(
         self,
@@ -41,8 +49,9 @@ class ChangedTests:
         self._prover = prover
         self._edits = EditedTestCode(change, files.tests)
         self._items: dict[str, Outcome] = {}
+        """By node id, every item that has been collected so far."""
         self._collected_paths: set[str] = set()
-        self._explained: set[str] = set()
+        self._data_named_in_ids: set[str] = set()
         """The data files whose names are in the ids of chosen items."""
         self.gone: list[str] = []
         """The tests of an earlier commit that no longer exist."""
@@ -53,7 +62,7 @@ class ChangedTests:
         return PytestResults(dict(self._items))
 
     def rounds(self) -> Iterator[list[str]]:
-        """Yield the items' ids, the likeliest first. A round is worked out when asked for."""
+        """Yield lists of node ids, the likeliest tests first. Each is worked out when asked for."""
         seen: set[str] = set()
         for choose in (self.own, self._users_of_helpers, self._readers_of_data):
             chosen = [node_id for node_id in dict.fromkeys(choose()) if node_id not in seen]
@@ -62,8 +71,8 @@ class ChangedTests:
                 yield chosen
 
     def own(self) -> list[str]:
-        """The items that are new, or whose own function or own file changed."""
-        items = self._collect([*self._modules, *self._data, *self._inputs_of_data])
+        """List the items that are new, or whose own function or own file changed."""
+        items = self._collect([*self._changed_modules, *self._changed_data, *self._inputs_of_data])
         chosen = []
         for node_id, outcome in items.items():
             path = path_of(node_id)
@@ -71,8 +80,8 @@ class ChangedTests:
                 is_chosen = path in self._files.tests
             elif outcome.kind == "function":
                 is_chosen = self._edits.is_edited(node_id, outcome)
-            else:
-                is_chosen = path not in self._modules
+            else:  # a doctest, or what a plugin made of a changed data file
+                is_chosen = path not in self._changed_modules
             if is_chosen:
                 chosen.append(node_id)
         if self._change.is_earlier:
@@ -81,24 +90,27 @@ class ChangedTests:
         chosen += self._named_after_data()
         if not self._change.is_earlier:
             chosen += self._new_items(items, chosen)
-        return chosen + self._among_the_code()
+        return chosen + self._items_outside_test_files()
 
     def _named_after_data(self) -> list[str]:
-        """The items that have a changed file's name in their ids, as one sample of many has."""
+        """List the items that have a changed data file's name in their ids."""
         chosen = []
-        for path in self._data_of_other_items():
+        for path in self._data_without_items():
             stem = posixpath.basename(path).partition(".")[0]
             for node_id in self._collect(self._nearest_modules(path)):
                 if stem and _mentions(node_id.partition("::")[2], stem):
                     chosen.append(node_id)
-                    self._explained.add(path)
+                    self._data_named_in_ids.add(path)
         return chosen
 
     def _new_items(self, items: dict[str, Outcome], chosen: Sequence[str]) -> list[str]:
-        """The items that the old test files do not give, such as new rows of a table."""
-        functions = {(items[each].path, items[each].function) for each in chosen if each in items}
-        modules = self._modules_near(self._data_of_other_items())
-        if self._edits.may_make_items(functions):
+        """List the items that the old test files do not give, such as new rows of a table."""
+        chosen_functions = set()
+        for node_id in chosen:
+            if node_id in items:
+                chosen_functions.add(DefinitionName(items[node_id].path, items[node_id].function))
+        modules = self._modules_near(self._data_without_items())
+        if self._edits.may_make_items(chosen_functions):
             modules += self._edits.modules_affected
         if not modules:
             return []
@@ -107,78 +119,106 @@ class ChangedTests:
         then = self._prover.collect(list(dict.fromkeys(modules)), Variant(old_files))
         return [node_id for node_id in now if then.outcome(node_id) is None]
 
-    def _among_the_code(self) -> list[str]:
-        """Doctests whose examples changed, and what a plugin makes of a changed text file."""
-        change = self._change
-        endings: dict[str, tuple[str, ...]] = {}
+    def _items_outside_test_files(self) -> list[str]:
+        """List the doctests whose examples changed, and what a plugin makes of a changed text."""
+        endings_by_path = {}
         for path in [*self._files.code, *self._files.ancillary]:
-            content = change.after.read(path)
-            if path.startswith("../") or content is None:
-                continue
-            if not is_python(path):
-                if path in self._files.code or b">>>" in content:
-                    endings[path] = ("",)
-            elif b">>>" in content:
-                now, then = _examples(content), _examples(change.old_content(path))
-                changed = [name for name in now if now[name] != then.get(name)]
-                if changed:
-                    endings[path] = tuple(f".{name or module_name(path)}" for name in changed)
-        if not endings:
+            endings = self._endings_of_changed_items(path)
+            if endings:
+                endings_by_path[path] = endings
+        if not endings_by_path:
             return []
         # These may be in a folder whose conftest does not load, so they are collected apart.
-        run = self._suite or self._prover.collect(list(endings))
+        run = self._suite or self._prover.collect(list(endings_by_path))
         chosen = []
-        for node_id in run.named(*endings):
-            outcome = run.tests[node_id]
+        for node_id in run.named(*endings_by_path):
             path, has_name, name = node_id.partition("::")
-            if has_name and f".{name}".endswith(endings.get(path, ())):
-                self._items[node_id] = outcome
+            if has_name and f".{name}".endswith(endings_by_path.get(path, ())):
+                self._items[node_id] = run.tests[node_id]
                 chosen.append(node_id)
         return chosen
 
+    def _endings_of_changed_items(self, path: str) -> tuple[str, ...]:
+        """Say how the names of a file's changed items would end, if it is no test file.
+
+        For the doctest `shop.cart.Cart.add` that is `.Cart.add`. The empty ending stands for all
+        items of the file, and no ending at all for none.
+        """
+        content = self._change.after.read(path)
+        if path.startswith("../") or content is None:
+            return ()
+        has_examples = b">>>" in content
+        if not is_python(path):
+            return ("",) if has_examples or path in self._files.code else ()
+        if not has_examples:
+            return ()
+        now = _examples(content)
+        then = _examples(self._change.old_content(path))
+        changed = [name for name in now if now[name] != then.get(name)]
+        return tuple(f".{name or module_name(path)}" for name in changed)
+
     def _users_of_helpers(self) -> list[str]:
-        """The items that use a changed fixture, helper or constant."""
+        """List the items that use a changed fixture, helper or constant."""
         items = self._collect(self._edits.modules_affected)
         return [node for node, outcome in items.items() if self._edits.is_affected(node, outcome)]
 
     def _readers_of_data(self) -> list[str]:
-        """A test may find its data without naming it. Only a run shows that."""
-        data = set(self._data) - self._change.untracked if self._modules else set(self._data)
+        """List the items that read a changed data file.
+
+        A test may find its data without naming it, so this runs the test modules near the files.
+        """
+        data = set(self._changed_data)
+        if self._changed_modules:
+            data -= self._change.untracked
         data -= {path_of(node_id) for node_id in self._items}
         modules = self._modules_near(data)
         if not modules:
             return list(self._collect(self._modules_naming_loose_files()))
+
         run = self._prover.run(RunRequest(modules))
         self._items.update(run.tests)
-        readers = [node for node, outcome in run.tests.items() if outcome.read & data]
-        unread = data.difference(*(run.tests[node].read for node in readers))
+        readers = []
+        unread = set(data)
+        for node_id, outcome in run.tests.items():
+            if outcome.read & data:
+                readers.append(node_id)
+                unread -= outcome.read
         # What is read on import, or by another program, is known only by its name.
         for path in unread:
-            name = posixpath.basename(path).encode()
-            naming = [each for each in modules if name in (self._change.today.read(each) or b"")]
+            naming = self._modules_naming([path], among=modules)
             if not naming and path in run.read and not is_python(path):
                 naming = modules
             readers += run.named(*naming)
         return readers
 
     def _modules_naming_loose_files(self) -> list[str]:
-        """A changed file outside the tests and the packages may still be a test's data."""
-        change = self._change
-        names = []
+        """List the test modules that name a changed file outside the tests and the packages.
+
+        Such a file may still be a test's data.
+        """
+        loose_files = []
         for path in self._files.code:
-            if not is_python(path) and not is_in_a_package(path, change.today):
-                names.append(posixpath.basename(path).encode())
+            if not is_python(path) and not is_in_a_package(path, self._change.today):
+                loose_files.append(path)
+        if not loose_files:
+            return []
+        return self._modules_naming(loose_files, among=self._change.layout.modules)
+
+    def _modules_naming(self, paths: Sequence[str], *, among: Sequence[str]) -> list[str]:
+        """List those of some modules whose text has the name of one of these files."""
+        names = [posixpath.basename(path).encode() for path in paths]
         modules = []
-        for path in change.layout.modules if names else ():
-            content = change.today.read(path) or b""
+        for module in among:
+            content = self._change.today.read(module) or b""
             if any(name in content for name in names):
-                modules.append(path)
+                modules.append(module)
         return modules
 
     def _collect(self, selectors: Iterable[str]) -> dict[str, Outcome]:
-        """The items that these name. A file is collected only once."""
+        """Return the items that these selectors name, by node id. No file is collected twice."""
         wanted = list(dict.fromkeys(selectors))
-        new = sorted(set(map(path_of, wanted)) - self._collected_paths)
+        paths = {path_of(selector) for selector in wanted}
+        new = sorted(paths - self._collected_paths)
         if new and not self._suite:
             self._collected_paths.update(new)
             run = self._prover.collect(new)
@@ -188,49 +228,62 @@ class ChangedTests:
         return {node: known.tests[node] for node in known.named(*wanted)}
 
     @cached_property
-    def _modules(self) -> list[str]:
+    def _changed_modules(self) -> list[str]:
         """The changed test modules that exist today."""
-        return list(filter(self._change.layout.is_test_module, self._present))
+        return [
+            path for path in self._changed_test_files if self._change.layout.is_test_module(path)
+        ]
 
     @cached_property
-    def _data(self) -> list[str]:
-        """The other changed test files. A Python file that nothing imports may be a sample."""
+    def _changed_data(self) -> list[str]:
+        """The changed data files. A Python file is one only if no test could import it."""
         change = self._change
-        samples = filter(change.layout.is_sample, self._present)
-        data = [path for path in samples if not is_ancillary(path, change.today)]
-        return [path for path in data if not (is_python(path) and self._is_imported(path))]
+        data = []
+        for path in self._changed_test_files:
+            if not change.layout.is_sample(path) or is_ancillary(path, change.today):
+                continue
+            if not (is_python(path) and self._may_be_imported(path)):
+                data.append(path)
+        return data
 
     @cached_property
-    def _present(self) -> list[str]:
+    def _changed_test_files(self) -> list[str]:
+        """The changed files among the tests that exist today."""
         return [path for path in self._files.tests if self._change.today.read(path) is not None]
 
     @cached_property
     def _inputs_of_data(self) -> list[str]:
         """For expected output such as `a.c.output`, the `a.c` that a plugin may make a test of."""
-        stems = [posixpath.splitext(path)[0] for path in self._data]
+        stems = [posixpath.splitext(path)[0] for path in self._changed_data]
         return [stem for stem in stems if self._change.today.read(stem) is not None]
 
-    def _data_of_other_items(self) -> list[str]:
-        """The changed data files for which no item has been found yet."""
-        data = [path for path in self._data if path not in self._explained]
+    def _data_without_items(self) -> list[str]:
+        """List the changed data files for which no item has been found yet."""
+        data = [path for path in self._changed_data if path not in self._data_named_in_ids]
         known = self._suite or self.collected
         data = known.missing(data)
         return [path for path in data if not known.named(posixpath.splitext(path)[0])]
 
-    def _is_imported(self, path: str) -> bool:
+    def _may_be_imported(self, path: str) -> bool:
+        """Whether a Python file lies in a package, or beside a test module."""
         folder = posixpath.dirname(path)
         neighbours = [posixpath.join(folder, name) for name in self._change.today.names(folder)]
-        is_in_package = f"{folder}/__init__.py" in neighbours
-        return is_in_package or any(map(self._change.layout.is_test_module, neighbours))
+        if f"{folder}/__init__.py" in neighbours:
+            return True
+        return any(self._change.layout.is_test_module(neighbour) for neighbour in neighbours)
 
     def _modules_near(self, paths: Iterable[str]) -> list[str]:
+        """List the test modules that are nearest to any of these files."""
         modules: set[str] = set()
         for path in paths:
             modules.update(self._nearest_modules(path))
         return sorted(modules)
 
     def _nearest_modules(self, path: str) -> Sequence[str]:
-        """The test module that the file is named after, or else all those nearest to it."""
+        """List the test modules that a file or its folder is named after, or else the nearest.
+
+        The nearest are all those under the first folder above the file that has any.
+        """
         modules = self._change.layout.modules
         steps = {posixpath.splitext(step)[0] for step in path.split("/")}
         namesakes = [module for module in modules if module_name(module) in steps]
@@ -251,11 +304,16 @@ def _mentions(name: str, stem: str) -> bool:
 
 
 def _examples(content: bytes | None) -> dict[str, str]:
-    """By the name of a function or class, its docstring from the first example on."""
+    """Return a module's doctests: each docstring from its first example on.
+
+    The key is the full name of the function or class, and is empty for the module's own.
+    """
     lines = text_lines(content)
+    docstrings = {}
+    for definition in outline(lines) or ():
+        if definition.name:
+            docstrings[definition.full_name] = docstring_of(definition.node)
     tree = parse_or_none("".join(lines))
-    docstrings = {
-        each.full_name: docstring_of(each.node) for each in outline(lines) or () if each.name
-    }
-    docstrings[""] = docstring_of(tree) if tree else ""
+    if tree:
+        docstrings[""] = docstring_of(tree)
     return {name: text[text.index(">>>") :] for name, text in docstrings.items() if ">>>" in text}

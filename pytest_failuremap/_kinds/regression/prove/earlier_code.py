@@ -1,4 +1,7 @@
-"""The second way to take an earlier fix out: its own definitions, in place of today's."""
+"""Puts an earlier fix's own definitions in place of today's, so that it can be taken out of them.
+
+This is the way for a fix whose code has been rewritten since, and no longer merges.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,10 @@ def trials_in_old_code(
     prover: Prover,
     passing: PytestResults,
 ) -> FixTrials | None:
-    """Trials whose fixed side has the commit's own definitions. None if they have no place."""
+    """Return trials whose fixed side has the commit's own definitions.
+
+    None if those have no place in today's code, or leave nothing that can be taken out.
+    """
     fixed = old_fixed_side(fresh.diff, [], change.code)
     if not isinstance(fixed, Variant) or not fixed.paths:
         return None

@@ -25,25 +25,35 @@ from pytest_failuremap._kinds.regression.run.prover import Prover
 
 
 class FreshFix:
-    """Knows how the bug of an earlier commit failed then. It runs nothing until it is asked."""
+    """Finds out how the bug of an earlier commit failed in the code of its own time.
+
+    That tells whether a misfit in today's code is the bug, or only old code that no longer fits.
+    It runs nothing until it is asked.
+    """
 
     def __init__(self, change: ProposedChange, files: SortedFiles, prover: Prover) -> None:
         self._change = change
         self._files = files
         self._prover = prover
         self._by_todays_test: dict[str, Trial] = {}
+        """What `_trial_of_todays_test` has found, by test function."""
 
     def doubt(self, node_id: str, failure: Failure) -> str | None:
-        """Accept a misfit only if a test passes at the commit, and fails so at its parent."""
+        """Refuse a misfit, unless a test passes at the commit and fails so at its parent.
+
+        That may be today's test, or one that came with the fix.
+        """
         if not failure.misfits:
             return None
-        if not later_code_as_in(self._trial_of_todays(node_id))(node_id, failure):
+        doubt_by_todays_test = later_code_as_in(self._trial_of_todays_test(node_id))
+        if doubt_by_todays_test(node_id, failure) is None:
             return None
-        return later_code_as_in(self.own_trial)(node_id, failure)
+        doubt_by_own_tests = later_code_as_in(self.own_trial)
+        return doubt_by_own_tests(node_id, failure)
 
     def is_caught_by(self, node_id: str) -> bool:
         """Whether one of today's tests catches the bug in the code of that time."""
-        return bool(self._trial_of_todays(node_id).catches)
+        return bool(self._trial_of_todays_test(node_id).catches)
 
     @cached_property
     def diff(self) -> Diff:
@@ -54,7 +64,7 @@ class FreshFix:
 
     @cached_property
     def own_trial(self) -> Trial:
-        """What the tests that came with the fix said of it then."""
+        """What the tests that came with the fix said of it then. Empty unless one caught it."""
         fresh, prover = self._project_with(self._whole_commit)
         with suppress(CannotTell):
             tests = ChangedTests(fresh, self._files, prover)
@@ -65,16 +75,15 @@ class FreshFix:
                     return trial
         return Trial()
 
-    def _trial_of_todays(self, node_id: str) -> Trial:
-        """How one of today's tests fails with the code of that time. The fix may have had none."""
+    def _trial_of_todays_test(self, node_id: str) -> Trial:
+        """Try one of today's tests on the code of that time, as the fix may have had no test."""
         test = without_parameters(node_id)
         if test not in self._by_todays_test:
             self._by_todays_test[test] = Trial()
             fresh, prover = self._project_with(self._code_of_commit)
             with suppress(CannotTell):
-                undone = self._trials(fresh, prover).whole(
-                    [test], prover.with_fix([test]), "a-hang"
-                )
+                trials = self._trials(fresh, prover)
+                undone = trials.whole([test], prover.with_fix([test]), "a-hang")
                 self._by_todays_test[test] = undone.trial
         return self._by_todays_test[test]
 
@@ -82,17 +91,22 @@ class FreshFix:
         return FixTrials(Fix(pieces_of(fresh, self._files), fresh), prover)
 
     def _project_with(self, variant: Variant) -> tuple[ProposedChange, Prover]:
+        """Return the change and a prover, both with this variant of the project as today's."""
         project = Overlay(self._change.today, variant.files)
         fresh = replace(self._change.seen_in(project), after=project)
         return fresh, self._prover.at(variant, Caps())
 
     @cached_property
     def _whole_commit(self) -> Variant:
+        """What turns today's project into the commit's, with its tests and settings."""
         return self._change.back_to_commit()
 
     @cached_property
     def _code_of_commit(self) -> Variant:
-        """Today's tests and settings, and the commit's code. Later modules stay, for the tests."""
+        """What puts the commit's code under today's tests and settings.
+
+        Modules that were added later stay, for the tests.
+        """
         change = self._change
         files = {}
         for path, content in self._whole_commit.files.items():

@@ -15,16 +15,25 @@ from pytest_failuremap._model.text import suggestion
 
 
 def named_tests(names: Sequence[str], root: Path, prover: Prover) -> list[str]:
-    """Their selectors. Raises InputError for one that is outside the project, or does not exist."""
+    """Turn the values of `--test` into selectors from the rootdir, and run those with the fix.
+
+    Raises InputError for one that is outside the project, or does not exist.
+    """
+    if not names:
+        return []
     selectors = list(dict.fromkeys(_from_root(name, root) for name in names))
-    for selector in prover.with_fix(selectors).missing(selectors) if selectors else ():
-        remedy = _likely(selector, root, prover) or "Give a node id, as pytest prints it."
-        raise InputError(f"there is no test {selector}", remedy, place="--test")
+    missing = prover.with_fix(selectors).missing(selectors)
+    if missing:
+        remedy = _suggest_a_test(missing[0], root, prover) or "Give a node id, as pytest prints it."
+        raise InputError(f"there is no test {missing[0]}", remedy, place="--test")
     return selectors
 
 
 def _from_root(name: str, root: Path) -> str:
-    """A path starts at the current folder, as with pytest, or else at the rootdir."""
+    """Respell a test from the rootdir.
+
+    As written, its path starts at the current folder, as with pytest, or else at the rootdir.
+    """
     written = path_of(name)
     file = absolute(written) if Path(written).exists() else absolute(root / written)
     path = relative(file.parent.resolve() / file.name, root)
@@ -34,11 +43,14 @@ def _from_root(name: str, root: Path) -> str:
     return path + name[len(written) :]
 
 
-def _likely(selector: str, root: Path, prover: Prover) -> str:
+def _suggest_a_test(selector: str, root: Path, prover: Prover) -> str:
+    """Word a suggestion of the test that a wrong selector may mean. Empty if none is close."""
     path = path_of(selector)
     if not (root / path).exists():
         modules = SuiteLayout(RootedTree(Disk(), root)).modules
-        return suggestion(selector, (module + selector[len(path) :] for module in modules))
+        inside = selector[len(path) :]
+        return suggestion(selector, [module + inside for module in modules])
     node_ids = list(prover.collect([path]).tests)
-    has_parameters = selector != without_parameters(selector)
-    return suggestion(selector, node_ids if has_parameters else map(without_parameters, node_ids))
+    if selector == without_parameters(selector):
+        node_ids = [without_parameters(node_id) for node_id in node_ids]
+    return suggestion(selector, node_ids)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from pytest_failuremap._kinds.regression.change.fix import Fix
 from pytest_failuremap._kinds.regression.change.history import ProposedChange
@@ -33,29 +34,40 @@ def prove(
     *,
     needs_every_part: bool,
 ) -> Proof:
-    """Raises CannotTell if there is no answer that can be trusted."""
+    """Run the named tests, or else the changed ones, with the change's fix and without it.
+
+    The changed tests are tried in rounds, the likeliest first, until one round settles the answer.
+    Raises CannotTell if there is no answer that can be trusted.
+    """
     files = sort_files(change)
     changed_tests = ChangedTests(change, files, prover)
     progress.step("choosing the tests")
     rounds: Iterable[Sequence[str]] = [named_tests] if named_tests else changed_tests.rounds()
     tests: dict[str, Evidence] = {}
-    attempt = None
+    last_round = None
     for selectors in rounds:
         progress.step("running the tests with the fix")
         passing = prover.with_fix(selectors, changed_tests.collected)
         check_that_pytest_ran(passing)
         progress.step("running the tests without the fix")
-        attempt = _Round(change, files.as_seen_in(passing, change), selectors, passing, prover)
-        tests.update(attempt.evidence)
-        if attempt.is_final:
+        last_round = _Round(change, files.as_seen_in(passing, change), selectors, passing, prover)
+        tests.update(last_round.evidence)
+        if last_round.is_final:
             break
-    if attempt is None:
-        attempt = _Round(change, files, [], PytestResults(), prover)
-    if changed_tests.gone and not tests and attempt.fix.undoable:
+    if last_round is None:
+        last_round = _Round(change, files, [], PytestResults(), prover)
+    if changed_tests.gone and not tests and last_round.fix.undoable:
         problem = f"the test that came with the fix is gone: {changed_tests.gone[0]}"
         raise CannotTell(problem, "Name today's tests with --test.")
-    proof = attempt.proof(tests, progress, needs_every_part=needs_every_part)
+    proof = last_round.proof(tests, progress, needs_every_part=needs_every_part)
     return replace(proof, gone_tests=changed_tests.gone)
+
+
+class _Way(NamedTuple):
+    """One way of taking the fix out, and what the tests said without all of it."""
+
+    trials: FixTrials
+    whole: UndoneFix
 
 
 class _Round:
@@ -69,6 +81,7 @@ class _Round:
         passing: PytestResults,
         prover: Prover,
     ) -> None:
+        """`passing` is the run of these tests with the fix."""
         self._change = change
         self._files = files
         self._selectors = selectors
@@ -82,71 +95,89 @@ class _Round:
 
     @property
     def evidence(self) -> dict[str, Evidence]:
-        if self._tried:
-            return dict(self._tried[1].trial.evidence)
-        if_passing = Evidence("passes-either-way")
+        """What each test says, by node id. The first use runs them without the fix."""
+        if self._way:
+            return dict(self._way.whole.trial.evidence)
         if self.fix.additions:
             if_passing = Evidence("no-evidence", "there is no fix to take out")
-        outcomes = self._passing.tests.items()
-        return {node_id: evidence_with_fix(outcome) or if_passing for node_id, outcome in outcomes}
+        else:
+            if_passing = Evidence("passes-either-way")
+        evidence = {}
+        for node_id, outcome in self._passing.tests.items():
+            evidence[node_id] = evidence_with_fix(outcome) or if_passing
+        return evidence
 
     @property
     def is_final(self) -> bool:
         """Whether other tests could not change the answer."""
+        if self._way is None:
+            return True
         words = {evidence.word for evidence in self.evidence.values()}
-        return not self._tried or not words.isdisjoint(["catches", "fails-with-fix"])
+        return "catches" in words or "fails-with-fix" in words
 
     def proof(
         self, tests: dict[str, Evidence], progress: Progress, *, needs_every_part: bool
     ) -> Proof:
-        fix = self.fix
+        """Reach the verdict. `tests` has the evidence of this round and of those before it."""
         proof = Proof(tests, needs_every_part=needs_every_part, passing=self._passing)
-        if self._tried and self._tried[1].trial.catches:
-            trials, whole = self._tried
-            fix = trials.fix
-            if fix.obstacles and needs_every_part:
-                raise _cannot_take_out("a part of the fix", fix)
-            parts = tried_parts(trials, whole, progress)
-            is_old_code = fix.change.today is not self._change.today
-            return replace(
-                proof,
-                fixed=fix.change.today,
-                buggy=whole.buggy,
-                parts=parts,
-                obstacles=fix.obstacles,
-                way="old code" if is_old_code else "merged",
-            )
-        is_failing = bool(proof.with_word("fails-with-fix"))
+        if self._way and self._way.whole.trial.catches:
+            return self._with_a_catch(proof, self._way, progress)
+        return self._without_a_catch(proof)
+
+    def _with_a_catch(self, proof: Proof, way: _Way, progress: Progress) -> Proof:
+        """Complete the proof of a bug that is caught, by trying each part alone."""
+        fix = way.trials.fix
+        if fix.obstacles and proof.needs_every_part:
+            raise _cannot_take_out("a part of the fix", fix)
+        is_old_code = fix.change.today is not self._change.today
+        return replace(
+            proof,
+            fixed=fix.change.today,
+            buggy=way.whole.buggy,
+            parts=tried_parts(way.trials, way.whole, progress),
+            obstacles=fix.obstacles,
+            way="old code" if is_old_code else "merged",
+        )
+
+    def _without_a_catch(self, proof: Proof) -> Proof:
+        """Complete a proof with no catch. Raises CannotTell if the tests had no fair chance."""
+        fix = self.fix
+        failing = proof.with_word("fails-with-fix")
         if fix.obstacles and not fix.parts:
             raise _cannot_take_out("the fix", fix)
-        if fix.obstacles and tests and not is_failing:
-            raise _cannot_take_out("a part of the fix", fix)
-        self._check_that_old_code_ran(tests)
+        if not failing:
+            if fix.obstacles and proof.tests:
+                raise _cannot_take_out("a part of the fix", fix)
+            self._check_that_old_code_ran()
         if not fix.undoable:
             return replace(proof, nothing_to_prove=self._what_changed())
-        if is_failing and proof.with_word("fails-with-fix") == tests:
+        if failing and failing == proof.tests:
             return proof  # no test could notice a part
         return replace(proof, parts=untried_parts(fix, self._passing), obstacles=fix.obstacles)
 
     @cached_property
-    def _tried(self) -> tuple[FixTrials, UndoneFix] | None:
-        """The way that gave a catch, or else the first that was tried."""
+    def _way(self) -> _Way | None:
+        """The way that gave a catch, or else the first that was tried. None if none could be."""
+        if not self._selectors:
+            return None
         first = None
-        for way in (self._merged, self._in_old_code, self._whole_files):
-            tried = way() if self._selectors else None
-            if tried and tried[1].trial.catches:
-                return tried
-            first = first or tried
+        for try_way in (self._try_merged, self._try_in_old_code, self._try_whole_files):
+            way = try_way()
+            if way and way.whole.trial.catches:
+                return way
+            if first is None:
+                first = way
         return first
 
-    def _merged(self) -> tuple[FixTrials, UndoneFix] | None:
+    def _try_merged(self) -> _Way | None:
+        """Take the fix out of today's code. None if nothing of it can be taken out."""
         if not self.fix.undoable:
             return None
         trials = FixTrials(self.fix, self._prover, self._if_later)
-        return trials, trials.whole(self._selectors, self._passing)
+        return _Way(trials, trials.whole(self._selectors, self._passing))
 
-    def _in_old_code(self) -> tuple[FixTrials, UndoneFix] | None:
-        """For an earlier fix that does not merge. A test must pass on the working tree too."""
+    def _try_in_old_code(self) -> _Way | None:
+        """Try an earlier fix that does not merge in its own code. None unless a test catches it."""
         passing = self._passing
         if not (self._change.is_earlier and self.fix.obstacles):
             return None
@@ -154,41 +185,49 @@ class _Round:
         if trials is None:
             return None
         whole = trials.whole_if_passing(self._selectors, passing)
-        return (trials, whole) if whole.trial.catches else None
+        if not whole.trial.catches:
+            return None
+        return _Way(trials, whole)
 
-    def _whole_files(self) -> tuple[FixTrials, UndoneFix] | None:
-        """Put back what is in no part. Beside parts, only another order or mode is worth a run."""
-        change, fix = self._change, self.fix
+    def _try_whole_files(self) -> _Way | None:
+        """Put whole files back, for what is in no part, such as the order of statements.
+
+        None if no file differs in such a way, or no test is left to try.
+        """
+        change = self._change
         pieces = old_files(change, self._files, self._pieces)
-        if fix.undoable or fix.obstacles:
+        if self.fix.undoable or self.fix.obstacles:
+            # Beside parts, only another order or mode is worth a run.
             pieces = [piece for piece in pieces if has_other_order_or_mode(change, piece.path)]
             pieces = [piece for piece in pieces if not piece.obstacle]
         if not pieces:
             return None
-        whole_files = Fix([*pieces, *fix.additions], change)
+        whole_files = Fix([*pieces, *self.fix.additions], change)
         if whole_files.obstacles:
             raise _cannot_take_out("the change", whole_files)
         # A docstring that goes back takes its doctest with it.
         paths = {piece.path for piece in pieces}
-        selectors = [each for each in self._selectors if path_of(each) not in paths]
+        selectors = [selector for selector in self._selectors if path_of(selector) not in paths]
         if not selectors:
             return None
         trials = FixTrials(whole_files, self._prover, self._if_later)
-        return trials, trials.whole(selectors, self._passing)
+        return _Way(trials, trials.whole(selectors, self._passing))
 
-    def _check_that_old_code_ran(self, tests: dict[str, Evidence]) -> None:
-        """Raise CannotTell if the tests said nothing only because old code did not fit."""
-        if not self._tried or (self.fix.undoable and not self._change.is_earlier):
+    def _check_that_old_code_ran(self) -> None:
+        """Raise CannotTell if the tests said nothing only because old code did not fit.
+
+        A test that only misses the fix's new interface did run, and is not meant here.
+        """
+        if self._way is None or (self.fix.undoable and not self._change.is_earlier):
             return
-        if any(evidence.word == "fails-with-fix" for evidence in tests.values()):
-            return
-        for evidence in self._tried[1].trial.misfits:
-            failure = evidence.failure
-            if failure and not evidence.reason.startswith(("it only missed", "it only needs")):
-                problem = f"the old code does not fit: {evidence.reason} ({failure.headline})"
-                raise CannotTell(problem, BY_HAND)
+        for evidence in self._way.whole.trial.misfits:
+            misses_the_interface = evidence.reason.startswith(("it only missed", "it only needs"))
+            if evidence.failure and not misses_the_interface:
+                how = evidence.failure.headline
+                raise CannotTell(f"the old code does not fit: {evidence.reason} ({how})", BY_HAND)
 
     def _what_changed(self) -> str:
+        """Say what a change with no fix did change, as in "only tests and new code changed"."""
         files = self._files
         with_new_code = {piece.path for piece in self.fix.additions}
         outside = [path for path in files.ancillary if path.startswith("../")]
@@ -200,10 +239,13 @@ class _Round:
             "comments, layout or types": set(files.code) - with_new_code,
         }
         changed = [kind for kind, paths in kinds.items() if paths]
-        return f"only {' and '.join(changed)} changed" if changed else "nothing changed"
+        if not changed:
+            return "nothing changed"
+        return f"only {' and '.join(changed)} changed"
 
 
 def _cannot_take_out(what: str, fix: Fix) -> CannotTell:
+    """Make the error for a fix that has obstacles. It names the first of them."""
     first, *others = fix.obstacles.values()
     more = f" (and {len(others)} more)" if others else ""
     return CannotTell(f"{what} cannot be taken out: {first}{more}", BY_HAND)

@@ -1,4 +1,4 @@
-"""The content of an answer, in the order and at the length that a reviewer wants."""
+"""Words a proof's rows and sentences, which the terminal and GitHub's summary both show."""
 
 from __future__ import annotations
 
@@ -23,28 +23,36 @@ class Row:
     test: str
     """Empty in the row that counts the tests which are left out."""
     note: str = ""
+    """A count, such as "and 2 more parameters"."""
     evidence: Evidence | None = None
 
 
 def rows_of(proof: Proof) -> Iterator[Row]:
+    """Yield a row for each test function under each word, the most telling word first."""
     for word in _ORDER:
-        found = proof.with_word(word)
+        evidence = proof.with_word(word)
         by_function: dict[str, list[str]] = {}
-        for node_id in found:
+        for node_id in evidence:
             by_function.setdefault(without_parameters(node_id), []).append(node_id)
-        for function, (first, *others) in list(by_function.items())[:_MOST_ROWS_A_WORD]:
-            if not others:
-                yield Row(word, first, "", found[first])
-            elif found[first].failure:
-                yield Row(word, first, f"and {plural(len(others), 'more parameter')}", found[first])
-            else:
-                yield Row(word, function, plural(len(others) + 1, "parameter"), found[first])
+        for node_ids in list(by_function.values())[:_MOST_ROWS_A_WORD]:
+            yield _row_of(node_ids, evidence[node_ids[0]])
         if len(by_function) > _MOST_ROWS_A_WORD:
             yield Row(word, "", plural(len(by_function) - _MOST_ROWS_A_WORD, "more test"))
 
 
+def _row_of(node_ids: list[str], evidence: Evidence) -> Row:
+    """Make the row for some parameters of one function, given the evidence of the first."""
+    first, *others = node_ids
+    if not others:
+        return Row(evidence.word, first, "", evidence)
+    if evidence.failure:
+        return Row(evidence.word, first, f"and {plural(len(others), 'more parameter')}", evidence)
+    count = plural(len(node_ids), "parameter")
+    return Row(evidence.word, without_parameters(first), count, evidence)
+
+
 def about_parts(proof: Proof) -> str:
-    """The sentence above the list of unnoticed parts. Empty if there is nothing to say."""
+    """Return the sentence above the list of unnoticed parts. Empty if there is nothing to say."""
     total = len(proof.parts)
     unnoticed = sum(not part.catches for part in proof.parts)
     has_unnoticed_lines = len(proof.unnoticed) > unnoticed
@@ -63,13 +71,14 @@ def about_parts(proof: Proof) -> str:
 
 
 def about_the_way(proof: Proof) -> str:
+    """Return a sentence if the fix was tried in its old code. Otherwise it is empty."""
     if proof.way == "old code":
         return "The fix has been rewritten since, so its own code was tried in place of today's."
     return ""
 
 
 def advice(proof: Proof) -> str:
-    """What to do about a fix that is not proven."""
+    """Say what to do about a fix that no test catches. Empty for any other answer."""
     if proof.nothing_to_prove or proof.with_word("fails-with-fix") or proof.with_word("catches"):
         return ""
     return "Add a test that fails without the fix, or name one with --test."

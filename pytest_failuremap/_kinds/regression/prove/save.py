@@ -35,12 +35,12 @@ from pytest_failuremap._model.names import slug, unique_names
 
 from .proof import Part, Proof
 
-_LONGEST_ID = 200
-_LONGEST_MADE_ID = 50
+_LONGEST_ID = 200  # in bytes, as it names a file
+_LONGEST_MADE_ID = 50  # of one that is made from a title
 
 
 def contracts_folder(workspace: Workspace) -> Path:
-    """Where a new contract goes."""
+    """Return the folder for a new contract: the first of the workspace's paths that is no file."""
     for path in workspace.paths:
         if not path.is_file():
             return path
@@ -48,7 +48,10 @@ def contracts_folder(workspace: Workspace) -> Path:
 
 
 def free_path(contract_id: str, workspace: Workspace) -> Path:
-    """Where the contract would go. Raises InputError if that would replace or clash with one."""
+    """Return the path for a new contract with this id.
+
+    Raises InputError if the id cannot name a file, or if that file or that id exists already.
+    """
     name = slug(contract_id)
     is_reserved = name.startswith(".") or f"{name.lower()}.yaml" in LEDGER_NAMES
     if name != contract_id or is_reserved or not 0 < len(name.encode()) <= _LONGEST_ID:
@@ -59,9 +62,11 @@ def free_path(contract_id: str, workspace: Workspace) -> Path:
     if os.path.lexists(path):
         place = workspace.context.show(path)
         raise InputError("this file already exists", "Choose another id with --id.", place=place)
-    for found in workspace.read() if folder.is_dir() else ():
-        if isinstance(found, Contract) and slug(found.id) == name:
-            raise found.document.error(f"the id {found.id} is taken", "Choose another with --id.")
+    if not folder.is_dir():
+        return path
+    for other in workspace.read():
+        if isinstance(other, Contract) and slug(other.id) == name:
+            raise other.document.error(f"the id {other.id} is taken", "Choose another with --id.")
     return path
 
 
@@ -73,8 +78,12 @@ def save(
     runs: SharedRuns,
     named_tests: Collection[str] = (),
 ) -> Path:
-    """Write the contract, once it has been seen to hold as it will be run."""
-    title = subject or _in_words(next(iter(proof.with_word("catches"))))
+    """Write a proof's contract once it has been seen to hold as it will be run. Return its path.
+
+    `subject` is that of the commit, if there is one, and becomes the title.
+    """
+    first_catch = next(iter(proof.with_word("catches")))
+    title = subject or _title_from(first_catch)
     contract_id = contract_id or id_from(title)
     path = free_path(contract_id, workspace)
     write_contract(path, contract_id, title, verified_fields(proof, runs, named_tests))
@@ -89,51 +98,66 @@ def write_contract(path: Path, contract_id: str, title: str, fields: Mapping[str
 def verified_fields(
     proof: Proof, runs: SharedRuns, named_tests: Collection[str] = ()
 ) -> dict[str, Any]:
-    """The tests and diffs of a proof's contract. Raises CannotTell if it would not hold."""
+    """Return the tests and diffs of a proof's contract, each tried as the contract will try it.
+
+    Raises CannotTell if the whole bug is then not caught. An attempt that is not is left out.
+    """
     assert proof.fixed is not None
-    halves = _halves(proof)
+    half_fixes = _half_fixes(proof)
     catching = list(proof.with_word("catches"))
-    for part in halves:
+    for part in half_fixes:
         if set(catching).isdisjoint(part.catches):
             catching += part.catches
-    listed = _listed(spelling_of(catching, proof.passing, named_tests), runs)
+    listed = _run_as_listed(spelling_of(catching, proof.passing, named_tests), runs)
 
-    whole = Trial(proof.with_word("catches")).catches
-    broken = _tried(BROKEN, _diff_text(proof.fixed, proof.buggy), whole, listed, runs)
+    catches = Trial(proof.tests).catches
+    broken = _verified_bug(BROKEN, _diff_text(proof.fixed, proof.buggy), catches, listed, runs)
     if broken is None:
         problem = "the tests that catch the bug no longer do when they run without the others"
         raise CannotTell(problem, "Make them independent of other tests. Nothing was saved.")
+
+    attempts = []
+    short_names = [_short_name(part) for part in half_fixes]
+    _, *names = unique_names([BROKEN, *short_names])
+    for name, part in zip(names, half_fixes, strict=True):
+        text = _diff_text(proof.fixed, part.buggy)
+        attempt = _verified_bug(name, text, part.catches, listed, runs)
+        if attempt:
+            attempts.append(attempt)
+    return _as_fields(listed.all, broken, attempts)
+
+
+def _as_fields(tests: list[str], broken: KnownBug, attempts: list[KnownBug]) -> dict[str, Any]:
+    """Lay out tests and diffs as the keys of a contract's document."""
     fields: dict[str, Any] = {
-        "tests": listed.all,
+        "tests": tests,
         BROKEN: broken.text,
         "fails_with": list(broken.fails_with),
     }
-    bugs = [broken]
-    names = unique_names([BROKEN, *map(_short_name, halves)])[1:]
-    for name, part in zip(names, halves, strict=True):
-        text = _diff_text(proof.fixed, part.buggy)
-        if attempt := _tried(name, text, part.catches, listed, runs):
-            fields.setdefault("attempts", {})[name] = attempt.text
-            fields.setdefault(ATTEMPTS_FAIL_WITH, {})[name] = list(attempt.fails_with)
-            bugs.append(attempt)
-    for bug in bugs:
+    if attempts:
+        fields["attempts"] = {bug.name: bug.text for bug in attempts}
+        fields[ATTEMPTS_FAIL_WITH] = {bug.name: list(bug.fails_with) for bug in attempts}
+    for bug in [broken, *attempts]:
         if bug.missed_names is not None:
             fields.setdefault(MISSED_NAMES, {})[bug.name] = list(bug.missed_names)
     return fields
 
 
-def _halves(proof: Proof) -> list[Part]:
-    """Each noticed part and run of statements that is not all of the fix."""
-    halves: list[Part] = []
-    for part in proof.parts:
-        for each in [part, *part.runs]:
-            known = [proof.buggy, *(half.buggy for half in halves)]
-            if each.catches and each.buggy not in known:
-                halves.append(each)
-    return halves
+def _half_fixes(proof: Proof) -> list[Part]:
+    """List the noticed parts and runs of statements, which become the contract's attempts.
+
+    One is left out if it gives the same code as the whole bug, or as an earlier one.
+    """
+    half_fixes = []
+    seen = [proof.buggy]
+    for part in proof.parts_and_runs:
+        if part.catches and part.buggy not in seen:
+            half_fixes.append(part)
+            seen.append(part.buggy)
+    return half_fixes
 
 
-def _listed(tests: Sequence[str], runs: SharedRuns) -> ListedTests:
+def _run_as_listed(tests: Sequence[str], runs: SharedRuns) -> ListedTests:
     """Run the tests as the contract will. An id that keeps changing gives way to its function."""
     listed = runs.run_tests(tests)
     if listed.failing:
@@ -142,12 +166,13 @@ def _listed(tests: Sequence[str], runs: SharedRuns) -> ListedTests:
     return listed
 
 
-def _tried(
+def _verified_bug(
     name: str, text: str, catches: Mapping[str, Failure], listed: ListedTests, runs: SharedRuns
 ) -> KnownBug | None:
     """Try a diff as its contract will: read back from its text, and with these tests alone.
 
-    Gives it with the ways in which it failed, or None if it was not caught.
+    `catches` is how it failed in the proof. Return it with the ways in which it failed now, or
+    None if it was not caught.
     """
     words = sorted(failure_words(catches.values()))
     bug = KnownBug(name, text, parse_diff(text), tuple(words))
@@ -161,6 +186,7 @@ def _tried(
 
 
 def _diff_text(project: RootedTree, buggy: Variant) -> str:
+    """Write the diff from the project to its buggy variant. Raises CannotTell if that is empty."""
     diff = make_diff(project, buggy)
     if not diff.files:
         problem = "the fix is only in line ends or an encoding, which a diff cannot hold"
@@ -169,17 +195,18 @@ def _diff_text(project: RootedTree, buggy: Variant) -> str:
 
 
 def _short_name(part: Part) -> str:
+    """Return `Cart.add` for the part `shop/cart.py:Cart.add`, and a whole file's own name."""
     return part.name[len(part.path) + 1 :] or posixpath.basename(part.path)
 
 
-def _in_words(node_id: str) -> str:
-    """`Empty list` for `tests/test_lists.py::test_empty_list`."""
+def _title_from(node_id: str) -> str:
+    """Make the title `Empty list` of `tests/test_lists.py::test_empty_list`."""
     name = without_parameters(node_id).rpartition("::")[2]
     return (name.removeprefix("test").replace("_", " ").strip() or name).capitalize()
 
 
 def id_from(title: str) -> str:
-    """The title's first words."""
+    """Make an id of the title's first words: `empty-list` of `Empty list`."""
     first, *rest = re.findall(r"[^\W_]+", title.lower()) or ["fix"]
     name = first[:_LONGEST_MADE_ID]
     for word in rest:

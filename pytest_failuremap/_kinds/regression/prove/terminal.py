@@ -14,7 +14,7 @@ _MESSAGE_WIDTH = 200
 
 
 def terminal_text(proof: Proof) -> str:
-    """Paragraphs: the verdict, the tests, the parts, and what to do."""
+    """Write the answer as paragraphs: the verdict, the tests, the parts, and what to do."""
     rows: list[str] = []
     for row in rows_of(proof):
         rows += _row_lines(row)
@@ -23,8 +23,8 @@ def terminal_text(proof: Proof) -> str:
         rows,
         [about_the_way(proof)],
         list(_part_lines(proof)),
-        _listed("Left in, since it cannot be taken out:", list(proof.obstacles.values())),
-        _listed("Not run, since it no longer exists:", proof.gone_tests),
+        _headed_list("Left in, since it cannot be taken out:", list(proof.obstacles.values())),
+        _headed_list("Not run, since it no longer exists:", proof.gone_tests),
         [advice(proof)],
     ]
     return as_paragraphs(paragraphs)
@@ -35,17 +35,23 @@ def as_paragraphs(paragraphs: Iterable[Sequence[str]]) -> str:
     texts = []
     for lines in paragraphs:
         if any(lines):
-            texts.append("\n".join(map(one_line, lines)))
+            texts.append("\n".join(one_line(line) for line in lines))
     return "\n\n".join(texts)
 
 
 def _row_lines(row: Row) -> Iterator[str]:
-    subject = f"{row.test} ({row.note})" if row.test and row.note else row.test or row.note
+    """Yield a test's word and name, and below them its reason and its failure."""
+    subject = row.test or row.note
+    if row.test and row.note:
+        subject += f" ({row.note})"
     yield f"  {row.word:<{_WORD_WIDTH}}  {subject}"
+    if row.evidence is None:
+        return
     margin = " " * (_WORD_WIDTH + 4)
-    if row.evidence and row.evidence.reason:
+    if row.evidence.reason:
         yield margin + clip(row.evidence.reason, _MESSAGE_WIDTH)
-    if row.evidence and (failure := row.evidence.failure):
+    failure = row.evidence.failure
+    if failure:
         place = f"  ({failure.where})" if failure.where else ""
         yield margin + clip(failure.headline, _MESSAGE_WIDTH) + place
 
@@ -57,7 +63,8 @@ def _part_lines(proof: Proof) -> Iterator[str]:
         yield f"  {part.name}  (line {part.line}{note})"
 
 
-def _listed(heading: str, items: list[str]) -> list[str]:
+def _headed_list(heading: str, items: list[str]) -> list[str]:
+    """Return a heading with its items below it, or no lines if there are no items."""
     if not items:
         return []
     return [heading, *(f"  {item}" for item in items)]

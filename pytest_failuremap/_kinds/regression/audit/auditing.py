@@ -23,7 +23,7 @@ from pytest_failuremap._model.errors import HarnessError, InputError
 
 
 class Auditor:
-    """Fills in `audit` as it goes, so that what is known can be shown at any moment.
+    """Judges past fixes, and fills in `audit` as it goes, so that it can be shown at any moment.
 
     `on_guarded` is called for each fix as it is caught.
     """
@@ -43,6 +43,7 @@ class Auditor:
         self._on_guarded = on_guarded
         self._survey = SuiteSurvey(runs.prover, runs.trials.today)
         self._suspects: list[Suspect] = []
+        """The fixes and parts that no likely test caught, which wait for the whole suite."""
 
     def run(self, fixes: Iterable[PastFix], most: int) -> None:
         """Judge the first `most` of the fixes that change code."""
@@ -50,33 +51,40 @@ class Auditor:
         self._require_a_suite()
         for past in fixes:
             audited = AuditedFix(past)
-            self._progress.step(
-                f"{audited.short_commit} {past.subject}", len(self._audit.fixes), most
-            )
-            self._first_look(audited)
+            title = f"{audited.short_commit} {past.subject}"
+            self._progress.step(title, len(self._audit.fixes), most)
+            self._try_likely_tests(audited)
             if len(self._audit.fixes) == most:
                 break
         # A fix that only the whole suite catches brings its parts as new suspects.
         while self._suspects:
-            batches, self._suspects = in_batches(self._suspects), []
+            batches = in_batches(self._suspects)
+            self._suspects = []
             for done, batch in enumerate(batches):
                 self._progress.step("running the whole suite without the rest", done, len(batches))
                 self._settle(batch)
 
     def _require_a_suite(self) -> None:
+        """Run the whole suite, and count its tests. Raises CannotTell if none passes."""
         run = self._survey.run
         self._audit.passing_tests = len(self._survey.passing)
         self._audit.failing_tests = sum(outcome.is_failure for outcome in run.tests.values())
-        if not self._survey.passing:
-            failures = [*run.load_errors.values(), *(each.failure for each in run.tests.values())]
-            first = next(filter(None, failures), None)
-            why = f" ({first.headline})" if first else ""
-            problem = f"no test of the project passes{why}" if failures else "pytest finds no test"
-            raise CannotTell(problem, "Make `pytest` itself work here first.")
+        if self._survey.passing:
+            return
+        failures = list(run.load_errors.values())
+        failures += [outcome.failure for outcome in run.tests.values() if outcome.failure]
+        if failures:
+            problem = f"no test of the project passes ({failures[0].headline})"
+        elif run.tests:
+            problem = "no test of the project passes"
+        else:
+            problem = "pytest finds no test"
+        raise CannotTell(problem, "Make `pytest` itself work here first.")
 
-    def _first_look(self, audited: AuditedFix) -> None:
+    def _try_likely_tests(self, audited: AuditedFix) -> None:
+        """Add a fix to the audit and try its likely tests, or only count it if it has no code."""
         self._audit.fixes.append(audited)
-        with self._failures_cost_only(audited), self._opened(audited) as fix_audit:
+        with self._unknown_on_error(audited), self._opened(audited) as fix_audit:
             if not fix_audit.changes_code:
                 self._audit.fixes.pop()
                 self._audit.without_code += 1
@@ -86,56 +94,65 @@ class Auditor:
                 self._on_guarded(fix_audit)
 
     def _settle(self, batch: Sequence[Suspect]) -> None:
-        shared = CulpritSearch(self._runs.prover, self._runs.trials.today, self._survey)
+        """Run the whole suite with a batch of suspects undone, and give each its verdict."""
+        search = CulpritSearch(self._runs.prover, self._runs.trials.today, self._survey)
         try:
-            unnoticed = list(shared.settle(batch, self._is_explained))
+            unnoticed = list(search.find_unnoticed(batch, self._judge_by))
         except CannotTell as error:
-            if len(batch) > 1:
+            if len(batch) > 1:  # one suspect's trouble must not cost the others their verdicts
                 for suspect in batch:
                     self._settle([suspect])
-            elif not batch[0].part and batch[0].fix.verdict == "unknown":
+            elif batch[0].is_whole_fix and batch[0].fix.verdict == "unknown":
                 batch[0].fix.give_up(error.problem)
             return
         for suspect in unnoticed:
-            if suspect.part:
+            if suspect.is_whole_fix:
+                with self._unknown_on_error(suspect.fix), self._opened(suspect.fix) as fix_audit:
+                    fix_audit.conclude_unnoticed()
+            else:
                 suspect.fix.unnoticed.append(suspect.part)
-                continue
-            with self._failures_cost_only(suspect.fix), self._opened(suspect.fix) as fix_audit:
-                fix_audit.conclude_unnoticed()
 
-    def _is_explained(self, suspect: Suspect, tests: Sequence[str]) -> bool:
-        with self._failures_cost_only(suspect.fix), self._opened(suspect.fix) as fix_audit:
+    def _judge_by(self, suspect: Suspect, tests: Sequence[str]) -> bool:
+        """Judge a suspect by tests that failed in a run of the whole suite.
+
+        False if that does not settle it, because they pass now or fail without the bug too.
+        """
+        with self._unknown_on_error(suspect.fix), self._opened(suspect.fix) as fix_audit:
             try:
-                further = fix_audit.explain(suspect.part, tests)
+                new_suspects = fix_audit.judge_by(suspect.part, tests)
             except UnsteadyTest:
                 return False
-            if further is None:
+            if new_suspects is None:
                 return False
-            self._suspects += further
-            if self._on_guarded and not suspect.part and suspect.fix.verdict == "guarded":
+            self._suspects += new_suspects
+            if self._on_guarded and suspect.is_whole_fix and suspect.fix.verdict == "guarded":
                 self._on_guarded(fix_audit)
         return True
 
     @contextmanager
     def _opened(self, audited: AuditedFix) -> Iterator[FixAudit]:
         """Read a fix from git. Nothing of it is kept, so memory does not grow with its files."""
-        past, runs = audited.past, self._runs
-        root, today, layout = runs.prover.root, runs.trials.today, runs.trials.layout
-        with change_between(self._top, root, past.parents[0], past.commit, today, layout) as change:
-            yield FixAudit(audited, change, self._sorted_files(change), runs.prover, self._survey)
+        past = audited.past
+        prover = self._runs.prover
+        trials = self._runs.trials
+        with change_between(
+            self._top, prover.root, past.parents[0], past.commit, trials.today, trials.layout
+        ) as change:
+            yield FixAudit(audited, change, self._sorted_files(change), prover, self._survey)
 
     def _sorted_files(self, change: ProposedChange) -> SortedFiles:
-        """A loose file at the top of the project is code only if a test opens it."""
+        """Sort a change's files. A loose file at the top is code only if a test opens it."""
         files = sort_files(change)
         read = self._survey.run.read
         code = [path for path in files.code if is_python(path) or "/" in path or path in read]
         return SortedFiles(files.tests, files.ancillary, code)
 
     @contextmanager
-    def _failures_cost_only(self, audited: AuditedFix) -> Iterator[None]:
-        """What goes wrong with one fix leaves that one unknown. A catch that was seen stands."""
+    def _unknown_on_error(self, audited: AuditedFix) -> Iterator[None]:
+        """Catch an error in the work on one fix, and leave that unknown unless it is guarded."""
         try:
             yield
         except (InputError, HarnessError, RecursionError) as error:
             if audited.verdict != "guarded":
-                audited.give_up(error.problem if isinstance(error, InputError) else str(error))
+                reason = error.problem if isinstance(error, InputError) else str(error)
+                audited.give_up(reason)

@@ -1,4 +1,8 @@
-"""Runs the whole suite with several suspects undone at once, and traces each failure to one."""
+"""Runs the whole suite with several suspects undone at once, and traces each failure to one.
+
+A *suspect* is a fix, or a part of one, that its likely tests did not catch. A *culprit* is a
+suspect without which a test of the whole suite fails.
+"""
 
 from __future__ import annotations
 
@@ -15,86 +19,101 @@ from pytest_failuremap._kinds.regression.survey import SuiteSurvey
 
 _MOST_TESTS_TRACED = 20
 
+JudgeSuspect = Callable[[Suspect, Sequence[str]], bool]
+"""Is given a suspect and tests that may fail without it. It tries them on that suspect alone, and
+records the verdict. It returns False if they gave none, as when they passed."""
+
 
 class CulpritSearch:
-    """Finds, for each suspect of a batch, the tests that may fail because of it."""
+    """Sorts a batch of suspects into the culprits, and those that no test notices."""
 
     def __init__(self, prover: Prover, today: Today, survey: SuiteSurvey) -> None:
         self._prover = prover
         self._today = today
         self._survey = survey
         self._caps = Caps(survey.run)
-        self._not_passing = [node for node, each in survey.run.tests.items() if each.is_failure]
+        outcomes = survey.run.tests
+        self._failing_anyway = [node_id for node_id in outcomes if outcomes[node_id].is_failure]
 
-    def settle(
-        self, batch: Sequence[Suspect], is_explained: Callable[[Suspect, Sequence[str]], bool]
-    ) -> Iterator[Suspect]:
-        """Yield the suspects with which the whole suite passes.
+    def find_unnoticed(self, batch: Sequence[Suspect], judge: JudgeSuspect) -> Iterator[Suspect]:
+        """Yield the suspects with which the whole suite passes, and hand the others to `judge`.
 
-        `is_explained` is given a suspect and tests that fail with it alone. It judges the suspect,
-        and says whether it could. If not, the tests passed when it tried them.
+        The suite runs to its first failure. The culprits of that are put right again, and the run
+        goes on with the tests that have not passed yet.
         """
-        left, done = list(batch), list(self._not_passing)
+        remaining = list(batch)
+        left_out = list(self._failing_anyway)
         is_second_try = False
-        while left:
-            run = self._run(left, RunRequest([], leave_out=done, stops_at_failure=True))
+        while remaining:
+            run = self._run(remaining, RunRequest([], leave_out=left_out, stops_at_failure=True))
             failing = self._failing(run)
             if not failing:
-                yield from left
+                yield from remaining
                 return
-            suspected = self._failing_alone(left, failing)
-            culprits = [each for each in suspected if is_explained(each, failing)]
+            culprits = []
+            for suspect in self._narrow_down(remaining, failing):
+                if judge(suspect, failing):
+                    culprits.append(suspect)
             if culprits:
-                left = [suspect for suspect in left if suspect not in culprits]
-                done += filter(run.has_passed, run.tests)
+                remaining = [suspect for suspect in remaining if suspect not in culprits]
+                left_out += [node_id for node_id in run.tests if run.has_passed(node_id)]
             elif not is_second_try:
                 is_second_try = True  # the test may be flaky
             else:
-                yield from self._settle_apart(left, is_explained, failing)
+                yield from self._search_apart(remaining, judge, failing)
                 return
 
-    def _settle_apart(
-        self,
-        batch: list[Suspect],
-        is_explained: Callable[[Suspect, Sequence[str]], bool],
-        failing: Sequence[str],
+    def _search_apart(
+        self, batch: list[Suspect], judge: JudgeSuspect, failing: Sequence[str]
     ) -> Iterator[Suspect]:
-        """The failure needs two suspects at once, or the tests that ran before it."""
+        """Search each half of a batch, as no one suspect accounts for the `failing` tests.
+
+        Their failure needs two suspects at once, or the tests that ran before them. So a suspect
+        that is left alone is judged by all the passing tests.
+        """
         if len(batch) > 1:
             middle = len(batch) // 2
-            yield from self.settle(batch[:middle], is_explained)
-            yield from self.settle(batch[middle:], is_explained)
-        elif not is_explained(batch[0], self._survey.passing) and not batch[0].part:
-            batch[0].fix.give_up(f"{failing[0]} fails without it, but not in every run")
+            yield from self.find_unnoticed(batch[:middle], judge)
+            yield from self.find_unnoticed(batch[middle:], judge)
+            return
+        suspect = batch[0]
+        is_judged = judge(suspect, self._survey.passing)
+        if not is_judged and suspect.is_whole_fix:
+            suspect.fix.give_up(f"{failing[0]} fails without it, but not in every run")
 
-    def _failing_alone(self, suspects: list[Suspect], tests: Sequence[str]) -> list[Suspect]:
+    def _narrow_down(self, suspects: list[Suspect], tests: Sequence[str]) -> list[Suspect]:
         """Narrow the suspects down by halves, to those with which these tests may fail."""
         if len(suspects) == 1:
             return suspects
         request = RunRequest(tests, self._survey.run.positions(tests), stops_at_failure=True)
-        found = []
+        narrowed = []
         middle = len(suspects) // 2
         for half in (suspects[:middle], suspects[middle:]):
             if self._failing(self._run(half, request)):
-                found += self._failing_alone(half, tests)
-        return found
+                narrowed += self._narrow_down(half, tests)
+        return narrowed
 
     def _run(self, suspects: Sequence[Suspect], request: RunRequest) -> PytestResults:
+        """Run tests with all of these suspects undone."""
         variant = undone_together(suspects, self._today)
         run = self._prover.run(request, variant, self._caps)
         self._prover.check_origin(run, variant.paths)
         return run
 
     def _failing(self, run: PytestResults) -> list[str]:
-        """The survey's tests that stand for what failed in a run, or did not load."""
-        known = self._survey.run
-        nodes = [node for node in run.load_errors if node not in known.load_errors]
-        nodes += [node for node, each in run.tests.items() if each.fails_the_suite]
+        """List tests that pass on the working tree, and that failed or did not load in this run.
+
+        Where a failure is that of no known test, the first passing test stands for it.
+        """
+        with_fixes = self._survey.run
+        nodes = [node for node in run.load_errors if node not in with_fixes.load_errors]
+        nodes += [node for node, outcome in run.tests.items() if outcome.fails_the_suite]
         failing = []
         for node in nodes:
-            if node in self._not_passing:
+            if node in self._failing_anyway:
                 continue
             # An item's id may differ from run to run.
-            named = known.named(node) or known.named(without_parameters(node))
-            failing += list(filter(known.has_passed, named)) or self._survey.passing[:1]
+            named = with_fixes.named(node) or with_fixes.named(without_parameters(node))
+            passing = [node_id for node_id in named if with_fixes.has_passed(node_id)]
+            failing += passing or self._survey.passing[:1]
         return list(dict.fromkeys(failing))[:_MOST_TESTS_TRACED]

@@ -16,7 +16,10 @@ VERDICTS: tuple[FixVerdict, ...] = ("unguarded", "guarded", "unknown")
 
 @dataclass
 class AuditedFix:
-    """One past fix. It is `unknown` until a run shows more."""
+    """What is known of one past fix. It is `unknown` until a run shows more.
+
+    It is `guarded` if a test fails without it, and `unguarded` if the whole suite passes.
+    """
 
     past: PastFix
     verdict: FixVerdict = "unknown"
@@ -26,12 +29,15 @@ class AuditedFix:
     line: int = 1
     """With `path`, where its first part is today."""
     parts: list[str] = field(default_factory=list)
+    """The definitions and files that it changed, such as `shop/cart.py:Cart.add`."""
     unnoticed: list[str] = field(default_factory=list)
     """The parts that can be undone alone with no test of the whole suite failing."""
     tests: list[str] = field(default_factory=list)
+    """The tests that were seen to catch it."""
     failure: str = ""
-    """The tests that were seen to catch it, and how the first failed."""
+    """How the first of them failed."""
     way: str = ""
+    """Where it was caught: "merged" for today's code, or "old code" for its own in its place."""
     diff: str = ""
     """What puts the bug back."""
     saved: str = ""
@@ -47,11 +53,13 @@ class AuditedFix:
 
     @property
     def prove_command(self) -> str:
-        """What checks a new test for it."""
+        """The command that checks whether a new test catches its bug."""
         return command("failuremap", "prove", f"--commit={self.past.commit[:12]}", "--test=NODEID")
 
     def give_up(self, reason: str) -> None:
-        self.verdict, self.reason = "unknown", reason
+        """Leave it `unknown`, for this reason."""
+        self.verdict = "unknown"
+        self.reason = reason
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -77,12 +85,13 @@ class AuditResult:
     """The fixes of one audit, the newest first, as far as it has got."""
 
     revisions: str
+    """The range of commits, as the user gave it."""
     fixes: list[AuditedFix] = field(default_factory=list)
     without_code: int = 0
     """How many commits say that they are fixes, and change no code."""
     passing_tests: int = 0
     failing_tests: int = 0
-    """Those fail on the working tree, so they were left out."""
+    """How many tests fail on the working tree, and so were left out."""
     is_interrupted: bool = False
 
     def with_verdict(self, verdict: FixVerdict) -> list[AuditedFix]:
@@ -90,10 +99,12 @@ class AuditResult:
 
     @property
     def has_judged(self) -> bool:
+        """Whether any fix was found to be guarded or unguarded."""
         return any(fix.verdict != "unknown" for fix in self.fixes)
 
     @property
     def headline(self) -> str:
+        """The count of each verdict, as a sentence."""
         counts = Counter(fix.verdict for fix in self.fixes)
         phrases = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS)
         noun = "past fix" if len(self.fixes) == 1 else "past fixes"
@@ -102,7 +113,7 @@ class AuditResult:
 
     @property
     def scope(self) -> str:
-        """What was run, and what was passed over."""
+        """Sentences on what was run, and what was passed over."""
         sentences = [f"Judged by {plural(self.passing_tests, 'passing test')}."]
         if self.failing_tests:
             failing = plural(self.failing_tests, "failing test")

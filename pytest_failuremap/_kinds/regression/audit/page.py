@@ -14,6 +14,7 @@ _TONES = {"unguarded": "failing", "guarded": "holds", "unknown": "open"}
 
 
 def page_pieces(audit: AuditResult) -> Iterator[str]:
+    """Yield the text of the page, piece by piece."""
     styles = [report_asset("base.css"), report_asset("code.css"), _asset("audit.css")]
     scripts = [report_asset("dom.js"), report_asset("command.js"), _asset("audit.js")]
     return render_page(
@@ -32,7 +33,7 @@ def _asset(name: str) -> str:
 
 
 def _by_file(audit: AuditResult) -> list[tuple[str, list[AuditedFix]]]:
-    """The unguarded fixes come first, and so do the files that have the most of them."""
+    """Group the fixes by file. Unguarded fixes come first, and so do the files with the most."""
     groups: dict[str, list[AuditedFix]] = {}
     for fix in sorted(audit.fixes, key=lambda fix: VERDICTS.index(fix.verdict)):
         groups.setdefault(fix.path or "Not read", []).append(fix)
@@ -45,12 +46,16 @@ def _by_file(audit: AuditResult) -> list[tuple[str, list[AuditedFix]]]:
 
 
 def _diff_rows(diff: str) -> Iterator[tuple[str, str]]:
-    """The class and the text of each line."""
+    """Yield the CSS class and the text of each line of a diff, up to a limit."""
     lines = diff.rstrip("\n").split("\n")
     for line in lines[:_MOST_DIFF_LINES]:
         if line.startswith(("--- ", "+++ ", "@@", "diff ")):
             yield "hunk", line
+        elif line.startswith("+"):
+            yield "added", line
+        elif line.startswith("-"):
+            yield "removed", line
         else:
-            yield {"+": "added", "-": "removed"}.get(line[:1], ""), line or " "
+            yield "", line or " "
     if len(lines) > _MOST_DIFF_LINES:
         yield "hunk", f"... and {len(lines) - _MOST_DIFF_LINES:,} more lines"

@@ -32,14 +32,20 @@ class PastFix:
 
     @property
     def subject(self) -> str:
-        """The first line. A merge's is often only `Merge ...`, with the title below it."""
-        lines = [line for line in self.message.splitlines() if line.strip()] or [""]
-        is_titled_merge = len(self.parents) > 1 and lines[0].startswith("Merge") and len(lines) > 1
-        return lines[1 if is_titled_merge else 0].strip()
+        """The message's first line, or its second if the first is only a merge's `Merge ...`."""
+        lines = [line for line in self.message.splitlines() if line.strip()]
+        if not lines:
+            return ""
+        if len(self.parents) > 1 and lines[0].startswith("Merge") and len(lines) > 1:
+            return lines[1].strip()
+        return lines[0].strip()
 
 
 class FixFinder:
-    """Walks a range of git's. `pattern` takes the place of the usual words for a fix."""
+    """Finds the fixes in git's history, by their messages.
+
+    `pattern` is what a fix's message matches, in place of the usual words.
+    """
 
     def __init__(self, top: Path, pattern: str | None) -> None:
         self._top = top
@@ -50,13 +56,16 @@ class FixFinder:
             raise InputError(problem, "Give one such as 'fix|bug'.", place="--grep") from None
 
     def find(self, revisions: str) -> Iterator[PastFix]:
-        """Raises InputError at once if git does not know the range."""
+        """Yield the fixes in a range, newest first. Raises InputError at once for a bad range."""
         if not revisions.strip() or revisions.startswith("-"):
             raise _bad_range(revisions)
-        return self._along(self._log("--first-parent", revisions), [])
+        return self._along(self._log("--first-parent", revisions), excluded=[])
 
     def _along(self, line: list[PastFix], excluded: list[str]) -> Iterator[PastFix]:
-        """Yield the fixes on a line of first parents. The `excluded` commits' history is done."""
+        """Yield the fixes on a line of first parents.
+
+        `excluded` has a `^COMMIT` for each commit whose history is looked through elsewhere.
+        """
         for entry in line:
             if len(entry.parents) == 1 and self._says_fix(entry):
                 yield entry
@@ -64,21 +73,28 @@ class FixFinder:
                 yield from self._in_merge(entry, excluded)
 
     def _in_merge(self, merge: PastFix, excluded: list[str]) -> Iterator[PastFix]:
-        """A merged branch is one fix, unless other branches were merged into it in their turn."""
+        """Yield a merged branch as one fix, if any of its messages says that it is one.
+
+        If other branches were merged into it in their turn, yield each fix on it instead.
+        """
         outside = [f"^{merge.parents[0]}", *excluded]
-        merged = self._log(*merge.parents[1:], *outside)
-        own = {entry.commit for entry in merged}
-        if any(not own.isdisjoint(entry.parents[1:]) for entry in merged):
+        branch = self._log(*merge.parents[1:], *outside)
+        on_branch = {entry.commit for entry in branch}
+        has_merged_others = any(not on_branch.isdisjoint(entry.parents[1:]) for entry in branch)
+        if has_merged_others:
             yield from self._along(self._log("--first-parent", merge.parents[1], *outside), outside)
             return
-        commits = [entry for entry in merged if len(entry.parents) == 1]
-        if not commits or not any(map(self._says_fix, [merge, *commits])):
+
+        commits = [entry for entry in branch if len(entry.parents) == 1]
+        fixes = [commit for commit in commits if self._says_fix(commit)]
+        if not commits or not (fixes or self._says_fix(merge)):
             return
         if len(commits) == 1:
             yield commits[0]
         elif merge.subject.startswith("Merge"):
-            telling = next(filter(self._says_fix, reversed(commits)), commits[-1])
-            yield replace(merge, message=telling.message)
+            # That says nothing, so it takes the message of its oldest fix, or oldest commit.
+            oldest = fixes[-1] if fixes else commits[-1]
+            yield replace(merge, message=oldest.message)
         else:
             yield merge
 
@@ -88,14 +104,16 @@ class FixFinder:
         return bool(_SAYS_FIX.search(entry.message)) and not _SAYS_CHORE.search(entry.subject)
 
     def _log(self, *words: str) -> list[PastFix]:
+        """List the commits that `git log` gives for these arguments, whether fixes or not."""
         options = ("-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%P%n%cs%n%B")
         done = git(self._top, "log", *options, *words, "--")
         if done.returncode:
             raise _bad_range(words[-1])
         entries = []
-        for record in filter(None, done.stdout.decode(errors="replace").split("\0")):
-            commit, parents, date, message = record.split("\n", 3)
-            entries.append(PastFix(commit, parents.split(), date, message))
+        for record in done.stdout.decode(errors="replace").split("\0"):
+            if record:
+                commit, parents, date, message = record.split("\n", 3)
+                entries.append(PastFix(commit, parents.split(), date, message))
         return entries
 
 

@@ -24,7 +24,10 @@ from pytest_failuremap._model.errors import InputError
 
 
 class ContractSaver:
-    """Each id ends in its commit, which is how a later audit knows that the fix has a contract."""
+    """Writes a contract for each guarded fix that it is given, unless the fix has one.
+
+    Each id ends in its commit, which is how a later audit knows that.
+    """
 
     def __init__(self, workspace: Workspace, runs: SharedRuns) -> None:
         self._workspace = workspace
@@ -34,10 +37,11 @@ class ContractSaver:
         """Why some were not saved."""
 
     def save(self, fix_audit: FixAudit) -> None:
+        """Save the contract for a fix that has just been caught, or add to `problems`."""
         audited = fix_audit.audited
         contract_id = f"{id_from(audited.past.subject)}-{audited.short_commit}"
         path = self._folder / f"{contract_id}.yaml"
-        if path.exists() or not self._known.isdisjoint(_marks_of(audited)):
+        if path.exists() or not self._existing_marks.isdisjoint(_marks_of(audited)):
             return
         try:
             proof = fix_audit.proof()
@@ -50,10 +54,12 @@ class ContractSaver:
         audited.saved = relative(path, Path.cwd())
 
     @cached_property
-    def _known(self) -> set[str]:
-        """The marks of the contracts that were there before."""
-        marks = set()
-        for contract in self._workspace.read() if self._folder.is_dir() else ():
+    def _existing_marks(self) -> set[str]:
+        """The marks of the contracts that were there before, as `_marks_of` spells them."""
+        marks: set[str] = set()
+        if not self._folder.is_dir():
+            return marks
+        for contract in self._workspace.read():
             if isinstance(contract, RegressionContract):
                 diff = contract.spec.bugs[BROKEN].diff
                 marks.add(contract.id.rpartition("-")[2])
@@ -63,7 +69,10 @@ class ContractSaver:
 
 
 def _marks_of(audited: AuditedFix) -> set[str]:
-    """What a contract for this fix would share with it: its commit, its change or its title."""
+    """Return a fix's *marks*: its commit, its title with its file, and its changed lines.
+
+    A contract that shares any one of them is taken to be for this fix.
+    """
     marks = {audited.short_commit, f"{audited.past.subject} in {audited.path}"}
     if audited.diff:
         marks.add(repr(changed_lines(parse_diff(audited.diff))))

@@ -1,4 +1,4 @@
-"""A fix or a part that the likely tests did not catch, kept small until the whole suite runs."""
+"""Keeps the fixes and parts that wait for the whole suite, and groups them to share its runs."""
 
 from __future__ import annotations
 
@@ -6,58 +6,102 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from pytest_failuremap._kinds.regression.audit.findings import AuditedFix
+from pytest_failuremap._kinds.regression.child.events import Place
 from pytest_failuremap._kinds.regression.diffs.files import Variant, is_python, text_lines
 from pytest_failuremap._kinds.regression.diffs.outline import Definition
 from pytest_failuremap._kinds.regression.diffs.sequences import replacements
 from pytest_failuremap._kinds.regression.diffs.syntax import words
 from pytest_failuremap._kinds.regression.diffs.today import Edit, Today
 
+_WHOLE_FILE = -1  # in place of a line
+
 
 @dataclass(frozen=True, eq=False)
 class Suspect:
-    """How to undo it, as edits of today's files, so that several can be undone together."""
+    """A fix, or a part of one, that its likely tests did not catch.
+
+    It holds only how to undo it, as edits of today's files, so that it is small, and so that
+    several can be undone together.
+    """
 
     fix: AuditedFix
     part: str
-    """Empty for the whole fix."""
+    """The part's name. Empty for the whole fix."""
     edits: Sequence[Edit]
     whole_files: Variant
-    places: frozenset[tuple[str, int]]
-    """The path and first line of each definition that it changes. A whole file has the line -1."""
+    """The changes that are not edits of a Python file that is there today."""
+    places: frozenset[Place]
+    """The path and start of each definition that it changes or borders on, or `_WHOLE_FILE`."""
     names: frozenset[str]
-    """The names of those definitions."""
+    """The names of the definitions that it changes."""
     uses: frozenset[str]
-    """The names that they use, also through others in their files. Undone, they may use fewer."""
+    """The names that those use, also through others in their files. Undone, they may use fewer."""
+
+    @property
+    def is_whole_fix(self) -> bool:
+        return not self.part
 
 
 def suspect_of(fix: AuditedFix, part: str, buggy: Variant, today: Today) -> Suspect:
-    edits, files = [], {}
-    names: set[str] = set()
-    uses: set[str] = set()
-    places = {(path, -1) for path in buggy.executable}
+    """Make the suspect for a fix or a part, from the variant that undoes it."""
+    edits: list[Edit] = []
+    whole_files = {}
     for path, content in buggy.files.items():
         current = today.file(path).lines
         if content is None or not current or not is_python(path):
-            files[path] = content
-            places.add((path, -1))
+            whole_files[path] = content
             continue
         lines = text_lines(content)
         for start, end, new_start, new_end in replacements(current, lines):
             edits.append(Edit(path, start, end, "".join(lines[new_start:new_end])))
-            for line in range(start, end + 2):  # with a line on either side
-                definition = today.definition_at(path, line)
-                places.add((path, definition.start if definition else line))
-            for line in range(start + 1, max(end, start + 1) + 1):
-                if definition := today.definition_at(path, line):
-                    names.update([definition.name or definition.owner, *definition.binds])
-                    uses |= _used_by(definition, today.definitions(path))
-    whole_files = Variant(files, buggy.executable)
+
+    places = {(path, _WHOLE_FILE) for path in [*whole_files, *buggy.executable]}
+    names: set[str] = set()
+    uses: set[str] = set()
+    for edit in edits:
+        places |= _places_near(edit, today)
+        for definition in _definitions_changed_by(edit, today):
+            names.add(definition.name or definition.owner)
+            names |= definition.binds
+            uses |= _used_by(definition, today.definitions(edit.path))
     return Suspect(
-        fix, part, edits, whole_files, frozenset(places), frozenset(names), frozenset(uses)
+        fix,
+        part,
+        edits,
+        Variant(whole_files, buggy.executable),
+        frozenset(places),
+        frozenset(names),
+        frozenset(uses),
     )
 
 
+def _places_near(edit: Edit, today: Today) -> set[Place]:
+    """Return where each definition starts that holds an edited line, or the line on either side.
+
+    A line that is in no definition stands for itself.
+    """
+    places = set()
+    for line in range(edit.start, edit.end + 2):
+        definition = today.definition_at(edit.path, line)
+        start = definition.start if definition else line
+        places.add((edit.path, start))
+    return places
+
+
+def _definitions_changed_by(edit: Edit, today: Today) -> list[Definition]:
+    """List the definition of each line that is replaced, or of the line after an insertion."""
+    first_line = edit.start + 1
+    last_line = max(edit.end, first_line)
+    definitions = []
+    for line in range(first_line, last_line + 1):
+        definition = today.definition_at(edit.path, line)
+        if definition:
+            definitions.append(definition)
+    return definitions
+
+
 def _used_by(definition: Definition, neighbours: Sequence[Definition]) -> set[str]:
+    """Return the words in a definition, and in the functions of its module that it names."""
     used = words(definition.text)
     for neighbour in neighbours:
         if neighbour.kind == "function" and not neighbour.owner and neighbour.name in used:
@@ -66,7 +110,7 @@ def _used_by(definition: Definition, neighbours: Sequence[Definition]) -> set[st
 
 
 def undone_together(suspects: Iterable[Suspect], today: Today) -> Variant:
-    """The project with all of these undone. They must not overlap."""
+    """Return the project with all of these undone. They must not overlap."""
     edits: list[Edit] = []
     variant = Variant()
     for suspect in suspects:
@@ -80,14 +124,19 @@ class _SuspectBatch:
     """Suspects that can share a run, with all that they change and use."""
 
     members: list[Suspect] = field(default_factory=list)
-    claims: set[object] = field(default_factory=set)
+    claims: set[Place | str] = field(default_factory=set)
+    """Their places and their commits. No two members may share one."""
     names: set[str] = field(default_factory=set)
     uses: set[str] = field(default_factory=set)
 
     def add_if_apart(self, suspect: Suspect) -> bool:
-        """Two parts of one fix may stand in for each other, and one fix may hide another's call."""
-        claims = {*suspect.places, suspect.fix.past.commit}
-        if claims & self.claims or suspect.names & self.uses or suspect.uses & self.names:
+        """Add a suspect, unless it could hide or spoil the failure of a member. True if added."""
+        # The commit is claimed since two parts of one fix may stand in for each other.
+        claims: set[Place | str] = {*suspect.places, suspect.fix.past.commit}
+        if claims & self.claims:
+            return False
+        # One fix, once undone, may no longer call the code of another.
+        if suspect.names & self.uses or suspect.uses & self.names:
             return False
         self.members.append(suspect)
         self.claims |= claims
@@ -100,7 +149,11 @@ def in_batches(suspects: Iterable[Suspect]) -> list[list[Suspect]]:
     """Group the suspects so that no two in a group overlap."""
     batches: list[_SuspectBatch] = []
     for suspect in suspects:
-        if not any(batch.add_if_apart(suspect) for batch in batches):
-            batches.append(_SuspectBatch())
-            batches[-1].add_if_apart(suspect)
+        for batch in batches:
+            if batch.add_if_apart(suspect):
+                break
+        else:
+            new_batch = _SuspectBatch()
+            new_batch.add_if_apart(suspect)
+            batches.append(new_batch)
     return [batch.members for batch in batches]

@@ -15,18 +15,19 @@ _MARGIN = " " * 11
 
 
 def terminal_text(audit: AuditResult) -> str:
-    """Paragraphs: the counts, the unguarded fixes, the unnoticed parts, and the unknown fixes."""
+    """Write paragraphs: the counts, the unguarded fixes, the unnoticed parts, the unknown fixes."""
     paragraphs = [
         [audit.headline, audit.scope],
-        list(_unguarded(audit)),
-        list(_unnoticed_parts(audit)),
-        list(_unknown(audit)),
+        list(_unguarded_lines(audit)),
+        list(_unnoticed_part_lines(audit)),
+        list(_unknown_lines(audit)),
     ]
     return as_paragraphs(paragraphs)
 
 
-def _unguarded(audit: AuditResult) -> Iterator[str]:
-    if fixes := audit.with_verdict("unguarded"):
+def _unguarded_lines(audit: AuditResult) -> Iterator[str]:
+    fixes = audit.with_verdict("unguarded")
+    if fixes:
         yield "Unguarded: each of these can be undone today, and no test fails."
     for fix in fixes:
         yield ""
@@ -35,17 +36,19 @@ def _unguarded(audit: AuditResult) -> Iterator[str]:
         yield f"{_MARGIN}{fix.prove_command}"
 
 
-def _unnoticed_parts(audit: AuditResult) -> Iterator[str]:
+def _unnoticed_part_lines(audit: AuditResult) -> Iterator[str]:
     fixes = [fix for fix in audit.with_verdict("guarded") if fix.unnoticed]
     if fixes:
         yield "Guarded, but no test notices these parts:"
     for fix in fixes:
         yield f"  {fix.short_commit}  {clip(fix.past.subject, _SUBJECT_WIDTH)}"
-        yield from (f"{_MARGIN}{part}" for part in fix.unnoticed)
+        for part in fix.unnoticed:
+            yield f"{_MARGIN}{part}"
 
 
-def _unknown(audit: AuditResult) -> Iterator[str]:
-    if fixes := audit.with_verdict("unknown"):
+def _unknown_lines(audit: AuditResult) -> Iterator[str]:
+    fixes = audit.with_verdict("unknown")
+    if fixes:
         yield "Unknown:"
     for fix in fixes[:_MOST_UNKNOWN]:
         yield f"  {fix.short_commit}  {clip(fix.past.subject, _SUBJECT_WIDTH)}"

@@ -20,7 +20,7 @@ from pytest_failuremap._git.commands import find_top
 from pytest_failuremap._kinds.regression.audit.auditing import Auditor
 from pytest_failuremap._kinds.regression.audit.findings import AuditResult
 from pytest_failuremap._kinds.regression.audit.markdown import markdown_lines
-from pytest_failuremap._kinds.regression.audit.past_fixes import FixFinder
+from pytest_failuremap._kinds.regression.audit.past_fixes import FixFinder, PastFix
 from pytest_failuremap._kinds.regression.audit.saving import ContractSaver
 from pytest_failuremap._kinds.regression.audit.terminal import terminal_text
 from pytest_failuremap._kinds.regression.commits import require_history
@@ -33,7 +33,7 @@ from pytest_failuremap._model.text import one_line, plural
 from pytest_failuremap._reports.formats import check_suffix
 from pytest_failuremap._reports.github import append_to_step_summary, lines_that_fit, on_github
 
-_INTERRUPTED = 130
+_INTERRUPTED = 130  # a shell's exit code for Ctrl-C
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
+    """Carry out the audit, print and write its result, and return the exit code."""
     audit = AuditResult(args.range)
     try:
         notes = _carry_out(audit, args, workspace)
@@ -62,12 +63,17 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
         if args.json:
             print(json.dumps({"fixes": [], "error": str(error)}))
         raise
-    print(json.dumps(audit.to_json(), indent=2) if args.json else terminal_text(audit))
-    for path in map(absolute, args.output):
-        _write(audit, path)
+    if args.json:
+        print(json.dumps(audit.to_json(), indent=2))
+    else:
+        print(terminal_text(audit))
+    for name in args.output:
+        _write(audit, absolute(name))
     if notes:
         stream = sys.stderr if args.json else sys.stdout
-        print("", *map(one_line, notes), sep="\n", file=stream)
+        print(file=stream)
+        for note in notes:
+            print(one_line(note), file=stream)
     if on_github():
         append_to_step_summary(lambda room: lines_that_fit(room, markdown_lines(audit)))
     if audit.is_interrupted:
@@ -78,23 +84,24 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 
 
 def _carry_out(audit: AuditResult, args: argparse.Namespace, workspace: Workspace) -> list[str]:
-    """Fill in the audit. Gives what there is to say about saving."""
+    """Fill in the audit, and return the lines that there are to print about saving."""
     if args.max < 1:
         raise InputError(f"`{args.max}` is not a number of fixes", "Give 1 or more.", place="--max")
     for name in args.output:
         check_suffix(Path(name), "--output")
-    top, root = find_top(Path.cwd(), "audit"), find_rootdir("audit")
+    top = find_top(Path.cwd(), "audit")
+    root = find_rootdir("audit")
     require_history(top, "`audit`")
-    fixes = FixFinder(top, args.grep).find(args.range)
-    if (first := next(fixes, None)) is None:
-        remedy = "Say with --grep how this project's messages name a fix."
-        raise InputError(f"no commit in {args.range} says that it is a fix", remedy)
+    fixes = _past_fixes(top, args)
 
     with Progress() as progress, closing(SharedRuns(root, progress.announce)) as runs:
-        saver = ContractSaver(at_rootdir(workspace, root, args.cases), runs) if args.save else None
-        auditor = Auditor(audit, top, runs, progress, saver.save if saver else None)
+        saver = None
+        if args.save:
+            saver = ContractSaver(at_rootdir(workspace, root, args.cases), runs)
+        on_guarded = saver.save if saver else None
+        auditor = Auditor(audit, top, runs, progress, on_guarded)
         try:
-            auditor.run(chain([first], fixes), args.max)
+            auditor.run(fixes, args.max)
         except KeyboardInterrupt:
             audit.is_interrupted = True
     if saver:
@@ -105,7 +112,19 @@ def _carry_out(audit: AuditResult, args: argparse.Namespace, workspace: Workspac
     return []
 
 
+def _past_fixes(top: Path, args: argparse.Namespace) -> Iterable[PastFix]:
+    """Return the fixes in the range, each found when it is needed. Raises InputError for none."""
+    fixes = FixFinder(top, args.grep).find(args.range)
+    try:
+        first = next(fixes)
+    except StopIteration:
+        remedy = "Say with --grep how this project's messages name a fix."
+        raise InputError(f"no commit in {args.range} says that it is a fix", remedy) from None
+    return chain([first], fixes)
+
+
 def _write(audit: AuditResult, path: Path) -> None:
+    """Write the audit to a file, in the format that its suffix names."""
     pieces: Iterable[str]
     if path.suffix.lower() == ".html":
         from pytest_failuremap._kinds.regression.audit.page import page_pieces  # it brings Jinja

@@ -7,7 +7,6 @@ import errno
 import os
 import struct
 import sys
-from collections.abc import Iterable
 
 # System call numbers are given as (x86-64, AArch64), with None where a processor has no such call.
 # fmt: off
@@ -59,14 +58,31 @@ SPECIAL: dict[str, tuple[int, int]] = {
 # fmt: on
 
 # Each processor's column in the tables, and its AUDIT_ARCH value.
-_PROCESSORS = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+_COLUMNS = {"x86_64": 0, "aarch64": 1}
+_ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 
-_LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
-_LOAD_CONSTANT, _SHIFT_LEFT_BY_SPARE, _SHIFT_RIGHT = 0x00, 0x6C, 0x74
-_TO_SPARE, _FROM_SPARE, _IF_ANY_BIT, _JUMP = 0x07, 0x87, 0x45, 0x05
-_ALLOW, _KILL, _ERRNO = 0x7FFF0000, 0x80000000, 0x00050000
+STEP_BYTES = 8
+"""The size of one instruction."""
+
+# The codes of instructions. They work on one register, which `_LOAD` fills.
+_LOAD = 0x20
+_AND = 0x54
+_IF_EQUAL = 0x15
+_IF_AT_LEAST = 0x35
+_JUMP = 0x05
+_RETURN = 0x06
+
+# What a filter may return.
+_ALLOW = 0x7FFF0000
+_KILL = 0x80000000
+_ERRNO = 0x00050000
 _DENY = _ERRNO | errno.EPERM
-_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
+
+# Where `_LOAD` finds the facts of a system call.
+_NUMBER = 0
+_ARCHITECTURE = 4
+_FIRST_ARGUMENT = 16
+
 _ALL_BITS = 0xFFFFFFFF
 _OWN_PID = 0x7EADBEEF  # stands in until the child knows its id
 
@@ -80,17 +96,36 @@ _IOCTL_REQUESTS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
 
 
 def is_supported_processor() -> bool:
-    return os.uname().machine in _PROCESSORS and sys.maxsize > 2**32
+    return os.uname().machine in _COLUMNS and sys.maxsize > 2**32
 
 
 def syscall_number(name: str) -> int:
-    return SPECIAL[name][_PROCESSORS[os.uname().machine][0]]
+    """Return the number that a call in `SPECIAL` has on this processor."""
+    column = _COLUMNS[os.uname().machine]
+    return SPECIAL[name][column]
 
 
 def assemble() -> bytes:
-    """The filter, to be finished by writing the process's id at each of `pid_words`."""
-    column, architecture = _PROCESSORS[os.uname().machine]
-    special = {
+    """Build the filter. A child finishes it by writing its own id at each of `pid_words`."""
+    machine = os.uname().machine
+    steps = [
+        _step(_LOAD, _ARCHITECTURE),
+        _step(_IF_EQUAL, _ARCHITECTURES[machine], then=1),
+        _step(_RETURN, _KILL),
+        _step(_LOAD, _NUMBER),
+    ]
+    numbers = [row[_COLUMNS[machine]] for row in ALLOWED.values()]
+    steps += _always_allowed([number for number in numbers if number is not None])
+    for name, rule in _special_rules().items():
+        steps.append(_step(_IF_EQUAL, syscall_number(name), otherwise=len(rule)))
+        steps += rule
+    steps.append(_step(_RETURN, _DENY))
+    return b"".join(steps)
+
+
+def _special_rules() -> dict[str, list[bytes]]:
+    """Return the instructions for each call that the filter treats one by one, by its name."""
+    return {
         # Its flags are out of a filter's sight; on ENOSYS the C library falls back to clone.
         "clone3": [_step(_RETURN, _ERRNO | errno.ENOSYS)],
         "clone": _only_with(0, (_CLONE_THREAD,), mask=_CLONE_THREAD),
@@ -103,40 +138,25 @@ def assemble() -> bytes:
         # asyncio wakes itself through a pair. A datagram pair could address other sockets.
         "socketpair": _only_with(1, (_SOCK_STREAM,), mask=0xF),
     }
-    steps = [
-        _step(_LOAD, _ARCHITECTURE),
-        _step(_IF_EQUAL, architecture, then=1),
-        _step(_RETURN, _KILL),
-    ]
-    # The kernel tries a new filter out on every call, as far as the first use of the spare
-    # register. So installing it is quickest with these steps first.
-    numbers = (row[column] for row in ALLOWED.values())
-    steps += _always_allowed(number for number in numbers if number is not None)
-    steps.append(_step(_LOAD, _NUMBER))
-    for name, rule in special.items():
-        steps += [_step(_IF_EQUAL, syscall_number(name), otherwise=len(rule)), *rule]
-    return b"".join([*steps, _step(_RETURN, _DENY)])
 
 
 def pid_words(program: bytes) -> list[int]:
-    """Positions in the filter, counted in words of four bytes."""
+    """List where the filter needs the process's id, counting in words of four bytes."""
     return [at for at, word in enumerate(memoryview(program).cast("I")) if word == _OWN_PID]
 
 
 def _step(code: int, value: int, *, then: int = 0, otherwise: int = 0) -> bytes:
-    """One instruction. For a test, `then` and `otherwise` say how many to jump over."""
+    """Encode one instruction. For a test, `then` and `otherwise` say how many to jump over."""
     return struct.pack("=HBBI", code, then, otherwise, value)
 
 
 def _only_with(index: int, values: tuple[int, ...], mask: int = _ALL_BITS) -> list[bytes]:
-    """Allow a call only if the low half of one argument, masked, is among `values`."""
-    return [
-        _step(_LOAD, _FIRST_ARGUMENT + 8 * index),
-        _step(_AND, mask),
-        *(_step(_IF_EQUAL, value, then=len(values) - i) for i, value in enumerate(values)),
-        _step(_RETURN, _DENY),
-        _step(_RETURN, _ALLOW),
-    ]
+    """Allow a call if the low half of one argument, masked, is among `values`, or else deny it."""
+    steps = [_step(_LOAD, _FIRST_ARGUMENT + 8 * index), _step(_AND, mask)]
+    for position, value in enumerate(values):
+        # A match jumps over the other tests and the denial.
+        steps.append(_step(_IF_EQUAL, value, then=len(values) - position))
+    return [*steps, _step(_RETURN, _DENY), _step(_RETURN, _ALLOW)]
 
 
 def _never_with(index: int, values: range) -> list[bytes]:
@@ -149,32 +169,10 @@ def _never_with(index: int, values: range) -> list[bytes]:
     ]
 
 
-def _always_allowed(numbers: Iterable[int]) -> list[bytes]:
-    """Allow a call if its number is among these, or else go on.
-
-    They are kept as masks of 32 calls each, since every child pays for compiling every step. A
-    plain list adds about half a millisecond to each child.
-    """
-    masks: dict[int, int] = {}
-    for number in numbers:
-        group, bit = divmod(number, 32)
-        masks[group] = masks.get(group, 0) | 1 << bit
-    # Leave the call's bit in the spare register, and its group in the main one.
-    steps = [
-        _step(_LOAD, _NUMBER),
-        _step(_AND, 31),
-        _step(_TO_SPARE, 0),
-        _step(_LOAD_CONSTANT, 1),
-        _step(_SHIFT_LEFT_BY_SPARE, 0),
-        _step(_TO_SPARE, 0),
-        _step(_LOAD, _NUMBER),
-        _step(_SHIFT_RIGHT, 5),
-    ]
-    for position, (group, mask) in enumerate(masks.items(), 1):
-        to_end = 3 * (len(masks) - position)
-        steps += [
-            _step(_IF_EQUAL, group, otherwise=2),
-            _step(_FROM_SPARE, 0),
-            _step(_IF_ANY_BIT, mask, then=to_end + 1, otherwise=to_end),
-        ]
+def _always_allowed(numbers: list[int]) -> list[bytes]:
+    """Allow a call if its number, which must be loaded, is among these, or else go on."""
+    steps = []
+    for position, number in enumerate(numbers):
+        # A match jumps over the other tests, and over the jump that skips the allowing.
+        steps.append(_step(_IF_EQUAL, number, then=len(numbers) - position))
     return [*steps, _step(_JUMP, 1), _step(_RETURN, _ALLOW)]

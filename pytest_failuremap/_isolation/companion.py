@@ -1,4 +1,7 @@
-"""A second process that runs beside each fork server, for the server's jobs to talk to."""
+"""Runs a companion: a second process beside each fork server, for the server's jobs to talk to.
+
+Scoring uses one to fork its repairs from an interpreter that has never held a case's script.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .child.messages import ServerSettings
 from .processes import LAUNCH, new_folder_name, wait_and_clear
 
 
@@ -31,23 +35,23 @@ class CompanionProcess:
 
         self._companion = companion
         self._folder = new_folder_name()
-        self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
+        self.socket, companion_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with companion_end:
             try:
                 self.process = subprocess.Popen(
-                    [*LAUNCH, companion.module, str(theirs.fileno())],
+                    [*LAUNCH, companion.module, str(companion_end.fileno())],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     env=environment,
                     start_new_session=True,
-                    pass_fds=[theirs.fileno()],
+                    pass_fds=[companion_end.fileno()],
                 )
             except OSError:
                 self.socket.close()
                 raise
 
-    def configure(self, server_config: Mapping[str, Any]) -> None:
+    def configure(self, server_config: ServerSettings) -> None:
         """Send the settings. From now on only the server holds the socket."""
         self.socket.close()
         config = {**server_config, **self._companion.config, "base": self._folder}
@@ -56,6 +60,7 @@ class CompanionProcess:
             stream.write(json.dumps(config).encode())
 
     def stop(self) -> None:
+        """End the companion, and wait until it has gone."""
         self.socket.close()
         assert self.process.stdin is not None
         self.process.stdin.close()

@@ -22,6 +22,8 @@ _PRINT_PATH = "import sys; print(); print(ascii(sys.path))"
 
 @dataclass(frozen=True)
 class Installed:
+    """Where this interpreter finds installed code, sorted by how much of it a sandbox may open."""
+
     libraries: tuple[str, ...]
     """Folders that hold nothing but installed packages."""
     projects: tuple[str, ...]
@@ -32,14 +34,17 @@ class Installed:
 
 @cache
 def find_installed() -> Installed:
-    libraries, projects, linked = list[str](), list[str](), list[str]()
-    standard = os.path.dirname(os.__file__)
+    """Sort the folders of a new interpreter's import path, and those that its packages lead to."""
+    libraries: list[str] = []
+    projects: list[str] = []
+    linked: list[str] = []
+    standard_library = os.path.dirname(os.__file__)
     for entry in _fresh_import_path():
         if os.path.basename(entry) in SITE_FOLDERS:
             libraries += [entry, *_unpacked_wheels(entry)]
             projects += _editable_projects(entry)
-            linked += [str(path) for path in _children(entry, "*") if path.is_symlink()]
-        elif Path(entry).is_relative_to(standard):
+            linked += [str(path) for path in _matching(entry, "*") if path.is_symlink()]
+        elif Path(entry).is_relative_to(standard_library):
             libraries.append(entry)
         else:
             projects.append(entry)
@@ -47,7 +52,10 @@ def find_installed() -> Installed:
 
 
 def _fresh_import_path() -> list[str]:
-    """Ask a new interpreter, since a `.pth` file can run code, and pytest has added to ours."""
+    """Return the `sys.path` of a new interpreter.
+
+    Ours will not do, as pytest has added to it. Nor will reading `.pth` files, which can run code.
+    """
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     answer = subprocess.run(
         [sys.executable, "-B", "-c", _PRINT_PATH],
@@ -65,8 +73,8 @@ def _fresh_import_path() -> list[str]:
 
 
 def _unpacked_wheels(site: str) -> Iterator[str]:
-    """Where the packages really lie, if an installer linked their files from its cache."""
-    for metadata in _children(site, "*.dist-info/METADATA"):
+    """Yield where packages really lie, if an installer linked their files from its cache."""
+    for metadata in _matching(site, "*.dist-info/METADATA"):
         if metadata.is_symlink() or metadata.parent.is_symlink():
             real = metadata.resolve()
             if real.parent.suffix == ".dist-info":
@@ -74,13 +82,19 @@ def _unpacked_wheels(site: str) -> Iterator[str]:
 
 
 def _editable_projects(site: str) -> Iterator[str]:
-    """An editable install may use an import hook, and so be missing from the import path."""
-    for path in _children(site, "*.dist-info/direct_url.json"):
+    """Yield the folder of each editable install in a `site-packages`.
+
+    One may use an import hook, and so be missing from the import path.
+    """
+    for path in _matching(site, "*.dist-info/direct_url.json"):
         with suppress(OSError, ValueError, LookupError, TypeError):
             origin = json.loads(path.read_bytes())
             if origin["dir_info"]["editable"]:
                 yield unquote(urlsplit(origin["url"]).path)
 
 
-def _children(folder: str, pattern: str) -> list[Path]:
-    return sorted(Path(folder).glob(pattern)) if os.access(folder, os.R_OK | os.X_OK) else []
+def _matching(folder: str, pattern: str) -> list[Path]:
+    """List the paths in a folder that match a glob. Empty if we may not read the folder."""
+    if not os.access(folder, os.R_OK | os.X_OK):
+        return []
+    return sorted(Path(folder).glob(pattern))

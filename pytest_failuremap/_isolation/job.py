@@ -16,9 +16,13 @@ from .child.clock import STARVED, SUSPENDED, TIMEOUT
 from .child.watch import EVENT_BYTES, FLOOD
 
 Ending = Literal["finished", "timeout", "crash", "exited", "memory", "flood", "not-plain-data"]
-"""The last is a task's to give, if it ended its process because a value could not travel."""
+"""How a job's process ended.
 
-_WINDOWS_CRASH_CODES = 0xC0000000
+`exited` is an exit before the task returned, and `flood` is sending more than the limit. Only a
+task's own caller gives `not-plain-data`, if the task ended because a value could not be sent.
+"""
+
+_WINDOWS_CRASH_CODES = 0xC0000000  # and all above it
 # The kernel raises these for what a process does: a fault, an abort, a broken pipe or its timer.
 _SIGNALS_OF_OWN_MAKING = frozenset(
     {"SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGPIPE", "SIGSEGV", "SIGSYS", "SIGTRAP", "SIGXFSZ"}
@@ -64,38 +68,55 @@ class Answer(NamedTuple):
     stopped: str
     """Why the server ended the child, if it did."""
     has_sent_signal: bool
+    """Whether the child itself sent a signal after its last sign of progress."""
     sent: bytes
+    """All that the child wrote to its channel."""
     output: bytes
+    """What it printed."""
 
 
 def read_job_output(answer: Answer, timeout: float) -> JobOutput:
-    """Raises HarnessError if the machine, and not the job's own code, decided how it ended."""
-    sent, output = answer.sent, answer.output
+    """Parse the events in a server's answer, and work out how the job ended.
+
+    Raises HarnessError if the machine, and not the job's own code, decided how it ended.
+    """
+    sent = answer.sent
+    output = answer.output
     if answer.stopped == FLOOD:
         detail = f"sent more than the limit of {EVENT_BYTES // MB} MB a run"
         return JobOutput([], output, "flood", detail)
     if not sent.startswith(READY):
-        reason = last_line(output) or answer.stopped or ending_of(answer.code)[1]
+        _, how_it_ended = ending_of(answer.code)
+        reason = last_line(output) or answer.stopped or how_it_ended
         raise HarnessError(f"an isolated process did not start: {reason}")
+
     ending: Ending
     modules: Mapping[str, str] | None = {}
     if sent.endswith(FINISHED):
-        ending, detail = "finished", ""
-        end, modules = _split_off_modules(sent, len(sent) - len(FINISHED))
+        ending = "finished"
+        detail = ""
+        events_end, modules = _split_off_modules(sent, len(sent) - len(FINISHED))
     elif sent.endswith(OUT_OF_MEMORY):
-        end, ending, detail = len(sent) - len(OUT_OF_MEMORY), "memory", "ran out of memory"
+        ending = "memory"
+        detail = "ran out of memory"
+        events_end = len(sent) - len(OUT_OF_MEMORY)
     else:
-        end = len(sent)
         ending, detail = _early_ending(answer, limit_in_force(sent, timeout))
+        events_end = len(sent)
+
     # What follows the last line break is empty, or was cut off.
-    events, is_intact = _parse(sent, len(READY), sent.rfind(b"\n", 0, end))
+    last_break = sent.rfind(b"\n", 0, events_end)
+    events, is_intact = _parse_events(sent, len(READY), last_break)
     if not is_intact or modules is None:
         return JobOutput(events, output, "crash", "wrote to the result channel")
     return JobOutput(events, output, ending, detail, modules)
 
 
 def _split_off_modules(sent: bytes, end: int) -> tuple[int, Mapping[str, str] | None]:
-    """Where the events in `sent[:end]` stop, and the modules after them. None if garbled."""
+    """Return where the events in `sent[:end]` stop, and the table of modules that follows them.
+
+    The table is None if it is garbled.
+    """
     start = sent.rfind(b"\n", 0, end)
     if not sent.startswith(MODULES, start):
         return end, {}
@@ -103,12 +124,16 @@ def _split_off_modules(sent: bytes, end: int) -> tuple[int, Mapping[str, str] | 
         modules = json.loads(sent[start + len(MODULES) : end])
     except (ValueError, RecursionError):
         return start, None
-    is_sound = isinstance(modules, dict) and all(type(file) is str for file in modules.values())
-    return start, modules if is_sound else None
+    if isinstance(modules, dict) and all(type(file) is str for file in modules.values()):
+        return start, modules
+    return start, None
 
 
 def _early_ending(answer: Answer, timeout: float) -> tuple[Ending, str]:
-    """How a child ended that did not get to say so itself."""
+    """Return the ending and its phrase, for a child that did not get to say how it ended.
+
+    Raises HarnessError if the cause lay outside the child.
+    """
     if answer.stopped == TIMEOUT:
         return "timeout", f"did not finish within {timeout:g} s"
     if answer.stopped == STARVED:
@@ -132,7 +157,7 @@ def is_signal_from_outside(code: int) -> bool:
 
 
 def ending_of(code: int) -> tuple[Ending, str]:
-    """The ending that an exit code stands for, and its phrase."""
+    """Return the ending that an exit code stands for, and its phrase."""
     if code >= _WINDOWS_CRASH_CODES:
         return "crash", f"crashed with code {code:#x}"
     if code >= 0:
@@ -141,7 +166,7 @@ def ending_of(code: int) -> tuple[Ending, str]:
 
 
 def last_line(output: bytes) -> str:
-    """The end of what a process printed, which is where Python names an exception."""
+    """Return the last line that a process printed, which is where Python names an exception."""
     return output.decode(errors="replace").strip().rpartition("\n")[2]
 
 
@@ -152,11 +177,15 @@ def _signal_name(number: int) -> str:
         return f"signal {number}"
 
 
-def _parse(sent: bytes, start: int, end: int) -> tuple[list[Any], bool]:
-    """The events in `sent[start:end]` up to any line that is not JSON, and whether all are."""
+def _parse_events(sent: bytes, start: int, end: int) -> tuple[list[Any], bool]:
+    """Parse the lines of `sent[start:end]`, and stop at any that is not JSON.
+
+    Returns the events, and whether every line was one.
+    """
     if end - start < MB:  # one call is quicker than one a line, but it needs copies
         try:
-            return json.loads(b"[" + sent[start:end].replace(b"\n", b",") + b"]"), True
+            as_array = b"[" + sent[start:end].replace(b"\n", b",") + b"]"
+            return json.loads(as_array), True
         except (ValueError, RecursionError):
             pass
     events = []

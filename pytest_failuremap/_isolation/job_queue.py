@@ -13,14 +13,17 @@ from .runner import JobRunner
 
 
 class JobQueue:
-    """Holds jobs until the first of them is needed."""
+    """Holds jobs until the first of them is needed, and then sends them all to be run."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._queued: list[Job] = []
+        """The jobs that were added, and have not been sent."""
         self._sent: list[Job] = []
+        """The jobs that were sent, and have not been answered."""
         self._outputs: Generator[list[JobOutput]] | None = None
         self._done: list[tuple[Job, JobOutput]] = []
+        """The jobs that were answered, and have not been taken."""
 
     def add(self, job: Job) -> None:
         self._queued.append(job)
@@ -29,7 +32,8 @@ class JobQueue:
         """Wait for the output of a job that was added. None if the caller must run it alone."""
         with self._lock:
             if job in self._queued and not self._sent:
-                self._sent, self._queued = self._queued, []
+                self._sent = self._queued
+                self._queued = []
                 self._outputs = runner.run_each(self._sent.copy())
             while True:
                 for position, (done, output) in enumerate(self._done):
@@ -43,13 +47,16 @@ class JobQueue:
     def close(self) -> None:
         """Give up the jobs that have not ended."""
         with self._lock:
-            self._queued, self._sent = [], []
+            self._queued = []
+            self._sent = []
             if self._outputs:
                 self._outputs.close()
 
     def _receive(self) -> None:
+        """Wait for the next few outputs, and move their jobs from `_sent` to `_done`."""
         assert self._outputs is not None
-        sent, self._sent = self._sent, []  # after any exception, nothing more will come
+        sent = self._sent
+        self._sent = []  # after any exception, nothing more will come
         with suppress(HarnessError):  # run one by one, the jobs show whose error it is
             outputs = next(self._outputs)
             self._done += zip(sent, outputs, strict=False)

@@ -22,7 +22,7 @@ _SECONDS_TO_STOP = 10
 
 @contextlib.contextmanager
 def exit_codes_kept() -> Iterator[None]:
-    """Start and wait for a subprocess in this block, if its exit code matters.
+    """Within this block, see that a subprocess's exit code is not lost.
 
     Where the host ignores SIGCHLD, the kernel discards exit codes and `subprocess` reports 0 for
     every one. Only the main thread can change that.
@@ -39,7 +39,7 @@ def exit_codes_kept() -> Iterator[None]:
 
 
 def new_folder_name() -> str:
-    """A path for a helper's temporary folder. The helper makes it, and removes it as it leaves."""
+    """Choose a path for a helper's temporary folder. The helper makes it, and later removes it."""
     return os.path.join(tempfile.gettempdir(), f"failuremap-{os.urandom(8).hex()}")
 
 

@@ -46,7 +46,7 @@ class JobRunnerFactory:
         self._lock = threading.Lock()
 
     def isolated(self, isolation: Isolation, hash_seed: int = 0) -> JobRunner:
-        """For code that is not trusted: every limit, and a clean environment."""
+        """Return the runner for code that is not trusted: every limit, and a clean environment."""
         with self._lock:
             if (isolation, hash_seed) not in self._isolated:
                 self._isolated[isolation, hash_seed] = JobRunner(
@@ -61,7 +61,7 @@ class JobRunnerFactory:
             return self._isolated[isolation, hash_seed]
 
     def trusting(self, hash_seed: int = 0) -> JobRunner:
-        """For the project's own code: a time limit, the user's environment and no other cap."""
+        """Return the runner for the project's own code: only a time limit, and our environment."""
         with self._lock:
             if hash_seed not in self._trusting:
                 environment = {**os.environ, "PYTHONHASHSEED": str(hash_seed)}
@@ -78,6 +78,7 @@ class JobRunnerFactory:
 
 
 def _clean_environment() -> dict[str, str]:
+    """Make an environment that has none of the user's variables, but for those Python needs."""
     environment = dict(_CLEAN)
     for name in _INHERITED:
         if name in os.environ:

@@ -14,7 +14,10 @@ PREFIX = "failuremap-scratch-"
 
 
 class ScratchFolder:
-    """Holds a lock for as long as it is in use. The system frees the lock if the process dies."""
+    """A new temporary folder, at `path`. Making one also removes those that killed runs left.
+
+    It holds a lock for as long as it is in use. The system frees the lock if the process dies.
+    """
 
     def __init__(self) -> None:
         temporary = Path(tempfile.gettempdir()).resolve()
@@ -33,12 +36,14 @@ class ScratchFolder:
                 os.close(self._lock)
 
     def close(self) -> None:
+        """Remove the folder."""
         os.close(self._lock)
         with suppress(OSError):  # the next run tries again
             _remove_if_abandoned(self.path)
 
 
 def _remove_if_abandoned(folder: Path) -> None:
+    """Remove a scratch folder. Raises OSError instead if a process holds its lock."""
     if folder.is_symlink():
         return
     lock = _lock(folder)
@@ -53,7 +58,7 @@ def _remove_if_abandoned(folder: Path) -> None:
 
 
 def _lock(folder: Path) -> int:
-    """A descriptor that holds the folder's lock. Raises OSError if another process has it."""
+    """Lock a folder, and return the descriptor that holds the lock. Raises OSError if taken."""
     if sys.platform == "win32":
         # Windows deletes this file when its last descriptor is closed.
         return os.open(folder / "lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)

@@ -8,17 +8,28 @@ import time
 
 from .process_tree import activity_of
 
-TIMEOUT, STARVED, SUSPENDED = "timeout", "starved", "suspended"
+# The reasons for which a job must be ended.
+TIMEOUT = "timeout"
+"""The job has used up its limit."""
+STARVED = "starved"
+"""The machine is too busy to give the job its limit."""
+SUSPENDED = "suspended"
+"""A signal or a debugger has stopped the job, and nothing has let it go on."""
 
 # The job is starved if this much wall-clock time passes before it has had the use of its limit.
 _PATIENCE_FACTOR = 10
 _LEAST_PATIENCE_SECONDS = 60.0
 _LEAST_SUSPENSION_SECONDS = 1.0
-_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.004, 0.05
+# Bounds on the seconds between two looks at the job.
+_SHORTEST_INTERVAL = 0.004
+_LONGEST_INTERVAL = 0.05
 
 
 class Clock:
-    """Call `restart` at each sign of progress, and `read` about once every `interval` seconds."""
+    """Tells when a job has had `limit` seconds since its last sign of progress.
+
+    Call `restart` at each sign of progress, and `read` about once every `interval` seconds.
+    """
 
     def __init__(self, limit: float) -> None:
         self.pids: list[int] = []
@@ -28,18 +39,21 @@ class Clock:
         self._has_begun = False
 
     def restart(self, limit: float) -> None:
+        """Start counting again from zero, towards `limit` seconds."""
         self.interval = min(max(limit / 10, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
         self._limit = limit
         self._has_begun = True
         self._started_at = self._read_at = time.monotonic()
         self._processor_seconds: float | None = None
+        """The job's total at the last reading. None before the first."""
         self._used = 0.0
+        """The seconds that count against the limit."""
         self._suspended_for = 0.0
 
     def read(self) -> str:
-        """Why the job must be ended, or "". Most jobs finish before this first looks at them."""
+        """Return the reason for which the job must be ended, or "" if it may go on."""
         now = time.monotonic()
-        if now - self._read_at < self.interval:
+        if now - self._read_at < self.interval:  # most jobs end before the first look
             return ""
         self._count(now)
         elapsed = now - self._started_at
@@ -53,18 +67,20 @@ class Clock:
         return ""
 
     def _count(self, now: float) -> None:
-        """Put the time since the last reading down to what the job is doing now."""
+        """Count the time since the last reading, as if the job spent it as it is doing now."""
         activity = activity_of(self.pids)
         # After a longer gap we were kept from running ourselves, and do not know what happened.
         passed = min(now - self._read_at, 2 * self.interval)
-        before = self._processor_seconds
-        worked = 0.0 if before is None else max(activity.processor_seconds - before, 0.0)
-        self._read_at, self._processor_seconds = now, activity.processor_seconds
+        worked = 0.0
+        if self._processor_seconds is not None:
+            worked = max(activity.processor_seconds - self._processor_seconds, 0.0)
+        self._read_at = now
+        self._processor_seconds = activity.processor_seconds
         if activity.is_stopped:
             self._suspended_for += passed
             return
         self._suspended_for = 0.0
         if activity.wants_to_run:
             self._used += worked
-        else:
+        else:  # it is asleep, which counts too
             self._used += max(worked, passed)

@@ -1,4 +1,7 @@
-"""The socket that joins a server to its companion process, and that a job may borrow."""
+"""The socket that joins a server to its companion process, and that a job may borrow.
+
+A companion is a second process that runs beside the server: see `_isolation/companion.py`.
+"""
 
 import os
 import select
@@ -27,7 +30,8 @@ def reset(socket: int, pid: int) -> None:
     try:
         os.write(socket, RESET)
         while True:
-            if not select.select([socket], [], [], _SECONDS_BEFORE_WAKING)[0]:
+            readable, _, _ = select.select([socket], [], [], _SECONDS_BEFORE_WAKING)
+            if not readable:
                 _wake(pid)
             elif os.read(socket, 16) in (RESET, b""):
                 return
@@ -36,6 +40,6 @@ def reset(socket: int, pid: int) -> None:
 
 
 def _wake(pid: int) -> None:
-    """If the companion has been stopped, we would wait for ever."""
+    """Let the companion go on if a signal has stopped it, or we would wait for ever."""
     if pid > 1:  # to `kill`, 0 and -1 stand for whole sets of processes
         os.kill(pid, signal.SIGCONT)

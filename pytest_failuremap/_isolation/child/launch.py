@@ -30,11 +30,14 @@ def _reset_signals() -> None:
     ignored_by_python = {signal.SIGPIPE, signal.SIGXFSZ}
     for number in set(signal.Signals) - ignored_by_python:
         if signal.getsignal(number) == signal.SIG_IGN:
-            is_interrupt = number == signal.SIGINT
-            signal.signal(number, signal.default_int_handler if is_interrupt else signal.SIG_DFL)
+            if number == signal.SIGINT:
+                signal.signal(number, signal.default_int_handler)
+            else:
+                signal.signal(number, signal.SIG_DFL)
 
 
 if __name__ == "__main__":
     _reset_signals()
     _import_this_copy()
-    import_module(sys.argv.pop(1)).main()
+    module_name = sys.argv.pop(1)
+    import_module(module_name).main()

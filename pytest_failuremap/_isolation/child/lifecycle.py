@@ -4,13 +4,17 @@ import io
 import json
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import loaded_modules
 from .channel import BEAT, FINISHED, MODULES, OUT_OF_MEMORY, READY, Channel, to_json
 from .own_signals import announce_signals
+
+if TYPE_CHECKING:
+    from .messages import SpawnedJob
 
 _exit = os._exit  # the code under test may replace the one in `os`
 
@@ -34,7 +38,7 @@ def limit_resources(memory: int | None) -> None:
 
 
 def resource_limits(memory: int | None) -> list[tuple[int, tuple[int, int]]]:
-    """Arguments for `setrlimit`: no core dumps, and `memory` megabytes of memory and of a file."""
+    """List arguments for `setrlimit`: no core dumps, and `memory` MB of memory and of a file."""
     import resource
 
     limits = [(resource.RLIMIT_CORE, (0, 0))]
@@ -52,8 +56,13 @@ def resource_limits(memory: int | None) -> list[tuple[int, tuple[int, int]]]:
     return limits
 
 
-def perform(task: ModuleType, payload: Any, import_roots: list[str], channel: Channel) -> NoReturn:
-    """Run the task and exit at once, so that no thread or exit handler of its code can linger."""
+def perform(
+    task: ModuleType, payload: Any, import_roots: Sequence[str], channel: Channel
+) -> NoReturn:
+    """Run the task and exit at once, so that no thread or exit handler of its code can linger.
+
+    `payload` is JSON as bytes, unless the server has parsed it already.
+    """
     status = 1
     try:
         arguments = json.loads(payload) if isinstance(payload, bytes) else payload
@@ -63,7 +72,10 @@ def perform(task: ModuleType, payload: Any, import_roots: list[str], channel: Ch
         channel.write(READY + BEAT)
         task.run(arguments, channel)
         modules = loaded_modules.imported_since_start()
-        channel.write(MODULES + to_json(modules) + FINISHED if modules else FINISHED)
+        if modules:
+            channel.write(MODULES + to_json(modules) + FINISHED)
+        else:
+            channel.write(FINISHED)
         status = 0
     except SystemExit as leaving:
         status = leaving.code if isinstance(leaving.code, int) else 0
@@ -76,11 +88,11 @@ def perform(task: ModuleType, payload: Any, import_roots: list[str], channel: Ch
 
 
 def main() -> NoReturn:
-    """A spawned child: the job comes on stdin, and stdout becomes the channel."""
-    job = json.loads(sys.stdin.buffer.readline())
+    """Run one job in a spawned child. The job comes on stdin, and stdout becomes the channel."""
+    job: SpawnedJob = json.loads(sys.stdin.buffer.readline())
     payload = sys.stdin.buffer.read()
-    channel = Channel(os.dup(1), os.dup(2))
-    os.dup2(2, 1)
+    channel = Channel(events=os.dup(1), output=os.dup(2))
+    os.dup2(2, 1)  # from now on, all that is printed goes to stderr
     for stream in (sys.stdout, sys.stderr):
         assert isinstance(stream, io.TextIOWrapper)
         stream.reconfigure(newline="\n")  # Windows would write "\r\n"

@@ -10,15 +10,36 @@ from functools import partial
 
 from . import seccomp
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
-_SET_PDEATHSIG, _SET_SECCOMP, _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVS = 1, 22, 36, 38
+# Landlock's system calls, and their options.
+_CREATE_RULESET = 444
+_ADD_RULE = 445
+_RESTRICT_SELF = 446
+_ASK_FOR_VERSION = 1
+_RULE_PATH_BENEATH = 1
+
+# Options of `prctl`, and their arguments.
+_SET_PDEATHSIG = 1
+_SET_SECCOMP = 22
+_SET_CHILD_SUBREAPER = 36
+_SET_NO_NEW_PRIVS = 38
 _FILTER_MODE = 2
 _SIGKILL = 9
-_CAPABILITY_HEADER, _NO_CAPABILITIES = struct.pack("=Ii", 0x20080522, 0), bytes(24)
 
-_WRITE_FILE, _READ_FILE, _READ_DIR = 1 << 1, 1 << 2, 1 << 3
-_REMOVE_DIR, _REMOVE_FILE, _MAKE_DIR, _MAKE_FILE = 1 << 4, 1 << 5, 1 << 7, 1 << 8
-_MAKE_SYMLINK, _REFER, _TRUNCATE = 1 << 12, 1 << 13, 1 << 14
+# The arguments of `capset`: version 3 of its layout for this process, and sets that are all empty.
+_CAPABILITY_HEADER = struct.pack("=Ii", 0x20080522, 0)
+_NO_CAPABILITIES = bytes(24)
+
+# Landlock's rights in the file system.
+_WRITE_FILE = 1 << 1
+_READ_FILE = 1 << 2
+_READ_DIR = 1 << 3
+_REMOVE_DIR = 1 << 4
+_REMOVE_FILE = 1 << 5
+_MAKE_DIR = 1 << 7
+_MAKE_FILE = 1 << 8
+_MAKE_SYMLINK = 1 << 12
+_REFER = 1 << 13
+_TRUNCATE = 1 << 14
 _FILE_RIGHTS = _WRITE_FILE | _READ_FILE | _TRUNCATE
 _SCRATCH_RIGHTS = (
     _FILE_RIGHTS | _READ_DIR | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_FILE | _MAKE_SYMLINK
@@ -27,57 +48,77 @@ _SCRATCH_RIGHTS = (
 _RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15}
 
 _libc = ctypes.CDLL(None, use_errno=True)
-_syscall, _prctl = _libc.syscall, _libc.prctl
+_syscall = _libc.syscall
+_prctl = _libc.prctl
 _syscall.argtypes = [ctypes.c_long, *[ctypes.c_void_p] * 4]
 _prctl.argtypes = [ctypes.c_int, *[ctypes.c_void_p] * 4]
 # Each child makes these calls. Without declared types, they touch far fewer of its pages.
 _bare = ctypes.PyDLL(None, use_errno=True)
-_bare_syscall, _bare_prctl = _bare.syscall, _bare.prctl
+_bare_syscall = _bare.syscall
+_bare_prctl = _bare.prctl
 
 die_with_parent: Callable[[], object] = partial(_bare_prctl, _SET_PDEATHSIG, _SIGKILL)
 """Has the kernel kill this process when its parent ends."""
 
 
 class _Program(ctypes.Structure):
+    """The kernel's `sock_fprog`: a filter's number of instructions, and their address."""
+
     _fields_ = (("length", ctypes.c_ushort), ("steps", ctypes.c_void_p))
 
 
 def landlock_version() -> int:
-    """0 where the kernel has no Landlock, or has it turned off."""
-    return max(int(_syscall(_CREATE_RULESET, 0, 0, 1, 0)), 0)
+    """Return the kernel's version of Landlock, or 0 if it has none or has it turned off."""
+    return max(int(_syscall(_CREATE_RULESET, 0, 0, _ASK_FOR_VERSION, 0)), 0)
 
 
 def has_seccomp() -> bool:
+    """Whether the kernel takes system call filters, and we have one for this processor."""
     # A kernel that takes filters gets as far as finding that this one has no address.
     _prctl(_SET_SECCOMP, _FILTER_MODE, 0, 0, 0)
     return ctypes.get_errno() == errno.EFAULT and seccomp.is_supported_processor()
 
 
 def adopt_orphans() -> None:
+    """Become the parent of any descendant whose own parent ends, so that we can end it too."""
     _prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 class Sandbox:
-    """Built once in the server, so that a child needs only a few system calls to enter it."""
+    """Limits a process's files with Landlock, and its system calls with seccomp.
+
+    It is built once in the server, so that a child needs only a few system calls to enter it.
+    """
 
     def __init__(self, landlock: int, use_seccomp: bool) -> None:
         self._landlock = landlock
         steps = seccomp.assemble() if use_seccomp else b""
         self._steps = ctypes.create_string_buffer(steps, len(steps))
-        self._program = bytes(_Program(len(steps) // 8, ctypes.addressof(self._steps)))
-        self._words = memoryview(self._steps).cast("B").cast("I") if steps else None
-        self._pid_words = seccomp.pid_words(steps) if steps else []
-        self._capset = seccomp.syscall_number("capset") if seccomp.is_supported_processor() else 0
+        step_count = len(steps) // seccomp.STEP_BYTES
+        self._program = bytes(_Program(step_count, ctypes.addressof(self._steps)))
+        self._words: memoryview | None = None
+        """The filter as words of four bytes, in which a child fills in its id. None without one."""
+        self._pid_words: list[int] = []
+        if steps:
+            self._words = memoryview(self._steps).cast("B").cast("I")
+            self._pid_words = seccomp.pid_words(steps)
+        self._capset = 0
+        """The number of that system call, or 0 on a processor that we do not know."""
+        if seccomp.is_supported_processor():
+            self._capset = seccomp.syscall_number("capset")
         _checked("no_new_privs", _prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 
     def ruleset(self, readable: list[str], listable: list[str], writable: list[str]) -> int | None:
-        """A descriptor for `enter`. Paths that do not exist are left out."""
+        """Make the file rules for `enter`, and return their descriptor. None without Landlock.
+
+        Paths that do not exist are left out.
+        """
         if not self._landlock:
             return None
-        handled = (1 << _RIGHTS_BY_VERSION[min(self._landlock, 3)]) - 1
-        ruleset = _checked(
-            "Landlock", _syscall(_CREATE_RULESET, struct.pack("=Q", handled), 8, 0, 0)
-        )
+        right_count = _RIGHTS_BY_VERSION[min(self._landlock, 3)]
+        handled = (1 << right_count) - 1  # every right is denied unless a rule grants it
+        attributes = struct.pack("=Q", handled)
+        ruleset = _checked("Landlock", _syscall(_CREATE_RULESET, attributes, len(attributes), 0, 0))
         grants = (
             (readable, _READ_FILE | _READ_DIR),
             (listable, _READ_DIR),
@@ -101,6 +142,7 @@ class Sandbox:
 
 
 def _grant(ruleset: int, path: str, rights: int) -> None:
+    """Add a rule that gives these rights to a file, or to a folder and all that is in it."""
     try:
         target = os.open(path, os.O_PATH)
     except OSError:
@@ -110,12 +152,13 @@ def _grant(ruleset: int, path: str, rights: int) -> None:
             rights &= _FILE_RIGHTS
         if rights:
             rule = struct.pack("=Qi", rights, target)
-            _checked("Landlock", _syscall(_ADD_RULE, ruleset, 1, rule, 0))
+            _checked("Landlock", _syscall(_ADD_RULE, ruleset, _RULE_PATH_BENEATH, rule, 0))
     finally:
         os.close(target)
 
 
 def _checked(what: str, result: int) -> int:
+    """Return the result of a C call, or raise OSError if that is negative."""
     if result < 0:
         raise OSError(f"{what} failed: {os.strerror(ctypes.get_errno())}")
     return result

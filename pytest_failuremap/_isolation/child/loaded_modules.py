@@ -24,28 +24,30 @@ def count_as_new(name: str) -> None:
 
 
 def imported_since_start() -> dict[str, str]:
-    """The file of each module that the job imported, by the module's name."""
+    """Return the file of each module that the job imported, by the module's name."""
     newest_first = reversed(sys.modules)
-    return files_of(takewhile(_MARKER.__name__.__ne__, newest_first))
+    is_not_the_marker = _MARKER.__name__.__ne__
+    return files_of(takewhile(is_not_the_marker, newest_first))
 
 
 def files_of(names: Iterable[str]) -> dict[str, str]:
-    """The files of loaded modules, by name. One that is built into Python has an empty path."""
+    """Return the files of loaded modules, by name. One built into Python has an empty path."""
     files = {}
     for name in list(names):
-        names_in_module = attributes_of(sys.modules.get(name))
-        spec, file = names_in_module.get("__spec__"), names_in_module.get("__file__")
+        attributes = attributes_of(sys.modules.get(name))
+        spec = attributes.get("__spec__")
+        file = attributes.get("__file__")
         if getattr(spec, "name", None) != name:  # an alias, or not made by an import
             continue
         if isinstance(file, str):
             files[name] = file
-        elif "__path__" not in names_in_module:  # a namespace package has no code to compare
+        elif "__path__" not in attributes:  # a namespace package has no code to compare
             files[name] = ""
     return files
 
 
 def attributes_of(module: object) -> dict[str, object]:
-    """A module's attributes, read without `getattr`, which would wake a lazy module."""
+    """Return a module's attributes without `getattr`, which would wake a lazy module."""
     try:
         attributes: dict[str, object] = object.__getattribute__(module, "__dict__")
     except AttributeError:

@@ -11,21 +11,18 @@ from typing import Any
 
 from .channel import Channel
 
+_SENDER_NAMES = ((os, "kill"), (os, "killpg"), (signal, "raise_signal"), (signal, "pthread_kill"))
+# Those that this system has, each with the function that is to be wrapped.
 _SENDERS = [
-    (module, name, getattr(module, name))
-    for module, name in (
-        (os, "kill"),
-        (os, "killpg"),
-        (signal, "raise_signal"),
-        (signal, "pthread_kill"),
-    )
-    if hasattr(module, name)
+    (module, name, getattr(module, name)) for module, name in _SENDER_NAMES if hasattr(module, name)
 ]
 
 
 def announce_signals(channel: Channel) -> None:
-    """Wrap the standard library's ways of sending a signal. An audit hook would miss one of them,
-    and slow down every call of `id`."""
+    """Wrap the standard library's ways of sending a signal, so that each tells the parent first.
+
+    An audit hook would miss one of them, and slow down every call of `id`.
+    """
     for module, name, send in _SENDERS:
         setattr(module, name, partial(_announce_and_send, channel, send))
 

@@ -1,12 +1,20 @@
 """A task that is known to be good. If it fails, the machine is at fault, not a repair."""
 
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from .channel import Channel
 
+if TYPE_CHECKING:
+    from .messages import RunnerSettings
 
-def run(payload: dict[str, Any], channel: Channel) -> None:
+
+def run(payload: "RunnerSettings", channel: Channel) -> None:
+    """Import, allocate and write as any job may. Then try what the sandbox should refuse.
+
+    Sends one event: how many bytes were written, and the `leaks`, which were not refused.
+    """
     import colorsys  # noqa: F401 (a module that has to be read from disk)
 
     with open("probe", "w+b") as stream:
@@ -19,7 +27,7 @@ def run(payload: dict[str, Any], channel: Channel) -> None:
     channel.send({"written": os.path.getsize("probe"), "leaks": leaks})
 
 
-def _succeeds(action: Any) -> bool:
+def _succeeds(action: Callable[[], object]) -> bool:
     try:
         action()
     except OSError:

@@ -7,7 +7,10 @@ from collections.abc import Iterable
 _SIGKILL = 9
 _TASKKILL_SECONDS = 10
 # Places in /proc/PID/stat, counted from the field after the process's name.
-_STATE, _TIMES = 0, slice(11, 15)
+_STATE = 0
+_TIMES = slice(11, 15)  # in user and kernel mode, for the process and for its ended children
+_RUNNING_STATES = (b"R", b"D")
+_STOPPED_STATES = (b"T", b"t")
 
 
 class Activity:
@@ -23,13 +26,13 @@ class Activity:
 
 
 def activity_of(pids: Iterable[int]) -> Activity:
-    """Where there is no /proc, the processes seem to be asleep."""
+    """Look at these processes and their descendants. Without /proc, they seem to be asleep."""
     activity = Activity()
     pending = list(pids)
     while pending and sys.platform == "linux":
         folder = f"/proc/{pending.pop()}"
         try:
-            ticks = sum(map(int, _status(folder)[_TIMES]))
+            ticks = sum(int(field) for field in _status(folder)[_TIMES])
             activity.processor_seconds += ticks / os.sysconf("SC_CLK_TCK")
             threads = os.listdir(f"{folder}/task")
         except OSError:  # it has just ended
@@ -37,9 +40,10 @@ def activity_of(pids: Iterable[int]) -> Activity:
         for thread in threads:
             try:
                 state = _status(f"{folder}/task/{thread}")[_STATE]
-                activity.wants_to_run |= state in (b"R", b"D")
-                activity.is_stopped |= state in (b"T", b"t")
-                pending += map(int, _read(f"{folder}/task/{thread}/children").split())
+                activity.wants_to_run |= state in _RUNNING_STATES
+                activity.is_stopped |= state in _STOPPED_STATES
+                children = _read(f"{folder}/task/{thread}/children").split()
+                pending += [int(child) for child in children]
             except OSError:
                 continue
     return activity
@@ -63,7 +67,7 @@ def is_our_child(pid: int) -> bool:
 
 
 def has_exited(pid: int) -> bool:
-    """Look without reaping the child, so that its id stays ours until its group is killed."""
+    """Whether a child has ended. We do not reap it, so that its id stays ours to signal."""
     return os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
 
 
@@ -74,7 +78,7 @@ def kill_group(pid: int) -> None:
     if sys.platform == "win32":
         _taskkill(pid)
         return
-    for target in (-pid, pid):
+    for target in (-pid, pid):  # its group, and then itself in case it is not in that
         try:  # noqa: SIM105 (contextlib would be one more import in every child)
             os.kill(target, _SIGKILL)
         except (ProcessLookupError, PermissionError):
@@ -82,7 +86,7 @@ def kill_group(pid: int) -> None:
 
 
 def _taskkill(pid: int) -> None:
-    """This can fail or be missing, so the caller must also end the child itself."""
+    """End a tree of processes on Windows. This can fail, so the caller must also end the child."""
     import contextlib
     import subprocess
 
@@ -98,10 +102,11 @@ def kill_orphans() -> None:
     """End descendants that left the child's group. Linux hands them to us."""
     while sys.platform == "linux":
         try:
-            if os.waitpid(-1, os.WNOHANG)[0]:
-                continue
-        except ChildProcessError:
+            reaped, _ = os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:  # we have no child left
             return
+        if reaped:
+            continue
         orphans = _children()
         if not orphans:
             return
@@ -111,12 +116,13 @@ def kill_orphans() -> None:
 
 
 def _children() -> list[int]:
-    pids = map(int, filter(str.isdigit, os.listdir("/proc")))
-    return list(filter(is_our_child, pids))
+    """List the processes that we started or adopted, and have not yet waited for."""
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    return [pid for pid in pids if is_our_child(pid)]
 
 
 def _status(folder: str) -> list[bytes]:
-    """The fields of `stat` that follow the name, which may itself hold spaces and brackets."""
+    """Return the fields of `stat` after the name, which may itself hold spaces and brackets."""
     fields = _read(f"{folder}/stat").rpartition(b")")[2].split()
     if not fields:
         raise ProcessLookupError(folder)

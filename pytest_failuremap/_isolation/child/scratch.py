@@ -1,16 +1,17 @@
-"""Removing what a child left behind, however it locked or nested it."""
+"""Removes what a child left behind, however it locked or nested it."""
 
 import os
 import stat
 
-_AS_MADE = stat.S_IFDIR | 0o700
+_MODE_AS_MADE = stat.S_IFDIR | 0o700
 
 
 def renew(base: str, folder: str) -> None:
-    """Leave nothing in `base` but an empty `folder`. Most children leave it just so, and to make a
-    folder on disk and remove it again would be a tenth of their cost."""
+    """Leave nothing in `base` but an empty `folder`."""
+    # Most children leave it just so, and to make a folder on disk and remove it again would be a
+    # tenth of their cost.
     try:
-        is_as_made = os.lstat(folder).st_mode == _AS_MADE and len(os.listdir(base)) == 1
+        is_as_made = os.lstat(folder).st_mode == _MODE_AS_MADE and len(os.listdir(base)) == 1
         if is_as_made and not os.listdir(folder):
             return
     except OSError:
@@ -20,18 +21,25 @@ def renew(base: str, folder: str) -> None:
 
 
 def empty(folder: str) -> None:
-    """Subfolders are moved up rather than entered, so that no depth is too great."""
+    """Remove all that is in a folder.
+
+    Subfolders are moved up rather than entered, so that no depth is too great.
+    """
     os.chmod(folder, 0o700)
-    while names := os.listdir(folder):
+    while True:
+        names = os.listdir(folder)
+        if not names:
+            return
         for name in names:
             path = os.path.join(folder, name)
             if _is_folder(path):
-                _dissolve(path, folder)
+                _remove_one_level(path, folder)
             else:
                 _remove_file(path)
 
 
-def _dissolve(path: str, top: str) -> None:
+def _remove_one_level(path: str, top: str) -> None:
+    """Remove a folder and its files. Its subfolders are moved into `top`, under random names."""
     os.chmod(path, 0o700)
     for name in os.listdir(path):
         inner = os.path.join(path, name)
@@ -44,6 +52,7 @@ def _dissolve(path: str, top: str) -> None:
 
 
 def _is_folder(path: str) -> bool:
+    """Whether a path is a real folder, and not a link or a Windows junction that leads to one."""
     is_junction = os.name == "nt" and getattr(os.lstat(path), "st_reparse_tag", 0) != 0
     return os.path.isdir(path) and not os.path.islink(path) and not is_junction
 

@@ -11,13 +11,16 @@ import signal
 import sys
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from . import scratch
 from .process_tree import kill_orphans
 from .watch import Abandoned, Watch
 
-# Whatever the server holds counts against the next child's memory cap.
+if TYPE_CHECKING:
+    from .messages import JobHeader, ServerSettings
+
+# How much of its answers the server may hold back, which counts against a child's memory cap.
 _UNSENT_BYTES = 1 << 16
 _PREPARED_TOGETHER = 12
 _HOME_VARIABLES = ("HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE")
@@ -26,47 +29,55 @@ _HOME_VARIABLES = ("HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE")
 class Starter(Protocol):
     """A way of starting children: by forking, or as new interpreters."""
 
-    def prepare(self, job: dict[str, Any], payload: bytes) -> Any:
+    def prepare(self, job: "JobHeader", payload: bytes) -> Any:
         """Turn a payload line into what `run` takes."""
 
-    def run(self, job: dict[str, Any], payload: Any, scratch: str, watch: Watch) -> int:
-        """Run one child in the folder `scratch`. Returns its exit code, negative for a signal."""
+    def run(self, job: "JobHeader", payload: Any, scratch: str, watch: Watch) -> int:
+        """Run one child in the folder `scratch`. Return its exit code, negative for a signal."""
 
 
 class JobServer:
     """Runs jobs one at a time, and clears up after each."""
 
-    def __init__(self, config: dict[str, Any], starter: Starter) -> None:
+    def __init__(self, config: "ServerSettings", starter: Starter) -> None:
         self._config = config
         self._starter = starter
         self._unsent = bytearray()
         self._use_scratch("scratch")
 
     def serve(self, lines: Iterator[bytes]) -> None:
+        """Answer requests until their lines end."""
         for line in lines:
-            jobs = json.loads(line)
+            jobs: list[JobHeader] = json.loads(line)
             payloads = list(islice(lines, len(jobs)))
-            if len(payloads) < len(jobs):
+            if len(payloads) < len(jobs):  # the client left in the middle of a request
                 return
             for start in range(0, len(jobs), _PREPARED_TOGETHER):
                 part = slice(start, start + _PREPARED_TOGETHER)
                 self._answer_all(jobs[part], payloads[part])
             self._send_held()
 
-    def _answer_all(self, jobs: list[dict[str, Any]], payloads: list[bytes]) -> None:
+    def _answer_all(self, jobs: "list[JobHeader]", payloads: list[bytes]) -> None:
+        """Prepare the payloads of several jobs, and then run each job."""
         # All at once, since after each fork the server faults again on every page that it writes.
-        prepared = list(map(self._starter.prepare, jobs, payloads))
-        for job, payload in zip(jobs, prepared, strict=True):
-            self._answer(job, payload)
+        prepared = []
+        for job, payload in zip(jobs, payloads, strict=True):
+            prepared.append(self._starter.prepare(job, payload))
+        for job, arguments in zip(jobs, prepared, strict=True):
+            self._answer(job, arguments)
 
-    def _answer(self, job: dict[str, Any], payload: Any) -> None:
-        watch = Watch(job["timeout"], self._send_held)
-        if job["uses_companion"] and "companion_pid" in self._config:
-            watch.clock.pids.append(self._config["companion_pid"])
+    def _answer(self, job: "JobHeader", payload: Any) -> None:
+        """Run one job and clear up after it. Hold its answer back if that is small, or send it."""
+        watch = Watch(job["timeout"], when_slow=self._send_held)
+        companion_pid = self._config["companion_pid"]
+        if job["uses_companion"] and companion_pid is not None:
+            watch.clock.pids.append(companion_pid)
         code = self._starter.run(job, payload, self._scratch, watch)
         kill_orphans()
         self._renew_scratch()
-        events, output = watch.events, watch.output
+
+        events = watch.events
+        output = watch.output
         header = [code, watch.stopped, watch.has_sent_signal, len(events), len(output)]
         self._unsent += json.dumps(header).encode() + b"\n"
         if len(self._unsent) + len(events) + len(output) <= _UNSENT_BYTES:
@@ -76,9 +87,11 @@ class JobServer:
                 _send(block)
 
     def _send_held(self) -> None:
+        """Send the answers that have been held back."""
         _send(self._unsent)
 
     def _renew_scratch(self) -> None:
+        """See that the next child gets an empty folder."""
         try:
             scratch.renew(self._config["base"], self._scratch)
         except OSError:
@@ -88,6 +101,7 @@ class JobServer:
             self._use_scratch(os.urandom(8).hex())
 
     def _use_scratch(self, name: str) -> None:
+        """Make a folder of this name, for children to run in from now on."""
         self._scratch = os.path.join(self._config["base"], name)
         os.mkdir(self._scratch, 0o700)
         if self._config["own_home"]:
@@ -96,7 +110,7 @@ class JobServer:
 
 def main() -> None:
     """Serve until stdin closes or SIGTERM comes. The one argument is the settings, as JSON."""
-    config = json.loads(sys.argv.pop(1))
+    config: ServerSettings = json.loads(sys.argv.pop(1))
     signal.signal(signal.SIGTERM, _abandon)
     os.mkdir(config["base"], 0o700)
     try:
@@ -104,7 +118,10 @@ def main() -> None:
             from . import linux
 
             linux.adopt_orphans()
-        starter, lines = _forking(config) if config["fork"] else _spawning(config)
+        if config["fork"]:
+            starter, lines = _forking(config)
+        else:
+            starter, lines = _spawning(config)
         JobServer(config, starter).serve(lines)
     except (Abandoned, BrokenPipeError):
         pass
@@ -118,11 +135,12 @@ def main() -> None:
 def _send(data: bytearray) -> None:
     """Write `data` to stdout, and leave it empty."""
     while data:
-        del data[: os.write(1, data)]
+        written = os.write(1, data)
+        del data[:written]
 
 
-def _forking(config: dict[str, Any]) -> tuple[Starter, Iterator[bytes]]:
-    """The starter for Linux, and the lines of the requests."""
+def _forking(config: "ServerSettings") -> tuple[Starter, Iterator[bytes]]:
+    """Return the starter that forks, and the lines of the requests."""
     from .start_fork import Forking
 
     # A reader of our own leaves `sys.stdin` untouched and empty for the children.
@@ -130,8 +148,11 @@ def _forking(config: dict[str, Any]) -> tuple[Starter, Iterator[bytes]]:
     return Forking(config), requests
 
 
-def _spawning(config: dict[str, Any]) -> tuple[Starter, Iterator[bytes]]:
-    """The starter for other systems. A thread reads the requests, to notice when they end."""
+def _spawning(config: "ServerSettings") -> tuple[Starter, Iterator[bytes]]:
+    """Return the starter that spawns, and the lines of the requests.
+
+    A thread reads the requests, to notice if they end while a job runs.
+    """
     import queue
     import threading
 
@@ -151,4 +172,5 @@ def _spawning(config: dict[str, Any]) -> tuple[Starter, Iterator[bytes]]:
 
 
 def _abandon(*_: object) -> None:
+    """Handle SIGTERM as if the client had gone."""
     raise Abandoned

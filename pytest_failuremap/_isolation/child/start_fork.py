@@ -6,7 +6,7 @@ import json
 import os
 import select
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import companion_socket
 from .channel import Channel
@@ -16,8 +16,14 @@ from .lifecycle import find_task, perform
 from .process_tree import has_exited, kill_group
 from .watch import Abandoned, Watch
 
-_EVENTS, _OUTPUT = 3, 4
-_CHUNK = 1 << 16
+if TYPE_CHECKING:
+    from .messages import JobHeader, ServerSettings
+
+# The descriptors at which a child has its two pipes.
+_EVENTS = 3
+_OUTPUT = 4
+_REQUESTS = 0  # the server's stdin, which closes when the client goes
+_CHUNK = 1 << 16  # as much as a pipe holds
 # Most children are done within this time. Not waking for each of their writes is much cheaper.
 _QUIET_MILLISECONDS = 5
 _RULESETS_KEPT = 64
@@ -26,7 +32,9 @@ _PREPARED_BYTES = 20_000
 
 
 class Forking:
-    def __init__(self, config: dict[str, Any]) -> None:
+    """The `Starter` that forks. It keeps what children share: imported tasks and file rules."""
+
+    def __init__(self, config: "ServerSettings") -> None:
         self._confinement = Confinement(config)
         self._client = config["client"]
         self._base = config["base"]
@@ -35,18 +43,21 @@ class Forking:
         self._null = os.open(os.devnull, os.O_RDONLY)
         self._descriptor_limit = min(os.sysconf("SC_OPEN_MAX"), 4 * _RULESETS_KEPT)
         self._companion: int | None = None
-        self._companion_pid = config.get("companion_pid", 0)
-        if "companion" in config:
+        self._companion_pid = config["companion_pid"] or 0
+        if config["companion"] is not None:
             self._companion = companion_socket.move_clear(config["companion"])
 
-    def prepare(self, job: dict[str, Any], payload: bytes) -> Any:
+    def prepare(self, job: "JobHeader", payload: bytes) -> Any:
+        """Parse a payload and give it to the task's `prepare`, or else return it as it came."""
         task = self._task(job["task"])
         if not hasattr(task, "prepare") or len(payload) > _PREPARED_BYTES:
             return payload
-        task.prepare(arguments := json.loads(payload))
+        arguments = json.loads(payload)
+        task.prepare(arguments)
         return arguments
 
-    def run(self, job: dict[str, Any], payload: Any, scratch: str, watch: Watch) -> int:
+    def run(self, job: "JobHeader", payload: Any, scratch: str, watch: Watch) -> int:
+        """Fork a child for the job, follow it to its end, and return its exit code."""
         task = self._task(job["task"])
         ruleset = self._ruleset(job["access"])
         companion = self._companion if job["uses_companion"] else None
@@ -64,7 +75,7 @@ class Forking:
                 self._follow(pid, events, output, watch)
             finally:
                 kill_group(pid)
-                status = os.waitpid(pid, 0)[1]
+                _, status = os.waitpid(pid, 0)
             _drain(events, output, watch)
             if companion is not None:
                 companion_socket.reset(companion, self._companion_pid)
@@ -74,19 +85,22 @@ class Forking:
             os.close(output)
 
     def _task(self, name: str) -> ModuleType:
+        """Import a task on first need."""
         if name not in self._tasks:
             self._tasks[name] = find_task(name)
             gc.freeze()  # a collection in a child would otherwise copy all of our pages
         return self._tasks[name]
 
     def _ruleset(self, access: str) -> int | None:
+        """Return the descriptor of the file rules for `JobHeader.access`. None without Landlock."""
         if access in self._rulesets:
             return self._rulesets[access]
         if len(self._rulesets) >= _RULESETS_KEPT:
-            os.close(self._rulesets.pop(next(iter(self._rulesets))))
-        readable, listable = (part.split("\0") for part in access.split("\0\0"))
+            oldest = next(iter(self._rulesets))
+            os.close(self._rulesets.pop(oldest))
+        readable, listable = access.split("\0\0")
         # Children run one at a time and the base is emptied after each, so one rule serves all.
-        ruleset = self._confinement.ruleset(readable, listable, self._base)
+        ruleset = self._confinement.ruleset(readable.split("\0"), listable.split("\0"), self._base)
         if ruleset is not None:
             self._rulesets[access] = ruleset
         return ruleset
@@ -94,6 +108,7 @@ class Forking:
     def _confine(
         self, events: int, output: int, scratch: str, ruleset: int | None, companion: int | None
     ) -> None:
+        """In a new child: enter the sandbox, and keep only the descriptors that the job may use."""
         try:
             os.dup2(self._null, 0)
             os.dup2(output, 1)
@@ -111,38 +126,43 @@ class Forking:
 
     def _follow(self, pid: int, events: int, output: int, watch: Watch) -> None:
         """Collect what the child sends until it exits or must be stopped."""
-        quiet, poller = select.poll(), select.poll()
-        quiet.register(events, 0)  # only its closing wakes us
-        readers = {events: watch.take_events, output: watch.take_output}
-        if quiet.poll(_QUIET_MILLISECONDS) and _exits_soon(pid):
+        # A descriptor that is registered for no event wakes its poller only by closing.
+        until_closed = select.poll()
+        until_closed.register(events, 0)
+        if until_closed.poll(_QUIET_MILLISECONDS) and _exits_soon(pid):
             return
+
+        open_pipes = {events: watch.take_events, output: watch.take_output}
+        poller = select.poll()
         poller.register(events, select.POLLIN)
         poller.register(output, select.POLLIN)
-        poller.register(0, 0)
+        poller.register(_REQUESTS, 0)
         while True:
-            ready = poller.poll(watch.clock.interval * 1000 if readers else 1)
-            size = 0
-            for descriptor, _ in ready:
-                if descriptor == 0:
+            milliseconds = watch.clock.interval * 1000 if open_pipes else 1
+            bytes_read = 0
+            for descriptor, _ in poller.poll(milliseconds):
+                if descriptor == _REQUESTS:
                     raise Abandoned
-                if chunk := os.read(descriptor, _CHUNK):
-                    readers[descriptor](chunk)
-                    size += len(chunk)
+                chunk = os.read(descriptor, _CHUNK)
+                if chunk:
+                    take = open_pipes[descriptor]
+                    take(chunk)
+                    bytes_read += len(chunk)
                 else:
                     poller.unregister(descriptor)
-                    del readers[descriptor]
+                    del open_pipes[descriptor]
             if watch.must_stop():
                 return
-            if 0 < size < _CHUNK // 4:  # neither pipe is near to filling
-                quiet.poll(_QUIET_MILLISECONDS)
-            if has_exited(pid) or (not readers and _exits_soon(pid)):
+            if 0 < bytes_read < _CHUNK // 4:  # neither pipe is near to filling, so let more gather
+                until_closed.poll(_QUIET_MILLISECONDS)
+            if has_exited(pid) or (not open_pipes and _exits_soon(pid)):
                 return
             if os.getppid() != self._client:
                 raise Abandoned
 
 
 def _exits_soon(pid: int) -> bool:
-    """A dying process closes its pipes a moment before it can be waited for."""
+    """Whether a child exits within a moment. Its pipes close just before it can be waited for."""
     for _ in range(20):
         if has_exited(pid):
             return True
@@ -151,7 +171,10 @@ def _exits_soon(pid: int) -> bool:
 
 
 def _drain(events: int, output: int, watch: Watch) -> None:
-    """One read empties a pipe, and cannot be kept going by a descendant that still writes."""
+    """Collect what is left in the pipes of a child that has ended.
+
+    One read empties a pipe, and cannot be kept going by a descendant that still writes.
+    """
     for descriptor, take in ((events, watch.take_events), (output, watch.take_output)):
         os.set_blocking(descriptor, False)
         try:
@@ -161,6 +184,7 @@ def _drain(events: int, output: int, watch: Watch) -> None:
 
 
 def _give_up(error: BaseException) -> NoReturn:
+    """End a child that could not be confined, and say why."""
     try:
         os.write(2, f"could not confine the process: {error}".encode(errors="replace"))
     finally:

@@ -7,24 +7,30 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING
 
 from .process_tree import has_exited, kill_group
 from .watch import Abandoned, Watch
+
+if TYPE_CHECKING:
+    from .messages import JobHeader, ServerSettings, SpawnedJob
 
 _TICK_SECONDS = 0.01
 
 
 class Spawning:
-    def __init__(self, config: dict[str, Any], abandoned: threading.Event) -> None:
+    """The `Starter` that spawns. The event `abandoned` is set when the client has gone."""
+
+    def __init__(self, config: "ServerSettings", abandoned: threading.Event) -> None:
         self._memory = config["memory"]
         self._abandoned = abandoned
         self._command = [*config["launch"], f"{__package__}.lifecycle"]
 
-    def prepare(self, job: dict[str, Any], payload: bytes) -> bytes:
+    def prepare(self, job: "JobHeader", payload: bytes) -> bytes:
         return payload
 
-    def run(self, job: dict[str, Any], payload: bytes, scratch: str, watch: Watch) -> int:
+    def run(self, job: "JobHeader", payload: bytes, scratch: str, watch: Watch) -> int:
+        """Start an interpreter for the job, follow it to its end, and return its exit code."""
         pipe = subprocess.PIPE
         child = subprocess.Popen(
             self._command,
@@ -35,7 +41,8 @@ class Spawning:
             start_new_session=sys.platform != "win32",
         )
         watch.clock.pids.append(child.pid)
-        request = json.dumps({**job, "memory": self._memory}).encode() + b"\n" + payload
+        header: SpawnedJob = {**job, "memory": self._memory}
+        request = json.dumps(header).encode() + b"\n" + payload
         is_over = threading.Event()
         # Windows cannot poll pipes, so each one gets a thread.
         threads = [
@@ -71,6 +78,7 @@ def _has_ended(child: subprocess.Popen[bytes]) -> bool:
 
 
 def _feed(stream: IO[bytes], data: bytes) -> None:
+    """Write to a child's stdin and close it. The child may have ended already."""
     with contextlib.suppress(OSError), stream:
         stream.write(data)
 
@@ -78,5 +86,8 @@ def _feed(stream: IO[bytes], data: bytes) -> None:
 def _pump(stream: IO[bytes], take: Callable[[bytes], None], is_over: threading.Event) -> None:
     """Pass on what comes until the job is over. After that it would spoil the answer."""
     with stream:
-        while (chunk := os.read(stream.fileno(), 1 << 16)) and not is_over.is_set():
+        while True:
+            chunk = os.read(stream.fileno(), 1 << 16)
+            if not chunk or is_over.is_set():
+                return
             take(chunk)

@@ -7,8 +7,10 @@ from .channel import BEAT, OUTPUT_BREAK, OWN_SIGNAL, limit_in_force
 from .clock import Clock
 
 OUTPUT_BYTES = 1 << 20
+"""How much is kept of what a child prints."""
 EVENT_BYTES = 256 << 20
 FLOOD = "flood"
+"""The reason for ending a child that sent more than `EVENT_BYTES`."""
 _SLOW_SECONDS = 0.04
 
 
@@ -20,6 +22,7 @@ class Watch:
     """Collects a child's events and output within their limits, and keeps its time."""
 
     def __init__(self, timeout: float, when_slow: Callable[[], None] | None = None) -> None:
+        """`when_slow` is called at each look at a child that has run for over `_SLOW_SECONDS`."""
         self._when_slow = when_slow
         self._slow_at = time.monotonic() + _SLOW_SECONDS
         self._timeout = timeout
@@ -32,6 +35,7 @@ class Watch:
         """The child has sent a signal since its last sign of progress."""
 
     def take_events(self, chunk: bytes) -> None:
+        """Keep a chunk of the child's messages, and note any sign of progress or of a signal."""
         if self.stopped == FLOOD or len(self.events) + len(chunk) > EVENT_BYTES:
             # To pass this on and parse it would take several times its size.
             self.stopped = FLOOD
@@ -46,6 +50,7 @@ class Watch:
             self.has_sent_signal = True
 
     def take_output(self, chunk: bytes) -> None:
+        """Keep a chunk of what the child printed, as far as there is room."""
         room = OUTPUT_BYTES - len(self.output)
         if room > 0:
             self.output += chunk[:room]
@@ -53,6 +58,7 @@ class Watch:
             self.output += OUTPUT_BREAK * chunk.count(OUTPUT_BREAK)
 
     def must_stop(self) -> bool:
+        """Whether the child must be ended now. If so, `stopped` says why."""
         if self._when_slow and time.monotonic() > self._slow_at:
             self._when_slow()
         if not self.stopped:

@@ -12,7 +12,10 @@ from pytest_failuremap._usage.project_files import CODE_SUFFIXES
 
 
 class Namesakes:
-    """Finds definitions by their names among the files that git has."""
+    """Finds the definitions in the source that have the same name as one in build output.
+
+    `versioned` are the files that git has or would take.
+    """
 
     def __init__(self, outlines: Outlines, versioned: Sequence[Path]) -> None:
         self._outlines = outlines
@@ -23,14 +26,15 @@ class Namesakes:
         """Yield each definition in the same language from which this one may have been built."""
         # A bundler may wrap a module in a function, which puts its own name in front.
         parts = built.name.split(".")
-        names = [".".join(parts[start:]) for start in range(len(parts))]
+        names = [".".join(parts[start:]) for start in range(len(parts))]  # a.b.c, b.c and c
         word = built.last_name.partition(" ")[0].encode(errors="replace")
         for file in self._sources:
             # Searching is much quicker than parsing.
             if needs_node(file) != needs_node(built.file) or word not in self._content(file):
                 continue
             for name in names:
-                if any(each.sort != "import" for each in self._outlines.of(file).named(name)):
+                definitions = self._outlines.of(file).named(name)
+                if any(definition.sort != "import" for definition in definitions):
                     yield DefinitionId(file, name)
                     break
 

@@ -19,8 +19,9 @@ class ChangedReads:
 
     changes: list[Change] = field(default_factory=list)
     before: dict[str, str] = field(default_factory=dict)
+    """The digest at the base of each file that differs, by its path."""
     after: dict[str, str] = field(default_factory=dict)
-    """The digest of each file that differs, by its path. `before` has the base's."""
+    """The digest of each of those files now."""
     ignored: list[str] = field(default_factory=list)
     """Files that git ignores, of which the base can have no copy."""
     built: list[str] = field(default_factory=list)
@@ -29,13 +30,18 @@ class ChangedReads:
     """Those of `Difference.code_edits` that touch only the code under test."""
 
     def add(self, name: str, text: str, before: str, after: str) -> None:
+        """Record a change to the file `name`, with its two digests, unless it has one already."""
         if name not in self.after:
             self.changes.append(Change(text))
-            self.before[name], self.after[name] = before, after
+            self.before[name] = before
+            self.after[name] = after
 
 
-def file_digest(tree: Tree, path: Path, is_module: bool) -> str:
-    """Digest a file at one revision. Waivers are bound to this."""
+def file_digest(tree: Tree, path: Path, *, is_module: bool) -> str:
+    """Digest a file at one revision, or return `ABSENT`. Waivers are bound to this.
+
+    A module is digested as code, so that a change of its layout or comments does not count.
+    """
     if not tree.is_file(path):
         return ABSENT
     with tree.open(path) as stream:
@@ -43,4 +49,6 @@ def file_digest(tree: Tree, path: Path, is_module: bool) -> str:
     if is_module:
         return module_digest(content)
     # A checkout may change the line ends of text, which git too tells by its having no NUL.
-    return digest_of(content if b"\0" in content else content.replace(b"\r\n", b"\n"))
+    if b"\0" not in content:
+        content = content.replace(b"\r\n", b"\n")
+    return digest_of(content)

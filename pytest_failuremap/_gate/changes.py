@@ -21,6 +21,7 @@ from .revisions import BaseAndHead
 from .snapshot import ContractSnapshot, InvalidContract, digest_of, parse_error
 
 Version = ContractSnapshot | InvalidContract
+"""A contract as one revision has it."""
 
 _COLLECT_IT = (
     "Collect it again: look at --ignore, collect_ignore, norecursedirs, --lf and the paths."
@@ -37,19 +38,20 @@ def difference_between(
         remedy = after.error.remedy or "Correct it."
         return replace(difference, changes=[change], remedy=remedy, is_waivable=False)
     if before is None:
-        return _new(revisions, after, difference)
+        return _of_new_contract(revisions, after, difference)
 
     if before.path != after.path:
         difference = replace(difference, old_path=relative(before.path, revisions.root))
     if isinstance(before, InvalidContract):
         return replace(
             difference,
-            changes=[_mended(revisions, before, after)],
+            changes=[_change_from_invalid(revisions, before, after)],
             is_new=True,
-            before=[_file_digest(revisions, before.path)],
+            before=[_digest_at_base(revisions, before.path)],
             after=after.digest,
         )
-    if changes := _changes_between(before, after):
+    changes = _changes_between(before, after)
+    if changes:
         return replace(
             difference,
             changes=changes,
@@ -86,7 +88,7 @@ def absence(
         text = f"it moved to {show(left_at.path)}, which this run did not collect"
 
     # Where its kind is not loaded a contract has no terms, and its file stands for them.
-    digests = [_file_digest(revisions, before.path)]
+    digests = [_digest_at_base(revisions, before.path)]
     if isinstance(before, ContractSnapshot):
         digests.insert(0, before.digest)
     return Difference(
@@ -98,20 +100,25 @@ def absence(
         before=digests,
         after=ABSENT,
         remedy=remedy,
-        is_waivable=not remedy or remedy == _COLLECT_IT,
+        is_waivable=remedy in ("", _COLLECT_IT),
     )
 
 
 def source_of(kind: type[Contract]) -> Path:
-    """The file that defines a kind."""
+    """Return the file that defines a kind."""
     return Path(inspect.getfile(kind.checks))
 
 
-def _new(revisions: BaseAndHead, after: ContractSnapshot, difference: Difference) -> Difference:
+def _of_new_contract(
+    revisions: BaseAndHead, after: ContractSnapshot, difference: Difference
+) -> Difference:
     """Describe a contract that the base lacks, unless its file may have held it unreadably."""
-    if revisions.tree.is_file(after.path) and (error := parse_error(revisions.before, after.path)):
+    error = None
+    if revisions.tree.is_file(after.path):
+        error = parse_error(revisions.before, after.path)
+    if error:
         text = f"it may not be new, since the base's file cannot be read: {error.problem}"
-        before = [_file_digest(revisions, after.path)]
+        before = [_digest_at_base(revisions, after.path)]
         return replace(
             difference, changes=[Change(text)], is_new=True, before=before, after=after.digest
         )
@@ -120,10 +127,14 @@ def _new(revisions: BaseAndHead, after: ContractSnapshot, difference: Difference
     return replace(difference, changes=[change], is_new=True)
 
 
-def _mended(revisions: BaseAndHead, before: InvalidContract, after: ContractSnapshot) -> Change:
+def _change_from_invalid(
+    revisions: BaseAndHead, before: InvalidContract, after: ContractSnapshot
+) -> Change:
+    """Describe a contract that loads now, and does not at the base. A plain mend is free."""
     if before.kind not in ("", after.kind):
         return Change(f"its kind changed from {before.kind} to {after.kind}")
-    problem, source = before.error.problem, source_of(type(after.contract))
+    problem = before.error.problem
+    source = source_of(type(after.contract))
     if revisions.tree.is_file(source) and not revisions.tree.would_be_stored_unchanged(source):
         # The base's contract may have been valid for the base's plugin.
         return Change(f"the base's does not load with today's {source.name}: {problem}")
@@ -132,6 +143,7 @@ def _mended(revisions: BaseAndHead, before: InvalidContract, after: ContractSnap
 
 
 def _changes_between(before: ContractSnapshot, after: ContractSnapshot) -> list[Change]:
+    """List the changes to a contract's kind, its standing and its terms, without repeats."""
     if before.kind != after.kind:
         return [Change(f"its kind changed from {before.kind} to {after.kind}")]
     if before.digest == after.digest:
@@ -142,14 +154,16 @@ def _changes_between(before: ContractSnapshot, after: ContractSnapshot) -> list[
 
 
 def _code_edits(before: Contract, after: Contract, changes: list[Change]) -> list[str]:
-    """Pick the edits to a judge's file, unless the contract now names another judge."""
+    """List the texts of the edits to a judge's file. Empty if a judge was dropped or replaced."""
     edits = [change.text for change in changes if isinstance(change, CodeEdit)]
     if not (edits and isinstance(before, NamesJudges) and isinstance(after, NamesJudges)):
         return []
-    return edits if before.judge_sites().items() <= after.judge_sites().items() else []
+    has_kept_its_judges = before.judge_sites().items() <= after.judge_sites().items()
+    return edits if has_kept_its_judges else []
 
 
 def _standing_changes(before: Standing | None, after: Standing | None) -> Iterator[Change]:
+    """Yield the changes to whether a contract has a repair, and whether that is marked."""
     if before == after:
         return
     if before == "expected-pass":
@@ -161,9 +175,11 @@ def _standing_changes(before: Standing | None, after: Standing | None) -> Iterat
 
 
 def _words(snapshot: ContractSnapshot) -> Counter[str]:
+    """Count the words in a contract's terms."""
     return Counter(re.findall(r"\w+", json.dumps(snapshot.terms, ensure_ascii=False)))
 
 
-def _file_digest(revisions: BaseAndHead, path: Path) -> str:
+def _digest_at_base(revisions: BaseAndHead, path: Path) -> str:
+    """Digest the bytes that the base has for a file."""
     with revisions.tree.open(path) as stream:
         return digest_of(stream.read())

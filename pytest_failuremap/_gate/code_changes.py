@@ -17,20 +17,26 @@ from pytest_failuremap._usage.outlines.outline import DEFAULT_EXPORT
 def add_code_changes(
     comparison: JudgingCodeComparison, difference: Difference, root: Path, changed: ChangedReads
 ) -> None:
-    """Add a change for each file in which what judges differs, and say which edits are harmless."""
-    code, differing = comparison.code, comparison.differing
-    in_terms = differing & code.in_terms
-    has_harmless_set_up = all(map(comparison.has_harmless_set_up, code.files_in_terms))
-    if not in_terms and has_harmless_set_up and code.has_found_its_judges:
+    """Add to `changed` a change for each file in which the code that judges differs.
+
+    Also record there whether the edits that the contract's terms reported have proved harmless.
+    """
+    code = comparison.code
+    differing = comparison.differing
+    differing_in_terms = differing & code.in_terms
+    has_harmless_set_up = all(comparison.has_harmless_set_up(file) for file in code.files_in_terms)
+    if not differing_in_terms and has_harmless_set_up and code.has_found_its_judges:
         changed.harmless_edits = difference.code_edits
     if any(text not in changed.harmless_edits for text in difference.weakenings):
-        differing = differing - in_terms  # the terms have told of those, and bind a waiver
+        # The terms have told of those, and bind a waiver.
+        differing = differing - differing_in_terms
+
     for file, group in groupby(sorted(differing), lambda id_: id_.file):
         ids = list(group)
         name = relative(comparison.source_of(file), root)
         parts = ", ".join(id_.name.removeprefix(f"{DEFAULT_EXPORT}.") for id_ in ids)
-        text = f"what it judges by in {name} changed: {parts}"
-        changed.add(name, text, *_digests(comparison, file, ids))
+        before, after = _waiver_digests(comparison, file, ids)
+        changed.add(name, f"what it judges by in {name} changed: {parts}", before, after)
     if comparison.untraced:
         _add_edits_behind_a_bundle(comparison, root, changed)
 
@@ -47,16 +53,23 @@ def _add_edits_behind_a_bundle(
             f"`{function}` in {relative(bundle, root)} is in no source file. "
             "Have the contract load the source, or a build that keeps its names"
         )
-        changed.add(name, text, *comparison.module_digests(file))
+        before, after = comparison.module_digests(file)
+        changed.add(name, text, before, after)
 
 
-def _digests(
+def _waiver_digests(
     comparison: JudgingCodeComparison, file: Path, ids: list[DefinitionId]
 ) -> tuple[str, str]:
-    """A waiver is bound to all of a Python module, unless the code under test runs in it too."""
-    if file.suffix == ".py" and all(id_.file != file for id_ in comparison.code.tested.ran):
+    """Return the digests, at the base and now, that bind a waiver to the changes in one file.
+
+    They cover all of a Python module in which the code under test does not run, and otherwise
+    only the definitions `ids`.
+    """
+    holds_tested_code = any(id_.file == file for id_ in comparison.code.tested.ran)
+    if file.suffix == ".py" and not holds_tested_code:
         return comparison.module_digests(file)
-    before, after = {}, {}
+    before = {}
+    after = {}
     for id_ in ids:
         before[id_.name], after[id_.name] = comparison.digests(id_)
     return digest_of_data(before), digest_of_data(after)

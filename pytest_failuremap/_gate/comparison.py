@@ -21,7 +21,8 @@ from .revisions import BaseAndHead, may_hold_contracts
 from .snapshot import ContractSnapshot, InvalidContract, read_file
 from .waivers import stored_waivers
 
-_Found = Contract | InvalidContract
+_ReadContract = Contract | InvalidContract
+"""A contract as it was read from a file."""
 
 
 class Comparison:
@@ -32,26 +33,30 @@ class Comparison:
     """
 
     def __init__(self, revisions: BaseAndHead, is_wanted: Callable[[str], bool]) -> None:
+        """`is_wanted` tells from a contract's id whether it is in this run's shard."""
         self._revisions = revisions
         self._tree = revisions.tree
         self._is_wanted = is_wanted
         self._seen: set[str] = set()
+        """The slug of each contract of this run, in any shard."""
         self._kinds: set[type[Contract]] = set()
         self._folders: set[Path] = set()
         """Those whose ledgers may hold a waiver."""
         self._unpaired: dict[str, Version | None] = {}
-        """Contracts in changed files. The value is None for those that are not wanted."""
+        """The contracts in changed files that wait to be paired, by slug. None if not wanted."""
         self._differences: list[Difference] = []
 
     def see(self, contract: Contract) -> None:
-        name, is_wanted = slug(contract.id), self._is_wanted(contract.id)
+        """Compare a contract of this run now if its file is unchanged, or keep it for `finish`."""
+        name = slug(contract.id)
+        is_wanted = self._is_wanted(contract.id)
         self._seen.add(name)
         self._kinds.add(type(contract))
         self._folders.add(contract.path.parent)
         if not self._tree.is_unchanged(contract.path):
-            self._unpaired[name] = self._as_run(contract) if is_wanted else None
+            self._unpaired[name] = self._version_as_run(contract) if is_wanted else None
         elif is_wanted:
-            self._compare(self._before(contract), self._as_run(contract))
+            self._compare(self._version_at_base(contract), self._version_as_run(contract))
 
     def finish(
         self,
@@ -60,63 +65,85 @@ class Comparison:
         read: Collection[Path],
         kinds_at: KindsAt,
     ) -> Compared:
-        """Pair what is left. The run was asked to collect `paths`, and did `read` these files."""
-        revisions = self._revisions
+        """Pair what is left, note what is new or absent, and return all the differences.
+
+        The run was asked to collect `paths`, and did `read` these files. At the base, the same
+        command would have collected `paths_at_base` too.
+        """
         self._folders.update([*paths, *paths_at_base])
-        files = {file for path in (*paths, *paths_at_base) for file in revisions.files_under(path)}
-        files.update(file for file in read if self._tree.is_file(file))
-        differing = [f for f in sorted(files) if f not in read or not self._tree.is_unchanged(f)]
+        base_files = {file for file in read if self._tree.is_file(file)}
+        for path in (*paths, *paths_at_base):
+            base_files.update(self._revisions.files_under(path))
+        # `see` has dealt with the files that were read and are unchanged.
+        uncompared = []
+        for file in sorted(base_files):
+            if file not in read or not self._tree.is_unchanged(file):
+                uncompared.append(file)
 
-        absent: dict[str, _Found] = {}
-        for old in self._read_base(differing, kinds_at):
-            if not self._pair(old) and slug(old.id) not in self._seen:
+        absent: dict[str, _ReadContract] = {}
+        for old in self._read_base(uncompared, kinds_at):
+            was_paired = self._pair(old)
+            if not was_paired and slug(old.id) not in self._seen:
                 absent.setdefault(slug(old.id), old)
-        left_behind = self._pair_moved_in(files, kinds_at) if self._unpaired else {}
+        left_behind = self._pair_moved_in(base_files, kinds_at) if self._unpaired else {}
         self._note_absent(absent, left_behind, kinds_at)
-        for after in filter(None, self._unpaired.values()):
-            self._compare(None, after)
+        for new in self._unpaired.values():
+            if new is not None:
+                self._compare(None, new)
 
-        spent = set(self.spent_waivers())
-        waivers = stored_waivers(revisions.after, self._folders)
         return Compared(
-            sorted(self._differences, key=lambda difference: difference.id),
-            [waiver for waiver in waivers if waiver not in spent],
-            [relative(path, revisions.root) for path in paths],
-            self._conftests(),
+            differences=sorted(self._differences, key=lambda difference: difference.id),
+            waivers=self._new_waivers(),
+            paths=[relative(path, self._revisions.root) for path in paths],
+            conftests=self._conftests(),
         )
 
     def spent_waivers(self) -> list[Waiver]:
         """List the base's waivers. They count no more, or each could excuse its change twice."""
         return stored_waivers(self._revisions.before, self._folders)
 
-    def _conftests(self) -> dict[str, str]:
-        sources = {kind.kind: source_of(kind) for kind in self._kinds}
-        root = self._revisions.root
-        return {name: relative(f, root) for name, f in sources.items() if f.name == "conftest.py"}
+    def _new_waivers(self) -> list[Waiver]:
+        """List the working tree's waivers that the base does not have."""
+        spent = set(self.spent_waivers())
+        waivers = stored_waivers(self._revisions.after, self._folders)
+        return [waiver for waiver in waivers if waiver not in spent]
 
-    def _pair(self, old: _Found) -> bool:
+    def _conftests(self) -> dict[str, str]:
+        """Return the path of each conftest.py that defines a kind, by the kind's name."""
+        conftests = {}
+        for kind in self._kinds:
+            source = source_of(kind)
+            if source.name == "conftest.py":
+                conftests[kind.kind] = relative(source, self._revisions.root)
+        return conftests
+
+    def _pair(self, old: _ReadContract) -> bool:
         """Compare a contract of the base with the run's of that id. False if none is waiting."""
         if slug(old.id) not in self._unpaired:
             return False
-        if after := self._unpaired.pop(slug(old.id)):
-            self._compare(self._before(old), after)
+        after = self._unpaired.pop(slug(old.id))
+        if after is not None:
+            self._compare(self._version_at_base(old), after)
         return True
 
-    def _pair_moved_in(self, done: set[Path], kinds_at: KindsAt) -> dict[str, _Found]:
+    def _pair_moved_in(self, done: set[Path], kinds_at: KindsAt) -> dict[str, _ReadContract]:
         """Pair the contracts that look new with any that left another part of the repository.
 
-        Where a whole folder moved, this returns its contracts that did not come along.
+        `done` are the base's files that have been searched. Where a whole folder moved, this
+        returns its contracts that did not come along, by slug.
         """
         elsewhere = [file for file in self._revisions.own_files() if file not in done]
         changed = [file for file in elsewhere if not self._tree.is_unchanged(file)]
-        stayed = {(each.path, each.id) for each in self._read_now(changed, kinds_at)}
-        olds = self._read_base(changed, kinds_at)
-        departed = [old for old in olds if (old.path, old.id) not in stayed]
+        stayed = {(contract.path, contract.id) for contract in self._read_now(changed, kinds_at)}
+        at_base = self._read_base(changed, kinds_at)
+        departed = [old for old in at_base if (old.path, old.id) not in stayed]
 
         moved_folders = set()
         for old in departed:
-            if self._pair(old) and (folder := _vanished_with(old.path)):
-                moved_folders.add(folder)
+            if self._pair(old):
+                folder = _vanished_with(old.path)
+                if folder is not None:
+                    moved_folders.add(folder)
         left_behind = {}
         for old in departed:
             if slug(old.id) not in self._seen and _vanished_with(old.path) in moved_folders:
@@ -124,52 +151,68 @@ class Comparison:
         return left_behind
 
     def _note_absent(
-        self, absent: dict[str, _Found], left_behind: dict[str, _Found], kinds_at: KindsAt
+        self,
+        absent: dict[str, _ReadContract],
+        left_behind: dict[str, _ReadContract],
+        kinds_at: KindsAt,
     ) -> None:
         """Record the base's contracts that are not in this run, each with where it is now."""
-        olds = [old for old in {**left_behind, **absent}.values() if self._is_wanted(old.id)]
-        if not olds:
+        not_in_run = left_behind | absent
+        missing = [old for old in not_in_run.values() if self._is_wanted(old.id)]
+        if not missing:
             return
-        candidates = filter(may_hold_contracts, working_files(self._revisions.top))
-        files = [file for file in candidates if not self._tree.is_unchanged(file)]
-        files += [old.path for old in olds]
-        places = {slug(each.id): each for each in self._read_now(dict.fromkeys(files), kinds_at)}
-        for old in olds:
+        # If one still exists, it is in a file that has changed, or else where it was.
+        files = []
+        for file in working_files(self._revisions.top):
+            if may_hold_contracts(file) and not self._tree.is_unchanged(file):
+                files.append(file)
+        files += [old.path for old in missing]
+        existing = self._read_now(dict.fromkeys(files), kinds_at)
+        places = {slug(contract.id): contract for contract in existing}
+        for old in missing:
             place = places.get(slug(old.id))
             # What stayed behind and still exists is another run's: a folder may be split in two.
             if place is None or slug(old.id) in absent:
-                self._differences.append(absence(self._revisions, self._before(old), place))
+                before = self._version_at_base(old)
+                self._differences.append(absence(self._revisions, before, place))
 
-    def _read_base(self, files: Sequence[Path], kinds_at: KindsAt) -> Iterable[_Found]:
+    def _read_base(self, files: Sequence[Path], kinds_at: KindsAt) -> Iterable[_ReadContract]:
+        """Yield the contracts that these files hold at the base."""
         self._tree.prefetch(files)
         for file in files:
-            found = read_file(self._revisions.before, file, kinds_at(file))
-            if not found and (name := self._tree.missing_filter(file)):
-                # What git stores may be the contracts in cipher.
+            contracts = read_file(self._revisions.before, file, kinds_at(file))
+            if contracts:
+                yield from contracts
+                continue
+            name = self._tree.missing_filter(file)
+            if name:  # what git stores may be the contracts in cipher
                 shown = self._revisions.before.show(file)
                 raise HarnessError(f"the base's {shown} needs git's filter `{name}`. Set it up.")
-            yield from found
 
-    def _read_now(self, files: Iterable[Path], kinds_at: KindsAt) -> Iterable[_Found]:
-        for file in filter(Path.is_file, files):
-            yield from read_file(self._revisions.after, file, kinds_at(file))
+    def _read_now(self, files: Iterable[Path], kinds_at: KindsAt) -> Iterable[_ReadContract]:
+        """Yield the contracts that these files hold in the working tree."""
+        for file in files:
+            if file.is_file():
+                yield from read_file(self._revisions.after, file, kinds_at(file))
 
-    def _as_run(self, contract: Contract) -> Version:
-        """Take a contract of this run, which must be judged as strictly as its files ask."""
-        after = self._after(contract)
+    def _version_as_run(self, contract: Contract) -> Version:
+        """Like `_version_now`, but invalid if an option of this run takes its mark off."""
+        after = self._version_now(contract)
         is_marked = isinstance(after, ContractSnapshot) and after.standing == "expected-pass"
         if is_marked and standing_of(contract) != "expected-pass":
             problem = "an option of this run takes its mark off"
             return _invalid(contract, InputError(problem, "Drop the -o that sets our ini key."))
         return after
 
-    def _after(self, contract: Contract) -> Version:
+    def _version_now(self, contract: Contract) -> Version:
+        """Load a contract's document against the working tree's files and stored settings."""
         try:
             return ContractSnapshot.of(contract, self._revisions.after)
         except InputError as error:
             return _invalid(contract, error)
 
-    def _before(self, old: _Found) -> Version:
+    def _version_at_base(self, old: _ReadContract) -> Version:
+        """Load a contract's document against the base's files and stored settings."""
         self._folders.add(old.path.parent)
         if isinstance(old, InvalidContract):
             return old
@@ -177,10 +220,12 @@ class Comparison:
             return ContractSnapshot.of(old, self._revisions.before)
         except InputError:
             # Mending the base's ledger, say, must not be a licence to change the document itself.
-            return self._after(old)
+            return self._version_now(old)
 
     def _compare(self, before: Version | None, after: Version) -> None:
-        if difference := difference_between(self._revisions, before, after):
+        """Record how two versions differ, if they do. `before` is None for a new contract."""
+        difference = difference_between(self._revisions, before, after)
+        if difference:
             self._differences.append(difference)
 
 
@@ -189,7 +234,7 @@ def _invalid(contract: Contract, error: InputError) -> InvalidContract:
 
 
 def _vanished_with(path: Path) -> Path | None:
-    """The highest folder above a file, or the file itself, that the working tree no longer has."""
+    """Return the highest folder above a file, or the file, that is gone. None if it exists."""
     for candidate in (*reversed(path.parents), path):
         if not os.path.lexists(candidate):
             return candidate

@@ -1,4 +1,9 @@
-"""Compares the code that judges for one contract with the base's, definition by definition."""
+"""Compares the code that judges for one contract with the base's, definition by definition.
+
+A definition is a function, a class, a constant, an import or another statement, and a module's
+outline lists its definitions. `SCRIPT` stands for a case's own script: the contract's terms
+hold that, so it is never compared here.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +14,7 @@ from pathlib import Path
 from pytest_failuremap._files.access import Disk
 from pytest_failuremap._gate.bundles import Namesakes
 from pytest_failuremap._gate.changed_reads import file_digest
+from pytest_failuremap._gate.set_up import set_up_near_judges
 from pytest_failuremap._gate.snapshot import digest_of_data
 from pytest_failuremap._gate.unversioned import IgnoredFiles
 from pytest_failuremap._git.tree import GitTree
@@ -19,9 +25,8 @@ from pytest_failuremap._usage.modules import SCRIPT, DefinitionId, Outlines
 from pytest_failuremap._usage.outlines.outline import DEFAULT_EXPORT, VALUES, ModuleOutline
 from pytest_failuremap._usage.project_files import CODE_SUFFIXES
 
+# The name under which all that a module does as it loads is compared, as one definition.
 _ALL_SET_UP = "its set-up"
-# Through these a statement can change what any name stands for.
-_INTERPRETER = ("builtins", "importlib", "sys")
 
 
 class BothOutlines:
@@ -62,32 +67,43 @@ class JudgingCodeComparison:
         self._path_at_base = path_at_base
         self._new_words = new_words
         self.code = JudgingCode(uses, root, outlines.after)
-        while adopted := self._adopted() - self.code.adopted:
+        # An adopted helper counts as a judge's own, so it may lead to further helpers.
+        while True:
+            adopted = self._helpers_to_adopt() - self.code.adopted
+            if not adopted:
+                break
             self.code = JudgingCode(uses, root, outlines.after, adopted | self.code.adopted)
 
     @cached_property
     def files(self) -> set[Path]:
-        """The files that hold any of its code."""
-        return {id_.file for id_ in self.code.definitions | self._imports()} - {SCRIPT}
+        """The files that hold any of the code that judges."""
+        ids = self.code.definitions | self._imports_to_compare()
+        return {id_.file for id_ in ids} - {SCRIPT}
 
     @cached_property
     def differing(self) -> set[DefinitionId]:
-        """What has changed or gone, and what is new unless only the contract's new parts use it."""
-        candidates = self.code.definitions | self._imports() | self._former_providers()
-        candidates |= self._former_values()
-        candidates.update(*self._sources_of_built.values())
+        """The definitions that judge, and have changed, gone or been added.
+
+        An added one is left out if only the contract's own new parts use it.
+        """
+        candidates = self.code.definitions | self._imports_to_compare()
+        candidates |= self._former_providers() | self._former_overrides() | self._former_values()
+        for sources in self._sources_of_built.values():
+            candidates.update(sources)
         differing = {id_ for id_ in candidates if self._differs(id_)}
         for file in self.code.files_of_judges_alone:
-            if self._both(file)[0].definitions and not self.has_same_set_up(file):
+            before, after = self._outlines_of(file)
+            if before.definitions and before.set_up != after.set_up:
                 differing.add(DefinitionId(file, _ALL_SET_UP))
-        return differing - self._for_new_parts(set(filter(self._is_new, differing)))
+        added = {id_ for id_ in differing if self._is_new(id_)}
+        return differing - self._for_new_parts(added)
 
     @cached_property
     def untraced(self) -> list[DefinitionId]:
         """The functions in a bundle that have no namesake in the source, as if it is minified."""
         untraced = []
         for id_, sources in self._sources_of_built.items():
-            sorts = {each.sort for each in self.code.modules.definitions(id_)}
+            sorts = {definition.sort for definition in self.code.modules.definitions(id_)}
             is_the_bundlers = id_.last_name.startswith("__")
             if needs_node(id_.file) and "function" in sorts and not (sources or is_the_bundlers):
                 untraced.append(id_)
@@ -95,7 +111,8 @@ class JudgingCodeComparison:
 
     @property
     def edited_javascript(self) -> list[Path]:
-        return sorted(filter(needs_node, self._outlines.edited))
+        """The base's JavaScript and TypeScript files that have changed or gone."""
+        return sorted(file for file in self._outlines.edited if needs_node(file))
 
     def is_traced(self, file: Path) -> bool:
         """Whether what judges in a file of build output was compared in the source."""
@@ -104,17 +121,13 @@ class JudgingCodeComparison:
 
     def has_harmless_set_up(self, file: Path) -> bool:
         """Whether a module does the same as it loads, apart from what cannot touch a judge."""
-        before, after = self._both(file)
-        return self._set_up_near_judges(file, before) == self._set_up_near_judges(file, after)
-
-    def has_same_set_up(self, file: Path) -> bool:
-        """Whether a module does the same as it loads, apart from defining things."""
-        before, after = self._both(file)
-        return before.set_up == after.set_up
+        before, after = self._outlines_of(file)
+        set_up_before = set_up_near_judges(self.code, file, before)
+        return set_up_before == set_up_near_judges(self.code, file, after)
 
     def digests(self, id_: DefinitionId) -> tuple[str | None, str | None]:
-        """A definition's digest at the base and now. None where there is no such definition."""
-        before, after = self._both(id_.file)
+        """Return a definition's digest at the base and now. None where it is not defined."""
+        before, after = self._outlines_of(id_.file)
         name = id_.name
         if name == _ALL_SET_UP:
             return digest_of_data(before.set_up), digest_of_data(after.set_up)
@@ -123,57 +136,31 @@ class JudgingCodeComparison:
         return before.digest(name), after.digest(name)
 
     def module_digests(self, file: Path) -> tuple[str, str]:
-        """A whole Python module's digest at the base and now."""
+        """Return a whole module's digest at the base and now."""
         before = file_digest(self._outlines.tree, self._path_at_base(file), is_module=True)
         return before, file_digest(Disk(), file, is_module=True)
 
     def source_of(self, file: Path) -> Path:
-        """The file in which to compare a module: its own, or the one that it was compiled from."""
-        ignored = self._outlines.ignored
-        return (self.is_ignored(file) and ignored.source_of(file)) or file
+        """Return the file in which to compare a module: its own, or one it was compiled from."""
+        if self.is_ignored(file):
+            return self._outlines.ignored.source_of(file) or file
+        return file
 
     def is_ignored(self, file: Path) -> bool:
+        """Whether git ignores a file, and the base has no copy of it."""
         is_at_base = self._outlines.tree.is_file(self._path_at_base(file))
         return not is_at_base and self._outlines.ignored.holds(file)
 
-    def _both(self, file: Path) -> tuple[ModuleOutline, ModuleOutline]:
-        outlines, source = self._outlines, self.source_of(file)
-        after, old_path = outlines.after.of(source), self._path_at_base(source)
+    def _outlines_of(self, file: Path) -> tuple[ModuleOutline, ModuleOutline]:
+        """Return a module's outline at the base, and its outline now."""
+        outlines = self._outlines
+        source = self.source_of(file)
+        after = outlines.after.of(source)
+        old_path = self._path_at_base(source)
         is_unchanged = old_path == source and outlines.tree.is_unchanged(source)
         if is_unchanged or self.is_ignored(source):  # the caller deals with what git ignores
             return after, after
         return outlines.before.of(old_path), after
-
-    def _set_up_near_judges(self, file: Path, outline: ModuleOutline) -> list[str]:
-        """Leave out statements such as `pygame.init()`: they name only libraries and the module's
-        own objects, and nothing that a judge names."""
-        judges_words = {id_.last_name for id_ in self.code.definitions}
-        judges_words.update(*(reach.words for reach in self.code.reaches))
-        apart = set()
-        for statement in outline.definitions:
-            if statement.sort != "statement" or not statement.words.isdisjoint(judges_words):
-                continue
-            names = {chain[0] for chain in statement.chains}
-            if names and all(self._is_from_a_library(file, outline, name) for name in names):
-                apart.add(statement.spelling)
-        return [spelling for spelling in outline.set_up if spelling not in apart]
-
-    def _is_from_a_library(self, file: Path, outline: ModuleOutline, name: str) -> bool:
-        """Whether a module's name is a library, or an object that is made from libraries alone."""
-        waiting, met = [name], {name}
-        while waiting:
-            definitions = outline.named(waiting.pop())
-            if not definitions or any(each.sort in ("function", "class") for each in definitions):
-                return False
-            for definition in definitions:
-                for imported in definition.imports:
-                    is_the_projects = self.code.modules.resolve(file, imported.module, ())
-                    if is_the_projects or imported.module in _INTERPRETER:
-                        return False
-                names = {chain[0] for chain in definition.chains} - met - {"__name__"}
-                waiting += names
-                met |= names
-        return True
 
     @cached_property
     def _sources_of_built(self) -> dict[DefinitionId, list[DefinitionId]]:
@@ -186,23 +173,34 @@ class JudgingCodeComparison:
         return sources
 
     def _former_values(self) -> set[DefinitionId]:
-        """The values that the base has in each class of which a judge may read any."""
-        values: set[DefinitionId] = set()
+        """Find the values that the base has in each class of which a judge may read any value.
+
+        If a judge loops over an enum, for example, a member that is gone changes what it does.
+        """
+        values = set()
         for reach in self.code.reaches:
-            for file, name in reach.whole_classes:
-                members = self._both(file)[0].members(name) if file != SCRIPT else []
-                names = [member.name for member in members if member.sort in VALUES]
-                values.update(DefinitionId(file, each) for each in names)
+            for file, class_name in reach.whole_classes:
+                if file == SCRIPT:
+                    continue
+                before, _ = self._outlines_of(file)
+                for member in before.members(class_name):
+                    if member.sort in VALUES:
+                        values.add(DefinitionId(file, member.name))
         return values
 
     def _differs(self, id_: DefinitionId) -> bool:
+        """Whether a definition has changed, gone or been added. To move unchanged is none."""
         if id_.file == SCRIPT:
             return False
         before, after = self.digests(id_)
         return before != after and not self._has_moved_here(id_)
 
     def _is_new(self, id_: DefinitionId) -> bool:
-        return id_.file == SCRIPT or self.digests(id_)[0] is None
+        """Whether the base lacks a definition. A case's script always counts as new."""
+        if id_.file == SCRIPT:
+            return True
+        before, _ = self.digests(id_)
+        return before is None
 
     def _has_moved_here(self, id_: DefinitionId) -> bool:
         """Whether a definition is the very one that has left another file."""
@@ -212,12 +210,12 @@ class JudgingCodeComparison:
         for file in self._outlines.edited:
             if self._outlines.before.of(file).digest(id_.name) == after:
                 stayed = self._outlines.after.of(file).named(id_.name)
-                if all(each.sort == "import" for each in stayed):
+                if all(definition.sort == "import" for definition in stayed):
                     return True
         return False
 
-    def _imports(self) -> set[DefinitionId]:
-        """The imports on the way, less those that only follow a definition to where it is now."""
+    def _imports_to_compare(self) -> set[DefinitionId]:
+        """Find the imports that judges go through, less those that `_only_follows` excuses."""
         imports = set()
         for reach in self.code.reaches:
             for id_, targets in reach.imports.items():
@@ -226,6 +224,11 @@ class JudgingCodeComparison:
         return imports
 
     def _only_follows(self, import_: DefinitionId, target: DefinitionId | None) -> bool:
+        """Whether an import may change freely, since it only follows `target` to its new home.
+
+        That holds if it does not rename the target, and that either does not judge or has moved
+        unchanged. `target` is None for what is not the project's.
+        """
         if target is None or import_.file == SCRIPT:
             return False
         for definition in self.code.modules.definitions(import_):
@@ -236,24 +239,28 @@ class JudgingCodeComparison:
         return target not in self.code.definitions or self._has_moved_here(target)
 
     def _former_providers(self) -> set[DefinitionId]:
-        """The base's definitions that are gone, and would have been used in place of today's."""
-        gone: set[DefinitionId] = set()
+        """Find the definitions that are gone, and at the base gave a value to a judge's name."""
+        gone = set()
         for reach in self.code.reaches:
             for file, name in reach.looked_up - reach.stopped_at:
-                if file != SCRIPT:
-                    before, after = self._both(file)
-                    names = [each for each in before.providers(name) if not after.named(each)]
-                    gone.update(DefinitionId(file, each) for each in names)
-        return gone | self._former_overrides()
+                if file == SCRIPT:
+                    continue
+                before, after = self._outlines_of(file)
+                for provider in before.providers(name):
+                    if not after.named(provider):
+                        gone.add(DefinitionId(file, provider))
+        return gone
 
     def _former_overrides(self) -> set[DefinitionId]:
-        """The methods that a subclass has lost, so that a judge now runs an inherited one."""
+        """Find the methods that a subclass has lost, so that a judge now runs an inherited one."""
         in_use = {id_.last_name for id_ in self.code.definitions if "." in id_.name}
+        if not in_use:
+            return set()
         gone = set()
-        for file in self.code.module_files if in_use else ():
+        for file in self.code.module_files:
             if self._outlines.tree.is_unchanged(file):
                 continue
-            before, after = self._both(file)
+            before, after = self._outlines_of(file)
             for definition in before.definitions:
                 owner, _, name = definition.name.rpartition(".")
                 is_lost = name in in_use and after.named(owner) and not after.named(definition.name)
@@ -263,7 +270,8 @@ class JudgingCodeComparison:
 
     def _for_new_parts(self, new: set[DefinitionId]) -> set[DefinitionId]:
         """Pick the new definitions that the contract's new words lead to, and no old code names."""
-        words, free = set(self._new_words), set[DefinitionId]()
+        words = set(self._new_words)
+        free: set[DefinitionId] = set()
         while True:
             more = {id_ for id_ in new - free if self._is_only_for(id_, words)}
             if not more:
@@ -271,14 +279,25 @@ class JudgingCodeComparison:
             free |= more
             for id_ in more:
                 for definition in self.code.modules.definitions(id_):
-                    words |= definition.words | {each.name for each in definition.imports}
+                    words |= definition.words
+                    words |= {imported.name for imported in definition.imports}
 
     def _is_only_for(self, id_: DefinitionId, words: set[str]) -> bool:
-        users = [user for reach in self.code.reaches for user in reach.users.get(id_, ())]
-        return not words.isdisjoint(id_.name.split(".")) and all(map(self._is_new, users))
+        """Whether one of these words names a definition, and all the code that names it is new."""
+        if words.isdisjoint(id_.name.split(".")):
+            return False
+        for reach in self.code.reaches:
+            for user in reach.users.get(id_, ()):
+                if not self._is_new(user):
+                    return False
+        return True
 
-    def _adopted(self) -> set[DefinitionId]:
-        """A judge's edited helpers that the code under test runs, but did not name at the base."""
+    def _helpers_to_adopt(self) -> set[DefinitionId]:
+        """Find a judge's edited helpers that the code under test has only now begun to use.
+
+        What the code under test runs may change freely. So a call from there would otherwise be a
+        way of editing a judge's helper unseen.
+        """
         adopted = set()
         for reach in self.code.reaches:
             for id_ in reach.stopped_at & self.code.tested.ran:
@@ -290,17 +309,15 @@ class JudgingCodeComparison:
         return adopted - self.code.entries
 
     def _was_named_by_tested_code(self, helper: DefinitionId) -> bool:
-        """Whether the base named a function in the code under test, or in code that is gone."""
+        """Whether at the base a helper was named by the code under test, or by code now gone."""
         files = {id_.file for id_ in self.code.tested.ran}
         for file in (*files, *self._outlines.edited):
-            for definition in self._outlines.before.of(self._old_source(file)).definitions:
+            source = self.source_of(file)
+            for definition in self._outlines.before.of(self._path_at_base(source)).definitions:
                 id_ = DefinitionId(file, definition.name)
                 if id_ == helper or helper.last_name not in definition.words:
                     continue
-                is_gone = not self._outlines.after.of(self.source_of(file)).named(id_.name)
+                is_gone = not self._outlines.after.of(source).named(id_.name)
                 if is_gone or self.code.tested.names(id_):
                     return True
         return False
-
-    def _old_source(self, file: Path) -> Path:
-        return self._path_at_base(self.source_of(file))

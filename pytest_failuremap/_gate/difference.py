@@ -39,6 +39,7 @@ class Difference:
 
     @property
     def weakenings(self) -> list[str]:
+        """The texts of the changes that need a waiver."""
         return [change.text for change in self.changes if change.weakens]
 
 
@@ -63,8 +64,8 @@ class Compared:
         differences = []
         for fields in data["differences"]:
             changes = [
-                Change(each["text"], each["weakens"], tuple(each["unless_passed"]))
-                for each in fields["changes"]
+                Change(change["text"], change["weakens"], tuple(change["unless_passed"]))
+                for change in fields["changes"]
             ]
             differences.append(Difference(**{**fields, "changes": changes}))
         waivers = [Waiver(*fields) for fields in data["waivers"]]

@@ -20,6 +20,9 @@ from .definitions import BothOutlines, JudgingCodeComparison
 from .difference import ABSENT, Difference
 from .unversioned import IgnoredFiles
 
+# In place of a digest, for an entry of a folder of which only the name counts.
+_LISTED = "listed"
+
 
 class ReadsComparison:
     """Compares what contracts read, as `Result.reads` and `Result.imports` give it."""
@@ -34,6 +37,7 @@ class ReadsComparison:
         self._is_unchanged = cache(tree.would_be_stored_unchanged)
 
     def of(self, difference: Difference, results: Iterable[Result]) -> ChangedReads:
+        """Find what has changed among the code, files and folders that these results used."""
         reads: set[str] = set()
         imports: set[str] = set()
         uses: set[Use] = set()
@@ -45,8 +49,10 @@ class ReadsComparison:
         if uses:
             comparison = self._compare_code(uses, difference, changed)
             for use in comparison.code.further_reads():
-                paths = imports if use.how == "miss" else reads
-                paths.add(as_read(use))
+                if use.how == "miss":  # an import looked for this file in vain
+                    imports.add(as_read(use))
+                else:
+                    reads.add(as_read(use))
             for module, text in comparison.code.names_of_unseen_reads():
                 reads.update(self._files_named_by(module, text))
         for name in sorted(reads | imports):
@@ -60,6 +66,7 @@ class ReadsComparison:
     def _compare_code(
         self, uses: set[Use], difference: Difference, changed: ChangedReads
     ) -> JudgingCodeComparison:
+        """Add to `changed` what differs in the code that judged, and return that comparison."""
         at_base = partial(self._path_at_base, difference=difference)
         comparison = JudgingCodeComparison(
             self._outlines, self._root, uses, at_base, difference.new_words
@@ -72,11 +79,13 @@ class ReadsComparison:
         return comparison
 
     def _note_ignored(self, path: Path, changed: ChangedReads) -> None:
+        """Record that an ignored file could not be compared, unless this run wrote it."""
         if self._ignored.was_written_by_the_run(path):
             return
         names = changed.built if self._ignored.is_build_output(path) else changed.ignored
-        if relative(path, self._root) not in names:
-            names.append(relative(path, self._root))
+        name = relative(path, self._root)
+        if name not in names:
+            names.append(name)
 
     def _files_named_by(self, module: Path, text: str) -> list[str]:
         """Find the data files that a quoted text in a module may be the name or the path of."""
@@ -90,38 +99,43 @@ class ReadsComparison:
         return [relative(file, self._root) for file in files]
 
     def _is_lost_folder(self, path: Path, difference: Difference) -> bool:
+        """Whether a path was a folder at the base, and is gone."""
         return not os.path.lexists(path) and self._tree.is_dir(self._path_at_base(path, difference))
 
     def _compare_file(
-        self, path: Path, difference: Difference, changed: ChangedReads, is_module: bool
+        self, path: Path, difference: Difference, changed: ChangedReads, *, is_module: bool
     ) -> None:
-        old_path, name = self._path_at_base(path, difference), relative(path, self._root)
+        """Add a change to `changed` if a file that was read or imported differs from the base's."""
+        old_path = self._path_at_base(path, difference)
         if old_path == path and self._is_unchanged(path):
             return
-        before = file_digest(self._tree, old_path, is_module)
-        after = file_digest(Disk(), path, is_module)
+        before = file_digest(self._tree, old_path, is_module=is_module)
+        after = file_digest(Disk(), path, is_module=is_module)
         if before == after:
             return
-        what = f"{name}, which it {'imports' if is_module else 'reads'},"
-        if before != ABSENT:
-            changed.add(
-                name, f"{what} {'is gone' if after == ABSENT else 'changed'}", before, after
-            )
+        name = relative(path, self._root)
+        verb = "imports" if is_module else "reads"
+        subject = f"{name}, which it {verb},"
+        if after == ABSENT:
+            changed.add(name, f"{subject} is gone", before, after)
+        elif before != ABSENT:
+            changed.add(name, f"{subject} changed", before, after)
         elif self._ignored.holds(path):
             self._note_ignored(path, changed)
         elif not _is_named_by(difference, path):
-            changed.add(name, f"{what} is new", before, after)
+            changed.add(name, f"{subject} is new", before, after)
 
     def _compare_folder(self, folder: Path, difference: Difference, changed: ChangedReads) -> None:
+        """Add a change to `changed` for each entry that a listed folder has gained or lost."""
         before = set(self._tree.names(self._path_at_base(folder, difference)))
         after = set(Disk().names(folder))
         for entry in sorted(before ^ after):
             path = folder / entry
             name = relative(path, self._root)
             if entry in before:
-                changed.add(name, f"{name} is gone from a folder that it lists", "listed", ABSENT)
+                changed.add(name, f"{name} is gone from a folder that it lists", _LISTED, ABSENT)
             elif self._could_be_committed(path) and not _is_named_by(difference, path):
-                content = file_digest(Disk(), path, is_module=False) if path.is_file() else "listed"
+                content = file_digest(Disk(), path, is_module=False) if path.is_file() else _LISTED
                 changed.add(name, f"{name} is new in a folder that it lists", ABSENT, content)
 
     def _could_be_committed(self, path: Path) -> bool:
@@ -129,11 +143,11 @@ class ReadsComparison:
         if path.name == ".git" or self._ignored.holds(path):
             return False
         if path.is_dir() and not path.is_symlink():
-            return any(map(self._could_be_committed, path.iterdir()))
+            return any(self._could_be_committed(entry) for entry in path.iterdir())
         return True
 
     def _path_at_base(self, path: Path, difference: Difference) -> Path:
-        """Where the base has this file. It may have moved along with the contract."""
+        """Return where the base has this file. It may have moved along with the contract."""
         if difference.old_path:
             from_contract = relative(path, (self._root / difference.path).parent)
             beside = absolute((self._root / difference.old_path).parent / from_contract)

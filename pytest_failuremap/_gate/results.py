@@ -22,11 +22,12 @@ def with_results(
 
     `results` has every planned check. Also returns which files could not be compared.
     """
-    changes = [_settled(change, results) for change in difference.changes]
+    changes = [_freed_if_passed(change, results) for change in difference.changes]
     difference = replace(difference, changes=changes)
     if difference.after == ABSENT:
         return difference, ChangedReads()
-    changed = reads.of(difference, filter(None, results.values()))
+    judged = [result for result in results.values() if result is not None]
+    changed = reads.of(difference, judged)
     if difference.is_new:
         return difference, changed
     changes = [change for change in changes if change.text not in changed.harmless_edits]
@@ -42,7 +43,8 @@ def with_results(
     return difference, changed
 
 
-def _settled(change: Change, results: Mapping[CheckId, Result | None]) -> Change:
+def _freed_if_passed(change: Change, results: Mapping[CheckId, Result | None]) -> Change:
+    """Return a change as one that weakens nothing, if all its `unless_passed` checks passed."""
     if change.unless_passed and all(_passed(name, results) for name in change.unless_passed):
         return Change(change.text, weakens=False)
     return change

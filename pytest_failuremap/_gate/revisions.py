@@ -42,24 +42,26 @@ class BaseAndHead:
     def __init__(self, base: Base, run: Context, invocation: Invocation) -> None:
         self.base = base
         self.tree = GitTree(base)
-        self.root = root = run.settings.root
+        root = run.settings.root
+        self.root = root
         present = _configuration(Disk(), invocation, root)
         past = _configuration(self.tree, invocation, root)
         self.project = Project(root, past.ini if past else {})
         """The base's pytest configuration, at the base's rootdir."""
+        # The rootdir is where the configuration file is, and that may have moved or gone.
         if past and not invocation.has_rootdir and (present is None or past.root != present.root):
             self.project = past
 
         old_pythonpath = past.paths("pythonpath") if past else []
-        old = _stored_settings(self.project, (*old_pythonpath, *run.settings.pythonpath))
+        old_settings = _stored_settings(self.project, (*old_pythonpath, *run.settings.pythonpath))
         if present and not past:
             # The new configuration file ends the search for a ledger. At the base nothing did.
-            old = replace(old, paths=(self.top,))
+            old_settings = replace(old_settings, paths=(self.top,))
         new_project = Project(root, present.ini if present else {})
-        new = _stored_settings(new_project, run.settings.pythonpath)
+        new_settings = _stored_settings(new_project, run.settings.pythonpath)
         ignored = cache(partial(is_ignored, base.top))
-        self.before = RevisionContext(old, self.tree, Disk(), ignored)
-        self.after = RevisionContext(new, Disk(), self.tree, ignored)
+        self.before = RevisionContext(old_settings, self.tree, Disk(), ignored)
+        self.after = RevisionContext(new_settings, Disk(), self.tree, ignored)
         self.after.as_run = run
 
         self._finder = self.project.finder()
@@ -79,7 +81,8 @@ class BaseAndHead:
         """List the files that a run of the base would have read, given this path."""
         if self.tree.is_file(path):
             return [] if path.suffix == ".py" or path.name in LEDGER_NAMES else [path]
-        return list(filter(may_hold_contracts, self.tree.walk(path, self._was_skipped)))
+        files = self.tree.walk(path, self._was_skipped)
+        return [file for file in files if may_hold_contracts(file)]
 
     def own_files(self) -> list[Path]:
         """List all that may have held contracts at the base, anywhere in the repository."""
@@ -87,25 +90,35 @@ class BaseAndHead:
         def skips(path: Path) -> bool:
             return self.tree.leads_elsewhere(path) or self._was_skipped(path)
 
-        return list(filter(may_hold_contracts, self.tree.walk(self.top, skips)))
+        return [file for file in self.tree.walk(self.top, skips) if may_hold_contracts(file)]
 
     def test_paths(self) -> list[Path]:
         """List the base's `testpaths`, with their wildcards matched against the base's files."""
-        return [path for pattern in self.project.paths("testpaths") for path in self._glob(pattern)]
+        paths = []
+        for pattern in self.project.paths("testpaths"):
+            paths += self._glob(pattern)
+        return paths
 
     def _glob(self, pattern: Path) -> list[Path]:
+        """List the base's paths that match a pattern. One with no wildcard is returned as is."""
         has_wildcard = any(wildcard in str(pattern) for wildcard in "*?[")
         if not has_wildcard or self.tree.is_dir(pattern):
             return [pattern]
         matches = []
         for folder in self._glob(pattern.parent):
             if pattern.name == "**":
-                above = {parent for file in self.files_under(folder) for parent in file.parents}
-                matches += sorted(parent for parent in above if parent.is_relative_to(folder))
+                matches += self._folders_under(folder)
             else:
                 names = self.tree.names(folder)
                 matches += [folder / name for name in names if fnmatch(name, pattern.name)]
         return matches
+
+    def _folders_under(self, folder: Path) -> list[Path]:
+        """List the base's folders, from this one down, below which a contract may be."""
+        parents: set[Path] = set()
+        for file in self.files_under(folder):
+            parents.update(file.parents)
+        return sorted(parent for parent in parents if parent.is_relative_to(folder))
 
     def _was_skipped(self, path: Path) -> bool:
         """Whether the base's `norecursedirs` kept pytest out of this folder."""
@@ -113,11 +126,12 @@ class BaseAndHead:
 
 
 def may_hold_contracts(path: Path) -> bool:
+    """Whether a file has the suffix of a contract file, and is no ledger."""
     return has_known_suffix(path) and path.name not in LEDGER_NAMES
 
 
 def _configuration(tree: Tree, invocation: Invocation, root: Path) -> Project | None:
-    """Read the configuration that the same command would use at one revision."""
+    """Read the configuration that the same command would use at one revision. None if none."""
     try:
         if invocation.named_file and tree.is_file(invocation.named_file):
             return read_configuration(tree, invocation.named_file)
@@ -127,6 +141,7 @@ def _configuration(tree: Tree, invocation: Invocation, root: Path) -> Project | 
 
 
 def _stored_settings(project: Project, pythonpath: tuple[Path, ...]) -> Settings:
+    """Make the settings that a configuration file gives, with no option of this run."""
     repairs = project.ini.get("failuremap_repairs")
     return Settings(
         project.root,

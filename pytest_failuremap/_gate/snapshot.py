@@ -50,7 +50,7 @@ class ContractSnapshot:
 
     @cached_property
     def digest(self) -> str:
-        """Waivers store this, so its making must never change."""
+        """A digest of its kind, standing and terms. Waivers store it, so it must stay stable."""
         return digest_of_data([self.kind, self.standing, self.terms])
 
 
@@ -76,17 +76,19 @@ def digest_of_data(data: object) -> str:
 
 def read_file(context: Context, path: Path, kinds: Kinds) -> list[Contract | InvalidContract]:
     """Read a file's contracts at one revision. An invalid one keeps its id, if that is legible."""
-    found: list[Contract | InvalidContract] = []
+    contracts: list[Contract | InvalidContract] = []
     errors = []
-    for each in Catalog(context).read(path, kinds, named=not has_known_suffix(path)):
-        if isinstance(each, Contract):
-            found.append(each)
-        elif not isinstance(each, DuplicateId):
-            errors.append(each)
+    for entry in Catalog(context).read(path, kinds, named=not has_known_suffix(path)):
+        if isinstance(entry, Contract):
+            contracts.append(entry)
+        elif not isinstance(entry, DuplicateId):
+            errors.append(entry)
     if errors:
-        valid = {contract.id for contract in found}
-        found += [each for each in _as_invalid(context, path, errors) if each.id not in valid]
-    return found
+        valid_ids = {contract.id for contract in contracts}
+        for invalid in _as_invalid(context, path, errors):
+            if invalid.id not in valid_ids:
+                contracts.append(invalid)
+    return contracts
 
 
 def parse_error(context: Context, path: Path) -> InputError | None:
@@ -109,13 +111,22 @@ def _as_invalid(
             return
         data = document.data if isinstance(document.data, dict) else {}
         if "id" in data and ("failuremap" in data or "implementations" in data):
-            error = next((each for each in errors if each.line >= document.line), errors[0])
+            error = _error_from_line(errors, document.line)
             id_ = str(document.spellings.get(("id",), data["id"]))
             kind = str(data.get("failuremap") or "")
             yield InvalidContract(id_, path, document.line, kind, error)
 
 
+def _error_from_line(errors: list[InputError], line: int) -> InputError:
+    """Pick the first error at or after a line, or else the first of all."""
+    for error in errors:
+        if error.line >= line:
+            return error
+    return errors[0]
+
+
 def _written_ids(context: Context, path: Path) -> list[str]:
+    """Search the text of a file that does not parse for the ids of its contracts."""
     try:
         with open_text(context.tree, path) as stream:
             text = stream.read(DOCUMENT_BYTES)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from pytest_failuremap._model.gate_result import Finding, GateVerdict
 from pytest_failuremap._model.text import clip, one_line, plural
@@ -33,10 +34,11 @@ def verdict_lines(verdict: GateVerdict) -> Iterator[tuple[str, str]]:
 
 
 def _finding_lines(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
-    """A remedy that several findings in a row share is given once, after them."""
-    for (effect, remedy), group in groupby(findings, lambda each: (each.effect, each.remedy)):
+    """Yield each finding's line and colour. Neighbours with one remedy get it once, after them."""
+    for (effect, remedy), group in groupby(findings, attrgetter("effect", "remedy")):
         for finding in group:
             text = f"{finding.id}: {finding.text}" if finding.id else finding.text
             yield f"{effect:<7} {clip(text, 400)}", _COLOURS[effect]
         if remedy:
-            yield f"        {'reason' if effect == 'waived' else 'remedy'}: {remedy}", ""
+            label = "reason" if effect == "waived" else "remedy"
+            yield f"        {label}: {remedy}", ""

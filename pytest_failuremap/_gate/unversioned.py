@@ -6,8 +6,6 @@ import os
 import time
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
-from itertools import takewhile
-from operator import eq
 from pathlib import Path
 
 from pytest_failuremap._git.commands import is_ignored, working_files
@@ -27,6 +25,7 @@ class IgnoredFiles:
         self._started = started
         # Many contracts may read one file, and each question starts git.
         self.holds = cache(partial(is_ignored, top))
+        """Tells whether git ignores a path."""
 
     def is_build_output(self, file: Path) -> bool:
         """Whether an ignored file lies in an ignored build folder, or is named as builds do."""
@@ -44,12 +43,14 @@ class IgnoredFiles:
         return file.exists() and self._started < file.stat().st_mtime <= time.time()
 
     def source_of(self, file: Path) -> Path | None:
-        """Find the TypeScript file that an ignored JavaScript file was compiled from."""
+        """Find the TypeScript file that an ignored JavaScript file was compiled from, if any.
+
+        Of several with its name, that is the one whose folders are most like its own.
+        """
         if not needs_node(file):
             return None
-        sources = [
-            each for each in self.versioned if each.stem == file.stem and each.suffix in _TYPESCRIPT
-        ]
+        namesakes = [source for source in self.versioned if source.stem == file.stem]
+        sources = [source for source in namesakes if source.suffix in _TYPESCRIPT]
         return max(sources, key=partial(_likeness, file), default=None)
 
     @cached_property
@@ -59,10 +60,16 @@ class IgnoredFiles:
 
 
 def _likeness(one: Path, other: Path) -> tuple[int, int]:
-    """How many folders two paths share at their ends, and then at their starts."""
+    """Count the folders that two paths share at their ends, and then at their starts."""
     at_ends = _shared_start(one.parent.parts[::-1], other.parent.parts[::-1])
     return at_ends, _shared_start(one.parts, other.parts)
 
 
 def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:
-    return len(list(takewhile(bool, map(eq, one, other))))
+    """Count how many items two sequences begin with in common."""
+    count = 0
+    for item, other_item in zip(one, other, strict=False):
+        if item != other_item:
+            break
+        count += 1
+    return count

@@ -29,8 +29,10 @@ class WaiveAdvice:
 
     def __call__(self, difference: Difference) -> str:
         options = [f"--base={self._base.ref}", *self._options(difference), "--reason=TEXT"]
-        id_ = difference.id
-        words = [*options, "--", id_] if id_.startswith("-") else [id_, *options]
+        if difference.id.startswith("-"):  # it would be read as an option
+            words = [*options, "--", difference.id]
+        else:
+            words = [difference.id, *options]
         waive = command("failuremap", "waive", *words)
         if self._is_trial_merge:
             # On the branch itself the merge base is older, and the waiver would be bound to that.
@@ -42,8 +44,9 @@ class WaiveAdvice:
         return is_trial_merge(self._base)
 
     def _options(self, difference: Difference) -> Sequence[str]:
-        """What the command needs in order to find this run's configuration, folder and kind."""
-        show, settings = self._context.show, self._context.settings
+        """List the options by which the command finds this run's configuration, folder and kind."""
+        show = self._context.show
+        settings = self._context.settings
         options = []
         if self._invocation.named_file:
             options.append(f"--config={show(self._invocation.named_file)}")
@@ -52,11 +55,19 @@ class WaiveAdvice:
         usual_paths = settings.paths or [absolute("cases")]
         is_usual = settings.root == Path.cwd() and set(self._paths) == set(usual_paths)
         if self._paths and (self._invocation.has_rootdir or not is_usual):
-            homes = filter(self._absolute(difference.path).is_relative_to, self._paths)
-            options.append(f"--cases={show(next(homes, self._paths[0]))}")
+            options.append(f"--cases={show(self._path_that_holds(difference))}")
         if difference.kind in self._conftests:
-            options.append(f"--plugin={show(self._absolute(self._conftests[difference.kind]))}")
+            conftest = self._absolute(self._conftests[difference.kind])
+            options.append(f"--plugin={show(conftest)}")
         return options
+
+    def _path_that_holds(self, difference: Difference) -> Path:
+        """Pick the run's path under which a contract lies, or else the run's first."""
+        file = self._absolute(difference.path)
+        for path in self._paths:
+            if file.is_relative_to(path):
+                return path
+        return self._paths[0]
 
     def _absolute(self, path: str) -> Path:
         return absolute(self._context.settings.root / path)

@@ -16,15 +16,22 @@ from .difference import Difference
 
 def stored_waivers(context: Context, folders: Iterable[Path]) -> list[Waiver]:
     """List the waivers in the ledgers that govern these folders, at one revision."""
+    ledger_paths = set()
+    for folder in folders:
+        path = context.ledger_path(folder)
+        if path is not None:
+            ledger_paths.add(path)
     waivers: list[Waiver] = []
-    for path in sorted(set(filter(None, map(context.ledger_path, folders)))):
+    for path in sorted(ledger_paths):
         with suppress(InputError):  # the run reports it
-            if ledger := context.ledger(path.parent):
+            ledger = context.ledger(path.parent)
+            if ledger:
                 waivers += ledger.waivers
     return waivers
 
 
 def make_waiver(difference: Difference, reason: str) -> Waiver:
+    """Make the waiver that excuses exactly this difference."""
     return Waiver(difference.id, reason, difference.before[0], difference.after)
 
 
@@ -34,7 +41,7 @@ def waivers_of(difference: Difference, waivers: Sequence[Waiver]) -> list[Waiver
 
 
 def excusing(difference: Difference, waivers: Sequence[Waiver]) -> Waiver | None:
-    """Find the latest waiver for exactly this difference."""
+    """Find the latest waiver for exactly this difference. None if nothing excuses it."""
     if difference.is_waivable:
         for waiver in reversed(waivers_of(difference, waivers)):
             if waiver.before in difference.before and waiver.after == difference.after:

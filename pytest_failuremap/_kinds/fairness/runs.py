@@ -12,7 +12,13 @@ from .engine.audit import OPENING, Keep
 from .engine.blocks.moves import Limits
 from .engine.lcg import scattered
 from .engine.lead_up import list_draws
-from .engine.observation import GeneratorFault, Measurement, added, blank_observation, went_wrong
+from .engine.observation import (
+    GeneratorFault,
+    Measurement,
+    add_earlier_counts,
+    blank_measurement,
+    went_wrong,
+)
 from .engine.payloads import GeneratorJob, PlayerJob, ProbesJob, ReplaysJob, RunJob, SeededJob
 from .engine.search_report import SearchReport, blank_report
 from .jobs import ChildAnswer, Jobs
@@ -157,10 +163,10 @@ class FairnessRuns:
         numbers = list(range(_REPLAYS_IN_OWN_PROCESSES))
         if went_wrong(seen):
             numbers.insert(0, seen["last_replay"])
-        total = blank_observation()
+        total = blank_measurement()
         for number in dict.fromkeys(numbers):
             alone: ReplaysJob = {**job, "replay": number}
-            total = added(total, self._measure(subject, alone))
+            total = add_earlier_counts(total, self._measure(subject, alone))
             if went_wrong(total):
                 break
         return total
@@ -191,7 +197,7 @@ class FairnessRuns:
         answer = self._jobs.run("task", job, [subject], hash_seed)
         seen: Measurement | None = answer.report
         if seen is None:
-            seen = blank_observation(self._fault_of_unfinished(subject, job, answer))
+            seen = blank_measurement(self._fault_of_unfinished(subject, job, answer))
         answer.add_output_to(seen["fault"])
         return seen
 

@@ -10,7 +10,7 @@ from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits
 from pytest_failuremap._kinds.fairness.engine.observation import (
     LoadError,
     Measurement,
-    blank_observation,
+    blank_measurement,
 )
 from pytest_failuremap._kinds.fairness.engine.payloads import FairnessEvent, GeneratorJob, SeededJob
 from pytest_failuremap._kinds.fairness.engine.rules.factory import make_rules
@@ -46,7 +46,7 @@ def _load_and_measure(job: GeneratorJob, channel: Channel, uses: list[Any]) -> M
         source = _load(job)
     except LoadError as error:
         what = "the sequence" if job["is_sequence"] else "the generator"
-        return blank_observation(error.fault(what))
+        return blank_measurement(error.fault(what))
 
     def progress() -> FairnessEvent:
         return FairnessEvent(calls=source.calls, script=source.script)

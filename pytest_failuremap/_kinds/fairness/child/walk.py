@@ -69,7 +69,7 @@ class Walk:
             what += f", after {self._made:,} records"
         else:
             given = [("draws", list_draws(due))]
-            if steps := audit.last_steps(ROWS_BEFORE):
+            if steps := audit.last_rows(ROWS_BEFORE):
                 given.insert(0, ("lead-up", aligned(table_of(steps))))
         message = f"at transition {number} {what}"
         return {**fault, "message": message, "details": given + fault["details"]}

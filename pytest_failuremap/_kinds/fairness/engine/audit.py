@@ -1,4 +1,4 @@
-"""Takes a run's blocks in order, and keeps only their totals and first violations."""
+"""Holds a run to its rules a block at a time, and keeps only totals and first violations."""
 
 import hashlib
 import json
@@ -13,27 +13,39 @@ from .blocks.moves import CSV_HEADER, Moves
 from .blocks.records import Records, RecordTable
 from .js_numbers import brief
 from .lead_up import MOST_DRAWS_SHOWN, MOST_ROWS, ROWS_BEFORE, LeadUpRow, table_of
-from .observation import Measurement, RuleTally, Violation, blank_observation
+from .observation import Measurement, RuleTally, Violation, blank_measurement
 from .rules.ambiguous_names import find_ambiguity
 from .rules.rule import Breach, Rule
 from .rules.uniform import UniformRule
 
 OPENING = 1000
+"""How many of a run's first values are kept, to compare them with those of a repeat."""
 
 LeadUp = Callable[[int, int], list[LeadUpRow]]
-"""Given an index in a block and a count, gives about so many steps that end there."""
+"""Given an index in a block and a count, returns about that many transitions that end there."""
 
 
 class Keep(NamedTuple):
     """What to keep of a run's start. Most of a sweep's runs need none of it."""
 
     opening: int = 0
+    """How many positions or records to keep for the check `determinism`."""
     course: int | None = 0
-    """None for all of it."""
+    """How many records to keep for a player. None for all of them."""
     charts: bool = False
+    """Whether to keep data for plots even if no rule breaks."""
+
+
+class _TakenBlock(NamedTuple):
+    """A block, and how many draws the run had taken before it."""
+
+    block: Block
+    drawn_before: int
 
 
 class Audit:
+    """Checks the blocks of one run against the rules, and adds them up in a `Measurement`."""
+
     def __init__(
         self,
         rules: Sequence[Rule[Any]],
@@ -43,8 +55,12 @@ class Audit:
         chosen: Mapping[int, Sequence[float]] | None = None,
         csv: BinaryIO | None = None,
     ) -> None:
-        """`seed` and the draws that were `chosen` by index tell which draws a transition took."""
-        self.seen: Measurement = blank_observation()
+        """Start an audit, which also writes the run to `csv` if that is given.
+
+        `seed` and `chosen` serve only to show the draws that led to a violation. `chosen` has the
+        draws that a search chose, by the index of their transition.
+        """
+        self.seen: Measurement = blank_measurement()
         for rule in rules:
             self.seen["rules"][rule.name] = RuleTally(
                 applied=0, violations=0, first=None, chart=None
@@ -56,15 +72,16 @@ class Audit:
         self._csv = csv
         self._digest = hashlib.sha256()
         self._table: RecordTable | None = None
-        # The latest two blocks, each with the number of draws that came before it.
-        self._recent: list[tuple[Block, int]] = []
+        # The latest two blocks, as the lead-up to a violation may start in the earlier one.
+        self._recent: list[_TakenBlock] = []
 
     def take(self, block: Block) -> None:
-        """Take the next block of one unbroken run."""
+        """Check and measure the next block of one unbroken run."""
         if not len(block):
             return
         is_first = not self._recent
-        self._recent = [*self._recent[-1:], (block, self.seen["counts"].get("draws", 0))]
+        drawn_before = self.seen["counts"].get("draws", 0)
+        self._recent = [*self._recent[-1:], _TakenBlock(block, drawn_before)]
         for rule in self._rules:
             tally = self.seen["rules"][rule.name]
             was_broken = tally["first"] is not None
@@ -72,19 +89,18 @@ class Audit:
             if (broken and not was_broken) or (is_first and self._keep.charts):
                 tally["chart"] = charts.chart_of(rule, block, broken)
         self._measure(block)
-        course = self.seen["course"]
-        room = None if self._keep.course is None else self._keep.course - len(course)
-        course += map(block.record, range(len(block))[:room])
+        self._keep_course(block)
         if isinstance(block, Moves):
-            self._keep_moves(block, is_first)
+            self._keep_moves(block, is_first=is_first)
         elif isinstance(block, Records):
             self._keep_records(block)
 
     def take_probes(self, moves: Moves, lead_up: LeadUp) -> bool:
-        """Take moves that need not follow one another. Returns whether any broke a rule."""
+        """Check moves that need not follow one another. Return whether any broke a rule."""
         is_any_broken = False
         for rule in self._rules:
-            if broken := self._apply(rule, moves, lead_up):
+            broken = self._apply(rule, moves, lead_up)
+            if broken:
                 self.seen["rules"][rule.name]["chart"] = charts.chart_of_probes(rule, moves, broken)
                 is_any_broken = True
         self._measure(moves)
@@ -100,95 +116,123 @@ class Audit:
                     tally["chart"] = rule.chart()
         if self._table:
             for text in self._table.as_csv():
-                self._write(text)
+                self._write_csv(text)
 
-    def last_steps(self, count: int) -> list[LeadUpRow]:
-        """The latest transitions that were taken."""
-        return self._lead_up(len(self._recent[-1][0]) - 1, count) if self._recent else []
+    def last_rows(self, count: int) -> list[LeadUpRow]:
+        """Return the latest `count` transitions, or fewer if the run has not made so many."""
+        if not self._recent:
+            return []
+        last_index = len(self._recent[-1].block) - 1
+        return self._lead_up(last_index, count)
 
-    def draws_at(self, number: int, count: int, skipped: int) -> list[float]:
-        """The first draws of a transition, after so many were taken by those before it."""
+    def draws_at(self, number: int, count: int, drawn_before: int) -> list[float]:
+        """Work out the first `count` draws of transition `number`, as many as a table shows."""
         count = min(count, MOST_DRAWS_SHOWN)
         chosen = self._chosen.get(number - 1, ())[:count]
-        return [*chosen, *lcg.draws(self._seed, count, skipped)[len(chosen) :]]
+        seeded = lcg.draws(self._seed, count, drawn_before)
+        return [*chosen, *seeded[len(chosen) :]]
 
     def _apply(self, rule: Rule[Any], block: Block, lead_up: LeadUp) -> list[int]:
+        """Check a block against one rule and update its tally. Return the indexes that broke it."""
         applied, broken = rule.check(block)
         tally = self.seen["rules"][rule.name]
-        tally["first"] = tally["first"] or find_ambiguity(block, rule.names, rule.params)
+        if tally["first"] is None:
+            tally["first"] = find_ambiguity(block, rule.names, rule.params)
         tally["applied"] += applied
         tally["violations"] += len(broken)
         if broken and tally["first"] is None:
             index = broken[0]
-            rows = min(max(rule.span, ROWS_BEFORE + 1), MOST_ROWS)
+            row_count = min(max(rule.span, ROWS_BEFORE + 1), MOST_ROWS)
             breach = rule.explain(block, index)
-            tally["first"] = _violation(block.place(index), breach, lead_up(index, rows))
+            tally["first"] = _violation(block.place(index), breach, lead_up(index, row_count))
         return broken
 
     def _lead_up(self, index: int, count: int) -> list[LeadUpRow]:
-        *earlier, (latest, drawn_before_latest) = self._recent
-        steps = []
-        for block, drawn in earlier:
-            steps += self._steps(block, range(len(block))[-count:], drawn)
-        steps += self._steps(latest, range(index + 1)[-count:], drawn_before_latest)
-        return steps[-count:]
+        """Return up to `count` transitions that end at this index of the latest block."""
+        *earlier, latest = self._recent
+        rows = []
+        for taken in earlier:
+            rows += self._rows(taken, range(len(taken.block))[-count:])
+        rows += self._rows(latest, range(index + 1)[-count:])
+        return rows[-count:]
 
-    def _steps(self, block: Block, indexes: range, drawn_before: int) -> list[LeadUpRow]:
-        steps = []
+    def _rows(self, taken: _TakenBlock, indexes: range) -> list[LeadUpRow]:
+        """Return some transitions of a block, each with the draws that it took."""
+        block = taken.block
+        rows = []
         for index in indexes:
-            number, draws = block.numbers[index], []
+            number = block.numbers[index]
+            draws = []
             if block.draws:
-                skipped = drawn_before + sum(block.draws[:index])
-                draws = self.draws_at(number, block.draws[index], skipped)
-            steps.append(LeadUpRow(number, block.shown(index), draws))
-        return steps
+                drawn_before = taken.drawn_before + sum(block.draws[:index])
+                draws = self.draws_at(number, block.draws[index], drawn_before)
+            rows.append(LeadUpRow(number, block.shown(index), draws))
+        return rows
 
     def _measure(self, block: Block) -> None:
-        self._count(transitions=len(block), draws=sum(block.draws))
+        """Add a block to the run's counts, and to its lowest and highest values."""
+        self._add_counts(transitions=len(block), draws=sum(block.draws))
         self.seen["most_draws"] = max(self.seen["most_draws"], max(block.draws, default=0))
         if not isinstance(block, Moves):
             return
-        self._count(
+        self._add_counts(
             large_moves=len(block.large),
             severe_moves=len(block.severe),
-            continuation_limit_applies=len(block.protected),
+            continuation_limit_applies=len(block.continuations),
             forbidden_continuations=len(block.forbidden),
         )
-        measurements = self.seen["measurements"]
-        for name, pick, values in (
-            ("lowest_y", min, block.span),
-            ("highest_y", max, block.span),
-            ("largest_step", max, [block.largest]),
-            ("largest_continuation", max, [block.sizes[index] for index in block.protected]),
-        ):
-            if values:
-                extreme = pick(values)
-                measurements[name] = pick(extreme, measurements.get(name, extreme))
+        lowest_y, highest_y = block.y_range
+        self._note_extreme("lowest_y", min, lowest_y)
+        self._note_extreme("highest_y", max, highest_y)
+        self._note_extreme("largest_step", max, block.largest)
+        if block.continuations:
+            largest = max(block.sizes[index] for index in block.continuations)
+            self._note_extreme("largest_continuation", max, largest)
 
-    def _count(self, **more: int) -> None:
+    def _note_extreme(self, name: str, pick: Callable[[float, float], float], value: float) -> None:
+        """Update a measurement that is the `min` or the `max` over the whole run."""
+        measurements = self.seen["measurements"]
+        measurements[name] = pick(value, measurements.get(name, value))
+
+    def _add_counts(self, **more: int) -> None:
         counts = self.seen["counts"]
         for name, count in more.items():
             counts[name] = counts.get(name, 0) + count
 
-    def _keep_moves(self, moves: Moves, is_first: bool) -> None:
+    def _keep_course(self, block: Block) -> None:
+        """Add a block's records to the player's course, until that is long enough."""
+        course = self.seen["course"]
+        indexes = range(len(block))
+        if self._keep.course is not None:
+            indexes = indexes[: self._keep.course - len(course)]
+        course += [block.record(index) for index in indexes]
+
+    def _keep_moves(self, moves: Moves, *, is_first: bool) -> None:
+        """Keep what plots and the check `determinism` need of some moves, and write their CSV."""
         if is_first and self._keep.charts:
-            self.seen["first_moves"] = list(map(moves.row, range(len(moves))[: charts.POINTS]))
+            count = min(len(moves), charts.POINTS)
+            self.seen["first_moves"] = [moves.row(index) for index in range(count)]
         self._keep_for_comparing(moves.following, array("d", moves.following).tobytes())
         if self._csv:
-            self._write((CSV_HEADER if is_first else "") + moves.as_csv())
+            if is_first:
+                self._write_csv(CSV_HEADER)
+            self._write_csv(moves.as_csv())
 
     def _keep_records(self, block: Records) -> None:
+        """Keep what the check `determinism` needs of some records, and save them for the CSV."""
         self._keep_for_comparing(block.records, json.dumps(block.records, sort_keys=True).encode())
         if self._csv:
             self._table = self._table or RecordTable()
             self._table.add(block)
 
     def _keep_for_comparing(self, values: Sequence[Any], content: bytes) -> None:
+        """Keep those of a block's values that are in the run's opening, and a checksum of all."""
         opening = self.seen["opening"]
         opening += values[: self._keep.opening - len(opening)]
         self.seen["checksums"].append(zlib.crc32(content))
 
-    def _write(self, text: str) -> None:
+    def _write_csv(self, text: str) -> None:
+        """Write to the CSV file, and bring its digest up to date."""
         assert self._csv is not None
         content = text.encode(errors="backslashreplace")
         self._csv.write(content)
@@ -197,6 +241,7 @@ class Audit:
 
 
 def _violation(place: str, breach: Breach, steps: list[LeadUpRow]) -> Violation:
+    """Put a breach together with its place and the transitions that led to it."""
     details = [("limit", breach.limit)] if breach.limit else []
     if breach.margin is not None:
         details.append(("margin", f"{brief(breach.margin)} past the limit"))

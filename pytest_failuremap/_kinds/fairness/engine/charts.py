@@ -10,17 +10,23 @@ from .observation import Chart, ChartPoint
 from .rules.rule import Rule
 
 POINTS = 160
+"""The most transitions in one chart."""
+
 _LARGEST_DRAWN = 1e300
 
 
 def chart_of(rule: Rule[Any], block: Block, broken: Collection[int]) -> Chart | None:
-    """What the rule measured around its first violation in the block, or else from the start."""
+    """Chart what a rule measured around its first violation in the block, or else from the start.
+
+    `broken` has the indexes that broke it. Return None if there is nothing to draw.
+    """
     if not rule.quantity:
         return None
     first = min(broken, default=0)
     marked = set(broken)
-    earlier = _points(rule, block, reversed(range(first)), marked)
-    points = list(itertools.islice(earlier, POINTS // 2))[::-1]
+    backwards = _points(rule, block, reversed(range(first)), marked)
+    points = list(itertools.islice(backwards, POINTS // 2))
+    points.reverse()
     later = _points(rule, block, range(first, len(block)), marked)
     points += itertools.islice(later, POINTS - len(points))
     if not points:
@@ -29,7 +35,7 @@ def chart_of(rule: Rule[Any], block: Block, broken: Collection[int]) -> Chart | 
 
 
 def chart_of_probes(rule: Rule[Any], probes: Block, broken: Collection[int]) -> Chart | None:
-    """What the rule measured in the probes around the first that broke it."""
+    """Chart what a rule measured in the probes around the first that broke it."""
     chart = chart_of(rule, probes, broken)
     if chart:
         # Many probes try the same transition, so they are drawn in the order of trying.
@@ -40,12 +46,14 @@ def chart_of_probes(rule: Rule[Any], probes: Block, broken: Collection[int]) -> 
 
 
 def is_drawable(value: float) -> bool:
+    """Tell whether a number can go in a plot: it is not NaN, infinite or nearly so."""
     return abs(value) < _LARGEST_DRAWN
 
 
 def _points(
     rule: Rule[Any], block: Block, indexes: Iterable[int], marked: set[int]
 ) -> Iterator[ChartPoint]:
+    """Yield a point for each index at which the rule has a value to draw."""
     for index in indexes:
         reading = rule.reading(block, index)
         if reading and is_drawable(reading.value):

@@ -1,4 +1,4 @@
-"""Numbers as JavaScript's `String(x)` spells them, so that evidence is the same from any source."""
+"""Spells numbers as JavaScript's `String(x)` does, so that any language gives the same evidence."""
 
 import json
 import math
@@ -37,12 +37,14 @@ def spell(value: float | str) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, str):
-        shown = value if len(value) <= _LONGEST_TEXT else value[:_LONGEST_TEXT] + "..."
-        return json.dumps(shown, ensure_ascii=False)
+        if len(value) > _LONGEST_TEXT:
+            value = value[:_LONGEST_TEXT] + "..."
+        return json.dumps(value, ensure_ascii=False)
     return js_number(value)
 
 
 def _from_exponent_form(text: str) -> str:
+    """Respell Python's `1e-05` or `1e+16`. JavaScript writes 1e-6 to just below 1e21 in full."""
     mantissa, _, power = text.partition("e")
     exponent = int(power)
     if not -7 < exponent < 21:

@@ -1,4 +1,4 @@
-"""The 32-bit linear congruential generator behind `random()`."""
+"""The 32-bit linear congruential generator (LCG) behind `random()`. Each value is a "draw"."""
 
 MULTIPLIER = 1664525
 INCREMENT = 1013904223
@@ -6,7 +6,7 @@ MODULUS = 2**32
 
 
 def draws(seed: int, count: int, skip: int = 0) -> list[float]:
-    """The `count` values that come after the first `skip`."""
+    """Return the `count` draws that a seed gives after its first `skip`."""
     # The closed form of `skip` steps. The wider modulus keeps its division exact.
     growth = pow(MULTIPLIER, skip, (MULTIPLIER - 1) * MODULUS)
     state = growth * seed + INCREMENT * ((growth - 1) // (MULTIPLIER - 1))
@@ -20,5 +20,6 @@ def draws(seed: int, count: int, skip: int = 0) -> list[float]:
 def scattered(seed: int) -> int:
     """Map seeds one to one onto unrelated states, with MurmurHash3's last step."""
     for shift, multiplier in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
-        seed = (seed ^ seed >> shift) * multiplier % MODULUS
-    return seed ^ seed >> 16
+        seed ^= seed >> shift
+        seed = (seed * multiplier) % MODULUS
+    return seed ^ (seed >> 16)

@@ -14,6 +14,7 @@ class GeneratorFault(TypedDict):
     `ended-early`, or how it died."""
     message: str
     details: list[tuple[str, str]]
+    """Rows to show under the message, each a label and its text."""
 
 
 class Unusable(Exception):
@@ -25,20 +26,24 @@ class Unusable(Exception):
 
 
 class LoadError(Exception):
+    """The user's code could not be imported, or lacks the function that the contract names."""
+
     def __init__(self, problem: str, remedy: str, trace: str = "") -> None:
         self._problem = problem
         self._details = [("traceback", trace)] if trace else []
         self._details.append(("remedy", remedy))
 
     def fault(self, what: str) -> GeneratorFault:
-        """`what` names the code, as `the generator` does."""
+        """Return this error as a fault. `what` names the code, such as `the generator`."""
         message = f"{what} did not load: {self._problem}"
         return GeneratorFault(status="invalid", message=message, details=self._details)
 
 
 class Violation(TypedDict):
+    """The first time that a rule was broken, in words."""
+
     place: str
-    """Empty if it is about the whole run."""
+    """Such as `transition 23`. Empty if it is about the whole run."""
     message: str
     is_undefined: bool
     """The rule could not be worked out. That fails a check, but catches no known-bad code."""
@@ -48,6 +53,8 @@ class Violation(TypedDict):
 
 
 class ChartPoint(TypedDict):
+    """What a rule measured at one place, and the limits that it had there, by their labels."""
+
     x: float
     value: float
     limits: dict[str, float]
@@ -56,12 +63,16 @@ class ChartPoint(TypedDict):
 
 
 class Chart(TypedDict):
+    """The data for the plot of one rule."""
+
     x_label: str
     y_label: str
     points: list[ChartPoint]
 
 
 class RuleTally(TypedDict):
+    """How often one rule applied and was broken in a run, and its first violation."""
+
     applied: int
     violations: int
     first: Violation | None
@@ -70,12 +81,16 @@ class RuleTally(TypedDict):
 
 
 class Measurement(TypedDict):
+    """All that is kept of one seeded run, one trace, or one search over extreme draws."""
+
     counts: dict[str, int]
+    """Totals, such as `transitions` and `draws`. Empty if no transition was made."""
     measurements: dict[str, float]
+    """The extremes of the moves, such as `lowest_y`. Empty for a sequence."""
     rules: dict[str, RuleTally]
     fault: GeneratorFault | None
     first_moves: list[Row]
-    """To draw. Empty for a sequence."""
+    """The moves that the overview plots. Empty for a sequence."""
     course: list[Record]
     """The first records, for a player."""
     opening: list[Any]
@@ -83,17 +98,20 @@ class Measurement(TypedDict):
     checksums: list[int]
     """One for each block, for telling roughly where they part after that."""
     csv_sha256: str
+    """Empty unless a CSV file was written."""
     source_file: str
+    """The file of the generator, the sequence or the trace."""
     most_draws: int
-    """That any one transition took."""
+    """The most draws that any one transition took."""
     drew_while_loading: bool
     keeps_state: bool
-    """Whether a search saw the code answer the same question in two ways."""
+    """Whether a search saw the code give two results for the same arguments and draws."""
     last_replay: int
     """The number of the replay at which a search stopped."""
 
 
-def blank_observation(fault: GeneratorFault | None = None) -> Measurement:
+def blank_measurement(fault: GeneratorFault | None = None) -> Measurement:
+    """Return the measurement of a run that has made no transition."""
     return Measurement(
         counts={},
         measurements={},
@@ -113,21 +131,26 @@ def blank_observation(fault: GeneratorFault | None = None) -> Measurement:
 
 
 def violations(seen: Measurement) -> dict[str, Violation]:
-    """The first violation of each rule that has one."""
-    return {name: first for name, found in seen["rules"].items() if (first := found["first"])}
+    """Return the first violation of each rule that has one, by the rule's name."""
+    firsts = {}
+    for name, tally in seen["rules"].items():
+        if tally["first"]:
+            firsts[name] = tally["first"]
+    return firsts
 
 
 def catches(seen: Measurement) -> dict[str, Violation]:
-    """The violations that truly broke their rule, and did not just leave it undefined."""
+    """Return the violations that truly broke their rule, and did not just leave it undefined."""
     return {name: first for name, first in violations(seen).items() if not first["is_undefined"]}
 
 
 def went_wrong(seen: Measurement) -> bool:
+    """Tell whether a run ended early or has a violation."""
     return bool(seen["fault"] or violations(seen))
 
 
-def added(earlier: Measurement, latest: Measurement) -> Measurement:
-    """The latest replay's measurement, with the counts of the earlier ones added to it."""
+def add_earlier_counts(earlier: Measurement, latest: Measurement) -> Measurement:
+    """Add the counts of the earlier replays to the latest one's measurement, and return that."""
     for name, count in earlier["counts"].items():
         latest["counts"][name] = latest["counts"].get(name, 0) + count
     for name in earlier["rules"].keys() & latest["rules"].keys():

@@ -57,7 +57,7 @@ def overview(seen: Measurement, setup: Setup) -> list[Exhibit]:
         return series_of(label, style, points)
 
     every = range(len(moves))
-    free = [index for index in every if index not in moves.protected]
+    free = [index for index in every if index not in moves.continuations]
     path = [
         column("next_y", "line", moves.following, every),
         level("lower bound", limits.low, first, last),
@@ -65,7 +65,7 @@ def overview(seen: Measurement, setup: Setup) -> list[Exhibit]:
     ]
     steps = [
         column("moves", "points", moves.sizes, free),
-        column("moves on after a severe one", "points", moves.sizes, moves.protected),
+        column("moves on after a severe one", "points", moves.sizes, moves.continuations),
         level("maximum step", limits.max_step, first, last),
         level("continuation limit", limits.continuation, first, last),
     ]

@@ -15,8 +15,8 @@ from pytest_failuremap._kinds.fairness.engine.audit import Audit, Keep
 from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits
 from pytest_failuremap._kinds.fairness.engine.observation import (
     Measurement,
-    added,
-    blank_observation,
+    add_earlier_counts,
+    blank_measurement,
     went_wrong,
 )
 from pytest_failuremap._kinds.fairness.engine.payloads import ReplaysJob
@@ -62,13 +62,13 @@ def search_by_replays(source: SequenceSource, job: ReplaysJob) -> Measurement:
 def _search(
     source: SequenceSource, job: ReplaysJob, replays: Iterator[tuple[int, ScriptedRun]]
 ) -> Measurement:
-    total = blank_observation()
+    total = blank_measurement()
     for number, replay in replays:
         source.restart(replay.chosen)
         rules = make_rules(Limits(*job["limits"]), job["rules"], job["params"])
         audit = Audit(rules, Keep(), seed=source.seed, chosen=replay.chosen)
         Walk(source, job).audit(audit, replay.transitions, until_caught=True)
-        total = added(total, audit.seen)
+        total = add_earlier_counts(total, audit.seen)
         total["last_replay"] = number
         if went_wrong(total):
             break

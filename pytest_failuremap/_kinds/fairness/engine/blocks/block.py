@@ -21,9 +21,14 @@ class NoValue(NamedTuple):
 
 
 class Block(ABC):
+    """A stretch of a run's transitions, which rules read by column.
+
+    An `index` is a place in the block, from 0. A `number` is a place in the whole run, from 1.
+    """
+
     def __init__(self, numbers: Sequence[int], draws: Sequence[int]) -> None:
         self.numbers = numbers
-        """Of each transition in its run, counted from 1."""
+        """The number of each transition."""
         self.draws = draws
         """How many draws each transition took. Empty for a trace."""
 
@@ -31,29 +36,31 @@ class Block(ABC):
         return len(self.numbers)
 
     def place(self, index: int) -> str:
+        """Name a transition for a message, such as `transition 23`."""
         return f"transition {self.numbers[index]}"
 
     def column(self, name: str) -> Sequence[Any]:
-        """What a rule reads under this name at each transition. A blank is None."""
+        """Return what a rule reads under this name at each transition. A blank is None."""
         if name in COUNTERS:
             return [self.counter(name, index) for index in range(len(self))]
         return self.field(name)
 
     def counter(self, name: str, index: int) -> int:
+        """Return the value of one of the `COUNTERS` at a transition."""
         return self.numbers[index] - 1 if name == "index" else self.numbers[index]
 
     def own_values(self, name: str) -> Iterable[tuple[int, Any]]:
-        """Each index at which the user's data has a field of this name, with its value."""
+        """Give each index at which the user's data has a field of this name, with its value."""
         return ()
 
     @abstractmethod
     def field(self, name: str) -> Sequence[Any]:
-        """The column of one of the records' own fields."""
+        """Return one field of each transition, with a `NoValue` where it is missing."""
 
     @abstractmethod
     def record(self, index: int) -> Record:
-        """One transition, as a player is given it."""
+        """Return one transition as a player is given it."""
 
     def shown(self, index: int) -> Record:
-        """One transition, as a failure shows it."""
+        """Return one transition as a failure shows it."""
         return self.record(index)

@@ -11,6 +11,7 @@ from .block import Block, NoValue, Record
 
 FLAGS = ("large_move", "continuation_limit_applies", "forbidden_continuation")
 COLUMNS = ("transition", "previous_previous_y", "previous_y", "next_y", "delta_y", *FLAGS)
+"""The columns of a generator's CSV file, which are also the fields that its rules can read."""
 CSV_HEADER = ",".join(COLUMNS) + "\n"
 
 Row = tuple[int, float | None, float, float]
@@ -18,19 +19,29 @@ Row = tuple[int, float | None, float, float]
 
 
 class Limits(NamedTuple):
-    """All in the units of the positions. None where the contract has no such rule."""
+    """The numbers of the built-in rules. Each is None if the contract has no such rule.
+
+    All but `draws` are in the units of the positions, even those that a contract gives as shares.
+    """
 
     low: float | None = None
     high: float | None = None
     max_step: float | None = None
     large_move: float | None = None
+    """A larger move is counted as large. That breaks no rule."""
     severe_move: float | None = None
+    """After a larger move, the next one in the same direction is held to `continuation`."""
     continuation: float | None = None
     tolerance: float = 0.0
     draws: int | None = None
 
 
 class Moves(Block):
+    """Transitions that each go from the position `previous` to the position `following`.
+
+    `before` is the position before `previous`, or None at the start of a run.
+    """
+
     def __init__(
         self,
         limits: Limits,
@@ -64,30 +75,37 @@ class Moves(Block):
         return self.numbers[index], self.before[index], self.previous[index], self.following[index]
 
     @cached_property
-    def span(self) -> tuple[float, float]:
+    def y_range(self) -> tuple[float, float]:
+        """The lowest and the highest position that is moved to."""
         return min(self.following), max(self.following)
 
     @cached_property
     def largest(self) -> float:
+        """The size of the largest move."""
         return max(self.sizes)
 
     def larger_than(self, size: float | None) -> list[int]:
-        """The indexes of the moves that are larger. The lists below hold indexes too."""
+        """Return the indexes of the moves that are larger than `size`, if there is one."""
         if size is None or self.largest <= size:
             return []
-        return [i for i, own in enumerate(self.sizes) if own > size]
+        return [index for index, move_size in enumerate(self.sizes) if move_size > size]
 
     @cached_property
     def large(self) -> list[int]:
+        """The indexes of the large moves."""
         return self.larger_than(self.limits.large_move)
 
     @cached_property
     def severe(self) -> list[int]:
+        """The indexes of the severe moves."""
         return self.larger_than(self.limits.severe_move)
 
     @cached_property
-    def protected(self) -> list[int]:
-        """Moves in the direction of a severe move just before. Standing still has no direction."""
+    def continuations(self) -> list[int]:
+        """The indexes of the moves that go on in the direction of a severe move just before.
+
+        Standing still has no direction.
+        """
         severe = self.limits.severe_move
         if severe is None:
             return []
@@ -102,32 +120,42 @@ class Moves(Block):
 
     @cached_property
     def forbidden(self) -> list[int]:
+        """The indexes of the moves that go on after a severe one by more than the limit."""
         if self.limits.continuation is None:
             return []
         most = self.limits.continuation + self.limits.tolerance
-        return [i for i in self.protected if self.sizes[i] > most]
+        return [i for i in self.continuations if self.sizes[i] > most]
 
     @cached_property
     def columns(self) -> dict[str, Sequence[Any]]:
-        flags = map(self._flags, (self.large, self.protected, self.forbidden))
+        """The values of each of the `COLUMNS`."""
+        flags = [
+            self._flags(indexes) for indexes in (self.large, self.continuations, self.forbidden)
+        ]
         values = (self.numbers, self.before, self.previous, self.following, self.deltas, *flags)
         return dict(zip(COLUMNS, values, strict=True))
 
     def as_csv(self) -> str:
+        """Return the moves as lines of CSV, without the header."""
         # A position is written three times, in successive rows, and spelt once.
-        spelt = {y: "" if y is None else js_number(y) for y in {*self.before, *self.previous}}
-        return "".join(
-            f"{number},{spelt[before]},{spelt[previous]},{spelt.get(y) or js_number(y)},"
-            f"{js_number(delta)},{large},{applies},{forbidden}\n"
-            for number, before, previous, y, delta, large, applies, forbidden in zip(
-                *self.columns.values(), strict=True
+        spelt = {}
+        for y in {*self.before, *self.previous}:
+            spelt[y] = "" if y is None else js_number(y)
+        lines = []
+        rows = zip(*self.columns.values(), strict=True)
+        for number, before, previous, y, delta, large, applies, forbidden in rows:
+            lines.append(
+                f"{number},{spelt[before]},{spelt[previous]},{spelt.get(y) or js_number(y)},"
+                f"{js_number(delta)},{large},{applies},{forbidden}\n"
             )
-        )
+        return "".join(lines)
 
     def _may_follow_severe(self) -> Sequence[int]:
+        """Return the indexes at which the move before may have been severe."""
         return range(len(self))
 
     def _flags(self, indexes: list[int]) -> list[int]:
+        """Return a column that is 1 at these indexes and 0 elsewhere."""
         flags = [0] * len(self)
         for index in indexes:
             flags[index] = 1
@@ -139,4 +167,5 @@ class ChainedMoves(Moves):
 
     def _may_follow_severe(self) -> Sequence[int]:
         count = len(self)
-        return [0, *[index + 1 for index in self.severe if index + 1 < count]]
+        after_severe = [index + 1 for index in self.severe if index + 1 < count]
+        return [0, *after_severe]  # the first may follow a severe move of the block before

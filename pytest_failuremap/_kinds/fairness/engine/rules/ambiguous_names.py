@@ -20,19 +20,20 @@ def given_among(names: Iterable[str], params: Iterable[str]) -> set[str]:
 
 
 def find_ambiguity(block: Block, names: Iterable[str], params: Values) -> Violation | None:
-    """Describe the first of these names that has two values at some record of the block."""
+    """Describe the first of these names that has two values at some record. None if none has."""
     for name in sorted(given_among(names, params)):
-        for index, own in block.own_values(name):
-            given = params[name] if name in params else block.counter(name, index)
-            if own == given:
+        is_param = name in params
+        for index, field_value in block.own_values(name):
+            given = params[name] if is_param else block.counter(name, index)
+            if field_value == given:
                 continue
-            noun = "param" if name in params else "counter"
-            as_field, as_given = told_apart(own, given)
+            noun = "param" if is_param else "counter"
+            as_field, as_given = told_apart(field_value, given)
             message = (
                 f"could not tell which `{name}` the rule means: at {block.place(index)} "
                 f"the field is {as_field}, and the {noun} is {as_given}"
             )
-            remedy = "Rename the param." if name in params else "Rename the field."
+            remedy = "Rename the param." if is_param else "Rename the field."
             details = [("remedy", remedy)]
             return Violation(
                 place="", message=message, is_undefined=True, details=details, table=[]

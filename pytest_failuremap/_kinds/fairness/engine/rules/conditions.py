@@ -1,6 +1,6 @@
 """A contract's own rule that says what `holds` of each record, window or chunk."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -13,11 +13,26 @@ from .operations import Blank, Undefined, Values
 from .rule import Breach, Reading, Rule
 from .scope import TRUTHS, RuleScope
 
+SIZE_KEYS = ("window", "chunk")
+"""The keys that make a rule range over several records, and say how many."""
+
+_QUANTITY_WITHOUT_NUMBER = "1 if the rule holds"
+
+
+def size_key_among(keys: Container[str]) -> str:
+    """Return `window` or `chunk` if a rule has that key, and "" for one about single records."""
+    for key in SIZE_KEYS:
+        if key in keys:
+            return key
+    return ""
+
 
 class ConditionRule(Rule[Block]):
-    """It passes over a record at which it would have to read a blank.
+    """Checks that `holds` is true at each record that meets `when`.
 
-    A window or a chunk is judged at its last record.
+    A `window` is any so many records in a row, and `chunk`s are such stretches that do not overlap.
+    Each is judged at its last record. A record at which the rule would have to read a blank is
+    passed over.
     """
 
     def __init__(self, name: str, texts: Mapping[str, str], params: Values) -> None:
@@ -25,21 +40,29 @@ class ConditionRule(Rule[Block]):
         self.name = name
         self.params = params
         self._holds = Expression(texts["holds"], known, "condition")
-        self._when = Expression(texts["when"], known, "condition") if "when" in texts else None
-        self._expressions = [self._when, self._holds] if self._when else [self._holds]
-        self._shape = next((key for key in ("window", "chunk") if key in texts), "")
-        self._size = int(Expression(texts[self._shape]).evaluate(params)) if self._shape else 1
+        self._when = None
+        self._expressions = [self._holds]
+        if "when" in texts:
+            self._when = Expression(texts["when"], known, "condition")
+            self._expressions.insert(0, self._when)
+        self._size_key = size_key_among(texts)
+        self._size = 1
+        if self._size_key:
+            self._size = int(Expression(texts[self._size_key]).evaluate(params))
         self._scope = RuleScope(self._expressions, known, self._size)
         self.names = self._scope.names
-        reads_previous = any(n.startswith(PREVIOUS) for e in self._expressions for n in e.names)
-        self.span = self._size + reads_previous
-        self.quantity = self._charted.text if self._charted else "1 if the rule holds"
+        self.span = self._size
+        if any(name.startswith(PREVIOUS) for name in self.names):
+            self.span += 1
+        self.quantity = self._charted.text if self._charted else _QUANTITY_WITHOUT_NUMBER
 
     def check(self, block: Block) -> tuple[int, list[int]]:
         self._scope.advance(block)
-        when, holds = self._when, self._holds.evaluate
-        applied, broken = 0, []
-        for index, values in self._scope.rows(self._ends(block)):
+        when = self._when
+        holds = self._holds.evaluate
+        applied = 0
+        broken = []
+        for index, values in self._scope.rows(self._judged_indexes(block)):
             try:
                 if when and not when.evaluate(values):
                     continue
@@ -58,8 +81,9 @@ class ConditionRule(Rule[Block]):
         limit = self._holds.text
         if self._when:
             limit += f" when {self._when.text}"
-        if readings := self._readings(values):
-            limit += f", with {readings}"
+        values_read = self._values_read(values)
+        if values_read:
+            limit += f", with {values_read}"
         for expression in self._expressions:
             try:
                 expression.evaluate(values)
@@ -67,20 +91,22 @@ class ConditionRule(Rule[Block]):
                 message = f"left `{expression.text}` undefined: {error}"
                 return Breach(message, limit, is_undefined=True)
         message = f"broke `{self._holds.text}`"
-        if self._shape:
+        if self._size_key:
             first = block.numbers[index] - self._size + 1
-            message += f" in the {self._shape} that starts at transition {first}"
+            message += f" in the {self._size_key} that starts at transition {first}"
         sides = self._holds.failing_sides(values)
         if sides is None:
             return Breach(message, limit)
         left, right = sides
-        message += ": {} against {}".format(*told_apart(left, right))
+        left_text, right_text = told_apart(left, right)
+        message += f": {left_text} against {right_text}"
         if isinstance(left, str) or left == right:
             return Breach(message, limit)
         return Breach(message, limit, margin=abs(left - right))
 
     def reading(self, block: Block, index: int) -> Reading | None:
-        if index not in self._ends(block):
+        """Return the charted side of the comparison, or without one 1 if the rule held, else 0."""
+        if index not in self._judged_indexes(block):
             return None
         values = self._scope.row(index)
         with suppress(Blank, Undefined):
@@ -93,16 +119,16 @@ class ConditionRule(Rule[Block]):
                 if not isinstance(value, str):
                     return Reading(value, sides)
             self._charted = None  # only the values can tell that a comparison is of text
-            self.quantity = "1 if the rule holds"
-            return Reading(float(has_held), {}, note=self._readings(values))
+            self.quantity = _QUANTITY_WITHOUT_NUMBER
+            return Reading(float(has_held), {}, note=self._values_read(values))
         return None
 
-    def _ends(self, block: Block) -> range:
-        """The indexes at which the rule is judged."""
-        if not self._shape:
+    def _judged_indexes(self, block: Block) -> range:
+        """Return the indexes at which the rule is judged: where a whole window or chunk ends."""
+        if not self._size_key:
             return range(len(block))
         to_first_end = self._size - block.numbers[0]
-        if self._shape == "chunk":
+        if self._size_key == "chunk":
             return range(to_first_end % self._size, len(block), self._size)
         return range(max(0, to_first_end), len(block))
 
@@ -113,15 +139,20 @@ class ConditionRule(Rule[Block]):
     @cached_property
     def _charted(self) -> Operand | None:
         """The side of the comparison that a chart follows. The others are drawn as limits."""
-        return next((operand for operand in self._operands if not operand.is_constant), None)
+        for operand in self._operands:
+            if not operand.is_constant:
+                return operand
+        return None
 
-    def _readings(self, values: Values) -> str:
-        """What the rule read, as `gap = 12, speed = 6`."""
-        names = {name for e in self._expressions for name in (*e.own_names, *e.aggregates)}
+    def _values_read(self, values: Values) -> str:
+        """List what the rule read, such as `gap = 12, speed = 6`."""
+        names: set[str] = set()
+        for expression in self._expressions:
+            names.update(expression.own_names, expression.aggregates)
         names -= TRUTHS.keys() - self.params.keys()
-        known = [name for name in sorted(names) if _is_known(values[name])]
-        return ", ".join(f"{name} = {spell(values[name])}" for name in known)
+        with_values = [name for name in sorted(names) if _has_value(values[name])]
+        return ", ".join(f"{name} = {spell(values[name])}" for name in with_values)
 
 
-def _is_known(value: Any) -> bool:
+def _has_value(value: Any) -> bool:
     return value is not None and not isinstance(value, NoValue)

@@ -16,12 +16,16 @@ FALSE_ALARMS = 1e-6
 
 
 def make_rules(
-    limits: Limits, own: Mapping[str, Mapping[str, str]], params: Values, runs: int = 1
+    limits: Limits, own_rules: Mapping[str, Mapping[str, str]], params: Values, runs: int = 1
 ) -> list[Rule[Any]]:
-    """`own` holds the texts of the contract's rules, and `runs` counts its seeded runs."""
+    """Make the built-in rules, and then the contract's own from their texts.
+
+    `runs` counts the contract's seeded runs. Each `uniform` rule in each of them gets an equal
+    part of `FALSE_ALARMS`.
+    """
     rules = built_in_rules(limits)
-    tests_of_shares = runs * sum("uniform" in texts for texts in own.values())
-    for name, texts in own.items():
+    tests_of_shares = runs * sum("uniform" in texts for texts in own_rules.values())
+    for name, texts in own_rules.items():
         if "uniform" in texts:
             rules.append(UniformRule(name, texts, params, FALSE_ALARMS / tests_of_shares))
         else:

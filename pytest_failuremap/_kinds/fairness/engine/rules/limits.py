@@ -10,6 +10,7 @@ from .rule import Breach, Reading, Rule
 
 
 def built_in_rules(limits: Limits) -> list[Rule[Any]]:
+    """Make each built-in rule whose limits are set."""
     rules: list[Rule[Any]] = []
     if limits.low is not None and limits.high is not None:
         rules.append(Bounds(limits.low, limits.high))
@@ -23,6 +24,8 @@ def built_in_rules(limits: Limits) -> list[Rule[Any]]:
 
 
 class Bounds(Rule[Moves]):
+    """Each position lies between the two bounds."""
+
     name = "bounds"
     quantity = "next_y"
 
@@ -33,14 +36,19 @@ class Bounds(Rule[Moves]):
     def check(self, block: Moves) -> tuple[int, list[int]]:
         low = self._low - block.limits.tolerance
         high = self._high + block.limits.tolerance
-        lowest, highest = block.span
+        lowest, highest = block.y_range
         if low <= lowest and highest <= high:
             return len(block), []
         return len(block), [i for i, y in enumerate(block.following) if not low <= y <= high]
 
     def explain(self, block: Moves, index: int) -> Breach:
         y = block.following[index]
-        side, bound = ("lower", self._low) if y < self._low else ("upper", self._high)
+        if y < self._low:
+            side = "lower"
+            bound = self._low
+        else:
+            side = "upper"
+            bound = self._high
         value, limit = told_apart(y, bound)
         return Breach(
             f"went to {value}, past the {side} bound of {limit}",
@@ -54,6 +62,8 @@ class Bounds(Rule[Moves]):
 
 
 class MaxStep(Rule[Moves]):
+    """No move is larger than the maximum step."""
+
     name = "max-step"
     quantity = "abs(delta_y)"
 
@@ -76,6 +86,8 @@ class MaxStep(Rule[Moves]):
 
 
 class Continuation(Rule[Moves]):
+    """After a severe move, a move in the same direction is no larger than the limit."""
+
     name = "continuation"
     quantity = "abs(delta_y) after a severe move"
 
@@ -84,7 +96,7 @@ class Continuation(Rule[Moves]):
         self._most = most
 
     def check(self, block: Moves) -> tuple[int, list[int]]:
-        return len(block.protected), block.forbidden
+        return len(block.continuations), block.forbidden
 
     def explain(self, block: Moves, index: int) -> Breach:
         size, limit = told_apart(block.sizes[index], self._most)
@@ -102,6 +114,8 @@ class Continuation(Rule[Moves]):
 
 
 class Draws(Rule[Block]):
+    """Each transition calls `random()` exactly so many times."""
+
     name = "draws"
     quantity = "draws"
 
@@ -116,7 +130,8 @@ class Draws(Rule[Block]):
 
     def explain(self, block: Block, index: int) -> Breach:
         count = block.draws[index]
-        return Breach(f"took {count} draw{'' if count == 1 else 's'}, not {self._wanted}")
+        noun = "draw" if count == 1 else "draws"
+        return Breach(f"took {count} {noun}, not {self._wanted}")
 
     def reading(self, block: Block, index: int) -> Reading:
         return Reading(block.draws[index], {"draws due": self._wanted})

@@ -25,17 +25,19 @@ class ListedShares:
         return list(self._weights)
 
     def key_of(self, value: Value) -> str | None:
-        """The key that lists a value, or None if it is not listed."""
+        """Return the key that lists a value, or None if it is not listed."""
         if not isinstance(value, str):
             return self._keys_by_number.get(value)
         return value if value in self._weights else None
 
     def share_of(self, value: Value) -> float:
+        """Return the share that a value is meant to have, from 0 to 1. It is 0 if not listed."""
         key = self.key_of(value)
         return 0.0 if key is None else self._weights[key] / self._total
 
 
 def _number_spelt_by(key: str) -> float | None:
+    """Read a key such as `2` or `true` as a number. Return None if it is no finite number."""
     if key.lower() in _TRUTHS:
         return _TRUTHS[key.lower()]
     try:

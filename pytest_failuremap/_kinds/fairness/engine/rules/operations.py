@@ -1,17 +1,20 @@
-"""What expressions can do, as closures over a mapping of values."""
+"""The operators and functions of the expression language, and the closures that apply them."""
 
 import ast
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from pytest_failuremap._kinds.fairness.engine.blocks.block import NoValue
 from pytest_failuremap._kinds.fairness.engine.js_numbers import spell
 
 Values = Mapping[str, Any]
+"""The value of each name that an expression may read."""
 Function = Callable[[Values], Any]
+"""A compiled expression, or a part of one."""
 Link = Callable[[Any, Any], bool]
+"""One comparison operator in a chain such as `a < b <= c`."""
 
 Role = Literal["number", "condition", "value"]
 """What a part of an expression has to give. A `value` is a number or text."""
@@ -26,7 +29,10 @@ class Blank(Exception):
 
 
 def _equal(left: Any, right: Any) -> bool:
-    """Text is never just unequal to a number, or `kind != "I"` would hold of any numbered kind."""
+    """Compare for `==`. Raises Undefined if one side is text and the other a number.
+
+    If those were just unequal, `kind != "I"` would hold of any numbered kind.
+    """
     if isinstance(left, str) != isinstance(right, str):
         raise Undefined(f"it compares text with a number: {spell(left)} and {spell(right)}")
     return bool(left == right)
@@ -49,16 +55,30 @@ COMPARISONS: dict[type, Link] = {
     ast.Eq: _equal,
     ast.NotEq: lambda left, right: not _equal(left, right),
 }
+
+
+def _clamp(value: float, low: float, high: float) -> float:
+    return max(low, min(value, high))
+
+
+def _round_half_up(value: float) -> float:
+    return math.floor(value) + (value % 1 >= 0.5)
+
+
+def _sign(value: float) -> float:
+    return (value > 0) - (value < 0)
+
+
 # Each with its number of arguments, or None for two and more.
 FUNCTIONS: dict[str, tuple[Callable[..., float], int | None]] = {
     "abs": (abs, 1),
     "ceil": (math.ceil, 1),
-    "clamp": (lambda value, low, high: max(low, min(value, high)), 3),
+    "clamp": (_clamp, 3),
     "floor": (math.floor, 1),
     "max": (max, None),
     "min": (min, None),
-    "round": (lambda value: math.floor(value) + (value % 1 >= 0.5), 1),
-    "sign": (lambda value: (value > 0) - (value < 0), 1),
+    "round": (_round_half_up, 1),
+    "sign": (_sign, 1),
     "sqrt": (math.sqrt, 1),
 }
 # The functions that range over a window, each with what it takes of a record.
@@ -72,6 +92,8 @@ AGGREGATES: dict[str, Role] = {
 
 
 def reader(name: str, role: Role) -> Function:
+    """Return a function that looks up a name, and checks that its value suits the role."""
+
     def read(values: Values) -> Any:
         value = values[name]
         if value is None:
@@ -90,6 +112,11 @@ def reader(name: str, role: Role) -> Function:
 
 
 def applied(function: Callable[..., float], arguments: list[Function]) -> Function:
+    """Return a function that applies `function` to its compiled arguments.
+
+    It gives a finite float, or raises Undefined.
+    """
+
     def apply(values: Values) -> float:
         try:
             result = float(function(*[argument(values) for argument in arguments]))
@@ -107,7 +134,7 @@ def applied(function: Callable[..., float], arguments: list[Function]) -> Functi
 
 
 def chained(links: list[Link], operands: list[Function]) -> Function:
-    """A comparison such as `a < b <= c`, which stops at the first link that fails."""
+    """Return a function for a chain such as `a < b <= c`. It stops at the first link that fails."""
     first = operands[0]
     rest = list(zip(links, operands[1:], strict=True))
     if len(rest) == 1:
@@ -124,3 +151,23 @@ def chained(links: list[Link], operands: list[Function]) -> Function:
         return True
 
     return compare
+
+
+def joined(combine: Callable[[Iterable[Any]], bool], terms: list[Function]) -> Function:
+    """Return a function for `a and b` if `combine` is `all`, or for `a or b` if it is `any`."""
+
+    def join(values: Values) -> bool:
+        return combine(term(values) for term in terms)
+
+    return join
+
+
+def conditional(test: Function, then: Function, otherwise: Function) -> Function:
+    """Return a function for `then if test else otherwise`."""
+
+    def choose(values: Values) -> Any:
+        if test(values):
+            return then(values)
+        return otherwise(values)
+
+    return choose

@@ -11,8 +11,11 @@ _Block = TypeVar("_Block", bound=Block)
 
 
 class Breach(NamedTuple):
+    """How one transition broke a rule, in words that follow its place: `moved 170, over ...`."""
+
     message: str
     limit: str = ""
+    """The condition that should have held, with its numbers in full."""
     margin: float | None = None
     """How far past the limit it went."""
     is_undefined: bool = False
@@ -24,12 +27,17 @@ class Reading(NamedTuple):
 
     value: float
     limits: Mapping[str, float]
+    """The limits to draw beside the value, by their labels."""
     note: str = ""
     """To show in place of the value."""
 
 
 class Rule(ABC, Generic[_Block]):
-    """`explain` and `reading` are about the block that was checked last."""
+    """Checks the blocks of one run, in order.
+
+    A rule may remember earlier blocks. `explain` and `reading` must be given the block that was
+    checked last.
+    """
 
     name: str
     quantity = ""
@@ -37,16 +45,17 @@ class Rule(ABC, Generic[_Block]):
     span = 1
     """How many transitions in a row one verdict rests on."""
     names: frozenset[str] = frozenset()
-    """All that its expressions read, if it has any."""
+    """All the names that its expressions read, if it has any."""
     params: Mapping[str, float | str] = MappingProxyType({})
 
     @abstractmethod
     def check(self, block: _Block) -> tuple[int, list[int]]:
-        """How many of the transitions it applied to, and the indexes of those that broke it."""
+        """Return how many transitions the rule applied to, and the indexes that broke it."""
 
     @abstractmethod
-    def explain(self, block: _Block, index: int) -> Breach: ...
+    def explain(self, block: _Block, index: int) -> Breach:
+        """Say how the transition at this index broke the rule."""
 
     def reading(self, block: _Block, index: int) -> Reading | None:
-        """None where the rule did not apply."""
+        """Return what the rule measured at this index, or None if it did not apply there."""
         return None

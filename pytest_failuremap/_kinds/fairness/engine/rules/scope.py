@@ -5,7 +5,7 @@ from typing import Any
 
 from pytest_failuremap._kinds.fairness.engine.blocks.block import Block, NoValue
 
-from .expressions import PREVIOUS, Expression
+from .expressions import PREVIOUS, Aggregate, Expression
 from .operations import Blank, Undefined, Values
 from .windows import Window
 
@@ -14,34 +14,50 @@ TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 class RuleScope:
-    """Follows one run, so it must be given each of the run's blocks in turn."""
+    """Holds a column of values, one for each record of a block, for each name that a rule reads.
+
+    `prev.FIELD` and aggregates reach back into earlier blocks, so it must be given each of the
+    run's blocks in turn.
+    """
 
     def __init__(self, expressions: Sequence[Expression], known: Values, window: int = 1) -> None:
+        """Prepare for a run. `known` has the names that never change, such as params."""
+        names: set[str] = set()
+        outside_aggregates: set[str] = set()
+        self._aggregates: dict[str, Aggregate] = {}
+        for expression in expressions:
+            names |= expression.names
+            outside_aggregates |= expression.own_names
+            self._aggregates.update(expression.aggregates)
+        self.names = frozenset(names)
         self._known = known
-        self.names = frozenset().union(*(expression.names for expression in expressions))
-        self._names = sorted(self.names.difference(known))
-        self._aggregates = {text: a for e in expressions for text, a in e.aggregates.items()}
-        self._windows = {text: Window(a.function, window) for text, a in self._aggregates.items()}
-        own_names = {name for expression in expressions for name in expression.own_names}
-        self._read_directly = [*own_names.difference(known), *self._aggregates]
+        self._field_names = sorted(names.difference(known))
+        self._read_directly = [*outside_aggregates.difference(known), *self._aggregates]
+        self._windows = {
+            text: Window(aggregate.function, window) for text, aggregate in self._aggregates.items()
+        }
         self._columns: dict[str, Sequence[Any]] = {}
+        # For each `prev.FIELD`, the field's value at the end of the block before.
         self._last_cells: dict[str, Any] = {}
 
     def advance(self, block: Block) -> None:
-        """Move on to the next block."""
-        self._columns = {name: self._column(block, name) for name in self._names}
+        """Work out the columns of the next block."""
+        self._columns = {name: self._column(block, name) for name in self._field_names}
         for text, aggregate in self._aggregates.items():
-            taken = self._evaluate_each(aggregate.argument, block)
-            self._columns[text] = self._windows[text].slide(taken)
+            arguments = self._evaluate_each(aggregate.argument, block)
+            self._columns[text] = self._windows[text].slide(arguments)
 
     def rows(self, indexes: Iterable[int]) -> Iterator[tuple[int, Values]]:
-        """Each index with its values, which are good until the next is asked for."""
+        """Yield each index with its values. One dictionary is reused, so do not keep it."""
         return self._rows(indexes, self._read_directly)
 
     def row(self, index: int) -> Values:
-        return next(self.rows([index]))[1]
+        """Return the values at one index."""
+        _, values = next(self.rows([index]))
+        return values
 
     def _rows(self, indexes: Iterable[int], names: Iterable[str]) -> Iterator[tuple[int, Values]]:
+        """Yield each index with the known values and those of the columns so named."""
         values = dict(self._known)
         columns = [(name, self._columns[name]) for name in names]
         for index in indexes:
@@ -50,6 +66,7 @@ class RuleScope:
             yield index, values
 
     def _column(self, block: Block, name: str) -> Sequence[Any]:
+        """Return a field's column. For `prev.FIELD`, it is moved down by one record."""
         if not name.startswith(PREVIOUS):
             return block.column(name)
         cells = block.column(name.removeprefix(PREVIOUS))
@@ -58,6 +75,7 @@ class RuleScope:
         return shifted
 
     def _evaluate_each(self, expression: Expression, block: Block) -> Iterator[Any]:
+        """Yield an expression's value at each record: None if blank, a `NoValue` if undefined."""
         names = expression.names.difference(self._known)
         for index, values in self._rows(range(len(block)), names):
             try:
@@ -65,5 +83,8 @@ class RuleScope:
             except Blank:
                 yield None
             except Undefined as error:
-                reason, place = str(error), block.place(index)
-                yield NoValue(reason if reason.startswith(place) else f"at {place}, {reason}")
+                reason = str(error)
+                place = block.place(index)
+                if not reason.startswith(place):
+                    reason = f"at {place}, {reason}"
+                yield NoValue(reason)

@@ -17,13 +17,18 @@ from .scope import TRUTHS, RuleScope
 from .share_statistics import believable_counts, log_chance, log_chance_of_count
 
 LEAST_EXPECTED = 5
+"""Shares are tested only if each value is expected this many times in each group."""
 MOST_CELLS = 100_000
+"""The most counts that are kept. A cell is the count of one value in one group."""
 _CELLS_LISTED = 12
 _CELLS_CHARTED = 400
 
 
 class UniformRule(Rule[Block]):
-    """Counts as the run goes on, and gives its verdict at the end.
+    """Counts an expression's values as the run goes on, and tests their shares at the end.
+
+    With `by`, the records are sorted into groups by that expression's value, and each group must
+    have the shares. Without it, all are in one group.
 
     `false_alarms` is the chance of failing a fair generator that this rule may take in this run.
     """
@@ -35,20 +40,28 @@ class UniformRule(Rule[Block]):
         self.name = name
         self._false_alarms = false_alarms
         self._value = Expression(texts["uniform"], known, "value")
-        self._by = Expression(texts["by"], known, "value") if "by" in texts else None
-        self._when = Expression(texts["when"], known, "condition") if "when" in texts else None
-        self._expressions = [e for e in (self._when, self._value, self._by) if e]
+        self._expressions = [self._value]
+        self._by = None
+        if "by" in texts:
+            self._by = Expression(texts["by"], known, "value")
+            self._expressions.append(self._by)
+        self._when = None
+        if "when" in texts:
+            self._when = Expression(texts["when"], known, "condition")
+            self._expressions.insert(0, self._when)
         self._scope = RuleScope(self._expressions, known)
         self.names = self._scope.names
         self.params = params
         self._listed = ListedShares(json.loads(texts["shares"])) if "shares" in texts else None
+        # For each group, how often each value came.
         self._groups: defaultdict[Value, Counter[Value]] = defaultdict(Counter)
         self._values: set[Value] = set()
 
     def check(self, block: Block) -> tuple[int, list[int]]:
-        """Only a record at which the rule is undefined breaks it here."""
+        """Count a block's values. Only a record at which the rule is undefined breaks it here."""
         self._scope.advance(block)
-        applied, undefined = 0, []
+        applied = 0
+        undefined = []
         for index, values in self._scope.rows(range(len(block))):
             try:
                 if self._when and not self._when.evaluate(values):
@@ -60,7 +73,7 @@ class UniformRule(Rule[Block]):
             except Undefined:
                 undefined.append(index)
             else:
-                if self._cells <= MOST_CELLS:
+                if self._cell_count <= MOST_CELLS:
                     self._values.add(value)
                     self._groups[group][value] += 1
             applied += 1
@@ -75,81 +88,108 @@ class UniformRule(Rule[Block]):
         raise AssertionError("only what is undefined breaks this rule at one record")
 
     def conclude(self) -> tuple[int, Violation | None]:
-        """How many groups have other shares, and the worst of them or what else is wrong."""
+        """Test the whole run's counts. Return how many violations there are, and the worst.
+
+        Each group with other shares is a violation. Any other problem counts as one.
+        """
         if not self._groups:
             return 0, None
-        if problem := self._unlisted_value() or self._why_untestable() or self._absent_value():
+        problem = self._unlisted_value() or self._why_untestable() or self._absent_value()
+        if problem:
             return 1, problem
         chances = {group: self._log_chance(group) for group in self._groups}
         uneven = [group for group in chances if chances[group] < self._log_threshold]
         if not uneven:
             return 0, None
-        return len(uneven), self._unequal(min(uneven, key=chances.__getitem__), len(uneven))
+        worst = min(uneven, key=lambda group: chances[group])
+        return len(uneven), self._uneven_shares(worst, len(uneven))
 
     def chart(self) -> Chart | None:
-        """Each value's share in each group. Those that are surely off are marked."""
-        if len(self._values) < 2 or self._cells > MOST_CELLS or self._unlisted_value():
+        """Chart each value's share in each group. Return None if the shares cannot be shown."""
+        if len(self._values) < 2 or self._cell_count > MOST_CELLS or self._unlisted_value():
             return None
-        values = _in_order(self._values)
-        across = _in_order(set(self._groups)) if self._by else values
-        is_numbered = not any(isinstance(each, str) for each in across)
-        places = {each: float(each) if is_numbered else n for n, each in enumerate(across, 1)}
+        if self._by:
+            x_label = self._by.text
+            across = _in_order(set(self._groups))
+        else:
+            x_label = self._value.text
+            across = _in_order(self._values)
+        x_of: dict[Value, float]
+        if any(isinstance(label, str) for label in across):
+            x_label += ", in order"
+            x_of = {label: number for number, label in enumerate(across, 1)}
+        else:
+            x_of = {label: float(label) for label in across}
         points = []
-        for group, counts in self._groups.items():
-            total = counts.total()
-            is_uneven = self._log_chance(group) < self._log_threshold
-            furthest = self._furthest(group)
-            believable = {
-                share: believable_counts(total, share, len(values), self._log_threshold)
-                for share in set(map(self._share, values))
-            }
-            for value in values:
-                lowest, highest = believable[self._share(value)]
-                limits = {
-                    "listed share" if self._listed else "equal share": self._share(value),
-                    "least by chance": lowest / total,
-                    "most by chance": highest / total,
-                }
-                is_far_off = not lowest <= counts[value] <= highest
-                points.append(
-                    ChartPoint(
-                        x=places[group if self._by else value],
-                        value=counts[value] / total,
-                        limits=limits,
-                        is_broken=is_uneven and (is_far_off or value == furthest),
-                        note=f"{spell(value)}{self._where(group)}: {counts[value]:,} of {total:,}",
-                    )
-                )
-        points.sort(key=lambda point: not point["is_broken"])
+        for group in self._groups:
+            points += self._points_of_group(group, x_of)
+        points.sort(key=lambda point: not point["is_broken"])  # so that the broken ones are kept
         shown = sorted(points[:_CELLS_CHARTED], key=lambda point: point["x"])
-        x_label = (self._by or self._value).text + ("" if is_numbered else ", in order")
         return Chart(x_label=x_label, y_label=f"share of each {self._value.text}", points=shown)
 
+    def _points_of_group(self, group: Value, x_of: Mapping[Value, float]) -> list[ChartPoint]:
+        """Return a point for each value's share in a group, marked if it is surely off."""
+        values = _in_order(self._values)
+        counts = self._groups[group]
+        total = counts.total()
+        is_uneven = self._log_chance(group) < self._log_threshold
+        furthest = self._furthest(group)
+        share_label = "listed share" if self._listed else "equal share"
+        believable = {}
+        points = []
+        for value in values:
+            share = self._share(value)
+            if share not in believable:
+                believable[share] = believable_counts(
+                    total, share, len(values), self._log_threshold
+                )
+            lowest, highest = believable[share]
+            limits = {
+                share_label: share,
+                "least by chance": lowest / total,
+                "most by chance": highest / total,
+            }
+            is_far_off = not lowest <= counts[value] <= highest
+            point = ChartPoint(
+                x=x_of[group] if self._by else x_of[value],
+                value=counts[value] / total,
+                limits=limits,
+                is_broken=is_uneven and (is_far_off or value == furthest),
+                note=f"{spell(value)}{self._where(group)}: {counts[value]:,} of {total:,}",
+            )
+            points.append(point)
+        return points
+
     @property
-    def _cells(self) -> int:
+    def _cell_count(self) -> int:
         return len(self._groups) * len(self._values)
 
     @property
-    def _records(self) -> int:
+    def _record_count(self) -> int:
         return sum(counts.total() for counts in self._groups.values())
 
     @property
     def _log_threshold(self) -> float:
-        """Groups depend on one another, as the places in a bag do, so each is tested alone."""
+        """The log of the chance below which a group's counts fail.
+
+        Groups depend on one another, as the places in a bag do, so each is tested alone.
+        """
         return math.log(self._false_alarms / len(self._groups))
 
     def _share(self, value: Value) -> float:
-        """The share that a value is meant to have, in every group."""
+        """Return the share that a value is meant to have, in every group."""
         return self._listed.share_of(value) if self._listed else 1 / len(self._values)
 
     def _log_chance(self, group: Value) -> float:
+        """Return the log of the most that the chance can be of a fair group being so far off."""
         values = _in_order(self._values)
         counts = [self._groups[group][value] for value in values]
         return log_chance(counts, [self._share(value) for value in values])
 
     def _furthest(self, group: Value) -> Value:
-        """The value whose count is the hardest to put down to chance."""
-        counts, values = self._groups[group], _in_order(self._values)
+        """Return the value whose count in a group is the hardest to put down to chance."""
+        counts = self._groups[group]
+        values = _in_order(self._values)
         total = counts.total()
 
         def log_chance_of(value: Value) -> float:
@@ -158,61 +198,75 @@ class UniformRule(Rule[Block]):
         return min(values, key=log_chance_of)
 
     def _where(self, group: Value) -> str:
+        """Name a group, in words that follow a phrase. They are empty for a rule without `by`."""
         return f" where `{self._by.text}` is {spell(group)}" if self._by else ""
 
     def _unlisted_value(self) -> Violation | None:
+        """Report the first value that came though `shares` does not list it, if there is one."""
         if self._listed is None:
             return None
         for value in _in_order(self._values):
             if self._listed.key_of(value) is None:
                 times = sum(counts[value] for counts in self._groups.values())
                 message = f"`{self._value.text}` was {spell(value)} in {times:,} of "
-                message += f"{self._records:,} records, and `shares` does not list that"
+                message += f"{self._record_count:,} records, and `shares` does not list that"
                 return _violation(message, is_undefined=False)
         return None
 
     def _absent_value(self) -> Violation | None:
+        """Report the first value that `shares` lists and that never came, if there is one."""
         if self._listed is None:
             return None
-        seen = set(map(self._listed.key_of, self._values))
+        keys_that_came = {self._listed.key_of(value) for value in self._values}
         for key in self._listed.keys:
-            if key not in seen:
-                message = f"`{self._value.text}` was never {spell(key)} in {self._records:,} "
+            if key not in keys_that_came:
+                message = f"`{self._value.text}` was never {spell(key)} in {self._record_count:,} "
                 return _violation(f"{message}records, and `shares` lists it", is_undefined=False)
         return None
 
     def _why_untestable(self) -> Violation | None:
-        text, values = self._value.text, len(self._values)
-        if self._cells > MOST_CELLS:
+        """Report too many cells, a single value or too few records. None if a test can be made."""
+        text = self._value.text
+        if self._cell_count > MOST_CELLS:
             remedy = "Sort the values into fewer classes, as `floor(gap / 10)` does."
             return _violation(f"could not tell: `{text}` has over {MOST_CELLS:,} cells", remedy)
-        totals = {group: counts.total() for group, counts in self._groups.items()}
-        records = sum(totals.values())
-        if values == 1 and self._listed is None:
+        if len(self._values) == 1 and self._listed is None:
             (only,) = self._values
-            message = f"`{text}` had only one value, {spell(only)}, in {records:,} records"
+            message = (
+                f"`{text}` had only one value, {spell(only)}, in {self._record_count:,} records"
+            )
             return _violation(message, is_undefined=False)
-        smallest = min(totals, key=totals.__getitem__)
-        due = LEAST_EXPECTED * values
+        return self._too_few_records()
+
+    def _too_few_records(self) -> Violation | None:
+        """Report how long a run is needed, if a group is too small to expect each value enough."""
         if self._listed:
-            values = len(self._listed.keys)
-            rarest = min(map(self._listed.share_of, self._listed.keys))
-            due = math.ceil(round(LEAST_EXPECTED / rarest, 6))
-        if totals[smallest] >= due:
+            value_count = len(self._listed.keys)
+            rarest = min(self._listed.share_of(key) for key in self._listed.keys)
+            least_total = math.ceil(round(LEAST_EXPECTED / rarest, 6))
+        else:
+            value_count = len(self._values)
+            least_total = LEAST_EXPECTED * value_count
+        totals = {group: counts.total() for group, counts in self._groups.items()}
+        smallest = min(totals, key=lambda group: totals[group])
+        if totals[smallest] >= least_total:
             return None
         if max(totals.values()) - totals[smallest] <= 1:  # the groups take turns
-            needed = due * len(totals)
+            needed = least_total * len(totals)
         else:
-            needed = math.ceil(due * records / totals[smallest])
+            needed = math.ceil(least_total * self._record_count / totals[smallest])
         message = (
-            f"could not tell: it needs {needed:,} records and has {records:,}, to expect each "
-            f"of the {values:,} values of `{text}` {LEAST_EXPECTED} times{self._where(smallest)}"
+            f"could not tell: it needs {needed:,} records and has {self._record_count:,}, "
+            f"to expect each of the {value_count:,} values of `{self._value.text}` "
+            f"{LEAST_EXPECTED} times{self._where(smallest)}"
         )
         return _violation(message, "Raise `transitions`, or sort the values into fewer classes.")
 
-    def _unequal(self, group: Value, uneven: int) -> Violation:
-        counts, furthest = self._groups[group], self._furthest(group)
+    def _uneven_shares(self, group: Value, uneven_count: int) -> Violation:
+        """Report the worst of the uneven groups, with a table of its counts that are most off."""
+        counts = self._groups[group]
         total = counts.total()
+        furthest = self._furthest(group)
         expected = {value: total * self._share(value) for value in self._values}
         flaw = "other shares than those listed" if self._listed else "unequal shares"
         message = (
@@ -221,19 +275,20 @@ class UniformRule(Rule[Block]):
             f"{brief(round(expected[furthest], 1))} are expected"
         )
         violation = _violation(message, is_undefined=False)
-        by_distance = sorted(_in_order(self._values), key=lambda v: -abs(counts[v] - expected[v]))
-        violation["table"] = [[self._value.text, "times", "share"]] + [
-            [spell(value), f"{counts[value]:,}", f"{counts[value] / total:.1%}"]
-            for value in by_distance[:_CELLS_LISTED]
-        ]
+        values = _in_order(self._values)
+        values.sort(key=lambda value: abs(counts[value] - expected[value]), reverse=True)
+        violation["table"] = [[self._value.text, "times", "share"]]
+        for value in values[:_CELLS_LISTED]:
+            row = [spell(value), f"{counts[value]:,}", f"{counts[value] / total:.1%}"]
+            violation["table"].append(row)
         if self._by:
-            groups = f"{uneven:,} of the {len(self._groups):,} values of `{self._by.text}`"
+            groups = f"{uneven_count:,} of the {len(self._groups):,} values of `{self._by.text}`"
             violation["details"].append(("broken in", groups))
         return violation
 
 
 def _violation(message: str, remedy: str = "", *, is_undefined: bool = True) -> Violation:
-    """One that is about the whole run, and so has no place in it."""
+    """Make a violation that is about the whole run, and so has no place in it."""
     details = [("remedy", remedy)] if remedy else []
     return Violation(
         place="", message=message, is_undefined=is_undefined, details=details, table=[]
@@ -241,4 +296,5 @@ def _violation(message: str, remedy: str = "", *, is_undefined: bool = True) -> 
 
 
 def _in_order(values: set[Value]) -> list[Value]:
+    """Sort values, with the numbers before the text."""
     return sorted(values, key=lambda value: (isinstance(value, str), value))

@@ -16,6 +16,8 @@ _SCALE = 1 << _SCALE_BITS
 
 
 class _Total(Protocol):
+    """An aggregate that is kept up to date as values enter a window and leave it, oldest first."""
+
     def add(self, value: Any) -> None: ...
     def drop(self, value: Any) -> None: ...
     def result(self) -> float | NoValue: ...
@@ -34,7 +36,8 @@ class Window:
     def slide(self, values: Iterable[Any]) -> list[Any]:
         """Take the next records' values, and give the aggregate of the window that ends at each.
 
-        That is None while the window is not full or holds a blank.
+        That is None while the window is not full or holds a blank. While it holds a `NoValue`,
+        it is the oldest of those.
         """
         results: list[Any] = []
         for value in values:
@@ -69,6 +72,8 @@ class Window:
 
 
 class _Count:
+    """Counts the values that are true."""
+
     def __init__(self) -> None:
         self._count = 0
 
@@ -83,6 +88,8 @@ class _Count:
 
 
 class _Distinct:
+    """Counts the different values."""
+
     def __init__(self) -> None:
         self._counts: Counter[float | str] = Counter()
 
@@ -99,11 +106,14 @@ class _Distinct:
 
 
 class _Sum:
+    """Adds values exactly, as whole multiples of 1 / `_SCALE`."""
+
     def __init__(self) -> None:
         self._scaled = 0
 
     def add(self, value: float) -> None:
         numerator, power_of_two = value.as_integer_ratio()
+        # This adds `value * _SCALE`. The `bit_length` of 2 ** n is n + 1.
         self._scaled += numerator << (_SCALE_BITS + 1 - power_of_two.bit_length())
 
     def drop(self, value: float) -> None:
@@ -117,6 +127,8 @@ class _Sum:
 
 
 class _Extreme:
+    """Finds the lowest or the highest value. `beats(a, b)` tells whether `a` is further out."""
+
     def __init__(self, beats: Callable[[float, float], bool]) -> None:
         self._beats = beats
         # The values that no later one beats, oldest first. So the first is the extreme.

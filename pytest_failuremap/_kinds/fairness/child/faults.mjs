@@ -11,6 +11,7 @@ export class Unusable extends Error {
   }
 }
 
+/** Describes what a call of the user's code threw. */
 export function faultOf(error) {
   if (error instanceof Unusable) return error.fault;
   const trace = traceOf(error);
@@ -18,6 +19,7 @@ export function faultOf(error) {
   return { status: "exception", message: `threw ${headline(error)}`, details };
 }
 
+/** Spells any value on one short line, for a message. */
 export function shown(value) {
   if (value instanceof Promise) return "a Promise";
   return inspect(value, { breakLength: Infinity }).slice(0, 80);

@@ -8,7 +8,10 @@ from pytest_failuremap._node.process import NodeEnded, NodeProcess
 
 
 def start_driver(node: str, driver: str, setup: Mapping[str, Any]) -> tuple[NodeProcess, Any]:
-    """Gives the process and its answer to `setup`. Raises LoadError."""
+    """Start Node on a driver script, and return the process with its answer to `setup`.
+
+    Raises LoadError if Node does not start, or cannot load the user's code.
+    """
     try:
         process = NodeProcess(node, driver, in_job=True)
     except OSError as error:
@@ -26,7 +29,10 @@ def start_driver(node: str, driver: str, setup: Mapping[str, Any]) -> tuple[Node
 
 
 def uses_of(process: NodeProcess) -> list[Any]:
-    """Ask a driver what the user's code has used. Nothing if it has ended, which fails a check."""
+    """Ask a driver what the user's code has used.
+
+    The list is empty if Node has ended, which fails a check anyway.
+    """
     process.send({"uses": True})
     try:
         return list(process.receive()["uses"])

@@ -6,6 +6,7 @@ const REPORT_MILLISECONDS = 20;
 const clock = Date.now;
 let reported = clock();
 
+/** Tells whether it is time to report. If it is, the wait for the next report starts. */
 export function isReportDue() {
   const now = clock();
   if (Math.abs(now - reported) <= REPORT_MILLISECONDS) return false;

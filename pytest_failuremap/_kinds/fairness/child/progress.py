@@ -11,8 +11,10 @@ _LOOK_SECONDS = 0.05
 
 
 @contextlib.contextmanager
-def reporting_progress(look: Callable[[], FairnessEvent], channel: Channel) -> Iterator[None]:
-    """Send what `look` gives whenever it has changed, which restarts the time limit.
+def reporting_progress(
+    current_progress: Callable[[], FairnessEvent], channel: Channel
+) -> Iterator[None]:
+    """Send the current progress whenever it has changed, which restarts the time limit.
 
     Another thread does it, so that the limit is for one call and the loops pay nothing.
     """
@@ -21,7 +23,8 @@ def reporting_progress(look: Callable[[], FairnessEvent], channel: Channel) -> I
     def report() -> None:
         reported = None
         while not done.wait(_LOOK_SECONDS):
-            if (progress := look()) != reported:
+            progress = current_progress()
+            if progress != reported:
                 channel.send(progress, beat=True)
                 reported = progress
 

@@ -1,7 +1,8 @@
 """Searches a generator for faults that sampling misses, as they need draws of one in billions.
 
-From states of the seeded run, it tries every script of extreme draws, then does the same from the
-most telling of the states that those reach, and so on. Its size does not depend on the clock.
+A probe is one call of the generator, from a chosen state and with a script of chosen draws. The
+search tries every script from some states of the seeded run. Then it does the same from some of the
+states that those probes reach, and so on. Its size does not depend on the clock.
 """
 
 import itertools
@@ -14,7 +15,7 @@ from pytest_failuremap._kinds.fairness.child.sources.source import (
     Generated,
     GeneratorSource,
     Positions,
-    question,
+    describe_call,
 )
 from pytest_failuremap._kinds.fairness.child.walk import Walk
 from pytest_failuremap._kinds.fairness.engine import lcg
@@ -33,20 +34,22 @@ _T = TypeVar("_T")
 # How many states are tried at each depth: many at first, then a few that run on to the bounds.
 _WIDTHS = (24, 128, 48, *[10] * (DEPTH - 3))
 _LONGEST_SCRIPT = 8
+# How many transitions of the seeded run are made again, to see whether the generator keeps state.
 _REPEATS = 16
 
 
 class _Reached(NamedTuple):
-    """A state, as the transition that reached it."""
+    """A state that the search has reached, with the transition that led to it."""
 
     number: int
     before: float | None
     previous: float | None
     position: float
     origin: "_Reached | None" = None
-    """None for a state of the seeded run."""
+    """The state that was probed to reach this one. None for a state of the seeded run."""
     script: ChosenDraws = ()
     drawn: int = 0
+    """How many draws the probe took."""
 
     @property
     def state(self) -> Positions:
@@ -58,15 +61,16 @@ class _Reached(NamedTuple):
 
 
 def search_by_probes(source: GeneratorSource, job: ProbesJob) -> Measurement:
+    """Make the first block of the seeded run, and search from its states."""
     rules = make_rules(Limits(*job["limits"]), job["rules"], job["params"])
     audit = Audit(rules, Keep(), seed=source.seed)
     walk = Walk(source, job)
     sample, fault = walk.next_block(min(BLOCK, job["transitions"]))
     assert isinstance(sample, Moves)
     if fault:
-        audit.seen["fault"] = walk.placed(fault, audit)
+        audit.seen["fault"] = walk.locate_fault(fault, audit)
     else:
-        audit.seen["keeps_state"] = _keeps_state(source, sample, source.seed)
+        audit.seen["keeps_state"] = _keeps_state(source, sample)
         audit.seen["fault"] = _search(source, sample, audit, job["transitions"])
     return audit.seen
 
@@ -74,58 +78,76 @@ def search_by_probes(source: GeneratorSource, job: ProbesJob) -> Measurement:
 def _search(
     source: GeneratorSource, sample: Moves, audit: Audit, transitions: int
 ) -> GeneratorFault | None:
-    """Stops at the first depth that breaks a rule. `sample` is the start of the seeded run."""
-    limits, seed = sample.limits, source.seed
+    """Probe depth by depth until a rule breaks, and return the fault if a call goes wrong.
+
+    `sample` is the start of the seeded run. Violations are left in the audit.
+    """
+    limits = sample.limits
     length = min(max(1, *sample.draws), _LONGEST_SCRIPT)
-    corners = corner_scripts(length)
+    corners = set(corner_scripts(length))
     scripts = all_scripts(length, limits)
-    start = _Reached(0, None, None, sample.previous[0])
-    reached = [start, *(_Reached(*sample.row(index)) for index in range(len(sample)))]
+    reached = [_Reached(number=0, before=None, previous=None, position=sample.previous[0])]
+    reached += [_Reached(*sample.row(index)) for index in range(len(sample))]
     tried: set[Positions] = set()
     for width in _WIDTHS:
-        fresh: dict[Positions, _Reached] = {}
+        untried: dict[Positions, _Reached] = {}
         for probe in reached:
             if probe.number < transitions and probe.state not in tried:
-                fresh.setdefault(probe.state, probe)
-        origins = _most_telling(list(fresh.values()), width, set(corners), limits)
+                untried.setdefault(probe.state, probe)
+        origins = _choose_origins(list(untried.values()), width, corners, limits)
         if not origins:
             break
-        tried.update(probe.state for probe in origins)
-        batch = source.probe([probe.state for probe in origins], scripts)
-        reached, failed = _probes_made(origins, scripts, batch)
-        if reached and audit.take_probes(_moves(reached, limits), partial(_lead_up, reached, seed)):
-            break
-        if batch.fault and failed:
-            return _placed(batch.fault, *failed, seed)
+        states = [origin.state for origin in origins]
+        tried.update(states)
+        batch = source.probe(states, scripts)
+        asked = list(itertools.product(origins, scripts))
+        reached = _probes_made(asked, batch)
+        if reached:
+            lead_up = partial(_lead_up_at, reached, source.seed)
+            if audit.take_probes(_as_moves(reached, limits), lead_up):
+                break
+        if batch.fault and len(reached) < len(asked):
+            origin, script = asked[len(reached)]
+            return _locate_fault(batch.fault, origin, script, source.seed)
     return None
 
 
-def _keeps_state(source: GeneratorSource, sample: Moves, seed: int) -> bool:
-    """Whether some transitions of the seeded run, made again by themselves, end elsewhere."""
+def _keeps_state(source: GeneratorSource, sample: Moves) -> bool:
+    """Tell whether some transitions of the seeded run, made again by themselves, end elsewhere."""
     for index in _spread(range(len(sample)), _REPEATS):
-        script = tuple(lcg.draws(seed, sample.draws[index], sum(sample.draws[:index])))
+        drawn_before = sum(sample.draws[:index])
+        script = tuple(lcg.draws(source.seed, sample.draws[index], drawn_before))
         again = source.probe([(sample.before[index], sample.previous[index])], [script])
         if again.values != [sample.following[index]]:
             return True
     return False
 
 
-def _most_telling(
+def _choose_origins(
     probes: list[_Reached], width: int, corners: set[ChosenDraws], limits: Limits
 ) -> list[_Reached]:
-    """Choose the outermost states and a spread of the rest, mostly those of extreme draws."""
+    """Choose about `width` states to probe from next.
+
+    They are the outermost ones, and then a spread of the rest, mostly of those that were reached
+    by `corners`: the scripts that have only the lowest and the highest draw.
+    """
     if len(probes) <= width:
         return probes
     chosen = [probes[0]]
     for pick in (min, max):
-        chosen += [pick(probes, key=lambda s: s.position), pick(probes, key=lambda s: s.delta)]
+        chosen.append(pick(probes, key=lambda probe: probe.position))
+        chosen.append(pick(probes, key=lambda probe: probe.delta))
     if limits.severe_move is not None:
         for sign in (1, -1):
             severe = [probe for probe in probes if sign * probe.delta > limits.severe_move]
-            chosen += sorted(severe, key=lambda probe: abs(probe.delta))[:1]  # only just severe
+            if severe:
+                only_just_severe = min(severe, key=lambda probe: abs(probe.delta))
+                chosen.append(only_just_severe)
     room = width - len(chosen)
-    chosen += _spread([probe for probe in probes if probe.script in corners], room * 4 // 5)
-    return list(dict.fromkeys(chosen + _spread(probes, width - len(chosen))))
+    from_corners = [probe for probe in probes if probe.script in corners]
+    chosen += _spread(from_corners, room * 4 // 5)
+    chosen += _spread(probes, width - len(chosen))
+    return list(dict.fromkeys(chosen))
 
 
 def _spread(items: Sequence[_T], count: int) -> list[_T]:
@@ -134,43 +156,48 @@ def _spread(items: Sequence[_T], count: int) -> list[_T]:
     return [items[(2 * index + 1) * len(items) // (2 * count)] for index in range(count)]
 
 
-def _probes_made(
-    origins: list[_Reached], scripts: list[ChosenDraws], batch: Generated
-) -> tuple[list[_Reached], tuple[_Reached, ChosenDraws] | None]:
-    """The probes that were made, and the first that was not."""
-    asked = itertools.product(origins, scripts)
-    probes = [
-        _Reached(origin.number + 1, origin.previous, origin.position, value, origin, script, drawn)
-        for value, drawn, (origin, script) in zip(batch.values, batch.draws, asked, strict=False)
-    ]
-    return probes, next(asked, None)
+def _probes_made(asked: list[tuple[_Reached, ChosenDraws]], batch: Generated) -> list[_Reached]:
+    """Return the state that each origin and script reached, up to the first call that failed."""
+    probes = []
+    for (origin, script), value, drawn in zip(asked, batch.values, batch.draws, strict=False):
+        number = origin.number + 1
+        probes.append(
+            _Reached(number, origin.previous, origin.position, value, origin, script, drawn)
+        )
+    return probes
 
 
-def _moves(probes: list[_Reached], limits: Limits) -> Moves:
+def _as_moves(probes: list[_Reached], limits: Limits) -> Moves:
+    """Turn probes into a block that rules can check."""
     numbers, before, previous, positions, _, _, drawn = zip(*probes, strict=True)
     return Moves(limits, numbers, before, previous, positions, drawn)
 
 
-def _lead_up(probes: list[_Reached], seed: int, index: int, _count: int) -> list[LeadUpRow]:
-    """The probe and those that led to it, all the way back to the seeded run."""
-    steps: list[LeadUpRow] = []
-    probe: _Reached | None = probes[index]
+def _lead_up_at(probes: list[_Reached], seed: int, index: int, _count: int) -> list[LeadUpRow]:
+    """Serve as the audit's `LeadUp`. A probe's whole path is shown, whatever count is asked for."""
+    return _path_to(probes[index], seed)
+
+
+def _path_to(last: _Reached, seed: int) -> list[LeadUpRow]:
+    """Return a probe after those that led to it, all the way from the seeded run."""
+    rows: list[LeadUpRow] = []
+    probe: _Reached | None = last
     while probe is not None and probe.previous is not None:
-        taken = [*probe.script, *lcg.draws(seed, MOST_DRAWS_SHOWN)]
+        offered = [*probe.script, *lcg.draws(seed, MOST_DRAWS_SHOWN)]
+        taken = offered[: min(probe.drawn, MOST_DRAWS_SHOWN)]
         shown = {"previous_y": probe.previous, "next_y": probe.position, "delta_y": probe.delta}
-        steps.insert(0, LeadUpRow(probe.number, shown, taken[: min(probe.drawn, MOST_DRAWS_SHOWN)]))
+        rows.insert(0, LeadUpRow(probe.number, shown, taken))
         probe = probe.origin
-    return steps
+    return rows
 
 
-def _placed(
+def _locate_fault(
     fault: GeneratorFault, origin: _Reached, script: ChosenDraws, seed: int
 ) -> GeneratorFault:
+    """Return a probe's fault with the state and the draws that led to it."""
     message = f"on extreme draws the generator {fault['message']}"
     if fault["status"] == "exited":  # Node took its last answers with it
         return GeneratorFault(status=fault["status"], message=message, details=[])
-    earlier = [step.draws for step in _lead_up([origin], seed, 0, DEPTH) if step.draws]
-    details = question(origin.state, [*earlier, script])
-    return GeneratorFault(
-        status=fault["status"], message=message, details=details + fault["details"]
-    )
+    earlier = [row.draws for row in _path_to(origin, seed) if row.draws]
+    details = describe_call(origin.state, [*earlier, script]) + fault["details"]
+    return GeneratorFault(status=fault["status"], message=message, details=details)

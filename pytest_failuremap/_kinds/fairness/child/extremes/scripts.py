@@ -1,4 +1,7 @@
-"""The draws that a search chooses: the lowest, the highest, and those next to a threshold."""
+"""The draws that a search chooses: the lowest, the highest, and those next to a threshold.
+
+A script gives one transition its first draws. `(LOWEST, HIGHEST)` is a script of length 2.
+"""
 
 import itertools
 import math
@@ -8,7 +11,8 @@ from pytest_failuremap._kinds.fairness.child.sources.source import ChosenDraws
 from pytest_failuremap._kinds.fairness.engine import lcg
 from pytest_failuremap._kinds.fairness.engine.blocks.moves import Limits
 
-LOWEST, HIGHEST = 0.0, (lcg.MODULUS - 1) / lcg.MODULUS
+LOWEST = 0.0
+HIGHEST = (lcg.MODULUS - 1) / lcg.MODULUS
 DEPTH = 12
 """The most transitions in a row that are given chosen draws."""
 
@@ -17,17 +21,21 @@ _DRAWS_NEAR_THRESHOLDS = 3
 
 
 def all_scripts(length: int, limits: Limits) -> list[ChosenDraws]:
+    """Return each script of this length that a search tries, without repeats."""
     return list(dict.fromkeys([*corner_scripts(length), *_threshold_scripts(length, limits)]))
 
 
 def corner_scripts(length: int) -> list[ChosenDraws]:
-    """Every way to make each draw the lowest or the highest. Long scripts repeat their pattern."""
+    """Return every way to make each draw the lowest or the highest.
+
+    A long script repeats the pattern of its first few draws.
+    """
     patterns = itertools.product((LOWEST, HIGHEST), repeat=min(length, _DRAWS_IN_EVERY_CORNER))
     return [(pattern * length)[:length] for pattern in patterns]
 
 
 def near_thresholds(limits: Limits) -> list[float]:
-    """The LCG's values on each side of one half, and of each threshold's share of the step.
+    """Return the LCG's values on each side of one half, and of each threshold's share of the step.
 
     A draw may give a move's size, or its size and direction, so each share is tried both ways.
     """
@@ -44,9 +52,11 @@ def near_thresholds(limits: Limits) -> list[float]:
 
 
 def _threshold_scripts(length: int, limits: Limits) -> Iterable[ChosenDraws]:
-    """Scripts with a draw next to a threshold: in every place, or in one among extreme draws."""
+    """Yield scripts with a draw next to a threshold: in every place, or in one among extremes."""
     for value in near_thresholds(limits):
         yield (value,) * length
         for place in range(min(length, _DRAWS_NEAR_THRESHOLDS)):
             for rest in (LOWEST, HIGHEST):
-                yield tuple(value if index == place else rest for index in range(length))
+                script = [rest] * length
+                script[place] = value
+                yield tuple(script)

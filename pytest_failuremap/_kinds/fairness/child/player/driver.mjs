@@ -7,10 +7,11 @@ import { Game, PlayerFault } from "./game.mjs";
 import { measureRecovery } from "./recovery.mjs";
 import { findWay } from "./search.mjs";
 
+/** A `PlayerJob` of engine/payloads.py. */
 let job;
 const functions = {};
 
-/** Has a function say, as it is called, on whose behalf it runs. */
+/** Wraps a function so that each call first tells the watcher on whose behalf it runs. */
 function inRole(role, code) {
   return (...args) => {
     actAs(role);
@@ -18,16 +19,19 @@ function inRole(role, code) {
   };
 }
 
+/** Loads the player's functions. Answers with the problem if one does not load. */
 async function load() {
   if (job.roles.start) startWatching();
-  for (const [role, { file, name }] of Object.entries(job.functions)) {
-    functions[role] = await loadExport(file, name);
-    if (typeof functions[role] !== "function") return functions[role];
-    if (job.roles[role]) functions[role] = inRole(job.roles[role], functions[role]);
+  for (const [key, { file, name }] of Object.entries(job.functions)) {
+    const loaded = await loadExport(file, name);
+    if (typeof loaded !== "function") return loaded;
+    const role = job.roles[key];
+    functions[key] = role ? inRole(role, loaded) : loaded;
   }
   return {};
 }
 
+/** Runs the search to its end, sending progress meanwhile, and answers with its report. */
 async function search() {
   const game = new Game(functions, job);
   const steps =

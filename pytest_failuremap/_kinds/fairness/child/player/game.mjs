@@ -4,8 +4,10 @@
 import { Unusable, faultOf, shown } from "../faults.mjs";
 import { NotPlain, copyOf, keyOf } from "./states.mjs";
 
-const PLAIN = "Keep a state to finite numbers, text, booleans, and lists and mappings of them.";
+const STATE_REMEDY =
+  "Keep a state to finite numbers, text, booleans, and lists and mappings of them.";
 
+/** One of the player's functions went wrong, which ends the search. */
 export class PlayerFault extends Error {
   constructor(fault) {
     super(fault.message);
@@ -13,9 +15,10 @@ export class PlayerFault extends Error {
   }
 }
 
+/** Calls the player's functions on one course. If one goes wrong, PlayerFault is thrown. */
 export class Game {
   calls = 0;
-  calling = "start";
+  calling = "start"; // the function to name in a fault
 
   constructor(functions, job) {
     this.functions = functions;
@@ -29,12 +32,13 @@ export class Game {
     this.reaction = job.reaction;
   }
 
+  /** Returns the node at tick 0. */
   start() {
     try {
       this.calling = "start";
       const state = this.functions.start(this.params);
       if (state === null || state === undefined) {
-        throw new Unusable("not-a-state", "returned no state", PLAIN);
+        throw new Unusable("not-a-state", "returned no state", STATE_REMEDY);
       }
       return this.node(state, 0, null);
     } catch (error) {
@@ -42,31 +46,37 @@ export class Game {
     }
   }
 
-  /** The numbers of the inputs that the player may give now. */
+  /** Returns the numbers of the inputs that the player may give now. */
   choices({ held, sighted }) {
     if (held !== null) return [held];
-    if (this.reaction !== null && !(sighted.length && sighted[0] >= this.reaction)) return [0];
+    if (this.reaction !== null) {
+      const hasReacted = sighted.length > 0 && sighted[0] >= this.reaction;
+      if (!hasReacted) return [0];
+    }
     return this.everyChoice;
   }
 
-  /** The node a tick later, or null if the player is out. */
+  /** Gives an input, and returns the node a tick later, or null if the player is out. */
   advance(node, choice) {
     this.calls += 1;
     try {
       this.calling = "step";
       const given = copyOf(node.state);
       const state = this.functions.step(given, this.inputs[choice], this.course, this.params);
-      return state === null || state === undefined ? null : this.node(state, choice, node);
+      if (state === null || state === undefined) return null;
+      return this.node(state, choice, node);
     } catch (error) {
       throw this.fault(error, node, choice);
     }
   }
 
+  /** Tells whether the user's code has left the list of records as it was. */
   isCourseIntact() {
     const { course, records } = this;
     return course.length === records.length && records.every((record, n) => course[n] === record);
   }
 
+  /** Makes the node for a state that the user's code returned. */
   node(state, choice, parent) {
     const key = keyOf(state);
     // The code may hand out one object again and again, so the search keeps its own.
@@ -87,6 +97,7 @@ export class Game {
     return { situation, key, cleared, held, sighted, state: kept, tick, choice, parent };
   }
 
+  /** Calls `cleared` or `seen`, and checks that it gives a whole number. */
   count(name, state) {
     this.calling = name;
     const value = this.functions[name](state, this.course, this.params);
@@ -95,11 +106,12 @@ export class Game {
     throw new Unusable("not-a-number", problem, "Return a count of records.");
   }
 
+  /** Describes an error in the function last called, with the state and input that led to it. */
   fault(error, node, choice) {
-    const isBadState = error instanceof NotPlain;
-    const fault = faultOf(
-      isBadState ? new Unusable("not-a-state", `returned ${error.describe()}`, PLAIN) : error,
-    );
+    if (error instanceof NotPlain) {
+      error = new Unusable("not-a-state", `returned ${error.describe()}`, STATE_REMEDY);
+    }
+    const fault = faultOf(error);
     fault.message = `the player's \`${this.calling}\` ${fault.message}`;
     if (node) {
       const place = `at tick ${node.tick + 1}, before transition ${node.cleared + 1}`;

@@ -1,5 +1,6 @@
 """Plays the user's physics a tick at a time, within the contract's `hold` and `reaction`.
 
+An input is named by its number in the contract's `inputs`, a "choice". Choice 0 is doing nothing.
 game.mjs does the same for JavaScript.
 """
 
@@ -22,104 +23,129 @@ _SIGNATURES = {
     "cleared": "Write `cleared(state, course, params)`.",
     "seen": "Write `seen(state, course, params)`.",
 }
-_PLAIN = "Keep a state to finite numbers, text, booleans, and lists and mappings of them."
+_PLAIN_STATE_REMEDY = (
+    "Keep a state to finite numbers, text, booleans, and lists and mappings of them."
+)
 
 
 class Situation(NamedTuple):
     """All that decides what the player can do next. The search merges equal ones."""
 
     key: Hashable
-    """Of the user's state."""
+    """The user's state, as `key_of` gives it."""
     cleared: int
     """The most records that have been behind the player."""
     phase: int
     """Ticks since the input could last change."""
     held: int | None
-    """The number of the input that must go on, unless the phase is 0."""
+    """The choice that must go on, or None if the input may change now."""
     sighted: tuple[int, ...]
     """For each record ahead that is in sight, for how many ticks, up to the reaction time."""
 
 
-class Node(NamedTuple):
+class SearchNode(NamedTuple):
+    """A situation that a search has reached, with the user's state and the way that led there."""
+
     situation: Situation
     state: Any
     tick: int
     choice: int
     """The number of the input that led here."""
-    parent: "Node | None"
+    parent: "SearchNode | None"
 
 
 class PlayerFault(Exception):
+    """One of the player's functions went wrong, which ends the search."""
+
     def __init__(self, fault: GeneratorFault) -> None:
         self.fault = fault
 
 
 class Game:
+    """Calls the player's functions on one course. If one goes wrong, PlayerFault is raised."""
+
     def __init__(self, functions: Mapping[str, Callable[..., Any]], job: PlayerJob) -> None:
         self.inputs = job["inputs"]
         self.obstacles = len(job["course"])
         self.calls = 0
         self._functions = functions
         self._records = [MappingProxyType(record) for record in job["course"]]
-        self._course = list(self._records)
+        self._course = list(self._records)  # the copy that the user's code is given
         self._params = MappingProxyType(job["params"])
         self._hold = job["hold"]
         self._reaction = job["reaction"]
-        self._calling = "start"
+        self._calling = "start"  # the function to name in a fault
 
-    def start(self) -> Node:
+    def start(self) -> SearchNode:
+        """Return the node at tick 0."""
         try:
             self._calling = "start"
             state = self._functions["start"](self._params)
             if state is None:
-                raise Unusable("not-a-state", "returned no state", _PLAIN)
-            node = self._node(state, 0, None)
+                raise Unusable("not-a-state", "returned no state", _PLAIN_STATE_REMEDY)
+            node = self._make_node(state, 0, None)
         except BaseException as error:
             raise self._fault(error, None, 0) from None
         return node
 
-    def choices(self, node: Node) -> Sequence[int]:
-        """The numbers of the inputs that the player may give now."""
+    def choices(self, node: SearchNode) -> Sequence[int]:
+        """Return the numbers of the inputs that the player may give now."""
         _, _, _, held, sighted = node.situation
         if held is not None:
             return (held,)
-        if self._reaction is not None and not (sighted and sighted[0] >= self._reaction):
-            return (0,)
+        if self._reaction is not None:
+            has_reacted = bool(sighted) and sighted[0] >= self._reaction
+            if not has_reacted:
+                return (0,)
         return range(len(self.inputs))
 
-    def advance(self, node: Node, choice: int) -> Node | None:
-        """The node a tick later, or None if the player is out."""
+    def advance(self, node: SearchNode, choice: int) -> SearchNode | None:
+        """Give an input, and return the node a tick later, or None if the player is out."""
         self.calls += 1
         try:
             self._calling = "step"
-            is_constant = node.situation.key is node.state
-            given = node.state if is_constant else copy_of(node.state)
+            is_immutable = node.situation.key is node.state
+            given = node.state if is_immutable else copy_of(node.state)
             state = self._functions["step"](given, self.inputs[choice], self._course, self._params)
-            return None if state is None else self._node(state, choice, node)
+            return None if state is None else self._make_node(state, choice, node)
         except BaseException as error:
             raise self._fault(error, node, choice) from None
 
     def is_course_intact(self) -> bool:
+        """Tell whether the user's code has left the list of records as it was."""
         return self._course == self._records
 
-    def _node(self, state: Any, choice: int, parent: Node | None) -> Node:
+    def _make_node(self, state: Any, choice: int, parent: SearchNode | None) -> SearchNode:
+        """Make the node for a state that the user's code returned."""
         key = key_of(state)
         # The code may hand out one object again and again, so the search keeps its own.
         kept = state if key is state else copy_of(state)
         cleared_before = parent.situation.cleared if parent else 0
-        cleared = min(max(cleared_before, self._count("cleared", state)), self.obstacles)
+        cleared = min(max(cleared_before, self._count_records("cleared", state)), self.obstacles)
         sighted: tuple[int, ...] = ()
         if self._reaction is not None:
-            in_sight = max(0, min(self._count("seen", state), self.obstacles) - cleared)
-            still_ahead = parent.situation.sighted[cleared - cleared_before :] if parent else ()
-            ticks = [min(age + 1, self._reaction) for age in still_ahead[:in_sight]]
-            sighted = (*ticks, *[0] * (in_sight - len(ticks)))
+            sighted = self._sighted(state, cleared, parent, self._reaction)
         tick = parent.tick + 1 if parent else 0
         phase = tick % self._hold
-        situation = Situation(key, cleared, phase, choice if phase else None, sighted)
-        return Node(situation, kept, tick, choice, parent)
+        held = choice if phase else None
+        situation = Situation(key, cleared, phase, held, sighted)
+        return SearchNode(situation, kept, tick, choice, parent)
 
-    def _count(self, name: str, state: Any) -> int:
+    def _sighted(
+        self, state: Any, cleared: int, parent: SearchNode | None, reaction: int
+    ) -> tuple[int, ...]:
+        """Return for how many ticks each record ahead has been in sight, up to `reaction`."""
+        in_sight = max(0, min(self._count_records("seen", state), self.obstacles) - cleared)
+        ticks = []
+        if parent:
+            just_cleared = cleared - parent.situation.cleared
+            for age in parent.situation.sighted[just_cleared : just_cleared + in_sight]:
+                ticks.append(min(age + 1, reaction))
+        ticks += [0] * (in_sight - len(ticks))  # those that have just come in sight
+        return tuple(ticks)
+
+    def _count_records(self, name: str, state: Any) -> int:
+        """Call `cleared` or `seen`, and check that it gives a whole number."""
         self._calling = name
         value = self._functions[name](state, self._course, self._params)
         if type(value) is int:
@@ -130,18 +156,22 @@ class Game:
             raise Unusable("not-a-number", problem, "Return a count of records.")
         return int(number)
 
-    def _fault(self, error: BaseException, node: Node | None, choice: int) -> PlayerFault:
+    def _fault(self, error: BaseException, node: SearchNode | None, choice: int) -> PlayerFault:
+        """Describe an error in the function last called, with the state and input before it."""
         if isinstance(error, BadState):
-            error = Unusable("not-a-state", f"returned {error}", _PLAIN)
+            error = Unusable("not-a-state", f"returned {error}", _PLAIN_STATE_REMEDY)
         fault = fault_of(error, _SIGNATURES[self._calling])
         fault["message"] = f"the player's `{self._calling}` {fault['message']}"
         if node:
             place = f"at tick {node.tick + 1}, before transition {node.situation.cleared + 1}"
             fault["message"] = f"{place}, {fault['message']}"
-            given = [("from", as_json(node.state)), ("input", self.inputs[choice])]
-            fault["details"][:0] = [(label, _compact(value)) for label, value in given]
+            given = [
+                ("from", _short_json(as_json(node.state))),
+                ("input", _short_json(self.inputs[choice])),
+            ]
+            fault["details"] = given + fault["details"]
         return PlayerFault(fault)
 
 
-def _compact(value: Any) -> str:
+def _short_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))[:500]

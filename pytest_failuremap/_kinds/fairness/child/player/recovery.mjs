@@ -2,6 +2,7 @@
 
 const STATES_NAMED = 3;
 
+/** Counts, for each obstacle, the states that come to it and those that can clear it. */
 export function* measureRecovery(game, maxStates, leastShare) {
   const report = { ending: "done", states: 0, cleared: 0, recovery: [] };
   let entries = [game.start()];
@@ -20,7 +21,10 @@ export function* measureRecovery(game, maxStates, leastShare) {
   return report;
 }
 
-/** Gives null if there are more states than `room`. */
+/**
+ * Tries every input from the `entries` until the obstacle is cleared or the player is out.
+ * Returns what `_Crossing` in recovery.py holds, or null if there are more states than `room`.
+ */
 function* cross(game, obstacle, entries, room) {
   const exits = [];
   // Each situation that has been visited, with those that lead to it.
@@ -53,9 +57,17 @@ function* cross(game, obstacle, entries, room) {
   return { able, exits, visited: sources.size - exits.length };
 }
 
+/** Counts the user's states among the entries, and those of them that can clear the obstacle. */
 function recoveryOf(entries, able) {
-  const states = new Map(entries.map((node) => [node.key, node.state]));
-  const ableKeys = new Set(entries.filter((n) => able.has(n.situation)).map((n) => n.key));
-  const doomed = [...states].filter(([key]) => !ableKeys.has(key)).map(([, state]) => state);
+  const states = new Map();
+  const ableKeys = new Set();
+  for (const node of entries) {
+    states.set(node.key, node.state);
+    if (able.has(node.situation)) ableKeys.add(node.key);
+  }
+  const doomed = [];
+  for (const [key, state] of states) {
+    if (!ableKeys.has(key)) doomed.push(state);
+  }
   return { states: states.size, able: ableKeys.size, doomed: doomed.slice(0, STATES_NAMED) };
 }

@@ -8,11 +8,14 @@ const OBSTACLES_DRAWN = 4;
 const MOST_STATES_DRAWN = 300;
 const PATIENCE_TICKS = 256;
 
+/** Searches for inputs that clear the whole course, and returns the report. */
 export function* findWay(game, maxStates) {
   const start = game.start();
   const visited = new Set([start.situation]);
+  // Some states to plot, by the number of obstacles that they have cleared.
   const samples = [];
-  const waiting = lastFirst(game.choices(start), 0).map((choice) => [start, choice, 0]);
+  // Each node waits with an input to try, and the tick at which its last obstacle was cleared.
+  const waiting = stackingOrder(game.choices(start), 0).map((choice) => [start, choice, 0]);
   let furthest = start;
   let ending = "done";
   while (furthest.cleared < game.obstacles) {
@@ -29,11 +32,12 @@ export function* findWay(game, maxStates) {
       break;
     }
     visited.add(node.situation);
-    (samples[node.cleared] ??= new Sample()).add(node);
+    samples[node.cleared] ??= new EvenSpread();
+    samples[node.cleared].add(node);
     const isLevel = node.cleared === furthest.cleared;
     if (node.cleared > furthest.cleared || (isLevel && node.tick > furthest.tick)) furthest = node;
     const clearedAt = node.cleared > parent.cleared ? node.tick : parentClearedAt;
-    for (const next of lastFirst(game.choices(node), node.tick - clearedAt)) {
+    for (const next of stackingOrder(game.choices(node), node.tick - clearedAt)) {
       waiting.push([node, next, clearedAt]);
     }
   }
@@ -54,18 +58,21 @@ export function* findWay(game, maxStates) {
   return report;
 }
 
-function lastFirst(choices, idleTicks) {
-  const doublings = 32 - Math.clz32(idleTicks / PATIENCE_TICKS);
-  const turn = doublings % choices.length;
-  return [...choices.slice(turn), ...choices.slice(0, turn)].reverse();
+/** Orders choices for the stack, so that the last is tried first. See `_stacking_order`. */
+function stackingOrder(choices, idleTicks) {
+  const doublings = 32 - Math.clz32(idleTicks / PATIENCE_TICKS); // the quotient's bit length
+  const first = doublings % choices.length;
+  return [...choices.slice(first), ...choices.slice(0, first)].reverse();
 }
 
+/** Returns the node of each tick, from the start to `last`. */
 function wayTo(last) {
   const way = [];
   for (let node = last; node; node = node.parent) way.push(node);
   return way.reverse();
 }
 
+/** Plays the inputs again from the start, and throws PlayerFault if the way differs. */
 function* confirm(game, way) {
   let again = game.start();
   for (const node of way) {
@@ -81,13 +88,15 @@ function* confirm(game, way) {
   }
 }
 
-class Sample {
+/** Keeps an even spread of the states that it is given, however many they turn out to be. */
+class EvenSpread {
   kept = [];
   given = 0;
   stride = 1;
 
   add(node) {
-    if (this.given++ % this.stride === 0) this.kept.push([node.tick, node.state]);
+    if (this.given % this.stride === 0) this.kept.push([node.tick, node.state]);
+    this.given += 1;
     if (this.kept.length > MOST_STATES_DRAWN) {
       this.kept = this.kept.filter((_, index) => index % 2 === 0);
       this.stride *= 2;

@@ -17,20 +17,22 @@ from pytest_failuremap._kinds.fairness.engine.search_report import (
     blank_report,
 )
 
-from .game import Game, Node, PlayerFault
+from .game import Game, PlayerFault, SearchNode
 from .states import as_json
 
+# After so many ticks without clearing an obstacle, doing nothing is no longer tried first.
 _PATIENCE_TICKS = 256
 
 
 def find_way(game: Game, max_states: int) -> SearchReport:
-    """Raises PlayerFault."""
+    """Search for inputs that clear the whole course, within `max_states`. Raises PlayerFault."""
     report = blank_report()
     furthest = start = game.start()
     visited = {start.situation}
+    # Some states to plot, by the number of obstacles that they have cleared.
     samples: defaultdict[int, _EvenSpread] = defaultdict(_EvenSpread)
     # Each node waits with an input to try, and the tick at which its last obstacle was cleared.
-    waiting = [(start, choice, 0) for choice in _last_first(game.choices(start), 0)]
+    waiting = [(start, choice, 0) for choice in _stacking_order(game.choices(start), 0)]
     while furthest.situation.cleared < game.obstacles:
         if not waiting:
             report["ending"] = "blocked"
@@ -49,7 +51,7 @@ def find_way(game: Game, max_states: int) -> SearchReport:
             furthest = node
         if cleared > parent.situation.cleared:
             cleared_at = node.tick
-        for choice in _last_first(game.choices(node), node.tick - cleared_at):
+        for choice in _stacking_order(game.choices(node), node.tick - cleared_at):
             waiting.append((node, choice, cleared_at))
 
     way = _way_to(furthest)
@@ -60,34 +62,46 @@ def find_way(game: Game, max_states: int) -> SearchReport:
         _confirm(game, way)
         drawn = way[:MOST_TICKS_DRAWN]
     else:
-        obstacles = range(report["cleared"] + 1)[-OBSTACLES_DRAWN:]
-        drawn = [node for node in way if node.situation.cleared in obstacles][-MOST_TICKS_DRAWN:]
-        kept = (pair for obstacle in obstacles for pair in samples[obstacle].kept)
-        report["reached"] = [(tick, as_json(state)) for tick, state in kept]
+        first_drawn = max(0, report["cleared"] + 1 - OBSTACLES_DRAWN)
+        drawn = [node for node in way if node.situation.cleared >= first_drawn]
+        drawn = drawn[-MOST_TICKS_DRAWN:]
+        for obstacle in range(first_drawn, report["cleared"] + 1):
+            for tick, state in samples[obstacle].kept:
+                report["reached"].append((tick, as_json(state)))
     report["way"] = [_moment(game, node) for node in drawn]
     return report
 
 
-def _last_first(choices: Sequence[int], idle_ticks: int) -> list[int]:
-    """The choices as the stack takes them. Doing nothing is tried first.
+def _stacking_order(choices: Sequence[int], idle_ticks: int) -> list[int]:
+    """Order choices for the stack, so that the last is tried first. That is doing nothing.
 
     Where that clears nothing, as for a player who can stand still, another input comes first each
     time that the wait has doubled.
     """
-    turn = (idle_ticks // _PATIENCE_TICKS).bit_length() % len(choices)
-    return [*choices[turn:], *choices[:turn]][::-1]
+    doublings = (idle_ticks // _PATIENCE_TICKS).bit_length()
+    first = doublings % len(choices)
+    order = [*choices[first:], *choices[:first]]
+    order.reverse()
+    return order
 
 
-def _way_to(last: Node) -> list[Node]:
-    way = [last]
-    while parent := way[-1].parent:
-        way.append(parent)
-    return way[::-1]
+def _way_to(last: SearchNode) -> list[SearchNode]:
+    """Return the node of each tick, from the start to `last`."""
+    way = []
+    node: SearchNode | None = last
+    while node:
+        way.append(node)
+        node = node.parent
+    way.reverse()
+    return way
 
 
-def _confirm(game: Game, way: list[Node]) -> None:
-    """Play the inputs again from the start, which shows up physics that keep hidden state."""
-    again: Node | None = game.start()
+def _confirm(game: Game, way: list[SearchNode]) -> None:
+    """Play the inputs again from the start, and raise PlayerFault if the way differs.
+
+    That shows up physics that keep hidden state.
+    """
+    again: SearchNode | None = game.start()
     for node in way:
         if again and node.parent:
             again = game.advance(again, node.choice)
@@ -100,7 +114,7 @@ def _confirm(game: Game, way: list[Node]) -> None:
             raise PlayerFault(fault)
 
 
-def _moment(game: Game, node: Node) -> Moment:
+def _moment(game: Game, node: SearchNode) -> Moment:
     return Moment(
         tick=node.tick,
         cleared=node.situation.cleared,
@@ -114,10 +128,11 @@ class _EvenSpread:
 
     def __init__(self) -> None:
         self.kept: list[tuple[int, object]] = []
+        """Each state with its tick."""
         self._given = 0
-        self._stride = 1
+        self._stride = 1  # one state in so many is kept
 
-    def add(self, node: Node) -> None:
+    def add(self, node: SearchNode) -> None:
         if self._given % self._stride == 0:
             self.kept.append((node.tick, node.state))
         self._given += 1

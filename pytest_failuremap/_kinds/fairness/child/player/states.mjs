@@ -2,7 +2,10 @@
 
 import { shown } from "../faults.mjs";
 
-/** `path` leads from the state to the value, and grows as the error passes outwards. */
+/**
+ * A state holds a value that is not plain data.
+ * `path` leads from the state to that value, and grows as the error passes outwards.
+ */
 export class NotPlain extends Error {
   path = [];
 
@@ -12,7 +15,7 @@ export class NotPlain extends Error {
   }
 }
 
-/** Text that equal states share, whatever the order of their keys. */
+/** Returns text that equal states share, whatever the order of their keys. Throws NotPlain. */
 export function keyOf(state) {
   if (typeof state === "number") {
     if (!Number.isFinite(state)) throw new NotPlain(String(state));
@@ -24,10 +27,12 @@ export function keyOf(state) {
   if (!isList && !isPlainObject(state)) {
     throw new NotPlain(`${shown(state)}, which is not plain data`);
   }
+  const names = isList ? state.keys() : Object.keys(state).sort();
   let key = "";
-  for (const name of isList ? state.keys() : Object.keys(state).sort()) {
+  for (const name of names) {
+    const label = isList ? "" : JSON.stringify(name);
     try {
-      key += `${isList ? "" : JSON.stringify(name)}${keyOf(state[name])},`;
+      key += `${label}${keyOf(state[name])},`;
     } catch (error) {
       if (error instanceof NotPlain) error.path.unshift(isList ? `[${name}]` : `.${name}`);
       throw error;
@@ -36,7 +41,7 @@ export function keyOf(state) {
   return isList ? `[${key}]` : `{${key}}`;
 }
 
-/** A state that the user's code may change in place. */
+/** Copies a state, so that the user's code may change it in place. */
 export function copyOf(state) {
   if (typeof state !== "object" || state === null) return state;
   if (Array.isArray(state)) return state.map(copyOf);
@@ -47,7 +52,10 @@ export function copyOf(state) {
   return copy;
 }
 
-// An instance of a class may hide private fields. An object from another context is still plain.
+/**
+ * Tells whether a value is an object of no class, even one from another context.
+ * An instance of a class is refused, as it may hide private fields.
+ */
 function isPlainObject(value) {
   if (typeof value !== "object") return false;
   const prototype = Object.getPrototypeOf(value);

@@ -15,7 +15,10 @@ _SCALARS = frozenset({int, str, bool, type(None)})
 
 
 class BadState(Exception):
-    """`path` leads from the state to the value, and grows as the exception passes outwards."""
+    """A state holds a value that is not plain data, which `what` describes.
+
+    `path` leads from the state to that value, and grows as the exception passes outwards.
+    """
 
     def __init__(self, what: str) -> None:
         self.what = what
@@ -28,7 +31,10 @@ class BadState(Exception):
 
 
 def key_of(state: Any) -> Any:
-    """A hashable value that equal states share: the state itself, if that cannot be changed."""
+    """Return a hashable value that equal states share. Raises BadState if it is not plain data.
+
+    That is the state itself if it cannot be changed, which tells the caller that no copy is needed.
+    """
     kind = type(state)
     if kind in _SCALARS or (kind is float and math.isfinite(state)):
         return state
@@ -39,8 +45,8 @@ def key_of(state: Any) -> Any:
     if kind is dict and _is_flat(state.values()):
         return frozenset(state.items())
     if isinstance(state, set | frozenset):
-        return frozenset(map(key_of, state))
-    parts = parts_of(state)
+        return frozenset([key_of(member) for member in state])
+    parts = _parts_of(state)
     if parts is None:
         return _scalar(state)
     keys = []
@@ -54,35 +60,45 @@ def key_of(state: Any) -> Any:
 
 
 def copy_of(state: Any) -> Any:
-    """A state that the user's code may change in place."""
+    """Copy a state, so that the user's code may change it in place."""
     kind = type(state)
     if kind in _SCALARS or kind is float:
         return state
-    if kind in (dict, list) and _is_flat(state.values() if kind is dict else state):
-        return state.copy()
     if kind is dict:
+        if _is_flat(state.values()):
+            return state.copy()
         return {name: copy_of(part) for name, part in state.items()}
     if kind is list:
-        return list(map(copy_of, state))
+        if _is_flat(state):
+            return state.copy()
+        return [copy_of(part) for part in state]
     if kind is tuple:
-        return tuple(map(copy_of, state))
+        return tuple([copy_of(part) for part in state])
     return copy.deepcopy(state)
 
 
 def as_json(state: Any) -> Any:
-    """A state as reports show it."""
-    if isinstance(state, list | tuple | set | frozenset) and not hasattr(state, "_fields"):
-        return list(map(as_json, state))
-    if (parts := parts_of(state)) is not None:
+    """Turn a state into the JSON data that reports show."""
+    if state is None:
+        return None
+    is_named_tuple = hasattr(state, "_fields")
+    if isinstance(state, list | tuple | set | frozenset) and not is_named_tuple:
+        return [as_json(part) for part in state]
+    parts = _parts_of(state)
+    if parts is not None:
         return {label.removeprefix("."): as_json(part) for label, part in parts}
-    scalar = state if state is None else _scalar(state)
+    scalar = _scalar(state)
     return scalar.name if isinstance(scalar, enum.Enum) else scalar
 
 
-def parts_of(state: Any) -> Iterable[tuple[str, Any]] | None:
-    """A container's parts, each labelled as in a path: `.y` or `[1]`. None for anything else."""
+def _parts_of(state: Any) -> Iterable[tuple[str, Any]] | None:
+    """Return a container's parts, each labelled as in a path: `.y` or `[1]`. Else return None."""
     if isinstance(state, Mapping):
-        return [(f".{k}" if isinstance(k, str) else f"[{k!r}]", v) for k, v in state.items()]
+        parts = []
+        for key, part in state.items():
+            label = f".{key}" if isinstance(key, str) else f"[{key!r}]"
+            parts.append((label, part))
+        return parts
     if isinstance(state, tuple) and hasattr(state, "_fields"):
         return [(f".{name}", part) for name, part in zip(state._fields, state, strict=True)]
     if isinstance(state, list | tuple):
@@ -93,15 +109,17 @@ def parts_of(state: Any) -> Iterable[tuple[str, Any]] | None:
 
 
 def _is_flat(parts: Iterable[Any]) -> bool:
-    """Whether all are finite numbers, text, booleans or None. Most states are, and this is fast."""
+    """Tell quickly whether all are finite numbers, text, booleans or None, as most states are."""
     for part in parts:
         kind = type(part)
+        # Only a finite number minus itself is 0.
         if kind not in _SCALARS and not (kind is float and part - part == 0):
             return False
     return True
 
 
 def _scalar(value: Any) -> Any:
+    """Return a single value as plain data. Raises BadState if it is not that, or is not finite."""
     if getattr(value, "shape", None) == ():  # one of NumPy's scalars
         value = value.item()
     if isinstance(value, bool | int | str | enum.Enum):

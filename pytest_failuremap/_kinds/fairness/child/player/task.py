@@ -100,6 +100,7 @@ def _search_in_node(job: PlayerJob, channel: Channel, uses: list[Any]) -> Search
 
 
 def _course_was_changed() -> SearchReport:
+    """Return the report of a search in which the player's code changed the list of records."""
     details = [("remedy", "Keep what changes in the state: every run of inputs shares the course.")]
     message = "the player's code changed the course"
     return blank_report(GeneratorFault(status="exception", message=message, details=details))

@@ -7,6 +7,7 @@ import { Unusable, faultOf, shown } from "../faults.mjs";
 import { isReportDue } from "../progress.mjs";
 import { asPosition, asRecord } from "./values.mjs";
 
+// The same LCG as in engine/lcg.py.
 const nextState = (state) => (Math.imul(1664525, state) + 1013904223) >>> 0;
 const MODULUS = 2 ** 32;
 
@@ -16,9 +17,11 @@ const lcg = { state: 0, drawn: 0, script: [] };
 function random() {
   lcg.state = nextState(lcg.state);
   lcg.drawn += 1;
-  return lcg.drawn <= lcg.script.length ? lcg.script[lcg.drawn - 1] : lcg.state / MODULUS;
+  if (lcg.drawn <= lcg.script.length) return lcg.script[lcg.drawn - 1];
+  return lcg.state / MODULUS;
 }
 
+/** Calls the user's function. `setup` is a `SourceSetup` of engine/payloads.py. */
 class Run {
   constructor(code, setup) {
     this.code = code;
@@ -28,7 +31,7 @@ class Run {
     this.restart({}, []);
   }
 
-  /** `chosen` maps the index of a transition to the number of its script. */
+  /** Starts again from the seed. `chosen` maps a transition's index to its script's number. */
   restart(chosen, scripts) {
     lcg.state = this.seed;
     this.scriptAt = (index) => scripts[chosen[index]] ?? [];
@@ -36,7 +39,7 @@ class Run {
     this.values = this.setup.is_sequence ? this.records() : this.positions();
   }
 
-  /** The next transitions, each with its count of draws. */
+  /** Yields the next transitions, each with its count of draws. */
   *walk(count) {
     for (let made = 0; made < count; made++) {
       lcg.drawn = 0;
@@ -46,14 +49,16 @@ class Run {
     }
   }
 
-  /** One transition from each state with each script. After a script, draws start at the seed. */
+  /** Yields a transition from each state with each script. Further draws start at the seed. */
   *probe(states, scripts) {
     const { code, params } = this;
     for (const [before, previous] of states) {
       for (const script of scripts) {
-        let [state, drawn] = [this.seed, 0];
+        let state = this.seed;
+        let drawn = 0;
         const scripted = () => {
-          if (drawn++ < script.length) return script[drawn - 1];
+          drawn += 1;
+          if (drawn <= script.length) return script[drawn - 1];
           state = nextState(state);
           return state / MODULUS;
         };
@@ -63,34 +68,41 @@ class Run {
     }
   }
 
+  /** Yields a generator's positions without end, as records if the setup asks for those. */
   *positions() {
     const { code, params, setup } = this;
-    let [before, previous] = [null, setup.start];
+    let before = null;
+    let previous = setup.start;
     while (true) {
-      [before, previous] = [previous, asPosition(code(before, previous, random, params))];
-      yield setup.gives_records ? { next_y: previous } : previous;
+      const position = asPosition(code(before, previous, random, params));
+      before = previous;
+      previous = position;
+      yield setup.gives_records ? { next_y: position } : position;
     }
   }
 
+  /** Yields a sequence's records, and throws Unusable if it ends. */
   *records() {
-    const made = this.code(random, this.params);
-    const isIterable = typeof made === "object" && made?.[Symbol.iterator];
-    const isIterator = typeof made?.next === "function" && !made[Symbol.asyncIterator];
+    const returned = this.code(random, this.params);
+    const isIterable = typeof returned === "object" && returned?.[Symbol.iterator];
+    const isIterator = typeof returned?.next === "function" && !returned[Symbol.asyncIterator];
     if (!isIterable && !isIterator) {
-      const problem = `returned ${shown(made)}, which is not an iterator of records`;
+      const problem = `returned ${shown(returned)}, which is not an iterator of records`;
       const remedy = "A sequence is `function* (random, params)`, and is not async.";
       throw new Unusable("not-a-record", problem, remedy);
     }
-    for (const value of isIterable ? made : { [Symbol.iterator]: () => made }) {
+    const iterable = isIterable ? returned : { [Symbol.iterator]: () => returned };
+    for (const value of iterable) {
       yield asRecord(value, () => this.wantedOf(value));
     }
     throw new Unusable("ended-early", "ended", "Make it go on, or lower `transitions`.");
   }
 
-  /** The fields to read of an instance of a class, even if they are getters. */
+  /** Lists the fields to read of an instance of a class, even if they are getters. */
   wantedOf(instance) {
     const { fields, given_names, has_player } = this.setup;
     const given = { index: this.index - 1, transition: this.index, ...this.params };
+    // A getter that differs from the param or counter of its name must reach `find_ambiguity`.
     const namesakes = given_names.filter((name) => instance[name] !== given[name]);
     // To a player, a field that was left out is `undefined`, which no obstacle is in the way of.
     const hidden = has_player && hidesFields(instance) ? gettersOf(instance) : [];
@@ -98,7 +110,7 @@ class Run {
   }
 }
 
-/** Answers in parts, so that slow code is seen to make progress. */
+/** Sends the results in parts, so that slow code is seen to make progress. */
 async function report(results) {
   let part = { values: [], draws: [], isLast: false };
   try {
@@ -118,6 +130,7 @@ async function report(results) {
 
 let run;
 
+/** Loads the user's function. Answers with the LCG's state after that, or with the problem. */
 async function load(setup) {
   if (setup.role) startWatching();
   lcg.state = setup.seed;

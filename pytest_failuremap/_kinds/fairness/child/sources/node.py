@@ -15,6 +15,11 @@ _DRIVER = os.path.join(os.path.dirname(__file__), "driver.mjs")
 
 
 class NodeSource:
+    """A `GeneratorSource` and a `SequenceSource` that has `driver.mjs` call the user's code.
+
+    With `gives_records`, even a generator's positions come as records, as replays need.
+    """
+
     script: ChosenDraws | None = None
 
     def __init__(self, job: RunJob, *, gives_records: bool) -> None:
@@ -34,18 +39,20 @@ class NodeSource:
 
     def restart(self, chosen: Mapping[int, ChosenDraws]) -> None:
         # Thousands of records share a few scripts, so each script is sent once.
-        scripts = {script: n for n, script in enumerate(dict.fromkeys(chosen.values()))}
-        by_index = {index: scripts[script] for index, script in chosen.items()}
-        self._node.send({"restart": by_index, "scripts": list(scripts)})
+        scripts = list(dict.fromkeys(chosen.values()))
+        number_of = {script: number for number, script in enumerate(scripts)}
+        number_at_index = {index: number_of[script] for index, script in chosen.items()}
+        self._node.send({"restart": number_at_index, "scripts": scripts})
 
     def uses(self) -> list[Any]:
-        """What the code has used, if it was given a role."""
+        """Return what the code has used, if it was given a role."""
         return uses_of(self._node)
 
     def close(self) -> None:
         self._node.close()
 
     def _batch(self, request: Mapping[str, Any]) -> Generated:
+        """Send a request, and put together the parts of its answer."""
         values: list[Any] = []
         draws: list[int] = []
         self._node.send(request)
@@ -55,7 +62,10 @@ class NodeSource:
             except NodeEnded as ended:
                 fault = GeneratorFault(status="exited", message=str(ended), details=[])
                 return Generated(values, draws, fault)
-            values += answer["values"] if self._gives_records else map(float, answer["values"])
+            if self._gives_records:
+                values += answer["values"]
+            else:
+                values += [float(position) for position in answer["values"]]
             draws += answer["draws"]
             self.calls += len(answer["values"])
             if answer["isLast"]:

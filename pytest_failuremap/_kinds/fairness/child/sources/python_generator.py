@@ -14,12 +14,15 @@ _SIGNATURE = "A generator is `f(previous_previous, previous, random, params)`."
 
 
 class PythonGenerator:
+    """A `GeneratorSource` that calls `f(previous_previous, previous, random, params)`."""
+
     def __init__(self, job: SourceSetup) -> None:
         assert job["start"] is not None
         self._function, self.file = load_function(job["generator"])
         self._params = MappingProxyType(job["params"])
         self.seed = self._state = job["seed"]
         self._positions: Positions = (None, job["start"])
+        # `calls` counts the values of the batch in progress, so the loops need no counter.
         self._values: list[float] = []
         self._earlier_calls = 0
         self.script: ChosenDraws | None = None
@@ -30,8 +33,12 @@ class PythonGenerator:
 
     def walk(self, count: int) -> Generated:
         # This loop is most of a run's cost, so it keeps to local names and makes no other calls.
-        state, drawn = self._state, 0
-        multiplier, increment, mask, scale = MULTIPLIER, INCREMENT, MODULUS - 1, 1 / MODULUS
+        state = self._state
+        drawn = 0
+        multiplier = MULTIPLIER
+        increment = INCREMENT
+        mask = MODULUS - 1
+        scale = 1 / MODULUS
 
         def random() -> float:
             nonlocal state, drawn
@@ -39,7 +46,9 @@ class PythonGenerator:
             state = (multiplier * state + increment) & mask
             return state * scale
 
-        function, params, (before, previous) = self._function, self._params, self._positions
+        function = self._function
+        params = self._params
+        before, previous = self._positions
         values, draws = self._start_batch()
         try:
             for _ in range(count):
@@ -52,7 +61,8 @@ class PythonGenerator:
                 before, previous = previous, value
         except BaseException as error:
             return Generated(values, draws, fault_of(error, _SIGNATURE))
-        self._state, self._positions = state, (before, previous)
+        self._state = state
+        self._positions = (before, previous)
         return Generated(values, draws, None)
 
     def probe(self, states: Sequence[Positions], scripts: Sequence[ChosenDraws]) -> Generated:
@@ -70,7 +80,9 @@ class PythonGenerator:
         try:
             for before, previous in states:
                 for script in scripts:
-                    self.script, state, drawn = script, self.seed, 0
+                    self.script = script
+                    state = self.seed
+                    drawn = 0
                     value = self._function(before, previous, random, self._params)
                     values.append(as_position(value))
                     draws.append(drawn)
@@ -82,5 +94,7 @@ class PythonGenerator:
         pass
 
     def _start_batch(self) -> tuple[list[float], list[int]]:
-        self._earlier_calls, self._values = self.calls, []
+        """Return empty lists for the next batch's values and its counts of draws."""
+        self._earlier_calls = self.calls
+        self._values = []
         return self._values, []

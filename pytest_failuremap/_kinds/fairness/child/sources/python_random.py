@@ -12,17 +12,22 @@ _BITS_A_DRAW = 16
 
 
 class LcgRandom(random.Random):
+    """A `random.Random` that draws from the LCG, counts its draws, and can follow a script."""
+
     def __init__(self, state: int) -> None:
         super().__init__()
         self.state = state
         self.drawn = 0
         """How many draws the transition in progress has taken."""
         self.script: ChosenDraws = ()
+        """The values that stand in for that transition's first draws."""
 
     def take_over_module(self) -> None:
         """Make the functions of the `random` module draw from this. Instances are left alone."""
         for name in random.__all__:
-            if isinstance(getattr(getattr(random, name), "__self__", None), random.Random):
+            # The module's functions are the bound methods of a hidden instance.
+            owner = getattr(getattr(random, name), "__self__", None)
+            if isinstance(owner, random.Random):
                 setattr(random, name, getattr(self, name))
 
     def random(self) -> float:
@@ -37,12 +42,12 @@ class LcgRandom(random.Random):
             raise ValueError("number of bits must be non-negative")
         bits = filled = 0
         while filled < k:
-            bits = bits << _BITS_A_DRAW | int(self.random() * 2**_BITS_A_DRAW)
+            bits = (bits << _BITS_A_DRAW) | int(self.random() * 2**_BITS_A_DRAW)
             filled += _BITS_A_DRAW
         return bits >> (filled - k)
 
     def _randbelow(self, n: int) -> int:
-        """Behind `randrange`, `choice`, `shuffle` and `sample`.
+        """Return a whole number below `n`, for `randrange`, `choice`, `shuffle` and `sample`.
 
         It scales a draw, as JavaScript code does. The inherited one rejects draws, so the highest
         draw would not give the highest number, and the count of draws would vary.
@@ -50,7 +55,7 @@ class LcgRandom(random.Random):
         if n <= 2**_BITS_A_DRAW:
             return int(self.random() * n)
         bits = n.bit_length() + _BITS_A_DRAW
-        return self.getrandbits(bits) * n >> bits
+        return (self.getrandbits(bits) * n) >> bits
 
     def seed(self, *args: Any, **kwargs: Any) -> None:
         """Do nothing: the contract owns the seed."""

@@ -20,7 +20,10 @@ _ENDED = object()
 
 
 class PythonSequence:
-    """A generator is run as one too, when its extremes are searched by replay."""
+    """A `SequenceSource` that takes records from the iterator that `f(random, params)` returns.
+
+    A generator is run as one too, when its extremes are searched by replay.
+    """
 
     def __init__(self, job: SourceSetup) -> None:
         self._random = LcgRandom(job["seed"])
@@ -31,7 +34,7 @@ class PythonSequence:
             assert job["start"] is not None
             self._function = partial(_positions_as_records, self._function, job["start"])
         self._params = MappingProxyType(job["params"])
-        self._wanted = job["fields"]
+        self._fields_read = job["fields"]
         self._given_names = job["given_names"]
         self.seed = self._random.state
         self.script: ChosenDraws | None = None
@@ -64,21 +67,26 @@ class PythonSequence:
         pass
 
     def _next_record(self) -> Record:
+        """Take the next record, starting the sequence if need be. Raises Unusable at its end."""
         if self._records is None:
-            made = self._function(self._random.random, self._params)
-            if not isinstance(made, Iterable) or isinstance(made, str | Mapping):
-                problem = f"returned {reprlib.repr(made)}, which is not an iterator of records"
+            returned = self._function(self._random.random, self._params)
+            if not isinstance(returned, Iterable) or isinstance(returned, str | Mapping):
+                problem = f"returned {reprlib.repr(returned)}, which is not an iterator of records"
                 raise Unusable("not-a-record", problem, _SIGNATURE)
-            self._records = iter(made)
+            self._records = iter(returned)
         value = next(self._records, _ENDED)
         if value is _ENDED:
             raise Unusable("ended-early", "ended", "Make it go on, or lower `transitions`.")
         if isinstance(value, Mapping):
-            return as_record(value, self._wanted)
-        return as_record(value, [*self._wanted, *self._differing_namesakes(value)])
+            return as_record(value, self._fields_read)
+        return as_record(value, [*self._fields_read, *self._differing_namesakes(value)])
 
     def _differing_namesakes(self, value: object) -> Iterator[str]:
-        """The params and counters for which a property of the record may give another value."""
+        """Yield each param or counter that the rules read, unless the object has its value too.
+
+        These are copied into the record even if they are properties, so that `find_ambiguity` sees
+        a name that has two values.
+        """
         given = {"index": self._index, "transition": self._index + 1, **self._params}
         for name in self._given_names:
             if getattr(value, name, None) != given[name]:
@@ -88,7 +96,9 @@ class PythonSequence:
 def _positions_as_records(
     generator: Callable[..., Any], start: float, random: Callable[[], float], params: Any
 ) -> Iterator[Record]:
+    """Run a generator as an endless sequence, whose records have the one field `next_y`."""
     before, previous = None, start
     while True:
-        before, previous = previous, as_position(generator(before, previous, random, params))
-        yield {"next_y": previous}
+        position = as_position(generator(before, previous, random, params))
+        before, previous = previous, position
+        yield {"next_y": position}

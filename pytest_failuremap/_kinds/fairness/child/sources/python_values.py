@@ -17,6 +17,7 @@ _RECORD_REMEDY = "Yield a mapping, a dataclass or a plain object of numbers, tex
 
 
 def as_position(value: Any) -> float:
+    """Return what a generator gave as a finite number. Raises Unusable if it is not one."""
     number = as_number(value)
     if number is None:
         raise Unusable("not-a-number", f"returned {reprlib.repr(value)}, which is not a number")
@@ -26,7 +27,10 @@ def as_position(value: Any) -> float:
 
 
 def as_number(value: Any) -> float | None:
-    """None if it is no real number. An int stays one, so that it can go on to be an index."""
+    """Return any real number as an int or a float, and None for anything else.
+
+    An int stays one, so that it can go on to be an index.
+    """
     if type(value) is float:
         return value
     # A `Decimal` calls itself a number, but neither a real nor a complex one.
@@ -43,16 +47,18 @@ def as_number(value: Any) -> float | None:
 
 
 def as_record(value: Any, wanted: Collection[str]) -> Record:
-    """Copy a record's fields. None counts as absent, and the `wanted` ones may be properties."""
+    """Copy the fields of what a sequence gave. Raises Unusable if it is not a record.
+
+    A field that is None counts as absent. The `wanted` fields are read even if they are properties.
+    """
     record = {}
     items = value.items() if type(value) is dict else _fields(value, wanted)
     for name, field in items:
         if not isinstance(name, str):
             problem = f"gave a record with the key {reprlib.repr(name)}, which is not text"
             raise Unusable("not-a-record", problem, _RECORD_REMEDY)
-        if type(field) in (str, bool) or (
-            type(field) in (int, float) and abs(field) <= _LARGEST_EXACT_INTEGER
-        ):
+        kind = type(field)
+        if kind in (str, bool) or (kind in (int, float) and abs(field) <= _LARGEST_EXACT_INTEGER):
             record[name] = field
         elif field is not None:
             record[name] = _field_value(name, field)
@@ -60,6 +66,7 @@ def as_record(value: Any, wanted: Collection[str]) -> Record:
 
 
 def _fields(value: Any, wanted: Collection[str]) -> Iterator[tuple[Any, Any]]:
+    """Yield the name and value of each field of a mapping, or each public one of an object."""
     if isinstance(value, Mapping):
         yield from value.items()
         return
@@ -80,12 +87,17 @@ def _fields(value: Any, wanted: Collection[str]) -> Iterator[tuple[Any, Any]]:
 
 
 def _slots(cls: type) -> Iterator[str]:
+    """Yield the names in the `__slots__` of a class and its bases."""
     for base in reversed(cls.__mro__):
         slots = vars(base).get("__slots__", ())
-        yield from [slots] if isinstance(slots, str) else slots
+        if isinstance(slots, str):
+            yield slots
+        else:
+            yield from slots
 
 
 def _field_value(name: str, field: Any) -> float | str:
+    """Turn a field into a finite number, text or a boolean. Raises Unusable if it is none."""
     if isinstance(field, Enum):
         is_plain = isinstance(field.value, str | int | float)
         field = field.value if is_plain else field.name

@@ -10,18 +10,23 @@ from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault
 Positions = tuple[float | None, float]
 """The two positions that a generator is given."""
 ChosenDraws = tuple[float, ...]
-"""The first draws of one transition, chosen in advance. After them the LCG takes over."""
+"""A script: the first draws of one transition, chosen in advance. Then the LCG takes over."""
 
 
 class Generated(NamedTuple):
+    """What a batch of calls gave, up to the first that went wrong."""
+
     values: list[Any]
     """Positions from a generator, and records from a sequence."""
     draws: list[int]
+    """How many draws each value took."""
     fault: GeneratorFault | None
     """What went wrong in the call after the last value. Its message says what the call did."""
 
 
 class Source(Protocol):
+    """The user's generator or sequence, loaded and ready to be called."""
+
     file: str
     seed: int
     """The LCG's state at the first transition. A sequence's module may draw as it loads."""
@@ -39,19 +44,27 @@ class Source(Protocol):
 
 
 class GeneratorSource(Source, Protocol):
+    """A source that can also be called out of order, as its arguments are all of its state."""
+
     def probe(self, states: Sequence[Positions], scripts: Sequence[ChosenDraws]) -> Generated:
         """Make one transition from each state with each script, state by state."""
 
 
 class SequenceSource(Source, Protocol):
+    """A source that can be started again."""
+
     def restart(self, chosen: Mapping[int, ChosenDraws]) -> None:
         """Begin a fresh sequence from the seed, with chosen draws for the records so indexed."""
 
 
-def question(state: Positions, draws: Sequence[Sequence[float]]) -> list[tuple[str, str]]:
-    """Rows that show what a failed call was given. Its draws follow those that led to it."""
-    before = "blank" if state[0] is None else js_number(state[0])
+def describe_call(state: Positions, draws: Sequence[Sequence[float]]) -> list[tuple[str, str]]:
+    """Return rows that show what a failed call of a generator was given.
+
+    `draws` has the draws of each transition that led to the call, and last the call's own.
+    """
+    before, previous = state
+    before_text = "blank" if before is None else js_number(before)
     return [
-        ("from", f"previous_previous_y = {before}, previous_y = {js_number(state[1])}"),
-        ("draws", "; then ".join(map(list_draws, draws))),
+        ("from", f"previous_previous_y = {before_text}, previous_y = {js_number(previous)}"),
+        ("draws", "; then ".join(list_draws(transition) for transition in draws)),
     ]

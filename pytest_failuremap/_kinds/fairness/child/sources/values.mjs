@@ -4,6 +4,7 @@ import { Unusable, shown } from "../faults.mjs";
 
 const RECORD_REMEDY = "Yield an object of numbers, text and booleans.";
 
+/** Returns what a generator gave if it is a finite number, and otherwise throws Unusable. */
 export function asPosition(value) {
   if (Number.isFinite(value)) return value;
   if (typeof value === "number") throw new Unusable("not-finite", `returned ${value}`);
@@ -20,24 +21,27 @@ export function asRecord(value, wanted) {
     }
     if (!["number", "string", "boolean"].includes(typeof field)) {
       const problem = `gave a record whose \`${name}\` is ${shown(field)}`;
+      const why = "which is not a number, text or a boolean";
       const remedy = "Leave the field out, or give a plain value.";
-      throw new Unusable("not-a-record", `${problem}, which is not a number, text or a boolean`, remedy);
+      throw new Unusable("not-a-record", `${problem}, ${why}`, remedy);
     }
     record[name] = field;
   }
   return record;
 }
 
+/** Gives each field's name and value. Of an instance of a class, only the public ones count. */
 function fieldsOf(value, wanted) {
   // The tag, unlike `instanceof`, also fits an object that was made in another context.
   const tag = Object.prototype.toString.call(value);
   if (tag === "[object Map]") return value;
   if (tag !== "[object Object]") {
-    throw new Unusable("not-a-record", `gave ${shown(value)}, which is not a record`, RECORD_REMEDY);
+    const problem = `gave ${shown(value)}, which is not a record`;
+    throw new Unusable("not-a-record", problem, RECORD_REMEDY);
   }
   const isInstance = value.constructor !== undefined && value.constructor.name !== "Object";
   if (!isInstance) return Object.entries(value);
-  const own = Object.keys(value).filter((name) => !name.startsWith("_"));
+  const publicNames = Object.keys(value).filter((name) => !name.startsWith("_"));
   const getters = wanted().filter((name) => typeof value[name] !== "function");
-  return [...own, ...getters].map((name) => [name, value[name]]);
+  return [...publicNames, ...getters].map((name) => [name, value[name]]);
 }

@@ -20,16 +20,19 @@ from .spec.sweep import Setup
 
 
 def checks(runs: FairnessRuns) -> Iterator[Check]:
+    """Yield every check. Each result also tells the gate what the contract's code has used."""
     for check in _checks(runs):
         yield replace(check, judge=partial(_with_uses, runs, check))
 
 
 def _with_uses(runs: FairnessRuns, check: Check) -> Result:
+    """Make a check, and add to its result what the runs so far have used."""
     result = check.judge()
     return runs.uses.added_to(result)
 
 
 def _checks(runs: FairnessRuns) -> Iterator[Check]:
+    """Yield the fixture's checks, then each sweep point's, then those of `must_catch`."""
     spec = runs.spec
     yield from _checks_of_rules(runs, spec.fixture)
     if spec.subject.is_trace:
@@ -47,7 +50,8 @@ def _checks(runs: FairnessRuns) -> Iterator[Check]:
 
 
 def _checks_of_rules(runs: FairnessRuns, setup: Setup) -> Iterator[Check]:
+    """Yield a check of each rule, and the player's checks, for one setup."""
     for name in runs.spec.rule_names:
         yield Check(setup.group, name, partial(judge_rule, runs, setup, name))
-    for name in runs.spec.player.check_names if runs.spec.player else ():
+    for name in runs.spec.player_checks:
         yield Check(setup.group, name, partial(judge_player, runs, setup, name))

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class Fairness(NamesJudges):
+    """A contract that holds a seeded generator, a sequence or a recorded trace to rules."""
+
     kind = "fairness"
     schema = load_schema(Path(__file__).with_name("fairness.schema.json"))
     commands: ClassVar[Mapping[str, Any]] = {"evidence": f"{__package__}.commands.evidence"}
@@ -32,6 +34,7 @@ class Fairness(NamesJudges):
 
     @cached_property
     def runs(self) -> FairnessRuns:
+        """The runs that the checks share, each made on first need."""
         from .runs import FairnessRuns
 
         return FairnessRuns(self.spec, self.context)

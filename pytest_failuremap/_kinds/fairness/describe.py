@@ -14,15 +14,20 @@ from .spec.sweep import Setup
 def describe(spec: FairnessSpec) -> list[Exhibit]:
     """List the description, and a table for each part of the contract that it has."""
     exhibits: list[Exhibit] = []
-    if description := spec.document.data.get("description", "").strip():
+    description = spec.document.data.get("description", "").strip()
+    if description:
         exhibits.append(Text("Description", description))
     exhibits.append(Table("Fixture", ("setting", "value"), _settings(spec)))
-    if rules := _rules(spec):
+    rules = _rules(spec)
+    if rules:
         exhibits.append(Table("Rules", ("rule", "holds", "when"), rules))
     if spec.player:
         exhibits.append(Table("Player", ("setting", "value"), _player(spec.player, spec.fixture)))
-    if written := spec.document.data.get("params"):
-        rows = [(name, str(written[name]), brief(v)) for name, v in spec.fixture.params.items()]
+    written = spec.document.data.get("params")
+    if written:
+        rows = []
+        for name, value in spec.fixture.params.items():
+            rows.append((name, str(written[name]), brief(value)))
         exhibits.append(Table("Params", ("param", "as written", "in the fixture"), rows))
     return exhibits
 
@@ -38,8 +43,10 @@ def _settings(spec: FairnessSpec) -> list[tuple[str, str]]:
     if spec.subject.form != "sequence":
         rows.append(("tolerance", js_number(fixture.limits.tolerance)))
     for name, values in spec.document.data.get("sweep", {}).items():
-        rows.append((f"sweep of {name}", ", ".join(map(js_number, values))))
-    return rows + [(f"must catch {name}", bad.text) for name, bad in spec.must_catch.items()]
+        rows.append((f"sweep of {name}", ", ".join(js_number(value) for value in values)))
+    for name, known_bad in spec.must_catch.items():
+        rows.append((f"must catch {name}", known_bad.text))
+    return rows
 
 
 def _rules(spec: FairnessSpec) -> list[tuple[str, str, str]]:
@@ -55,7 +62,10 @@ def _rules(spec: FairnessSpec) -> list[tuple[str, str, str]]:
         rows.append(("continuation", f"abs(delta_y) <= {brief(limits.continuation)}", when))
     if limits.draws is not None:
         rows.append(("draws", f"calls of random() == {limits.draws}", "always"))
-    return rows + [(name, *_own_rule(rule)) for name, rule in spec.rules.items()]
+    for name, rule in spec.rules.items():
+        holds, when = _own_rule(rule)
+        rows.append((name, holds, when))
+    return rows
 
 
 def _own_rule(rule: OwnRule) -> tuple[str, str]:
@@ -81,7 +91,7 @@ def _own_rule(rule: OwnRule) -> tuple[str, str]:
 def _player(player: Player, setup: Setup) -> list[tuple[str, str]]:
     """List the player's functions, inputs and limits."""
     rows = [(role, code.text) for role, code in player.functions.items()]
-    rows.append(("inputs", ", ".join(map(str, player.inputs))))
+    rows.append(("inputs", ", ".join(str(given) for given in player.inputs)))
     for name, value in player.limits[setup.group]._asdict().items():
         if value is not None:
             rows.append((name, f"{value:,}"))

@@ -13,6 +13,7 @@ from pytest_failuremap._usage.judges import CodeEdit
 from .engine.js_numbers import js_number, told_apart
 
 Terms = Mapping[str, Any]
+"""The data that `terms.py` makes of one revision of a contract, or a part of it."""
 Findings = Iterator[tuple[str, Change]]
 """Changes in one run, each with a topic that is the same at every sweep point."""
 
@@ -25,6 +26,7 @@ _LIMITS = {
     "continuation": ("the continuation limit", 1),
     "tolerance": ("the tolerance", 1),
 }
+# The terms that turn a check on or off, and the name of each check.
 _SWITCHES = {
     "extremes": "the search over extreme draws",
     "evidence": "the check of the evidence",
@@ -33,12 +35,29 @@ _SWITCHES = {
 
 
 def changes(before: Terms, after: Terms) -> Iterator[Change]:
+    """Yield each difference between two revisions. A `Change` weakens unless it says otherwise."""
+    yield from _subject(before, after)
+    yield from _settings(before, after)
+    yield from _entries("rule", _all_rules(before), _all_rules(after))
+    yield from _entries("`must_catch` entry", before["must_catch"], after["must_catch"])
+    yield from _known_bad_columns(before, after)
+    yield from _new_params(before, after)
+    yield from _player(before.get("player"), after.get("player"))
+    yield from _runs(before, after)
+
+
+def _subject(before: Terms, after: Terms) -> Iterator[Change]:
+    """Yield a change if other code is judged, or the same code in another form."""
     old, new = before["subject"], after["subject"]
     if not is_same_function(old, new) or before["is_trace"] != after["is_trace"]:
         yield Change(f"it now judges `{format_address(new)}`, not `{format_address(old)}`")
     elif before.get("is_sequence") != after.get("is_sequence"):
         form = "sequence" if after.get("is_sequence") else "generator"
         yield Change(f"it now runs `{format_address(new)}` as a {form}")
+
+
+def _settings(before: Terms, after: Terms) -> Iterator[Change]:
+    """Compare the length of a run, the share `large_move`, and which checks are turned on."""
     old, new = before["transitions"], after["transitions"]
     if old != new:
         verb = "fell" if new < old else "rose"
@@ -47,24 +66,27 @@ def changes(before: Terms, after: Terms) -> Iterator[Change]:
     if None not in (old, new) and old != new:
         yield Change(f"`large_move` changed from {js_number(old)} to {js_number(new)}")
     for key, name in _SWITCHES.items():
-        if before[key] != after[key]:
-            yield Change(f"{name} was turned {'off' if before[key] else 'on'}", before[key])
-    yield from _entries("rule", _rules(before), _rules(after))
-    yield from _entries("`must_catch` entry", before["must_catch"], after["must_catch"])
-    yield from _known_bad_columns(before, after)
+        if before[key] and not after[key]:
+            yield Change(f"{name} was turned off")
+        elif after[key] and not before[key]:
+            yield Change(f"{name} was turned on", weakens=False)
+
+
+def _new_params(before: Terms, after: Terms) -> Iterator[Change]:
+    """Yield each new param that no limit or rule reads, as it could select a tamer generator."""
     known = {*before["runs"][0]["inputs"], *after["judging_params"]}
     for name in after["runs"][0]["inputs"]:
-        if name not in known:  # it could switch the generator to a tamer mode
+        if name not in known:
             yield Change(f"the generator is given a new param, `{name}`")
-    yield from _player(before.get("player"), after.get("player"))
-    yield from _runs(before, after)
 
 
-def _rules(terms: Terms) -> Terms:
+def _all_rules(terms: Terms) -> Terms:
+    """Return every rule by name. A built-in one is None, as its numbers are compared run by run."""
     return {**dict.fromkeys(terms["built_in"]), **terms["rules"]}
 
 
 def _entries(noun: str, old: Terms, new: Terms) -> Iterator[Change]:
+    """Compare rules or `must_catch` entries by name. Only a new one is free."""
     for name in {**old, **new}:
         if name not in new:
             yield Change(f"the {noun} `{name}` was dropped")
@@ -81,7 +103,7 @@ def _edit(text: str, entry: object) -> Change:
 
 
 def _known_bad_columns(before: Terms, after: Terms) -> Iterator[Change]:
-    """Only a column that both revisions read can be compared."""
+    """Compare the further columns of known-bad traces, where both revisions read them."""
     for name, old in before.get("must_catch_columns", {}).items():
         new = after.get("must_catch_columns", {}).get(name, {})
         for column in old:
@@ -90,9 +112,12 @@ def _known_bad_columns(before: Terms, after: Terms) -> Iterator[Change]:
 
 
 def _player(old: Terms | None, new: Terms | None) -> Iterator[Change]:
+    """Compare the player's functions and inputs. None is a revision without a player."""
     if old is None or new is None:
-        if old or new:
-            yield Change("the player was dropped" if old else "the player is new", bool(old))
+        if old:
+            yield Change("the player was dropped")
+        elif new:
+            yield Change("the player is new", weakens=False)
         return
     for role, was in old["under_test"].items():
         now = new["under_test"][role]
@@ -120,19 +145,25 @@ def _runs(before: Terms, after: Terms) -> Iterator[Change]:
     def point(run: Terms) -> tuple[float | None, ...]:
         return tuple(run["inputs"].get(name) for name in swept)
 
+    # Reversed, so that of several runs with the same values the first is kept.
     successors = {point(run): run for run in reversed(after["runs"])}
     # A param that is a limit and nothing else is judged as that limit.
     limit_params = set(before["limit_params"]).intersection(after["limit_params"]).difference(swept)
     same_rules = [
         name for name, rule in before["rules"].items() if after["rules"].get(name) == rule
     ]
-    told: dict[tuple[str, bool], Change] = {}
+    # The first change of each topic that weakens, and the first that does not.
+    first_changes: dict[tuple[str, bool], Change] = {}
     for index, old in enumerate(before["runs"]):
-        new = successors.get(point(old)) if index else after["runs"][0]
+        if index == 0:  # the fixture
+            new = after["runs"][0]
+            where = ""
+        else:
+            new = successors.get(point(old))
+            where = f" at `{old['group']}`"
         if new is None:
             yield Change(f"the sweep point `{old['group']}` was dropped")
             continue
-        where = f" at `{old['group']}`" if index else ""
         findings = [
             *_inputs(old, new, limit_params),
             *_limits(old["limits"], new["limits"]),
@@ -140,36 +171,46 @@ def _runs(before: Terms, after: Terms) -> Iterator[Change]:
             *_player_limits(old.get("player"), new.get("player")),
         ]
         for topic, change in findings:
-            told.setdefault((topic, change.weakens), Change(change.text + where, change.weakens))
-    for (topic, weakens), change in told.items():
-        if weakens or (topic, True) not in told:  # no good news of what is weaker elsewhere
+            first_changes.setdefault(
+                (topic, change.weakens), Change(change.text + where, change.weakens)
+            )
+    for (topic, weakens), change in first_changes.items():
+        weakens_somewhere = (topic, True) in first_changes
+        if weakens or not weakens_somewhere:  # no good news of what is weaker elsewhere
             yield change
-    if (added := len(after["runs"]) - len(before["runs"])) > 0:
+    added = len(after["runs"]) - len(before["runs"])
+    if added > 0:
         yield Change(f"the sweep gained {plural(added, 'point')}", weakens=False)
 
 
 def _inputs(old: Terms, new: Terms, limit_params: set[str]) -> Findings:
-    names = [name for name in old["inputs"] if name not in limit_params]
-    values = [(name, old["inputs"][name], new["inputs"].get(name)) for name in names]
-    for name, was, now in [*values, ("start", old["start"], new["start"])]:
+    """Compare what one run's generator is given: the seed, the params and the start."""
+    values = []
+    for name, was in old["inputs"].items():
+        if name not in limit_params:
+            values.append((name, was, new["inputs"].get(name)))
+    values.append(("start", old["start"], new["start"]))
+    for name, was, now in values:
         if was is not None and was != now:
-            what = "was dropped" if now is None else f"changed {_span(was, now)}"
+            what = "was dropped" if now is None else f"changed {_from_to(was, now)}"
             yield f"input {name}", Change(f"`{name}` {what}")
 
 
 def _limits(old: Terms, new: Terms) -> Findings:
+    """Compare the built-in limits that one run has in both revisions. A tighter one is free."""
     for key, (name, looser) in _LIMITS.items():
         was, now = old[key], new[key]
         if None not in (was, now) and was != now:
             is_looser = now > was if looser > 0 else now < was
             verb = "loosened" if is_looser else "tightened"
-            yield key, Change(f"{name} was {verb} {_span(was, now)}", is_looser)
+            yield key, Change(f"{name} was {verb} {_from_to(was, now)}", weakens=is_looser)
     was, now = old["draws"], new["draws"]
     if None not in (was, now) and was != now:
-        yield "draws", Change(f"`draws` changed {_span(was, now)}")
+        yield "draws", Change(f"`draws` changed {_from_to(was, now)}")
 
 
 def _rule_inputs(old: Terms, new: Terms, same_rules: list[str]) -> Findings:
+    """Compare the params and flags that each unchanged rule reads in one run."""
     for rule in same_rules:
         was = old["rule_inputs"][rule]
         for name, now in new["rule_inputs"][rule].items():
@@ -181,12 +222,13 @@ def _rule_inputs(old: Terms, new: Terms, same_rules: list[str]) -> Findings:
 
 
 def _player_limits(old: Terms | None, new: Terms | None) -> Findings:
+    """Compare the player's numbers in one run, if both revisions have a player."""
     if old is None or new is None:
         return
     was, now = old["hold"], new["hold"]
     if was != now:
         # Only a multiple leaves the player no tick at which the input could not change before.
-        yield "hold", Change(f"`hold` changed {_span(was, now)}", weakens=now % was != 0)
+        yield "hold", Change(f"`hold` changed {_from_to(was, now)}", weakens=now % was != 0)
     for key in ("obstacles", "reaction", "recovery"):
         was, now = old[key], new[key]
         if was == now:
@@ -197,8 +239,9 @@ def _player_limits(old: Terms | None, new: Terms | None) -> Findings:
             yield key, Change(f"`{key}` was dropped")
         else:
             verb = "fell" if now < was else "rose"
-            yield key, Change(f"`{key}` {verb} {_span(was, now)}", weakens=now < was)
+            yield key, Change(f"`{key}` {verb} {_from_to(was, now)}", weakens=now < was)
 
 
-def _span(was: float, now: float) -> str:
-    return "from {} to {}".format(*told_apart(was, now))
+def _from_to(was: float, now: float) -> str:
+    was_text, now_text = told_apart(was, now)
+    return f"from {was_text} to {now_text}"

@@ -22,7 +22,8 @@ from .engine.payloads import FairnessEvent, FunctionLocation, GeneratorJob, Play
 from .spec.code_ref import CodeRef
 from .spec.read import FairnessSpec
 
-_LINES_SHOWN, _LINE_WIDTH = 10, 200
+_LINES_SHOWN = 10
+_LINE_WIDTH = 200
 
 
 class ChildAnswer(NamedTuple):
@@ -35,7 +36,7 @@ class ChildAnswer(NamedTuple):
     output: JobOutput
 
     def add_output_to(self, fault: GeneratorFault | None) -> None:
-        """What the code printed helps only if it went wrong."""
+        """Add the end of what the code printed to the fault's details, if there is a fault."""
         printed = self.output.output.decode(errors="replace").strip()
         if fault and printed:
             lines = [clip(line, _LINE_WIDTH) for line in printed.splitlines()[-_LINES_SHOWN:]]
@@ -61,7 +62,7 @@ class Jobs:
         code: Collection[CodeRef],
         hash_seed: int = 0,
     ) -> ChildAnswer:
-        """Run a module under `child`, which loads `code`.
+        """Run the module `task` under `child/` in a fresh process. `code` is what it will load.
 
         Raises InputError if it got another copy of the project's code, such as a stale install.
         """
@@ -78,11 +79,11 @@ class Jobs:
         if self._is_watching and report:
             self.uses.add_modules(output.modules, origins)
             self.uses.add(Use(*fields) for fields in last_event.get("uses", ()))
-            self.uses.add(self._naming(each, output.modules) for each in code)
+            self.uses.add(self._use_by_name(function, output.modules) for function in code)
         return ChildAnswer(report, last_event, output)
 
     def role_of(self, code: CodeRef) -> Role | None:
-        """On whose behalf the code runs. None if nobody wants to know what it uses."""
+        """Say on whose behalf the code runs, or return None if what it uses need not be watched."""
         if not self._is_watching:
             return None
         if code not in self._spec.judges:
@@ -90,18 +91,24 @@ class Jobs:
         return "judge" if code.form == "player" else "known-bad"
 
     def _vouch_for(self, code: Collection[CodeRef], modules: Mapping[str, str]) -> OriginCheck:
-        files = [each.reference.file for each in code if each.reference.file]
-        neighbours = [*(above_packages(file.parent) for file in files), self._folder]
+        """Raise InputError unless the `modules` that a child imported are the project's own."""
+        neighbours = []
+        for function in code:
+            if function.reference.file:
+                neighbours.append(above_packages(function.reference.file.parent))
+        neighbours.append(self._folder)
         origins = OriginCheck(self._context, self._folder, list(dict.fromkeys(neighbours)))
-        for each in code:
+        for function in code:
             try:
-                origins.require_own(modules, each.reference.module)
+                origins.require_own(modules, function.reference.module)
             except InputError as error:
-                raise self._document.error(error.problem, error.remedy, at=each.at) from None
+                raise self._document.error(error.problem, error.remedy, at=function.at) from None
         return origins
 
-    def _naming(self, code: CodeRef, modules: Mapping[str, str]) -> Use:
-        reference, role = code.reference, self.role_of(code)
+    def _use_by_name(self, code: CodeRef, modules: Mapping[str, str]) -> Use:
+        """Return the `Use` which says that the contract names this function, and in which file."""
+        reference = code.reference
+        role = self.role_of(code)
         assert role is not None
         file = reference.file or module_source(self._context, reference.module, self._folder)
         if file and role != "tested":
@@ -109,6 +116,7 @@ class Jobs:
         return Use(role, "name", str(file or modules.get(reference.module, "")), reference.name)
 
     def how_it_ended(self, answer: ChildAnswer) -> str:
+        """Say how a child ended that sent no report, as a phrase: `made no progress for 5 s`."""
         if answer.output.ending == "timeout":
             return f"made no progress for {self._context.settings.timeout:g} s"
         return answer.output.detail
@@ -124,16 +132,18 @@ class Jobs:
         )
 
     def require_file(self, code: CodeRef) -> None:
+        """Raise InputError if the contract names a file that is not there."""
         file = code.reference.file
         if file and not os.path.isfile(file):
             problem = f"there is no file {self._context.show(file)}"
             raise self._document.error(problem, "Paths start at the contract's folder.", at=code.at)
 
     def node_for(self, code: CodeRef) -> str:
-        """The path of Node, or "" for Python code. Raises InputError if it is missing."""
+        """Return the path of Node, or "" for Python code. Raises InputError if it is missing."""
         if not code.needs_node:
             return ""
-        if node := find_node():
+        node = find_node()
+        if node:
             return node
         problem = f"`{code.text}` needs Node, and there is no `node` on PATH"
         raise self._document.error(problem, "Install Node.js.", at=code.at)

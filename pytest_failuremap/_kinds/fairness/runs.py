@@ -33,27 +33,30 @@ _REPLAYS_IN_OWN_PROCESSES = 6
 
 
 class FairnessRuns:
-    """Its methods raise InputError if a file or Node is missing, or a trace is unreadable."""
+    """Makes one contract's runs, and remembers those of its own subject for the other checks.
+
+    Its methods raise InputError if a file or Node is missing, or a trace is unreadable.
+    """
 
     def __init__(self, spec: FairnessSpec, context: Context) -> None:
         self.spec = spec
         self.context = context
         self._jobs = Jobs(spec, context)
         self.uses = self._jobs.uses
-        self._sampled: dict[str, Measurement] = {}
+        self._seeded_runs: dict[str, Measurement] = {}
         self._searched: dict[str, list[Measurement]] = {}
         self._variants = {setup.group for setup in spec.variants}
 
-    def sampled(self, setup: Setup) -> Measurement:
-        """The seeded run that all the rules of one group share."""
-        if setup.group not in self._sampled:
-            self._sampled[setup.group] = self.observe(self.spec.subject, setup)
-        return self._sampled[setup.group]
+    def seeded_run(self, setup: Setup) -> Measurement:
+        """Return the seeded run of a setup, which all of its rules share. It is made only once."""
+        if setup.group not in self._seeded_runs:
+            self._seeded_runs[setup.group] = self.observe(self.spec.subject, setup)
+        return self._seeded_runs[setup.group]
 
     def searched(self, setup: Setup) -> list[Measurement]:
-        """The searches over extreme draws that start from that group's run."""
+        """Return the searches over extreme draws in a setup. They are made only once."""
         if setup.group not in self._searched:
-            searches = self.search(self.spec.subject, setup, self.sampled(setup))
+            searches = self.search(self.spec.subject, setup, self.seeded_run(setup))
             self._searched[setup.group] = list(searches)
         return self._searched[setup.group]
 
@@ -67,19 +70,15 @@ class FairnessRuns:
         hash_seed: int = 0,
         csv: Path | None = None,
     ) -> Measurement:
-        """Make one seeded run, or read a trace."""
-        player = self.spec.player
-        keep = Keep(
-            opening=OPENING if setup.group in self._variants else 0,
-            course=player.limits[setup.group].obstacles if player else 0,
-            charts=not setup.point,
-        )
+        """Make a fresh seeded run of the contract's subject or of known-bad code, or read a trace.
+
+        `transitions` replaces the contract's count, `hash_seed` is that of the child's Python, and
+        `csv` is a file to write the run to. With `until_caught`, code stops soon after it breaks a
+        rule.
+        """
+        keep = self._what_to_keep(setup)
         if subject.is_trace:
-            self._jobs.require_file(subject)
-            with open(csv, "wb") if csv else contextlib.nullcontext() as stream:
-                seen = observe_trace(self.spec, trace_file(subject, self.context), keep, stream)
-            seen["source_file"] = str(subject.reference.file)
-            return seen
+            return self._read_trace(subject, keep, csv)
         job = SeededJob(
             **self._run_job(subject, setup, setup.limits, list(self.spec.rules)),
             mode="seeded",
@@ -94,10 +93,17 @@ class FairnessRuns:
             job["role"] = self._jobs.role_of(subject)
         return self._measure(subject, job, hash_seed)
 
-    def search(self, subject: CodeRef, setup: Setup, sampled: Measurement) -> Iterator[Measurement]:
-        """Try extreme draws: by probes for a generator, and by replays where history matters."""
+    def search(
+        self, subject: CodeRef, setup: Setup, seeded_run: Measurement
+    ) -> Iterator[Measurement]:
+        """Yield the measurement of each search over extreme draws.
+
+        A generator is searched by probes, which are single calls. A sequence, and any rule that
+        reads earlier records, needs replays of the whole run.
+        """
         limits = setup.limits
-        if (draws := sampled["rules"].get("draws")) and draws["first"]:
+        draws = seeded_run["rules"].get("draws")
+        if draws and draws["first"]:
             # A wrong count of draws in the seeded run would end the search at its first probe.
             limits = limits._replace(draws=None)
         # Extreme draws are unequal on purpose, so `uniform` has nothing to say of them.
@@ -112,7 +118,7 @@ class FairnessRuns:
             replays = ReplaysJob(
                 **self._run_job(subject, setup, limits, replayed),
                 mode="replays",
-                most_draws=sampled["most_draws"],
+                most_draws=seeded_run["most_draws"],
                 replay=None,
             )
             yield self._replay(subject, replays)
@@ -124,7 +130,7 @@ class FairnessRuns:
         limits = player.limits[setup.group]
         course = seen["course"]
         roles = {name: self._jobs.role_of(code) for name, code in player.functions.items()}
-        if seen is not self._sampled.get(setup.group):
+        if seen is not self._seeded_runs.get(setup.group):
             # A known-bad course is searched whole, and watching is slow.
             roles = dict.fromkeys(roles, None)
         functions = {name: self._jobs.location_of(code) for name, code in player.functions.items()}
@@ -149,6 +155,25 @@ class FairnessRuns:
             report = blank_report(fault)
         answer.add_output_to(report["fault"])
         return report
+
+    def _what_to_keep(self, setup: Setup) -> Keep:
+        """Say what the check `determinism`, the player and the plots need of a setup's run."""
+        player = self.spec.player
+        is_repeated = setup.group in self._variants
+        opening = OPENING if is_repeated else 0
+        course = player.limits[setup.group].obstacles if player else 0
+        return Keep(opening=opening, course=course, charts=not setup.point)
+
+    def _read_trace(self, trace: CodeRef, keep: Keep, csv: Path | None) -> Measurement:
+        """Measure a trace in this process, and write it to `csv` in our own form if asked."""
+        self._jobs.require_file(trace)
+        with contextlib.ExitStack() as stack:
+            stream = None
+            if csv:
+                stream = stack.enter_context(open(csv, "wb"))
+            seen = observe_trace(self.spec, trace_file(trace, self.context), keep, stream)
+        seen["source_file"] = str(trace.reference.file)
+        return seen
 
     def _replay(self, subject: CodeRef, job: ReplaysJob) -> Measurement:
         """Make all the replays in one process, and if they are in doubt, some again one by one.
@@ -221,14 +246,18 @@ class FairnessRuns:
 
 
 def _first_state(subject: CodeRef, setup: Setup) -> int:
-    """Where the LCG starts. Neighbouring states give nearly the same first draw, with which a
-    sequence may choose its whole world, so its swept seeds are scattered."""
+    """Return the state at which the LCG starts: the seed, or for a swept sequence a scattered one.
+
+    Neighbouring states give nearly the same first draw, with which a sequence may choose its whole
+    world.
+    """
     if subject.form == "sequence" and "seed" in setup.point:
         return scattered(setup.seed)
     return setup.seed
 
 
 def trace_file(subject: CodeRef, context: Context) -> TraceFile:
+    """Return the reader of a trace, which opens it in the context's tree of files."""
     path = subject.reference.file
     assert path is not None
     return TraceFile(lambda: context.tree.open(path), context.show(path))

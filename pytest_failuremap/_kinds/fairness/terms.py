@@ -32,6 +32,7 @@ from .traces.csv_file import TraceRows
 from .traces.fields import FieldReader
 
 _JUDGING_KEYS = ("bounds", "max_step", "large_move", "continuation", "tolerance", "rules")
+# The limits that each flag column is worked out from.
 _FLAG_LIMITS = {
     "large_move": ("large_move",),
     "continuation_limit_applies": ("severe_move",),
@@ -40,62 +41,71 @@ _FLAG_LIMITS = {
 
 
 def terms(spec: FairnessSpec, context: Context) -> dict[str, Any]:
+    """Return the contract's terms, which `gate.py` compares between two revisions."""
     is_trace = spec.subject.is_trace
     count = spec.transitions
     if is_trace:
         count = sum(len(block.rows) for block in _blocks(spec.subject, context))
+    runs = [_run(spec, setup, count) for setup in spec.setups]
+    built_in = [name for name in spec.rule_names if name not in spec.rules]
+    rules = {name: _rule(rule) for name, rule in spec.rules.items()}
+    must_catch = {name: _content(spec, bad, context) for name, bad in spec.must_catch.items()}
     held = {
         "subject": _address(spec, spec.subject, context),
         "is_trace": is_trace,
         "transitions": count,
         "declares_transitions": is_trace and "transitions" in spec.document.data,
-        "large_move": _share_of_step(spec.fixture),
-        "runs": [_run(spec, setup, count) for setup in spec.setups],
+        "large_move": _large_move_share(spec.fixture),
+        "runs": runs,
         "limit_params": _limit_params(spec),
         "judging_params": _judging_params(spec),
-        "built_in": [name for name in spec.rule_names if name not in spec.rules],
-        "rules": {name: _rule(rule) for name, rule in spec.rules.items()},
+        "built_in": built_in,
+        "rules": rules,
         "extremes": spec.extremes and not is_trace,
         "evidence": spec.evidence is not None,
-        "must_catch": {name: _content(spec, bad, context) for name, bad in spec.must_catch.items()},
+        "must_catch": must_catch,
     }
     if spec.subject.form == "sequence":
         held["is_sequence"] = True
     if spec.player:
         held["player"] = _player(spec, spec.player, context)
-    if columns := _known_bad_columns(spec, context):
+    columns = _known_bad_columns(spec, context)
+    if columns:
         held["must_catch_columns"] = columns
     return held
 
 
 def judge_sites(spec: FairnessSpec, context: Context) -> dict[FieldPath, tuple[Path | None, str]]:
-    """Where the code is that the terms hold by its content."""
+    """Return the file and name of each function that the terms hold by its content."""
     return {code.at: (_file(spec, code, context), code.reference.name) for code in spec.judges}
 
 
 def _player(spec: FairnessSpec, player: Player, context: Context) -> dict[str, Any]:
-    """The physics are code under test. What counts as cleared or seen belongs to the contract."""
-    functions = player.functions
-    return {
-        "under_test": {r: _address(spec, functions[r], context) for r in UNDER_TEST},
-        "own": {
-            role: _content(spec, code, context)
-            for role, code in functions.items()
-            if role not in UNDER_TEST
-        },
-        "inputs": [json.dumps(given, sort_keys=True) for given in player.inputs],
-    }
+    """Return the player's terms.
+
+    The physics are code under test, and free to change. What counts as cleared or seen belongs to
+    the contract, so those functions are held by their content.
+    """
+    under_test = {}
+    of_contract = {}
+    for name, code in player.functions.items():
+        if name in UNDER_TEST:
+            under_test[name] = _address(spec, code, context)
+        else:
+            of_contract[name] = _content(spec, code, context)
+    inputs = [json.dumps(given, sort_keys=True) for given in player.inputs]
+    return {"under_test": under_test, "own": of_contract, "inputs": inputs}
 
 
 def _player_amounts(spec: FairnessSpec) -> list[Any]:
-    """The numbers that limit the player, as written."""
+    """Return the numbers that limit the player as they are written, with None for any left out."""
     written = spec.document.data.get("player", {})
     amounts = [written.get(key) for key in ("obstacles", "hold", "recovery")]
     return [*amounts, written.get("reaction", {}).get("ticks")]
 
 
 def _limit_params(spec: FairnessSpec) -> list[str]:
-    """The params that a limit names alone, as in `max_step: step`."""
+    """Return the params that a limit names alone, as in `max_step: step`."""
     data = spec.document.data
     limits = [*data.get("bounds", ()), data.get("max_step"), *_player_amounts(spec)]
     names = {limit.strip() for limit in limits if isinstance(limit, str)}
@@ -103,27 +113,29 @@ def _limit_params(spec: FairnessSpec) -> list[str]:
 
 
 def _judging_params(spec: FairnessSpec) -> list[str]:
-    """The params that a limit or a rule reads, directly or through others."""
+    """Return the params that a limit or a rule reads, directly or through other params."""
     data = spec.document.data
     params = data.get("params", {})
-    waiting = [*map(data.get, _JUDGING_KEYS), *_player_amounts(spec)]
-    found: set[str] = set()
+    waiting = [data.get(key) for key in _JUDGING_KEYS]
+    waiting += _player_amounts(spec)
+    params_read: set[str] = set()
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):
             # Neither quoted text nor `prev.FIELD` can read a param.
             words = re.findall(r"prev\s*\.\s*\w+|\w+", QUOTED.sub(" ", value))
-            names = set(words).intersection(params) - found
-            found |= names
-            waiting += map(params.get, names)
+            names = set(words).intersection(params) - params_read
+            params_read |= names
+            waiting += [params[name] for name in names]
         elif isinstance(value, dict):
             waiting += value.values()
         elif isinstance(value, list):
             waiting += value
-    return sorted(found)
+    return sorted(params_read)
 
 
 def _rule(rule: OwnRule) -> dict[str, Any]:
+    """Return a rule's terms, which stay the same if it is reformatted or its weights are scaled."""
     held: dict[str, Any] = {key: _spelling(part.normal_form) for key, part in rule.parts.items()}
     if rule.shares:
         total = sum(rule.shares.values())
@@ -136,21 +148,16 @@ def _spelling(expression: str) -> str:
     return stable_dump(parse_expression(expression))
 
 
-def _share_of_step(setup: Setup) -> float | None:
+def _large_move_share(setup: Setup) -> float | None:
+    """Return `large_move` as a share of `max_step`, or None if there is no such step."""
     step, large = setup.limits.max_step, setup.limits.large_move
     return round(large / step, 12) if step and large is not None else None
 
 
 def _run(spec: FairnessSpec, setup: Setup, transitions: int) -> dict[str, Any]:
+    """Return the terms of one setup: what its generator is given, and what the run is held to."""
     limits = _floats(setup.limits._asdict())
-    flags = {flag: [limits[key] for key in keys] for flag, keys in _FLAG_LIMITS.items()}
-    rule_inputs = {}
-    for name, rule in spec.rules.items():
-        inputs = _floats({param: v for param, v in setup.params.items() if param in rule.names})
-        for flag in flags:
-            if rule.names & {flag, f"prev.{flag}"}:
-                inputs[flag] = flags[flag]
-        rule_inputs[name] = inputs
+    rule_inputs = {name: _rule_inputs(rule, setup) for name, rule in spec.rules.items()}
     run = {
         "group": setup.group,
         "swept": sorted(setup.point),
@@ -167,9 +174,23 @@ def _run(spec: FairnessSpec, setup: Setup, transitions: int) -> dict[str, Any]:
     return run
 
 
+def _rule_inputs(rule: OwnRule, setup: Setup) -> dict[str, Any]:
+    """Return the params that a rule reads, and the limits behind each flag that it reads."""
+    names = rule.names
+    inputs = _floats({param: value for param, value in setup.params.items() if param in names})
+    limits = _floats(setup.limits._asdict())
+    for flag, keys in _FLAG_LIMITS.items():
+        if flag in names or f"prev.{flag}" in names:
+            inputs[flag] = [limits[key] for key in keys]
+    return inputs
+
+
 def _floats(numbers: dict[str, Any]) -> dict[str, Any]:
-    """Make 700 and 700.0 the same terms."""
-    return {name: None if value is None else float(value) for name, value in numbers.items()}
+    """Turn each number into a float, so that 700 and 700.0 are the same terms."""
+    floats = {}
+    for name, value in numbers.items():
+        floats[name] = None if value is None else float(value)
+    return floats
 
 
 def _address(spec: FairnessSpec, code: CodeRef, context: Context) -> Address:
@@ -182,14 +203,16 @@ def _content(spec: FairnessSpec, code: CodeRef, context: Context) -> str:
     """Hold the contract's own code or trace by its content. If that cannot be read, by its name."""
     if code.is_trace:
         return _trace_digest(code, context)
-    file, name = _file(spec, code, context), code.reference.name
+    file = _file(spec, code, context)
+    name = code.reference.name
     source = None if file is None else context.read_text(file)
     if file is None or source is None:
         return code.text
     under_test = [spec.subject]
     if spec.player and code.form == "player":
         under_test += [spec.player.functions[role] for role in UNDER_TEST]
-    free = {each.reference.name for each in under_test if _file(spec, each, context) == file}
+    # Code under test in the same file is left out of the digest, so that it is free to change.
+    free = {tested.reference.name for tested in under_test if _file(spec, tested, context) == file}
     if code.needs_node:
         return f"{name} {js_fingerprint(file, source, name, free)}"
     text = json.dumps(Module(source).fingerprint(name.partition(".")[0], free))
@@ -197,6 +220,7 @@ def _content(spec: FairnessSpec, code: CodeRef, context: Context) -> str:
 
 
 def _trace_digest(trace: CodeRef, context: Context) -> str:
+    """Digest the numbers in a trace's own columns, however the file spells or orders them."""
     digest = hashlib.sha256()
     for block in _blocks(trace, context):
         names = sorted(block.columns)
@@ -206,32 +230,38 @@ def _trace_digest(trace: CodeRef, context: Context) -> str:
 
 
 def _known_bad_columns(spec: FairnessSpec, context: Context) -> dict[str, dict[str, str]]:
-    """For each known-bad trace, a digest of each further column that is read."""
-    found = {}
+    """Return, for each known-bad trace, a digest of each further column that is read."""
+    by_trace = {}
     for name, trace in spec.must_catch.items():
         file = trace.reference.file
         if not (trace.is_trace and file and context.tree.is_file(file)):
             continue
         with contextlib.suppress(InputError):  # the checks will say what is wrong
-            fields = FieldReader(spec, trace_file(trace, context))
-            digests = {field: hashlib.sha256() for field in fields.headings}
-            for block in _blocks(trace, context) if digests else ():
-                for field, digest in digests.items():
-                    cells = block.further[fields.headings[field]]
-                    digest.update(json.dumps([cell.strip() for cell in cells]).encode())
-            if digests:
-                found[name] = {field: digest.hexdigest() for field, digest in digests.items()}
-    return found
+            headings = FieldReader(spec, trace_file(trace, context)).headings
+            if headings:
+                by_trace[name] = _column_digests(trace, headings, context)
+    return by_trace
+
+
+def _column_digests(trace: CodeRef, headings: dict[str, str], context: Context) -> dict[str, str]:
+    """Digest the text of some of a trace's further columns. `headings` has each field's column."""
+    digests = {field: hashlib.sha256() for field in headings}
+    for block in _blocks(trace, context):
+        for field, digest in digests.items():
+            cells = [cell.strip() for cell in block.further[headings[field]]]
+            digest.update(json.dumps(cells).encode())
+    return {field: digest.hexdigest() for field, digest in digests.items()}
 
 
 def _file(spec: FairnessSpec, code: CodeRef, context: Context) -> Path | None:
+    """Return the file that holds the code, or None if its module cannot be found."""
     module = code.reference.module
     folder = spec.document.path.parent
     return module_source(context, module, folder) if module else code.reference.file
 
 
 def _blocks(trace: CodeRef, context: Context) -> Iterator[TraceRows]:
-    """As many as can be read. The checks will say what is wrong with the rest."""
+    """Yield as many of a trace's blocks as can be read. The checks report the rest."""
     if trace.reference.file and context.tree.is_file(trace.reference.file):
         with contextlib.suppress(InputError):
             yield from trace_file(trace, context).blocks()

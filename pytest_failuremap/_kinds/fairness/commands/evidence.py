@@ -22,13 +22,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, workspace: Workspace) -> int:
+    """Find the contract by its file or its id, and write or check its evidence."""
     if not args.cases and (os.path.exists(args.spec) or _looks_like_a_file(args.spec)):
         with workspace.at(args.spec) as beside:
-            return _run(args, _only_contract(beside, args.spec))
-    return _run(args, workspace.find(args.spec, Fairness))
+            return _write_or_check(args, _only_contract(beside, args.spec))
+    return _write_or_check(args, workspace.find(args.spec, Fairness))
 
 
-def _run(args: argparse.Namespace, contract: Fairness) -> int:
+def _write_or_check(args: argparse.Namespace, contract: Fairness) -> int:
+    """Write or check one contract's evidence, print what came of it, and return the exit code."""
     from pytest_failuremap._kinds.fairness.engine.observation import Measurement, violations
     from pytest_failuremap._kinds.fairness.judges.evidence import (
         CSV,
@@ -36,7 +38,7 @@ def _run(args: argparse.Namespace, contract: Fairness) -> int:
         check_evidence,
         write_evidence,
     )
-    from pytest_failuremap._kinds.fairness.judges.messages import faulted, violated
+    from pytest_failuremap._kinds.fairness.judges.messages import fault_result, violation_result
 
     folder = absolute(args.output) if args.output else contract.spec.evidence
     if folder is None:
@@ -45,17 +47,20 @@ def _run(args: argparse.Namespace, contract: Fairness) -> int:
     seen: Measurement | None
     if args.check:
         result, seen = check_evidence(contract.runs, folder)
-    elif fault := (seen := write_evidence(contract.runs, folder))["fault"]:
-        result = faulted(fault)
     else:
-        count = plural(seen["counts"]["transitions"], "transition")
-        result = Result(
-            "passed", f"wrote {CSV} ({count}) and {SUMMARY} in {contract.context.show(folder)}"
-        )
-    _show(contract.id, result)
-    broken = {name: seen["rules"][name] for name in violations(seen)} if seen else {}
-    for name, finding in broken.items():
-        _show(f'{contract.id} fixture "{name}"', violated(finding))
+        seen = write_evidence(contract.runs, folder)
+        if seen["fault"]:
+            result = fault_result(seen["fault"])
+        else:
+            count = plural(seen["counts"]["transitions"], "transition")
+            place = contract.context.show(folder)
+            result = Result("passed", f"wrote {CSV} ({count}) and {SUMMARY} in {place}")
+    _print_result(contract.id, result)
+    broken = []
+    if seen:
+        broken = list(violations(seen))
+        for name in broken:
+            _print_result(f'{contract.id} fixture "{name}"', violation_result(seen["rules"][name]))
     if result.status == "invalid":
         return 2
     return 0 if result.outcome == "passed" and not broken else 1
@@ -66,14 +71,15 @@ def _looks_like_a_file(spec: str) -> bool:
 
 
 def _only_contract(workspace: Workspace, path: str) -> Fairness:
-    found = [contract for contract in workspace.contracts() if isinstance(contract, Fairness)]
-    if not found:
+    """Return the one fairness contract at a path. Raises InputError if it has none or several."""
+    contracts = [contract for contract in workspace.contracts() if isinstance(contract, Fairness)]
+    if not contracts:
         raise InputError("holds no fairness contract", "Name one's file or its id.", place=path)
-    if len(found) > 1:
-        problem = f"holds several fairness contracts: {', '.join(c.id for c in found)}"
+    if len(contracts) > 1:
+        problem = f"holds several fairness contracts: {', '.join(c.id for c in contracts)}"
         raise InputError(problem, f"Name one by its id, with --cases={path}.", place=path)
-    return found[0]
+    return contracts[0]
 
 
-def _show(name: str, result: Result) -> None:
+def _print_result(name: str, result: Result) -> None:
     print(one_line(f"{name}: {result.message}"), *labelled_rows(result.details), sep="\n")

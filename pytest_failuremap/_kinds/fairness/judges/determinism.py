@@ -14,7 +14,7 @@ from pytest_failuremap._kinds.fairness.spec.code_ref import CodeRef
 from pytest_failuremap._kinds.fairness.spec.sweep import Setup
 from pytest_failuremap._model.result import Result
 
-from .messages import faulted
+from .messages import fault_result
 
 # Two hash seeds put a set of two strings in the same order half the time, so Python gets more.
 # The first repeats the fixture's whole run. Every other repeat is of an opening.
@@ -28,12 +28,13 @@ _REMEDIES = {
 
 
 def judge_determinism(runs: FairnessRuns) -> Result:
+    """Check that other processes make the same runs, and that a swept seed is drawn from."""
     spec = runs.spec
-    result = compare_repeats(runs, spec.subject, runs.sampled)
+    result = compare_repeats(runs, spec.subject, runs.seeded_run)
     is_seed_swept = "seed" in spec.setups[-1].point
     if result.outcome == "failed" or not is_seed_swept:
         return result
-    if any(_has_drawn(runs.sampled(setup)) for setup in spec.setups):
+    if any(_has_drawn(runs.seeded_run(setup)) for setup in spec.setups):
         return result
     form = spec.subject.form
     message = f"the {form} drew no random number, so the sweep of `seed` has shown nothing"
@@ -42,31 +43,39 @@ def judge_determinism(runs: FairnessRuns) -> Result:
 
 
 def compare_repeats(
-    runs: FairnessRuns, subject: CodeRef, sampled: Callable[[Setup], Measurement]
+    runs: FairnessRuns, subject: CodeRef, seeded_run: Callable[[Setup], Measurement]
 ) -> Result:
-    """Repeat runs in other processes. `sampled` gives the subject's first run of a setup."""
+    """Repeat runs in other processes, and fail at the first that differs.
+
+    `seeded_run` gives the subject's first run of a setup.
+    """
     fixture, *others = runs.spec.variants
-    if fault := sampled(fixture)["fault"]:
-        return faulted(fault)
+    fault = seeded_run(fixture)["fault"]
+    if fault:
+        return fault_result(fault)
     whole = runs.spec.transitions
     opening = min(whole, OPENING)
     second, *more = _HASH_SEEDS
     repeats = [(fixture, second, whole)]
     if not subject.needs_node:
-        repeats += [(fixture, hash_seed, opening) for hash_seed in more]
-    repeats += [(setup, second, opening) for setup in others if not sampled(setup)["fault"]]
+        for hash_seed in more:
+            repeats.append((fixture, hash_seed, opening))
+    for setup in others:
+        if not seeded_run(setup)["fault"]:
+            repeats.append((setup, second, opening))
     for setup, hash_seed, count in repeats:
-        first = sampled(setup)
+        first = seeded_run(setup)
         again = runs.observe(subject, setup, transitions=count, hash_seed=hash_seed)
-        difference = _in_opening(first, again)
-        if not difference and (fault := again["fault"]):
-            return faulted({**fault, "message": f"run again{setup.where}, {fault['message']}"})
+        difference = _difference_in_opening(first, again)
+        fault = again["fault"]
+        if not difference and fault:
+            return fault_result({**fault, "message": f"run again{setup.where}, {fault['message']}"})
         if not difference and count == whole:
-            difference = _further_on(first, again)
+            difference = _difference_in_checksums(first, again)
         if difference:
             details = [] if subject.needs_node else [("hash seeds", f"0 and {hash_seed}")]
             details.append(("remedy", _REMEDIES[subject.form]))
-            return Result("failed", setup.opening + difference, details, status="nondeterministic")
+            return Result("failed", setup.prefix + difference, details, status="nondeterministic")
     return Result("passed", "another process made the same run")
 
 
@@ -74,24 +83,28 @@ def _has_drawn(seen: Measurement) -> bool:
     return seen["drew_while_loading"] or seen["counts"].get("draws", 0) > 0
 
 
-def _in_opening(first: Measurement, second: Measurement) -> str:
+def _difference_in_opening(first: Measurement, second: Measurement) -> str:
+    """Describe the first difference among the values that two runs kept, or return ""."""
     pairs = zip(first["opening"], second["opening"], strict=False)
     for number, (one, other) in enumerate(pairs, 1):
         if one != other:
-            return f"transition {number} {_difference(one, other)}"
+            return f"transition {number} {_describe_difference(one, other)}"
     return ""
 
 
-def _difference(one: Any, other: Any) -> str:
-    """How two positions or two records differ."""
+def _describe_difference(one: Any, other: Any) -> str:
+    """Say how two positions or two records differ."""
     if not isinstance(one, dict):
         return f"went to {spell(one)} in one process and to {spell(other)} in another"
-    name = next(name for name in (*one, *other) if one.get(name) != other.get(name))
-    here, there = (spell(record[name]) if name in record else "absent" for record in (one, other))
+    differing = [name for name in (*one, *other) if one.get(name) != other.get(name)]
+    name = differing[0]
+    here = spell(one[name]) if name in one else "absent"
+    there = spell(other[name]) if name in other else "absent"
     return f"had `{name}` {here} in one process and {there} in another"
 
 
-def _further_on(first: Measurement, second: Measurement) -> str:
+def _difference_in_checksums(first: Measurement, second: Measurement) -> str:
+    """Name the first block in which two whole runs differ, or return ""."""
     for block, (one, other) in enumerate(zip(first["checksums"], second["checksums"], strict=True)):
         if one != other:
             start = max(block * BLOCK, len(first["opening"])) + 1

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_failuremap._files.access import replacing, unreadable
 from pytest_failuremap._git.current_commit import current_commit
@@ -20,17 +21,22 @@ from pytest_failuremap._model.result import Result
 from pytest_failuremap._model.text import clip, command, plural
 
 from .evidence_summary import differing_fields, encode, stored_commit, summarise
-from .messages import faulted
+from .messages import fault_result
 
-CSV, SUMMARY = "transitions.csv", "summary.json"
+CSV = "transitions.csv"
+SUMMARY = "summary.json"
 
 _WIDTH = 200
+# A stored line is read only to this many bytes more than the fresh one has, however long it is.
 _LONGEST_SURPLUS = 1 << 16
 _CELL = re.compile(r'("(?:[^"]|"")*"\s*|[^,]*),')
 
 
 def write_evidence(runs: FairnessRuns, folder: Path) -> Measurement:
-    """Writes nothing if the run has a fault, since it then ended early."""
+    """Make the fixture's run, write its two files to `folder`, and return its measurement.
+
+    Nothing is written if the run has a fault, since it then ended early.
+    """
     spec = runs.spec
     if spec.subject.is_trace and spec.subject.reference.file == folder / CSV:
         problem = f"its evidence would overwrite the trace, {runs.context.show(folder / CSV)}"
@@ -47,11 +53,16 @@ def write_evidence(runs: FairnessRuns, folder: Path) -> Measurement:
 
 
 def judge_evidence(runs: FairnessRuns, folder: Path) -> Result:
-    return check_evidence(runs, folder)[0]
+    """Check that the stored evidence is that of a fresh run."""
+    result, _ = check_evidence(runs, folder)
+    return result
 
 
 def check_evidence(runs: FairnessRuns, folder: Path) -> tuple[Result, Measurement | None]:
-    """The summary holds the CSV's digest, so the CSV itself is compared only if it is there."""
+    """Compare the stored files with a fresh run. Return the result, and that run if it was whole.
+
+    The summary holds the CSV's digest, so the CSV itself is compared only if it is there.
+    """
     show = runs.context.show
     stored = runs.context.read_bytes(folder / SUMMARY)
     if stored is None:
@@ -59,15 +70,16 @@ def check_evidence(runs: FairnessRuns, folder: Path) -> tuple[Result, Measuremen
     has_csv = os.path.lexists(folder / CSV)
     with _fresh_run(runs, keep_csv=has_csv) as (seen, csv):
         if seen["fault"]:
-            return faulted(seen["fault"]), None
+            return fault_result(seen["fault"]), None
         try:
             in_csv = _csv_difference(folder / CSV, csv) if has_csv else None
         except OSError as error:
             raise unreadable(show(folder / CSV), error) from None
-    for name, difference in ((CSV, in_csv), (SUMMARY, _summary_difference(stored, runs, seen))):
+    in_summary = _summary_difference(stored, runs, seen)
+    for name, difference in ((CSV, in_csv), (SUMMARY, in_summary)):
         if difference:
-            where, details = difference
-            return _stale(runs, folder, f"{show(folder / name)} differs {where}", details), seen
+            message = f"{show(folder / name)} differs {difference.where}"
+            return _stale(runs, folder, message, difference.details), seen
     files = f"{SUMMARY} and {CSV} match" if has_csv else f"{SUMMARY} matches"
     transitions = plural(seen["counts"]["transitions"], "transition")
     return Result("passed", f"{files} a fresh run of {transitions}"), seen
@@ -75,6 +87,10 @@ def check_evidence(runs: FairnessRuns, folder: Path) -> tuple[Result, Measuremen
 
 @contextmanager
 def _fresh_run(runs: FairnessRuns, *, keep_csv: bool) -> Iterator[tuple[Measurement, Path]]:
+    """Make the fixture's run, and yield it with the path of its CSV in a temporary folder.
+
+    Without `keep_csv`, the CSV is written to the null device, for the sake of its digest.
+    """
     with tempfile.TemporaryDirectory(prefix="failuremap-evidence-") as scratch:
         csv = Path(scratch, CSV) if keep_csv else Path(os.devnull)
         yield runs.observe(runs.spec.subject, runs.spec.fixture, csv=csv), csv
@@ -83,6 +99,7 @@ def _fresh_run(runs: FairnessRuns, *, keep_csv: bool) -> Iterator[tuple[Measurem
 def _stale(
     runs: FairnessRuns, folder: Path, message: str, details: list[tuple[str, str]]
 ) -> Result:
+    """Return the failure of evidence that is out of date, with the command that refreshes it."""
     show, document = runs.context.show, runs.spec.document
     words = ["failuremap", "evidence", document.data["id"], f"--cases={show(document.path)}"]
     if folder != runs.spec.evidence:
@@ -90,11 +107,17 @@ def _stale(
     return Result("failed", message, [*details, ("refresh", command(*words))], status="stale")
 
 
-Difference = tuple[str, list[tuple[str, str]]]
-"""Where two files first differ, as a phrase, and rows that show how."""
+class _FileDifference(NamedTuple):
+    """The first place at which a stored file differs from the fresh one."""
+
+    where: str
+    """A phrase, such as `at line 3`."""
+    details: list[tuple[str, str]]
+    """Rows that show both sides."""
 
 
-def _csv_difference(stored_path: Path, fresh_path: Path) -> Difference | None:
+def _csv_difference(stored_path: Path, fresh_path: Path) -> _FileDifference | None:
+    """Find the first row and column at which two CSV files differ. None if they are the same."""
     with open(stored_path, "rb") as stored, open(fresh_path, "rb") as fresh:
         header = _cells(fresh.readline())
         fresh.seek(0)
@@ -114,7 +137,7 @@ def _csv_difference(stored_path: Path, fresh_path: Path) -> Difference | None:
             if one != other:
                 where += f", column {name}"
                 break
-    return where, _side_by_side(old, new)
+    return _FileDifference(where, _side_by_side(old, new))
 
 
 def _cells(line: bytes) -> list[str]:
@@ -122,7 +145,10 @@ def _cells(line: bytes) -> list[str]:
     return [cell.strip() for cell in _CELL.findall(line.decode(errors="replace") + ",")]
 
 
-def _summary_difference(stored: bytes, runs: FairnessRuns, seen: Measurement) -> Difference | None:
+def _summary_difference(
+    stored: bytes, runs: FairnessRuns, seen: Measurement
+) -> _FileDifference | None:
+    """Find the first field, or else line, at which the stored summary differs from the run's."""
     try:
         data = json.loads(stored)
     except (ValueError, RecursionError):
@@ -130,24 +156,39 @@ def _summary_difference(stored: bytes, runs: FairnessRuns, seen: Measurement) ->
     fresh = summarise(runs.spec, seen, stored_commit(data))
     if stored == encode(fresh):
         return None
-    if fields := list(differing_fields(data, fresh)) if isinstance(data, dict) else []:
-        name, old, new = fields[0]
-        details = [("stored", clip(old, _WIDTH)), ("now", clip(new, _WIDTH))]
-        if others := ", ".join(field[0] for field in fields[1:]):
-            details.append(("also", clip(others, _WIDTH)))
-        return f"at {clip(name, _WIDTH)}", details
+    fields = []
+    if isinstance(data, dict):
+        fields = list(differing_fields(data, fresh))
+    if not fields:
+        return _line_difference(stored, encode(fresh))
+    first, *others = fields
+    details = [("stored", clip(first.stored, _WIDTH)), ("now", clip(first.fresh, _WIDTH))]
+    if others:
+        details.append(("also", clip(", ".join(field.name for field in others), _WIDTH)))
+    return _FileDifference(f"at {clip(first.name, _WIDTH)}", details)
+
+
+def _line_difference(stored: bytes, fresh: bytes) -> _FileDifference:
+    """Find the first line at which two unequal summaries differ."""
     pairs = itertools.zip_longest(
-        stored.splitlines(True), encode(fresh).splitlines(True), fillvalue=b""
+        stored.splitlines(keepends=True), fresh.splitlines(keepends=True), fillvalue=b""
     )
-    # Damaged JSON gives no commit to compare with, so any other line is named before that one.
-    unequal = [(n, old, new) for n, (old, new) in enumerate(pairs, 1) if old != new]
-    line, old_line, new_line = next(
-        (u for u in unequal if b"source_commit" not in u[2]), unequal[0]
-    )
-    return f"at line {line}", _side_by_side(old_line, new_line)
+    at_commit = None
+    for number, (old, new) in enumerate(pairs, 1):
+        if old == new:
+            continue
+        difference = _FileDifference(f"at line {number}", _side_by_side(old, new))
+        if b"source_commit" not in new:
+            return difference
+        # Damaged JSON gives no commit to compare with, so any other line is named before that one.
+        at_commit = at_commit or difference
+    assert at_commit is not None
+    return at_commit
 
 
 def _side_by_side(old: bytes, new: bytes) -> list[tuple[str, str]]:
+    """Return rows that show a stored line and a fresh one. An empty line is past the file's end."""
+
     def shown(line: bytes) -> str:
         text = line.decode("ascii", "backslashreplace").removesuffix("\n")
         return clip(text, _WIDTH) if line else "(the file has ended)"

@@ -7,13 +7,13 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_failuremap._files.access import unreadable
 from pytest_failuremap._kinds.fairness.engine.observation import Measurement
 from pytest_failuremap._kinds.fairness.spec.read import FairnessSpec
 
-from .messages import finite
+from .messages import finite_figures
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _LARGEST_EXACT_INTEGER = 2**53
@@ -21,7 +21,9 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 def summarise(spec: FairnessSpec, seen: Measurement, commit: str | None) -> dict[str, Any]:
     """Make the summary. It is a stored format: a change to it makes everyone's evidence stale."""
-    fixture, form, file = spec.fixture, spec.subject.form, Path(seen["source_file"])
+    fixture = spec.fixture
+    form = spec.subject.form
+    file = Path(seen["source_file"])
     parameters: dict[str, Any] = {}
     counts = dict(seen["counts"])
     limits = {name: value for name, value in fixture.limits._asdict().items() if value is not None}
@@ -34,6 +36,10 @@ def summarise(spec: FairnessSpec, seen: Measurement, commit: str | None) -> dict
     if form == "sequence":
         del limits["tolerance"]
     parameters.update(params=dict(sorted(fixture.params.items())), limits=limits)
+    rules = {}
+    for name, tally in sorted(seen["rules"].items()):
+        rules[name] = {"applied": tally["applied"], "violations": tally["violations"]}
+    source_digest = _sha256(file) if file.name else None
     summary = {
         "format": "fairness-evidence",
         "version": 1,
@@ -41,36 +47,45 @@ def summarise(spec: FairnessSpec, seen: Measurement, commit: str | None) -> dict
         "source_commit": commit,
         "parameters": parameters,
         "counts": counts,
-        "rules": {
-            name: {"applied": finding["applied"], "violations": finding["violations"]}
-            for name, finding in sorted(seen["rules"].items())
-        },
-        "measurements": finite(seen["measurements"]),
-        "sha256": {form: _sha256(file) if file.name else None, "csv": seen["csv_sha256"]},
+        "rules": rules,
+        "measurements": finite_figures(seen["measurements"]),
+        "sha256": {form: source_digest, "csv": seen["csv_sha256"]},
     }
     return {key: _whole_numbers(value) for key, value in summary.items()}
 
 
 def encode(summary: dict[str, Any]) -> bytes:
+    """Return the bytes of `summary.json`."""
     return json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
 
 
 def stored_commit(stored: Any) -> str | None:
+    """Return the commit that a parsed summary names, or None if it has no well-formed one."""
     commit = stored.get("source_commit") if isinstance(stored, dict) else None
     return commit if isinstance(commit, str) and _COMMIT.fullmatch(commit) else None
 
 
-def differing_fields(stored: Any, fresh: Any, at: str = "") -> Iterator[tuple[str, str, str]]:
-    """List the fields that differ, each as its dotted name and its two values."""
+class SummaryField(NamedTuple):
+    """A field in which two summaries differ: its dotted name, and its two values as text."""
+
+    name: str
+    stored: str
+    fresh: str
+
+
+def differing_fields(stored: Any, fresh: Any, at: str = "") -> Iterator[SummaryField]:
+    """Yield each field that differs between two summaries, or between their parts named `at`."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
         for key in {**fresh, **stored}:
             name = f"{at}.{key}" if at else key
-            if key in stored and key in fresh:
-                yield from differing_fields(stored[key], fresh[key], name)
+            if key not in stored:
+                yield SummaryField(name, stored="absent", fresh="present")
+            elif key not in fresh:
+                yield SummaryField(name, stored="present", fresh="absent")
             else:
-                yield (name, "absent", "present") if key in fresh else (name, "present", "absent")
+                yield from differing_fields(stored[key], fresh[key], name)
     elif json.dumps(stored) != json.dumps(fresh):
-        yield at or "its content", json.dumps(stored), json.dumps(fresh)
+        yield SummaryField(at or "its content", json.dumps(stored), json.dumps(fresh))
 
 
 def _whole_numbers(value: Any) -> Any:

@@ -11,7 +11,7 @@ from pytest_failuremap._kinds.fairness.spec.sweep import Setup
 from pytest_failuremap._model.result import Result
 from pytest_failuremap._model.text import plural
 
-from .messages import faulted, finite, violated
+from .messages import fault_result, finite_figures, violation_result
 
 _KEEPS_STATE = (
     "Given the same positions and draws again, the generator answered differently. If it keeps "
@@ -21,18 +21,20 @@ _KEEPS_STATE = (
 
 
 def judge_extremes(runs: FairnessRuns) -> Result:
+    """Check that no search over extreme draws finds a violation or an error."""
     fixture, *others = runs.spec.searches
-    if fault := runs.sampled(fixture)["fault"]:
-        return faulted(fault)
+    fault = runs.seeded_run(fixture)["fault"]
+    if fault:
+        return fault_result(fault)
     # A sweep point whose seeded run goes wrong has items of its own that say so.
-    sound = [setup for setup in others if not went_wrong(runs.sampled(setup))]
+    sound = [setup for setup in others if not went_wrong(runs.seeded_run(setup))]
     probes = draws = 0
     for setup in (fixture, *sound):
         for seen in runs.searched(setup):
             probes += seen["counts"].get("transitions", 0)
             draws += seen["counts"].get("draws", 0)
             if went_wrong(seen):
-                figures = {"probes": probes, **finite(seen["measurements"])}
+                figures = {"probes": probes, **finite_figures(seen["measurements"])}
                 return replace(_failure(seen, setup), measurements=figures)
     if not draws:
         message = f"had nothing to search: the {runs.spec.subject.form} drew no random number"
@@ -41,11 +43,12 @@ def judge_extremes(runs: FairnessRuns) -> Result:
     message = _what_held(runs, probes)
     if others:
         message += f", in the fixture and at {plural(len(sound), 'sweep point')}"
-    figures = {"probes": probes, **finite(runs.searched(fixture)[0]["measurements"])}
+    figures = {"probes": probes, **finite_figures(runs.searched(fixture)[0]["measurements"])}
     return Result("passed", message, measurements=figures)
 
 
 def _what_held(runs: FairnessRuns, probes: int) -> str:
+    """Word the message of searches that found nothing wrong."""
     has_rules = any(seen["rules"] for seen in runs.searched(runs.spec.fixture))
     finding = "the rules held" if has_rules else "there was no error"
     if runs.spec.subject.form == "sequence":
@@ -54,14 +57,19 @@ def _what_held(runs: FairnessRuns, probes: int) -> str:
 
 
 def _failure(seen: Measurement, setup: Setup) -> Result:
-    if name := next(iter(violations(seen)), None):
+    """Report the first rule that a search broke, or else its fault."""
+    broken = list(violations(seen))
+    if broken:
+        name = broken[0]
         tally = seen["rules"][name]
-        opening = f"{name} breaks on extreme draws{setup.where}: "
-        result = violated(tally, opening=opening, noun="probes")
+        prefix = f"{name} breaks on extreme draws{setup.where}: "
+        result = violation_result(tally, prefix=prefix, noun="probes")
         result = replace(result, exhibits=rule_plot(name, tally, setup, on_extreme_draws=True))
     else:
         assert seen["fault"] is not None
-        result = faulted(seen["fault"])
-        result = replace(result, message=setup.opening + result.message)
-    note = [("note", _KEEPS_STATE)] if seen["keeps_state"] else []
-    return replace(result, details=[*result.details, *note])
+        result = fault_result(seen["fault"])
+        result = replace(result, message=setup.prefix + result.message)
+    details = list(result.details)
+    if seen["keeps_state"]:
+        details.append(("note", _KEEPS_STATE))
+    return replace(result, details=details)

@@ -11,11 +11,12 @@ from pytest_failuremap._kinds.fairness.spec.code_ref import CodeRef
 from pytest_failuremap._model.result import Result
 
 from .determinism import compare_repeats
-from .messages import faulted, headline
+from .messages import fault_result, headline
 from .player import judge_course
 
 
 def judge_known_bad(runs: FairnessRuns, name: str) -> Result:
+    """Check that some rule catches the `must_catch` entry of this name before any error occurs."""
     subject = runs.spec.must_catch[name]
     undecided = None
     for result in _findings(runs, name, subject):
@@ -32,24 +33,27 @@ def judge_known_bad(runs: FairnessRuns, name: str) -> Result:
 
 
 def _findings(runs: FairnessRuns, name: str, subject: CodeRef) -> Iterator[Result]:
-    """Catches and errors, from the cheapest trials first. Each trial is made only when needed."""
+    """Yield a pass for each catch and a failure for each error, from the cheapest trials first.
+
+    Each trial is made only when the caller asks for more.
+    """
     spec = runs.spec
     setups = [spec.fixture] if subject.is_trace else spec.setups
-    sampled = {}
+    seeded_runs = {}
     for setup in setups:
-        sampled[setup.group] = runs.observe(subject, setup, until_caught=True)
-        yield from _finding(sampled[setup.group], setup.where)
+        seeded_runs[setup.group] = runs.observe(subject, setup, until_caught=True)
+        yield from _findings_in_run(seeded_runs[setup.group], setup.where)
     if not subject.is_trace:
         for setup in spec.searches:
-            for seen in runs.search(subject, setup, sampled[setup.group]):
-                yield from _finding(seen, f" on extreme draws{setup.where}")
-        repeated = compare_repeats(runs, subject, lambda setup: sampled[setup.group])
+            for seen in runs.search(subject, setup, seeded_runs[setup.group]):
+                yield from _findings_in_run(seen, f" on extreme draws{setup.where}")
+        repeated = compare_repeats(runs, subject, lambda setup: seeded_runs[setup.group])
         if repeated.status == "nondeterministic":
             yield _caught("determinism", "", repeated.message)
-    for check in spec.player.check_names if spec.player else ():
+    for check in spec.player_checks:
         for setup in setups:
             whose = f"known-bad `{name}`{setup.where}"
-            played = judge_course(runs, setup, sampled[setup.group], check, whose)
+            played = judge_course(runs, setup, seeded_runs[setup.group], check, whose)
             if played.status == "violation":
                 caught = _caught(check, setup.where, played.message)
                 yield replace(caught, details=played.details, exhibits=played.exhibits)
@@ -57,19 +61,23 @@ def _findings(runs: FairnessRuns, name: str, subject: CodeRef) -> Iterator[Resul
                 yield _not_a_catch(played, setup.where)
 
 
-def _finding(seen: Measurement, where: str) -> Iterator[Result]:
-    """Nothing if the run went to its end and broke no rule."""
+def _findings_in_run(seen: Measurement, where: str) -> Iterator[Result]:
+    """Yield the catches and the fault of one run. There are none if it ended and broke no rule."""
     for name, violation in catches(seen).items():
         yield _caught(name, where, headline(violation))
-    if fault := seen["fault"]:
+    fault = seen["fault"]
+    if fault:
         if fault["status"] == "not-finite":
             yield _caught("every rule", where, fault["message"])
         else:
-            yield _not_a_catch(faulted(fault), where)
+            yield _not_a_catch(fault_result(fault), where)
 
 
 def _not_a_catch(failure: Result, where: str) -> Result:
-    """A typo in known-bad code must not pass for proof that the rules work."""
+    """Reword a failure to say that it is no catch.
+
+    A typo in known-bad code must not pass for proof that the rules work.
+    """
     what = "an unfinished search" if failure.status == "could-not-tell" else "an error"
     return replace(failure, message=f"{what}{where} is not a catch: {failure.message}")
 

@@ -25,14 +25,15 @@ from pytest_failuremap._kinds.fairness.spec.sweep import Setup
 from pytest_failuremap._model.result import Result
 from pytest_failuremap._model.text import clip, plural
 
-from .messages import faulted
+from .messages import fault_result
 
 _WIDTH = 300
 _DERIVED_COLUMNS = ("previous_previous_y", *FLAGS)
 
 
 def judge_player(runs: FairnessRuns, setup: Setup, check: str) -> Result:
-    return judge_course(runs, setup, runs.sampled(setup), check, setup.group)
+    """Make the check `reachable` or `recovery` on the course of a setup's seeded run."""
+    return judge_course(runs, setup, runs.seeded_run(setup), check, setup.group)
 
 
 def judge_course(
@@ -44,16 +45,17 @@ def judge_course(
     """
     assert runs.spec.player is not None
     if seen["fault"]:
-        return faulted(seen["fault"])
-    limits, course = runs.spec.player.limits[setup.group], seen["course"]
+        return fault_result(seen["fault"])
+    limits = runs.spec.player.limits[setup.group]
+    course = seen["course"]
     if limits.obstacles and len(course) < limits.obstacles:
-        message = f"the trace has {plural(len(course), 'transition')}, and the player must clear "
+        length = plural(len(course), "transition")
+        message = f"the trace has {length}, and the player must clear {limits.obstacles:,}"
         remedy = "Record a longer one, or lower `obstacles`."
-        message += f"{limits.obstacles:,}"
         return Result("failed", message, [("remedy", remedy)], status="ended-early")
     report = runs.play(setup, seen, check)
     if report["fault"]:
-        return faulted(report["fault"])
+        return fault_result(report["fault"])
     if report["ending"] == "out-of-states":
         result = _could_not_tell(report, course)
     elif report["ending"] == "done" and not (report["ticks"] or _has_played(report)):
@@ -77,11 +79,12 @@ def judge_course(
 
 
 def _has_played(report: SearchReport) -> bool:
-    """Whether a search for `recovery` visited any state that was not yet past the course."""
+    """Tell whether a search for `recovery` visited any state that was not yet past the course."""
     return bool(report["recovery"]) and report["states"] > 0
 
 
 def _reachable(report: SearchReport, course: Sequence[Record]) -> Result:
+    """Word the result of a finished search for a way through."""
     if report["ending"] == "done":
         message = f"cleared {plural(len(course), 'obstacle')} in {plural(report['ticks'], 'tick')}"
         details = [("inputs", _inputs(report["way"]))]
@@ -97,24 +100,27 @@ def _reachable(report: SearchReport, course: Sequence[Record]) -> Result:
 
 
 def _recovery(report: SearchReport, course: Sequence[Record], least: float) -> Result:
+    """Word the result of a finished search for `recovery`, by its worst obstacle."""
     recoveries = report["recovery"]
-    index = min(range(len(recoveries)), key=lambda index: _share(recoveries[index]))
+    shares = [_able_share(recovery) for recovery in recoveries]
+    index = shares.index(min(shares))
     worst = recoveries[index]
-    share, limit = told_apart(_share(worst), least)
-    figures = {"lowest_share": _share(worst), "at_obstacle": index + 1}
+    share, limit = told_apart(_able_share(worst), least)
+    figures = {"lowest_share": _able_share(worst), "at_obstacle": index + 1}
     able = f"{worst['able']:,} of {plural(worst['states'], 'state')} can clear obstacle {index + 1}"
     if report["ending"] == "done":
-        message = f"the lowest share is {brief(_share(worst))}: {able}"
+        message = f"the lowest share is {brief(_able_share(worst))}: {able}"
         return Result("passed", message, measurements=figures)
     details = [
         ("course", _records_up_to(course, index)),
-        ("cannot", "\n".join(map(_text, worst["doomed"]))),
+        ("cannot", "\n".join(_text(state) for state in worst["doomed"])),
     ]
     message = f"{able}: a share of {share}, where at least {limit} must"
     return Result("failed", message, details, status="violation", measurements=figures)
 
 
 def _could_not_tell(report: SearchReport, course: Sequence[Record]) -> Result:
+    """Word the failure of a search that ran out of states."""
     message = (
         f"could not tell: the search used up `max_states` ({report['states']:,}) "
         f"and got no further than obstacle {report['cleared'] + 1} of {len(course):,}"
@@ -127,23 +133,30 @@ def _could_not_tell(report: SearchReport, course: Sequence[Record]) -> Result:
     return Result("failed", message, details, status="could-not-tell")
 
 
-def _share(recovery: Recovery) -> float:
+def _able_share(recovery: Recovery) -> float:
     return recovery["able"] / recovery["states"]
 
 
 def _records_up_to(course: Sequence[Record], index: int) -> str:
-    steps = []
+    """Lay out the record at this index, and the few before it, as a table."""
+    rows = []
     for shown in range(max(0, index - ROWS_BEFORE), index + 1):
         record = {name: v for name, v in course[shown].items() if name not in _DERIVED_COLUMNS}
-        steps.append(LeadUpRow(shown + 1, record))
-    return aligned(table_of(steps))
+        rows.append(LeadUpRow(shown + 1, record))
+    return aligned(table_of(rows))
 
 
 def _inputs(way: Sequence[Moment]) -> str:
-    """The first inputs, each with the ticks that it was given for: `none x12, flap x3`."""
-    runs = itertools.groupby(moment["input"] for moment in way[1:])
-    return clip(", ".join(f"{_text(given)} x{len(list(same))}" for given, same in runs), _WIDTH)
+    """List the first inputs, each with the ticks that it was given for: `none x12, flap x3`."""
+    inputs = [moment["input"] for moment in way[1:]]  # no input led to the start
+    stretches = []
+    for given, repeats in itertools.groupby(inputs):
+        stretches.append(f"{_text(given)} x{len(list(repeats))}")
+    return clip(", ".join(stretches), _WIDTH)
 
 
 def _text(value: Any) -> str:
-    return clip(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), _WIDTH)
+    """Spell a state or an input briefly: text as it is, and anything else as JSON."""
+    if isinstance(value, str):
+        return clip(value, _WIDTH)
+    return clip(json.dumps(value, ensure_ascii=False), _WIDTH)

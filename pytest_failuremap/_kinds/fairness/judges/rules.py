@@ -13,14 +13,18 @@ from pytest_failuremap._model.exhibits import Exhibit
 from pytest_failuremap._model.result import Result
 from pytest_failuremap._model.text import plural
 
-from .messages import faulted, finite, violated
+from .messages import fault_result, finite_figures, violation_result
 
 
 def judge_rule(runs: FairnessRuns, setup: Setup, name: str) -> Result:
+    """Check that a rule held in a setup's seeded run.
+
+    In the fixture it must also have applied somewhere: there, at a sweep point or in a search.
+    """
     spec = runs.spec
     if name == "draws" and spec.subject.is_trace:
         return Result("skipped", "`draws` needs a generator: a trace does not record them")
-    seen = runs.sampled(setup)
+    seen = runs.seeded_run(setup)
     result = _verdict(spec, seen, name)
     if result.outcome == "passed" and not setup.point and not _has_applied_anywhere(runs, name):
         result = _never_applied(spec, name)
@@ -32,16 +36,18 @@ def judge_rule(runs: FairnessRuns, setup: Setup, name: str) -> Result:
     if name != _main_rule(seen):
         return result
     count = seen["counts"].get("transitions")
+    totals = {"transitions": count} if count else {}
     return replace(
         result,
-        tally={"transitions": count} if count else {},
-        measurements={**figures, **seen["counts"], **finite(seen["measurements"])},
+        tally=totals,
+        measurements={**figures, **seen["counts"], **finite_figures(seen["measurements"])},
     )
 
 
 def judge_consistency(runs: FairnessRuns) -> Result:
+    """Check that a trace agrees with itself, and is as long as the contract says."""
     spec = runs.spec
-    seen = runs.sampled(spec.fixture)
+    seen = runs.seeded_run(spec.fixture)
     result = _verdict(spec, seen, "consistency")
     count = seen["counts"].get("transitions", 0)
     is_short = "transitions" in spec.document.data and count < spec.transitions
@@ -53,13 +59,16 @@ def judge_consistency(runs: FairnessRuns) -> Result:
 
 
 def _verdict(spec: FairnessSpec, seen: Measurement, name: str) -> Result:
-    tally, rule = seen["rules"].get(name), spec.rules.get(name)
+    """Word a rule's result in one run: its violation, the run's fault, or how often it held."""
+    tally = seen["rules"].get(name)
+    rule = spec.rules.get(name)  # None for a built-in rule
     size_key = rule.size_key if rule else ""
     if tally and tally["first"]:
-        return violated(tally, noun=f"{size_key or 'transition'}s")
+        return violation_result(tally, noun=f"{size_key or 'transition'}s")
     if seen["fault"]:
-        return faulted(seen["fault"])
-    applied, transitions = seen["rules"][name]["applied"], seen["counts"]["transitions"]
+        return fault_result(seen["fault"])
+    applied = seen["rules"][name]["applied"]
+    transitions = seen["counts"]["transitions"]
     if rule and rule.is_uniform and applied:
         flaw = "other" if rule.shares else "unequal"
         message = f"no sign of {flaw} shares in {plural(applied, 'transition')}"
@@ -75,9 +84,12 @@ def _verdict(spec: FairnessSpec, seen: Measurement, name: str) -> Result:
 
 
 def _main_rule(seen: Measurement) -> str:
-    """The one rule whose result carries the run's figures: the first broken, or else the first."""
+    """Name the rule whose result carries the run's figures: the first broken, or else the first."""
     names = [name for name in seen["rules"] if name != "consistency"]
-    return next((name for name in names if seen["rules"][name]["first"]), names[0])
+    for name in names:
+        if seen["rules"][name]["first"]:
+            return name
+    return names[0]
 
 
 def _plots(spec: FairnessSpec, seen: Measurement, setup: Setup, name: str) -> list[Exhibit]:
@@ -92,20 +104,26 @@ def _plots(spec: FairnessSpec, seen: Measurement, setup: Setup, name: str) -> li
 
 
 def _has_applied_anywhere(runs: FairnessRuns, name: str) -> bool:
-    def has_applied(seen: Measurement) -> bool:
-        if name == "continuation" and seen["counts"].get("severe_moves"):
-            return True  # a generator that always turns back after one has kept the rule
-        return name in seen["rules"] and seen["rules"][name]["applied"] > 0
+    """Tell whether a rule applied in any seeded run or search. No more are made than it takes."""
+    for setup in runs.spec.setups:
+        if _has_applied(runs.seeded_run(setup), name):
+            return True
+    for setup in runs.spec.searches:
+        if any(_has_applied(seen, name) for seen in runs.searched(setup)):
+            return True
+    return False
 
-    spec = runs.spec
-    if any(has_applied(runs.sampled(setup)) for setup in spec.setups):
-        return True
-    return any(has_applied(seen) for setup in spec.searches for seen in runs.searched(setup))
+
+def _has_applied(seen: Measurement, name: str) -> bool:
+    if name == "continuation" and seen["counts"].get("severe_moves"):
+        return True  # a generator that always turns back after one has kept the rule
+    return name in seen["rules"] and seen["rules"][name]["applied"] > 0
 
 
 def _never_applied(spec: FairnessSpec, name: str) -> Result:
+    """Word the failure of a rule that applied nowhere, with the likely reason."""
     rule = spec.rules.get(name)
-    if rule is None:
+    if rule is None:  # of the built-in rules, only `continuation` can fail to apply
         reason = "no move was severe"
     elif "when" in rule.parts:
         reason = f"no {rule.size_key or 'transition'} met `{rule.texts['when']}`"

@@ -177,7 +177,7 @@ def _pair(part: str, values: list[float], fields: dict[str, list[float]]) -> _Pa
 
 
 def _only_rises(on_way: list[Numbers], part: str) -> bool:
-    """Whether it grows at every tick, as a clock or the distance run does."""
+    """Tell whether a part of the state grows at every tick, as a clock or a distance run does."""
     values = [numbers[part] for numbers in on_way if part in numbers]
     return all(before < after for before, after in itertools.pairwise(values))
 
@@ -212,16 +212,16 @@ def _drawn_fields(record: Record) -> Record:
 
 def _numbers(value: Any, path: str = "") -> Numbers:
     """Find the numbers in plain data, by their paths: `y`, `body.y` or `state[1]`."""
-    found: Numbers = {}
+    by_path: Numbers = {}
     if isinstance(value, dict):
         for name, part in value.items():
-            found.update(_numbers(part, f"{path}.{name}" if path else name))
+            by_path.update(_numbers(part, f"{path}.{name}" if path else name))
     elif isinstance(value, list):
         for index, part in enumerate(value):
-            found.update(_numbers(part, f"{path or 'state'}[{index}]"))
+            by_path.update(_numbers(part, f"{path or 'state'}[{index}]"))
     elif type(value) in (int, float) and abs(value) < 1e300:
-        found[path or "state"] = value
-    return found
+        by_path[path or "state"] = value
+    return by_path
 
 
 def _obstacle_note(index: int, record: Record) -> str:
@@ -237,4 +237,5 @@ def _note(moment: Moment, part: str, value: float) -> str:
 
 
 def _brief(value: float | str) -> str:
+    """Spell a field's value for a note, with any number rounded."""
     return spell(value) if isinstance(value, str | bool) else brief(value)

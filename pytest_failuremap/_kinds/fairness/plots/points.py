@@ -35,4 +35,4 @@ def level(label: str, y: float | None, first: float, last: float) -> Series:
 
 def plot_of(title: str, x_label: str, y_label: str, series: Iterable[Series]) -> Plot:
     """Make a plot of the series that have points."""
-    return Plot(title, x_label, y_label, [each for each in series if each.points])
+    return Plot(title, x_label, y_label, [drawn for drawn in series if drawn.points])

@@ -50,6 +50,7 @@ def overview(seen: Measurement, setup: Setup) -> list[Exhibit]:
     first, last = moves.numbers[0], moves.numbers[-1]
 
     def column(label: str, style: Style, ys: Sequence[float], indexes: Iterable[int]) -> Series:
+        """Make a series of one column's values at some of the moves."""
         points = []
         for index in indexes:
             note = f"{moves.place(index)}: {brief(ys[index])}"
@@ -77,6 +78,7 @@ def overview(seen: Measurement, setup: Setup) -> list[Exhibit]:
 
 
 def _values(label: str, style: Style, points: Sequence[ChartPoint]) -> Series:
+    """Make a series of what a rule measured at these points."""
     return series_of(label, style, [Point(p["x"], p["value"], p["note"]) for p in points])
 
 

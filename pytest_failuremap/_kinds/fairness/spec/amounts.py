@@ -15,7 +15,11 @@ from pytest_failuremap._model.text import suggestion
 
 
 class Amounts:
-    """The fields of a document as numbers. Their expressions may read `params`."""
+    """Reads the fields of a contract as numbers. A field may be an expression over `params`.
+
+    Each method takes the path of a field, as in `number("bounds", 0)`, and raises InputError if the
+    value does not suit. `point` is the sweep point, which those errors name.
+    """
 
     def __init__(
         self, document: Document, point: Mapping[str, float], params: Mapping[str, float]
@@ -25,6 +29,7 @@ class Amounts:
         self._params = params
 
     def number(self, *at: str | int) -> float:
+        """Read any finite number."""
         value: float | str = _field(self._document, at)
         if not isinstance(value, str):
             if not abs(value) < 1e308:
@@ -38,12 +43,14 @@ class Amounts:
             raise self.error(f"has no value: {error}", "Correct the arithmetic.", at) from None
 
     def size(self, *at: str, least: int = 0) -> float:
+        """Read a number that is at least `least`."""
         value = self.number(*at)
         if value < least:
             raise self.error(f"must be at least {least}, not {js_number(value)}", "Correct it.", at)
         return value
 
     def count(self, *at: str, least: int = 1) -> int:
+        """Read a whole number that is at least `least`."""
         value = self.size(*at, least=least)
         if value != int(value):
             remedy = "Round it with `floor`, `ceil` or `round`."
@@ -51,6 +58,7 @@ class Amounts:
         return int(value)
 
     def share(self, *at: str, of: str) -> float:
+        """Read a number from 0 to 1. `of` says what it is a share of, for the remedy."""
         value = self.size(*at)
         if value > 1:
             remedy = f"It is a share of {of}: write 0.78 for 78%."
@@ -58,11 +66,15 @@ class Amounts:
         return value
 
     def error(self, problem: str, remedy: str, at: FieldPath) -> InputError:
+        """Return an error about a field, which names the sweep point if there is one."""
         where = ", ".join(f"{name} = {js_number(value)}" for name, value in self._point.items())
-        return self._document.error(problem + (f" (at {where})" if where else ""), remedy, at=at)
+        if where:
+            problem += f" (at {where})"
+        return self._document.error(problem, remedy, at=at)
 
 
 def read_expression(document: Document, at: FieldPath, role: Role = "number") -> Expression:
+    """Compile the expression in a field. Raises InputError if it is not in the language."""
     try:
         return Expression(str(_field(document, at)), role=role)
     except ExpressionError as error:
@@ -72,6 +84,7 @@ def read_expression(document: Document, at: FieldPath, role: Role = "number") ->
 def refuse_unknown_names(
     document: Document, at: FieldPath, names: set[str], known: Collection[str]
 ) -> None:
+    """Raise InputError if the field at `at` reads any of `names` that is not `known`."""
     name = min(names.difference(known), default=None)
     if name is None:
         return

@@ -16,8 +16,12 @@ Form = Literal["generator", "sequence", "trace", "player"]
 
 @dataclass(frozen=True)
 class CodeRef:
+    """A function or a trace that a contract names."""
+
     text: str
+    """The name as written, such as `path.py:next_center`."""
     at: FieldPath
+    """The field of the contract in which it is written."""
     reference: Reference
     form: Form
 
@@ -31,6 +35,7 @@ class CodeRef:
 
 
 def read_code_ref(document: Document, text: str, at: FieldPath, form: Form) -> CodeRef:
+    """Read the name of a function or a trace. Raises InputError if code names no function."""
     if form == "trace":
         return CodeRef(text, at, Reference("", file=read_path(document, text)), form)
     code = CodeRef(text, at, Reference.parse(text, document.path.parent), form)
@@ -45,4 +50,5 @@ def read_code_ref(document: Document, text: str, at: FieldPath, form: Form) -> C
 
 
 def read_path(document: Document, text: str) -> Path:
+    """Make a path absolute. It starts at the contract's folder, and may have either slash."""
     return absolute(document.path.parent / text.strip().replace("\\", "/"))

@@ -32,20 +32,27 @@ _TRACE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 @dataclass(frozen=True)
 class FairnessSpec:
+    """All that a fairness contract says, with its expressions worked out."""
+
     document: Document
     subject: CodeRef
     """The generator, sequence or trace that is judged."""
     transitions: int
     setups: Sequence[Setup]
-    """The fixture comes first."""
+    """The fixture, and then each sweep point."""
     rules: Mapping[str, OwnRule]
+    """The contract's own rules, without the built-in ones."""
     player: Player | None
     extremes: bool
+    """Whether to search over extreme draws."""
     must_catch: Mapping[str, CodeRef]
+    """The known-bad code and traces, by name."""
     evidence: Path | None
+    """The folder of the stored evidence, if there is one."""
 
     @property
     def fixture(self) -> Setup:
+        """The setup with the seed and params as written, and nothing swept."""
         return self.setups[0]
 
     @property
@@ -58,7 +65,7 @@ class FairnessSpec:
 
     @property
     def searches(self) -> list[Setup]:
-        """Where extreme draws are tried."""
+        """The setups in which extreme draws are tried."""
         return self.variants if self.extremes and not self.subject.is_trace else []
 
     @property
@@ -72,8 +79,14 @@ class FairnessSpec:
 
     @property
     def rule_names(self) -> list[str]:
+        """The name of each rule's check: first the built-in ones, then the contract's own."""
         built_in = [name for key, name in BUILT_IN_RULES.items() if key in self.document.data]
         return [*built_in, *self.rules]
+
+    @property
+    def player_checks(self) -> Sequence[str]:
+        """The names of the player's checks. There are none without a player."""
+        return self.player.check_names if self.player else []
 
     @property
     def rule_texts(self) -> dict[str, dict[str, str]]:
@@ -82,43 +95,53 @@ class FairnessSpec:
     @property
     def fields(self) -> list[str]:
         """The fields of records that the rules read."""
-        names = {name for rule in self.rules.values() for name in rule.names}
-        return sorted(fields_among(names, self.fixture.params))
+        return sorted(fields_among(self._names_read(), self.fixture.params))
 
     @property
     def given_names(self) -> list[str]:
-        """The params and counters that the rules read. No field may differ from its namesake."""
-        names = {name for rule in self.rules.values() for name in rule.names}
-        return sorted(given_among(names, self.fixture.params))
+        """The params and counters that the rules read. A field of such a name must equal it."""
+        return sorted(given_among(self._names_read(), self.fixture.params))
 
     @property
     def text_fields(self) -> set[str]:
         """The fields that a rule compares with quoted text."""
-        parts = [part for rule in self.rules.values() for part in rule.parts.values()]
-        names = {name for part in parts for name in part.text_names}
+        names: set[str] = set()
+        for rule in self.rules.values():
+            for expression in rule.parts.values():
+                names |= expression.text_names
         return fields_among(names, self.fixture.params)
+
+    def _names_read(self) -> set[str]:
+        names: set[str] = set()
+        for rule in self.rules.values():
+            names |= rule.names
+        return names
 
 
 def read_spec(document: Document) -> FairnessSpec:
+    """Read a contract that fits the schema. Raises InputError if it could not run or fail."""
     data = document.data
     form = _form(document)
     subject = read_code_ref(document, data[form], (form,), form)
     transitions = int(data.get("transitions", DEFAULT_TRANSITIONS))
     setups = read_setups(document)
-    taken = [*BUILT_IN_RULES.values(), *_OTHER_CHECKS]
+    built_in_checks = [*BUILT_IN_RULES.values(), *_OTHER_CHECKS]
     player = None
     if "player" in data:
-        taken += _PLAYER_CHECKS
-        player = read_player(document, setups, None if form == "trace" else transitions)
+        built_in_checks += _PLAYER_CHECKS
+        known_length = None if form == "trace" else transitions
+        player = read_player(document, setups, known_length)
+    rules = read_rules(document, form, setups, built_in_checks)
+    must_catch = {name: _known_bad(document, name, form) for name in data.get("must_catch", {})}
     spec = FairnessSpec(
         document=document,
         subject=subject,
         transitions=transitions,
         setups=setups,
-        rules=read_rules(document, form, setups, taken),
+        rules=rules,
         player=player,
         extremes=data.get("extremes", True),
-        must_catch={name: _known_bad(document, name, form) for name in data.get("must_catch", {})},
+        must_catch=must_catch,
         evidence=read_path(document, data["evidence"]) if "evidence" in data else None,
     )
     _refuse_what_cannot_run(spec)
@@ -126,12 +149,13 @@ def read_spec(document: Document) -> FairnessSpec:
 
 
 def _form(document: Document) -> Form:
+    """Tell whether a generator, a sequence or a trace is judged. Refuse keys that do not fit."""
     form, *others = (key for key in _FORMS if key in document.data)
     if others:
         problem = f"a contract judges a `{form}` or a `{others[0]}`, not both"
         raise document.error(problem, "Write a contract for each.", at=(others[0],))
-    for key in _KEYS_OF_POSITIONS if form == "sequence" else ():
-        if key in document.data:
+    for key in _KEYS_OF_POSITIONS:
+        if form == "sequence" and key in document.data:
             problem = f"`{key}` is about a generator's positions, and a sequence gives records"
             remedy = "Remove it, and write a rule such as `holds: abs(y - prev.y) <= 100`."
             raise document.error(problem, remedy, at=(key,))
@@ -139,7 +163,10 @@ def _form(document: Document) -> Form:
 
 
 def _known_bad(document: Document, name: str, form: Form) -> CodeRef:
-    """A trace if it is named like one, and otherwise code of the contract's own form."""
+    """Read a `must_catch` entry: a trace if it is named like one, or else code of the same form.
+
+    In the contract of a trace, known-bad code is a generator.
+    """
     text = document.data["must_catch"][name]
     if text.strip().lower().endswith(_TRACE_SUFFIXES):
         form = "trace"
@@ -149,6 +176,7 @@ def _known_bad(document: Document, name: str, form: Form) -> CodeRef:
 
 
 def _refuse_what_cannot_run(spec: FairnessSpec) -> None:
+    """Raise InputError if there is no rule, a trace is swept, or a generator has no `start`."""
     document, is_trace = spec.document, spec.subject.is_trace
     rules_that_can_fail = [name for name in spec.rule_names if not (is_trace and name == "draws")]
     if not rules_that_can_fail and not spec.player:

@@ -1,4 +1,8 @@
-"""From params and limits as written to plain numbers, for the fixture and each sweep point."""
+"""Works out a contract's params and limits, for the fixture and for each sweep point.
+
+The fixture is the run with the seed and params as written. A sweep point is one combination of the
+values under `sweep`, such as `{"height": 480, "seed": 1}`.
+"""
 
 from __future__ import annotations
 
@@ -46,14 +50,15 @@ class Setup:
         return f" at {self.group}" if self.point else ""
 
     @property
-    def opening(self) -> str:
-        """The same, to go before a sentence."""
+    def prefix(self) -> str:
+        """Words that name the sweep point before a sentence. They are empty for the fixture."""
         return f"at {self.group}, " if self.point else ""
 
 
 def read_setups(document: Document) -> list[Setup]:
-    """The fixture, and then each combination of the sweep."""
-    params, sweep = document.data.get("params", {}), document.data.get("sweep", {})
+    """Return the fixture's setup, and then one for each combination of the sweep."""
+    params = document.data.get("params", {})
+    sweep = document.data.get("sweep", {})
     for name in params:
         _check_param_name(document, name)
     for name, values in sweep.items():
@@ -61,16 +66,21 @@ def read_setups(document: Document) -> list[Setup]:
             remedy = suggestion(name, [*params, "seed"]) or "Add it to `params`."
             raise document.error(f"`{name}` is not a param", remedy, at=("sweep", name))
         for index in range(len(values)):
-            Amounts(document, {}, {}).number("sweep", name, index)
-    if (count := math.prod(map(len, sweep.values()))) > MOST_SWEEP_POINTS:
+            # This refuses a value that is not finite.
+            Amounts(document, point={}, params={}).number("sweep", name, index)
+    count = math.prod(len(values) for values in sweep.values())
+    if count > MOST_SWEEP_POINTS:
         problem = f"has {count:,} combinations, over the limit of {MOST_SWEEP_POINTS:,}"
         raise document.error(problem, "Sweep fewer values.", at=("sweep",))
-    combinations = itertools.product(*sweep.values()) if sweep else ()
-    points = [{}, *(dict(zip(sweep, values, strict=True)) for values in combinations)]
+    points: list[dict[str, float]] = [{}]
+    if sweep:
+        for combination in itertools.product(*sweep.values()):
+            points.append(dict(zip(sweep, combination, strict=True)))
     return [_setup(document, point) for point in points]
 
 
 def _check_param_name(document: Document, name: str) -> None:
+    """Refuse a name that an expression could not read as this param."""
     if not name.isidentifier() or name != unicodedata.normalize("NFKC", name):
         remedy = "Use letters, digits and `_`, and start with a letter."
         raise document.error(f"`{name}` cannot be used in arithmetic", remedy, at=("params", name))
@@ -80,9 +90,10 @@ def _check_param_name(document: Document, name: str) -> None:
 
 
 def _setup(document: Document, point: Mapping[str, float]) -> Setup:
+    """Work out the params in order, with the point's values in place of those that it sets."""
     data = document.data
     params: dict[str, float] = {}
-    amounts = Amounts(document, point, params)
+    amounts = Amounts(document, point, params)  # it sees each param as soon as that is set
     for name in data.get("params", {}):
         params[name] = point[name] if name in point else amounts.number("params", name)
     seed = int(point.get("seed", data.get("seed", DEFAULT_SEED)))
@@ -91,6 +102,7 @@ def _setup(document: Document, point: Mapping[str, float]) -> Setup:
 
 
 def _limits(data: Mapping[str, Any], amounts: Amounts) -> Limits:
+    """Work out the built-in limits. Those given as shares of `max_step` become distances."""
     low = high = step = large = severe = continuation = None
     if "bounds" in data:
         low, high = amounts.number("bounds", 0), amounts.number("bounds", 1)

@@ -22,6 +22,8 @@ from .fields import FieldReader
 
 
 class _RecordedMoves(Moves):
+    """A block of a trace's rows as moves, whose further columns rules can read as fields."""
+
     def __init__(
         self,
         limits: Limits,
@@ -30,7 +32,10 @@ class _RecordedMoves(Moves):
         above: Mapping[str, Any],
         fields: FieldReader,
     ) -> None:
-        """`above` is the row before the block, by column. It is empty for the first block."""
+        """Make the moves, numbered from `first`.
+
+        `above` is the row before the block, by column. It is empty for the first block.
+        """
         self.block = block
         self._above = above
         self._fields = fields
@@ -62,11 +67,12 @@ class _RecordedMoves(Moves):
         return {**super().shown(index), **self._further(self._fields.read_by_rules, index)}
 
     def _further(self, names: Sequence[str], index: int) -> Record:
+        """Return the further fields so named at one row, leaving out those that have no value."""
         values = {name: self._fields.value(self.block, name, index) for name in names}
         return {name: value for name, value in values.items() if not isinstance(value, NoValue)}
 
     def shifted(self, column: str) -> list[Any]:
-        """For each row, the cell above it."""
+        """Return a column moved down by one row, so that each row has the cell above it."""
         return [self._above.get(column), *self.block.columns[column][:-1]]
 
 
@@ -82,36 +88,46 @@ class _Consistency(Rule[_RecordedMoves]):
         return len(moves), sorted({index for index, _ in self._errors(moves)})
 
     def explain(self, moves: _RecordedMoves, index: int) -> Breach:
-        return Breach(next(error for at, error in self._errors(moves) if at == index))
+        messages = [message for at, message in self._errors(moves) if at == index]
+        return Breach(messages[0])
 
     def _errors(self, moves: _RecordedMoves) -> Iterator[tuple[int, str]]:
+        """Yield the index of each row that disagrees with the rest, and words that say how."""
         written = moves.block.columns
         # Decimals do not subtract exactly, so there is always a little slack.
         slack = max(moves.limits.tolerance, DEFAULT_TOLERANCE)
-        for index, claimed, true in _unlike(moves.previous, moves.shifted("next_y"), slack):
+        for index, claimed, true in _mismatches(moves.previous, moves.shifted("next_y"), slack):
             yield index, f"has previous_y {claimed}, but the row before has next_y {true}"
         if "transition" in written:
             above = moves.shifted("transition")
-            due = [None if number is None else number + 1 for number in above]
-            for index, claimed, _ in _unlike(written["transition"], due, 0):
+            due: list[float | None] = []
+            for number in above:
+                due.append(None if number is None else number + 1)
+            for index, claimed, _ in _mismatches(written["transition"], due, 0):
                 last = js_number(above[index])
                 yield index, f"has {claimed} in the column transition, after {last}"
-        for name in [name for name in self._derived if name in written]:
+        for name in self._derived:
+            if name not in written:
+                continue
             allowed = 0 if name in FLAGS else slack
-            for index, claimed, true in _unlike(written[name], moves.columns[name], allowed):
+            for index, claimed, true in _mismatches(written[name], moves.columns[name], allowed):
                 yield index, f"has {name} {claimed}, but its positions give {true}"
 
 
 def observe_trace(
     spec: FairnessSpec, file: TraceFile, keep: Keep, csv: BinaryIO | None = None
 ) -> Measurement:
-    """Raises InputError if the file cannot be read."""
+    """Hold a trace to the contract's rules and to `consistency`, and write it to `csv` if given.
+
+    Raises InputError if the file cannot be read.
+    """
     limits = spec.fixture.limits._replace(draws=None)
     flags = [flag for flag in FLAGS if flag_needs(flag) in spec.document.data]
     rules = make_rules(limits, spec.rule_texts, spec.fixture.params, len(spec.setups))
     audit = Audit([*rules, _Consistency(flags)], keep, csv=csv)
     fields = FieldReader(spec, file)
-    first, above = 1, dict[str, Any]()
+    first = 1
+    above: dict[str, Any] = {}
     for block in file.blocks():
         sound, fault = _finite_part(block, file.place)
         if sound.rows:
@@ -125,10 +141,13 @@ def observe_trace(
     return audit.seen
 
 
-def _unlike(
+def _mismatches(
     claims: Sequence[float | None], truths: Sequence[float | None], slack: float
 ) -> Iterator[tuple[int, str, str]]:
-    """Where both are known and differ by more than the slack: the index, and the two spelt out."""
+    """Yield each index, with both values spelt out, at which they differ by more than the slack.
+
+    An index at which either is None is passed over.
+    """
     if claims == truths:
         return
     for index, (claimed, true) in enumerate(zip(claims, truths, strict=True)):
@@ -139,16 +158,21 @@ def _unlike(
 
 
 def _finite_part(block: TraceRows, place: str) -> tuple[TraceRows, GeneratorFault | None]:
-    """The rows above the first NaN or infinity, and what is wrong with that one."""
-    firsts = {
-        name: next(i for i, cell in enumerate(cells) if cell and not math.isfinite(cell))
-        for name, cells in block.columns.items()
-        if not all(map(math.isfinite, filter(None, cells)))
-    }
+    """Return the rows above the first NaN or infinity, and a fault for that cell if any."""
+    firsts = {}
+    for name, cells in block.columns.items():
+        numbers = filter(None, cells)
+        if all(map(math.isfinite, numbers)):  # the usual case, with the loop left to C
+            continue
+        for index, cell in enumerate(cells):
+            if cell and not math.isfinite(cell):
+                firsts[name] = index
+                break
     if not firsts:
         return block, None
+    # Within a row, a position is named before a column that follows from it.
     name = min(firsts, key=lambda name: (firsts[name], name not in REQUIRED))
     index = firsts[name]
-    row, cell = block.rows[index], js_number(block.columns[name][index])
-    message = f"{place}:{row}: row {row}, column {name} is {cell}"
+    row = block.rows[index]
+    message = f"{place}:{row}: row {row}, column {name} is {js_number(block.columns[name][index])}"
     return block.head(index), GeneratorFault(status="not-finite", message=message, details=[])

@@ -1,4 +1,8 @@
-"""Numbers as engines and spreadsheets write them in a CSV file, with either decimal mark."""
+"""Reads numbers as engines and spreadsheets write them in a CSV file.
+
+The decimal mark is a point or a comma. The other one, a space or an apostrophe may separate
+thousands, so `1,234` by itself could be either of two numbers.
+"""
 
 from __future__ import annotations
 
@@ -11,27 +15,34 @@ _OTHER_MARK = {".": ",", ",": "."}
 _NAMES = {".": "point", ",": "comma"}
 
 
-def _number(mark: str) -> re.Pattern[str]:
+def _number_pattern(mark: str) -> re.Pattern[str]:
+    """Compile the pattern of a number that has this decimal mark."""
     separator = f"[{_OTHER_MARK[mark]}' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\u2019]"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{separator}\d{{3}})+)"
     return re.compile(rf"[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 
 
-_NUMBERS = {mark: _number(mark) for mark in _OTHER_MARK}
+_NUMBERS = {mark: _number_pattern(mark) for mark in _OTHER_MARK}
 _PLAIN = {mark: re.compile(f"[0-9{mark}eE +-]+") for mark in _OTHER_MARK}
 _NOT_DIGITS = re.compile(r"[^\d.eE+-]")
 
 
 def marks_that_fit(cell: str) -> list[str]:
+    """Return the decimal marks with which a cell reads as a number: both, one or none."""
     text = cell.strip().translate(_SIGNS)
     return [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(text)]
 
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
-    """The mark that the first telling cell shows. None if `1,234` or `1.234` is in doubt."""
+    """Work out a file's decimal mark, from the first cell that fits only one.
+
+    Return None if cells such as `1,234` leave it in doubt.
+    """
     doubtful: set[str] = set()
     for cell in cells:
-        marks = marks_that_fit(cell) if "." in cell or "," in cell else []
+        if "." not in cell and "," not in cell:
+            continue
+        marks = marks_that_fit(cell)
         if len(marks) == 1:
             return marks[0]
         doubtful.update(mark for mark in marks if mark in cell)
@@ -43,25 +54,34 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
 
 
 def plain_numbers(cells: Collection[str], mark: str | None) -> list[float] | None:
-    """A short cut for cells with nothing but digits, signs and the decimal mark. Else None."""
+    """Read a whole column quickly, if it has nothing but digits, signs and the decimal mark.
+
+    Return None if it does not, so that each cell needs `read_number`.
+    """
     if mark is None or not _PLAIN[mark].fullmatch("".join(cells)):
         return None
+    if mark == ",":
+        cells = [cell.replace(",", ".") for cell in cells]
     try:
-        return list(map(float, cells if mark == "." else [c.replace(",", ".") for c in cells]))
+        return list(map(float, cells))
     except ValueError:
         return None
 
 
 def read_number(cell: str, mark: str | None) -> float:
-    """Raises ValueError with a phrase that says what is wrong with the cell."""
+    """Read one cell. `mark` is the file's decimal mark, or None if that is in doubt.
+
+    Raises ValueError with a phrase that says what is wrong with the cell.
+    """
     text = cell.strip() if cell.isascii() else cell.strip().translate(_SIGNS)
     if mark is None and marks_that_fit(text):
-        for found, name in _NAMES.items():
-            if found in text:
+        for possible_mark, name in _NAMES.items():
+            if possible_mark in text:
                 raise ValueError(f"could have a decimal {name} or a thousands separator")
     mark = mark or "."
     if _NUMBERS[mark].fullmatch(text):
-        return float(_NOT_DIGITS.sub("", text.replace(_OTHER_MARK[mark], "").replace(",", ".")))
+        with_point = text.replace(_OTHER_MARK[mark], "").replace(",", ".")
+        return float(_NOT_DIGITS.sub("", with_point))
     if _NOT_FINITE.fullmatch(text):
         return float(text)
     if marks_that_fit(text):

@@ -1,4 +1,7 @@
-"""A trace's further columns as fields. A cell is parsed only when something reads it."""
+"""Reads a trace's further columns, those that are not among our `COLUMNS`, as fields.
+
+A cell is parsed only when something reads it.
+"""
 
 from __future__ import annotations
 
@@ -16,22 +19,31 @@ _TRUTHS = {"true": True, "false": False}
 
 
 class FieldReader:
+    """Finds the column of each field that a rule or a player reads, and parses its cells."""
+
     def __init__(self, spec: FairnessSpec, file: TraceFile) -> None:
-        """Raises InputError if a rule reads a column that the file lacks."""
+        """Match fields with headings. Raises InputError if a rule reads a missing column."""
         self.read_by_rules = [name for name in spec.fields if name not in COLUMNS]
         self.for_a_player = file.further_headings if spec.player else []
         self.headings = {heading: heading for heading in self.for_a_player}
-        """The column of each field that is read."""
+        """The heading of each field that is read, by the field's name."""
         self.headings.update({name: file.heading_of(name) for name in self.read_by_rules})
         for name in spec.given_names:
             if file.has_heading_for(name):
                 self.headings[name] = file.heading_of(name)
         self._text_fields = spec.text_fields
-        numeric = [h for name, h in self.headings.items() if name not in self._text_fields]
+        numeric = []
+        for name, heading in self.headings.items():
+            if name not in self._text_fields:
+                numeric.append(heading)
         self._mark = file.decimal_mark(numeric) if numeric else None
 
     def value(self, block: TraceRows, name: str, index: int) -> float | str | NoValue:
-        """A cell is a number or a boolean if it reads as one, unless a rule compares it to text."""
+        """Parse one cell: as a number or a boolean if it reads as one, and otherwise as text.
+
+        A field that a rule compares with text is always text. In any other, a blank and a number
+        that is in doubt or not finite give a `NoValue`.
+        """
         cell = block.further[self.headings[name]][index].strip()
         if name in self._text_fields:
             return cell
@@ -43,6 +55,7 @@ class FieldReader:
         try:
             number = read_number(cell, self._mark)
         except ValueError as error:
-            is_doubtful_number = bool(marks_that_fit(cell))
-            return NoValue(f"{place}: `{clip(cell, 40)}` {error}") if is_doubtful_number else cell
+            if marks_that_fit(cell):  # a number, but its decimal mark is in doubt
+                return NoValue(f"{place}: `{clip(cell, 40)}` {error}")
+            return cell
         return number if math.isfinite(number) else NoValue(f"{place} is {cell}")

@@ -123,14 +123,14 @@ class FairnessRuns:
             )
             yield self._replay(subject, replays)
 
-    def play(self, setup: Setup, seen: Measurement, check: str) -> SearchReport:
+    def play(self, setup: Setup, measured: Measurement, check: str) -> SearchReport:
         """Search a run's course for the check `reachable` or `recovery`."""
         player = self.spec.player
         assert player is not None
         limits = player.limits[setup.group]
-        course = seen["course"]
+        course = measured["course"]
         roles = {name: self._jobs.role_of(code) for name, code in player.functions.items()}
-        if seen is not self._seeded_runs.get(setup.group):
+        if measured is not self._seeded_runs.get(setup.group):
             # A known-bad course is searched whole, and watching is slow.
             roles = dict.fromkeys(roles, None)
         functions = {name: self._jobs.location_of(code) for name, code in player.functions.items()}
@@ -171,9 +171,9 @@ class FairnessRuns:
             stream = None
             if csv:
                 stream = stack.enter_context(open(csv, "wb"))
-            seen = observe_trace(self.spec, trace_file(trace, self.context), keep, stream)
-        seen["source_file"] = str(trace.reference.file)
-        return seen
+            measured = observe_trace(self.spec, trace_file(trace, self.context), keep, stream)
+        measured["source_file"] = str(trace.reference.file)
+        return measured
 
     def _replay(self, subject: CodeRef, job: ReplaysJob) -> Measurement:
         """Make all the replays in one process, and if they are in doubt, some again one by one.
@@ -181,13 +181,13 @@ class FairnessRuns:
         State in a global outlives a replay. So a failure counts only if it repeats in a process
         that has made no other replay.
         """
-        seen = self._measure(subject, job)
-        is_in_doubt = went_wrong(seen) or seen["keeps_state"]
-        if not seen["counts"] or not is_in_doubt:
-            return seen
+        measured = self._measure(subject, job)
+        is_in_doubt = went_wrong(measured) or measured["keeps_state"]
+        if not measured["counts"] or not is_in_doubt:
+            return measured
         numbers = list(range(_REPLAYS_IN_OWN_PROCESSES))
-        if went_wrong(seen):
-            numbers.insert(0, seen["last_replay"])
+        if went_wrong(measured):
+            numbers.insert(0, measured["last_replay"])
         total = blank_measurement()
         for number in dict.fromkeys(numbers):
             alone: ReplaysJob = {**job, "replay": number}
@@ -220,11 +220,11 @@ class FairnessRuns:
     def _measure(self, subject: CodeRef, job: GeneratorJob, hash_seed: int = 0) -> Measurement:
         """Run a job in a child. If the child dies or hangs, the measurement has only a fault."""
         answer = self._jobs.run("task", job, [subject], hash_seed)
-        seen: Measurement | None = answer.report
-        if seen is None:
-            seen = blank_measurement(self._fault_of_unfinished(subject, job, answer))
-        answer.add_output_to(seen["fault"])
-        return seen
+        measured: Measurement | None = answer.report
+        if measured is None:
+            measured = blank_measurement(self._fault_of_unfinished(subject, job, answer))
+        answer.add_output_to(measured["fault"])
+        return measured
 
     def _fault_of_unfinished(
         self, subject: CodeRef, job: GeneratorJob, answer: ChildAnswer

@@ -34,10 +34,10 @@ def run(job: GeneratorJob, channel: Channel) -> None:
         watcher = watcher_of_this_process()
         account = Account(job["role"], uses.append)
         with watcher.watching_misses():
-            seen = watcher.call(account, _load_and_measure, job, channel, uses)
+            measured = watcher.call(account, _load_and_measure, job, channel, uses)
     else:
-        seen = _load_and_measure(job, channel, uses)
-    channel.send(FairnessEvent(report=seen, uses=uses))
+        measured = _load_and_measure(job, channel, uses)
+    channel.send(FairnessEvent(report=measured, uses=uses))
 
 
 def _load_and_measure(job: GeneratorJob, channel: Channel, uses: list[Any]) -> Measurement:
@@ -53,16 +53,16 @@ def _load_and_measure(job: GeneratorJob, channel: Channel, uses: list[Any]) -> M
 
     with contextlib.closing(source), reporting_progress(progress, channel):
         if job["mode"] == "probes":
-            seen = search_by_probes(source, job)
+            measured = search_by_probes(source, job)
         elif job["mode"] == "replays":
-            seen = search_by_replays(source, job)
+            measured = search_by_replays(source, job)
         else:
-            seen = _seeded_run(source, job)
+            measured = _seeded_run(source, job)
         if job["role"] and job["node"]:
             uses += source.uses()
-    seen["source_file"] = source.file
-    seen["drew_while_loading"] = source.seed != job["seed"]
-    return seen
+    measured["source_file"] = source.file
+    measured["drew_while_loading"] = source.seed != job["seed"]
+    return measured
 
 
 def _load(job: GeneratorJob) -> Any:
@@ -84,4 +84,4 @@ def _seeded_run(source: Source, job: SeededJob) -> Measurement:
             csv = stack.enter_context(open(job["csv"], "wb"))
         audit = Audit(rules, Keep(*job["keep"]), seed=source.seed, csv=csv)
         Walk(source, job).audit(audit, job["transitions"], until_caught=job["until_caught"])
-    return audit.seen
+    return audit.measured

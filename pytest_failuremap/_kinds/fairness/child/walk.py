@@ -40,9 +40,9 @@ class Walk:
             block, fault = self.next_block(min(BLOCK, transitions - self._transitions_made))
             audit.take(block)
             if fault:
-                audit.seen["fault"] = self.locate_fault(fault, audit)
+                audit.measured["fault"] = self.locate_fault(fault, audit)
                 return
-            if until_caught and catches(audit.seen):
+            if until_caught and catches(audit.measured):
                 return
         audit.finish()
 
@@ -68,7 +68,7 @@ class Walk:
         what = f"the {noun} {fault['message']}"
         if fault["status"] == "exited":  # Node took its last answers with it
             return {**fault, "message": f"at or after transition {number} {what}"}
-        most_draws = max(1, self._limits.draws or 0, audit.seen["most_draws"])
+        most_draws = max(1, self._limits.draws or 0, audit.measured["most_draws"])
         draws_due = audit.draws_at(number, most_draws, self._draws_taken)
         if not self._is_sequence:
             given = describe_call((self._last_two[0], self._last_two[1]), [draws_due])

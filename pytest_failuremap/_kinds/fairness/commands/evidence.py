@@ -44,23 +44,25 @@ def _write_or_check(args: argparse.Namespace, contract: Fairness) -> int:
     if folder is None:
         remedy = "Give --output=DIR, or add `evidence: DIR` to it."
         raise contract.document.error(f"{contract.id} names no folder for its evidence", remedy)
-    seen: Measurement | None
+    measured: Measurement | None
     if args.check:
-        result, seen = check_evidence(contract.runs, folder)
+        result, measured = check_evidence(contract.runs, folder)
     else:
-        seen = write_evidence(contract.runs, folder)
-        if seen["fault"]:
-            result = fault_result(seen["fault"])
+        measured = write_evidence(contract.runs, folder)
+        if measured["fault"]:
+            result = fault_result(measured["fault"])
         else:
-            count = plural(seen["counts"]["transitions"], "transition")
+            count = plural(measured["counts"]["transitions"], "transition")
             place = contract.context.show(folder)
             result = Result("passed", f"wrote {CSV} ({count}) and {SUMMARY} in {place}")
     _print_result(contract.id, result)
     broken = []
-    if seen:
-        broken = list(violations(seen))
+    if measured:
+        broken = list(violations(measured))
         for name in broken:
-            _print_result(f'{contract.id} fixture "{name}"', violation_result(seen["rules"][name]))
+            _print_result(
+                f'{contract.id} fixture "{name}"', violation_result(measured["rules"][name])
+            )
     if result.status == "invalid":
         return 2
     return 0 if result.outcome == "passed" and not broken else 1

@@ -60,9 +60,9 @@ class Audit:
         `seed` and `chosen` serve only to show the draws that led to a violation. `chosen` has the
         draws that a search chose, by the index of their transition.
         """
-        self.seen: Measurement = blank_measurement()
+        self.measured: Measurement = blank_measurement()
         for rule in rules:
-            self.seen["rules"][rule.name] = RuleTally(
+            self.measured["rules"][rule.name] = RuleTally(
                 applied=0, violations=0, first=None, chart=None
             )
         self._rules = rules
@@ -80,10 +80,10 @@ class Audit:
         if not len(block):
             return
         is_first = not self._recent
-        drawn_before = self.seen["counts"].get("draws", 0)
+        drawn_before = self.measured["counts"].get("draws", 0)
         self._recent = [*self._recent[-1:], _TakenBlock(block, drawn_before)]
         for rule in self._rules:
-            tally = self.seen["rules"][rule.name]
+            tally = self.measured["rules"][rule.name]
             was_broken = tally["first"] is not None
             broken = self._apply(rule, block, self._lead_up)
             if (broken and not was_broken) or (is_first and self._keep.charts):
@@ -101,7 +101,9 @@ class Audit:
         for rule in self._rules:
             broken = self._apply(rule, moves, lead_up)
             if broken:
-                self.seen["rules"][rule.name]["chart"] = charts.chart_of_probes(rule, moves, broken)
+                self.measured["rules"][rule.name]["chart"] = charts.chart_of_probes(
+                    rule, moves, broken
+                )
                 is_any_broken = True
         self._measure(moves)
         return is_any_broken
@@ -109,7 +111,7 @@ class Audit:
     def finish(self) -> None:
         """Give the verdicts that need the whole run, and write the rest of the CSV."""
         for rule in self._rules:
-            tally = self.seen["rules"][rule.name]
+            tally = self.measured["rules"][rule.name]
             if isinstance(rule, UniformRule) and not tally["first"]:
                 tally["violations"], tally["first"] = rule.conclude()
                 if tally["first"] or self._keep.charts:
@@ -135,7 +137,7 @@ class Audit:
     def _apply(self, rule: Rule[Any], block: Block, lead_up: LeadUp) -> list[int]:
         """Check a block against one rule and update its tally. Return the indexes that broke it."""
         applied, broken = rule.check(block)
-        tally = self.seen["rules"][rule.name]
+        tally = self.measured["rules"][rule.name]
         if tally["first"] is None:
             tally["first"] = find_ambiguity(block, rule.names, rule.params)
         tally["applied"] += applied
@@ -172,7 +174,7 @@ class Audit:
     def _measure(self, block: Block) -> None:
         """Add a block to the run's counts, and to its lowest and highest values."""
         self._add_counts(transitions=len(block), draws=sum(block.draws))
-        self.seen["most_draws"] = max(self.seen["most_draws"], max(block.draws, default=0))
+        self.measured["most_draws"] = max(self.measured["most_draws"], max(block.draws, default=0))
         if not isinstance(block, Moves):
             return
         self._add_counts(
@@ -191,17 +193,17 @@ class Audit:
 
     def _note_extreme(self, name: str, pick: Callable[[float, float], float], value: float) -> None:
         """Update a measurement that is the `min` or the `max` over the whole run."""
-        measurements = self.seen["measurements"]
+        measurements = self.measured["measurements"]
         measurements[name] = pick(value, measurements.get(name, value))
 
     def _add_counts(self, **more: int) -> None:
-        counts = self.seen["counts"]
+        counts = self.measured["counts"]
         for name, count in more.items():
             counts[name] = counts.get(name, 0) + count
 
     def _keep_course(self, block: Block) -> None:
         """Add a block's records to the player's course, until that is long enough."""
-        course = self.seen["course"]
+        course = self.measured["course"]
         indexes = range(len(block))
         if self._keep.course is not None:
             indexes = indexes[: self._keep.course - len(course)]
@@ -211,7 +213,7 @@ class Audit:
         """Keep what plots and the check `determinism` need of some moves, and write their CSV."""
         if is_first and self._keep.charts:
             count = min(len(moves), charts.POINTS)
-            self.seen["first_moves"] = [moves.row(index) for index in range(count)]
+            self.measured["first_moves"] = [moves.row(index) for index in range(count)]
         self._keep_for_comparing(moves.following, array("d", moves.following).tobytes())
         if self._csv:
             if is_first:
@@ -227,9 +229,9 @@ class Audit:
 
     def _keep_for_comparing(self, values: Sequence[Any], content: bytes) -> None:
         """Keep those of a block's values that are in the run's opening, and a checksum of all."""
-        opening = self.seen["opening"]
+        opening = self.measured["opening"]
         opening += values[: self._keep.opening - len(opening)]
-        self.seen["checksums"].append(zlib.crc32(content))
+        self.measured["checksums"].append(zlib.crc32(content))
 
     def _write_csv(self, text: str) -> None:
         """Write to the CSV file, and bring its digest up to date."""
@@ -237,7 +239,7 @@ class Audit:
         content = text.encode(errors="backslashreplace")
         self._csv.write(content)
         self._digest.update(content)
-        self.seen["csv_sha256"] = self._digest.hexdigest()
+        self.measured["csv_sha256"] = self._digest.hexdigest()
 
 
 def _violation(place: str, breach: Breach, steps: list[LeadUpRow]) -> Violation:

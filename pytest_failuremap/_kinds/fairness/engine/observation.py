@@ -130,23 +130,25 @@ def blank_measurement(fault: GeneratorFault | None = None) -> Measurement:
     )
 
 
-def violations(seen: Measurement) -> dict[str, Violation]:
+def violations(measured: Measurement) -> dict[str, Violation]:
     """Return the first violation of each rule that has one, by the rule's name."""
     firsts = {}
-    for name, tally in seen["rules"].items():
+    for name, tally in measured["rules"].items():
         if tally["first"]:
             firsts[name] = tally["first"]
     return firsts
 
 
-def catches(seen: Measurement) -> dict[str, Violation]:
+def catches(measured: Measurement) -> dict[str, Violation]:
     """Return the violations that truly broke their rule, and did not just leave it undefined."""
-    return {name: first for name, first in violations(seen).items() if not first["is_undefined"]}
+    return {
+        name: first for name, first in violations(measured).items() if not first["is_undefined"]
+    }
 
 
-def went_wrong(seen: Measurement) -> bool:
+def went_wrong(measured: Measurement) -> bool:
     """Tell whether a run ended early or has a violation."""
-    return bool(seen["fault"] or violations(seen))
+    return bool(measured["fault"] or violations(measured))
 
 
 def add_earlier_counts(earlier: Measurement, latest: Measurement) -> Measurement:

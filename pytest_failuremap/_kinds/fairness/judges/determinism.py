@@ -79,8 +79,8 @@ def compare_repeats(
     return Result("passed", "another process made the same run")
 
 
-def _has_drawn(seen: Measurement) -> bool:
-    return seen["drew_while_loading"] or seen["counts"].get("draws", 0) > 0
+def _has_drawn(measured: Measurement) -> bool:
+    return measured["drew_while_loading"] or measured["counts"].get("draws", 0) > 0
 
 
 def _difference_in_opening(first: Measurement, second: Measurement) -> str:

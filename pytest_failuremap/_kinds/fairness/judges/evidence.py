@@ -41,15 +41,15 @@ def write_evidence(runs: FairnessRuns, folder: Path) -> Measurement:
     if spec.subject.is_trace and spec.subject.reference.file == folder / CSV:
         problem = f"its evidence would overwrite the trace, {runs.context.show(folder / CSV)}"
         raise spec.document.error(problem, "Choose another folder.", at=spec.subject.at)
-    with _fresh_run(runs, keep_csv=True) as (seen, csv):
-        if not seen["fault"]:
-            summary = encode(summarise(spec, seen, current_commit(spec.document.path.parent)))
+    with _fresh_run(runs, keep_csv=True) as (measured, csv):
+        if not measured["fault"]:
+            summary = encode(summarise(spec, measured, current_commit(spec.document.path.parent)))
             # Nested, so that neither file is replaced unless both could be written.
             with replacing(folder / SUMMARY) as summary_file, replacing(folder / CSV) as csv_file:
                 summary_file.write(summary)
                 with open(csv, "rb") as stream:
                     shutil.copyfileobj(stream, csv_file)
-    return seen
+    return measured
 
 
 def judge_evidence(runs: FairnessRuns, folder: Path) -> Result:
@@ -68,21 +68,21 @@ def check_evidence(runs: FairnessRuns, folder: Path) -> tuple[Result, Measuremen
     if stored is None:
         return _stale(runs, folder, f"there is no {show(folder / SUMMARY)}", []), None
     has_csv = os.path.lexists(folder / CSV)
-    with _fresh_run(runs, keep_csv=has_csv) as (seen, csv):
-        if seen["fault"]:
-            return fault_result(seen["fault"]), None
+    with _fresh_run(runs, keep_csv=has_csv) as (measured, csv):
+        if measured["fault"]:
+            return fault_result(measured["fault"]), None
         try:
             in_csv = _csv_difference(folder / CSV, csv) if has_csv else None
         except OSError as error:
             raise unreadable(show(folder / CSV), error) from None
-    in_summary = _summary_difference(stored, runs, seen)
+    in_summary = _summary_difference(stored, runs, measured)
     for name, difference in ((CSV, in_csv), (SUMMARY, in_summary)):
         if difference:
             message = f"{show(folder / name)} differs {difference.where}"
-            return _stale(runs, folder, message, difference.details), seen
+            return _stale(runs, folder, message, difference.details), measured
     files = f"{SUMMARY} and {CSV} match" if has_csv else f"{SUMMARY} matches"
-    transitions = plural(seen["counts"]["transitions"], "transition")
-    return Result("passed", f"{files} a fresh run of {transitions}"), seen
+    transitions = plural(measured["counts"]["transitions"], "transition")
+    return Result("passed", f"{files} a fresh run of {transitions}"), measured
 
 
 @contextmanager
@@ -146,14 +146,14 @@ def _cells(line: bytes) -> list[str]:
 
 
 def _summary_difference(
-    stored: bytes, runs: FairnessRuns, seen: Measurement
+    stored: bytes, runs: FairnessRuns, measured: Measurement
 ) -> _FileDifference | None:
     """Find the first field, or else line, at which the stored summary differs from the run's."""
     try:
         data = json.loads(stored)
     except (ValueError, RecursionError):
         data = None
-    fresh = summarise(runs.spec, seen, stored_commit(data))
+    fresh = summarise(runs.spec, measured, stored_commit(data))
     if stored == encode(fresh):
         return None
     fields = []

@@ -19,13 +19,13 @@ _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _LARGEST_EXACT_INTEGER = 2**53
 
 
-def summarise(spec: FairnessSpec, seen: Measurement, commit: str | None) -> dict[str, Any]:
+def summarise(spec: FairnessSpec, measured: Measurement, commit: str | None) -> dict[str, Any]:
     """Make the summary. It is a stored format: a change to it makes everyone's evidence stale."""
     fixture = spec.fixture
     form = spec.subject.form
-    file = Path(seen["source_file"])
+    file = Path(measured["source_file"])
     parameters: dict[str, Any] = {}
-    counts = dict(seen["counts"])
+    counts = dict(measured["counts"])
     limits = {name: value for name, value in fixture.limits._asdict().items() if value is not None}
     if form == "trace":
         counts.pop("draws", None)
@@ -37,7 +37,7 @@ def summarise(spec: FairnessSpec, seen: Measurement, commit: str | None) -> dict
         del limits["tolerance"]
     parameters.update(params=dict(sorted(fixture.params.items())), limits=limits)
     rules = {}
-    for name, tally in sorted(seen["rules"].items()):
+    for name, tally in sorted(measured["rules"].items()):
         rules[name] = {"applied": tally["applied"], "violations": tally["violations"]}
     source_digest = _sha256(file) if file.name else None
     summary = {
@@ -48,8 +48,8 @@ def summarise(spec: FairnessSpec, seen: Measurement, commit: str | None) -> dict
         "parameters": parameters,
         "counts": counts,
         "rules": rules,
-        "measurements": finite_figures(seen["measurements"]),
-        "sha256": {form: source_digest, "csv": seen["csv_sha256"]},
+        "measurements": finite_figures(measured["measurements"]),
+        "sha256": {form: source_digest, "csv": measured["csv_sha256"]},
     }
     return {key: _whole_numbers(value) for key, value in summary.items()}
 

@@ -30,12 +30,12 @@ def judge_extremes(runs: FairnessRuns) -> Result:
     sound = [setup for setup in others if not went_wrong(runs.seeded_run(setup))]
     probes = draws = 0
     for setup in (fixture, *sound):
-        for seen in runs.searched(setup):
-            probes += seen["counts"].get("transitions", 0)
-            draws += seen["counts"].get("draws", 0)
-            if went_wrong(seen):
-                figures = {"probes": probes, **finite_figures(seen["measurements"])}
-                return replace(_failure(seen, setup), measurements=figures)
+        for measured in runs.searched(setup):
+            probes += measured["counts"].get("transitions", 0)
+            draws += measured["counts"].get("draws", 0)
+            if went_wrong(measured):
+                figures = {"probes": probes, **finite_figures(measured["measurements"])}
+                return replace(_failure(measured, setup), measurements=figures)
     if not draws:
         message = f"had nothing to search: the {runs.spec.subject.form} drew no random number"
         warning = f"`extremes` {message}. Take chance from `random()`, or set `extremes: false`."
@@ -49,27 +49,27 @@ def judge_extremes(runs: FairnessRuns) -> Result:
 
 def _what_held(runs: FairnessRuns, probes: int) -> str:
     """Word the message of searches that found nothing wrong."""
-    has_rules = any(seen["rules"] for seen in runs.searched(runs.spec.fixture))
+    has_rules = any(measured["rules"] for measured in runs.searched(runs.spec.fixture))
     finding = "the rules held" if has_rules else "there was no error"
     if runs.spec.subject.form == "sequence":
         return f"{finding} in {plural(probes, 'record')} with bursts of extreme draws"
     return f"{finding} in {plural(probes, 'probe')} with extreme draws"
 
 
-def _failure(seen: Measurement, setup: Setup) -> Result:
+def _failure(measured: Measurement, setup: Setup) -> Result:
     """Report the first rule that a search broke, or else its fault."""
-    broken = list(violations(seen))
+    broken = list(violations(measured))
     if broken:
         name = broken[0]
-        tally = seen["rules"][name]
+        tally = measured["rules"][name]
         prefix = f"{name} breaks on extreme draws{setup.where}: "
         result = violation_result(tally, prefix=prefix, noun="probes")
         result = replace(result, exhibits=rule_plot(name, tally, setup, on_extreme_draws=True))
     else:
-        assert seen["fault"] is not None
-        result = fault_result(seen["fault"])
+        assert measured["fault"] is not None
+        result = fault_result(measured["fault"])
         result = replace(result, message=setup.prefix + result.message)
     details = list(result.details)
-    if seen["keeps_state"]:
+    if measured["keeps_state"]:
         details.append(("note", _KEEPS_STATE))
     return replace(result, details=details)

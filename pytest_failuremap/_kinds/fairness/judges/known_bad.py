@@ -45,8 +45,8 @@ def _findings(runs: FairnessRuns, name: str, subject: CodeRef) -> Iterator[Resul
         yield from _findings_in_run(seeded_runs[setup.group], setup.where)
     if not subject.is_trace:
         for setup in spec.searches:
-            for seen in runs.search(subject, setup, seeded_runs[setup.group]):
-                yield from _findings_in_run(seen, f" on extreme draws{setup.where}")
+            for measured in runs.search(subject, setup, seeded_runs[setup.group]):
+                yield from _findings_in_run(measured, f" on extreme draws{setup.where}")
         repeated = compare_repeats(runs, subject, lambda setup: seeded_runs[setup.group])
         if repeated.status == "nondeterministic":
             yield _caught("determinism", "", repeated.message)
@@ -61,11 +61,11 @@ def _findings(runs: FairnessRuns, name: str, subject: CodeRef) -> Iterator[Resul
                 yield _not_a_catch(played, setup.where)
 
 
-def _findings_in_run(seen: Measurement, where: str) -> Iterator[Result]:
+def _findings_in_run(measured: Measurement, where: str) -> Iterator[Result]:
     """Yield the catches and the fault of one run. There are none if it ended and broke no rule."""
-    for name, violation in catches(seen).items():
+    for name, violation in catches(measured).items():
         yield _caught(name, where, headline(violation))
-    fault = seen["fault"]
+    fault = measured["fault"]
     if fault:
         if fault["status"] == "not-finite":
             yield _caught("every rule", where, fault["message"])

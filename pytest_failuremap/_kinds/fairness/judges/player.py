@@ -37,23 +37,23 @@ def judge_player(runs: FairnessRuns, setup: Setup, check: str) -> Result:
 
 
 def judge_course(
-    runs: FairnessRuns, setup: Setup, seen: Measurement, check: str, whose: str
+    runs: FairnessRuns, setup: Setup, measured: Measurement, check: str, whose: str
 ) -> Result:
     """Have the player try a run's course. `whose` names the run in the titles of plots.
 
     The status is `violation` only if the search has shown that the course is unfair.
     """
     assert runs.spec.player is not None
-    if seen["fault"]:
-        return fault_result(seen["fault"])
+    if measured["fault"]:
+        return fault_result(measured["fault"])
     limits = runs.spec.player.limits[setup.group]
-    course = seen["course"]
+    course = measured["course"]
     if limits.obstacles and len(course) < limits.obstacles:
         length = plural(len(course), "transition")
         message = f"the trace has {length}, and the player must clear {limits.obstacles:,}"
         remedy = "Record a longer one, or lower `obstacles`."
         return Result("failed", message, [("remedy", remedy)], status="ended-early")
-    report = runs.play(setup, seen, check)
+    report = runs.play(setup, measured, check)
     if report["fault"]:
         return fault_result(report["fault"])
     if report["ending"] == "out-of-states":

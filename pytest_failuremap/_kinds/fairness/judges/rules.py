@@ -24,32 +24,32 @@ def judge_rule(runs: FairnessRuns, setup: Setup, name: str) -> Result:
     spec = runs.spec
     if name == "draws" and spec.subject.is_trace:
         return Result("skipped", "`draws` needs a generator: a trace does not record them")
-    seen = runs.seeded_run(setup)
-    result = _verdict(spec, seen, name)
+    measured = runs.seeded_run(setup)
+    result = _verdict(spec, measured, name)
     if result.outcome == "passed" and not setup.point and not _has_applied_anywhere(runs, name):
         result = _never_applied(spec, name)
-    if name not in seen["rules"]:
+    if name not in measured["rules"]:
         return result
-    tally = seen["rules"][name]
+    tally = measured["rules"][name]
     figures = {"applied": tally["applied"], "violations": tally["violations"]}
-    result = replace(result, measurements=figures, exhibits=_plots(spec, seen, setup, name))
-    if name != _main_rule(seen):
+    result = replace(result, measurements=figures, exhibits=_plots(spec, measured, setup, name))
+    if name != _main_rule(measured):
         return result
-    count = seen["counts"].get("transitions")
+    count = measured["counts"].get("transitions")
     totals = {"transitions": count} if count else {}
     return replace(
         result,
         tally=totals,
-        measurements={**figures, **seen["counts"], **finite_figures(seen["measurements"])},
+        measurements={**figures, **measured["counts"], **finite_figures(measured["measurements"])},
     )
 
 
 def judge_consistency(runs: FairnessRuns) -> Result:
     """Check that a trace agrees with itself, and is as long as the contract says."""
     spec = runs.spec
-    seen = runs.seeded_run(spec.fixture)
-    result = _verdict(spec, seen, "consistency")
-    count = seen["counts"].get("transitions", 0)
+    measured = runs.seeded_run(spec.fixture)
+    result = _verdict(spec, measured, "consistency")
+    count = measured["counts"].get("transitions", 0)
     is_short = "transitions" in spec.document.data and count < spec.transitions
     if result.outcome == "passed" and is_short:
         message = f"the trace has {plural(count, 'transition')}, not {spec.transitions:,}"
@@ -58,17 +58,17 @@ def judge_consistency(runs: FairnessRuns) -> Result:
     return result
 
 
-def _verdict(spec: FairnessSpec, seen: Measurement, name: str) -> Result:
+def _verdict(spec: FairnessSpec, measured: Measurement, name: str) -> Result:
     """Word a rule's result in one run: its violation, the run's fault, or how often it held."""
-    tally = seen["rules"].get(name)
+    tally = measured["rules"].get(name)
     rule = spec.rules.get(name)  # None for a built-in rule
     size_key = rule.size_key if rule else ""
     if tally and tally["first"]:
         return violation_result(tally, noun=f"{size_key or 'transition'}s")
-    if seen["fault"]:
-        return fault_result(seen["fault"])
-    applied = seen["rules"][name]["applied"]
-    transitions = seen["counts"]["transitions"]
+    if measured["fault"]:
+        return fault_result(measured["fault"])
+    applied = measured["rules"][name]["applied"]
+    transitions = measured["counts"]["transitions"]
     if rule and rule.is_uniform and applied:
         flaw = "other" if rule.shares else "unequal"
         message = f"no sign of {flaw} shares in {plural(applied, 'transition')}"
@@ -79,27 +79,27 @@ def _verdict(spec: FairnessSpec, seen: Measurement, name: str) -> Result:
     else:
         message = f"applied to {applied:,} of {plural(transitions, 'transition')}"
         if name == "continuation":
-            message += f", after {plural(seen['counts']['severe_moves'], 'severe move')}"
+            message += f", after {plural(measured['counts']['severe_moves'], 'severe move')}"
     return Result("passed", message)
 
 
-def _main_rule(seen: Measurement) -> str:
+def _main_rule(measured: Measurement) -> str:
     """Name the rule whose result carries the run's figures: the first broken, or else the first."""
-    names = [name for name in seen["rules"] if name != "consistency"]
+    names = [name for name in measured["rules"] if name != "consistency"]
     for name in names:
-        if seen["rules"][name]["first"]:
+        if measured["rules"][name]["first"]:
             return name
     return names[0]
 
 
-def _plots(spec: FairnessSpec, seen: Measurement, setup: Setup, name: str) -> list[Exhibit]:
+def _plots(spec: FairnessSpec, measured: Measurement, setup: Setup, name: str) -> list[Exhibit]:
     """Plot a rule that broke or is about records. The main rule also has the run's overview."""
-    tally = seen["rules"][name]
+    tally = measured["rules"][name]
     plots: list[Exhibit] = []
     if tally["first"] or spec.subject.form == "sequence":
         plots += rule_plot(name, tally, setup)
-    if name == _main_rule(seen):
-        plots += overview(seen, setup)
+    if name == _main_rule(measured):
+        plots += overview(measured, setup)
     return plots
 
 
@@ -109,15 +109,15 @@ def _has_applied_anywhere(runs: FairnessRuns, name: str) -> bool:
         if _has_applied(runs.seeded_run(setup), name):
             return True
     for setup in runs.spec.searches:
-        if any(_has_applied(seen, name) for seen in runs.searched(setup)):
+        if any(_has_applied(measured, name) for measured in runs.searched(setup)):
             return True
     return False
 
 
-def _has_applied(seen: Measurement, name: str) -> bool:
-    if name == "continuation" and seen["counts"].get("severe_moves"):
+def _has_applied(measured: Measurement, name: str) -> bool:
+    if name == "continuation" and measured["counts"].get("severe_moves"):
         return True  # a generator that always turns back after one has kept the rule
-    return name in seen["rules"] and seen["rules"][name]["applied"] > 0
+    return name in measured["rules"] and measured["rules"][name]["applied"] > 0
 
 
 def _never_applied(spec: FairnessSpec, name: str) -> Result:

@@ -40,12 +40,12 @@ def rule_plot(
     return [plot_of(f"{what} ({where})", chart["x_label"], chart["y_label"], series)]
 
 
-def overview(seen: Measurement, setup: Setup) -> list[Exhibit]:
+def overview(measured: Measurement, setup: Setup) -> list[Exhibit]:
     """Plot the path and the steps at the start of a run, with the built-in limits."""
-    if not seen["first_moves"]:
+    if not measured["first_moves"]:
         return []
     limits = setup.limits
-    columns = zip(*seen["first_moves"], strict=True)
+    columns = zip(*measured["first_moves"], strict=True)
     moves = Moves(limits, *columns)
     first, last = moves.numbers[0], moves.numbers[-1]
 

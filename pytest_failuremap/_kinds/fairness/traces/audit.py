@@ -133,12 +133,12 @@ def observe_trace(
         if sound.rows:
             audit.take(_RecordedMoves(limits, first, sound, above, fields))
         if fault:
-            audit.seen["fault"] = fault
-            return audit.seen
+            audit.measured["fault"] = fault
+            return audit.measured
         first += len(block.rows)
         above = {name: cells[-1] for name, cells in block.columns.items()}
     audit.finish()
-    return audit.seen
+    return audit.measured
 
 
 def _mismatches(

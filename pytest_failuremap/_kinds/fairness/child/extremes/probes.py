@@ -68,11 +68,11 @@ def search_by_probes(source: GeneratorSource, job: ProbesJob) -> Measurement:
     sample, fault = walk.next_block(min(BLOCK, job["transitions"]))
     assert isinstance(sample, Moves)
     if fault:
-        audit.seen["fault"] = walk.locate_fault(fault, audit)
+        audit.measured["fault"] = walk.locate_fault(fault, audit)
     else:
-        audit.seen["keeps_state"] = _keeps_state(source, sample)
-        audit.seen["fault"] = _search(source, sample, audit, job["transitions"])
-    return audit.seen
+        audit.measured["keeps_state"] = _keeps_state(source, sample)
+        audit.measured["fault"] = _search(source, sample, audit, job["transitions"])
+    return audit.measured
 
 
 def _search(

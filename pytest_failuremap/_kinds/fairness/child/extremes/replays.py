@@ -59,10 +59,10 @@ def search_by_replays(source: SequenceSource, job: ReplaysJob) -> Measurement:
         return _make_replays(source, job, only)
     compared = min(_RECORDS_COMPARED, job["transitions"])
     before = source.walk(compared)
-    seen = _make_replays(source, job, replays)
+    measured = _make_replays(source, job, replays)
     source.restart({})
-    seen["keeps_state"] = source.walk(compared) != before
-    return seen
+    measured["keeps_state"] = source.walk(compared) != before
+    return measured
 
 
 def _make_replays(
@@ -75,7 +75,7 @@ def _make_replays(
         rules = make_rules(Limits(*job["limits"]), job["rules"], job["params"])
         audit = Audit(rules, Keep(), seed=source.seed, chosen=replay.chosen)
         Walk(source, job).audit(audit, replay.transitions, until_caught=True)
-        total = add_earlier_counts(total, audit.seen)
+        total = add_earlier_counts(total, audit.measured)
         total["last_replay"] = number
         if went_wrong(total):
             break

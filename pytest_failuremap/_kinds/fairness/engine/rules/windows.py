@@ -6,6 +6,7 @@ Each record is added once and dropped once, so a long window costs no more time 
 import operator
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, Protocol
 
 from pytest_failuremap._kinds.fairness.engine.blocks.block import NoValue
@@ -151,6 +152,6 @@ _TOTALS: dict[str, Callable[[], _Total]] = {
     "count": _Count,
     "distinct": _Distinct,
     "sum": _Sum,
-    "lowest": lambda: _Extreme(operator.lt),
-    "highest": lambda: _Extreme(operator.gt),
+    "lowest": partial(_Extreme, operator.lt),
+    "highest": partial(_Extreme, operator.gt),
 }

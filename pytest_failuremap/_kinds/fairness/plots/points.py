@@ -12,6 +12,8 @@ Style = Literal["line", "points", "limit", "violations"]
 
 
 class Point(NamedTuple):
+    """One point of a series."""
+
     x: float
     y: float
     note: str = ""

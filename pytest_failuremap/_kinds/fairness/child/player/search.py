@@ -115,6 +115,7 @@ def _confirm(game: Game, way: list[SearchNode]) -> None:
 
 
 def _moment(game: Game, node: SearchNode) -> Moment:
+    """Turn a node into the JSON data that a report holds of it."""
     return Moment(
         tick=node.tick,
         cleared=node.situation.cleared,

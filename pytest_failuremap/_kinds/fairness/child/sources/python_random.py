@@ -38,6 +38,7 @@ class LcgRandom(random.Random):
         return self.state / MODULUS
 
     def getrandbits(self, k: int) -> int:
+        """Return `k` random bits, taken from the top of as many draws as that needs."""
         if k < 0:
             raise ValueError("number of bits must be non-negative")
         bits = filled = 0

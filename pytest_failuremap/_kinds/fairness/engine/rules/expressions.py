@@ -254,6 +254,7 @@ def _look_up_function(name: str, given: int) -> Callable[..., float]:
 
 
 def _is_condition(node: ast.expr, flags: Collection[str]) -> bool:
+    """Tell whether a node is a comparison or a flag, or joins only such with logic."""
     match node:
         case ast.Name() | ast.Attribute():
             return ast.unparse(node) in flags

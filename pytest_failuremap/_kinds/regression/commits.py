@@ -16,8 +16,11 @@ from pytest_failuremap._model.errors import HarnessError, InputError
 
 FETCH_HISTORY = "Fetch the history: git fetch --unshallow"
 
+# The modes by which git tells what a path is. These two are a symbolic link and a submodule.
 _LINK_MODES = (b"120000", b"160000")
-_PLAIN, _EXECUTABLE, _ABSENT = b"100644", b"100755", b"000000"
+_PLAIN = b"100644"
+_EXECUTABLE = b"100755"
+_ABSENT = b"000000"
 
 
 class CommitFiles(RootedTree):
@@ -63,31 +66,36 @@ class Differences:
 
 
 def differences(top: Path, root: Path, command: str, *words: str) -> Differences:
-    """Run `git diff-index` or `git diff-tree`."""
+    """Run `git diff-index` or `git diff-tree` with these arguments, and read what it lists."""
     options = ("-z", "--raw", "--no-renames", "--ignore-submodules=untracked")
     fields = git_output(top, command, *options, *words, "--").split(b"\0")
-    found = Differences()
+    listed = Differences()
+    # Each file has two fields: `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS`, and its name.
     for status, name in zip(fields[::2], fields[1::2], strict=False):
         path = relative(top / os.fsdecode(name), root)
-        found.paths.append(path)
+        listed.paths.append(path)
         old_mode, new_mode = status.lstrip(b":").split()[:2]
         if old_mode in _LINK_MODES or new_mode in _LINK_MODES:
-            found.links.add(path)
+            listed.links.add(path)
         elif old_mode == _EXECUTABLE and new_mode in (_PLAIN, _ABSENT):
-            found.old_modes[path] = True
+            listed.old_modes[path] = True
         elif (old_mode, new_mode) == (_PLAIN, _EXECUTABLE):
-            found.old_modes[path] = False
-    found.paths.sort()
-    return found
+            listed.old_modes[path] = False
+    listed.paths.sort()
+    return listed
 
 
 def untracked_files(top: Path, root: Path) -> list[str]:
+    """List the files that git neither tracks nor ignores, by their paths from the rootdir."""
     names = git_output(top, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
     return [relative(top / os.fsdecode(name), root) for name in names if name]
 
 
 def variant_at(root: Path, commit: str, then: RootedTree, today: RootedTree) -> Variant:
-    """What turns today's project into that of a commit, whose files are `then`."""
+    """Return what turns today's project into that of a commit, whose files are `then`.
+
+    Links, submodules and all that lies outside the rootdir stay as they are.
+    """
     top = Path(ask(root, "rev-parse", "--show-toplevel"))
     listed = differences(top, root, "diff-index", commit)
     files = {}
@@ -107,6 +115,7 @@ def require_history(top: Path, work: str) -> None:
 
 
 def git_output(top: Path, *words: str) -> bytes:
+    """Run git and return its output. Raise HarnessError if it fails."""
     done = git(top, *words)
     if done.returncode:
         raise HarnessError(f"git {words[0]} failed: {done.stderr.decode(errors='replace').strip()}")

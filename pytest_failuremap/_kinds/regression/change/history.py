@@ -54,9 +54,11 @@ class ProposedChange:
     commit: str = ""
     """The commit that `after` is, unless it is the working tree."""
     untracked: frozenset[str] = frozenset()
+    """The new files that have not been added to git."""
 
     @property
     def today(self) -> RootedTree:
+        """Today's files."""
         return self.code.project
 
     @property
@@ -66,50 +68,57 @@ class ProposedChange:
 
     @property
     def links(self) -> set[str]:
+        """The changed paths that are symbolic links or submodules."""
         return self.differences.links
 
     @property
     def old_modes(self) -> dict[str, bool]:
+        """For each file whose mode changed, whether it was executable before."""
         return self.differences.old_modes
 
     @property
     def is_earlier(self) -> bool:
+        """Whether today's files are other than `after`, as they are for an earlier commit."""
         return self.after is not self.today
 
     def old_content(self, path: str) -> bytes | None:
-        """What a file held before the change, under whatever name."""
+        """Return what a file held before the change, under whatever name. None if it is new."""
         return self.before.read(self.old_paths.get(path, path))
 
     def seen_in(self, project: RootedTree) -> ProposedChange:
-        """The same change, with another project as today's."""
+        """Return the same change, with another project as today's."""
         return replace(self, code=Today(project), layout=SuiteLayout(project))
 
     def back_to_commit(self) -> Variant:
-        """What turns today's project into that of the commit."""
+        """Return what turns today's project into that of the commit."""
         return variant_at(self.root, self.commit, self.after, self.today)
 
     @cached_property
     def old_paths(self) -> dict[str, str]:
         """For each Python file that the change renamed, its path before."""
-        python_files = list(filter(is_python, self.paths))
-        gone = [path for path in python_files if self.after.read(path) is None]
+        python_files = [path for path in self.paths if is_python(path)]
+        deleted = [path for path in python_files if self.after.read(path) is None]
         old_paths = {}
-        for path in python_files if gone else ():
-            if self.before.read(path) is None and gone:
-                share, old = max((self._shared_lines(old, path), old) for old in gone)
+        for path in python_files:
+            if deleted and self.before.read(path) is None:
+                share, old_path = max((self._shared_lines(old, path), old) for old in deleted)
                 if share >= _LEAST_SHARED_LINES:
-                    old_paths[path] = old
-                    gone.remove(old)
+                    old_paths[path] = old_path
+                    deleted.remove(old_path)
         return old_paths
 
-    def _shared_lines(self, old: str, new: str) -> float:
-        lines = text_lines(self.before.read(old)), text_lines(self.after.read(new))
-        return SequenceMatcher(None, *lines).quick_ratio() if all(lines) else 0
+    def _shared_lines(self, old_path: str, new_path: str) -> float:
+        """Return the share of lines that a deleted file and a new one have in common, 0 to 1."""
+        old_lines = text_lines(self.before.read(old_path))
+        new_lines = text_lines(self.after.read(new_path))
+        if not old_lines or not new_lines:
+            return 0
+        return SequenceMatcher(None, old_lines, new_lines).quick_ratio()
 
 
 @contextmanager
 def change_since(root: Path, ref: str) -> Iterator[ProposedChange]:
-    """The working tree's change since its merge base with `ref`, committed or not."""
+    """Read the working tree's change since its merge base with `ref`, committed or not."""
     base = find_base(Path.cwd(), ref, "--base")
     today = RootedTree(Disk(), root)
     listed = differences(base.top, root, "diff-index", base.commit)
@@ -121,23 +130,23 @@ def change_since(root: Path, ref: str) -> Iterator[ProposedChange]:
             if path in listed.links or path in listed.old_modes or before.differs_on_disk(path):
                 paths.append(path)
         yield ProposedChange(
-            root,
-            before,
-            today,
-            Today(today),
-            SuiteLayout(today),
-            replace(listed, paths=paths),
-            _only_subject(base.top, f"{base.commit}..HEAD"),
+            root=root,
+            before=before,
+            after=today,
+            code=Today(today),
+            layout=SuiteLayout(today),
+            differences=replace(listed, paths=paths),
+            subject=_only_subject(base.top, f"{base.commit}..HEAD"),
             untracked=frozenset(untracked),
         )
 
 
 @contextmanager
 def change_in(root: Path, revision: str) -> Iterator[ProposedChange]:
-    """What an earlier commit changed, or a merge against its first parent, or a range `A..B`."""
+    """Read what an earlier commit changed against its first parent, or what a range `A..B` did."""
     top = find_top(Path.cwd(), "--commit")
-    start, dots, end = re.split(r"(\.{2,3}|$)", revision, maxsplit=1)
-    if dots:
+    if ".." in revision:
+        start, end = re.split(r"\.{2,3}", revision, maxsplit=1)
         commit = find_commit(top, end or "HEAD", "--commit")
         parent = ask(top, "merge-base", find_commit(top, start or "HEAD", "--commit"), commit)
         if parent in ("", commit):
@@ -155,7 +164,7 @@ def change_in(root: Path, revision: str) -> Iterator[ProposedChange]:
 def change_between(
     top: Path, root: Path, parent: str, commit: str, today: Today, layout: SuiteLayout
 ) -> Iterator[ProposedChange]:
-    """What changed from one commit to a later one."""
+    """Read what changed from one commit to a later one."""
     listed = differences(top, root, "diff-tree", "-r", parent, commit)
     subject = _only_subject(top, f"{parent}..{commit}")
     subject = subject or ask(top, "log", "-1", "--no-show-signature", "--format=%s", commit)
@@ -167,10 +176,14 @@ def change_between(
 
 
 def first_parent(top: Path, commit: str, revision: str) -> str:
-    """Raises InputError if the commit has none, or this clone lacks it."""
+    """Return a commit's first parent. Raise InputError if it has none, or this clone lacks it.
+
+    `revision` is the user's name for the commit.
+    """
     # The commit's own header names its parents even where a shallow clone lacks them.
-    header = git_output(top, "cat-file", "commit", commit).partition(b"\n\n")[0].split(b"\n")
-    parents = [line.split()[1].decode() for line in header if line.startswith(b"parent ")]
+    header, _, _ = git_output(top, "cat-file", "commit", commit).partition(b"\n\n")
+    lines = header.split(b"\n")
+    parents = [line.split()[1].decode() for line in lines if line.startswith(b"parent ")]
     if not parents:
         problem = f"`{revision}` is a root commit, so there is no code from before it"
         raise InputError(problem, "Name the commit that fixed the bug.", place="--commit")
@@ -181,7 +194,7 @@ def first_parent(top: Path, commit: str, revision: str) -> str:
 
 
 def _only_subject(top: Path, commits: str) -> str:
-    """The subject of the one commit in a range. Empty if it has several."""
+    """Return the subject of the one commit in a range. Empty if it has none or several."""
     options = ("--no-merges", "--no-show-signature", "--max-count=2", "--format=%s")
     subjects = ask(top, "log", *options, commits, "--").split("\n")
     return subjects[0] if len(subjects) == 1 else ""
@@ -189,5 +202,7 @@ def _only_subject(top: Path, commits: str) -> str:
 
 def _is_a_copy(path: str, project: RootedTree) -> bool:
     """Whether it lies in an environment, a cache or build output that git does not ignore."""
-    folders = filter(None, folders_above(path))
-    return any(holds_copies(posixpath.basename(each), project.names(each)) for each in folders)
+    for folder in folders_above(path):
+        if folder and holds_copies(posixpath.basename(folder), project.names(folder)):
+            return True
+    return False

@@ -15,7 +15,7 @@ from pytest_failuremap._kinds.regression.diffs.outline import Definition, outlin
 from pytest_failuremap._kinds.regression.diffs.place import place_change
 from pytest_failuremap._kinds.regression.diffs.syntax import undefined_names, words
 from pytest_failuremap._kinds.regression.diffs.today import Edit, Today
-from pytest_failuremap._source.names import FUNCTIONS, is_docstring
+from pytest_failuremap._source.names import FUNCTIONS, closure, is_docstring
 
 from .history import ProposedChange
 from .piece import Piece, Role
@@ -23,44 +23,40 @@ from .roles import ModuleNames, Roles
 
 
 def module_pieces(path: str, change: ProposedChange) -> list[Piece] | None:
-    """None if one of its versions does not parse."""
+    """Return a piece for each definition and import that changed in a module, and that matters.
+
+    None if one of its versions does not parse.
+    """
     today = change.code
     fixed_lines = text_lines(change.after.read(path))
     buggy_lines = text_lines(change.old_content(path))
     changes = changes_between(fixed_lines, buggy_lines)
     if changes is None:
         return None
-    fixed, buggy = ModuleNames(outline(fixed_lines) or []), ModuleNames(outline(buggy_lines) or [])
+    fixed = ModuleNames(outline(fixed_lines) or [])
+    buggy = ModuleNames(outline(buggy_lines) or [])
     roles = Roles(fixed, buggy, lambda name: _comes_by_star(name, path, buggy, today))
     pieces = []
-    for each in _with_moves_paired(changes):
-        is_import = each.definition.kind == "import" and not each.definition.owner
-        if not is_import and (role := roles.of_definition(each)):
-            pieces.append(_definition_piece(each, role, path, today))
-    renamed = {module_name(old) for old in change.old_paths.values()}
-    for key in {**fixed.imports, **buggy.imports}:
-        new, old = fixed.imports.get(key), buggy.imports.get(key)
-        if new and old and (new.statement == old.statement or renamed & words(old.statement)):
-            continue
-        if role := roles.of_import(new, old):
-            has_a_definition = key in fixed.defined or key in buggy.defined
-            name = key if has_a_definition else ""
-            piece = Piece(role, path, name)
-            if new and not old and (roles.is_for_others(new) or new.bound in buggy.bound):
-                piece = replace(piece, interface=frozenset(new.key.split(".")))
-            pieces.append(_import_piece(new, old, piece, today))
+    for changed in _with_moves_paired(changes):
+        if changed.definition.kind == "import" and not changed.definition.owner:
+            continue  # imports are taken one name at a time
+        role = roles.of_definition(changed)
+        if role:
+            pieces.append(_definition_piece(changed, role, path, today))
+    pieces += _import_pieces(path, change, roles)
+
     old_imports = {name.bound: name.statement for name in buggy.imports.values()}
     missed = undefined_names("".join(buggy_lines), despite_star=True)
     return [replace(piece, old_imports=old_imports, missed_names=missed) for piece in pieces]
 
 
 def module_name(path: str) -> str:
-    """The last name in the dotted name of the module."""
+    """Return the last part of a module's dotted name: `cart` for `shop/cart/__init__.py`."""
     return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
 
 
 def _with_moves_paired(changes: list[ChangedDefinition]) -> Iterator[ChangedDefinition]:
-    """A function that moved within its file was neither added nor removed."""
+    """Yield the changes, with a function that moved within its file as one edit, or as none."""
     for change in changes:
         definition = change.definition
         twins = [other for other in changes if other.definition.identity == definition.identity]
@@ -74,7 +70,10 @@ def _with_moves_paired(changes: list[ChangedDefinition]) -> Iterator[ChangedDefi
 
 
 def _definition_piece(change: ChangedDefinition, role: Role, path: str, today: Today) -> Piece:
-    fixed, buggy, definition = change.fixed, change.buggy, change.definition
+    """Make the piece for one changed definition, with the edits that undo it or an obstacle."""
+    fixed = change.fixed
+    buggy = change.buggy
+    definition = change.definition
     piece = Piece(role, path, definition.full_name if definition.name else "")
     if fixed:
         piece = replace(piece, fixed_words=frozenset(words(fixed.text)))
@@ -96,13 +95,15 @@ def _definition_piece(change: ChangedDefinition, role: Role, path: str, today: T
         return replace(piece, obstacle=placed.reason)
     if not placed:
         return replace(piece, obstacle=f"what the fix did to {piece.part} is no longer there")
-    line = _first_changed_line(placed[0], today.file(placed[0].path).lines)
-    return replace(piece, path=placed[0].path, line=line, edits=tuple(placed))
+    first_edit = placed[0]
+    line = _first_changed_line(first_edit, today.file(first_edit.path).lines)
+    return replace(piece, path=first_edit.path, line=line, edits=tuple(placed))
 
 
 def _with_docstring_of(fixed: Definition, buggy: Definition) -> Definition:
-    """The docstring stays as it is, since it may hold the test."""
-    new_span, old_span = _docstring_lines(fixed), _docstring_lines(buggy)
+    """Return the buggy function with the fixed one's docstring, which may hold the test."""
+    new_span = _docstring_lines(fixed)
+    old_span = _docstring_lines(buggy)
     if new_span is None or old_span is None:
         return buggy
     lines = split_lines(buggy.text)
@@ -111,39 +112,76 @@ def _with_docstring_of(fixed: Definition, buggy: Definition) -> Definition:
 
 
 def _docstring_lines(definition: Definition) -> slice | None:
-    """Where in its text a function's docstring is or would be. None if it shares a line."""
+    """Return the lines of a function's text in which its docstring is, or would be.
+
+    None if they cannot be replaced alone, as when the docstring shares a line or is the whole body.
+    """
     if not isinstance(definition.node, FUNCTIONS):
         return None
     first, *rest = definition.node.body
     start = first.lineno - 1 - definition.start
-    if split_lines(definition.text)[start][: first.col_offset].strip():
+    first_line = split_lines(definition.text)[start]
+    if first_line[: first.col_offset].strip():
         return None
     if not is_docstring(first):
-        return None if getattr(first, "decorator_list", None) else slice(start, start)
+        if getattr(first, "decorator_list", None):
+            return None  # `start` lies below the decorators
+        return slice(start, start)
     end = first.end_lineno or first.lineno
-    return slice(start, end - definition.start) if rest and end < rest[0].lineno else None
+    if not rest or rest[0].lineno <= end:
+        return None
+    return slice(start, end - definition.start)
 
 
 def _first_changed_line(edit: Edit, lines: Sequence[str]) -> int:
-    pairs = zip_longest(lines[edit.start : edit.end], split_lines(edit.text))
-    for number, (line, other) in enumerate(pairs, edit.start + 1):
-        if line != other and line and line.strip():
+    """Return the number of the first line, not blank, that an edit changes. Else of its last."""
+    pairs = zip_longest(lines[edit.start : edit.end], split_lines(edit.text), fillvalue="")
+    for number, (current, edited) in enumerate(pairs, edit.start + 1):
+        if current != edited and current.strip():
             return number
     return max(edit.end, 1)
 
 
-def _import_piece(
-    new: ImportedName | None, old: ImportedName | None, piece: Piece, today: Today
+def _import_pieces(path: str, change: ProposedChange, roles: Roles) -> Iterator[Piece]:
+    """Yield a piece for each name that a module imports anew, no longer, or from elsewhere."""
+    fixed = roles.fixed
+    buggy = roles.buggy
+    renamed_modules = {module_name(old_path) for old_path in change.old_paths.values()}
+    for key in {**fixed.imports, **buggy.imports}:
+        new = fixed.imports.get(key)
+        old = buggy.imports.get(key)
+        if new and old:
+            follows_a_rename = bool(renamed_modules & words(old.statement))
+            if new.statement == old.statement or follows_a_rename:
+                continue
+        role = roles.of_import(new, old)
+        if role is None:
+            continue
+        # An import that replaces a definition, or gives way to one, is in that one's part.
+        has_a_definition = key in fixed.defined or key in buggy.defined
+        piece = Piece(role, path, name=key if has_a_definition else "")
+        if new and not old and (roles.is_for_others(new) or new.bound in buggy.bound):
+            piece = replace(piece, interface=frozenset(new.key.split(".")))
+        yield _with_import_undone(piece, new, old, change.code)
+
+
+def _with_import_undone(
+    piece: Piece, new: ImportedName | None, old: ImportedName | None, today: Today
 ) -> Piece:
+    """Fill in how a piece drops the new import and brings back the old, or why it cannot."""
     name = new or old
     assert name is not None
     current = imported_names(today.definitions(piece.path)).get(name.key)
     if bool(current) != bool(new) or not today.file(piece.path).lines:
         return replace(piece, obstacle=f"the import of `{name.key}` in {piece.path} has changed")
     if new and current:
-        new_words = frozenset(words(new.statement))
-        piece = replace(piece, line=current.line, fixed_words=new_words, text=new.statement)
-        piece = replace(piece, drop_import=new.key)
+        piece = replace(
+            piece,
+            line=current.line,
+            fixed_words=frozenset(words(new.statement)),
+            text=new.statement,
+            drop_import=new.key,
+        )
     if old:
         return replace(piece, buggy_words=frozenset(words(old.statement)), add_import=old.statement)
     return replace(piece, added=frozenset([name.bound]))
@@ -151,17 +189,22 @@ def _import_piece(
 
 def _comes_by_star(name: str, path: str, module: ModuleNames, today: Today) -> bool:
     """Whether one of the project's modules that this one imports with `*` defines the name."""
-    sources = {star.module.rpartition(".")[2] for star in module.star_imports}
+    sources = _star_sources(module, today)
     if not sources:
         return False
-    passing_on = list(today.files_that_mention("import *"))
-    for _ in passing_on:  # each pass follows the stars one module further
-        for other in passing_on:
-            if module_name(other) in sources:
-                stars = ModuleNames(today.definitions(other)).star_imports
-                sources.update(star.module.rpartition(".")[2] for star in stars)
     for other in today.files_that_mention(name):
         is_a_source = other != path and module_name(other) in sources
         if is_a_source and name in top_level_names(today.definitions(other)):
             return True
     return False
+
+
+def _star_sources(module: ModuleNames, today: Today) -> set[str]:
+    """Name the modules that this one imports with `*`, and those that they import so in turn."""
+    sources = module.star_sources
+    if not sources:
+        return sources
+    links = []
+    for path in today.files_that_mention("import *"):
+        links.append(({module_name(path)}, ModuleNames(today.definitions(path)).star_sources))
+    return closure(sources, links)

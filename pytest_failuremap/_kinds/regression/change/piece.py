@@ -10,8 +10,11 @@ from pytest_failuremap._kinds.regression.diffs.files import Variant
 from pytest_failuremap._kinds.regression.diffs.today import Edit
 
 Role = Literal["fix", "new", "removed"]
-"""`fix` changes what existing code does. `new` is new code, which stays in. `removed` is old code
-that nothing uses now."""
+"""What a piece is to the change.
+
+`fix` changes what existing code does. `new` is new code, which stays in when the fix is taken out.
+`removed` is old code that nothing uses now, and comes back if other old code needs it.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +34,20 @@ class Piece:
     interface: frozenset[str] = frozenset()
     """The names by which other code may miss it, once it is undone."""
     fixed_words: frozenset[str] = frozenset()
+    """The words in its code with the fix."""
     buggy_words: frozenset[str] = frozenset()
-    """The words in its code, with the fix and without it."""
+    """The words in its code without the fix."""
     text: str = ""
     """For new code, its source."""
 
     edits: tuple[Edit, ...] = ()
+    """For a definition, the edits that undo it."""
     whole_files: Variant = field(default_factory=Variant)
+    """For a file that goes back whole, its old content and mode."""
     drop_import: str = ""
+    """For an import, the key of the name that undoing it drops."""
     add_import: str = ""
+    """For an import, the old statement that undoing it brings back."""
     old_imports: Mapping[str, str] = field(default_factory=dict)
     """By name, the import statements that its file had before, which the old code may need."""
     missed_names: frozenset[str] = frozenset()
@@ -50,7 +58,7 @@ class Piece:
 
     @property
     def part(self) -> str:
-        """The part of the fix that it belongs to."""
+        """The name under which reports show it: `path:name`, or `path`. Pieces may share one."""
         return f"{self.path}:{self.name}" if self.name else self.path
 
     @property

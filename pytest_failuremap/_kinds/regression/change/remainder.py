@@ -1,4 +1,4 @@
-"""Puts back what differs though no part does: the order of statements, docstrings, modes and so on.
+"""Undoes the differences that no piece has: the order of statements, docstrings, modes and so on.
 
 Each changed file goes back whole, and what the change added is written below the old text.
 """
@@ -9,7 +9,7 @@ import ast
 from collections.abc import Sequence
 
 from pytest_failuremap._kinds.regression.diffs.files import TextFile, is_python, text_lines
-from pytest_failuremap._kinds.regression.diffs.outline import outline
+from pytest_failuremap._kinds.regression.diffs.outline import DefinitionIdentity, outline
 from pytest_failuremap._source.parsing import parse_or_none
 
 from .history import ProposedChange
@@ -18,56 +18,59 @@ from .split import SortedFiles, as_whole_file
 
 
 def old_files(change: ProposedChange, files: SortedFiles, pieces: Sequence[Piece]) -> list[Piece]:
-    """A piece for each file that exists on both sides, and differs by more than additions."""
-    found = []
+    """Make a piece that puts back each edited file whole, if it differs by more than additions."""
+    whole_files = []
     for path in files.code:
         old = change.old_content(path)
-        if old is None or change.after.read(path) is None:
+        new = change.after.read(path)
+        if old is None or new is None:
             continue
+        has_other_mode = path in change.old_modes
         additions = [piece for piece in pieces if piece.path == path and piece.role == "new"]
-        if additions and _only_grew(path, change) and path not in change.old_modes:
+        if additions and _only_grew(old, new) and not has_other_mode:
             continue
         content = _with_additions(old, additions)
-        if content != change.after.read(path) or path in change.old_modes:
-            found.append(as_whole_file(Piece("fix", path), content, change))
-    return found
+        if content != new or has_other_mode:
+            whole_files.append(as_whole_file(Piece("fix", path), content, change))
+    return whole_files
 
 
 def has_other_order_or_mode(change: ProposedChange, path: str) -> bool:
-    """Whether a file has a difference that is in no part, and often changes what code does."""
+    """Whether a file's mode or the order of its statements changed, as often matters to code."""
     if path in change.old_modes:
         return True
     if not is_python(path):
         return False
-    before, after = (
-        _statements(each) for each in (change.old_content(path), change.after.read(path))
-    )
-    old_order = [each for each in before if each in after]
-    new_order = [each for each in after if each in before]
+    before = _identities(change.old_content(path))
+    after = _identities(change.after.read(path))
+    old_order = [identity for identity in before if identity in after]
+    new_order = [identity for identity in after if identity in before]
     return old_order != new_order
 
 
-def _statements(content: bytes | None) -> list[tuple[str, str, str]]:
-    identities = [definition.identity for definition in outline(text_lines(content)) or ()]
-    return list(dict.fromkeys(identities))
+def _identities(content: bytes | None) -> list[DefinitionIdentity]:
+    """List the identities of a file's definitions in order, each once."""
+    definitions = outline(text_lines(content)) or []
+    return list(dict.fromkeys(definition.identity for definition in definitions))
 
 
-def _only_grew(path: str, change: ProposedChange) -> bool:
-    """Whether each of the old file's statements is still there, word for word and in its order."""
-    before, after = (
-        _top_level(each) for each in (change.old_content(path), change.after.read(path))
-    )
-    remaining = iter(after)
-    return all(statement in remaining for statement in before)
+def _only_grew(old: bytes, new: bytes) -> bool:
+    """Whether each of the old file's statements is in the new one, unchanged and in its order."""
+    # `in` uses up an iterator as far as the match, so each search starts where the last one ended.
+    remaining = iter(_dumped_statements(new))
+    return all(statement in remaining for statement in _dumped_statements(old))
 
 
-def _top_level(content: bytes | None) -> list[str]:
+def _dumped_statements(content: bytes) -> list[str]:
+    """Return each top-level statement's syntax tree as text. Empty if the file does not parse."""
     tree = parse_or_none("".join(text_lines(content)))
-    statements = tree.body if tree else []
-    return [ast.dump(statement) for statement in statements]
+    if tree is None:
+        return []
+    return [ast.dump(statement) for statement in tree.body]
 
 
 def _with_additions(old: bytes, additions: Sequence[Piece]) -> bytes:
+    """Append the new imports and definitions to an old file, and their names to its `__all__`."""
     if not additions:
         return old
     file = TextFile.decode(old)

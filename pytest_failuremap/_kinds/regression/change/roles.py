@@ -23,38 +23,48 @@ class ModuleNames:
     """The names that one version of a module binds and reads."""
 
     def __init__(self, definitions: Sequence[Definition]) -> None:
-        self._top_level = [each for each in definitions if not each.owner]
+        self._top_level = [definition for definition in definitions if not definition.owner]
         self.imports = imported_names(definitions)
 
     @cached_property
     def defined(self) -> set[str]:
         """The names that it binds, other than by a plain import."""
-        return top_level_names(each for each in self._top_level if each.kind != "import")
+        others = [definition for definition in self._top_level if definition.kind != "import"]
+        return top_level_names(others)
 
     @cached_property
     def bound(self) -> set[str]:
+        """The names that it defines or imports."""
         return self.defined | {name.bound for name in self.imports.values()}
 
     @cached_property
     def read(self) -> set[str]:
-        return set().union(*(global_names(each.node) for each in self._top_level))
+        """The global names that its code reads."""
+        names: set[str] = set()
+        for definition in self._top_level:
+            names |= global_names(definition.node)
+        return names
 
     @cached_property
     def attributes(self) -> set[str]:
-        nodes = ast.walk(ast.Module([each.node for each in self._top_level], []))
-        return {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        """The `b` of each `a.b` in its code."""
+        module = ast.Module([definition.node for definition in self._top_level], [])
+        return {node.attr for node in ast.walk(module) if isinstance(node, ast.Attribute)}
 
     @property
-    def star_imports(self) -> list[ImportedName]:
-        return [name for name in self.imports.values() if name.key.startswith("*")]
+    def star_sources(self) -> set[str]:
+        """The last name of each module that it imports with `*`."""
+        stars = [name for name in self.imports.values() if name.key.startswith("*")]
+        return {star.module.rpartition(".")[2] for star in stars}
 
-    def has(self, names: set[str]) -> bool:
-        return not names.isdisjoint(self.bound) or not names.isdisjoint(self.read)
+    def binds_or_reads(self, names: set[str]) -> bool:
+        return bool(names & self.bound or names & self.read)
 
     def is_plainly_decorated(self, node: ast.stmt) -> bool:
-        """Whether all of its decorators are Python's own. Another may register it somewhere."""
+        """Whether all its decorators are Python's own. Another may register it somewhere."""
         for decorator in getattr(node, "decorator_list", ()):
-            root = ast.unparse(decorator).partition("(")[0].partition(".")[0]
+            dotted_name = ast.unparse(decorator).partition("(")[0]
+            root = dotted_name.partition(".")[0]
             module = self.imports[root].module if root in self.imports else ""
             is_standard = module.partition(".")[0] in sys.stdlib_module_names
             if not is_standard and root not in _BUILT_IN_DECORATORS:
@@ -71,13 +81,16 @@ class Roles:
     def __init__(
         self, fixed: ModuleNames, buggy: ModuleNames, comes_by_star: Callable[[str], bool]
     ) -> None:
-        self._fixed = fixed
-        self._buggy = buggy
+        self.fixed = fixed
+        self.buggy = buggy
         self._comes_by_star = comes_by_star
 
     def of_definition(self, change: ChangedDefinition) -> Role | None:
-        fixed, buggy, definition = change.fixed, change.buggy, change.definition
-        if _is_never_run(definition):
+        """Return a changed definition's role, or None if the change cannot matter."""
+        fixed = change.fixed
+        buggy = change.buggy
+        definition = change.definition
+        if _cannot_be_a_fix(definition):
             return None
         if definition.full_name == "__all__":
             is_only_longer = not buggy or (fixed and words(buggy.text) <= words(fixed.text))
@@ -87,61 +100,86 @@ class Roles:
         if isinstance(definition.node, ast.Pass) or definition.text.strip() == "...":
             return None if fixed else "removed"
         if definition.owner:
-            return "fix"
-        return self._of_added(fixed) if fixed else self._of_removed(definition)
+            return "fix"  # a member that a class gains or loses changes that class
+        if fixed:
+            return self._of_added(fixed)
+        return self._of_removed(definition)
 
     def of_import(self, new: ImportedName | None, old: ImportedName | None) -> Role | None:
-        """An import that only old code needs has no role, and comes back with that code."""
+        """Return the role of a name whose import was changed, added or removed.
+
+        An import that only old code needs has none, and comes back with that code.
+        """
         if new and old:
-            is_for_types = not _TYPING_MODULES.isdisjoint([new.module, old.module])
+            is_for_types = new.module in _TYPING_MODULES or old.module in _TYPING_MODULES
             return None if is_for_types else "fix"
         if old:
-            return "fix" if old.bound in self._fixed.defined else None
+            return "fix" if old.bound in self.fixed.defined else None
         assert new is not None
-        if new.bound in self._buggy.defined:
+        return self._of_added_import(new)
+
+    def _of_added_import(self, new: ImportedName) -> Role:
+        """Call it a fix if the old module had or missed the name, or if only others can need it."""
+        if new.bound in self.buggy.defined:
             return "fix"
-        is_a_submodule = new.bound in self._buggy.bound and new.key != new.bound
+        is_a_submodule = new.bound in self.buggy.bound and new.key != new.bound
         if is_a_submodule and new.bound in sys.stdlib_module_names:
-            return "fix" if new.key.rpartition(".")[2] in self._buggy.attributes else "new"
-        if new.bound in self._buggy.read or self.is_for_others(new):
+            # `import os.path` beside `import os` mends only code that used `.path`.
+            submodule = new.key.rpartition(".")[2]
+            return "fix" if submodule in self.buggy.attributes else "new"
+        if new.bound in self.buggy.read or self.is_for_others(new):
             return "fix"
         return "new"
 
     def is_for_others(self, new: ImportedName) -> bool:
-        """Whether the module does not read an import, and so has it for export or for effect."""
-        is_known = new.bound in self._fixed.read or new.bound in self._buggy.defined
-        is_standard = new.module.partition(".")[0] in {*sys.stdlib_module_names, *_TYPING_MODULES}
-        return not is_known and not (is_standard and not new.statement.startswith("from ."))
+        """Whether the module does not read an import, and so has it for export or for effect.
+
+        One from the standard library does not count.
+        """
+        if new.bound in self.fixed.read or new.bound in self.buggy.defined:
+            return False
+        if new.statement.startswith("from ."):
+            return True
+        package = new.module.partition(".")[0]
+        return package not in sys.stdlib_module_names and package not in _TYPING_MODULES
 
     def _differs_only_in_types(self, fixed: Definition, buggy: Definition) -> bool:
-        """A class or a decorator may read annotations, as a dataclass does."""
+        """Whether only annotations differ, and nothing is likely to read them.
+
+        A class or a decorator may read them, as a dataclass does.
+        """
         if not fixed.does_the_same_as(buggy, annotations=False):
             return False
         is_a_field = fixed.kind == "assignment" and fixed.owner
-        return not is_a_field and self._fixed.is_plainly_decorated(fixed.node)
+        return not is_a_field and self.fixed.is_plainly_decorated(fixed.node)
 
     def _of_added(self, definition: Definition) -> Role:
-        """It is a fix if it shadows or changes a name that the old module had."""
+        """Call an added definition a fix if it shadows or changes a name of the old module."""
         names = definition.binds
         if definition.kind not in ("function", "class"):
             names = names | changed_names(definition.node)
-        if not names or self._buggy.has(names) or any(map(self._comes_by_star, names)):
+        if not names:
+            return "fix"  # a statement that is there only for its effect
+        if self.buggy.binds_or_reads(names) or any(self._comes_by_star(name) for name in names):
             return "fix"
         if definition.name.startswith("__") and definition.kind == "function":
             return "fix"  # a module's `__getattr__`
         return "new"
 
     def _of_removed(self, definition: Definition) -> Role:
-        is_registered = not self._buggy.is_plainly_decorated(definition.node)
-        if not definition.binds or self._fixed.has(definition.binds) or is_registered:
+        """Call a removed definition a fix if its absence can be felt, and else mere old code."""
+        is_registered = not self.buggy.is_plainly_decorated(definition.node)
+        if not definition.binds or self.fixed.binds_or_reads(definition.binds) or is_registered:
             return "fix"
         return "removed"
 
 
-def _is_never_run(definition: Definition) -> bool:
+def _cannot_be_a_fix(definition: Definition) -> bool:
+    """Whether it is only for type checkers, or is the package's version."""
     node = definition.node
     if isinstance(node, ast.If) and not node.orelse:
         return ast.unparse(node.test).endswith("TYPE_CHECKING")
-    decorators = map(ast.unparse, getattr(node, "decorator_list", ()))
-    is_overload = any(text.rpartition(".")[2] == "overload" for text in decorators)
-    return is_overload or definition.full_name in ("__version__", "__version_info__")
+    for decorator in getattr(node, "decorator_list", ()):
+        if ast.unparse(decorator).rpartition(".")[2] == "overload":
+            return True
+    return definition.full_name in ("__version__", "__version_info__")

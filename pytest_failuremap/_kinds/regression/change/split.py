@@ -44,7 +44,7 @@ class SortedFiles:
     code: list[str]
 
     def as_seen_in(self, run: PytestResults, change: ProposedChange) -> SortedFiles:
-        """Sort again, by a run of the tests with the fix.
+        """Sort the files again, by what a run of the tests with the fix showed.
 
         A file that pytest made a test of is a test. An ancillary file that was read is code.
         Beside a change to Python code, a loose file that only tests open is their data.
@@ -52,9 +52,10 @@ class SortedFiles:
         holding_tests = set()
         for node_id, outcome in run.tests.items():
             path = path_of(node_id)
+            # Other items of a Python file, such as its doctests, do not make it a test.
             if outcome.kind == "function" or not is_python(path):
                 holding_tests.add(path)
-        files = SortedFiles(list(self.tests), [], [])
+        files = SortedFiles(tests=list(self.tests), ancillary=[], code=[])
         for path in sorted([*self.code, *self.ancillary]):
             if path in holding_tests or self._is_data_of_tests(path, run, change):
                 files.tests.append(path)
@@ -65,18 +66,22 @@ class SortedFiles:
         return files
 
     def _is_data_of_tests(self, path: str, run: PytestResults, change: ProposedChange) -> bool:
+        """Whether only tests opened a file outside the packages, in a change to Python code."""
         openers = [source for source, _ in run.opened_from(path)]
-        if not openers or not all(map(change.layout.is_test_file, openers)):
+        if not openers or not all(change.layout.is_test_file(opener) for opener in openers):
             return False
-        return any(map(is_python, self.code)) and not is_in_a_package(path, change.today)
+        changes_python = any(is_python(other) for other in self.code)
+        return changes_python and not is_in_a_package(path, change.today)
 
 
 def sort_files(change: ProposedChange) -> SortedFiles:
-    """Sort the changed files by their places and their text."""
-    before, after = SuiteLayout(change.before), SuiteLayout(change.after)
-    files = SortedFiles([], [], [])
+    """Sort the changed files into tests, ancillary files and code, without running anything."""
+    before = SuiteLayout(change.before)
+    after = SuiteLayout(change.after)
+    files = SortedFiles(tests=[], ancillary=[], code=[])
     for path in change.paths:
-        layout = before if change.after.read(path) is None else after
+        is_deleted = change.after.read(path) is None
+        layout = before if is_deleted else after
         if path.startswith("../"):
             files.ancillary.append(path)
         elif layout.is_test_file(path):
@@ -89,13 +94,15 @@ def sort_files(change: ProposedChange) -> SortedFiles:
 
 
 def _is_stray(path: str, change: ProposedChange) -> bool:
-    """Whether it may be a note or a report that is lying around."""
+    """Whether a file is untracked and not Python, as a note or a report lying around is."""
     return path in change.untracked and not is_python(path)
 
 
 def _was_read(path: str, change: ProposedChange, run: PytestResults) -> bool:
+    """Whether the run of the tests read this file."""
     if path.startswith("../"):
-        return os.path.realpath(change.root / path) in map(os.path.realpath, run.read_elsewhere)
+        read_elsewhere = {os.path.realpath(file) for file in run.read_elsewhere}
+        return os.path.realpath(change.root / path) in read_elsewhere
     if PYTEST_SETTINGS.fullmatch(posixpath.basename(path)):  # pytest reads these itself
         return any(path in outcome.read for outcome in run.tests.values())
     return path in run.read
@@ -104,42 +111,46 @@ def _was_read(path: str, change: ProposedChange, run: PytestResults) -> bool:
 def pieces_of(
     change: ProposedChange, files: SortedFiles, run: PytestResults | None = None
 ) -> list[Piece]:
-    """The pieces of the change's code. `run` is that of the tests with the fix, if there is one."""
+    """Cut the change's code into pieces. `run` is that of the tests with the fix, if any."""
     pieces = []
     for path in files.code:
-        if path not in change.old_paths.values():
+        if path not in change.old_paths.values():  # a renamed file goes by its new path
             pieces += _file_pieces(path, change)
     additions = [piece for piece in pieces if piece.role == "new" and not piece.is_import]
     for index, piece in enumerate(pieces):
-        if _only_serves(additions, piece, change, run or PytestResults()):
+        if _only_serves_new_code(piece, additions, change, run or PytestResults()):
             pieces[index] = replace(piece, role="new")
     return list(_with_old_helpers_marked(pieces))
 
 
-def _only_serves(
-    additions: list[Piece], piece: Piece, change: ProposedChange, run: PytestResults
+def _only_serves_new_code(
+    piece: Piece, additions: list[Piece], change: ProposedChange, run: PytestResults
 ) -> bool:
     """Whether a piece is an import of new code, or a new data file that only new code opens."""
     if piece.is_import:
-        is_of_new_code = any(piece.fixed_words & each.added for each in additions)
+        is_of_new_code = any(piece.fixed_words & addition.added for addition in additions)
         return is_of_new_code and bool(piece.interface)
     if is_python(piece.path) or change.old_content(piece.path) is not None:
         return False
-    new_code = {(each.path, each.name) for each in additions}
+    new_code = {(addition.path, addition.name) for addition in additions}
     openers = run.opened_from(piece.path)
     for path, line in openers:
         definition = change.code.definition_at(path, line)
-        name = definition.full_name.partition(".")[0] if definition else ""
-        if new_code.isdisjoint([(path, name), (path, "")]):
+        outermost_name = definition.full_name.partition(".")[0] if definition else ""
+        # A whole new module is a piece without a name.
+        if (path, outermost_name) not in new_code and (path, "") not in new_code:
             return False
     return bool(openers)
 
 
 def _file_pieces(path: str, change: ProposedChange) -> list[Piece]:
-    fixed, buggy = change.after.read(path), change.old_content(path)
+    """Return the pieces of one changed file. One that is not valid Python is a single piece."""
+    fixed = change.after.read(path)
+    buggy = change.old_content(path)
     if fixed == buggy and path not in change.links:
         return []  # its name or its mode has changed
-    if obstacle := _obstacle(path, change):
+    obstacle = _obstacle(path, change)
+    if obstacle:
         return [Piece("fix", path, obstacle=obstacle)]
     if fixed is not None and buggy is not None and text_lines(fixed) == text_lines(buggy):
         return []  # its line ends or its encoding have changed
@@ -149,13 +160,18 @@ def _file_pieces(path: str, change: ProposedChange) -> list[Piece]:
         used = frozenset(words("".join(text_lines(buggy))))
         piece = Piece("removed", path, removed=frozenset([module_name(path)]), buggy_words=used)
         return [as_whole_file(piece, buggy, change)]
-    if is_python(path) and (pieces := module_pieces(path, change)) is not None:
-        return pieces
-    missed_as = [posixpath.basename(path)] if buggy is None else []
-    return [as_whole_file(Piece("fix", path, interface=frozenset(missed_as)), buggy, change)]
+    if is_python(path):
+        pieces = module_pieces(path, change)
+        if pieces is not None:
+            return pieces
+    piece = Piece("fix", path)
+    if buggy is None:  # once a new file is undone, code may miss it by its name
+        piece = replace(piece, interface=frozenset([posixpath.basename(path)]))
+    return [as_whole_file(piece, buggy, change)]
 
 
 def _obstacle(path: str, change: ProposedChange) -> str:
+    """Say why a file of this kind cannot be put back. Empty if it can."""
     if path.startswith("../"):
         return f"{path} lies outside pytest's rootdir"
     if path in change.links:
@@ -168,13 +184,19 @@ def _obstacle(path: str, change: ProposedChange) -> str:
 
 
 def as_whole_file(piece: Piece, buggy: bytes | None, change: ProposedChange) -> Piece:
-    """The piece that gives a file this content, or makes the same change to today's file."""
+    """Fill in a piece so that undoing it gives its file this content, and its old mode.
+
+    If the file has been edited since the change, the same difference is fitted to today's.
+    """
     path = piece.path
-    modes = {path: change.old_modes[path]} if path in change.old_modes else {}
+    modes = {}
+    if path in change.old_modes:
+        modes[path] = change.old_modes[path]
     diff = make_diff(change.after, Variant({path: buggy}, modes))
     line = 1
-    for hunk in diff.files[0].hunks[:1] if diff.files else ():
-        line += hunk.start + next(n for n, text in enumerate(hunk.lines) if text[0] != " ")
+    if diff.hunks:
+        first_hunk = diff.hunks[0]
+        line += first_hunk.start + first_hunk.changed_positions[0]
     current = change.today.read(path)
     if text_lines(current) == text_lines(change.after.read(path)):
         if buggy and current and text_lines(buggy) != text_lines(current):
@@ -189,10 +211,18 @@ def as_whole_file(piece: Piece, buggy: bytes | None, change: ProposedChange) -> 
 
 
 def _with_old_helpers_marked(pieces: list[Piece]) -> Iterator[Piece]:
-    """A method or attribute that went because the fix stopped using it is no part of its own."""
+    """Yield the pieces, with the role `removed` for old helpers, which are in no part."""
     for piece in pieces:
-        is_old_helper = False
-        if "." in piece.name and piece.removed:
-            others = [other for other in pieces if other.part != piece.part]
-            is_old_helper = any(piece.removed & (p.buggy_words - p.fixed_words) for p in others)
-        yield replace(piece, role="removed") if is_old_helper else piece
+        yield replace(piece, role="removed") if _is_old_helper(piece, pieces) else piece
+
+
+def _is_old_helper(piece: Piece, pieces: list[Piece]) -> bool:
+    """Whether it is a class's member that went because another part stopped using it."""
+    is_removed_member = "." in piece.name and bool(piece.removed)
+    if not is_removed_member:
+        return False
+    for other in pieces:
+        no_longer_used = other.buggy_words - other.fixed_words
+        if other.part != piece.part and piece.removed & no_longer_used:
+            return True
+    return False

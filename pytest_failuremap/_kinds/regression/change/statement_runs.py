@@ -14,27 +14,40 @@ from .piece import Piece
 
 
 def statement_runs(piece: Piece, today: Today) -> list[Piece]:
-    """A piece for each run that parses when it alone is undone. None if there is only one run."""
+    """Cut a piece into one for each run of changed statements that parses when undone alone.
+
+    Empty if it has only one run, or does not replace exactly one definition.
+    """
     if len(piece.edits) != 1:
         return []
     [edit] = piece.edits
     current = today.definition_at(edit.path, edit.start + 1)
-    if not current or (current.start, current.end) != (edit.start, edit.end):
+    if not current or current.start != edit.start or current.end != edit.end:
         return []
-    fixed, buggy = current.passage.statements, read_passage(edit.text).statements
+    fixed = current.passage.statements
+    buggy = read_passage(edit.text).statements
     runs = replacements(shape(fixed), shape(buggy))
+    if len(runs) < 2:
+        return []
     pieces = []
-    for start, end, old_start, old_end in runs if len(runs) > 1 else ():
-        wanted = [*fixed[:start], *buggy[old_start:old_end], *fixed[end:]]
-        merged = merge(fixed, wanted, fixed)
-        text = current.passage.text(merged or [])
-        if merged and parses_in_place_of(current, text):
-            line = current.start + _line_of(min(start, len(fixed) - 1), current.passage)
+    for run in runs:
+        one_run_undone = fixed[: run.start] + buggy[run.new_start : run.new_end] + fixed[run.end :]
+        # The merge keeps the docstring in its place.
+        merged = merge(fixed, one_run_undone, fixed)
+        if not merged:
+            continue
+        text = current.passage.text(merged)
+        if parses_in_place_of(current, text):
+            first_statement = min(run.start, len(fixed) - 1)
+            line = current.start + _line_of(first_statement, current.passage)
             pieces.append(replace(piece, line=line, edits=(replace(edit, text=text),)))
     return pieces
 
 
-def _line_of(index: int, block: Passage) -> int:
-    """The line on which one of a block's statements starts, counted from 1."""
-    above = [each.before + each.code + each.after for each in block.statements[:index]]
-    return "".join([*above, block.statements[index].before]).count("\n") + 1
+def _line_of(index: int, passage: Passage) -> int:
+    """Return the line of a passage on which one of its statements starts, counted from 1."""
+    text_above = ""
+    for statement in passage.statements[:index]:
+        text_above += statement.before + statement.code + statement.after
+    text_above += passage.statements[index].before
+    return text_above.count("\n") + 1

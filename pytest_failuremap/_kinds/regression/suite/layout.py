@@ -18,10 +18,11 @@ _DEFINITION = re.compile(r"^[ \t]*(?:async +)?(def|class) +(\w+)(.*)", re.MULTIL
 
 
 class SuiteLayout:
-    """Test files are test modules, `conftest.py`, and whatever lies in a test folder.
+    """Says which of a project's files belong to its tests, by their paths and their text.
 
-    A test folder is `tests`, or else `test` or one of pytest's `testpaths` outside the project's
-    package. No other folder's name makes its Python files any less code.
+    Test files are test modules, `conftest.py`, and whatever lies in a test folder. A test folder is
+    `tests`, or else `test` or one of pytest's `testpaths` outside the project's package. No other
+    folder's name makes its Python files any less code.
     """
 
     def __init__(self, project: RootedTree) -> None:
@@ -31,7 +32,7 @@ class SuiteLayout:
 
     def is_test_file(self, path: str) -> bool:
         if path not in self._test_files:
-            self._test_files[path] = self._is_test_file(path)
+            self._test_files[path] = self._decide_on_file(path)
         return self._test_files[path]
 
     def is_test_module(self, path: str) -> bool:
@@ -53,17 +54,17 @@ class SuiteLayout:
         return self.is_test_file(path) and not is_loaded
 
     def is_in_test_folder(self, path: str) -> bool:
-        return any(map(self._is_test_folder, folders_above(path)))
+        return any(self._is_test_folder(folder) for folder in folders_above(path))
 
     @cached_property
     def files(self) -> list[str]:
         """All the test files."""
-        return list(filter(self.is_test_file, own_files(self.project)))
+        return [path for path in own_files(self.project) if self.is_test_file(path)]
 
     @cached_property
     def modules(self) -> list[str]:
         """All the test modules."""
-        return list(filter(self.is_test_module, self.files))
+        return [path for path in self.files if self.is_test_module(path)]
 
     @cached_property
     def configuration(self) -> Project:
@@ -73,45 +74,55 @@ class SuiteLayout:
 
     @cached_property
     def _patterns(self) -> list[str]:
+        """The patterns of the names of test modules, such as `test_*.py`."""
         return self.configuration.words("python_files") or list(_DEFAULT_PATTERNS)
 
-    def _is_test_file(self, path: str) -> bool:
+    def _decide_on_file(self, path: str) -> bool:
+        """Whether a file is a test module, a `conftest.py`, a helper of tests or their data."""
         if posixpath.basename(path) == "conftest.py" or self.is_in_test_folder(path):
             return True
         if is_python(path):
             return self.is_test_module(path)
-        folders = filter(None, folders_above(path))
-        return any(map(self._is_for_test_data, folders))
+        return any(self._is_for_test_data(folder) for folder in folders_above(path) if folder)
 
     def _defines_tests(self, content: bytes) -> bool:
+        """Whether a module's text has a function or a class that pytest would take for a test."""
         functions = self.configuration.words("python_functions") or ["test"]
         classes = self.configuration.words("python_classes") or ["Test"]
         for keyword, name, bases in _DEFINITION.findall(content.decode(errors="replace")):
             patterns = functions if keyword == "def" else classes
-            if "TestCase" in bases or any(fnmatchcase(name, f"{each}*") for each in patterns):
+            if "TestCase" in bases or any(fnmatchcase(name, f"{start}*") for start in patterns):
                 return True
         return False
 
     def _is_for_test_data(self, folder: str) -> bool:
-        """Whether its name says so, or it has test modules and no other code."""
+        """Whether a folder is named for test data, or has test modules and no other code."""
         if posixpath.basename(folder) in _FOLDERS_OF_TEST_DATA:
             return True
-        names = set(filter(is_python, self.project.names(folder))) - {"__init__.py", "conftest.py"}
+        names = {name for name in self.project.names(folder) if is_python(name)}
+        names -= {"__init__.py", "conftest.py"}
         return bool(names) and all(self.is_test_module(f"{folder}/{name}") for name in names)
 
     def _is_test_folder(self, folder: str) -> bool:
         if folder not in self._test_folders:
-            name = posixpath.basename(folder)
-            if name == "test":
-                # Within a package it may be part of the product, as `django/test` is.
-                is_one = not self._is_package(posixpath.dirname(folder)) or self._has_tests(folder)
-            else:
-                is_one = name == "tests" or self._is_listed_for_tests(folder)
-            self._test_folders[folder] = is_one
+            self._test_folders[folder] = self._decide_on_folder(folder)
         return self._test_folders[folder]
 
+    def _decide_on_folder(self, folder: str) -> bool:
+        """Whether everything in a folder belongs to the tests."""
+        name = posixpath.basename(folder)
+        if name == "tests":
+            return True
+        if name == "test":
+            # Within a package it may be part of the product, as `django/test` is.
+            return not self._is_package(posixpath.dirname(folder)) or self._has_tests(folder)
+        return self._is_listed_for_tests(folder)
+
     def _is_listed_for_tests(self, folder: str) -> bool:
-        """`testpaths` also lists source folders, for their doctests or the tests among them."""
+        """Whether `testpaths` lists a folder, and it does not look like the project's source.
+
+        Source folders are listed there too, for their doctests or the tests among them.
+        """
         if folder not in self._configured_folders("testpaths") or not self._has_tests(folder):
             return False
         if posixpath.basename(folder) == "testing":
@@ -121,27 +132,33 @@ class SuiteLayout:
         return not any(path.endswith("/__init__.py") for path in own_files(self.project, folder))
 
     def _configured_folders(self, key: str) -> list[str]:
-        folders = map(posixpath.normpath, self.configuration.words(key))
+        """Return the folders that one of pytest's settings lists, but for the rootdir."""
+        folders = [posixpath.normpath(word) for word in self.configuration.words(key)]
         return [folder for folder in folders if folder != "."]
 
     def _is_package(self, folder: str) -> bool:
         return bool(folder) and self.project.read(f"{folder}/__init__.py") is not None
 
     def _has_tests(self, folder: str) -> bool:
-        """Tests in a `tests` folder of its own do not count, as in `numpy/testing/tests`."""
+        """Whether a file under the folder is named like a test module.
+
+        Those in a `tests` folder of its own do not count, as in `numpy/testing/tests`.
+        """
         for path in own_files(self.project, folder):
             is_in_own_folder = "/tests/" in path[len(folder) :]
-            if not is_in_own_folder and any(_matches(path, each) for each in self._patterns):
+            if not is_in_own_folder and any(_matches(path, pattern) for pattern in self._patterns):
                 return True
         return False
 
 
 def folders_above(path: str) -> list[str]:
-    """From the file's own folder up to the rootdir, which is `""`."""
-    return [*(str(folder) for folder in PurePosixPath(path).parents if folder.name), ""]
+    """List the folders from the file's own up to the rootdir, which is `""`."""
+    folders = [str(folder) for folder in PurePosixPath(path).parents if folder.name]
+    return [*folders, ""]
 
 
 def _matches(path: str, pattern: str) -> bool:
+    """Match a path against one of pytest's `python_files` patterns."""
     if "/" in pattern:
         return fnmatch(f"/{path}", f"*/{pattern}")
     return fnmatch(posixpath.basename(path), pattern)

@@ -13,35 +13,50 @@ from .layout import SuiteLayout
 def follow_test(
     test: str, layout: SuiteLayout, collect: Callable[[Sequence[str]], Iterable[str]]
 ) -> list[str]:
-    """The selectors that stand for a test today. None if no test has its name.
+    """Return the selectors that stand for a test today. Empty if no test has its name.
 
     An id whose parameters are gone stands for its function. `collect` lists the tests in files.
     """
     function = without_parameters(test)
-    path, _, inside = function.partition("::")
-    name = inside.rpartition("::")[2]
-    node_ids = list(collect(_files_that_may_hold(path, inside, layout)))
-    functions = list(dict.fromkeys(map(without_parameters, node_ids)))
-    if not inside:
-        return list(dict.fromkeys(map(path_of, node_ids)))
+    path, _, in_file = function.partition("::")
+    node_ids = list(collect(_files_that_may_hold(path, in_file, layout)))
+    if not in_file:  # the selector is a whole file
+        return list(dict.fromkeys(path_of(node_id) for node_id in node_ids))
+    functions = list(dict.fromkeys(without_parameters(node_id) for node_id in node_ids))
     if function in functions:
         return [function]
-    same_names = [each for each in functions if each.partition("::")[2] == inside]
-    found = same_names or [each for each in functions if each.rpartition("::")[2] == name]
-    with_parameters = [each + test[len(function) :] for each in found]
-    return [each for each in with_parameters if each in node_ids] or found
+    namesakes = _namesakes(in_file, functions)
+    parameters = test.removeprefix(function)
+    with_parameters = [name + parameters for name in namesakes if name + parameters in node_ids]
+    return with_parameters or namesakes
 
 
-def _files_that_may_hold(path: str, inside: str, layout: SuiteLayout) -> list[str]:
-    """Its own file, those of that name, and the modules that define its function or its class."""
-    names = inside.split("::") if inside else []
-    starts = [f"def {names[-1]}(".encode(), f"class {names[0]}".encode()] if names else []
-    found = [path] if names and layout.project.read(path) is not None else []
+def _namesakes(in_file: str, functions: list[str]) -> list[str]:
+    """Return the test functions called `Class::name`, or failing that those called `name`."""
+    in_same_class = [other for other in functions if other.partition("::")[2] == in_file]
+    if in_same_class:
+        return in_same_class
+    name = in_file.rpartition("::")[2]
+    return [other for other in functions if other.rpartition("::")[2] == name]
+
+
+def _files_that_may_hold(path: str, in_file: str, layout: SuiteLayout) -> list[str]:
+    """List a test's own file, those of that name, and those that define its function or its class.
+
+    `in_file` is what follows the path in its node id. It is empty for a whole file.
+    """
+    files = []
+    headers = []
+    if in_file:
+        names = in_file.split("::")
+        headers = [f"def {names[-1]}(".encode(), f"class {names[0]}".encode()]
+        if layout.project.read(path) is not None:
+            files.append(path)
     for other in layout.files:
         if posixpath.basename(other) == posixpath.basename(path):
-            found.append(other)
-        elif starts and layout.is_test_module(other):
+            files.append(other)
+        elif headers and layout.is_test_module(other):
             content = layout.project.read(other) or b""
-            if any(start in content for start in starts):
-                found.append(other)
-    return list(dict.fromkeys(found))
+            if any(header in content for header in headers):
+                files.append(other)
+    return list(dict.fromkeys(files))

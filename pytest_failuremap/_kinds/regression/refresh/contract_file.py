@@ -29,9 +29,11 @@ def write_renewal(spec: RegressionSpec, renewal: Renewal) -> None:
     content = document.path.read_bytes()
     text = decode(content, document.shown_path).removesuffix("\n") + "\n"
     values = _new_values(spec, renewal)
-    is_json = document.path.suffix in (".json", ".jsonl")
     try:
-        edited = (_edit_json if is_json else _edit_yaml)(text, document.data["id"], values)
+        if document.path.suffix in (".json", ".jsonl"):
+            edited = _edit_json(text, document.data["id"], values)
+        else:
+            edited = _edit_yaml(text, document.data["id"], values)
     except (yaml.YAMLError, ValueError):
         edited = None
     if edited is None:
@@ -44,7 +46,10 @@ def write_renewal(spec: RegressionSpec, renewal: Renewal) -> None:
 
 
 def _new_values(spec: RegressionSpec, renewal: Renewal) -> dict[str, Any]:
-    """The keys that change. Those that hold something for each diff have only the changed ones."""
+    """Return the contract's keys that change, with their new values.
+
+    A key that holds something for each diff has only the diffs for which that changes.
+    """
     values: dict[str, Any] = {}
     if tuple(renewal.tests) != spec.tests:
         values["tests"] = list(renewal.tests)
@@ -62,13 +67,18 @@ def _new_values(spec: RegressionSpec, renewal: Renewal) -> dict[str, Any]:
 
 
 def _updated(data: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a contract's data with the new values. A mapping keeps its other entries."""
     updated = dict(data)
     for key, value in values.items():
-        updated[key] = {**data.get(key, {}), **value} if isinstance(value, dict) else value
+        if isinstance(value, dict):
+            updated[key] = {**data.get(key, {}), **value}
+        else:
+            updated[key] = value
     return updated
 
 
 def _edit_json(text: str, contract_id: str, values: Mapping[str, Any]) -> str | None:
+    """Return a JSON file with the new values. None unless it holds this contract alone."""
     data = json.loads(text)
     if not isinstance(data, dict) or data.get("id") != contract_id:
         return None
@@ -77,25 +87,29 @@ def _edit_json(text: str, contract_id: str, values: Mapping[str, Any]) -> str | 
 
 
 def _edit_yaml(text: str, contract_id: str, values: Mapping[str, Any]) -> str | None:
-    """Edit the one document that has this id. None unless the result reads back right."""
+    """Return a YAML file with the new values in the document that has this id.
+
+    None if there is no such document, or the edited one does not read back as it should.
+    """
     for node in yaml.compose_all(text, Loader=yaml.BaseLoader):
-        start, end = node.start_mark.index, node.end_mark.index
-        own = text[start:end]
-        data = yaml.load(own, Loader=yaml.BaseLoader)
+        start = node.start_mark.index
+        end = node.end_mark.index
+        document = text[start:end]
+        data = yaml.load(document, Loader=yaml.BaseLoader)
         if not isinstance(data, dict) or data.get("id") != contract_id:
             continue
         for key, value in values.items():
             if isinstance(value, dict):
-                own = _with_entries(own, key, value)
+                document = _with_entries(document, key, value)
             else:
-                own = _with_items(own, key, data.get(key, []), value)
-        edited, wanted = yaml.load(own, Loader=yaml.BaseLoader), _updated(data, values)
-        if _in_any_order(edited) == _in_any_order(wanted):
-            return text[:start] + own + text[end:]
+                document = _with_items(document, key, data.get(key, []), value)
+        read_back = yaml.load(document, Loader=yaml.BaseLoader)
+        if _with_sorted_tests(read_back) == _with_sorted_tests(_updated(data, values)):
+            return text[:start] + document + text[end:]
     return None
 
 
-def _in_any_order(data: Mapping[str, Any]) -> dict[str, Any]:
+def _with_sorted_tests(data: Mapping[str, Any]) -> dict[str, Any]:
     return {**data, "tests": sorted(data["tests"])}
 
 
@@ -111,14 +125,14 @@ def _with_items(text: str, key: str, old: Sequence[str], new: Sequence[str]) -> 
 
 
 def _with_entries(text: str, key: str, entries: Mapping[str, Any]) -> str:
-    """Set some entries of a mapping."""
+    """Add or replace some entries of the mapping under `key`."""
     for name, value in entries.items():
         lines = to_yaml({name: value}).splitlines()
-        found = _entry(text, key, name)
-        if found is None:
+        entry = _find_entry(text, key, name)
+        if entry is None:
             text = append_entry(text, key, lines, is_list=False)
             continue
-        name_node, value_node = found
+        name_node, value_node = entry
         start = name_node.start_mark.index
         old = text[start : _end_of(value_node)].rstrip()
         margin = "\n" + " " * name_node.start_mark.column
@@ -126,18 +140,25 @@ def _with_entries(text: str, key: str, entries: Mapping[str, Any]) -> str:
     return text
 
 
-def _entry(text: str, key: str, name: str) -> tuple[yaml.Node, yaml.Node] | None:
+def _find_entry(text: str, key: str, name: str) -> tuple[yaml.Node, yaml.Node] | None:
+    """Find the nodes of one entry's name and value, in the mapping under `key`."""
     root = yaml.compose(text, Loader=yaml.BaseLoader)
-    for key_node, mapping in root.value if root else ():
-        for name_node, value_node in mapping.value if key_node.value == key else ():
+    if root is None:
+        return None
+    for key_node, mapping in root.value:
+        if key_node.value != key:
+            continue
+        for name_node, value_node in mapping.value:
             if name_node.value == name:
                 return name_node, value_node
     return None
 
 
 def _end_of(node: yaml.Node) -> int:
-    """Where a value's own text ends. A block's end lies past the comments that follow it."""
-    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        last = node.value[-1]
-        return _end_of(last[1] if isinstance(node, yaml.MappingNode) else last)
+    """Return where a value's own text ends. YAML puts a block's end past the comments below it."""
+    if isinstance(node, yaml.MappingNode) and not node.flow_style:
+        _, last_value = node.value[-1]
+        return _end_of(last_value)
+    if isinstance(node, yaml.SequenceNode) and not node.flow_style:
+        return _end_of(node.value[-1])
     return node.end_mark.index

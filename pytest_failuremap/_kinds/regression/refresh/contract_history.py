@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -28,6 +29,13 @@ from pytest_failuremap._kinds.regression.spec import KnownBug, RegressionSpec
 _CONTRACT_FILES = [f":(top,glob)**/*.{suffix}" for suffix in ("yaml", "yml", "json", "jsonl")]
 
 
+class FirstCommit(NamedTuple):
+    """The commit that added a contract, and the tests that the contract listed then."""
+
+    commit: str
+    tests: list[str]
+
+
 class ContractHistory:
     """The past of one contract, as far as `HEAD` has it."""
 
@@ -38,7 +46,11 @@ class ContractHistory:
         self._first_trials: dict[str, Trial] = {}
 
     def may_fail_so(self, bug: KnownBug) -> Doubt:
-        """Accept any failure, but a misfit only if the diff failed so when the contract was new."""
+        """Return the rule for how a diff may fail once it is renewed.
+
+        Any failure is accepted but a misfit, which may only mean that old code no longer fits. That
+        is accepted if the contract records it, or the diff failed so when the contract was new.
+        """
 
         def doubt(node_id: str, failure: Failure) -> str | None:
             if not later_code(bug.fails_with, bug.missed_names)(node_id, failure):
@@ -48,10 +60,14 @@ class ContractHistory:
         return doubt
 
     def files_at(self, commit: str) -> closing[CommitFiles]:
+        """Return a commit's files, for a `with` statement."""
         return closing(CommitFiles(self._top, commit, self._root))
 
     def states_of(self, paths: Sequence[str]) -> list[str]:
-        """The last commit of each state that these files have been in, the newest first."""
+        """List the last commit of each state that these files have been in, the newest first.
+
+        Those are `HEAD`, and the parents of each commit that changed one of them.
+        """
         literal = [f":(literal){path}" for path in paths]
         options = ("--full-history", "--no-show-signature", "--format=%P")
         parents = ask(self._root, "log", *options, "HEAD", "--", *literal).split()
@@ -59,50 +75,60 @@ class ContractHistory:
         return list(dict.fromkeys(head + parents))
 
     def never_committed(self, definitions: Sequence[OldDefinition]) -> list[OldDefinition]:
-        """Those of the definitions that no commit has in their files."""
+        """Return those of the definitions that no commit has in their files."""
         missing = []
         for path in dict.fromkeys(old.path for old in definitions):
-            wanted = [old for old in definitions if old.path == path]
-            log = ("rev-list", "--full-history", "HEAD", "--", f":(literal){path}")
-            for commit in ask(self._root, *log).split():
+            unseen = [old for old in definitions if old.path == path]
+            commits = ask(
+                self._root, "rev-list", "--full-history", "HEAD", "--", f":(literal){path}"
+            )
+            for commit in commits.split():
                 content = git(self._root, "cat-file", "blob", f"{commit}:./{path}").stdout
                 present = outline(text_lines(content)) or []
-                wanted = [old for old in wanted if not _is_among(old.definition, present)]
-                if not wanted:
+                unseen = [old for old in unseen if not _is_among(old.definition, present)]
+                if not unseen:
                     break
-            missing += wanted
+            missing += unseen
         return missing
 
     @cached_property
-    def first_commit(self) -> tuple[str, list[str]] | None:
-        """The commit that added the contract, under any file name, and the tests that it listed."""
+    def first_commit(self) -> FirstCommit | None:
+        """The commit that added the contract, under any file name. None if none has yet."""
         contract_id = self._spec.document.data["id"]
-        pattern = re.sub(r"[^\w-]", ".", contract_id)
-        search = ("log", "--reverse", "--no-show-signature", "--format=%x00%H", "--name-only", "-z")
-        log = ask(self._root, *search, f"-Gid.?: *.?{pattern}", "HEAD", "--", *_CONTRACT_FILES)
+        # List the commits that add or remove a line like `id: ID`, the oldest first.
+        id_pattern = re.sub(r"[^\w-]", ".", contract_id)
+        options = ("--reverse", "--no-show-signature", "--format=%x00%H", "--name-only", "-z")
+        search = f"-Gid.?: *.?{id_pattern}"
+        log = ask(self._root, "log", *options, search, "HEAD", "--", *_CONTRACT_FILES)
         for entry in log.strip("\0").split("\0\0"):
-            commit, *names = (field.strip("\n") for field in entry.split("\0"))
-            for name in names:
+            commit, *file_names = [field.strip("\n") for field in entry.split("\0")]
+            for name in file_names:
                 content = git(self._top, "cat-file", "blob", f"{commit}:{name}").stdout
-                if tests := _tests_listed(content, contract_id):
-                    return commit, tests
+                tests = _tests_listed(content, contract_id)
+                if tests:
+                    return FirstCommit(commit, tests)
         return None
 
     def _trial_at_first(self, bug: KnownBug) -> Trial:
-        """How the diff failed at the commit that added the contract."""
-        if bug.name not in self._first_trials and self.first_commit:
+        """Return how a diff failed at the commit that added the contract. Empty if unknown."""
+        if bug.name not in self._first_trials:
             self._first_trials[bug.name] = Trial()
-            commit, tests = self.first_commit
-            trials = self._runs.trials
-            with self.files_at(commit) as files, suppress(CannotTell):
-                then = trials.at(
-                    variant_at(self._root, commit, files, trials.today.project), Caps()
-                )
-                # A misspelt name may be the bug, so it does not make the diff stale here.
-                bare = replace(bug, old_code={}, fails_with=("NameError",))
-                tried = then.try_bug(bare, tests, then.prover.with_fix(tests), expected=no_doubt)
-                self._first_trials[bug.name] = tried.trial
-        return self._first_trials.get(bug.name, Trial())
+            if self.first_commit:
+                with suppress(CannotTell):
+                    self._first_trials[bug.name] = self._try_at(self.first_commit, bug)
+        return self._first_trials[bug.name]
+
+    def _try_at(self, first: FirstCommit, bug: KnownBug) -> Trial:
+        """Run a commit's listed tests on its own code with the diff, and accept any failure."""
+        trials = self._runs.trials
+        with self.files_at(first.commit) as files:
+            then = trials.at(
+                variant_at(self._root, first.commit, files, trials.today.project), Caps()
+            )
+            # A misspelt name may be the bug, so it does not make the diff stale here.
+            bare = replace(bug, old_code={}, fails_with=("NameError",))
+            passing = then.prover.with_fix(first.tests)
+            return then.try_bug(bare, first.tests, passing, expected=no_doubt).trial
 
     @cached_property
     def _top(self) -> Path:
@@ -110,19 +136,23 @@ class ContractHistory:
 
 
 def _is_among(definition: Definition, present: Sequence[Definition]) -> bool:
+    """Whether a file with the `present` definitions has the same code, or the same imports."""
     if definition.kind == "import":
         statements = {name.statement for name in imported_names(present).values()}
         return all(name.statement in statements for name in imported_names([definition]).values())
-    namesakes = [each for each in present if each.full_name == definition.full_name]
-    return any(map(definition.does_the_same_as, namesakes))
+    namesakes = [other for other in present if other.full_name == definition.full_name]
+    return any(definition.does_the_same_as(namesake) for namesake in namesakes)
 
 
 def _tests_listed(content: bytes, contract_id: str) -> list[str]:
-    """The tests of the contract with this id in a file. None if the file has no such contract."""
+    """Return the tests of the contract with this id in a file. Empty if it has no such contract."""
     with suppress(yaml.YAMLError, ValueError):
         for document in yaml.safe_load_all(content):
-            for data in document if isinstance(document, list) else [document]:
+            contracts = document if isinstance(document, list) else [document]
+            for data in contracts:
                 if isinstance(data, dict) and str(data.get("id")) == contract_id:
                     tests = data.get("tests")
-                    return list(map(str, tests)) if isinstance(tests, list) else []
+                    if not isinstance(tests, list):
+                        return []
+                    return [str(test) for test in tests]
     return []

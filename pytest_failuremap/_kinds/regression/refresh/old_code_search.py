@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import dropwhile
+from typing import NamedTuple
 
 from pytest_failuremap._kinds.regression.catching import BugTrials, TriedDiff
 from pytest_failuremap._kinds.regression.change.ancillary import is_ancillary
@@ -29,8 +30,18 @@ from .contract_history import ContractHistory
 from .surroundings import Surroundings
 
 _MOST_STATES = 1000
+"""How many earlier states of the diff's files are looked at."""
 _FURTHER_BACK = (1, 4, 16)
+"""The states that are tried after the last into which the diff merges, by distance from it."""
 _MOST_TRIED_ALONE = 6
+"""How many of the nearest functions are each tried as the only old code."""
+
+
+class CaughtBug(NamedTuple):
+    """A diff with the old code that was found for it, and the trial in which tests caught it."""
+
+    bug: KnownBug
+    tried: TriedDiff
 
 
 class OldCodeSearch:
@@ -44,26 +55,37 @@ class OldCodeSearch:
         self._history = history
         self._expected = expected
         self._merges: dict[str, bool] = {}
-        self._results: dict[str, tuple[KnownBug, TriedDiff] | None] = {}
+        """By the text of the functions that the diff changes, whether it merges into them."""
+        self._results: dict[str, CaughtBug | None] = {}
+        """What came of each choice of old code and tests that has been tried."""
 
-    def find(
-        self, tests: Sequence[str], nearby: Sequence[str]
-    ) -> tuple[KnownBug, TriedDiff] | None:
-        """The diff with its old code, and the catch. `nearby` are other tests that may do."""
+    def find(self, tests: Sequence[str], nearby: Sequence[str]) -> CaughtBug | None:
+        """Find old code in which `tests` catch the diff, or else one of the `nearby` tests does."""
         for commit in self._commits():
             with self._history.files_at(commit) as files:
-                then = self._trials.at(self._code_at(commit, files), Caps())
-                found = self._find_at(then, Today(files), tests) if tests else None
-                if not found and (others := self._catching_then(then, nearby, tests)):
-                    found = self._find_at(then, Today(files), others)
-            if found:
-                return found
+                caught = self._find_in_commit(commit, files, tests, nearby)
+            if caught:
+                return caught
         return None
+
+    def _find_in_commit(
+        self, commit: str, files: CommitFiles, tests: Sequence[str], nearby: Sequence[str]
+    ) -> CaughtBug | None:
+        then = self._trials.at(self._code_at(commit, files), Caps())
+        if tests:
+            caught = self._least_old_code(then, Today(files), tests)
+            if caught:
+                return caught
+        others = [test for test in self._catching_then(then, nearby) if test not in tests]
+        if not others:
+            return None
+        return self._least_old_code(then, Today(files), others)
 
     def _commits(self) -> Iterator[str]:
         """Yield commits into which the diff merges: the last, and then ones further back."""
         paths = list(self._bug.diff.paths)
-        if isinstance(fixed := self._trials.old_fixed_side(self._bug), Variant):
+        fixed = self._trials.old_fixed_side(self._bug)
+        if isinstance(fixed, Variant):
             paths += fixed.paths
         states = self._history.states_of(paths)[:_MOST_STATES]
         states = list(dropwhile(lambda commit: not self._merges_at(commit), states))
@@ -72,8 +94,9 @@ class OldCodeSearch:
         for distance in _FURTHER_BACK:
             if distance < len(states) and self._merges_at(states[distance]):
                 yield states[distance]
-        if (first := self._history.first_commit) and self._merges_at(first[0]):
-            yield first[0]
+        first = self._history.first_commit
+        if first and self._merges_at(first.commit):
+            yield first.commit
 
     def _merges_at(self, commit: str) -> bool:
         with self._history.files_at(commit) as files:
@@ -85,7 +108,7 @@ class OldCodeSearch:
         return self._merges[key]
 
     def _code_at(self, commit: str, files: CommitFiles) -> Variant:
-        """A commit's code under today's tests."""
+        """Return what puts a commit's code in place of today's, and leaves today's tests."""
         trials = self._trials
         whole = variant_at(trials.prover.root, commit, files, trials.today.project)
         code = {}
@@ -95,67 +118,76 @@ class OldCodeSearch:
         return Variant(code)
 
     def _is_code(self, path: str) -> bool:
+        """Whether old code may come from a file: it is Python, and neither a test nor ancillary."""
+        if not is_python(path):
+            return False
+        if path in self._bug.diff.paths:
+            return True
         trials = self._trials
-        is_other = trials.layout.is_test_file(path) or is_ancillary(path, trials.today.project)
-        return is_python(path) and (path in self._bug.diff.paths or not is_other)
+        return not trials.layout.is_test_file(path) and not is_ancillary(path, trials.today.project)
 
-    def _catching_then(
-        self, then: BugTrials, nearby: Sequence[str], tried: Sequence[str]
-    ) -> list[str]:
-        """Those of today's other tests that catch the diff in all of the commit's code."""
-        with suppress(CannotTell):
-            if nearby:
-                passing = then.prover.with_fix(nearby)
-                found = then.try_bug(self._bug, nearby, passing, expected=self._expected)
-                functions = dict.fromkeys(map(without_parameters, found.catches))
-                return [function for function in functions if function not in tried]
-        return []
+    def _catching_then(self, then: BugTrials, tests: Sequence[str]) -> list[str]:
+        """Return the functions among today's tests that catch the diff in a commit's code."""
+        if not tests:
+            return []
+        try:
+            passing = then.prover.with_fix(tests)
+            tried = then.try_bug(self._bug, tests, passing, expected=self._expected)
+        except CannotTell:
+            return []
+        return list(dict.fromkeys(without_parameters(node_id) for node_id in tried.catches))
 
-    def _find_at(
+    def _least_old_code(
         self, then: BugTrials, old: Today, tests: Sequence[str]
-    ) -> tuple[KnownBug, TriedDiff] | None:
+    ) -> CaughtBug | None:
+        """Find as few of a commit's functions as make the tests catch the diff in today's code.
+
+        `then` runs the tests on the commit's code, and `old` is its files.
+        """
         passing = self._trials.prover.with_fix(tests)
         around = Surroundings(self._bug, old, self._trials.today, self._is_code)
         candidates = around.candidates(self._called(then, tests, passing), self._named_by(tests))
 
-        def attempt(keys: Sequence[int]) -> tuple[KnownBug, TriedDiff] | None:
-            old_code = around.old_code([candidates[index] for index in sorted(keys)])
+        def try_with(indices: Sequence[int]) -> CaughtBug | None:
+            old_code = around.old_code([candidates[index] for index in sorted(indices)])
             key = repr([old_code, tests])
             if key not in self._results:
                 self._results[key] = self._try(old_code, tests, passing)
             return self._results[key]
 
-        chosen = _smallest(len(candidates), lambda keys: attempt(keys) is not None)
-        return None if chosen is None else attempt(chosen)
+        chosen = _small_subset(len(candidates), works=lambda indices: try_with(indices) is not None)
+        return None if chosen is None else try_with(chosen)
 
     def _try(
         self, old_code: Mapping[str, str], tests: Sequence[str], passing: PytestResults
-    ) -> tuple[KnownBug, TriedDiff] | None:
+    ) -> CaughtBug | None:
+        """Run the tests on the diff with this old code. Return None unless they catch it."""
         bug = replace(self._bug, old_code=old_code)
         with suppress(CannotTell):
             tried = self._trials.try_bug(bug, tests, passing, expected=self._expected)
             if tried.catches:
-                return bug, tried
+                return CaughtBug(bug, tried)
         return None
 
     def _called(
         self, then: BugTrials, tests: Sequence[str], passing: PytestResults
     ) -> set[tuple[str, str]]:
-        """The path and name of each function that the tests call, in today's code or in the old."""
+        """Return the path and name of each function that the tests call, today or in the commit."""
         request = RunRequest(tests, watch="calls")
         called = set()
         for trials in (self._trials, then):
             run = trials.prover.run(request, caps=Caps(passing))
-            places: set[tuple[str, int]] = set().union(
-                *(each.reached for each in run.tests.values())
-            )
+            places: set[tuple[str, int]] = set()
+            for outcome in run.tests.values():
+                places.update(outcome.reached)
             for path, line in places:
-                if definition := trials.today.definition_at(path, line):
+                definition = trials.today.definition_at(path, line)
+                if definition:
                     called.add((path, definition.full_name))
         return called
 
     def _named_by(self, tests: Sequence[str]) -> set[str]:
-        """The words in the tests' own functions."""
+        """Return the words in the tests' own functions, or in all of a file that is listed."""
         named: set[str] = set()
         for test in tests:
             name = without_parameters(test).partition("::")[2].replace("::", ".")
@@ -166,27 +198,41 @@ class OldCodeSearch:
 
 
 def _functions_of(diff: Diff, files: CommitFiles) -> str:
-    """The text of each function that a diff changes, roughly. Else that of its whole files."""
-    own = [each.definition for each in own_definitions(diff)]
-    text = "".join("".join(text_lines(files.read(path))) for path in diff.paths)
-    if not own or any(definition.kind != "function" for definition in own):
+    """Cut out, roughly and without parsing, a commit's text of the functions that a diff changes.
+
+    If the diff changes anything else, return the text of its whole files.
+    """
+    changed = [old.definition for old in own_definitions(diff)]
+    text = ""
+    for path in diff.paths:
+        text += "".join(text_lines(files.read(path)))
+    if not changed or any(definition.kind != "function" for definition in changed):
         return text
-    names = "|".join(definition.name for definition in own)
+    names = "|".join(definition.name for definition in changed)
     # From its `def` on, the lines that are blank or deeper, or that close its signature.
     pattern = rf"^([ \t]*)(?:async )?def (?:{names})\b.*\n(?:(?:\1[ \t)].*)?\n)*"
     return "".join(match[0] for match in re.finditer(pattern, text, re.MULTILINE))
 
 
-def _smallest(count: int, works: Callable[[Sequence[int]], bool]) -> list[int] | None:
-    """A subset of `range(count)` that works, and from which nothing can be dropped."""
+def _small_subset(count: int, works: Callable[[Sequence[int]], bool]) -> list[int] | None:
+    """Find a subset of `range(count)` that works, with as much dropped as will go. Or None."""
     everything = list(range(count))
+    starts = [[], everything]
     # Today's test may not do with all of the old code, and yet with one of the nearest functions.
-    starts = [[], everything, *([index] for index in everything[:_MOST_TRIED_ALONE])]
-    chosen = next(filter(works, starts), None)
-    size = len(chosen or ()) // 2
+    starts += [[index] for index in everything[:_MOST_TRIED_ALONE]]
+    for start in starts:
+        if works(start):
+            return _shrink(start, works)
+    return None
+
+
+def _shrink(chosen: list[int], works: Callable[[Sequence[int]], bool]) -> list[int]:
+    """Drop each half of a subset that it works without, then each quarter, and so on."""
+    size = len(chosen) // 2
     while chosen and size:
-        for dropped in [chosen[start : start + size] for start in range(0, len(chosen), size)]:
-            rest: list[int] = [index for index in chosen if index not in dropped]
+        chunks = [chosen[start : start + size] for start in range(0, len(chosen), size)]
+        for chunk in chunks:
+            rest = [index for index in chosen if index not in chunk]
             if works(rest):
                 chosen = rest
         size //= 2

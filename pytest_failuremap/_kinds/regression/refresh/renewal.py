@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from pytest_failuremap._kinds.regression.catching import TriedDiff, recorded_failures
 from pytest_failuremap._kinds.regression.child.selectors import path_of
@@ -38,6 +39,17 @@ class Renewal:
     """What still does not hold, each with what to do by hand."""
 
 
+class _RenewedBug(NamedTuple):
+    """How the search for a way to catch one diff ended."""
+
+    bug: KnownBug
+    """The diff, with any old code that it needs."""
+    tried: TriedDiff
+    """The trial that caught it, or the first one if none did."""
+    passing: PytestResults
+    """A run, with the fix, of the tests that caught it."""
+
+
 class ContractRenewal:
     """Renews one contract. `survey` runs the whole suite, if it comes to that."""
 
@@ -48,6 +60,7 @@ class ContractRenewal:
         self._history = ContractHistory(spec, runs)
 
     def renew(self) -> Renewal:
+        """Work out the tests and old code with which each diff is caught. Nothing is written."""
         spec = self._spec
         listed = self._runs.listed_tests(spec)
         self._runs.prover.check_origin(listed.run, spec.bugs[BROKEN].diff.paths)
@@ -61,15 +74,17 @@ class ContractRenewal:
             return Renewal(spec.tests, spec.bugs)
 
         tests: list[str] = []
-        for test in filter(listed.has_passed, spec.tests):
-            tests += listed.selectors[test]
+        for test in spec.tests:
+            if listed.has_passed(test):
+                tests += listed.selectors[test]
         bugs = dict(spec.bugs)
         problems = {}
         for bug in uncaught:
             renewed, tried, passing = self._renew_bug(bug, tests)
             if tried.catches:
                 bugs[bug.name] = _with_failures(renewed, tried)
-                tests += [each for each in spelling_of(tried.catches, passing) if each not in tests]
+                catching = spelling_of(tried.catches, passing)
+                tests += [test for test in catching if test not in tests]
             elif bug.name == BROKEN:  # its attempts are not worth the search then
                 return Renewal(spec.tests, spec.bugs, problems=[_about_uncaught(bug, tried)])
             else:
@@ -78,28 +93,34 @@ class ContractRenewal:
             tests += lost  # they may be what would catch the rest
         return self._verified(tests, bugs, problems)
 
-    def _renew_bug(
-        self, bug: KnownBug, tests: Sequence[str]
-    ) -> tuple[KnownBug, TriedDiff, PytestResults]:
-        """Try what changes the contract least: the listed tests, old code, and then other tests."""
-        runs, trials = self._runs, self._runs.trials
+    def _renew_bug(self, bug: KnownBug, tests: Sequence[str]) -> _RenewedBug:
+        """Look for a way to catch one diff.
+
+        What changes the contract least comes first: the listed tests, old code, then other tests.
+        """
+        runs = self._runs
+        trials = runs.trials
         expected = None if bug.accepts_any_failure else self._history.may_fail_so(bug)
         passing = runs.prover.with_fix(tests) if tests else PytestResults()
         first = trials.try_bug(bug, tests, passing, expected=expected)
         if first.catches:
-            return bug, first, passing
+            return _RenewedBug(bug, first, passing)
         nearby = [path for path in self._test_files if trials.today.project.read(path) is not None]
         search = OldCodeSearch(bug, trials, self._history, expected or recorded_failures(bug))
-        if tests and not first.is_final and (found := search.find(tests, [])):
-            return *found, passing
+        if tests and not first.is_final:
+            caught = search.find(tests, nearby=[])
+            if caught:
+                return _RenewedBug(caught.bug, caught.tried, passing)
         for others, passing in self._other_tests(bug, nearby):
             with suppress(UnsteadyTest):
                 tried = trials.try_bug(bug, others, passing, expected=expected, until="a-catch")
                 if tried.catches:
-                    return bug, tried, passing
-        if not isinstance(first.fit, Fitted) and (found := search.find([], nearby)):
-            return *found, runs.prover.with_fix(nearby)
-        return bug, first, passing
+                    return _RenewedBug(bug, tried, passing)
+        if not isinstance(first.fit, Fitted):
+            caught = search.find(tests=[], nearby=nearby)
+            if caught:
+                return _RenewedBug(caught.bug, caught.tried, runs.prover.with_fix(nearby))
+        return _RenewedBug(bug, first, passing)
 
     def _other_tests(
         self, bug: KnownBug, nearby: Sequence[str]
@@ -116,7 +137,8 @@ class ContractRenewal:
         if isinstance(changed, Stale):
             return
         batches = [self._survey.reaching(changed)]
-        if isinstance(fit, Fitted):  # old code takes the place of functions, which reach has seen
+        # Old code only replaces functions, so just the tests that reach those can notice it.
+        if isinstance(fit, Fitted):
             batches.append(self._survey.passing)
         for batch in batches:
             untried = [node_id for node_id in batch if node_id not in done]
@@ -126,14 +148,17 @@ class ContractRenewal:
 
     @property
     def _test_files(self) -> list[str]:
-        return list(dict.fromkeys(map(path_of, self._spec.tests)))
+        return list(dict.fromkeys(path_of(test) for test in self._spec.tests))
 
     def _verified(
         self, tests: Sequence[str], bugs: Mapping[str, KnownBug], problems: Mapping[str, str]
     ) -> Renewal:
-        """Run the contract as it would be stored. Raises CannotTell if it does not hold so."""
+        """Run the contract as it would be stored, and return that renewal.
+
+        Raise CannotTell if it does not hold so. The diffs in `problems` are not expected to.
+        """
         spec = self._spec
-        changes = list(_changes(spec, tests, bugs))
+        changes = list(_describe_changes(spec, tests, bugs))
         if not changes:
             return Renewal(spec.tests, spec.bugs, problems=list(problems.values()))
         listed = self._runs.run_tests(tests)
@@ -146,17 +171,19 @@ class ContractRenewal:
         return Renewal(tests, bugs, changes, list(problems.values()))
 
     def _about_failing(self, listed: ListedTests) -> str:
+        """Say what to do about a listed test that fails on the working tree."""
         node_id = listed.failing[0]
         for bug in self._spec.bugs.values():
-            if isinstance(fit := self._runs.trials.fit(bug), AlreadyBuggy):
+            fit = self._runs.trials.fit(bug)
+            if isinstance(fit, AlreadyBuggy):
                 return f"the bug is back: {fit.reason}, and {node_id} fails. Restore the fix."
         return f"{node_id} fails on the working tree. Make it pass first."
 
 
 def _with_failures(bug: KnownBug, tried: TriedDiff) -> KnownBug:
-    """The diff with each new way in which it was seen to fail."""
-    unrecorded = recorded_failures(bug)
-    new = [failure for node_id, failure in tried.catches.items() if unrecorded(node_id, failure)]
+    """Return the diff with each new way in which it was seen to fail recorded."""
+    is_unrecorded = recorded_failures(bug)
+    new = [failure for node_id, failure in tried.catches.items() if is_unrecorded(node_id, failure)]
     new_words = failure_words(new) - set(bug.fails_with)
     if any(failure.misfits for failure in new):
         names = missed_names(tried.catches.values()).union(bug.missed_names or ())
@@ -165,6 +192,7 @@ def _with_failures(bug: KnownBug, tried: TriedDiff) -> KnownBug:
 
 
 def _about_uncaught(bug: KnownBug, tried: TriedDiff) -> str:
+    """Say why a diff could not be renewed, and what to do by hand."""
     removal = "the contract" if bug.name == BROKEN else "this attempt"
     if isinstance(tried.fit, Stale):
         return (
@@ -176,17 +204,18 @@ def _about_uncaught(bug: KnownBug, tried: TriedDiff) -> str:
             f"{tried.fit.reason}, and no test catches `{bug.name}`. "
             f"Restore the fix and its test, or remove {removal} and waive that."
         )
-    doubted = [found.reason for found in tried.trial.misfits]
-    why = f" ({doubted[0]})" if doubted else ""
+    misfits = tried.trial.misfits
+    why = f" ({misfits[0].reason})" if misfits else ""
     return (
         f"no test catches `{bug.name}`{why}. Write one that fails with that diff, "
         f"or if the fix is needless now, remove {removal} and waive that."
     )
 
 
-def _changes(
+def _describe_changes(
     spec: RegressionSpec, tests: Sequence[str], bugs: Mapping[str, KnownBug]
 ) -> Iterator[str]:
+    """Yield a phrase for each way in which these tests and diffs differ from the stored ones."""
     added = [test for test in tests if test not in spec.tests]
     if added:
         yield f"listed {', '.join(added)}"
@@ -198,15 +227,19 @@ def _changes(
         new_words = [word for word in bug.fails_with if word not in old.fails_with]
         if new_words:
             yield f"`{name}` may fail with {', '.join(new_words)}"
-        if new_names := sorted(set(bug.missed_names or ()).difference(old.missed_names or ())):
-            yield f"`{name}` may miss {', '.join(new_names)}"
+        new_names = set(bug.missed_names or ()) - set(old.missed_names or ())
+        if new_names:
+            yield f"`{name}` may miss {', '.join(sorted(new_names))}"
         if bug.old_code != old.old_code:
             yield _about_old_code(bug)
 
 
 def _about_old_code(bug: KnownBug) -> str:
+    """Say which old code a diff has now."""
     if not bug.old_code:
         return f"`{bug.name}` needs no old code"
-    definitions = [each.definition for each in read_old_code(bug.old_code)]
-    functions = [each.full_name for each in definitions if each.kind == "function"]
+    definitions = [old.definition for old in read_old_code(bug.old_code)]
+    functions = [
+        definition.full_name for definition in definitions if definition.kind == "function"
+    ]
     return f"gave `{bug.name}` old code: {', '.join(functions) or 'imports'}"

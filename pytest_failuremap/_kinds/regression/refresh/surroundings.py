@@ -13,6 +13,7 @@ from pytest_failuremap._kinds.regression.diffs.fit import fit_diff
 from pytest_failuremap._kinds.regression.diffs.imports import imported_names
 from pytest_failuremap._kinds.regression.diffs.old_code import (
     OldDefinition,
+    OldDefinitionKey,
     own_definitions,
     todays_version,
     write_old_code,
@@ -28,7 +29,11 @@ _LAZY_ANNOTATIONS = "from __future__ import annotations\n"
 
 
 class Surroundings:
-    """Chooses among the functions of `old`, a commit into which the diff merges."""
+    """Chooses old code for a diff among the functions of `old`, a commit into which it merges.
+
+    Call `candidates` first, and then `old_code` with any choice of them. A definition is *gone* if
+    today's code has no version of it. `is_code` says which files old code may come from.
+    """
 
     def __init__(
         self, bug: KnownBug, old: Today, today: Today, is_code: Callable[[str], bool]
@@ -36,49 +41,52 @@ class Surroundings:
         self._old = old
         self._today = today
         self._is_code = is_code
-        self._own = list(own_definitions(bug.diff))
-        self._own_keys = {each.key for each in self._own}
+        self._in_diff = list(own_definitions(bug.diff))
+        """The definitions that the diff holds whole, which need not be stored again."""
+        self._keys_in_diff = {definition.key for definition in self._in_diff}
         self._changed: list[OldDefinition] = []
         """The functions that the diff changes, as the commit has them."""
         self._buggy: list[OldDefinition] = []
         """Their buggy versions, which may need other helpers and imports."""
         self._read_diff(bug)
-        self._has_gone: dict[tuple[str, str, str], bool] = {}
+        self._is_gone_by_key: dict[OldDefinitionKey, bool] = {}
         self._paths: list[str] = []
         """The files of the code that the tests run."""
 
     def candidates(
         self, called: Collection[tuple[str, str]], named_by_tests: Collection[str]
     ) -> list[OldDefinition]:
-        """The callers and helpers that the tests run, and that are different today.
+        """Return the callers and helpers that the tests run, and that are different today.
 
-        A helper that a test calls itself may give the test its expected values, so it is none.
+        The nearest to the diff come first. `called` has the path and name of each function that the
+        tests run. A helper that a test names may give the test its expected values, so it is none.
         """
         paths = {path for path, _ in called}
-        paths.update(each.path for each in self._changed)
+        paths.update(function.path for function in self._changed)
+        self._paths = sorted(path for path in paths if self._is_code(path))
         pool = []
-        self._paths = sorted(filter(self._is_code, paths))
         for function in self._functions_in(self._paths):
             if self._is_of_a_gone_class(function):
                 continue
             if (function.path, function.definition.full_name) in called or self._is_gone(function):
                 pool.append(function)
-        callers = _connected(self._changed, pool, lambda known, other: _may_call(other, known))
-        unnamed = [each for each in pool if each.definition.name not in named_by_tests]
-        different = filter(self._is_different, _connected(callers, unnamed, _may_call))
-        return [each for each in different if not each.definition.is_a_constant]
+        with_callers = _connected(self._changed, pool, _may_be_called_by)
+        helpers = [function for function in pool if function.definition.name not in named_by_tests]
+        with_helpers = _connected(with_callers, helpers, _may_call)
+        return [function for function in with_helpers if self._is_worth_storing(function)]
 
     def old_code(self, chosen: Sequence[OldDefinition]) -> dict[str, str]:
-        """The text to store for these functions, with the helpers and imports that are gone."""
+        """Return the text to store, by path: these functions, and all they need that is gone."""
+        stored = {function.key: function for function in chosen}
         # A diff that holds only some lines of a function needs the rest of it.
-        partial = [each for each in self._changed if each.key not in self._own_keys]
-        partial = [each for each in partial if not each.definition.is_a_constant]
-        needed = [*chosen, *filter(self._is_different, partial)]
-        stored = {each.key: each for each in needed}
+        for function in self._changed:
+            if function.key not in self._keys_in_diff and self._is_worth_storing(function):
+                stored[function.key] = function
+
         in_use = [*stored.values(), *self._buggy]
-        in_use += [each for each in self._own if each.key not in stored]
+        in_use += [definition for definition in self._in_diff if definition.key not in stored]
         global_names: set[str] = set()
-        for function in in_use:
+        for function in in_use:  # the list grows meanwhile, as helpers have helpers
             global_names |= self._global_names(function)
             for helper in self._gone_helpers_of(function):
                 if helper.key not in stored:
@@ -88,16 +96,16 @@ class Surroundings:
         for function in list(stored.values()):
             for header in self._headers(function):
                 stored[header.key] = header
-                if self._is_gone(header):
+                if self._is_gone(header):  # it comes back, and needs its base classes
                     global_names |= words(header.definition.text)
         imports: list[OldDefinition] = []
-        for path in sorted({each.path for each in in_use}):
+        for path in sorted({function.path for function in in_use}):
             imports += self._lost_imports(path, global_names)
-        in_order = sorted(stored.values(), key=lambda each: (each.path, each.definition.start))
+        in_order = sorted(stored.values(), key=lambda old: (old.path, old.definition.start))
         return write_old_code([*imports, *in_order])
 
     def _headers(self, function: OldDefinition) -> list[OldDefinition]:
-        """The headers of the classes that a method is in, the outermost first."""
+        """Return the headers of the classes that a method is in, the outermost first."""
         headers = []
         for definition in self._old.definitions(function.path):
             is_around = function.definition.full_name.startswith(f"{definition.full_name}.")
@@ -106,107 +114,125 @@ class Surroundings:
         return headers
 
     def _gone_helpers_of(self, function: OldDefinition) -> list[OldDefinition]:
-        """What a function names and today's code lacks. A class that is gone comes whole."""
+        """Return the gone functions that this one names, and the methods of such classes."""
         nodes = ast.walk(function.definition.node)
         imported = {node.name for node in nodes if isinstance(node, ast.alias)}
         names = imported | self._global_names(function)
         attributes = set(_ATTRIBUTE.findall(function.definition.text))
         helpers = []
-        for helper in self._gone:
-            owner, name = helper.definition.owner, helper.definition.name
+        for helper in self._gone_functions:
+            definition = helper.definition
             if self._is_of_a_gone_class(helper):
-                is_named = owner in names
+                is_named = definition.owner in names
+            elif definition.owner:
+                is_named = definition.name in attributes
             else:
-                is_named = name in (attributes if owner else names)
+                is_named = definition.name in names
             if is_named:
                 helpers.append(helper)
         return helpers
 
     @cached_property
-    def _gone(self) -> list[OldDefinition]:
-        functions = self._functions_in(self._paths)
-        return [
-            each for each in functions if self._is_gone(each) and each.key not in self._own_keys
-        ]
+    def _gone_functions(self) -> list[OldDefinition]:
+        """The gone functions in the files that the tests run, but for the diff's own."""
+        gone = []
+        for function in self._functions_in(self._paths):
+            if self._is_gone(function) and function.key not in self._keys_in_diff:
+                gone.append(function)
+        return gone
 
     def _is_of_a_gone_class(self, function: OldDefinition) -> bool:
-        return any(map(self._is_gone, self._headers(function)))
+        return any(self._is_gone(header) for header in self._headers(function))
 
     def _read_diff(self, bug: KnownBug) -> None:
+        """Fill `_changed` and `_buggy`, by fitting the diff to the commit."""
         fitted = fit_diff(bug.diff, self._old, bug.fails_with)
-        files = fitted.buggy.files if isinstance(fitted, Fitted) else {}
-        for path in filter(is_python, files):
-            for change in (
-                changes_between(self._old.file(path).lines, text_lines(files[path])) or ()
-            ):
+        if not isinstance(fitted, Fitted):
+            return
+        for path, content in fitted.buggy.files.items():
+            if not is_python(path):
+                continue
+            changes = changes_between(self._old.file(path).lines, text_lines(content))
+            for change in changes or ():
                 if change.fixed and change.fixed.kind == "function":
                     self._changed.append(OldDefinition(path, change.fixed))
                 if change.buggy:
                     self._buggy.append(OldDefinition(path, change.buggy))
 
     def _global_names(self, function: OldDefinition) -> frozenset[str]:
-        """The names that a function needs of its module. Annotations may never be evaluated."""
-        text = function.definition.text
-        source = f"class Owner:\n{text}" if text[:1].isspace() else text
+        """Return the names that a function needs of its module."""
+        source = function.definition.text
+        if source[:1].isspace():
+            source = f"class Owner:\n{source}"
+        # Where annotations are never evaluated, the names in them are not needed.
         if _LAZY_ANNOTATIONS in self._today.file(function.path).lines:
             source = _LAZY_ANNOTATIONS + source
         return undefined_names(source)
 
     def _functions_in(self, paths: Iterable[str]) -> list[OldDefinition]:
-        """The old functions, but none of a module that imports pytest, which is a test's helper."""
+        """Return the commit's functions in these files that could be put back, but no constants."""
         functions = {}
         for path in paths:
             definitions = self._old.definitions(path)
-            is_changed = any(each.path == path for each in self._changed)
+            is_changed = any(function.path == path for function in self._changed)
             if "pytest" in imported_names(definitions) and not is_changed:
-                continue
+                continue  # the module is a helper of tests
             for definition in definitions:
                 if definition.kind == "function" and not definition.is_a_constant:
                     function = OldDefinition(path, definition)
                     functions[function.key] = function  # the last of them, after any overloads
-        return [each for each in functions.values() if self._has_a_place(each)]
+        return [function for function in functions.values() if self._has_a_place(function)]
 
     def _has_a_place(self, function: OldDefinition) -> bool:
+        """Whether today's code has the function's file, or the function in another file."""
         return bool(self._today.file(function.path).lines) or not self._is_gone(function)
 
-    def _is_gone(self, function: OldDefinition) -> bool:
-        if function.key not in self._has_gone:
-            self._has_gone[function.key] = todays_version(function, self._today) is None
-        return self._has_gone[function.key]
+    def _is_gone(self, old: OldDefinition) -> bool:
+        if old.key not in self._is_gone_by_key:
+            self._is_gone_by_key[old.key] = todays_version(old, self._today) is None
+        return self._is_gone_by_key[old.key]
 
-    def _is_different(self, function: OldDefinition) -> bool:
-        found = todays_version(function, self._today)
-        return found is None or not found[1].does_the_same_as(
-            function.definition, annotations=False
-        )
+    def _is_worth_storing(self, function: OldDefinition) -> bool:
+        """Whether a function is gone or different today, and does more than return a literal."""
+        if function.definition.is_a_constant:
+            return False
+        current = todays_version(function, self._today)
+        if current is None:
+            return True
+        return not current.definition.does_the_same_as(function.definition, annotations=False)
 
     def _lost_imports(self, path: str, used: Collection[str]) -> list[OldDefinition]:
-        """The old file's imports of these names, where today's file does not have the name."""
+        """Return the old file's imports of those of these names that today's file does not have."""
         bound = top_level_names(self._today.definitions(path))
         lost = []
         for name in imported_names(self._old.definitions(path)).values():
             if name.bound in used and name.bound not in bound:
-                lost += [OldDefinition(path, each) for each in outline([name.statement]) or ()]
+                for definition in outline([name.statement]) or ():
+                    lost.append(OldDefinition(path, definition))
         return lost
 
 
 def _may_call(caller: OldDefinition, callee: OldDefinition) -> bool:
-    """Python calls a special method without its name being written."""
+    """Whether the caller names the callee. Python calls a special method without that."""
     name = callee.definition.name
     return name in words(caller.definition.text) or name.startswith("__")
+
+
+def _may_be_called_by(callee: OldDefinition, caller: OldDefinition) -> bool:
+    return _may_call(caller, callee)
 
 
 def _connected(
     start: Sequence[OldDefinition],
     pool: Sequence[OldDefinition],
-    are_linked: Callable[[OldDefinition, OldDefinition], bool],
+    leads_to: Callable[[OldDefinition, OldDefinition], bool],
 ) -> list[OldDefinition]:
-    """The start and all of the pool that links lead to from there, the nearest first."""
-    found = list(start)
-    keys = {each.key for each in found}
-    for known in found:
+    """Return `start` and all of the pool that it leads to, step by step, the nearest first."""
+    reached = list(start)
+    keys = {function.key for function in reached}
+    for function in reached:  # the list grows meanwhile
         for other in pool:
-            if other.key not in keys and are_linked(known, other):
+            if other.key not in keys and leads_to(function, other):
                 keys.add(other.key)
-                found.append(other)
-    return found
+                reached.append(other)
+    return reached

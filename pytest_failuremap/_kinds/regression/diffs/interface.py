@@ -143,14 +143,16 @@ def _signatures(definition: Definition | None) -> list[_CallingForm]:
 
 def _calling_form(function: ast.FunctionDef | ast.AsyncFunctionDef) -> _CallingForm:
     arguments = function.args
+    parameters = [node.arg for node in ast.walk(arguments) if isinstance(node, ast.arg)]
+    decorators = [_decorator_name(decorator) for decorator in function.decorator_list]
     return _CallingForm(
-        parameters=[node.arg for node in ast.walk(arguments) if isinstance(node, ast.arg)],
+        parameters=parameters,
         positional_only=len(arguments.posonlyargs),
         positional_or_keyword=len(arguments.args),
         positional_defaults=len(arguments.defaults),
         required_keywords=[default is None for default in arguments.kw_defaults],
         is_async=isinstance(function, ast.AsyncFunctionDef),
-        decorators=[_decorator_name(decorator) for decorator in function.decorator_list],
+        decorators=decorators,
     )
 
 

@@ -32,7 +32,9 @@ class _MergeRegion:
     @property
     def in_fixed(self) -> slice:
         edits = self.to_buggy + self.to_today
-        return slice(min(edit.start for edit in edits), max(edit.end for edit in edits))
+        start = min(edit.start for edit in edits)
+        end = max(edit.end for edit in edits)
+        return slice(start, end)
 
 
 def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[Statement] | None:

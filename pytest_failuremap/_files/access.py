@@ -1,4 +1,4 @@
-"""Reading files however they were saved, and writing them without ever losing one."""
+"""Reads files however they were saved, and writes them without ever losing one."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ from pytest_failuremap._model.errors import InputError
 
 
 class Tree(Protocol):
-    """A project's files at one revision: on disk, or in git at the gate's merge base."""
+    """A project's files at one revision: on disk (`Disk`), or in a commit (`GitTree`).
+
+    Either is read by the paths that the files have on disk.
+    """
 
     def open(self, path: Path) -> BinaryIO: ...
     def is_file(self, path: Path) -> bool: ...
@@ -58,8 +61,8 @@ def relative(path: Path, start: Path) -> str:
 
 
 def decode(content: bytes, place: str) -> str:
-    """Decode UTF-8, UTF-16 or UTF-32 into text with `\\n` line ends."""
-    encoding = json.detect_encoding(content)
+    """Decode UTF-8, UTF-16 or UTF-32 into text with `\\n` line ends. Errors name `place`."""
+    encoding = json.detect_encoding(content)  # by the first bytes, so it serves any text
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
@@ -69,11 +72,13 @@ def decode(content: bytes, place: str) -> str:
 
 
 def not_text(place: str, line: int) -> InputError:
+    """Make the error for a file that cannot be decoded."""
     problem = "this is not UTF-8 or UTF-16 text"
     return InputError(problem, "Save the file as UTF-8.", place=f"{place}:{line}", line=line)
 
 
 def unreadable(place: str, error: OSError) -> InputError:
+    """Make the error for a file that cannot be opened or read."""
     problem = f"cannot be read: {error.strerror or error}"
     return InputError(problem, "Check the path and its permissions.", place=place)
 
@@ -81,7 +86,7 @@ def unreadable(place: str, error: OSError) -> InputError:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file that appears whole at `path` or not at all. Missing folders are made."""
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(path))  # so that a link stays a link
     draft = target.with_name(f".{target.name[:64]}.{os.urandom(4).hex()}.tmp")
     try:
         if target.exists() and not target.is_file():

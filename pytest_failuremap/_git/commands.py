@@ -41,15 +41,16 @@ def ask(folder: Path, *words: str) -> str:
 def find_top(folder: Path, place: str) -> Path:
     """Find the top folder of the working tree. `place` is the option that an error names."""
     try:
-        found = git(folder, "rev-parse", "--show-toplevel")
+        done = git(folder, "rev-parse", "--show-toplevel")
     except OSError as error:
         problem = f"git cannot be run: {error.strerror}"
         raise InputError(problem, "Install git, and put it on PATH.", place=place) from None
-    if found.returncode:
-        said = " ".join(found.stderr.decode(errors="replace").removeprefix("fatal: ").split())
-        problem = f"{folder} is not in a git repository that can be read ({said})"
+    if done.returncode:
+        stderr = done.stderr.decode(errors="replace")
+        message = " ".join(stderr.removeprefix("fatal: ").split())
+        problem = f"{folder} is not in a git repository that can be read ({message})"
         raise InputError(problem, "Run this in a clone.", place=place)
-    return Path(os.fsdecode(found.stdout.rstrip(b"\r\n")))
+    return Path(os.fsdecode(done.stdout.rstrip(b"\r\n")))
 
 
 def working_files(top: Path) -> list[Path]:
@@ -100,5 +101,6 @@ class BatchProcess:
 
 
 def _environment(variables: Mapping[str, str] | None) -> dict[str, str]:
+    """Return this process's environment as git should have it, with `variables` on top."""
     kept = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     return {**kept, **_OUR_VARIABLES, **(variables or {})}

@@ -1,4 +1,4 @@
-"""The commit that reports and evidence say they were made from."""
+"""Finds the commit that reports and evidence say they were made from."""
 
 from __future__ import annotations
 

@@ -14,8 +14,9 @@ from .commands import BatchProcess, ask, git
 
 ATTRIBUTES_FILE = ".gitattributes"
 
-# Those that change more than line ends.
+# The attributes that change more than a file's line ends.
 _ATTRIBUTES = ("filter", "working-tree-encoding", "ident")
+_FIELDS_PER_ATTRIBUTE = 3  # `git check-attr` gives a path, a name and a value
 
 
 class Filters:
@@ -56,7 +57,8 @@ class Filters:
         if not attributes:
             return None
         words = ["cat-file", "--filters", f"--path={path}", blob]
-        if self._has_command(driver := attributes.get("filter", "")):
+        driver = attributes.get("filter", "")
+        if self._has_command(driver):
             # Otherwise git passes the blob on as it is when the command fails.
             words = ["-c", f"filter.{driver}.required=true", *words]
         if attributes == self._present_attributes_of(path):
@@ -65,35 +67,40 @@ class Filters:
         else:
             done = git(self._folder, *words, variables=self._variables)
         if done.returncode:
-            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise HarnessError(f"git's filters failed on the base's {path}: {said}")
+            first_line = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise HarnessError(f"git's filters failed on the base's {path}: {first_line}")
         return done.stdout
 
     def missing_filter(self, file: Path) -> str:
-        """Name the filter that `file` is stored through, if this clone has no command for it."""
-        driver = self._attributes_of(file.relative_to(self._top).as_posix()).get("filter", "")
+        """Name the filter that `file` needs and this clone has no command for. Otherwise empty."""
+        path = file.relative_to(self._top).as_posix()
+        driver = self._attributes_of(path).get("filter", "")
         return "" if self._has_command(driver) else driver
 
     def _attributes_of(self, path: str) -> Mapping[str, str]:
+        """Return the attributes that the base sets for a path."""
         try:
             answer = self._check_attr.send(os.fsencode(path) + b"\0")
-            return _parse_attributes([_read_field(answer) for _ in range(3 * len(_ATTRIBUTES))])
+            fields = [_read_field(answer) for _ in range(_FIELDS_PER_ATTRIBUTE * len(_ATTRIBUTES))]
+            return _parse_attributes(fields)
         except OSError:
             raise HarnessError(f"git cannot give the base's attributes of {path}") from None
 
     def _present_attributes_of(self, path: str) -> Mapping[str, str]:
+        """Return the attributes that the working tree sets for a path."""
         # Without the index, on which `check-attr` would fall back and `cat-file` would not.
         variables = {"GIT_INDEX_FILE": self._variables["GIT_INDEX_FILE"]}
         answer = git(self._top, "check-attr", "-z", *_ATTRIBUTES, "--", path, variables=variables)
         return _parse_attributes(answer.stdout.split(b"\0")[:-1])
 
     def _has_command(self, driver: str) -> bool:
+        """Whether this clone's configuration says how to run the filter with this name."""
         keys = (f"filter.{driver}.smudge", f"filter.{driver}.process")
         return bool(driver) and any(ask(self._top, "config", "--get", key) for key in keys)
 
 
 def _parse_attributes(fields: list[bytes]) -> dict[str, str]:
-    """Keep the attributes that are set. git gives a path, a name and a value for each."""
+    """Return the value of each attribute that is set, from the fields of `git check-attr`."""
     attributes = {}
     for name, value in zip(fields[1::3], fields[2::3], strict=True):
         if value not in (b"unspecified", b"unset"):
@@ -102,9 +109,12 @@ def _parse_attributes(fields: list[bytes]) -> dict[str, str]:
 
 
 def _read_field(stream: IO[bytes]) -> bytes:
+    """Read up to the next zero byte."""
     field = b""
-    while (byte := stream.read(1)) != b"\0":
+    while True:
+        byte = stream.read(1)
+        if byte == b"\0":
+            return field
         if not byte:
             raise OSError("the answer is cut off")
         field += byte
-    return field

@@ -46,15 +46,15 @@ def find_commit(top: Path, ref: str, place: str) -> str:
     """Find the one commit that `ref` names, or raise an InputError that names `place`."""
     if not ref.strip() or ref.startswith("-"):
         raise InputError(f"`{ref}` is not a ref", "Name one, such as origin/main.", place=place)
-    found = git(top, "-c", "core.warnAmbiguousRefs", "rev-parse", "--verify", f"{ref}^{{commit}}")
+    done = git(top, "-c", "core.warnAmbiguousRefs", "rev-parse", "--verify", f"{ref}^{{commit}}")
     # git picks the tag and succeeds. Its warning is the only sign that there was a choice.
-    if b"is ambiguous" in found.stderr:
+    if b"is ambiguous" in done.stderr:
         remedy = "Give its full name, such as refs/remotes/origin/main."
         raise InputError(f"more than one ref is called `{ref}`", remedy, place=place)
-    if found.returncode or not re.fullmatch(rb"[0-9a-f]+\s*", found.stdout):
+    if done.returncode or not re.fullmatch(rb"[0-9a-f]+\s*", done.stdout):
         remedy = f"Check the name, or fetch it: {_fetch_command(top, ref)}"
         raise InputError(f"git does not know `{ref}`", remedy, place=place)
-    return found.stdout.decode().strip()
+    return done.stdout.decode().strip()
 
 
 def is_trial_merge(base: Base) -> bool:
@@ -76,8 +76,11 @@ def _may_hide_the_base(top: Path, tip: str, heads: list[str], bases: list[str]) 
         return False
     ends = ask(top, "rev-list", "--max-parents=0", tip, *heads, "--not", *bases, "--").split()
     # A commit at the cut has no parents for `rev-list`, but its own header still names them.
-    headers = (ask(top, "cat-file", "commit", end).partition("\n\n")[0] for end in ends)
-    return any("\nparent " in header for header in headers)
+    for end in ends:
+        header, _, _ = ask(top, "cat-file", "commit", end).partition("\n\n")
+        if "\nparent " in header:
+            return True
+    return False
 
 
 def _fetch_command(top: Path, ref: str) -> str:
@@ -89,13 +92,14 @@ def _fetch_command(top: Path, ref: str) -> str:
     if _is_shallow(top):
         fetch.append("--unshallow")
     remotes = ask(top, "remote").split() or ["origin"]
-    name = re.split(r"[~^]", ref)[0].removeprefix("refs/remotes/")
+    name = re.split(r"[~^]", ref)[0]  # `origin/main~2` needs `origin/main`
+    name = name.removeprefix("refs/remotes/")
     remote, _, branch = name.partition("/")
     if remote in remotes and branch:
         return command(*fetch, remote, f"+refs/heads/{branch}:refs/remotes/{name}")
 
     remote = "origin" if "origin" in remotes else remotes[0]
-    if re.fullmatch(r"[0-9a-f]{40,64}", name):
+    if re.fullmatch(r"[0-9a-f]{40,64}", name):  # a commit's own name
         return command(*fetch, remote, name)
     if name and not ask(top, "rev-parse", "--verify", name):
         return command(*fetch, remote, f"{name}:{name}")

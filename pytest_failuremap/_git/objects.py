@@ -6,7 +6,7 @@ import io
 import os
 import tempfile
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from pytest_failuremap._files.limits import DOCUMENT_BYTES, MB
 from pytest_failuremap._model.errors import HarnessError
@@ -14,8 +14,18 @@ from pytest_failuremap._model.text import command
 
 from .commands import BatchProcess, git
 
-Listing = dict[str, tuple[bytes, str]]
-"""A folder's entries: the mode and the object's name, by each entry's name."""
+
+class ListedObject(NamedTuple):
+    """One entry of a folder in git."""
+
+    mode: bytes
+    """What it is, such as `100644` for a plain file."""
+    name: str
+    """The name that git gives its content: a hash."""
+
+
+Listing = dict[str, ListedObject]
+"""A folder's entries, by their file names."""
 
 
 class Objects:
@@ -33,7 +43,7 @@ class Objects:
             return stream.read()
 
     def list_tree(self, name: str, *, with_subtrees: bool = False) -> dict[str, Listing]:
-        """List a tree, and perhaps all the trees below it. Each listing goes by its tree's name."""
+        """List a tree, and with `with_subtrees` all below it. Return the listings by tree name."""
         self.require_checkout()
         options = ["-r", "-t"] if with_subtrees else []
         done = git(self.top, "ls-tree", "-z", "--full-tree", *options, name)
@@ -43,20 +53,24 @@ class Objects:
         by_folder = {"": listings[name]}
         for entry in done.stdout.split(b"\0")[:-1]:
             fields, _, raw_path = entry.partition(b"\t")
-            mode, kind, id_ = fields.split()
+            mode, kind, raw_name = fields.split()
+            listed = ListedObject(mode, raw_name.decode())
             path = os.fsdecode(raw_path)
-            folder, _, last = path.rpartition("/")
-            by_folder[folder][last] = (mode, id_.decode())
+            folder, _, file_name = path.rpartition("/")
+            by_folder[folder][file_name] = listed
             if with_subtrees and kind == b"tree":
-                by_folder[path] = listings[id_.decode()] = {}
+                # git lists a folder before what is in it.
+                by_folder[path] = listings[listed.name] = {}
         return listings
 
     def require_checkout(self) -> None:
+        """Raise HarnessError if this is a submodule that has not been checked out."""
         if not os.path.exists(self.top / ".git"):
             problem = f"the base has a submodule at {self.top}, which is not checked out"
             raise HarnessError(f"{problem}. Fetch it: git submodule update --init")
 
     def open(self, name: str) -> BinaryIO:
+        """Return a copy of a blob: in memory or, if it is large, in a temporary file."""
         self.require_checkout()
         try:
             return self._request(name)
@@ -75,7 +89,10 @@ class Objects:
         answer = self._cat_file.send(f"{name}\n".encode())
         left = int(answer.readline().split()[2])
         stream = io.BytesIO() if left <= DOCUMENT_BYTES else tempfile.TemporaryFile()  # noqa: SIM115
-        while part := answer.read(min(left, MB)):
+        while left:
+            part = answer.read(min(left, MB))
+            if not part:
+                break
             left -= stream.write(part)
         if answer.read(1) != b"\n":
             stream.close()

@@ -13,7 +13,7 @@ def left_out_files(top: Path) -> dict[Path, str]:
     """Find the tracked files that a sparse checkout did not write, each with its blob's name."""
     left_out = {}
     for entry in git(top, "ls-files", "-z", "-t", "--stage").stdout.split(b"\0"):
-        if entry.startswith(b"S "):
+        if entry.startswith(b"S "):  # as in `S MODE BLOB STAGE`, a tab, and the path
             fields, _, name = entry.partition(b"\t")
             path = top / os.fsdecode(name)
             if not os.path.lexists(path):
@@ -26,12 +26,15 @@ def fetch_blobs(top: Path, commit: str, blobs: Collection[str]) -> None:
 
     git would fetch each by itself as it is read. If this fails, the read reports it.
     """
-    remote = _promisor_remote(top) if len(blobs) > 1 else ""
+    if len(blobs) < 2:
+        return
+    remote = _promisor_remote(top)
     if not remote:
         return
     listed = ask(top, "rev-list", "--objects", "--no-walk", "--missing=print", commit)
     missing = {line[1:] for line in listed.splitlines() if line.startswith("?")}
-    if wanted := missing.intersection(blobs):
+    wanted = missing.intersection(blobs)
+    if wanted:
         # The request that git itself makes for a missing object.
         git(
             top,
@@ -42,7 +45,7 @@ def fetch_blobs(top: Path, commit: str, blobs: Collection[str]) -> None:
 
 
 def _promisor_remote(top: Path) -> str:
-    """Name the remote from which a partial clone gets what it lacks, or none."""
+    """Name the remote from which a partial clone gets what it lacks. Empty for a full clone."""
     keys = ask(top, "config", "--name-only", "--get-regexp", r"^remote\..*\.promisor$", "true")
     remote = keys.partition("\n")[0].removeprefix("remote.").removesuffix(".promisor")
     return remote or ask(top, "config", "--get", "extensions.partialClone")

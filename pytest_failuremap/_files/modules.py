@@ -1,10 +1,11 @@
-"""Maps a module's name to its files. This runs in child processes too."""
+"""Finds the files that may hold modules. This runs in child processes too."""
 
+import os
 from pathlib import Path
 
 
 def module_files(root: Path, dotted: str) -> tuple[Path, ...]:
-    """The files that may hold a module under one import root, in the order that Python tries them.
+    """Return the files that may hold a module under one import root, in Python's order.
 
     An empty name stands for the package that `root` itself is.
     """
@@ -12,3 +13,10 @@ def module_files(root: Path, dotted: str) -> tuple[Path, ...]:
         return (root / "__init__.py",)
     stem = root.joinpath(*dotted.split("."))
     return stem / "__init__.py", stem.with_name(f"{stem.name}.py")
+
+
+def subfolders_and_files(folder: Path) -> tuple[list[str], list[str]]:
+    """List the names of what is directly in a folder. Both lists are empty if it cannot be read."""
+    for _, subfolders, files in os.walk(folder):
+        return subfolders, files
+    return [], []

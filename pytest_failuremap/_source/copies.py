@@ -15,6 +15,7 @@ from pathlib import Path
 from .script import compile_unrun
 
 _WRITTEN_BY_THE_BUILD = "_version.py"
+"""The one module that may differ in a copy."""
 _CODE_SUFFIXES = (".py", ".pyc", *EXTENSION_SUFFIXES)
 
 _Copy = Path | zipfile.Path
@@ -26,7 +27,11 @@ def is_same_file(one: Path, other: Path) -> bool:
 
 
 def first_difference(own: Path, loaded: Path) -> Path | None:
-    """The project's file that a loaded module is out of step with: its source, or package data."""
+    """Compare the project's module `own` with the copy that was `loaded`.
+
+    Return the project's first file that differs: the module itself, or for a package one of its
+    data files. None if there is no difference.
+    """
     name = loaded.name
     with _opened_folder(loaded.parent) as folder:
         if name.endswith(tuple(EXTENSION_SUFFIXES)):
@@ -36,13 +41,15 @@ def first_difference(own: Path, loaded: Path) -> Path | None:
                 return None
         if own.name != _WRITTEN_BY_THE_BUILD and not _has_same_lines(own, folder / name):
             return own
-        return _first_different_data(own.parent, folder) if own.name == "__init__.py" else None
+        if own.name == "__init__.py":
+            return _first_different_data(own.parent, folder)
+        return None
 
 
 @contextmanager
 def _opened_folder(folder: Path) -> Iterator[_Copy]:
-    """A folder, which may be inside a zip file or an egg."""
-    archive = next(filter(os.path.isfile, (folder, *folder.parents)), None)
+    """Open a folder for reading, though it may be inside a zip file or an egg."""
+    archive = _file_on_the_way_to(folder)
     if archive is None or not zipfile.is_zipfile(archive):
         yield folder
         return
@@ -51,27 +58,41 @@ def _opened_folder(folder: Path) -> Iterator[_Copy]:
         yield zipfile.Path(opened, inside)
 
 
+def _file_on_the_way_to(folder: Path) -> Path | None:
+    """Return the file that a path leads into, such as the `a.zip` of `a.zip/shop`, or None."""
+    for path in (folder, *folder.parents):
+        if os.path.isfile(path):
+            return path
+    return None
+
+
 def _first_different_data(own: Path, copy: _Copy) -> Path | None:
-    """A file that only one side has is no difference, as a build adds some and drops others."""
+    """Return the first data file under `own` that differs in the copy, or None.
+
+    A file that only one side has is no difference, as a build adds some and drops others.
+    """
     entries: list[_Copy] = list(copy.iterdir())
     for entry in sorted(entries, key=str):
         ours = own / entry.name
         is_data = ours.is_file() and not entry.name.endswith(_CODE_SUFFIXES)
         if is_data and not _has_same_lines(ours, entry):
             return ours
-        if entry.is_dir() and ours.is_dir() and (differing := _first_different_data(ours, entry)):
-            return differing
+        if entry.is_dir() and ours.is_dir():
+            differing = _first_different_data(ours, entry)
+            if differing:
+                return differing
     return None
 
 
 def _has_same_lines(own: Path, copy: _Copy) -> bool:
+    """Whether both files exist, and are the same but for their line ends."""
     if not (os.path.isfile(own) and copy.is_file()):
         return False
     return own.read_bytes().splitlines() == copy.read_bytes().splitlines()
 
 
 def stale_bytecode(source: Path) -> Path | None:
-    """The cache of `source`, if an import runs it and it holds other code.
+    """Return the `.pyc` file of `source`, if an import runs it and it holds other code. Else None.
 
     Python compares only the size and the second of the last change, which a quick edit can keep.
     """
@@ -80,10 +101,13 @@ def stale_bytecode(source: Path) -> Path | None:
         status = source.stat()
         if cache.stat().st_mtime_ns > status.st_ctime_ns:  # it was written after the last change
             return None
-        cached, text = cache.read_bytes(), source.read_bytes()
+        cached = cache.read_bytes()
+        text = source.read_bytes()
     except OSError:
         return None
+    # Python uses a cache only if its header has the source's time and size.
     header = MAGIC_NUMBER + struct.pack("<III", 0, int(status.st_mtime) % 2**32, status.st_size)
     if not cached.startswith(header):
         return None
-    return None if marshal.loads(cached[len(header) :]) == compile_unrun(text) else cache
+    cached_code = marshal.loads(cached.removeprefix(header))
+    return None if cached_code == compile_unrun(text) else cache

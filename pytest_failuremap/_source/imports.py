@@ -14,18 +14,20 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
+from pytest_failuremap._files.modules import subfolders_and_files
 from pytest_failuremap._isolation.child.loaded_modules import attributes_of
 
 
 @contextmanager
 def importing_from(folder: Path, roots: Sequence[str]) -> Iterator[None]:
-    """Put `folder` and then `roots` first on the import path.
+    """Put `folder` and then `roots` first on the import path, for a `with` statement.
 
     Two folders may each have an `engine.py`, but `sys.modules` has one place for that name. So
-    this folder's modules take their names here, and are parked under others afterwards.
+    this folder's modules take their names here. Afterwards they are *parked*: kept in `sys.modules`
+    under keys such as `/the/folder:engine`, until this folder is imported from again.
     """
     names = _modules_in(folder)
-    displaced: dict[str, ModuleType] = {}
+    displaced: dict[str, ModuleType] = {}  # other folders' modules of those names
     for name in names:
         if name in sys.modules and not _is_directly_in(_file_of(sys.modules[name]), folder):
             displaced |= _take(name)
@@ -45,7 +47,7 @@ def importing_from(folder: Path, roots: Sequence[str]) -> Iterator[None]:
 
 
 def above_packages(folder: Path) -> Path:
-    """The folder that holds the outermost package around `folder`, or else `folder` itself.
+    """Return the folder that holds the outermost package around `folder`, or else `folder` itself.
 
     A package's own folder must stay off the import path, or its modules would hide others.
     """
@@ -55,7 +57,7 @@ def above_packages(folder: Path) -> Path:
 
 
 def import_file(path: Path, roots: Sequence[str]) -> ModuleType:
-    """Import a file under the name that the project's own imports use, or give the one they got."""
+    """Import a file under the name that the project's imports use, unless it is loaded already."""
     for module in list(sys.modules.values()):
         if _is_file(_file_of(module), path):
             return module
@@ -63,7 +65,8 @@ def import_file(path: Path, roots: Sequence[str]) -> ModuleType:
     is_in_package = top != path.parent
     name = _name_in_project(path, top, roots) or _dotted(path, top)
     with importing_from(top, roots):
-        if not (is_in_package or "." in name) or not _leads_to(name, path):
+        is_a_loose_file = not is_in_package and "." not in name
+        if is_a_loose_file or not _leads_to(name, path):
             return _execute(path)
         module = importlib.import_module(name)
         if not is_in_package and path.stem not in sys.stdlib_module_names:
@@ -80,6 +83,7 @@ def _park(name: str, folder: Path) -> None:
 
 
 def _unpark(name: str, folder: Path) -> None:
+    """Give a folder's parked module, if there is one, its name back."""
     sys.modules.update(_take(name, prefix=_parking(folder)))
 
 
@@ -92,22 +96,24 @@ class _ParkedModuleFinder(MetaPathFinder, Loader):
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if path is None and _parking(self.folder) + name in sys.modules:
             spec = _spec_in(self.folder, name)
-            return spec and ModuleSpec(name, self, origin=spec.origin)
+            if spec:
+                return ModuleSpec(name, self, origin=spec.origin)
         return None
 
     def exec_module(self, module: ModuleType) -> None:
+        # An import returns what `sys.modules` holds after this, and not `module` itself.
         _unpark(module.__name__, self.folder)
 
 
 def _spec_in(folder: Path, name: str) -> ModuleSpec | None:
-    """What the import path gives for `name`, if that is in `folder`."""
+    """Return what the import path gives for `name`, or None if that is not in `folder`."""
     spec = PathFinder.find_spec(name)
     return spec if spec and _is_directly_in(spec.origin, folder) else None
 
 
 def _modules_in(folder: Path) -> list[str]:
-    """The names that an import can get from a folder, less those of the standard library."""
-    _, subfolders, files = next(os.walk(folder), ("", [], []))
+    """List the names that an import can get from a folder, less those of the standard library."""
+    subfolders, files = subfolders_and_files(folder)
     names = {file.removesuffix(".py") for file in files if file.endswith(".py")}
     names |= {name for name in subfolders if os.path.isfile(folder / name / "__init__.py")}
     importable = {name for name in names if name.isidentifier() and not name.startswith("__")}
@@ -115,7 +121,7 @@ def _modules_in(folder: Path) -> list[str]:
 
 
 def _parking(folder: Path) -> str:
-    """What the names of a folder's parked modules start with. No import can spell it."""
+    """Return what the keys of a folder's parked modules start with. No import can spell it."""
     return f"{folder}:"
 
 
@@ -124,8 +130,9 @@ def _take(name: str, prefix: str = "") -> dict[str, ModuleType]:
     top = sys.modules.get(prefix + name)
     if top is None:
         return {}
-    others = list(sys.modules) if hasattr(top, "__path__") else []
-    keys = [prefix + name, *(key for key in others if key.startswith(f"{prefix}{name}."))]
+    keys = [prefix + name]
+    if hasattr(top, "__path__"):  # only a package has submodules
+        keys += [key for key in list(sys.modules) if key.startswith(f"{prefix}{name}.")]
     return {key.removeprefix(prefix): sys.modules.pop(key) for key in keys}
 
 
@@ -135,6 +142,7 @@ def _leave_path(entry: str) -> None:
 
 
 def _file_of(module: object) -> str | None:
+    """Return a module's `__file__`, if it has one."""
     file = attributes_of(module).get("__file__")
     return file if isinstance(file, str) else None
 
@@ -150,23 +158,31 @@ def _is_directly_in(file: str | None, folder: Path) -> bool:
 
 
 def _is_file(file: str | None, path: Path) -> bool:
+    """Whether a module's `__file__` is this path, through any links."""
     if file is None or os.path.basename(file) != path.name:
         return False
     return os.path.realpath(file) == os.path.realpath(path)
 
 
 def _dotted(path: Path, root: Path) -> str:
-    return ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    """Return a file's module name, as it is imported from `root`."""
+    parts = path.relative_to(root).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
 
 
 def _name_in_project(path: Path, top: Path, roots: Sequence[str]) -> str | None:
-    """What the project's own imports call a file whose folder has no `__init__.py`."""
+    """Return the name by which an import root reaches a file whose folder has no `__init__.py`.
+
+    That is `tools.engine` for `ROOT/tools/engine.py`. None if the file is in a package, is directly
+    in a root, or is below none. Of several roots, the deepest counts.
+    """
     if top != path.parent or str(top) in roots:
         return None
-    for root in sorted(map(Path, roots), key=lambda root: -len(root.parts)):
+    root_paths = [Path(root) for root in roots]
+    for root in sorted(root_paths, key=lambda root: len(root.parts), reverse=True):
         if root in top.parents:
             parts = path.relative_to(root).with_suffix("").parts
-            if all(map(str.isidentifier, parts)):
+            if all(part.isidentifier() for part in parts):
                 return ".".join(parts)
     return None
 
@@ -176,6 +192,7 @@ def _leads_to(name: str, path: Path) -> bool:
     try:
         spec = importlib.util.find_spec(name)
     except ModuleNotFoundError as error:
+        # Either a package on the way is missing, or one that is there failed to import another.
         if f"{name}.".startswith(f"{error.name}."):
             return False
         raise
@@ -190,7 +207,8 @@ def _execute(path: Path) -> ModuleType:
     loader = SourceFileLoader(name, str(path))
     spec = importlib.util.spec_from_file_location(name, path, loader=loader)
     assert spec is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[name] = module
     try:
         loader.exec_module(module)
     except BaseException:

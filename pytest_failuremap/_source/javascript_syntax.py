@@ -19,7 +19,7 @@ _PIECE = re.compile(r"[\w$]+|\+\+|--|.", re.DOTALL)
 
 
 def parse_module(source: bytes, suffix: str) -> Node:
-    """Give the root of a file's tree. Its `has_error` says whether to trust it."""
+    """Parse a file, and return the root of its tree. Its `has_error` says whether to trust it."""
     language = _language(is_typescript=suffix.lower() in _TYPESCRIPT)
     plain = source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return Parser(language).parse(plain).root_node
@@ -30,7 +30,10 @@ def text_of(node: Node) -> str:
 
 
 def tokens_of(node: Node, without: Collection[str] = COMMENTS) -> list[str]:
-    """Spell code without its layout, trailing commas or choice of quotes, or these nodes."""
+    """Return a node's tokens, the same whatever its layout, trailing commas or quotes.
+
+    Nodes of the types in `without` are left out.
+    """
     tokens: list[str] = []
     for leaf in _leaves(node, without):
         text = text_of(leaf)
@@ -44,6 +47,7 @@ def tokens_of(node: Node, without: Collection[str] = COMMENTS) -> list[str]:
 
 
 def _leaves(root: Node, without: Collection[str]) -> Iterator[Node]:
+    """Yield the smallest nodes under `root`, in the order of the text. A string is one."""
     waiting = [root]
     while waiting:
         node = waiting.pop()

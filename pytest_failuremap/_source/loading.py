@@ -20,7 +20,7 @@ class MissingName(Exception):
 
 
 def load_module(dotted: str, file: str = "", roots: Sequence[str] = ()) -> ModuleType:
-    """Import a file as the project with these import roots would, or else a module by its name."""
+    """Import `file` as a project with these import roots would. Without one, import `dotted`."""
     if not file:
         return import_module(dotted)
     # Not at the top, since each import makes every fork of the scorer slower.
@@ -32,10 +32,10 @@ def load_module(dotted: str, file: str = "", roots: Sequence[str] = ()) -> Modul
 
 
 def find_name(module: ModuleType, name: str) -> Any:
-    """Follow a dotted name from a module. Raises MissingName."""
-    found: Any = module
+    """Return the object that a dotted name leads to in a module. Raise MissingName if none."""
+    value: Any = module
     for part in name.split("."):
-        if not hasattr(found, part):
-            raise MissingName(part, found)
-        found = getattr(found, part)
-    return found
+        if not hasattr(value, part):
+            raise MissingName(part, value)
+        value = getattr(value, part)
+    return value

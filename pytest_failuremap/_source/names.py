@@ -39,7 +39,7 @@ def docstring_of(node: ast.AST) -> str:
 
 
 def lines_of(node: ast.stmt) -> range:
-    """The numbers of a statement's lines, from its first decorator on."""
+    """Return the numbers of a statement's lines, from its first decorator on."""
     decorators = node.decorator_list if isinstance(node, DEFINITIONS) else []
     first = decorators[0].lineno if decorators else node.lineno
     return range(first, (node.end_lineno or node.lineno) + 1)
@@ -65,24 +65,29 @@ def bound_names_in_order(node: ast.AST) -> Iterator[str]:
 
 
 def used_names(node: ast.AST) -> set[str]:
-    """Every name that is read anywhere in a node, local variables included."""
-    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+    """Return every name that is read anywhere in a node, local variables included."""
+    names = set()
+    for part in ast.walk(node):
+        if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load):
+            names.add(part.id)
+    return names
 
 
 def global_names(node: ast.stmt) -> set[str]:
-    """The module-level names that a statement may read: not its functions' own variables."""
+    """Return the module-level names that a statement may read: not its functions' variables."""
     try:
         module = symtable.symtable(ast.unparse(node), "<statement>", "exec")
     except (SyntaxError, RecursionError):
         return used_names(node)
     names = {symbol.get_name() for symbol in module.get_symbols() if symbol.is_referenced()}
     names.update(_globals_read_inside(module))
-    if isinstance(node, ast.AugAssign):
+    if isinstance(node, ast.AugAssign):  # `count += 1` reads `count` too
         names |= bound_names(node.target)
     return names
 
 
 def _globals_read_inside(table: symtable.SymbolTable) -> Iterator[str]:
+    """Yield the global names that are read in the functions and classes within a scope."""
     for child in table.get_children():
         for symbol in child.get_symbols():
             if symbol.is_global() and symbol.is_referenced():
@@ -91,19 +96,23 @@ def _globals_read_inside(table: symtable.SymbolTable) -> Iterator[str]:
 
 
 def declared_global(node: ast.AST) -> set[str]:
-    """The names in the `global` statements inside a node."""
-    return {name for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names}
+    """Return the names in the `global` statements inside a node."""
+    names: set[str] = set()
+    for part in ast.walk(node):
+        if isinstance(part, ast.Global):
+            names.update(part.names)
+    return names
 
 
 def root_name(node: ast.expr) -> str:
-    """The `a` of `a.b[c]` or `a.b(c).d`. Empty if the expression does not start with a name."""
+    """Return the `a` of `a.b[c]` or `a.b(c).d`. Empty if it does not start with a name."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else ""
 
 
 def changed_names(node: ast.AST) -> set[str]:
-    """The names of the objects that a node writes into, or calls on and drops the result.
+    """Return the names of the objects that a node writes into, or calls on and drops the result.
 
     That is `TABLE` in each of `TABLE[key] = 1`, `TABLE.update(more)` and `fill(TABLE)`.
     """
@@ -123,7 +132,7 @@ def changed_names(node: ast.AST) -> set[str]:
 
 
 def affected_names(node: ast.stmt, functions: Mapping[str, ast.stmt]) -> set[str]:
-    """The names that running a statement binds or changes, itself or through these functions.
+    """Return the names that running a statement binds or changes, itself or through `functions`.
 
     That is `RATES` for each of `RATES["EUR"] = 2`, `RATES.update(more)`, and a definition under
     `@register`, where `register` writes into `RATES`.
@@ -145,11 +154,19 @@ def affected_names(node: ast.stmt, functions: Mapping[str, ast.stmt]) -> set[str
 
 
 def closure(names: Set[str], links: Iterable[tuple[Set[str], Set[str]]]) -> set[str]:
-    """All that `names` lead to. A link leads from any of its first names to all of its second."""
+    """Return `names` and all that they lead to, through any number of links.
+
+    A link is a pair of sets, and leads from any name in the first to all those in the second.
+    """
     reached = set(names)
     waiting = list(links)
-    while followed := [link for link in waiting if not reached.isdisjoint(link[0])]:
-        waiting = [link for link in waiting if reached.isdisjoint(link[0])]
-        for _, targets in followed:
-            reached.update(targets)
-    return reached
+    while True:
+        unused = []
+        for sources, targets in waiting:
+            if reached.isdisjoint(sources):
+                unused.append((sources, targets))
+            else:
+                reached.update(targets)
+        if len(unused) == len(waiting):
+            return reached
+        waiting = unused

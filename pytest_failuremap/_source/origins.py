@@ -10,6 +10,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_failuremap._files.modules import module_files
 from pytest_failuremap._model.errors import InputError
@@ -29,7 +30,15 @@ class _Lookups:
 
     def __init__(self, root: Path) -> None:
         self.cleared: set[tuple[object, ...]] = set()
+        """The modules that have passed, each with all that its comparison depended on."""
         self.folders_by_root: dict[Path, ProjectFolders] = {}
+
+
+class _ContractProject(NamedTuple):
+    """The project that a contract belongs to. In a monorepo it need not be that of the run."""
+
+    root: Path
+    pythonpath: Sequence[Path]
 
 
 class OriginCheck:
@@ -42,28 +51,27 @@ class OriginCheck:
     def __init__(self, context: Context, folder: Path, neighbours: Sequence[Path] = ()) -> None:
         self._context = context
         self._settings = context.settings
-        self._findings = context.shared(_Lookups)
+        self._lookups = context.shared(_Lookups)
         self._folder = folder
         self._neighbours = neighbours
 
     def require_own(self, modules: Mapping[str, str], named: str = "") -> None:
-        """Raise InputError if one of these files, by module, stands in for one of the project's.
+        """Raise InputError if a loaded module stands in for one of the project's.
 
-        `named` is the module that the contract names as the code under test, if it names one.
+        `modules` gives each one's file by its name. `named` is the module that the contract names
+        as the code under test, if it names one.
         """
-        tops = {_top(name) for name in modules} - _NOT_COMPARED
-        compared = {_top(named), *filter(self._has_name, tops)}
+        compared = self._possibly_own(modules) | {_top(named)}
         for name, file in sorted(modules.items()):
             is_named = _top(name) == _top(named)
             key = (name, file, is_named, self._folder, *self._neighbours)
-            if _top(name) in compared and key not in self._findings.cleared:
-                self._compare(name, Path(file), is_named)
-                self._findings.cleared.add(key)
+            if _top(name) in compared and key not in self._lookups.cleared:
+                self._compare(name, Path(file), is_named=is_named)
+                self._lookups.cleared.add(key)
 
     def own_sources(self, modules: Mapping[str, str]) -> dict[Path, Path]:
-        """Give the project's file for each loaded one that is, or is a copy of, such a file."""
-        tops = {_top(name) for name in modules} - _NOT_COMPARED
-        compared = set(filter(self._has_name, tops))
+        """Map each loaded file that is the project's, or a copy of one, to the project's file."""
+        compared = self._possibly_own(modules)
         sources = {}
         for name, file in modules.items():
             if _top(name) in compared and file.endswith(".py"):
@@ -72,45 +80,74 @@ class OriginCheck:
                     sources[Path(file)] = own
         return sources
 
-    def _has_name(self, top: str) -> bool:
-        """A quick way to rule out that a library's many modules are the project's."""
-        stems = (os.path.join(each, top) for each in (*self._project[1], *self._neighbours))
-        is_on_path = any(os.path.isdir(stem) or os.path.isfile(f"{stem}.py") for stem in stems)
-        return is_on_path or bool(self._folders.holding(top))
+    def _possibly_own(self, modules: Mapping[str, str]) -> set[str]:
+        """Return those top-level names of the modules for which the project has a file or folder.
 
-    def _compare(self, name: str, loaded: Path, is_named: bool) -> None:
-        own = self._own_source(name, loaded, is_named)
-        show = self._context.show
+        This is a quick way to rule out a library's many modules.
+        """
+        tops = {_top(name) for name in modules} - _NOT_COMPARED
+        return {top for top in tops if self._has_name(top)}
+
+    def _has_name(self, top: str) -> bool:
+        for folder in (*self._project.pythonpath, *self._neighbours):
+            stem = os.path.join(folder, top)
+            if os.path.isdir(stem) or os.path.isfile(f"{stem}.py"):
+                return True
+        return bool(self._folders.holding(top))
+
+    def _compare(self, name: str, loaded: Path, *, is_named: bool) -> None:
+        """Raise InputError if one loaded module stands in for the project's own."""
+        own = self._own_source(name, loaded, is_named=is_named)
         if own is None:
-            if is_named and self._is_from_another_project(name, loaded):
-                problem = f"`{name}` was loaded from another project, {show(loaded)}"
-                raise InputError(problem, self._run_it_alone())
-            is_source = is_named and loaded.suffix == ".py"
-            if is_source and self._folders.is_leftover(_import_root(name, loaded), _top(name)):
-                problem = f"`{name}` was loaded from {show(loaded)}, an install of this project"
-                problem += f", which has no `{_top(name)}` to compare it with"
-                raise InputError(problem, "Install it from this folder with `pip install -e .`")
+            if is_named:
+                self._require_a_library(name, loaded)
         elif is_same_file(own, loaded):
-            if cache := stale_bytecode(loaded):
-                problem = f"`{name}` ran from the bytecode of an older {show(loaded)}"
-                raise InputError(problem, f"Delete {show(cache)}.")
-        elif _top(name) in sys.stdlib_module_names:
+            self._require_fresh_bytecode(name, loaded)
+        else:
+            self._require_a_true_copy(name, own, loaded)
+
+    def _require_a_library(self, name: str, loaded: Path) -> None:
+        """Refuse a module that the project lacks, if it is another project's or an old install."""
+        show = self._context.show
+        if self._is_from_another_project(name, loaded):
+            problem = f"`{name}` was loaded from another project, {show(loaded)}"
+            raise InputError(problem, self._run_it_alone())
+        is_source = loaded.suffix == ".py"
+        if is_source and self._folders.is_leftover(_import_root(name, loaded), _top(name)):
+            problem = f"`{name}` was loaded from {show(loaded)}, an install of this project"
+            problem += f", which has no `{_top(name)}` to compare it with"
+            raise InputError(problem, "Install it from this folder with `pip install -e .`")
+
+    def _require_fresh_bytecode(self, name: str, loaded: Path) -> None:
+        show = self._context.show
+        cache = stale_bytecode(loaded)
+        if cache:
+            problem = f"`{name}` ran from the bytecode of an older {show(loaded)}"
+            raise InputError(problem, f"Delete {show(cache)}.")
+
+    def _require_a_true_copy(self, name: str, own: Path, loaded: Path) -> None:
+        """Refuse a module from outside the project, unless it has the same text as the own one."""
+        show = self._context.show
+        if _top(name) in sys.stdlib_module_names:
             problem = f"`{name}` is the standard library's module, and not {show(own)}"
             raise InputError(problem, "Name the file by its path, or rename it.")
-        elif differing := first_difference(own, loaded):
-            problem = f"`{name}` was loaded from {show(loaded)}"
-            if differing.exists():
-                problem += f", a copy that differs from {show(differing)}"
-            else:
-                problem += f", but the project has no {show(differing)}"
-            raise InputError(problem, self._remedy(name, own))
+        differing = first_difference(own, loaded)
+        if differing is None:
+            return
+        problem = f"`{name}` was loaded from {show(loaded)}"
+        if differing.exists():
+            problem += f", a copy that differs from {show(differing)}"
+        else:
+            problem += f", but the project has no {show(differing)}"
+        raise InputError(problem, self._remedy(name, own))
 
-    def _own_source(self, name: str, loaded: Path, is_named: bool) -> Path | None:
-        """Where the project has this module, or had it. None if the module is not the project's."""
+    def _own_source(self, name: str, loaded: Path, *, is_named: bool) -> Path | None:
+        """Return where the project has this module, or had it. None if it is not the project's."""
         if _is_source_in(self._neighbours, name, loaded):
             return loaded
         root, pythonpath = self._project
-        if own := _first_source([*pythonpath, root, *self._neighbours], name):
+        own = _first_source([*pythonpath, root, *self._neighbours], name)
+        if own:
             return own
         if _top(name) in sys.stdlib_module_names:
             return None
@@ -129,12 +166,12 @@ class OriginCheck:
 
     @cached_property
     def _folders(self) -> ProjectFolders:
-        root = self._project[0]
-        return self._findings.folders_by_root.setdefault(root, ProjectFolders(root))
+        root = self._project.root
+        return self._lookups.folders_by_root.setdefault(root, ProjectFolders(root))
 
     @cached_property
-    def _project(self) -> tuple[Path, Sequence[Path]]:
-        """The root and `pythonpath` of the contract's project. A monorepo has several."""
+    def _project(self) -> _ContractProject:
+        """The nearest configured folder above the contract, or else the run's own project."""
         for folder in (self._folder, *self._folder.parents):
             if self._settings.root.is_relative_to(folder):
                 break
@@ -142,18 +179,23 @@ class OriginCheck:
                 project = find_project(folder)
                 if project.root != folder:
                     project = Project(folder, {})
-                return folder, project.paths("pythonpath")
-        return self._settings.root, self._settings.pythonpath
+                return _ContractProject(folder, project.paths("pythonpath"))
+        return _ContractProject(self._settings.root, self._settings.pythonpath)
 
     def _is_from_another_project(self, name: str, loaded: Path) -> bool:
-        """Given two projects, pytest takes the first one's configuration for both."""
-        if self._project[0].is_relative_to(self._settings.root):
+        """Whether a contract outside the run's rootdir got a module from within it.
+
+        Given two projects, pytest takes the first one's configuration for both.
+        """
+        if self._project.root.is_relative_to(self._settings.root):
             return False
         return _is_source_in([*self._settings.pythonpath, self._settings.root], name, loaded)
 
     def _remedy(self, name: str, own: Path) -> str:
-        root, folder = self._settings.root, _import_root(name, own)
-        if self._project[0] != root:
+        """Say how to make an import of `name` give the project's own file."""
+        root = self._settings.root
+        folder = _import_root(name, own)
+        if self._project.root != root:
             return self._run_it_alone()
         if folder in (root, *self._settings.pythonpath, *self._neighbours):
             return "Something imported that one first. Uninstall it, or rename one of the two."
@@ -163,20 +205,26 @@ class OriginCheck:
         )
 
     def _run_it_alone(self) -> str:
-        rootdir = f"--rootdir={self._context.show(self._project[0])}"
+        """Word the remedy of running the contract's project by itself."""
+        rootdir = f"--rootdir={self._context.show(self._project.root)}"
         alone = command("pytest", "--failuremap", rootdir, self._context.show(self._folder))
         return f"A run has one import path, so run this project alone: {alone}"
 
 
 def _top(name: str) -> str:
+    """Return the top-level package of a dotted name."""
     return name.partition(".")[0]
 
 
 def _first_source(folders: Sequence[Path], name: str) -> Path | None:
-    """The module's file in the first folder that has it, or that has its package without it."""
+    """Return a module's file in the first folder that has it, or None.
+
+    If a folder has its package and not the module, return the file that is missing there.
+    """
     *package, last = name.split(".")
     for folder in folders:
-        if source := _source_in(folder, name):
+        source = _source_in(folder, name)
+        if source:
             return source
         if package and os.path.isfile(os.path.join(folder, *package, "__init__.py")):
             return folder.joinpath(*package, f"{last}.py")
@@ -185,15 +233,24 @@ def _first_source(folders: Sequence[Path], name: str) -> Path | None:
 
 def _is_source_in(folders: Sequence[Path], name: str, file: Path) -> bool:
     """Whether importing `name` from one of these folders gives `file`."""
-    sources = filter(None, (_source_in(folder, name) for folder in folders))
-    return any(is_same_file(source, file) for source in sources)
+    for folder in folders:
+        source = _source_in(folder, name)
+        if source and is_same_file(source, file):
+            return True
+    return False
 
 
 def _source_in(folder: Path, name: str) -> Path | None:
-    return next(filter(os.path.isfile, module_files(folder, name)), None)
+    """Return the file that importing `name` from this folder gives, or None."""
+    for file in module_files(folder, name):
+        if os.path.isfile(file):
+            return file
+    return None
 
 
 def _import_root(name: str, file: Path) -> Path:
-    """The folder from which `name` leads to `file`."""
-    depth = name.count(".") + (file.stem == "__init__")
+    """Return the folder from which importing `name` leads to `file`."""
+    depth = name.count(".")
+    if file.stem == "__init__":
+        depth += 1
     return file.parents[min(depth, len(file.parents) - 1)]

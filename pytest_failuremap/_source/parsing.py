@@ -26,13 +26,13 @@ def without_warnings() -> Iterator[None]:
 
 
 def parse(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
-    """Parse a module in silence."""
+    """Parse a module, and show none of Python's warnings about it."""
     with without_warnings():
         return parse_with_warnings(source, filename)
 
 
 def parse_or_none(source: str) -> ast.Module | None:
-    """Parse a module in silence. Return None if this Python cannot parse it."""
+    """Parse a module as `parse` does. Return None if this Python cannot parse it."""
     try:
         return parse(source)
     except PARSE_ERRORS:
@@ -40,6 +40,7 @@ def parse_or_none(source: str) -> ast.Module | None:
 
 
 def parse_with_warnings(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
+    """Parse a module under the warning filters that are in force."""
     with PARSER_LOCK:
         return ast.parse(source, filename)  # noqa: TID251
 

@@ -40,12 +40,12 @@ class Script:
         return code
 
     def text(self, node: ast.stmt) -> str:
-        """The whole lines that a statement stands on."""
+        """Return the whole lines that a statement stands on."""
         numbers = lines_of(node)
         return "\n".join(self.lines[numbers.start - 1 : numbers.stop - 1])
 
     def words(self, node: ast.stmt) -> set[str]:
-        """The words on a statement's lines: a quick way to rule out that it uses a name."""
+        """Return the words on a statement's lines: a quick way to rule out that it uses a name."""
         return set(_WORDS.findall(self.text(node)))
 
     def mentions(self, word: str) -> bool:
@@ -53,7 +53,7 @@ class Script:
         return word in self._source
 
     def binders(self, name: str) -> list[int]:
-        """The positions of the statements that bind a name."""
+        """Return the positions in `statements` of those that bind a name."""
         if name not in self._binders:
             self._binders[name] = [
                 position for position, node in enumerate(self.statements) if self._binds(node, name)
@@ -61,7 +61,7 @@ class Script:
         return self._binders[name]
 
     def declared_global(self) -> set[str]:
-        """The names that the script's functions may rebind."""
+        """Return the names in the script's `global` statements, which its functions may rebind."""
         if not self.mentions("global"):
             return set()
         return declared_global(ast.Module(self.statements, []))
@@ -105,6 +105,7 @@ def with_plain_line_breaks(source: str) -> str:
 
 
 def _future_flags(node: ast.ImportFrom) -> int:
+    """Return the compiler's flags for a `from __future__ import`."""
     flags = 0
     for alias in node.names:
         feature = getattr(__future__, alias.name, None)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pytest_failuremap._contracts.contract import Change
 from pytest_failuremap._model.text import clip
-from pytest_failuremap._source.digests.python import is_prose, stable_dump
+from pytest_failuremap._source.digests.spelling import is_prose, stable_dump
 from pytest_failuremap._source.names import DEFINITIONS, IMPORTS, bound_names
 from pytest_failuremap._source.script import parse_script
 

@@ -6,7 +6,7 @@ import ast
 import copy
 from collections.abc import Iterator
 
-from pytest_failuremap._source.digests.python import stable_dump
+from pytest_failuremap._source.digests.spelling import stable_dump
 from pytest_failuremap._source.names import bound_names
 from pytest_failuremap._source.script import parse_script
 

@@ -18,7 +18,8 @@ from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._project.addresses import Address, address_of, module_source
 from pytest_failuremap._project.context import Context
 from pytest_failuremap._source.digests.javascript import js_fingerprint
-from pytest_failuremap._source.digests.python import Module, stable_dump
+from pytest_failuremap._source.digests.python import Module
+from pytest_failuremap._source.digests.spelling import stable_dump
 from pytest_failuremap._source.parsing import parse_expression
 
 from .engine.rules.syntax import QUOTED

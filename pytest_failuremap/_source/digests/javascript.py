@@ -17,7 +17,8 @@ class _JsStatement(NamedTuple):
     """A statement at the top of a script. One that defines no name may affect anything."""
 
     text: str
-    defines: frozenset[str]
+    defines: str
+    """The name that it declares. Empty if it declares none, or several."""
     uses: frozenset[str]
 
 
@@ -33,39 +34,52 @@ def js_fingerprint(file: Path, source: str, name: str, without: Collection[str] 
     root = parse_module(source.encode("utf-8", "backslashreplace"), file.suffix)
     if root.has_error:
         return _digest(source.replace("\r\n", "\n"))
-    statements = [_script_statement(each) for each in map(tokens_of, root.children) if each]
-    wanted = {name.partition(".")[0]}
-    kept: set[int] = set()
+    statements = []
+    for node in root.children:
+        tokens = tokens_of(node)
+        if tokens:
+            statements.append(_script_statement(tokens))
+    needed = _needed_by(name.partition(".")[0], statements, without)
+    return _digest("\n".join(statement.text for statement in needed))
+
+
+def _needed_by(
+    name: str, statements: list[_JsStatement], without: Collection[str]
+) -> list[_JsStatement]:
+    """Return the statements that define `name` or no name, and all that those use, in order."""
+    wanted = {name}
     while True:
-        needed = {
-            index
-            for index, statement in enumerate(statements)
-            if not statement.defines or statement.defines & wanted
-        }
-        if needed == kept:
-            break
-        for index in needed - kept:
-            wanted |= statements[index].uses.difference(without)
-        kept = needed
-    return _digest("\n".join(statements[index].text for index in sorted(kept)))
+        needed = []
+        used: set[str] = set()
+        for statement in statements:
+            if not statement.defines or statement.defines in wanted:
+                needed.append(statement)
+                used |= statement.uses.difference(without)
+        if used <= wanted:
+            return needed
+        wanted |= used
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()
 
 
-def _declared(tokens: list[str]) -> tuple[str, str]:
-    """The keyword and the name of a declaration. Both are empty for any other statement."""
+def _declared_name(tokens: list[str]) -> str:
+    """Return the name that a statement declares. Empty if it declares none, or several."""
     words = [token for token in tokens[:4] if token not in _MODIFIERS]
-    is_declaration = len(words) > 1 and words[0] in _DECLARATIONS and words[1].isidentifier()
-    return (words[0], words[1]) if is_declaration else ("", "")
+    if len(words) < 2 or words[0] not in _DECLARATIONS or not words[1].isidentifier():
+        return ""
+    depth = 0
+    for token in tokens:
+        if token in ("(", "[", "{"):
+            depth += 1
+        elif token in (")", "]", "}"):
+            depth -= 1
+        elif token == "," and depth == 0:
+            return ""  # as in `const a = 1, b = 2`
+    return words[1]
 
 
 def _script_statement(tokens: list[str]) -> _JsStatement:
-    name, depth = _declared(tokens)[1], 0
-    for token in tokens:
-        depth += (token in "([{") - (token in ")]}")
-        if token == "," and depth == 0:
-            name = ""  # it declares several names
     text = " ".join(tokens).removesuffix(";").rstrip()
-    return _JsStatement(text, frozenset(filter(None, [name])), frozenset(_WORD.findall(text)))
+    return _JsStatement(text, defines=_declared_name(tokens), uses=frozenset(_WORD.findall(text)))

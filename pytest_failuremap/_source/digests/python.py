@@ -1,4 +1,4 @@
-"""Fingerprints of a function with all that it leans on in its module, from the source alone.
+"""Fingerprints of a function with all that it uses in its module, from the source alone.
 
 They ignore layout and prose, and are the same on every Python, since waivers are bound to them.
 """
@@ -6,296 +6,191 @@ They ignore layout and prose, and are the same on every Python, since waivers ar
 from __future__ import annotations
 
 import ast
-import copy
 import hashlib
-import symtable
 import sys
-from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Set
 
+from pytest_failuremap._source.names import DEFINITIONS, FUNCTIONS, IMPORTS
 from pytest_failuremap._source.parsing import PARSE_ERRORS, parse, without_warnings
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_NOT_BEHAVIOUR = frozenset({"ctx", "kind", "type_comment", "type_params"})
+from .spelling import stable_dump, without_prose
+from .statements import ModuleStatement, analyse, names_in, run_on_import
+
 _STAR = "*"
-_DISPLAYS = (ast.Dict, ast.List, ast.Set)
-# Calls that change something, even where their result is kept.
-_CHANGING_FUNCTIONS = frozenset({"delattr", "eval", "exec", "globals", "setattr", "vars"})
-_CHANGING_METHODS = frozenset(
-    {"add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove"}
-    | {"reverse", "setdefault", "sort", "update"}
-)
+"""The name that a star import binds. Such an import may give any name, so it always counts."""
+_TABLE_LITERALS = (ast.Dict, ast.List, ast.Set)
 
 SET_UP = "the module's set-up"
 """In a fingerprint, the key for the statements that act as the module loads."""
 
 
-@dataclass(frozen=True)
-class _ModuleStatement:
-    node: ast.stmt
-    spelling: str
-    binds: frozenset[str]
-    uses: frozenset[str]
-    runs: frozenset[str]
-    """The names that it calls or writes into as the module loads."""
-    acts: bool
-    """Whether it does more than bind names, and so might change anything."""
-
-
 class Module:
-    """If this Python cannot parse the source, the module has no names and every change counts."""
+    """The top-level statements of a Python file, from which fingerprints are made.
+
+    If this Python cannot parse the source, the module has no names and every change counts.
+    """
 
     def __init__(self, source: str | bytes) -> None:
         self._source = source.encode("utf-8", "replace") if isinstance(source, str) else source
         try:
             with without_warnings():
                 tree = without_prose(parse(source))
-                self._statements = list(map(_analyse, run_on_import(tree.body)))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+                self._statements = [analyse(node) for node in run_on_import(tree.body)]
+        except PARSE_ERRORS:
             self._statements = []
 
     def binders(self, name: str) -> list[ast.stmt]:
-        return [statement.node for statement in self._statements if name in statement.binds]
+        """Return the statements that bind a name, in order."""
+        return [statement.node for statement in self._binding(name)]
 
     def fingerprint(self, name: str, free: Set[str] = frozenset()) -> dict[str, str]:
-        """A digest for `name` and for each thing that it leans on, but for the `free` names."""
+        """Return a digest for `name`, and for each of the module's names that it needs.
+
+        The `free` names may change, so they and what only they use are left out.
+        """
         if not self._statements:
             return {"the whole file": _digest(self._source.replace(b"\r\n", b"\n"))}
-        free = free - {name}
-        needed = self._reach([name, _STAR], free)
-        while more := self._reach(self._set_up_names(needed, free), free) - needed:
-            needed |= more
-        groups = {key: [s for s in self._statements if key in s.binds] for key in sorted(needed)}
-        # Once a value can change as the module loads, it matters what comes before what.
-        in_order = [
-            s
-            for s in self._statements
-            if (s.acts and not self._fills_another_table(s, needed))
-            or (s.binds & needed and not isinstance(s.node, _DEFINITIONS + _IMPORTS))
-        ]
-        if any(s.acts or any(len(groups.get(key, ())) > 1 for key in s.binds) for s in in_order):
-            groups[SET_UP] = in_order
-        return {
-            key: _digest(f"[{','.join(s.spelling for s in group)}]".encode())
-            for key, group in groups.items()
-            if group
-        }
+        needed = self._needed_by(name, free - {name})
+        groups = {key: self._binding(key) for key in sorted(needed)}
+        groups[SET_UP] = self._set_up(needed)
+        digests = {}
+        for key, statements in groups.items():
+            if statements:
+                spellings = ",".join(statement.spelling for statement in statements)
+                digests[key] = _digest(f"[{spellings}]".encode())
+        return digests
 
-    def _fills_another_table(self, statement: _ModuleStatement, needed: Set[str]) -> bool:
-        """Whether it only writes into the module's own tables, and has no way to reach `needed`."""
-        written = statement.runs - statement.binds
-        reached = self._reach(statement.uses | statement.binds, frozenset())
-        return (
-            bool(written)
-            and all(self.binders(n) and all(map(_makes_table, self.binders(n))) for n in written)
-            and not any(self.binders(name) for name in reached & needed)
-            and not any(isinstance(node, _IMPORTS) for n in reached for node in self.binders(n))
-        )
+    def _binding(self, name: str) -> list[ModuleStatement]:
+        return [statement for statement in self._statements if name in statement.binds]
+
+    def _needed_by(self, name: str, free: Set[str]) -> set[str]:
+        """Return the names that `name` uses, and those in whatever may alter them on import."""
+        needed = self._reach([name, _STAR], free)
+        while True:
+            more = self._reach(self._names_that_may_alter(needed, free), free)
+            if more <= needed:
+                return needed
+            needed |= more
 
     def _reach(self, names: Iterable[str], free: Set[str]) -> set[str]:
+        """Return `names` and all that their statements use, directly or not, stopping at `free`."""
         reached: set[str] = set()
-        queue = list(names)
-        while queue:
-            if (name := queue.pop()) not in reached and name not in free:
-                reached.add(name)
-                queue += [used for s in self._statements if name in s.binds for used in s.uses]
+        waiting = list(names)
+        while waiting:
+            name = waiting.pop()
+            if name in reached or name in free:
+                continue
+            reached.add(name)
+            for statement in self._binding(name):
+                waiting += statement.uses
         return reached
 
-    def _set_up_names(self, needed: Set[str], free: Set[str]) -> Iterator[str]:
-        """The names in whatever may alter `needed` as the module loads, such as a decorator that
-        fills a table."""
-        tables = {name for name in needed if any(map(_may_be_mutable, self.binders(name)))}
-        targets = {name for name in needed if not all(map(_is_standard_import, self.binders(name)))}
-        functions = {s.node.name for s in self._statements if isinstance(s.node, _FUNCTIONS)}
+    def _names_that_may_alter(self, needed: Set[str], free: Set[str]) -> set[str]:
+        """Return the names in each statement that may alter `needed` as the module loads.
+
+        A function whose decorator adds it to a needed table is such a statement.
+        """
+        mutable = {name for name in needed if self._may_be_mutable(name)}
+        not_standard = {name for name in needed if not self._is_standard(name)}
+        functions = set()
+        for statement in self._statements:
+            if isinstance(statement.node, FUNCTIONS):
+                functions.add(statement.node.name)
+
+        names: set[str] = set()
         for statement in self._statements:
             if statement.binds & free:
                 continue
             if statement.acts:
-                is_direct = not statement.runs.isdisjoint(needed | functions)
+                # It works on a needed name, or calls a function, which may do anything.
+                alters_directly = bool(statement.runs & (needed | functions))
             else:
-                is_direct = not targets.isdisjoint(_registries(statement.node))
-            if is_direct or self._reach(statement.runs, free) & tables:
-                yield from statement.uses | statement.binds
+                alters_directly = bool(_registries(statement.node) & not_standard)
+            if alters_directly or self._reach(statement.runs, free) & mutable:
+                names |= statement.uses | statement.binds
+        return names
+
+    def _set_up(self, needed: Set[str]) -> list[ModuleStatement]:
+        """Return, in order, the statements that act on import or assign a needed name.
+
+        Their order matters only once a value can change as the module loads. Otherwise this is
+        empty, so that they are free to move.
+        """
+        in_order = []
+        for statement in self._statements:
+            may_affect = statement.acts and not self._fills_another_table(statement, needed)
+            is_definition = isinstance(statement.node, DEFINITIONS + IMPORTS)
+            if may_affect or (statement.binds & needed and not is_definition):
+                in_order.append(statement)
+        rebound = {name for name in needed if len(self._binding(name)) > 1}
+        if any(statement.acts or statement.binds & rebound for statement in in_order):
+            return in_order
+        return []
+
+    def _fills_another_table(self, statement: ModuleStatement, needed: Set[str]) -> bool:
+        """Whether it only writes into the module's own tables, and has no way to reach `needed`."""
+        written = statement.runs - statement.binds
+        if not written or not all(self._is_table(name) for name in written):
+            return False
+        for name in self._reach(statement.uses | statement.binds, free=frozenset()):
+            for node in self.binders(name):
+                if name in needed or isinstance(node, IMPORTS):
+                    return False
+        return True
+
+    def _is_table(self, name: str) -> bool:
+        """Whether the module binds a name, and only ever to a dict, list or set that it spells."""
+        binders = self.binders(name)
+        return bool(binders) and all(_assigns_a_table(node) for node in binders)
+
+    def _may_be_mutable(self, name: str) -> bool:
+        """Whether a name is ever assigned anything but a constant."""
+        for node in self.binders(name):
+            if not isinstance(node, ast.Assign | ast.AnnAssign):
+                continue
+            if not isinstance(node.value, ast.Constant):
+                return True
+        return False
+
+    def _is_standard(self, name: str) -> bool:
+        """Whether a name is imported from the standard library or, like a builtin, never bound."""
+        return all(_is_standard_import(node) for node in self.binders(name))
 
 
 def module_digest(source: bytes) -> str:
-    """A digest of a whole module, but for its layout and prose."""
+    """Digest a whole module, but for its layout and prose."""
     try:
-        return _digest(stable_dump(without_prose(parse(source))).encode())
+        spelling = stable_dump(without_prose(parse(source)))
+        return _digest(spelling.encode())
     except PARSE_ERRORS:
         return _digest(source.replace(b"\r\n", b"\n"))
-
-
-def without_prose(tree: ast.Module) -> ast.Module:
-    """Drop a tree's docstrings, and the annotations that nothing reads. This works in place."""
-    _WithoutProse().visit(tree)
-    return tree
-
-
-def acts_on_import(node: ast.stmt) -> bool:
-    """Whether a statement does more than bind names, and so might change anything."""
-    return any(_effects(node))
-
-
-def stable_dump(node: Any) -> str:
-    """A tree, or a list of them, as text. `ast.dump` and `ast.unparse` vary between Pythons."""
-    if isinstance(node, list):
-        return f"[{','.join(map(stable_dump, node))}]"
-    if isinstance(node, ast.Constant):
-        return ascii(node.value)
-    if isinstance(node, ast.JoinedStr):
-        return "f" + stable_dump([v for v in node.values if getattr(v, "value", None) != ""])
-    if not isinstance(node, ast.AST):
-        return ascii(node)
-    fields = []
-    for name, value in sorted(ast.iter_fields(node)):
-        # Python 3.15 gives every import an `is_lazy`, which is 0 for those that older ones know.
-        is_unset = value in (None, []) or (name == "is_lazy" and not value)
-        if name not in _NOT_BEHAVIOUR and not is_unset:
-            fields.append(f"{name}={stable_dump(value)}")
-    return f"{type(node).__name__}({','.join(fields)})"
 
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def _may_be_mutable(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Assign | ast.AnnAssign) and not isinstance(node.value, ast.Constant)
-
-
-def _makes_table(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, _DISPLAYS)
+def _assigns_a_table(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, _TABLE_LITERALS)
 
 
 def _is_standard_import(node: ast.stmt) -> bool:
-    if not isinstance(node, _IMPORTS):
+    if isinstance(node, ast.Import):
+        module = node.names[0].name
+    elif isinstance(node, ast.ImportFrom):
+        module = node.module or ""
+    else:
         return False
-    module = node.names[0].name if isinstance(node, ast.Import) else node.module or ""
     return module.partition(".")[0] in sys.stdlib_module_names
 
 
-def _registries(node: ast.stmt) -> Iterator[str]:
-    """The `rules` of a decorator such as `@rules.register`."""
-    for decorator in node.decorator_list if isinstance(node, _DEFINITIONS) else ():
+def _registries(node: ast.stmt) -> set[str]:
+    """Return the names that a definition may be registered with: `rules`, for `@rules.register`."""
+    if not isinstance(node, DEFINITIONS):
+        return set()
+    names: set[str] = set()
+    for decorator in node.decorator_list:
         called = decorator.func if isinstance(decorator, ast.Call) else decorator
         if isinstance(called, ast.Attribute):
-            yield from _names(called)
-
-
-def run_on_import(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """What an import runs. One name an import, so that adding another beside it changes nothing."""
-    for node in body:
-        if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
-            yield from run_on_import(node.orelse)
-        elif isinstance(node, ast.Import):
-            for alias in node.names:
-                yield ast.copy_location(ast.Import([alias]), node)
-        elif isinstance(node, ast.ImportFrom):
-            for alias in node.names:
-                yield ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node)
-        else:
-            yield node
-
-
-def _analyse(node: ast.stmt) -> _ModuleStatement:
-    declared = (
-        name for part in ast.walk(node) if isinstance(part, ast.Global) for name in part.names
-    )
-    source = ast.unparse(_AsGenerators().visit(copy.deepcopy(node)))
-    uses = frozenset(_globals(symtable.symtable(source, "<contract>", "exec")))
-    effects = list(_effects(node))
-    run = node.decorator_list if isinstance(node, _DEFINITIONS) else effects
-    runs = frozenset(name for root in run for name in _names(root))
-    binds = frozenset([*_bound(node), *declared])
-    return _ModuleStatement(node, stable_dump(node), binds, uses, runs, acts=bool(effects))
-
-
-def _effects(node: ast.AST) -> Iterator[ast.AST]:
-    """Calls made for their own sake, and writes into objects, outside any definition."""
-    if _is_effect(node):
-        yield node
-    elif not isinstance(node, _DEFINITIONS):
-        for child in ast.iter_child_nodes(node):
-            yield from _effects(child)
-
-
-def _is_effect(node: ast.AST) -> bool:
-    match node:
-        case ast.Attribute(ctx=ctx) | ast.Subscript(ctx=ctx):
-            return not isinstance(ctx, ast.Load)
-        case ast.Call(ast.Name(name)):
-            return name in _CHANGING_FUNCTIONS
-        case ast.Call(ast.Attribute(attr=method)):
-            return method in _CHANGING_METHODS
-    return isinstance(node, ast.Expr)
-
-
-def _names(node: ast.AST) -> Iterator[str]:
-    return (part.id for part in ast.walk(node) if isinstance(part, ast.Name))
-
-
-def _bound(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, _DEFINITIONS):
-        yield node.name
-    elif isinstance(node, ast.alias):
-        yield node.asname or node.name.partition(".")[0]
-    elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-        yield node.id
-    elif not isinstance(node, ast.comprehension | ast.Lambda):
-        for child in ast.iter_child_nodes(node):
-            yield from _bound(child)
-
-
-def _globals(table: symtable.SymbolTable) -> Iterator[str]:
-    is_top = table.get_type() == "module"
-    for symbol in table.get_symbols():
-        # A class body's `LIMIT = LIMIT` reads the module's.
-        if symbol.is_referenced() and (is_top or symbol.is_global() or table.get_type() == "class"):
-            yield symbol.get_name()
-    for child in table.get_children():
-        yield from _globals(child)
-
-
-class _AsGenerators(ast.NodeTransformer):
-    """From Python 3.12, only a generator's variables have a symbol table to themselves."""
-
-    def generic_visit(self, node: ast.AST) -> ast.AST:
-        super().generic_visit(node)
-        if isinstance(node, ast.DictComp):
-            return ast.GeneratorExp(ast.Tuple([node.key, node.value], ast.Load()), node.generators)
-        if isinstance(node, ast.ListComp | ast.SetComp):
-            return ast.GeneratorExp(node.elt, node.generators)
-        return node
-
-
-class _WithoutProse(ast.NodeTransformer):
-    """Drops docstrings and the annotations that nothing reads. A decorator or a class may."""
-
-    def generic_visit(self, node: ast.AST) -> ast.AST:
-        super().generic_visit(node)
-        if isinstance(node, _FUNCTIONS) and not node.decorator_list:
-            node.returns = None
-            for part in ast.iter_child_nodes(node.args):
-                if isinstance(part, ast.arg):
-                    part.annotation = None
-        for local in _annotated(node) if isinstance(node, _FUNCTIONS) else ():
-            local.annotation = ast.Constant(None)
-        if isinstance(node, (ast.Module, *_DEFINITIONS)):
-            node.body = [part for part in node.body if not is_prose(part)] or [ast.Pass()]
-        return node
-
-
-def _annotated(scope: ast.AST) -> Iterator[ast.AnnAssign]:
-    for child in ast.iter_child_nodes(scope):
-        if isinstance(child, ast.AnnAssign):
-            yield child
-        elif not isinstance(child, _DEFINITIONS):
-            yield from _annotated(child)
-
-
-def is_prose(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+            names |= names_in(called)
+    return names

@@ -8,12 +8,8 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from pytest_failuremap._source.digests.python import (
-    acts_on_import,
-    run_on_import,
-    stable_dump,
-    without_prose,
-)
+from pytest_failuremap._source.digests.spelling import stable_dump, without_prose
+from pytest_failuremap._source.digests.statements import acts_on_import, run_on_import
 from pytest_failuremap._source.names import (
     DEFINITIONS,
     FUNCTIONS,

@@ -15,7 +15,7 @@ from pytest_failuremap._kinds.case.contract import Case
 from pytest_failuremap._kinds.case.formats.stages import CODE_KEYS
 from pytest_failuremap._kinds.case.n_value import n_of
 from pytest_failuremap._kinds.case.variants import declared_values
-from pytest_failuremap._source.digests.python import is_prose
+from pytest_failuremap._source.digests.spelling import is_prose
 from pytest_failuremap._source.names import bound_names, global_names
 from pytest_failuremap._source.script import Script, parse_script
 

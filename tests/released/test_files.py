@@ -1,9 +1,7 @@
-"""The release's evidence, reports, records and scoring results still open whole."""
+"""Each release's evidence, reports, records and scoring results still open whole."""
 
 import json
-import platform
 import shutil
-from importlib.metadata import version
 
 import pytest
 
@@ -36,6 +34,13 @@ def test_evidence_still_matches_a_fresh_run(project):
     assert "transitions.csv" in ran.stdout
 
 
+def test_evidence_of_a_swept_sequence_still_matches_a_fresh_run(project, data):
+    shutil.copytree(data / "written-0.2.0/sequence", project.root / "sequence")
+    ran = project.failuremap("evidence", "sequence/contract.yaml", "--check")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert "transitions.csv" in ran.stdout
+
+
 @pytest.mark.parametrize("names", [["report.json"], ["shard-1.json", "shard-2.json"]], ids=" ".join)
 def test_reports_still_open_merge_and_render(project, written, names):
     outputs = [f"--output=merged.{suffix}" for suffix in ("json", "md", "html")]
@@ -63,9 +68,8 @@ def test_scoring_results_still_resume(project, written):
     ran = project.failuremap("score", *inputs, f"--output={results}", *options)
     assert ran.returncode == 0, ran.stdout + ran.stderr
 
-    # A result is reused only by the same versions of Python and of this package.
-    same_versions = (platform.python_version(), version("pytest-failuremap")) == ("3.11.7", "0.1.0")
-    assert f"{3 if same_versions else 0} of them reused" in ran.stdout
+    # A result is reused only by the version that wrote it.
+    assert "0 of them reused" in ran.stdout
     for old, new in zip(read_lines(written / "results.jsonl"), read_lines(results), strict=True):
         del old["fingerprint"]
         assert_keeps(old, new)

@@ -8,9 +8,10 @@ import { Worker } from "node:worker_threads";
 
 const MARK = "\x1efailuremap ";
 const FRAMES_SHOWN = 8;
+const LONGEST_HEADLINE = 500;
 const PACKAGE_URL = new URL("..", import.meta.url).href;
 
-// Taken now, as the user's code may write to stdout itself.
+// Keep stdout for answers. Whatever the user's code writes to it goes to stderr instead.
 const write = process.stdout.write.bind(process.stdout);
 process.stdout.write = process.stderr.write.bind(process.stderr);
 
@@ -29,7 +30,10 @@ export async function serve(handle) {
   process.exit(0); // whatever timers the user's code has left running
 }
 
-/** Watches the parent from another thread, which runs even while the user's code never returns. */
+/**
+ * Kills this process and its group once the process `parent` has gone. It watches from another
+ * thread, which runs even while the user's code never returns.
+ */
 function endWith(parent) {
   const watchdog = `
     const firstParent = process.ppid;
@@ -47,11 +51,13 @@ function endWith(parent) {
   new Worker(watchdog, { eval: true }).unref();
 }
 
-/** One line that says what was thrown. */
-export const headline = (error) =>
-  (error instanceof Error ? `${error.name}: ${error.message}` : inspect(error)).slice(0, 500);
+/** Says what was thrown, as in `TypeError: x is not a function`. It need not be an Error. */
+export function headline(error) {
+  const text = error instanceof Error ? `${error.name}: ${error.message}` : inspect(error);
+  return text.slice(0, LONGEST_HEADLINE);
+}
 
-/** The frames of the user's own code. */
+/** Gives the frames of an error's stack that are in the user's own code, innermost first. */
 export const traceOf = (error) =>
   String(error?.stack ?? "")
     .split("\n")
@@ -87,6 +93,7 @@ export async function loadExport(file, name) {
   return { problem: `it exports no function \`${path.join(".")}\``, remedy, trace: "" };
 }
 
+/** Turns the error of a failed import into `{problem, remedy, trace}`. */
 function whyNotImported(error) {
   if (error?.code === "ERR_UNKNOWN_FILE_EXTENSION" && /"\.[cm]?ts"/.test(error.message)) {
     return {

@@ -2,13 +2,15 @@
 
 import { Session } from "node:inspector";
 
+// The debugger finds an object by an expression, so it is put in a global of this name.
 const PROBED = "failuremapProbedObject";
 const hasPrivateFieldsByPrototype = new WeakMap();
 
 /** Whether it is an instance with private fields, or one that shows nothing but getters. */
 export function hidesFields(value) {
   const prototype = Object.getPrototypeOf(value);
-  if (prototype === null || Object.getPrototypeOf(prototype) === null) return false;
+  const isPlainObject = prototype === null || Object.getPrototypeOf(prototype) === null;
+  if (isPlainObject) return false;
   if (!hasPrivateFieldsByPrototype.has(prototype)) {
     hasPrivateFieldsByPrototype.set(prototype, hasPrivateFields(value));
   }
@@ -29,19 +31,20 @@ export function gettersOf(value) {
   return names;
 }
 
-/** Asks the debugger, since the language has no way to. It answers before `post` returns. */
+/** Whether it has `#fields` that hold data. Only the debugger can tell, and not the language. */
 function hasPrivateFields(value) {
   const session = new Session();
   const ask = (method, params) => {
     let answer;
-    session.post(method, params, (_, result) => (answer = result));
+    session.post(method, params, (_, result) => (answer = result)); // it answers at once
     return answer;
   };
   session.connect();
   globalThis[PROBED] = value;
   const { objectId } = ask("Runtime.evaluate", { expression: PROBED }).result;
-  const found = ask("Runtime.getProperties", { objectId, ownProperties: true });
+  const properties = ask("Runtime.getProperties", { objectId, ownProperties: true });
   delete globalThis[PROBED];
   session.disconnect();
-  return (found.privateProperties ?? []).some(({ value }) => value && value.type !== "function");
+  const privateOnes = properties.privateProperties ?? [];
+  return privateOnes.some((property) => property.value && property.value.type !== "function");
 }

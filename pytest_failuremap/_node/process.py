@@ -15,11 +15,13 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+_LARGEST_EXACT_INTEGER = 2**53  # of those that a JavaScript number can hold
+# To find a number that may be larger: turn every digit into 0, and search for a long run of them.
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
-_FITS_AN_EMPTY_PIPE = 4096
-_LARGEST_EXACT_INTEGER = 2**53
 _MANY_DIGITS = b"0" * len(str(_LARGEST_EXACT_INTEGER))
-_MARK = b"\x1efailuremap "
+
+_MARK = b"\x1efailuremap "  # comes before each answer; `MARK` in bridge.mjs is the same
+_FITS_AN_EMPTY_PIPE = 4096
 _OUTPUT_KEPT = 16_384
 _READ_SIZE = 65_536
 _SECONDS_TO_DRAIN = 1.0
@@ -71,9 +73,9 @@ class NodeProcess:
             start_new_session=not in_job,
         )
         # Threads, since Windows cannot wait on a pipe with a time limit.
-        self._threads = [_start(self._write_requests), _start(self._read_answers)]
+        self._threads = [_start_thread(self._write_requests), _start_thread(self._read_answers)]
         if not in_job:
-            self._threads.append(_start(self._read_stderr))
+            self._threads.append(_start_thread(self._read_stderr))
 
     def send(self, request: Any) -> None:
         """Queue a request. If Node has gone, the next `receive` says so."""
@@ -97,7 +99,9 @@ class NodeProcess:
         except queue.Empty:
             code = self._process.poll()  # a process that it started may hold its stdout open
             self.close()
-            raise (NodeTimeout() if code is None else NodeEnded(code)) from None
+            if code is None:
+                raise NodeTimeout from None
+            raise NodeEnded(code) from None
         if line is not None:
             return _decode(line)
         self._answers.put(None)  # for the next caller
@@ -107,7 +111,7 @@ class NodeProcess:
         raise NodeEnded(self._process.returncode)
 
     def output(self) -> str:
-        """The end of what the user's code has printed. It is complete once Node is closed."""
+        """Return the end of what the user's code has printed. It is complete once Node is closed."""
         return self._output.decode(errors="replace")
 
     def close(self) -> None:
@@ -130,17 +134,21 @@ class NodeProcess:
     def _write_requests(self) -> None:
         assert self._process.stdin is not None
         with contextlib.suppress(OSError), self._process.stdin as stdin:
-            while (request := self._requests.get()) is not None:
+            while True:
+                request = self._requests.get()
+                if request is None:
+                    return
                 stdin.write(request)
                 stdin.flush()
 
     def _read_answers(self) -> None:
+        """Sort Node's stdout into answers and printed text, until it ends."""
         assert self._process.stdout is not None
         with self._process.stdout as stdout:
             for line in stdout:
                 printed, mark, answer = line.partition(_MARK)
                 if printed:
-                    self._keep(printed)
+                    self._take_printed(printed)
                 if mark and answer.endswith(b"\n"):
                     self._answers.put(answer)
         self._answers.put(None)
@@ -148,10 +156,14 @@ class NodeProcess:
     def _read_stderr(self) -> None:
         assert self._process.stderr is not None
         with self._process.stderr as stderr:
-            while printed := os.read(stderr.fileno(), _READ_SIZE):
-                self._keep(printed)
+            while True:
+                printed = os.read(stderr.fileno(), _READ_SIZE)
+                if not printed:
+                    return
+                self._take_printed(printed)
 
-    def _keep(self, printed: bytes) -> None:
+    def _take_printed(self, printed: bytes) -> None:
+        """Pass printed text on to the job's stderr, or else keep its end for `output`."""
         if self._in_job:
             os.write(2, printed)
         else:
@@ -160,7 +172,10 @@ class NodeProcess:
 
 
 def _decode(line: bytes) -> Any:
-    """Read an answer. JavaScript writes a large double like an integer, with its digits rounded."""
+    """Parse an answer, and read an integer that is too large to be exact as a float.
+
+    JavaScript writes a large double like an integer, with its digits rounded.
+    """
     # The search is much quicker than a call for each number.
     if _MANY_DIGITS in line.translate(_DIGITS_AS_ZEROS):
         return json.loads(line, parse_int=_integer_or_double)
@@ -172,13 +187,14 @@ def _integer_or_double(digits: str) -> float:
     return number if abs(number) <= _LARGEST_EXACT_INTEGER else float(digits)
 
 
-def _start(work: Callable[[], None]) -> threading.Thread:
+def _start_thread(work: Callable[[], None]) -> threading.Thread:
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     return thread
 
 
 def _kill_group(leader: int) -> None:
+    """Kill a process and those that it started."""
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)

@@ -1,4 +1,7 @@
-"""Notices the files and modules that code looks for and does not find. No audit event tells."""
+"""Notices misses: the files and modules that code looks for and does not find.
+
+No audit event tells of these, so `os.stat` and its like are replaced for a while.
+"""
 
 import os
 import pathlib
@@ -15,7 +18,10 @@ OnMiss = Callable[[How, Any], None]
 # These may get their answers without `os.stat`, as they do on Windows.
 _QUESTIONS = [
     (os, "access"),
-    *((os.path, name) for name in ("exists", "lexists", "isfile", "isdir")),
+    (os.path, "exists"),
+    (os.path, "lexists"),
+    (os.path, "isfile"),
+    (os.path, "isdir"),
 ]
 
 
@@ -35,6 +41,7 @@ def watching_misses(on_miss: OnMiss) -> Iterator[None]:
             original = getattr(os, name)
             watched = _WatchedStat(original, on_miss)
             replace(os, name, watched)
+            # Code asks these sets what `os.stat` can do, so the stand-in must be in them too.
             for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
                 if original in functions:
                     functions.add(watched)
@@ -47,7 +54,7 @@ def watching_misses(on_miss: OnMiss) -> Iterator[None]:
 
 
 def _remove_finder(finder: object) -> None:
-    sys.meta_path[:] = [each for each in sys.meta_path if each is not finder]
+    sys.meta_path[:] = [other for other in sys.meta_path if other is not finder]
 
 
 class _WatchedStat:
@@ -82,13 +89,15 @@ class _WatchedQuestion:
 
 
 class _LastFinder:
-    """Is asked only for a module that every other finder lacks."""
+    """Stands last in `sys.meta_path`, and so is asked only for a module that is not there."""
 
     def __init__(self, on_miss: OnMiss) -> None:
         self._on_miss = on_miss
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
-        for folder in sys.path if path is None else path:
+        """Report each file that could have been the module, and find nothing."""
+        folders = sys.path if path is None else path
+        for folder in folders:
             if isinstance(folder, str):
                 stem = os.path.join(folder, name.rpartition(".")[2])
                 self._on_miss("miss", f"{stem}.py")

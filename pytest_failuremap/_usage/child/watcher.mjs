@@ -12,20 +12,21 @@ import { fileURLToPath } from "node:url";
 const EXACT_CHANGES = 3000;
 const SAMPLE_EVERY = 509;
 const OUR_PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
+// The functions of `fs` to watch. A `question` counts only if the file is not there.
 const READERS = {
   open: ["readFileSync", "readFile", "openSync", "open", "createReadStream"],
   list: ["readdirSync", "readdir", "opendirSync", "opendir"],
   question: ["existsSync", "statSync", "stat", "accessSync", "access"],
 };
 
-const { existsSync, readFileSync } = fs;
-const uses = new Map();
-const sources = new Map();
+const { existsSync, readFileSync } = fs; // taken before they are replaced, for our own use
+const uses = new Map(); // by their fields as one text, so that each is kept once
+const sources = new Map(); // the text of each file
 const functionsSeen = new Set();
 let session; // undefined unless the watch is on
 let role = "loading";
-let changes = 0;
-let isMixed = false;
+let changes = 0; // of role
+let isMixed = false; // whether several roles have run since V8 was last asked
 
 /** Starts the watch, unless it is on. Call it before any of the user's code is loaded. */
 export function startWatching() {
@@ -48,6 +49,7 @@ export function startWatching() {
 export function actAs(next) {
   if (!session || next === role) return;
   changes += 1;
+  // Two changes in a row are sampled, so that the stretch between them has a single role.
   const isSampled = changes <= EXACT_CHANGES || changes % SAMPLE_EVERY < 2;
   if (isSampled || next === "loading" || role === "loading") noteCalls();
   else isMixed = true;
@@ -60,16 +62,19 @@ export function usesSoFar() {
   return [...uses.values()];
 }
 
+/** Sends V8's inspector a request, and returns its answer. */
 function ask(method, params) {
   let answer;
   session.post(method, params, (_, result) => (answer = result)); // it answers at once
   return answer;
 }
 
+/** Keeps a use, given as its fields. */
 function note(...use) {
   uses.set(use.join("\0"), use);
 }
 
+/** Notes each of the user's functions that has run since the last time that V8 was asked. */
 function noteCalls() {
   for (const { url, functions } of ask("Profiler.takePreciseCoverage").result) {
     const file = userFile(url);
@@ -86,6 +91,7 @@ function noteCalls() {
   isMixed = false;
 }
 
+/** Notes a call of the function that holds this offset in its file, by line and column. */
 function noteCall(file, offset) {
   const who = isMixed ? "either" : role;
   const key = `${who} ${offset} ${file}`;
@@ -96,12 +102,14 @@ function noteCall(file, offset) {
   note(who, "call", file, "", lines.length, Buffer.byteLength(lines.at(-1)));
 }
 
+/** Gives the path of a script's URL. Null unless it is a file of the user's own. */
 function userFile(url) {
   const file = url.startsWith("file:") ? fileURLToPath(url) : url;
   const isOwn = !file.startsWith(OUR_PACKAGE) && !/[\\/]node_modules[\\/]/.test(file);
   return isOwn && resolve(file) === file && existsSync(file) ? file : null;
 }
 
+/** Wraps a function of `fs`, so that the paths which it reads are noted. */
 function watched(original, how) {
   const standIn = function (target, ...rest) {
     const path = target instanceof URL ? fileURLToPath(target) : target;
@@ -116,6 +124,7 @@ function watched(original, how) {
   return Object.defineProperties(standIn, Object.getOwnPropertyDescriptors(original));
 }
 
+/** Notes a path that the caller of `standIn` used. While loading, it notes which statement did. */
 function noteFile(how, path, standIn) {
   const frames = framesAbove(standIn);
   if (frames[0]?.getFileName()?.startsWith("node:")) return; // Node's own loader, or `fs` itself
@@ -123,13 +132,14 @@ function noteFile(how, path, standIn) {
   if (role !== "loading") return note(role, how, path);
   // The statement that asked is the outermost frame of the innermost module that is loading.
   const loader = frames.findIndex((frame) => frame.getFileName()?.startsWith("node:"));
-  const own = frames.slice(0, loader < 0 ? undefined : loader);
-  const statement = own.findLast((frame) => userFile(frame.getFileName() ?? ""));
+  const framesOfModule = loader < 0 ? frames : frames.slice(0, loader);
+  const statement = framesOfModule.findLast((frame) => userFile(frame.getFileName() ?? ""));
   if (!statement) return;
   const place = [statement.getLineNumber(), statement.getColumnNumber() - 1];
   note(role, how, path, userFile(statement.getFileName()), ...place);
 }
 
+/** Gives the stack as V8's frame objects, from the caller of `standIn` outwards. */
 function framesAbove(standIn) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Object.assign(Error, { prepareStackTrace: (_, frames) => frames, stackTraceLimit: 100 });

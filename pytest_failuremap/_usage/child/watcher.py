@@ -14,8 +14,8 @@ from pytest_failuremap._usage.child.file_events import FILE_EVENTS, files_of_eve
 from pytest_failuremap._usage.child.misses import watching_misses
 from pytest_failuremap._usage.child.uses import How, Role, Use
 
-_ENDED = object()
-_IMPORTER = "<frozen importlib"
+_ENDED = object()  # what `next` gives for a generator that has no more values
+_IMPORTER = "<frozen importlib"  # how the file names of Python's own importer start
 _OUR_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _INSTALLED = _STANDARD_LIBRARY + "site-packages"
@@ -46,7 +46,9 @@ class Account:
             self._report(use)
 
     def add_call(self, frame: FrameType) -> None:
-        code, role = frame.f_code, self.role_of(frame)
+        """Report the function that a frame runs, and settle it if it ran for this role."""
+        code = frame.f_code
+        role = self.role_of(frame)
         if role:
             self.add(Use(role, "call", code.co_filename, line=code.co_firstlineno))
         if role == self._role:
@@ -56,32 +58,39 @@ class Account:
 class Watcher:
     """Watches code as it runs. Get it from `watcher_of_this_process`.
 
-    Between `stop` and the next `start` it does nothing.
+    A profile function sees the calls, and an audit hook the files. Between `stop` and the next
+    `start` it does nothing.
     """
 
     def __init__(self) -> None:
         self._account: Account | None = None
         self._follows_calls = False
         self._earlier_profiles: tuple[Any, Any] = (None, None)
-        self._importing: FrameType | None = None
-        self._process_id = os.getpid()
-        self._busy_threads: set[int] = set()
-        self._profile = self._on_profile_event
+        self._importing: FrameType | None = None  # the top level of a module that is loading
+        self._process_id = os.getpid()  # so that a forked child reports nothing
+        self._busy_threads: set[int] = set()  # those that are inside `_note_file`
+        self._profile = self._on_profile_event  # bound once, so that `is` can recognise it
         sys.addaudithook(self._on_audit_event)
 
     def watching_misses(self) -> AbstractContextManager[None]:
-        """A block within which it also notices what is looked for in vain."""
+        """Return a context in which the watcher also notices what is looked for in vain."""
         return watching_misses(self._note_file)
 
     def start(self, account: Account, *, follows_calls: bool = True) -> None:
-        """Following calls slows the code. It also limits the watch to this thread and new ones."""
-        self._account, self._follows_calls, self._importing = account, follows_calls, None
+        """Report to `account` from now on: the files read and, with `follows_calls`, the calls.
+
+        Following calls slows the code. It also limits the watch to this thread and new ones.
+        """
+        self._account = account
+        self._follows_calls = follows_calls
+        self._importing = None
         if follows_calls:
             self._earlier_profiles = sys.getprofile(), threading.getprofile()
             threading.setprofile(self._profile)
             sys.setprofile(self._profile)
 
     def stop(self) -> None:
+        """End the watch, and put back the profile functions that it replaced."""
         self._account = None
         if self._follows_calls:
             here, in_new_threads = self._earlier_profiles
@@ -102,7 +111,10 @@ class Watcher:
         """Wrap a function so that each call is watched, and so is a generator that it returns."""
 
         def steps(generator: Iterator[Any]) -> Iterator[Any]:
-            while (value := self.call(account, next, generator, _ENDED)) is not _ENDED:
+            while True:
+                value = self.call(account, next, generator, _ENDED)
+                if value is _ENDED:
+                    return
                 yield value
 
         def under_watch(*arguments: Any) -> Any:
@@ -112,6 +124,7 @@ class Watcher:
         return under_watch
 
     def _on_profile_event(self, frame: FrameType, event: str, _: object) -> None:
+        """Report the call of a user's function. This runs for every call, so it leaves early."""
         if self._importing is not None:  # what a module calls as it loads is done for nobody
             if event == "return" and frame is self._importing:
                 self._importing = None
@@ -131,6 +144,7 @@ class Watcher:
             account.settled.add(place)
 
     def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Report the files that an audit event opens or lists, or the module that it runs."""
         if self._account is None:
             return
         if event in FILE_EVENTS:
@@ -141,7 +155,8 @@ class Watcher:
 
     def _note_file(self, how: How, target: Any) -> None:
         """Report a path. The code that asked for it is two frames up."""
-        account, thread = self._account, threading.get_ident()
+        account = self._account
+        thread = threading.get_ident()
         if account is None or not isinstance(target, str | bytes | os.PathLike):
             return
         is_watched = not self._follows_calls or sys.getprofile() is self._profile
@@ -157,7 +172,7 @@ class Watcher:
 
 @cache
 def watcher_of_this_process() -> Watcher:
-    """There is only one, since its audit hook cannot be taken off."""
+    """Return the one Watcher. There is only one, since its audit hook cannot be taken off."""
     return Watcher()
 
 
@@ -169,6 +184,7 @@ def callers(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def _uses_of(account: Account, how: How, path: str, asker: FrameType) -> Iterator[Use]:
+    """Yield what to report of a path that the frame `asker` used. Often that is nothing."""
     if not _may_be_the_users(path):
         return
     try:
@@ -179,20 +195,27 @@ def _uses_of(account: Account, how: How, path: str, asker: FrameType) -> Iterato
         if not _is_importer(asker):  # an `exec` of text, whose file was reported as it was opened
             return
         yield Use("loading", "import", path)
-        if _is_for_an_import_statement(asker):
+        if _is_for_an_import_statement(asker):  # the source shows these, so they need no report
             return
         how = "load"
     elif how != "miss" and _is_machinery(asker):
         return
-    loading = next(filter(_is_loading, callers(asker)), None)
-    if loading:
-        yield Use("loading", how, path, loading.f_code.co_filename, loading.f_lineno)
-    elif role := account.role_of(asker):
+
+    # While a module loads, the use belongs to the statement at its top level that is running.
+    for frame in callers(asker):
+        if _is_loading(frame):
+            yield Use("loading", how, path, frame.f_code.co_filename, frame.f_lineno)
+            return
+    role = account.role_of(asker)
+    if role:
         yield Use(role, how, path)
 
 
 def _may_be_the_users(path: str) -> bool:
-    """An installed package may be a copy of the project, so only the parent can tell for sure."""
+    """Whether a path is outside the standard library and this package.
+
+    An installed package may be a copy of the project, so only the parent can tell for sure.
+    """
     if path.startswith(("<", _OUR_PACKAGE)) or "\0" in path:
         return False
     return path.startswith(_INSTALLED) or not path.startswith(_STANDARD_LIBRARY)
@@ -203,17 +226,22 @@ def _is_importer(frame: FrameType | None) -> bool:
 
 
 def _is_loading(frame: FrameType) -> bool:
+    """Whether a frame is the top level of a module that is being imported."""
     return frame.f_code.co_name == "<module>" and _is_importer(frame.f_back)
 
 
 def _is_machinery(frame: FrameType) -> bool:
-    """Whether Python itself asks. `pkgutil.get_data` uses the importer too, but only one frame."""
+    """Whether Python itself asks for a file, as when it imports or prints a traceback.
+
+    `pkgutil.get_data` reads for the user through the importer too, but through only one frame.
+    """
     if frame.f_code.co_filename.startswith(_INTROSPECTION):
         return True
     return _is_importer(frame) and _is_importer(frame.f_back)
 
 
 def _is_for_an_import_statement(importer: FrameType) -> bool:
+    """Whether the importer was set going by `import`, and not by a call such as `import_module`."""
     for frame in callers(importer):
         if not _is_importer(frame):
             return frame.f_code.co_code[frame.f_lasti] == opmap["IMPORT_NAME"]

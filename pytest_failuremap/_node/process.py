@@ -111,7 +111,7 @@ class NodeProcess:
         raise NodeEnded(self._process.returncode)
 
     def output(self) -> str:
-        """Return the end of what the user's code has printed. It is complete once Node is closed."""
+        """Return the end of what the code has printed. It is complete once Node is closed."""
         return self._output.decode(errors="replace")
 
     def close(self) -> None:

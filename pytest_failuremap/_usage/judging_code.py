@@ -1,7 +1,8 @@
 """Works out which of the project's definitions and files belong to one contract.
 
-That is the code which its judges were seen to run or which they name, less the functions that the
-code under test ran. Constants and data that a judge reads always belong to it.
+A judge is a function that decides a check, such as an invariant. What belongs to the contract is
+the code which its judges were seen to run or which they name, less the functions that the code
+under test ran. Those are called free. Constants and data that a judge reads are never free.
 """
 
 from __future__ import annotations
@@ -15,19 +16,20 @@ from pytest_failuremap._files.access import absolute
 from pytest_failuremap._usage.child.uses import How, Role, Use
 from pytest_failuremap._usage.modules import SCRIPT, DefinitionId, LoadedModules, Outlines
 from pytest_failuremap._usage.outlines.outline import CONSTANTS, VALUES, SourceDefinition
-from pytest_failuremap._usage.reach import NameReach, Test
+from pytest_failuremap._usage.reach import DefinitionTest, NameReach
 from pytest_failuremap._usage.tested_code import CodeUnderTest
 
-_JUDGING_ROLES: tuple[Role, ...] = ("judge", "known-bad")
 _READING: tuple[How, ...] = ("open", "list", "pass", "miss")
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
+# JavaScript calls these methods without the caller naming them, as Python does its `__dunders__`.
 _CALLED_UNNAMED = ("constructor", "toJSON", "toString", "valueOf")
 
 
 class JudgingCode:
-    """What one contract's judges lean on in the working tree.
+    """The definitions in the working tree that one contract's judges depend on.
 
-    `adopted` are definitions that count even though the code under test now runs them.
+    `uses` is what the contract's run reported. `adopted` are definitions that count as a judge's
+    even though the code under test now runs them.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class JudgingCode:
         script = "\n".join(use.name for use in self._uses["judge", "script"])
         self.modules = LoadedModules(outlines, by_name, watched, script)
         self.module_files = watched.union(by_name.values())
+        """The project's modules that were loaded."""
         self.judges = self._named_by("judge") | self._named_by("known-bad")
         """The functions that the contract names as judges."""
         self.entries = self._named_by("tested")
@@ -56,25 +59,30 @@ class JudgingCode:
             self._reach("judge", self._is_free_for_judges),
             self._reach("known-bad", self._is_free_for_known_bad),
         ]
-        self.definitions = {id_ for reach in self.reaches for id_ in reach.reached}
+        """What the judges lead to, and what the known-bad code does."""
+        self.definitions: set[DefinitionId] = set()
+        """All that those reached: the code which the gate compares with the base."""
+        for reach in self.reaches:
+            self.definitions |= reach.reached
 
     @cached_property
     def in_terms(self) -> set[DefinitionId]:
         """What the contract's terms hold already: its judges, and what they name in their files."""
         reach = NameReach(self.modules, free=self.tested.ran.__contains__, follows_imports=False)
-        for use in self._holding:
+        for use in self._held_in_terms:
             reach.add_named(self._file(use), use.name)
         return reach.reached | reach.looked_up | reach.imports.keys()
 
     @property
     def files_in_terms(self) -> set[Path]:
-        return set(map(self._file, self._holding))
+        """The files of the judges whose code the contract's terms hold."""
+        return {self._file(use) for use in self._held_in_terms}
 
     @property
     def has_found_its_judges(self) -> bool:
         """Whether each judge is a definition. One that is made in some other way is not."""
         reach = NameReach(self.modules)
-        return all(reach.add_named(self._file(use), use.name) for use in self._holding)
+        return all(reach.add_named(self._file(use), use.name) for use in self._held_in_terms)
 
     @cached_property
     def files_of_judges_alone(self) -> set[Path]:
@@ -86,42 +94,56 @@ class JudgingCode:
         return files - self.tested.files - self.files_in_terms
 
     def further_reads(self) -> Iterator[Use]:
-        """Yield what was read for its constants, and what only known-bad code read."""
+        """Yield the reads that count besides the judges' own.
+
+        Those are what a module read on import for a judge, and what only known-bad code read.
+        """
         for how in _READING:
-            yield from filter(self._was_asked_by_a_judge, self._uses["loading", how])
+            for use in self._uses["loading", how]:
+                if self._was_asked_by_a_judge(use):
+                    yield use
             read_by_tested = {use.path for use in self._uses["tested", how]}
             for use in self._uses["known-bad", how]:
                 if use.path not in read_by_tested:
                     yield use
 
     def names_of_unseen_reads(self) -> Iterator[tuple[Path, str]]:
-        """Yield each quoted text in a constant whose module loaded unwatched, with that module."""
+        """Yield the texts that may name files which were read before the watch, with their modules.
+
+        Each is quoted in a constant that a judge uses, and that is computed on import.
+        """
         for id_ in sorted(self.definitions):
-            if self._calls_on_load(id_) and id_.file not in self.modules.watched:
-                for definition in self.modules.definitions(id_):
-                    yield from ((id_.file, text) for text in sorted(definition.strings))
+            if id_.file in self.modules.watched or not self._calls_on_load(id_):
+                continue
+            for definition in self.modules.definitions(id_):
+                for text in sorted(definition.strings):
+                    yield id_.file, text
 
     @property
-    def _holding(self) -> list[Use]:
-        return [use for role in _JUDGING_ROLES for use in self._uses[role, "hold"]]
+    def _held_in_terms(self) -> list[Use]:
+        """The uses that name a function whose code the contract's terms hold."""
+        return self._uses["judge", "hold"] + self._uses["known-bad", "hold"]
 
     def _file(self, use: Use) -> Path:
         return absolute(self._root / use.path)
 
-    def _naming(self, role: Role) -> list[Use]:
+    def _uses_that_name(self, role: Role) -> list[Use]:
         return self._uses[role, "name"] + self._uses[role, "hold"]
 
     def _named_by(self, role: Role) -> set[DefinitionId]:
-        found = set()
-        for use in self._naming(role):
-            found.update(NameReach(self.modules).add_named(self._file(use), use.name))
-        return found
+        """Find the definitions of the functions that the contract names in a role."""
+        named = set()
+        for use in self._uses_that_name(role):
+            named.update(NameReach(self.modules).add_named(self._file(use), use.name))
+        return named
 
     def _ran(self, role: Role) -> set[DefinitionId]:
+        """Find the definitions that were called in a role: the innermost at each call."""
         ran = set()
         for use in self._uses[role, "call"]:
             file = self._file(use)
-            if around := self.modules.outline(file).around((use.line, use.column)):
+            around = self.modules.outline(file).around((use.line, use.column))
+            if around:
                 ran.add(DefinitionId(file, around[-1].name))
         return ran
 
@@ -129,49 +151,63 @@ class JudgingCode:
         return self.tested.has_run(id_) and id_ not in self.adopted
 
     def _is_free_for_known_bad(self, id_: DefinitionId) -> bool:
-        """Known-bad code is a variant of the code under test, so it shares even its constants."""
+        """Whether the code under test ran a definition, or even just names it.
+
+        Known-bad code is a variant of the code under test, so it shares even its constants.
+        """
         is_shared = self.tested.has_run(id_) or self.tested.names(id_)
         return is_shared and id_ not in self.adopted
 
-    def _reach(self, role: Role, is_free: Test) -> NameReach:
-        seen, maybe_seen = self._ran(role), self._ran("either")
-        may_have_run = seen | maybe_seen
+    def _reach(self, role: Role, is_free: DefinitionTest) -> NameReach:
+        """Gather all that the code of one role runs or names, less what is free."""
+        ran = self._ran(role)
+        ran_for_either = self._ran("either")
+        may_have_run = ran | ran_for_either
 
         def is_free_or_idle(id_: DefinitionId) -> bool:
-            """A judge may read a table of the engine's functions, and call none of them."""
+            # A judge may read a table of the engine's functions, and call none of them.
             return is_free(id_) or (id_ not in may_have_run and self.tested.names_function(id_))
 
         reach = NameReach(self.modules, free=is_free_or_idle, shared=self.tested.shares_class)
-        for use in self._naming(role):
-            reach.add_named(self._file(use), use.name)
-        if role == "judge":
-            statements = self.modules.outline(SCRIPT).definitions
-            reach.add(DefinitionId(SCRIPT, s.name) for s in statements if s.sort != "import")
-        reach.whole_modules.update(map(self._file, self._uses[role, "load"]))
-        files = {id_.file for id_ in seen | self.tested.ran}
+        self._add_starting_points(reach, role)
+        files_that_ran = {id_.file for id_ in ran | self.tested.ran}
 
         def is_default_in_use(member: SourceDefinition) -> bool:
             return member.sort == "default" and member.last_name in reach.attributes
 
+        # Each step may bring words that let another add more, so repeat until nothing is added.
         size = -1
         while len(reach.reached) > size:
             size = len(reach.reached)
-            reach.add(id_ for id_ in seen if self._is_the_judges_call(id_, reach))
-            reach.add(id_ for id_ in maybe_seen if id_.last_name in reach.words)
+            reach.add(id_ for id_ in ran if self._is_the_judges_call(id_, reach))
+            reach.add(id_ for id_ in ran_for_either if id_.last_name in reach.words)
             reach.add(self._constants_of_whole_modules(reach))
             reach.add_members(reach.classes, is_default_in_use)
             self._add_what_runs_on_load(reach, is_free, may_have_run)
             named_files = {id_.file for id_ in reach.reached | reach.stopped_at}
-            reach.add_constants_of_classes(sorted(files | named_files))
+            reach.add_constants_of_classes(sorted(files_that_ran | named_files))
         return reach
 
+    def _add_starting_points(self, reach: NameReach, role: Role) -> None:
+        """Add the functions that the contract names, the script, and modules loaded by a call."""
+        for use in self._uses_that_name(role):
+            reach.add_named(self._file(use), use.name)
+        if role == "judge":
+            script = self.modules.outline(SCRIPT).definitions
+            statements = [definition for definition in script if definition.sort != "import"]
+            reach.add(DefinitionId(SCRIPT, statement.name) for statement in statements)
+        for use in self._uses[role, "load"]:
+            reach.whole_modules.add(self._file(use))
+
     def _add_what_runs_on_load(
-        self, reach: NameReach, is_free: Test, may_have_run: set[DefinitionId]
+        self, reach: NameReach, is_free: DefinitionTest, may_have_run: set[DefinitionId]
     ) -> None:
-        """Add the methods that may make a constant. A module loads only once, and perhaps before
-        the watch began, so these go by their names. They join `may_have_run`."""
+        """Add the methods that may compute a constant in `reach`, to it and to `may_have_run`.
+
+        A module loads only once, and perhaps before the watch began, so these go by their names.
+        """
         on_load = NameReach(self.modules, free=is_free, shared=self.tested.shares_class)
-        on_load.add(filter(self._calls_on_load, reach.reached))
+        on_load.add(id_ for id_ in reach.reached if self._calls_on_load(id_))
 
         def may_be_called(member: SourceDefinition) -> bool:
             return member.last_name in on_load.attributes or member.last_name in _CONSTRUCTORS
@@ -188,11 +224,12 @@ class JudgingCode:
         reach.add_members(on_load.classes, is_read)
 
     def _calls_on_load(self, id_: DefinitionId) -> bool:
+        """Whether a definition calls something as its module loads, as `LIMIT = read()` does."""
         definitions = self.modules.definitions(id_)
-        return id_.file != SCRIPT and any(each.calls_on_load for each in definitions)
+        return id_.file != SCRIPT and any(definition.calls_on_load for definition in definitions)
 
     def _is_the_judges_call(self, id_: DefinitionId, reach: NameReach) -> bool:
-        """Whether a function that only a judge ran is its own.
+        """Whether a function that ran in a judge's role is the judge's own.
 
         It is not if only the code under test names it, as with a generator that this returned.
         """
@@ -202,7 +239,10 @@ class JudgingCode:
         return not (self.tested.names(id_) or self.tested.mentions(name))
 
     def _constants_of_whole_modules(self, reach: NameReach) -> list[DefinitionId]:
-        """List the constants of modules that are read by computed names, less the tested code's."""
+        """List the constants of the modules whose names may be computed, as with `getattr`.
+
+        Those that the code under test names are left out, unless the judge has their names too.
+        """
         files = set(reach.whole_modules)
         for use in self._uses["loading", "load"]:
             if not reach.reached.isdisjoint(self._askers(use)):
@@ -211,18 +251,22 @@ class JudgingCode:
         for file in sorted(files):
             for definition in self.modules.outline(file).definitions:
                 id_ = DefinitionId(file, definition.name)
-                is_named = definition.last_name in reach.words or not self.tested.names(id_)
-                if definition.sort in CONSTANTS and is_named:
+                may_be_read = definition.last_name in reach.words or not self.tested.names(id_)
+                if definition.sort in CONSTANTS and may_be_read:
                     constants.append(id_)
         return constants
 
     def _askers(self, use: Use) -> list[DefinitionId]:
-        """The definitions in whose statement a loading module asked for something."""
+        """List the definitions whose statement made a use while its module was loading."""
         file = absolute(self._root / use.name)
         around = self.modules.outline(file).around((use.line, use.column))
         return [DefinitionId(file, definition.name) for definition in around]
 
     def _was_asked_by_a_judge(self, use: Use) -> bool:
+        """Whether a use by a loading module was for a judge's sake.
+
+        It was if a judging definition made it, or a statement in a module that only judges use.
+        """
         askers = self._askers(use)
         if not self.definitions.isdisjoint(askers):
             return True

@@ -20,12 +20,23 @@ _ENDINGS = ("", *SUFFIXES, ".json", *(f"/index{suffix}" for suffix in SUFFIXES))
 
 
 class DefinitionId(NamedTuple):
+    """Identifies a definition by its file and its name there, such as `Board.cells`."""
+
     file: Path
     name: str
 
     @property
     def last_name(self) -> str:
         return self.name.rpartition(".")[2]
+
+    def owners(self) -> list[DefinitionId]:
+        """List the classes and functions that this is inside, the innermost first."""
+        owners = []
+        name = self.name.rpartition(".")[0]
+        while name:
+            owners.append(DefinitionId(self.file, name))
+            name = name.rpartition(".")[0]
+        return owners
 
 
 class Outlines:
@@ -36,7 +47,7 @@ class Outlines:
         self._outlines: dict[Path, ModuleOutline] = {}
 
     def of(self, file: Path) -> ModuleOutline:
-        """A file that is missing has no definitions."""
+        """Return a file's outline. A file that is missing has no definitions."""
         if file not in self._outlines:
             self._outlines[file] = self._read(file)
         return self._outlines[file]
@@ -50,13 +61,17 @@ class Outlines:
             return outline_python(source)
         if not needs_node(file):  # such as imported JSON
             return ModuleOutline.of_unparsed(source)
+        # Here, so that a project with no JavaScript never loads tree-sitter.
         from pytest_failuremap._usage.outlines.javascript import outline_javascript
 
         return outline_javascript(source, file.suffix)
 
 
 class LoadedModules:
-    """The modules that one contract's runs loaded, as the working tree has them."""
+    """The modules that one contract's runs loaded, as the working tree has them.
+
+    `by_name` has the file of each Python module, and `script` is the source of a case's own code.
+    """
 
     def __init__(
         self, outlines: Outlines, by_name: Mapping[str, Path], watched: Set[Path], script: str
@@ -71,6 +86,7 @@ class LoadedModules:
         return self._script if file == SCRIPT else self._outlines.of(file)
 
     def definitions(self, id_: DefinitionId) -> list[SourceDefinition]:
+        """List the definitions with this id. A module may bind one name several times."""
         return self.outline(id_.file).named(id_.name)
 
     def resolve(self, importer: Path, module: str, chain: Chain) -> Sequence[tuple[Path, Chain]]:
@@ -80,29 +96,40 @@ class LoadedModules:
         """
         if needs_node(importer):
             return [(file, chain) for file in self._javascript_files(importer, module, chain)]
-        found = []
+        places = []
         # The chain's first names may be submodules, as in `from . import engine`.
         for taken in range(len(chain) + 1):
             for file in dict.fromkeys(self._python_files(importer, module, chain[:taken])):
-                found.append((file, chain[taken:]))
-        return found
+                places.append((file, chain[taken:]))
+        return places
 
-    def _python_files(self, importer: Path, module: str, inner: Chain) -> Iterator[Path]:
+    def _python_files(self, importer: Path, module: str, submodules: Chain) -> Iterator[Path]:
+        """Yield the files that `module`, followed by these submodules, may mean to an importer."""
         name = module.lstrip(".")
-        level = len(module) - len(name)
-        dotted = ".".join(filter(None, (name, *inner)))
+        level = len(module) - len(name)  # its leading dots
+        dotted = ".".join(part for part in (name, *submodules) if part)
         if not level and dotted in self._by_name:
             yield self._by_name[dotted]
-        # A file that is in no package can import those beside it, under names that others share.
-        is_in_package = (importer.parent / "__init__.py").is_file()
-        if importer != SCRIPT and level <= len(importer.parents) and (level or not is_in_package):
-            folder = importer.parents[max(level, 1) - 1]
-            yield from filter(Path.is_file, module_files(folder, dotted))
+        if importer == SCRIPT or level > len(importer.parents):
+            return
+        if level:
+            folder = importer.parents[level - 1]
+        elif (importer.parent / "__init__.py").is_file():
+            return
+        else:  # a file in no package can import those beside it, under names that others share
+            folder = importer.parent
+        for file in module_files(folder, dotted):
+            if file.is_file():
+                yield file
 
     def _javascript_files(self, importer: Path, module: str, chain: Chain) -> list[Path]:
+        """List the files that a JavaScript import of `module` may mean."""
         if module.startswith("."):
-            files = (absolute(f"{importer.parent / module}{ending}") for ending in _ENDINGS)
-            return [file for file in files if file.is_file()][:1]
+            for ending in _ENDINGS:
+                file = absolute(f"{importer.parent / module}{ending}")
+                if file.is_file():
+                    return [file]
+            return []
         if module.startswith("node:") or not chain:
             return []
         # A package of the same workspace, or an alias. Only Node knows, so it goes by the name.

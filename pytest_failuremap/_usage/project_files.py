@@ -33,8 +33,11 @@ class ProjectUses:
         self._context = context
         self._folder = folder
         self._root = context.settings.root
+        # For each module that was loaded from a copy, the project's own file.
         self._own_sources: dict[Path, Path] = {}
+        # The name and the file of each module that has been added.
         self._modules: set[tuple[str, str]] = set()
+        # The answers of `_find_own_path`.
         self._own_paths: dict[str, str | None] = {}
 
     def add_modules(self, modules: Mapping[str, str], origins: OriginCheck) -> None:
@@ -54,17 +57,21 @@ class ProjectUses:
         """Take uses whose paths are absolute, and drop those that are not about the project."""
         for use in uses:
             path = self._own_path(use.path)
+            # For a use by a module's top level, `name` is that module's file.
             is_asked_at_top_level = use.role == "loading" and use.line > 0
             name = self._own_path(use.name) if is_asked_at_top_level else use.name
-            if path is None or name is None or (use.how == "pass" and self._is_program(path)):
+            if path is None or name is None:
+                continue
+            if use.how == "pass" and self._is_program(path):
                 continue
             self.uses.add(use._replace(path=path, name=name))
 
     def added_to(self, result: Result) -> Result:
-        """Give the result with what has been gathered so far."""
+        """Return the result with the uses so far, and with the files that judges read."""
         if not self.uses:
             return result
-        reads, imports = set(), set()
+        reads = set()
+        imports = set()
         for use in self.uses:
             if use.role == "judge" and use.how == "miss":
                 imports.add(use.path)
@@ -80,47 +87,50 @@ class ProjectUses:
         return self._own_paths[path]
 
     def _find_own_path(self, path: Path) -> str | None:
+        """Spell an absolute path from the project's root. None if it is not the project's."""
         if not path.is_absolute():
             return None
         path = self._original_of(path)
-        for root, top in self._places:
+        for root, top in self._roots_and_tops:
             for spelling in (path, Path(os.path.realpath(path))):
                 if spelling.is_relative_to(top) and not _is_installed(spelling, top):
                     return relative(spelling, root)
         return None
 
     def _original_of(self, path: Path) -> Path:
-        """The project's file that a module, or the data in a package, is a copy of."""
+        """Return the project's file that a module or a package's data is a copy of, or `path`."""
+        if not self._own_sources:
+            return path
         if path in self._own_sources:
             return self._own_sources[path]
-        for folder in path.parents if self._own_sources else ():
-            if package := self._own_sources.get(folder / "__init__.py"):
+        for folder in path.parents:
+            package = self._own_sources.get(folder / "__init__.py")
+            if package:
                 return package.parent / path.relative_to(folder)
         return path
 
     @cached_property
-    def _places(self) -> list[tuple[Path, Path]]:
+    def _roots_and_tops(self) -> list[tuple[Path, Path]]:
         """The project's root with the top of its repository, as spelt and with links followed."""
-        places = []
-        for root in dict.fromkeys((self._root, Path(os.path.realpath(self._root)))):
-            tops = (folder for folder in (root, *root.parents) if (folder / ".git").exists())
-            places.append((root, next(tops, root)))
-        return places
+        roots = dict.fromkeys((self._root, Path(os.path.realpath(self._root))))
+        return [(root, _top_of_repository(root)) for root in roots]
 
     @cached_property
     def _folders_of_contracts(self) -> list[Path]:
-        """Those that hold this contract, less the root, which is the whole project."""
+        """The folders of contracts that hold this one, less the root, which holds everything."""
         folders = [self._folder, *self._context.settings.paths, self._root / "cases"]
-        if ledger := self._context.ledger_path(self._folder):
+        ledger = self._context.ledger_path(self._folder)
+        if ledger:
             folders.append(ledger.parent)
-        return [
-            each for each in folders if self._folder.is_relative_to(each) and each != self._root
-        ]
+        holding = [folder for folder in folders if self._folder.is_relative_to(folder)]
+        return [folder for folder in holding if folder != self._root]
 
     def _is_program(self, path: str) -> bool:
         """Whether a file on a command line may be the program under test, and not its data."""
         file = self._root / path
-        if file.parent == self._folder or any(map(file.is_relative_to, self._folders_of_contracts)):
+        if file.parent == self._folder:
+            return False
+        if any(file.is_relative_to(folder) for folder in self._folders_of_contracts):
             return False
         return file.suffix in CODE_SUFFIXES or os.access(file, os.X_OK)
 
@@ -128,6 +138,14 @@ class ProjectUses:
 def as_read(use: Use) -> str:
     """Spell the path of a file or a folder as `Result.reads` does."""
     return f"{use.path}/" if use.how == "list" else use.path
+
+
+def _top_of_repository(root: Path) -> Path:
+    """Return the nearest folder from `root` upwards that has a `.git`, or else `root`."""
+    for folder in (root, *root.parents):
+        if (folder / ".git").exists():
+            return folder
+    return root
 
 
 def _is_installed(path: Path, top: Path) -> bool:

@@ -19,7 +19,10 @@ from pytest_failuremap._usage.outlines.outline import (
     SourceDefinition,
 )
 
-Test = Callable[[DefinitionId], bool]
+DefinitionTest = Callable[[DefinitionId], bool]
+
+_Way = Sequence[DefinitionId]
+"""The imports that a look-up has passed through, first to last."""
 
 _MOST_IMPORTS_IN_A_ROW = 20
 
@@ -29,25 +32,30 @@ def _never(id_: DefinitionId) -> bool:
 
 
 class NameReach:
-    """The definitions that some code leads to by naming them.
+    """Gathers the definitions that some code leads to by naming them, and those that they name.
 
-    It stops at those that are `free`. A class gives its constants by their names, and its methods
-    not at all, since only a run can tell those. One that is not `shared` gives all its values.
+    If `view` is added and reads `limits.GAP`, then `GAP` is reached, and so is what computes it.
+
+    It does not enter a definition that is `free`. Naming a class never reaches its methods, since
+    only a run can tell those. It reaches all the class's values, unless the class is `shared` with
+    the code under test: then only those that are named.
     """
 
     def __init__(
         self,
         modules: LoadedModules,
         *,
-        free: Test = _never,
-        shared: Test = _never,
+        free: DefinitionTest = _never,
+        shared: DefinitionTest = _never,
         follows_imports: bool = True,
     ) -> None:
         self.reached: set[DefinitionId] = set()
         self.stopped_at: set[DefinitionId] = set()
+        """What was named but not entered, as it is free or shared."""
         self.words: set[str] = set()
         """The names and attributes in all that was reached."""
         self.attributes: set[str] = set()
+        """The attributes alone."""
         self.users: defaultdict[DefinitionId, set[DefinitionId]] = defaultdict(set)
         """For each definition, those that name it."""
         self.imports: defaultdict[DefinitionId, set[DefinitionId | None]] = defaultdict(set)
@@ -57,52 +65,58 @@ class NameReach:
         self.whole_modules: set[Path] = set()
         """The modules that are handled as objects, so that any of their names may be read."""
         self.classes: set[DefinitionId] = set()
-        """Those that were named, even if they are shared."""
+        """The classes that were named, even if they are shared."""
         self.whole_classes: set[DefinitionId] = set()
-        """Those of which any value may be read, as it is when an enum is looped over."""
+        """The classes of which any value may be read, as it is when an enum is looped over."""
         self._modules = modules
         self._free = free
         self._shared = shared
         self._follows_imports = follows_imports
-        self._waiting: list[DefinitionId] = []
-        self._is_at_root = False
+        self._waiting: list[DefinitionId] = []  # reached, but with their names not yet followed
+        self._is_finding_named = False  # whether `add_named` is looking up the contract's own name
 
     def add(self, ids: Iterable[DefinitionId]) -> None:
+        """Reach these definitions, unless they are free, and all that they lead to."""
         for id_ in ids:
-            self._take(id_, None)
-        self._work()
+            self._take(id_, user=None)
+        self._follow_waiting()
 
     def add_named(self, file: Path, name: str) -> list[DefinitionId]:
-        """Add the function that a contract names, even if it is free. Returns what that is."""
+        """Reach the function that a contract names, even if it is free, and all that it leads to.
+
+        Returns the definitions that the name stands for. Empty if the source has none.
+        """
         chain = tuple(name.split(".")) if name else (DEFAULT_EXPORT,)
-        self._is_at_root = True
-        found = self._look_up(file, chain, None, ())
-        for id_ in found:  # which grows, since an alias stands for what it names
-            for chain in self._aliased_by(id_):
-                found += [
-                    each for each in self._look_up(id_.file, chain, id_, ()) if each not in found
-                ]
-        self._is_at_root = False
-        self._work()
-        return found
+        self._is_finding_named = True
+        targets = self._look_up(file, chain, user=None, way=())
+        for id_ in targets:  # which grows, since an alias stands for what it names
+            for aliased in self._aliased_by(id_):
+                originals = self._look_up(id_.file, aliased, user=id_, way=())
+                targets += [original for original in originals if original not in targets]
+        self._is_finding_named = False
+        self._follow_waiting()
+        return targets
 
     def add_constants_of_classes(self, files: Iterable[Path]) -> None:
-        """Add the constants in these files' classes that have the name of an attribute in use."""
+        """Reach the constants in these files' classes that have the name of an attribute in use."""
         for file in files:
-            outline = self._modules.outline(file)
-            for each in outline.definitions:
-                is_member = "." in each.name and not each.name.startswith(f"{DEFAULT_EXPORT}.")
-                if each.sort in CONSTANTS and is_member and each.last_name in self.attributes:
-                    self._take(DefinitionId(file, each.name), None)
-        self._work()
+            for definition in self._modules.outline(file).definitions:
+                name = definition.name
+                is_member = "." in name and not name.startswith(f"{DEFAULT_EXPORT}.")
+                is_read = definition.last_name in self.attributes
+                if is_member and is_read and definition.sort in CONSTANTS:
+                    self._take(DefinitionId(file, name), user=None)
+        self._follow_waiting()
 
     def add_members(
         self, classes: Iterable[DefinitionId], is_wanted: Callable[[SourceDefinition], bool]
     ) -> None:
+        """Reach the members of these classes that `is_wanted` picks."""
         for owner in sorted(classes):
-            for member in filter(is_wanted, self._modules.outline(owner.file).members(owner.name)):
-                self._take(DefinitionId(owner.file, member.name), owner)
-        self._work()
+            for member in self._modules.outline(owner.file).members(owner.name):
+                if is_wanted(member):
+                    self._take(DefinitionId(owner.file, member.name), owner)
+        self._follow_waiting()
 
     def _aliased_by(self, id_: DefinitionId) -> Iterator[Chain]:
         """Yield the name that a definition merely repeats, as `view = rules.view` does."""
@@ -110,108 +124,124 @@ class NameReach:
             if definition.is_alias:
                 yield from definition.chains
 
-    def _work(self) -> None:
+    def _follow_waiting(self) -> None:
+        """Follow the names in each newly reached definition, until no new one is reached."""
         while self._waiting:
             id_ = self._waiting.pop()
             for definition in self._modules.definitions(id_):
                 self._follow_names(id_, definition)
 
     def _take(self, id_: DefinitionId, user: DefinitionId | None) -> None:
+        """Mark a definition as reached, or as stopped at if it is free. `user` names it."""
         if user:
             self.users[id_].add(user)
         if id_ in self.reached:
             return
-        if self._free(id_) and not self._is_at_root:
+        if self._free(id_) and not self._is_finding_named:
             self.stopped_at.add(id_)
         else:
             self.reached.add(id_)
             self._waiting.append(id_)
 
     def _follow_names(self, id_: DefinitionId, definition: SourceDefinition) -> None:
+        """Take whatever one definition names."""
         if definition.sort == "import":
             return  # it is followed with the chain that goes through it
         self.words |= definition.words
         self.attributes |= definition.attributes
         for chain in definition.chains:
-            own_imports = [each for each in definition.imports if each.bound == chain[0]]
-            for imported in own_imports:
-                self._import(id_.file, imported, chain[1:], id_, ())
-            if not own_imports:
-                self._look_up(id_.file, chain, id_, ())
+            # An import inside the definition hides the module's own name.
+            local_imports = [binding for binding in definition.imports if binding.bound == chain[0]]
+            for imported in local_imports:
+                self._follow_import(id_.file, imported, chain[1:], user=id_, way=())
+            if not local_imports:
+                self._look_up(id_.file, chain, user=id_, way=())
         self._take_constants_around(id_, definition)
         for imported in definition.imports:
-            if not imported.bound:
+            if not imported.bound:  # no name leads into the module, so any word here may
                 for word in definition.words:
-                    self._import(id_.file, imported, (word,), id_, ())
-                self._import(id_.file, imported, (), id_, ())
+                    self._follow_import(id_.file, imported, (word,), user=id_, way=())
+                self._follow_import(id_.file, imported, (), user=id_, way=())
 
     def _take_constants_around(self, id_: DefinitionId, definition: SourceDefinition) -> None:
-        """Take the constants that it names of a module which is wrapped in a function."""
-        outline, owner = self._modules.outline(id_.file), id_.name
-        while owner := owner.rpartition(".")[0]:
-            if any(each.sort == "class" for each in outline.named(owner)):
+        """Take the constants that a definition names in the functions around it.
+
+        A JavaScript module that is wrapped in a function has its constants there.
+        """
+        outline = self._modules.outline(id_.file)
+        for owner in id_.owners():
+            if any(outer.sort == "class" for outer in outline.named(owner.name)):
                 continue
             for word in definition.words:
-                if any(each.sort in CONSTANTS for each in outline.named(f"{owner}.{word}")):
-                    self._take(DefinitionId(id_.file, f"{owner}.{word}"), id_)
+                name = f"{owner.name}.{word}"
+                if any(candidate.sort in CONSTANTS for candidate in outline.named(name)):
+                    self._take(DefinitionId(id_.file, name), id_)
 
     def _look_up(
-        self, file: Path, chain: Chain, user: DefinitionId | None, way: Sequence[DefinitionId]
+        self, file: Path, chain: Chain, user: DefinitionId | None, way: _Way
     ) -> list[DefinitionId]:
-        """Take what a chain of names stands for in a module. `way` is the imports that led here."""
+        """Take the definitions that a chain of names stands for in a module, and return them.
+
+        An empty chain stands for the module itself.
+        """
         outline = self._modules.outline(file)
         if not chain:
             self.whole_modules.add(file)
-            self._end(way, None)
+            self._note_import_target(way, None)
             return []
         name, rest = chain[0], chain[1:]
-        if needs_node(file) and (way or user is None):
+        is_from_outside = bool(way) or user is None
+        if needs_node(file) and is_from_outside:
             name, rest = _export_for(outline, chain)
         self.looked_up.add(DefinitionId(file, name))
         if len(way) > _MOST_IMPORTS_IN_A_ROW or DefinitionId(file, name) in way:
-            return []
-        found = []
+            return []  # the imports go round in a circle
+
+        targets = []
         for provider in outline.providers(name):
-            found += self._take_provider(DefinitionId(file, provider), name, rest, user, way)
-        if not outline.named(name):
-            star = DefinitionId(file, STAR)
-            for definition in outline.named(STAR) if star not in way else ():
-                every_name = definition.imports[0]._replace(name="")
-                found += self._import(file, every_name, chain, user, (*way, star))
-        return found
+            targets += self._take_provider(DefinitionId(file, provider), name, rest, user, way)
+        # A name that the module does not bind may come from an `import *`.
+        star = DefinitionId(file, STAR)
+        if not outline.named(name) and star not in way:
+            for definition in outline.named(STAR):
+                whole_module = definition.imports[0]._replace(name="")
+                targets += self._follow_import(file, whole_module, chain, user, (*way, star))
+        return targets
 
     def _take_provider(
-        self,
-        id_: DefinitionId,
-        name: str,
-        rest: Chain,
-        user: DefinitionId | None,
-        way: Sequence[DefinitionId],
+        self, id_: DefinitionId, name: str, rest: Chain, user: DefinitionId | None, way: _Way
     ) -> list[DefinitionId]:
-        found = []
+        """Take a definition that binds or changes `name`, and return what `name.rest` stands for.
+
+        If the definition imports the name, the look-up goes on in the other module.
+        """
+        targets = []
         for definition in self._modules.definitions(id_):
             for imported in definition.imports:
                 if imported.bound == name and definition.sort != "function":
-                    found += self._import(id_.file, imported, rest, user, (*way, id_))
+                    targets += self._follow_import(id_.file, imported, rest, user, (*way, id_))
             if definition.sort == "import":
                 continue
-            self._end(way, id_)
+            self._note_import_target(way, id_)
             if definition.sort == "class":
                 self._take_class(id_, user)
-                found += [] if rest else [id_]
+                if not rest:
+                    targets.append(id_)
                 is_one_member = bool(rest) and not rest[0].startswith("_")
                 if definition.is_enum and not is_one_member:
                     self.whole_classes.add(id_)
-            elif id_.name == name or not self._is_at_root:
+            elif id_.name == name or not self._is_finding_named:
                 self._take(id_, user)
-                found.append(id_)
-        member = DefinitionId(id_.file, ".".join([name, *rest[:1]]))
-        if rest and self._modules.definitions(member):
-            self._take(member, user)
-            found.append(member)
-        return found
+                targets.append(id_)
+        if rest:
+            member = DefinitionId(id_.file, f"{name}.{rest[0]}")
+            if self._modules.definitions(member):
+                self._take(member, user)
+                targets.append(member)
+        return targets
 
     def _take_class(self, id_: DefinitionId, user: DefinitionId | None) -> None:
+        """Take a class and all its values, unless it is shared."""
         self.classes.add(id_)
         if self._shared(id_):
             self.stopped_at.add(id_)
@@ -222,32 +252,34 @@ class NameReach:
             if member.sort in VALUES:
                 self._take(DefinitionId(id_.file, member.name), id_)
 
-    def _import(
-        self,
-        file: Path,
-        imported: ImportBinding,
-        rest: Chain,
-        user: DefinitionId | None,
-        way: Sequence[DefinitionId],
+    def _follow_import(
+        self, file: Path, imported: ImportBinding, rest: Chain, user: DefinitionId | None, way: _Way
     ) -> list[DefinitionId]:
+        """Look up what `file` imports, with the attributes `rest`, in the module that has it."""
         chain = (imported.name, *rest) if imported.name else rest
         places = self._modules.resolve(file, imported.module, chain)
         if not places or not self._follows_imports:
-            self._end(way, None)
+            self._note_import_target(way, None)
             return []
-        found = []
+        if not way:  # the import is inside `user`, and is no definition; so it has no name
+            way = [DefinitionId(file, "")]
+        targets = []
         for place, chain_there in places:
-            found += self._look_up(place, chain_there, user, way or [DefinitionId(file, "")])
-        return found
+            targets += self._look_up(place, chain_there, user, way)
+        return targets
 
-    def _end(self, way: Sequence[DefinitionId], target: DefinitionId | None) -> None:
+    def _note_import_target(self, way: _Way, target: DefinitionId | None) -> None:
+        """Note in `imports` what each import on the way has led to."""
         for id_ in way:
             if id_.name:
                 self.imports[id_].add(target)
 
 
 def _export_for(outline: ModuleOutline, chain: Chain) -> tuple[str, Chain]:
-    """Name what a JavaScript module gives for a chain from outside, and the rest of the chain."""
+    """Split a chain that enters a JavaScript module into the export that it names, and the rest.
+
+    What CommonJS exports are members of `default`, so `view` may mean `default.view`.
+    """
     inner = chain[1:] if chain[0] == DEFAULT_EXPORT else chain
     if inner and outline.named(f"{DEFAULT_EXPORT}.{inner[0]}"):
         return f"{DEFAULT_EXPORT}.{inner[0]}", inner[1:]

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
 
 from pytest_failuremap._usage.modules import DefinitionId, LoadedModules
 from pytest_failuremap._usage.reach import NameReach
 
+# These hold data too, so running a function inside one does not free it.
 _NEVER_FREE = ("table", "statement", "class")
 
 
 class CodeUnderTest:
     """What the code under test ran, and what it names besides.
 
-    `entries` are the functions that the contract names for it. `judges` are those that judge.
+    `ran` is all that was called in its role. `entries` are the functions that the contract names
+    for it, and `judges` those that it names to judge.
     """
 
     def __init__(
@@ -25,33 +27,40 @@ class CodeUnderTest:
     ) -> None:
         self._modules = modules
         # A `step` may call `cleared`. What runs only because of that is still the judge's.
-        for_judges = self._called_from(ran & judges, ran, ())
+        for_judges = self._called_from(ran & judges, ran, barred=set())
         seeds = (ran - for_judges) | entries
-        self.ran = self._called_from(seeds, ran, judges)
-        self._owners = {owner for id_ in self.ran for owner in _owners_of(id_)}
+        self.ran = self._called_from(seeds, ran, barred=judges)
+        """The functions that it ran, less the judges and what only they lead to."""
+        self._owners: set[DefinitionId] = set()  # the classes and functions around those
+        for id_ in self.ran:
+            self._owners.update(id_.owners())
         self._named = NameReach(modules, free=judges.__contains__)
         self._named.add(self.ran)
         self.files = {id_.file for id_ in self._named.reached | self._named.looked_up}
+        """The modules in which it names anything."""
 
     def has_run(self, id_: DefinitionId) -> bool:
         """Whether it ran this function, or one that this function makes."""
         definitions = self._modules.definitions(id_)
-        if any(each.sort in _NEVER_FREE for each in definitions):
+        if any(definition.sort in _NEVER_FREE for definition in definitions):
             return False
         if id_ in self.ran or id_ in self._owners:
             return True
         # A cache may hide the call from all but the first who makes it.
         is_named = self.names(id_) or ("." in id_.name and self.mentions(id_.last_name))
-        return is_named and any(each.may_be_cached for each in definitions)
+        return is_named and any(definition.may_be_cached for definition in definitions)
 
     def names(self, id_: DefinitionId) -> bool:
+        """Whether what it ran leads to this definition by names, even if that never ran."""
         return id_ in self._named.reached
 
     def names_function(self, id_: DefinitionId) -> bool:
+        """Whether it names this definition, and that is a function."""
         definitions = self._modules.definitions(id_)
-        return self.names(id_) and all(each.sort == "function" for each in definitions)
+        return self.names(id_) and all(definition.sort == "function" for definition in definitions)
 
     def mentions(self, word: str) -> bool:
+        """Whether a name, an attribute or a quoted text occurs in anything that it names."""
         return word in self._named.words
 
     def shares_class(self, id_: DefinitionId) -> bool:
@@ -67,28 +76,28 @@ class CodeUnderTest:
         return not fields.isdisjoint(self._named.attributes)
 
     def _called_from(
-        self, seeds: Set[DefinitionId], ran: Set[DefinitionId], without: Iterable[DefinitionId]
+        self, seeds: Set[DefinitionId], ran: Set[DefinitionId], barred: Set[DefinitionId]
     ) -> set[DefinitionId]:
-        """Find the functions that ran and that the seeds lead to, by any name or attribute."""
-        barred = set(without)
+        """Return the seeds, and the functions of `ran` that they lead to without passing `barred`.
+
+        Code leads to what it names, to a method whose name it has, and to the functions inside it.
+        """
         reach = NameReach(self._modules, free=barred.__contains__)
         reach.add(seeds)
         while True:
             more = set()
             for id_ in ran - reach.reached - barred:
-                is_member = "." in id_.name and id_.last_name in reach.words
-                if is_member or any(self._is_made_by(owner, reach) for owner in _owners_of(id_)):
+                is_named_member = "." in id_.name and id_.last_name in reach.words
+                if is_named_member or self._is_inside_reached_function(id_, reach):
                     more.add(id_)
             if not more:
                 return (reach.reached & ran) | (set(seeds) - barred)
             reach.add(more)
 
-    def _is_made_by(self, owner: DefinitionId, reach: NameReach) -> bool:
-        definitions = self._modules.definitions(owner)
-        return owner in reach.reached and any(each.sort == "function" for each in definitions)
-
-
-def _owners_of(id_: DefinitionId) -> list[DefinitionId]:
-    """The classes and functions that a definition is inside."""
-    parts = id_.name.split(".")
-    return [DefinitionId(id_.file, ".".join(parts[:count])) for count in range(1, len(parts))]
+    def _is_inside_reached_function(self, id_: DefinitionId, reach: NameReach) -> bool:
+        for owner in reach.reached.intersection(id_.owners()):
+            if any(
+                definition.sort == "function" for definition in self._modules.definitions(owner)
+            ):
+                return True
+        return False

@@ -51,8 +51,9 @@ def _terms(spec: ShadowSpec, context: Context, code: _CodeTerms) -> dict[str, An
         "rejects": _rejects(spec, code),
         "mutates_input": spec.mutates_input,
     }
+    engines = {side: _engine(engine, code) for side, engine in spec.engines.items()}
     optional = {
-        "engines": {side: _engine(engine, code) for side, engine in spec.engines.items()},
+        "engines": engines,
         "traces": _traces(spec, context),
         "must_cover": code.digests_by_label(spec.must_cover),
         "known_bugs": {label: code.digests(bug.when) for label, bug in spec.known_bugs.items()},

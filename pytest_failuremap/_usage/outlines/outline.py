@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 STAR = "*"
+"""The name of the definition of an `import *` or an `export *`."""
 DEFAULT_EXPORT = "default"
 SET_UP = "what it runs on import"
 """The name of the statements that define nothing, and are not known to change anything."""
@@ -52,12 +53,17 @@ class SourceDefinition:
     """Its code without layout or prose. A class leaves out its members."""
     span: tuple[Point, Point]
     chains: frozenset[Chain] = frozenset()
+    """What it names outside itself."""
     words: frozenset[str] = frozenset()
     """Every name, attribute and quoted text in it."""
     attributes: frozenset[str] = frozenset()
+    """The attributes that it may read or write, on any object."""
     strings: frozenset[str] = frozenset()
+    """The quoted texts in it. Only for Python."""
     calls_on_load: bool = False
+    """Whether it may call something as the module loads, as `LIMIT = read()` does."""
     imports: tuple[ImportBinding, ...] = ()
+    """The imports anywhere in it."""
     changes: frozenset[str] = frozenset()
     """The module's other names whose values it alters as the module loads."""
     may_be_cached: bool = False
@@ -79,7 +85,7 @@ class ModuleOutline:
         self.set_up = list(set_up)
         """The spelling of each statement that acts as the module loads."""
         self._by_name: dict[str, list[SourceDefinition]] = {}
-        self._changers: dict[str, list[str]] = {}
+        self._changers: dict[str, list[str]] = {}  # for a name, the definitions that alter it
         for definition in self.definitions:
             self._by_name.setdefault(definition.name, []).append(definition)
             for changed in definition.changes:
@@ -89,28 +95,28 @@ class ModuleOutline:
     def of_unparsed(cls, content: bytes, imports: Iterable[ImportBinding] = ()) -> ModuleOutline:
         """Make the outline of a file in which any change counts."""
         text = content.replace(b"\r\n", b"\n").decode(errors="backslashreplace")
-        span = (0, 0), (len(text) + 2, 0)
-        return cls(
-            [SourceDefinition(WHOLE_FILE, "table", text, span, imports=tuple(imports))], [text]
-        )
+        span = (0, 0), (len(text) + 2, 0)  # past the last line, however many there are
+        whole_file = SourceDefinition(WHOLE_FILE, "table", text, span, imports=tuple(imports))
+        return cls([whole_file], set_up=[text])
 
     def named(self, name: str) -> list[SourceDefinition]:
         return self._by_name.get(name, [])
 
     def providers(self, name: str) -> list[str]:
-        """The names of the definitions that give one of the module's names its value."""
-        candidates = (name, *self._changers.get(name, ()), WHOLE_FILE)
-        return [each for each in dict.fromkeys(candidates) if each in self._by_name]
+        """Name the definitions that give one of the module's names its value, or alter that."""
+        candidates = dict.fromkeys([name, *self._changers.get(name, ()), WHOLE_FILE])
+        return [candidate for candidate in candidates if candidate in self._by_name]
 
     def members(self, owner: str) -> list[SourceDefinition]:
-        return [each for each in self.definitions if each.name.rpartition(".")[0] == owner]
+        """List the definitions that are directly inside a class or a function."""
+        return [inner for inner in self.definitions if inner.name.rpartition(".")[0] == owner]
 
     def around(self, point: Point) -> list[SourceDefinition]:
-        """The definitions that hold a point, the outermost first."""
-        return [each for each in self.definitions if each.span[0] <= point <= each.span[1]]
+        """List the definitions that hold a point, the outermost first."""
+        return [outer for outer in self.definitions if outer.span[0] <= point <= outer.span[1]]
 
     def digest(self, name: str) -> str | None:
-        """None if the module has no definition of this name."""
+        """Digest the spelling of all the definitions of a name. None if there is none."""
         if name not in self._by_name:
             return None
         text = "\n".join(definition.spelling for definition in self._by_name[name])

@@ -31,13 +31,16 @@ from pytest_failuremap._usage.outlines.outline import (
     setter_name,
 )
 
+# These are known not to cache.
 _PLAIN_DECORATORS = frozenset({"property", "classmethod", "staticmethod"})
 _CLASS_MAKERS = frozenset({"namedtuple", "NamedTuple", "TypedDict", "make_dataclass"})
+# With these, a quoted text may name an attribute.
 _READERS_BY_NAME = frozenset({"getattr", "attrgetter"})
-_DISPLAYS = (ast.Dict, ast.List, ast.Set, ast.Tuple, ast.DictComp, ast.ListComp, ast.SetComp)
+_COLLECTIONS = (ast.Dict, ast.List, ast.Set, ast.Tuple, ast.DictComp, ast.ListComp, ast.SetComp)
 
 
 def outline_python(source: bytes) -> ModuleOutline:
+    """Split a Python module into definitions. One that does not parse is a single definition."""
     try:
         with without_warnings():
             tree = ast.fix_missing_locations(without_prose(parse(source)))
@@ -47,44 +50,48 @@ def outline_python(source: bytes) -> ModuleOutline:
 
 
 class _ModuleReader:
+    """Makes the outline of one parsed module."""
+
     def __init__(self, tree: ast.Module) -> None:
         self._statements = list(run_on_import(tree.body))
         self._functions: Mapping[str, ast.stmt] = {
             node.name: node for node in self._statements if isinstance(node, FUNCTIONS)
         }
-        self._objects: set[str] = set()
+        self._objects: set[str] = set()  # the names of its classes and variables
         for node in self._statements:
             if not isinstance(node, (*FUNCTIONS, *IMPORTS)):
                 self._objects |= bound_names(node)
-        self._assigned_attributes = {
-            node.attr
-            for node in ast.walk(tree)
-            if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
-        }
+        self._assigned_attributes: set[str] = set()  # such as the `turn` of `self.turn = 1`
+        for part in ast.walk(tree):
+            if isinstance(part, ast.Attribute) and not isinstance(part.ctx, ast.Load):
+                self._assigned_attributes.add(part.attr)
 
     def outline(self) -> ModuleOutline:
         definitions: list[SourceDefinition] = []
         for statement in self._statements:
             for node in _as_plain_assignments(statement):
                 definitions += self._top_level(node)
-        return ModuleOutline(
-            definitions, map(stable_dump, filter(acts_on_import, self._statements))
-        )
+        set_up = [stable_dump(node) for node in self._statements if acts_on_import(node)]
+        return ModuleOutline(definitions, set_up)
 
     def _top_level(self, node: ast.stmt) -> Iterator[SourceDefinition]:
+        """Yield a definition for each name that a statement binds, and then those inside it."""
         bound = bound_names(node)
         changed = frozenset(affected_names(node, self._functions) - bound)
         if isinstance(node, DEFINITIONS):
-            # Such as the `laws` of `@laws.register`.
-            changed |= self._objects.intersection(map(root_name, node.decorator_list))
-            own, *members = self._definition(node, node.name)
-            yield replace(own, changes=changed)
+            # A decorator may change its object, such as the `laws` of `@laws.register`.
+            decorating = {root_name(decorator) for decorator in node.decorator_list}
+            changed |= self._objects.intersection(decorating)
+            outer, *members = self._definition(node, node.name)
+            yield replace(outer, changes=changed)
             yield from members
             return
-        sort = _sort_of(node) if bound else "statement"
-        for name in sorted(bound) or [changer_name(changed)]:
-            yield replace(_describe(node, name, sort), changes=changed)
-        yield from self._definitions_inside(node, "")
+        if bound:
+            for name in sorted(bound):
+                yield replace(_describe(node, name, _sort_of(node)), changes=changed)
+        else:
+            yield replace(_describe(node, changer_name(changed), "statement"), changes=changed)
+        yield from self._definitions_inside(node, prefix="")
 
     def _definition(self, node: ast.stmt, name: str) -> Iterator[SourceDefinition]:
         """Yield a function or a class, and then what is defined in it."""
@@ -92,9 +99,11 @@ class _ModuleReader:
             yield _describe(node, name, "function")
             yield from self._definitions_inside(node, f"{name}.")
             return
-        members = [each for each in node.body if _is_member(each)]
-        header = copy.copy(node)
-        header.body = [each for each in node.body if each not in members] or [ast.Pass()]
+        members = [statement for statement in node.body if _is_member(statement)]
+        header = copy.copy(node)  # the class without its members
+        header.body = [statement for statement in node.body if statement not in members]
+        if not header.body:
+            header.body = [ast.Pass()]
         is_enum = any(ast.unparse(base).endswith(("Enum", "Flag")) for base in node.bases)
         yield replace(_describe(header, name, "class"), is_enum=is_enum)
         for member in members:
@@ -105,7 +114,10 @@ class _ModuleReader:
                 yield _describe(member, f"{name}.{bound}", self._sort_of_value(member, bound))
 
     def _definitions_inside(self, node: ast.AST, prefix: str) -> Iterator[SourceDefinition]:
-        """A function that another makes, or that a module defines under an `if`, counts alone."""
+        """Yield the functions and classes within a statement, with `prefix` before their names.
+
+        A function that another makes, or that a module defines under an `if`, counts alone.
+        """
         for child in ast.iter_child_nodes(node):
             if isinstance(child, DEFINITIONS):
                 yield from self._definition(child, prefix + child.name)
@@ -113,6 +125,7 @@ class _ModuleReader:
                 yield from self._definitions_inside(child, prefix)
 
     def _sort_of_value(self, node: ast.stmt, name: str) -> Sort:
+        """Tell the sort of a value that is assigned to `name` in the body of a class."""
         if name in self._assigned_attributes:
             return "field"
         if isinstance(node, ast.AnnAssign) and not _is_class_variable(node):
@@ -126,7 +139,7 @@ def _as_plain_assignments(node: ast.stmt) -> list[ast.stmt]:
         case ast.AnnAssign(target=ast.Name() as target, value=ast.expr() as value):
             pairs: list[tuple[ast.expr, ast.expr]] = [(target, value)]
         case ast.Assign(targets=[ast.Tuple(targets)], value=ast.Tuple(values)):
-            is_unpacking = any(isinstance(each, ast.Starred) for each in (*targets, *values))
+            is_unpacking = any(isinstance(item, ast.Starred) for item in (*targets, *values))
             if is_unpacking or len(targets) != len(values):
                 return [node]
             pairs = list(zip(targets, values, strict=True))
@@ -136,12 +149,15 @@ def _as_plain_assignments(node: ast.stmt) -> list[ast.stmt]:
 
 
 def _name_in_class(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> str:
-    if f"{node.name}.setter" in map(ast.unparse, node.decorator_list):
+    """Return a member's name, marked if it is the setter of a property."""
+    decorators = [ast.unparse(decorator) for decorator in node.decorator_list]
+    if f"{node.name}.setter" in decorators:
         return setter_name(node.name)
     return node.name
 
 
 def _is_member(node: ast.stmt) -> bool:
+    """Whether a statement in a class is a definition of its own. A bare `x: int` is not."""
     if isinstance(node, ast.AnnAssign):
         return node.value is not None
     return isinstance(node, (*DEFINITIONS, ast.Assign))
@@ -152,6 +168,7 @@ def _is_class_variable(node: ast.AnnAssign) -> bool:
 
 
 def _sort_of(node: ast.stmt) -> Sort:
+    """Tell the sort of an import, or of an assignment by the value that it gives."""
     if isinstance(node, IMPORTS):
         return "import"
     value = getattr(node, "value", None)
@@ -159,41 +176,55 @@ def _sort_of(node: ast.stmt) -> Sort:
         return "function"
     if isinstance(value, ast.Call) and ast.unparse(value.func).split(".")[-1] in _CLASS_MAKERS:
         return "class"
-    return "table" if isinstance(value, _DISPLAYS) else "constant"
+    return "table" if isinstance(value, _COLLECTIONS) else "constant"
 
 
 def _describe(node: ast.stmt, name: str, sort: Sort) -> SourceDefinition:
+    """Make the definition of one statement, with all that it names."""
     parts = list(ast.walk(node))
-    imports = tuple(each for part in parts for each in _imports_of(part))
-    roots = global_names(node) | {each.bound for each in imports}
+    imports: list[ImportBinding] = []
+    for part in parts:
+        imports += _imports_of(part)
+    outer_names = global_names(node) | {imported.bound for imported in imports}
+    chains = frozenset(chain for chain in _chains(parts) if chain[0] in outer_names)
+
     names = {part.id for part in parts if isinstance(part, ast.Name)}
+    strings = frozenset(_strings(parts))
     attributes = {part.attr for part in parts if isinstance(part, ast.Attribute)}
     if "." in name and sort != "function":  # it reads the others of its class by bare names
         attributes |= names - bound_names(node)
-    strings = frozenset(_strings(parts))
     if not _READERS_BY_NAME.isdisjoint(names | attributes):
         attributes |= strings
+
     has_call = any(isinstance(part, ast.Call) for part in parts)
-    decorators = node.decorator_list if isinstance(node, FUNCTIONS) else []
     lines = lines_of(node)
     return SourceDefinition(
         name,
         sort,
         stable_dump(node),
         span=((lines[0], 0), (lines[-1], sys.maxsize)),
-        chains=frozenset(chain for chain in _chains(parts) if chain[0] in roots),
+        chains=chains,
         words=strings | names | attributes,
         attributes=frozenset(attributes),
         strings=strings,
         calls_on_load=has_call and sort != "function",
-        imports=imports,
-        may_be_cached=not _PLAIN_DECORATORS.issuperset(map(ast.unparse, decorators)),
+        imports=tuple(imports),
+        may_be_cached=_may_be_cached(node),
         is_alias=isinstance(getattr(node, "value", None), ast.Name | ast.Attribute),
     )
 
 
+def _may_be_cached(node: ast.stmt) -> bool:
+    """Whether a statement defines a function with a decorator that could be a cache."""
+    if not isinstance(node, FUNCTIONS):
+        return False
+    decorators = {ast.unparse(decorator) for decorator in node.decorator_list}
+    return not decorators <= _PLAIN_DECORATORS
+
+
 def _chains(parts: list[ast.AST]) -> Iterator[Chain]:
     """Yield each name with all the attributes that follow it."""
+    # The `a` and the `a.b` of `a.b.c`, which are parts of a longer chain.
     followed = {id(part.value) for part in parts if isinstance(part, ast.Attribute)}
     for part in parts:
         if id(part) in followed:
@@ -213,11 +244,15 @@ def _strings(parts: list[ast.AST]) -> Iterator[str]:
 
 
 def _imports_of(node: ast.AST) -> Iterator[ImportBinding]:
+    """Yield what an import statement binds. Nothing for any other node."""
     if isinstance(node, ast.Import):
         for alias in node.names:
-            top = alias.name.partition(".")[0]
-            yield ImportBinding(alias.asname or top, alias.name if alias.asname else top, "")
-            if "." in alias.name and node.col_offset == 0:
+            if alias.asname:
+                yield ImportBinding(alias.asname, alias.name, "")
+            else:  # `import a.b` binds `a`
+                package = alias.name.partition(".")[0]
+                yield ImportBinding(package, package, "")
+            if "." in alias.name and node.col_offset == 0:  # and it loads `a.b` too
                 yield ImportBinding("", alias.name, "")
     elif isinstance(node, ast.ImportFrom):
         module = "." * node.level + (node.module or "")

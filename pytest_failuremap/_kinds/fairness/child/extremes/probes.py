@@ -38,14 +38,14 @@ _LONGEST_SCRIPT = 8
 _REPEATS = 16
 
 
-class _Reached(NamedTuple):
+class _ReachedState(NamedTuple):
     """A state that the search has reached, with the transition that led to it."""
 
     number: int
     before: float | None
     previous: float | None
     position: float
-    origin: "_Reached | None" = None
+    origin: "_ReachedState | None" = None
     """The state that was probed to reach this one. None for a state of the seeded run."""
     script: ChosenDraws = ()
     drawn: int = 0
@@ -86,11 +86,11 @@ def _search(
     length = min(max(1, *sample.draws), _LONGEST_SCRIPT)
     corners = set(corner_scripts(length))
     scripts = all_scripts(length, limits)
-    reached = [_Reached(number=0, before=None, previous=None, position=sample.previous[0])]
-    reached += [_Reached(*sample.row(index)) for index in range(len(sample))]
+    reached = [_ReachedState(number=0, before=None, previous=None, position=sample.previous[0])]
+    reached += [_ReachedState(*sample.row(index)) for index in range(len(sample))]
     tried: set[Positions] = set()
     for width in _WIDTHS:
-        untried: dict[Positions, _Reached] = {}
+        untried: dict[Positions, _ReachedState] = {}
         for probe in reached:
             if probe.number < transitions and probe.state not in tried:
                 untried.setdefault(probe.state, probe)
@@ -124,8 +124,8 @@ def _keeps_state(source: GeneratorSource, sample: Moves) -> bool:
 
 
 def _choose_origins(
-    probes: list[_Reached], width: int, corners: set[ChosenDraws], limits: Limits
-) -> list[_Reached]:
+    probes: list[_ReachedState], width: int, corners: set[ChosenDraws], limits: Limits
+) -> list[_ReachedState]:
     """Choose about `width` states to probe from next.
 
     They are the outermost ones, and then a spread of the rest, mostly of those that were reached
@@ -156,32 +156,34 @@ def _spread(items: Sequence[_T], count: int) -> list[_T]:
     return [items[(2 * index + 1) * len(items) // (2 * count)] for index in range(count)]
 
 
-def _probes_made(asked: list[tuple[_Reached, ChosenDraws]], batch: Generated) -> list[_Reached]:
+def _probes_made(
+    asked: list[tuple[_ReachedState, ChosenDraws]], batch: Generated
+) -> list[_ReachedState]:
     """Return the state that each origin and script reached, up to the first call that failed."""
     probes = []
     for (origin, script), value, drawn in zip(asked, batch.values, batch.draws, strict=False):
         number = origin.number + 1
         probes.append(
-            _Reached(number, origin.previous, origin.position, value, origin, script, drawn)
+            _ReachedState(number, origin.previous, origin.position, value, origin, script, drawn)
         )
     return probes
 
 
-def _as_moves(probes: list[_Reached], limits: Limits) -> Moves:
+def _as_moves(probes: list[_ReachedState], limits: Limits) -> Moves:
     """Turn probes into a block that rules can check."""
     numbers, before, previous, positions, _, _, drawn = zip(*probes, strict=True)
     return Moves(limits, numbers, before, previous, positions, drawn)
 
 
-def _lead_up_at(probes: list[_Reached], seed: int, index: int, _count: int) -> list[LeadUpRow]:
+def _lead_up_at(probes: list[_ReachedState], seed: int, index: int, _count: int) -> list[LeadUpRow]:
     """Serve as the audit's `LeadUp`. A probe's whole path is shown, whatever count is asked for."""
     return _path_to(probes[index], seed)
 
 
-def _path_to(last: _Reached, seed: int) -> list[LeadUpRow]:
+def _path_to(last: _ReachedState, seed: int) -> list[LeadUpRow]:
     """Return a probe after those that led to it, all the way from the seeded run."""
     rows: list[LeadUpRow] = []
-    probe: _Reached | None = last
+    probe: _ReachedState | None = last
     while probe is not None and probe.previous is not None:
         offered = [*probe.script, *lcg.draws(seed, MOST_DRAWS_SHOWN)]
         taken = offered[: min(probe.drawn, MOST_DRAWS_SHOWN)]
@@ -192,7 +194,7 @@ def _path_to(last: _Reached, seed: int) -> list[LeadUpRow]:
 
 
 def _locate_fault(
-    fault: GeneratorFault, origin: _Reached, script: ChosenDraws, seed: int
+    fault: GeneratorFault, origin: _ReachedState, script: ChosenDraws, seed: int
 ) -> GeneratorFault:
     """Return a probe's fault with the state and the draws that led to it."""
     message = f"on extreme draws the generator {fault['message']}"

@@ -119,7 +119,7 @@ class _CaseCatalog(Catalog):
         self._named = named
 
     def _contract(self, document: Document, kinds: Kinds) -> Contract | None:
-        """Make a document's contract. None if it is none. Raises _OtherKind if it is no case."""
+        """Make a document's contract. None for other data. Raises _OtherKind if it is no case."""
         data = document.data if isinstance(document.data, dict) else {}
         kind = data.get("failuremap")
         if isinstance(kind, str):

@@ -42,7 +42,7 @@ Finished = list[tuple[Entry, Score | None]]
 
 
 @dataclass
-class _Batch:
+class _EntryBatch:
     """Entries that follow each other, and are scored in one go."""
 
     entries: list[Entry] = field(default_factory=list)
@@ -69,25 +69,25 @@ class Pipeline:
         """`advance` is told of each number of samples scored, even if their turn has not come."""
         self._advance = advance
         self._pool = pool
-        self._waiting: deque[_Batch] = deque()
+        self._waiting: deque[_EntryBatch] = deque()
         """The batches that have been submitted and not yet yielded, in order."""
         self._running: set[Future[Scored]] = set()
         self._batch_size = _FIRST_BATCH
 
     def run(self, entries: Iterable[Entry], count: int = 0) -> Iterator[Finished]:
         """Yield the entries with their scores, a batch at a time. `count` is 0 if not known."""
-        batch = _Batch()
+        batch = _EntryBatch()
         for position, entry in enumerate(entries):
             if self._should_close(batch, entry, count - position):
                 yield from self._submit(batch)
-                batch = _Batch()
+                batch = _EntryBatch()
             batch.entries.append(entry)
             batch.characters += entry.characters
         yield from self._submit(batch)
         while self._waiting:
             yield from self._wait_for_any()
 
-    def _should_close(self, batch: _Batch, following: Entry, left: int) -> bool:
+    def _should_close(self, batch: _EntryBatch, following: Entry, left: int) -> bool:
         """Whether a batch should go without the entry that follows. `left` entries are to come."""
         if not batch.entries:
             return False
@@ -101,7 +101,7 @@ class Pipeline:
             size *= 2  # the samples of a case are cheaper together
         return len(batch.entries) >= size or batch.characters > _BATCH_CHARACTERS
 
-    def _submit(self, batch: _Batch) -> Iterator[Finished]:
+    def _submit(self, batch: _EntryBatch) -> Iterator[Finished]:
         """Hand a batch to the pool, and yield finished ones until there is room for another."""
         work = [(entry.task, entry.text) for entry in batch.entries if entry.text is not None]
         if work:

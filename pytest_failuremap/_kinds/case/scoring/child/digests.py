@@ -13,7 +13,7 @@ PLAIN_MARSHAL = 2
 
 
 def marshalled(value: Any) -> bytes | None:
-    """None unless the value is made of built-in types."""
+    """Return a value's bytes, or None unless it is made of built-in types."""
     try:
         return marshal.dumps(value, PLAIN_MARSHAL)
     except ValueError:
@@ -21,5 +21,5 @@ def marshalled(value: Any) -> bytes | None:
 
 
 def digest_of(data: bytes | None) -> str | None:
-    """The digest of what `marshalled` gave."""
+    """Digest what `marshalled` gave. None stays None."""
     return None if data is None else sha256(data).hexdigest()[:32]

@@ -11,22 +11,29 @@ PREAMBLE_FILE = "<preamble>"
 
 _LONGEST_MESSAGE = 10_000
 _GROUPS: Any = getattr(builtins, "BaseExceptionGroup", ())  # new in Python 3.11
-# These keep the name of what was not to be had outside their `__dict__`.
-_NAMING = {NameError: "name", ImportError: "name", OSError: "filename"}
+# These classes name what was missing in an attribute that is not in their `__dict__`.
+_NAME_ATTRIBUTES = {NameError: "name", ImportError: "name", OSError: "filename"}
 _OUR_PACKAGE = __name__.partition(".")[0]
 
 
 def line_to_blame(lines: list[int], *, has_exited: bool) -> int | None:
-    """Of a traceback's lines in the sample: the one that raised, or the one that led to an exit."""
+    """Choose among a traceback's lines in the sample, outermost first. None if there are none.
+
+    For an exception that is the line that raised it, and for an exit the one that led to it.
+    """
     if not lines:
         return None
     return lines[0] if has_exited else lines[-1]
 
 
 def error_parts(error: BaseException) -> tuple[Any, ...]:
-    """An exception's ancestry, text, line in the sample, arguments and attributes."""
+    """Take an exception apart: its ancestry, text, line in the sample, arguments and attributes.
+
+    The ancestry is the module and name of its class and of each base. The line is 0 if unknown.
+    """
     ancestry = [(str(kind.__module__), kind.__name__) for kind in type(error).__mro__]
-    lines, trace = [], error.__traceback__
+    lines = []
+    trace = error.__traceback__
     while trace is not None:
         if trace.tb_frame.f_code.co_filename == SAMPLE_FILE and trace.tb_lineno:
             lines.append(trace.tb_lineno)
@@ -37,7 +44,7 @@ def error_parts(error: BaseException) -> tuple[Any, ...]:
         group: Any = error
         args = (group.message, [error_parts(member) for member in group.exceptions])
     attributes = dict(vars(error))
-    for kind, name in _NAMING.items():
+    for kind, name in _NAME_ATTRIBUTES.items():
         if isinstance(error, kind) and getattr(error, name) is not None:
             attributes[name] = getattr(error, name)
     return ancestry, safe_text(str, error, _LONGEST_MESSAGE), line, args, attributes
@@ -46,42 +53,53 @@ def error_parts(error: BaseException) -> tuple[Any, ...]:
 def rebuild(
     ancestry: list[Any], text: str, args: Any, attributes: Any, classes: dict[str, Any]
 ) -> BaseException:
-    """Make the exception again: of its own class if we have it, or else of one like it."""
-    known = [_find(module, name, classes) for module, name in ancestry]
+    """Make an exception again from its `error_parts`. `classes` are the script's own, by name.
+
+    It has its own class if this process knows that, and it gives the same text. Otherwise it has a
+    new class of the same name, with those of its ancestors that are known here as bases.
+    """
+    known = [_find_class(module, name, classes) for module, name in ancestry]
     if _GROUPS in known:
         message, members = args
         rebuilt = []
         for its_ancestry, its_text, _, its_args, its_attributes in members:
             rebuilt.append(rebuild(its_ancestry, its_text, its_args, its_attributes, classes))
         args = (message, rebuilt)
-    kind = known[0]
-    if kind is None or safe_text(str, _make(kind, args, attributes), _LONGEST_MESSAGE) != text:
-        bases = tuple(dict.fromkeys(filter(None, known)))
-        kind = type(ancestry[0][1], bases, {"__str__": lambda self: str(text)})
-    return _make(kind, args, attributes)
+    own_class = known[0]
+    if own_class is not None:
+        error = _instantiate(own_class, args, attributes)
+        if safe_text(str, error, _LONGEST_MESSAGE) == text:
+            return error
+    _, name = ancestry[0]
+    bases = tuple(dict.fromkeys(base for base in known if base is not None))
+    lookalike = type(name, bases, {"__str__": lambda self: str(text)})
+    return _instantiate(lookalike, args, attributes)
 
 
-def _find(module: str, name: str, classes: dict[str, Any]) -> type[BaseException] | None:
-    """Look a class up without importing: a script can catch only what it has imported."""
+def _find_class(module: str, name: str, classes: dict[str, Any]) -> type[BaseException] | None:
+    """Find a class without importing, as a script catches only what it has imported. Or None."""
     if module == "__main__":
-        found = classes.get(name)
+        candidate = classes.get(name)
     elif module in sys.modules and not module.startswith(_OUR_PACKAGE):
-        found = vars(sys.modules[module]).get(name)
+        candidate = vars(sys.modules[module]).get(name)
     else:
         return None
-    return found if isinstance(found, type) and issubclass(found, BaseException) else None
+    if isinstance(candidate, type) and issubclass(candidate, BaseException):
+        return candidate
+    return None
 
 
-def _make(kind: type[BaseException], args: Any, attributes: Any) -> BaseException:
+def _instantiate(kind: type[BaseException], args: Any, attributes: Any) -> BaseException:
     """Make an exception with Python's own constructor alone, which fills in such as `errno`."""
-    builtin = next(base for base in kind.__mro__ if base.__module__ == "builtins")
+    builtin_bases = [base for base in kind.__mro__ if base.__module__ == "builtins"]
+    builtin = builtin_bases[0]
     error: BaseException = builtin.__new__(kind, *args)
     try:
         builtin.__init__(error, *args)  # type: ignore[misc]
     except TypeError:
         error.args = tuple(args)
     vars(error).update(attributes)
-    for base, name in _NAMING.items():
+    for base, name in _NAME_ATTRIBUTES.items():
         if isinstance(error, base) and name in attributes:
             setattr(error, name, vars(error).pop(name))
     return error

@@ -6,8 +6,11 @@ from struct import Struct
 MOST_BYTES = 64 << 20
 
 _HEADER = Struct("<I")
-_pack, _unpack = _HEADER.pack, _HEADER.unpack_from
+_HEADER_BYTES = _HEADER.size
+_pack = _HEADER.pack
+_unpack = _HEADER.unpack_from
 _FIRST_READ = 4096  # which takes most messages whole
+_LARGEST_READ = 1 << 18
 
 
 def send(descriptor: int, message: bytes) -> None:
@@ -18,19 +21,24 @@ def send(descriptor: int, message: bytes) -> None:
 
 
 def receive(descriptor: int) -> bytes:
-    """Raises EOFError once the other side has gone, and ValueError if it speaks out of turn."""
+    """Read one message.
+
+    Raises EOFError once the other side has gone, and ValueError if it sends too much. The two sides
+    take turns, so nothing may follow a message.
+    """
     data = read(descriptor, _FIRST_READ)
-    while len(data) < 4:
+    while len(data) < _HEADER_BYTES:
         data += _read_some(descriptor, _FIRST_READ)
     (size,) = _unpack(data)
-    missing = size + 4 - len(data)
+    start = data[_HEADER_BYTES:]
+    missing = size - len(start)
     if not missing:
-        return data[4:]
+        return start
     if missing < 0 or size > MOST_BYTES:
         raise ValueError("not one message")
-    parts = [data[4:]]
+    parts = [start]
     while missing:
-        parts.append(_read_some(descriptor, min(missing, 1 << 18)))
+        parts.append(_read_some(descriptor, min(missing, _LARGEST_READ)))
         missing -= len(parts[-1])
     return b"".join(parts)
 

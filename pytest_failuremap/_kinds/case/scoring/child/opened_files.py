@@ -15,7 +15,7 @@ def watch_files(report: Callable[[str], object]) -> None:
     scratch = os.path.join(os.getcwd(), "")
     reported: set[str] = set()
 
-    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+    def on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _PATH_ARGUMENT:
             return
         target = arguments[_PATH_ARGUMENT[event]]
@@ -31,4 +31,4 @@ def watch_files(report: Callable[[str], object]) -> None:
             reported.add(path)
             report(path)
 
-    sys.addaudithook(hear)
+    sys.addaudithook(on_audit_event)

@@ -1,9 +1,38 @@
-"""What the jobs of scoring are given. Both ends use these types, so that mypy checks each key."""
+"""What the jobs of scoring are given, and what they say of each sample.
+
+Both ends use these types, so that mypy checks each key.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 
 from .study.findings import Findings
+
+SampleEnding = Literal[
+    "finished", "died", "memory", "garbled", "stranded", "no-process", "no-verdict"
+]
+"""How the checks' run against one sample ended. The last two are no fault of the sample.
+
+    finished     the checks ran to their end, or to a failure that stops them
+    died         its process ended. The detail is the exit code
+    memory       its process ran out of memory
+    garbled      its process sent something that is no reply
+    stranded     a value could not travel. The detail says which
+    no-process   no process could be started for it
+    no-verdict   the canonical solution failed. The detail says how
+"""
+
+
+class SampleNotes(TypedDict, total=False):
+    """What is said of a sample as a whole, in its last event: `["end", ending, notes]`."""
+
+    detail: Any
+    """Of its `SampleEnding`."""
+    seconds: float
+    missing: dict[str, str]
+    """What it failed for lack of: `{"package": name}` or `{"withheld": name}`."""
+    calls: list[Any]
+    """With `records_calls`, the first calls that the checks made: `[args, kwargs]`, encoded."""
 
 
 class SpawnSettings(TypedDict):
@@ -49,15 +78,32 @@ class Submission(TypedDict):
     much as it may under pytest."""
 
 
+class TextToExtract(TypedDict):
+    """A sample whose code is to be found."""
+
+    text: str
+    exit_line: int | None
+    """If given, `text` is code already, and the statement that exited at this line is to go."""
+
+
+class ExtractionPayload(TypedDict):
+    """For finding the code in some samples of one case."""
+
+    samples: Sequence[TextToExtract]
+    entry: str
+    head: str
+    """What a bare body goes under."""
+
+
 class SamplesPayload(TypedDict):
-    """Samples, and how to run them. It is part of each payload below."""
+    """Samples, and how to run them. It is part of the payload of each job that runs any."""
 
     samples: Sequence[Submission]
     entry: str
     preamble: str
     """Code to run before each sample."""
     project_files: Sequence[str]
-    """The files of the project that a sample may read."""
+    """The files of the project that a sample may read, and the folders that it may list."""
     watches_files: bool
     """Report each file that is opened, as `{"opened": path, "by": "sample" or "checks"}`."""
     check_count: int
@@ -65,9 +111,11 @@ class SamplesPayload(TypedDict):
     skip: Sequence[int]
     """The positions at which an earlier process of this sample ended."""
     first_failure: bool
+    """Stop a sample at its first failed check."""
     careful: bool
     """Send each event at once, so that a kill loses none."""
     spawn: SpawnSettings | None
+    """None if there is a fork server."""
 
 
 class ScriptPayload(SamplesPayload):
@@ -84,7 +132,7 @@ class ScriptPayload(SamplesPayload):
     public: Sequence[str]
     attempts: Sequence[str]
     prepared: Any
-    """None, until the server puts the compiled script here."""
+    """None, until `checks_process.prepare` puts a `SealedScript` here."""
 
 
 class ProbePayload(SamplesPayload):
@@ -94,6 +142,7 @@ class ProbePayload(SamplesPayload):
     rule: str
     """What counts of a result. See `formats.child.agreement`."""
     calls: Sequence[Any]
+    """Each is `[args, kwargs]`, encoded."""
 
 
 class PackedInputs(TypedDict):
@@ -124,3 +173,4 @@ class InputsPayload(SamplesPayload):
     limits: Sequence[float]
     """The seconds that a sample gets for each input."""
     loading_limit: float
+    """The seconds that it gets to load."""

@@ -22,18 +22,22 @@ _LONGEST_ANSWER = 100_000
 def run(payload: ProbePayload, channel: Channel) -> None:
     processes = SampleProcesses(payload, channel, payload["prelude"])
     connection, load_request = processes.start(payload["samples"][0], _leave)
-    proxy = RepairProxy(connection, {}, [], _leave)
+    proxy = RepairProxy(connection, namespace={}, class_names=[], halt=_leave)
     proxy.load(load_request)
     channel.send("loaded", beat=True)
     for call in payload["calls"]:
-        channel.send(_answer(proxy, payload["rule"], *decode(call)), beat=True)
+        args, kwargs = decode(call)
+        channel.send(_answer(proxy, payload["rule"], args, kwargs), beat=True)
 
 
 def _answer(proxy: RepairProxy, rule: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Make one call, and return its event."""
     try:
         value = comparable(proxy.call(*args, **kwargs), rule)
-        # A function that returns nothing answers by what it does to its arguments.
-        answer = encode(reduce({None: [args, kwargs]} if value is None else value))
+        if value is None:
+            # A function that returns nothing answers by what it does to its arguments.
+            value = {None: [args, kwargs]}
+        answer = encode(reduce(value))
     except BaseException:
         return None
     return [answer] if len(repr(answer)) <= _LONGEST_ANSWER else None

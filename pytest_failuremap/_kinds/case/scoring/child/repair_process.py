@@ -1,8 +1,16 @@
 """The repair's own process: it loads the repair, and answers calls until it is killed.
 
-Requests are marshalled, as the checks process is trusted. Replies are JSON, as this side is not:
-`["plain", value]`, `["value", changes, value]`, `["no-solve", message]`, `["stranded", what]`,
-`["memory"]` or `["error", changes, [ancestry, text, line, args, attributes]]`.
+The repair is a sample, or a case's own code. `repair_proxy` is the other end.
+
+A request is `(question, data)`, marshalled, as the checks process is trusted. The questions are
+in `RepairProcess.answer`. A reply is JSON, as this side is not trusted:
+
+    ["plain", value]            the value as JSON has it, and no argument was changed
+    ["value", changes, value]   the changes to the arguments, and the value, as `wire` packs them
+    ["error", changes, parts]   an exception, as `error_parts` takes it apart
+    ["no-solve", message]       the code does not define the function
+    ["stranded", what]          the value cannot travel
+    ["memory"]                  memory ran out
 """
 
 import json
@@ -45,8 +53,10 @@ class RepairProcess:
         self._solve: Any = None
         self._classes: dict[str, Any] = {}
         self._kept: list[Any] = []
+        """Objects that cannot travel. The checks hold stand-ins, which know them by index."""
         self._last_result: Any = None
         self._opened: list[str] | None = None
+        """None until the watch on files has begun."""
 
     def answer(self, request: bytes) -> bytes:
         """Do what a request asks, and give the reply."""
@@ -63,7 +73,7 @@ class RepairProcess:
             elif question == "opened":
                 reply = ["plain", self._newly_opened()]
             else:
-                reply = self._ask(question, *data)
+                reply = self._call_through_wire(question, *data)
             message = to_json(reply)
             if len(message) > MOST_BYTES:
                 raise Unserializable(f"a value over the limit of {VALUE_BYTES >> 20} MB")
@@ -74,6 +84,7 @@ class RepairProcess:
         return message
 
     def _load(self, preludes: Any, class_names: list[str], code: Any, entry: str) -> list[Any]:
+        """Run the preamble and the prelude, and then the repair with their names in sight."""
         namespace: dict[str, Any] = {"__name__": "__main__"}
         try:
             for prelude in preludes:
@@ -84,11 +95,11 @@ class RepairProcess:
         except NoSolve as error:
             return ["no-solve", str(error)]
         except BaseException as error:
-            return _failure(error, self._wire())
+            return _error_reply(error, self._wire())
         return ["plain", None]
 
     def _newly_opened(self) -> list[str]:
-        """The files that were opened since this was last asked."""
+        """Return the files opened since this was last asked. The first asking starts the watch."""
         if self._opened is None:
             self._opened = []
             watch_files(self._opened.append)
@@ -97,12 +108,12 @@ class RepairProcess:
         return paths
 
     def _call_quickly(self, args: Any, kwargs: dict[str, Any], parts: list[Any]) -> list[Any]:
-        """Call with plain arguments. `parts` holds each of their objects, to show any change."""
+        """Call with plain arguments. `parts` is their `parts_of`, by which a change shows."""
         before = dumps(parts)
         try:
             value = self._solve(*args, **kwargs)
         except BaseException as error:
-            return _failure(error, self._wire(parts))
+            return _error_reply(error, self._wire(parts))
         try:
             if survives_json(value, parts) and dumps(parts) == before:
                 return ["plain", value]
@@ -117,24 +128,28 @@ class RepairProcess:
         try:
             self._last_result = comparable(self._solve(*loads(packed_call)), rule)
         except BaseException as error:
-            return _failure(error, self._wire())
+            return _error_reply(error, self._wire())
         return ["plain", digest_of(marshalled(self._last_result))]
 
     def _last_result_by_content(self) -> list[Any] | str:
-        """A list of the encoded value, or else what kept it from being plain."""
+        """Return the last digested result as `[encoded]`, or else a text on why it is not plain."""
         try:
             return [encode(reduce(self._last_result))]
         except NotPlain as error:
             return str(error)
 
-    def _ask(self, question: str, packed: list[Any], by_name: dict[str, Any]) -> list[Any]:
+    def _call_through_wire(
+        self, question: str, packed: list[Any], by_name: dict[str, Any]
+    ) -> list[Any]:
+        """Call the repair, or one of `_QUESTIONS`, with arguments that `wire` packed."""
         wire = self._wire()
         try:
             args = [wire.unpack(item) for item in packed]
             kwargs = {name: wire.unpack(item) for name, item in by_name.items()}
-            value = (self._solve if question == "call" else _QUESTIONS[question])(*args, **kwargs)
+            function = self._solve if question == "call" else _QUESTIONS[question]
+            value = function(*args, **kwargs)
         except BaseException as error:
-            return _failure(error, wire)
+            return _error_reply(error, wire)
         return ["value", wire.pack_changes(), wire.pack(value)]
 
     def _wire(self, parts: list[Any] | None = None) -> Wire:
@@ -151,13 +166,13 @@ class RepairProcess:
         return wire.pack_stand_in(value, [len(self._kept) - 1, type(value).__name__])
 
 
-def _failure(error: BaseException, wire: Wire) -> list[Any]:
+def _error_reply(error: BaseException, wire: Wire) -> list[Any]:
     changes = wire.pack_changes()
     return ["error", changes, [wire.pack(part) for part in error_parts(error)]]
 
 
 def shared_classes(namespace: dict[str, Any], names: list[str]) -> dict[str, Any]:
-    """The classes that both processes define, by name."""
+    """Return, by name, the classes that both processes define, as far as they exist yet."""
     return {name: namespace[name] for name in names if isinstance(namespace.get(name), type)}
 
 

@@ -1,10 +1,13 @@
-"""Lets the checks call a repair that is in another process. Nothing that it sends is trusted."""
+"""Lets the checks call a repair that is in another process. Nothing that it sends is trusted.
+
+`repair_process` is the other end, and lists the replies.
+"""
 
 import json
 import marshal
 from collections.abc import Callable, Iterable, Sequence
 from types import FunctionType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from pytest_failuremap._kinds.case.child.tracebacks import NoSolve
 from pytest_failuremap._values.codec import decode
@@ -12,16 +15,24 @@ from pytest_failuremap._values.plain import NotPlain
 
 from . import frames
 from .exceptions import rebuild
+from .payloads import SampleEnding
 from .repair_process import shared_classes
 from .starting.process_source import ProcessSource
 from .wire import Unserializable, Wire
 from .wire_fast_path import parts_of
 
-Halt = Callable[[str, Any], NoReturn]
+Halt = Callable[[SampleEnding, Any], NoReturn]
 """Ends the checks process, so that no handler in a script can take a crash for an answer."""
 
 _LONGEST_TEXT = 200
 _decode = json.JSONDecoder().raw_decode
+
+
+class RaisedByRepair(NamedTuple):
+    """An exception that came from the repair, and its line there. That is 0 if it is unknown."""
+
+    error: BaseException | None
+    line: int
 
 
 class RepairConnection:
@@ -30,6 +41,7 @@ class RepairConnection:
     def __init__(
         self, processes: ProcessSource, project_files: Sequence[str] | None, halt: Halt
     ) -> None:
+        """Start a fresh process. See `ProcessSource.take` for `project_files`."""
         self.received = 0
         """Bytes, over all the replies."""
         self._processes = processes
@@ -63,8 +75,9 @@ class RepairProxy:
         class_names: list[str],
         halt: Halt,
     ) -> None:
-        self.raised: tuple[BaseException | None, int] = (None, 0)
-        """The last exception, and the line of the sample that it came from."""
+        """`namespace` is the script's, in which the classes of `class_names` will be defined."""
+        self.raised = RaisedByRepair(None, 0)
+        """The last one, by which a caller can tell it from an exception of the script's own."""
         self._connection = connection
         self._namespace = namespace
         self._class_names = class_names
@@ -75,18 +88,18 @@ class RepairProxy:
         self._result(self._connection.exchange(request), ())
 
     def call(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Call the repair."""
+        """Call the repair, by the short cut if the arguments are plain. Raises what it raised."""
         parts = parts_of([*args, *kwargs.values()])
         if parts is None:
             return self.ask("call", args, kwargs)
         return self._result(self._send("quick", (args, kwargs, parts)), parts)
 
     def digest_of_call(self, packed_call: bytes, rule: str) -> Any:
-        """Make one of a task's calls. The result stays with the repair, for `last_result`."""
+        """Make one of a task's calls, and return only the digest of its result."""
         return self._result(self._send("digest", (packed_call, rule)), ())
 
     def last_result(self) -> Any:
-        """The result of `digest_of_call`, by content. Raises NotPlain if it has none."""
+        """Fetch the result of the last `digest_of_call`. Raises NotPlain unless it is plain."""
         reply = self._result(self._send("last-result", ()), ())
         if isinstance(reply, str):
             raise NotPlain(reply[:_LONGEST_TEXT])
@@ -100,12 +113,14 @@ class RepairProxy:
         """Make a call with any arguments, or ask about an object that stayed with the repair."""
         wire = self._wire(())
         try:
-            packed = [wire.pack(a) for a in args], {k: wire.pack(v) for k, v in kwargs.items()}
+            packed_args = [wire.pack(value) for value in args]
+            packed_kwargs = {name: wire.pack(value) for name, value in kwargs.items()}
         except Unserializable as error:
             self._halt("stranded", f"was to be called with {error}, which cannot travel")
-        return self._result(self._send(question, packed), wire)
+        return self._result(self._send(question, (packed_args, packed_kwargs)), wire)
 
     def refuse(self, what: str) -> NoReturn:
+        """End the run, because the checks need the content of a result that cannot travel."""
         self._halt("stranded", f"gave {what[:_LONGEST_TEXT]}, which is not plain data")
 
     def _classes(self) -> dict[str, Any]:
@@ -123,7 +138,8 @@ class RepairProxy:
             reply = _decode(message.decode("ascii"))[0]
             if reply[0] == "plain":
                 return reply[1]
-            value, error = self._read(reply, sent if isinstance(sent, Wire) else self._wire(sent))
+            wire = sent if isinstance(sent, Wire) else self._wire(sent)
+            value, error = self._read(reply, wire)
         except MemoryError:
             self._halt("memory", None)
         except Exception:
@@ -133,15 +149,20 @@ class RepairProxy:
         return value
 
     def _read(self, reply: Any, wire: Wire) -> tuple[Any, BaseException | None]:
+        """Apply a reply's changes to the arguments, and return its value and its exception.
+
+        This may raise anything for a reply that is forged.
+        """
         match reply:
             case ["value", changes, value]:
                 wire.unpack_changes(changes)
                 return wire.unpack(value), None
             case ["error", changes, list(parts)]:
                 wire.unpack_changes(changes)
-                ancestry, text, line, args, attributes = map(wire.unpack, parts)
+                ancestry, text, line, args, attributes = [wire.unpack(part) for part in parts]
                 error = rebuild(ancestry, text, args, attributes, self._classes())
-                self.raised = (error, line if type(line) is int and 0 < line < 1 << 31 else 0)
+                is_line_number = type(line) is int and 0 < line < 1 << 31
+                self.raised = RaisedByRepair(error, line if is_line_number else 0)
                 return None, error
             case ["no-solve", str(message)]:
                 return None, NoSolve(message[:_LONGEST_TEXT])
@@ -152,6 +173,7 @@ class RepairProxy:
         raise ValueError("not a reply")
 
     def _stand_in(self, head: Any) -> "StandIn":
+        """Make the stand-in for a kept object. Its class gets the name of that object's class."""
         number, name = head
         kind = type(name[:_LONGEST_TEXT], (StandIn,), {})
         stand_in: StandIn = kind(self, int(number))
@@ -169,6 +191,7 @@ class StandIn:
         self.__proxy = proxy
         self.__number__ = number
 
+    # These names are mangled, so that they hide no attribute of the real object.
     def __ask(self, question: str, *more: str) -> Any:
         return self.__proxy.ask(question, (self, *more), {})
 
@@ -201,9 +224,9 @@ class StandIn:
 
 
 def _export(wire: Wire, value: Any, depth: int) -> Any:
+    """Pack an argument that `wire` has no form for. Only a stand-in can go back."""
     if isinstance(value, StandIn):
         return wire.pack_stand_in(value, value.__number__)
-    is_function = isinstance(value, FunctionType)
-    raise Unserializable(
-        "a function" if is_function else f"an object of type {type(value).__name__}"
-    )
+    if isinstance(value, FunctionType):
+        raise Unserializable("a function")
+    raise Unserializable(f"an object of type {type(value).__name__}")

@@ -43,7 +43,10 @@ class SampleProcesses:
             watch_files(partial(_report_opened, channel, "checks"))
 
     def start(self, sample: Submission, halt: Halt) -> tuple[RepairConnection, bytes]:
-        """Give a connection, and its first request. Raises one of `PARSE_ERRORS` for bad code."""
+        """Start a process for a sample. Return the connection, and the request that loads it.
+
+        Raises one of `PARSE_ERRORS` if the sample does not compile.
+        """
         payload = self._payload
         # Compiling runs none of the sample, and costs far less here than in a new process.
         code = compile_repair(sample["code"], SAMPLE_FILE, payload["entry"])
@@ -51,16 +54,15 @@ class SampleProcesses:
         request = marshal.dumps(load)
         if payload["watches_files"]:
             return _WatchedConnection(self._source, halt, self._channel), request
-        if sample["role"] == "known":
-            return RepairConnection(self._source, None, halt), request
-        return RepairConnection(self._source, payload["project_files"], halt), request
+        project_files = None if sample["role"] == "known" else payload["project_files"]
+        return RepairConnection(self._source, project_files, halt), request
 
 
 class _WatchedConnection(RepairConnection):
     """Asks after each request which files it opened. Only a case's own code is asked."""
 
     def __init__(self, processes: ProcessSource, halt: Halt, channel: Channel) -> None:
-        super().__init__(processes, None, halt)
+        super().__init__(processes, project_files=None, halt=halt)
         self._channel = channel
         self._report_files()  # the first asking starts the watch
 
@@ -70,7 +72,8 @@ class _WatchedConnection(RepairConnection):
         return reply
 
     def _report_files(self) -> None:
-        for path in json.loads(super().exchange(_WHAT_WAS_OPENED))[1]:
+        _, paths = json.loads(super().exchange(_WHAT_WAS_OPENED))
+        for path in paths:
             _report_opened(self._channel, "sample", path)
 
 

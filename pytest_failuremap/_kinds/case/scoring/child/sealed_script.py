@@ -18,7 +18,7 @@ class SealedScript(NamedTuple):
 
 
 def sealed_script(payload: ScriptPayload) -> SealedScript:
-    """Compile and study a script. None of its code runs."""
+    """Compile a script, and study it unless the payload has the findings. None of its code runs."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         code_lines = payload["code_lines"] or ()

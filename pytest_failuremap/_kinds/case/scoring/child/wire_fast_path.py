@@ -1,6 +1,7 @@
 """A short cut past `wire` for the usual call: a few built-in values in, and a JSON value out.
 
 In a new process every page first touched must be copied, so each function not run is time saved.
+This is worth about 20% on many samples of one small case.
 """
 
 from typing import Any
@@ -12,9 +13,13 @@ _LARGEST_INTEGER = 1 << 63
 
 
 def parts_of(parts: list[Any]) -> list[Any] | None:
-    """Extends the list with all that its values hold. None unless they are few, small and plain."""
+    """Extend a list of values with all that they hold, at any depth, and return it.
+
+    `[[1, 2]]` becomes `[[1, 2], 1, 2]`. None unless the values are few and small, and each is a
+    tuple or of one of JSON's types.
+    """
     containers = 0
-    for part in parts:
+    for part in parts:  # which goes on into the parts that it adds
         kind = type(part)
         if kind is dict or kind is list or kind is tuple:
             containers += 1
@@ -34,21 +39,26 @@ def parts_of(parts: list[Any]) -> list[Any] | None:
     return parts
 
 
-def survives_json(value: Any, given: list[Any]) -> bool:
-    """Whether JSON would lose nothing of it, not even that it shares an object with `given`."""
+def survives_json(value: Any, argument_parts: list[Any]) -> bool:
+    """Whether JSON would lose nothing of a result, not even that it shares an object.
+
+    It may share one with itself, or with the arguments, whose `parts_of` are given.
+    """
     parts = parts_of([value])
     if parts is None:
         return False
-    seen = {*map(id, given)}
+    seen_ids = {id(part) for part in argument_parts}
     for part in parts:
         kind = type(part)
         if kind is dict or kind is list:
-            if id(part) in seen:
+            if id(part) in seen_ids:
                 return False
-            seen.add(id(part))
-            for key in part if kind is dict else ():
-                if type(key) is not str:
-                    return False
-        elif kind is tuple or part != part or (kind is str and not part.isascii()):
+            seen_ids.add(id(part))
+            if kind is dict:
+                for key in part:
+                    if type(key) is not str:
+                        return False
+        elif kind is tuple or (kind is str and not part.isascii()) or part != part:
             return False
-    return type(value) is not str or id(value) not in seen
+    # A check may ask whether a text that was returned `is` the one that was given.
+    return type(value) is not str or id(value) not in seen_ids

@@ -17,7 +17,7 @@ from pytest_failuremap._kinds.case.scoring.task import CheckGroup, KnownRepair, 
 from pytest_failuremap._project.context import Context
 
 from .client import ChecksClient, RunMode, SampleOutcome
-from .judged import Judged, Unfit, invalid
+from .judged import Judged, Unfit, faulty_case
 from .known_bad import hurried_stages, unhurried_stages
 from .script_client import ScriptClient, UnsealedClient
 
@@ -26,9 +26,11 @@ _MOST_ADDED = 100_000
 
 
 class CaseJudge:
-    """Tries the case on its known code, and raises Unfit if any verdict is wrong.
+    """Judges samples by one group of checks, after trying those on the case's own code.
 
-    The bug runs unsealed as this is made. The rest runs with the first samples, to save a job.
+    The bug must be caught, the known repair must pass, and the seal must change no verdict. If not,
+    it raises Unfit. The bug runs unsealed as this is made. The rest runs in the job of the first
+    samples, which saves one job in three where each case has one sample.
 
     With `may_hurry`, a benchmark task's bug gets a time limit that follows from the known repair's.
     """
@@ -59,22 +61,26 @@ class CaseJudge:
         self._sealed.check_count = self._unsealed.check_count = len(self._stages.labels)
         self.checks = self._describe_checks()
         """What a score says of each check, whatever the sample."""
-        self._is_tried = False
+        self._has_run_own_code = False
 
     def judge(self, sources: Sequence[str]) -> list[Judged]:
         """Run the checks against each sample, in order."""
         samples = [Submission(code=self._at_our_n(source), role="sample") for source in sources]
         mode = RunMode(first_failure=self._options.first_failure)
-        if self._is_tried:
+        if self._has_run_own_code:
             outcomes = self._client.run_each(samples, mode)
         else:
-            outcomes = self._run_after_known_code(samples, mode)
+            # Each refusal takes its own outcomes from the front, which leaves the samples'.
+            outcomes = self._run_after_own_code(samples, mode)
             if self._options.seal:
                 self._refuse_unsealable(outcomes)
             if self._task.known:
                 self._refuse_failing_repair(self._task.known, next(outcomes))
-            self._is_tried = True
-        return [Judged(self._line_up(each), each.notes, each.run.unloadable) for each in outcomes]
+            self._has_run_own_code = True
+        return [
+            Judged(self._line_up(outcome), outcome.notes, outcome.run.unloadable)
+            for outcome in outcomes
+        ]
 
     def doubts_the_bug(self, judged: Judged) -> bool:
         """Whether a slow sample passed a check at which the bug was cut short.
@@ -93,14 +99,15 @@ class CaseJudge:
         return self._sealed
 
     def _line_up(self, outcome: SampleOutcome) -> list[Observation]:
+        """Return one observation for each check."""
         return self._stages.line_up(outcome.run)
 
     def _observe_unsealed(self, source: str, skip: Sequence[int] = ()) -> list[Observation]:
-        known = Submission(code=self._at_our_n(source), role="known")
-        return self._line_up(self._unsealed.run(known, RunMode(skip=skip)))
+        """Run the case's own code as an unsealed sample, leaving out the statements at `skip`."""
+        return self._line_up(self._unsealed.run(self._as_known(source), RunMode(skip=skip)))
 
     def _at_our_n(self, source: str) -> str:
-        """A copy of the whole script brings an `N` of its own, which must follow the case's."""
+        """Set any `N` that a sample defines to this group's, as it may be a copy of the script."""
         script = self._group.broken.script
         is_settled = self._n is None or f"\nN = {self._n}\n" in source
         if not is_settled and len(source) <= len(script) + _MOST_ADDED:
@@ -108,30 +115,34 @@ class CaseJudge:
         return source
 
     @cached_property
-    def _hangs(self) -> list[int]:
-        """The statements at which the bug hangs. To wait there a second time would show nothing."""
+    def _hanging_positions(self) -> list[int]:
+        """The statements at which the bug hangs. To wait there again would show nothing."""
         hangs = []
         for position, step in self._stages.run("broken").steps.items():
             if step.fault and step.fault.status == "timeout" and not step.checks:
                 hangs.append(position)
         return hangs
 
-    def _run_after_known_code(
+    def _run_after_own_code(
         self, samples: list[Submission], mode: RunMode
     ) -> Iterator[SampleOutcome]:
-        """Run the known-bad code if there is a seal, then the known repair, and then samples."""
-        broken, *attempts = self._group.wrong
-        sources = attempts if self._options.seal else []
-        if self._task.known:
-            sources.append(self._task.known.as_sample)
-        known = [Submission(code=self._at_our_n(source), role="known") for source in sources]
+        """Yield the outcomes of `broken` and `attempt` if sealed, the repair, and the samples."""
+        own_code = []
         if self._options.seal:
+            broken, *attempts = self._group.wrong
             bug = Submission(code=self._at_our_n(broken), role="bug")
-            if self._hangs:
-                yield self._sealed.run(bug, RunMode(skip=self._hangs))
+            if self._hanging_positions:  # it needs a job of its own, to skip those
+                yield self._sealed.run(bug, RunMode(skip=self._hanging_positions))
             else:
-                known.insert(0, bug)
-        yield from self._client.run_each(known + samples, mode)
+                own_code.append(bug)
+            for attempt in attempts:
+                own_code.append(self._as_known(attempt))
+        if self._task.known:
+            own_code.append(self._as_known(self._task.known.as_sample))
+        yield from self._client.run_each(own_code + samples, mode)
+
+    def _as_known(self, source: str) -> Submission:
+        return Submission(code=self._at_our_n(source), role="known")
 
     def _describe_checks(self) -> list[CheckInfo]:
         checks = []
@@ -141,28 +152,32 @@ class CaseJudge:
         return checks
 
     def _refuse_invalid(self) -> None:
-        """At its own `N` a case must have its integrity. At another, its checks must run."""
+        """Raise Unfit if the case has a flaw. At another `N` than its own, it need only run."""
         stages = self._stages
         if not self._group.prefix:
             repair = self._task.known.repair if self._task.known else None
             for problem, remedy in flaws(stages, self._task.data, repair):
-                raise invalid(f"{problem}. {remedy}")
+                raise faulty_case(f"{problem}. {remedy}")
             return
         run = stages.run("broken")
         if run.unloadable:
-            raise invalid(f"its broken stage does not load: {run.unloadable.message}")
+            raise faulty_case(f"its broken stage does not load: {run.unloadable.message}")
         for fault in run.faults:
             if fault.is_script_error:
-                raise invalid(f"its checks do not run: the script {fault.message}")
+                raise faulty_case(f"its checks do not run: the script {fault.message}")
         if not 0 < len(stages.labels) <= MOST_CHECKS:
-            raise invalid(f"it must have 1 to {MOST_CHECKS:,} checks")
+            raise faulty_case(f"it must have 1 to {MOST_CHECKS:,} checks")
 
     def _refuse_unsealable(self, outcomes: Iterator[SampleOutcome]) -> None:
-        """The seal must change no verdict on the known-bad code, whose outcomes this takes."""
+        """Raise Unfit if the seal changes a verdict on `broken` or `attempt`.
+
+        This takes their outcomes from the front of `outcomes`.
+        """
         broken, *attempts = self._group.wrong
         sealed = self._line_up(next(outcomes))
         assert self._sealed.findings is not None
-        if shared := self._sealed.findings["shared_state"]:
+        shared = self._sealed.findings["shared_state"]
+        if shared:
             names = ", ".join(f"`{name}`" for name in shared)
             entry = self._task.entry
             raise _unsealable(f"`{entry}` and the checks share {names}, which one of them changes")
@@ -174,58 +189,72 @@ class CaseJudge:
                 raise _unsealable("attempt fails unsealed, but would pass sealed")
 
     def _refuse_other_verdicts(self, broken: str, sealed: list[Observation]) -> None:
-        """Compare what the checks saw of `broken`, sealed, with what they see of it unsealed."""
-        plain = self._stages.observe("broken")
-        differing = [
-            index for index in range(len(plain)) if self._differ(sealed[index], plain[index])
-        ]
-        if differing and not any(sealed[i].passed or plain[i].passed for i in differing):
-            # It fails either way. Known-bad code keeps its own values, so ask as for a repair.
-            again = self._observe_unsealed(broken, self._hangs)
-            differing = [i for i in differing if _fails_otherwise(sealed[i], plain[i], again[i])]
-        for index in differing:
+        """Raise Unfit unless the checks saw the same of `broken` sealed as they did unsealed."""
+        unsealed = self._stages.observe("broken")
+        differing = []
+        for index in range(len(unsealed)):
+            if self._seal_changes_verdict(sealed[index], unsealed[index]):
+                differing.append(index)
+        if not differing:
+            return
+        fails_either_way = not any(sealed[i].passed or unsealed[i].passed for i in differing)
+        if fails_either_way:
+            # A run of known-bad code keeps its own values, and so may word a failure otherwise.
+            as_repair = self._observe_unsealed(broken, self._hanging_positions)
+            differing = [
+                i for i in differing if _fails_otherwise(sealed[i], unsealed[i], as_repair[i])
+            ]
+        if differing:
+            first = differing[0]
+            label = self.checks[first].label
             raise _unsealable(
-                f'at "{self.checks[index].label}", broken {_told(plain[index])} unsealed, '
-                f"but sealed it {_told(sealed[index])}"
+                f'at "{label}", broken {_verdict_text(unsealed[first])} unsealed, '
+                f"but sealed it {_verdict_text(sealed[first])}"
             )
 
-    def _differ(self, sealed: Observation, plain: Observation) -> bool:
-        if plain.status == "timeout":
+    def _seal_changes_verdict(self, sealed: Observation, unsealed: Observation) -> bool:
+        """Whether one check's two observations of the bug differ in a way that matters."""
+        if unsealed.status == "timeout":
             return sealed.passed
-        if sealed.status != plain.status:
+        if sealed.status != unsealed.status:
             return True
+        if self._task.known or unsealed.passed:
+            return False
         # With no known repair, only the way in which the bug fails shows what the seal loses.
-        return not self._task.known and not plain.passed and _told(sealed) != _told(plain)
+        return _verdict_text(sealed) != _verdict_text(unsealed)
 
     def _refuse_failing_repair(self, known: KnownRepair, outcome: SampleOutcome) -> None:
-        """A case that would fail its own repair would fail right samples too."""
+        """Raise Unfit if the known repair fails as a sample, since right samples would too."""
         failure = self._first_failure(self._line_up(outcome))
         if failure is None:
             return
         ordinary_failure = self._first_failure(self._stages.observe_repair(known.repair))
         if ordinary_failure:
-            raise invalid(f"its known repair fails {ordinary_failure}")
+            raise faulty_case(f"its known repair fails {ordinary_failure}")
         if known.repair.origin == "ledger" and outcome.run.unloadable:
             return  # production code may load only as a module of its project
         if not self._options.seal:
-            raise invalid(f"its known repair, run as a sample, fails {failure}")
+            raise faulty_case(f"its known repair, run as a sample, fails {failure}")
         raise _unsealable(f"its known repair passes under pytest, but sealed it fails {failure}")
 
     def _first_failure(self, observations: list[Observation]) -> str | None:
+        """Word the first check that did not pass, with its label. None if all passed."""
         for check, seen in zip(self.checks, observations, strict=True):
             if not seen.passed:
                 return f'"{check.label}": {summary_of(seen)}'
         return None
 
 
-def _fails_otherwise(sealed: Observation, plain: Observation, again: Observation) -> bool:
-    """Whether the seal made the difference, and not chance: two unsealed runs must agree."""
-    if sealed.status != again.status:
+def _fails_otherwise(sealed: Observation, unsealed: Observation, as_repair: Observation) -> bool:
+    """Whether the seal changed how the bug fails. The last two are both of unsealed runs."""
+    if sealed.status != as_repair.status:
         return True
-    return _told(plain) == _told(again) and _told(sealed) != _told(again)
+    if _verdict_text(unsealed) != _verdict_text(as_repair):
+        return False  # the words vary even without the seal
+    return _verdict_text(sealed) != _verdict_text(as_repair)
 
 
-def _told(seen: Observation) -> str:
+def _verdict_text(seen: Observation) -> str:
     return "passes" if seen.passed else f"fails ({summary_of(seen)})"
 
 

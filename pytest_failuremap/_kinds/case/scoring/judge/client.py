@@ -1,16 +1,21 @@
-"""Sends samples to an isolated process that runs the checks, and reads what comes back."""
+"""Sends samples to the *checks process*, and reads what comes back.
+
+That is a sandboxed job which holds a case's checks. It starts a further process for each sample.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from pytest_failuremap._isolation.job import Ending, Job, JobOutput, ending_of
 from pytest_failuremap._isolation.processes import LAUNCH
 from pytest_failuremap._kinds.case.run.events import StageTranscript, run_to_the_end
 from pytest_failuremap._kinds.case.scoring.child.payloads import (
+    SampleEnding,
+    SampleNotes,
     SamplesPayload,
     SpawnSettings,
     Submission,
@@ -22,11 +27,7 @@ from pytest_failuremap._project.context import Context
 CHILD_PACKAGE = f"{__name__.rsplit('.', 2)[0]}.child"
 
 _NOTHING_MORE = JobOutput([["loaded"]], b"", "finished")
-_ENDINGS: dict[str, tuple[Ending, str]] = {
-    "finished": ("finished", ""),
-    "garbled": ("crash", "wrote to the result channel"),
-    "memory": ("memory", "ran out of memory"),
-}
+"""Stands for a run that is not made, because the sample has failed enough."""
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,18 @@ class RunMode:
 
 
 class SampleOutcome(NamedTuple):
-    """What running the checks showed of one sample."""
+    """What running the checks showed of one sample, over all the jobs that it took."""
 
     run: StageTranscript
-    notes: Mapping[str, Any]
-    """`seconds`, and perhaps `missing` and `calls`."""
+    notes: SampleNotes
 
 
 class _SampleAnswer(NamedTuple):
     """What the checks process said of one sample, in one job."""
 
     output: JobOutput
-    notes: Mapping[str, Any]
-    is_unplaced: bool = False
+    notes: SampleNotes
+    has_lost_events: bool = False
     """The job was killed with events held back, so it does not show where it was."""
 
 
@@ -65,9 +65,9 @@ class ChecksClient(ABC):
         self, entry: str, context: Context, preamble: str, project_files: Sequence[str]
     ) -> None:
         self.check_count = 0
-        """Set it once it is known."""
+        """How many checks there are. It is 0 until a judge has found that out, and set it."""
         self.opened: dict[str, set[str]] = {"sample": set(), "checks": set()}
-        """What either side was seen to open, in the runs that watched."""
+        """The paths that either side opened, in the runs with `watches_files`."""
         self.rule = "value"
         """What counts of a result. See `formats.child.agreement`."""
         self._entry = entry
@@ -82,14 +82,17 @@ class ChecksClient(ABC):
 
     @abstractmethod
     def visible_calls(self, known: str) -> list[Any]:
-        """The first calls that the checks make of the known repair, as `[args, kwargs]`."""
+        """Return the checks' first calls of the `known` repair, each as `[args, kwargs]`."""
 
     @abstractmethod
     def _run_job(self, samples: Sequence[Submission], mode: RunMode) -> JobOutput:
         """Run the checks process once."""
 
     def _may_share_process(self) -> bool:
-        """Whether one checks process may take several samples."""
+        """Whether one checks process may take several samples.
+
+        With one for each, many samples of one case cost 2.8 times as much.
+        """
         return self._context.isolation.fork
 
     def run(self, sample: Submission, mode: RunMode) -> SampleOutcome:
@@ -102,15 +105,18 @@ class ChecksClient(ABC):
         while done < len(samples):
             batch = samples[done:] if self._may_share_process() else samples[done : done + 1]
             for answer in self._ask(batch, mode):
-                yield self._run_to_the_end(samples[done], answer, mode)
+                yield self._finish_sample(samples[done], answer, mode)
                 done += 1
 
     def samples_payload(self, samples: Sequence[Submission], mode: RunMode) -> SamplesPayload:
-        """What every job with these samples is given."""
+        """Make the part of the payload that every job with samples has."""
         spawn = None
         if not self._context.isolation.fork:
-            memory, roots = self._context.settings.memory, self._context.import_roots
-            spawn = SpawnSettings(launch=LAUNCH, memory=memory, import_roots=roots)
+            spawn = SpawnSettings(
+                launch=LAUNCH,
+                memory=self._context.settings.memory,
+                import_roots=self._context.import_roots,
+            )
         return SamplesPayload(
             samples=samples,
             entry=self._entry,
@@ -125,22 +131,28 @@ class ChecksClient(ABC):
         )
 
     def job(self, module: str, payload: SamplesPayload, timeout: float | None = None) -> Job:
-        """A job for one of the child modules, which may ask for processes for its samples."""
+        """Make a job for a module of `child/`, which may ask for processes for its samples."""
         roots = self._context.import_roots
         return Job(f"{CHILD_PACKAGE}.{module}", payload, roots, timeout, uses_companion=True)
 
-    def _run_to_the_end(
+    def _finish_sample(
         self, sample: Submission, first: _SampleAnswer, mode: RunMode
     ) -> SampleOutcome:
-        """Go on past each statement that ends the sample's process, as an ordinary run does."""
-        notes: dict[str, Any] = {}
+        """Run a sample again past each statement that ended its process, as pytest's runs do.
+
+        `first` is its answer from the first job. Its first timeout gets a second try. A sample,
+        but never the case's own code, ends at its third timeout or, if asked, its first failure.
+        """
+        notes = SampleNotes()
         may_retry = True
         timeouts = 0
 
         def ask_again(skip: Sequence[int]) -> _SampleAnswer:
-            return self._ask([sample], replace(mode, skip=[*mode.skip, *skip], careful=True))[0]
+            careful_mode = replace(mode, skip=[*mode.skip, *skip], careful=True)
+            return self._ask([sample], careful_mode)[0]
 
         def execute(skip: Sequence[int]) -> JobOutput:
+            """Answer for a run without the statements in `skip`, at which the sample has died."""
             nonlocal may_retry, timeouts
             has_failed_enough = (skip and mode.first_failure) or timeouts == MOST_TIMEOUTS
             if has_failed_enough and sample["role"] == "sample":
@@ -149,7 +161,7 @@ class ChecksClient(ABC):
             is_first_timeout = answer.output.ending == "timeout" and may_retry
             if is_first_timeout:
                 may_retry = False
-            if is_first_timeout or answer.is_unplaced:
+            if is_first_timeout or answer.has_lost_events:
                 answer = ask_again(skip)
             if answer.output.ending == "timeout":
                 timeouts += 1
@@ -159,36 +171,46 @@ class ChecksClient(ABC):
         return SampleOutcome(run_to_the_end(execute), notes)
 
     def _ask(self, samples: Sequence[Submission], mode: RunMode) -> list[_SampleAnswer]:
-        """Run one job. It reports on the first one or more of the samples."""
-        whole = self._run_job(samples, mode)
+        """Run one job, and split its events by sample. It may answer for only the first few."""
+        job_output = self._run_job(samples, mode)
         answers: list[_SampleAnswer] = []
         events: list[Any] = []
-        for line in whole.events:
+        for line in job_output.events:
             match line:
                 case [*before, ["end", str(how), dict(notes)]]:
-                    output = JobOutput(events + before, b"", *_ending(how, notes.get("detail")))
-                    answers.append(_SampleAnswer(output, notes))
+                    ending, detail = _as_job_ending(cast(SampleEnding, how), notes.get("detail"))
+                    output = JobOutput(events + before, b"", ending, detail)
+                    answers.append(_SampleAnswer(output, cast(SampleNotes, notes)))
                     events = []
                 case list():
                     events += line
                 case {"opened": str(path), "by": str(side)} if mode.watches_files:
                     self.opened[side].add(path)
-        if whole.ending == "finished" and not answers:
+        if job_output.ending == "finished" and not answers:
             raise HarnessError("the checks process gave no verdict")
-        has_halted = bool(answers) and answers[-1].output.ending != "finished"
-        if whole.ending != "finished" and not has_halted:
-            output = replace(whole, events=events, output=b"")
-            answers.append(_SampleAnswer(output, {}, is_unplaced=not mode.careful))
+        # The checks process leaves on purpose after a sample that did not finish. If it ended
+        # otherwise, as by a timeout, that is the ending of the sample at work.
+        has_left_on_purpose = bool(answers) and answers[-1].output.ending != "finished"
+        if job_output.ending != "finished" and not has_left_on_purpose:
+            output = replace(job_output, events=events, output=b"")
+            answers.append(_SampleAnswer(output, SampleNotes(), has_lost_events=not mode.careful))
         return answers[: len(samples)]
 
 
-def _ending(how: str, detail: Any) -> tuple[Ending, str]:
-    if how == "died":
-        return ending_of(detail)
-    if how == "stranded":
-        return "not-plain-data", str(detail)
-    if how == "no-verdict":
-        raise HarnessError(str(detail))
-    if how not in _ENDINGS:
-        raise HarnessError("no process could be started for the sample")
-    return _ENDINGS[how]
+def _as_job_ending(how: SampleEnding, detail: Any) -> tuple[Ending, str]:
+    """Say how a sample ended as if it were a job. Raises HarnessError if it is not to blame."""
+    match how:
+        case "finished":
+            return "finished", ""
+        case "died":
+            return ending_of(detail)
+        case "memory":
+            return "memory", "ran out of memory"
+        case "garbled":
+            return "crash", "wrote to the result channel"
+        case "stranded":
+            return "not-plain-data", str(detail)
+        case "no-verdict":
+            raise HarnessError(str(detail))
+        case _:
+            raise HarnessError("no process could be started for the sample")

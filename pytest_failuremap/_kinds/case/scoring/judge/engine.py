@@ -45,7 +45,7 @@ class Engine:
         self._context.runner().probe(self._context.import_roots)
 
     def project_digest(self, task: ScoringTask) -> str:
-        """A digest of the project's files that a case uses. Empty if it uses none."""
+        """Digest the project's files that a case uses. Empty if it uses none."""
         slot = self._slot(task)
         try:
             with slot.lock:
@@ -55,15 +55,16 @@ class Engine:
 
     def score_all(self, samples: Sequence[tuple[ScoringTask, str]]) -> list[Score]:
         """Score samples of any cases, in order. Those of one case are judged together."""
-        places_by_case: dict[str, list[int]] = {}
-        for place, (task, _) in enumerate(samples):
-            places_by_case.setdefault(task.digest, []).append(place)
+        tasks: dict[str, ScoringTask] = {}
+        texts_by_case: dict[str, dict[int, str]] = {}
+        for index, (task, text) in enumerate(samples):
+            tasks.setdefault(task.digest, task)
+            texts_by_case.setdefault(task.digest, {})[index] = text
         scores: dict[int, Score] = {}
-        for places in places_by_case.values():
-            task = samples[places[0]][0]
-            texts = [samples[place][1] for place in places]
-            scores.update(zip(places, self.score(task, texts), strict=True))
-        return [scores[place] for place in range(len(samples))]
+        for digest, texts in texts_by_case.items():
+            case_scores = self.score(tasks[digest], list(texts.values()))
+            scores.update(zip(texts, case_scores, strict=True))
+        return [scores[index] for index in range(len(samples))]
 
     def score(self, task: ScoringTask, texts: Sequence[str]) -> list[Score]:
         """Score samples of one case, in order. A fault that is not a sample's gives no verdict."""
@@ -80,20 +81,22 @@ class Engine:
             return unjudged("harness-error", str(error))
 
     def _score_once(self, task: ScoringTask, texts: Sequence[str]) -> list[Score]:
+        """Score with no second try, getting the case ready if need be. May raise HarnessError."""
         slot = self._slot(task)
         try:
             with slot.lock:
+                if slot.refusal is not None:
+                    return [slot.refusal] * len(texts)
                 if slot.case is None:
                     files = self._project_use(task, slot).for_samples
                     slot.case = ReadyCase(task, self._context, self._config.options, files)
-                case = slot.case
-            if isinstance(case, ReadyCase):
-                return case.score(texts)
+            return slot.case.score(texts)
         except Unfit as unfit:
-            case = slot.case = unjudged(unfit.status, str(unfit))
-        return [case] * len(texts)
+            slot.refusal = unjudged(unfit.status, str(unfit))
+            return [slot.refusal] * len(texts)
 
     def _project_use(self, task: ScoringTask, slot: _CaseSlot) -> ProjectUse:
+        """Find what a case uses of the project, once. The caller holds the slot's lock."""
         if not task.may_use_project:
             return self._preamble_use
         if slot.use is None:
@@ -109,6 +112,7 @@ class Engine:
         return preamble_use(preamble, self._context, self._context.access)
 
     def _slot(self, task: ScoringTask) -> _CaseSlot:
+        """Return a case's slot. Only those of the most recently used cases are kept."""
         with self._lock:
             slot = self._slots.setdefault(task.digest, _CaseSlot())
             self._slots.move_to_end(task.digest)
@@ -123,8 +127,9 @@ class _CaseSlot:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.use: ProjectUse | None = None
-        self.case: ReadyCase | Score | None = None
-        """For a case that can judge nothing, the result that says why."""
+        self.case: ReadyCase | None = None
+        self.refusal: Score | None = None
+        """Set if the case can judge nothing. It says why, and every sample gets it."""
 
 
 class _ScoringContext(Context):

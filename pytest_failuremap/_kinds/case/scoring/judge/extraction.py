@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pytest_failuremap._isolation.job import Job
+from pytest_failuremap._kinds.case.scoring.child.payloads import ExtractionPayload, TextToExtract
 from pytest_failuremap._kinds.case.scoring.child.reply.extract import plain_code
 from pytest_failuremap._kinds.case.scoring.child.reply.syntax import is_indented
 from pytest_failuremap._kinds.case.scoring.task import ScoringTask
@@ -14,38 +15,37 @@ from .client import CHILD_PACKAGE
 
 
 def as_written(text: str, task: ScoringTask) -> str:
-    """The text as it is. An indented one still continues the prompt or the signature."""
+    """Return the text as it is. An indented one still continues the prompt or the signature."""
     return task.head + text if is_indented(text) else text
 
 
 def likely_codes(texts: Sequence[str], task: ScoringTask, context: Context) -> list[str]:
-    """Each text's code. Plain code is taken on trust, which is right if it then compiles."""
-    codes = [plain_code(text, task.entry, task.head) for text in texts]
-    replies = [text for text, code in zip(texts, codes, strict=True) if code is None]
-    extracted = iter(extracted_codes(replies, task, context))
-    return [next(extracted) if code is None else code for code in codes]
+    """Return each text's code. What looks like plain code is taken on trust, to save a job.
+
+    If it then does not compile, the caller must ask `extracted_codes`.
+    """
+    codes: dict[int, str] = {}
+    replies: dict[int, TextToExtract] = {}
+    for index, text in enumerate(texts):
+        code = plain_code(text, task.entry, task.head)
+        if code is None:
+            replies[index] = TextToExtract(text=text, exit_line=None)
+        else:
+            codes[index] = code
+    codes.update(extracted_codes(replies, task, context))
+    return [codes[index] for index in range(len(texts))]
 
 
-def extracted_codes(texts: Sequence[str], task: ScoringTask, context: Context) -> list[str]:
-    """The code that each text gives as its final answer."""
-    return _each_in_a_job("replies", [(text, task.entry, task.head) for text in texts], context)
-
-
-def codes_without_exits(
-    exited: Sequence[tuple[str, int]], task: ScoringTask, context: Context
-) -> list[str]:
-    """Each code without the driver, such as `unittest.main()`, that exited at the given line."""
-    return _each_in_a_job("exited", [(code, task.entry, line) for code, line in exited], context)
-
-
-def _each_in_a_job(
-    key: str, items: Sequence[tuple[str, str, object]], context: Context
-) -> list[str]:
+def extracted_codes(
+    samples: Mapping[int, TextToExtract], task: ScoringTask, context: Context
+) -> dict[int, str]:
+    """Find each sample's code in a sandboxed job, and return it under the sample's key."""
+    texts = list(samples.values())
     codes: list[str] = []
-    while len(codes) < len(items):
-        payload = {key: items[len(codes) :]}
+    while len(codes) < len(texts):
+        payload = ExtractionPayload(samples=texts[len(codes) :], entry=task.entry, head=task.head)
         job = Job(f"{CHILD_PACKAGE}.reply.extract", payload, context.import_roots)
         codes += context.runner().run(job).events
-        if len(codes) < len(items):
-            codes.append(items[len(codes)][0])  # it ended the process, so judge it as it is
-    return codes
+        if len(codes) < len(texts):
+            codes.append(texts[len(codes)]["text"])  # it ended the process, so judge it as it is
+    return dict(zip(samples, codes, strict=True))

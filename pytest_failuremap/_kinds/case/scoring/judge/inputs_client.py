@@ -17,13 +17,16 @@ from pytest_failuremap._kinds.case.scoring.task import TaskInputs
 from pytest_failuremap._project.context import Context
 
 from .client import CHILD_PACKAGE, ChecksClient, RunMode
-from .judged import invalid
+from .judged import faulty_case
 
-# Unless a limit is given, these two are evalplus's.
+# Unless a limit is given, a sample gets for each input what evalplus gives: four times what the
+# canonical solution took, and at least a second.
 _TIMES_THE_CANONICAL = 4
 _LEAST_SECONDS = 1.0
 _CANONICAL_SECONDS = 30.0
+"""The canonical solution's own limit for each input."""
 _SPARE_SECONDS = 20.0
+# How many calls `--probe` starts from, and the most bytes in one.
 _CALLS_SHOWN = 30
 _LONGEST_CALL_SHOWN = 1000
 
@@ -44,7 +47,9 @@ class InputsClient(ChecksClient):
         self._inputs = inputs
         self._canonical_limit = inputs.time_limit or _CANONICAL_SECONDS
         self._digests: list[str | None] = []
+        """For each input, the digest of the canonical answer. None if it is compared by value."""
         self._limits: list[float] = []
+        """For each input, the seconds that a sample gets."""
 
     @property
     def prelude(self) -> str:
@@ -56,7 +61,10 @@ class InputsClient(ChecksClient):
         return [[tuple(marshal.loads(call)), {}] for call in small[:_CALLS_SHOWN]]
 
     def learn_answers(self) -> None:
-        """Run the canonical solution on every input. Raises Unfit unless it answers them all."""
+        """Run the canonical solution on every input, and keep each one's digest and time limit.
+
+        Raises Unfit unless it answers them all.
+        """
         output = self._run_canonical(watches_files=False)
         fault = output.detail
         for event in output.events:
@@ -71,32 +79,32 @@ class InputsClient(ChecksClient):
         if len(self._digests) < len(labels):
             has_loaded = "loaded" in output.events
             place = f'at "{labels[len(self._digests)]}"' if has_loaded else "as it loaded"
-            raise invalid(f"its canonical solution {fault} {place}")
+            raise faulty_case(f"its canonical solution {fault} {place}")
         self.check_count = len(labels)
 
     def watch_canonical(self) -> None:
-        """Note what the canonical solution opens."""
+        """Run the canonical solution, and note in `opened` which files it opens."""
         for event in self._run_canonical(watches_files=True).events:
             match event:
                 case {"opened": str(path)}:
                     self.opened["checks"].add(path)
 
     def _run_canonical(self, *, watches_files: bool) -> JobOutput:
-        packed, roots = self._inputs.packed, self._context.import_roots
+        packed = self._inputs.packed
         payload = AnswerKeyPayload(inputs=packed, entry=self._entry, watches_files=watches_files)
+        roots = self._context.import_roots
         job = Job(f"{CHILD_PACKAGE}.inputs.answer_key", payload, roots, self._canonical_limit)
         return self._context.runner().run(job)
 
     def _run_job(self, samples: Sequence[Submission], mode: RunMode) -> JobOutput:
-        loading_limit = self._context.settings.timeout
         payload: InputsPayload = {
             **self.samples_payload(samples, mode),
             "inputs": self._inputs.packed,
             "prelude": self.prelude,
             "digests": self._digests,
             "limits": self._limits,
-            "loading_limit": loading_limit,
+            "loading_limit": self._context.settings.timeout,
         }
-        # The child shortens this while the sample is at work.
+        # This limit is for the canonical solution. The child sets another for a sample's calls.
         longest = _TIMES_THE_CANONICAL * self._canonical_limit + _SPARE_SECONDS
         return self._context.runner().run(self.job("inputs.input_checks", payload, longest))

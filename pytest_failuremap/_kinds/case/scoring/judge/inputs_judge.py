@@ -25,7 +25,10 @@ _UNWRITTEN = Observation("exception", message="raised NotImplementedError")
 
 
 class InputsJudge:
-    """Making one runs the canonical solution, and raises Unfit unless it answers every input."""
+    """Judges samples by a task's inputs, each of which is a check.
+
+    Making one runs the canonical solution, and raises Unfit unless it answers every input.
+    """
 
     def __init__(
         self,
@@ -50,7 +53,7 @@ class InputsJudge:
             yield Judged(self._line_up(outcome.run), outcome.notes, outcome.run.unloadable)
 
     def _line_up(self, run: StageTranscript) -> list[Observation]:
-        """One observation for each input. Those that failed show their call."""
+        """Return one observation for each input. Those that failed show their call."""
         if run.unloadable:
             return [run.unloadable] * len(self.checks)
         lined_up = [NOT_REACHED] * len(self.checks)

@@ -18,23 +18,24 @@ from .client import ChecksClient, RunMode
 _BUG_TIME_FACTOR = 10
 _LEAST_BUG_SECONDS = 0.1
 _SHARE_AFTER_HANG = 0.2
+"""Once the bug has hung, its later checks get this share of that time."""
 
 
 def unhurried_stages(task: ScoringTask, group: CheckGroup, context: Context) -> StageRunner:
-    """A runner that gives the bug the whole time limit, at least until it has hung once."""
-    return _stages(task, group, context, context.settings.timeout)
+    """Make a runner that gives the bug the whole time limit, at least until it has hung once."""
+    return _stage_runner(task, group, context, context.settings.timeout)
 
 
 def hurried_stages(
     task: ScoringTask, group: CheckGroup, context: Context, client: ChecksClient
 ) -> StageRunner:
-    """A runner that gives a task's bug a time limit that follows from the known repair's time.
+    """Make a runner that gives a task's bug a time limit that follows from the known repair's.
 
     The repair is timed, through `client`, only if the bug runs into the least limit.
     """
     if not task.is_task or task.known is None:
         return unhurried_stages(task, group, context)
-    stages = _stages(task, group, context, _LEAST_BUG_SECONDS)
+    stages = _stage_runner(task, group, context, _LEAST_BUG_SECONDS)
     if not any(fault.status == "timeout" for fault in stages.run("broken").faults):
         return stages
     known = Submission(code=task.known.as_sample, role="known")
@@ -45,10 +46,15 @@ def hurried_stages(
     if seconds is None:
         return unhurried_stages(task, group, context)
     budget = _BUG_TIME_FACTOR * seconds
-    return _stages(task, group, context, budget) if budget > _LEAST_BUG_SECONDS else stages
+    if budget <= _LEAST_BUG_SECONDS:
+        return stages
+    return _stage_runner(task, group, context, budget)
 
 
-def _stages(task: ScoringTask, group: CheckGroup, context: Context, seconds: float) -> StageRunner:
+def _stage_runner(
+    task: ScoringTask, group: CheckGroup, context: Context, seconds: float
+) -> StageRunner:
+    """Make a runner for a group's stages. Only a benchmark task's bug is held to `seconds`."""
     limit = context.settings.timeout
     if not task.is_task:
         deadline = FULL_TIME

@@ -15,26 +15,28 @@ from typing import Any
 from pytest_failuremap._kinds.case.mutation.nearby_arguments import Call, varied_calls
 
 _Place = tuple[object, ...]
+"""Where a measure is taken: `(0, "item", "length")` is of each item of the first argument."""
 
 _CANDIDATES_FOR_EACH_CALL = 10
 
 
 def unseen_calls(visible: Sequence[Call], most: int) -> list[Call]:
-    """Up to `most` different calls near the visible ones, the same every time."""
+    """Return up to `most` different calls near the visible ones, the same every time."""
     seen: dict[_Place, set[Any]] = defaultdict(set)
     for call in visible:
         for place, measure in _measures(call.slots, ()):
             seen[place].add(measure)
-    known = {repr(call.slots) for call in visible}
+    visible_arguments = {repr(call.slots) for call in visible}
     calls = []
     for call in varied_calls(visible, (), _CANDIDATES_FOR_EACH_CALL * most):
-        if repr(call.slots) not in known and _is_in_range(call, seen):
+        if repr(call.slots) not in visible_arguments and _is_in_range(call, seen):
             calls.append(call)
     random.Random(0).shuffle(calls)  # they come smallest first
     return calls[:most]
 
 
 def _is_in_range(call: Call, seen: dict[_Place, set[Any]]) -> bool:
+    """Whether each number and length lies between two seen in its place, and each character was."""
     for place, measure in _measures(call.slots, ()):
         others = seen[place]
         if measure in others:
@@ -45,7 +47,7 @@ def _is_in_range(call: Call, seen: dict[_Place, set[Any]]) -> bool:
 
 
 def _measures(value: Any, place: _Place) -> Iterator[tuple[_Place, Any]]:
-    """The numbers, lengths and characters in a value, each with its place."""
+    """Yield the numbers, lengths and characters in a value, each with its place."""
     if type(value) in (int, float):
         yield (*place, "number"), value
     elif isinstance(value, str):
@@ -54,7 +56,10 @@ def _measures(value: Any, place: _Place) -> Iterator[tuple[_Place, Any]]:
             yield (*place, "character"), character
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _measures(item, (*place, "value") if place else (key,))
+            if place:
+                yield from _measures(item, (*place, "value"))
+            else:  # this is the call itself, in which each argument has a place of its own
+                yield from _measures(item, (key,))
     elif isinstance(value, list | tuple | set | frozenset):
         yield (*place, "length"), len(value)
         for item in value:

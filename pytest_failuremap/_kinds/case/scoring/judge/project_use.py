@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterable
 from importlib.util import source_from_cache
 from typing import NamedTuple
 
@@ -27,57 +26,63 @@ class ProjectUse(NamedTuple):
     """What a case uses of its project."""
 
     for_samples: tuple[str, ...] = ()
-    """The files that `broken`, and the code that runs before it, opened."""
+    """The files that `broken` and the code before it opened, and the folders that they listed."""
     digest: str = ""
-    """Of all that any of the case's code used. Empty if that is nothing."""
+    """A digest of all that any of the case's code used, for `--resume`. Empty for nothing."""
 
 
 def project_use(
     task: ScoringTask, preamble: str, context: Context, access: SealedAccess
 ) -> ProjectUse:
-    """Watch the bug, and then code that is right, with which the checks may read more."""
-    of_the_bug: set[str] = set()
-    of_the_case: set[str] = set()
+    """Run a case under watch, and return what it uses.
+
+    Samples get only what the bug uses. The known repair runs too, for the digest, since the checks
+    may read more when they pass.
+    """
+    used_by_bug: set[str] = set()
+    used_by_case: set[str] = set()
     watching = RunMode(watches_files=True)
     for group in task.groups:
         client = ScriptClient(task, group, context, preamble)
         # As a sample, so that a bug which hangs is not waited for at every check.
         bug = client.run(Submission(code=group.wrong[0], role="sample"), watching)
-        of_the_bug |= client.opened["sample"]
+        used_by_bug |= client.opened["sample"]
         if bug.run.faults:
             # An exception cuts off the rest of a statement, such as the reading of its answer.
-            client.run(_known(group.wrong[0]), RunMode(watches_files=True, labels_only=True))
+            client.run(_as_known(group.wrong[0]), RunMode(watches_files=True, labels_only=True))
         if task.known:
-            client.run(_known(task.known.as_sample), watching)
-        of_the_case |= client.opened["sample"] | client.opened["checks"]
+            client.run(_as_known(task.known.as_sample), watching)
+        used_by_case |= client.opened["sample"] | client.opened["checks"]
     if task.inputs:
-        of_inputs = InputsClient(task.entry, task.inputs, context, preamble)
-        of_inputs.run(_known(task.inputs.prelude), watching)
-        of_inputs.watch_canonical()
-        of_the_bug |= of_inputs.opened["sample"]
-        of_the_case |= of_the_bug | of_inputs.opened["checks"]
+        inputs_client = InputsClient(task.entry, task.inputs, context, preamble)
+        inputs_client.run(_as_known(task.inputs.prelude), watching)
+        inputs_client.watch_canonical()
+        used_by_bug |= inputs_client.opened["sample"]
+        used_by_case |= used_by_bug | inputs_client.opened["checks"]
 
-    return _use_of(of_the_bug, of_the_case, access)
+    return _summarised(used_by_bug, used_by_case, access)
 
 
 def preamble_use(preamble: str, context: Context, access: SealedAccess) -> ProjectUse:
     """Watch the preamble alone. That is all there is to watch for a case that uses no files."""
     client = InputsClient("solve", _NO_INPUTS, context, preamble)
-    client.run(_known(""), RunMode(watches_files=True))
-    return _use_of(client.opened["sample"], client.opened["sample"], access)
+    client.run(_as_known(""), RunMode(watches_files=True))
+    return _summarised(client.opened["sample"], client.opened["sample"], access)
 
 
-def _use_of(for_samples: set[str], in_all: set[str], access: SealedAccess) -> ProjectUse:
-    used = {_source_of(path) for path in in_all if not access.is_library(path)}
-    return ProjectUse(_shared(for_samples, access), _digest(sorted(filter(os.path.exists, used))))
+def _summarised(used_by_bug: set[str], used_by_case: set[str], access: SealedAccess) -> ProjectUse:
+    """Make a ProjectUse of the paths that were opened, leaving out the libraries."""
+    sources = {_source_of(path) for path in used_by_case if not access.is_library(path)}
+    existing = sorted(path for path in sources if os.path.exists(path))
+    return ProjectUse(_paths_for_samples(used_by_bug, access), _digest_of_paths(existing))
 
 
-def _known(code: str) -> Submission:
+def _as_known(code: str) -> Submission:
     return Submission(code=code, role="known")
 
 
-def _shared(opened: set[str], access: SealedAccess) -> tuple[str, ...]:
-    """Those of the project's files that samples may have."""
+def _paths_for_samples(opened: set[str], access: SealedAccess) -> tuple[str, ...]:
+    """Return those of the opened paths that are the project's, and that samples may have."""
     shared = []
     for path in sorted(opened):
         source = _source_of(path)
@@ -91,14 +96,14 @@ def _shared(opened: set[str], access: SealedAccess) -> tuple[str, ...]:
 
 
 def _source_of(path: str) -> str:
-    """The module that a file of `__pycache__` was compiled from. Any other path is its own."""
+    """Return the module that a file of `__pycache__` was compiled from, or any other path as is."""
     try:
         return source_from_cache(path)
     except ValueError:
         return path
 
 
-def _digest(paths: list[str]) -> str:
+def _digest_of_paths(paths: list[str]) -> str:
     if not paths:
         return ""
     parts = [(os.path.basename(path), _content_digest(path)) for path in paths]
@@ -106,20 +111,16 @@ def _digest(paths: list[str]) -> str:
 
 
 def _content_digest(path: str) -> str:
+    """Digest a file's bytes, or the names in a folder. A device or a pipe is not read."""
     digest = hashlib.sha256()
     try:
-        for chunk in _content(path):
-            digest.update(chunk)
+        if os.path.isdir(path):
+            names = sorted(set(os.listdir(path)) - {"__pycache__"})
+            digest.update(ascii(names).encode())
+        elif os.path.isfile(path):
+            with open(path, "rb") as stream:
+                while chunk := stream.read(_CHUNK):
+                    digest.update(chunk)
     except OSError:
         return "unreadable"
     return digest.hexdigest()
-
-
-def _content(path: str) -> Iterable[bytes]:
-    """A file's bytes, or the names in a folder. A device or a pipe has none."""
-    if os.path.isdir(path):
-        yield ascii(sorted(set(os.listdir(path)) - {"__pycache__"})).encode()
-    elif os.path.isfile(path):
-        with open(path, "rb") as stream:
-            while chunk := stream.read(_CHUNK):
-                yield chunk

@@ -17,24 +17,28 @@ class SealedAccess:
         """`hidden` names the files and folders that hold answers. They are never shared."""
         self.ordinary = access_for(import_roots)
         """What a repair may read under pytest."""
-        self._ordinary = _real(self.ordinary.readable)
-        self._hidden = _real(hidden)
-        for folder in tuple(self._hidden):
-            self._hidden |= _real(entry.path for entry in _entries(folder) if entry.is_symlink())
+        self._ordinarily_readable = _real_paths(self.ordinary.readable)
+        self._ordinarily_listable = self._ordinarily_readable | _real_paths(self.ordinary.listable)
+        self._hidden = _with_link_targets(_real_paths(hidden))
+
         sites = [root for root in import_roots if os.path.basename(root) in SITE_FOLDERS]
         roots = [root for root in import_roots if root not in sites]
-        project = _real([*roots, *_installed_copies(roots)])
+        project = _real_paths([*roots, *_installed_copies(roots)])
+        self._closed = project | self._hidden
+        self._holding_closed: set[str] = set()
+        """The folders that have something closed below them."""
+        for path in self._closed:
+            self._holding_closed.update(str(folder) for folder in Path(path).parents)
 
-        folders = _real([*libraries_beside(roots), *sites])
-        for package in _real(find_installed().linked_packages):
-            if not _is_within(package, project):
-                folders.add(package)
+        self.libraries: set[str] = set()
+        """What every sample may read."""
         self.library_folders: list[str] = []
         """Those that are open only in parts. An import must still list them."""
-        self._closed = project | self._hidden
-        self._around_closed = {str(up) for path in self._closed for up in Path(path).parents}
-        self.libraries = {part for folder in folders for part in self._open_parts(folder)}
-        """What every sample may read."""
+        for folder in _real_paths([*libraries_beside(roots), *sites]):
+            self._open_library(folder)
+        for package in _real_paths(find_installed().linked_packages):
+            if not _is_within(package, project):
+                self._open_library(package)
 
     def is_library(self, path: str) -> bool:
         return _is_within(os.path.realpath(path), self.libraries)
@@ -44,25 +48,28 @@ class SealedAccess:
         real = os.path.realpath(path)
         # It may have asked in vain, as for a `.env`.
         if os.path.isdir(real):
-            was_open = _is_within(real, self._ordinary | _real(self.ordinary.listable))
+            was_open = _is_within(real, self._ordinarily_listable)
         else:
-            was_open = os.path.isfile(real) and _is_within(real, self._ordinary)
+            was_open = os.path.isfile(real) and _is_within(real, self._ordinarily_readable)
         return was_open and not _is_within(real, self._hidden)
 
-    def _open_parts(self, path: str) -> Iterator[str]:
-        """A rule opens a whole folder, so one that holds something closed is opened in parts."""
-        if path not in self._around_closed:
-            yield path
+    def _open_library(self, path: str) -> None:
+        """Add a file or a folder to `libraries`.
+
+        A rule opens a whole folder, so one that holds something closed is added in parts.
+        """
+        if path not in self._holding_closed:
+            self.libraries.add(path)
             return
         self.library_folders.append(path)
         for entry in _entries(path):
             is_left_out = entry.is_symlink() or entry.name.startswith((".", "__pycache__"))
             if not is_left_out and entry.path not in self._closed:
-                yield from self._open_parts(entry.path)
+                self._open_library(entry.path)
 
 
 def _installed_copies(roots: list[str]) -> Iterator[str]:
-    """The installed packages and modules that have the name of one of the project's own."""
+    """Yield the installed packages and modules that have the name of one of the project's own."""
     names = set()
     for root in roots:
         for entry in (*_entries(root), *_entries(os.path.join(root, "src"))):
@@ -73,8 +80,16 @@ def _installed_copies(roots: list[str]) -> Iterator[str]:
             yield from (entry.path for entry in _entries(library) if entry.name in names)
 
 
-def _real(paths: Iterable[str]) -> set[str]:
-    return set(map(os.path.realpath, paths))
+def _with_link_targets(paths: set[str]) -> set[str]:
+    """Add to the paths whatever the links directly inside them lead to."""
+    links = []
+    for path in paths:
+        links += [entry.path for entry in _entries(path) if entry.is_symlink()]
+    return paths | _real_paths(links)
+
+
+def _real_paths(paths: Iterable[str]) -> set[str]:
+    return {os.path.realpath(path) for path in paths}
 
 
 def _is_within(path: str, places: set[str]) -> bool:
@@ -82,6 +97,7 @@ def _is_within(path: str, places: set[str]) -> bool:
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
+    """List a folder. Empty for a file, and for what cannot be listed."""
     try:
         with os.scandir(folder) as entries:
             return list(entries)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from pytest_failuremap._kinds.case.run.observation import Observation
+from pytest_failuremap._kinds.case.scoring.child.payloads import TextToExtract
 from pytest_failuremap._kinds.case.scoring.config import ScoringOptions
 from pytest_failuremap._kinds.case.scoring.score import (
     MOST_TIMEOUTS,
     NOT_REACHED,
+    UNRUNNABLE,
+    CheckInfo,
     Score,
     blamed_on_loading,
     score_of,
@@ -18,16 +21,29 @@ from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 from pytest_failuremap._project.context import Context
 
 from .case_judge import CaseJudge
-from .extraction import as_written, codes_without_exits, extracted_codes, likely_codes
+from .extraction import as_written, extracted_codes, likely_codes
 from .inputs_judge import InputsJudge
-from .judged import Judged, invalid
+from .judged import Judged, faulty_case
 from .probe import Probe
 
-_UNLOADED = ("syntax-error", "no-solve")
+
+@dataclass
+class _SampleRecord:
+    """What the groups of checks have shown of one sample so far."""
+
+    code: str
+    seen: list[Observation] = field(default_factory=list)
+    unloadable: Observation | None = None
+    """Why it did not load for the first group, if it did not."""
+    missing: dict[str, str] | None = None
+    """As in `Score`."""
 
 
 class ReadyCase:
-    """Holds a case's judges. Making one, or scoring, raises Unfit if its known code fails them."""
+    """Scores samples against one case, which has a judge for each group of its checks.
+
+    Making one, or scoring, raises Unfit if the case gives a wrong verdict on its own bug or repair.
+    """
 
     def __init__(
         self,
@@ -41,7 +57,7 @@ class ReadyCase:
         self._options = options
         self._project_files = project_files
         if task.flaw:
-            raise invalid(task.flaw)
+            raise faulty_case(task.flaw)
         self._judges: list[CaseJudge | InputsJudge] = [
             CaseJudge(task, group, context, options, project_files) for group in task.groups
         ]
@@ -56,60 +72,71 @@ class ReadyCase:
 
     def score(self, texts: Sequence[str]) -> list[Score]:
         """Score each text, in order."""
-        task, context = self._task, self._context
         if self._options.as_written:
-            return list(self._score_codes([as_written(text, task) for text in texts]))
-        scores = list(self._score_codes(likely_codes(texts, task, context)))
-        # Code that looked plain may have prose after it, or a statement that was cut off.
-        doubtful = [index for index, score in enumerate(scores) if score.status in _UNLOADED]
-        codes = extracted_codes([texts[index] for index in doubtful], task, context)
-        self._score_again(scores, dict(zip(doubtful, codes, strict=True)))
+            return list(self._score_codes([as_written(text, self._task) for text in texts]))
+        scores = list(self._score_codes(likely_codes(texts, self._task, self._context)))
 
+        # Code that looked plain may have prose after it, or a statement that was cut off.
+        unrunnable = {}
+        for index, score in enumerate(scores):
+            if score.status in UNRUNNABLE:
+                unrunnable[index] = TextToExtract(text=texts[index], exit_line=None)
+        self._extract_and_score_again(scores, unrunnable)
+
+        # Code that exited may have ended in a driver, such as `unittest.main()`.
         exited = {}
         for index, score in enumerate(scores):
-            if score.status == "exited" and (line := score.checks[0].line):
-                exited[index] = (score.code_run, line)
-        codes = codes_without_exits(list(exited.values()), task, context)
-        self._score_again(scores, dict(zip(exited, codes, strict=True)))
+            if score.status == "exited" and score.checks[0].line:
+                exited[index] = TextToExtract(text=score.code_run, exit_line=score.checks[0].line)
+        self._extract_and_score_again(scores, exited)
         return scores
 
-    def _score_again(self, scores: list[Score], codes: dict[int, str]) -> None:
-        """Replace the scores at these places, where the code is not what ran already."""
+    def _extract_and_score_again(
+        self, scores: list[Score], samples: dict[int, TextToExtract]
+    ) -> None:
+        """Find the code of these samples anew. Where it is not what ran, replace their `scores`."""
+        codes = extracted_codes(samples, self._task, self._context)
         changed = {index: code for index, code in codes.items() if code != scores[index].code_run}
-        for index, score in zip(changed, self._score_codes([*changed.values()]), strict=True):
+        new_scores = self._score_codes(list(changed.values()))
+        for index, score in zip(changed, new_scores, strict=True):
             scores[index] = score
 
     def _score_codes(self, codes: Sequence[str]) -> Iterator[Score]:
-        seen: list[list[Observation]] = [[] for _ in codes]
-        missing = {}
-        unloadable = {}
+        """Run each group of checks against the codes, and yield their scores in order."""
+        records = [_SampleRecord(code) for code in codes]
         for number, judge in enumerate(self._judges):
-            running = [index for index in range(len(codes)) if self._goes_on(seen[index])]
-            results = judge.judge([codes[index] for index in running])
-            for index, judged in zip(running, results, strict=True):
+            running = [record for record in records if self._goes_on(record.seen)]
+            results = judge.judge([record.code for record in running])
+            for record, judged in zip(running, results, strict=True):
                 self._confirm_bug(number, judged)
-                seen[index] += judged.seen
-                if number == 0 and judged.unloadable:
-                    unloadable[index] = judged.unloadable
+                record.seen += judged.seen
+                if number == 0:
+                    record.unloadable = judged.unloadable
                 if "missing" in judged.notes:
-                    missing[index] = judged.notes["missing"]
-        checks = [check for judge in self._judges for check in judge.checks]
-        for index, code in enumerate(codes):
-            observations = seen[index] + [NOT_REACHED] * (len(checks) - len(seen[index]))
-            score = score_of(checks, observations, code, stops_early=self._options.first_failure)
-            if index in unloadable:
-                score = blamed_on_loading(score, unloadable[index])
-            if index in missing and not score.passed:
-                score = replace(score, missing=missing[index])
-            if self._probe and score.status not in _UNLOADED:
-                score = replace(score, agreement=self._probe.agreement(code))
-            yield score
+                    record.missing = judged.notes["missing"]
+        checks: list[CheckInfo] = []
+        for judge in self._judges:
+            checks += judge.checks
+        for record in records:
+            yield self._score_of(record, checks)
+
+    def _score_of(self, record: _SampleRecord, checks: list[CheckInfo]) -> Score:
+        """Make a sample's score from what the checks saw, and probe it if that was asked for."""
+        observations = record.seen + [NOT_REACHED] * (len(checks) - len(record.seen))
+        score = score_of(checks, observations, record.code, stops_early=self._options.first_failure)
+        if record.unloadable:
+            score = blamed_on_loading(score, record.unloadable)
+        if record.missing and not score.passed:
+            score = replace(score, missing=record.missing)
+        if self._probe and score.status not in UNRUNNABLE:
+            score = replace(score, agreement=self._probe.agreement(record.code))
+        return score
 
     def _goes_on(self, seen: list[Observation]) -> bool:
         """Whether a sample that showed this so far is to meet the next group of checks."""
         if self._options.first_failure:
-            return all(each.passed for each in seen)
-        return sum(each.status == "timeout" for each in seen) < MOST_TIMEOUTS
+            return all(observation.passed for observation in seen)
+        return sum(observation.status == "timeout" for observation in seen) < MOST_TIMEOUTS
 
     def _confirm_bug(self, number: int, judged: Judged) -> None:
         """Try the case again, unhurried, if this sample puts its bug in doubt. May raise Unfit."""
@@ -124,4 +151,4 @@ class ReadyCase:
                 self._project_files,
                 may_hurry=False,
             )
-            self._judges[number].judge([])  # which tries the rest of its known code
+            self._judges[number].judge([])  # with no samples, this runs only the case's own code

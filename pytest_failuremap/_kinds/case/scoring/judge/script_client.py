@@ -19,7 +19,7 @@ from .client import ChecksClient, RunMode, SampleOutcome
 
 
 class ScriptClient(ChecksClient):
-    """Runs one group of checks in one process, and each sample in another."""
+    """Runs one group of checks sealed: the script in one process, and each sample in another."""
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class ScriptClient(ChecksClient):
         return [decode(call) for call in outcome.notes.get("calls", [])]
 
     def _may_share_process(self) -> bool:
-        """Until the script has been studied, the checks process itself decides."""
+        """Not if the script keeps state. Until that is known, the checks process itself decides."""
         keeps_state = self.findings is not None and not self.findings["keeps_no_state"]
         return super()._may_share_process() and not keeps_state
 

@@ -43,10 +43,13 @@ def run(payload: AnswerKeyPayload, channel: Channel) -> None:
 
 
 def _digest(answer: Any, call: bytes, inputs: PackedInputs) -> str | None:
-    """None if an answer must be compared by value. Raises NotPlain if it cannot be."""
+    """Return the digest of a canonical answer, or None if it must be compared by value.
+
+    Raises NotPlain if it cannot be compared that way either.
+    """
     if sys.getsizeof(answer) <= VALUE_BYTES:  # or its bytes alone might fill the memory
         data = marshalled(answer)
-        if data is not None and len(data) <= VALUE_BYTES and _is_whole(data, answer):
+        if data is not None and len(data) <= VALUE_BYTES and _survives_marshal(data, answer):
             return digest_of(data)
     plain = reduce(answer)
     arrived = decode(encode(plain))
@@ -55,7 +58,7 @@ def _digest(answer: Any, call: bytes, inputs: PackedInputs) -> str | None:
     return None
 
 
-def _is_whole(data: bytes, answer: Any) -> bool:
+def _survives_marshal(data: bytes, answer: Any) -> bool:
     """Whether `marshal` lost nothing. Of an array, it keeps only the bytes."""
     try:
         return (marshal.loads(data) == answer) is True
@@ -68,9 +71,11 @@ class _Stopwatch:
 
     def __init__(self) -> None:
         self._sleeps = _sleeps_so_far()
-        self._wall, self._processor = time.perf_counter(), time.process_time()
+        self._wall = time.perf_counter()
+        self._processor = time.process_time()
 
     def seconds(self) -> float:
+        """Return the processor time so far, or the time on the clock if this process has slept."""
         if _sleeps_so_far() == self._sleeps and sys.platform != "win32":
             return round(time.process_time() - self._processor, 3)
         return round(time.perf_counter() - self._wall, 3)
@@ -85,4 +90,5 @@ else:
     from resource import RUSAGE_SELF, getrusage
 
     def _sleeps_so_far() -> int:
+        """Count the times that this process gave up its core of its own accord."""
         return getrusage(RUSAGE_SELF).ru_nvcsw

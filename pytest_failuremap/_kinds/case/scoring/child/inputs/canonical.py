@@ -11,7 +11,7 @@ _FILE = "<canonical>"
 
 
 class Canonical:
-    """Making one runs the solution's module in this process."""
+    """Calls a task's canonical solution. Making one runs the solution's module in this process."""
 
     def __init__(self, inputs: PackedInputs, entry: str) -> None:
         code = compile(inputs["canonical"], _FILE, "exec", dont_inherit=True)
@@ -19,5 +19,5 @@ class Canonical:
         self._rule = inputs["rule"]
 
     def answer(self, call: bytes) -> Any:
-        """What counts of its result for a packed call."""
+        """Make a packed call, and return what counts of the result under the task's rule."""
         return comparable(self._function(*marshal.loads(call)), self._rule)

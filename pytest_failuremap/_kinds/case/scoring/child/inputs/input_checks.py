@@ -51,10 +51,12 @@ class _InputChecks:
     def __init__(self, payload: InputsPayload) -> None:
         self._payload = payload
         self._calls = packed_calls(payload["inputs"]["calls"])
-        self._rule, self._atol = payload["inputs"]["rule"], payload["inputs"]["atol"]
+        self._rule = payload["inputs"]["rule"]
+        self._atol = payload["inputs"]["atol"]
         self._canonical: Canonical | None = None
 
     def run(self, sample: RepairProxy, load_request: bytes, events: EventBuffer) -> None:
+        """Load one sample, and send a check or a fault for each input."""
         try:
             sample.load(load_request)
         except BaseException as error:
@@ -76,8 +78,9 @@ class _InputChecks:
                 return
 
     def _check(self, position: int, sample: RepairProxy, events: EventBuffer) -> dict[str, Any]:
-        """What one input showed. It raises what the sample raised."""
-        call, wanted = self._calls[position], self._payload["digests"][position]
+        """Call the sample on one input, and return the check's event. Raises what it raised."""
+        call = self._calls[position]
+        wanted = self._payload["digests"][position]
         digest = sample.digest_of_call(call, self._rule)
         if wanted is not None and digest == wanted:
             return _PASSED
@@ -93,7 +96,10 @@ class _InputChecks:
         return {"status": "mismatch", **events.values_to_show(actual, shown)}
 
     def _expected(self, position: int, events: EventBuffer) -> Any:
-        """Work the answer out again. Only its digest was kept, as some are large."""
+        """Work the canonical answer out again. Only its digest was kept, as some are large.
+
+        If the canonical solution fails or answers otherwise, this process ends with no verdict.
+        """
         wanted = self._payload["digests"][position]
         events.allow(None)
         try:
@@ -110,9 +116,10 @@ class _InputChecks:
 
 
 def _send_fault(error: BaseException, sample: RepairProxy, events: EventBuffer) -> None:
-    raised, line = sample.raised
-    if error is raised:
-        events.error_line = line
-        if lack := lack_under_seal(error):
+    """Report an exception. If the sample raised it, add its line and anything that it lacked."""
+    if error is sample.raised.error:
+        events.error_line = sample.raised.line
+        lack = lack_under_seal(error)
+        if lack:
             events.note_lack(lack)
     events.send(["fault", describe(error, {})])

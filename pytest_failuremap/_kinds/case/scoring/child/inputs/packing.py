@@ -9,12 +9,12 @@ from pytest_failuremap._kinds.case.scoring.child.digests import PLAIN_MARSHAL
 
 
 def pack_calls(calls: Iterable[list[Any]]) -> str:
-    """The arguments of all the calls, as text for a payload."""
+    """Pack the arguments of all the calls, as text for a payload."""
     packed = [marshal.dumps(arguments, PLAIN_MARSHAL) for arguments in calls]
     return b2a_base64(marshal.dumps(packed, PLAIN_MARSHAL), newline=False).decode()
 
 
 def packed_calls(text: str) -> list[bytes]:
-    """Each call. `marshal.loads` makes a fresh list of arguments of one."""
+    """Split what `pack_calls` made into calls. `marshal.loads` makes fresh arguments of each."""
     calls: list[bytes] = marshal.loads(a2b_base64(text))
     return calls

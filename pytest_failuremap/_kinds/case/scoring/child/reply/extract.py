@@ -1,17 +1,16 @@
 """Takes the code out of a reply. It runs as a job, because parsing hostile text can crash.
 
-The payload's `replies` each hold a text, the function's name, and the head that a body continues.
-Its `exited` each hold code, the function's name, and the line at which that code exited.
+The job sends one event for each of its samples: the code to run.
 """
 
 import re
 import textwrap
-from typing import Any
 
 from pytest_failuremap._isolation.child.channel import Channel
+from pytest_failuremap._kinds.case.scoring.child.payloads import ExtractionPayload
 
 from .completion import completed
-from .fences import Piece, pieces_of
+from .fences import ReplyPiece, pieces_of
 from .markup import final_answer, has_markup
 from .statements import with_helpers, without_driver, without_exit
 from .syntax import compiled, defines, gives_function, has_definition, has_return, is_indented
@@ -20,17 +19,20 @@ _MOST_PIECES = 200
 _MAY_READ_INPUT = re.compile(r"\b(?:input\s*\(|stdin|argv|open\s*\(\s*0)")
 
 
-def run(payload: dict[str, Any], channel: Channel) -> None:
-    for text, entry, head in payload.get("replies", ()):
-        channel.send(extract(text, entry, head), beat=True)
-    for code, entry, line in payload.get("exited", ()):
-        channel.send(without_exit(code, entry, line), beat=True)
+def run(payload: ExtractionPayload, channel: Channel) -> None:
+    entry = payload["entry"]
+    for sample in payload["samples"]:
+        if sample["exit_line"] is None:
+            code = extract(sample["text"], entry, payload["head"])
+        else:
+            code = without_exit(sample["text"], entry, sample["exit_line"])
+        channel.send(code, beat=True)
 
 
 def plain_code(text: str, entry: str, head: str) -> str | None:
-    """The code of a plain function or body, found without parsing. None for any other text.
+    """Return the code of a plain function or body, without parsing. None for any other text.
 
-    If this code compiles, it is what `extract` gives.
+    This is safe outside the sandbox. If the code compiles, it is what `extract` gives.
     """
     if has_markup(text) or _MAY_READ_INPUT.search(text):
         return None
@@ -42,7 +44,10 @@ def plain_code(text: str, entry: str, head: str) -> str | None:
 
 
 def extract(text: str, entry: str, head: str) -> str:
-    """The code that a reply gives as its answer. Text with no code comes back as it was."""
+    """Return the code that a reply gives as its answer. Text with no code comes back as it was.
+
+    `entry` is the function's name, and `head` what a bare body goes under.
+    """
     plain = plain_code(text, entry, head)
     if plain is not None and compiled(plain):
         return plain
@@ -50,19 +55,23 @@ def extract(text: str, entry: str, head: str) -> str:
     whole = completed(text, entry, head, may_cut=False)
     if defines(whole, entry):  # whatever looks like markup is in its strings and comments
         return without_driver(whole, entry)
+
     answer = final_answer(text, entry)
     if answer != text:
         whole = completed(answer, entry, head, may_cut=False)
         if defines(whole, entry):
-            return with_helpers(whole, entry, [])
+            return with_helpers(whole, entry, other_blocks=[])
+
     pieces = pieces_of(answer)[-_MOST_PIECES:]
     chosen = _final_piece(pieces, entry)
-    others = [piece.code for piece in pieces if piece.is_block and piece is not chosen]
-    code = chosen.code if chosen and chosen.written != answer else answer
-    return with_helpers(completed(code, entry, head, may_cut=True), entry, others)
+    other_blocks = [piece.code for piece in pieces if piece.is_block and piece is not chosen]
+    code = answer
+    if chosen is not None and chosen.written != answer:  # they are equal if there is no fence
+        code = chosen.code
+    return with_helpers(completed(code, entry, head, may_cut=True), entry, other_blocks)
 
 
-def _final_piece(pieces: list[Piece], entry: str) -> Piece | None:
+def _final_piece(pieces: list[ReplyPiece], entry: str) -> ReplyPiece | None:
     """Choose the piece that holds the answer. None if there is nothing like code.
 
     That is the last definition of the function, fenced or not. Failing that it is the last bare

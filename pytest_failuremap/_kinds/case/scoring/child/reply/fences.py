@@ -1,4 +1,7 @@
-"""Cuts a reply into pieces at its fences, which a model may leave open, double or misplace."""
+"""Cuts a reply into pieces at its fences, which a model may leave open, double or misplace.
+
+A *fence* is Markdown's three or more backticks or tildes, and a *block* the code between two.
+"""
 
 import re
 import textwrap
@@ -6,19 +9,21 @@ from typing import NamedTuple
 
 from .syntax import compiled
 
-# A quote that follows a letter is an apostrophe, unless the letter is a string's prefix.
+# A short string or `inline code`, in which a fence or a tag is only text. A quote that follows a
+# letter is an apostrophe, unless the letter is a string's prefix.
 QUOTED = r"""(?<!\w)[rbf]{0,2}(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')|(?<!`)`[^`\n]{1,200}`(?!`)"""
 
 _MARKS = re.compile(r"`{3,}|~{3,}")
 _FENCE_LINE = re.compile(rf"([ \t]*)({_MARKS.pattern})[ \t]*(.*)")
 _PYTHON = re.compile(r"i?py(?:thon)?3?", re.I)
+# What stands between a fence and code on the same line, as in "```python def solve".
 _CODE_AFTER = rf"(?:{_PYTHON.pattern})?[ \t]*(?=(?:async|class|def|from|import|return) |[@#])"
 _QUOTED_OR_FENCE = re.compile(rf"{QUOTED}|(?P<fence>{_MARKS.pattern})(?P<gap>{_CODE_AFTER})?", re.I)
 _LANGUAGE = re.compile(rf"{_PYTHON.pattern}\b|[\w+#-]+(?=\s*$)", re.I)
 _MOST_BLOCKS = 100
 
 
-class Piece(NamedTuple):
+class ReplyPiece(NamedTuple):
     """The lines between two fences, or between one and an end of the reply."""
 
     code: str
@@ -29,30 +34,42 @@ class Piece(NamedTuple):
 
 
 class _Fence(NamedTuple):
+    """The parts of a fence's line. `language` is empty if it names none."""
+
     indent: str
     marks: str
     language: str
 
 
-def pieces_of(text: str) -> list[Piece]:
-    """The pieces that may be Python, in order. A fence counts wherever it stands on its line."""
-    parts, done = [], 0
-    for found in _QUOTED_OR_FENCE.finditer(with_code_blanked(text, _MARKS)):
-        if not found["fence"]:
+def pieces_of(text: str) -> list[ReplyPiece]:
+    """Return the pieces that may be Python, in order. A fence counts anywhere on its line."""
+    return _cut_at_fence_lines(_with_fences_on_own_lines(text))
+
+
+def _with_fences_on_own_lines(text: str) -> str:
+    """Put a line break before each fence that lacks one, and after each that code follows."""
+    parts = []
+    copied_to = 0
+    for match in _QUOTED_OR_FENCE.finditer(with_code_blanked(text, _MARKS)):
+        if not match["fence"]:
             continue
-        before = text[done : found.start()]
+        before = text[copied_to : match.start()]
         _, line_break, same_line = before.rpartition("\n")
-        if same_line.strip() or (done and not line_break):
+        shares_line_with_a_fence = copied_to > 0 and not line_break
+        if same_line.strip() or shares_line_with_a_fence:
             before += "\n"
-        parts += [before, found[0]]
-        if found["gap"] is not None:
+        parts += [before, match[0]]
+        if match["gap"] is not None:
             parts.append("\n")
-        done = found.end()
-    return _cut_at_fence_lines("".join(parts) + text[done:])
+        copied_to = match.end()
+    return "".join(parts) + text[copied_to:]
 
 
 def with_code_blanked(text: str, markup: re.Pattern[str]) -> str:
-    """Put spaces for each block that holds such markup and compiles, as there it is only text."""
+    """Replace with spaces each block that holds such markup and compiles: there it is only text.
+
+    Every position stays the same, so what is found in the result can be cut from the original.
+    """
     blocks = [piece for piece in _cut_at_fence_lines(text) if piece.is_block]
     marked = [block for block in blocks if markup.search(block.code)]
     for block in marked[-_MOST_BLOCKS:]:
@@ -61,12 +78,13 @@ def with_code_blanked(text: str, markup: re.Pattern[str]) -> str:
     return text
 
 
-def _cut_at_fence_lines(text: str) -> list[Piece]:
-    pieces: list[Piece] = []
+def _cut_at_fence_lines(text: str) -> list[ReplyPiece]:
+    """Cut the text at each line that is a fence, and leave out blocks in other languages."""
+    pieces: list[ReplyPiece] = []
     lines: list[str] = []
     opening: _Fence | None = None
     for line in text.split("\n"):
-        fence = _fence(line)
+        fence = _parse_fence(line)
         if fence is None or (opening and _is_in_a_string(fence, opening, lines)):
             lines.append(line)
             continue
@@ -79,12 +97,16 @@ def _cut_at_fence_lines(text: str) -> list[Piece]:
     return pieces
 
 
-def _fence(line: str) -> _Fence | None:
-    found = _FENCE_LINE.fullmatch(line)
-    if found is None or _MARKS.search(found[3]):
+def _parse_fence(line: str) -> _Fence | None:
+    """Read a line as a fence. None if it is not one, or has two, as inline code does."""
+    match = _FENCE_LINE.fullmatch(line)
+    if match is None:
         return None
-    language = _LANGUAGE.match(found[3])
-    return _Fence(found[1], found[2], language[0] if language else "")
+    indent, marks, rest = match.groups()
+    if _MARKS.search(rest):
+        return None
+    language = _LANGUAGE.match(rest)
+    return _Fence(indent, marks, language[0] if language else "")
 
 
 def _is_in_a_string(fence: _Fence, opening: _Fence, lines: list[str]) -> bool:
@@ -96,8 +118,12 @@ def _is_in_a_string(fence: _Fence, opening: _Fence, lines: list[str]) -> bool:
 
 
 def _add_piece(
-    pieces: list[Piece], lines: list[str], opening: _Fence | None, *, is_paired: bool
+    pieces: list[ReplyPiece], lines: list[str], opening: _Fence | None, *, is_paired: bool
 ) -> None:
+    """Add the lines as a piece, unless they are in another language.
+
+    `opening` is the fence that opened them, if one did. `is_paired` says that another closed them.
+    """
     if opening and pieces:
         # A fence that opens nothing, or that nothing closes, may have been meant to close.
         is_left_open = not opening.language and not is_paired
@@ -107,4 +133,4 @@ def _add_piece(
         return
     indent = opening.indent if opening else ""
     code = "\n".join(line.removeprefix(indent) for line in lines) + "\n"
-    pieces.append(Piece(code, "\n".join(lines), is_block=opening is not None))
+    pieces.append(ReplyPiece(code, "\n".join(lines), is_block=opening is not None))

@@ -12,7 +12,7 @@ _RETURN = re.compile(r"^[ \t]*(?:return|yield)\b", re.M)
 
 
 def compiled(code: str) -> Script | None:
-    """The code's statements, or None unless it compiles. A stray `return` would still parse."""
+    """Return the code's statements, or None unless it compiles. A stray `return` does not."""
     try:
         return _compile(code)
     except PARSE_ERRORS:
@@ -20,7 +20,7 @@ def compiled(code: str) -> Script | None:
 
 
 def error_line(code: str) -> int | None:
-    """The line of the code's first syntax error, or None if there is none to point at."""
+    """Return the line of the first syntax error, or None if there is none to point at."""
     try:
         _compile(code)
     except PARSE_ERRORS as error:
@@ -30,8 +30,7 @@ def error_line(code: str) -> int | None:
 
 def defines(code: str, entry: str) -> bool:
     """Whether the code compiles, and binds the function's name at its top level."""
-    script = compiled(code) if entry in code else None
-    return bool(script and script.binders(entry))
+    return bool(_binding_statements(code, entry))
 
 
 def has_definition(text: str, entry: str) -> bool:
@@ -47,10 +46,17 @@ def gives_function(text: str, entry: str) -> bool:
     """
     if has_definition(text, entry):
         return True
-    script = compiled(text) if entry in text else None
+    return any(not _imports_by_name(node, entry) for node in _binding_statements(text, entry))
+
+
+def _binding_statements(code: str, name: str) -> list[ast.stmt]:
+    """Return the top-level statements that bind a name. Empty if the code does not compile."""
+    if name not in code:
+        return []
+    script = compiled(code)
     if script is None:
-        return False
-    return any(not _imports_by_name(script.statements[at], entry) for at in script.binders(entry))
+        return []
+    return [script.statements[position] for position in script.binders(name)]
 
 
 def _imports_by_name(node: ast.stmt, name: str) -> bool:
@@ -58,18 +64,22 @@ def _imports_by_name(node: ast.stmt, name: str) -> bool:
 
 
 def has_return(text: str) -> bool:
+    """Whether a line starts with `return` or `yield`."""
     return bool(_RETURN.search(text))
 
 
 def first_indent(text: str) -> str:
-    """The indentation of the first line that is neither blank nor a comment."""
+    """Return the indentation of the first line that is neither blank nor a comment."""
     first = _FIRST_CODE.search(text)
     return first[1] if first else ""
 
 
 def with_first_indent(text: str, indent: str) -> str:
+    """Return the text with this indentation on its first line of code, and on no other."""
     first = _FIRST_CODE.search(text)
-    return text[: first.start()] + indent + text[first.end(1) :] if first else text
+    if first is None:
+        return text
+    return text[: first.start()] + indent + text[first.end(1) :]
 
 
 def is_indented(text: str) -> bool:

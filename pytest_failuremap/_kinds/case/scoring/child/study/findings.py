@@ -18,6 +18,7 @@ _STATELESS = frozenset(
     fractions functools hashlib heapq itertools json math operator random re statistics string
     struct textwrap typing unicodedata""".split()  # noqa: SIM905
 )
+# Names by which a script can change something outside its own variables.
 _REACHING_OUT = frozenset({"open", "exec", "eval", "setattr", "vars", "__import__", "__builtins__"})
 
 
@@ -25,6 +26,7 @@ class Findings(TypedDict):
     """What reading a script showed. It is found once for a case, and then travels as JSON."""
 
     prelude: str
+    """The part of the script that runs before a sample. This and the next two are a `Prelude`."""
     class_names: list[str]
     withheld: list[str]
     shared_state: list[str]
@@ -34,7 +36,10 @@ class Findings(TypedDict):
 
 
 def study(script: Script, entry: str, public: Iterable[str], attempts: Iterable[str]) -> Findings:
-    """`public` holds names that a repair is meant to have, and `attempts` more of `solve`."""
+    """Read a script, and return what sealing it needs.
+
+    `public` holds names that a repair is meant to have, and `attempts` other versions of `solve`.
+    """
     prelude = prelude_of(script, entry, public)
     return Findings(
         prelude=prelude.source,
@@ -53,31 +58,32 @@ def _that_compile(sources: Iterable[str]) -> Iterator[Script]:
             yield script
 
 
-def may_use_files(script: Script, is_projects: Callable[[str], object]) -> bool:
-    """Whether a script is worth watching for the files that it uses.
+def may_use_files(script: Script, find_in_project: Callable[[str], object]) -> bool:
+    """Whether a script may open a file of the project, and so is worth watching as it runs.
 
-    `is_projects` tells whether the project has a module of some name.
+    `find_in_project` gives the project's module of some name, or None. It may shadow Python's own.
     """
-    for node in _nodes_near(script, {"import", "open", "__import__"}):
+    for node in _nodes_of_statements_with(script, {"import", "open", "__import__"}):
         if isinstance(node, ast.Name) and node.id in ("open", "__import__"):
             return True
         if isinstance(node, IMPORTS):
-            packages = _packages(node)
-            if not packages <= _STATELESS or any(map(is_projects, packages)):
-                return True
+            for package in _packages(node):
+                if package not in _STATELESS or find_in_project(package):
+                    return True
     return False
 
 
 def _keeps_no_state(script: Script) -> bool:
+    """Whether a script imports only `_STATELESS` modules, and changes nothing outside itself."""
     imported: set[str] = set()
-    for node in _nodes_near(script, {"import", *_REACHING_OUT}):
+    for node in _nodes_of_statements_with(script, {"import", *_REACHING_OUT}):
         if isinstance(node, ast.Name) and node.id in _REACHING_OUT:
             return False
         if isinstance(node, IMPORTS):
             if not _packages(node) <= _STATELESS:
                 return False
             imported |= bound_names(node)
-    for node in _nodes_near(script, imported):
+    for node in _nodes_of_statements_with(script, imported):
         if isinstance(node, ast.Attribute | ast.Subscript):
             is_assigned = not isinstance(node.ctx, ast.Load)
             if is_assigned and root_name(node) in imported:
@@ -85,14 +91,15 @@ def _keeps_no_state(script: Script) -> bool:
     return True
 
 
-def _nodes_near(script: Script, words: set[str]) -> Iterator[ast.AST]:
-    """The nodes of the statements that hold any of these words. Most statements are spared."""
+def _nodes_of_statements_with(script: Script, words: set[str]) -> Iterator[ast.AST]:
+    """Yield every node of the statements whose text has any of these words. Most have none."""
     for statement in script.statements:
         if script.words(statement) & words:
             yield from ast.walk(statement)
 
 
 def _packages(node: ast.Import | ast.ImportFrom) -> set[str]:
+    """Return the top-level packages that an import names: `os` for `import os.path`."""
     if isinstance(node, ast.ImportFrom):
         return {(node.module or "").partition(".")[0]}
     return {alias.name.partition(".")[0] for alias in node.names}

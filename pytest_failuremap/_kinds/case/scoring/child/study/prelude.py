@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from pytest_failuremap._kinds.case.child.harness import load_boundary
 from pytest_failuremap._kinds.case.child.load_repair import HARNESS_NAMES
+from pytest_failuremap._kinds.case.scoring.child.name_sets import names_in
 from pytest_failuremap._source.names import (
     IMPORTS,
     bound_names,
@@ -34,7 +35,9 @@ class Prelude(NamedTuple):
     """Names that the script defines before its checks, and that a sample does not get."""
 
 
-class _PreludeStatement(NamedTuple):
+class _SetupStatement(NamedTuple):
+    """A statement before the first check, other than `solve`, with its global names."""
+
     node: ast.stmt
     binds: set[str]
     reads: set[str]
@@ -42,20 +45,29 @@ class _PreludeStatement(NamedTuple):
 
 
 def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
-    """`public` holds names that a repair is known to be meant to have."""
-    binders = script.binders(entry)
+    """Choose the statements that run before a sample. `public` names what a repair is to have."""
+    solve_positions = script.binders(entry)
     first_check = load_boundary(script, entry) + 1
-    setup = [
-        _PreludeStatement(node, bound_names(node), global_names(node), position < binders[0])
-        for position, node in enumerate(script.statements[:first_check])
-        if position not in binders
-    ]
-    wanted = {"N", *public, *global_names(script.statements[binders[0]])} - HARNESS_NAMES
-    needed = closure(wanted, [(each.binds - HARNESS_NAMES, each.reads) for each in setup])
-    harmless = needed.union(*(each.binds for each in setup if _holds_no_answers(each.node)))
+    setup = []
+    for position, node in enumerate(script.statements[:first_check]):
+        if position not in solve_positions:
+            is_above_solve = position < solve_positions[0]
+            setup.append(
+                _SetupStatement(node, bound_names(node), global_names(node), is_above_solve)
+            )
+
+    # A name is `needed` if a repair is meant to have it, or such a name is made from it. It is
+    # `harmless` if it is needed or can hold no answer. Of the rest, what the checks use is secret.
+    used_by_bug = global_names(script.statements[solve_positions[0]])
+    wanted = {"N", *public, *used_by_bug} - HARNESS_NAMES
+    made_from = [(statement.binds - HARNESS_NAMES, statement.reads) for statement in setup]
+    needed = closure(wanted, made_from)
+    without_answers = [statement.node for statement in setup if _holds_no_answers(statement.node)]
+    harmless = needed | names_in(without_answers, bound_names)
     secret = _secret_names(script, script.statements[first_check:], setup, harmless)
 
     kept = []
+    class_names: list[str] = []
     for node, binds, reads, is_above_solve in setup:
         is_offered = is_above_solve or binds & needed or _holds_no_answers(node)
         calls_solve = entry in reads and not is_definition(node)
@@ -63,19 +75,23 @@ def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
             secret |= binds - harmless
         elif not _is_docstring(node):
             kept.append(node)
-    classes = [name for node in kept if _makes_class(node) for name in bound_names(node)]
+            if _makes_class(node):
+                class_names += binds
     source = "".join(ast.unparse(node) + "\n" for node in kept)
-    return Prelude(source, classes, frozenset(secret - HARNESS_NAMES))
+    return Prelude(source, class_names, frozenset(secret - HARNESS_NAMES))
 
 
 def _secret_names(
-    script: Script, checks: list[ast.stmt], setup: list[_PreludeStatement], harmless: set[str]
+    script: Script, checks: list[ast.stmt], setup: list[_SetupStatement], harmless: set[str]
 ) -> set[str]:
-    """The names that the checks use, and those that these were made from."""
-    doubtful = set[str]().union(*(each.binds for each in setup)) - harmless
+    """Return the names that the checks use, and that those were made from, less `harmless`."""
+    doubtful: set[str] = set()
+    for statement in setup:
+        doubtful |= statement.binds - harmless
     used = set(HARNESS_NAMES)
     for node in checks:
-        if script.words(node) & doubtful - used:
+        # There may be thousands of checks, so walk only one whose text has a new doubtful word.
+        if script.words(node) & (doubtful - used):
             used |= used_names(node)
     links = []
     for node, binds, reads, _ in setup:
@@ -86,9 +102,9 @@ def _secret_names(
 
 
 def _holds_no_answers(node: ast.stmt) -> bool:
-    """An import, or a class that is only a shape: an exception, an enum or a record."""
+    """Whether it is an import, or a class that is only an exception, an enum or a record."""
     if isinstance(node, ast.ClassDef):
-        return all(map(_is_only_shape, node.body))
+        return all(_is_only_shape(member) for member in node.body)
     return isinstance(node, IMPORTS) or _makes_class(node)
 
 
@@ -101,6 +117,7 @@ def _is_only_shape(member: ast.stmt) -> bool:
 
 
 def _makes_class(node: ast.stmt) -> bool:
+    """Whether a statement is a `class`, or an assignment such as `Point = namedtuple(...)`."""
     match node:
         case ast.Assign([ast.Name()], ast.Call(ast.Name(maker) | ast.Attribute(attr=maker))):
             return maker in ("namedtuple", "NamedTuple", "Enum", "IntEnum")

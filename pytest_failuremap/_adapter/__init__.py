@@ -28,6 +28,7 @@ def activate(config: pytest.Config) -> None:
 
 
 def _plugins(config: pytest.Config) -> list[object]:
+    """Make the plugins that this run needs. Those for the gate and reports load only on need."""
     refuse_lost_configuration(config)
     options = read_options(config)
     context = Context(options.settings)
@@ -36,11 +37,12 @@ def _plugins(config: pytest.Config) -> list[object]:
     collection = Collection(config, options, context)
     plugins: list[object] = [*built_in_plugins(), collection]
     collector = None
-    if not hasattr(config, "workerinput"):
+    is_xdist_worker = hasattr(config, "workerinput")
+    if not is_xdist_worker:
         summary = Summary(options, context)
         collector = ResultCollector(options, collection, summary)
         plugins += [summary, collector, RepeatedFailures()]
-    plugins.append(RunTestPlugin(options, context, collector))
+    plugins.append(RunTestPlugin(options, context))
     if options.gate:
         from .gate import gate_plugins
 

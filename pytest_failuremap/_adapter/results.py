@@ -6,7 +6,7 @@ Under xdist that is the controller, which has no items and learns everything fro
 from __future__ import annotations
 
 import json
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -96,7 +96,7 @@ class ResultCollector:
             self._unheard.discard(report.nodeid)
         # pytest keeps every report, so take ours off it.
         if text := vars(report).pop("failuremap", None):
-            self._take_parcel(Parcel.unpack(text))
+            self._take(Parcel.unpack(text))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -117,20 +117,17 @@ class ResultCollector:
             self.lost = self._summary.lost = sorted(self._unheard)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def _take_parcel(self, parcel: Parcel) -> None:
-        known = self._gathered.get(parcel.contract)
-        if info := (known.info if known else parcel.info):
-            self.take(info, parcel.results)
-
-    def take(self, info: ContractInfo, results: Mapping[CheckId, Result]) -> None:
+    def _take(self, parcel: Parcel) -> None:
         """Record results. Unless verdicts are kept, a finished contract is counted and dropped."""
-        key = (info.path, info.id)
+        key = parcel.contract
         if key in self._counted:  # it was run again
             return
         if key not in self._gathered:
-            self._gathered[key] = _Gathered(info)
+            if parcel.info is None:
+                return
+            self._gathered[key] = _Gathered(parcel.info)
         gathered = self._gathered[key]
-        for check_id, result in results.items():
+        for check_id, result in parcel.results.items():
             # If a check runs twice, a pass must not wipe out a failure.
             if check_id not in gathered.results or gathered.results[check_id].outcome != "failed":
                 gathered.results[check_id] = result

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,6 @@ from pytest_failuremap._model.check_id import CheckId
 from pytest_failuremap._model.names import slug
 from pytest_failuremap._model.result import Result, harness_error
 from pytest_failuremap._model.text import command
-from pytest_failuremap._model.verdict import ContractInfo
 from pytest_failuremap._project.context import Context
 from pytest_failuremap._source.parsing import PARSER_LOCK
 
@@ -29,21 +27,16 @@ from .parcels import Parcel, brief
 from .planned_contract import Planned, PlannedContract
 from .prefetch import Prefetcher
 from .repeated_failures import failure_key
-from .results import ResultCollector
 
 _MOST_THREADS = 8
 
 
 class RunTestPlugin:
-    """Runs our items. `collector` is None on an xdist worker, whose results travel as parcels."""
+    """Runs our items. Their results travel to `ResultCollector` on pytest's reports, as parcels."""
 
-    def __init__(
-        self, options: Options, context: Context, collector: ResultCollector | None
-    ) -> None:
+    def __init__(self, options: Options, context: Context) -> None:
         self._options = options
         self._context = context
-        self._collector = collector
-        self._process_id = os.getpid()
         self._waiting = WaitingContracts({}, context)
         self._prefetcher: Prefetcher | BatchPreparer | None = None
         self._ahead: dict[pytest.Item, DueChecks] = {}
@@ -231,32 +224,27 @@ class RunTestPlugin:
         return command("pytest", "--failuremap", *options, *marks, node_id)
 
     def _deliver(self, item: CheckItem, results: dict[CheckId, Result]) -> dict[CheckId, Result]:
-        """Send results on to be reported. Returns them, or failures if they could not be sent."""
+        """Pack results for the item's report. Return them, or failures if they cannot be packed."""
         self._is_judged = True
-        if self._collector and not self._needs_parcel(results):
-            briefs = {check_id: brief(result) for check_id, result in results.items()}
-            self._collector.take(_info_of(item, item.contract.info, results), briefs)
-            return results
         try:
-            self._parcel = self._pack(item, self._with_rerun_from_root(item, results))
+            self._parcel = self._pack(item, results)
         except (TypeError, ValueError) as error:
             results = dict.fromkeys(results, harness_error(f"a result is not JSON data: {error}"))
             self._parcel = self._pack(item, results)
         return results
 
-    def _needs_parcel(self, results: Mapping[CheckId, Result]) -> bool:
-        """Whether results must travel on the test report, and not straight to the collector."""
-        if os.getpid() != self._process_id:  # from a forked copy, only the report comes back
-            return True
-        # Packing shows that what is kept is JSON data, so that xdist would change no outcome.
-        return self._options.keeps_everything or any(result.tally for result in results.values())
-
-    def _pack(self, item: CheckItem, results: Mapping[CheckId, Result]) -> str:
-        contract, is_whole = item.contract, self._options.keeps_everything
+    def _pack(self, item: CheckItem, results: dict[CheckId, Result]) -> str:
+        """Write an item's parcel: whole results if there is to be a report, or else brief ones."""
+        contract = item.contract
+        is_whole = self._options.keeps_everything
         info = None
         if item.check_id is None or contract not in self._introduced:
-            info = _info_of(item, contract.described() if is_whole else contract.info, results)
-        if not is_whole:
+            info = contract.described() if is_whole else contract.info
+            if item.check_id is None:  # its checks were planned only as the item ran
+                info = replace(info, check_ids=tuple(results))
+        if is_whole:
+            results = self._with_rerun_from_root(item, results)
+        else:
             results = {check_id: brief(result) for check_id, result in results.items()}
         text = Parcel((contract.info.path, contract.info.id), results, info).pack()
         if item.check_id:
@@ -274,10 +262,3 @@ def _forks_items(session: pytest.Session) -> bool:
         return True
     items = (item for item in session.items if isinstance(item, CheckItem))
     return any(item.get_closest_marker("forked") for item in items)
-
-
-def _info_of(
-    item: CheckItem, info: ContractInfo, results: Mapping[CheckId, Result]
-) -> ContractInfo:
-    """Complete `info` for a contract with a single item, whose checks are planned as that runs."""
-    return info if item.check_id else replace(info, check_ids=tuple(results))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -31,19 +32,22 @@ def due_checks(items: Iterable[pytest.Item]) -> DueChecks:
             continue
         if item.check_id is None:
             due[item.contract] = None
-        elif (check_ids := due.setdefault(item.contract, [])) is not None:
+            continue
+        check_ids = due.setdefault(item.contract, [])
+        if check_ids is not None:
             check_ids.append(item.check_id)
     return due
 
 
 def stretches(items: Iterable[pytest.Item]) -> Iterator[list[pytest.Item]]:
-    """Split our items wherever a test that is not ours comes between them."""
+    """Yield each unbroken run of our own items. A test that is not ours ends one."""
     for is_ours, stretch in groupby(items, lambda item: isinstance(item, CheckItem)):
         if is_ours:
             yield list(stretch)
 
 
 def _must_wait_its_turn(item: pytest.Item) -> bool:
+    """Whether a marker may skip an item or time it, so that it must not be judged early."""
     for mark in item.iter_markers():
         if mark.name in ("skip", "skipif", "timeout"):
             return True
@@ -53,7 +57,7 @@ def _must_wait_its_turn(item: pytest.Item) -> bool:
 
 
 class ContractBatch(NamedTuple):
-    """Contracts that share a queue."""
+    """Contracts that were prepared together, and the queue that holds their isolated jobs."""
 
     checks: DueChecks
     queue: JobQueue
@@ -64,7 +68,8 @@ class WaitingContracts:
 
     def __init__(self, due: DueChecks, context: Context) -> None:
         self._waiting = dict(due)
-        self._upcoming = iter(list(due))
+        self._upcoming = deque(due)
+        """The order to take them in. It may still hold some that no longer wait."""
         self._context = context
 
     def __len__(self) -> int:
@@ -79,8 +84,12 @@ class WaitingContracts:
             self._waiting.pop(item.contract, None)
 
     def prepare_batch(self, size: int, first: PlannedContract | None = None) -> ContractBatch:
-        checks = {first: self._waiting.pop(first)} if first else {}
-        while len(checks) < size and (contract := next(self._upcoming, None)):
+        """Take the next `size` contracts, beginning with `first` if given, and prepare them."""
+        checks: DueChecks = {}
+        if first:
+            checks[first] = self._waiting.pop(first)
+        while len(checks) < size and self._upcoming:
+            contract = self._upcoming.popleft()
             if contract in self._waiting:
                 checks[contract] = self._waiting.pop(contract)
         with self._context.sharing_a_queue() as queue:
@@ -98,14 +107,16 @@ class BatchPreparer:
         self._prepared: list[PlannedContract] = []
 
     def take(self, item: CheckItem) -> None:
-        """Prepare the next batch, if this item is the first of it."""
+        """Prepare the next batch, if this item is the first of it. No results are returned."""
         if isinstance(item.contract, PlannedContract) and item.contract in self._waiting:
             self._queue.close()
-            checks, self._queue = self._waiting.prepare_batch(LARGEST_BATCH, item.contract)
-            self._prepared += checks
+            batch = self._waiting.prepare_batch(LARGEST_BATCH, item.contract)
+            self._queue = batch.queue
+            self._prepared += batch.checks
 
     def stop(self, *, wait: bool) -> list[PlannedContract]:
-        """Returns the contracts that may still need closing."""
+        """Give up the jobs that are left, and return the contracts that may still need closing."""
         self._queue.close()
-        prepared, self._prepared = self._prepared, []
+        prepared = self._prepared
+        self._prepared = []
         return prepared

@@ -18,7 +18,7 @@ _EXAMPLE_LINE = re.compile(r"^[ \t]*>>>", re.M)
 
 
 def belongs_to_others(path: Path, kinds: Kinds) -> bool:
-    """Whether to leave a named file to the plugin that also collects it.
+    """Whether to leave a file on the command line to another plugin that also collects it.
 
     The doctest plugin takes every text file that is named, so its claim holds only for a file
     that has examples and no contract.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Generator, Iterable, Iterator, KeysView, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import pytest
 
@@ -28,8 +28,19 @@ from pytest_failuremap._project.context import Context
 from .claims import belongs_to_others
 from .document_store import DocumentStore
 from .nodes import Branch, CheckItem, ContractFile, Node
-from .options import Options
+from .options import Options, argument_paths
 from .planned_contract import INVALID, Planned, PlannedContract, UnreadableInput
+
+
+class CollectionAccount(TypedDict):
+    """What the process that reports must know, and cannot learn from the items that run."""
+
+    passed_over: int
+    """How many files held no contract."""
+    is_empty_shard: bool
+    """Whether there are contracts, but all in other shards."""
+    infos: list[Any]
+    """The `ContractInfo` of all that was collected, as JSON. Empty unless verdicts are kept."""
 
 
 class Collection:
@@ -48,7 +59,9 @@ class Collection:
         self._audit = MarkAudit(context)
         self._store = DocumentStore()
         self._kinds: dict[Path, Kinds] = {}
+        """The kinds that apply in each folder."""
         self._files: dict[Path, list[Node]] = {}
+        """The nodes that were made of each file."""
         config.add_cleanup(self._store.close)
         if config.args_source != pytest.Config.ArgsSource.ARGS:
             self._add_ini_paths()
@@ -61,10 +74,11 @@ class Collection:
     @property
     def kinds(self) -> Kinds:
         """The kinds of all the folders that were read."""
-        return list(dict.fromkeys(kind for kinds in self._kinds.values() for kind in kinds))
+        every_kind = chain.from_iterable(self._kinds.values())
+        return list(dict.fromkeys(every_kind))
 
-    def account(self) -> dict[str, Any]:
-        """What the process that reports must know, and cannot learn from the items that run."""
+    def account(self) -> CollectionAccount:
+        """Sum up what was collected, as data that an xdist worker can send."""
         planned = self._planned if self._options.keeps_verdicts else ()
         return {
             "passed_over": len(self._catalog.passed_over),
@@ -74,6 +88,7 @@ class Collection:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
+        """On an xdist worker, send the account to the controller."""
         if hasattr(self._config, "workeroutput"):
             self._config.workeroutput["failuremap"] = json.dumps(self.account())
 
@@ -81,6 +96,7 @@ class Collection:
     def pytest_collect_file(
         self, file_path: Path, parent: pytest.Collector
     ) -> Generator[None, list[Node], list[Node]]:
+        """Add a node of ours for a file that may hold contracts, or for a ledger that was named."""
         others = yield
         named = parent.session.isinitpath(file_path)
         if file_path.suffix == ".py" or not (named or has_known_suffix(file_path)):
@@ -90,12 +106,12 @@ class Collection:
         if file_path.name in LEDGER_NAMES:
             if not named:
                 return others
-            children: Any = self._named_ledger
+            children: Any = self._ledger_children
         elif others and belongs_to_others(file_path, self.kinds_at(parent.session, file_path)):
             return others
         else:
             children = partial(self._file_children, named=named)
-        return [*others, self._file(parent, file_path, children)]
+        return [*others, self._file_node(parent, file_path, children)]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(
@@ -120,22 +136,26 @@ class Collection:
         for path in sorted(self._audit.ledgers_of(folders) - self._files.keys()):
             whole = covers_project or _is_under(path, folders)
             errors = self._audit.faults_of(path, kinds, whole=whole)
-            yield from self._failing_items(self._file(session, path, list), errors)
+            file = self._file_node(session, path, _no_children)
+            yield from self._failing_items(file, errors)
         for path, error in self._audit.misnamed_ledgers(self._catalog.like_ledgers).items():
-            ignores = session.gethookproxy(path).pytest_ignore_collect
-            has_failed_already = bool(self._files.get(path))
-            if not has_failed_already and not ignores(collection_path=path, config=self._config):
-                file = self._file(session, path, list)
+            if self._files.get(path):  # it has failed already
+                continue
+            hooks = session.gethookproxy(path)
+            if not hooks.pytest_ignore_collect(collection_path=path, config=self._config):
+                file = self._file_node(session, path, _no_children)
                 yield from self._failing_items(file, [("invalid", error)])
-        given = self._config.getoption("failuremap_expect_pass") or ()
-        yield from self._failing_items(session, self._audit.unknown_options(given, kinds))
+        marks = self._config.getoption("failuremap_expect_pass") or ()
+        yield from self._failing_items(session, self._audit.unknown_options(marks, kinds))
 
-    def _file(self, parent: pytest.Collector, path: Path, children: Any) -> ContractFile:
+    def _file_node(self, parent: pytest.Collector, path: Path, children: Any) -> ContractFile:
+        """Make the node for a file. pytest calls `children` with it, to collect it."""
         file = ContractFile.from_parent(parent, path=path, children=children)
         file.add_marker("failuremap")
         return file
 
-    def _named_ledger(self, file: ContractFile) -> list[Node]:
+    def _ledger_children(self, file: ContractFile) -> list[Node]:
+        """Make a failing item for each fault of a ledger that was named on the command line."""
         errors = self._audit.faults_of(file.path, partial(self.kinds_at, file.session), whole=True)
         self._files[file.path] = self._failing_items(file, errors)
         return self._files[file.path]
@@ -147,22 +167,24 @@ class Collection:
         if file.path in self._files:  # overlapping arguments
             return self._files[file.path]
         kinds = self.kinds_at(file.session, file.path)
-        nodes, errors = [], []
-        for found in self._catalog.read(file.path, kinds, named=named):
-            if isinstance(found, InputError):
-                errors.append(("invalid", found))
+        nodes = []
+        errors = []
+        for entry in self._catalog.read(file.path, kinds, named=named):
+            if isinstance(entry, InputError):
+                errors.append(("invalid", entry))
                 continue
-            self._audit.see(found)
+            self._audit.see(entry)
             for watcher in self.watchers:
-                watcher(found)
-            if self._options.shard.holds(found.id):
-                nodes.append(self._contract_node(file, found))
+                watcher(entry)
+            if self._options.shard.holds(entry.id):
+                nodes.append(self._contract_node(file, entry))
             else:
                 self._has_other_shards = True
         self._files[file.path] = nodes + self._failing_items(file, errors)
         return self._files[file.path]
 
     def _contract_node(self, file: ContractFile, contract: Contract) -> Node:
+        """Make a contract's node: its single item, or a branch that leads to its checks."""
         planned = PlannedContract(contract, self._store)
         self._planned.append(planned)
         name = slug(contract.id)
@@ -172,14 +194,16 @@ class Collection:
             if standing_of(contract) == "expected-pass":
                 node.add_marker("expected_pass")
         else:
-            node = Branch.from_parent(file, name=name, children=partial(_groups, planned))
-        node.extra_keyword_matches.update(filter(None, (contract.category, contract.family)))
+            node = Branch.from_parent(file, name=name, children=partial(_group_nodes, planned))
+        for keyword in (contract.category, contract.family):  # so that -k can select by them
+            if keyword:
+                node.extra_keyword_matches.add(keyword)
         return node
 
     def _failing_items(
         self, parent: pytest.Collector, errors: Sequence[tuple[str, InputError]]
     ) -> list[Node]:
-        """Make a failing item for each error. A collection error would stop the whole run."""
+        """Make a failing item for each name and error. A collection error would stop the run."""
         path = relative(parent.path, self._context.settings.root)
         if not self._options.shard.holds(path):
             return []
@@ -198,7 +222,7 @@ class Collection:
         return items
 
     def kinds_at(self, session: pytest.Session, path: Path) -> Kinds:
-        """The kinds that apply to a file. A nested conftest.py may give its folder more."""
+        """Return the kinds that apply to a file. A nested conftest.py may give its folder more."""
         if path.parent not in self._kinds:
             try:
                 answers = session.gethookproxy(path).pytest_failuremap_kinds()
@@ -210,38 +234,45 @@ class Collection:
     def _read_what_lf_skips(self, session: pytest.Session) -> None:
         """Read the files that --lf passes over, since a duplicate id needs its twin to be seen."""
         for argument in self.arguments():
-            for found in self._catalog.read_path(argument, self.kinds_at(session, argument / "_")):
-                if isinstance(found, Contract):
-                    self._audit.see(found)
-
-    def given_paths(self) -> list[Path]:
-        """The paths that pytest was given, or chose by itself."""
-        start = self._config.invocation_params.dir
-        return [absolute(start / str(word).partition("::")[0]) for word in self._config.args]
+            kinds = self.kinds_at(session, argument / "_")  # those of any file inside it
+            for entry in self._catalog.read_path(argument, kinds):
+                if isinstance(entry, Contract):
+                    self._audit.see(entry)
 
     def arguments(self) -> list[Path]:
-        """Where contracts are to be collected."""
-        paths = self.given_paths()
-        return paths if self._options.anywhere else overlap(paths, self._options.paths)
+        """List where contracts are to be collected: pytest's paths, within `failuremap_paths`."""
+        paths = argument_paths(self._config)
+        if self._options.anywhere:
+            return paths
+        return overlap(paths, self._options.paths)
 
     def _add_ini_paths(self) -> None:
         """Have a run with no arguments collect `failuremap_paths` too."""
         start = self._config.invocation_params.dir
         if start == self._config.rootpath:
             covered = [absolute(start / word) for word in self._config.args]
-            wanted = (path for path in self._options.paths if not _is_under(path, covered))
-            self._config.args.extend(map(str, wanted))
+            for path in self._options.paths:
+                if not _is_under(path, covered):
+                    self._config.args.append(str(path))
 
 
-def _groups(planned: PlannedContract, branch: Branch) -> Iterator[Node]:
+def _no_children(file: ContractFile) -> list[Node]:
+    return []
+
+
+def _group_nodes(planned: PlannedContract, branch: Branch) -> Iterator[Node]:
+    """Plan a contract's checks, and make a branch for each group of them, such as `fixed`."""
     check_ids = planned.plan()
     planned.release()
     for name, members in groupby(check_ids, lambda check_id: check_id.group):
-        children = partial(_items, planned, list(members))
+        children = partial(_check_items, planned, list(members))
         yield Branch.from_parent(branch, name=name, children=children)
 
 
-def _items(planned: PlannedContract, check_ids: list[CheckId], group: Branch) -> Iterator[Node]:
+def _check_items(
+    planned: PlannedContract, check_ids: list[CheckId], group: Branch
+) -> Iterator[Node]:
+    """Make an item for each check of one group."""
     expected_pass = pytest.mark.expected_pass
     for check_id in check_ids:
         item = CheckItem.from_parent(group, name=check_id.name, contract=planned, check_id=check_id)
@@ -251,8 +282,10 @@ def _items(planned: PlannedContract, check_ids: list[CheckId], group: Branch) ->
 
 
 def overlap(some: Sequence[Path], others: Sequence[Path]) -> list[Path]:
-    """The paths that lie under one of `some`, and also under one of `others`."""
-    return [p for p in some if _is_under(p, others)] + [p for p in others if _is_under(p, some)]
+    """List the paths of each list that lie under a path of the other."""
+    paths = [path for path in some if _is_under(path, others)]
+    paths += [path for path in others if _is_under(path, some)]
+    return paths
 
 
 def _is_under(path: Path, folders: Iterable[Path]) -> bool:

@@ -18,6 +18,7 @@ class DocumentStore:
 
     def __init__(self) -> None:
         self._offered = 0
+        """How many documents have been given to `put`."""
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
@@ -27,12 +28,14 @@ class DocumentStore:
             self._offered += 1
             if self._offered <= _KEPT_IN_MEMORY:
                 return None
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+            if self._file is None:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115
             position = self._file.seek(0, os.SEEK_END)
             pickle.dump(document, self._file)
             return position
 
     def get(self, position: int) -> Document:
+        """Read back the document that `put` stored at this position."""
         assert self._file is not None
         with self._lock:
             self._file.seek(position)

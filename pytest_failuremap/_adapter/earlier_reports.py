@@ -15,8 +15,15 @@ from pytest_failuremap._reports.json_report import is_report
 from pytest_failuremap._reports.report import Report
 
 ONLY_LISTING = (
-    *("cacheshow", "collectonly", "help", "markers", "version"),
-    *("setuponly", "setupplan", "showfixtures", "show_fixtures_per_test"),
+    "cacheshow",
+    "collectonly",
+    "help",
+    "markers",
+    "setuponly",
+    "setupplan",
+    "show_fixtures_per_test",
+    "showfixtures",
+    "version",
 )
 """With any of these options pytest judges nothing, and the last real run's reports should stay."""
 
@@ -34,8 +41,8 @@ def void_earlier_reports(early_config: pytest.Config) -> None:
 
 def earlier_reports(paths: Iterable[Path]) -> list[Path]:
     """Pick the files that exist. Other JSON may be a contract, which must not be overwritten."""
-    found = []
+    existing = []
     for path in paths:
         if path.is_file() and (path.suffix.lower() != ".json" or is_report(path)):
-            found.append(path)
-    return found
+            existing.append(path)
+    return existing

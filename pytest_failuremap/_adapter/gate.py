@@ -12,7 +12,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -37,12 +37,11 @@ from pytest_failuremap._project.context import Context
 from pytest_failuremap._reports import junit
 
 from .collection import Collection, overlap
-from .options import Options
+from .options import Options, argument_paths
 from .results import ResultCollector
 
+# Under this key the base's commit goes to one xdist worker, and its comparison comes back.
 _XDIST_KEY = "failuremap_gate"
-
-_fails = partial(Finding, "fails", "")
 
 
 def gate_plugins(
@@ -52,11 +51,16 @@ def gate_plugins(
     collection: Collection,
     collector: ResultCollector | None,
 ) -> list[object]:
-    """Make the gate's plugins. Raises InputError, before anything runs, if it cannot be kept."""
+    """Make the gate's plugins. Raises InputError if this run could not be gated soundly.
+
+    `collector` is None on an xdist worker, which at most compares.
+    """
     assert options.gate
     if collector is None:
         commit = getattr(config, "workerinput", {}).get(_XDIST_KEY)
-        return [ComparePlugin(config, options, context, collection, commit)] if commit else []
+        if not commit:  # another worker was asked
+            return []
+        return [ComparePlugin(config, options, context, collection, commit)]
     place = "--failuremap-gate" if config.option.failuremap_gate else "failuremap_gate"
     if options.settings.isolation == "none":
         problem = "with isolation `none`, which --pdb implies, a repair could alter the verdict"
@@ -67,6 +71,13 @@ def gate_plugins(
     base = find_base(options.settings.root, options.gate, place)
     comparer = ComparePlugin(config, options, context, collection, base.commit)
     return [comparer, GatePlugin(config, base, context, comparer, collector)]
+
+
+class _OpenComparison(NamedTuple):
+    """A comparison that is under way, and the revisions that must be closed after it."""
+
+    revisions: BaseAndHead
+    comparison: Comparison
 
 
 class ComparePlugin:
@@ -88,12 +99,14 @@ class ComparePlugin:
         self._context = context
         self._collection = collection
         self._commit = commit
-        self._started: tuple[BaseAndHead, Comparison] | None = None
+        self._opened: _OpenComparison | None = None
         self._error: Exception | None = None
+        """What stopped the comparison during collection, if anything did."""
         self._has_contracts = False
         collection.watchers.append(self._see)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """Finish the comparison. On an xdist worker, send it to the controller."""
         try:
             if self._error:
                 raise self._error
@@ -101,39 +114,44 @@ class ComparePlugin:
         except Exception as error:
             self.findings = [_unfinished(error)]
         finally:
-            if self._started:
-                self._started[0].close()
-                self._started = None
+            if self._opened:
+                self._opened.revisions.close()
+                self._opened = None
         if hasattr(self._config, "workeroutput"):
-            self._config.workeroutput[_XDIST_KEY] = {
-                "compared": self.compared and self.compared.to_json(),
-                "findings": [vars(finding) for finding in self.findings],
-            }
+            compared = self.compared.to_json() if self.compared else None
+            findings = [vars(finding) for finding in self.findings]
+            self._config.workeroutput[_XDIST_KEY] = {"compared": compared, "findings": findings}
 
     def _see(self, contract: Contract) -> None:
+        """Show the comparison a contract that has just been read."""
         self._has_contracts = True
         try:
             if not self._error:
-                self._start()[1].see(contract)
+                self._open().comparison.see(contract)
         except Exception as error:  # a collection error would stop the checks from running
             self._error = error
 
-    def _start(self) -> tuple[BaseAndHead, Comparison]:
+    def _open(self) -> _OpenComparison:
         """Open the base on first need: an xdist controller collects nothing."""
-        if self._started is None:
+        if self._opened is None:
             top = find_top(self._options.settings.root, "the gate")
             base = Base(str(self._options.gate), self._commit, top)
             revisions = BaseAndHead(base, self._context, _invocation(self._config))
             self._config.add_cleanup(revisions.close)
-            self._started = revisions, Comparison(revisions, self._options.shard.holds)
-        return self._started
+            comparison = Comparison(revisions, self._options.shard.holds)
+            self._opened = _OpenComparison(revisions, comparison)
+        return self._opened
 
     def _finish(self, session: pytest.Session) -> tuple[Compared, list[Finding]]:
-        revisions, comparison = self._start()
-        paths, files = self._collection.arguments(), self._collection.files
+        """Return the finished comparison, and a finding if the run has no contract at all."""
+        revisions, comparison = self._open()
+        paths = self._collection.arguments()
+        files = self._collection.files
         if self._config.option.pyargs:  # only pytest knows which folders the names stand for
-            folders = {folder for file in files for folder in file.parents}
-            paths = sorted(filter(session.isinitpath, folders)) + paths
+            folders: set[Path] = set()
+            for file in files:
+                folders.update(file.parents)
+            paths = sorted(folder for folder in folders if session.isinitpath(folder)) + paths
         paths_at_base = self._paths_at_base(revisions)
         compared = comparison.finish(paths, paths_at_base, files, partial(self._kinds_at, session))
         if self._has_contracts:
@@ -146,21 +164,26 @@ class ComparePlugin:
         return compared, [Finding("warning", "", text)]
 
     def _paths_at_base(self, revisions: BaseAndHead) -> list[Path]:
-        """What the same command collected there, so that narrowing the ini file hides nothing."""
-        config, project = self._config, revisions.project
+        """List what the same command collected at the base, which the ini file may now omit."""
+        config = self._config
+        project = revisions.project
         has_arguments = config.args_source == pytest.Config.ArgsSource.ARGS
-        if has_arguments and config.option.failuremap:
+        if has_arguments and config.option.failuremap:  # the ini file has no say
             return []
         paths = project.paths("failuremap_paths")
         if config.option.failuremap and not paths:
             paths = revisions.test_paths() or [project.root]
-        asked = self._collection.given_paths() if has_arguments else [config.invocation_params.dir]
+        asked = argument_paths(config) if has_arguments else [config.invocation_params.dir]
         return overlap(asked, paths)
 
     def _kinds_at(self, session: pytest.Session, path: Path) -> Kinds:
-        """pytest knows no conftest.py for a folder that is gone, so any kind of the run will do."""
+        """Return every kind of the run, preferring those that apply to this file.
+
+        pytest knows no conftest.py for a folder that is gone, so the file's own are not enough.
+        """
         nearest = self._collection.kinds_at(session, path)
-        return list({kind.kind: kind for kind in (*self._collection.kinds, *nearest)}.values())
+        by_name = {kind.kind: kind for kind in (*self._collection.kinds, *nearest)}
+        return list(by_name.values())
 
 
 class GatePlugin:
@@ -182,31 +205,38 @@ class GatePlugin:
         self._has_asked_a_worker = False
         self._lost_workers = 0
         self._started = time.time()
-        name = config.getoption("xmlpath", None)
-        self._junit = absolute(os.path.expanduser(os.path.expandvars(name))) if name else None
+        self._junit = _junit_path(config)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
+        """Ask the first xdist worker to compare, by giving it the base's commit."""
         if not self._has_asked_a_worker:  # every worker collects the same, so one compares
             self._has_asked_a_worker = True
             node.workerinput[_XDIST_KEY] = self._base.commit
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
-        self._lost_workers += bool(error)
-        if sent := getattr(node, "workeroutput", {}).get(_XDIST_KEY):
+        """Count an xdist worker that died, and take the comparison from the one that made it."""
+        if error:
+            self._lost_workers += 1
+        sent = getattr(node, "workeroutput", {}).get(_XDIST_KEY)
+        if sent:
             self._comparer.findings = [Finding(**fields) for fields in sent["findings"]]
             if sent["compared"]:
                 self._comparer.compared = Compared.from_json(sent["compared"])
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Give the gate's verdict, and fail a run that would pass if the gate does not."""
         findings = [*self._findings_of_changes(), *self._findings_of_run()]
         findings.sort(key=lambda finding: (EFFECTS.index(finding.effect), finding.id))
-        verdict = self._collector.gate = GateVerdict(self._base.ref, self._base.commit, findings)
+        verdict = GateVerdict(self._base.ref, self._base.commit, findings)
+        self._collector.gate = verdict
         # A shard may be empty, and the gate has seen to it that the whole is not.
         if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
-            passed, failed = pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED
-            session.exitstatus = passed if verdict.passed else failed
+            if verdict.passed:
+                session.exitstatus = pytest.ExitCode.OK
+            else:
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     @pytest.hookimpl(specname="pytest_sessionfinish", wrapper=True)
     def pytest_after_junit_is_written(self) -> Generator[None, None, None]:
@@ -220,26 +250,30 @@ class GatePlugin:
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if verdict := self._collector.gate:
+        verdict = self._collector.gate
+        if verdict:
             terminalreporter.section("failuremap gate")
             for line, colour in verdict_lines(verdict):
-                terminalreporter.line(line, **({colour: True} if colour else {}))
+                markup = {colour: True} if colour else {}
+                terminalreporter.line(line, **markup)
 
     def _findings_of_changes(self) -> Iterator[Finding]:
+        """Yield what has changed since the base, in the contracts and in what their checks used."""
         yield from self._comparer.findings or ()
-        if compared := self._comparer.compared:
-            advice = WaiveAdvice(self._base, self._context, self._invocation, compared)
-            try:
-                with closing(GitTree(self._base)) as tree:
-                    root = self._context.settings.root
-                    reads = ReadsComparison(tree, self._base.top, root, self._started)
-                    yield from findings_of_changes(
-                        compared, self._collector.verdicts, reads, advice
-                    )
-            except Exception as error:
-                yield _unfinished(error)
+        compared = self._comparer.compared
+        if compared is None:
+            return
+        advice = WaiveAdvice(self._base, self._context, self._invocation, compared)
+        try:
+            with closing(GitTree(self._base)) as tree:
+                root = self._context.settings.root
+                reads = ReadsComparison(tree, self._base.top, root, self._started)
+                yield from findings_of_changes(compared, self._collector.verdicts, reads, advice)
+        except Exception as error:
+            yield _unfinished(error)
 
     def _findings_of_run(self) -> Iterator[Finding]:
+        """Yield what is wrong with the run itself: checks that failed, or that gave no result."""
         collector = self._collector
         if self._lost_workers:
             text = f"{plural(self._lost_workers, 'xdist worker')} died"
@@ -248,26 +282,41 @@ class GatePlugin:
             yield _fails("the run ended before it was compared with the base", "Run it again.")
         if not collector.has_run:
             yield _fails("no check was run", "Mend any error above, and drop --collect-only.")
-        elif findings := list(findings_of_run(collector.verdicts)):
-            yield from findings
-        elif lost := collector.lost:
+            return
+        findings = list(findings_of_run(collector.verdicts))
+        yield from findings
+        lost = collector.lost
+        if lost and not findings:
             text = f"{plural(len(lost), 'item')} gave no result, starting with {lost[0]}"
             yield _fails(text, "Find what stopped it, and run again.")
 
 
 def _invocation(config: pytest.Config) -> Invocation:
+    """Describe how pytest came by this run's configuration."""
     start = config.invocation_params.dir
     if config.args_source == pytest.Config.ArgsSource.ARGS:
-        paths = [absolute(start / word.partition("::")[0]) for word in config.args]
-        with suppress(ValueError):  # they are on different drives
-            start = Path(os.path.commonpath(paths))
+        with suppress(ValueError):  # the paths are on different drives
+            start = Path(os.path.commonpath(argument_paths(config)))
     named_file = config.inipath if config.getoption("inifilename") else None
     return Invocation(start, named_file, has_rootdir=bool(config.getoption("rootdir")))
 
 
+def _junit_path(config: pytest.Config) -> Path | None:
+    """Return where pytest writes its JUnit file. None if it writes none."""
+    name = config.getoption("xmlpath", None)
+    if not name:
+        return None
+    return absolute(os.path.expanduser(os.path.expandvars(name)))
+
+
+def _fails(text: str, remedy: str) -> Finding:
+    """Make a failing finding about the whole run, rather than one contract."""
+    return Finding("fails", "", text, remedy)
+
+
 def _unfinished(error: Exception) -> Finding:
+    """Make the finding for an error that stopped the comparison."""
     is_foreseen = isinstance(error, InputError | HarnessError)
-    said = str(error) if is_foreseen else failure_from(error).message
-    return _fails(
-        f"the comparison with the base did not finish: {said}", "Mend that, and run again."
-    )
+    reason = str(error) if is_foreseen else failure_from(error).message
+    text = f"the comparison with the base did not finish: {reason}"
+    return _fails(text, "Mend that, and run again.")

@@ -12,6 +12,8 @@ from pytest_failuremap._model.errors import InputError
 from pytest_failuremap._model.text import command
 from pytest_failuremap._project.config import find_configuration
 
+from .options import argument_paths
+
 
 def refuse_lost_configuration(config: pytest.Config) -> None:
     """Raise InputError if pytest took an option's value for a test path, and so missed its file.
@@ -21,12 +23,14 @@ def refuse_lost_configuration(config: pytest.Config) -> None:
     if config.getoption("inifilename"):
         return
     start = config.invocation_params.dir
-    for option, value in pairwise(map(str, config.invocation_params.args)):
+    words = [str(word) for word in config.invocation_params.args]
+    for option, value in pairwise(words):
         takes_value = option.startswith("--failuremap-") and option != "--failuremap-variants"
         if not takes_value or "=" in option or not os.path.exists(start / value):
             continue
-        paths = [absolute(start / word.partition("::")[0]) for word in config.args]
-        meant = find_configuration(Disk(), absolute(os.path.commonpath(paths or [start])))
+        # Look for the file as pytest would have, had it known the option.
+        paths = argument_paths(config) or [start]
+        meant = find_configuration(Disk(), absolute(os.path.commonpath(paths)))
         if meant and (config.inipath is None or config.inipath.parent != meant.root):
             problem = f"pytest took {value} for a test path, and missed the project's configuration"
             raise InputError(problem, f"Write {command(f'{option}={value}')}", place=option)

@@ -29,6 +29,7 @@ class Branch(pytest.Collector):
     """
 
     def __init__(self, *, children: Callable[[Any], Iterable[Node]], **arguments: Any) -> None:
+        """`children` is called with this node when pytest collects it, and makes those below."""
         super().__init__(**arguments)
         self._children = children
 
@@ -56,15 +57,17 @@ class CheckItem(pytest.Item):
         self.config.stash[RUN_ITEM](self)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        """Show our own failures as plain text, and anything else as pytest does."""
         # pytest's own traceback would take far longer than the check did.
         if isinstance(excinfo.value, CheckFailed | pytest.xfail.Exception):
             return str(excinfo.value)
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
+        """Give the file, the line from 0, and the name that heads this item's failure."""
         info = self.contract.info
         words = self.nodeid.split("::")[1:]
-        if not info.kind:
+        if not info.kind:  # an input that could not be read
             words.append("input")
         elif self.check_id is None:
             words.append(info.kind)

@@ -26,8 +26,10 @@ class Options:
     anywhere: bool
     """Whether to collect outside `paths` too."""
     item_per_contract: bool
+    """Whether each contract is one item, rather than one item for each check."""
     shard: Shard
     gate: str | None
+    """The ref to compare with, or None for no gate."""
     reports: tuple[Path, ...]
     on_github: bool
     rerun_options: tuple[str, ...]
@@ -49,6 +51,7 @@ class Options:
 
 
 def read_options(config: pytest.Config) -> Options:
+    """Read our options and ini keys. Raises InputError for a value that is not allowed."""
     given = {name: config.getoption(f"failuremap_{name}") for name in _SETTINGS}
     ini = {name: _ini(config, name) for name in (*_SETTINGS, "paths")}
     root = config.rootpath
@@ -58,9 +61,9 @@ def read_options(config: pytest.Config) -> Options:
     for path in settings.paths:
         if not path.exists():
             raise InputError(f"{path} does not exist", "Correct it.", place="failuremap_paths")
-    items, items_place = _either(config, "items")
-    shard, shard_place = _either(config, "shard")
-    gate, gate_place = _either(config, "gate")
+    items, items_place = _option_or_ini(config, "items")
+    shard, shard_place = _option_or_ini(config, "shard")
+    gate, gate_place = _option_or_ini(config, "gate")
     if gate == "" and gate_place.startswith("--"):  # an unset variable in a CI script
         raise InputError("the ref is empty", "Name one, such as origin/main.", place=gate_place)
     items = parse_choice(items or "check", ("check", "contract"), items_place)
@@ -80,21 +83,32 @@ def read_options(config: pytest.Config) -> Options:
 
 
 def report_paths(config: pytest.Config, given: list[str] | None) -> tuple[Path, ...]:
-    """The paths that the option gives, or else those of the ini key."""
+    """Return the paths that the report option gives, or else those of its ini key."""
     if given:
-        return tuple(map(absolute, given))
+        return tuple(absolute(path) for path in given)
     return tuple(absolute(config.rootpath / path) for path in config.getini("failuremap_report"))
 
 
+def argument_paths(config: pytest.Config) -> list[Path]:
+    """List the paths that pytest was given or chose by itself, less any `::name` at their ends."""
+    start = config.invocation_params.dir
+    paths = []
+    for word in config.args:
+        path, _, _ = str(word).partition("::")
+        paths.append(absolute(start / path))
+    return paths
+
+
 def _ini(config: pytest.Config, name: str) -> Any:
+    """Read the ini key `failuremap_NAME`. Raises InputError if its value has the wrong type."""
     try:
         return config.getini(f"failuremap_{name}")
     except (TypeError, ValueError) as error:
         raise InputError(str(error), "Correct it.", place=f"failuremap_{name}") from None
 
 
-def _either(config: pytest.Config, name: str) -> tuple[str | None, str]:
-    """An option's value, else its ini key's, and how the one that was used is spelt."""
+def _option_or_ini(config: pytest.Config, name: str) -> tuple[str | None, str]:
+    """Return an option's value, else its ini key's, and the name of the one that was used."""
     given = config.getoption(f"failuremap_{name}")
     if given is not None:
         return given, f"--failuremap-{name}"
@@ -102,11 +116,13 @@ def _either(config: pytest.Config, name: str) -> tuple[str | None, str]:
 
 
 def _rerun_options(config: pytest.Config) -> tuple[str, ...]:
+    """List the options of this run that a command must repeat to get the same results."""
     # Always `--option=value`: pytest takes a separate path for a test path, and moves the rootdir.
     names = ("isolation", "timeout", "memory", "items")
     words = []
     for name in names:
-        if value := config.getoption(f"failuremap_{name}"):
+        value = config.getoption(f"failuremap_{name}")
+        if value:
             words.append(f"--failuremap-{name}={value}")
     if config.option.failuremap_variants:
         words.append("--failuremap-variants")

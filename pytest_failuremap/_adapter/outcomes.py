@@ -29,7 +29,8 @@ def raise_outcome(item: CheckItem, results: Mapping[CheckId, Result]) -> None:
         if result.outcome == "failed" or is_debugged_draft:
             failed.append((check_id, result))
     if failed:
-        cause = failed[0][1].cause
+        _, first_failed = failed[0]
+        cause = first_failed.cause  # its traceback is where --pdb opens
         failure = CheckFailed(_failure_text(item.contract.info, failed))
         raise failure.with_traceback(cause.__traceback__ if cause else None)
 
@@ -39,7 +40,10 @@ def raise_outcome(item: CheckItem, results: Mapping[CheckId, Result]) -> None:
 
 
 def xfail_reason(item: CheckItem, results: Mapping[CheckId, Result]) -> str | None:
-    """Why an item that raised nothing is an xfail. None if it passes."""
+    """Say why an item that raised nothing is an xfail. None if it passes.
+
+    An item for a whole contract is an xfail only for a check of its repair.
+    """
     for check_id, result in results.items():
         if result.outcome == "xfailed" and (item.check_id or check_id.standing):
             return one_line(result.message)
@@ -47,7 +51,7 @@ def xfail_reason(item: CheckItem, results: Mapping[CheckId, Result]) -> str | No
 
 
 def _failure_text(info: ContractInfo, failed: list[tuple[CheckId, Result]]) -> str:
-    """The first few failures. The command that reruns the item stands once, at the end."""
+    """Write the first few failures. The command that reruns the item stands once, at the end."""
     shown = failed[:_FAILURES_SHOWN]
     texts = []
     for position, (check_id, result) in enumerate(shown, 1):

@@ -27,7 +27,7 @@ class Parcel:
     """Sent only with the first of a contract's results that a process judges."""
 
     def pack(self) -> str:
-        """Raises TypeError or ValueError if a result holds something that is not JSON data."""
+        """Write it as JSON. Raises TypeError or ValueError if a result is not JSON data."""
         results = []
         for check_id, result in self.results.items():
             fields = result_to_json(result)
@@ -40,7 +40,9 @@ class Parcel:
     @classmethod
     def unpack(cls, text: str) -> Parcel:
         data = json.loads(text)
-        results = {CheckId(*fields): result_from_json(found) for fields, found in data["results"]}
+        results = {}
+        for id_fields, result_fields in data["results"]:
+            results[CheckId(*id_fields)] = result_from_json(result_fields)
         info = info_from_json(data["info"]) if data["info"] else None
         path, contract_id = data["of"]
         return cls((path, contract_id), results, info)
@@ -48,11 +50,16 @@ class Parcel:
 
 def brief(result: Result) -> Result:
     """Cut a result down to what the summary and the gate need."""
-    needs_message = result.outcome != "passed" or result.caught
+    message = ""
+    if result.outcome != "passed" or result.caught:
+        message = result.message
+    remedies = []
+    if result.outcome == "failed":
+        remedies = [row for row in result.details if row[0] == "remedy"]
     return Result(
         result.outcome,
-        result.message if needs_message else "",
-        [row for row in result.details if row[0] == "remedy" and result.outcome == "failed"],
+        message,
+        remedies,
         status=result.status,
         tally=result.tally,
         caught=result.caught,

@@ -23,7 +23,7 @@ UNPLANNED = CheckId("contract", "unplanned", "")
 
 
 class PlannedContract:
-    """What the items of one contract share.
+    """A contract and its planned checks, which all of its items share.
 
     In a large corpus the contract is dropped while it waits, and made again from its document.
     """
@@ -44,33 +44,38 @@ class PlannedContract:
         self._store = store
         position = store.put(contract.document)
         self._stored = contract.document if position is None else position
+        """The document, or in a large corpus its position in the store."""
         self._contract: Contract | None = contract
         self._checks: dict[CheckId, Check] | None = None
-        self._judged = 0
+        self._judged_count = 0
         self._needs_closing = False
         self.release()
 
     @property
     def runs_ahead(self) -> bool:
+        """Whether its kind allows it to be judged early, on another thread."""
         return self._kind.runs_ahead
 
     def plan(self) -> Sequence[CheckId]:
-        """Name the contract's checks."""
-        self.info = replace(self.info, check_ids=tuple(self._planned()))
+        """Plan the contract's checks, record their ids in `info`, and return those."""
+        self.info = replace(self.info, check_ids=tuple(self._planned_checks()))
         return self.info.check_ids
 
     def prepare(self, check_ids: Sequence[CheckId] | None) -> None:
         """Tell the contract that these checks, or all of them, are due."""
-        if self._kind.prepare is Contract.prepare:
+        if (
+            self._kind.prepare is Contract.prepare
+        ):  # it has nothing to prepare, so leave it unloaded
             return
         with suppress(Exception):  # the checks meet the same fault, and report it
-            checks = self._planned()
+            checks = self._planned_checks()
             self._needs_closing = True
-            self._loaded().prepare([checks[check_id] for check_id in check_ids or checks])
+            due_ids = check_ids or list(checks)
+            self._loaded().prepare([checks[check_id] for check_id in due_ids])
 
     def judge(self, check_ids: Iterable[CheckId] | None) -> dict[CheckId, Result]:
-        """Judge these checks, or all of them."""
-        checks = self._planned()
+        """Judge these checks, or with None all of them."""
+        checks = self._planned_checks()
         self._needs_closing = True
         if check_ids is None:
             results = {check_id: run_check(check) for check_id, check in checks.items()}
@@ -79,11 +84,11 @@ class PlannedContract:
         else:
             message = "the checks are not those that were collected. Give them stable labels."
             results = dict.fromkeys(check_ids, harness_error(message))
-        self._judged += len(results)
+        self._judged_count += len(results)
         return results
 
     def described(self) -> ContractInfo:
-        """The contract's `info`, with what a report shows above its results."""
+        """Return the contract's `info`, with what a report shows above its results."""
         try:
             return replace(self.info, exhibits=tuple(self._loaded().describe()))
         except InputError:
@@ -91,24 +96,28 @@ class PlannedContract:
 
     def release(self) -> None:
         """Close the contract if every check has been judged, or if the corpus is large."""
-        if isinstance(self._stored, int) or self._judged >= len(self.info.check_ids):
+        if isinstance(self._stored, int) or self._judged_count >= len(self.info.check_ids):
             self.close()
 
     def close(self) -> None:
         """Let the contract clean up, and drop it. It is made again if it is needed again."""
-        contract, self._contract, self._checks = self._contract, None, None
+        contract = self._contract
+        self._contract = None
+        self._checks = None
         if contract and self._needs_closing:
             self._needs_closing = False
             contract.close()
 
     def _loaded(self) -> Contract:
+        """Return the contract, made again from its document if it was dropped."""
         if self._contract is None:
             stored = self._stored
             document = self._store.get(stored) if isinstance(stored, int) else stored
             self._contract = self._kind(document, self._context)
         return self._contract
 
-    def _planned(self) -> dict[CheckId, Check]:
+    def _planned_checks(self) -> dict[CheckId, Check]:
+        """Return the checks by id. If planning fails, there is one check, which reports that."""
         if self._checks is None:
             try:
                 self._checks = plan(self._loaded())

@@ -18,14 +18,17 @@ _NAMES_SHOWN = 5
 
 
 def failure_key(info: ContractInfo, result: Result) -> str:
-    """A short text that two failures share if they say the same, apart from their check."""
+    """Return a short text that two failures share if they say the same, apart from their check."""
     rows = [row for row in result.details if row[0] != "rerun"]
-    said = ascii((info.path, info.id, result.message, rows))
-    return hashlib.sha256(said.encode()).hexdigest()[:16]
+    content = ascii((info.path, info.id, result.message, rows))
+    return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
 class RepeatedFailures:
-    """Changes only what is printed. Outcomes, counts, JUnit and reports keep every failure."""
+    """Joins like failures while pytest prints its summary.
+
+    Only what is printed changes. Outcomes, counts, JUnit and reports keep every failure.
+    """
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(
@@ -42,14 +45,16 @@ class RepeatedFailures:
 
 
 def _grouped(reports: Sequence[Any]) -> list[list[Any]]:
+    """Group failed reports by their `failure_key`. One that has none stays alone."""
     groups: dict[object, list[Any]] = {}
     for position, report in enumerate(reports):
-        groups.setdefault(getattr(report, "failuremap_failure", position), []).append(report)
+        key = getattr(report, "failuremap_failure", position)
+        groups.setdefault(key, []).append(report)
     return list(groups.values())
 
 
 def _as_one(reports: Sequence[Any]) -> Any:
-    """The first report as it is to be printed, with a line that names the checks of the others."""
+    """Return the first report, to be printed with a line that names the checks of the others."""
     first, *others = reports
     if not hasattr(first, "failuremap_failure"):
         return first
@@ -62,7 +67,11 @@ def _as_one(reports: Sequence[Any]) -> Any:
 
 
 def _same_for(others: Sequence[Any]) -> str:
-    names = ["::".join(report.nodeid.split("::")[2:]) for report in others[:_NAMES_SHOWN]]
+    """Write the line `The same for 2 more checks: fixed::one, fixed::two`."""
+    names = []
+    for report in others[:_NAMES_SHOWN]:
+        after_file_and_id = report.nodeid.split("::")[2:]
+        names.append("::".join(after_file_and_id))
     if len(others) > len(names):
         names.append("...")
     return one_line(f"  The same for {plural(len(others), 'more check')}: {', '.join(names)}")
@@ -70,7 +79,10 @@ def _same_for(others: Sequence[Any]) -> str:
 
 @dataclass(frozen=True)
 class _FailureBlock:
-    """A report's `longrepr`. On CI, pytest's short summary would repeat a plain string whole."""
+    """A failure's text, as a report's `longrepr`.
+
+    On CI, pytest's short summary would repeat a plain string whole.
+    """
 
     message: str
 
@@ -82,4 +94,5 @@ class _FailureBlock:
 
     @property
     def reprcrash(self) -> _FailureBlock:
+        """The first line alone, which pytest's short summary shows."""
         return _FailureBlock(self.message.partition("\n")[0])

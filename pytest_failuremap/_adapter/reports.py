@@ -22,11 +22,12 @@ from pytest_failuremap._reports.input_digest import corpus_digest
 from pytest_failuremap._reports.report import Report, Scope
 
 from .earlier_reports import ONLY_LISTING, earlier_reports
-from .options import Options
+from .options import Options, argument_paths
 from .parcels import Parcel
 from .results import ResultCollector
 
-_UNREMARKABLE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+# The exit codes that give a report no reason to fail.
+_NOT_FAILING = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 _INTERRUPTED = "the run was interrupted"
 
 
@@ -44,25 +45,31 @@ class Reporting:
         self._collector = collector
         self._report: Report | None = None
         """None unless this session runs tests."""
-        self._clock = time.monotonic()
+        self._started = time.monotonic()
         self._faults: set[str] = set()
         self._other_failures: set[str] = set()
         self._errors: dict[Path, InputError] = {}
+        """Why a report could not be written, by its path."""
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
+        """Begin the report, and replace those of an earlier run with unfinished ones."""
         config = session.config
         if any(config.getoption(name, False) for name in ONLY_LISTING):
             return
         isolation = self._context.isolation.level
-        is_debugging = self._options.settings.isolation == "none"
+        if self._options.settings.isolation == "none":
+            isolation = "none"
+        omissions = []
+        if _skips_passes(config):
+            omissions.append("only what failed last time was run")
         self._report = Report(
             (),
             scope=_scope(config, self._options),
             shard=self._options.shard,
             corpus=_corpus(config, self._options),
-            isolation=["none" if is_debugging else isolation],
-            omissions=["only what failed last time was run"] if _skips_passes(config) else [],
+            isolation=[isolation],
+            omissions=omissions,
             started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
         )
         # If this process is killed, its reports say so.
@@ -71,6 +78,7 @@ class Reporting:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Note a failure that no failed result accounts for, such as an ordinary test's."""
         if report.failed:
             parcel = getattr(report, "failuremap", None)
             results = Parcel.unpack(parcel).results.values() if parcel else ()
@@ -86,6 +94,7 @@ class Reporting:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Complete the report with the verdicts and the gate's findings, and write it."""
         if self._report is None:
             return
         collector = self._collector
@@ -102,15 +111,17 @@ class Reporting:
             passed_over=collector.passed_over,
             faults=sorted(self._faults),
             other_failures=sorted(self._other_failures),
-            seconds=round(time.monotonic() - self._clock, 3),
+            seconds=round(time.monotonic() - self._started, 3),
         )
         self._report = _agreeing_with(session.exitstatus, self._report)
         self._write(self._report, self._options.reports)
-        if self._errors and session.exitstatus in _UNREMARKABLE:
+        if self._errors and session.exitstatus in _NOT_FAILING:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for path in self._options.reports if self._report else ():
+        if self._report is None:
+            return
+        for path in self._options.reports:
             if path not in self._errors:
                 terminalreporter.line(one_line(f"failuremap: wrote {self._context.show(path)}"))
 
@@ -133,18 +144,20 @@ class Reporting:
                 github.add_step_summary(report)
             except InputError as error:
                 lines.append(one_line(f"failuremap: warning: {error}"))
-        if terminal := session.config.pluginmanager.get_plugin("terminalreporter"):
+        terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+        if terminal:
             for line in lines:
                 terminal.write_line(line)
 
     def _write(self, report: Report, paths: Iterable[Path]) -> None:
+        """Write a report to each path, and keep any error in `_errors`."""
         contract_files = {verdict.info.path for verdict in report.verdicts if verdict.info.kind}
         for path in paths:
             self._errors.pop(path, None)
             try:
                 if relative(path, self._options.settings.root) in contract_files:
-                    problem, place = "holds a contract", self._context.show(path)
-                    raise InputError(problem, "Write the report elsewhere.", place=place)
+                    place = self._context.show(path)
+                    raise InputError("holds a contract", "Write the report elsewhere.", place=place)
                 write_report(report, path)
             except InputError as error:
                 self._errors[path] = error
@@ -152,7 +165,7 @@ class Reporting:
 
 def _agreeing_with(exit_code: int, report: Report) -> Report:
     """Fail the report of a run that failed for another reason, such as too little coverage."""
-    if exit_code in _UNREMARKABLE or report.status == "failed":
+    if exit_code in _NOT_FAILING or report.status == "failed":
         return report
     return replace(report, faults=[f"pytest exited with code {int(exit_code)}"])
 
@@ -164,28 +177,28 @@ def _skips_passes(config: pytest.Config) -> bool:
 
 
 def _corpus(config: pytest.Config, options: Options) -> str:
-    """The digest by which the shards of a run know one another. Empty without shards."""
+    """Digest the contract files, by which a run's shards know one another. Empty if unsharded."""
     if options.shard.of == 1:
         return ""
-    start = config.invocation_params.dir
-    paths = (absolute(start / str(word).partition("::")[0]) for word in config.args)
-    return corpus_digest(paths, options.settings)
+    return corpus_digest(argument_paths(config), options.settings)
 
 
 def _scope(config: pytest.Config, options: Options) -> Scope:
-    """What the run was asked to judge, and how."""
+    """Describe what the run was asked to judge, and how."""
     settings = options.settings
 
     def from_root(words: Iterable[object]) -> tuple[str, ...]:
         start = config.invocation_params.dir
-        return tuple(sorted({relative(absolute(start / str(w)), settings.root) for w in words}))
+        paths = {relative(absolute(start / str(word)), settings.root) for word in words}
+        return tuple(sorted(paths))
 
-    ignored = [*(config.getoption("ignore") or ()), *(config.getoption("ignore_glob") or ())]
+    ignored_paths = config.getoption("ignore") or []
+    ignored_patterns = config.getoption("ignore_glob") or []
     return Scope(
         tool_version=version("pytest-failuremap"),
         commit=current_commit(settings.root) or "",
         paths=from_root(config.args),
-        ignored=from_root(ignored),
+        ignored=from_root([*ignored_paths, *ignored_patterns]),
         repairs=relative(settings.repairs, settings.root) if settings.repairs else "",
         expect_pass=tuple(sorted(settings.expect_pass)),
         variants=settings.variants,

@@ -17,7 +17,7 @@ from pytest_failuremap._model.gate_result import GateVerdict
 from pytest_failuremap._model.result import Result
 from pytest_failuremap._model.verdict import ContractInfo, Verdict, info_from_json
 
-from .collection import Collection
+from .collection import Collection, CollectionAccount
 from .nodes import CheckItem
 from .options import Options
 from .parcels import Parcel
@@ -51,19 +51,21 @@ class ResultCollector:
         self._collection = collection
         self._summary = summary
         self._gathered: dict[tuple[str, str], _Gathered] = {}
+        """The contracts that have results, by path and id."""
         self._counted: set[tuple[str, str]] = set()
+        """Those that are complete, and were dropped once the summary had counted them."""
         self._unheard: set[str] = set()
         """The node ids of the items that are due, and have not been reported yet."""
         self._is_distributed = False
         self._is_in_other_test = False
         self._was_ended_by_other_test = False
-        self._account: dict[str, Any] | None = None
+        self._account: CollectionAccount | None = None
         """An xdist worker's `Collection.account`."""
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         self.has_run = not session.config.option.collectonly
-        self._unheard.update(i.nodeid for i in session.items if isinstance(i, CheckItem))
+        self._unheard.update(item.nodeid for item in session.items if isinstance(item, CheckItem))
         return (yield)
 
     def pytest_runtest_call(self, item: pytest.Item) -> None:
@@ -81,41 +83,57 @@ class ResultCollector:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Iterable[str]) -> None:
-        if not self._is_distributed:  # every worker collects the same
-            self._is_distributed = True
-            self._unheard.update(id_ for id_ in ids if not id_.partition("::")[0].endswith(".py"))
+        """Learn from an xdist worker which items are due: all that are not in a Python file."""
+        if self._is_distributed:  # every worker collects the same
+            return
+        self._is_distributed = True
+        for node_id in ids:
+            path, _, _ = node_id.partition("::")
+            if not path.endswith(".py"):
+                self._unheard.add(node_id)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
+        """Keep the account of the first xdist worker that sends one."""
         if self._account is None and "failuremap" in getattr(node, "workeroutput", ()):
             self._account = json.loads(node.workeroutput["failuremap"])
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Note that an item was heard of, and take its results."""
         ended_in_setup = report.when == "setup" and not report.passed
         if report.when == "call" or ended_in_setup:
             self._unheard.discard(report.nodeid)
         # pytest keeps every report, so take ours off it.
-        if text := vars(report).pop("failuremap", None):
+        text = vars(report).pop("failuremap", None)
+        if text:
             self._take(Parcel.unpack(text))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Make the verdicts, and correct the exit code for an empty shard or for lost items."""
         account = self._account or self._collection.account()
         for gathered in self._gathered.values():
             self._summary.count(Verdict(gathered.info, gathered.results))
-        self.passed_over = self._summary.passed_over = account["passed_over"]
+        self.passed_over = account["passed_over"]
+        self._summary.passed_over = self.passed_over
         if self._options.keeps_verdicts:
-            for info in map(info_from_json, account["infos"]):
-                self._gathered.setdefault((info.path, info.id), _Gathered(info))
-            in_order = sorted(self._gathered.items())
-            self.verdicts = [Verdict(each.info, each.results) for _, each in in_order]
+            self.verdicts = self._all_verdicts(account)
         if account["is_empty_shard"] and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
         only_set_up = session.config.getoption("setuponly", False)
-        is_due = self.has_run and not only_set_up and not self._was_ended_by_other_test
-        if is_due and self._unheard and session.exitstatus == 0:
-            self.lost = self._summary.lost = sorted(self._unheard)
+        expects_results = self.has_run and not only_set_up and not self._was_ended_by_other_test
+        if expects_results and self._unheard and session.exitstatus == pytest.ExitCode.OK:
+            self.lost = sorted(self._unheard)
+            self._summary.lost = self.lost
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _all_verdicts(self, account: CollectionAccount) -> list[Verdict]:
+        """List a verdict for each contract that was collected, even if it gave no result."""
+        for fields in account["infos"]:
+            info = info_from_json(fields)
+            self._gathered.setdefault((info.path, info.id), _Gathered(info))
+        in_order = [self._gathered[key] for key in sorted(self._gathered)]
+        return [Verdict(gathered.info, gathered.results) for gathered in in_order]
 
     def _take(self, parcel: Parcel) -> None:
         """Record results. Unless verdicts are kept, a finished contract is counted and dropped."""

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from collections.abc import Generator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pytest
 
-from pytest_failuremap._files.access import relative
 from pytest_failuremap._isolation.runner import spare_cores
 from pytest_failuremap._model.check_id import CheckId
-from pytest_failuremap._model.names import slug
 from pytest_failuremap._model.result import Result, harness_error
-from pytest_failuremap._model.text import command
 from pytest_failuremap._project.context import Context
 from pytest_failuremap._source.parsing import PARSER_LOCK
 
@@ -27,8 +22,18 @@ from .parcels import Parcel, brief
 from .planned_contract import Planned, PlannedContract
 from .prefetch import Prefetcher
 from .repeated_failures import failure_key
+from .rerun import RerunCommands
 
 _MOST_THREADS = 8
+
+
+@dataclass
+class _ForReport:
+    """What running an item leaves to be put on pytest's report of it."""
+
+    parcel: str | None = None
+    failure_key: str | None = None
+    xfail_reason: str | None = None
 
 
 class RunTestPlugin:
@@ -37,25 +42,26 @@ class RunTestPlugin:
     def __init__(self, options: Options, context: Context) -> None:
         self._options = options
         self._context = context
+        self._rerun_commands = RerunCommands(options, context)
         self._waiting = WaitingContracts({}, context)
         self._prefetcher: Prefetcher | BatchPreparer | None = None
         self._ahead: dict[pytest.Item, DueChecks] = {}
         """For the first item of each stretch of ours, what may be judged early in that stretch."""
         self._last_items: dict[Planned, pytest.Item] = {}
+        """Each contract's last item in this run, after which the contract can be closed."""
         self._introduced: set[Planned] = set()
         """The contracts whose `info` has been sent."""
         self._open: dict[PlannedContract, None] = {}
         """The contracts that have been prepared or judged, and may not be closed yet."""
-        self._is_judged = False
-        self._parcel: str | None = None
-        self._failure_key: str | None = None
-        self._xfail_reason: str | None = None
+        self._for_report: _ForReport | None = None
+        """None unless an item has been judged, and pytest has yet to make its report."""
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         session.config.stash[RUN_ITEM] = self.run
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        """Look ahead at the items before any runs, where that is possible."""
         config = session.config
         # An xdist worker does not know which items will be its own, and has no core to spare.
         is_worker = hasattr(config, "workerinput")
@@ -83,21 +89,28 @@ class RunTestPlugin:
             self._waiting.leave_out(item)
 
     def run(self, item: CheckItem) -> None:
+        """Get an item's results, keep them for its report, and raise if it failed or skipped."""
         __tracebackhide__ = True
         if isinstance(item.contract, PlannedContract):
             self._open[item.contract] = None
-        results = self._prefetcher.take(item) if self._prefetcher else None
-        if results is None:
-            results = item.contract.judge(None if item.check_id is None else [item.check_id])
-        results = self._with_rerun_command(item, results)
-        results = self._deliver(item, results)
+        results = self._results_of(item)
+        self._rerun_commands.add_to(item, results)
+
+        for_report = _ForReport()
+        self._for_report = for_report
+        try:
+            for_report.parcel = self._pack(item, results)
+        except (TypeError, ValueError) as error:
+            results = dict.fromkeys(results, harness_error(f"a result is not JSON data: {error}"))
+            for_report.parcel = self._pack(item, results)
         if item.check_id and results[item.check_id].outcome == "failed":
-            self._failure_key = failure_key(item.contract.info, results[item.check_id])
+            for_report.failure_key = failure_key(item.contract.info, results[item.check_id])
+
         raise_outcome(item, results)
         # An xfail goes straight onto the report: raising one costs more than judging most checks.
-        self._xfail_reason = xfail_reason(item, results)
-        if self._xfail_reason is not None and item.config.getoption("runxfail", False):
-            raise pytest.xfail.Exception(self._xfail_reason)
+        for_report.xfail_reason = xfail_reason(item, results)
+        if for_report.xfail_reason is not None and item.config.getoption("runxfail", False):
+            raise pytest.xfail.Exception(for_report.xfail_reason)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_makereport(
@@ -109,18 +122,9 @@ class RunTestPlugin:
         else:
             with PARSER_LOCK:  # pytest parses source to show a traceback
                 report = yield
-        if self._is_judged and isinstance(item, CheckItem):
-            if self._parcel:
-                report.failuremap = self._parcel
-            if self._failure_key:
-                report.failuremap_failure = self._failure_key
-            if report.passed and self._xfail_reason is not None:
-                report.outcome = "skipped"
-                report.longrepr = report.wasxfail = self._xfail_reason
-            elif report.skipped:  # point at the contract, not at this file
-                report.longrepr = (str(item.path), item.contract.info.line, report.longrepr[2])
-            self._is_judged = False
-            self._parcel = self._failure_key = self._xfail_reason = None
+        if self._for_report is not None and isinstance(item, CheckItem):
+            _complete_report(report, item, self._for_report)
+            self._for_report = None
         return report
 
     @pytest.hookimpl(trylast=True)
@@ -129,10 +133,10 @@ class RunTestPlugin:
         if nextitem is None:
             self._close_all()
         elif isinstance(item, CheckItem) and isinstance(item.contract, PlannedContract):
-            is_last = not isinstance(nextitem, CheckItem) or nextitem.contract is not item.contract
+            goes_on = isinstance(nextitem, CheckItem) and nextitem.contract is item.contract
             if self._last_items.get(item.contract) is item:
                 item.contract.close()
-            elif is_last and item.contract in self._open:
+            elif not goes_on and item.contract in self._open:
                 item.contract.release()
 
     @pytest.hookimpl(wrapper=True)
@@ -146,13 +150,23 @@ class RunTestPlugin:
         finally:
             self._context.close()
 
+    def _results_of(self, item: CheckItem) -> dict[CheckId, Result]:
+        """Take an item's results from the prefetcher, or else judge its checks now."""
+        if self._prefetcher:
+            results = self._prefetcher.take(item)
+            if results is not None:
+                return results
+        check_ids = None if item.check_id is None else [item.check_id]
+        return item.contract.judge(check_ids)
+
     def _close_all(self) -> None:
         self._stop_prefetching(wait=False)
         while self._open:
-            self._open.popitem()[0].close()
+            contract, _ = self._open.popitem()
+            contract.close()
 
     def _look_ahead(self, items: list[pytest.Item]) -> None:
-        """Prepare the contracts that are due, or have them prepared and judged ahead."""
+        """Prepare the contracts that must run in turn, and plan to judge the others early."""
         self._last_items = {item.contract: item for item in items if isinstance(item, CheckItem)}
         in_turn: list[pytest.Item] = []
         early: list[pytest.Item] = []
@@ -168,70 +182,21 @@ class RunTestPlugin:
             self._ahead = {stretch[0]: due_checks(stretch) for stretch in stretches(early)}
 
     def _stop_prefetching(self, *, wait: bool) -> None:
-        if self._prefetcher:
-            prefetcher, self._prefetcher = self._prefetcher, None
-            self._open.update(dict.fromkeys(prefetcher.stop(wait=wait)))
+        """Stop judging early, and remember to close the contracts that this has opened."""
+        prefetcher = self._prefetcher
+        if prefetcher:
+            self._prefetcher = None
+            for contract in prefetcher.stop(wait=wait):
+                self._open[contract] = None
 
     def _start_prefetching(self, ahead: DueChecks) -> None:
+        """Begin judging these checks early on threads, or with no spare core, only batch them."""
         self._stop_prefetching(wait=True)
         self._waiting = WaitingContracts(ahead, self._context)
         if spare_cores():
             self._prefetcher = Prefetcher(self._waiting, min(spare_cores() + 1, _MOST_THREADS))
         else:
             self._prefetcher = BatchPreparer(self._waiting)
-
-    def _with_rerun_command(
-        self, item: CheckItem, results: dict[CheckId, Result]
-    ) -> dict[CheckId, Result]:
-        """Add a row to each failure, which the terminal and the reports then show."""
-        if not item.contract.info.kind:
-            return results
-        is_debugging = self._options.settings.is_debugging
-        for check_id, result in results.items():
-            if result.outcome == "failed" or (is_debugging and result.cause):
-                rows = [*result.details, ("rerun", self._rerun_command(item, self._context.show))]
-                results[check_id] = replace(result, details=rows)
-        return results
-
-    def _with_rerun_from_root(
-        self, item: CheckItem, results: dict[CheckId, Result]
-    ) -> dict[CheckId, Result]:
-        """Respell the rerun commands for a report, whose reader is not in this run's folder."""
-        from_root = partial(relative, start=self._options.settings.root)
-        respelt = dict(results)
-        for check_id, result in results.items():
-            if result.details and result.details[-1][0] == "rerun":
-                rows = [*result.details[:-1], ("rerun", self._rerun_command(item, from_root))]
-                respelt[check_id] = replace(result, details=rows)
-        return respelt
-
-    def _rerun_command(self, item: CheckItem, show: Callable[[Path], str]) -> str:
-        """Write the command that repeats an item. `show` spells the paths in it."""
-        options = list(self._options.rerun_options)
-        repairs = self._options.settings.repairs
-        if repairs and item.config.getoption("failuremap_repairs"):
-            options.insert(0, f"--failuremap-repairs={show(repairs)}")
-        name = slug(item.contract.info.id)
-        marks = [
-            f"--failuremap-expect-pass={mark}"
-            for mark in item.config.getoption("failuremap_expect_pass") or ()
-            if mark == "all" or slug(mark) == name
-        ]
-        path = show(item.path)
-        if path.startswith(("-", "@")):  # pytest would read it as an option, or a file of them
-            path = f"./{path}"
-        node_id = "::".join([path, *item.nodeid.split("::")[1:]])
-        return command("pytest", "--failuremap", *options, *marks, node_id)
-
-    def _deliver(self, item: CheckItem, results: dict[CheckId, Result]) -> dict[CheckId, Result]:
-        """Pack results for the item's report. Return them, or failures if they cannot be packed."""
-        self._is_judged = True
-        try:
-            self._parcel = self._pack(item, results)
-        except (TypeError, ValueError) as error:
-            results = dict.fromkeys(results, harness_error(f"a result is not JSON data: {error}"))
-            self._parcel = self._pack(item, results)
-        return results
 
     def _pack(self, item: CheckItem, results: dict[CheckId, Result]) -> str:
         """Write an item's parcel: whole results if there is to be a report, or else brief ones."""
@@ -243,7 +208,7 @@ class RunTestPlugin:
             if item.check_id is None:  # its checks were planned only as the item ran
                 info = replace(info, check_ids=tuple(results))
         if is_whole:
-            results = self._with_rerun_from_root(item, results)
+            results = self._rerun_commands.from_root(item, results)
         else:
             results = {check_id: brief(result) for check_id, result in results.items()}
         text = Parcel((contract.info.path, contract.info.id), results, info).pack()
@@ -252,7 +217,23 @@ class RunTestPlugin:
         return text
 
 
+def _complete_report(report: Any, item: CheckItem, for_report: _ForReport) -> None:
+    """Put an item's parcel on pytest's report, and make the report an xfail if it is one."""
+    if for_report.parcel:
+        report.failuremap = for_report.parcel
+    if for_report.failure_key:
+        report.failuremap_failure = for_report.failure_key
+    if report.passed and for_report.xfail_reason is not None:
+        report.outcome = "skipped"
+        report.longrepr = for_report.xfail_reason
+        report.wasxfail = for_report.xfail_reason
+    elif report.skipped:  # point at the contract, not at this file
+        reason = report.longrepr[2]
+        report.longrepr = (str(item.path), item.contract.info.line, reason)
+
+
 def _runs_ahead(item: CheckItem) -> bool:
+    """Whether an item's kind allows it to be judged early, on another thread."""
     return isinstance(item.contract, PlannedContract) and item.contract.runs_ahead
 
 

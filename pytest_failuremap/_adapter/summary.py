@@ -42,14 +42,18 @@ class Summary:
         self._options = options
         self._context = context
         self._states: defaultdict[str, Counter[State]] = defaultdict(Counter)
+        """For each kind, how many contracts are in each state. An unreadable input has no kind."""
         self._failing: Counter[str] = Counter()
+        """How many contracts of each kind have failed."""
         self._bugs_caught = 0
         self._repairs_holding = 0
         self._needing_attention: list[str] = []
         self._notes: list[_Note] = []
+        """The most urgent notes so far, in order."""
         self._note_count = 0
 
     def count(self, verdict: Verdict) -> None:
+        """Add a contract's verdict to the counts, and keep its notes if they will be shown."""
         info = verdict.info
         self._states[info.kind][verdict.repair_state or verdict.state] += 1
         self._failing[info.kind] += verdict.failed
@@ -63,7 +67,8 @@ class Summary:
             del self._notes[_NOTES_SHOWN:]
 
     def pytest_report_header(self) -> str:
-        settings, isolation = self._options.settings, str(self._context.isolation)
+        settings = self._options.settings
+        isolation = str(self._context.isolation)
         if settings.isolation == "none":
             isolation = f"none for repairs, otherwise {isolation}"
         shard = self._options.shard
@@ -77,8 +82,9 @@ class Summary:
             return
         terminalreporter.section("failuremap")
         if self._states:
-            terminalreporter.line(one_line(self._headline()), bold=True, **{self._colour(): True})
-        for kind in sorted(self._states, key=lambda kind: (not kind, kind)):
+            markup = {"bold": True, self._colour(): True}
+            terminalreporter.line(one_line(self._headline()), **markup)
+        for kind in sorted(self._states, key=lambda kind: (not kind, kind)):  # invalid inputs last
             terminalreporter.line(one_line(self._counts(kind)))
         for note in self._notes:
             for line in note.lines:
@@ -101,7 +107,9 @@ class Summary:
         names = sorted(set(self._needing_attention))
         if names:
             verb = "needs" if len(names) == 1 else "need"
-            listed = ", ".join(names[:_IDS_SHOWN]) + (", ..." if len(names) > _IDS_SHOWN else "")
+            listed = ", ".join(names[:_IDS_SHOWN])
+            if len(names) > _IDS_SHOWN:
+                listed += ", ..."
             parts.append(f"{len(names):,} {verb} attention: {listed}")
         elif not self.lost:
             parts.append("no check failed")
@@ -113,6 +121,7 @@ class Summary:
         return "yellow" if self._needing_attention else "green"
 
     def _has_repairs(self, kind: str) -> bool:
+        """Whether a kind's contracts take repairs, as cases do."""
         return any(self._states[kind][state] for state in _REPAIR_STATES)
 
     def _counts(self, kind: str) -> str:
@@ -131,22 +140,28 @@ class Summary:
         return f"{plural(states.total(), noun)}: {'; '.join(parts)}"
 
     def _notes_on(self, verdict: Verdict) -> list[_Note]:
+        """Write a note of a contract's warnings, and one of its repair or else its tally."""
         contract_id = verdict.info.id
         notes = []
-        if warnings := [f"warning: {contract_id}: {text}" for text in verdict.warnings]:
+        warnings = [f"warning: {contract_id}: {text}" for text in verdict.warnings]
+        if warnings:
             notes.append(_Note(_WARNING, contract_id, warnings))
         if verdict.repair_state == "ready":
             lines = [f"{contract_id} is ready to mark: {self._mark_command(verdict)}"]
             lines += [f"  {line}" for line in catch_lines(verdict)]
             notes.append(_Note(_REPAIR, contract_id, lines))
         elif verdict.repair_state == "draft":
-            if lines := _draft_lines(verdict):
+            lines = _draft_lines(verdict)
+            if lines:
                 notes.append(_Note(_REPAIR, contract_id, lines))
-        elif counts := ", ".join(tallied(verdict.tally)):
-            notes.append(_Note(_TALLY, contract_id, [f"{contract_id}: {counts}"]))
+        else:
+            counts = ", ".join(tallied(verdict.tally))
+            if counts:
+                notes.append(_Note(_TALLY, contract_id, [f"{contract_id}: {counts}"]))
         return notes
 
     def _mark_command(self, verdict: Verdict) -> str:
+        """Write the command that marks a contract's repair as expected to pass."""
         settings = self._options.settings
         words = self._context.cases_option(settings.root / verdict.info.path)
         if settings.repairs:
@@ -156,8 +171,9 @@ class Summary:
 
 def _draft_lines(verdict: Verdict) -> list[str]:
     """Say which checks a draft still gets wrong."""
-    judged = [each for each in verdict.info.check_ids if each.standing and each in verdict.results]
-    wrong = [each for each in judged if verdict.results[each].outcome != "passed"]
+    of_repair = [check_id for check_id in verdict.info.check_ids if check_id.standing]
+    judged = [check_id for check_id in of_repair if check_id in verdict.results]
+    wrong = [check_id for check_id in judged if verdict.results[check_id].outcome != "passed"]
     if not wrong:
         return []
     share = f"{len(wrong)} of {plural(len(judged), 'check')}"

@@ -91,12 +91,9 @@ class Comparison:
             if new is not None:
                 self._compare(None, new)
 
-        return Compared(
-            differences=sorted(self._differences, key=lambda difference: difference.id),
-            waivers=self._new_waivers(),
-            paths=[relative(path, self._revisions.root) for path in paths],
-            conftests=self._conftests(),
-        )
+        differences = sorted(self._differences, key=lambda difference: difference.id)
+        paths_from_root = [relative(path, self._revisions.root) for path in paths]
+        return Compared(differences, self._new_waivers(), paths_from_root, self._conftests())
 
     def spent_waivers(self) -> list[Waiver]:
         """List the base's waivers. They count no more, or each could excuse its change twice."""

@@ -29,6 +29,7 @@ class Annotation(NamedTuple):
     """A message on a line of a file, or on the whole job if `path` is empty."""
 
     id: str
+    """The contract that it is about, if any."""
     path: str
     line: int
     title: str
@@ -40,11 +41,15 @@ def on_github() -> bool:
 
 
 def add_step_summary(report: Report) -> None:
+    """Add the report to the summary of this step of a GitHub Actions job."""
     append_to_step_summary(lambda room: markdown.render(report, room))
 
 
 def append_to_step_summary(render: Callable[[int], Iterable[str]]) -> None:
-    """Add Markdown to the file, which other commands share. `render` is told how many bytes fit."""
+    """Add Markdown to the step's summary, if there is one. `render` is told how many bytes fit.
+
+    Other commands may have written to the file already.
+    """
     name = os.environ.get("GITHUB_STEP_SUMMARY")
     if not name:
         return
@@ -75,7 +80,8 @@ def annotation_lines(report: Report, root: Path) -> list[str]:
     """Write the workflow commands, each to be printed as a line. `root` is the project's."""
     errors = [_of_finding(finding, "Gate") for finding in report.findings("fails")]
     for verdict in report.verdicts:
-        if failed := markdown.failed_checks(verdict):
+        failed = markdown.failed_checks(verdict)
+        if failed:
             info = verdict.info
             title = f"{info.id}: {info.title}" if info.title else info.id
             about = info.id if info.kind else ""
@@ -92,6 +98,7 @@ def annotation_lines(report: Report, root: Path) -> list[str]:
 
 
 def _of_finding(finding: Finding, label: str) -> Annotation:
+    """Make an annotation of a finding. `label` begins its title."""
     title = f"{label}: {finding.id}" if finding.id else label
     return Annotation(finding.id, finding.path, finding.line, title, [finding.text, finding.remedy])
 
@@ -100,8 +107,13 @@ def _one_for_each_subject(notes: list[Annotation]) -> list[Annotation]:
     """Join the annotations on one contract and line, since GitHub shows so few."""
     joined: dict[tuple[str, str, int], Annotation] = {}
     for note in notes:
-        first = joined.setdefault((note.id, note.path, note.line), note._replace(texts=[]))
-        first.texts.extend(text for text in note.texts if text and text not in first.texts)
+        subject = (note.id, note.path, note.line)
+        if subject not in joined:
+            joined[subject] = note._replace(texts=[])
+        texts = joined[subject].texts
+        for text in note.texts:
+            if text and text not in texts:
+                texts.append(text)
     return list(joined.values())
 
 
@@ -109,7 +121,8 @@ def workflow_commands(level: str, notes: list[Annotation], root: Path) -> Iterat
     """Yield a command for each annotation that GitHub will show. The last one lists the rest."""
     notes = _one_for_each_subject(notes)
     if len(notes) > _ANNOTATIONS:
-        notes, rest = notes[: _ANNOTATIONS - 1], notes[_ANNOTATIONS - 1 :]
+        rest = notes[_ANNOTATIONS - 1 :]
+        notes = notes[: _ANNOTATIONS - 1]
         notes.append(Annotation("", "", 1, f"{len(rest):,} more", [note.title for note in rest]))
     for note in notes:
         yield f"::{level} {_properties(note, root)}::{_message(note)}"
@@ -118,9 +131,11 @@ def workflow_commands(level: str, notes: list[Annotation], root: Path) -> Iterat
 def _properties(note: Annotation, root: Path) -> str:
     """Write the part of a command that gives an annotation's place and title."""
     properties = {}
-    if note.path not in ("", ".") and (file := _in_workspace(root, note.path)):
-        properties["file"] = printable(file)
-        properties["line"] = str(note.line)
+    if note.path not in ("", "."):
+        file = _in_workspace(root, note.path)
+        if file:
+            properties["file"] = printable(file)
+            properties["line"] = str(note.line)
     properties["title"] = clip(one_line(note.title), _TITLE_WIDTH)
     return ",".join(f"{name}={_escape_property(value)}" for name, value in properties.items())
 

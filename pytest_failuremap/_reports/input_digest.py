@@ -33,6 +33,7 @@ def corpus_digest(paths: Iterable[Path], settings: Settings) -> str:
 
 
 def _files(path: Path, settings: Settings) -> Iterator[Path]:
+    """Yield a file, or the files under a folder in which contracts are looked for."""
     with suppress(InputError):  # the run reports what cannot be read
         if path.is_dir():
             yield from settings.finder.files_under(path)

@@ -97,7 +97,8 @@ def contract_to_json(verdict: Verdict) -> dict[str, Any]:
 def _check_to_json(verdict: Verdict, check_id: CheckId) -> dict[str, Any]:
     """Give a check's id and its result as one object."""
     data = {name: value for name, value in check_id._asdict().items() if value is not None}
-    if result := verdict.results.get(check_id):
+    result = verdict.results.get(check_id)
+    if result:
         data.update(result_to_json(result))
     else:
         data["outcome"] = "not-run"
@@ -148,11 +149,14 @@ def _validated(document: Document, validator: Validator) -> Any:
 
 
 def _shape(value: Any, key: str = "") -> Hashable:
-    """Reduce a contract, or a part of one, to all that the schema asks about it."""
+    """Reduce a contract, or a part of one, to all that the schema asks about it.
+
+    Two values of one shape are both valid or both invalid. `key` is the name that a part is under.
+    """
     if isinstance(value, str):
         return value if key in _ENUMERATED else str
     if isinstance(value, dict):
-        return tuple([(name, _shape(each, name)) for name, each in value.items()])
+        return tuple([(name, _shape(part, name)) for name, part in value.items()])
     if isinstance(value, list):
         length = min(len(value), 3)  # no limit in the schema is above 2
         return length, frozenset(_shape(item) for item in value)
@@ -176,6 +180,7 @@ def _document(path: Path) -> Document:
 
 
 def _refuse_constant(word: str) -> None:
+    """Refuse `NaN` and `Infinity`, which Python's parser would otherwise take."""
     raise ValueError(f"{word} is not a number")
 
 

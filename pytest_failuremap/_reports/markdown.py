@@ -41,7 +41,9 @@ class _Section:
     count: int
     entries: Iterable[str]
     opening: str = ""
+    """What stands before the first entry, such as a table's header."""
     folded: bool = False
+    """Whether the reader must click to open it."""
 
 
 def render(report: Report, most_bytes: int = MOST_BYTES) -> Iterator[str]:
@@ -52,7 +54,8 @@ def render(report: Report, most_bytes: int = MOST_BYTES) -> Iterator[str]:
     room = most_bytes - len(top.encode())
     for index, section in enumerate(sections):
         share = room
-        if later := len(sections) - index - 1:
+        later = len(sections) - index - 1
+        if later:
             # Half of what is left, so that a flood of failures cannot push the waivers out.
             share = (room - later * _FRAME_BYTES) // 2
         text = _section(section, share)
@@ -75,7 +78,8 @@ def _top(report: Report) -> str:
         lines.append(f"- {plural(report.bugs_caught, 'known bug')} caught")
     if report.scope.paths:
         lines.append(f"- Ran {code(extent(report))}")
-    if gate := report.gate:
+    gate = report.gate
+    if gate:
         base = f", at the merge base {code(gate.base[:12])}" if gate.base else ""
         lines.append(f"- Gated against {code(gate.ref)}{base}")
     return "\n".join(lines) + "\n"
@@ -84,20 +88,20 @@ def _top(report: Report) -> str:
 def _sections(report: Report) -> Iterator[_Section]:
     """Yield the sections, most urgent first. An entry is written only when it is asked for."""
 
-    def listing(title: str, found: list[Finding], label: str = "Note") -> _Section:
-        return _Section(title, len(found), (_finding(finding, label) for finding in found))
+    def listing(title: str, findings: list[Finding], label: str = "Note") -> _Section:
+        return _Section(title, len(findings), (_finding(finding, label) for finding in findings))
 
     yield listing("The gate objects", report.findings("fails"), "Remedy")
     yield listing("⚠️ Waived", report.findings("waived"), "Reason")
     failing = [verdict for verdict in report.verdicts if verdict.failed]
-    yield _Section("Failing contracts", len(failing), map(_failure, failing))
+    yield _Section("Failing contracts", len(failing), (_failure(verdict) for verdict in failing))
     others = report.other_failures
     yield _Section("Other failures", len(others), (f"- {code(name)}\n" for name in others))
     yield listing("⚠️ Warnings", report.warnings)
     yield listing("Good news", report.findings("good"))
 
     urgency = list(STATE_WORDS)
-    ranked = sorted(report.verdicts, key=lambda each: urgency.index(report.shown_state(each)))
+    ranked = sorted(report.verdicts, key=lambda verdict: urgency.index(report.shown_state(verdict)))
     rows = (_row(report, verdict) for verdict in ranked)
     header = "| State | Contract | Title | Checks |\n|---|---|---|---|\n"
     yield _Section("All contracts", len(ranked), rows, header, folded=True)
@@ -115,7 +119,8 @@ def _section(section: _Section, room: int) -> str:
     body = ""
     if shown:
         body = (section.opening + "".join(shown)).rstrip("\n") + "\n"
-    if left := section.count - len(shown):
+    left = section.count - len(shown)
+    if left:
         body += f"\n*{left:,} more did not fit. The JSON and HTML reports have them all.*\n"
     title = f"{section.title} ({section.count:,})"
     if section.folded:
@@ -173,7 +178,8 @@ def _row(report: Report, verdict: Verdict) -> str:
     tally = "".join(f", {prose(entry)}" for entry in tallied(verdict.tally))
     checks = f"{len(verdict.results):,} run{tally}"
     state = state_word(report, verdict)
-    if reason := cause(verdict):
+    reason = cause(verdict)
+    if reason:
         state += f": {reason}"
     cells = (state, code(info.id), prose(info.title), checks)
     return f"| {' | '.join(cells)} |\n"

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from pytest_failuremap._model.text import clip, printable
 
 _WIDTH = 500
+# What Markdown could take for formatting.
 # An underscore inside a word starts nothing, and a colon matters only before what is not a space.
 _MARKUP = re.compile(r"[&<>\\`*~\[\]|$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.I)
 # Mentions, maths, issue numbers, emoji, addresses and commit hashes.

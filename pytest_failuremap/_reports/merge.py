@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from pytest_failuremap._model.errors import InputError
@@ -28,17 +28,27 @@ def merge(named: Sequence[Named]) -> Report:
     _check_agreement(named)
     _check_cover(named)
     reports = [report for _, report in named]
+    isolation: set[str] = set()
+    faults: set[str] = set()
+    omissions: set[str] = set()
+    other_failures: set[str] = set()
+    for report in reports:
+        isolation.update(report.isolation)
+        faults.update(report.faults)
+        omissions.update(report.omissions)
+        other_failures.update(report.other_failures)
+    seconds = sum(report.seconds for report in reports)
     return Report(
         verdicts=_verdicts(named),
         gate=_merged_gate(reports),
         scope=reports[0].scope,
-        isolation=_union(report.isolation for report in reports),
+        isolation=sorted(isolation),
         passed_over=max(report.passed_over for report in reports),
-        faults=_union(report.faults for report in reports),
-        omissions=_union(report.omissions for report in reports),
-        other_failures=_union(report.other_failures for report in reports),
+        faults=sorted(faults),
+        omissions=sorted(omissions),
+        other_failures=sorted(other_failures),
         started=min(report.started for report in reports),
-        seconds=round(sum(report.seconds for report in reports), 3),
+        seconds=round(seconds, 3),
     )
 
 
@@ -55,12 +65,17 @@ def _merged_gate(reports: Sequence[Report]) -> GateVerdict | None:
 
 def _identity(report: Report) -> dict[str, Any]:
     """Give what the shards of one run have in common, by the words that an error uses."""
+    gate_ref = None
+    merge_base = None
+    if report.gate:
+        gate_ref = report.gate.ref
+        merge_base = report.gate.base
     return {
         "number of shards": report.shard.of,
         **asdict(report.scope),
         "contract files": report.corpus,
-        "gate": report.gate and report.gate.ref,
-        "merge base": report.gate and report.gate.base,
+        "gate": gate_ref,
+        "merge base": merge_base,
     }
 
 
@@ -79,6 +94,7 @@ def _check_agreement(named: Sequence[Named]) -> None:
 
 
 def _spelt(value: Any) -> str:
+    """Spell a value of `_identity` for an error message."""
     if isinstance(value, tuple):
         value = " ".join(value)
     return "none" if value in (None, "") else f"`{value}`"
@@ -86,7 +102,8 @@ def _spelt(value: Any) -> str:
 
 def _check_cover(named: Sequence[Named]) -> None:
     """Raise InputError unless each shard is given exactly once."""
-    total = named[0][1].shard.of
+    _, first = named[0]
+    total = first.shard.of
     given: dict[int, str] = {}
     for name, report in named:
         number = report.shard.number
@@ -115,16 +132,14 @@ def _missing_shards(given: Collection[int], total: int) -> str:
 
 def _verdicts(named: Sequence[Named]) -> list[Verdict]:
     """List the verdicts by path and id. Raises InputError if two shards judged one contract."""
-    found: dict[tuple[str, str], tuple[str, Verdict]] = {}
+    verdicts: dict[tuple[str, str], Verdict] = {}
+    file_names: dict[tuple[str, str], str] = {}
     for name, report in named:
         for verdict in report.verdicts:
             key = (verdict.info.path, verdict.info.id)
-            if key in found:
-                problem = f"{verdict.info.id} is also in {found[key][0]}"
+            if key in verdicts:
+                problem = f"{verdict.info.id} is also in {file_names[key]}"
                 raise InputError(problem, _SAME_RUN, place=name)
-            found[key] = name, verdict
-    return [found[key][1] for key in sorted(found)]
-
-
-def _union(lists: Iterable[Sequence[str]]) -> list[str]:
-    return sorted(set(chain.from_iterable(lists)))
+            verdicts[key] = verdict
+            file_names[key] = name
+    return [verdicts[key] for key in sorted(verdicts)]

@@ -18,7 +18,8 @@ def explanation(report: Report) -> str:
         clauses.append(f"no check failed in {plural(len(report.verdicts), 'contract')}")
         if report.gate:
             clauses.append("the gate passed")
-    if waived := report.findings("waived"):
+    waived = report.findings("waived")
+    if waived:
         clauses.append(f"{plural(len(waived), 'change')} waived")
     if report.warnings:
         clauses.append(plural(len(report.warnings), "warning"))
@@ -39,7 +40,7 @@ def state_word(report: Report, verdict: Verdict) -> str:
 
 
 def cause(verdict: Verdict) -> str:
-    """Name what a reader of the map most needs to know of a contract, beside its state."""
+    """Say whether a contract's bug is back, or the contract is stale. Empty if neither."""
     statuses = {result.status for result in verdict.results.values()}
     for status, words in _CAUSES.items():
         if status in statuses:
@@ -49,7 +50,8 @@ def cause(verdict: Verdict) -> str:
 
 def extent(report: Report) -> str:
     """Say which paths were run."""
-    paths, ignored = " ".join(report.scope.paths), " ".join(report.scope.ignored)
+    paths = " ".join(report.scope.paths)
+    ignored = " ".join(report.scope.ignored)
     return f"{paths}, ignoring {ignored}" if ignored else paths
 
 

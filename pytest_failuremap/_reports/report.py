@@ -46,6 +46,7 @@ class Report:
     isolation: Sequence[str] = ()
     """Several, if shards ran on machines that differ."""
     passed_over: int = 0
+    """How many files held no contract."""
     faults: Sequence[str] = ()
     """Why the run fails, apart from its contracts and the gate: `the run was interrupted`."""
     omissions: Sequence[str] = ()
@@ -72,6 +73,7 @@ class Report:
 
     @cached_property
     def _rejected(self) -> set[str]:
+        """The ids of the contracts for which the gate fails."""
         return {finding.id for finding in self.findings("fails")}
 
     @cached_property
@@ -89,21 +91,22 @@ class Report:
 
     def findings(self, *effects: str) -> list[Finding]:
         """List the gate's findings with these effects, or all of them."""
-        found = self.gate.findings if self.gate else ()
+        if self.gate is None:
+            return []
         wanted = effects or EFFECTS
-        return _in_order(finding for finding in found if finding.effect in wanted)
+        return _in_order(finding for finding in self.gate.findings if finding.effect in wanted)
 
     @cached_property
     def warnings(self) -> list[Finding]:
         """The warnings of the gate and of the checks, less those for which the gate fails."""
-        found = self.findings("warning")
+        warnings = self.findings("warning")
         failing = {(finding.id, finding.text) for finding in self.findings("fails")}
         for verdict in self.verdicts:
             info = verdict.info
             for text in verdict.warnings:
                 if (info.id, text) not in failing:
-                    found.append(Finding("warning", info.id, text, "", info.path, info.line))
-        return _in_order(found)
+                    warnings.append(Finding("warning", info.id, text, "", info.path, info.line))
+        return _in_order(warnings)
 
     @property
     def status(self) -> Status:
@@ -119,10 +122,12 @@ class Report:
     def _failures(self) -> list[str]:
         """List the reasons for which the run fails."""
         reasons = list(self.faults)
-        if failed := self.outcomes["failed"]:
+        failed = self.outcomes["failed"]
+        if failed:
             contracts = plural(self.states["failing"], "contract")
             reasons.append(f"{plural(failed, 'check')} failed in {contracts}")
-        if failing := self.findings("fails"):
+        failing = self.findings("fails")
+        if failing:
             reasons.append(f"the gate failed for {plural(len(failing), 'reason')}")
         if self.other_failures:
             reasons.append(f"{plural(len(self.other_failures), 'other test')} failed")

@@ -35,7 +35,9 @@ _SCRIPTS = (
     "filters.js",
     "page.js",
 )
+# With more contracts than this, the map's tiles are drawn small.
 _MOST_ROOMY_TILES = 200
+# A longer list of warnings or good news starts folded.
 _OPEN_FINDINGS = 5
 
 
@@ -54,15 +56,18 @@ def render(report: Report) -> Iterator[str]:
     keys_by_id = {tile.verdict.info.id: tile.key for tile in tiles if tile.verdict.info.kind}
     # A generator, so that only one contract's JSON is held at a time.
     blocks = ((tile.key, _inert(contract_to_json(tile.verdict))) for tile in tiles)
+    styles = [report_asset(name) for name in _STYLES]
+    scripts = [report_asset(name) for name in _SCRIPTS]
+    warned_ids = {finding.id for finding in report.warnings}
     return render_page(
         report_asset("page.html.jinja"),
-        [report_asset(name) for name in _STYLES],
-        [report_asset(name) for name in _SCRIPTS],
+        styles,
+        scripts,
         report=report,
         wording=phrases,
         state_words=STATE_WORDS,
         categories=_categories(tiles, report),
-        warned={finding.id for finding in report.warnings},
+        warned=warned_ids,
         keys=keys_by_id,
         is_dense=len(tiles) > _MOST_ROOMY_TILES,
         open_findings=_OPEN_FINDINGS,
@@ -86,7 +91,8 @@ def _categories(tiles: list[_Tile], report: Report) -> list[tuple[str, list[_Til
     groups: defaultdict[str, list[_Tile]] = defaultdict(list)
     for tile in sorted(tiles, key=lambda tile: (is_sound(tile), _natural(tile.verdict.info.id))):
         info = tile.verdict.info
-        groups[info.category or ("Other" if info.kind else "Invalid input")].append(tile)
+        fallback = "Other" if info.kind else "Invalid input"
+        groups[info.category or fallback].append(tile)
     names = sorted(groups, key=lambda name: (is_sound(groups[name][0]), name.casefold(), name))
     return [(name, groups[name]) for name in names]
 

@@ -5,6 +5,7 @@ function drawCommand(text) {
   return el("span", { class: "command" }, el("code", {}, text), button);
 }
 
+// Copies the command beside a button, or failing that selects it.
 async function copyCommand(button) {
   const command = button.previousElementSibling;
   try {

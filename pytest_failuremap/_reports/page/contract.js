@@ -1,9 +1,12 @@
 // The page of one contract.
+//
+// Two collections are passed from function to function as it is drawn. `rows` maps each check to
+// its row in a table of results. `drawn` has the exhibits that are shown already.
 
 const MOST_OPEN_GROUPS = 6;
 const MOST_FAILURES_LISTED = 8;
 
-// A button that goes to a check's row. Links cannot: the address names the contract.
+// Draws a button that goes to a check's row. Links cannot: the address names the contract.
 function drawJump(rows, check, attributes, ...children) {
   const button = el("button", { type: "button", class: "jump", ...attributes }, children);
   button.addEventListener("click", () => {
@@ -38,7 +41,7 @@ function drawFailures(checks, rows) {
   return el("section", { class: "notice fails", "aria-label": "Failed checks" }, list);
 }
 
-// A table of checks by groups, for the groups that share a check's name with another.
+// Draws a table of checks by groups, for the groups that share a check's name. Null if none do.
 function drawGrid(checks, rows) {
   const byName = groupBy(checks, (check) => check.name);
   const shared = [...byName.values()].filter((same) => same.length > 1).flat();
@@ -48,12 +51,13 @@ function drawGrid(checks, rows) {
   if (!members.length || shared.length * 2 < members.length) return null;
 
   const columns = [...new Set(members.map((check) => check.group))];
+  const membersByName = groupBy(members, (check) => check.name);
   const drawCell = (check) => {
     if (!check) return el("td", {});
     const attributes = { tabindex: -1, title: printable(check.message ?? "") };
     return el("td", { class: check.outcome }, drawJump(rows, check, attributes, drawOutcome(check)));
   };
-  const body = [...groupBy(members, (check) => check.name)].map(([name, same]) => {
+  const body = [...membersByName].map(([name, same]) => {
     const byGroup = new Map(same.map((check) => [check.group, check]));
     const cells = columns.map((group) => drawCell(byGroup.get(group)));
     return el("tr", {}, el("th", { scope: "row" }, same[0].label || name), cells);
@@ -68,19 +72,20 @@ function drawGrid(checks, rows) {
   );
 }
 
-// The group that an exhibit is shown with: the one whose name ends its title, if any.
+// Finds the group that an exhibit is shown with: the one whose name ends its title, or null.
 function groupOf(exhibit, groupNames) {
   const words = String(exhibit.title).match(/[\p{L}\p{N}_-]+/gu) ?? [];
   const last = words.at(-1)?.toLowerCase();
   return groupNames.find((name) => name.toLowerCase() === last) ?? null;
 }
 
+// Draws how many checks had each outcome, as in "2 failed 4 passed".
 function drawOutcomeCounts(checks) {
-  const found = groupBy(checks, (check) => check.outcome);
-  const present = Object.entries(OUTCOME_WORDS).filter(([name]) => found.has(name));
+  const byOutcome = groupBy(checks, (check) => check.outcome);
+  const present = Object.entries(OUTCOME_WORDS).filter(([name]) => byOutcome.has(name));
   return present.map(([name, word]) => [
     " ",
-    el("span", { class: `outcome ${name}` }, `${count(found.get(name).length)} ${word}`),
+    el("span", { class: `outcome ${name}` }, `${count(byOutcome.get(name).length)} ${word}`),
   ]);
 }
 
@@ -93,10 +98,12 @@ function drawHeading(contract) {
   ];
 }
 
+// Draws what a contract counted, such as "200 games".
 function drawTally(tally) {
-  const entries = Object.entries(tally).map(([name, number]) =>
-    el("li", {}, el("b", {}, count(number)), " ", number === 1 ? name.replace(/s$/, "") : name),
-  );
+  const entries = Object.entries(tally).map(([name, number]) => {
+    const noun = number === 1 ? name.replace(/s$/, "") : name;
+    return el("li", {}, el("b", {}, count(number)), " ", noun);
+  });
   return entries.length > 0 && el("ul", { class: "tally" }, entries);
 }
 
@@ -113,14 +120,16 @@ function drawPlotsOf(check, drawn, width) {
   ];
 }
 
+// Draws all of a contract's page below the navigation. `findings` are drawn already.
 function drawContract(contract, findings, width) {
   const { checks, exhibits } = contract;
   const draw = (list = []) => list.map((exhibit) => drawExhibit(exhibit, width));
   const groups = groupBy(checks, (check) => check.group);
+  // Texts that come first open the page. Any other exhibit goes with its group, or else at the end.
   const firstOther = exhibits.findIndex((exhibit) => exhibit.type !== "text");
   const opening = firstOther < 0 ? exhibits : exhibits.slice(0, firstOther);
   const others = exhibits.slice(opening.length);
-  const placed = groupBy(others, (exhibit) => groupOf(exhibit, [...groups.keys()]));
+  const exhibitsByGroup = groupBy(others, (exhibit) => groupOf(exhibit, [...groups.keys()]));
   const rows = new Map();
   const drawn = new Set();
   const stages = drawStages(checks, rows, drawn);
@@ -130,13 +139,14 @@ function drawContract(contract, findings, width) {
     const sound = members.filter((check) => check.outcome !== "failed");
     const plots = sound.map((check) => drawPlotsOf(check, drawn, width));
     const hasFailure = members.some((check) => check.outcome === "failed");
-    const open = groups.size <= MOST_OPEN_GROUPS || index === 0 || placed.has(name) || hasFailure;
+    const isNotable = index === 0 || exhibitsByGroup.has(name) || hasFailure;
+    const open = groups.size <= MOST_OPEN_GROUPS || isNotable;
     return el(
       "details",
       { class: "group", open },
       el("summary", {}, el("h2", {}, name), drawOutcomeCounts(members)),
       plots,
-      draw(placed.get(name)),
+      draw(exhibitsByGroup.get(name)),
       drawResults(members, rows, drawn, width),
     );
   });
@@ -149,6 +159,6 @@ function drawContract(contract, findings, width) {
     stages,
     drawGrid(checks, rows),
     sections,
-    placed.has(null) && el("section", { class: "closing" }, draw(placed.get(null))),
+    exhibitsByGroup.has(null) && el("section", { class: "closing" }, draw(exhibitsByGroup.get(null))),
   ];
 }

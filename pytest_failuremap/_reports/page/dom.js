@@ -12,10 +12,12 @@ function printable(value) {
   return String(value).replace(UNPRINTABLE, (character) => {
     const code = character.charCodeAt(0);
     if (character === "\r") return "\\r";
-    return code < 256 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u${code.toString(16)}`;
+    const digits = code.toString(16);
+    return code < 256 ? `\\x${digits.padStart(2, "0")}` : `\\u${digits}`;
   });
 }
 
+// Sets a node's attributes and appends its children. An attribute that is null or false is left off.
 // Children may be nodes, text, lists of children, or null or false for nothing.
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -28,6 +30,7 @@ function fill(node, attributes, children) {
   return node;
 }
 
+// Makes an HTML element, as in `el("p", { class: "muted" }, "text")`.
 function el(tag, attributes, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
@@ -36,25 +39,29 @@ function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+// Spells a number with commas, as in 1,200.
 function count(number) {
   return number.toLocaleString("en-US");
 }
 
+// Draws a table in a frame that can scroll. `name` is the frame's class.
 function table(name, header, rows) {
   const headings = header.map((text) => el("th", { scope: "col" }, text));
   const head = el("thead", {}, el("tr", {}, headings));
   return el("div", { class: `frame ${name}` }, el("table", {}, head, el("tbody", {}, rows)));
 }
 
+// Whether a text has more than one line.
 function hasLines(text) {
   return String(text ?? "").trimEnd().includes("\n");
 }
 
-// Text of several lines, such as a board or a traceback, scrolls sideways and never wraps.
+// Draws text so that several lines, such as a board or a traceback, scroll sideways and never wrap.
 function keepingLines(text) {
   return hasLines(text) ? el("span", { class: "lines" }, text) : text;
 }
 
+// Gives a Map from each key to the items that have it.
 function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {

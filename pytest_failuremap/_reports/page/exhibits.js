@@ -12,30 +12,32 @@ const PYTHON_TOKEN = new RegExp(
   ].join("|"),
   "g",
 );
+// Code of more characters than this is not coloured.
 const MOST_HIGHLIGHTED = 50_000;
 const DIFF_LINES = { "+": "added", "-": "removed", "@": "hunk" };
 
-// Each line as a list of text and coloured spans.
+// Splits Python source into lines, each a list of text and coloured spans.
 function pythonLines(text) {
   const lines = [[]];
-  const add = (part, name) =>
-    part.split("\n").forEach((piece, index) => {
-      if (index) lines.push([]);
-      lines.at(-1).push(name ? el("span", { class: name }, piece) : piece);
-    });
+  const add = (part, style) => {
+    for (const [index, piece] of part.split("\n").entries()) {
+      if (index > 0) lines.push([]);
+      lines.at(-1).push(style ? el("span", { class: style }, piece) : piece);
+    }
+  };
+  const tokens = text.length > MOST_HIGHLIGHTED ? [] : text.matchAll(PYTHON_TOKEN);
   let end = 0;
-  for (const match of text.length > MOST_HIGHLIGHTED ? [] : text.matchAll(PYTHON_TOKEN)) {
+  for (const match of tokens) {
+    const style = Object.keys(match.groups).find((name) => match.groups[name]);
     add(text.slice(end, match.index));
-    add(
-      match[0],
-      Object.keys(match.groups).find((name) => match.groups[name]),
-    );
+    add(match[0], style);
     end = match.index + match[0].length;
   }
   add(text.slice(end));
   return lines;
 }
 
+// Draws one of a diff's `lines`, coloured by its first character.
 function drawDiffLine(line, index, lines) {
   const namesFiles = index < 2 && lines[0].startsWith("--- ") && lines[1]?.startsWith("+++ ");
   const style = namesFiles ? "hunk" : (DIFF_LINES[line[0]] ?? "");
@@ -60,6 +62,7 @@ function drawTable({ header, rows }) {
   return table("data", header, body);
 }
 
+// Draws an exhibit of any type, under its title. `width` is in pixels, for a plot.
 function drawExhibit(exhibit, width) {
   const draw = {
     text: () => el("p", {}, drawProse(exhibit.text)),

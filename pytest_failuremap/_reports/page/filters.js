@@ -6,7 +6,7 @@ const stateButtons = [...byId("states").children];
 const categories = [...document.querySelectorAll(".category")].map(readCategory);
 const tiles = categories.flatMap((category) => category.entries.map((entry) => entry.tile));
 
-// A category's tiles, each with the words that a search looks in.
+// Gives a category's tiles, each with the words that a search looks in.
 function readCategory(node) {
   const name = node.querySelector(".name").textContent;
   const entries = [...node.querySelectorAll(".tile")].map((tile) => ({
@@ -21,7 +21,7 @@ function pressedStates() {
   return pressed.map((button) => button.dataset.state);
 }
 
-// The filters as a query, such as `q=paging&state=failing`.
+// Gives the filters as a query, such as `q=paging&state=failing`.
 function readFilters() {
   const query = new URLSearchParams();
   if (searchBox.value) query.set("q", searchBox.value);
@@ -69,7 +69,7 @@ function applyFilters() {
   byId("nothing").hidden = total > 0 || !tiles.length;
 }
 
-// The match whose id is exactly what was typed, or else the first.
+// Finds the match whose id is exactly what was typed, or else the first.
 function bestMatch() {
   const shown = tiles.filter((tile) => !tile.hidden);
   const typed = searchBox.value.trim();

@@ -4,7 +4,9 @@ const map = byId("map");
 const page = byId("contract");
 const mapTitle = document.title;
 const mapLinks = [...map.querySelectorAll("a")];
+// The tile of the contract that is shown, or null while the map is.
 let openTile = null;
+// The width for which that contract's plots were drawn.
 let drawnWidth = 0;
 // Which of `mapLinks` the map was left by, and how far it was scrolled.
 let departure = null;
@@ -14,7 +16,7 @@ function mapAddress() {
   return filters ? `#?${filters}` : "#";
 }
 
-// People type `#/HumanEval/12`, where our own links have `#/HumanEval%2F12`.
+// Decodes an address. People type `#/HumanEval/12`, where our own links have `#/HumanEval%2F12`.
 function decoded(hash) {
   try {
     return decodeURIComponent(hash);
@@ -23,6 +25,7 @@ function decoded(hash) {
   }
 }
 
+// Finds the tile of the contract that an address names, or null.
 function tileAt(hash) {
   const wanted = decoded(hash);
   return tiles.find((tile) => decoded(tile.getAttribute("href")) === wanted) ?? null;
@@ -39,7 +42,8 @@ function findingsAbout(tile) {
   });
 }
 
-function navigation(tile) {
+// Draws the bar above a contract: links to the map, and to its neighbours among the matches.
+function drawNavigation(tile) {
   const link = (id, href, key, text) =>
     href && el("a", { id, href, title: `Key: ${key}`, "aria-keyshortcuts": key }, text);
   const shown = tiles.filter((other) => !other.hidden || other === tile);
@@ -55,7 +59,7 @@ function navigation(tile) {
   );
 }
 
-// Whatever scrolls must be within the keyboard's reach.
+// Puts whatever scrolls within the keyboard's reach.
 function makeScrollersFocusable() {
   for (const frame of page.querySelectorAll(".frame, .lines"))
     if (frame.scrollWidth > frame.clientWidth) frame.tabIndex = 0;
@@ -65,7 +69,7 @@ function drawPage(tile) {
   const contract = JSON.parse(byId(`data${tile.hash.slice(1)}`).textContent);
   drawnWidth = page.clientWidth;
   page.replaceChildren();
-  fill(page, {}, [navigation(tile), drawContract(contract, findingsAbout(tile), drawnWidth)]);
+  fill(page, {}, [drawNavigation(tile), drawContract(contract, findingsAbout(tile), drawnWidth)]);
   makeScrollersFocusable();
   document.title = `${printable(contract.id)} · ${mapTitle}`;
 }
@@ -83,6 +87,7 @@ function showContract(tile) {
   scrollTo(0, 0);
 }
 
+// Shows the map, at the place where the reader left it if that is known.
 // `lastTile` is the contract that was open until now, if there was one.
 function showMap(lastTile) {
   const isUnknown = location.hash.startsWith("#/") && location.hash.length > 2;
@@ -105,6 +110,7 @@ function showMap(lastTile) {
   departure = null;
 }
 
+// Shows whatever the address names.
 function route() {
   const lastTile = openTile;
   openTile = tileAt(location.hash);
@@ -114,6 +120,7 @@ function route() {
   else showMap(lastTile);
 }
 
+// Handles the shortcuts: Escape, j and k on a contract's page, and / and Enter for the search.
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target === searchBox && event.key === "Enter") bestMatch()?.click();

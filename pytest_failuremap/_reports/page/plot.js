@@ -2,40 +2,53 @@
 
 const PLOT_HEIGHT = 250;
 const PLOT_MARGIN = { top: 10, right: 16, bottom: 40, left: 62 };
+// How many colours the style sheet has for series.
 const PLOT_TONES = 3;
+// How near the pointer must be to a point, in pixels.
 const POINTER_REACH = 24;
 // The plot that each drawn frame shows, for drawing it again at another width.
 const plotsByFrame = new WeakMap();
 
 // Maps the range of `values`, widened by the share `padding`, to the pixels `from` to `to`.
+// Gives `at`, which places a value, and about `tickCount` round values to label.
 function axis(values, padding, from, to, tickCount) {
   let low = values.reduce((a, b) => Math.min(a, b));
   let high = values.reduce((a, b) => Math.max(a, b));
-  const slack = high > low ? (high - low) * padding : Math.abs(low) / 10 || 1;
-  [low, high] = [low - slack, high + slack];
+  let slack = (high - low) * padding;
+  // A single value still needs a range around it.
+  if (!(high > low)) slack = Math.abs(low) / 10 || 1;
+  low -= slack;
+  high += slack;
+
+  // The step between ticks is 1, 2 or 5 times a power of ten.
   const rough = (high - low) / tickCount;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.75);
   const ticks = Array.from({ length: tickCount * 2 }, (_, i) => (Math.ceil(low / step) + i) * step);
-  return {
-    at: (value) => (from + ((value - low) / (high - low)) * (to - from) || from).toFixed(1),
-    ticks: ticks.filter((tick) => tick <= high),
+  const at = (value) => {
+    const share = (value - low) / (high - low);
+    const pixel = from + share * (to - from);
+    return (pixel || from).toFixed(1); // NaN if the range is too wide or narrow for a float
   };
+  return { at, ticks: ticks.filter((tick) => tick <= high) };
 }
 
+// Spells a number briefly, with an exponent if it is very large or small.
 function tickLabel(value) {
   const size = Math.abs(value);
   if (size >= 1e7 || (size > 0 && size < 1e-4)) return Number(value.toPrecision(6)).toExponential();
+  // Adding 0 turns -0 into 0.
   return (value + 0).toLocaleString("en-US", { maximumSignificantDigits: 8 });
 }
 
+// Draws a series as dots, crosses or a line. Each of `places` is "x,y", in pixels.
 function mark(series, tone, places) {
   const shapes = {
     points: (place) => `M${place}h0`,
     violations: (place) => `M${place}m-5,-5l10,10m0,-10l-10,10`,
   };
-  const d =
-    series.style in shapes ? places.map(shapes[series.style]).join("") : `M${places.join("L")}h0`;
+  const shape = shapes[series.style];
+  const d = shape ? places.map(shape).join("") : `M${places.join("L")}h0`;
   return svg("path", { class: `mark ${series.style} tone-${tone}`, d });
 }
 
@@ -52,6 +65,7 @@ function emphasis(series, places, top, bottom) {
   ];
 }
 
+// Draws a series's entry in the key: a sample, its label, and the value of a level limit.
 function legend(series, tone) {
   const places = ["line", "limit"].includes(series.style) ? ["1,6", "21,6"] : ["11,6"];
   const sample = svg(
@@ -64,7 +78,7 @@ function legend(series, tone) {
   return el("li", {}, sample, series.label, level);
 }
 
-// The points that can be pointed at, each with its place in the picture and what to say of it.
+// Lists the points that can be pointed at, each with its place in the picture and what to say of it.
 function targetsOf(plot, x, y) {
   const measured = plot.series.filter((series) => series.style !== "limit");
   return measured.flatMap((series) =>
@@ -76,12 +90,17 @@ function targetsOf(plot, x, y) {
   );
 }
 
+// Finds the point nearest to a place, or null if none is within reach.
 // Of two at one place it gives the later, which is drawn on top.
 function nearestTarget(targets, place) {
-  let [nearest, least] = [null, POINTER_REACH];
+  let nearest = null;
+  let least = POINTER_REACH;
   for (const target of targets) {
     const distance = Math.hypot(target.x - place.x, target.y - place.y);
-    if (distance <= least) [nearest, least] = [target, distance];
+    if (distance <= least) {
+      nearest = target;
+      least = distance;
+    }
   }
   return nearest;
 }
@@ -105,10 +124,12 @@ function followPointer(picture, targets) {
   return readout;
 }
 
+// Gives the number of a series's colour.
 // Limits take their colours in turn, and so do lines and points, which must differ from each other.
 function toneOf(series, drawn) {
-  const isLimit = (each) => each.style === "limit";
-  return drawn.filter((each) => isLimit(each) === isLimit(series)).indexOf(series) % PLOT_TONES;
+  const isLimit = (other) => other.style === "limit";
+  const alike = drawn.filter((other) => isLimit(other) === isLimit(series));
+  return alike.indexOf(series) % PLOT_TONES;
 }
 
 function drawPlot(plot, width) {
@@ -116,8 +137,10 @@ function drawPlot(plot, width) {
   if (!drawn.length) return el("p", { class: "muted" }, "Nothing to plot.");
   const points = drawn.flatMap((series) => series.points);
   const { top, left } = PLOT_MARGIN;
-  const [right, bottom] = [width - PLOT_MARGIN.right, PLOT_HEIGHT - PLOT_MARGIN.bottom];
-  const [xs, ys] = [0, 1].map((part) => points.map((point) => point[part]));
+  const right = width - PLOT_MARGIN.right;
+  const bottom = PLOT_HEIGHT - PLOT_MARGIN.bottom;
+  const xs = points.map((point) => point[0]);
+  const ys = points.map((point) => point[1]);
   const x = axis(xs, 0.01, left, right, Math.ceil(width / 130));
   const y = axis(ys, 0.06, bottom, top, 5);
   const placesOf = (series) => series.points.map(([a, b]) => `${x.at(a)},${y.at(b)}`);

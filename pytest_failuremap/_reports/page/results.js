@@ -21,6 +21,7 @@ function drawDetail(name, text) {
   return isCommand(text) ? drawCommand(text) : text;
 }
 
+// Draws a check's warning and its rows of details. False if it has none.
 function drawDetails(check) {
   const rows = [...(check.details ?? [])];
   if (check.warning) rows.unshift(["warning", check.warning]);
@@ -31,6 +32,7 @@ function drawDetails(check) {
   return entries.length > 0 && el("dl", {}, entries);
 }
 
+// Draws what a check counted and measured. False if there is nothing.
 function drawFigures(figures) {
   const spelt = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
   const entries = Object.entries(figures).map(([name, value]) =>
@@ -39,7 +41,7 @@ function drawFigures(figures) {
   return entries.length > 0 && el("ul", { class: "figures" }, entries);
 }
 
-// All that a check has to show below its row, or null. `drawn` are exhibits shown elsewhere.
+// Draws all that a check shows below its row, or gives null. `drawn` are exhibits shown elsewhere.
 function drawMore(check, drawn, width) {
   const exhibits = (check.exhibits ?? []).filter((exhibit) => !drawn.has(exhibit));
   const parts = [
@@ -50,9 +52,9 @@ function drawMore(check, drawn, width) {
   return parts.some(Boolean) ? parts : null;
 }
 
-// What stands beside a check's outcome.
+// Gives the words that stand beside a check's outcome, if any: its message, or else its status.
 function noteOn(check) {
-  const status = check.status !== check.outcome && check.status;
+  const status = check.status === check.outcome ? null : check.status;
   const values = [check.actual, check.expected];
   const repeatsValues = values.every((value) => value && check.message?.includes(value));
   // Where the two values say all that the message does, the kind's own word is the news.
@@ -60,7 +62,7 @@ function noteOn(check) {
   return check.message || status;
 }
 
-// A button that shows and hides a row.
+// Draws a button that shows and hides a row.
 function drawToggle(label, row) {
   const expanded = String(!row.hidden);
   const toggle = el("button", { type: "button", class: "toggle", "aria-expanded": expanded }, label);
@@ -71,7 +73,7 @@ function drawToggle(label, row) {
   return toggle;
 }
 
-// Puts each check's row in `rows`, for the buttons that jump to it.
+// Draws the table. Puts each check's row in `rows`, for the buttons that jump to it.
 function drawResults(checks, rows, drawn, width) {
   const hasValues = checks.some((check) => check.actual || check.expected);
   const valueNames = hasValues ? ["actual", "expected"] : [];

@@ -8,13 +8,14 @@ const STAGE_WORD_OUTCOMES = new Map([
   ["fails", "failed"],
 ]);
 
+// Finds the table in which a check gives its part of the grid, if it has one.
 function stageTableOf(check) {
-  const isPart = (each) =>
-    each.type === "table" && each.title === STAGES_TITLE && each.header.length === 2;
+  const isPart = (exhibit) =>
+    exhibit.type === "table" && exhibit.title === STAGES_TITLE && exhibit.header.length === 2;
   return check.exhibits?.find(isPart);
 }
 
-// What stands for the results of a check that gave none, such as "stale".
+// Makes the cell that stands for the results of a check that gave none, such as "stale".
 function cellWithoutResult(check) {
   return { check, word: check.status || OUTCOME_WORDS[check.outcome], outcome: check.outcome };
 }

@@ -1,4 +1,8 @@
-"""Keeps the accident, if any, that lies behind the next check of a known-bad stage."""
+"""Remembers the accident, if any, that lies behind the next check of a known-bad stage.
+
+`accidents.py` says what an accident is. Code that swallows one may go on to give a wrong value,
+and that must not count as catching its bug either.
+"""
 
 import sys
 from typing import Any
@@ -9,8 +13,7 @@ from .accidents import DENIED, MISSING_FILE, MISSING_MODULE, accident_in
 from .messages import AccidentFields
 from .tracebacks import last_place
 
-_Accident = AccidentFields | None
-_OF_ISOLATION = (DENIED, MISSING_FILE)
+_MAY_COME_FROM_ISOLATION = (DENIED, MISSING_FILE)
 
 
 class AccidentWatch:
@@ -18,46 +21,55 @@ class AccidentWatch:
 
     def __init__(self) -> None:
         self.script: Script | None = None
-        self._raised: _Accident = None
-        self._handled: _Accident = None
-        self._at_load: _Accident = None
+        """The script that is running. It stays None in the run of a repair."""
+        self._raised: AccidentFields | None = None
+        self._handled: AccidentFields | None = None
+        self._handled_in_loading: AccidentFields | None = None
         self._is_loading = True
-        self._looked_at: set[object] = set()
+        self._examined: set[tuple[type, int, object]] = set()
+        """The type, line and file name of each handled exception that has been looked at."""
 
     @property
-    def latest(self) -> _Accident:
-        return self._raised or self._handled or self._at_load
+    def latest(self) -> AccidentFields | None:
+        """The accident that best explains a failure of the current check, if there is one."""
+        return self._raised or self._handled or self._handled_in_loading
 
     def start_check(self) -> None:
         """Forget what earlier checks met. What went wrong in loading bears on them all."""
         self._raised = self._handled = None
         self._is_loading = False
-        self._looked_at.clear()
+        self._examined.clear()
 
     def note_raised(self, error: BaseException, function: Any) -> None:
+        """Keep the first accident that came out of `function`, which is `solve`, in this check."""
         self._raised = self._raised or accident_in(error, self.script, function)
 
     def note_handled(self, takes_everything: bool) -> None:
-        """Called first in each `except`.
+        """Keep the exception that is being handled, if it is an accident. Each `except` calls this.
 
-        A handler that names a type expects it, though not that isolation is what causes it.
+        A handler that names a type expects it, so there only what isolation may cause counts.
         """
         error = sys.exc_info()[1]
         assert error is not None
         _, line = last_place(error)
-        sort = type(error), line, error.filename if isinstance(error, OSError) else ""
-        if sort in self._looked_at:  # a loop may handle millions
+        filename = error.filename if isinstance(error, OSError) else ""
+        key = (type(error), line, filename)
+        if key in self._examined:  # a loop may handle millions
             return
-        self._looked_at.add(sort)
+        self._examined.add(key)
         accident = accident_in(error, self.script)
-        if accident is None or not (takes_everything or accident["kind"] in _OF_ISOLATION):
+        if accident is None:
+            return
+        if not takes_everything and accident["kind"] not in _MAY_COME_FROM_ISOLATION:
             return
         if not self._is_loading:
             self._handled = _surer(self._handled, accident)
         elif accident["kind"] != MISSING_MODULE:  # an optional import counts only once it is used
-            self._at_load = _surer(self._at_load, accident)
+            self._handled_in_loading = _surer(self._handled_in_loading, accident)
 
 
-def _surer(first: _Accident, second: _Accident) -> _Accident:
-    """The parent may yet find that a denial or a missing file is no accident."""
-    return first if first and first["kind"] not in _OF_ISOLATION else second
+def _surer(earlier: AccidentFields | None, later: AccidentFields) -> AccidentFields:
+    """Return the earlier accident, unless the parent may yet find that it is none."""
+    if earlier and earlier["kind"] not in _MAY_COME_FROM_ISOLATION:
+        return earlier
+    return later

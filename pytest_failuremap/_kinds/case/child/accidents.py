@@ -1,4 +1,8 @@
-"""Tells an exception that shows a bug from one that shows only that the code could not run."""
+"""Tells an exception that shows a bug from an accident.
+
+An accident shows only that the code could not run: a misspelt name, say, or a missing module.
+Any check would fail on it, so it says nothing of whether the checks catch the bug.
+"""
 
 import errno
 import os
@@ -14,6 +18,7 @@ from .messages import AccidentFields
 from .receivers import is_method_of_another_type, is_use_of_failed_import
 from .tracebacks import error_text, files_passed, safe_text, type_names
 
+# The kinds of accident. `catches.py` puts each into words.
 TYPO = "typo"
 MISSING_MODULE = "missing module"
 WRONG_PARAMETERS = "wrong parameters"
@@ -23,6 +28,7 @@ STUB = "stub"
 NO_TERMINAL = "no terminal"
 
 # Python gives these no class of their own, so only the message tells them from a bug.
+# Each row has the name of a class, a pattern for the start of the message, and the kind.
 _BY_MESSAGE = (
     (
         "TypeError",
@@ -37,6 +43,7 @@ _BY_MESSAGE = (
     ("BdbQuit", r"", NO_TERMINAL),
 )
 
+# What code catches in order to fall back on another way.
 _TRIED_FIRST = (ImportError, AttributeError, NotImplementedError, TypeError, EOFError)
 _LONGEST_CHAIN = 10
 
@@ -44,32 +51,44 @@ _LONGEST_CHAIN = 10
 def accident_in(
     error: BaseException, script: Script | None, function: Any = None
 ) -> AccidentFields | None:
-    """The fields of an `Accident`, if this is one. `function` is the `solve` that raised it.
+    """Describe an exception as an accident, or return None if it may show a bug.
 
-    Whether a denial or a missing file is isolation's doing is for the parent to say.
+    `function` is the `solve` that raised it. Whether a denial or a missing file is isolation's
+    doing is for the parent to say.
     """
-    if "BaseExceptionGroup" in type_names(error):
-        members = [accident_in(each, script) for each in getattr(error, "exceptions", ())]
-        if members and members[0] and all(members):
-            return {**members[0], "types": [*members[0]["types"], *type_names(error)]}
-        return None
-    kind, culprit = "", error
+    if "BaseExceptionGroup" in type_names(error):  # by name, as Python 3.10 has no such builtin
+        return _accident_in_group(error, script)
     if _has_wrong_parameters(error, function):
-        kind = WRONG_PARAMETERS
-    for link in _chain(error):
-        if not kind:
-            kind, culprit = _kind_of(link, script), link
-    if not kind:
+        return _describe_accident(WRONG_PARAMETERS, error, error)
+    for cause in _chain(error):
+        kind = _kind_of(cause, script)
+        if kind:
+            return _describe_accident(kind, cause, error)
+    return None
+
+
+def _accident_in_group(group: BaseException, script: Script | None) -> AccidentFields | None:
+    """Describe an exception group by its first member, if all of its members are accidents."""
+    members = [accident_in(member, script) for member in getattr(group, "exceptions", ())]
+    if not members or not all(members):
         return None
+    first = members[0]
+    assert first is not None
+    return {**first, "types": [*first["types"], *type_names(group)]}
+
+
+def _describe_accident(kind: str, cause: BaseException, error: BaseException) -> AccidentFields:
+    """Describe the accident `cause`, which came out as `error`. The two may be the same."""
     return {
         "kind": kind,
-        "message": error_text(culprit),
-        "types": [*type_names(culprit), *type_names(error)],
-        "file": getattr(culprit, "filename", "") if kind == MISSING_FILE else "",
+        "message": error_text(cause),
+        "types": [*type_names(cause), *type_names(error)],
+        "file": getattr(cause, "filename", "") if kind == MISSING_FILE else "",
     }
 
 
 def _kind_of(error: BaseException, script: Script | None) -> str:
+    """Return the kind of accident that one exception is. Empty if it is none."""
     if script and is_use_of_failed_import(error, script):
         return MISSING_MODULE
     if script and is_method_of_another_type(error, script):
@@ -91,12 +110,12 @@ def _kind_of(error: BaseException, script: Script | None) -> str:
         return MISSING_FILE if is_relative else ""
     if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM):
         return DENIED
-    socket = sys.modules.get("_socket")
+    socket = sys.modules.get("_socket")  # if nothing imported it, this is not its error
     return DENIED if socket and isinstance(error, socket.gaierror) else ""
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:
-    """An exception, and those that it only passes on under another type."""
+    """Yield an exception, and then those that it only passes on under another type."""
     link: BaseException | None = error
     for _ in range(_LONGEST_CHAIN):
         if link is None:
@@ -104,7 +123,8 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
         yield link
         # Code that falls back after a failed try may well have a real bug in its fallback.
         is_fallback = isinstance(link.__context__, _TRIED_FIRST)
-        link = link.__cause__ or (None if is_fallback else link.__context__)
+        context = None if is_fallback else link.__context__
+        link = link.__cause__ or context
 
 
 def _has_wrong_parameters(error: BaseException, function: Any) -> bool:
@@ -122,12 +142,18 @@ def _is_misspelt_attribute(error: AttributeError) -> bool:
         return False
     if isinstance(error.obj, ModuleType):
         return True
-    classes, seen = [object], {id(object)}
-    for each in classes:
-        if error.name in vars(each) or error.name in getattr(each, "__dataclass_fields__", ()):
-            return False
-        for subclass in type.__subclasses__(each):
-            if id(subclass) not in seen:
-                seen.add(id(subclass))
+    return not _any_class_has(error.name)
+
+
+def _any_class_has(attribute: str) -> bool:
+    """Whether any class in this process defines an attribute, or has it as a dataclass's field."""
+    classes = [object]
+    seen_ids = {id(object)}
+    for cls in classes:  # the list grows as subclasses are found
+        if attribute in vars(cls) or attribute in getattr(cls, "__dataclass_fields__", ()):
+            return True
+        for subclass in type.__subclasses__(cls):
+            if id(subclass) not in seen_ids:
+                seen_ids.add(id(subclass))
                 classes.append(subclass)
-    return True
+    return False

@@ -4,78 +4,111 @@ import ast
 import re
 from types import CodeType
 
-from pytest_failuremap._source.names import bound_names, is_definition, used_names
+from pytest_failuremap._source.names import IMPORTS, bound_names, is_definition, used_names
 from pytest_failuremap._source.script import Script
 
 from .harness import load_boundary
 from .load_repair import HARNESS_NAMES
 
 _EXIT_WORDS = frozenset({"SystemExit", "exit"})
+# A line that starts a top-level statement other than a function or an import.
 _MORE_THAN_FUNCTIONS = re.compile(r"^(?!def |import |from )\w", re.M)
 
 
 def compile_repair(source: str, filename: str, entry: str, host: Script | None = None) -> CodeType:
-    """If it is an edited copy of a whole script, its own checks and exit are left out, and so is
-    what it has in common with the `host` script."""
-    is_simple = host is None or not _MORE_THAN_FUNCTIONS.search(source)
-    if is_simple and "check" not in source and "observations" not in source:
+    """Compile a repair's source as a module.
+
+    If it is an edited copy of a whole script, its own checks and exit are left out, and so is what
+    it has in common with `host`, the script that it is judged in.
+    """
+    may_repeat_host = host is not None and _MORE_THAN_FUNCTIONS.search(source)
+    may_have_checks = "check" in source or "observations" in source
+    if not may_repeat_host and not may_have_checks:  # spares most repairs a syntax tree
         return compile(source.removeprefix("\ufeff"), filename, "exec", dont_inherit=True)
     script = Script(source, filename)
     statements = _without_harness(script, entry)
-    return script.compile(*(_not_shared(statements, entry, host) if host else statements))
+    if host:
+        statements = _without_copied_fixtures(statements, entry, host)
+        statements = _without_shared_definitions(statements, entry, host)
+    return script.compile(*statements)
 
 
 def _without_harness(script: Script, entry: str) -> list[ast.stmt]:
+    """Return a repair's statements, less those below `solve` that run checks of its own or exit."""
     statements = script.statements
-    checks = [statements[position] for position in script.binders("check")]
-    binders = script.binders(entry)
-    if not binders or (checks and not any("observations" in script.words(c) for c in checks)):
-        return statements  # its `check` is only a helper
-    after = statements[binders[-1] + 1 :]
-    if not any(script.words(node) & HARNESS_NAMES for node in after):
+    solve_positions = script.binders(entry)
+    if not solve_positions or _has_check_as_helper(script):
         return statements
-    kept, tainted = statements[: binders[-1] + 1], {entry, *HARNESS_NAMES}
-    for node in after:
+    end_of_solve = solve_positions[-1] + 1
+    below_solve = statements[end_of_solve:]
+    if not any(script.words(node) & HARNESS_NAMES for node in below_solve):
+        return statements
+    kept = statements[:end_of_solve]
+    # A statement is part of the checks if it uses `solve`, the harness, or what such a one binds.
+    names_of_checks = {entry, *HARNESS_NAMES}
+    for node in below_solve:
         words = script.words(node)
-        is_tainted = bool(words & tainted and used_names(node) & tainted)
-        if is_tainted:
-            tainted |= bound_names(node)
-        if is_definition(node) or not (is_tainted or _is_exit(node, words)):
+        is_of_checks = bool(words & names_of_checks and used_names(node) & names_of_checks)
+        if is_of_checks:
+            names_of_checks |= bound_names(node)
+        if is_definition(node) or not (is_of_checks or _is_exit(node, words)):
             kept.append(node)
     return kept
 
 
-def _not_shared(statements: list[ast.stmt], entry: str, host: Script) -> list[ast.stmt]:
-    """A class, sentinel or log that the repair only repeats must be the very one that the checks
-    use, unless it depends on what the repair changed. Fixtures among the checks are theirs to run.
-    """
-    binders = host.binders(entry) or [0]
-    loaded = load_boundary(host, entry)
-    above = {ast.dump(node) for node in host.statements[: binders[0]]}
-    among_checks = {ast.dump(n) for n in host.statements[loaded + 1 :] if not is_definition(n)}
-    dumps = {node: ast.dump(node) for node in statements}
-    last = max((i for i, n in enumerate(statements) if entry in bound_names(n)), default=len(dumps))
-    is_copy = any("check" in bound_names(node) for node in statements)
-    own = [
-        n
-        for i, n in enumerate(statements)
-        if not (is_copy and i > last and dumps[n] in among_checks)
-    ]
-    shared = [n for n in own if dumps[n] in above and not _imports(n)]
-    while True:
-        kept = [node for node in own if node not in shared]
-        changed = {entry}.union(
-            *(bound_names(n) for n in kept if dumps[n] not in above or not _imports(n))
-        )
-        touched = [n for n in shared if (used_names(n) | bound_names(n)) & changed]
-        if not touched:
-            return kept
-        shared = [node for node in shared if node not in touched]
-
-
-def _imports(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Import | ast.ImportFrom)
+def _has_check_as_helper(script: Script) -> bool:
+    """Whether a repair has a `check` that keeps no log, and so is not a copy of the harness."""
+    checks = [script.statements[position] for position in script.binders("check")]
+    return bool(checks) and not any("observations" in script.words(node) for node in checks)
 
 
 def _is_exit(node: ast.stmt, words: set[str]) -> bool:
     return isinstance(node, ast.Raise | ast.Expr) and bool(words & _EXIT_WORDS)
+
+
+def _without_copied_fixtures(
+    statements: list[ast.stmt], entry: str, host: Script
+) -> list[ast.stmt]:
+    """Drop what a copy of a whole script repeats from among the host's checks, which run it."""
+    is_copy = any("check" in bound_names(node) for node in statements)
+    if not is_copy:
+        return statements
+    end_of_solve = len(statements)
+    for position, node in enumerate(statements):
+        if entry in bound_names(node):
+            end_of_solve = position + 1
+    among_checks = host.statements[load_boundary(host, entry) + 1 :]
+    fixtures = {ast.dump(node) for node in among_checks if not is_definition(node)}
+    below_solve = [node for node in statements[end_of_solve:] if ast.dump(node) not in fixtures]
+    return statements[:end_of_solve] + below_solve
+
+
+def _without_shared_definitions(
+    statements: list[ast.stmt], entry: str, host: Script
+) -> list[ast.stmt]:
+    """Drop what a repair repeats from above the host's `solve`, so that it gets the host's.
+
+    A class, sentinel or log must be the very one that the checks use. The repair keeps its own
+    only if that depends on something which the repair changed. It also keeps its imports.
+    """
+    solve_positions = host.binders(entry) or [0]
+    above_solve = {ast.dump(node) for node in host.statements[: solve_positions[0]]}
+    shared = []
+    changed_names = {entry}
+    for node in statements:
+        if ast.dump(node) not in above_solve:
+            changed_names |= bound_names(node)
+        elif not isinstance(node, IMPORTS):
+            shared.append(node)
+    while True:
+        affected = [node for node in shared if _mentions(node, changed_names)]
+        if not affected:
+            return [node for node in statements if node not in shared]
+        for node in affected:
+            shared.remove(node)
+            changed_names |= bound_names(node)
+
+
+def _mentions(node: ast.stmt, names: set[str]) -> bool:
+    """Whether a statement reads or binds any of these names."""
+    return not names.isdisjoint(used_names(node) | bound_names(node))

@@ -15,23 +15,32 @@ _EVERYTHING = frozenset({"Exception", "BaseException"})
 
 
 def catches_everything(handler: ast.ExceptHandler) -> bool:
+    """Whether a handler is a bare `except`, or names `Exception` or `BaseException`."""
     return handler.type is None or bool(used_names(handler.type) & _EVERYTHING)
 
 
 def with_handler_probes(statement: ast.stmt) -> ast.stmt:
-    """A copy of a statement that reports each exception which it handles or suppresses."""
+    """Return a copy of a statement that reports each exception which it handles or suppresses."""
     probed = copy.deepcopy(statement)
     may_hide_typo = not _only_tries_the_standard_library(statement)
     for node in list(ast.walk(probed)):
         if isinstance(node, ast.ExceptHandler):
-            node.body.insert(0, _probe(node, may_hide_typo and catches_everything(node)))
+            takes_everything = may_hide_typo and catches_everything(node)
+            node.body.insert(0, _probe(node, takes_everything=takes_everything))
         elif isinstance(node, ast.With):
-            for manager in (item.context_expr for item in node.items):
-                if isinstance(manager, ast.Call) and called_name(manager) == "suppress":
-                    probe = _probe(node, may_hide_typo and bool(used_names(manager) & _EVERYTHING))
-                    handler = ast.ExceptHandler(None, None, [probe, ast.Raise()])
-                    node.body = [ast.Try(node.body, [handler], [], [])]
+            _probe_suppressed(node, may_hide_typo=may_hide_typo)
     return ast.fix_missing_locations(probed)
+
+
+def _probe_suppressed(block: ast.With, *, may_hide_typo: bool) -> None:
+    """Put the body of `with suppress(...)` into a `try` that reports and raises again."""
+    for item in block.items:
+        manager = item.context_expr
+        if isinstance(manager, ast.Call) and called_name(manager) == "suppress":
+            takes_everything = may_hide_typo and bool(used_names(manager) & _EVERYTHING)
+            probe = _probe(block, takes_everything=takes_everything)
+            handler = ast.ExceptHandler(type=None, name=None, body=[probe, ast.Raise()])
+            block.body = [ast.Try(block.body, handlers=[handler], orelse=[], finalbody=[])]
 
 
 def _only_tries_the_standard_library(statement: ast.stmt) -> bool:
@@ -44,6 +53,7 @@ def _only_tries_the_standard_library(statement: ast.stmt) -> bool:
     )
 
 
-def _probe(place: ast.AST, takes_everything: bool) -> ast.stmt:
+def _probe(place: ast.AST, *, takes_everything: bool) -> ast.stmt:
+    """Make the statement that calls `AccidentWatch.note_handled`."""
     call = ast.Call(ast.Name(HANDLED_NAME, ast.Load()), [ast.Constant(takes_everything)], [])
     return ast.copy_location(ast.Expr(call), place)

@@ -1,4 +1,7 @@
-"""Puts probes into a script's statements, and reports what they see as it runs."""
+"""Puts probes into a script's statements, to learn which of its checks are never reached.
+
+A probe is a call that we add, and that reports its place the first time that it runs.
+"""
 
 import ast
 import copy
@@ -22,6 +25,7 @@ class Probes:
         self._process_id = os.getpid()
 
     def reach(self, point: Point) -> None:
+        """Report a point, unless it has been reached before."""
         if point not in self._reached:
             self._reached.add(point)
             if os.getpid() == self._process_id:  # the channel would end a fork that wrote to it
@@ -38,28 +42,31 @@ class Probes:
 
 
 def with_probes(statement: ast.stmt) -> ast.stmt:
-    """A copy of a statement, with a probe before each statement in it and on each checking call."""
+    """Return a copy of a statement, with a probe at each statement and checking call in it."""
     probed: ast.stmt = copy.deepcopy(statement)
     for node in list(ast.walk(probed)):
         if isinstance(node, ast.Call) and is_checking_call(node):
-            node.func = probe_call("on_call", node, ast.Constant(point_of(node)), node.func)  # type: ignore[arg-type]
+            node.func = _probe_call("on_call", node, node.func)
         for name, value in ast.iter_fields(node):
             if isinstance(value, list) and value and isinstance(value[0], ast.stmt):
                 setattr(node, name, _probed_block(value))
     return ast.fix_missing_locations(probed)
 
 
-def probe_call(method: str, place: Site, *arguments: ast.expr) -> ast.expr:
-    """A call of one of the probes' methods, which tracebacks show as standing at `place`."""
+def _probe_call(method: str, place: Site, *arguments: ast.expr) -> ast.expr:
+    """Make a call of a method of `Probes`, with the point of `place` as its first argument."""
     function = ast.Attribute(ast.Name(PROBES_NAME, ast.Load()), method, ast.Load())
-    return ast.copy_location(ast.Call(function, list(arguments), []), place)
+    point = ast.Constant(point_of(place))  # type: ignore[arg-type]  # a tuple compiles as well
+    return ast.copy_location(ast.Call(function, [point, *arguments], []), place)
 
 
 def _probed_block(block: list[ast.stmt]) -> list[ast.stmt]:
+    """Return a block with a probe before each of its statements."""
     probed: list[ast.stmt] = []
     for node in block:
-        call = probe_call("reach", node, ast.Constant(point_of(node)))  # type: ignore[arg-type]
-        probe = ast.copy_location(ast.Expr(call), node)
-        is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-        probed += [node, probe] if is_docstring else [probe, node]
+        probe = ast.copy_location(ast.Expr(_probe_call("reach", node)), node)
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            probed += [node, probe]  # a docstring is one only while it comes first
+        else:
+            probed += [probe, node]
     return probed

@@ -18,6 +18,7 @@ class RaisesCheck:
     """Stands around one `pytest.raises` block, and reports its verdict.
 
     An exception of another type goes through, and fails the check as it would fail any other.
+    `report` takes the label and a complaint, which is empty for a pass.
     """
 
     def __init__(
@@ -34,30 +35,35 @@ class RaisesCheck:
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> bool:
+        if error is None:  # `pytest.raises` took the exception that it expected
+            self._report(self._label, "")
+            return True
         did_not_raise = isinstance(error, sys.modules["pytest"].fail.Exception)
-        if error is None or did_not_raise or (self._labels_only and isinstance(error, Exception)):
-            self._report(self._label, f"did not raise {self._expected}" if error else "")
+        if did_not_raise or (self._labels_only and isinstance(error, Exception)):
+            self._report(self._label, f"did not raise {self._expected}")
             return True
         return False
 
 
 def spellings_of_raises(script: Script) -> set[str]:
-    """How a script that uses it may spell `pytest.raises`, going by its imports."""
+    """Return each way in which a script's imports let it spell `pytest.raises`."""
     spellings: set[str] = set()
     if not script.mentions("raises"):
         return spellings
     for node in ast.walk(ast.Module(script.statements, [])):
         if isinstance(node, ast.Import):
-            names = (each.asname or each.name for each in node.names if each.name == "pytest")
-            spellings |= {f"{name}.raises" for name in names}
+            for alias in node.names:
+                if alias.name == "pytest":
+                    spellings.add(f"{alias.asname or 'pytest'}.raises")
         elif isinstance(node, ast.ImportFrom) and node.module == "pytest":
-            wanted = (each for each in node.names if each.name in ("raises", "*"))
-            spellings |= {each.asname or "raises" for each in wanted}
+            for alias in node.names:
+                if alias.name in ("raises", "*"):
+                    spellings.add(alias.asname or "raises")
     return spellings
 
 
 def with_raises_checks(statement: ast.stmt, spellings: set[str]) -> ast.stmt:
-    """A copy of a statement, with a `RaisesCheck` around each `pytest.raises` block in it."""
+    """Return a copy of a statement, with a `RaisesCheck` around each `pytest.raises` block."""
     statement = copy.deepcopy(statement)
     for node in list(ast.walk(statement)):
         if not isinstance(node, ast.With):
@@ -71,7 +77,10 @@ def with_raises_checks(statement: ast.stmt, spellings: set[str]) -> ast.stmt:
 
 
 def _raises_check(block: ast.With, call: ast.Call) -> ast.expr:
-    """Its label is made of the block's last line, as in `solve(1, -3) raises ValueError`."""
+    """Make the call that creates a block's `RaisesCheck`.
+
+    Its label is made of the block's last line, as in `solve(1, -3) raises ValueError`.
+    """
     expected = ast.unparse(call.args[0]) if call.args else "an exception"
     last_line = ast.unparse(block.body[-1]).partition("\n")[0][:_LONGEST_CALL]
     arguments: list[ast.expr] = [

@@ -28,55 +28,63 @@ class ReadWatcher(Account):
         self._namespace = namespace
         self._main_thread = get_ident()
         self._scratch = os.path.join(os.getcwd(), "")
-        self._entry: object = None
-        self._code_of_entry: set[int] = set()
+        self._solve: object = None
+        self._code_ids_of_solve: set[int] = set()
 
     def start(self, *, follows_calls: bool) -> None:
+        """Start to report the files that are used, and with `follows_calls` the functions too."""
         watcher = watcher_of_this_process()
         self._misses = watcher.watching_misses()  # kept, or collecting it would end the block
         self._misses.__enter__()
         watcher.start(self, follows_calls=follows_calls)
 
     def role_of(self, frame: FrameType) -> Role | None:
+        """Say whether a frame works for the code under test or for the checks. None if neither."""
         is_in_script = False
-        for each in self._stack(frame):
-            if self._is_under_test(each):
+        for caller in self._stack(frame):
+            if self._is_under_test(caller):
                 return "tested"
-            if each.f_code.co_filename != self._script.filename:
+            if caller.f_code.co_filename != self._script.filename:
                 continue
             if self._script.code_lines is None:
                 is_in_script = True  # only the rest of the stack tells whether this is `solve`
             else:
                 first, last = self._script.code_lines
-                return "tested" if first <= each.f_lineno <= last else "judge"
+                return "tested" if first <= caller.f_lineno <= last else "judge"
         return "judge" if is_in_script else None
 
     def _send(self, use: Use) -> None:
+        """Report a use, unless it is of the empty folder that this process was started in."""
         if not os.path.join(use.path, "").startswith(self._scratch):
             self._channel.send(["use", use])
 
     def _stack(self, frame: FrameType) -> Iterator[FrameType]:
-        """A frame and its callers. Another thread works for whatever the main one is doing."""
+        """Yield a frame and its callers. Another thread works for what the main one is doing."""
         yield from callers(frame)
         if get_ident() != self._main_thread:
             yield from callers(sys._current_frames().get(self._main_thread))
 
     def _is_under_test(self, frame: FrameType) -> bool:
+        """Whether a frame is a call of `solve`, or runs the code of `solve` or of the repair."""
         if frame.f_code is Observer.call.__code__ or frame.f_globals.get("__name__") == MODULE_NAME:
             return True
         # The checks themselves call the methods of a class, and run a generator.
-        entry = self._namespace.get(self._script.entry)
-        if entry is not self._entry:
-            self._entry, self._code_of_entry = entry, set(map(id, _code_of(entry)))
-        return id(frame.f_code) in self._code_of_entry
+        solve = self._namespace.get(self._script.entry)
+        if solve is not self._solve:
+            self._solve = solve
+            self._code_ids_of_solve = {id(code) for code in _code_of(solve)}
+        return id(frame.f_code) in self._code_ids_of_solve
 
 
-def _code_of(entry: object) -> Iterator[CodeType]:
+def _code_of(solve: object) -> Iterator[CodeType]:
     """Yield the code of a function, or of each method of a class."""
-    waiting = [entry]
-    if isinstance(entry, type):
-        waiting = [member for base in entry.__mro__[:-1] for member in vars(base).values()]
-    for function in waiting:
+    waiting: list[object] = []
+    if isinstance(solve, type):
+        for base in solve.__mro__[:-1]:  # the last is `object`
+            waiting += vars(base).values()
+    else:
+        waiting.append(solve)
+    for function in waiting:  # the list grows as wrappers are opened
         if isinstance(function, FunctionType):
             yield function.__code__
         elif isinstance(function, property):

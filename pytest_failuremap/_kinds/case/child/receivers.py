@@ -1,4 +1,7 @@
-"""Explains a missing attribute by where its object came from in the script."""
+"""Finds two accidents by reading where the script got the object that an operation failed on.
+
+That object is the receiver: `seen` in `seen.add(x)`, or `parse` in `parse(text)`.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -8,6 +11,7 @@ from pytest_failuremap._source.script import Script
 
 from .tracebacks import last_place
 
+# The syntax that always makes a value of one type.
 _DISPLAYS = {
     ast.List: list,
     ast.ListComp: list,
@@ -18,7 +22,7 @@ _DISPLAYS = {
     ast.Tuple: tuple,
     ast.JoinedStr: str,
 }
-_CONSTRUCTORS = {each.__name__: each for each in (list, dict, set, tuple, str)}
+_CONSTRUCTORS = {"list": list, "dict": dict, "set": set, "tuple": tuple, "str": str}
 
 
 def is_use_of_failed_import(error: BaseException, script: Script) -> bool:
@@ -27,13 +31,26 @@ def is_use_of_failed_import(error: BaseException, script: Script) -> bool:
     is_call = isinstance(error, TypeError) and str(error) == "'NoneType' object is not callable"
     if not (is_attribute or is_call):
         return False
-    tried = (node.body for node in _nodes(script) if isinstance(node, ast.Try))
-    imports = [node for body in tried for node in body if isinstance(node, IMPORTS)]
-    optional = set().union(*map(bound_names, imports))
     frame, _ = last_place(error)
-    values = {**frame.f_globals, **frame.f_locals} if frame else {}
-    names = optional.intersection(map(ast.unparse, _receivers(error, script)))
-    return any(values.get(name, False) is None for name in names)
+    if frame is None:
+        return False
+    variables = {**frame.f_globals, **frame.f_locals}
+    optional = _names_imported_in_a_try(script)
+    for receiver in _receivers(error, script):
+        name = ast.unparse(receiver)
+        if name in optional and name in variables and variables[name] is None:
+            return True
+    return False
+
+
+def _names_imported_in_a_try(script: Script) -> set[str]:
+    names: set[str] = set()
+    for node in _nodes(script):
+        if isinstance(node, ast.Try):
+            for statement in node.body:
+                if isinstance(statement, IMPORTS):
+                    names |= bound_names(statement)
+    return names
 
 
 def is_method_of_another_type(error: BaseException, script: Script) -> bool:
@@ -41,11 +58,11 @@ def is_method_of_another_type(error: BaseException, script: Script) -> bool:
     if not isinstance(error, AttributeError) or error.obj is None:
         return False
     receivers = _receivers(error, script)
-    return any(_written_types(each, script) == {type(error.obj)} for each in receivers)
+    return any(_written_types(receiver, script) == {type(error.obj)} for receiver in receivers)
 
 
 def _receivers(error: BaseException, script: Script) -> Iterator[ast.expr]:
-    """What the line that failed asks for the missing attribute, or else what it calls."""
+    """Yield what the failed line asks for the missing attribute, or for a TypeError, calls."""
     frame, line = last_place(error)
     if frame is None or frame.f_code.co_filename != script.filename:
         return
@@ -58,33 +75,41 @@ def _receivers(error: BaseException, script: Script) -> Iterator[ast.expr]:
 
 
 def _written_types(receiver: ast.expr, script: Script) -> set[type | None]:
-    """The type of each value that the script gives it. None stands for any that is no literal."""
-    if kind := _literal_type(receiver):
-        return {kind}
+    """Return the type of each value that the script gives the receiver.
+
+    None stands for a value that is no literal, so that its type is unknown.
+    """
+    own_type = _literal_type(receiver)
+    if own_type:
+        return {own_type}
     text = ast.unparse(receiver)
-    values: dict[ast.expr, ast.expr | None] = {}
+    value_of_target: dict[ast.expr, ast.expr | None] = {}
     types: set[type | None] = set()
     for node in _nodes(script):  # a statement comes before its targets
         match node:
             case ast.Assign(targets, value):
-                values.update(dict.fromkeys(targets, value))
+                value_of_target.update(dict.fromkeys(targets, value))
             case ast.AnnAssign(target, value=assigned):
-                values[target] = assigned
+                value_of_target[target] = assigned
             case ast.arg(name) if name == text:
                 types.add(None)
             case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
                 if ast.unparse(node) == text:
-                    types.add(_literal_type(values.get(node)))
+                    types.add(_literal_type(value_of_target.get(node)))
     return types
 
 
 def _literal_type(node: ast.expr | None) -> type | None:
+    """Return `list` for `[1]` or `list(x)`, and so on. None if the syntax shows no type."""
     match node:
         case ast.Constant(value):
             return type(value)
         case ast.Call(ast.Name(name)):
             return _CONSTRUCTORS.get(name)
-    return next((kind for form, kind in _DISPLAYS.items() if isinstance(node, form)), None)
+    for syntax, value_type in _DISPLAYS.items():
+        if isinstance(node, syntax):
+            return value_type
+    return None
 
 
 def _nodes(script: Script) -> Iterator[ast.AST]:

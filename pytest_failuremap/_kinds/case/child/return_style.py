@@ -2,7 +2,6 @@
 
 import dis
 from functools import lru_cache, partial
-from itertools import pairwise
 from types import CodeType
 from typing import Any
 
@@ -22,12 +21,14 @@ def returns_verdict(check: Any) -> bool:
 
 @lru_cache
 def _returns_a_value(code: CodeType) -> bool:
-    for before, step in pairwise([None, *dis.get_instructions(code)]):
-        assert step is not None
-        if step.opname == "RETURN_CONST" and step.argval is not None:
+    """Whether any way out of a function returns something other than a literal None."""
+    follows_none = False
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "RETURN_CONST" and instruction.argval is not None:
             return True
-        if step.opname == "RETURN_VALUE":
-            follows_none = before and before.opname == "LOAD_CONST" and before.argval is None
-            if step.is_jump_target or not follows_none:
-                return True
+        # A jump may arrive with another value than the None that is loaded just above.
+        may_have_value = instruction.is_jump_target or not follows_none
+        if instruction.opname == "RETURN_VALUE" and may_have_value:
+            return True
+        follows_none = instruction.opname == "LOAD_CONST" and instruction.argval is None
     return False

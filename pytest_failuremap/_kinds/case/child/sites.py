@@ -23,7 +23,7 @@ def point_of(node: Site) -> Point:
 
 
 def called_name(call: ast.Call) -> str:
-    """The `f` of `f(x)` or `a.f(x)`. Empty if what is called has no name."""
+    """Return the `f` of `f(x)` or `a.f(x)`. Empty if what is called has no name."""
     match call.func:
         case ast.Name(name) | ast.Attribute(attr=name):
             return name
@@ -44,20 +44,22 @@ def is_plain_check(script: Script, node: ast.stmt) -> bool:
         case ast.Expr(ast.Call(ast.Name("check"))):
             if script.text(node).count("check") == 1:  # spares most statements the walk
                 return True
-            return sum(isinstance(n, ast.Name) and n.id == "check" for n in ast.walk(node)) == 1
+            names = [part.id for part in ast.walk(node) if isinstance(part, ast.Name)]
+            return names.count("check") == 1
     return False
 
 
 def written_statements(script: Script, entry: str, code_lines: CodeLines) -> dict[int, ast.stmt]:
-    """The top-level statements that are not the stage's own code, by position."""
+    """Return the top-level statements that are not the stage's own code, by position."""
     statements = enumerate(script.statements)
     if code_lines is None:
-        return {at: node for at, node in statements if at not in script.binders(entry)}
+        solve_positions = script.binders(entry)
+        return {position: node for position, node in statements if position not in solve_positions}
     first, last = code_lines
-    return {at: node for at, node in statements if not first <= node.lineno <= last}
+    return {position: node for position, node in statements if not first <= node.lineno <= last}
 
 
-def _fails(node: ast.AST) -> bool:
+def _is_explicit_failure(node: ast.AST) -> bool:
     """Whether a node is `raise AssertionError(...)` or a call such as `pytest.fail(...)`."""
     if isinstance(node, ast.Raise):
         return "AssertionError" in used_names(node)
@@ -65,20 +67,23 @@ def _fails(node: ast.AST) -> bool:
 
 
 class Sites:
-    """The sites of one script."""
+    """Finds the sites of one script, and the statements that need probes."""
 
     def __init__(self, script: Script, entry: str, code_lines: CodeLines) -> None:
         self._script = script
         self._entry = entry
         self.written = written_statements(script, entry, code_lines)
+        """The top-level statements in which to look for sites, by position."""
         self._helpers: set[str] = {"check"}
+        """The names of the script's functions that have sites."""
         self.probed: list[int] = []
-        """The statements that hold a site which need not run when they do."""
-        if code_lines is not None or any(map(self._may_hide_checks, self.written.values())):
+        """The positions of the statements that hold a site which need not run when they do."""
+        is_short = code_lines is not None
+        if is_short or any(self._may_hide_checks(node) for node in self.written.values()):
             self._find_probed()
 
     def within(self, node: ast.AST) -> Iterator[Site]:
-        """The sites in a node. Calling a function of the script that has sites is one too."""
+        """Yield the sites in a node. A call of a function that has sites is one too."""
         for part in ast.walk(node):
             match part:
                 case ast.Assert():
@@ -95,34 +100,46 @@ class Sites:
         """Whether a function tests `solve` with no site, so that its start must stand for one."""
         if self._entry not in used_names(function):
             return False
-        is_test = function.name.startswith("test") or any(map(_fails, ast.walk(function)))
-        return is_test and not any(site for node in function.body for site in self.within(node))
+        is_test = function.name.startswith("test") or any(
+            _is_explicit_failure(node) for node in ast.walk(function)
+        )
+        return is_test and not any(self._has_site(node) for node in function.body)
+
+    def _has_site(self, node: ast.AST) -> bool:
+        return any(self.within(node))
 
     def _find_probed(self) -> None:
-        others = {
+        """Fill in `_helpers`, and then `probed`."""
+        candidates = {
             position: node
             for position, node in self.written.items()
             if not isinstance(node, IMPORTS) and not is_plain_check(self._script, node)
         }
-        while names := self._new_helpers(list(others.values())):
-            self._helpers |= names
-        for position, node in others.items():
+        while True:  # a function that calls a helper is a helper too
+            new_helpers = self._new_helpers(list(candidates.values()))
+            if not new_helpers:
+                break
+            self._helpers |= new_helpers
+        for position, node in candidates.items():
             if any(site is not node for site in self.within(node)):
                 self.probed.append(position)
 
     def _new_helpers(self, statements: list[ast.stmt]) -> set[str]:
-        """The functions with sites, and the other names for them, that are not known yet."""
+        """Name the functions with sites, and their aliases, that are not in `_helpers` yet."""
         names = set()
         for node in statements:
             match node:
-                case ast.FunctionDef() | ast.AsyncFunctionDef() if any(self.within(node)):
+                case ast.FunctionDef() | ast.AsyncFunctionDef() if self._has_site(node):
                     names.add(node.name)
                 case ast.Assign(value=ast.Name(name)) if name in self._helpers:
                     names |= bound_names(node)
         return names - self._helpers
 
     def _may_hide_checks(self, node: ast.stmt) -> bool:
-        """In a published script, only checks in something like a test function have to run."""
+        """Whether a statement is a class, or a function with no parameters, that mentions `check`.
+
+        In a published script, only checks in something so like a test have to run.
+        """
         if not isinstance(node, DEFINITIONS) or (isinstance(node, FUNCTIONS) and node.args.args):
             return False
         return "check" in self._script.words(node)

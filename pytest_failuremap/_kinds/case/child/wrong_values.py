@@ -8,6 +8,7 @@ from typing import Any
 from pytest_failuremap._values.plain import Fields, Member, NotPlain, reduce
 
 _FAR = 1_000_003  # odd, and beyond any usual tolerance
+# What `check` may raise for a value of a shape that it does not expect.
 _MISFITS = (TypeError, AttributeError, LookupError, ValueError, ArithmeticError)
 
 
@@ -19,11 +20,13 @@ def with_wrong_values(check: Callable[..., Any], script_file: str) -> Callable[.
     """Wrap `check`, so that each call is first made with several others in place of `actual`."""
 
     def checked(*args: Any, **kwargs: Any) -> Any:
-        named = dict(zip(("label", "actual", "expected"), args, strict=False)) | kwargs
+        named = dict(zip(("label", "actual", "expected"), args, strict=False))
+        named.update(kwargs)
         if "actual" not in named or callable(named["actual"]):
             raise NothingToChange
 
         def gives_verdict_on(wrong: object) -> bool:
+            """Call `check` with `wrong` as the actual value. False if it could not take that."""
             try:
                 if len(args) > 1:
                     check(args[0], wrong, *args[2:], **kwargs)
@@ -50,12 +53,13 @@ def _is_raised_on_purpose(error: BaseException, script_file: str) -> bool:
     while place.tb_next:
         place = place.tb_next
     code = place.tb_frame.f_code
-    return (
-        code.co_filename == script_file and opname[code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
-    )
+    if code.co_filename != script_file:
+        return False
+    return opname[code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
 
 
 def _wrong_values(actual: object) -> list[Any]:
+    """Return the values to try in place of `actual`."""
     try:
         return [*_others_like(reduce(actual)), None]
     except NotPlain:  # `check` is never given such a value by a repair
@@ -63,7 +67,7 @@ def _wrong_values(actual: object) -> list[Any]:
 
 
 def _others_like(value: Any) -> list[Any]:
-    """Values of the same type as a plain one. Some differ in size, and some only in content."""
+    """Return other values of a plain value's type. Some differ in size, some only in content."""
     match value:
         case bool():
             return [not value]
@@ -75,7 +79,8 @@ def _others_like(value: Any) -> list[Any]:
         case bytes() | bytearray():
             return [value[:0], value + b"?"]
         case list() | tuple() | set() | frozenset():
-            return list(map(type(value), [[], [*value, _FAR], *_other_contents(value)]))
+            contents = [[], [*value, _FAR], *_other_contents(value)]
+            return [type(value)(items) for items in contents]
         case Fields():
             others = _other_mappings(value)
             return [Fields(value.__type_name__, fields) for fields in others]
@@ -87,24 +92,29 @@ def _others_like(value: Any) -> list[Any]:
 
 
 def _other_mappings(mapping: dict[Any, Any]) -> list[dict[Any, Any]]:
+    """Return dictionaries with the same keys, and every value changed."""
     contents = _other_contents(dict.values(mapping))
     return [dict(zip(mapping, values, strict=True)) for values in contents]
 
 
 def _other_contents(items: Iterable[Any]) -> list[list[Any]]:
-    """Lists in which every item is changed: in its first way, then in its second, and so on."""
+    """Return lists in which every item is changed: in its first way, then its second, and so on."""
     choices = [_others_like(item) or [_FAR] for item in items]
-    most = max(map(len, choices), default=0)
-    return [[ways[turn % len(ways)] for ways in choices] for turn in range(most)]
+    most_ways = max((len(ways) for ways in choices), default=0)
+    contents = []
+    for turn in range(most_ways):
+        contents.append([ways[turn % len(ways)] for ways in choices])
+    return contents
 
 
 def _other_amounts(value: Any) -> list[Any]:
-    """For what is left of plain data: a `Decimal` or the like, a date or a time, or None."""
+    """Return other values for the rest of plain data: `Decimal` and the like, dates, and None."""
     kind = type(value)
     if kind.__module__ in ("decimal", "fractions") or kind is complex:
         return [value + _FAR, -value - _FAR]
     if kind.__module__ != "datetime":
         return [_FAR]
-    if zone := getattr(value, "tzinfo", None):
+    zone = getattr(value, "tzinfo", None)
+    if zone:  # an aware value cannot be ordered against a naive one
         return [kind.min.replace(tzinfo=zone), kind.max.replace(tzinfo=zone)]
     return [kind.min, kind.max]

@@ -1,4 +1,7 @@
-"""Which statement makes which check, so that a run with gaps still lines up with the labels."""
+"""Lines up what a run saw with the case's labels, even if some statements failed on the way.
+
+That takes the script's layout: which top-level statement makes which check.
+"""
 
 from __future__ import annotations
 
@@ -28,36 +31,41 @@ class Place(NamedTuple):
 
 
 def written_layout(script: Script | None, entry: str, *, is_short: bool) -> list[Place] | None:
-    """Read the layout from the script, if every check is a statement with a literal label."""
-    if script is None or len(definers := script.binders("check")) != 1:
+    """Read the layout from the script. None unless each check is one call with a literal label."""
+    if script is None:
+        return None
+    check_definitions = script.binders("check")
+    if len(check_definitions) != 1:
         return None
     if is_short and spellings_of_raises(script):
         return None
-    loaded = load_boundary(script, entry)
+    last_to_load = load_boundary(script, entry)
     places = []
     for position, node in enumerate(statements_to_run(script, entry, is_short=is_short)):
         label = _literal_label(node)
-        if label is not None and position > loaded and is_plain_check(script, node):
+        if label is not None and position > last_to_load and is_plain_check(script, node):
             places.append(Place(position, label))
-        elif position != definers[0] and _may_check(node, script.text(node)):
+        elif position != check_definitions[0] and _may_check(node, script.text(node)):
             return None
     return places or None
 
 
 def observed_layout(
-    run: StageTranscript, script: Script | None, labels_only: Callable[[], StageTranscript]
+    run: StageTranscript, script: Script | None, run_for_labels: Callable[[], StageTranscript]
 ) -> list[Place]:
     """Take the layout from a run of the stage.
 
     Where that was cut short, a second run with a stand-in for `solve` finds the missing labels.
     """
-    stand_in = labels_only().steps if run.faults and not run.unloadable else {}
+    stand_in_steps = {}
+    if run.faults and not run.unloadable:
+        stand_in_steps = run_for_labels().steps
     places = []
     for position, step in run.steps.items():
         labels = [seen.label or "" for seen in step.checks]
         if script and step.fault and 0 <= position < len(script.statements):
             node = script.statements[position]
-            missed = stand_in.get(position, StatementResult()).checks[len(labels) :]
+            missed = stand_in_steps.get(position, StatementResult()).checks[len(labels) :]
             labels += [seen.label or "" for seen in missed]
             if not labels and "check" in used_names(node):
                 labels = [_literal_label(node) or ""]
@@ -68,16 +76,20 @@ def observed_layout(
 def line_up(
     run: StageTranscript, labels: Sequence[str], layout: Callable[[], list[Place]]
 ) -> list[Observation]:
-    """One observation for each label. Nothing that went wrong in the run is left out of all."""
+    """Return one observation for each label. `layout` is called only if the run has gaps.
+
+    A failure that belongs to no label is a stray. If every check passed, the first stray takes the
+    last check's place, so that a run in which anything went wrong never passes.
+    """
     if run.unloadable:
         return [run.unloadable] * len(labels)
-    checks = run.checks
-    if not run.faults and [seen.label for seen in checks] == list(labels):
-        lined_up, strays = checks, list[Observation]()
-    else:
-        lined_up, strays = _by_statement(run, Counter(place.statement for place in layout()))
-        strays += [_unplanned(seen) for seen in lined_up[len(labels) :] if not seen.passed]
-        lined_up = [*lined_up, *[_NOT_REACHED] * len(labels)][: len(labels)]
+    lined_up = run.checks
+    strays: list[Observation] = []
+    if run.faults or [seen.label for seen in lined_up] != list(labels):
+        checks_due = Counter(place.statement for place in layout())
+        lined_up, strays = _line_up_by_statement(run, checks_due)
+        strays += _unplanned_failures(lined_up[len(labels) :])
+        lined_up = _fitted(lined_up, len(labels))
     if run.exit_failed:
         message = "passed, but the script then exited with an error code"
         strays.append(Observation("exited", message=message))
@@ -86,16 +98,17 @@ def line_up(
     return lined_up
 
 
-def _by_statement(
-    run: StageTranscript, owed: Counter[int]
+def _line_up_by_statement(
+    run: StageTranscript, checks_due: Counter[int]
 ) -> tuple[list[Observation], list[Observation]]:
-    """The observations in their places, and the failures that have no place."""
+    """Return as many observations for each statement as it is due to make, and the strays."""
     lined_up: list[Observation] = []
     strays: list[Observation] = []
     earlier_fault = None
-    for position in sorted(owed.keys() | run.steps.keys()):
-        step, count = run.steps.get(position, StatementResult()), owed[position]
-        strays += [_unplanned(seen) for seen in step.checks[count:] if not seen.passed]
+    for position in sorted(checks_due.keys() | run.steps.keys()):
+        step = run.steps.get(position, StatementResult())
+        count = checks_due[position]
+        strays += _unplanned_failures(step.checks[count:])
         if not count:
             # `solve(data)` on a line of its own belongs to the check that follows it.
             earlier_fault = earlier_fault or step.fault
@@ -104,24 +117,44 @@ def _by_statement(
         if step.fault and len(made) < count:
             made.append(step.fault)
         elif step.fault:
-            strays.append(_afterwards(step.fault))
-        made += [_NOT_REACHED] * (count - len(made))
-        lined_up += [earlier_fault or made[0], *made[1:]]
-        earlier_fault = None
-    return lined_up, strays + ([_afterwards(earlier_fault)] if earlier_fault else [])
+            strays.append(_after_the_checks(step.fault))
+        made = _fitted(made, count)
+        if earlier_fault:
+            made[0] = earlier_fault
+            earlier_fault = None
+        lined_up += made
+    if earlier_fault:
+        strays.append(_after_the_checks(earlier_fault))
+    return lined_up, strays
 
 
-def _unplanned(seen: Observation) -> Observation:
-    message = f'fails "{seen.label}", a check that the broken stage never makes'
-    return replace(seen, label=None, message=message) if seen.label is not None else seen
+def _fitted(observations: list[Observation], count: int) -> list[Observation]:
+    """Cut a list to `count` observations, or fill it up with ones that were not reached."""
+    return observations[:count] + [_NOT_REACHED] * (count - len(observations))
 
 
-def _afterwards(fault: Observation) -> Observation:
+def _unplanned_failures(extra: list[Observation]) -> list[Observation]:
+    """Return the failures among checks that have no label to go with, reworded to say so."""
+    failures = []
+    for seen in extra:
+        if seen.passed:
+            continue
+        if seen.label is None:
+            failures.append(seen)
+        else:
+            message = f'fails "{seen.label}", a check that the broken stage never makes'
+            failures.append(replace(seen, label=None, message=message))
+    return failures
+
+
+def _after_the_checks(fault: Observation) -> Observation:
+    """Reword a fault that came after its checks. It is a catch only if `solve` was called."""
     message = f"passed, but the script then {fault.message}"
     return replace(fault, message=message, is_catch=bool(fault.calls))
 
 
 def _literal_label(node: ast.stmt) -> str | None:
+    """Return the "a" of the statement `check("a", ...)`. None for any other statement."""
     match node:
         case ast.Expr(ast.Call(ast.Name("check"), [ast.Constant(str(label)), *_])):
             return label
@@ -129,6 +162,7 @@ def _literal_label(node: ast.stmt) -> str | None:
 
 
 def _may_check(node: ast.stmt, text: str) -> bool:
+    """Whether a statement uses `check` or the log. Its `text` rules most out without a walk."""
     if "check" not in text and "observations" not in text:
         return False
     return bool(used_names(node) & {"check", "observations"})

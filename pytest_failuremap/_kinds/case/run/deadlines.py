@@ -39,6 +39,7 @@ class HurriedExecutor:
         self._has_hung = False
 
     def execute(self, job: Job) -> JobOutput:
+        """Run a job with the policy's time, or else with the whole time limit."""
         seconds = self._policy.after_hang if self._has_hung else self._policy.at_first
         output = None
         if seconds is not None:
@@ -50,13 +51,16 @@ class HurriedExecutor:
         return output
 
     def _try_within(self, seconds: float, job: Job) -> JobOutput | None:
-        """None if the time was too short even to get to a statement that had not run before."""
+        """Run a job with a shorter limit.
+
+        Return None if that was too short even to get to a statement that had not run before.
+        """
         try:
             output = self._executor.execute(replace(job, timeout=seconds))
         except HarnessError:
             return None
         skipped = job.payload["skip"]
-        progress = ["statement", max(skipped) + 1] if skipped else ["loaded"]
-        if output.ending == "finished" or progress in output.events:
+        first_new_event = ["statement", max(skipped) + 1] if skipped else ["loaded"]
+        if output.ending == "finished" or first_new_event in output.events:
             return output
         return None

@@ -32,14 +32,17 @@ class ReturnWatcher:
         if "source" in payload["repair"]:
             _offer_source(payload["repair"]["filename"], payload["repair"]["source"])
         earlier = sys.getprofile()
-        sys.setprofile(self._note)
+        sys.setprofile(self._note_return)
         try:
             yield
         finally:
             sys.setprofile(earlier)
 
     def wrong_value(self) -> WrongValue:
-        """Call this within each check. In the debugger, `up` leads to that check."""
+        """Make an exception with a traceback of two frames: the check, and the latest `solve`.
+
+        Call this within each check. In the debugger, `up` then leads to that check.
+        """
         frames = [self._returned] if self._returned else []
         self._returned = None
         for frame, _ in traceback.walk_stack(sys._getframe()):
@@ -51,7 +54,8 @@ class ReturnWatcher:
             trace = TracebackType(trace, frame, frame.f_lasti, frame.f_lineno)
         return WrongValue().with_traceback(trace)
 
-    def _note(self, frame: FrameType, event: str, argument: object) -> None:
+    def _note_return(self, frame: FrameType, event: str, argument: object) -> None:
+        """Keep the frame of `solve` as it returns. This is the profile function."""
         is_from_observer = frame.f_back and frame.f_back.f_code is Observer.call.__code__
         if event == "return" and is_from_observer and not _is_ours(frame):
             self._returned = frame
@@ -62,4 +66,5 @@ def _is_ours(frame: FrameType) -> bool:
 
 
 def _offer_source(filename: str, source: str) -> None:
+    """Put source that has no file where the debugger looks for the lines of files."""
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)

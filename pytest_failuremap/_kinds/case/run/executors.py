@@ -30,6 +30,7 @@ class IsolatedExecutor:
         self._queued.append(job)
 
     def execute(self, job: Job) -> JobOutput:
+        """Run a job, or take its output from the queue if it was queued."""
         runner = self._context.runner()
         if job not in self._queued:
             return runner.run(job)

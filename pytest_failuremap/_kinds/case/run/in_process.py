@@ -55,17 +55,19 @@ class _Listener(Channel):
         self._returns = returns
 
     def send(self, event: object, *, beat: bool = False) -> None:
+        """Keep an event as it would have arrived. When debugging, a failed check gets a cause."""
         sent = json.loads(json.dumps(event))
         if self._returns and sent[0] == "check":
-            wrong_value = self._returns.wrong_value()
+            wrong_value = self._returns.wrong_value()  # for a pass too, which clears its frame
             if sent[1]["status"] != "passed":
                 self.events.append(["cause", wrong_value])
         self.events.append(sent)
 
     def break_output(self) -> None:
-        """pytest captures the output."""
+        """Do nothing: pytest captures the output."""
 
     def note_error(self, error: BaseException) -> None:
+        """Keep an exception as the cause of the next fault. One that stops pytest is raised."""
         if is_interruption(error):
             raise error
         self.events.append(["cause", error])
@@ -83,7 +85,8 @@ def _importing_from_each(import_roots: Sequence[str]) -> Iterator[None]:
 @contextmanager
 def _as_if_isolated() -> Iterator[None]:
     """Keep what the code does to the interpreter from reaching pytest, where that can be done."""
-    path, leave = list(sys.path), os._exit
+    path_before = list(sys.path)
+    real_exit = os._exit
     # The real one would end pytest, perhaps with exit code 0.
     os._exit = sys.exit  # type: ignore[assignment]
     try:
@@ -91,5 +94,6 @@ def _as_if_isolated() -> Iterator[None]:
             warnings.simplefilter("default")  # -W error must not change a verdict
             yield
     finally:
-        sys.path[:], os._exit = path, leave
+        sys.path[:] = path_before
+        os._exit = real_exit
         sys.modules.pop(MODULE_NAME, None)

@@ -26,6 +26,8 @@ STATUSES = frozenset(
 
 
 class Frame(NamedTuple):
+    """One entry of a traceback."""
+
     filename: str
     line: int
     function: str
@@ -44,6 +46,8 @@ class Accident(NamedTuple):
 
 
 class Values(NamedTuple):
+    """What a check compared."""
+
     actual: Any
     expected: Any
 
@@ -53,6 +57,7 @@ class Observation:
     """What happened at one check, in one run."""
 
     status: str
+    """One of `STATUSES`."""
     label: str | None = None
     """None if the check never got as far as `check`."""
     values: Values | None = None
@@ -62,6 +67,7 @@ class Observation:
     call_count: int = 0
     frames: Sequence[Frame] = ()
     output: str = ""
+    """What was printed since the check before."""
     error_types: Sequence[str] = ()
     """The class of the exception, if there was one, and then its bases."""
     accident: Accident | None = None
@@ -72,6 +78,7 @@ class Observation:
     is_script_error: bool = False
     """The checks themselves are at fault, as with a misspelt name."""
     cause: BaseException | None = field(default=None, compare=False)
+    """The exception for `--pdb` to open. Only a run in pytest's own process has one."""
 
     @property
     def passed(self) -> bool:

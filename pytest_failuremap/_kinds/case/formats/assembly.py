@@ -18,9 +18,14 @@ def check(label, actual, expected):
 
 
 def pieces_of(data: Mapping[str, Any], stage: str) -> tuple[FieldLines, ...]:
-    """A stage's script in order: `N` and the log, `setup`, the stage's code, `check`, `checks`."""
+    """Return the pieces of a stage's script, in order.
+
+    They are any `__future__` imports, `N` and the log, `setup`, the stage's code, our `check`
+    unless `setup` has its own, and `checks`.
+    """
+    default_n = data.get("variants", [1])[0]
     futures: list[FieldLines] = []
-    body = [FieldLines(SUPPLIED, f"N = {data.get('variants', [1])[0]}\nobservations = []\n")]
+    body = [FieldLines(SUPPLIED, f"N = {default_n}\nobservations = []\n")]
     for field in ("setup", stage, "checks"):
         if field == "checks" and not defines(data.get("setup", ""), "check"):
             body.append(FieldLines(SUPPLIED, _CHECK))
@@ -33,7 +38,7 @@ def pieces_of(data: Mapping[str, Any], stage: str) -> tuple[FieldLines, ...]:
 
 
 def defines(code: str, name: str) -> bool:
-    """Whether code defines, imports or assigns a name at its top level."""
+    """Whether code defines, imports or assigns a name at its top level. A loop does not count."""
     script = parse_script(code) if name in code else None
     if script is None:
         return False
@@ -42,17 +47,24 @@ def defines(code: str, name: str) -> bool:
 
 
 def _split_off_futures(field: str, text: str) -> tuple[list[FieldLines], list[FieldLines]]:
-    """A field's `__future__` imports, which Python wants first in a script, and the rest of it."""
+    """Return a field's `__future__` imports, which Python wants first in a script, and the rest."""
     script = parse_script(text) if "__future__" in text else None
     if script is None:
         return [], [FieldLines(field, text)]
     lines = [f"{line}\n" for line in text.split("\n")[:-1]]
-    futures, rest = [], []
-    taken = 0
+
+    def piece(start: int, end: int) -> FieldLines:
+        return FieldLines(field, "".join(lines[start:end]), first_line=start + 1)
+
+    futures = []
+    rest = []
+    lines_taken = 0
     for node in script.statements:
         if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-            start, end = max(node.lineno - 1, taken), node.end_lineno or node.lineno
-            rest.append(FieldLines(field, "".join(lines[taken:start]), taken + 1))
-            futures.append(FieldLines(field, "".join(lines[start:end]), start + 1))
-            taken = end
-    return futures, [*rest, FieldLines(field, "".join(lines[taken:]), taken + 1)]
+            start = max(node.lineno - 1, lines_taken)  # two imports may share a line
+            end = node.end_lineno or node.lineno
+            rest.append(piece(lines_taken, start))
+            futures.append(piece(start, end))
+            lines_taken = end
+    rest.append(piece(lines_taken, len(lines)))
+    return futures, rest

@@ -36,18 +36,18 @@ _TASK = Validator(
 
 def is_task(data: Mapping[str, Any]) -> bool:
     """Whether a mapping is a benchmark task. Samples, results and prompts have a `task_id` too."""
-    marks = data.keys() & {"test", "entry_point", "buggy_solution", "canonical_solution"}
-    return "task_id" in data and len(marks) > 1
+    task_keys = data.keys() & {"test", "entry_point", "buggy_solution", "canonical_solution"}
+    return "task_id" in data and len(task_keys) > 1
 
 
 def valid_task(document: Document) -> Document:
-    """Raises InputError unless a task is in one of the formats that are read."""
+    """Return a task, validated. Raises InputError unless it is in one of `FORMATS`."""
     _refuse_other_format(document)
     return _TASK.validate(document)
 
 
 def loadable_prompt(prompt: str) -> str:
-    """A prompt as a module. One that ends in a bare signature gets a body."""
+    """Return a prompt as a module that compiles. One that ends in a bare signature gets a body."""
     return prompt if parse_script(prompt) else prompt + _unwritten_body(prompt)
 
 
@@ -62,20 +62,27 @@ def adopt_task(document: Document, *, needs_bug: bool = True) -> Document:
             f"{task['task_id']} has no `buggy_solution` for its checks to catch",
             "Use the HumanEvalFix form of the task, or add one. `failuremap score` needs none.",
         )
-    entry, prompt = task["entry_point"], task["prompt"]
+    entry = task["entry_point"]
+    prompt = task["prompt"]
     stages = {"broken": prompt + (task.get("buggy_solution") or _unwritten_body(prompt))}
     if task.get("canonical_solution"):
         stages["fixed"] = prompt + task["canonical_solution"]
     broken = parse_script(stages["broken"])
     definitions = broken.statements if broken else []
-    setup, checks = _setup_and_checks(document, set().union(*map(bound_names, definitions)))
+    defined_names: set[str] = set()
+    for node in definitions:
+        defined_names |= bound_names(node)
+    setup, checks = _setup_and_checks(document, defined_names)
+    groups = {
+        key: task[key] for key in ("family", "evaluation_group") if isinstance(task.get(key), str)
+    }
     bug_type = task.get("bug_type") if isinstance(task.get("bug_type"), str) else ""
     data = {
         "id": task["task_id"],
         "title": f"{entry}: {bug_type}" if bug_type else entry,
         "category": bug_type,
         "contract": _contract(task, definitions),
-        **{k: task[k] for k in ("family", "evaluation_group") if isinstance(task.get(k), str)},
+        **groups,
         "entry_point": entry,
         "setup": setup,
         **stages,
@@ -87,32 +94,38 @@ def adopt_task(document: Document, *, needs_bug: bool = True) -> Document:
 
 
 def _refuse_other_format(document: Document) -> None:
-    """Other benchmarks use some of the same keys, with other meanings."""
+    """Raise InputError for a task of another benchmark, where our keys mean other things."""
     task = document.data
-    if "prompt" not in task or "entry_point" not in task:
-        lack = "`prompt`" if "prompt" not in task else "`entry_point`"
-    elif has_inputs(task):
-        return
-    elif "test" not in task:
-        lack = "`test` or `base_input`"
-    elif task.get("buggy_solution"):
-        return
-    elif f"def {task['entry_point']}" not in str(task["prompt"]):
-        lack = "`prompt` that begins its Python function"
-    else:
-        return
-    problem = f"{task['task_id']} is not in a format that is read, as it has no {lack}"
-    raise document.error(problem, f"The formats are {FORMATS}.")
+    missing = _missing_part(task)
+    if missing:
+        problem = f"{task['task_id']} is not in a format that is read, as it has no {missing}"
+        raise document.error(problem, f"The formats are {FORMATS}.")
+
+
+def _missing_part(task: dict[str, Any]) -> str:
+    """Name what keeps a task from being in one of `FORMATS`. Empty if nothing does."""
+    if "prompt" not in task:
+        return "`prompt`"
+    if "entry_point" not in task:
+        return "`entry_point`"
+    if has_inputs(task):
+        return ""
+    if "test" not in task:
+        return "`test` or `base_input`"
+    if task.get("buggy_solution") or f"def {task['entry_point']}" in str(task["prompt"]):
+        return ""
+    return "`prompt` that begins its Python function"
 
 
 def _unwritten_body(prompt: str) -> str:
+    """Return a `raise NotImplementedError`, indented to end the function that a prompt begins."""
     last_line = prompt.rstrip().rpartition("\n")[2]
     indent = last_line.removesuffix(last_line.lstrip()) or "    "
     return f"\n{indent}raise NotImplementedError\n"
 
 
 def _setup_and_checks(document: Document, defined: set[str]) -> tuple[str, str]:
-    """A check for each assertion of the `test`, and then one for each input."""
+    """Write `setup` and `checks`: a check for each assertion of `test`, then for each input."""
     task = document.data
     setup = checks = ""
     if "test" in task:
@@ -127,10 +140,11 @@ def _setup_and_checks(document: Document, defined: set[str]) -> tuple[str, str]:
 
 
 def _contract(task: Mapping[str, Any], definitions: list[ast.stmt]) -> str:
-    """The docstring of the task's function."""
+    """Return the docstring of the task's function, or else its field `docstring`."""
     for node in definitions:
         if not isinstance(node, ast.FunctionDef) or node.name != task["entry_point"]:
             continue
-        if text := ast.get_docstring(node):
+        text = ast.get_docstring(node)
+        if text:
             return text.strip()
     return str(task.get("docstring") or "")

@@ -1,4 +1,8 @@
-"""Turns a test made of `assert` statements into checks: one for each assertion or loop."""
+"""Turns a test made of `assert` statements into checks: one for each assertion or loop.
+
+`assert candidate(2) == 4` becomes `check('assertion 1', double(2), 4)`. The text that is written
+here is part of a task's terms, so a change to it changes the digests that waivers are bound to.
+"""
 
 from __future__ import annotations
 
@@ -8,14 +12,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from pytest_failuremap._source.names import bound_names, is_definition, used_names
+from pytest_failuremap._source.names import IMPORTS, bound_names, is_definition, used_names
 from pytest_failuremap._source.parsing import parse, parse_expression
 
+# The usual `check`, but a function of the actual value may decide in place of `==`.
 CHECK_WITH_TEST = """\
 def check(label, actual, expected, test=None):
     passed = bool(test(actual)) if test else actual == expected
     observations.append(dict(check=label, actual=actual, expected=expected, passed=passed))
 """
+# Runs the assertions of a loop or block, and gives `check` the first pair of values that differ.
 # When no pair differs, all of them go on to `check`, which compares them as plain data.
 _FIRST_FAILURE = """\
 def first_failure(assertions):
@@ -42,13 +48,17 @@ _ORDERINGS = {ast.Lt: "less than", ast.LtE: "at most", ast.Gt: "more than", ast.
 
 
 def checks_of(test: Sequence[ast.stmt], entry: str, defined: set[str]) -> tuple[str, str]:
-    """The `setup` and the `checks` of a case. `defined` holds the solution's top-level names."""
-    statements = list(_statements(test, entry))
-    _keep_apart(statements, (defined - {entry}) | set(vars(builtins)) | _OUR_NAMES)
-    is_random = _seed(statements)
-    writer = _Writer(statements)
-    checks = "".join(f"{line}\n" for node in statements for line in writer.lines(node))
-    if is_random:
+    """Write the `setup` and the `checks` of a case. `defined` has the solution's global names."""
+    statements = list(_with_check_inlined(test, entry))
+    _rename_clashes(statements, (defined - {entry}) | set(vars(builtins)) | _OUR_NAMES)
+    _seed_own_generators(statements)
+    uses_random = _uses_random_module(statements)
+    writer = _ChecksWriter(statements)
+    lines = []
+    for node in statements:
+        lines += writer.lines(node)
+    checks = "".join(f"{line}\n" for line in lines)
+    if uses_random:
         checks = _SEED + checks
     if writer.has_blocks:
         checks = _FIRST_FAILURE + checks
@@ -56,8 +66,11 @@ def checks_of(test: Sequence[ast.stmt], entry: str, defined: set[str]) -> tuple[
     return setup, checks
 
 
-def _statements(test: Sequence[ast.stmt], entry: str) -> Iterator[ast.stmt]:
-    """The test's statements, with the body of `check` in the place of its call, or else last."""
+def _with_check_inlined(test: Sequence[ast.stmt], entry: str) -> Iterator[ast.stmt]:
+    """Yield the test's statements, with the body of its `check` where that is called, or else last.
+
+    The parameter of that `check`, usually `candidate`, is renamed to `entry`.
+    """
     body: list[ast.stmt] = []
     for node in test:
         match node:
@@ -76,14 +89,18 @@ def _statements(test: Sequence[ast.stmt], entry: str) -> Iterator[ast.stmt]:
     yield from body
 
 
-def _keep_apart(statements: list[ast.stmt], taken: set[str]) -> None:
+def _rename_clashes(statements: list[ast.stmt], taken: set[str]) -> None:
     """Rename the test's variables where, as the script's, they would replace `taken` names."""
-    own = (node for node in statements if not isinstance(node, ast.Import | ast.ImportFrom))
-    if clashing := set().union(*map(bound_names, own)) & taken:
+    clashing: set[str] = set()
+    for node in statements:
+        if not isinstance(node, IMPORTS):
+            clashing |= bound_names(node) & taken
+    if clashing:
         _rename(statements, {name: f"{name}_" for name in clashing})
 
 
 def _rename(statements: list[ast.stmt], names: Mapping[str, str]) -> None:
+    """Rename variables, parameters and top-level definitions in place, from old name to new."""
     for node in _walk(statements):
         if isinstance(node, ast.Name):
             node.id = names.get(node.id, node.id)
@@ -94,91 +111,117 @@ def _rename(statements: list[ast.stmt], names: Mapping[str, str]) -> None:
             node.name = names.get(node.name, node.name)
 
 
-def _seed(statements: list[ast.stmt]) -> bool:
-    """Seeds the test's own generators, and tells whether it may use the shared one."""
-    is_random = False
+def _seed_own_generators(statements: list[ast.stmt]) -> None:
+    """Turn calls such as `Random()` into `Random(0)`, so that every run makes the same checks."""
     for node in _walk(statements):
         match node:
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [], []) if name in _SEEDABLE:
                 node.args = [ast.Constant(0)]
+
+
+def _uses_random_module(statements: list[ast.stmt]) -> bool:
+    for node in _walk(statements):
+        match node:
             case ast.alias("random") | ast.ImportFrom("random") | ast.Name("random"):
-                is_random = True
-    return is_random
+                return True
+    return False
 
 
-class _Writer(ast.NodeTransformer):
+class _ChecksWriter(ast.NodeTransformer):
     """Writes each statement of a test as lines of a case's `checks`."""
 
     def __init__(self, statements: list[ast.stmt]) -> None:
-        self.has_blocks = self.has_tests = False
-        self._count = 0
-        self._asserting: set[str] = set()
-        """The test's helper functions that make assertions."""
+        self.has_blocks = False
+        """Some line that was written needs `first_failure`."""
+        self.has_tests = False
+        """Some line that was written needs `CHECK_WITH_TEST`."""
         self._statements = statements
+        self._checks_written = 0
+        self._asserting_helpers: set[str] = set()
+        """The test's helper functions that make assertions."""
 
     @cached_property
     def _mentions(self) -> Counter[str]:
         """How many statements have each name. It is first needed before any is rewritten."""
-        return Counter(n for s in self._statements for n in bound_names(s) | used_names(s))
+        mentions: Counter[str] = Counter()
+        for statement in self._statements:
+            mentions.update(bound_names(statement) | used_names(statement))
+        return mentions
 
     def lines(self, node: ast.stmt) -> list[str]:
+        """Return the code that takes the place of one top-level statement. It may be empty."""
         match node:
             case ast.Expr(ast.Constant() | ast.Name()):
                 return []
             case ast.Assert(test) if _cannot_fail(test):
                 return [ast.unparse(test)] if used_names(test) else []
             case ast.Assert(test):
-                label = ast.Constant(self._label("assertion"))
-                return [ast.unparse(ast.Call(ast.Name("check"), [label, *self._pair(test)], []))]
-        asserts = used_names(node) & self._asserting or any(map(_can_fail, ast.walk(node)))
-        if asserts and not is_definition(node):
-            return self._block(node)
-        if asserts:
-            self._asserting |= bound_names(node)
+                label = ast.Constant(self._next_label("assertion"))
+                call = ast.Call(ast.Name("check"), [label, *self._arguments(test)], [])
+                return [ast.unparse(call)]
+        calls_helper = bool(used_names(node) & self._asserting_helpers)
+        if calls_helper or any(_can_fail(part) for part in ast.walk(node)):
+            if not is_definition(node):
+                return self._block_as_one_check(node)
+            self._asserting_helpers |= bound_names(node)
         return [ast.unparse(node)]
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
-        return ast.Expr(ast.Call(ast.Name("expect"), self._pair(node.test), []))
+        """Turn an assertion inside a block into a call of the `expect` of `first_failure`."""
+        return ast.Expr(ast.Call(ast.Name("expect"), self._arguments(node.test), []))
 
-    def _block(self, node: ast.stmt) -> list[str]:
+    def _block_as_one_check(self, node: ast.stmt) -> list[str]:
+        """Put a loop or other block into a function, and check its first failed assertion."""
         self.has_blocks = True
-        label = self._label("loop" if isinstance(node, ast.For | ast.While) else "block")
+        noun = "loop" if isinstance(node, ast.For | ast.While) else "block"
+        label = self._next_label(noun)
         name = label.replace(" ", "_")
-        shared = sorted(bound for bound in bound_names(node) if self._mentions[bound] > 1)
-        function = parse(f"def {name}(expect): pass")
-        assert isinstance(function.body[0], ast.FunctionDef)
-        function.body[0].body = [*([ast.Global(shared)] if shared else []), self.visit(node)]
-        return [ast.unparse(function), f"check({label!r}, *first_failure({name}))"]
+        body: list[ast.stmt] = []
+        used_elsewhere = sorted(bound for bound in bound_names(node) if self._mentions[bound] > 1)
+        if used_elsewhere:
+            body.append(ast.Global(used_elsewhere))
+        body.append(self.visit(node))
+        module = parse(f"def {name}(expect): pass")
+        assert isinstance(module.body[0], ast.FunctionDef)
+        module.body[0].body = body
+        return [ast.unparse(module), f"check({label!r}, *first_failure({name}))"]
 
-    def _label(self, noun: str) -> str:
-        self._count += 1
-        return f"{noun} {self._count}"
+    def _next_label(self, noun: str) -> str:
+        self._checks_written += 1
+        return f"{noun} {self._checks_written}"
 
-    def _pair(self, test: ast.expr) -> list[ast.expr]:
+    def _arguments(self, test: ast.expr) -> list[ast.expr]:
+        """Call `_as_arguments`, and note it if `check` must take a test."""
         arguments = _as_arguments(test)
-        self.has_tests |= len(arguments) > 2
+        if len(arguments) > 2:
+            self.has_tests = True
         return arguments
 
 
 def _as_arguments(test: ast.expr) -> list[ast.expr]:
-    """The actual value, the expected one and, unless `==` decides, a test of the actual one."""
+    """Turn what is asserted into arguments for `check`.
+
+    They are the actual value, the expected one and, unless `==` decides, a test of the actual one.
+    """
     match test:
         case ast.Compare(left, [ast.Eq()], [right]):
-            is_backwards = not used_names(left) and used_names(right)
+            is_backwards = not used_names(left) and used_names(right)  # as in `4 == f(2)`
             return [right, left] if is_backwards else [left, right]
         case ast.Compare(left, [ast.Is()], [ast.Constant() as right]):
-            return [left, right, _test(f"actual is {ast.unparse(right)}")]
+            return [left, right, _test_of_actual(f"actual is {ast.unparse(right)}")]
         case ast.Compare(left, [operator], [bound]) if type(operator) in _ORDERINGS:
             if not used_names(bound):
-                return _bounded(left, operator, bound)
+                return _ordering_as_arguments(left, operator, bound)
         case ast.UnaryOp(ast.Not(), operand):
             return [ast.Call(ast.Name("bool"), [operand], []), ast.Constant(False)]
     return [ast.Call(ast.Name("bool"), [test], []), ast.Constant(True)]
 
 
-def _bounded(left: ast.expr, operator: ast.cmpop, bound: ast.expr) -> list[ast.expr]:
+def _ordering_as_arguments(left: ast.expr, operator: ast.cmpop, bound: ast.expr) -> list[ast.expr]:
+    """Like `_as_arguments`, for `f(x) < 3`, or for a tolerance: `abs(f(x) - 0.5) < 1e-6`."""
+
     def holds(value: ast.expr) -> ast.expr:
-        return _test(ast.unparse(ast.Compare(value, [operator], [bound])))
+        return _test_of_actual(ast.unparse(ast.Compare(value, [operator], [bound])))
 
     match left:
         case ast.Call(ast.Name("abs"), [ast.BinOp(actual, ast.Sub(), near)]):
@@ -189,11 +232,12 @@ def _bounded(left: ast.expr, operator: ast.cmpop, bound: ast.expr) -> list[ast.e
     return [left, ast.Constant(wanted), holds(ast.Name("actual"))]
 
 
-def _test(condition: str) -> ast.expr:
+def _test_of_actual(condition: str) -> ast.expr:
     return parse_expression(f"lambda actual: {condition}")
 
 
 def _can_fail(node: ast.AST) -> bool:
+    """Whether a node is a `raise`, or an assertion that need not hold."""
     is_real_assertion = isinstance(node, ast.Assert) and not _cannot_fail(node.test)
     return is_real_assertion or isinstance(node, ast.Raise)
 
@@ -209,4 +253,5 @@ def _cannot_fail(test: ast.expr) -> bool:
 
 
 def _walk(statements: list[ast.stmt]) -> Iterator[ast.AST]:
-    return (node for statement in statements for node in ast.walk(statement))
+    for statement in statements:
+        yield from ast.walk(statement)

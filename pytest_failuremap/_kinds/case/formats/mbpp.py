@@ -12,6 +12,7 @@ from typing import Any
 _Convert = Callable[[Any], Any]
 
 _TASK_ID = re.compile(r"Mbpp/(\d{1,4})")
+# The numbers of the tasks that are compared by each rule of `child.agreement`.
 _RULES = {
     "set": (2, 7, 111, 140, 232, 249, 579, 769),
     "match": (737, 787, 794),
@@ -33,12 +34,16 @@ def _tuple_of_tuples(rows: Any) -> Any:
 
 
 def _tuples_two_deep(items: Any) -> Any:
-    return tuple(tuple(item) if isinstance(item, list) else item for item in items)
+    return tuple(_tuple_if_list(item) for item in items)
+
+
+def _tuple_if_list(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
 
 
 def _tuples_throughout(value: Any) -> Any:
     if isinstance(value, list):
-        return tuple(map(_tuples_throughout, value))
+        return tuple(_tuples_throughout(item) for item in value)
     return value
 
 
@@ -47,10 +52,17 @@ def _dict_of_tuples(table: Any) -> Any:
 
 
 def _sets_or_empty_dicts(items: Any) -> Any:
-    return [set(item) if item and isinstance(item, list) else {} for item in items]
+    converted: list[Any] = []
+    for item in items:
+        if item and isinstance(item, list):
+            converted.append(set(item))
+        else:
+            converted.append({})
+    return converted
 
 
-# For each argument in turn. The last conversion also serves any further arguments.
+# The numbers of the tasks that need each set of conversions. A set has one for each argument in
+# turn, and its last also serves any further arguments.
 _CONVERSIONS: dict[tuple[_Convert, ...], tuple[int, ...]] = {
     (tuple,): (
         *(2, 116, 132, 143, 222, 261, 273, 394, 399, 421, 424),
@@ -71,13 +83,16 @@ _CONVERSIONS: dict[tuple[_Convert, ...], tuple[int, ...]] = {
 
 
 def rule_of(task_id: str) -> str | None:
-    """How a task's results are compared, if it is one of the special tasks."""
+    """Name the rule by which a task's results are compared. None if it is the usual one."""
     number = _number(task_id)
-    return next((rule for rule, numbers in _RULES.items() if number in numbers), None)
+    for rule, numbers in _RULES.items():
+        if number in numbers:
+            return rule
+    return None
 
 
 def with_own_types(task_id: str, calls: list[list[Any]]) -> list[list[Any]]:
-    """A task's calls, with the tuples, sets and complex numbers that it is meant to get."""
+    """Return a task's calls, with the tuples, sets and complex numbers that it is meant to get."""
     number = _number(task_id)
     for conversions, numbers in _CONVERSIONS.items():
         if number in numbers:
@@ -94,5 +109,6 @@ def _converted(arguments: list[Any], conversions: Sequence[_Convert]) -> list[An
 
 
 def _number(task_id: str) -> int | None:
-    found = _TASK_ID.fullmatch(task_id)
-    return int(found[1]) if found else None
+    """Return the 2 of `Mbpp/2`. None for a task of another benchmark."""
+    match = _TASK_ID.fullmatch(task_id)
+    return int(match[1]) if match else None

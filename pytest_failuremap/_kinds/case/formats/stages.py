@@ -1,4 +1,8 @@
-"""A case's stages as whole scripts, whichever form the case was written in."""
+"""Makes a case's stages into whole scripts, whichever form the case was written in.
+
+In the published form, each stage is a whole script with its own copy of the checks. In the short
+form, a stage is only an implementation, and all share one `setup` and one `checks`.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,7 @@ from .assembly import defines, pieces_of
 from .source_map import SUPPLIED, FieldLines, FileLines, Origin, file_lines, origin_in
 
 WRONG_STAGES = ("broken", "attempt")
+"""The known-bad code: the bug, and a fix that does not work."""
 STAGES = (*WRONG_STAGES, "fixed")
 CODE_KEYS = ("setup", *STAGES, "checks")
 
@@ -32,7 +37,9 @@ class Stage:
     source: str
     """What the author wrote: the script, or in the short form only the implementation."""
     sha256: str | None = None
+    """The digest that a published record gives for `source`."""
     recorded: Sequence[Mapping[str, Any]] | None = None
+    """The observations that a published record gives, one for each check."""
     # Scoring's stored digests are made from the repr, which must therefore stay as it is.
     pieces: Sequence[FieldLines] = field(default=(), repr=False)
     """What the script was put together from. Empty in the published form."""
@@ -43,47 +50,55 @@ class Stage:
         return bool(self.pieces)
 
     def origin(self, line: int) -> Origin:
-        """Where a line of the script was written."""
+        """Return where a line of the script was written."""
         return origin_in(self.pieces, line) if self.is_short else Origin(self.name, line)
 
     def place(self, line: int) -> str:
-        """A line of the script, as a place in the case's file."""
+        """Spell a line of the script as a place in the case's file."""
         return self.file.place(self.origin(line))
 
     def code_lines(self) -> list[int] | None:
-        """In the short form, the first and the last line between `setup` and `checks`."""
+        """Return the first and the last line between `setup` and `checks`. None if published."""
         if not self.is_short:
             return None
         # Only `__future__` imports stand above the first piece that is supplied.
-        head = [piece.field for piece in self.pieces].index(SUPPLIED)
-        above, body = self.pieces[: head + 1], self.pieces[head + 1 :]
-        first = 1 + _length(above) + _length(p for p in body if p.field == "setup")
-        return [first, _length(self.pieces) - _length(p for p in body if p.field == "checks")]
+        body_start = [piece.field for piece in self.pieces].index(SUPPLIED) + 1
+        body = self.pieces[body_start:]
+        setup = [piece for piece in body if piece.field == "setup"]
+        checks = [piece for piece in body if piece.field == "checks"]
+        first = _line_count(self.pieces[:body_start]) + _line_count(setup) + 1
+        last = _line_count(self.pieces) - _line_count(checks)
+        return [first, last]
 
 
-def _length(pieces: Iterable[FieldLines]) -> int:
+def _line_count(pieces: Iterable[FieldLines]) -> int:
     return sum(piece.length for piece in pieces)
 
 
 def digest(source: str) -> str:
-    """The SHA-256 that a record gives for a stage's source."""
+    """Return the SHA-256 that a record gives for a stage's source."""
     return hashlib.sha256(source.encode("utf-8", "surrogatepass")).hexdigest()
 
 
 def published_stages(document: Document) -> dict[str, Stage]:
-    """The stages of a record, each of which is a whole script already."""
+    """Return the stages of a record, each of which is a whole script already."""
     file = file_lines(document, {name: ("implementations", name, "source") for name in STAGES})
     stages = {}
     for name in STAGES:
-        if given := document.data["implementations"].get(name):
-            source, recorded = given["source"], _recorded(document, name)
+        given = document.data["implementations"].get(name)
+        if given:
+            source = given["source"]
+            recorded = _recorded(document, name)
             _refuse_folded(document, source, ("implementations", name, "source"))
             stages[name] = Stage(name, source, source, given.get("sha256"), recorded, file=file)
     return stages
 
 
 def _recorded(document: Document, stage: str) -> list[dict[str, Any]] | None:
-    """A stage's recorded observations. The schema would take ten times as long to check them."""
+    """Return a stage's recorded observations, or None if it has none.
+
+    They are validated here, since the schema would take ten times as long over it.
+    """
     run = (document.data.get("verification") or {}).get(stage) or {}
     observations: list[Any] = run.get("observations") or []
     for position, seen in enumerate(observations):
@@ -95,10 +110,11 @@ def _recorded(document: Document, stage: str) -> list[dict[str, Any]] | None:
 
 
 def short_stages(document: Document) -> dict[str, Stage]:
-    """The stages of a case in the short form, each put together into a script."""
+    """Return the stages of a case in the short form, each put together into a script."""
     data = document.data
-    for key in filter(data.get, CODE_KEYS):
-        _refuse_folded(document, data[key], (key,))
+    for key in CODE_KEYS:
+        if data.get(key):
+            _refuse_folded(document, data[key], (key,))
     for name, taken in product(WRONG_STAGES, sorted(HARNESS_NAMES)):
         if defines(data.get(name, ""), taken):
             problem = f"the checks need the name `{taken}`"
@@ -119,6 +135,9 @@ def _refuse_folded(document: Document, code: str, at: FieldPath) -> None:
     Programs that write YAML wrap quoted text soundly, so that is refused only if it shows the harm.
     """
     style = document.folded.get(code)
-    if style in (">", "") or (style and _CHECK_IN_COMMENT.search(code)):
+    if style is None:
+        return
+    is_quoted = style not in (">", "")
+    if not is_quoted or _CHECK_IN_COMMENT.search(code):
         problem = "YAML joins the lines of code that is written this way, which can lose checks"
         raise document.error(problem, f"Write `{at[-1]}: |`, with the code below it.", at=at)

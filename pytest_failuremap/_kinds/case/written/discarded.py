@@ -1,4 +1,7 @@
-"""Finds a comparison in `setup` or `checks` whose result is thrown away."""
+"""Finds a comparison in `setup` or `checks` whose result is thrown away.
+
+The plainest is `solve(1) == 2` on a line of its own, which looks like a check and cannot fail.
+"""
 
 from __future__ import annotations
 
@@ -21,14 +24,15 @@ from .unread_notes import UnreadNotes
 
 # These only give an answer, so a statement that calls one of them does nothing with it.
 _QUESTIONS = frozenset({"isinstance", "issubclass", "isclose", "allclose", "array_equal", "approx"})
+# These only pass on the answer of their argument.
 _PASSING_ON = frozenset({"all", "any", "bool"})
 _BLOCKS = (ast.For, ast.While, ast.If, ast.With, ast.FunctionDef)
 
 
 def discarded_comparisons(script: Script, entry: str, code_lines: CodeLines) -> Iterator[ast.stmt]:
-    """The statements that compare something, and can never fail for it."""
+    """Yield the statements that compare something, and can never fail for it."""
     written = list(written_statements(script, entry, code_lines).values())
-    finder = _Finder(script, entry, SwallowedFailures(script, written))
+    finder = _DiscardFinder(script, entry, SwallowedFailures(script, written))
     yield from finder.overwritten(written)
     yield from finder.notes.lost_answers(written)
     for statement in written:
@@ -36,21 +40,26 @@ def discarded_comparisons(script: Script, entry: str, code_lines: CodeLines) -> 
             yield from finder.within(statement)
 
 
-class _Finder:
+class _DiscardFinder:
+    """Walks one script, and applies the rules here and those of `swallowed` and `unread_notes`."""
+
     def __init__(self, script: Script, entry: str, swallowed: SwallowedFailures) -> None:
-        self._swallowed = swallowed
         self.notes = UnreadNotes(script, entry)
+        self._swallowed = swallowed
         self._script = script
         self._entry = entry
 
     def within(self, node: ast.AST, *, may_raise: bool = False) -> Iterator[ast.stmt]:
-        """With `may_raise`, a comparison may be there for the exception that it should raise."""
+        """Yield each statement in a node, at any depth, that throws a comparison away.
+
+        With `may_raise`, a comparison may be there for the exception that it should raise.
+        """
         if isinstance(node, ast.stmt) and not may_raise and self._discards(node):
             yield node
-        yield from self._swallowed.at(node)
-        if isinstance(node, ast.For) and not any(isinstance(n, ast.Break) for n in ast.walk(node)):
-            if not may_raise:
-                yield from self.overwritten([*node.body, *node.body])  # by the next turn
+        yield from self._swallowed.lost_by(node)
+        if isinstance(node, ast.For) and not may_raise and not _has_break(node):
+            two_turns = [*node.body, *node.body]  # the second may overwrite what the first set
+            yield from self.overwritten(two_turns)
         elif isinstance(node, ast.FunctionDef):
             yield from self.overwritten(node.body)
         guarded = _body_that_should_raise(node)
@@ -61,7 +70,7 @@ class _Finder:
                 yield from self.within(child, may_raise=may_raise or child in guarded)
 
     def overwritten(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-        """The comparisons whose variable is given another value before anything reads it."""
+        """Yield each `ok = solve(1) == 2` whose variable is set again before anything reads it."""
         unread: dict[str, ast.stmt] = {}
         for statement in block:
             if unread:
@@ -79,7 +88,7 @@ class _Finder:
                     unread = {}
 
     def _read_by(self, statement: ast.stmt) -> set[str]:
-        """What a statement may read, itself or through the script's own functions."""
+        """Return the names that a statement may read, itself or through the script's functions."""
         links = [({name}, used_names(node)) for name, node in self._functions.items()]
         return closure(used_names(statement) - {self._entry}, links)
 
@@ -87,6 +96,7 @@ class _Finder:
         return isinstance(value, ast.Compare) and self._entry in used_names(value)
 
     def _discards(self, statement: ast.stmt) -> bool:
+        """Whether this one statement makes a comparison and does nothing with the result."""
         if self.notes.loses_comparison(statement):
             return True
         match statement:
@@ -95,9 +105,9 @@ class _Finder:
             case ast.Assert(test):
                 return _is_always_true(test)
             case ast.Expr(ast.Call(ast.Name("print"), arguments)):
-                return any(map(self._compares_an_answer, arguments))
+                return any(self._compares_an_answer(argument) for argument in arguments)
             case ast.Expr(ast.Call(args=[_]) as call) if called_name(call) == "raises":
-                return True
+                return True  # `pytest.raises(Error)`, with no `with`
             case ast.Expr(value):
                 return self._compares(value)
             case ast.Assign([ast.Name(name)], ast.Compare() as value):
@@ -112,7 +122,7 @@ class _Finder:
             case ast.BoolOp(values=[*_, last]):
                 return self._compares(last)
             case ast.Tuple(parts) | ast.List(parts):
-                return any(map(self._compares, parts))
+                return any(self._compares(part) for part in parts)
             case ast.ListComp(part) | ast.SetComp(part) | ast.GeneratorExp(part):
                 return self._compares(part)
             case ast.Call(args=[argument]) if called_name(value) in _PASSING_ON:
@@ -125,12 +135,16 @@ class _Finder:
 
     @cached_property
     def _names_read(self) -> set[str]:
-        return set().union(*map(used_names, self._script.statements))
+        return used_names(ast.Module(self._script.statements, []))
 
     @cached_property
     def _functions(self) -> dict[str, ast.FunctionDef]:
         statements = self._script.statements
         return {node.name: node for node in statements if isinstance(node, ast.FunctionDef)}
+
+
+def _has_break(loop: ast.For) -> bool:
+    return any(isinstance(node, ast.Break) for node in ast.walk(loop))
 
 
 def _only_returns_a_comparison(function: ast.FunctionDef) -> bool:
@@ -144,10 +158,11 @@ def _only_returns_a_comparison(function: ast.FunctionDef) -> bool:
 
 
 def _body_that_should_raise(node: ast.AST) -> list[ast.stmt]:
+    """Return the body of a `try` with handlers, or of a `with raises(...)`. Otherwise empty."""
     if isinstance(node, TRIES) and node.handlers:
         return node.body
     if isinstance(node, ast.With):
-        calls = [each.context_expr for each in node.items]
+        calls = [item.context_expr for item in node.items]
         names = [called_name(call).lower() for call in calls if isinstance(call, ast.Call)]
         if any("raises" in name or "warns" in name for name in names):
             return node.body
@@ -155,7 +170,7 @@ def _body_that_should_raise(node: ast.AST) -> list[ast.stmt]:
 
 
 def _is_always_true(test: ast.expr) -> bool:
-    """Whether an expression holds the answers, and is true whatever they are."""
+    """Whether an expression is true whatever answers it holds, as `(a == b, "why")` is."""
     match test:
         case ast.Tuple([_, *_]) | ast.List([_, *_]) | ast.GeneratorExp() | ast.Lambda():
             return True

@@ -10,25 +10,29 @@ from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 
 def cannot_fail(runner: StageRunner, repair: Repair | None) -> bool:
     """Whether `check` was never seen failing, and giving it wrong values changes nothing."""
-    if any(_shows_check_failing(runner.run(n)) for n in WRONG_STAGES if n in runner.stages):
-        return False
+    for name in WRONG_STAGES:
+        if name in runner.stages and _shows_check_failing(runner.run(name)):
+            return False
     if repair and runner.run_repair_once(repair).has_passed:
-        return _is_unmoved(runner.run_repair_once(repair), runner.run_with_wrong_values(repair))
+        usual = runner.run_repair_once(repair)
+        return _passed_wrong_values(usual, runner.run_with_wrong_values(repair))
     broken = runner.run("broken")
     # Any other failure may be that of a closing `assert not failures`, which `check` feeds.
     if broken.exit_failed or not all(fault.is_from_solve for fault in broken.faults):
         return False
-    return _is_unmoved(broken, runner.run_with_wrong_values(None))
+    return _passed_wrong_values(broken, runner.run_with_wrong_values(repair=None))
 
 
 def _shows_check_failing(run: StageTranscript) -> bool:
-    raisers = {fault.frames[-1].function for fault in run.faults if fault.frames}
-    return "check" in raisers or not all(seen.passed for seen in run.checks)
+    """Whether `check` gave a failing verdict in a run, or raised an exception."""
+    raising_functions = {fault.frames[-1].function for fault in run.faults if fault.frames}
+    return "check" in raising_functions or not all(seen.passed for seen in run.checks)
 
 
-def _is_unmoved(usual: StageTranscript, wrong: StageTranscript) -> bool:
-    """Whether `check` got wrong values, and nothing failed for it."""
+def _passed_wrong_values(usual: StageTranscript, wrong: StageTranscript) -> bool:
+    """Whether the run `wrong` did give `check` wrong values, and nothing failed for it."""
     if len(wrong.checks) <= len(usual.checks) or wrong.exit_failed:
         return False
-    same_faults = [f.message for f in wrong.faults] == [f.message for f in usual.faults]
-    return same_faults and all(seen.passed for seen in wrong.checks)
+    usual_faults = [fault.message for fault in usual.faults]
+    wrong_faults = [fault.message for fault in wrong.faults]
+    return wrong_faults == usual_faults and all(seen.passed for seen in wrong.checks)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import sys
+from collections.abc import Iterable
 
 from pytest_failuremap._source.names import root_name
 
@@ -23,6 +24,10 @@ def always_fails(node: ast.stmt) -> bool:
         case ast.Expr(ast.Call(ast.Name("check"), [_, ast.Constant(one), ast.Constant(other)])):
             return one != other
     return False
+
+
+def all_do_nothing(block: Iterable[ast.stmt]) -> bool:
+    return all(does_nothing(statement) for statement in block)
 
 
 def does_nothing(statement: ast.stmt) -> bool:

@@ -1,4 +1,10 @@
-"""Finds a comparison whose outcome is only printed, or noted in a variable that nothing reads."""
+"""Finds a comparison whose outcome is only printed, or noted in a variable that nothing reads.
+
+An answer is a result of `solve`. To take a note is to print, or to write into such a variable:
+
+    if solve(1) != 2:
+        failures.append("one")  # and `failures` is never looked at
+"""
 
 from __future__ import annotations
 
@@ -26,30 +32,29 @@ class UnreadNotes:
         """Whether a statement compares an answer, and can do no more than take a note of it."""
         if isinstance(statement, ast.If):
             test = statement.test
-            is_on_answer = self._compares_an_answer(test) or self._calls_solve(test)
-            return is_on_answer and self._only_notes(statement)
-        is_noted = bool(_noted_in(statement)) and self._compares_an_answer(statement)
-        return is_noted and self._only_notes(statement)
+            tests_an_answer = self._compares_an_answer(test) or self._calls_solve(test)
+            return tests_an_answer and self._only_notes(statement)
+        stores_comparison = bool(_noted_in(statement)) and self._compares_an_answer(statement)
+        return stores_comparison and self._only_notes(statement)
 
     def lost_answers(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-        """The `if`s that only take a note, and are all that reads a `got = solve(...)`."""
+        """Yield each `if` that only takes a note, and is all that reads a `got = solve(...)`."""
         for position, statement in enumerate(block):
             name = _assigned_in(statement)
             if not name or not self._calls_solve(statement):
                 continue
             rest = block[position + 1 :]
-            following = _until_assigned(rest, name)
-            tests = [n for n in following if isinstance(n, ast.If) and name in used_names(n.test)]
-            if not tests:
+            while_held = _until_assigned(rest, name)
+            test = _first_if_that_reads(name, while_held)
+            if test is None or name in self._read_in_functions:
                 continue
-            if len(following) < len(rest):
-                readers = rest[: len(following) + 1]
+            if len(while_held) < len(rest):
+                readers = rest[: len(while_held) + 1]  # the next assignment may read it too
             else:  # it outlives the block
-                readers = [n for n in self._script.statements if lines_of(n)[-1] >= tests[0].lineno]
-            if name not in self._read_in_functions and not any(
-                self._uses(n, name) for n in readers
-            ):
-                yield tests[0]
+                statements = self._script.statements
+                readers = [node for node in statements if lines_of(node)[-1] >= test.lineno]
+            if not any(self._uses(node, name) for node in readers):
+                yield test
 
     def _uses(self, node: ast.AST, name: str) -> bool:
         """Whether a node reads a name for more than printing it, or taking a note."""
@@ -63,28 +68,36 @@ class UnreadNotes:
 
     @cached_property
     def _read_in_functions(self) -> set[str]:
-        definitions = [node for node in self._script.statements if isinstance(node, DEFINITIONS)]
-        return set().union(*map(global_names, definitions))
+        """The global names that the script's functions and classes read."""
+        names: set[str] = set()
+        for node in self._script.statements:
+            if isinstance(node, DEFINITIONS):
+                names |= global_names(node)
+        return names
 
     def _calls_solve(self, node: ast.AST) -> bool:
-        calls = (part for part in ast.walk(node) if isinstance(part, ast.Call))
-        return any(isinstance(c.func, ast.Name) and c.func.id == self._entry for c in calls)
+        called = (part.func for part in ast.walk(node) if isinstance(part, ast.Call))
+        return any(isinstance(name, ast.Name) and name.id == self._entry for name in called)
 
     def _compares_an_answer(self, node: ast.AST) -> bool:
         comparisons = (part for part in ast.walk(node) if isinstance(part, ast.Compare))
-        return any(self._entry in used_names(each) for each in comparisons)
+        return any(self._entry in used_names(comparison) for comparison in comparisons)
 
     def _only_notes(self, statement: ast.stmt) -> bool:
+        """Whether a statement does no more than print, or write into variables that go unread."""
         if "check" in used_names(statement):
             return False
         if isinstance(statement, ast.If):
-            return all(map(self._only_notes, [*statement.body, *statement.orelse]))
+            return all(self._only_notes(inner) for inner in statement.body + statement.orelse)
         noted = _noted_in(statement)
         return noted in self._unread if noted else _only_prints(statement)
 
     @cached_property
     def _unread(self) -> set[str]:
-        """The variables that start as a literal. Any other may be a second name for something."""
+        """The variables that nothing reads.
+
+        Only those that start as a literal count. Any other may be a second name for something.
+        """
         module = ast.Module(self._script.statements, [])
         started = set()
         for node in ast.walk(module):
@@ -97,7 +110,7 @@ class UnreadNotes:
 
 
 def _assigned_in(statement: ast.stmt) -> str:
-    """The `a` of `a = b`. Empty for any other statement."""
+    """Return the `a` of `a = b`. Empty for any other statement."""
     match statement:
         case ast.Assign([ast.Name(name)]):
             return name
@@ -105,11 +118,19 @@ def _assigned_in(statement: ast.stmt) -> str:
 
 
 def _until_assigned(statements: Sequence[ast.stmt], name: str) -> list[ast.stmt]:
+    """Return the statements before the first that assigns to a name."""
     return list(takewhile(lambda statement: _assigned_in(statement) != name, statements))
 
 
+def _first_if_that_reads(name: str, statements: Sequence[ast.stmt]) -> ast.If | None:
+    for node in statements:
+        if isinstance(node, ast.If) and name in used_names(node.test):
+            return node
+    return None
+
+
 def _noted_in(statement: ast.AST) -> str:
-    """The `a` of `a.append(b)`, `a[b] = c`, `a += b` or `a = b`. Empty for any other statement."""
+    """Return the `a` of `a.append(b)`, `a[b] = c`, `a += b` or `a = b`. Otherwise empty."""
     match statement:
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))) if method in _ADDING_METHODS:
             return name
@@ -121,10 +142,11 @@ def _noted_in(statement: ast.AST) -> str:
 
 
 def _names_read(node: ast.AST) -> Iterator[str]:
-    """The names that are read for more than printing them, or adding to them."""
+    """Yield the names that are read for more than printing them, or adding to them."""
     if isinstance(node, ast.stmt) and _only_prints(node):
         return
-    if noted := _noted_in(node):
+    noted = _noted_in(node)
+    if noted:
         yield from used_names(node) - {noted}
     elif isinstance(node, ast.expr):
         yield from used_names(node)
@@ -134,8 +156,9 @@ def _names_read(node: ast.AST) -> Iterator[str]:
 
 
 def _only_prints(statement: ast.stmt) -> bool:
+    """Whether a statement, or every statement under an `if` or `for`, at most prints or logs."""
     if "check" in used_names(statement) or isinstance(statement, ast.Continue):
         return False
     if isinstance(statement, ast.If | ast.For):
-        return all(map(_only_prints, [*statement.body, *statement.orelse]))
+        return all(_only_prints(inner) for inner in statement.body + statement.orelse)
     return does_nothing(statement)

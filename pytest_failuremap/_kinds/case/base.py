@@ -24,8 +24,11 @@ class CaseBase(Contract):
     def __init__(self, document: Document, context: Context) -> None:
         super().__init__(document, context)
         self.entry: str = self.data.get("entry_point", "solve")
+        """The name of the function under test."""
         self.is_published = "implementations" in self.data
+        """Each stage is a whole script. See `formats/stages.py`."""
         self.is_task = not self.is_published and "task" in self.data
+        """It was made from a task of a benchmark such as HumanEvalFix."""
         self.stages = published_stages(document) if self.is_published else short_stages(document)
         # Several HumanEvalFix bugs never end, at each of many checks.
         deadline = short_after_hang(context.settings.timeout) if self.is_task else FULL_TIME
@@ -63,6 +66,7 @@ class CaseBase(Contract):
 
     @cached_property
     def standing(self) -> Standing:
+        """`expected-pass` if its repair must pass, else `draft` if it has one, else `open`."""
         if self.is_marked or is_marked_by_settings(self, self.repair is not None):
             return "expected-pass"
         return "draft" if self.repair else "open"

@@ -1,4 +1,8 @@
-"""Which failures of known-bad code count as catching its bug."""
+"""Decides which failures of known-bad code count as catching its bug.
+
+An accident, such as a typo or a missing module, would fail any check. So it is no catch, unless
+the case lists it under `fails_with`.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +13,7 @@ from pytest_failuremap._model.text import clip
 
 from .base import CaseBase
 from .child import accidents
+from .flaw import Flaw
 from .run.observation import Accident, Observation
 
 _CAUSES = {
@@ -24,42 +29,54 @@ _CAUSES = {
 
 def is_caught_by(case: CaseBase, stage: str, seen: Observation) -> bool:
     """Whether a check shows the bug of a known-bad stage."""
-    if seen.passed or not seen.is_catch or seen.is_script_error or _unexcused(case, seen):
+    if seen.passed or not seen.is_catch or seen.is_script_error or _real_accident(case, seen):
         return False
     fails_with = case.data.get("fails_with")
-    return stage != "broken" or not fails_with or is_listed(failure_words(seen), fails_with)
+    if stage == "broken" and fails_with:
+        return is_listed(failure_words(seen), fails_with)
+    return True
 
 
 def warning_for(case: CaseBase, stage: str) -> str:
-    """Why a stage's failures prove nothing, if that holds for all of them. Otherwise empty."""
-    return " ".join(accident_of(case, stage) or ())
+    """Return `accident_flaw` as one text. Empty if there is none."""
+    flaw = accident_flaw(case, stage)
+    return f"{flaw.problem} {flaw.remedy}" if flaw else ""
 
 
-def accident_of(case: CaseBase, stage: str) -> tuple[str, str] | None:
-    """The problem and the remedy, if a stage fails only because its code could not run."""
+def accident_flaw(case: CaseBase, stage: str) -> Flaw | None:
+    """Return the flaw of a stage that fails only because its code could not run, or else None."""
     failures = [seen for seen in case.stage_runner.observe(stage) if not seen.passed]
-    accident = next(filter(None, (_unexcused(case, seen) for seen in failures)), None)
-    if accident is None or any(is_caught_by(case, stage, seen) for seen in failures):
+    if any(is_caught_by(case, stage, seen) for seen in failures):
         return None
-    what = clip(accident.message.partition("\n")[0], 120)
-    return (
-        f"{stage} fails only through {_CAUSES.get(accident.kind, 'an accident')}: it {what}.",
-        f"Mend that, or if it is the bug, list {accident.types[0]} under `fails_with`.",
-    )
+    for seen in failures:
+        accident = _real_accident(case, seen)
+        if accident:
+            cause = _CAUSES.get(accident.kind, "an accident")
+            what = clip(accident.message.partition("\n")[0], 120)
+            return Flaw(
+                f"{stage} fails only through {cause}: it {what}.",
+                f"Mend that, or if it is the bug, list {accident.types[0]} under `fails_with`.",
+            )
+    return None
 
 
 def failure_words(seen: Observation) -> list[str]:
-    """The words by which `fails_with` may list a failure. The first is the usual one."""
-    words = list(seen.error_types) if seen.status == "exception" else []
-    if seen.status == "mismatch":
+    """Return the words by which `fails_with` may list a failure. The first is the usual one."""
+    words: list[str] = []
+    if seen.status == "exception":
+        words += seen.error_types
+    elif seen.status == "mismatch":
         words.append("AssertionError")  # as a wrong value is spelt for a regression contract
     words += [seen.status, *seen.error_types]
-    return [*words, *seen.accident.types] if seen.accident else words
+    if seen.accident:
+        words += seen.accident.types
+    return words
 
 
 def is_listed(words: Iterable[str], fails_with: Collection[str]) -> bool:
     """Whether `fails_with` has one of these words. A class may be written with its module."""
-    return not {name.rpartition(".")[2] for name in fails_with}.isdisjoint(words)
+    listed = {name.rpartition(".")[2] for name in fails_with}
+    return not listed.isdisjoint(words)
 
 
 def is_refused_by_sandbox(case: CaseBase, accident: Accident | None) -> bool:
@@ -67,8 +84,11 @@ def is_refused_by_sandbox(case: CaseBase, accident: Accident | None) -> bool:
     return is_denied and case.context.isolation.level == "sandbox"
 
 
-def _unexcused(case: CaseBase, seen: Observation) -> Accident | None:
-    """The accident behind a failure, unless the case says that this is its bug."""
+def _real_accident(case: CaseBase, seen: Observation) -> Accident | None:
+    """Return the accident behind a failure, or None if it may be the bug after all.
+
+    It may be if the case says so, or if a denial or a missing file is not isolation's doing.
+    """
     accident = seen.accident
     # A benchmark's bugs are its authors' choice, and it has no `fails_with` to say so in.
     if accident is None or case.is_task or not accident.types:

@@ -1,9 +1,8 @@
-"""From what a check saw to its result, in words for the user."""
+"""Turns what a check saw into its result, in words for the user."""
 
 from __future__ import annotations
 
 import platform
-from collections.abc import Iterator
 from dataclasses import replace
 
 from pytest_failuremap._model.errors import InputError
@@ -15,8 +14,9 @@ from pytest_failuremap._values.codec import Opaque
 from pytest_failuremap._values.show import are_equal, first_difference, show, without_addresses
 
 from .base import CaseBase
-from .catches import accident_of, is_caught_by, is_refused_by_sandbox, warning_for
+from .catches import accident_flaw, is_caught_by, is_refused_by_sandbox, warning_for
 from .drift import drift, value_drift
+from .flaw import Flaw
 from .formats.stages import WRONG_STAGES, Stage
 from .integrity import flaws, script_faults, script_flaw
 from .repairs import Repair
@@ -25,7 +25,9 @@ from .run.stage_runner import StageRunner
 from .tracebacks import traceback_text
 
 Row = tuple[str, str]
+"""A line of a failure's details: its heading, and its text."""
 
+# A value that is longer is cut short in the summary, and given a row of its own.
 _BRIEF = 50
 _OUTPUT_LINES = 20
 _SANDBOX_REMEDY = "The sandbox refused this. To allow it, use --failuremap-isolation=process."
@@ -36,11 +38,14 @@ def judge_integrity(case: CaseBase) -> Result:
     """Judge the case itself: it is sound, and its checks catch the known-bad code."""
     runner = case.stage_runner
     stages = [name for name in WRONG_STAGES if name in case.stages]
-    flaw = next(flaws(runner, case.data, case.repair), None)
-    flaw = flaw or _flaw_of_mark(case)
+    flaw = next(flaws(runner, case.data, case.repair), None) or _flaw_of_mark(case)
     if flaw is None:
-        warnings = (warning_for(case, name) for name in stages)
-        return Result("passed", warning=next(filter(None, warnings), ""))
+        for name in stages:
+            warning = warning_for(case, name)
+            if warning:
+                return Result("passed", warning=warning)
+        return Result("passed")
+    # If the flaw is a fault in the script, there is a traceback to show with it.
     for name in stages:
         for fault in script_faults(runner, name):
             if script_flaw(runner, name, fault) == flaw:
@@ -54,39 +59,46 @@ def judge_mark(case: CaseBase) -> Result | None:
     return _flawed(case, flaw) if flaw else None
 
 
-def _flaw_of_mark(case: CaseBase) -> tuple[str, str] | None:
-    """A mark must not vouch for checks that `broken` fails only by accident."""
-    return accident_of(case, "broken") if case.standing == "expected-pass" else None
+def _flaw_of_mark(case: CaseBase) -> Flaw | None:
+    """Return the flaw of a marked case whose `broken` fails only by accident, or else None."""
+    return accident_flaw(case, "broken") if case.standing == "expected-pass" else None
 
 
-def _flawed(case: CaseBase, flaw: tuple[str, str]) -> Result:
-    problem, remedy = flaw
-    place = f"{case.document.shown_path}:{case.document.line}"
-    return Result("failed", problem, [("case", place), ("remedy", remedy)], status="invalid")
+def _flawed(case: CaseBase, flaw: Flaw) -> Result:
+    rows = [_case_row(case), ("remedy", flaw.remedy)]
+    return Result("failed", flaw.problem, rows, status="invalid")
 
 
 def _script_failure(case: CaseBase, runner: StageRunner, name: str, fault: Observation) -> Result:
-    """The result of a fault in the case's own code. Every check that it stops says the same."""
-    if fault.status == "syntax-error" and (error := _field_that_does_not_compile(case)):
-        return invalid(error)
+    """Make the result of a fault in the case's own code. Each check that it stops says the same."""
+    if fault.status == "syntax-error":
+        error = _field_that_does_not_compile(case)
+        if error:
+            return invalid(error)
     problem, remedy = script_flaw(runner, name, fault)
-    rows = [("case", f"{case.document.shown_path}:{case.document.line}")]
-    if traceback := traceback_text(case.context, runner.stages[name], fault.frames):
-        rows = [("traceback", traceback)]
+    traceback = traceback_text(case.context, runner.stages[name], fault.frames)
+    place = ("traceback", traceback) if traceback else _case_row(case)
     if is_refused_by_sandbox(case, fault.accident):
         remedy = _SANDBOX_REMEDY
-    return Result("failed", problem, [*rows, ("remedy", remedy)], status="invalid")
+    return Result("failed", problem, [place, ("remedy", remedy)], status="invalid")
 
 
 def _field_that_does_not_compile(case: CaseBase) -> InputError | None:
-    """In the short form, a line of the assembled script would mean nothing to the user."""
-    for field in ("setup", *WRONG_STAGES, "checks") if case.document.lines else ():
+    """Return an error that points at the short form's field with a syntax error, if one has.
+
+    A line of the assembled script would mean nothing to the user.
+    """
+    if not case.document.lines:
+        return None
+    for field in ("setup", *WRONG_STAGES, "checks"):
+        text = case.data.get(field)
+        if not isinstance(text, str):
+            continue
         try:
-            if isinstance(text := case.data.get(field), str):
-                parse_with_warnings(text)
+            parse_with_warnings(text)
         except SyntaxError as error:
-            where = f"its line {error.lineno}, `{clip((error.text or '').strip(), 60)}`"
-            problem = f"does not compile: {error.msg} in {where}"
+            line = clip((error.text or "").strip(), 60)
+            problem = f"does not compile: {error.msg} in its line {error.lineno}, `{line}`"
             return case.document.error(problem, "Mend it.", at=(field,))
         except (ValueError, RecursionError, MemoryError):
             continue
@@ -95,25 +107,42 @@ def _field_that_does_not_compile(case: CaseBase) -> InputError | None:
 
 def judge_wrong_stage(case: CaseBase, name: str, index: int) -> Result:
     """Judge one check of `broken` or `attempt`, which may fail but must be as recorded."""
-    runner, stage = case.stage_runner, case.stages[name]
-    seen, recorded = runner.observe(name)[index], stage.recorded
+    runner = case.stage_runner
+    stage = case.stages[name]
+    seen = runner.observe(name)[index]
     if seen is runner.run(name).unloadable:
         return replace(_script_failure(case, runner, name, seen), status=seen.status)
-    difference = drift(seen, recorded[index]) if recorded else ""
-    if difference and recorded and seen.values and seen.passed == recorded[index]["passed"]:
-        final = runner.final_values(name)[index : index + 1]
-        if final and value_drift(seen.values, recorded[index]) == difference:
-            difference = difference if value_drift(final[0], recorded[index]) else ""
+    difference = _difference_from_record(runner, stage, seen, index)
     if difference:
-        rows = [*_evidence(case, stage, seen), *_versions(case), *_contract(case)]
+        rows = [*_evidence_rows(case, stage, seen), *_version_rows(case), *_contract_rows(case)]
         rows.append(("remedy", "Restore the record, or record it again if the change is meant."))
         return _result("failed", seen, rows, f"drift: {difference}")
     if seen.passed:
         return _result("passed", seen, [])
-    result = _result("xfailed", seen, _evidence(case, stage, seen))
+    result = _result("xfailed", seen, _evidence_rows(case, stage, seen))
     if is_caught_by(case, name, seen):
         return replace(result, caught=name)
-    return replace(result, warning=warning_for(case, name)) if seen.accident else result
+    if seen.accident:
+        return replace(result, warning=warning_for(case, name))
+    return result
+
+
+def _difference_from_record(
+    runner: StageRunner, stage: Stage, seen: Observation, index: int
+) -> str:
+    """Say how a check differs from what is recorded for it. Empty if it does not, or nothing is."""
+    if not stage.recorded:
+        return ""
+    recorded = stage.recorded[index]
+    difference = drift(seen, recorded)
+    if not difference or not seen.values or seen.passed != recorded["passed"]:
+        return difference
+    # A record has the values as they were when the script ended, so those may still agree with it.
+    final_values = runner.final_values(stage.name)
+    is_of_values = value_drift(seen.values, recorded) == difference
+    if is_of_values and index < len(final_values):
+        return difference if value_drift(final_values[index], recorded) else ""
+    return difference
 
 
 def judge_repair(case: CaseBase, runner: StageRunner, seen: Observation, index: int) -> Result:
@@ -122,22 +151,28 @@ def judge_repair(case: CaseBase, runner: StageRunner, seen: Observation, index: 
     assert repair is not None
     if seen.passed:
         return _result("passed", seen, [])
-    is_lost = repair.origin == "ledger" and seen.status == "no-solve"
-    outcome: Outcome = "failed" if is_lost or case.standing == "expected-pass" else "xfailed"
+    ledger_names_nothing = repair.origin == "ledger" and seen.status == "no-solve"
+    must_pass = ledger_names_nothing or case.standing == "expected-pass"
+    outcome: Outcome = "failed" if must_pass else "xfailed"
     for fault in script_faults(runner, "broken"):
-        if (fault.message, fault.frames) == (seen.message, seen.frames):  # not the repair's doing
+        if fault.message == seen.message and fault.frames == seen.frames:  # not the repair's doing
             failure = _script_failure(case, runner, "broken", fault)
             return replace(failure, outcome=outcome, status=seen.status, cause=seen.cause)
     has_loaded = seen is not runner.run_repair_once(repair).unloadable
-    expected = _expected(runner, seen, index) if has_loaded else ""
-    rows = [*_evidence(case, runner.stages["broken"], seen, expected), *_contract(case)]
-    rows += [*_same_answer(runner, seen, index), ("repair", _place(case, repair))]
-    if is_lost:
+    expected = ""
+    if has_loaded and not seen.values:
+        expected = _expected_in_broken(runner, index)
+    rows = _evidence_rows(case, runner.stages["broken"], seen, expected)
+    rows += _contract_rows(case)
+    rows += _same_answer_rows(runner, seen, index)
+    rows.append(("repair", _place_of_repair(case, repair)))
+    if ledger_names_nothing:
         rows.append(("remedy", "Correct the entry under `repairs` in the ledger."))
     return _result(outcome, seen, rows)
 
 
 def judge_missing_repair(case: CaseBase) -> Result:
+    """Skip a check of a case that has no repair, or fail it if the case is marked."""
     if case.ledger_error:
         return Result("skipped", "the ledger cannot be read, which fails the run")
     start = command("failuremap", "repair", *case.context.cases_option(case.path), case.id)
@@ -148,87 +183,124 @@ def judge_missing_repair(case: CaseBase) -> Result:
 
 
 def summary_of(seen: Observation) -> str:
+    """Put a failure into one line, such as `expected 1, got 2` or `at [3]: expected 1, got 2`."""
     if seen.message or seen.values is None:
-        return clip(without_addresses(seen.message).partition("\n")[0], 200) or "did not pass"
-    actual, expected = seen.values
-    where, got, wanted = "", show(actual), show(expected)
+        first_line = without_addresses(seen.message).partition("\n")[0]
+        return clip(first_line, 200) or "did not pass"
+    got = show(seen.values.actual)
+    wanted = show(seen.values.expected)
+    where = ""
     if max(len(got), len(wanted)) > _BRIEF:
-        path, actual, expected = first_difference(actual, expected)
-        if not isinstance(expected, Opaque):  # a `pytest.approx` cannot be compared here
-            got, wanted = show(actual), show(expected)
+        path, actual_part, expected_part = first_difference(*seen.values)
+        if not isinstance(expected_part, Opaque):  # a `pytest.approx` cannot be compared here
+            got = show(actual_part)
+            wanted = show(expected_part)
             where = f"at {clip(path, 80)}: " if path else ""
     return f"{where}expected {clip(wanted, _BRIEF)}, got {clip(got, _BRIEF)}"
 
 
 def _result(outcome: Outcome, seen: Observation, rows: list[Row], message: str = "") -> Result:
-    actual, expected = map(show, seen.values) if seen.values else ("", "")
-    message = message or ("" if seen.passed else summary_of(seen))
+    """Make a check's result. A failure with no `message` gets its summary."""
+    actual = expected = ""
+    if seen.values:
+        actual = show(seen.values.actual)
+        expected = show(seen.values.expected)
+    if not message and not seen.passed:
+        message = summary_of(seen)
     return Result(outcome, message, rows, seen.status, actual, expected, cause=seen.cause)
 
 
-def _evidence(case: CaseBase, stage: Stage, seen: Observation, expected: str = "") -> list[Row]:
-    """The rows that show what a check saw: calls, values, the traceback and the output."""
-    calls = [without_addresses(call) for call in seen.calls]
-    if seen.call_count > len(calls):
-        calls.append(f"({seen.call_count:,} calls in all)")
-    rows = [("call", call) for call in calls]
+def _evidence_rows(
+    case: CaseBase, stage: Stage, seen: Observation, expected: str = ""
+) -> list[Row]:
+    """Return the rows that show what a check saw: calls, values, the traceback and the output.
+
+    `expected` is shown for a check that has no values of its own.
+    """
+    rows = [("call", without_addresses(call)) for call in seen.calls]
+    if seen.call_count > len(seen.calls):
+        rows.append(("call", f"({seen.call_count:,} calls in all)"))
     if seen.values:
-        texts = show(seen.values.expected), show(seen.values.actual)
-        if seen.message or max(map(len, texts)) > _BRIEF:
-            rows += zip(("expected", "actual"), texts, strict=True)
+        wanted = show(seen.values.expected)
+        got = show(seen.values.actual)
+        if seen.message or max(len(wanted), len(got)) > _BRIEF:  # else the summary has them
+            rows += [("expected", wanted), ("actual", got)]
     elif expected:
         rows.append(("expected", expected))
     if seen.status not in ("passed", "mismatch"):
         rows.append(("status", seen.status))
     if seen.message and summary_of(seen) != seen.message:
         rows.append(("error", without_addresses(seen.message)))
-    if traceback := traceback_text(case.context, stage, seen.frames):
+    traceback = traceback_text(case.context, stage, seen.frames)
+    if traceback:
         rows.append(("traceback", traceback))
     if "BdbQuit" in seen.error_types:
         rows.append(("remedy", "To stop at a breakpoint, run with --pdb."))
     elif is_refused_by_sandbox(case, seen.accident):
         rows.append(("remedy", _SANDBOX_REMEDY))
     if seen.output:
-        lines_printed = seen.output.rstrip("\n").split("\n")
-        kept = [clip(line, 200) for line in lines_printed[-_OUTPUT_LINES:]]
-        cut = len(lines_printed) - len(kept)
-        rows.append(("output", "\n".join([f"({cut:,} earlier lines)"] * bool(cut) + kept)))
+        rows.append(("output", _last_lines(seen.output)))
     return rows
 
 
-def _contract(case: CaseBase) -> list[Row]:
+def _last_lines(output: str) -> str:
+    """Return the end of what was printed, under a count of any lines that are left out."""
+    lines = output.rstrip("\n").split("\n")
+    kept = [clip(line, 200) for line in lines[-_OUTPUT_LINES:]]
+    left_out = len(lines) - len(kept)
+    if left_out:
+        kept.insert(0, f"({left_out:,} earlier lines)")
+    return "\n".join(kept)
+
+
+def _case_row(case: CaseBase) -> Row:
+    return "case", f"{case.document.shown_path}:{case.document.line}"
+
+
+def _contract_rows(case: CaseBase) -> list[Row]:
+    """Return a row with the case's `contract`, if it has one."""
     text = case.data.get("contract")
-    return [("contract", text.strip())] if isinstance(text, str) and text.strip() else []
+    if isinstance(text, str) and text.strip():
+        return [("contract", text.strip())]
+    return []
 
 
-def _versions(case: CaseBase) -> list[Row]:
+def _version_rows(case: CaseBase) -> list[Row]:
+    """Return a row with both versions, if the case was recorded with another Python."""
     provenance = case.data.get("provenance")
     then = provenance.get("python") if isinstance(provenance, dict) else None
     now = platform.python_version()
-    return [("python", f"recorded with {then}, run with {now}")] if then and then != now else []
+    if then and then != now:
+        return [("python", f"recorded with {then}, run with {now}")]
+    return []
 
 
-def _expected(runner: StageRunner, seen: Observation, index: int) -> str:
-    """A check that was cut short did not say what it wanted, but the broken stage's did."""
-    if seen.values:
-        return ""
-    known = runner.observe("broken")[index].values
-    return show(known.expected) if known else ""
+def _expected_in_broken(runner: StageRunner, index: int) -> str:
+    """Show what a check expected in the broken stage's run. Empty if it was cut short there."""
+    values = runner.observe("broken")[index].values
+    return show(values.expected) if values else ""
 
 
-def _same_answer(runner: StageRunner, seen: Observation, index: int) -> Iterator[Row]:
-    for name in reversed(WRONG_STAGES) if seen.values and seen.label is not None else ():
-        for wrong in runner.observe(name)[index : index + 1] if name in runner.stages else ():
-            if wrong.values and seen.values and are_equal(wrong.values.actual, seen.values.actual):
-                yield "note", f"{_SAME_ANSWER[name]} gives the same answer"
-                return
+def _same_answer_rows(runner: StageRunner, seen: Observation, index: int) -> list[Row]:
+    """Return a note if known-bad code gives the same wrong value as the repair does."""
+    if not seen.values or seen.label is None:
+        return []
+    for name in reversed(WRONG_STAGES):
+        if name not in runner.stages:
+            continue
+        observations = runner.observe(name)
+        theirs = observations[index].values if index < len(observations) else None
+        if theirs and are_equal(theirs.actual, seen.values.actual):
+            return [("note", f"{_SAME_ANSWER[name]} gives the same answer")]
+    return []
 
 
-def _place(case: CaseBase, repair: Repair) -> str:
+def _place_of_repair(case: CaseBase, repair: Repair) -> str:
+    """Return the file and line of a repair's function, or `module:name` if it has no file here."""
     if repair.origin == "record":
         at = ("fixed",) if "fixed" in case.data else ("implementations", "fixed")
         return f"{case.document.shown_path}:{case.document.line_of(*at)}"
-    file = case.context.module_file(repair.module) if repair.module else repair.file
+    file = repair.project_file(case.context)
     if file is None:
         return f"{repair.module}:{repair.name}"
     script = parse_script(repair.readable_text(case.context))

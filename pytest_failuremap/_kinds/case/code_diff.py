@@ -1,9 +1,12 @@
-"""Compares two revisions of a case's code as syntax trees, statement by statement."""
+"""Compares two revisions of a case's code as syntax trees, statement by statement.
+
+Each difference is a `Change` for the gate. It counts as weakening the case unless it is free.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -22,7 +25,8 @@ _INERT = (
     *(ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Subscript, ast.Slice),
     *(ast.unaryop, ast.operator, ast.boolop, ast.cmpop, ast.Starred, ast.keyword, ast.Load),
 )
-_ARGUMENTS = ("label", "input", "expected value")
+# What a message calls each argument of `check`.
+_ARGUMENT_NAMES = ("label", "input", "expected value")
 _WIDTH = 60
 
 
@@ -30,20 +34,25 @@ class _ParsedCode(NamedTuple):
     """A piece of a case, parsed and without its docstrings."""
 
     statements: list[ast.stmt]
-    working: int
+    running_count: int
     """How many come before the closing lines, which only print and exit, and are never run."""
+
+
+_Kept = dict[int, int]
+"""The new position of each old statement that is still there, by its old position."""
 
 
 def code_changes(old: str, new: str, what: str) -> Iterator[Change]:
     """Compare code that may not change at all, such as `setup`. `what` names it."""
     if old == new:
         return
-    before, after = _read(old), _read(new)
+    before = _parse(old)
+    after = _parse(new)
     if before is None or after is None:
         yield Change(f"{what} changed")
         return
     kept = _match(before.statements, after.statements, labels_are_free=False)
-    added = {j: node for j, node in enumerate(after.statements) if j not in kept.values()}
+    added = _added(after.statements, kept)
     yield from _losses(before.statements, kept, added, what, labels_are_free=False)
     for node in added.values():
         yield Change(f"{what} changed: {_described(node)} is new")
@@ -54,30 +63,41 @@ def check_changes(
 ) -> Iterator[Change]:
     """Compare a short form's `checks`, or the script of a published `stage`.
 
-    Only new checks and reworded labels can be free.
+    Only new checks can be free, and with `labels_are_free`, reworded labels.
     """
     if old == new:
         return
     what = stage or "`checks`"
-    before, after = (_read(source, entry if stage else "") for source in (old, new))
-    if before is None or after is None:
-        yield Change(f"{what} changed, and does not parse{'' if after is None else ' at the base'}")
+    published_entry = entry if stage else ""
+    before = _parse(old, published_entry)
+    after = _parse(new, published_entry)
+    if after is None:
+        yield Change(f"{what} changed, and does not parse")
         return
-    matched = _match(before.statements, after.statements, labels_are_free)
-    # A statement that has become a closing line no longer runs, so it counts as lost.
-    kept = {i: j for i, j in matched.items() if j < after.working or i >= before.working}
-    added = {j: node for j, node in enumerate(after.statements) if j not in kept.values()}
-    yield from _losses(before.statements, kept, added, what, labels_are_free)
+    if before is None:
+        yield Change(f"{what} changed, and does not parse at the base")
+        return
+    kept: _Kept = {}
+    matched = _match(before.statements, after.statements, labels_are_free=labels_are_free)
+    for old_position, new_position in matched.items():
+        # A statement that has become a closing line no longer runs, so it counts as lost.
+        if new_position < after.running_count or old_position >= before.running_count:
+            kept[old_position] = new_position
+    added = _added(after.statements, kept)
+    yield from _losses(before.statements, kept, added, what, labels_are_free=labels_are_free)
 
-    for i, j in kept.items():
-        was, now = before.statements[i], after.statements[j]
+    last_old_position = -1  # where the last old statement that runs now stands
+    for old_position, new_position in kept.items():
+        was = before.statements[old_position]
+        now = after.statements[new_position]
         if _arguments(was) is not None and stable_dump(was) != stable_dump(now):
             yield Change(f"the check {_title(was)} is now called {_title(now)}", weakens=False)
-    last_old = max((j for i, j in kept.items() if i < before.working), default=-1)
+        if old_position < before.running_count:
+            last_old_position = max(last_old_position, new_position)
     for position, node in added.items():
         if not _only_checks(node, entry):
             yield Change(f"{what} has a new statement that is not a check: {_shown(node)}")
-        elif position > last_old or _is_inert(node, entry):
+        elif position > last_old_position or _is_inert_check(node, entry):
             yield Change(f"a new check, {_title(node)}", weakens=False)
         else:
             yield Change(
@@ -86,18 +106,21 @@ def check_changes(
             )
 
 
-def _read(source: str, published_entry: str = "") -> _ParsedCode | None:
-    """Parse code. Only a published script, whose entry point is given, has closing lines."""
+def _parse(source: str, published_entry: str = "") -> _ParsedCode | None:
+    """Parse code, or return None if it is not Python.
+
+    Only a published script, whose entry point is given, has closing lines.
+    """
     script = parse_script(source)
     if script is None:
         return None
     running = without_closing(script, published_entry) if published_entry else script.statements
-    working = len(_without_prose(running))
+    running_count = len(_without_prose(running))
     for statement in script.statements:
         for node in ast.walk(statement):
             if isinstance(node, DEFINITIONS):
                 node.body = _without_prose(node.body) or [ast.Pass()]
-    return _ParsedCode(_without_prose(script.statements), working)
+    return _ParsedCode(_without_prose(script.statements), running_count)
 
 
 def _without_prose(body: list[ast.stmt]) -> list[ast.stmt]:
@@ -105,26 +128,39 @@ def _without_prose(body: list[ast.stmt]) -> list[ast.stmt]:
 
 
 def _match(
-    before: Sequence[ast.stmt], after: Sequence[ast.stmt], labels_are_free: bool
-) -> dict[int, int]:
-    """Map the position of each old statement that is still there, in order, to its new one."""
-    exact = _common(list(map(stable_dump, before)), list(map(stable_dump, after)))
+    before: Sequence[ast.stmt], after: Sequence[ast.stmt], *, labels_are_free: bool
+) -> _Kept:
+    """Find the old statements that are still there, in the same order."""
+    exact = _match_by(stable_dump, before, after)
     if not labels_are_free:
         return exact
-    reworded = _common(
-        list(map(dump_without_labels, before)), list(map(dump_without_labels, after))
-    )
+    reworded = _match_by(dump_without_labels, before, after)
     # Where labels make no difference they tell which of two like checks is meant.
     return reworded if len(reworded) > len(exact) else exact
 
 
-def _common(before: list[str], after: list[str]) -> dict[int, int]:
-    blocks = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
-    return {block.a + step: block.b + step for block in blocks for step in range(block.size)}
+def _match_by(
+    dump: Callable[[ast.stmt], str], before: Sequence[ast.stmt], after: Sequence[ast.stmt]
+) -> _Kept:
+    """Like `_match`, where two statements are the same if `dump` spells them alike."""
+    old_dumps = [dump(node) for node in before]
+    new_dumps = [dump(node) for node in after]
+    matcher = SequenceMatcher(None, old_dumps, new_dumps, autojunk=False)
+    kept = {}
+    for old_start, new_start, size in matcher.get_matching_blocks():
+        for offset in range(size):
+            kept[old_start + offset] = new_start + offset
+    return kept
+
+
+def _added(after: Sequence[ast.stmt], kept: _Kept) -> dict[int, ast.stmt]:
+    """Return the new statements that are not old ones kept, by position."""
+    taken = set(kept.values())
+    return {position: node for position, node in enumerate(after) if position not in taken}
 
 
 def _arguments(node: ast.stmt) -> list[ast.AST] | None:
-    """The arguments of a statement that calls `check`, or None for any other statement."""
+    """Return the arguments of a statement that calls `check`, or None for any other statement."""
     match node:
         case ast.Expr(ast.Call(ast.Name("check"), args, keywords)):
             return [*args, *keywords]
@@ -135,23 +171,26 @@ def _only_checks(node: ast.stmt, entry: str) -> bool:
     """Whether a statement is a check, or a plain loop of checks."""
     if isinstance(node, ast.For) and not node.orelse:
         rebinds = bound_names(node) & {entry, "check", "observations"}
-        return not rebinds and all(_only_checks(each, entry) for each in node.body)
+        return not rebinds and all(_only_checks(inner, entry) for inner in node.body)
     return _arguments(node) is not None
 
 
-def _is_inert(node: ast.stmt, entry: str) -> bool:
+def _is_inert_check(node: ast.stmt, entry: str) -> bool:
     """Whether a statement is a check that cannot alter what later checks see."""
-
-    def is_inert(part: ast.AST) -> bool:
-        match part:
-            case ast.Name(name):
-                return name == "N"
-            case ast.Call(ast.Name(name), args, keywords):
-                return name == entry and all(map(is_inert, [*args, *keywords]))
-        return isinstance(part, _INERT) and all(map(is_inert, ast.iter_child_nodes(part)))
-
     arguments = _arguments(node)
-    return arguments is not None and all(map(is_inert, arguments))
+    return arguments is not None and all(_is_inert(part, entry) for part in arguments)
+
+
+def _is_inert(node: ast.AST, entry: str) -> bool:
+    """Whether an expression is made only of `_INERT` syntax, `N` and calls of `solve`."""
+    match node:
+        case ast.Name(name):
+            return name == "N"
+        case ast.Call(ast.Name(name), args, keywords):
+            return name == entry and all(_is_inert(part, entry) for part in [*args, *keywords])
+    if not isinstance(node, _INERT):
+        return False
+    return all(_is_inert(part, entry) for part in ast.iter_child_nodes(node))
 
 
 # What follows only puts a weakening into words. It never makes one free.
@@ -159,79 +198,98 @@ def _is_inert(node: ast.stmt, entry: str) -> bool:
 
 def _losses(
     before: Sequence[ast.stmt],
-    kept: dict[int, int],
+    kept: _Kept,
     added: dict[int, ast.stmt],
     what: str,
+    *,
     labels_are_free: bool,
 ) -> Iterator[Change]:
     """Say what became of each old statement that was not kept. Takes successors out of `added`."""
     for position, old in enumerate(before):
         if position not in kept:
-            successor = next((j for j, new in added.items() if _succeeds(new, old)), None)
-            new = None if successor is None else added.pop(successor)
-            yield Change(_fate(old, new, what, labels_are_free))
+            new = _take_successor(old, added)
+            yield Change(_fate(old, new, what, labels_are_free=labels_are_free))
 
 
-def _succeeds(new: ast.stmt, old: ast.stmt) -> bool:
-    """Whether `new` seems to be what `old` became."""
-    was, now = _arguments(old), _arguments(new)
+def _take_successor(old: ast.stmt, added: dict[int, ast.stmt]) -> ast.stmt | None:
+    """Remove and return the first added statement that seems to be what `old` became."""
+    for position, new in added.items():
+        if _is_successor(new, old):
+            return added.pop(position)
+    return None
+
+
+def _is_successor(new: ast.stmt, old: ast.stmt) -> bool:
+    """Whether two checks share a label or their values, or two other statements bind alike."""
+    was = _arguments(old)
+    now = _arguments(new)
     if was is not None and now is not None:
         has_same_label = stable_dump(was[:1]) == stable_dump(now[:1])
         return has_same_label or stable_dump(was[1:]) == stable_dump(now[1:])
+    if was is not None or now is not None:
+        return False
     if isinstance(old, IMPORTS) and isinstance(new, IMPORTS):
         return bool(bound_names(old) & bound_names(new))
-    is_alike = type(old) is type(new) and bound_names(old) == bound_names(new)
-    return was is None and now is None and is_alike
+    return type(old) is type(new) and bound_names(old) == bound_names(new)
 
 
-def _fate(old: ast.stmt, new: ast.stmt | None, what: str, labels_are_free: bool) -> str:
+def _fate(old: ast.stmt, new: ast.stmt | None, what: str, *, labels_are_free: bool) -> str:
+    """Say what became of a statement. `new` is its successor, or None if it has none."""
     if _arguments(old) is not None:
-        return _fate_of_check(old, new, labels_are_free)
+        return _fate_of_check(old, new, labels_are_free=labels_are_free)
     if new is None:
         return f"{what} changed: {_described(old)} is gone"
     if stable_dump(old) == stable_dump(new):
         return f"{what} changed: {_described(old)} was moved"
     if isinstance(old, DEFINITIONS):
         return f"{what} changed, in {_described(old)}"
-    if inner := _fate_inside(old, new, what, labels_are_free):
-        return inner
-    return f"{what} changed: {_described(old)} is now {_shown(new)}"
+    inside = _fate_inside(old, new, what, labels_are_free=labels_are_free)
+    return inside or f"{what} changed: {_described(old)} is now {_shown(new)}"
 
 
-def _fate_inside(old: ast.stmt, new: ast.stmt, what: str, labels_are_free: bool) -> str:
-    """Name the first statement that was lost from the body of a loop, `if` or `with`."""
-    before, after = getattr(old, "body", []), getattr(new, "body", [])
-    kept = _match(before, after, labels_are_free)
-    added = {j: node for j, node in enumerate(after) if j not in kept.values()}
-    losses = _losses(before, kept, added, what, labels_are_free)
-    return next((change.text for change in losses), "")
+def _fate_inside(old: ast.stmt, new: ast.stmt, what: str, *, labels_are_free: bool) -> str:
+    """Name the first statement lost from the body of a loop, `if` or `with`. Empty if none was."""
+    before = getattr(old, "body", [])
+    after = getattr(new, "body", [])
+    kept = _match(before, after, labels_are_free=labels_are_free)
+    for change in _losses(before, kept, _added(after, kept), what, labels_are_free=labels_are_free):
+        return change.text
+    return ""
 
 
-def _fate_of_check(old: ast.stmt, new: ast.stmt | None, labels_are_free: bool) -> str:
+def _fate_of_check(old: ast.stmt, new: ast.stmt | None, *, labels_are_free: bool) -> str:
+    """Say that a check is gone or was moved, or which of its arguments changed."""
     if new is None:
         return f"the check {_title(old)} is gone"
-    was, now = _arguments(old) or [], _arguments(new) or []
+    was = _arguments(old) or []
+    now = _arguments(new) or []
     if len(was) != len(now):
         return f"the check {_title(old)} changed"
     differing = [i for i in range(len(was)) if stable_dump(was[i]) != stable_dump(now[i])]
-    if labels_are_free and dump_without_labels(old) == dump_without_labels(new):
-        differing = []
-    if not differing:
+    is_only_reworded = labels_are_free and dump_without_labels(old) == dump_without_labels(new)
+    if not differing or is_only_reworded:
         return f"the check {_title(old)} was moved"
-    # The label is the least of it.
-    index = next((i for i in differing if i > 0), 0)
-    part = _ARGUMENTS[index] if index < len(_ARGUMENTS) else "options"
+    index = differing[0]
+    if index == 0 and len(differing) > 1:  # the label is named only if nothing else changed
+        index = differing[1]
+    part = _ARGUMENT_NAMES[index] if index < len(_ARGUMENT_NAMES) else "options"
     span = f"from {_shown(was[index])} to {_shown(now[index])}"
     return f"the {part} of the check {_title(old)} changed {span}"
 
 
 def _described(node: ast.stmt) -> str:
+    """Name a statement in a message: a definition by its name, and any other by its text."""
+    if isinstance(node, ast.ClassDef):
+        return f"the class `{node.name}`"
     if isinstance(node, DEFINITIONS):
-        return f"the {'class' if isinstance(node, ast.ClassDef) else 'function'} `{node.name}`"
-    return f"the import {_shown(node)}" if isinstance(node, IMPORTS) else _shown(node)
+        return f"the function `{node.name}`"
+    if isinstance(node, IMPORTS):
+        return f"the import {_shown(node)}"
+    return _shown(node)
 
 
 def _title(node: ast.stmt) -> str:
+    """Name a check in a message: by its label if that is written out, or else by its text."""
     match _arguments(node):
         case [ast.Constant(str(label)), *_]:
             return f'"{clip(label, _WIDTH)}"'
@@ -241,4 +299,6 @@ def _title(node: ast.stmt) -> str:
 
 
 def _shown(node: ast.AST) -> str:
-    return f"`{clip(' '.join(ast.unparse(node).split()), _WIDTH)}`"
+    """Quote code on one short line."""
+    one_line = " ".join(ast.unparse(node).split())
+    return f"`{clip(one_line, _WIDTH)}`"

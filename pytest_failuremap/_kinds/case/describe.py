@@ -13,6 +13,7 @@ from pytest_failuremap._values.show import show
 from .base import CaseBase
 from .formats.stages import digest
 
+# The fields of prose that are shown above the code and below it, each with its title.
 _OPENING = {
     "abstract": "Summary",
     "description": "Description",
@@ -26,47 +27,53 @@ _TITLES = {"broken": "The failure", "attempt": "The unsuccessful fix", "fixed": 
 
 
 def describe_case(case: CaseBase) -> Iterator[Exhibit]:
+    """Yield a case's prose, its code, the diff of each fix, and its digests."""
     yield from _texts(case, _OPENING)
     sources = {name: stage.source for name, stage in case.stages.items() if name != "fixed"}
     first_lines = {}
-    if case.repair and (text := case.repair.readable_text(case.context)):
-        sources["fixed"] = text
+    repair_text = case.repair.readable_text(case.context) if case.repair else ""
+    if case.repair and repair_text:
+        sources["fixed"] = repair_text
         if case.repair.module:
-            sources["fixed"], first_lines["fixed"] = _function_in(text, case.repair.name)
-    if setup := case.data.get("setup"):
+            sources["fixed"], first_lines["fixed"] = _function_in(repair_text, case.repair.name)
+    setup = case.data.get("setup")
+    if setup:
         yield Code("Setup", str(setup), "python")
     for name, source in sources.items():
         yield Code(f"{_TITLES[name]} ({name})", source, "python", first_lines.get(name, 1))
-    if isinstance(checks := case.data.get("checks"), str):
+    checks = case.data.get("checks")
+    if isinstance(checks, str):  # a published record has only their count
         yield Code("Checks", checks, "python")
-    for name in list(sources)[1:]:
-        yield Code(f"From broken to {name}", _diff(case, name, sources[name]), "diff")
+    for name, source in sources.items():
+        if name != "broken":
+            yield Code(f"From broken to {name}", _diff_from_broken(case, name, source), "diff")
     yield from _texts(case, _CLOSING)
-    yield Table("Digests and provenance", ("Field", "Value", "Note"), list(_facts(case)))
+    rows = [*_digest_rows(case), *_provenance_rows(case)]
+    yield Table("Digests and provenance", ("Field", "Value", "Note"), rows)
 
 
 def recorded_tables(case: CaseBase) -> Iterator[Table]:
-    """For where no run's results stand beside the case."""
+    """Yield a table of each stage's recorded observations, to show where there is no run."""
     for name, stage in case.stages.items():
-        rows = [
-            (
-                str(seen["check"]),
-                *(show(seen.get(key), 40) for key in ("actual", "expected")),
-                "passed" if seen["passed"] else "failed",
-            )
-            for seen in stage.recorded or ()
-        ]
+        rows = []
+        for seen in stage.recorded or ():
+            actual = show(seen.get("actual"), 40)
+            expected = show(seen.get("expected"), 40)
+            outcome = "passed" if seen["passed"] else "failed"
+            rows.append((str(seen["check"]), actual, expected, outcome))
         if rows:
             yield Table(f"Recorded for {name}", ("Check", "Actual", "Expected", "Outcome"), rows)
 
 
 def _texts(case: CaseBase, titles: dict[str, str]) -> Iterator[Text]:
+    """Yield those of these fields that the case has text for."""
     for key, title in titles.items():
-        if isinstance(text := case.data.get(key), str) and text.strip():
+        text = case.data.get(key)
+        if isinstance(text, str) and text.strip():
             yield Text(title, text.strip())
 
 
-def _diff(case: CaseBase, name: str, source: str) -> str:
+def _diff_from_broken(case: CaseBase, name: str, source: str) -> str:
     broken = case.stages["broken"]
     before = broken.source
     if broken.source == broken.script and "def check" not in source:
@@ -78,7 +85,7 @@ def _diff(case: CaseBase, name: str, source: str) -> str:
 
 
 def _function_in(source: str, name: str) -> tuple[str, int]:
-    """Cut out what defines `name`, or keep the whole source. Also gives its first line's number."""
+    """Return the code that defines `name`, or else all the source, and its first line number."""
     script = parse_script(source)
     binders = script.binders(name.partition(".")[0]) if script else []
     if script is None or not binders:
@@ -87,22 +94,32 @@ def _function_in(source: str, name: str) -> tuple[str, int]:
     return script.text(node) + "\n", lines_of(node).start
 
 
-def _facts(case: CaseBase) -> Iterator[tuple[str, str, str]]:
+def _digest_rows(case: CaseBase) -> Iterator[tuple[str, str, str]]:
+    """Yield a field, a value and a note for each stage's digest, and for the record's own."""
     for name, stage in case.stages.items():
-        found = digest(stage.source)
+        field = f"SHA-256 of {name}"
+        computed = digest(stage.source)
         if stage.sha256 is None:
-            yield f"SHA-256 of {name}", found, "none recorded"
+            yield field, computed, "none recorded"
+        elif stage.sha256.lower() == computed:
+            yield field, stage.sha256, "verified"
         else:
-            note = "verified" if stage.sha256.lower() == found else f"the source has {found}"
-            yield f"SHA-256 of {name}", stage.sha256, note
-    if record_digest := case.data.get("sha256"):
-        yield "Case digest", str(record_digest), "as published; it cannot be verified"
+            yield field, stage.sha256, f"the source has {computed}"
+    if case.data.get("sha256"):
+        yield "Case digest", str(case.data["sha256"]), "as published; it cannot be verified"
+
+
+def _provenance_rows(case: CaseBase) -> Iterator[tuple[str, str, str]]:
+    """Yield a field, a value and a note for what the record says of how it was made."""
     verification = case.data.get("verification") or {}
     for name in case.stages:
-        if (code := (verification.get(name) or {}).get("exit_code")) is not None:
-            yield f"Exit code of {name}", str(code), "as recorded"
-    provenance = case.data.get("provenance")
+        summary = verification.get(name) or {}
+        if summary.get("exit_code") is not None:
+            yield f"Exit code of {name}", str(summary["exit_code"]), "as recorded"
     facts = {key: case.data.get(key) for key in ("variant", "variants", "evaluation_group")}
-    for key, value in {**facts, **(provenance if isinstance(provenance, dict) else {})}.items():
+    provenance = case.data.get("provenance")
+    if isinstance(provenance, dict):
+        facts.update(provenance)
+    for key, value in facts.items():
         if value is not None:
             yield key.replace("_", " ").capitalize(), str(value), ""

@@ -29,7 +29,8 @@ def are_labels_only_names(*sources: str) -> bool:
 
     One of the case's own may take its input there, or choose a tolerance by it.
     """
-    for script in map(parse_script, sources):
+    for source in sources:
+        script = parse_script(source)
         if script is None:
             return False
         for node in script.statements:
@@ -39,6 +40,7 @@ def are_labels_only_names(*sources: str) -> bool:
 
 
 def _is_plain(label: ast.expr) -> bool:
+    """Whether a label is a string, or an f-string of variables, which has no side effect."""
     is_text = isinstance(label, ast.Constant) and isinstance(label.value, str)
     if not is_text and not isinstance(label, ast.JoinedStr):
         return False
@@ -46,14 +48,17 @@ def _is_plain(label: ast.expr) -> bool:
 
 
 def _only_shows_label(node: ast.stmt) -> bool:
+    """Whether a statement defines a function that only records or shows its first parameter."""
     if not isinstance(node, ast.FunctionDef) or node.decorator_list:
         return False
     parameters = [*node.args.posonlyargs, *node.args.args]
     if not parameters:
         return False
-    shown = {part for place in _places_that_show(node) for part in _names_shown(place)}
-    names = (part for part in ast.walk(node) if isinstance(part, ast.Name))
-    return all(name in shown for name in names if name.id == parameters[0].arg)
+    label = parameters[0].arg
+    shown: set[ast.Name] = set()
+    for place in _places_that_show(node):
+        shown.update(_names_in(place))
+    return all(name in shown for name in _names_in(node) if name.id == label)
 
 
 def _places_that_show(function: ast.FunctionDef) -> Iterator[ast.expr]:
@@ -72,5 +77,5 @@ def _places_that_show(function: ast.FunctionDef) -> Iterator[ast.expr]:
                 yield from arguments
 
 
-def _names_shown(place: ast.expr) -> Iterator[ast.Name]:
-    return (part for part in ast.walk(place) if isinstance(part, ast.Name))
+def _names_in(node: ast.AST) -> Iterator[ast.Name]:
+    return (part for part in ast.walk(node) if isinstance(part, ast.Name))

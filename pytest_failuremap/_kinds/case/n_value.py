@@ -10,16 +10,17 @@ from pytest_failuremap._source.script import Script, parse_script
 
 
 def n_of(source: str) -> int | None:
-    """None unless the script sets `N` once, to a whole number, at its top level."""
+    """Return a script's `N`. None unless it sets that once, to a whole number, at its top level."""
     script = parse_script(source)
     value = _value_of_n(script) if script else None
     return None if value is None else int(ast.literal_eval(value))
 
 
 def with_n(source: str, n: int) -> str | None:
-    """The script with another `N`, or None where `n_of` finds none."""
+    """Return the script with another `N`, or None where `n_of` finds none."""
     script = parse_script(source)
-    if script is None or (value := _value_of_n(script)) is None:
+    value = _value_of_n(script) if script else None
+    if script is None or value is None:
         return None
     lines = list(script.lines)
     line = lines[value.lineno - 1].encode()  # the tree counts columns in bytes
@@ -35,7 +36,8 @@ def with_n_of(repair: str, script: str) -> str:
     """
     # Nested too deeply, or with an `N` too large to spell: it is judged as it stands.
     with suppress(RecursionError, ValueError, MemoryError):
-        if is_script_copy(repair) and (n := n_of(script)) is not None:
+        n = n_of(script) if is_script_copy(repair) else None
+        if n is not None:
             return with_n(repair, n) or repair
     return repair
 
@@ -49,7 +51,9 @@ def is_script_copy(repair: str) -> bool:
 
 
 def _value_of_n(script: Script) -> ast.expr | None:
-    match [script.statements[position] for position in script.binders("N")]:
+    """Return the node of the `3` in `N = 3`, if that is the only statement that binds `N`."""
+    binders = [script.statements[position] for position in script.binders("N")]
+    match binders:
         case [ast.Assign([ast.Name()], value) | ast.AnnAssign(value=ast.expr() as value)]:
             is_number = re.fullmatch(r"-?\d+", ast.unparse(value))
             return value if is_number and value.lineno == value.end_lineno else None

@@ -23,35 +23,37 @@ def with_reads(
     """Add what the checks used at one `N`, with the known-bad code and with a repair."""
     stages = [name for name in WRONG_STAGES if name in runner.stages]
     uses = ProjectUses(case.context, case.path.parent)
-    _gather(uses, case, map(runner.run, stages))
+    _add_runs(uses, case, [runner.run(name) for name in stages])
     # Most cases import nothing of the project, and are spared the further runs.
     imports_the_project = any(use.how == "import" for use in uses.uses)
     if repair:
-        _gather(uses, case, [runner.run_repair_once(repair)])
+        _add_runs(uses, case, [runner.run_repair_once(repair)])
     if imports_the_project or any(use.how == "load" for use in uses.uses):
-        _gather(uses, case, runner.runs_following_calls(stages, repair))
-        uses.uses.add(Use("judge", "script", "", _own_code(runner)))
+        _add_runs(uses, case, runner.runs_following_calls(stages, repair))
+        uses.uses.add(Use("judge", "script", "", _judging_code(runner)))
     uses.uses = {use for use in uses.uses if not _is_of_repair(case, use)}
     return uses.added_to(result)
 
 
-def _gather(uses: ProjectUses, case: CaseBase, runs: Iterable[StageTranscript]) -> None:
+def _add_runs(uses: ProjectUses, case: CaseBase, runs: Iterable[StageTranscript]) -> None:
+    """Add the modules that these runs imported, and what else they used."""
     for run in runs:
         if run.modules:
             uses.add_modules(run.modules, OriginCheck(case.context, case.path.parent))
         uses.add(run.uses)
 
 
-def _own_code(runner: StageRunner) -> str:
-    """The script without the code under test, but for its imports, which the checks may share."""
-    script, lines = runner.script("broken"), runner.stages["broken"].code_lines()
+def _judging_code(runner: StageRunner) -> str:
+    """Return the script without the code under test. Its imports stay, for the checks to share."""
+    script = runner.script("broken")
+    lines = runner.stages["broken"].code_lines()
     if script is None:
         return ""
     under_test = {script.statements[position] for position in script.binders(runner.entry)}
     kept = []
     for node in script.statements:
-        is_stages = lines is not None and lines[0] <= node.lineno <= lines[1]
-        if node not in under_test and (isinstance(node, IMPORTS) or not is_stages):
+        is_stage_code = lines is not None and lines[0] <= node.lineno <= lines[1]
+        if node not in under_test and (isinstance(node, IMPORTS) or not is_stage_code):
             kept.append(ast.unparse(node))
     return "\n".join(kept)
 
@@ -60,10 +62,10 @@ def _is_of_repair(case: CaseBase, use: Use) -> bool:
     """Whether the checks got at the repair's own file, which is free to change even so."""
     if use.role != "judge" or use.how == "script":
         return False
-    path, repair = case.root / use.path, case.repair
+    path = case.root / use.path
     folder = case.context.nearest(case.path.parent, REPAIRS_FOLDER)
     if folder and path.is_relative_to(folder):
         return True
-    if repair is None or use.how in ("call", "load"):
+    if case.repair is None or use.how in ("call", "load"):
         return False
-    return path == (case.context.module_file(repair.module) if repair.module else repair.file)
+    return path == case.repair.project_file(case.context)

@@ -15,18 +15,22 @@ from .run.observation import Frame
 
 
 def traceback_text(context: Context, stage: Stage, frames: Sequence[Frame]) -> str:
-    """Two lines a frame: its place, and its code. `stage` is the one whose script ran.
+    """Show each frame as its place and its code. `stage` is the one whose script ran.
 
     The script's own frames are left out if there are others, since the check is named already.
     """
-    frames = [frame for frame in frames if frame.filename != SCRIPT_FILE] or [
-        frame for frame in frames if stage.origin(frame.line).field != SUPPLIED
-    ]
-    entries = (f"{_place(context, stage, f)} in {f.function}\n  {f.text}" for f in frames)
-    return "\n".join(entries)
+    shown = [frame for frame in frames if frame.filename != SCRIPT_FILE]
+    if not shown:
+        shown = [frame for frame in frames if stage.origin(frame.line).field != SUPPLIED]
+    lines = []
+    for frame in shown:
+        lines.append(f"{_place(context, stage, frame)} in {frame.function}")
+        lines.append(f"  {frame.text}")
+    return "\n".join(lines)
 
 
 def _place(context: Context, stage: Stage, frame: Frame) -> str:
+    """Spell a frame's file and line. For code that is in the case, they are the case's own."""
     if frame.filename == SCRIPT_FILE:
         return stage.place(frame.line)
     if frame.filename == FIXED_FILE:

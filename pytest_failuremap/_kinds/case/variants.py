@@ -1,4 +1,4 @@
-"""A case at its other values of `N`."""
+"""Makes a case's variants: the same stages and checks, with another value of the variable `N`."""
 
 from __future__ import annotations
 
@@ -19,13 +19,19 @@ _RANGE = re.compile(
 
 
 def declared_values(case: CaseBase) -> list[int]:
-    """Every `N` that the case says it has, its own among them. Empty if it says nothing."""
+    """Return every `N` that the case says it has, its own among them. Empty if it says nothing.
+
+    A published record names them in the prose of its `variant_policy`.
+    """
     if "variants" in case.data:
         return [int(n) for n in case.data["variants"]]
     policy = case.data.get("variant_policy")
-    if not isinstance(policy, str) or not (found := _RANGE.search(" ".join(policy.split()))):
+    if not isinstance(policy, str):
         return []
-    values = range(int(found[1]), int(found[2]) + 1)
+    bounds = _RANGE.search(" ".join(policy.split()))
+    if bounds is None:
+        return []
+    values = range(int(bounds[1]), int(bounds[2]) + 1)
     if not 0 < len(values) <= _MOST_VARIANTS:
         problem = f"the range of N must hold 1 to {_MOST_VARIANTS} values"
         raise case.document.error(problem, "List them under `variants`.", at=("variant_policy",))
@@ -33,14 +39,14 @@ def declared_values(case: CaseBase) -> list[int]:
 
 
 def other_values(case: CaseBase) -> dict[str, int]:
-    """The values of `N` that the case's own script does not have, by the name of their group."""
+    """Return each `N` but that of the case's own script, by the name of its group: `fixed-n2`."""
     values = declared_values(case)
-    own = n_of(case.stages["broken"].script) if values else None
-    return {f"fixed-n{n}": n for n in values if n != own}
+    own_n = n_of(case.stages["broken"].script) if values else None
+    return {f"fixed-n{n}": n for n in values if n != own_n}
 
 
 def runner_at(case: CaseBase, n: int) -> StageRunner:
-    """The runner of one variant. Raises InputError if that variant could not fail a repair."""
+    """Return the runner of one variant. Raises InputError if that could not fail a repair."""
     if n in case.runners_by_n:
         return case.runners_by_n[n]
     runner = StageRunner(
@@ -56,7 +62,7 @@ def runner_at(case: CaseBase, n: int) -> StageRunner:
 
 
 def stages_at(case: CaseBase, n: int) -> dict[str, Stage]:
-    """The case's stages with another `N`, and without what was recorded at its own."""
+    """Return the case's stages with another `N`, and without what was recorded at its own."""
     stages = {}
     for name, stage in case.stages.items():
         script = with_n(stage.script, n)

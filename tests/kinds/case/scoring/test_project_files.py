@@ -157,16 +157,19 @@ def test_one_cases_files_are_closed_to_another(write, write_case, write_samples,
     assert verdicts(results) == [True, False, True]
 
 
+@pytest.mark.parametrize("package", ["", "namespace."], ids=["at the top", "in a namespace"])
 def test_an_installed_copy_of_the_project_is_the_project(
-    write, write_case, write_samples, results, sandbox, tmp_path
+    write, write_case, write_samples, results, sandbox, tmp_path, package
 ):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
     [site] = tmp_path.glob("lib/*/site-packages")
     ours = sysconfig.get_path("purelib")
     (site / "ours.pth").write_text(f"import site; site.addsitedir({ours!r})")
-    write({"src/sums.py": TWICE, site / "sums.py": TWICE, site / "library.py": TWICE})
+    folder = package.replace(".", "/")
+    write({f"src/{folder}sums.py": TWICE})
+    write({site / f"{folder}sums.py": TWICE, site / f"{folder}library.py": TWICE})
     write_case()
-    write_samples(f"from {module} import twice as solve" for module in ("sums", "library"))
+    write_samples(f"from {package}{module} import twice as solve" for module in ("sums", "library"))
     command = ["score", "cases", "samples.jsonl", "--output=results.jsonl"]
     subprocess.run([tmp_path / "bin/python", "-m", "pytest_failuremap", *command], check=True)
     assert verdicts(results) == [False, True]

@@ -70,14 +70,24 @@ class SealedAccess:
 
 def _installed_copies(roots: list[str]) -> Iterator[str]:
     """Yield the installed packages and modules that have the name of one of the project's own."""
-    names = set()
-    for root in roots:
-        for entry in (*_entries(root), *_entries(os.path.join(root, "src"))):
-            if entry.name.endswith(".py") or os.path.isfile(os.path.join(entry, "__init__.py")):
-                names.add(entry.name)
+    sources = [*roots, *(os.path.join(root, "src") for root in roots)]
     for library in find_installed().libraries:
         if os.path.basename(library) in SITE_FOLDERS:
-            yield from (entry.path for entry in _entries(library) if entry.name in names)
+            for source in sources:
+                yield from _namesakes(source, library)
+
+
+def _namesakes(source: str, library: str) -> Iterator[str]:
+    """Yield what `library` holds under the name of a module or a package in `source`."""
+    for entry in _entries(source):
+        namesake = os.path.join(library, entry.name)
+        if not os.path.exists(namesake):
+            continue
+        if entry.name.endswith(".py") or os.path.isfile(os.path.join(entry, "__init__.py")):
+            yield namesake
+        else:
+            # A namespace package may be shared with libraries, so each member counts alone.
+            yield from _namesakes(entry.path, namesake)
 
 
 def _with_link_targets(paths: set[str]) -> set[str]:

@@ -54,7 +54,14 @@ class JudgingCode:
         """The functions that the contract names as judges."""
         self.entries = self._named_by("tested")
         """Those that it names as the code under test."""
-        self.tested = CodeUnderTest(self.modules, self._ran("tested"), self.entries, self.judges)
+        self.tested = CodeUnderTest(
+            self.modules,
+            self._ran("tested"),
+            self.entries,
+            self.judges,
+            ran_for_either=self._ran("either"),
+            ran_for_others=self._ran("judge") | self._ran("known-bad"),
+        )
         self.reaches = [
             self._reach("judge", self._is_free_for_judges),
             self._reach("known-bad", self._is_free_for_known_bad),
@@ -183,7 +190,7 @@ class JudgingCode:
             reach.add(id_ for id_ in ran_for_either if id_.last_name in reach.words)
             reach.add(self._constants_of_whole_modules(reach))
             reach.add_members(reach.classes, is_default_in_use)
-            self._add_what_runs_on_load(reach, is_free, may_have_run)
+            self._add_what_runs_unseen(reach, is_free, may_have_run)
             named_files = {id_.file for id_ in reach.reached | reach.stopped_at}
             reach.add_constants_of_classes(sorted(files_that_ran | named_files))
         return reach
@@ -199,29 +206,43 @@ class JudgingCode:
         for use in self._uses[role, "load"]:
             reach.whole_modules.add(self._file(use))
 
-    def _add_what_runs_on_load(
+    def _add_what_runs_unseen(
         self, reach: NameReach, is_free: DefinitionTest, may_have_run: set[DefinitionId]
     ) -> None:
-        """Add the methods that may compute a constant in `reach`, to it and to `may_have_run`.
+        """Add what may compute a constant or fill a cache in `reach`, to it and to `may_have_run`.
 
-        A module loads only once, and perhaps before the watch began, so these go by their names.
+        A module loads only once and a cache is filled only once, perhaps before the watch began.
+        So the methods that they call go by their names.
         """
-        on_load = NameReach(self.modules, free=is_free, shared=self.tested.shares_class)
-        on_load.add(id_ for id_ in reach.reached if self._calls_on_load(id_))
-
-        def may_be_called(member: SourceDefinition) -> bool:
-            return member.last_name in on_load.attributes or member.last_name in _CONSTRUCTORS
+        constants = [id_ for id_ in reach.reached if self._calls_on_load(id_)]
+        cached = [id_ for id_ in reach.reached if self._may_be_cached(id_)]
+        on_load = self._reach_with_methods(constants, is_free)
+        behind_caches = self._reach_with_methods(cached, is_free)
+        unseen = on_load.reached | behind_caches.reached
+        may_have_run |= unseen
+        reach.add(unseen)
 
         def is_read(member: SourceDefinition) -> bool:
             return member.sort in VALUES and member.last_name in reach.attributes
 
-        size = -1
-        while len(on_load.reached) > size:
-            size = len(on_load.reached)
-            on_load.add_members(on_load.classes, may_be_called)
-        may_have_run |= on_load.reached
-        reach.add(on_load.reached)
         reach.add_members(on_load.classes, is_read)
+
+    def _reach_with_methods(self, start: list[DefinitionId], is_free: DefinitionTest) -> NameReach:
+        """Follow names from `start`, with the constructors and named methods of classes met."""
+        reach = NameReach(self.modules, free=is_free, shared=self.tested.shares_class)
+        reach.add(start)
+
+        def may_be_called(member: SourceDefinition) -> bool:
+            return member.last_name in reach.attributes or member.last_name in _CONSTRUCTORS
+
+        size = -1
+        while len(reach.reached) > size:
+            size = len(reach.reached)
+            reach.add_members(reach.classes, may_be_called)
+        return reach
+
+    def _may_be_cached(self, id_: DefinitionId) -> bool:
+        return any(definition.may_be_cached for definition in self.modules.definitions(id_))
 
     def _calls_on_load(self, id_: DefinitionId) -> bool:
         """Whether a definition calls something as its module loads, as `LIMIT = read()` does."""

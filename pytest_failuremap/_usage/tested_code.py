@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Set
+from typing import NamedTuple
 
 from pytest_failuremap._usage.modules import DefinitionId, LoadedModules
 from pytest_failuremap._usage.reach import NameReach
@@ -11,11 +12,22 @@ from pytest_failuremap._usage.reach import NameReach
 _NEVER_FREE = ("table", "statement", "class")
 
 
+class _PossibleCalls(NamedTuple):
+    """What the code under test could have called. A method is known only by a word."""
+
+    definitions: set[DefinitionId]
+    words: set[str]
+
+
 class CodeUnderTest:
     """What the code under test ran, and what it names besides.
 
     `ran` is all that was called in its role. `entries` are the functions that the contract names
-    for it, and `judges` those that it names to judge.
+    for it, and `judges` those that it names to judge. `ran_for_either` is what was called either
+    for it or for a judge, and `ran_for_others` what was called in the other roles.
+
+    A cache hides a call from all but the first who makes it. So a function that may be cached
+    counts as run if this code could have called it.
     """
 
     def __init__(
@@ -24,6 +36,8 @@ class CodeUnderTest:
         ran: Set[DefinitionId],
         entries: Set[DefinitionId],
         judges: Set[DefinitionId],
+        ran_for_either: Set[DefinitionId],
+        ran_for_others: Set[DefinitionId],
     ) -> None:
         self._modules = modules
         # A `step` may call `cleared`. What runs only because of that is still the judge's.
@@ -38,17 +52,16 @@ class CodeUnderTest:
         self._named.add(self.ran)
         self.files = {id_.file for id_ in self._named.reached | self._named.looked_up}
         """The modules in which it names anything."""
+        self._possible_calls = self._find_possible_calls(self.ran | ran_for_either, judges)
+        candidates = (self._possible_calls.definitions | ran_for_either | ran_for_others) - judges
+        self.ran |= {id_ for id_ in candidates if self._may_have_hit_cache(id_)}
 
     def has_run(self, id_: DefinitionId) -> bool:
         """Whether it ran this function, or one that this function makes."""
         definitions = self._modules.definitions(id_)
         if any(definition.sort in _NEVER_FREE for definition in definitions):
             return False
-        if id_ in self.ran or id_ in self._owners:
-            return True
-        # A cache may hide the call from all but the first who makes it.
-        is_named = self.names(id_) or ("." in id_.name and self.mentions(id_.last_name))
-        return is_named and any(definition.may_be_cached for definition in definitions)
+        return id_ in self.ran or id_ in self._owners or self._may_have_hit_cache(id_)
 
     def names(self, id_: DefinitionId) -> bool:
         """Whether what it ran leads to this definition by names, even if that never ran."""
@@ -74,6 +87,39 @@ class CodeUnderTest:
             if member.sort in ("field", "default"):
                 fields.add(member.last_name)
         return not fields.isdisjoint(self._named.attributes)
+
+    def _find_possible_calls(
+        self, may_have_run: Set[DefinitionId], judges: Set[DefinitionId]
+    ) -> _PossibleCalls:
+        """Gather what it could have called: all that it names, except through idle functions.
+
+        A function is idle if the watch would have seen a call of it, and saw none.
+        """
+
+        def is_judge_or_idle(id_: DefinitionId) -> bool:
+            if id_ in judges:
+                return True
+            definitions = self._modules.definitions(id_)
+            is_function = all(definition.sort == "function" for definition in definitions)
+            return is_function and id_ not in may_have_run and not self._hides_calls(id_)
+
+        direct = NameReach(self._modules, free=is_judge_or_idle)
+        direct.add(self.ran)
+        hidden = NameReach(self._modules, free=judges.__contains__)
+        hidden.add(id_ for id_ in direct.reached if self._hides_calls(id_))
+        return _PossibleCalls(direct.reached | hidden.reached, direct.words | hidden.words)
+
+    def _hides_calls(self, id_: DefinitionId) -> bool:
+        """Whether a definition's calls may go unseen: behind a cache, or as its module loads."""
+        definitions = self._modules.definitions(id_)
+        return any(source.may_be_cached or source.calls_on_load for source in definitions)
+
+    def _may_have_hit_cache(self, id_: DefinitionId) -> bool:
+        """Whether a function may be cached, and the code under test could have called it."""
+        if not any(definition.may_be_cached for definition in self._modules.definitions(id_)):
+            return False
+        is_named_member = "." in id_.name and id_.last_name in self._possible_calls.words
+        return is_named_member or id_ in self._possible_calls.definitions
 
     def _called_from(
         self, seeds: Set[DefinitionId], ran: Set[DefinitionId], barred: Set[DefinitionId]

@@ -33,6 +33,7 @@ class A:
     def x(self, value): self._x = {1}
 """
 ON_PROPERTY = ("lib.A().x", "lib.A().x = 1")
+CACHED = "import functools\n@functools.cache\ndef f(): return 111\n"
 ENUM = "import enum\nclass Kind(enum.Enum):\n    A = 0\n    B = "
 
 
@@ -101,12 +102,23 @@ WEAKENING = {
     "an enum that it loops over": (ENUM + "111", "list(lib.Kind)", "lib.Kind.A"),
     "what makes a constant that both read": ("def f(): return 111\nW = f()", "lib.W", "lib.W"),
     "one that the engine only names": ("def f(): return 111", "lib.f()", "0 and lib.f()"),
+    "a cached one that only idle code names": (
+        CACHED + "def rare(): return f()",
+        "lib.f()",
+        "0 and lib.rare()",
+    ),
+    "a method behind a cache that is full": (
+        "import functools\nclass T:\n    def read(self): return 111\n"
+        "@functools.cache\ndef f(): return T().read()\nf()",
+        "lib.f()",
+        "pass",
+    ),
 }
 FREE = {
     "a helper of the engine": ("def f(): return 111\nWANT = 1", "lib.WANT", "lib.f()"),
     "a shared helper": ("def f(): return 111", "lib.f()", "lib.f()"),
     "what that reads": ("N = 111\ndef f(): return N", "lib.f()", "lib.f()"),
-    "a cached one": ("import functools\n@functools.cache\ndef f(): return 111", *["lib.f()"] * 2),
+    "a cached one": (CACHED, "lib.f()", "lib.f()"),
     "a constant of the engine": ("N = 111\nWANT = 1", "lib.WANT", "lib.N"),
     "what nobody uses": ("def f(): return 111\nWANT = 1", "lib.WANT", "pass"),
     "prose": ("def f(a: 111 = 0):\n    'Is 111.'\n    return 0  # 111", "lib.f()", "pass"),
@@ -142,6 +154,16 @@ FREE = {
         "ALL = []\ndef add(f):\n    ALL.append(f)\n    return f\n@add\ndef f(): return 111",
         "len(lib.ALL)",
         "lib.ALL[0]()",
+    ),
+    "a cached one behind another": (
+        CACHED + "def g(): return f()\n@functools.cache\ndef h(): return g()",
+        "lib.h(), lib.f()",
+        "lib.h()",
+    ),
+    "a cached one that is chosen on import": (
+        CACHED + "def choose(): return f\nCHOSEN = choose()",
+        "lib.f()",
+        "lib.CHOSEN()",
     ),
 }
 
@@ -346,6 +368,14 @@ def test_the_engine_may_set_up_a_library_in_the_judges_file(judged, statements, 
     repo = judged("fairness", "import math", "math.pi", "pass", {"lib.py": "def loosen(): pass"})
     repo.append("cases/game.py", statements)
     assert repo.gate().ret == (0 if is_free else 1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_cached_helper_is_not_freed_by_naming_it_in_the_same_change(judged, kind):
+    repo = judged(kind, "import lib", "lib.f()", "pass", {"lib.py": CACHED})
+    repo.edit("lib.py", "111", "2222")
+    repo.edit("shop.py" if kind == "case" else "cases/game.py", "pass", "0 and lib.f()")
+    assert "what it judges by in lib.py changed: f" in repo.fails()
 
 
 def test_a_helper_of_cleared_is_not_freed_because_step_calls_cleared(judged):

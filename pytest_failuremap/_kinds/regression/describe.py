@@ -11,7 +11,8 @@ from .spec import BROKEN, RegressionSpec
 
 def describe(spec: RegressionSpec) -> Iterator[Exhibit]:
     """Yield the description, the tests, and each diff with its old code."""
-    if description := spec.document.data.get("description", "").strip():
+    description = spec.document.data.get("description", "").strip()
+    if description:
         yield Text("Description", description)
     yield Code("Tests", "\n".join(spec.tests))
     for bug in spec.bugs.values():

@@ -141,6 +141,7 @@ def _type_names(error: BaseException) -> list[str]:
 
 
 def _message(error: BaseException, paths: ProjectPaths) -> str:
+    """Return an exception's message, with short paths and at a bearable length."""
     try:
         message = str(error)
     except Exception:

@@ -240,6 +240,7 @@ def _collected_event(item: pytest.Item, picked: Picked, *, deselected: bool) -> 
 
 
 def _kind_of(item: pytest.Item) -> ItemKind:
+    """Tell a test function from a doctest, and from what any other plugin collects."""
     if isinstance(item, pytest.Function):
         return "function"
     class_names = " ".join(ancestor.__name__ for ancestor in type(item).__mro__).lower()

@@ -107,6 +107,7 @@ class MisfitWatch(_CallTracer):
         return self._on_event
 
     def _on_event(self, frame: FrameType, event: str, argument: Any) -> _Tracer:
+        """Keep a misfit the first time that it passes through a traced frame."""
         if event != "exception" or not isinstance(argument[1], MISFIT_TYPES):
             return self._on_event
         _, error, traceback = argument

@@ -55,7 +55,8 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
         for result in results:
             _print_result(result)
     print(_summary(results))
-    return 1 if any(result.problems for result in results) else 0
+    has_problems = any(result.problems for result in results)
+    return 1 if has_problems else 0
 
 
 def _contracts(ids: list[str], workspace: Workspace) -> list[RegressionContract]:

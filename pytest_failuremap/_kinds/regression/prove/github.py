@@ -78,6 +78,7 @@ def _summary_lines(proof: Proof) -> Iterator[str]:
 
 
 def _table_row(row: Row) -> str:
+    """Write a row as Markdown: the test, its word, and its reason and failure."""
     subject = []
     if row.test:
         subject.append(code(row.test))

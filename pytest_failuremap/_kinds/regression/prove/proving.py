@@ -54,7 +54,7 @@ def prove(
         tests.update(last_round.evidence)
         if last_round.is_final:
             break
-    if last_round is None:
+    if last_round is None:  # no test changed
         last_round = _Round(change, files, [], PytestResults(), prover)
     if changed_tests.gone and not tests and last_round.fix.undoable:
         problem = f"the test that came with the fix is gone: {changed_tests.gone[0]}"

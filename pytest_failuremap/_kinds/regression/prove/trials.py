@@ -142,6 +142,7 @@ class FixTrials:
         passing: PytestResults,
         until: Until,
     ) -> UndoneFix:
+        """Run the tests on one buggy side, under this doubt."""
         trial = self._prover.without_fix(selectors, buggy, doubt, until=until, passing=passing)
         return UndoneFix(buggy, trial, passing)
 
@@ -153,11 +154,9 @@ class FixTrials:
         names: set[str] = set()
         for piece in remaining:
             names |= piece.interface
-        left_in = LeftIn(
-            additions={_name_of(piece) for piece in fix.additions if not piece.is_import},
-            parts={_name_of(piece) for piece in remaining if piece.name},
-            names=names,
-        )
+        additions = {_name_of(piece) for piece in fix.additions if not piece.is_import}
+        parts = {_name_of(piece) for piece in remaining if piece.name}
+        left_in = LeftIn(additions, parts, names)
         return BuggySide(fix.change.today, fix.without(undone), fix.change.layout, left_in)
 
 

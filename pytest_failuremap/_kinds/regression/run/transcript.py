@@ -176,6 +176,7 @@ class Transcript:
             self._tests[self._current] = replace(self._tests[self._current], **fields)
 
     def _note_event(self, event: JournalEvent) -> None:
+        """Take in one event. `child/events.py` says what each means."""
         match event["event"]:
             case "server-ready":
                 self.server = self._loaded_so_far()
@@ -220,6 +221,7 @@ class Transcript:
                     self._enter("finished")
 
     def _note_status(self, event: StatusEvent) -> None:
+        """Take in how a phase ended. A strict xfail that passed counts as xfailed."""
         status = event["status"]
         if status == "xpassed":
             self._set_status("xfailed", failure=None, reason=STRICT_XPASS)

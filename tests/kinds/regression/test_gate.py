@@ -206,7 +206,8 @@ def test_a_new_contract_whose_diff_fits_nothing_fails(project):
     assert project.pytest().ret == 0
     result = gate(project)
     assert result.ret == 1
-    result.stdout.fnmatch_lines(["fails * double: *stale: *", "*remedy: Run `failuremap refresh`*"])
+    remedy = "*remedy: A failing check cannot be waived. Run `failuremap refresh`*"
+    result.stdout.fnmatch_lines(["fails * double: *stale: *", remedy])
 
 
 @pytest.mark.parametrize(

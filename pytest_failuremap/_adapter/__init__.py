@@ -42,7 +42,7 @@ def _plugins(config: pytest.Config) -> list[object]:
         summary = Summary(options, context)
         collector = ResultCollector(options, collection, summary)
         plugins += [summary, collector, RepeatedFailures()]
-    plugins.append(RunTestPlugin(options, context))
+    plugins.append(RunTestPlugin(options, context, collector))
     if options.gate:
         from .gate import gate_plugins
 

@@ -106,7 +106,7 @@ class ResultCollector:
         # pytest keeps every report, so take ours off it.
         text = vars(report).pop("failuremap", None)
         if text:
-            self._take(Parcel.unpack(text))
+            self.take(Parcel.unpack(text))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -135,7 +135,7 @@ class ResultCollector:
         in_order = [self._gathered[key] for key in sorted(self._gathered)]
         return [Verdict(gathered.info, gathered.results) for gathered in in_order]
 
-    def _take(self, parcel: Parcel) -> None:
+    def take(self, parcel: Parcel) -> None:
         """Record results. Unless verdicts are kept, a finished contract is counted and dropped."""
         key = parcel.contract
         if key in self._counted:  # it was run again

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+import os
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +24,7 @@ from .planned_contract import Planned, PlannedContract
 from .prefetch import Prefetcher
 from .repeated_failures import failure_key
 from .rerun import RerunCommands
+from .results import ResultCollector
 
 _MOST_THREADS = 8
 
@@ -37,9 +39,13 @@ class _ForReport:
 
 
 class RunTestPlugin:
-    """Runs our items. Their results travel to `ResultCollector` on pytest's reports, as parcels."""
+    """Runs our items. `collector` is None on an xdist worker, whose results must be packed."""
 
-    def __init__(self, options: Options, context: Context) -> None:
+    def __init__(
+        self, options: Options, context: Context, collector: ResultCollector | None
+    ) -> None:
+        self._collector = collector
+        self._process_id = os.getpid()
         self._options = options
         self._context = context
         self._rerun_commands = RerunCommands(options, context)
@@ -99,10 +105,10 @@ class RunTestPlugin:
         for_report = _ForReport()
         self._for_report = for_report
         try:
-            for_report.parcel = self._pack(item, results)
+            for_report.parcel = self._deliver(item, results)
         except (TypeError, ValueError) as error:
             results = dict.fromkeys(results, harness_error(f"a result is not JSON data: {error}"))
-            for_report.parcel = self._pack(item, results)
+            for_report.parcel = self._deliver(item, results)
         if item.check_id and results[item.check_id].outcome == "failed":
             for_report.failure_key = failure_key(item.contract.info, results[item.check_id])
 
@@ -198,8 +204,11 @@ class RunTestPlugin:
         else:
             self._prefetcher = BatchPreparer(self._waiting)
 
-    def _pack(self, item: CheckItem, results: dict[CheckId, Result]) -> str:
-        """Write an item's parcel: whole results if there is to be a report, or else brief ones."""
+    def _deliver(self, item: CheckItem, results: dict[CheckId, Result]) -> str | None:
+        """Hand an item's results to the collector, or else return them packed for its report.
+
+        They are kept whole if there is to be a report file, and otherwise cut down.
+        """
         contract = item.contract
         is_whole = self._options.keeps_everything
         info = None
@@ -211,10 +220,22 @@ class RunTestPlugin:
             results = self._rerun_commands.from_root(item, results)
         else:
             results = {check_id: brief(result) for check_id, result in results.items()}
-        text = Parcel((contract.info.path, contract.info.id), results, info).pack()
+        parcel = Parcel((contract.info.path, contract.info.id), results, info)
+        if self._collector and not self._needs_packing(results):
+            # Not to pack and unpack saves about 10% of the processor time of 500 repaired cases.
+            self._collector.take(parcel)
+            return None
+        text = parcel.pack()
         if item.check_id:
             self._introduced.add(contract)
         return text
+
+    def _needs_packing(self, results: Mapping[CheckId, Result]) -> bool:
+        """Whether results must travel on the test report, and not straight to the collector."""
+        if os.getpid() != self._process_id:  # from a forked copy, only the report comes back
+            return True
+        # Packing shows that what is kept is JSON data, so that xdist would change no outcome.
+        return self._options.keeps_everything or any(result.tally for result in results.values())
 
 
 def _complete_report(report: Any, item: CheckItem, for_report: _ForReport) -> None:

@@ -117,9 +117,10 @@ def _editing(path: Path) -> Iterator[_LedgerText]:
 
 @contextmanager
 def _locked(folder: Path, place: str) -> Iterator[None]:
-    """Make two commands take turns, so that neither loses the other's edit.
+    """Lock a ledger's folder, so that two commands take turns and neither loses the other's edit.
 
-    The lock is on the folder, which leaves no file behind.
+    Locking the folder leaves no file behind. Nothing is locked on Windows, or if the folder does
+    not exist yet.
     """
     if sys.platform == "win32" or not folder.is_dir():
         yield

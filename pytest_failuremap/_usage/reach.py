@@ -25,6 +25,7 @@ _Way = Sequence[DefinitionId]
 """The imports that a look-up has passed through, first to last."""
 
 _MOST_IMPORTS_IN_A_ROW = 20
+"""A look-up that has passed through more imports than this gives up."""
 
 
 def _never(id_: DefinitionId) -> bool:
@@ -59,7 +60,11 @@ class NameReach:
         self.users: defaultdict[DefinitionId, set[DefinitionId]] = defaultdict(set)
         """For each definition, those that name it."""
         self.imports: defaultdict[DefinitionId, set[DefinitionId | None]] = defaultdict(set)
-        """The imports on the way, each with what it led to. None is not the project's."""
+        """The imports on the way, each with the definitions that it led to.
+
+        None stands for anything else: a module as a whole, a module outside the project, or an
+        import that was not followed.
+        """
         self.looked_up: set[DefinitionId] = set()
         """Each name that was looked for in a module, whether or not it is there."""
         self.whole_modules: set[Path] = set()
@@ -73,7 +78,8 @@ class NameReach:
         self._shared = shared
         self._follows_imports = follows_imports
         self._waiting: list[DefinitionId] = []  # reached, but with their names not yet followed
-        self._is_finding_named = False  # whether `add_named` is looking up the contract's own name
+        self._is_finding_named = False
+        """True while `_find_named` runs, which says what that changes."""
 
     def add(self, ids: Iterable[DefinitionId]) -> None:
         """Reach these definitions, unless they are free, and all that they lead to."""
@@ -87,13 +93,7 @@ class NameReach:
         Returns the definitions that the name stands for. Empty if the source has none.
         """
         chain = tuple(name.split(".")) if name else (DEFAULT_EXPORT,)
-        self._is_finding_named = True
-        targets = self._look_up(file, chain, user=None, way=())
-        for id_ in targets:  # which grows, since an alias stands for what it names
-            for aliased in self._aliased_by(id_):
-                originals = self._look_up(id_.file, aliased, user=id_, way=())
-                targets += [original for original in originals if original not in targets]
-        self._is_finding_named = False
+        targets = self._find_named(file, chain)
         self._follow_waiting()
         return targets
 
@@ -118,6 +118,22 @@ class NameReach:
                     self._take(DefinitionId(owner.file, member.name), owner)
         self._follow_waiting()
 
+    def _find_named(self, file: Path, chain: Chain) -> list[DefinitionId]:
+        """Take and return the definitions that a contract's name stands for, through any aliases.
+
+        This differs from other look-ups in two ways, which `_is_finding_named` switches on:
+        `_take` enters a definition even if it is free, and `_take_provider` passes over the
+        statements that only alter the name's value.
+        """
+        self._is_finding_named = True
+        targets = self._look_up(file, chain, user=None, way=())
+        for id_ in targets:  # which grows, since an alias stands for what it names
+            for aliased in self._aliased_by(id_):
+                originals = self._look_up(id_.file, aliased, user=id_, way=())
+                targets += [original for original in originals if original not in targets]
+        self._is_finding_named = False
+        return targets
+
     def _aliased_by(self, id_: DefinitionId) -> Iterator[Chain]:
         """Yield the name that a definition merely repeats, as `view = rules.view` does."""
         for definition in self._modules.definitions(id_):
@@ -132,7 +148,10 @@ class NameReach:
                 self._follow_names(id_, definition)
 
     def _take(self, id_: DefinitionId, user: DefinitionId | None) -> None:
-        """Mark a definition as reached, or as stopped at if it is free. `user` names it."""
+        """Mark a definition as reached, or as stopped at if it is free.
+
+        `user` is the definition that names it, if any. What a contract names is never stopped at.
+        """
         if user:
             self.users[id_].add(user)
         if id_ in self.reached:
@@ -158,10 +177,20 @@ class NameReach:
                 self._look_up(id_.file, chain, user=id_, way=())
         self._take_constants_around(id_, definition)
         for imported in definition.imports:
-            if not imported.bound:  # no name leads into the module, so any word here may
-                for word in definition.words:
-                    self._follow_import(id_.file, imported, (word,), user=id_, way=())
-                self._follow_import(id_.file, imported, (), user=id_, way=())
+            if not imported.bound:
+                self._follow_loaded_module(id_, definition, imported)
+
+    def _follow_loaded_module(
+        self, id_: DefinitionId, definition: SourceDefinition, loaded: ImportBinding
+    ) -> None:
+        """Take what a definition may use of a module that it loads by a call, as `require` does.
+
+        No name shows what is read from that module, so each word of the definition is looked up
+        there, and the module also counts as used whole.
+        """
+        for word in definition.words:
+            self._follow_import(id_.file, loaded, (word,), user=id_, way=())
+        self._follow_import(id_.file, loaded, (), user=id_, way=())
 
     def _take_constants_around(self, id_: DefinitionId, definition: SourceDefinition) -> None:
         """Take the constants that a definition names in the functions around it.
@@ -190,55 +219,71 @@ class NameReach:
             self._note_import_target(way, None)
             return []
         name, rest = chain[0], chain[1:]
-        is_from_outside = bool(way) or user is None
-        if needs_node(file) and is_from_outside:
+        is_imported = bool(way)
+        is_named_by_contract = user is None
+        if needs_node(file) and (is_imported or is_named_by_contract):
+            # From outside a JavaScript module, a name means one of its exports.
             name, rest = _export_for(outline, chain)
         self.looked_up.add(DefinitionId(file, name))
         if len(way) > _MOST_IMPORTS_IN_A_ROW or DefinitionId(file, name) in way:
-            return []  # the imports go round in a circle
+            return []  # the chain of imports is too long, or goes round in a circle
 
         targets = []
         for provider in outline.providers(name):
             targets += self._take_provider(DefinitionId(file, provider), name, rest, user, way)
-        # A name that the module does not bind may come from an `import *`.
+        if not outline.named(name):
+            targets += self._follow_star_imports(file, chain, user, way)
+        return targets
+
+    def _follow_star_imports(
+        self, file: Path, chain: Chain, user: DefinitionId | None, way: _Way
+    ) -> list[DefinitionId]:
+        """Look up a chain in each module from which `file` imports `*`."""
         star = DefinitionId(file, STAR)
-        if not outline.named(name) and star not in way:
-            for definition in outline.named(STAR):
-                whole_module = definition.imports[0]._replace(name="")
-                targets += self._follow_import(file, whole_module, chain, user, (*way, star))
+        if star in way:  # this look-up has been through them already
+            return []
+        targets = []
+        for definition in self._modules.outline(file).named(STAR):
+            # Without its name `*`, the import stands for the module, where the chain then starts.
+            whole_module = definition.imports[0]._replace(name="")
+            targets += self._follow_import(file, whole_module, chain, user, (*way, star))
         return targets
 
     def _take_provider(
         self, id_: DefinitionId, name: str, rest: Chain, user: DefinitionId | None, way: _Way
     ) -> list[DefinitionId]:
-        """Take a definition that binds or changes `name`, and return what `name.rest` stands for.
+        """Take a definition that binds or alters `name`, and return what `name.rest` stands for.
 
-        If the definition imports the name, the look-up goes on in the other module.
+        For `LIMITS`, both `LIMITS = {}` and a statement that fills it are such providers.
         """
+        only_alters_name = id_.name != name
+        is_passed_over = only_alters_name and self._is_finding_named
         targets = []
         for definition in self._modules.definitions(id_):
-            for imported in definition.imports:
-                if imported.bound == name and definition.sort != "function":
-                    targets += self._follow_import(id_.file, imported, rest, user, (*way, id_))
+            for imported in _module_level_imports_of(name, definition):
+                targets += self._follow_import(id_.file, imported, rest, user, (*way, id_))
             if definition.sort == "import":
                 continue
             self._note_import_target(way, id_)
             if definition.sort == "class":
                 self._take_class(id_, user)
+                if definition.is_enum and _may_read_any_enum_member(rest):
+                    self.whole_classes.add(id_)
                 if not rest:
                     targets.append(id_)
-                is_one_member = bool(rest) and not rest[0].startswith("_")
-                if definition.is_enum and not is_one_member:
-                    self.whole_classes.add(id_)
-            elif id_.name == name or not self._is_finding_named:
+            elif not is_passed_over:
                 self._take(id_, user)
                 targets.append(id_)
         if rest:
-            member = DefinitionId(id_.file, f"{name}.{rest[0]}")
-            if self._modules.definitions(member):
-                self._take(member, user)
-                targets.append(member)
+            targets += self._take_member(DefinitionId(id_.file, f"{name}.{rest[0]}"), user)
         return targets
+
+    def _take_member(self, member: DefinitionId, user: DefinitionId | None) -> list[DefinitionId]:
+        """Take a member such as `Board.cells`, and return it. Empty if the source has none."""
+        if not self._modules.definitions(member):
+            return []
+        self._take(member, user)
+        return [member]
 
     def _take_class(self, id_: DefinitionId, user: DefinitionId | None) -> None:
         """Take a class and all its values, unless it is shared."""
@@ -261,7 +306,9 @@ class NameReach:
         if not places or not self._follows_imports:
             self._note_import_target(way, None)
             return []
-        if not way:  # the import is inside `user`, and is no definition; so it has no name
+        if not way:
+            # An import inside `user` is no definition, so nothing is on the way yet. This nameless
+            # step tells `_look_up` that it came through an import. It is left out of `imports`.
             way = [DefinitionId(file, "")]
         targets = []
         for place, chain_there in places:
@@ -273,6 +320,22 @@ class NameReach:
         for id_ in way:
             if id_.name:
                 self.imports[id_].add(target)
+
+
+def _module_level_imports_of(name: str, definition: SourceDefinition) -> list[ImportBinding]:
+    """List the imports by which a definition binds a name of its module."""
+    if definition.sort == "function":  # what it imports is local to it
+        return []
+    return [imported for imported in definition.imports if imported.bound == name]
+
+
+def _may_read_any_enum_member(attributes: Chain) -> bool:
+    """Whether code that names an enum, followed by these attributes, may read any of its members.
+
+    `Color.RED` reads one. A bare `Color` may be looped over, and an attribute that starts with
+    `_`, such as `Color.__members__`, may hold them all.
+    """
+    return not attributes or attributes[0].startswith("_")
 
 
 def _export_for(outline: ModuleOutline, chain: Chain) -> tuple[str, Chain]:

@@ -39,7 +39,10 @@ _MISSING = _Missing()
 
 
 class _Repr(reprlib.Repr):
-    """A `repr` that cuts large values short, and shows sets in a stable order."""
+    """A `repr` that cuts large values short, and sorts a set whose members can be sorted.
+
+    A set inside an object with a `repr` of its own, such as `Fields`, is left to that `repr`.
+    """
 
     def __init__(self) -> None:
         super().__init__()

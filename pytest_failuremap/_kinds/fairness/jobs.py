@@ -51,7 +51,7 @@ class Jobs:
         self._document = spec.document
         self._context = context
         self._folder = spec.document.path.parent
-        self._is_watching = context.settings.reports_reads and bool(spec.judges)
+        self._is_watching = context.settings.reports_reads and bool(spec.judging_code)
         self.working_folder = str(context.settings.root)
         self.uses = ProjectUses(context, self._folder)
 
@@ -86,7 +86,7 @@ class Jobs:
         """Say on whose behalf the code runs, or return None if what it uses need not be watched."""
         if not self._is_watching:
             return None
-        if code not in self._spec.judges:
+        if code not in self._spec.judging_code:
             return "tested"
         return "judge" if code.form == "player" else "known-bad"
 

@@ -45,7 +45,7 @@ class FairnessRuns:
         self.uses = self._jobs.uses
         self._seeded_runs: dict[str, Measurement] = {}
         self._searched: dict[str, list[Measurement]] = {}
-        self._variants = {setup.group for setup in spec.variants}
+        self._repeated_groups = {setup.group for setup in spec.one_setup_per_params}
 
     def seeded_run(self, setup: Setup) -> Measurement:
         """Return the seeded run of a setup, which all of its rules share. It is made only once."""
@@ -159,7 +159,7 @@ class FairnessRuns:
     def _what_to_keep(self, setup: Setup) -> Keep:
         """Say what the check `determinism`, the player and the plots need of a setup's run."""
         player = self.spec.player
-        is_repeated = setup.group in self._variants
+        is_repeated = setup.group in self._repeated_groups
         opening = OPENING if is_repeated else 0
         course = player.limits[setup.group].obstacles if player else 0
         return Keep(opening=opening, course=course, charts=not setup.point)

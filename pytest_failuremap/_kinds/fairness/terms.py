@@ -78,7 +78,9 @@ def terms(spec: FairnessSpec, context: Context) -> dict[str, Any]:
 
 def judge_sites(spec: FairnessSpec, context: Context) -> dict[FieldPath, tuple[Path | None, str]]:
     """Return the file and name of each function that the terms hold by its content."""
-    return {code.at: (_file(spec, code, context), code.reference.name) for code in spec.judges}
+    return {
+        code.at: (_file(spec, code, context), code.reference.name) for code in spec.judging_code
+    }
 
 
 def _player(spec: FairnessSpec, player: Player, context: Context) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def with_closing(script: str) -> str:
 
 
 def with_repair(case: Case, broken: str, repair: Repair) -> str:
-    """Return the broken stage's script, with the repair in the place of its function.
+    """Return the broken stage's script, with the repair in the place of the broken function.
 
     Helpers that only the broken function used are dropped.
     """
@@ -77,13 +77,18 @@ def with_repair(case: Case, broken: str, repair: Repair) -> str:
         if node is entry_nodes[0]:
             for new in repair_script.statements:
                 statements.append(WrittenStatement(new, source_of(repair_script, new)))
-        is_helper = (
-            node in old_code and is_definition(node) and not isinstance(node, ast.ImportFrom)
-        )
-        is_unused_helper = is_helper and not bound_names(node) & still_needed
+        is_unused_helper = node in old_code and _is_droppable(node, still_needed)
         if node not in entry_nodes and not is_unused_helper:
             statements.append(WrittenStatement(node, source_of(script, node)))
     return join_statements(_without_repeated_imports(statements))
+
+
+def _is_droppable(node: ast.stmt, still_needed: set[str]) -> bool:
+    """Whether a statement only defines or imports names that are no longer needed."""
+    if isinstance(node, ast.ImportFrom):
+        # `from a import *` and `from __future__ import b` matter though nothing reads `*` or `b`.
+        return False
+    return is_definition(node) and not bound_names(node) & still_needed
 
 
 def _without_repeated_imports(statements: list[WrittenStatement]) -> Iterator[WrittenStatement]:
@@ -96,21 +101,31 @@ def _without_repeated_imports(statements: list[WrittenStatement]) -> Iterator[Wr
 
 
 def _names_still_needed(script: Script, repair: Script, old_code: list[ast.stmt]) -> set[str]:
-    """Return the names that the checks or the repair use, and that the repair does not define.
+    """Return the names whose old definitions must stay once the repair is in the script.
 
-    `old_code` is the broken function with its helpers, among the statements of `script`.
+    These are the names in use that the repair does not define, and those in use that a plain
+    `import` binds. `old_code` is the broken function with its helpers, among `script`'s statements.
     """
-    replaced = names_bound_by(repair.statements)
-    staying = [node for node in script.statements if not (node in old_code and is_definition(node))]
-    helpers = [node for node in old_code if not bound_names(node) & replaced]
-    used_directly = globals_read_by([*staying, *repair.statements])
-    used = closure(used_directly, [(bound_names(node), global_names(node)) for node in helpers])
-    needed = used - replaced
+    used = _names_used_after_repair(script, repair, old_code)
+    needed = used - names_bound_by(repair.statements)
     for node in old_code:
-        # `import a.b` is needed even where the repair has `import a`.
+        # The repair's `import a` binds the same name as `import a.b`, but does not load `a.b`.
         if isinstance(node, ast.Import) and bound_names(node) & used:
             needed |= bound_names(node)
     return needed
+
+
+def _names_used_after_repair(script: Script, repair: Script, old_code: list[ast.stmt]) -> set[str]:
+    """Return the names that the checks or the repair read, directly or through old helpers."""
+    staying = [node for node in script.statements if not (node in old_code and is_definition(node))]
+    read_directly = globals_read_by([*staying, *repair.statements])
+
+    defined_by_repair = names_bound_by(repair.statements)
+    helper_links = []  # for each old helper, the names that it binds and those that it reads
+    for node in old_code:
+        if not bound_names(node) & defined_by_repair:
+            helper_links.append((bound_names(node), global_names(node)))
+    return closure(read_directly, helper_links)
 
 
 def _repair_text(case: Case, host: Script, repair: Repair) -> str:
@@ -159,13 +174,17 @@ def with_errors_caught(source: str, raising: Collection[str]) -> str:
         return source
     lines = list(script.lines)
     for node in reversed(script.statements):  # from the end, so that line numbers stay true
-        if ast.dump(node) not in raising:
-            continue
-        has_its_lines_to_itself = source_of(script, node).endswith(script.text(node))
-        if has_its_lines_to_itself:
+        if ast.dump(node) in raising and _has_its_lines_to_itself(script, node):
             span = slice(node.lineno - 1, node.end_lineno)
             lines[span] = [ast.unparse(_CheckErrorCatcher().visit(node))]
     return "\n".join(lines)
+
+
+def _has_its_lines_to_itself(script: Script, node: ast.stmt) -> bool:
+    """Whether no other statement shares a line with this one, as in `a = 1; check(...)`."""
+    # `source_of` gives the statement's whole lines only if it shares none of them.
+    whole_lines = script.text(node)
+    return source_of(script, node).endswith(whole_lines)
 
 
 class _CheckErrorCatcher(ast.NodeTransformer):

@@ -30,11 +30,11 @@ _BLOCKS = (ast.For, ast.While, ast.If, ast.With, ast.FunctionDef)
 
 
 def discarded_comparisons(script: Script, entry: str, code_lines: CodeLines) -> Iterator[ast.stmt]:
-    """Yield the statements that compare something, and can never fail for it."""
+    """Yield each statement of `setup` or `checks` whose comparison cannot fail the case."""
     written = list(written_statements(script, entry, code_lines).values())
     finder = _DiscardFinder(script, entry, SwallowedFailures(script, written))
     yield from finder.overwritten(written)
-    yield from finder.notes.lost_answers(written)
+    yield from finder.unread_notes.lost_answers(written)
     for statement in written:
         if not is_plain_check(script, statement):
             yield from finder.within(statement)
@@ -44,7 +44,7 @@ class _DiscardFinder:
     """Walks one script, and applies the rules here and those of `swallowed` and `unread_notes`."""
 
     def __init__(self, script: Script, entry: str, swallowed: SwallowedFailures) -> None:
-        self.notes = UnreadNotes(script, entry)
+        self.unread_notes = UnreadNotes(script, entry)
         self._swallowed = swallowed
         self._script = script
         self._entry = entry
@@ -54,20 +54,27 @@ class _DiscardFinder:
 
         With `may_raise`, a comparison may be there for the exception that it should raise.
         """
+        yield from self._discarded_at(node, may_raise=may_raise)
+        expected_to_raise = _body_that_should_raise(node)
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, ast.expr):
+                child_may_raise = may_raise or child in expected_to_raise
+                yield from self.within(child, may_raise=child_may_raise)
+
+    def _discarded_at(self, node: ast.AST, *, may_raise: bool) -> Iterator[ast.stmt]:
+        """Apply each rule to one node and its own body, and yield the statements that it finds."""
         if isinstance(node, ast.stmt) and not may_raise and self._discards(node):
             yield node
         yield from self._swallowed.lost_by(node)
-        if isinstance(node, ast.For) and not may_raise and not _has_break(node):
+        if isinstance(node, ast.FunctionDef):
+            yield from self.overwritten(node.body)
+        if may_raise:
+            return
+        if isinstance(node, ast.For) and not _has_break(node):
             two_turns = [*node.body, *node.body]  # the second may overwrite what the first set
             yield from self.overwritten(two_turns)
-        elif isinstance(node, ast.FunctionDef):
-            yield from self.overwritten(node.body)
-        guarded = _body_that_should_raise(node)
-        if isinstance(node, _BLOCKS) and not may_raise and not guarded:
-            yield from self.notes.lost_answers(node.body)
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, ast.expr):
-                yield from self.within(child, may_raise=may_raise or child in guarded)
+        if isinstance(node, _BLOCKS) and not _body_that_should_raise(node):
+            yield from self.unread_notes.lost_answers(node.body)
 
     def overwritten(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
         """Yield each `ok = solve(1) == 2` whose variable is set again before anything reads it."""
@@ -96,12 +103,15 @@ class _DiscardFinder:
         return isinstance(value, ast.Compare) and self._entry in used_names(value)
 
     def _discards(self, statement: ast.stmt) -> bool:
-        """Whether this one statement makes a comparison and does nothing with the result."""
-        if self.notes.loses_comparison(statement):
+        """Whether this one statement makes a comparison and does nothing with the result.
+
+        A bare `raises(...)` counts too, since it also looks like a check and tests nothing.
+        """
+        if self.unread_notes.loses_comparison(statement):
             return True
         match statement:
-            case ast.Assert(ast.Call(), ast.Constant(int() | float())):  # a comma for `==`
-                return True
+            case ast.Assert(ast.Call(), ast.Constant(int() | float())):
+                return True  # `assert solve(1), 2`, meant as `== 2`
             case ast.Assert(test):
                 return _is_always_true(test)
             case ast.Expr(ast.Call(ast.Name("print"), arguments)):

@@ -49,7 +49,7 @@ def compare_repeats(
 
     `seeded_run` gives the subject's first run of a setup.
     """
-    fixture, *others = runs.spec.variants
+    fixture, *others = runs.spec.one_setup_per_params
     fault = seeded_run(fixture)["fault"]
     if fault:
         return fault_result(fault)

@@ -56,7 +56,7 @@ class FairnessSpec:
         return self.setups[0]
 
     @property
-    def variants(self) -> list[Setup]:
+    def one_setup_per_params(self) -> list[Setup]:
         """The fixture, and then the first sweep point with each other set of params."""
         firsts: dict[tuple[float, ...], Setup] = {}
         for setup in self.setups:
@@ -66,11 +66,11 @@ class FairnessSpec:
     @property
     def searches(self) -> list[Setup]:
         """The setups in which extreme draws are tried."""
-        return self.variants if self.extremes and not self.subject.is_trace else []
+        return self.one_setup_per_params if self.extremes and not self.subject.is_trace else []
 
     @property
-    def judges(self) -> list[CodeRef]:
-        """The code that belongs to the contract: known-bad code, `cleared` and `seen`."""
+    def judging_code(self) -> list[CodeRef]:
+        """The code that judges and is not under test: known-bad code, `cleared` and `seen`."""
         judges = [code for code in self.must_catch.values() if not code.is_trace]
         if self.player:
             functions = self.player.functions
@@ -99,7 +99,10 @@ class FairnessSpec:
 
     @property
     def given_names(self) -> list[str]:
-        """The params and counters that the rules read. A field of such a name must equal it."""
+        """The names that the rules read and the contract gives values to: params and counters.
+
+        If a record has a field of the same name with another value, the rule is ambiguous.
+        """
         return sorted(given_among(self._names_read(), self.fixture.params))
 
     @property
@@ -144,6 +147,7 @@ def read_spec(document: Document) -> FairnessSpec:
         must_catch=must_catch,
         evidence=read_path(document, data["evidence"]) if "evidence" in data else None,
     )
+    _refuse_what_cannot_fail(spec)
     _refuse_what_cannot_run(spec)
     return spec
 
@@ -175,16 +179,21 @@ def _known_bad(document: Document, name: str, form: Form) -> CodeRef:
     return read_code_ref(document, text, ("must_catch", name), form)
 
 
-def _refuse_what_cannot_run(spec: FairnessSpec) -> None:
-    """Raise InputError if there is no rule, a trace is swept, or a generator has no `start`."""
-    document, is_trace = spec.document, spec.subject.is_trace
+def _refuse_what_cannot_fail(spec: FairnessSpec) -> None:
+    """Raise InputError if there is neither a player nor a rule that could fail."""
+    is_trace = spec.subject.is_trace
     rules_that_can_fail = [name for name in spec.rule_names if not (is_trace and name == "draws")]
     if not rules_that_can_fail and not spec.player:
         remedy = "Add `bounds`, `max_step`, `continuation`, `rules` or a `player`."
         if spec.subject.form == "sequence":
             remedy = "Add `rules` or a `player`."
-        raise document.error("this contract has no rule, so it could never fail", remedy)
-    if is_trace and len(spec.setups) > 1:
+        raise spec.document.error("this contract has no rule, so it could never fail", remedy)
+
+
+def _refuse_what_cannot_run(spec: FairnessSpec) -> None:
+    """Raise InputError if a trace is swept, or a generator has no `start`."""
+    document = spec.document
+    if spec.subject.is_trace and len(spec.setups) > 1:
         remedy = "Record a trace at each point, and give each a contract."
         raise document.error("a recorded trace cannot be swept", remedy, at=("sweep",))
     forms = {code.form for code in (spec.subject, *spec.must_catch.values())}

@@ -21,7 +21,7 @@ class RunRequest:
     leave_out: Sequence[str] = ()
     """The node ids not to run, though they are selected."""
     collect_only: bool = False
-    names_files: bool = False
+    collect_any_file: bool = False
     """Whether to name even those files to pytest that are no test modules. It then imports any
     Python file, and takes any text file for a doctest."""
     in_order: bool = False

@@ -140,7 +140,7 @@ class RequestServer:
 
     def _paths_to_collect(self, config: pytest.Config) -> list[str]:
         """Return the wanted paths. A file that is no test module is reached through its folder."""
-        if self._reporter.request.names_files:
+        if self._reporter.request.collect_any_file:
             return self._paths
         patterns = config.getini("python_files")
         arguments = []

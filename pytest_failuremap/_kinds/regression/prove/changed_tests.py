@@ -240,7 +240,7 @@ class ChangedTests:
         change = self._change
         data = []
         for path in self._changed_test_files:
-            if not change.layout.is_sample(path) or is_ancillary(path, change.today):
+            if not change.layout.is_test_data(path) or is_ancillary(path, change.today):
                 continue
             if not (is_python(path) and self._may_be_imported(path)):
                 data.append(path)

@@ -28,6 +28,9 @@ _ASSERTION_WORDS = frozenset({"AssertionError", "Failed", "DocTestFailure"})
 _CALLED = re.compile(r"([\w.<>]+)\(\)")  # `Cart.add` in "Cart.add() takes 1 argument"
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
 
+WHOLE_RUN = ""
+"""The key, in place of a node id or a path, for what befell a run as a whole."""
+
 
 class CannotTell(InputError):
     """No verdict can be trusted. This is never a pass and never a catch."""
@@ -210,7 +213,7 @@ class PytestResults:
     tests: Mapping[str, Outcome] = field(default_factory=dict)
     """By node id. A selector whose file was skipped or did not load stands in for its tests."""
     load_errors: Mapping[str, Failure] = field(default_factory=dict)
-    """By file or folder. The key is empty if pytest itself or a first `conftest.py` failed."""
+    """By file or folder. Under `WHOLE_RUN` if pytest itself or a first `conftest.py` failed."""
     read: frozenset[str] = frozenset()
     """The project's files that were imported or opened, also by Python subprocesses."""
     read_elsewhere: frozenset[str] = frozenset()

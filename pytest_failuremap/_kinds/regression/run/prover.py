@@ -24,7 +24,12 @@ from pytest_failuremap._kinds.regression.run.evidence import (
     no_doubt,
 )
 from pytest_failuremap._kinds.regression.run.origin import check_origin
-from pytest_failuremap._kinds.regression.run.outcomes import CannotTell, Outcome, PytestResults
+from pytest_failuremap._kinds.regression.run.outcomes import (
+    WHOLE_RUN,
+    CannotTell,
+    Outcome,
+    PytestResults,
+)
 from pytest_failuremap._kinds.regression.run.pair import FixedSide, Pair, Until
 from pytest_failuremap._kinds.regression.run.scratch_project import ScratchProject
 from pytest_failuremap._kinds.regression.suite.layout import SuiteLayout
@@ -47,7 +52,7 @@ class PytestDidNotStart(CannotTell):
 
 def check_that_pytest_ran(run: PytestResults) -> None:
     """Raise PytestDidNotStart if pytest crashed at its start, so that no test passed or failed."""
-    failure = run.load_errors.get("")
+    failure = run.load_errors.get(WHOLE_RUN)
     if failure and failure.word == "crash":
         last_lines = failure.text.splitlines()[-_LAST_LINES:]
         raise PytestDidNotStart(f"{failure.message} before it ran a test", last_lines)
@@ -107,9 +112,10 @@ class Prover:
     def with_fix(
         self, selectors: Sequence[str], collected: PytestResults | None = None
     ) -> PytestResults:
-        """Run the tests on the fixed side, or return the run that was made of them before.
+        """Return the tests' results on the fixed side. They are kept for the next such call.
 
-        `collected` is the run from which the selectors were taken, if they are its items' ids.
+        If the selectors are node ids from an earlier run, pass that run as `collected`. A test
+        whose id changes from run to run is then found by its position.
         Raises CannotTell if a test fails only because it runs in a copy.
         """
         positions = collected.positions(selectors) if collected else {}
@@ -125,13 +131,16 @@ class Prover:
         return self._with_fix[key]
 
     def run_suite(self, request: RunRequest) -> PytestResults:
-        """Run many tests on the fixed side. Only those that fail run again, and may pass then.
+        """Run many tests on the fixed side. Those that fail get a second, untraced run.
 
-        That second run is not traced.
+        A test that passes then counts as passed. On the working tree, `with_fix` repeats a run
+        that has failures, so a test that keeps failing runs at least three times in all.
         """
         run = self.run(request)
-        failing = [node for node, outcome in run.tests.items() if outcome.is_failure and node]
-        if not failing or run.load_errors.get(""):
+        failing = [
+            node for node, outcome in run.tests.items() if outcome.is_failure and node != WHOLE_RUN
+        ]
+        if not failing or run.load_errors.get(WHOLE_RUN):
             return run
         try:
             again = self.with_fix(failing, run)
@@ -178,7 +187,7 @@ class Prover:
     def _is_linter_item(self, node_id: str, outcome: Outcome) -> bool:
         """Whether a plugin made the item from a Python file that is not a test's data."""
         path = path_of(node_id)
-        return outcome.kind == "other" and is_python(path) and not self._layout.is_sample(path)
+        return outcome.kind == "other" and is_python(path) and not self._layout.is_test_data(path)
 
     @cached_property
     def _layout(self) -> SuiteLayout:

@@ -66,7 +66,7 @@ class ChildPytest:
         request = replace(request, memory=caps.memory if caps else None)
         results = self._run_once(request, variant, caps)
         if _has_passed_over_a_file(request, results):
-            request = replace(request, names_files=True)
+            request = replace(request, collect_any_file=True)
             results = self._run_once(request, variant, caps)
 
         abrupt_end = _find_abrupt_end(results.tests)

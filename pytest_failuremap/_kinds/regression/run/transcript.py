@@ -22,7 +22,16 @@ from pytest_failuremap._kinds.regression.child.journal import END, FILE_READ, OP
 from pytest_failuremap._kinds.regression.child.selectors import selects
 
 from .caps import Caps
-from .outcomes import STRICT_XPASS, Failure, Misfit, Opener, Outcome, PytestResults, Status
+from .outcomes import (
+    STRICT_XPASS,
+    WHOLE_RUN,
+    Failure,
+    Misfit,
+    Opener,
+    Outcome,
+    PytestResults,
+    Status,
+)
 
 _Phase = Literal["loading", "fixtures", "body", "finished"]
 """What the child is doing. Each has its own time limit. `fixtures` is all between two bodies."""
@@ -100,13 +109,13 @@ class Transcript:
                 self._set_status(status, failure)
             self._end_test()
         elif not self._load_seconds and not self._load_errors:
-            self._load_errors[""] = failure
+            self._load_errors[WHOLE_RUN] = failure
 
     def result(self, selectors: Sequence[str]) -> PytestResults:
         """Return all that was observed. `selectors` are those that the run was asked for."""
         tests = dict(self._tests)
         if self._skipped_nodes or self._load_errors:
-            for selector in selectors or [""]:
+            for selector in selectors or [WHOLE_RUN]:
                 tests.update(self._stand_ins(selector))
         return PytestResults(
             tests,

@@ -48,7 +48,7 @@ class SuiteLayout:
         content = self.project.read(path)
         return content is None or self._defines_tests(content)
 
-    def is_sample(self, path: str) -> bool:
+    def is_test_data(self, path: str) -> bool:
         """Whether it lies among the tests, but is no module of theirs that pytest would load."""
         is_loaded = self.is_test_module(path) or posixpath.basename(path) == "conftest.py"
         return self.is_test_file(path) and not is_loaded

@@ -191,11 +191,24 @@ class _CheckErrorCatcher(ast.NodeTransformer):
     """Wraps each call of `check` in a `try`, whose handler checks `<raised ValueError>` instead."""
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
-        match node.value:
-            case ast.Call(ast.Name("check"), [label, *values]):
-                expected = ast.unparse(values[1]) if len(values) > 1 else "None"
-                actual = "f'<raised {type(raised).__name__}>'"
-                handler = f"check({ast.unparse(label)}, {actual}, {expected})"
-                wrapped = f"try:\n {ast.unparse(node)}\nexcept Exception as raised:\n {handler}"
-                return parse(wrapped).body[0]
-        return node
+        call = node.value
+        if not isinstance(call, ast.Call) or ast.unparse(call.func) != "check":
+            return node
+        label = _argument_text(call, 0, "label")
+        if label is None:
+            return node
+        expected = _argument_text(call, 2, "expected") or "None"
+        actual = "f'<raised {type(raised).__name__}>'"
+        handler = f"check({label}, {actual}, {expected})"
+        wrapped = f"try:\n {ast.unparse(node)}\nexcept Exception as raised:\n {handler}"
+        return parse(wrapped).body[0]
+
+
+def _argument_text(call: ast.Call, position: int, name: str) -> str | None:
+    """Return the code of the argument that a call gives by position or by name. None if neither."""
+    if position < len(call.args):
+        return ast.unparse(call.args[position])
+    for keyword in call.keywords:
+        if keyword.arg == name:
+            return ast.unparse(keyword.value)
+    return None

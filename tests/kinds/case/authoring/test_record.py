@@ -160,3 +160,20 @@ def test_the_record_of_a_dropped_variant_is_named_and_kept(cli, project):
     assert warning.startswith("warning: out/C-1-n2.json is an earlier record of a variant that is")
     assert summary == "Wrote 2 records to out."
     assert (project.root / "out/C-1-n2.json").exists()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "'none', mean([]), expected=0",
+        "'none', actual=mean([]), expected=0",
+        "expected=0, label='none', actual=mean([])",
+    ],
+)
+def test_a_raising_check_may_have_keyword_arguments(cli, project, arguments):
+    project.case(**{**AWKWARD, "checks": f"check({arguments})\ncheck('one', mean([1]), 1)\n"})
+    result = cli("record", "cases", "--output=out")
+    assert result.code == 0, result
+    seen = load(project.root / "out/C-1.json")["verification"]["broken"]["observations"][0]
+    assert (seen["check"], seen["expected"]) == ("none", 0)
+    assert seen["actual"] == "<raised ZeroDivisionError>"

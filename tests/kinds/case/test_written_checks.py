@@ -88,6 +88,10 @@ THROWN_AWAY = {
     "tuple": "assert (solve(10, 10) == 1, 'exact')  # here",
     "unread": "ok = solve(10, 10) == 1  # here",
     "returned": "def test_it():\n    return solve(10, 10) == 1\ntest_it()  # here",
+    "collected by a helper, unread": "wrong = []\ndef expect(a, b):\n    if a != b:\n"
+    "        wrong.append(a)\n    return a == b\nexpect(solve(1, 1), 1)  # here",
+    "a helper's own list": "def same():\n    got = []\n    got.append(solve(1, 1))\n"
+    "    return got == [1]\nsame()  # here",
     "swallowed": "try:\n    assert solve(10, 10) == 1  # here\nexcept Exception:\n    pass",
 }
 SOUND = {
@@ -145,6 +149,10 @@ SOUND = {
     "checked by a helper": "def held():\n    assert got\ngot = solve(1, 1)\nif got:\n"
     "    print(got)\nheld()",
     "fed back": "got = solve(1, 1)\nif got:\n    print(got)\ngot = solve(got, 1)\nassert got",
+    "collected by a helper": "wrong = []\ndef expect(a, b):\n    if a != b:\n"
+    "        wrong.append(a)\n    return a == b\nexpect(solve(1, 1), 1)\nassert not wrong",
+    "counted by a helper": "bad = 0\ndef expect(a, b):\n    global bad\n    bad += a != b\n"
+    "    return a == b\nexpect(solve(1, 1), 1)\nassert not bad",
     "read later": "ok = solve(10, 10) == 1\nassert ok",
 }
 

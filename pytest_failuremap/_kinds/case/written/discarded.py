@@ -138,7 +138,10 @@ class _DiscardFinder:
             case ast.Call(args=[argument]) if called_name(value) in _PASSING_ON:
                 return self._compares(argument)
             case ast.Call(ast.Name(name)) if name in self._functions:
-                return _only_returns_a_comparison(self._functions[name])
+                function = self._functions[name]
+                if not _only_returns_a_comparison(function):
+                    return False
+                return not self.unread_notes.leaves_a_note_that_is_read(function)
             case ast.Call():
                 return called_name(value) in _QUESTIONS
         return False
@@ -158,7 +161,7 @@ def _has_break(loop: ast.For) -> bool:
 
 
 def _only_returns_a_comparison(function: ast.FunctionDef) -> bool:
-    """Whether a function ends by comparing, and has no other way to tell of the answer."""
+    """Whether a function ends by comparing, and neither checks, asserts nor raises."""
     match function.body[-1]:
         case ast.Return(ast.Compare()) if function.name != "check":
             if used_names(function) & {"check", "observations"}:

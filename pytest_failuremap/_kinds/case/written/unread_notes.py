@@ -56,6 +56,11 @@ class UnreadNotes:
             if not any(self._uses(node, name) for node in readers):
                 yield test
 
+    def leaves_a_note_that_is_read(self, function: ast.FunctionDef) -> bool:
+        """Whether a function writes into a variable from outside it, which something may read."""
+        written = {_noted_in(node) for node in ast.walk(function)} - {""}
+        return bool(written - _local_variables(function) - self._unread)
+
     def _uses(self, node: ast.AST, name: str) -> bool:
         """Whether a node reads a name for more than printing it, or taking a note."""
         if isinstance(node, ast.expr):
@@ -107,6 +112,18 @@ class UnreadNotes:
                 case ast.Assign([ast.Name(name)], ast.Call(ast.Name("set" | "list"), [])):
                     started.add(name)
         return started - {"observations", *_names_read(module)}
+
+
+def _local_variables(function: ast.FunctionDef) -> set[str]:
+    """Return the names that a function assigns to, and does not declare `global`."""
+    assigned = set()
+    declared_global = set()
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            assigned.add(node.id)
+        elif isinstance(node, ast.Global):
+            declared_global.update(node.names)
+    return assigned - declared_global
 
 
 def _assigned_in(statement: ast.stmt) -> str:

@@ -172,6 +172,18 @@ def test_a_bug_that_hangs_has_a_time_limit_when_it_is_back(project, monkeypatch)
     assert (result.statuses, "timeout" in result.text) == (["bug-is-back", "bug-is-back"], True)
 
 
+def test_a_time_limit_holds_though_another_contract_ran_the_tests_without(project, monkeypatch):
+    monkeypatch.setattr(caps, "_SPARE_TEST_SECONDS", 0.5)
+    slow = "return __import__('time').sleep(3) or n * 2"
+    project.contract("a")
+    project.contract("b", broken=project.diff("return n * 2", slow), fails_with=["timeout"])
+    project.edit(SUMS, "return n * 2", slow)
+    result = project.pytest("-k", "fixed or b.yaml")
+    assert result.statuses[0] == "passes"
+    assert (result.ret, "timeout" in result.text) == (1, True)
+    assert "caught" not in result.statuses
+
+
 def test_a_failed_assertion_is_a_catch_whatever_fails_with_lists(project):
     project.contract(fails_with=["KeyError"])
     assert project.pytest().statuses == ["passes", "caught"]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_failuremap._files.access import Disk
 from pytest_failuremap._files.rooted import RootedTree
@@ -58,6 +59,13 @@ def check_that_pytest_ran(run: PytestResults) -> None:
         raise PytestDidNotStart(f"{failure.message} before it ran a test", last_lines)
 
 
+class _KeptRun(NamedTuple):
+    """A run of a fixed side, and the limits that it had."""
+
+    caps: Caps | None
+    results: PytestResults
+
+
 def _say_nothing(text: str) -> None:
     pass
 
@@ -77,7 +85,7 @@ class Prover:
         self.root = root.resolve()
         scratch = ScratchProject(self.root, announce or _say_nothing)
         self._side = FixedSide(scratch, Variant())
-        self._with_fix: dict[tuple[int, tuple[str, ...]], PytestResults] = {}
+        self._with_fix: dict[tuple[int, tuple[str, ...]], list[_KeptRun]] = {}
         """By the hash of a fixed side, and the selectors. Provers in one copy share it."""
         self.caps: Caps | None = None
         """The limits on the fixed side, if that may hold a bug too."""
@@ -122,13 +130,16 @@ class Prover:
         request = RunRequest(selectors, positions)
         variant = self._side.variant
         key = (hash(frozenset(variant.files.items())), tuple(selectors))
-        if key not in self._with_fix:
-            if variant.paths:
-                # With other code, a test that fails only gives no catch, so once is enough.
-                self._with_fix[key] = self.run(request)
-            else:
-                self._with_fix[key] = self._run_working_tree(request)
-        return self._with_fix[key]
+        kept_runs = self._with_fix.setdefault(key, [])
+        for kept in kept_runs:
+            # A test that passed under other limits may break ours. With no limits any run serves,
+            # which spares running again a test that hung.
+            if self.caps is None or kept.caps == self.caps:
+                return kept.results
+        # With other code, a test that fails only gives no catch, so once is enough.
+        results = self.run(request) if variant.paths else self._run_working_tree(request)
+        kept_runs.append(_KeptRun(self.caps, results))
+        return results
 
     def run_suite(self, request: RunRequest) -> PytestResults:
         """Run many tests on the fixed side. Those that fail get a second, untraced run.

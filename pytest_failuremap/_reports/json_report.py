@@ -158,10 +158,13 @@ def _shape(value: Any, key: str = "") -> Hashable:
     if isinstance(value, dict):
         return tuple([(name, _shape(part, name)) for name, part in value.items()])
     if isinstance(value, list):
-        length = min(len(value), 3)  # no limit in the schema is above 2
+        # Within a contract, the schema tells no lengths above 2 apart.
+        length = min(len(value), 3)
         return length, frozenset(_shape(item) for item in value)
-    is_negative_line = key == "line" and isinstance(value, int) and value < 0
-    return type(value).__name__, is_negative_line
+    if isinstance(value, int | float):
+        # It asks only whether a number is whole, as 2.0 is, and whether it is negative.
+        return type(value), value % 1 == 0, value < 0
+    return None
 
 
 def _document(path: Path) -> Document:

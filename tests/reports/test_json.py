@@ -87,6 +87,15 @@ def test_a_damaged_report_is_refused_with_the_place(verdict, tmp_path, old, new,
         read(tmp_path / "r.json")
 
 
+@pytest.mark.parametrize("bad", ["2.5", "-1.0"])
+def test_a_bad_number_does_not_hide_behind_a_good_one_of_its_type(verdict, tmp_path, bad):
+    written = text_of(Report([verdict(id_, "passed") for id_ in "ABC"]))
+    written = written.replace('"line": 3', f'"line": {bad}', 1).replace('"line": 3', '"line": 3.0')
+    (tmp_path / "r.json").write_text(written)
+    with pytest.raises(InputError, match=re.escape("contracts[0].line")):
+        read(tmp_path / "r.json")
+
+
 def test_shapes_tell_apart_every_value_that_the_schema_lists():
     def enumerated(schema):
         for name, field in schema.get("properties", {}).items():

@@ -74,7 +74,7 @@ class Channel:
 
     def note_signal(self) -> None:
         """Tell the parent that the code under test is about to send a signal."""
-        if os.getpid() == self._pid:
+        if os.getpid() == self._pid:  # a fork may send signals too, and `write` would end it
             self.write(OWN_SIGNAL)
 
     def break_output(self) -> None:
@@ -82,7 +82,7 @@ class Channel:
         os.write(self._output, OUTPUT_BREAK)
 
     def write(self, data: bytes) -> None:
-        """Write all of `data` to the pipe for messages."""
+        """Write all of `data` to the pipe for messages. In a fork, end that process instead."""
         if os.getpid() != self._pid:  # a fork made by the code under test must not answer too
             os._exit(0)
         while data:

@@ -28,22 +28,27 @@ def processor(request, monkeypatch):
 
     def verdict(number, first=7, second=999, architecture=own_architecture):
         words = {0: number, 4: architecture, 16: first, 24: second, 32: 9}
-        at = value = 0
+        at = value = spare = 0
         while True:
             code, then, otherwise, operand = steps[at]
             at += 1
-            tests = {0x15: value == operand, 0x35: value >= operand}
+            tests = {0x15: value == operand, 0x35: value >= operand, 0x45: value & operand}
             if code == 0x06:
                 return operand
             if code in tests:
                 at += then if tests[code] else otherwise
             elif code == 0x05:
                 at += operand
+            elif code == 0x07:
+                spare = value
             elif code == 0x20:
                 value = words[operand]
+            elif code == 0x6C:
+                value <<= spare
+            elif code == 0x74:
+                value >>= operand
             else:
-                assert code == 0x54
-                value &= operand
+                value = {0x00: operand, 0x54: value & operand, 0x87: spare}[code]
 
     return SimpleNamespace(verdict=verdict, column=column)
 

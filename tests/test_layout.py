@@ -1,6 +1,8 @@
 """The rules of the source tree that import-linter cannot state."""
 
 import ast
+import subprocess
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -21,3 +23,14 @@ def test_no_class_name_has_two_meanings():
 def test_no_folder_holds_more_than_twenty_modules():
     folder, count = Counter(path.parent for path in MODULES).most_common(1)[0]
     assert count <= 20, folder
+
+
+def test_the_server_of_cases_does_not_import_threading():
+    """Its hook would run in every child that the server forks."""
+    modules = "_isolation.child.server", "_kinds.case.child.run_script"
+    imports = "".join(f"import pytest_failuremap.{module}\n" for module in modules)
+    script = f"{imports}import sys\nprint('threading' in sys.modules)"
+    ran = subprocess.run(
+        [sys.executable, "-S", "-c", script], cwd=PACKAGE.parent, capture_output=True
+    )
+    assert ran.stdout.split() == [b"False"], ran.stderr

@@ -2,7 +2,7 @@
 
 import os
 import sys
-import threading
+from _thread import get_ident
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import cache
@@ -85,6 +85,9 @@ class Watcher:
         self._follows_calls = follows_calls
         self._importing = None
         if follows_calls:
+            # Not at the top: in a fork server, its hook would run in every child that is forked.
+            import threading
+
             self._earlier_profiles = sys.getprofile(), threading.getprofile()
             threading.setprofile(self._profile)
             sys.setprofile(self._profile)
@@ -93,6 +96,8 @@ class Watcher:
         """End the watch, and put back the profile functions that it replaced."""
         self._account = None
         if self._follows_calls:
+            import threading
+
             here, in_new_threads = self._earlier_profiles
             sys.setprofile(here if callable(here) else None)  # cProfile's cannot be set from here
             threading.setprofile(in_new_threads)
@@ -156,7 +161,7 @@ class Watcher:
     def _note_file(self, how: How, target: Any) -> None:
         """Report a path. The code that asked for it is two frames up."""
         account = self._account
-        thread = threading.get_ident()
+        thread = get_ident()
         if account is None or not isinstance(target, str | bytes | os.PathLike):
             return
         is_watched = not self._follows_calls or sys.getprofile() is self._profile

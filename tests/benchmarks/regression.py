@@ -65,18 +65,27 @@ def script(root, contracts):
             assert pytest_exit_code(copy, *contract["tests"]) == 1
 
 
+def commit_project(root):
+    git = ["git", "-c", "user.name=Benchmark", "-c", "user.email=b@example.invalid"]
+    for words in (["init", "-qb", "main"], ["add", "--all"], ["commit", "-qm", "Base"]):
+        subprocess.run([*git, *words], cwd=root, check=True)
+
+
 def under_the_gate():
-    for count in (50, 500):
-        with tempfile.TemporaryDirectory() as folder:
-            root = Path(folder)
-            write_project(root, count, count)
-            git = ["git", "-c", "user.name=Benchmark", "-c", "user.email=b@example.invalid"]
-            for words in (["init", "-qb", "main"], ["add", "--all"], ["commit", "-qm", "Base"]):
-                subprocess.run([*git, *words], cwd=root, check=True)
-            options = ["--failuremap", "cases", "--failuremap-gate=main"]
+    times = {50: [], 500: []}
+    options = ["-p", "pytest_failuremap._plugin", "--failuremap", "cases", "--failuremap-gate=main"]
+    with tempfile.TemporaryDirectory() as folder:
+        for count in times:
+            write_project(Path(folder, str(count)), count, count)
+            commit_project(Path(folder, str(count)))
+        # The long run averages the machine's drift, so short ones stand on both sides of it.
+        for count in (50, 50, 50, 500, 50, 50, 50):
             start = time.perf_counter()
-            assert pytest_exit_code(root, "-p", "pytest_failuremap._plugin", *options) == 0
-            print(f"the gate on {count:3} contracts  {time.perf_counter() - start:5.1f} s")
+            assert pytest_exit_code(Path(folder, str(count)), *options) == 0
+            times[count].append(time.perf_counter() - start)
+    small, large = map(statistics.mean, times.values())
+    print(f"the gate on  50 contracts  {small:5.1f} s")
+    print(f"the gate on 500 contracts  {large:5.1f} s  which is {large / small:.1f} times as long")
 
 
 def beside_the_script():

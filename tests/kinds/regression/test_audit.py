@@ -1,7 +1,10 @@
 """`failuremap audit`: which past fixes could be undone today with no test failing."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -288,3 +291,14 @@ def test_an_installed_copy_leaves_nothing_unguarded(shop, past, monkeypatch, tmp
     )
     found = audit(shop)
     assert (found["verdicts"], found["exit"]) == (["unknown"], 2)
+
+
+def test_the_files_are_written_though_nothing_reads_the_output(shop, past):
+    past(*function("a"), catching("a"))
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-u", "-m", "pytest_failuremap", "audit", "--output=audit.json"]
+    subprocess.run(command, cwd=shop.root, stdout=writer, check=False)
+    os.close(writer)
+    [fix] = json.loads(shop.read("audit.json"))["fixes"]
+    assert fix["verdict"] == "guarded"

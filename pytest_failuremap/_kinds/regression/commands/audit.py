@@ -63,12 +63,14 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
         if args.json:
             print(json.dumps({"fixes": [], "error": str(error)}))
         raise
-    if args.json:
-        print(json.dumps(audit.to_json(), indent=2))
-    else:
-        print(terminal_text(audit))
-    for name in args.output:
-        _write(audit, absolute(name))
+    try:
+        if args.json:
+            print(json.dumps(audit.to_json(), indent=2))
+        else:
+            print(terminal_text(audit))
+    finally:  # a reader that has left, as `head` does, must not cost the files of a long run
+        for name in args.output:
+            _write(audit, absolute(name))
     if notes:
         stream = sys.stderr if args.json else sys.stdout
         print(file=stream)

@@ -60,7 +60,7 @@ class TriedDiff:
 
     @property
     def is_final(self) -> bool:
-        """Whether the diff merged and ran, so that no old code may change the verdict."""
+        """Whether the diff merged and gave no misfit, so that its old code need not be tried."""
         return isinstance(self.fit, Fitted) and not self.trial.misfits
 
 
@@ -102,11 +102,11 @@ class BugTrials:
         expected: Doubt | None = None,
         until: Until = "a-hang",
     ) -> TriedDiff:
-        """Try the diff merged. Where it does not merge or does not run, try it in its old code.
+        """Try the diff merged. Where it does not merge or only misfits, try it in its old code.
 
-        `passing` is a run of the tests on the fixed side. `expected` takes the place of the
-        contract's own word on how the diff must fail. With no catch, the result is the first
-        in which any test ran.
+        `passing` is a run of the tests on the fixed side. `expected` is the doubt that says which
+        failures count, by default those that the contract records. If nothing catches the diff, the
+        result is that of the first way in which any test ran.
         """
         expected = expected or recorded_failures(bug)
         merged = self._try_merged(bug, tests, passing, expected, until)
@@ -125,7 +125,10 @@ class BugTrials:
         return without_catch
 
     def _old_fixed_sides(self, bug: KnownBug) -> Iterator[Variant]:
-        """Yield the side with all of the diff's definitions, then with those that do not merge."""
+        """Yield up to two fixed sides that have the diff's old definitions in place of today's.
+
+        The first has them for every hunk, and the second only for the hunks that do not merge.
+        """
         whole = self.old_fixed_side(bug)
         if isinstance(whole, Variant) and whole.paths:
             yield whole
@@ -191,10 +194,11 @@ class BugTrials:
 
 
 def recorded_failures(bug: KnownBug) -> Doubt:
-    """Return the doubt that holds a failure to what the contract records for this diff.
+    """Return the doubt that refuses a failure unless the contract allows it for this diff.
 
-    A failed assertion will always do. `broken` may otherwise fail only as `fails_with` lists, and
-    an attempt in any way but a misfit that is not recorded.
+    For `broken`, a failure must be an assertion or be listed in `fails_with`. An attempt may fail
+    in any way. For both, a misfit behind the failure must be one that the contract records. If the
+    contract has no `fails_with`, only the use of a name that is gone is refused.
     """
 
     def uses_what_is_gone(node_id: str, failure: Failure) -> str | None:
@@ -214,7 +218,11 @@ def recorded_failures(bug: KnownBug) -> Doubt:
 
 
 def _uses_what_is_gone(bug: KnownBug, failure: Failure) -> str | None:
-    """Say so if the failure missed a name that only the diff's buggy lines use. Else None."""
+    """Return a reason if the diff's buggy lines failed by using a name that no longer exists.
+
+    For example, they call a helper that has since been deleted. The diff is then stale, and the
+    failure is not its bug. Otherwise return None.
+    """
     fixed_words: set[str] = set()
     buggy_words: set[str] = set()
     for hunk in bug.diff.hunks:

@@ -71,7 +71,7 @@ def names_in(misfit: Misfit) -> set[str]:
 
 @dataclass(frozen=True)
 class LeftIn:
-    """What of a change is still there on a buggy side."""
+    """What stays of a change when its fix, or a part of the fix, is taken out."""
 
     additions: Collection[DefinitionName] = ()
     """The modules and top-level definitions that it added."""
@@ -147,10 +147,11 @@ class BuggySide:
 
 
 def other_interface(side: BuggySide) -> Doubt:
-    """Return the doubt for a buggy side that lacks a name or a file, or has an old signature.
+    """Return the doubt that refuses a failure which may only come of the fix's new interface.
 
-    A misfit that may come of that is a catch only if it passed through code that existed before
-    and through no added code, and the test did not name the missing thing.
+    If a fix adds `Cart.clear`, a test that calls it gets an `AttributeError` without the fix, which
+    shows no bug. Such a misfit is a catch only if it passed through code that existed before,
+    passed through no added code, and the test did not name the missing thing.
     """
 
     def doubt(node_id: str, failure: Failure) -> str | None:
@@ -173,6 +174,8 @@ def _misses_the_interface(side: BuggySide, node_id: str, misfit: Misfit) -> str 
         return "it only needs the order of parameters that the fix changed"
 
     missing = _missing_by_the_gap(gap, misfit)
+    # A changed signature, or a class or variable that is made in another way, can cause a misfit
+    # whose message names nothing that the fix changed.
     may_miss_it_unnamed = gap.other_signatures or (gap.remade and not misfit.is_about_a_value)
     if not missing and not may_miss_it_unnamed:
         return None
@@ -190,7 +193,7 @@ def _misses_the_interface(side: BuggySide, node_id: str, misfit: Misfit) -> str 
 
 
 def _missing_by_the_gap(gap: InterfaceGap, misfit: Misfit) -> set[str]:
-    """Return the names in the misfit that the buggy side lacks, or that it calls in another way."""
+    """Return the names in the misfit that the buggy side lacks, or that have another signature."""
     if "TypeError" in misfit.types:
         return (names_in(misfit) & gap.added) | (misfit.called & gap.other_signatures)
     if misfit.is_about_a_value:
@@ -212,7 +215,10 @@ def _misses_a_special_method(side: BuggySide, misfit: Misfit) -> bool:
 
 
 def _misses_a_part(side: BuggySide, misfit: Misfit) -> str | None:
-    """Say so if the old code may only not fit a part of the fix that was left in. Else None."""
+    """Return a reason if the misfit names, or passed through, a part of the fix that stayed in.
+
+    It may then only come of mixing old code with fixed code. Otherwise return None.
+    """
     if not names_in(misfit).isdisjoint(side.left_in.names):
         return "it failed for want of another part of the fix"
     if side.passed_through(misfit, side.left_in.parts):
@@ -221,14 +227,17 @@ def _misses_a_part(side: BuggySide, misfit: Misfit) -> str | None:
 
 
 def later_code(fresh_words: Collection[str], fresh_names: Collection[str] | None) -> Doubt:
-    """Return the doubt for an old bug that is put into later code.
+    """Return the doubt that refuses a misfit unless the bug is known to have failed that way.
 
-    A misfit counts only if the bug failed that way when it was *fresh*, in the code of its own
-    time: with one of `fresh_words` as its type, and for want of no name but `fresh_names`. If that
-    is None, the names are not known, and any will do.
+    An old bug that is put into later code may raise a `TypeError` just because that code has moved
+    on. So a misfit is compared with how the bug failed when it was *fresh*, in the code of its own
+    time. `fresh_words` are the types of those failures, and `fresh_names` the names that they
+    missed. If `fresh_names` is None, those are not known, and any name will do.
     """
 
     def doubt(node_id: str, failure: Failure) -> str | None:
+        # A failure of a listed type also covers the types of the misfits that led to it. An
+        # assertion does not, as any swallowed misfit can end in one.
         is_listed = failure.is_one_of(fresh_words) and not failure.is_assertion
         for misfit in failure.misfits:
             is_new_type = not is_listed and not misfit.is_one_of(fresh_words)

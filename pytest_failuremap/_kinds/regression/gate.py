@@ -1,6 +1,7 @@
 """What the gate holds a regression contract to, and how two revisions of one differ.
 
-The gate fails unless every diff is caught. So the tests are free, and only the diffs are held.
+The gate fails unless every diff is caught, whichever tests do it. So the list of tests may change
+freely, and only the diffs, their old code and the ways in which they may fail are compared.
 """
 
 from __future__ import annotations
@@ -86,6 +87,7 @@ def _failure_changes(
         if set(old.fails_with) != set(new.fails_with) and not new.accepts_any_failure:
             yield Change(f"{subject} narrowed", weakens=False)
         return
+    # Run the diff, to see whether it really fails in each way that was added.
     seen = Trial()
     with suppress(CannotTell):
         as_recorded = replace(new, fails_with=old.fails_with, missed_names=old.missed_names)

@@ -15,8 +15,8 @@ def spelling_of(
 ) -> list[str]:
     """Return the `tests` that a contract should list for these catching items.
 
-    Each is listed as its function, which outlives a change to its parameters. The brackets stay
-    where the user `named` them, or where the other parameters would only cost time or do not pass.
+    `test_a[1]` is listed as `test_a`, which outlives a change to its parameters. The brackets stay
+    if the user `named` those ids, or if its other parameters are slow, fail or were not run.
     `passing` is a run of the working tree that has these tests.
     """
     by_function: dict[str, list[str]] = {}

@@ -32,7 +32,7 @@ def with_fix(
 ) -> Result:
     """Make the result of a `fixed` item, from the outcome of each parameter of its test.
 
-    `in_the_code` has each of the contract's diffs whose buggy side is in the code.
+    `in_the_code` has an entry for each diff whose buggy lines are in today's code already.
     """
     words = {
         node_id: _WORDS_WITH_FIX.get(outcomes[node_id].status, "fails") for node_id in outcomes
@@ -74,7 +74,7 @@ def caught(bug: KnownBug, tried: TriedDiff) -> Result:
 
 
 def not_caught(bug: KnownBug, tried: TriedDiff, refresh: str) -> Result:
-    """Make the result for an uncaught diff that merged, or whose buggy side is in the code."""
+    """Make the result for an uncaught diff that merged, or whose bug is in the code already."""
     answers = list(tried.trial.evidence.values())
     doubted = [answer for answer in answers if answer.word == "no-evidence" and answer.failure]
     message = "no listed test catches it"
@@ -95,7 +95,10 @@ def not_caught(bug: KnownBug, tried: TriedDiff, refresh: str) -> Result:
 
 
 def stale(bug: KnownBug, tried: TriedDiff, fit: Stale, refresh: str, *, is_gated: bool) -> Result:
-    """Make the result for a diff that no longer merges, and is not caught in its old code."""
+    """Make the result for a diff that no longer merges, and is not caught in its old code.
+
+    It fails under the gate. Otherwise it is skipped, with a warning.
+    """
     message = f"stale: {fit.reason}"
     if is_gated:
         remedy = f"Run `{refresh}`. If that cannot renew it, remove the diff and waive that."
@@ -105,7 +108,7 @@ def stale(bug: KnownBug, tried: TriedDiff, fit: Stale, refresh: str, *, is_gated
 
 
 def bug_is_back(fit: AlreadyBuggy) -> Result:
-    """Make the result for a diff whose buggy side is in the code, while a listed test fails."""
+    """Make the result for a diff whose bug is in today's code, while a listed test fails."""
     details = [("remedy", "Restore the fix.")]
     return Result("failed", f"the bug is back: {fit.reason}", details, "bug-is-back")
 

@@ -72,7 +72,10 @@ class SharedRuns:
         self.prover.close()
 
     def expect(self, spec: RegressionSpec) -> None:
-        """Have a contract's tests take part in the shared run, when the first one asks for it."""
+        """Add a contract's tests to the shared run, which starts when a contract first needs it.
+
+        They are left out if they may hang on the working tree, since that run has no limits.
+        """
         if not self._runaway_bug(spec):
             self._due.update(dict.fromkeys(spec.tests))
 

@@ -181,6 +181,7 @@ def _is_only_functions(source: str) -> bool:
 
 def _read_diff(document: Document, text: str, at: FieldPath) -> Diff:
     """Parse a diff. Raises InputError, with its place in the document, if it is malformed."""
+    # These are the YAML styles `>` and unquoted text over several lines. Quoted text is let by.
     if document.folded.get(text) in (">", ""):
         remedy = f"Write `{at[-1]}: |`, with the diff below it."
         raise document.error("YAML joins the lines of a diff that is written so", remedy, at=at)

@@ -115,7 +115,8 @@ class Auditor:
     def _judge_by(self, suspect: Suspect, tests: Sequence[str]) -> bool:
         """Judge a suspect by tests that failed in a run of the whole suite.
 
-        False if that does not settle it, because they pass now or fail without the bug too.
+        False if that does not settle it, because they pass now or fail without the bug too. An
+        error counts as settling it, and leaves the fix unknown unless it is guarded.
         """
         with self._unknown_on_error(suspect.fix), self._opened(suspect.fix) as fix_audit:
             try:
@@ -141,7 +142,10 @@ class Auditor:
             yield FixAudit(audited, change, self._sorted_files(change), prover, self._survey)
 
     def _sorted_files(self, change: ProposedChange) -> SortedFiles:
-        """Sort a change's files. A loose file at the top is code only if a test opens it."""
+        """Sort a change's files into tests, code and the rest.
+
+        A file directly in the rootdir that is not Python counts as code only if a test opens it.
+        """
         files = sort_files(change)
         read = self._survey.run.read
         code = [path for path in files.code if is_python(path) or "/" in path or path in read]

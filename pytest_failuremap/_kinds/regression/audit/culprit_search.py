@@ -38,8 +38,8 @@ class CulpritSearch:
     def find_unnoticed(self, batch: Sequence[Suspect], judge: JudgeSuspect) -> Iterator[Suspect]:
         """Yield the suspects with which the whole suite passes, and hand the others to `judge`.
 
-        The suite runs to its first failure. The culprits of that are put right again, and the run
-        goes on with the tests that have not passed yet.
+        The suite runs to its first failure. The culprits of that get their fixes back, and the
+        run goes on with the tests that have not passed yet.
         """
         remaining = list(batch)
         left_out = list(self._failing_anyway)
@@ -68,8 +68,8 @@ class CulpritSearch:
     ) -> Iterator[Suspect]:
         """Search each half of a batch, as no one suspect accounts for the `failing` tests.
 
-        Their failure needs two suspects at once, or the tests that ran before them. So a suspect
-        that is left alone is judged by all the passing tests.
+        Their failure may need two suspects at once, or the tests that ran before them. So once the
+        batch is down to one suspect, that is judged by all the passing tests.
         """
         if len(batch) > 1:
             middle = len(batch) // 2

@@ -34,7 +34,9 @@ from pytest_failuremap._kinds.regression.run.pair import UnsteadyTest
 from pytest_failuremap._kinds.regression.run.prover import Prover
 from pytest_failuremap._kinds.regression.survey import SuiteSurvey
 
-_QUICKEST_TESTS = 25  # the least that a batch has, unless it is the fix's own tests
+# The likely tests are tried in batches. The first has the fix's own tests, or else this many of the
+# quickest. Each later one is `_BATCH_GROWTH` times as large, and no smaller than this.
+_QUICKEST_TESTS = 25
 _BATCH_GROWTH = 20
 
 
@@ -60,7 +62,7 @@ class FixAudit:
         self._fresh = FreshFix(change, files, prover)
         self.fix = _fix_in(change, files)
         self._trials = FixTrials(self.fix, prover, self._fresh.doubt)
-        """These take it out of today's code, or out of its old code once it is caught there."""
+        """Takes the fix out of today's code. `_catch_in_old_code` replaces it if that succeeds."""
         self._whole: UndoneFix | None = None
         """The trial that caught it, once one has."""
         self._noticed_parts: list[Part] = []
@@ -207,7 +209,10 @@ class FixAudit:
             size = max(size * _BATCH_GROWTH, _QUICKEST_TESTS)
 
     def _catch_in_old_code(self) -> UndoneFix | None:
-        """Try the fix in its own code, put in place of today's. None unless a test catches it."""
+        """Try the fix in its own code, put in place of today's. None unless a test catches it.
+
+        After a catch, `_trials` uses that old code, so the parts are tried there too.
+        """
         passing = self._survey.run
         trials = trials_in_old_code(self._change, self._files, self._fresh, self._prover, passing)
         if trials is None:
@@ -273,7 +278,11 @@ class FixAudit:
         return self._first_catch(try_tests, self.fix.without(pieces), first=catching)
 
     def _may_be_needless(self) -> bool:
-        """Whether its own tests catch the bug in the code of its time, but not in today's."""
+        """Whether its own tests catch the bug in the code of its time, but not in today's.
+
+        Later code may then prevent the bug in another way. This is asked only once the whole suite
+        has passed without the fix.
+        """
         if any(self._fresh.is_caught_by(node_id) for node_id in self._own_tests):
             return True
         if not self._files.tests:
@@ -296,6 +305,7 @@ class FixAudit:
         survey = self._survey
         lines = {path: survey.changed_lines(self._buggy, path) for path in self._buggy.paths}
         for path, numbers in lines.items():
+            # Lines outside any function run on import, which the tracing below does not see.
             if path in survey.run.read and not self._has_line_in_a_function(path, numbers):
                 return "tests load these lines, and none fails"
         tests = survey.reaching(self._buggy)
@@ -315,7 +325,11 @@ class FixAudit:
 
 
 def _fix_in(change: ProposedChange, files: SortedFiles) -> Fix:
-    """Return a change's fix. If it has no part, that is any change of order or of a file's mode."""
+    """Return a change's fix.
+
+    If it edits no definition, the fix is made of the whole files whose statements changed order or
+    whose mode changed, if there are any.
+    """
     pieces = pieces_of(change, files)
     fix = Fix(pieces, change)
     if fix.changes:
@@ -335,7 +349,10 @@ def _main_piece_first(piece: Piece) -> tuple[bool, bool, bool]:
 
 
 def _why_left_open(trial: Trial) -> str:
-    """Say why a trial with no catch does not show that the tests pass either. Empty if it does."""
+    """Say why a trial with no catch is inconclusive, as when a failure did not count.
+
+    Empty if it is not, so that the tests can be said not to notice the bug.
+    """
     for node_id, evidence in trial.evidence.items():
         if evidence.leaves_it_open:
             how = f" ({evidence.failure.headline})" if evidence.failure else ""

@@ -92,7 +92,7 @@ class FixFinder:
         if len(commits) == 1:
             yield commits[0]
         elif merge.subject.startswith("Merge"):
-            # That says nothing, so it takes the message of its oldest fix, or oldest commit.
+            # Such a subject says nothing, so use the message of the branch's oldest fix or commit.
             oldest = fixes[-1] if fixes else commits[-1]
             yield replace(merge, message=oldest.message)
         else:

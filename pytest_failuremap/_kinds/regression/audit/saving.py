@@ -55,7 +55,7 @@ class ContractSaver:
 
     @cached_property
     def _existing_marks(self) -> set[str]:
-        """The marks of the contracts that were there before, as `_marks_of` spells them."""
+        """The strings that identify the existing contracts' fixes. See `_marks_of`."""
         marks: set[str] = set()
         if not self._folder.is_dir():
             return marks
@@ -69,9 +69,10 @@ class ContractSaver:
 
 
 def _marks_of(audited: AuditedFix) -> set[str]:
-    """Return a fix's *marks*: its commit, its title with its file, and its changed lines.
+    """Return strings that identify a fix: its commit, its title and file, its changed lines.
 
-    A contract that shares any one of them is taken to be for this fix.
+    A contract that shares any one of them is taken to be for this fix. They have nothing to do with
+    the ledger's marks.
     """
     marks = {audited.short_commit, f"{audited.past.subject} in {audited.path}"}
     if audited.diff:

@@ -31,11 +31,14 @@ class Suspect:
     whole_files: Variant
     """The changes that are not edits of a Python file that is there today."""
     places: frozenset[Place]
-    """The path and start of each definition that it changes or borders on, or `_WHOLE_FILE`."""
+    """The path and start of each definition that it changes or borders on.
+
+    For a file that goes back whole, `_WHOLE_FILE` stands in place of the start.
+    """
     names: frozenset[str]
     """The names of the definitions that it changes."""
     uses: frozenset[str]
-    """The names that those use, also through others in their files. Undone, they may use fewer."""
+    """The names that those definitions use today, directly or by a function of their module."""
 
     @property
     def is_whole_fix(self) -> bool:

@@ -67,6 +67,7 @@ class Reporter:
             self._send({"event": "skipped-node", "node": report.nodeid, "reason": reason})
 
     def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any]) -> None:
+        """Report an exception that was raised during collection, such as a failed import."""
         if isinstance(node, pytest.Collector) and call.excinfo:
             self.report_load_error(node.nodeid, call.excinfo.value)
 

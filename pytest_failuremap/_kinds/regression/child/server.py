@@ -139,7 +139,11 @@ class RequestServer:
         return held_resources() <= self._resources_before_conftests
 
     def _paths_to_collect(self, config: pytest.Config) -> list[str]:
-        """Return the wanted paths. A file that is no test module is reached through its folder."""
+        """Return the paths to give pytest: those requested, or for some files their folders.
+
+        pytest collects a file that is named to it whatever its settings say. So a file that is no
+        test module is replaced by its folder, unless the request has `collect_any_file`.
+        """
         if self._reporter.request.collect_any_file:
             return self._paths
         patterns = config.getini("python_files")

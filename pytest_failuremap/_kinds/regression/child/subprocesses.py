@@ -1,4 +1,4 @@
-"""Follows the Python processes that tests start with an environment of their own."""
+"""Makes a Python that a test starts use the scratch copy, even if the test replaces its `env`."""
 
 from __future__ import annotations
 
@@ -54,6 +54,7 @@ def _words_of(command: object) -> list[str]:
 
 
 def _is_installed_script(program: str) -> bool:
+    """Whether the program is a command of this Python environment, such as `pytest`."""
     return (
         bool(program) and shutil.which(program, path=_SCRIPTS_FOLDER) is not None
     )  # also `name.exe`

@@ -80,7 +80,10 @@ class LineWatch(_CallTracer):
         return self._on_line
 
     def reached(self) -> set[Place]:
-        """Return the first of the lines that were run. Tracing is slow, so it stops there."""
+        """Return some of the watched lines that ran, or an empty set if none did.
+
+        Tracing is slow, so once one has run, no further call is traced.
+        """
         return self._reached
 
 

@@ -4,7 +4,7 @@ Start reading at `proving.py`. These words are used throughout, beside those of 
 
 piece      the smallest change that can be undone: one definition, imported name or file
 part       the pieces of the fix for one definition or file, spelt `shop/cart.py:Cart.add`
-run        within a part, some changed statements that stand together
+run        of statements: adjacent changed statements within a part. Not a run of the tests
 noticed    a test fails when that part or run alone is taken out
 obstacle   the reason why a part cannot be taken out
 earlier    of a fix: it is a past commit's, and not the working tree's own change

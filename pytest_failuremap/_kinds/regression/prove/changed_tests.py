@@ -71,7 +71,12 @@ class ChangedTests:
                 yield chosen
 
     def own(self) -> list[str]:
-        """List the items that are new, or whose own function or own file changed."""
+        """List the change's own tests, which make the first round.
+
+        They are the test functions and doctests that it added or edited, new parameters, and the
+        items that are made from or named after a changed data file. For an earlier commit, this
+        also follows tests that have moved, and sets `gone`.
+        """
         items = self._collect([*self._changed_modules, *self._changed_data, *self._inputs_of_data])
         chosen = []
         for node_id, outcome in items.items():
@@ -170,6 +175,7 @@ class ChangedTests:
         data = set(self._changed_data)
         if self._changed_modules:
             data -= self._change.untracked
+        # A file that pytest makes items of is a test itself, so its readers are not sought.
         data -= {path_of(node_id) for node_id in self._items}
         modules = self._modules_near(data)
         if not modules:
@@ -258,7 +264,10 @@ class ChangedTests:
         return [stem for stem in stems if self._change.today.read(stem) is not None]
 
     def _data_without_items(self) -> list[str]:
-        """List the changed data files for which no item has been found yet."""
+        """List the changed data files for which no item has been found yet.
+
+        An item counts if it is named after the file, or made from it or from its input.
+        """
         data = [path for path in self._changed_data if path not in self._data_named_in_ids]
         known = self._suite or self.collected
         data = known.missing(data)

@@ -1,7 +1,7 @@
 """Reads which definitions a change edited in the test files, and which others use those.
 
-A definition is *affected* if it was edited, or mentions a name that is affected. Beside full names
-such as `TestCart.test_add`, three stand for more:
+A definition is *affected* if it was edited, or mentions a name that is affected. The sets of
+affected names hold full names such as `TestCart.test_add`, and three special entries:
 
 `TestCart.*`   all of a class
 `autouse`      a fixture that tests use without naming it
@@ -45,7 +45,7 @@ class EditedTestCode:
         self._removed: dict[str, list[Definition]] = {}
         """By path, the statements that are gone, such as a `pytestmark`."""
         self._named_by_conftests: set[str] = set()
-        """The words in what changed there, as in a list of tests to skip."""
+        """The words in the changed definitions of any `conftest.py`, which may name tests."""
         for path in paths:
             if is_python(path):
                 self._read_edits(path)
@@ -59,7 +59,10 @@ class EditedTestCode:
         return False
 
     def may_make_items(self, functions: set[DefinitionName]) -> bool:
-        """Whether anything was edited beside these test functions, such as a table of cases."""
+        """Whether an edit outside these test functions may have added items.
+
+        A new row in a table that is passed to `parametrize` would.
+        """
         for path, definitions in self._edited.items():
             for definition in definitions:
                 is_new_class = (path, f"{definition.name}.*") in self._edited_names

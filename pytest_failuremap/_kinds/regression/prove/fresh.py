@@ -39,9 +39,10 @@ class FreshFix:
         """What `_trial_of_todays_test` has found, by test function."""
 
     def doubt(self, node_id: str, failure: Failure) -> str | None:
-        """Refuse a misfit, unless a test passes at the commit and fails so at its parent.
+        """Refuse a misfit, unless the bug failed in the same way in the code of its own time.
 
-        That may be today's test, or one that came with the fix.
+        That is tried first with this test as it is today, and then with the tests that came with
+        the fix.
         """
         if not failure.misfits:
             return None

@@ -52,7 +52,7 @@ def tried_parts(trials: FixTrials, whole: UndoneFix, progress: Progress) -> list
         if part.catches:
             part = replace(part, runs=tried_runs(part, pieces, trials, tests, whole))
         elif part.note and is_new_helper(pieces, trials.fix):
-            continue  # it only serves another part, so it is none of its own
+            continue  # it only serves another part, so it is not reported as unnoticed
         parts.append(part)
     return parts
 

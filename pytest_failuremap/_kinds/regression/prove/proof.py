@@ -58,6 +58,7 @@ class Proof:
     nothing_to_prove: str = ""
     """Why there is nothing to prove, if that is so."""
     needs_every_part: bool = False
+    """Whether `--every-part` was given, so that an unnoticed part fails the proof."""
 
     def with_word(self, word: Word) -> dict[str, Evidence]:
         """Return the evidence of the tests that got this word, by node id."""
@@ -65,7 +66,7 @@ class Proof:
 
     @property
     def unnoticed(self) -> list[Part]:
-        """The parts that no test notices, and such runs of statements in the other parts."""
+        """The parts, and the runs of statements within parts, that no test notices."""
         return [part for part in self.parts_and_runs if not part.catches]
 
     @property

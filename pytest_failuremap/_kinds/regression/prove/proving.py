@@ -71,7 +71,11 @@ class _Way(NamedTuple):
 
 
 class _Round:
-    """One set of tests, tried on each way of taking the fix out until one of them catches."""
+    """Tries one set of tests on each way of taking the fix out, until one gives a catch.
+
+    The ways are, in order: out of today's code, out of an earlier fix's own old code, and by
+    putting whole files back as they were.
+    """
 
     def __init__(
         self,
@@ -89,6 +93,7 @@ class _Round:
         self._prover = prover
         self._fresh = FreshFix(change, files, prover)
         self._if_later = self._fresh.doubt if change.is_earlier else no_doubt
+        """For an earlier fix, the doubt that refuses misfits of its old code in today's."""
         prover.check_origin(passing, files.code)
         self._pieces = pieces_of(change, files, passing)
         self.fix = Fix(self._pieces, change)
@@ -197,7 +202,8 @@ class _Round:
         change = self._change
         pieces = old_files(change, self._files, self._pieces)
         if self.fix.undoable or self.fix.obstacles:
-            # Beside parts, only another order or mode is worth a run.
+            # The parts cover the edits, so only a file whose statements changed order, or whose
+            # mode changed, is worth a run.
             pieces = [piece for piece in pieces if has_other_order_or_mode(change, piece.path)]
             pieces = [piece for piece in pieces if not piece.obstacle]
         if not pieces:
@@ -205,7 +211,7 @@ class _Round:
         whole_files = Fix([*pieces, *self.fix.additions], change)
         if whole_files.obstacles:
             raise _cannot_take_out("the change", whole_files)
-        # A docstring that goes back takes its doctest with it.
+        # Skip the tests in those files: a doctest would go back to its old text with the file.
         paths = {piece.path for piece in pieces}
         selectors = [selector for selector in self._selectors if path_of(selector) not in paths]
         if not selectors:

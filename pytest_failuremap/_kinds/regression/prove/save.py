@@ -106,6 +106,7 @@ def verified_fields(
     half_fixes = _half_fixes(proof)
     catching = list(proof.with_word("catches"))
     for part in half_fixes:
+        # Each attempt needs a listed test that catches it.
         if set(catching).isdisjoint(part.catches):
             catching += part.catches
     listed = _run_as_listed(spelling_of(catching, proof.passing, named_tests), runs)
@@ -158,7 +159,10 @@ def _half_fixes(proof: Proof) -> list[Part]:
 
 
 def _run_as_listed(tests: Sequence[str], runs: SharedRuns) -> ListedTests:
-    """Run the tests as the contract will. An id that keeps changing gives way to its function."""
+    """Run just the contract's tests on the working tree. Raises CannotTell if one fails.
+
+    A test whose id changes from run to run is replaced by its function.
+    """
     listed = runs.run_tests(tests)
     if listed.failing:
         problem = f"{listed.failing[0]} fails with the fix when only the contract's tests are run"

@@ -46,7 +46,8 @@ class UndoneFix:
 class FixTrials:
     """Takes one fix out, whole or in part, and tries tests on what is left.
 
-    `if_later` is the doubt about old code in later code, if the fix is an earlier commit's.
+    If the fix is an earlier commit's, `if_later` is the doubt that refuses a misfit which may only
+    mean that its old code does not fit today's.
     """
 
     def __init__(self, fix: Fix, prover: Prover, if_later: Doubt = no_doubt) -> None:
@@ -165,9 +166,10 @@ def _name_of(piece: Piece) -> DefinitionName:
 
 
 def _interface_missed(trial: Trial, pieces: Sequence[Piece]) -> list[Piece]:
-    """List the pieces whose interface the trial's misfits name. Empty if it had no misfit.
+    """List the pieces that the tests may have failed for want of, such as a new parameter.
 
-    If they name none, all the pieces that change an interface are listed.
+    They are those that add or change a name which the trial's misfits mention, or if there are
+    none, all that change an interface. Empty if the trial had no misfit.
     """
     if not trial.misfits:
         return []

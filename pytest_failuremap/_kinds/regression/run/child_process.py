@@ -1,7 +1,8 @@
 """Starts and ends the child pytest.
 
-It runs under a *keeper* (`child/keeper.py`), which ends it if we die. The *server* and the
-*session* are the two places at which it waits and forks; `regression/child/server.py` has them.
+It runs under a *keeper* (`child/keeper.py`), which ends it if we die. To start runs quickly, it
+waits and forks at two points: as the *server*, before any `conftest.py` loads, and as a *session*,
+just before collection. `regression/child/server.py` does that.
 """
 
 from __future__ import annotations
@@ -82,7 +83,7 @@ class ChildSetup:
         self.environment = _environment(startup, self.rootdir)
 
         self.read_only: list[str] = []
-        """What the operating system is to keep from writes, as the tests have a way there."""
+        """The paths for Linux to make read-only, if tests run in the tree or have links to it."""
         if (in_place or copy.links) and can_refuse_writes():
             self.read_only = protected
             # The usual temporary folder may lie above the checkout, where nothing can be made.
@@ -117,7 +118,7 @@ class ChildProcess:
         self.session: Preloaded | None = None
         """What it loaded from then until collection, if a session is waiting there."""
         self.conftests: frozenset[str] = frozenset()
-        """The conftests that were due when the session started."""
+        """The conftests and folders of the run that started the session. Another must match."""
         self._socket: socket.socket | None = None
         command = [sys.executable, "-m", f"{setup.package}.server", str(setup.folder)]
         if sys.platform == "linux" and os.environ.get(START_METHOD_VARIABLE) != "spawn":
@@ -134,7 +135,11 @@ class ChildProcess:
         return is_waiting and self.server is not None and self.server.suits(files)
 
     def has_session_for(self, files: Files, conftests: frozenset[str]) -> bool:
-        """Whether a session waits that has these conftests, and nothing that `files` change."""
+        """Whether a waiting session can serve this run.
+
+        It must have started with these conftests, and have read no file that `files` would make
+        different.
+        """
         if not (self.session and self.can_serve(files)):
             return False
         return conftests == self.conftests and self.session.suits(files)

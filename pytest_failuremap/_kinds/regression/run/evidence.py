@@ -38,7 +38,11 @@ class Evidence:
 
     @property
     def leaves_it_open(self) -> bool:
-        """Whether the test neither caught the bug nor showed that it cannot."""
+        """Whether it is still unknown if the test can catch the bug.
+
+        That is so if its failure did not count, if its two runs disagreed, or if it started a
+        Python that may have kept the fix. A skipped test leaves nothing open.
+        """
         if self.word != "no-evidence":
             return False
         return self.failure is not None or self.reason in _OPEN_REASONS

@@ -10,7 +10,11 @@ from .outcomes import CannotTell, PytestResults
 
 
 def check_origin(run: PytestResults, changed: Iterable[str], root: Path) -> None:
-    """Raise CannotTell if the run read a changed file from somewhere that no diff can reach."""
+    """Raise CannotTell if the run read a `changed` file from outside the scratch copy.
+
+    It may have come from the working tree, or from an installed copy of the package. The bug is put
+    back only in the scratch copy, so such a run would never meet it.
+    """
     by_name: dict[str, list[str]] = {}
     for path in sorted(run.read_elsewhere):
         by_name.setdefault(os.path.basename(path), []).append(path)
@@ -39,7 +43,8 @@ def _is_same_module(ours: Path, other: Path, *, ours_was_read: bool) -> bool:
     place = _place_in_package(ours)
     if place:
         return place == _place_in_package(other)
-    # Outside a package only the file's name is left to go by, so ask for more.
+    # Outside a package, a shared name may be chance. It counts only if both are top-level
+    # modules, and the tests loaded the other one without loading ours.
     return ours.suffix == ".py" and not ours_was_read and not _place_in_package(other)
 
 

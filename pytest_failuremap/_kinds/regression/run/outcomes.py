@@ -52,7 +52,7 @@ class Misfit:
     places: tuple[Place, ...] = ()
     """The project's lines that it passed through, from the test's to where it was raised."""
     is_about_a_value: bool = False
-    """Whether it was None, or other plain data, that lacked something."""
+    """Whether plain data was at fault, as in `None.strip()`, and not a missing definition."""
 
     @property
     def word(self) -> str:
@@ -180,7 +180,7 @@ class Outcome:
     refused_write: str = ""
     """A file of the user's that it tried to change."""
     swallowed: tuple[Misfit, ...] = ()
-    """If misfits were watched, those that a handler for any exception took."""
+    """The misfits that an `except Exception` or the like took, if the run watched for them."""
     reached: tuple[Place, ...] = ()
     """If calls or lines were watched, those that it ran."""
 
@@ -250,9 +250,10 @@ class PytestResults:
         return [selector for selector in selectors if selector not in self._by_selector]
 
     def positions(self, node_ids: Iterable[str]) -> dict[str, tuple[int, int]]:
-        """Return the `positions` of a `RunRequest` for these items.
+        """Return where these items stand among their functions' parameters, for a `RunRequest`.
 
-        Only an id with brackets may be different in another run, so only those get one.
+        That finds an item again if its id changes from run to run. Only an id with brackets can
+        change, so the others are left out.
         """
         known = [node_id for node_id in node_ids if node_id in self.tests]
         return {node_id: self.tests[node_id].position for node_id in known if "[" in node_id}

@@ -29,7 +29,8 @@ from pytest_failuremap._kinds.regression.run.outcomes import (
 from pytest_failuremap._kinds.regression.run.scratch_project import ScratchProject
 
 Until = Literal["the-end", "a-hang", "a-catch"]
-"""How far to go: through all tests, to the first that hangs or crashes, or to the first catch."""
+"""When to stop trying tests: after all of them, at the first that catches the bug by a hang or a
+crash, or at the first catch of any sort. With "a-catch" they run in the order given."""
 
 
 class UnsteadyTest(CannotTell):
@@ -48,7 +49,7 @@ class FixedSide:
     variant: Variant
     """How it differs from the working tree."""
     controls: dict[tuple[str, ...], PytestResults] = field(default_factory=dict)
-    """By what was watched, followed by the selectors."""
+    """The control runs so far. Each key is the request's `watch`, followed by its selectors."""
 
 
 class Pair:
@@ -64,6 +65,7 @@ class Pair:
         self._caps = Caps(passing)
         self._doubt = doubt
         self._unsteady: list[UnsteadyTest] = []
+        """An error for each test that failed in its control run, raised if no other catches."""
 
     def try_tests(self, node_ids: Sequence[str], until: Until) -> dict[str, Evidence]:
         """Run tests that pass on the fixed side, and return the evidence of each that was tried.
@@ -107,7 +109,8 @@ class Pair:
         A catch must happen twice, and its test must pass in a control run without the bug.
         """
         suspected = _catching(first)
-        # Only the tests that failed run again. If that changes anything, their company may matter.
+        # First rerun only the tests that failed. If they do not all hold up, they may depend on
+        # the tests that ran with them, so then rerun the whole first request.
         requests = [self._request(suspected)]
         if len(first_request.selectors) > len(suspected):
             requests.append(replace(first_request, stops_at_failure=False))

@@ -19,7 +19,10 @@ class Preloaded:
     """The changes that the project had at the time."""
 
     def suits(self, files: Files) -> bool:
-        """Whether all that it has read would be the same with these changes instead."""
+        """Whether it can serve a run whose changed files are `files`.
+
+        It can if each file that it has read would have the same content as when it was read.
+        """
         return self._already_read(self.files) == self._already_read(files)
 
     def _already_read(self, files: Files) -> Files:

@@ -25,7 +25,8 @@ from .outcomes import CannotTell
 _CACHES = (".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache")
 _NEVER_COPIED = frozenset({".git", "__pycache__", *_CACHES})
 _MOST_FILES = 200_000
-# What is not the project's own is copied until it adds up to this, which takes about a second.
+# *Optional* files are those that git ignores, or that lie beside the rootdir or outside the
+# checkout. They are copied until they add up to this, which takes about a second.
 _SPARE_BYTES = 256 << 20
 _SPARE_FILES = 5_000
 
@@ -248,7 +249,11 @@ class ProjectCopy:
             self._entries[target] = _Copied(source, _stamp(target))
 
     def _copy_link(self, link: str, target: str) -> None:
-        """Link to the copy of what a link leads to. If that has no copy yet, this is its place."""
+        """Reproduce a symbolic link at `target`, so that it leads to the copy of its destination.
+
+        If the destination has no copy yet, it is copied to `target` in place of the link. A link to
+        a folder above the checkout is left out.
+        """
         real = os.path.realpath(link)
         for folder, place in self._places.items():
             if is_within(real, folder) and place != target:
@@ -268,7 +273,7 @@ class ProjectCopy:
         self._entries[target] = _Copied(source, _stamp(target))
 
     def _may_leave_out(self, source: str) -> bool:
-        """Whether it is neither the rootdir nor a folder above that."""
+        """Whether the copy can do without it: it is neither the rootdir nor a folder above that."""
         return not is_within(str(self.root), source)
 
     def _is_optional(self, source: str) -> bool:
@@ -277,7 +282,10 @@ class ProjectCopy:
         return (is_foreign or self._is_beside_root(source)) and self._may_leave_out(source)
 
     def _is_beside_root(self, source: str) -> bool:
-        """Whether its folder is in the checkout and above the rootdir, as in a monorepo."""
+        """Whether it lies directly in a folder of the checkout that is above the rootdir.
+
+        In a monorepo whose rootdir is `apps/shop`, `apps/blog` and `docs` do.
+        """
         folder = os.path.dirname(source)
         is_above_root = folder != str(self.root) and is_within(str(self.root), folder)
         return is_above_root and is_within(folder, str(self.top))

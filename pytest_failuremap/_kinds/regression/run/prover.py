@@ -86,9 +86,15 @@ class Prover:
         scratch = ScratchProject(self.root, announce or _say_nothing)
         self._side = FixedSide(scratch, Variant())
         self._with_fix: dict[tuple[int, tuple[str, ...]], list[_KeptRun]] = {}
-        """By the hash of a fixed side, and the selectors. Provers in one copy share it."""
+        """The runs that `with_fix` has made, by the hash of the side's files and the selectors.
+
+        The provers that `at` makes share this dict.
+        """
         self.caps: Caps | None = None
-        """The limits on the fixed side, if that may hold a bug too."""
+        """The limits of time and memory for runs of the fixed side, or None for no limits.
+
+        `at` sets them, since old code, or a working tree with the bug back, may hang.
+        """
 
     def __enter__(self) -> Prover:
         return self
@@ -136,7 +142,8 @@ class Prover:
             # which spares running again a test that hung.
             if self.caps is None or kept.caps == self.caps:
                 return kept.results
-        # With other code, a test that fails only gives no catch, so once is enough.
+        # A failure on the working tree is reported as the user's, so it is checked by a second run.
+        # On any other fixed side it only rules that test out as a catch, so one run is enough.
         results = self.run(request) if variant.paths else self._run_working_tree(request)
         kept_runs.append(_KeptRun(self.caps, results))
         return results
@@ -196,7 +203,11 @@ class Prover:
         return Trial({node_id: evidence[node_id] for node_id in node_ids if node_id in evidence})
 
     def _is_linter_item(self, node_id: str, outcome: Outcome) -> bool:
-        """Whether a plugin made the item from a Python file that is not a test's data."""
+        """Whether the item only inspects source code, as those of a linter's plugin do.
+
+        That is assumed of any item that is neither a test function nor a doctest, and was made from
+        a Python file that is not a test's data.
+        """
         path = path_of(node_id)
         return outcome.kind == "other" and is_python(path) and not self._layout.is_test_data(path)
 

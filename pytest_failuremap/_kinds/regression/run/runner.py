@@ -134,8 +134,8 @@ class ChildPytest:
     def _process_for(self, files: Files, conftests: frozenset[str]) -> ChildProcess:
         """Return a child pytest that has loaded nothing which these changes would make different.
 
-        Changes to what conftests load get a second one, so that the first can keep its session
-        for the control runs.
+        If the first child's waiting session does not suit a run with changes, a second child takes
+        that run. The first then keeps its session for the control runs, on the fixed side.
         """
         role = "first"
         first = self._processes.get("first")
@@ -187,7 +187,7 @@ class ChildPytest:
                     return transcript
 
     def _crash(self, code: int) -> Failure:
-        """Return the failure to report if the process exited so before its tests were done."""
+        """Make the failure for whatever the process had not finished when it exited with `code`."""
         with self._setup.output.open("rb") as output:
             output.seek(max(0, self._setup.output.stat().st_size - _OUTPUT_BYTES_SHOWN))
             text = output.read().decode(errors="replace")
@@ -197,7 +197,11 @@ class ChildPytest:
 
 
 def _has_passed_over_a_file(request: RunRequest, run: PytestResults) -> bool:
-    """Whether pytest found nothing in a selected file, which it may collect only if named."""
+    """Whether pytest never looked into a selected file, such as a doctest's `README.txt`.
+
+    A file that is no test module is first sought through its folder, but pytest may collect it only
+    if it is named. The caller then runs again with `collect_any_file`.
+    """
     if request.collect_only or request.leave_out or run.load_errors:
         return False
     paths = {path_of(selector) for selector in request.selectors}

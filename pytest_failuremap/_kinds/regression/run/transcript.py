@@ -36,7 +36,8 @@ from .outcomes import (
 _Phase = Literal["loading", "fixtures", "body", "finished"]
 """What the child is doing. Each has its own time limit. `fixtures` is all between two bodies."""
 
-# A test reports each phase and each failed subtest. The first of these among them is its status.
+# A test reports a status for each phase and each failed subtest. The one that comes first in this
+# order becomes its own.
 _STATUS_ORDER = ("failed", "setup-error", "xfailed", "passed", "skipped", "not-run")
 _SECONDS_TO_EXIT = 30.0
 _DESELECTED = "the project's configuration deselects it"
@@ -50,9 +51,9 @@ class Transcript:
 
     def __init__(self, copy: Path, scratch: Path) -> None:
         self.server: PytestResults | None = None
-        """What had been loaded when the server was ready, if this run started it."""
+        """What had been loaded when the server was ready to fork, if this run started it."""
         self.session: PytestResults | None = None
-        """Likewise for a session."""
+        """Likewise for a session. `child/server.py` explains both words."""
         self.refused: set[str] = set()
         """The paths that the run was not allowed to write."""
         self._copy = str(copy) + os.sep

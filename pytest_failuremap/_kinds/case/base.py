@@ -41,7 +41,7 @@ class CaseBase(Contract):
             folder=self.path.parent,
         )
         self.runners_by_n: dict[int, StageRunner] = {}
-        """The runners of the other variants, as far as they have been needed."""
+        """The runner for each other `N`. `variants.runner_at` fills this on first need."""
         self.ledger: Ledger | None = None
         self.ledger_error: InputError | None = None
         try:
@@ -51,7 +51,10 @@ class CaseBase(Contract):
 
     @cached_property
     def repair(self) -> Repair | None:
-        """The user's repair, or else the case's own `fixed`."""
+        """The user's repair, or else the case's own `fixed`. None if there is neither.
+
+        It is also None if the ledger, which may name the repair, cannot be read.
+        """
         if self.ledger_error:
             return None
         repair = find_repair(self, self.entry, self.ledger)
@@ -61,7 +64,10 @@ class CaseBase(Contract):
 
     @property
     def is_marked(self) -> bool:
-        """Whether the ledger or a `fixed` of its own marks it, and not only this run's settings."""
+        """Whether the ledger marks the case, or it has a `fixed` stage, which counts as a mark.
+
+        This run's settings can mark it too, but only `standing` looks at them.
+        """
         return "fixed" in self.stages or is_marked_in_ledger(self)
 
     @cached_property

@@ -28,7 +28,11 @@ _CAUSES = {
 
 
 def is_caught_by(case: CaseBase, stage: str, seen: Observation) -> bool:
-    """Whether a check shows the bug of a known-bad stage."""
+    """Whether one check's observation, `seen`, is a catch of a known-bad stage's bug.
+
+    It must be a failure, and neither an accident nor the fault of the checks. If the case has
+    `fails_with`, a failure of `broken` must also be listed there.
+    """
     if seen.passed or not seen.is_catch or seen.is_script_error or _real_accident(case, seen):
         return False
     fails_with = case.data.get("fails_with")
@@ -61,7 +65,11 @@ def accident_flaw(case: CaseBase, stage: str) -> Flaw | None:
 
 
 def failure_words(seen: Observation) -> list[str]:
-    """Return the words by which `fails_with` may list a failure. The first is the usual one."""
+    """Return the words by which `fails_with` may list a failure.
+
+    For a KeyError they include `KeyError`, `LookupError` and `exception`. The first is the one that
+    messages show.
+    """
     words: list[str] = []
     if seen.status == "exception":
         words += seen.error_types
@@ -85,9 +93,10 @@ def is_refused_by_sandbox(case: CaseBase, accident: Accident | None) -> bool:
 
 
 def _real_accident(case: CaseBase, seen: Observation) -> Accident | None:
-    """Return the accident behind a failure, or None if it may be the bug after all.
+    """Return the accident behind a failure. None if it has none, or it may be the bug after all.
 
-    It may be if the case says so, or if a denial or a missing file is not isolation's doing.
+    It may be the bug if `fails_with` lists it, or if a denial or a missing file is not isolation's
+    doing.
     """
     accident = seen.accident
     # A benchmark's bugs are its authors' choice, and it has no `fails_with` to say so in.
@@ -98,6 +107,7 @@ def _real_accident(case: CaseBase, seen: Observation) -> Accident | None:
     if accident.kind == accidents.DENIED and not is_refused_by_sandbox(case, accident):
         return None
     if accident.kind == accidents.MISSING_FILE:
+        # An isolated run starts in an empty folder. That is to blame only if the file does exist.
         folders = (case.root, case.path.parent)
         if not any(os.path.exists(folder / accident.file) for folder in folders):
             return None

@@ -54,7 +54,10 @@ def judge_integrity(case: CaseBase) -> Result:
 
 
 def judge_mark(case: CaseBase) -> Result | None:
-    """Fail a marked case whose checks catch nothing, for a run that selects only its repair."""
+    """Fail a marked case whose `broken` fails only by accident. None for any other case.
+
+    The integrity check finds this too, but a run may select only the repair's checks.
+    """
     flaw = _flaw_of_mark(case)
     return _flawed(case, flaw) if flaw else None
 
@@ -70,7 +73,10 @@ def _flawed(case: CaseBase, flaw: Flaw) -> Result:
 
 
 def _script_failure(case: CaseBase, runner: StageRunner, name: str, fault: Observation) -> Result:
-    """Make the result of a fault in the case's own code. Each check that it stops says the same."""
+    """Make the failed result for one of the `script_faults` of the stage `name`.
+
+    The integrity check and each check that the fault stops give this same message.
+    """
     if fault.status == "syntax-error":
         error = _field_that_does_not_compile(case)
         if error:
@@ -106,10 +112,15 @@ def _field_that_does_not_compile(case: CaseBase) -> InputError | None:
 
 
 def judge_wrong_stage(case: CaseBase, name: str, index: int) -> Result:
-    """Judge one check of `broken` or `attempt`, which may fail but must be as recorded."""
+    """Judge one check of the known-bad stage `name`, which is `broken` or `attempt`.
+
+    A failing check is an xfail, and may be a catch. The result is a failure only if the stage does
+    not load, or has drifted from its record.
+    """
     runner = case.stage_runner
     stage = case.stages[name]
     seen = runner.observe(name)[index]
+    # If the stage did not load, every check has that one fault as its observation.
     if seen is runner.run(name).unloadable:
         return replace(_script_failure(case, runner, name, seen), status=seen.status)
     difference = _difference_from_record(runner, stage, seen, index)
@@ -146,7 +157,10 @@ def _difference_from_record(
 
 
 def judge_repair(case: CaseBase, runner: StageRunner, seen: Observation, index: int) -> Result:
-    """Judge one check of the repair. A failure is an xfail until the repair is marked."""
+    """Judge one check of the repair. A failure is an xfail until the repair is marked.
+
+    If the ledger names a repair that cannot be found, even a draft fails.
+    """
     repair = case.repair
     assert repair is not None
     if seen.passed:
@@ -276,7 +290,10 @@ def _version_rows(case: CaseBase) -> list[Row]:
 
 
 def _expected_in_broken(runner: StageRunner, index: int) -> str:
-    """Show what a check expected in the broken stage's run. Empty if it was cut short there."""
+    """Return, as text, the value that a check expected when it ran against `broken`.
+
+    This is shown for a repair that never got as far as `check`. Empty if `broken` did not either.
+    """
     values = runner.observe("broken")[index].values
     return show(values.expected) if values else ""
 

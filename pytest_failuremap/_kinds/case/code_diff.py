@@ -19,7 +19,8 @@ from pytest_failuremap._source.script import parse_script
 from .child.harness import without_closing
 from .labels import dump_without_labels
 
-# Besides `N` and calls of `solve`, all that a check may hold and yet leave later ones as they were.
+# Syntax with no side effects. A new check that is made only of this, `N` and calls of `solve` is
+# inert: it is taken to leave later checks as they were, so it may stand above them.
 _INERT = (
     *(ast.Constant, ast.JoinedStr, ast.FormattedValue, ast.List, ast.Tuple, ast.Set, ast.Dict),
     *(ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Subscript, ast.Slice),
@@ -35,7 +36,8 @@ class _ParsedCode(NamedTuple):
 
     statements: list[ast.stmt]
     running_count: int
-    """How many come before the closing lines, which only print and exit, and are never run."""
+    """How many of the statements are run. Any others are a published script's closing lines,
+    which only print the log and exit."""
 
 
 _Kept = dict[int, int]
@@ -61,9 +63,12 @@ def code_changes(old: str, new: str, what: str) -> Iterator[Change]:
 def check_changes(
     old: str, new: str, entry: str, stage: str = "", *, labels_are_free: bool = True
 ) -> Iterator[Change]:
-    """Compare a short form's `checks`, or the script of a published `stage`.
+    """Yield the changes to a short form's `checks`, or to a published stage's script.
 
-    Only new checks can be free, and with `labels_are_free`, reworded labels.
+    `stage` is what messages call that stage. It is empty for the short form.
+
+    A new check is free if it comes last, or cannot alter the checks after it. With
+    `labels_are_free`, so is a reworded label. Any other change is a weakening.
     """
     if old == new:
         return
@@ -135,7 +140,7 @@ def _match(
     if not labels_are_free:
         return exact
     reworded = _match_by(dump_without_labels, before, after)
-    # Where labels make no difference they tell which of two like checks is meant.
+    # On a tie take the exact match, in which labels tell two otherwise equal checks apart.
     return reworded if len(reworded) > len(exact) else exact
 
 
@@ -204,7 +209,11 @@ def _losses(
     *,
     labels_are_free: bool,
 ) -> Iterator[Change]:
-    """Say what became of each old statement that was not kept. Takes successors out of `added`."""
+    """Yield a weakening for each old statement that was not kept, which says what became of it.
+
+    A new statement that seems to be an edit of a lost one is its successor. Successors are removed
+    from `added`, so that the caller does not also report them as new.
+    """
     for position, old in enumerate(before):
         if position not in kept:
             new = _take_successor(old, added)
@@ -220,7 +229,11 @@ def _take_successor(old: ast.stmt, added: dict[int, ast.stmt]) -> ast.stmt | Non
 
 
 def _is_successor(new: ast.stmt, old: ast.stmt) -> bool:
-    """Whether two checks share a label or their values, or two other statements bind alike."""
+    """Whether `new` seems to be an edited or moved `old`.
+
+    Two checks must have the same label, or the same other arguments. Two imports must share a name.
+    Any other two statements must be of one type, and bind the same names.
+    """
     was = _arguments(old)
     now = _arguments(new)
     if was is not None and now is not None:

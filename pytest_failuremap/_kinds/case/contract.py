@@ -58,7 +58,8 @@ class Case(CaseBase):
     def checks(self) -> Iterator[Check]:
         """Yield the integrity check, and each check for each known-bad stage and the repair."""
         has_checks = 0 < len(self.stage_runner.labels) <= MOST_CHECKS
-        # With no checks, this item alone can keep a marked case from passing.
+        # With no checks, the repair has no items. The integrity check then counts as the repair's,
+        # so that a marked case cannot pass with nothing judged.
         yield Check("record", "integrity", self._judge_integrity, of_repair=not has_checks)
         if not has_checks:
             return
@@ -83,7 +84,7 @@ class Case(CaseBase):
     def variant_runners(self) -> Mapping[str, StageRunner]:
         """Return a runner for each other `N`, by the name of its group: `fixed-n2`.
 
-        Raises InputError if one of them could not fail a repair.
+        Raises InputError if an `N` cannot be set, or gives no checks or too many.
         """
         return {group: runner_at(self, n) for group, n in other_values(self).items()}
 
@@ -91,7 +92,7 @@ class Case(CaseBase):
         return self._with_reads(checks.judge_integrity(self), self.stage_runner, repair=None)
 
     def _with_reads(self, result: Result, runner: StageRunner, repair: Repair | None) -> Result:
-        """Add what the checks read at one `N`, with the known-bad code and with a repair."""
+        """Add to a result the project's code and files that the checks used, if the gate asks."""
         if not self.context.settings.reports_reads:
             return result
         return with_reads(result, self, runner, repair)
@@ -117,7 +118,8 @@ class Case(CaseBase):
             result = checks.judge_repair(self, runner, observe(self.repair)[index], index)
             if index > 0:
                 return result
-            # The first check also carries what holds for the run as a whole.
+            # What concerns the whole run is reported once, on the first check: a `broken` that
+            # fails only by accident, and what the checks used.
             if group == "fixed" and result.outcome == "passed":
                 result = checks.judge_mark(self) or result
             return self._with_reads(result, runner, self.repair)

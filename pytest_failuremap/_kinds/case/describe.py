@@ -74,10 +74,12 @@ def _texts(case: CaseBase, titles: dict[str, str]) -> Iterator[Text]:
 
 
 def _diff_from_broken(case: CaseBase, name: str, source: str) -> str:
+    """Return a unified diff from `broken` to `source`, which is the code of the stage `name`."""
     broken = case.stages["broken"]
     before = broken.source
+    # A published `broken` holds the checks too. If `source` does not, compare only its function.
     if broken.source == broken.script and "def check" not in source:
-        before, _ = _function_in(before, case.entry)  # a repair holds no checks to compare with
+        before, _ = _function_in(before, case.entry)
     lines = difflib.unified_diff(
         before.splitlines(), source.splitlines(), "broken", name, lineterm=""
     )

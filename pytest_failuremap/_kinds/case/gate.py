@@ -62,7 +62,11 @@ class CaseTerms(_UsualTerms, total=False):
 
 
 def case_terms(case: CaseBase) -> CaseTerms:
-    """Return a case's terms. Raises InputError if its repair cannot be told, or is not judged."""
+    """Return what the gate compares of a case.
+
+    Raises InputError if the ledger cannot be read, or if this run's options put other code in place
+    of a marked repair.
+    """
     if case.ledger_error:
         raise case.ledger_error.with_traceback(None)
     _refuse_stand_in(case)
@@ -96,7 +100,8 @@ def compare_cases(before: CaseTerms, after: CaseTerms) -> list[Change]:
         *_fails_with_changes(before.get("fails_with"), after.get("fails_with")),
         *_code_changes(before, after),
     ]
-    if not any(change.weakens for change in changes):  # otherwise this only says it again
+    # After a weakening, changed observations would only report the same edit a second time.
+    if not any(change.weakens for change in changes):
         changes += _recorded_changes(before["recorded"], after["recorded"])
     return list(dict.fromkeys(changes))
 
@@ -109,7 +114,11 @@ def _recorded_values(stage: Stage) -> list[list[Any]]:
 
 
 def _refuse_stand_in(case: CaseBase) -> None:
-    """Raise InputError if this run's options have other code judged in place of a marked repair."""
+    """Raise InputError if this run's options have other code judged in place of a marked repair.
+
+    `case` was read without those options, so its repair is the one that the project stores. It is
+    read again with them, in the context `as_run`, to see which repair this run judges.
+    """
     context = case.context
     stored = case.repair
     as_run = context.as_run if isinstance(context, RevisionContext) else None
@@ -139,7 +148,11 @@ def _repair_address(case: CaseBase) -> Address | None:
 
 
 def _repair_changes(old: Address | None, new: Address | None) -> Iterator[Change]:
-    """Compare two results of `_repair_address`. A repair may not be lost, or name other code."""
+    """Compare two results of `_repair_address`, where None is no repair.
+
+    An empty address is a repair that the ledger does not name. Gaining a repair, or naming it in
+    the ledger, is free. Losing either, or naming another function, is a weakening.
+    """
     if old == new:
         return
     if new is None:
@@ -233,9 +246,10 @@ def _code_changes(before: CaseTerms, after: CaseTerms) -> Iterator[Change]:
 
 
 def _recorded_changes(before: _Recorded, after: _Recorded) -> Iterator[Change]:
-    """Yield, for each stage, the first recorded observation that is no longer there.
+    """Yield a weakening for each stage that has lost one of its recorded observations.
 
-    The record holds a run to values that its script may not. Labels and order are free to change.
+    A run must give the recorded values, so they pin down more than the script's checks do. Labels
+    and order are free to change.
     """
     for name, old in before.items():
         new = after.get(name, [])

@@ -57,7 +57,10 @@ def flaws(
 
 
 def script_faults(runner: StageRunner, name: str) -> list[Observation]:
-    """Return what went wrong in a known-bad stage's run by the case's own fault, not its bug."""
+    """Return the failures of a known-bad stage that show a mistake in the case, and not its bug.
+
+    Either the script does not load, or the checks are at fault, as with a misspelt name.
+    """
     run = runner.run(name)
     return [fault for fault in run.faults if fault is run.unloadable or fault.is_script_error]
 

@@ -27,7 +27,8 @@ def dump_without_labels(statement: ast.stmt) -> str:
 def are_labels_only_names(*sources: str) -> bool:
     """Whether every `check` that this code defines only records or shows its first argument.
 
-    One of the case's own may take its input there, or choose a tolerance by it.
+    A case's own `check` may do more with it, such as pass it to `solve` or choose a tolerance by
+    it. Rewording a label could then change a verdict.
     """
     for source in sources:
         script = parse_script(source)
@@ -62,7 +63,10 @@ def _only_shows_label(node: ast.stmt) -> bool:
 
 
 def _places_that_show(function: ast.FunctionDef) -> Iterator[ast.expr]:
-    """Yield the value of an observation's `check`, and the messages of assertions and errors."""
+    """Yield the expressions in a function that are only recorded or shown.
+
+    They are the `x` of `check=x`, `{"check": x}`, `assert ok, x`, `raise Error(x)` and `print(x)`.
+    """
     for node in ast.walk(function):
         match node:
             case ast.keyword("check", value):

@@ -20,7 +20,11 @@ from pytest_failuremap._usage.project_files import ProjectUses
 def with_reads(
     result: Result, case: CaseBase, runner: StageRunner, repair: Repair | None
 ) -> Result:
-    """Add what the checks used at one `N`, with the known-bad code and with a repair."""
+    """Return `result` with the project's code and files that the checks used, for the gate.
+
+    They come from the runs of the known-bad stages, and of `repair` if one is given. If the script
+    imports or loads the project's code, these are run again to see which functions they call.
+    """
     stages = [name for name in WRONG_STAGES if name in runner.stages]
     uses = ProjectUses(case.context, case.path.parent)
     _add_runs(uses, case, [runner.run(name) for name in stages])
@@ -59,7 +63,11 @@ def _judging_code(runner: StageRunner) -> str:
 
 
 def _is_of_repair(case: CaseBase, use: Use) -> bool:
-    """Whether the checks got at the repair's own file, which is free to change even so."""
+    """Whether a use by the checks is of a repair's file, which the gate leaves free to change.
+
+    That is any use of a file in `repairs/`. For a repair elsewhere, it is any use of its file but a
+    `call` or a `load`.
+    """
     if use.role != "judge" or use.how == "script":
         return False
     path = case.root / use.path

@@ -34,7 +34,8 @@ class Repair:
     module: str = ""
     source: str = ""
     is_production: bool = False
-    """It must work without what the case's script imports and defines."""
+    """The ledger names a function that is not called `solve`. Such code sees none of the names
+    that the case's script imports and defines."""
 
     def project_file(self, context: Context) -> Path | None:
         """Return its file. None for source, or for a module that is not in the project."""

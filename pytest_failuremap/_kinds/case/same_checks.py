@@ -52,11 +52,13 @@ def differences_of_fixed(runner: StageRunner) -> Iterator[Flaw]:
 
 
 def _label_differences(runner: StageRunner, name: str) -> Iterator[Flaw]:
+    """Yield a flaw wherever a stage's labels, or their number, differ from the broken stage's."""
     in_broken = labels_made(runner, "broken")
     in_other = labels_made(runner, name)
     if in_broken == in_other:
         return
     was_cut_short = runner.run("broken").faults or runner.run(name).faults
+    # If the scripts have the same checks, the labels differ only because a run failed midway.
     if was_cut_short and _has_checks_of_broken(runner, name):
         return
     for number, (one, other) in enumerate(zip(in_broken, in_other, strict=False), start=1):
@@ -117,7 +119,10 @@ def _text_around_solve(runner: StageRunner, name: str) -> tuple[str, list[str]] 
 
 
 def _has_checks_of_broken(runner: StageRunner, name: str) -> bool:
-    """Whether a stage's script is the broken one's, but for imports and the code under test."""
+    """Whether a stage's script has the same checks as the broken stage's, judged by syntax.
+
+    Only the statements that `_is_part_of_checks` accepts are compared.
+    """
     dumps = []
     for stage in (runner.stages["broken"], runner.stages[name]):
         if stage.source != stage.script:

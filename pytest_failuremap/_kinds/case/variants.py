@@ -46,7 +46,10 @@ def other_values(case: CaseBase) -> dict[str, int]:
 
 
 def runner_at(case: CaseBase, n: int) -> StageRunner:
-    """Return the runner of one variant. Raises InputError if that could not fail a repair."""
+    """Return the runner of the case at another `N`, which is made on first need.
+
+    Raises InputError if `N` cannot be set, or if the case then makes no checks or too many.
+    """
     if n in case.runners_by_n:
         return case.runners_by_n[n]
     runner = StageRunner(
@@ -73,6 +76,7 @@ def stages_at(case: CaseBase, n: int) -> dict[str, Stage]:
                 f"N cannot be set to {n} in the {name} stage of {case.id}",
                 "The script must compile, and set N once, to a whole number, at its top level.",
             )
+        # A published stage's source is its script. In the short form, the source has no `N = ...`.
         source = script if stage.source == stage.script else stage.source
         stages[name] = replace(stage, script=script, source=source, sha256=None, recorded=None)
     return stages

@@ -17,7 +17,10 @@ _MAY_COME_FROM_ISOLATION = (DENIED, MISSING_FILE)
 
 
 class AccidentWatch:
-    """Hears of each exception that comes out of `solve`, and of each that the script handles."""
+    """Keeps the accidents that the current check has met, whether raised or swallowed.
+
+    It is told of each exception that comes out of `solve`, and of each that the script handles.
+    """
 
     def __init__(self) -> None:
         self.script: Script | None = None
@@ -45,9 +48,11 @@ class AccidentWatch:
         self._raised = self._raised or accident_in(error, self.script, function)
 
     def note_handled(self, takes_everything: bool) -> None:
-        """Keep the exception that is being handled, if it is an accident. Each `except` calls this.
+        """Keep the exception that is being handled, if it is an accident.
 
-        A handler that names a type expects it, so there only what isolation may cause counts.
+        `handlers.py` puts a call of this into each `except`. `takes_everything` is true for one
+        such as `except Exception`, which may hide any accident. A handler that names a type expects
+        it, so there only a denial or a missing file counts, which isolation may have caused.
         """
         error = sys.exc_info()[1]
         assert error is not None
@@ -69,7 +74,10 @@ class AccidentWatch:
 
 
 def _surer(earlier: AccidentFields | None, later: AccidentFields) -> AccidentFields:
-    """Return the earlier accident, unless the parent may yet find that it is none."""
+    """Choose which of two accidents to keep: the earlier, unless it is a denial or a missing file.
+
+    `catches.py` may yet decide that those two are no accidents, so they give way to a later one.
+    """
     if earlier and earlier["kind"] not in _MAY_COME_FROM_ISOLATION:
         return earlier
     return later

@@ -115,7 +115,7 @@ def _kind_of(error: BaseException, script: Script | None) -> str:
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:
-    """Yield an exception, and then those that it only passes on under another type."""
+    """Yield an exception, and then those behind it: its `__cause__` or `__context__`, and so on."""
     link: BaseException | None = error
     for _ in range(_LONGEST_CHAIN):
         if link is None:

@@ -69,7 +69,11 @@ def _is_exit(node: ast.stmt, words: set[str]) -> bool:
 def _without_copied_fixtures(
     statements: list[ast.stmt], entry: str, host: Script
 ) -> list[ast.stmt]:
-    """Drop what a copy of a whole script repeats from among the host's checks, which run it."""
+    """Drop the statements below a repair's `solve` that also stand among the host's checks.
+
+    Such a statement, say `data = [1, 2]`, prepares a check, and the host runs it anyway. This
+    applies only to a repair that defines `check`, and so is taken for a copy of a whole script.
+    """
     is_copy = any("check" in bound_names(node) for node in statements)
     if not is_copy:
         return statements
@@ -100,6 +104,7 @@ def _without_shared_definitions(
             changed_names |= bound_names(node)
         elif not isinstance(node, IMPORTS):
             shared.append(node)
+    # A statement that mentions a changed name is the repair's own, and what it binds changes too.
     while True:
         affected = [node for node in shared if _mentions(node, changed_names)]
         if not affected:

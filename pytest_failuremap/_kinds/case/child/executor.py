@@ -79,7 +79,10 @@ class ScriptExecutor:
             self._sources[repair["filename"]] = repair["source"].split("\n")
 
     def run(self) -> None:
-        """Run the statements in order. One that fails ends the run only if it is yet to load."""
+        """Run the statements in order, and go on past one that fails, unless it fails in loading.
+
+        The script has loaded once it has defined both `solve` and `check`.
+        """
         if not self._solve_positions:
             problem = NoSolve(f"the script defines no function `{self._entry}`")
             self._observer.send_fault(describe(problem, {}))
@@ -146,7 +149,11 @@ class ScriptExecutor:
         return True
 
     def _wrap_solve(self) -> None:
-        """Have the observer see each call of `solve`, or put a stand-in in its place."""
+        """Wrap `solve`, so that the observer sees each call. A class is left as it is.
+
+        If only labels are wanted, `solve` becomes a stand-in that takes any arguments and returns a
+        mock.
+        """
         namespace = self._namespace
         solve = namespace.get(self._entry)
         if self._labels_only:
@@ -157,6 +164,7 @@ class ScriptExecutor:
         elif callable(solve) and not isinstance(solve, type | Tracked):
             namespace[self._entry] = Tracked(self._observer, solve, self._entry)
         if self._candidate is not None or self._labels_only:
+            # After `solve = pages`, a check that calls `pages` must not get the script's own code.
             for alias in self._script.aliases:
                 namespace[alias] = namespace.get(self._entry)
 
@@ -205,6 +213,7 @@ class ScriptExecutor:
         elif isinstance(error, NameError | ImportError) and not is_from_solve and self._is_loaded:
             if getattr(error, "name", None) in self._cut_off:
                 return {"status": "not-reached", "message": "needs what an earlier failure cut off"}
+            # The checks are to blame, unless an earlier failure may have left the name unbound.
             fault["own"] = not self._cut_off
         return fault
 

@@ -44,7 +44,10 @@ def _probe_suppressed(block: ast.With, *, may_hide_typo: bool) -> None:
 
 
 def _only_tries_the_standard_library(statement: ast.stmt) -> bool:
-    """Whether it guards calls such as `os.add_dll_directory(...)`, which some systems lack."""
+    """Whether a `try` or `with` holds only calls such as `os.add_dll_directory(...)`.
+
+    Some systems lack such a function, so an error that is swallowed there is not taken for a typo.
+    """
     if not isinstance(statement, ast.Try | ast.With):
         return False
     return all(

@@ -40,7 +40,11 @@ class CompiledScript(Script):
 
     @cached_property
     def known_bad_codes(self) -> list[CodeType]:
-        """Like `codes`, but those above the checks report the exceptions that they handle."""
+        """The code objects for a run of the script's own `solve`.
+
+        They are `codes`, except that statements above the checks report each exception that they
+        handle, so that a swallowed accident is seen.
+        """
         codes = list(self.codes)
         for position, node in enumerate(self._to_run):
             is_above_checks = self.code_lines is not None and node.lineno <= self.code_lines[1]

@@ -32,7 +32,11 @@ class LocalRepair:
         self._on_error = on_error
 
     def load(self) -> Any:
-        """Return the repair's function. Source sees the script's names, unless it stands alone."""
+        """Load the repair, and return its function.
+
+        A module is simply imported. Source is run with a copy of the script's globals, which the
+        observer then keeps in step, unless it `stands_alone`.
+        """
         name = self._repair["name"]
         if self._code is None:
             return load_module(self._repair["module"], name)
@@ -58,7 +62,8 @@ class LocalRepair:
         for name, value in repair_namespace.items():
             if name not in visible or visible[name] is not value:
                 defined_by_repair.add(name)
-        # A repair starts as the broken `solve`, which may use names that stand below it.
+        # A repair is often an edited copy of the broken `solve`, so it may use the same globals,
+        # even those that the script has yet to define.
         broken_solve = script.codes[script.binders(script.entry)[0]]
         wanted = outer_names(broken_solve) | visible.keys()
         hidden = {script.entry, *script.aliases, *HARNESS_NAMES}

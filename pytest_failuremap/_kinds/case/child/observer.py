@@ -69,12 +69,14 @@ class Observer:
         """The last exception that came out of `solve`."""
         self.accidents = AccidentWatch()
         self.sharing: Sharing | None = None
+        """Set by `LocalRepair`, for a repair whose globals are kept in step with the script's."""
         self.entries: list[LogEntry] = []
-        """Those that `send_entry` has reported."""
+        """The verdicts that `send_entry` has reported."""
         self._is_repair = is_repair
         self._log_name = "observations"
         self._log: list[Any] = []
         self._entries_taken = 0
+        """How much of `_log` has been read."""
         self._calls_since_check = 0
         self._checks_sent = 0
         self._is_in_check = False
@@ -127,7 +129,12 @@ class Observer:
         return watched
 
     def judge(self, check: Any, arguments: CheckArguments) -> Any:
-        """Make one call of `check`, report its verdicts, and return what it returned."""
+        """Make one call of `check`, report its verdicts, and return what it returned.
+
+        For a repair, `check` is given the values as plain data, and is not called if they cannot be
+        made so. For known-bad code, a failure is `blind`, and no catch, if the same values would
+        pass as plain data.
+        """
         plain, complaint = _reduce_arguments(arguments)
         if complaint and self._is_repair:
             self.send_check({"status": "not-plain-data", "message": complaint}, _label(arguments))
@@ -210,7 +217,8 @@ class Observer:
                 seen["status"] = "not-plain-data"
                 seen["message"] = complaint
             elif passed and plain_actual is not actual and plain_actual != plain_expected:
-                seen["status"] = "mismatch"  # it was compared before we could reduce it
+                # The script compared the repair's own object, whose `__eq__` may claim anything.
+                seen["status"] = "mismatch"
         if "actual" in entry:
             seen["values"] = encode(values)
         self.send_check(seen, entry.get("check", ""))
@@ -237,7 +245,7 @@ class Observer:
         self.channel.send([event_name, fields], beat=True)
 
     def _name_of_log(self, check: Any) -> str:
-        """Name the script's log: `observations`, or else the first global list in `check`."""
+        """Name the script's log: `observations`, or else the first global list `check` uses."""
         code = getattr(check, "__code__", None)
         for name in ("observations", *getattr(code, "co_names", ())):
             if isinstance(self.namespace.get(name), list):

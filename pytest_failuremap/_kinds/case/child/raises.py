@@ -18,7 +18,8 @@ class RaisesCheck:
     """Stands around one `pytest.raises` block, and reports its verdict.
 
     An exception of another type goes through, and fails the check as it would fail any other.
-    `report` takes the label and a complaint, which is empty for a pass.
+    `report` takes the label and a complaint, which is empty for a pass. With `labels_only`, any
+    `Exception` is swallowed, since `solve` is then a stand-in and only the label is wanted.
     """
 
     def __init__(

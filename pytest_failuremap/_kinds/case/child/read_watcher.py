@@ -59,7 +59,10 @@ class ReadWatcher(Account):
             self._channel.send(["use", use])
 
     def _stack(self, frame: FrameType) -> Iterator[FrameType]:
-        """Yield a frame and its callers. Another thread works for what the main one is doing."""
+        """Yield a frame and its callers. In another thread, go on with the main thread's stack.
+
+        A thread is taken to work for whatever the main thread is running.
+        """
         yield from callers(frame)
         if get_ident() != self._main_thread:
             yield from callers(sys._current_frames().get(self._main_thread))
@@ -68,7 +71,7 @@ class ReadWatcher(Account):
         """Whether a frame is a call of `solve`, or runs the code of `solve` or of the repair."""
         if frame.f_code is Observer.call.__code__ or frame.f_globals.get("__name__") == MODULE_NAME:
             return True
-        # The checks themselves call the methods of a class, and run a generator.
+        # If `solve` is a class or a generator, its code runs with no `Observer.call` on the stack.
         solve = self._namespace.get(self._script.entry)
         if solve is not self._solve:
             self._solve = solve

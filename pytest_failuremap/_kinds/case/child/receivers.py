@@ -62,7 +62,11 @@ def is_method_of_another_type(error: BaseException, script: Script) -> bool:
 
 
 def _receivers(error: BaseException, script: Script) -> Iterator[ast.expr]:
-    """Yield what the failed line asks for the missing attribute, or for a TypeError, calls."""
+    """Yield the expressions on the failed line that may have given the receiver.
+
+    That is the `seen` of `seen.add` if the attribute `add` was missing, and for a TypeError, the
+    `parse` of each `parse(text)`. Nothing is yielded if the line is outside the script.
+    """
     frame, line = last_place(error)
     if frame is None or frame.f_code.co_filename != script.filename:
         return

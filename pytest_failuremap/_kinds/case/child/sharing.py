@@ -1,7 +1,7 @@
 """Keeps a repair's namespace in step with the script's, as if `solve` stood in the script.
 
-Otherwise a counter that `solve` raises and a check reads would be two counters, and the bug itself
-would pass as its own repair.
+Otherwise a counter that `solve` increments and a check reads would be two counters, and the bug
+itself would pass as its own repair.
 """
 
 from types import CodeType

@@ -10,7 +10,8 @@ from pytest_failuremap._source.names import DEFINITIONS, FUNCTIONS, IMPORTS, bou
 from pytest_failuremap._source.script import Script
 
 CodeLines = Sequence[int] | None
-"""In the short form, the first and the last line between `setup` and `checks`. Otherwise None."""
+"""The first and the last line of a short form's script between `setup` and `checks`, which is where
+the stage's own code is. None means that the script is in the published form."""
 
 Point = tuple[int, int, str]
 """A statement or a call, by its line, its column and the name of its type."""
@@ -50,7 +51,11 @@ def is_plain_check(script: Script, node: ast.stmt) -> bool:
 
 
 def written_statements(script: Script, entry: str, code_lines: CodeLines) -> dict[int, ast.stmt]:
-    """Return the top-level statements that are not the stage's own code, by position."""
+    """Return the top-level statements that are not the stage's own code, by position.
+
+    In the short form, they are `setup`, `checks` and the opening lines that we add. In a published
+    script, they are all but those that bind `solve`.
+    """
     statements = enumerate(script.statements)
     if code_lines is None:
         solve_positions = script.binders(entry)
@@ -77,7 +82,8 @@ class Sites:
         self._helpers: set[str] = {"check"}
         """The names of the script's functions that have sites."""
         self.probed: list[int] = []
-        """The positions of the statements that hold a site which need not run when they do."""
+        """The positions of the statements that need probes. Each has a site inside it, as in a loop
+        or a function, so that running the statement does not show that the site ran."""
         is_short = code_lines is not None
         if is_short or any(self._may_hide_checks(node) for node in self.written.values()):
             self._find_probed()
@@ -97,7 +103,11 @@ class Sites:
                     yield part.body[0]
 
     def _judges_by_hand(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
-        """Whether a function tests `solve` with no site, so that its start must stand for one."""
+        """Whether a function tests `solve` with no site, as by `raise AssertionError`.
+
+        It counts if it fails in that way, or if its name starts with `test`. Its first statement is
+        then treated as a site, so that it is noticed if nothing calls it.
+        """
         if self._entry not in used_names(function):
             return False
         is_test = function.name.startswith("test") or any(
@@ -138,7 +148,8 @@ class Sites:
     def _may_hide_checks(self, node: ast.stmt) -> bool:
         """Whether a statement is a class, or a function with no parameters, that mentions `check`.
 
-        In a published script, only checks in something so like a test have to run.
+        These look like tests that someone may have forgotten to call. A published script gets
+        probes only if it has one.
         """
         if not isinstance(node, DEFINITIONS) or (isinstance(node, FUNCTIONS) and node.args.args):
             return False

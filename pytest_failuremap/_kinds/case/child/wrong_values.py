@@ -17,7 +17,10 @@ class NothingToChange(Exception):
 
 
 def with_wrong_values(check: Callable[..., Any], script_file: str) -> Callable[..., Any]:
-    """Wrap `check`, so that each call is first made with several others in place of `actual`."""
+    """Wrap `check`, so that each call is first made with several wrong values as `actual`.
+
+    The wrapper raises NothingToChange for a call whose `actual` is missing or is callable.
+    """
 
     def checked(*args: Any, **kwargs: Any) -> Any:
         named = dict(zip(("label", "actual", "expected"), args, strict=False))
@@ -40,7 +43,8 @@ def with_wrong_values(check: Callable[..., Any], script_file: str) -> Callable[.
 
         verdicts = [gives_verdict_on(wrong) for wrong in _wrong_values(named["actual"])]
         if any(verdicts):
-            gives_verdict_on(named.get("expected"))  # wrong for a `check` that forbids it
+            # For a `check` that wants the two to differ, the wrong value is `expected` itself.
+            gives_verdict_on(named.get("expected"))
         return check(*args, **kwargs)
 
     return checked
@@ -98,7 +102,10 @@ def _other_mappings(mapping: dict[Any, Any]) -> list[dict[Any, Any]]:
 
 
 def _other_contents(items: Iterable[Any]) -> list[list[Any]]:
-    """Return lists in which every item is changed: in its first way, then its second, and so on."""
+    """Return copies of `items` as lists, with every item replaced by a wrong value.
+
+    The first list takes the first of each item's `_others_like`, the next the second, and so on.
+    """
     choices = [_others_like(item) or [_FAR] for item in items]
     most_ways = max((len(ways) for ways in choices), default=0)
     contents = []

@@ -50,7 +50,11 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
 
 
 def _default_folder(case: Case, workspace: Workspace) -> Path:
-    """Choose the folder that the settings name, or else the nearest `repairs/`, or a new one."""
+    """Choose the folder that the settings name, or else the nearest `repairs/`, or a new one.
+
+    Without that setting, raises InputError if the ledger names a repair, since a file in `repairs/`
+    would not take its place.
+    """
     context = workspace.context
     if context.settings.repairs:
         return context.settings.repairs

@@ -52,9 +52,10 @@ def loadable_prompt(prompt: str) -> str:
 
 
 def adopt_task(document: Document, *, needs_bug: bool = True) -> Document:
-    """Make a case of a task. It keeps `prompt`, and the whole `task` as it came.
+    """Make a short-form case of a benchmark's task. It keeps `prompt`, and the whole `task`.
 
-    Unless it `needs_bug`, a task with none gets a `broken` that is not yet written, and so fails.
+    A task with no `buggy_solution` raises InputError. If `needs_bug` is false, it gets a `broken`
+    that raises NotImplementedError instead.
     """
     task = valid_task(document).data
     if needs_bug and not task.get("buggy_solution"):

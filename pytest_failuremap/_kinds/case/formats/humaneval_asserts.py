@@ -90,7 +90,10 @@ def _with_check_inlined(test: Sequence[ast.stmt], entry: str) -> Iterator[ast.st
 
 
 def _rename_clashes(statements: list[ast.stmt], taken: set[str]) -> None:
-    """Rename the test's variables where, as the script's, they would replace `taken` names."""
+    """Add `_` to each top-level name of the test that is `taken`, so that `sum` becomes `sum_`.
+
+    The test's variables become the script's globals, where they would replace those names.
+    """
     clashing: set[str] = set()
     for node in statements:
         if not isinstance(node, IMPORTS):
@@ -142,7 +145,10 @@ class _ChecksWriter(ast.NodeTransformer):
 
     @cached_property
     def _mentions(self) -> Counter[str]:
-        """How many statements have each name. It is first needed before any is rewritten."""
+        """How many of the test's top-level statements bind or use each name.
+
+        It is first needed, and so counted, before any statement is rewritten.
+        """
         mentions: Counter[str] = Counter()
         for statement in self._statements:
             mentions.update(bound_names(statement) | used_names(statement))
@@ -154,6 +160,7 @@ class _ChecksWriter(ast.NodeTransformer):
             case ast.Expr(ast.Constant() | ast.Name()):
                 return []
             case ast.Assert(test) if _cannot_fail(test):
+                # It makes no check, but whatever it calls is still run.
                 return [ast.unparse(test)] if used_names(test) else []
             case ast.Assert(test):
                 label = ast.Constant(self._next_label("assertion"))
@@ -177,6 +184,7 @@ class _ChecksWriter(ast.NodeTransformer):
         label = self._next_label(noun)
         name = label.replace(" ", "_")
         body: list[ast.stmt] = []
+        # In a function the block's variables would be local, and other statements may need them.
         used_elsewhere = sorted(bound for bound in bound_names(node) if self._mentions[bound] > 1)
         if used_elsewhere:
             body.append(ast.Global(used_elsewhere))
@@ -191,7 +199,7 @@ class _ChecksWriter(ast.NodeTransformer):
         return f"{noun} {self._checks_written}"
 
     def _arguments(self, test: ast.expr) -> list[ast.expr]:
-        """Call `_as_arguments`, and note it if `check` must take a test."""
+        """Call `_as_arguments`, and set `has_tests` if a function decides in place of `==`."""
         arguments = _as_arguments(test)
         if len(arguments) > 2:
             self.has_tests = True
@@ -199,9 +207,10 @@ class _ChecksWriter(ast.NodeTransformer):
 
 
 def _as_arguments(test: ast.expr) -> list[ast.expr]:
-    """Turn what is asserted into arguments for `check`.
+    """Turn what is asserted into the arguments of `check` that follow the label.
 
-    They are the actual value, the expected one and, unless `==` decides, a test of the actual one.
+    `f(2) == 4` gives `f(2), 4`. Where `==` does not decide, a third argument does: `f(2) is None`
+    gives `f(2), None, lambda actual: actual is None`. The fallback is `bool(...), True`.
     """
     match test:
         case ast.Compare(left, [ast.Eq()], [right]):

@@ -132,7 +132,8 @@ def short_stages(document: Document) -> dict[str, Stage]:
 def _refuse_folded(document: Document, code: str, at: FieldPath) -> None:
     """Refuse code whose lines YAML has joined, since a `#` comment then swallows the next checks.
 
-    Programs that write YAML wrap quoted text soundly, so that is refused only if it shows the harm.
+    A `>` block or unquoted text is always refused. Programs that write YAML wrap quoted text
+    without harm, so that is refused only if a `check(` has ended up in a comment.
     """
     style = document.folded.get(code)
     if style is None:

@@ -101,7 +101,11 @@ def line_up(
 def _line_up_by_statement(
     run: StageTranscript, checks_due: Counter[int]
 ) -> tuple[list[Observation], list[Observation]]:
-    """Return as many observations for each statement as it is due to make, and the strays."""
+    """Return the observations in the order of the layout, and the strays.
+
+    `checks_due` says how many checks each statement should make, by position. A fault takes the
+    place of the first check that it prevented, and any others count as not reached.
+    """
     lined_up: list[Observation] = []
     strays: list[Observation] = []
     earlier_fault = None

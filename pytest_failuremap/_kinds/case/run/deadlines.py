@@ -51,9 +51,10 @@ class HurriedExecutor:
         return output
 
     def _try_within(self, seconds: float, job: Job) -> JobOutput | None:
-        """Run a job with a shorter limit.
+        """Run a job with a shorter limit. None means that it must be run again with the whole one.
 
-        Return None if that was too short even to get to a statement that had not run before.
+        That is so after a harness error, or if the run died before it had loaded, or had got past
+        the statements that an earlier process ran.
         """
         try:
             output = self._executor.execute(replace(job, timeout=seconds))

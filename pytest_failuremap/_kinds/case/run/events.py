@@ -96,7 +96,10 @@ def run_to_the_end(run_skipping: Callable[[list[int]], JobOutput]) -> StageTrans
 def _add_attempt(
     whole: StageTranscript, attempt: StageTranscript, fatal_position: int | None
 ) -> None:
-    """Merge what one process did into the transcript of the whole run."""
+    """Merge what one process did into the transcript of the whole run.
+
+    `attempt` is that process's transcript, and has nothing to do with the stage of that name.
+    """
     for position, step in attempt.steps.items():
         # A statement's first result stands: it ran again only to rebuild the script's state.
         first_result = whole.steps.setdefault(position, step)

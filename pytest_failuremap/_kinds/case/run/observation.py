@@ -54,7 +54,11 @@ class Values(NamedTuple):
 
 @dataclass(slots=True)  # never changed, but a frozen one is slower to make
 class Observation:
-    """What happened at one check, in one run."""
+    """What happened at one check, in one run.
+
+    A fault is held in the same way: a statement that raised an exception or killed the process, or
+    code that did not load.
+    """
 
     status: str
     """One of `STATUSES`."""
@@ -72,7 +76,8 @@ class Observation:
     """The class of the exception, if there was one, and then its bases."""
     accident: Accident | None = None
     is_catch: bool = True
-    """False if this failure says nothing against the stage's code."""
+    """False if a failure cannot be a catch, as when the check was not reached, or a repair with the
+    same values would pass. True is not enough: `catches.is_caught_by` decides."""
     is_from_solve: bool = False
     """The failure came out of the code under test, and not out of the checks."""
     is_script_error: bool = False

@@ -90,6 +90,7 @@ class StageRunner:
     def expect(self, names: Iterable[str], repair: Repair | None) -> None:
         """Queue these stages and this repair, which are about to be asked for. Nothing runs yet."""
         for name in names:
+            # With `at_first`, a stage runs as a job with another limit, not as the one queued.
             if name in self.stages and name not in self._runs and self.deadline.at_first is None:
                 self._isolated.queue(self._job(self.payload(name)))
         if repair is None or repair in self._repair_runs:
@@ -164,7 +165,10 @@ class StageRunner:
         return self.run_payload(self.repair_payload(code), self._repair_executor(), roots)
 
     def run_with_wrong_values(self, repair: Repair | None) -> StageTranscript:
-        """Run a repair, or else the broken stage, and give `check` wrong values as well."""
+        """Run a repair, or else the broken stage, and give `check` wrong values as well.
+
+        This shows whether a case's own `check` can fail at all. See `child/wrong_values.py`.
+        """
         code = repair.payload(self._context) if repair else None
         if repair is None or code is None:
             return self._run_known_bad({**self.payload("broken"), "wrong_values": True})
@@ -212,7 +216,7 @@ class StageRunner:
         return run_to_the_end(run_skipping)
 
     def line_up(self, run: StageTranscript) -> list[Observation]:
-        """Return one observation for each of `labels`, from a run against other code."""
+        """Return one observation for each of `labels`, from a repair's run of the checks."""
         return line_up(run, self.labels, partial(self.layout, "broken"))
 
     def payload(self, name: str) -> StagePayload:

@@ -62,7 +62,7 @@ class _DiscardFinder:
                 yield from self.within(child, may_raise=child_may_raise)
 
     def _discarded_at(self, node: ast.AST, *, may_raise: bool) -> Iterator[ast.stmt]:
-        """Apply each rule to one node and its own body, and yield the statements that it finds."""
+        """Yield what each rule finds in one node, or directly in its body. `within` recurses."""
         if isinstance(node, ast.stmt) and not may_raise and self._discards(node):
             yield node
         yield from self._swallowed.lost_by(node)
@@ -100,6 +100,7 @@ class _DiscardFinder:
         return closure(used_names(statement) - {self._entry}, links)
 
     def _compares_an_answer(self, value: ast.expr) -> bool:
+        """Whether an expression is a comparison that mentions `solve`, such as `solve(1) == 2`."""
         return isinstance(value, ast.Compare) and self._entry in used_names(value)
 
     def _discards(self, statement: ast.stmt) -> bool:

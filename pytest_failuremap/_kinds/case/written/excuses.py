@@ -44,7 +44,10 @@ class Excuses:
         self._names_from_n = self._find_names_from_n()
 
     def excused(self, cut_off: Collection[int]) -> set[Site]:
-        """Return the sites that need not have run. `cut_off` has the positions that failed."""
+        """Return the sites that need not have run.
+
+        `cut_off` has the positions of the top-level statements that failed.
+        """
         parts = [*self._in_block(self._statements), *self._after_failures(cut_off)]
         parts += self._used_by(parts)
         excused: set[Site] = set()
@@ -139,7 +142,10 @@ class Excuses:
         return False
 
     def _is_entered(self, arm: Arm) -> bool:
-        """Whether an arm was taken. Of an expression, only its sites have probes to tell."""
+        """Whether an arm was taken.
+
+        An expression has no probe of its own, so it counts as taken if a site in it was reached.
+        """
         if arm and isinstance(arm[0], ast.stmt):
             return point_of(arm[0]) in self._reached
         return self._has_checked(arm)
@@ -189,7 +195,11 @@ def _conditions(choice: ast.AST) -> list[ast.expr]:
 
 
 def _alarms(statement: ast.stmt) -> Iterator[ast.stmt]:
-    """Excuse a site that can only fail, such as `assert False`: it marks a way not to be taken."""
+    """Excuse a site that can only fail, such as `assert False`: it marks a way not to be taken.
+
+    It must stand directly in an `if`, `try`, `with` or `match`, or be an `assert` in a function
+    that is no test, such as a callback that should never be called.
+    """
     is_choice = isinstance(statement, (*TRIES, ast.With, ast.Match))
     if isinstance(statement, ast.If):  # but not `if __name__ == "__main__"` or `if False`
         is_choice = bool(used_names(statement.test) - {"__name__"})

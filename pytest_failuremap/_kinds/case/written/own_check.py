@@ -30,7 +30,11 @@ def _shows_check_failing(run: StageTranscript) -> bool:
 
 
 def _passed_wrong_values(usual: StageTranscript, wrong: StageTranscript) -> bool:
-    """Whether the run `wrong` did give `check` wrong values, and nothing failed for it."""
+    """Whether `check` passed every wrong value that it was given in the run `wrong`.
+
+    `usual` is the same run without them. `wrong` must have more checks, which shows that wrong
+    values were tried, and the same faults.
+    """
     if len(wrong.checks) <= len(usual.checks) or wrong.exit_failed:
         return False
     usual_faults = [fault.message for fault in usual.faults]

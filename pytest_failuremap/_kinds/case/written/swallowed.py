@@ -35,7 +35,7 @@ class SwallowedFailures:
                             self._test_runners |= bound_names(node)
 
     def lost_by(self, node: ast.AST) -> Iterator[ast.stmt]:
-        """Yield the statements whose failure this one node loses."""
+        """Yield the statements whose failure is swallowed by this node, such as a `try`."""
         if isinstance(node, TRIES):
             if all_do_nothing(node.orelse) and _ignores_assertions(node.handlers):
                 yield from (inner for inner in node.body if isinstance(inner, ast.Assert))
@@ -51,9 +51,11 @@ class SwallowedFailures:
     def _closing_assertions(
         self, block: Sequence[ast.stmt], callers: tuple[str, ...] = ()
     ) -> Iterator[ast.stmt]:
-        """Yield the assertions that end a block. What follows an earlier one may show that it held.
+        """Yield the assertions that end a block, or a last call of a function that ends in one.
 
-        `callers` are the functions that led here, which are not entered again.
+        An earlier assertion is left out: if it fails, the statements after it are skipped, and the
+        script may notice that. `callers` are the functions that led here, which are not entered
+        again.
         """
         working = [statement for statement in block if not does_nothing(statement)]
         if not working:

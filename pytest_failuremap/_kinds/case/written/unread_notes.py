@@ -38,7 +38,10 @@ class UnreadNotes:
         return stores_comparison and self._only_notes(statement)
 
     def lost_answers(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-        """Yield each `if` that only takes a note, and is all that reads a `got = solve(...)`."""
+        """Yield each `if` that only takes a note of an answer which nothing else reads.
+
+        An example is `got = solve(1)`, and then `if got != 2: print("wrong")`.
+        """
         for position, statement in enumerate(block):
             name = _assigned_in(statement)
             if not name or not self._calls_solve(statement):

@@ -39,7 +39,8 @@ class Unrun(NamedTuple):
 def first_unrun(runner: StageRunner, repair: Repair | None, other_n: Sequence[int]) -> Unrun | None:
     """Return the first site that never runs and has no excuse, or None if there is none.
 
-    It looks at one run after another, and at the `other_n` values of `N`, only as far as it must.
+    It tries `broken`, `attempt` and the repair, and then the same at each `N` in `other_n`. It
+    stops as soon as every site has run or is excused.
     """
     broken = runner.stages["broken"]
     if not broken.is_short and not _MAY_HIDE_CHECKS.search(broken.script):
@@ -114,7 +115,10 @@ class _Coverage:
                 self._add_statement(position, theirs[their_position], run)
 
     def _add_statement(self, position: int, twin: ast.stmt, run: StageTranscript) -> None:
-        """Note what was reached in a statement that started. `twin` is it in the run's script."""
+        """Note what was reached in a top-level statement that began to run.
+
+        `twin` is the same statement in the script that `run` used, where its lines may differ.
+        """
         node = self._sites.written[position]
         self._reached.add(point_of(node))
         if position not in self._sites.probed:
@@ -163,7 +167,7 @@ class _Coverage:
         """Whether a case is at fault if it never runs a site, which is inside these functions."""
         outermost = functions[0] if functions else None
         if self._code_lines is None:
-            # A published record is held to what `python script.py` does, but for a forgotten test.
+            # In the published form, the only flaw is a `check` in a test that nothing calls.
             if outermost is None or not _is_like_a_test(outermost):
                 return False
             is_check = isinstance(site, ast.Call) and called_name(site) == "check"
@@ -176,5 +180,8 @@ class _Coverage:
 
 
 def _is_like_a_test(function: Function) -> bool:
-    """Whether a function is there to be run, and not to serve others."""
+    """Whether a function's name starts with `test`, or it takes no ordinary parameters.
+
+    Such a function is there to be run, and not to serve others.
+    """
     return function.name.startswith("test") or not function.args.args

@@ -24,7 +24,7 @@ LARGEST_BATCH = 16
 
 
 def due_checks(items: Iterable[pytest.Item]) -> DueChecks:
-    """Find the checks of these items, less those that a marker may skip or time."""
+    """Group these items' checks by contract, less the items marked to be skipped or timed."""
     due: DueChecks = {}
     for item in items:
         if not isinstance(item, CheckItem) or not isinstance(item.contract, PlannedContract):
@@ -108,7 +108,7 @@ class BatchPreparer:
         self._prepared: list[PlannedContract] = []
 
     def take(self, item: CheckItem) -> None:
-        """Prepare the next batch, if this item is the first of it. No results are returned."""
+        """Prepare a batch that starts with this item's contract, unless that is in one already."""
         if isinstance(item.contract, PlannedContract) and item.contract in self._waiting:
             self._queue.close()
             batch = self._waiting.prepare_batch(LARGEST_BATCH, item.contract)

@@ -50,7 +50,7 @@ class Collection:
         self._planned: list[Planned] = []
         """All that was collected for this shard, selected or not."""
         self.watchers: list[Callable[[Contract], None]] = []
-        """Each is shown every contract as it is read, whatever its shard."""
+        """Functions to call with every contract as it is read, whatever its shard."""
         self._has_other_shards = False
         self._config = config
         self._options = options
@@ -117,7 +117,10 @@ class Collection:
     def pytest_collection_modifyitems(
         self, session: pytest.Session, items: list[Node]
     ) -> Generator[None, object, object]:
-        """Add an item for each mark that names nothing, which is known only now."""
+        """Add failing items for faults in ledgers and marks, and keep them from being deselected.
+
+        Only now that every contract has been read can we tell that a mark names none of them.
+        """
         faults = list(self._faults_of_marks(session))
         items += faults
         outcome = yield
@@ -134,6 +137,8 @@ class Collection:
         kinds = partial(self.kinds_at, session)
         covers_project = bool(ini_paths) and all(_is_under(p, self.arguments()) for p in ini_paths)
         for path in sorted(self._audit.ledgers_of(folders) - self._files.keys()):
+            # An entry for an id that was not collected is a fault only if the run covers all that
+            # the ledger governs.
             whole = covers_project or _is_under(path, folders)
             errors = self._audit.faults_of(path, kinds, whole=whole)
             file = self._file_node(session, path, _no_children)
@@ -203,7 +208,10 @@ class Collection:
     def _failing_items(
         self, parent: pytest.Collector, errors: Sequence[tuple[str, InputError]]
     ) -> list[Node]:
-        """Make a failing item for each name and error. A collection error would stop the run."""
+        """Make a failing item for each pair of an item's name and an error, if in this shard.
+
+        Raising them as collection errors would stop the whole run.
+        """
         path = relative(parent.path, self._context.settings.root)
         if not self._options.shard.holds(path):
             return []
@@ -232,7 +240,10 @@ class Collection:
         return self._kinds[path.parent]
 
     def _read_what_lf_skips(self, session: pytest.Session) -> None:
-        """Read the files that --lf passes over, since a duplicate id needs its twin to be seen."""
+        """Read every file under the run's paths, including those that --lf will not collect.
+
+        A duplicate id fails only if the other contract with that id has been read too.
+        """
         for argument in self.arguments():
             kinds = self.kinds_at(session, argument / "_")  # those of any file inside it
             for entry in self._catalog.read_path(argument, kinds):
@@ -282,7 +293,10 @@ def _check_items(
 
 
 def overlap(some: Sequence[Path], others: Sequence[Path]) -> list[Path]:
-    """List the paths of each list that lie under a path of the other."""
+    """List the paths that both lists cover: those of either that lie under one of the other.
+
+    `[tests]` and `[tests/cases, docs]` give `[tests/cases]`.
+    """
     paths = [path for path in some if _is_under(path, others)]
     paths += [path for path in others if _is_under(path, some)]
     return paths

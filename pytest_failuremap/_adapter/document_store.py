@@ -14,7 +14,10 @@ _KEPT_IN_MEMORY = 1000
 
 
 class DocumentStore:
-    """Stores documents in a temporary file. The original may be zipped, or edited meanwhile."""
+    """Stores documents in a temporary file, all but the first `_KEPT_IN_MEMORY` of them.
+
+    Reading the original again will not do: it may be zipped, or have been edited meanwhile.
+    """
 
     def __init__(self) -> None:
         self._offered = 0
@@ -23,7 +26,7 @@ class DocumentStore:
         self._lock = threading.Lock()
 
     def put(self, document: Document) -> int | None:
-        """Store a document and return its position, or None while the corpus is small."""
+        """Store a document and return its position. None means that the caller must keep it."""
         with self._lock:
             self._offered += 1
             if self._offered <= _KEPT_IN_MEMORY:

@@ -29,7 +29,7 @@ ONLY_LISTING = (
 
 
 def void_earlier_reports(early_config: pytest.Config) -> None:
-    """Replace the reports that this run is to write with failed ones."""
+    """Overwrite existing files at this run's report paths with a report that it did not start."""
     options = early_config.known_args_namespace
     if any(getattr(options, name, None) for name in ONLY_LISTING):
         return
@@ -40,7 +40,10 @@ def void_earlier_reports(early_config: pytest.Config) -> None:
 
 
 def earlier_reports(paths: Iterable[Path]) -> list[Path]:
-    """Pick the files that exist. Other JSON may be a contract, which must not be overwritten."""
+    """Pick the paths that hold an earlier report: the files that exist, less any other JSON.
+
+    A JSON file that is not a report may be a contract, which must not be overwritten.
+    """
     existing = []
     for path in paths:
         if path.is_file() and (path.suffix.lower() != ".json" or is_report(path)):

@@ -92,8 +92,9 @@ class ComparePlugin:
         commit: str,
     ) -> None:
         self.compared: Compared | None = None
+        """How the contracts differ. None until collection has ended, or if comparing failed."""
         self.findings: list[Finding] | None = None
-        """Those about the whole run. None until collection has ended."""
+        """The findings about the whole run. None until collection has ended."""
         self._config = config
         self._options = options
         self._context = context
@@ -164,7 +165,10 @@ class ComparePlugin:
         return compared, [Finding("warning", "", text)]
 
     def _paths_at_base(self, revisions: BaseAndHead) -> list[Path]:
-        """List what the same command collected at the base, which the ini file may now omit."""
+        """List the paths that the same command would collect under the base's configuration.
+
+        Without them, dropping a folder from the ini file would drop its contracts unseen.
+        """
         config = self._config
         project = revisions.project
         has_arguments = config.args_source == pytest.Config.ArgsSource.ARGS
@@ -231,7 +235,7 @@ class GatePlugin:
         findings.sort(key=lambda finding: (EFFECTS.index(finding.effect), finding.id))
         verdict = GateVerdict(self._base.ref, self._base.commit, findings)
         self._collector.gate = verdict
-        # A shard may be empty, and the gate has seen to it that the whole is not.
+        # To collect nothing is fine for one shard. If no shard has a contract, a finding fails.
         if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             if verdict.passed:
                 session.exitstatus = pytest.ExitCode.OK

@@ -42,7 +42,7 @@ class ContractFile(Branch, pytest.File):
 
 
 class CheckItem(pytest.Item):
-    """One check, or with no `check_id`, all of a contract's."""
+    """The pytest item for one check, or with no `check_id`, for all of a contract's checks."""
 
     def __init__(self, *, contract: Planned, check_id: CheckId | None, **arguments: Any) -> None:
         super().__init__(**arguments)

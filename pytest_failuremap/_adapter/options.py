@@ -20,11 +20,11 @@ _SETTINGS = ("repairs", "expect_pass", "variants", "isolation", "timeout", "memo
 
 @dataclass(frozen=True)
 class Options:
-    """The settings that the command shares, and those that only a pytest run has."""
+    """A pytest run's options: the `settings` that `failuremap` has too, and pytest's own."""
 
     settings: Settings
     anywhere: bool
-    """Whether to collect outside `paths` too."""
+    """Whether to collect contracts in all of pytest's paths, not only in `failuremap_paths`."""
     item_per_contract: bool
     """Whether each contract is one item, rather than one item for each check."""
     shard: Shard
@@ -33,7 +33,7 @@ class Options:
     reports: tuple[Path, ...]
     on_github: bool
     rerun_options: tuple[str, ...]
-    """What a command must repeat of this one for an item to come out the same, but for paths."""
+    """The options that a rerun command must repeat, less those of repairs and marks."""
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -67,7 +67,7 @@ def read_options(config: pytest.Config) -> Options:
     if gate == "" and gate_place.startswith("--"):  # an unset variable in a CI script
         raise InputError("the ref is empty", "Name one, such as origin/main.", place=gate_place)
     items = parse_choice(items or "check", ("check", "contract"), items_place)
-    # What --ignore leaves out is still searched, since a ledger's entries may be for it.
+    # The finder knows nothing of --ignore, since a ledger's entries may be for an ignored file.
     finder = FileFinder(tuple(config.getini("norecursedirs")))
     has_arguments = config.args_source == pytest.Config.ArgsSource.ARGS
     return Options(

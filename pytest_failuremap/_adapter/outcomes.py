@@ -42,7 +42,8 @@ def raise_outcome(item: CheckItem, results: Mapping[CheckId, Result]) -> None:
 def xfail_reason(item: CheckItem, results: Mapping[CheckId, Result]) -> str | None:
     """Say why an item that raised nothing is an xfail. None if it passes.
 
-    An item for a whole contract is an xfail only for a check of its repair.
+    An item for a whole contract is an xfail only if a check of its repair is. Those are the
+    checks that have a `standing`.
     """
     for check_id, result in results.items():
         if result.outcome == "xfailed" and (item.check_id or check_id.standing):

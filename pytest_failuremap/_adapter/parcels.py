@@ -24,7 +24,7 @@ class Parcel:
     """The path and id of the contract that they belong to."""
     results: Mapping[CheckId, Result]
     info: ContractInfo | None
-    """Sent only with the first of a contract's results that a process judges."""
+    """The contract's description. None if this process has already sent it."""
 
     def pack(self) -> str:
         """Write it as JSON. Raises TypeError or ValueError if a result is not JSON data."""

@@ -25,7 +25,8 @@ UNPLANNED = CheckId("contract", "unplanned", "")
 class PlannedContract:
     """A contract and its planned checks, which all of its items share.
 
-    In a large corpus the contract is dropped while it waits, and made again from its document.
+    In a run of very many contracts, the later ones have their documents put in a `DocumentStore`.
+    Such a contract is dropped while it waits, and made again from its document.
     """
 
     def __init__(self, contract: Contract, store: DocumentStore) -> None:
@@ -44,7 +45,7 @@ class PlannedContract:
         self._store = store
         position = store.put(contract.document)
         self._stored = contract.document if position is None else position
-        """The document, or in a large corpus its position in the store."""
+        """The document, or its position in the store if there are too many to keep in memory."""
         self._contract: Contract | None = contract
         self._checks: dict[CheckId, Check] | None = None
         self._judged_count = 0
@@ -74,7 +75,10 @@ class PlannedContract:
             self._loaded().prepare([checks[check_id] for check_id in due_ids])
 
     def judge(self, check_ids: Iterable[CheckId] | None) -> dict[CheckId, Result]:
-        """Judge these checks, or with None all of them."""
+        """Judge these checks, or with None all of them.
+
+        If the contract was made again and now plans other checks, those named get a harness error.
+        """
         checks = self._planned_checks()
         self._needs_closing = True
         if check_ids is None:
@@ -95,7 +99,7 @@ class PlannedContract:
             return self.info  # the checks report it
 
     def release(self) -> None:
-        """Close the contract if every check has been judged, or if the corpus is large."""
+        """Close the contract if every check has been judged, or if its document is in the store."""
         if isinstance(self._stored, int) or self._judged_count >= len(self.info.check_ids):
             self.close()
 

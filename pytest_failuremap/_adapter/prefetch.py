@@ -30,7 +30,7 @@ class Prefetcher:
         self._running: _Futures = {}
         """The contracts that were given to a thread, and that pytest has not come to yet."""
         self._ends_of_batches: set[PlannedContract] = set()
-        """The last contract of each batch that has not been taken yet."""
+        """The last contract of each batch that pytest has yet to finish. It counts the batches."""
         self._ready: dict[PlannedContract, dict[CheckId, Result]] = {}
         """The results of contracts that pytest has come to, less those that it has taken."""
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="failuremap")
@@ -101,4 +101,5 @@ class Prefetcher:
                     future.set_exception(error)
         seconds = max(time.monotonic() - start, 1e-6)
         fitting = int(_BATCH_SECONDS * len(futures) / seconds)
+        # As many as fit in `_BATCH_SECONDS`, but at most twice as many as before.
         self._batch_size = max(1, min(fitting, 2 * self._batch_size, LARGEST_BATCH))

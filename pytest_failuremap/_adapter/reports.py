@@ -171,13 +171,13 @@ def _agreeing_with(exit_code: int, report: Report) -> Report:
 
 
 def _skips_passes(config: pytest.Config) -> bool:
-    """Whether --lf keeps the files that had no failure from being collected."""
+    """Whether --lf is in effect, so that files with no failure last time are not collected."""
     cache = getattr(config, "cache", None)
     return bool(config.getoption("lf", False) and cache and cache.get("cache/lastfailed", {}))
 
 
 def _corpus(config: pytest.Config, options: Options) -> str:
-    """Digest the contract files, by which a run's shards know one another. Empty if unsharded."""
+    """Digest the contract files, so that a merge can check its shards. Empty if unsharded."""
     if options.shard.of == 1:
         return ""
     return corpus_digest(argument_paths(config), options.settings)

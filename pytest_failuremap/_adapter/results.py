@@ -46,18 +46,20 @@ class ResultCollector:
         self.passed_over = 0
         """How many files held no contract."""
         self.lost: list[str] = []
-        """Items that were due and never heard of, in a run that would otherwise have passed."""
+        """The node ids of the items that were due and never reported, if all else passed."""
         self._options = options
         self._collection = collection
         self._summary = summary
         self._gathered: dict[tuple[str, str], _Gathered] = {}
         """The contracts that have results, by path and id."""
         self._counted: set[tuple[str, str]] = set()
-        """Those that are complete, and were dropped once the summary had counted them."""
+        """The contracts that got all their results, and were counted and then dropped."""
         self._unheard: set[str] = set()
         """The node ids of the items that are due, and have not been reported yet."""
         self._is_distributed = False
+        """Whether an xdist worker has told us which items are due."""
         self._is_in_other_test = False
+        """Whether a test that is not ours is running now."""
         self._was_ended_by_other_test = False
         self._account: CollectionAccount | None = None
         """An xdist worker's `Collection.account`."""
@@ -75,9 +77,9 @@ class ResultCollector:
         self._is_in_other_test = False
 
     def pytest_keyboard_interrupt(self) -> None:
-        """Let a test of the user's that calls `pytest.exit` choose the exit code.
+        """Note if a test that is not ours ended the run, as it does by calling `pytest.exit`.
 
-        The reports and the gate still say that checks are missing.
+        Its exit code then stands. The reports and the gate still say that checks are missing.
         """
         self._was_ended_by_other_test = self._is_in_other_test
 
@@ -94,7 +96,7 @@ class ResultCollector:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        """Keep the account of the first xdist worker that sends one."""
+        """Keep the `CollectionAccount` of the first xdist worker that sends one."""
         if self._account is None and "failuremap" in getattr(node, "workeroutput", ()):
             self._account = json.loads(node.workeroutput["failuremap"])
 

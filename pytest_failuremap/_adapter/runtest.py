@@ -39,7 +39,10 @@ class _ForReport:
 
 
 class RunTestPlugin:
-    """Runs our items. `collector` is None on an xdist worker, whose results must be packed."""
+    """Runs our items, has later ones judged early where it can, and closes their contracts.
+
+    `collector` is None on an xdist worker, whose results travel as JSON on pytest's reports.
+    """
 
     def __init__(
         self, options: Options, context: Context, collector: ResultCollector | None
@@ -52,13 +55,16 @@ class RunTestPlugin:
         self._waiting = WaitingContracts({}, context)
         self._prefetcher: Prefetcher | BatchPreparer | None = None
         self._ahead: dict[pytest.Item, DueChecks] = {}
-        """For the first item of each stretch of ours, what may be judged early in that stretch."""
+        """The checks that may be judged early in each stretch, by the stretch's first item.
+
+        A stretch is a row of our items with no other test between them.
+        """
         self._last_items: dict[Planned, pytest.Item] = {}
         """Each contract's last item in this run, after which the contract can be closed."""
         self._introduced: set[Planned] = set()
-        """The contracts whose `info` has been sent."""
+        """The contracts whose `info` has been packed into a parcel, and need not be again."""
         self._open: dict[PlannedContract, None] = {}
-        """The contracts that have been prepared or judged, and may not be closed yet."""
+        """The contracts that were prepared or judged, and may still need closing, in order."""
         self._for_report: _ForReport | None = None
         """None unless an item has been judged, and pytest has yet to make its report."""
 
@@ -78,9 +84,9 @@ class RunTestPlugin:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        """Have threads only while our own items run.
+        """Start judging early at the start of a stretch, and stop before any other test.
 
-        Another test may parse, fork, or change the warning filters, and none is safe beside them.
+        Another test may parse, fork, or change the warning filters, none of it safe with threads.
         """
         if not isinstance(item, CheckItem):
             self._stop_prefetching(wait=True)
@@ -90,7 +96,10 @@ class RunTestPlugin:
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_timeout_set_timer(self, item: pytest.Item) -> None:
-        """Under pytest-timeout an item does only its own work, so that the slow one is blamed."""
+        """Keep an item that pytest-timeout times out of the batches, so that it judges itself.
+
+        Its time is then its own, and the item that times out is the one that is slow.
+        """
         if isinstance(item, CheckItem):
             self._waiting.leave_out(item)
 
@@ -172,7 +181,10 @@ class RunTestPlugin:
             contract.close()
 
     def _look_ahead(self, items: list[pytest.Item]) -> None:
-        """Prepare the contracts that must run in turn, and plan to judge the others early."""
+        """Note each contract's last item, and plan which checks are to be judged early.
+
+        A contract whose kind does not allow that is only told now which of its checks are due.
+        """
         self._last_items = {item.contract: item for item in items if isinstance(item, CheckItem)}
         in_turn: list[pytest.Item] = []
         early: list[pytest.Item] = []
@@ -180,6 +192,7 @@ class RunTestPlugin:
             if isinstance(item, CheckItem) and not _runs_ahead(item):
                 in_turn.append(item)
             else:
+                # Other tests go here too, since they mark where a stretch ends.
                 early.append(item)
         for contract, check_ids in due_checks(in_turn).items():
             self._open[contract] = None
@@ -207,7 +220,7 @@ class RunTestPlugin:
     def _deliver(self, item: CheckItem, results: dict[CheckId, Result]) -> str | None:
         """Hand an item's results to the collector, or else return them packed for its report.
 
-        They are kept whole if there is to be a report file, and otherwise cut down.
+        They are kept whole for a report file or GitHub's summary, and otherwise cut down.
         """
         contract = item.contract
         is_whole = self._options.keeps_everything
@@ -234,7 +247,8 @@ class RunTestPlugin:
         """Whether results must travel on the test report, and not straight to the collector."""
         if os.getpid() != self._process_id:  # from a forked copy, only the report comes back
             return True
-        # Packing shows that what is kept is JSON data, so that xdist would change no outcome.
+        # Whole results and tallies may hold values that are not JSON data. Packing fails those
+        # here too, so that the outcome is the same with and without xdist.
         return self._options.keeps_everything or any(result.tally for result in results.values())
 
 

@@ -29,6 +29,7 @@ class _Note(NamedTuple):
     """What the summary says about one contract."""
 
     rank: int
+    """`_WARNING`, `_REPAIR` or `_TALLY`. Notes sort by it, and then by the contract's id."""
     id: str
     lines: list[str]
 

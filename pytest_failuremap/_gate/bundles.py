@@ -14,7 +14,7 @@ from pytest_failuremap._usage.project_files import CODE_SUFFIXES
 class Namesakes:
     """Finds the definitions in the source that have the same name as one in build output.
 
-    `versioned` are the files that git has or would take.
+    `versioned` are the files that git tracks, or that are new and not ignored.
     """
 
     def __init__(self, outlines: Outlines, versioned: Sequence[Path]) -> None:

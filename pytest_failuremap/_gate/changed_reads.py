@@ -23,11 +23,11 @@ class ChangedReads:
     after: dict[str, str] = field(default_factory=dict)
     """The digest of each of those files now."""
     ignored: list[str] = field(default_factory=list)
-    """Files that git ignores, of which the base can have no copy."""
+    """The files that git ignores, of which the base can have no copy. They fail the gate."""
     built: list[str] = field(default_factory=list)
-    """Likewise, but written by a build, from a source that is not known."""
+    """Ignored files that a build wrote, from a source that is not known. They only warn."""
     harmless_edits: Sequence[str] = ()
-    """Those of `Difference.code_edits` that touch only the code under test."""
+    """All of `Difference.code_edits` if the run shows that no judge changed, or else none."""
 
     def add(self, name: str, text: str, before: str, after: str) -> None:
         """Record a change to the file `name`, with its two digests, unless it has one already."""

@@ -68,7 +68,7 @@ def absence(
 ) -> Difference:
     """Describe a contract of the base that is not in this run.
 
-    `left_at` is where the working tree still has it, if it does.
+    `left_at` is the contract of that id in the working tree, or None if there is none.
     """
     show = revisions.after.show
     remedy = ""
@@ -112,7 +112,10 @@ def source_of(kind: type[Contract]) -> Path:
 def _of_new_contract(
     revisions: BaseAndHead, after: ContractSnapshot, difference: Difference
 ) -> Difference:
-    """Describe a contract that the base lacks, unless its file may have held it unreadably."""
+    """Describe a contract that was not found at the base.
+
+    That is free, unless the base has its file and cannot parse it: the contract may be in there.
+    """
     error = None
     if revisions.tree.is_file(after.path):
         error = parse_error(revisions.before, after.path)
@@ -130,7 +133,10 @@ def _of_new_contract(
 def _change_from_invalid(
     revisions: BaseAndHead, before: InvalidContract, after: ContractSnapshot
 ) -> Change:
-    """Describe a contract that loads now, and does not at the base. A plain mend is free."""
+    """Describe a contract that loads now, and does not at the base.
+
+    That is free, unless its kind has changed, or the file that defines its kind has.
+    """
     if before.kind not in ("", after.kind):
         return Change(f"its kind changed from {before.kind} to {after.kind}")
     problem = before.error.problem

@@ -19,7 +19,8 @@ def add_code_changes(
 ) -> None:
     """Add to `changed` a change for each file in which the code that judges differs.
 
-    Also record there whether the edits that the contract's terms reported have proved harmless.
+    The terms report an edit near a judge before it is known whose code that is. If the run shows
+    that no judge is affected, this also lists those edits in `changed.harmless_edits`.
     """
     code = comparison.code
     differing = comparison.differing
@@ -28,7 +29,8 @@ def add_code_changes(
     if not differing_in_terms and has_harmless_set_up and code.has_found_its_judges:
         changed.harmless_edits = difference.code_edits
     if any(text not in changed.harmless_edits for text in difference.weakenings):
-        # The terms have told of those, and bind a waiver.
+        # A weakening of the terms is reported already, and their digest covers these definitions.
+        # So a waiver is bound to them, and they need not be reported a second time.
         differing = differing - differing_in_terms
 
     for file, group in groupby(sorted(differing), lambda id_: id_.file):

@@ -41,9 +41,12 @@ class Comparison:
         """The slug of each contract of this run, in any shard."""
         self._kinds: set[type[Contract]] = set()
         self._folders: set[Path] = set()
-        """Those whose ledgers may hold a waiver."""
+        """The folders whose ledgers may hold a waiver."""
         self._unpaired: dict[str, Version | None] = {}
-        """The contracts in changed files that wait to be paired, by slug. None if not wanted."""
+        """The run's contracts in changed files, by slug, until the base's of that id is found.
+
+        None stands for one that is in another shard.
+        """
         self._differences: list[Difference] = []
 
     def see(self, contract: Contract) -> None:
@@ -153,7 +156,11 @@ class Comparison:
         left_behind: dict[str, _ReadContract],
         kinds_at: KindsAt,
     ) -> None:
-        """Record the base's contracts that are not in this run, each with where it is now."""
+        """Record the base's contracts that are not in this run, each with where it is now.
+
+        `absent` are those under the run's own paths. `left_behind` are from a folder that moved
+        into those paths, and count only if they no longer exist anywhere.
+        """
         not_in_run = left_behind | absent
         missing = [old for old in not_in_run.values() if self._is_wanted(old.id)]
         if not missing:
@@ -168,7 +175,7 @@ class Comparison:
         places = {slug(contract.id): contract for contract in existing}
         for old in missing:
             place = places.get(slug(old.id))
-            # What stayed behind and still exists is another run's: a folder may be split in two.
+            # One that was left behind but exists belongs to another run: a folder may be split.
             if place is None or slug(old.id) in absent:
                 before = self._version_at_base(old)
                 self._differences.append(absence(self._revisions, before, place))
@@ -182,7 +189,7 @@ class Comparison:
                 yield from contracts
                 continue
             name = self._tree.missing_filter(file)
-            if name:  # what git stores may be the contracts in cipher
+            if name:  # the file may hold contracts that only this filter can decrypt
                 shown = self._revisions.before.show(file)
                 raise HarnessError(f"the base's {shown} needs git's filter `{name}`. Set it up.")
 
@@ -216,7 +223,8 @@ class Comparison:
         try:
             return ContractSnapshot.of(old, self._revisions.before)
         except InputError:
-            # Mending the base's ledger, say, must not be a licence to change the document itself.
+            # Something that it needs, such as the ledger, may be broken at the base. Try it with
+            # today's files: as an invalid contract, its document could be changed freely.
             return self._version_now(old)
 
     def _compare(self, before: Version | None, after: Version) -> None:
@@ -231,7 +239,10 @@ def _invalid(contract: Contract, error: InputError) -> InvalidContract:
 
 
 def _vanished_with(path: Path) -> Path | None:
-    """Return the highest folder above a file, or the file, that is gone. None if it exists."""
+    """Return the topmost part of a path that no longer exists. None if the file still does.
+
+    For `a/b/c.yaml`, that is `a/b` if `a` is still there and `b` is not.
+    """
     for candidate in (*reversed(path.parents), path):
         if not os.path.lexists(candidate):
             return candidate

@@ -3,6 +3,10 @@
 A definition is a function, a class, a constant, an import or another statement, and a module's
 outline lists its definitions. `SCRIPT` stands for a case's own script: the contract's terms
 hold that, so it is never compared here.
+
+The code that judges is the contract's judges and known-bad code, with all that they use, less the
+functions that the code under test ran. `_usage/judging_code.py` works it out. A module's set-up is
+the statements that act as it loads, other than those that only define things.
 """
 
 from __future__ import annotations
@@ -51,8 +55,8 @@ class BothOutlines:
 class JudgingCodeComparison:
     """Finds the definitions that judge for a contract, and that differ from the base's.
 
-    `path_at_base` follows a file that moved with the contract. `new_words` are those that the
-    contract itself has gained.
+    `path_at_base` follows a file that moved with the contract. `new_words` are the words that the
+    contract's terms have gained, such as the name of a function that a new check calls.
     """
 
     def __init__(
@@ -67,7 +71,8 @@ class JudgingCodeComparison:
         self._path_at_base = path_at_base
         self._new_words = new_words
         self.code = JudgingCode(uses, root, outlines.after)
-        # An adopted helper counts as a judge's own, so it may lead to further helpers.
+        # To adopt a helper is to count it as a judge's, although the code under test runs it.
+        # It may lead to further such helpers, so repeat until there are no more.
         while True:
             adopted = self._helpers_to_adopt() - self.code.adopted
             if not adopted:
@@ -100,7 +105,10 @@ class JudgingCodeComparison:
 
     @cached_property
     def untraced(self) -> list[DefinitionId]:
-        """The functions in a bundle that have no namesake in the source, as if it is minified."""
+        """The JavaScript functions that judge in build output, and are named in no source file.
+
+        That happens if a bundle is minified. The bundler's own `__helpers` are left out.
+        """
         untraced = []
         for id_, sources in self._sources_of_built.items():
             sorts = {definition.sort for definition in self.code.modules.definitions(id_)}
@@ -115,12 +123,12 @@ class JudgingCodeComparison:
         return sorted(file for file in self._outlines.edited if needs_node(file))
 
     def is_traced(self, file: Path) -> bool:
-        """Whether what judges in a file of build output was compared in the source."""
+        """Whether a built file's judging code was found in the source, with none `untraced`."""
         traced = {id_.file for id_, sources in self._sources_of_built.items() if sources}
         return file in traced and all(id_.file != file for id_ in self.untraced)
 
     def has_harmless_set_up(self, file: Path) -> bool:
-        """Whether a module does the same as it loads, apart from what cannot touch a judge."""
+        """Whether a module's set-up is as at the base, but for what cannot affect a judge."""
         before, after = self._outlines_of(file)
         set_up_before = set_up_near_judges(self.code, file, before)
         return set_up_before == set_up_near_judges(self.code, file, after)
@@ -189,7 +197,7 @@ class JudgingCodeComparison:
         return values
 
     def _differs(self, id_: DefinitionId) -> bool:
-        """Whether a definition has changed, gone or been added. To move unchanged is none."""
+        """Whether a definition has changed, gone or been added, other than by moving unchanged."""
         if id_.file == SCRIPT:
             return False
         before, after = self.digests(id_)
@@ -203,7 +211,7 @@ class JudgingCodeComparison:
         return before is None
 
     def _has_moved_here(self, id_: DefinitionId) -> bool:
-        """Whether a definition is the very one that has left another file."""
+        """Whether a definition is new in its file, and an identical one has left another file."""
         before, after = self.digests(id_)
         if before is not None or after is None:
             return False
@@ -224,10 +232,11 @@ class JudgingCodeComparison:
         return imports
 
     def _only_follows(self, import_: DefinitionId, target: DefinitionId | None) -> bool:
-        """Whether an import may change freely, since it only follows `target` to its new home.
+        """Whether an import may change freely, as `from old import f` to `from new import f` may.
 
-        That holds if it does not rename the target, and that either does not judge or has moved
-        unchanged. `target` is None for what is not the project's.
+        `target` is the definition that it leads to, or None if it leads to anything else, such as
+        a library. The import must not rename it with `as`. And the target must either be no part
+        of the code that judges, or have moved unchanged.
         """
         if target is None or import_.file == SCRIPT:
             return False
@@ -239,7 +248,10 @@ class JudgingCodeComparison:
         return target not in self.code.definitions or self._has_moved_here(target)
 
     def _former_providers(self) -> set[DefinitionId]:
-        """Find the definitions that are gone, and at the base gave a value to a judge's name."""
+        """Find the deleted definitions that set or altered a name which a judge uses.
+
+        Today's code cannot lead to them, yet without them the name may have another value.
+        """
         gone = set()
         for reach in self.code.reaches:
             for file, name in reach.looked_up - reach.stopped_at:
@@ -269,7 +281,11 @@ class JudgingCodeComparison:
         return gone
 
     def _for_new_parts(self, new: set[DefinitionId]) -> set[DefinitionId]:
-        """Pick the new definitions that the contract's new words lead to, and no old code names."""
+        """Pick the added definitions that serve only what was added to the contract.
+
+        If a new check calls a new `helper`, that is `helper` and the new definitions that it uses.
+        One that any old code names is not picked, since it may change what an old check does.
+        """
         words = set(self._new_words)
         free: set[DefinitionId] = set()
         while True:

@@ -25,15 +25,16 @@ class Difference:
     old_path: str = ""
     """Where the base has it, if that is elsewhere."""
     is_new: bool = False
+    """Whether the base has no such contract, or has one that does not load."""
     before: Sequence[str] = ("",)
-    """The digests by which a waiver may know the base's contract. A new waiver takes the first."""
+    """Its digests at the base. A waiver must hold one of them, and a new one takes the first."""
     after: str = ""
-    """Its digest now, or `ABSENT`. Both sides are empty while the contract itself is unchanged."""
+    """Its digest now, or `ABSENT`. This and `before` are blank if nothing in it has changed."""
     remedy: str = ""
     """What to do, where a waiver is not the answer."""
     is_waivable: bool = True
     new_words: Sequence[str] = ()
-    """The words that its terms gained. A new file that it reads is free if they name that file."""
+    """The words that its terms gained. A new file or helper that they name is free to add."""
     code_edits: Sequence[str] = ()
     """The texts of the changes that are dropped if only the code under test has changed."""
 

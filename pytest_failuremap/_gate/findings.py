@@ -32,7 +32,7 @@ def findings_of_changes(
     reads: ReadsComparison,
     how_to_waive: HowToWaive,
 ) -> Iterator[Finding]:
-    """Say how each contract differs from the base, and what its warnings mean for the gate."""
+    """Yield the findings for each contract's changes, its warnings and its ignored files."""
     differences = {slug(difference.id): difference for difference in compared.differences}
     for verdict in verdicts:
         info = verdict.info
@@ -94,7 +94,7 @@ def _unjudged_checks(verdict: Verdict) -> Iterator[Finding]:
 
 
 def _uncompared_files(info: ContractInfo, changed: ChangedReads) -> Iterator[Finding]:
-    """Yield a finding for each file that a contract judges by, and that git ignores."""
+    """Yield a finding for each ignored file that a contract uses. Build output only warns."""
     for name in changed.ignored:
         text = f"it judges by {name}, which git ignores, so that cannot be compared"
         add = command("git", "add", "--force", "--", name)
@@ -119,7 +119,8 @@ def _all_skipped_text(verdict: Verdict) -> str:
 def _warnings(verdict: Verdict, is_new: bool) -> Iterator[Finding]:
     """Yield a finding for each of a contract's warnings.
 
-    A new contract must prove what it seems to, so it fails for a warning of any check that ran.
+    A warning says that a result proves less than it seems to. In a new contract that fails the
+    gate, unless the check was skipped.
     """
     info = verdict.info
     ran = [result for result in verdict.results.values() if result.outcome != "skipped"]

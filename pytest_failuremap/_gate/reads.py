@@ -37,7 +37,11 @@ class ReadsComparison:
         self._is_unchanged = cache(tree.would_be_stored_unchanged)
 
     def of(self, difference: Difference, results: Iterable[Result]) -> ChangedReads:
-        """Find what has changed among the code, files and folders that these results used."""
+        """Find what has changed among the code, files and folders that these results used.
+
+        `difference` is that of the results' contract. It says whether the contract is new or has
+        moved, and which words its terms have gained.
+        """
         reads: set[str] = set()
         imports: set[str] = set()
         uses: set[Use] = set()
@@ -88,7 +92,10 @@ class ReadsComparison:
             names.append(name)
 
     def _files_named_by(self, module: Path, text: str) -> list[str]:
-        """Find the data files that a quoted text in a module may be the name or the path of."""
+        """Find the data files that a string in a module may name, such as "limits.json".
+
+        That is the file beside the module, or else every file in git whose path ends so.
+        """
         suffix = os.path.splitext(text)[1]
         if not suffix or suffix in CODE_SUFFIXES or "\0" in text:
             return []
@@ -157,9 +164,10 @@ class ReadsComparison:
 
 
 def _is_named_by(difference: Difference, path: Path) -> bool:
-    """Whether the change to the contract itself names this file, as a new check that reads it does.
+    """Whether the contract's terms have gained every word of this file's name, less its suffix.
 
-    Any other new file may alter what the old checks see.
+    So a new check that reads `leap.json` may bring that file along. Any other new file may alter
+    what the old checks see.
     """
     words = set(re.findall(r"\w+", path.stem))
     return bool(words) and words.issubset(difference.new_words)

@@ -18,9 +18,14 @@ from .snapshot import digest_of_data
 def with_results(
     difference: Difference, results: Mapping[CheckId, Result | None], reads: ReadsComparison
 ) -> tuple[Difference, ChangedReads]:
-    """Free the changes whose checks passed, and add those to the code and files that judged.
+    """Update a contract's difference with what its run showed.
 
-    `results` has every planned check. Also returns which files could not be compared.
+    A weakening becomes free if its `unless_passed` checks passed. An edit to a judge's file is
+    dropped if only the code under test changed. Changes to the code and files that the checks used
+    are added.
+
+    `results` has every planned check, with None for one that gave no result. The second value that
+    is returned lists the files that could not be compared.
     """
     changes = [_freed_if_passed(change, results) for change in difference.changes]
     difference = replace(difference, changes=changes)

@@ -85,7 +85,10 @@ class BaseAndHead:
         return [file for file in files if may_hold_contracts(file)]
 
     def own_files(self) -> list[Path]:
-        """List all that may have held contracts at the base, anywhere in the repository."""
+        """List the base's files that may hold contracts, anywhere in the repository.
+
+        Links, submodules and the folders in the base's `norecursedirs` are left out.
+        """
 
         def skips(path: Path) -> bool:
             return self.tree.leads_elsewhere(path) or self._was_skipped(path)

@@ -17,7 +17,8 @@ _INTERPRETER = ("builtins", "importlib", "sys")
 def set_up_near_judges(code: JudgingCode, file: Path, outline: ModuleOutline) -> list[str]:
     """List the statements of a module's set-up, less those such as `pygame.init()`.
 
-    Those name only libraries and objects made from them, and nothing that a judge names.
+    A statement is left out if it names only libraries and objects made from them, and shares no
+    name with the code that judges.
     """
     judges_words = {id_.last_name for id_ in code.definitions}
     for reach in code.reaches:

@@ -110,6 +110,7 @@ def _as_invalid(
                 yield InvalidContract(id_, path, 1, "", document)
             return
         data = document.data if isinstance(document.data, dict) else {}
+        # A case's JSON record is known by its `implementations`.
         if "id" in data and ("failuremap" in data or "implementations" in data):
             error = _error_from_line(errors, document.line)
             id_ = str(document.spellings.get(("id",), data["id"]))

@@ -17,7 +17,7 @@ _TYPESCRIPT = (".ts", ".mts", ".cts")
 
 
 class IgnoredFiles:
-    """Tells an input that should be committed from what a build or this run has written."""
+    """Tells whether an ignored file is build output, was written by this run, or is neither."""
 
     def __init__(self, top: Path, started: float) -> None:
         """`started` is when the checks began to run, by `time.time`."""
@@ -28,7 +28,7 @@ class IgnoredFiles:
         """Tells whether git ignores a path."""
 
     def is_build_output(self, file: Path) -> bool:
-        """Whether an ignored file lies in an ignored build folder, or is named as builds do."""
+        """Whether a file is in an ignored `build` or `dist`, or is named like `_version.py`."""
         real = Path(os.path.realpath(file))
         for path in (real, *real.parents):
             if path == self._top:
@@ -55,7 +55,7 @@ class IgnoredFiles:
 
     @cached_property
     def versioned(self) -> list[Path]:
-        """The files that git has or would take."""
+        """The working tree's files that git tracks, or that are new and not ignored."""
         return working_files(self._top)
 
 

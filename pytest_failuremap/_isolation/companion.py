@@ -18,7 +18,7 @@ from .processes import LAUNCH, new_folder_name, wait_and_clear
 
 @dataclass(frozen=True)
 class Companion:
-    """What to run beside each server. The spawn path has no companions."""
+    """What to run beside each fork server. It is not run where children are spawned."""
 
     module: str
     """The full name of a module with a `main()`. Its one argument is the descriptor of its socket.

@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlsplit
 
 SITE_FOLDERS = frozenset({"site-packages", "dist-packages"})
 
-# On a line of its own, as a `.pth` file may have printed something.
+# Prints `sys.path` on a line of its own, since a `.pth` file may have printed something first.
 _PRINT_PATH = "import sys; print(); print(ascii(sys.path))"
 
 

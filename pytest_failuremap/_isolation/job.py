@@ -38,7 +38,7 @@ class Job:
     """The full name of a module, whose `run(payload, channel)` is called in the child."""
     payload: Mapping[str, Any]
     import_roots: tuple[str, ...] = ()
-    """Folders that come first on the import path. The sandbox opens the code in them."""
+    """Folders that come first on the import path. The sandbox lets the code in them be read."""
     timeout: float | None = None
     """Seconds allowed between two signs of progress, if not the runner's own limit."""
     uses_companion: bool = False
@@ -66,7 +66,7 @@ class Answer(NamedTuple):
     code: int
     """The child's exit code, negative for a signal."""
     stopped: str
-    """Why the server ended the child, if it did."""
+    """Why the server ended the child: `FLOOD`, `TIMEOUT`, `STARVED` or `SUSPENDED`. Else empty."""
     has_sent_signal: bool
     """Whether the child itself sent a signal after its last sign of progress."""
     sent: bytes
@@ -152,7 +152,10 @@ def _early_ending(answer: Answer, timeout: float) -> tuple[Ending, str]:
 
 
 def is_signal_from_outside(code: int) -> bool:
-    """Whether an exit code stands for a signal that somebody must have sent on purpose."""
+    """Whether an exit code stands for a signal that was sent, such as SIGKILL, unlike SIGSEGV.
+
+    The sender may still be the child itself: see `Answer.has_sent_signal`.
+    """
     return code < 0 and _signal_name(-code) not in _SIGNALS_OF_OWN_MAKING
 
 

@@ -29,7 +29,11 @@ class JobQueue:
         self._queued.append(job)
 
     def take(self, job: Job, runner: JobRunner) -> JobOutput | None:
-        """Wait for the output of a job that was added. None if the caller must run it alone."""
+        """Wait for a job's output. If it has not been sent yet, send all that are queued with it.
+
+        None means that the caller must run the job itself: it was never added or was given up,
+        other jobs are still under way, or a harness error ended its batch.
+        """
         with self._lock:
             if job in self._queued and not self._sent:
                 self._sent = self._queued

@@ -1,4 +1,7 @@
-"""What a sandboxed process may read: what imports need, and never a whole project."""
+"""What a sandboxed process may read: what imports need, and never a whole project.
+
+To "open" a path here is to let the process read it, and for a folder, all that is under it.
+"""
 
 from __future__ import annotations
 
@@ -107,7 +110,8 @@ def _module_paths(folder: str, entries: list[os.DirEntry[str]]) -> list[str]:
     modules = [entry for entry in named if not os.path.isdir(entry) and _is_safe_to_open(entry)]
     if len(modules) <= _MANY_MODULES:
         return [entry.path for entry in modules]
-    # Every child copies every rule, so one for each repair would make a large corpus quadratic.
+    # Every child copies every rule. With a rule for each of many repairs, and a child for each,
+    # the time would grow as the square of their number.
     holds_only_modules = len(modules) == sum(entry.name != "__pycache__" for entry in entries)
     if holds_only_modules:
         links = [entry.path for entry in modules if entry.is_symlink()]

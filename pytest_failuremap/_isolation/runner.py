@@ -18,7 +18,8 @@ from .levels import Isolation
 from .read_rules import Access, access_for
 from .server_client import Server
 
-# A server holds all of an exchange's payloads, which so count against each child's memory cap.
+# A server holds all the payloads of a request, and they count against each child's memory cap.
+# So jobs are sent in groups of about this many bytes. An exchange is one request and its answers.
 _EXCHANGE_BYTES = 1 << 16
 
 
@@ -99,7 +100,10 @@ class JobRunner:
         yield from self._exchange(group)
 
     def probe(self, import_roots: tuple[str, ...]) -> None:
-        """Run a job that is known to be good, once. Raises HarnessError if it failed."""
+        """Test that this machine can run a job at all, so that its faults are not blamed on code.
+
+        The probe runs only at the first call. If it failed, every call raises HarnessError.
+        """
         with self._probe_lock:
             if self._probe_fault is None:
                 self._probe_fault = self._run_probe(import_roots)
@@ -157,6 +161,7 @@ class JobRunner:
                 self._retire(server)
                 raise
             self._give_back(server)
+        # The server is given back first, since the caller may never ask for more after these.
         yield self._outputs(unanswered, answers)
 
     def _outputs(self, jobs: Sequence[Job], answers: Sequence[Answer]) -> list[JobOutput]:

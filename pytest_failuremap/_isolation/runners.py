@@ -61,7 +61,7 @@ class JobRunnerFactory:
             return self._isolated[isolation, hash_seed]
 
     def trusting(self, hash_seed: int = 0) -> JobRunner:
-        """Return the runner for the project's own code: only a time limit, and our environment."""
+        """Return the runner for the project's own code: a time limit, and pytest's environment."""
         with self._lock:
             if hash_seed not in self._trusting:
                 environment = {**os.environ, "PYTHONHASHSEED": str(hash_seed)}

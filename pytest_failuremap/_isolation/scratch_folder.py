@@ -47,7 +47,7 @@ def _remove_if_abandoned(folder: Path) -> None:
     if folder.is_symlink():
         return
     lock = _lock(folder)
-    if sys.platform == "win32":
+    if sys.platform == "win32":  # its lock is an open file, which would keep the folder in place
         os.close(lock)
         remove(str(folder))
         return

@@ -77,7 +77,10 @@ def lines_that_fit(room: int, lines: Iterable[str]) -> Iterator[str]:
 
 
 def annotation_lines(report: Report, root: Path) -> list[str]:
-    """Write the workflow commands, each to be printed as a line. `root` is the project's."""
+    """Write the lines that make GitHub annotate files, such as `::error file=...::text`.
+
+    `root` is the project's root, at which the report's paths start.
+    """
     errors = [_of_finding(finding, "Gate") for finding in report.findings("fails")]
     for verdict in report.verdicts:
         failed = markdown.failed_checks(verdict)

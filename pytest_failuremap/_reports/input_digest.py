@@ -1,4 +1,4 @@
-"""A digest of the contract files that a run was given, by which its shards know one another.
+"""Digests a run's contract files, so that a merge can tell that all shards had the same ones.
 
 It is taken from the files, since under xdist the process that reports collects nothing.
 """
@@ -45,7 +45,7 @@ def _digest(file: Path) -> str | None:
     """Digest a file's text, whatever its line ends and encoding. None if it is no input."""
     with suppress(OSError, EOFError, UnicodeError, zlib.error), open_text(Disk(), file) as stream:
         part = stream.read(MB)
-        # A file of another suffix was named, as a saved page is.
+        # A file of an unknown suffix is here only because it was named on the command line.
         is_ours = file.name in LEDGER_NAMES or not has_known_suffix(file)
         # Other JSON and YAML, such as what another tool wrote, may well differ between machines.
         if is_ours or (may_hold_a_contract(part) and not is_report(file)):

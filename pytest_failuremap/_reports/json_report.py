@@ -45,7 +45,7 @@ def render(report: Report) -> Iterator[str]:
 
 
 def _dumps(data: Any, indent: int | None = None) -> str:
-    """Write ASCII that is safe to print in a CI log, where a runner obeys `##[`."""
+    """Write JSON that is safe to print in a CI log, where `##[` would start a command."""
     return json.dumps(data, indent=indent).replace("##[", "##\\u005b")
 
 

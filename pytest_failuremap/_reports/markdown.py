@@ -132,7 +132,7 @@ def _finding(finding: Finding, label: str) -> str:
     """Write a finding as an item of a list. `label` stands before its remedy."""
     subject = code(finding.id) if finding.id else "This run"
     entry = f"- {subject}: {prose(finding.text)}"
-    if finding.path not in finding.text:
+    if finding.path not in finding.text:  # also false if it has no path
         place = code(f"{finding.path}:{finding.line}")
         entry += f" ({place})"
     if finding.remedy:

@@ -50,10 +50,10 @@ def _flat(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    """Set flat text as code: in backticks if it is harmless even unrendered, else in HTML."""
+    """Set one line of text as code: in backticks, or in HTML if it has `_UNSAFE_IN_SOURCE`."""
     if text and text == text.strip() and not _UNSAFE_IN_SOURCE.search(text):
         return f"`{text}`"
-    # The span parts an address, which would be linked even here.
+    # The span around `@` splits an e-mail address, which would be linked even inside `<code>`.
     return "<code>" + _escaped(text).replace("&#64;", "<span>&#64;</span>") + "</code>"
 
 

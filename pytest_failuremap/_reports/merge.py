@@ -14,7 +14,7 @@ from pytest_failuremap._model.verdict import Verdict
 from .report import Report
 
 Named = tuple[str, Report]
-"""A report, after the name of its file."""
+"""The name of a report's file, and the report."""
 
 _SAME_RUN = "Merge only the shards of one run: the same commit, contracts, paths and options."
 _MISSING_SHOWN = 10

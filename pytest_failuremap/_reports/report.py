@@ -44,13 +44,13 @@ class Report:
     corpus: str = ""
     """For a shard, a digest of the contract files of the whole run."""
     isolation: Sequence[str] = ()
-    """Several, if shards ran on machines that differ."""
+    """The isolation level, such as `sandbox`. Several, if shards ran on machines that differ."""
     passed_over: int = 0
     """How many files held no contract."""
     faults: Sequence[str] = ()
     """Why the run fails, apart from its contracts and the gate: `the run was interrupted`."""
     omissions: Sequence[str] = ()
-    """How the run left contracts out, so that they are not even listed."""
+    """Why some contracts are not even listed: `only what failed last time was run`."""
     other_failures: Sequence[str] = ()
     """The node ids that pytest reported as failed, but which have no failed result here."""
     started: str = ""

@@ -37,7 +37,7 @@ def to_json(value: object) -> bytes:
 
 
 def limit_in_force(sent: bytes | bytearray, timeout: float) -> float:
-    """Return the job's `timeout`, or the shorter limit that came with its last sign of progress."""
+    """Return the job's `timeout`, or less if the last beat in `sent` came from `Channel.allow`."""
     end = sent.rfind(BEAT) + 1
     start = sent.rfind(b"{", max(end - _LONGEST_ALLOWANCE, 0), end)
     if start < 0:

@@ -16,7 +16,8 @@ STARVED = "starved"
 SUSPENDED = "suspended"
 """A signal or a debugger has stopped the job, and nothing has let it go on."""
 
-# The job is starved if this much wall-clock time passes before it has had the use of its limit.
+# A job that has not used up its limit is starved once the wall clock shows this many times the
+# limit, and at least this many seconds.
 _PATIENCE_FACTOR = 10
 _LEAST_PATIENCE_SECONDS = 60.0
 _LEAST_SUSPENSION_SECONDS = 1.0
@@ -67,7 +68,10 @@ class Clock:
         return ""
 
     def _count(self, now: float) -> None:
-        """Count the time since the last reading, as if the job spent it as it is doing now."""
+        """Add the time since the last reading to `_used`, or to `_suspended_for` if stopped.
+
+        The job is taken to have been running, asleep or stopped all that time, as it is now.
+        """
         activity = activity_of(self.pids)
         # After a longer gap we were kept from running ourselves, and do not know what happened.
         passed = min(now - self._read_at, 2 * self.interval)

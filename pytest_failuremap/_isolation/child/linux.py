@@ -74,7 +74,7 @@ def landlock_version() -> int:
 
 def has_seccomp() -> bool:
     """Whether the kernel takes system call filters, and we have one for this processor."""
-    # A kernel that takes filters gets as far as finding that this one has no address.
+    # Offer a filter at address 0. A kernel that takes filters tries to read it, and says EFAULT.
     _prctl(_SET_SECCOMP, _FILTER_MODE, 0, 0, 0)
     return ctypes.get_errno() == errno.EFAULT and seccomp.is_supported_processor()
 

@@ -18,7 +18,7 @@ def mark_start() -> None:
 
 
 def count_as_new(name: str) -> None:
-    """Count a module even if it had been imported before the job began."""
+    """Move a module behind the marker, so that it counts as one that the job imported."""
     if name in sys.modules:
         sys.modules[name] = sys.modules.pop(name)
 

@@ -136,10 +136,12 @@ def _special_rules() -> dict[str, list[bytes]]:
     return {
         # Its flags are out of a filter's sight; on ENOSYS the C library falls back to clone.
         "clone3": [_step(_RETURN, _ERRNO | errno.ENOSYS)],
+        # New threads, but no new processes.
         "clone": _only_with(0, (_CLONE_THREAD,), mask=_CLONE_THREAD),
-        # A process that stopped itself would look like one that was stopped from outside.
+        # Signals only to itself, and none that stops it: that would look like a stop from outside.
         "kill": [*_never_with(1, _STOP_SIGNALS), *_only_with(0, (_OWN_PID,))],
         "tgkill": [*_never_with(2, _STOP_SIGNALS), *_only_with(0, (_OWN_PID,))],
+        # Only its own limits: a process id of 0 stands for the caller.
         "prlimit64": _only_with(0, (0,)),
         "fcntl": _only_with(1, _FCNTL_COMMANDS),
         "ioctl": _only_with(1, _IOCTL_REQUESTS),

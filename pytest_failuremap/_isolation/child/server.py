@@ -59,7 +59,7 @@ class JobServer:
 
     def _answer_all(self, jobs: "list[JobHeader]", payloads: list[bytes]) -> None:
         """Prepare the payloads of several jobs, and then run each job."""
-        # All at once, since after each fork the server faults again on every page that it writes.
+        # Prepare all before any fork: after one, each page that we write costs a page fault again.
         prepared = []
         for job, payload in zip(jobs, payloads, strict=True):
             prepared.append(self._starter.prepare(job, payload))
@@ -67,7 +67,10 @@ class JobServer:
             self._answer(job, arguments)
 
     def _answer(self, job: "JobHeader", payload: Any) -> None:
-        """Run one job and clear up after it. Hold its answer back if that is small, or send it."""
+        """Run one job and clear up after it. Send its answer, or hold it back if it is small.
+
+        What is held is sent at the end of the request, or as soon as a later job proves slow.
+        """
         watch = Watch(job["timeout"], when_slow=self._send_held)
         companion_pid = self._config["companion_pid"]
         if job["uses_companion"] and companion_pid is not None:

@@ -48,7 +48,10 @@ class Forking:
             self._companion = companion_socket.move_clear(config["companion"])
 
     def prepare(self, job: "JobHeader", payload: bytes) -> Any:
-        """Parse a payload and give it to the task's `prepare`, or else return it as it came."""
+        """Parse a payload, let the task's `prepare` see it before the fork, and return it parsed.
+
+        A large payload, or one for a task with no `prepare`, is returned as the bytes that came.
+        """
         task = self._task(job["task"])
         if not hasattr(task, "prepare") or len(payload) > _PREPARED_BYTES:
             return payload
@@ -157,7 +160,7 @@ class Forking:
                 until_closed.poll(_QUIET_MILLISECONDS)
             if has_exited(pid) or (not open_pipes and _exits_soon(pid)):
                 return
-            if os.getppid() != self._client:
+            if os.getppid() != self._client:  # the client has died, and another process adopted us
                 raise Abandoned
 
 

@@ -15,7 +15,7 @@ _SLOW_SECONDS = 0.04
 
 
 class Abandoned(BaseException):
-    """Whoever asked for this run has gone."""
+    """Raised in the server when its client, the process that sends it jobs, has gone."""
 
 
 class Watch:

@@ -1,4 +1,7 @@
-"""Turns a stored blob into the file that a checkout of the base would have written."""
+"""Turns a stored blob into the file that a checkout would have written, as Git LFS's filter does.
+
+The *base* is the commit that is being read: see `tree.py`.
+"""
 
 from __future__ import annotations
 
@@ -62,7 +65,7 @@ class Filters:
             # Otherwise git passes the blob on as it is when the command fails.
             words = ["-c", f"filter.{driver}.required=true", *words]
         if attributes == self._present_attributes_of(path):
-            # The filter's command may be a script in the working tree.
+            # Use the real working tree if possible: the filter's command may be a script there.
             done = git(self._top, *words)
         else:
             done = git(self._folder, *words, variables=self._variables)

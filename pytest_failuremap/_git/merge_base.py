@@ -23,7 +23,10 @@ class Base(NamedTuple):
 
 
 def find_base(folder: Path, ref: str, place: str) -> Base:
-    """Find the merge base of `ref` and HEAD, or raise an InputError that says how to get it."""
+    """Find the merge base of `ref` and HEAD, or raise an InputError that says how to get it.
+
+    `place` is the option that such an error names.
+    """
     top = find_top(folder, place)
     tip = find_commit(top, ref, place)
     # During a merge the working tree already holds what the other side changed.
@@ -69,7 +72,11 @@ def is_trial_merge(base: Base) -> bool:
 
 
 def _may_hide_the_base(top: Path, tip: str, heads: list[str], bases: list[str]) -> bool:
-    """Whether a later common ancestor than `bases` may lie where a shallow history is cut."""
+    """Whether the true merge base may be missing from a shallow clone.
+
+    `bases` are those that git found. A later one may lie beyond a commit whose parents were not
+    fetched, if `tip` or `heads` lead to such a commit without passing through `bases`.
+    """
     if not bases:
         return True
     if tip in bases or ask(top, "rev-parse", *heads) in bases:

@@ -39,7 +39,7 @@ class _TreeEntry(NamedTuple):
     objects: Objects | None = None
     """None outside the repository, where no commit changes anything and the disk is read."""
     name: str = ""
-    """The name of its blob or tree."""
+    """git's name for its blob or tree, such as a hash. Not its file name."""
 
 
 class GitTree:
@@ -239,7 +239,7 @@ class GitTree:
         return _TreeEntry(real, is_dir=mode == _FOLDER, objects=parent.objects, name=name)
 
     def _on_disk(self, path: Path, links: int) -> _TreeEntry | None:
-        """Look up a path that has not entered the repository yet."""
+        """Look on disk for a path outside the repository. At its top, switch to the commit."""
         if os.path.islink(path):
             return self._find(absolute(path.parent / os.readlink(path)), links + 1)
         if not os.path.isdir(path):

@@ -94,7 +94,8 @@ def _has_same_lines(own: Path, copy: _Copy) -> bool:
 def stale_bytecode(source: Path) -> Path | None:
     """Return the `.pyc` file of `source`, if an import runs it and it holds other code. Else None.
 
-    Python compares only the size and the second of the last change, which a quick edit can keep.
+    Python trusts it if the source's size and time of change, in whole seconds, are as it recorded.
+    A quick edit can leave both the same.
     """
     cache = Path(cache_from_source(str(source), optimization=""))
     try:

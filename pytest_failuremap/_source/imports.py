@@ -200,7 +200,10 @@ def _leads_to(name: str, path: Path) -> bool:
 
 
 def _execute(path: Path) -> ModuleType:
-    """Run a file as a module: under its own name, or if that is taken, under one that is not."""
+    """Run a file as a module, and put it in `sys.modules`.
+
+    It is named after the file. If that name is taken or invalid, it gets one no import can spell.
+    """
     name = path.stem
     if name in sys.modules or name in sys.stdlib_module_names or not name.isidentifier():
         name = f"{_parking(path.parent)}{name}:".replace(".", "_")

@@ -38,7 +38,7 @@ class FunctionSite:
 
 
 class Sources:
-    """Follows one contract's names through the project's source. It lies in `folder`."""
+    """Follows the names in one contract to their definitions. `folder` is the contract's."""
 
     def __init__(self, context: Context, folder: Path) -> None:
         self._context = context
@@ -46,7 +46,10 @@ class Sources:
         self._modules: dict[Path, Module] = {}
 
     def trail(self, reference: Reference) -> list[FunctionSite]:
-        """List each place that hands a name on, and last the one that defines it."""
+        """List the places from a reference to its definition: each import or alias, and that last.
+
+        It ends early where a name cannot be followed, as into a library.
+        """
         sites = [self.start(reference)]
         for _ in range(_MOST_HOPS):
             onward = self._follow(sites[-1])
@@ -130,10 +133,10 @@ class Sources:
         return self._under(roots, module, name) or FunctionSite(module, name, file=None)
 
     def _under(self, roots: list[Path], module: str, name: str) -> FunctionSite | None:
-        """Find a module's file under the first of the roots that has it.
+        """Return the place of `name` in `module`, under the first root that has it, or None.
 
-        The first parts of `name` may be submodules, as after `from . import engine`. As many as
-        can be are taken so.
+        The first parts of `name` may be submodules: after `from . import engine`, `engine.step` is
+        `step` in `engine.py`. The longest module name that has a file is taken.
         """
         module_parts = [part for part in module.split(".") if part]
         name_parts = name.split(".")

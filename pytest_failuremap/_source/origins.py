@@ -107,7 +107,10 @@ class OriginCheck:
             self._require_a_true_copy(name, own, loaded)
 
     def _require_a_library(self, name: str, loaded: Path) -> None:
-        """Refuse a module that the project lacks, if it is another project's or an old install."""
+        """Raise InputError unless a module for which the project has no source is a library's.
+
+        It is not if it came from another project of the run, or from an old install of this one.
+        """
         show = self._context.show
         if self._is_from_another_project(name, loaded):
             problem = f"`{name}` was loaded from another project, {show(loaded)}"
@@ -142,7 +145,12 @@ class OriginCheck:
         raise InputError(problem, self._remedy(name, own))
 
     def _own_source(self, name: str, loaded: Path, *, is_named: bool) -> Path | None:
-        """Return where the project has this module, or had it. None if it is not the project's."""
+        """Return the project's file for a loaded module. None if the module is not the project's.
+
+        The file may not exist, if the project has the package and no longer this module. `is_named`
+        says that the contract names the package as its code under test. Then it is the project's
+        even if a library of the same name was loaded.
+        """
         if _is_source_in(self._neighbours, name, loaded):
             return loaded
         root, pythonpath = self._project

@@ -46,7 +46,8 @@ class Module:
     def fingerprint(self, name: str, free: Set[str] = frozenset()) -> dict[str, str]:
         """Return a digest for `name`, and for each of the module's names that it needs.
 
-        The `free` names may change, so they and what only they use are left out.
+        What acts as the module loads has one too, under `SET_UP`. The `free` names, those of the
+        code under test, may change. So they, and what only they use, are left out.
         """
         if not self._statements:
             return {"the whole file": _digest(self._source.replace(b"\r\n", b"\n"))}
@@ -64,7 +65,11 @@ class Module:
         return [statement for statement in self._statements if name in statement.binds]
 
     def _needed_by(self, name: str, free: Set[str]) -> set[str]:
-        """Return the names that `name` uses, and those in whatever may alter them on import."""
+        """Return `name` and the module's names on which its behaviour may depend.
+
+        Those are the names that it uses, directly or not, and the names in each statement that may
+        alter one of them as the module loads.
+        """
         needed = self._reach([name, _STAR], free)
         while True:
             more = self._reach(self._names_that_may_alter(needed, free), free)
@@ -105,6 +110,7 @@ class Module:
                 # It works on a needed name, or calls a function, which may do anything.
                 alters_directly = bool(statement.runs & (needed | functions))
             else:
+                # It has a decorator such as `@rules.register`, and `rules` is needed.
                 alters_directly = bool(_registries(statement.node) & not_standard)
             if alters_directly or self._reach(statement.runs, free) & mutable:
                 names |= statement.uses | statement.binds
@@ -113,8 +119,8 @@ class Module:
     def _set_up(self, needed: Set[str]) -> list[ModuleStatement]:
         """Return, in order, the statements that act on import or assign a needed name.
 
-        Their order matters only once a value can change as the module loads. Otherwise this is
-        empty, so that they are free to move.
+        Digesting them together makes their order count. It only matters if one of them acts, or a
+        needed name is bound twice. Otherwise this is empty, so that they are free to move.
         """
         in_order = []
         for statement in self._statements:
@@ -128,7 +134,11 @@ class Module:
         return []
 
     def _fills_another_table(self, statement: ModuleStatement, needed: Set[str]) -> bool:
-        """Whether it only writes into the module's own tables, and has no way to reach `needed`."""
+        """Whether a statement only writes into dicts, lists or sets that have no tie to `needed`.
+
+        `CACHE[1] = 2` does, if the module makes `CACHE` from a literal, and the statement's names
+        lead to no needed name and no import.
+        """
         written = statement.runs - statement.binds
         if not written or not all(self._is_table(name) for name in written):
             return False
@@ -139,7 +149,7 @@ class Module:
         return True
 
     def _is_table(self, name: str) -> bool:
-        """Whether the module binds a name, and only ever to a dict, list or set that it spells."""
+        """Whether the module binds a name, and only ever to a dict, list or set literal."""
         binders = self.binders(name)
         return bool(binders) and all(_assigns_a_table(node) for node in binders)
 

@@ -46,7 +46,11 @@ def is_prose(node: ast.stmt) -> bool:
 
 
 class _WithoutProse(ast.NodeTransformer):
-    """Drops docstrings and the annotations that nothing reads. A decorator or a class may."""
+    """Drops docstrings, and the annotations that nothing reads.
+
+    Those of a decorated function's signature stay, as the decorator may read them. So do those of
+    the variables of a class or a module.
+    """
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         super().generic_visit(node)

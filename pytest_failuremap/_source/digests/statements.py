@@ -35,9 +35,9 @@ class ModuleStatement:
     uses: frozenset[str]
     """The module's names that it reads, as the module loads or when its functions are called."""
     runs: frozenset[str]
-    """The names that it calls or writes into as the module loads."""
+    """The names in its decorators, or in the parts of it that act as the module loads."""
     acts: bool
-    """Whether it does more than bind names, and so might change anything."""
+    """Whether it does more than bind names, as `setup()` and `TABLE[key] = 1` do."""
 
 
 def analyse(node: ast.stmt) -> ModuleStatement:

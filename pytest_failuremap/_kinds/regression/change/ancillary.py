@@ -33,7 +33,10 @@ PYTEST_SETTINGS = re.compile(r"pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(i
 
 
 def is_ancillary(path: str, project: RootedTree) -> bool:
-    """Whether a file is about the project, like its docs and packaging, and is not its code."""
+    """Whether a file is about the project, like its docs and packaging, and is not its code.
+
+    Contracts count too, as does a hidden file or folder at the top, with all that is in it.
+    """
     name = posixpath.basename(path)
     steps = [step for step in path.split("/") if step != ".."]
     top = steps[0]

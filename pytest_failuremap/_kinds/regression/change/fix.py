@@ -25,7 +25,8 @@ from .piece import Piece
 class Fix:
     """The pieces of a change that are not its tests, and what the project is without them.
 
-    What it added stays in, so that a test has little to miss. What it edited or removed goes back.
+    To take the fix out, what it edited goes back to the old version, and what it removed comes
+    back. New code stays in, so that a test does not fail merely because a name is missing.
     """
 
     def __init__(self, pieces: Sequence[Piece], change: ProposedChange) -> None:
@@ -33,7 +34,7 @@ class Fix:
         self._today = change.code
         self.additions = [piece for piece in pieces if piece.role == "new"]
         """The new code, which stays in."""
-        # Set twice, since each piece is checked by undoing it with the others.
+        # Set twice, since `_checked` reads this list to undo a piece with the rest of its part.
         self._going_back = [piece for piece in pieces if piece.role != "new"]
         self._going_back = [self._checked(piece) for piece in self._going_back]
         self.undoable = [piece for piece in self._going_back if not piece.obstacle]
@@ -61,7 +62,10 @@ class Fix:
         return variant
 
     def can_stand_alone(self, piece: Piece) -> bool:
-        """Whether undoing only this piece leaves no name undefined that was not so with the bug."""
+        """Whether this piece can be undone alone without leaving a name undefined in its file.
+
+        A name that is undefined today, or was before the fix, does not count.
+        """
         lost = self._lost_names(piece.path, self.without([piece]).files)
         return lost <= piece.missed_names
 
@@ -82,11 +86,14 @@ class Fix:
         return piece
 
     def _with_removed_code(self, pieces: Iterable[Piece]) -> list[Piece]:
-        """Return the pieces with the removed ones that their old code names, directly or not."""
+        """Return the pieces, and those of the role `removed` that their old code needs.
+
+        If an old function called a helper that the fix deleted, that comes back, with its helpers.
+        """
         removed = [piece for piece in self._going_back if piece.role == "removed"]
         undone = list(pieces)
         for piece in undone:  # the list grows meanwhile
-            # A removed module is named by the import of a name that the old code uses.
+            # Old code that says `clean` needs the removed module of `from .util import clean`.
             imports = " ".join(piece.old_imports.get(word, "") for word in piece.buggy_words)
             named = piece.buggy_words | words(imports)
             for other in removed:

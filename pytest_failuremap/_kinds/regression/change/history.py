@@ -78,7 +78,7 @@ class ProposedChange:
 
     @property
     def is_earlier(self) -> bool:
-        """Whether today's files are other than `after`, as they are for an earlier commit."""
+        """Whether today's files are not `after` itself, as when the change is a past commit."""
         return self.after is not self.today
 
     def old_content(self, path: str) -> bytes | None:

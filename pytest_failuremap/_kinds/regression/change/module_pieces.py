@@ -56,7 +56,10 @@ def module_name(path: str) -> str:
 
 
 def _with_moves_paired(changes: list[ChangedDefinition]) -> Iterator[ChangedDefinition]:
-    """Yield the changes, with a function that moved within its file as one edit, or as none."""
+    """Yield the changes, but join the two halves of a function that moved within its file.
+
+    It arrives as both added and removed. That becomes one edit, or nothing if its code is the same.
+    """
     for change in changes:
         definition = change.definition
         twins = [other for other in changes if other.definition.identity == definition.identity]
@@ -101,7 +104,7 @@ def _definition_piece(change: ChangedDefinition, role: Role, path: str, today: T
 
 
 def _with_docstring_of(fixed: Definition, buggy: Definition) -> Definition:
-    """Return the buggy function with the fixed one's docstring, which may hold the test."""
+    """Return the buggy function with the fixed one's docstring, whose doctest may be the test."""
     new_span = _docstring_lines(fixed)
     old_span = _docstring_lines(buggy)
     if new_span is None or old_span is None:
@@ -134,7 +137,10 @@ def _docstring_lines(definition: Definition) -> slice | None:
 
 
 def _first_changed_line(edit: Edit, lines: Sequence[str]) -> int:
-    """Return the number of the first line, not blank, that an edit changes. Else of its last."""
+    """Return the number of the first non-blank line of today's file that an edit changes.
+
+    If there is none, as for an insertion, return that of the line at which the edit ends.
+    """
     pairs = zip_longest(lines[edit.start : edit.end], split_lines(edit.text), fillvalue="")
     for number, (current, edited) in enumerate(pairs, edit.start + 1):
         if current != edited and current.strip():
@@ -160,6 +166,8 @@ def _import_pieces(path: str, change: ProposedChange, roles: Roles) -> Iterator[
         # An import that replaces a definition, or gives way to one, is in that one's part.
         has_a_definition = key in fixed.defined or key in buggy.defined
         piece = Piece(role, path, name=key if has_a_definition else "")
+        # Code may miss an added import that is there for other modules, or that adds a submodule to
+        # a package which was imported already.
         if new and not old and (roles.is_for_others(new) or new.bound in buggy.bound):
             piece = replace(piece, interface=frozenset(new.key.split(".")))
         yield _with_import_undone(piece, new, old, change.code)

@@ -32,7 +32,7 @@ class Piece:
     removed: frozenset[str] = frozenset()
     """The names that exist only without it."""
     interface: frozenset[str] = frozenset()
-    """The names by which other code may miss it, once it is undone."""
+    """The names that other code may find missing, or with another signature, once it is undone."""
     fixed_words: frozenset[str] = frozenset()
     """The words in its code with the fix."""
     buggy_words: frozenset[str] = frozenset()
@@ -51,7 +51,7 @@ class Piece:
     old_imports: Mapping[str, str] = field(default_factory=dict)
     """By name, the import statements that its file had before, which the old code may need."""
     missed_names: frozenset[str] = frozenset()
-    """The names that its file used and did not have before. Their lack may be the bug."""
+    """The names that were undefined in its file before the fix. Their lack may be the bug."""
 
     obstacle: str = ""
     """Why it cannot be undone, if it cannot."""

@@ -1,4 +1,4 @@
-"""Undoes the differences that no piece has: the order of statements, docstrings, modes and so on.
+"""Undoes what the usual pieces leave out: the order of statements, docstrings, modes and so on.
 
 Each changed file goes back whole, and what the change added is written below the old text.
 """
@@ -18,7 +18,10 @@ from .split import SortedFiles, as_whole_file
 
 
 def old_files(change: ProposedChange, files: SortedFiles, pieces: Sequence[Piece]) -> list[Piece]:
-    """Make a piece that puts back each edited file whole, if it differs by more than additions."""
+    """Return a piece for each edited file, which puts the whole of its old text and mode back.
+
+    The new code among `pieces` is appended to that text. A file that only gained code is skipped.
+    """
     whole_files = []
     for path in files.code:
         old = change.old_content(path)

@@ -1,4 +1,4 @@
-"""Tells, within one changed module, the fix from new code and from what changes no behaviour."""
+"""Gives each change within one module a role: the fix, new code, removed code, or none."""
 
 from __future__ import annotations
 
@@ -61,7 +61,10 @@ class ModuleNames:
         return bool(names & self.bound or names & self.read)
 
     def is_plainly_decorated(self, node: ast.stmt) -> bool:
-        """Whether all its decorators are Python's own. Another may register it somewhere."""
+        """Whether all of a definition's decorators are built in, or from the standard library.
+
+        Any other decorator may register the definition somewhere, or read its annotations.
+        """
         for decorator in getattr(node, "decorator_list", ()):
             dotted_name = ast.unparse(decorator).partition("(")[0]
             root = dotted_name.partition(".")[0]
@@ -73,7 +76,7 @@ class ModuleNames:
 
 
 class Roles:
-    """Gives each changed definition and import its role, or None if it is in no part.
+    """Gives each changed definition and import its role, or None if it needs no piece.
 
     `comes_by_star` says whether one of the old module's star imports gives a name.
     """
@@ -93,10 +96,12 @@ class Roles:
         if _cannot_be_a_fix(definition):
             return None
         if definition.full_name == "__all__":
+            # An `__all__` that is new, or only gained names, is not taken for a fix.
             is_only_longer = not buggy or (fixed and words(buggy.text) <= words(fixed.text))
             return None if is_only_longer else "fix"
         if fixed and buggy:
             return None if self._differs_only_in_types(fixed, buggy) else "fix"
+        # A placeholder is no fix. One that the fix removed counts as old code.
         if isinstance(definition.node, ast.Pass) or definition.text.strip() == "...":
             return None if fixed else "removed"
         if definition.owner:
@@ -119,7 +124,10 @@ class Roles:
         return self._of_added_import(new)
 
     def _of_added_import(self, new: ImportedName) -> Role:
-        """Call it a fix if the old module had or missed the name, or if only others can need it."""
+        """Return `fix` for an added import that affects existing code, and otherwise `new`.
+
+        It does if the old module defined or read that name, or if it is there for other modules.
+        """
         if new.bound in self.buggy.defined:
             return "fix"
         is_a_submodule = new.bound in self.buggy.bound and new.key != new.bound
@@ -132,9 +140,9 @@ class Roles:
         return "new"
 
     def is_for_others(self, new: ImportedName) -> bool:
-        """Whether the module does not read an import, and so has it for export or for effect.
+        """Whether an added import is unused in its module, and so is a re-export or has an effect.
 
-        One from the standard library does not count.
+        One from the standard library does not count, nor one that replaces an old definition.
         """
         if new.bound in self.fixed.read or new.bound in self.buggy.defined:
             return False
@@ -167,7 +175,11 @@ class Roles:
         return "new"
 
     def _of_removed(self, definition: Definition) -> Role:
-        """Call a removed definition a fix if its absence can be felt, and else mere old code."""
+        """Return `fix` for a removed definition whose absence matters, and otherwise `removed`.
+
+        It matters if it was a statement run for its effect, if the fixed module still binds or
+        reads its name, or if a decorator may have registered it.
+        """
         is_registered = not self.buggy.is_plainly_decorated(definition.node)
         if not definition.binds or self.fixed.binds_or_reads(definition.binds) or is_registered:
             return "fix"

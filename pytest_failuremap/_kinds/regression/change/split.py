@@ -46,8 +46,9 @@ class SortedFiles:
     def as_seen_in(self, run: PytestResults, change: ProposedChange) -> SortedFiles:
         """Sort the files again, by what a run of the tests with the fix showed.
 
-        A file that pytest made a test of is a test. An ancillary file that was read is code.
-        Beside a change to Python code, a loose file that only tests open is their data.
+        A file in which pytest found a test is a test file. So is a data file outside any package
+        that only tests opened, if the change edits Python code too. Any other ancillary file that
+        was read is code.
         """
         holding_tests = set()
         for node_id, outcome in run.tests.items():
@@ -70,6 +71,7 @@ class SortedFiles:
         openers = [source for source, _ in run.opened_from(path)]
         if not openers or not all(change.layout.is_test_file(opener) for opener in openers):
             return False
+        # With no Python in the change, such a file may itself be the fix.
         changes_python = any(is_python(other) for other in self.code)
         return changes_python and not is_in_a_package(path, change.today)
 
@@ -126,7 +128,11 @@ def pieces_of(
 def _only_serves_new_code(
     piece: Piece, additions: list[Piece], change: ProposedChange, run: PytestResults
 ) -> bool:
-    """Whether a piece is an import of new code, or a new data file that only new code opens."""
+    """Whether a piece only supports new code, and so stays in with it when the fix is taken out.
+
+    That is an added import that passes a new name on to other modules, or a new data file that only
+    new code opens.
+    """
     if piece.is_import:
         is_of_new_code = any(piece.fixed_words & addition.added for addition in additions)
         return is_of_new_code and bool(piece.interface)
@@ -144,16 +150,19 @@ def _only_serves_new_code(
 
 
 def _file_pieces(path: str, change: ProposedChange) -> list[Piece]:
-    """Return the pieces of one changed file. One that is not valid Python is a single piece."""
+    """Return the pieces of one changed file.
+
+    An edited Python module is cut up. Any other file, or one that does not parse, is one piece.
+    """
     fixed = change.after.read(path)
     buggy = change.old_content(path)
     if fixed == buggy and path not in change.links:
-        return []  # its name or its mode has changed
+        return []  # only its name or its mode has changed
     obstacle = _obstacle(path, change)
     if obstacle:
         return [Piece("fix", path, obstacle=obstacle)]
     if fixed is not None and buggy is not None and text_lines(fixed) == text_lines(buggy):
-        return []  # its line ends or its encoding have changed
+        return []  # only its line ends or its encoding have changed
     if is_python(path) and buggy is None:
         return [Piece("new", path, added=frozenset([module_name(path)]))]
     if is_python(path) and fixed is None:
@@ -211,13 +220,16 @@ def as_whole_file(piece: Piece, buggy: bytes | None, change: ProposedChange) -> 
 
 
 def _with_old_helpers_marked(pieces: list[Piece]) -> Iterator[Piece]:
-    """Yield the pieces, with the role `removed` for old helpers, which are in no part."""
+    """Yield the pieces, with the role `removed` for each that `_is_old_helper` picks out.
+
+    Such a piece is then no part of its own, and comes back with the code that used it.
+    """
     for piece in pieces:
         yield replace(piece, role="removed") if _is_old_helper(piece, pieces) else piece
 
 
 def _is_old_helper(piece: Piece, pieces: list[Piece]) -> bool:
-    """Whether it is a class's member that went because another part stopped using it."""
+    """Whether the fix removed this member of a class, and another part stopped using it."""
     is_removed_member = "." in piece.name and bool(piece.removed)
     if not is_removed_member:
         return False

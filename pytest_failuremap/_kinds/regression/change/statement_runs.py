@@ -1,4 +1,4 @@
-"""Cuts the change to one function into its runs of changed statements."""
+"""Cuts the change to one function into its runs: stretches of adjacent changed statements."""
 
 from __future__ import annotations
 

@@ -81,7 +81,10 @@ def _with_lone_classes_whole(
 
 
 def _pairs(fixed: list[Definition], buggy: list[Definition]) -> Iterator[_FixedAndBuggy]:
-    """Pair the definitions of the two sides: those that are identical, and between them by name."""
+    """Yield each definition's fixed version with its buggy one, in the order of the files.
+
+    Definitions with identical text are matched first. Those between them are paired by identity.
+    """
     fixed_texts = [(definition.owner, definition.text) for definition in fixed]
     buggy_texts = [(definition.owner, definition.text) for definition in buggy]
     matcher = SequenceMatcher(None, fixed_texts, buggy_texts, autojunk=False)
@@ -108,8 +111,8 @@ def _pairs_by_name(fixed: list[Definition], buggy: list[Definition]) -> Iterator
 def _partner(fixed: Definition, later: list[Definition], buggy: list[Definition]) -> int | None:
     """Return the position in `buggy` of a definition's other version, or None if it has none.
 
-    Several may share a name, as a property's methods do. Then one of the `later` fixed definitions
-    may have the better claim.
+    Several may share a name, as a property's getter and setter do. Then the most alike is taken,
+    unless one of the `later` fixed definitions resembles that one more.
     """
     namesakes = [index for index, other in enumerate(buggy) if other.identity == fixed.identity]
     if not namesakes:

@@ -20,7 +20,10 @@ from .today import Today
 def same_change(old: Diff, new: Diff, today: Today) -> bool:
     """Whether the new diff is the old one again, or the same bug written against today's code.
 
-    A diff's context may be run in place of today's code. So it must be real code, and not made up.
+    A diff that differs in more than layout must fit today's code, and quote it word for word. That
+    is because its unchanged lines may later be run as old code, so they must not be made up. It
+    must also give the same buggy code as the old diff or, if that no longer fits, remove and add
+    the same lines.
     """
     if _without_layout(old) == _without_layout(new):
         return True
@@ -104,7 +107,10 @@ def _changed_code(buggy: Variant, today: Today) -> dict[str, str | None]:
 
 
 def _code_of(path: str, content: bytes | None) -> str | None:
-    """Return a file's text, and for valid Python without prose or layout. None for no file."""
+    """Return a file's text for comparing, or None if there is no file.
+
+    Valid Python is spelt without its comments, docstrings and layout.
+    """
     if content is None:
         return None
     text = "".join(text_lines(content))

@@ -51,7 +51,10 @@ def own_files(project: RootedTree, folder: str = "") -> Iterator[str]:
 
 
 def holds_copies(folder_name: str, inside: Collection[str]) -> bool:
-    """Whether a folder is hidden, an environment or build output. `inside` is its listing."""
+    """Whether a folder is not the project's own source: hidden, an environment or build output.
+
+    `inside` is the names of what is in it.
+    """
     if folder_name in _NOT_SOURCE_FOLDERS or folder_name.endswith(".egg-info"):
         return "__init__.py" not in inside  # a package may be called `build`
     return folder_name.startswith(".") or "pyvenv.cfg" in inside or "conda-meta" in inside
@@ -66,7 +69,7 @@ def is_binary(content: bytes | None) -> bool:
 
 
 def split_lines(text: str) -> list[str]:
-    """Split text into lines with their ends. Unlike in `str.splitlines`, a form feed ends none."""
+    """Split text into lines with their ends. Unlike `str.splitlines`, not at a form feed."""
     return io.StringIO(text, newline="\n").readlines()
 
 

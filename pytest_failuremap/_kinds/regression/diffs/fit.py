@@ -120,7 +120,10 @@ def _move_files(files: dict[str, bytes | None], diff: Diff, project: RootedTree)
 
 
 def _keep_what_is_still_used(files: Files, today: Today) -> dict[str, bytes | None]:
-    """Leave in the helpers and imports that the fix added, if other code has come to use them."""
+    """Return the buggy files, but keep each top-level definition that they drop and still use.
+
+    Undoing a fix removes the helpers and imports that it added. Code written since may need them.
+    """
     result = dict(files)
     for path, content in files.items():
         if is_python(path):
@@ -130,9 +133,10 @@ def _keep_what_is_still_used(files: Files, today: Today) -> dict[str, bytes | No
 
 
 def _edits_that_keep_used_names(path: str, buggy_lines: list[str], today: Today) -> list[Edit]:
-    """Return edits toward `buggy_lines` that spare the definitions which those use and lack.
+    """Return edits that turn today's file into `buggy_lines`, but keep definitions still in use.
 
-    There are none if they lack no name.
+    Those are the top-level ones that bind a name which `buggy_lines` would leave undefined. If
+    there is no such name, return no edits: `buggy_lines` will do as they are.
     """
     current_lines = today.file(path).lines
     lost = undefined_names("".join(buggy_lines)) - undefined_names("".join(current_lines))
@@ -150,7 +154,10 @@ def _edits_that_keep_used_names(path: str, buggy_lines: list[str], today: Today)
 
 
 def _with_nothing_to_undo(diff: Diff) -> Stale | AlreadyBuggy:
-    """Return the result for a diff that fitted, and yet changed nothing."""
+    """Return the result for a diff that fitted, and yet changed nothing.
+
+    If it only removes lines, those are gone already, so the bug is back. Otherwise it is stale.
+    """
     if all(hunk.only_removes for hunk in diff.hunks):
         return AlreadyBuggy(f"what the fix added to {', '.join(diff.paths)} is gone")
     return Stale("it changes no code any more")

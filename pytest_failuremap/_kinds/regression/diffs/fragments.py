@@ -108,9 +108,11 @@ def _has_buggy_side(current: Statements, fixed: Statements, buggy: Statements) -
 
 
 def _spans_that_may_hold(hunk: Hunk, path: str, today: Today) -> Iterator[_LineSpan]:
-    """Yield the lines of each definition that may hold the change, with others that the hunk shows.
+    """Yield the stretches of today's code in which to look for a hunk.
 
-    Other files are searched only if `path` has no such definition.
+    Each starts at a definition with the name that the hunk's change is in, or at any definition if
+    the hunk shows no name. It runs on over the later definitions that the hunk shows too. Other
+    files are searched only if `path` has no such definition.
     """
     name = enclosing_name(hunk)
     later_names = _names_defined_after_change(hunk)
@@ -128,13 +130,17 @@ def _spans_that_may_hold(hunk: Hunk, path: str, today: Today) -> Iterator[_LineS
                     end = following.end
             yield _LineSpan(file, definition.start, end)
             if definition.kind != "function":
-                # Such statements are short, so the hunk may show one on each of its lines.
+                # Imports and assignments are short, so the hunk may show one on each of its lines.
                 shown = definitions[index : index + len(hunk.lines)]
                 yield _LineSpan(file, definition.start, shown[-1].end)
 
 
 def _may_hold(definition: Definition, name: str) -> bool:
-    """Whether a definition has this name, or is in one that has, or has a function of it inside."""
+    """Whether a change within the function or class `name` may be in this definition.
+
+    It may if the definition has that name, is in a class of that name, or has an inner function of
+    that name. An empty name rules out nothing.
+    """
     if not name:
         return True
     return name in definition.full_name.split(".") or f"def {name}(" in definition.text

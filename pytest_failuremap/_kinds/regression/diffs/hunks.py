@@ -19,7 +19,8 @@ def place_hunk(hunk: Hunk, path: str, today: Today) -> Placed:
     """Return the edits that make a hunk's change in today's file, or why none do."""
     fixed_at = _find_lines(hunk.fixed, hunk, path, today)
     buggy_at = _find_lines(hunk.buggy, hunk, path, today)
-    # Where both sides are found, one is part of the other, and the longer one tells.
+    # If both sides are found at one place, the shorter is just the start of the longer. Then the
+    # file is taken to have the longer one.
     if fixed_at is not None and (buggy_at != fixed_at or len(hunk.fixed) >= len(hunk.buggy)):
         return list(_line_edits(hunk, fixed_at, path))
     if is_python(path):
@@ -34,13 +35,15 @@ def place_hunk(hunk: Hunk, path: str, today: Today) -> Placed:
 
 
 def _find_lines(side: Sequence[str], hunk: Hunk, path: str, today: Today) -> int | None:
-    """Return where today's file has one side of a hunk, word for word. None if nowhere.
+    """Return the line index at which today's file has `side` word for word. None if nowhere.
 
-    Of several places, it is the nearest to the hunk's own.
+    `side` is the hunk's fixed lines or its buggy ones. Of several places, the nearest to the hunk's
+    own is taken.
     """
     lines = [line.removesuffix("\n") for line in today.file(path).lines]
     wanted = [line.removesuffix("\n").removeprefix(_BYTE_ORDER_MARK) for line in side]
     is_fixed_side = side == hunk.fixed
+    # The side is the whole file. An empty file does not count as having an empty buggy side.
     if wanted == lines and (lines or is_fixed_side):
         return 0
     if not "".join(wanted).strip():
@@ -56,7 +59,7 @@ def _find_lines(side: Sequence[str], hunk: Hunk, path: str, today: Today) -> int
 
 
 def _occurrences(wanted: list[str], lines: list[str]) -> list[int]:
-    """Return each index from which `lines` has the wanted ones, of which there is at least one."""
+    """Return each index at which the `wanted` lines start in `lines`. `wanted` is never empty."""
     starts = []
     for start, line in enumerate(lines):
         if line == wanted[0] and lines[start : start + len(wanted)] == wanted:
@@ -65,7 +68,10 @@ def _occurrences(wanted: list[str], lines: list[str]) -> list[int]:
 
 
 def _within_heading(starts: list[int], hunk: Hunk, path: str, today: Today) -> list[int]:
-    """Keep the lines within the definition that the hunk's heading names, if the file has it."""
+    """Keep those of `starts` that lie in the definition which the hunk's heading names.
+
+    All are kept if the heading names none, or the file does not have it.
+    """
     heading = DEFINES.match(hunk.heading)
     if not heading:
         return starts
@@ -145,7 +151,7 @@ def _with_signature(hunk: Hunk) -> Hunk:
 
 
 def _place_changes(changes: list[ChangedDefinition], path: str, today: Today) -> Placed:
-    """Return the edits that undo all of the changes, or why the first that fails does."""
+    """Return the edits that undo all of the changes, or else the first reason why one cannot be."""
     edits: list[Edit] = []
     for change in changes:
         placed = _already_undone(change, changes, path, today) or place_change(change, path, today)
@@ -158,7 +164,7 @@ def _place_changes(changes: list[ChangedDefinition], path: str, today: Today) ->
 def _already_undone(
     change: ChangedDefinition, changes: list[ChangedDefinition], path: str, today: Today
 ) -> AlreadyBuggy | None:
-    """Report a definition that the fix removed from a class, if it is there again."""
+    """Return AlreadyBuggy if the fix removed a class's member, and today's code has it again."""
     buggy = change.buggy
     if change.fixed or not buggy or not buggy.owner or not buggy.name:
         return None

@@ -15,7 +15,7 @@ class ImportedName:
     """One of the names in an import statement."""
 
     key: str
-    """What stays the same if it comes to be imported from elsewhere: its name or its alias."""
+    """Its alias, or else its name, whatever module it comes from. For a star, `* of MODULE`."""
     bound: str
     """The variable that it binds. For `import os.path` that is `os`, and the key is `os.path`."""
     module: str
@@ -39,7 +39,8 @@ def with_imports_changed(
 ) -> list[str]:
     """Return a file's lines without the imports whose keys are in `drop`, and with those of `add`.
 
-    The new statements go where the first name was dropped, or else below the file's first imports.
+    `add` holds whole statements. They go where the first name was dropped, or else below the file's
+    first imports.
     """
     definitions = outline(lines) or []
     result = list(lines)
@@ -98,7 +99,10 @@ def _with_only(kept: list[ast.alias], definition: Definition) -> list[str]:
 
 
 def _end_of_first_imports(definitions: Sequence[Definition]) -> int:
-    """Return the line below the imports that open a file, among which `__all__` or such may be."""
+    """Return the index of the line below the imports that open a file.
+
+    An assignment such as `__all__ = [...]` may stand among them.
+    """
     position = definitions[0].start if definitions else 0
     for definition in definitions:
         if definition.kind == "import":

@@ -28,9 +28,12 @@ class InterfaceGap:
     added: set[str] = field(default_factory=set)
     """The modules, definitions, attributes and parameters that only the fixed side has."""
     other_signatures: set[str] = field(default_factory=set)
-    """The functions and classes that are called in another way."""
+    """The functions, and the classes, whose parameters or decorators differ between the sides."""
     remade: set[str] = field(default_factory=set)
-    """The classes and variables that are made in another way, and so may offer other things."""
+    """The classes whose header differs, and the variables that are assigned something else.
+
+    They may have other attributes, or take other arguments. A plain literal does not count.
+    """
     new_words: set[str] = field(default_factory=set)
     """The words that only the fixed files have. Any may be a name that is made at run time."""
     files: set[str] = field(default_factory=set)
@@ -39,7 +42,10 @@ class InterfaceGap:
     reordered: set[str] = field(default_factory=set)
     """The functions that take a parameter in another position."""
     lacks_a_special_method: bool = False
-    """Whether the fix added a method such as `__len__`, or may have by a new class header."""
+    """Whether the buggy side may lack a method such as `__len__`.
+
+    Either the fix added one, or it changed a class's bases or decorators, which can supply them.
+    """
 
     @property
     def names(self) -> set[str]:
@@ -66,6 +72,7 @@ class InterfaceGap:
             self.remade |= {name for name in fixed.binds if not is_special(name)}
 
     def _add_function(self, change: ChangedDefinition) -> None:
+        """Record a function whose signature differs. A constructor goes by its class's name."""
         definition = change.definition
         if change.fixed and change.buggy and _has_moved_a_parameter(change.fixed, change.buggy):
             self.reordered.add(definition.full_name)
@@ -97,7 +104,10 @@ def interface_gap(fixed: RootedTree, buggy_files: Files) -> InterfaceGap:
 
 
 def is_special(name: str) -> bool:
-    """Whether Python itself looks the name up, as it does `__hash__`. No test needs to know it."""
+    """Whether it is a name such as `__hash__`, which Python uses without a caller spelling it.
+
+    `__init__` and `__new__` do not count.
+    """
     return name.startswith("__") and name.endswith("__") and name not in _CONSTRUCTORS
 
 

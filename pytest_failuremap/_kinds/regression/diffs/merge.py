@@ -3,7 +3,8 @@
 It works by logical lines, and by tokens where both sides changed the same lines. Comments,
 docstrings, annotations and layout play no part in the comparison, and today's are kept.
 
-Both `to_buggy` and `to_today` are edits of the fixed code, so their `start:end` can be compared.
+`to_buggy` is the edits that lead from the fixed code to the buggy code, and `to_today` those that
+lead from it to today's. Both count positions in the fixed code, so they can be compared.
 """
 
 from __future__ import annotations
@@ -67,7 +68,8 @@ def merge(fixed: Statements, buggy: Statements, today: Statements) -> list[State
         merged += lines
         done = in_today.stop
     merged += today[done:]
-    # If the bug is back amid later edits, the lines that it adds could be added a second time.
+    # Refuse a result that is further from the buggy code than today's is. That happens if today's
+    # code already has the bug, amid later edits, and the merge has added its lines a second time.
     return merged if _distance(merged, buggy) <= _distance(today, buggy) else None
 
 
@@ -114,7 +116,10 @@ def _shifted(statements: Statements, shift: int) -> list[Statement]:
 
 
 def _regions(to_buggy: list[Replacement], to_today: list[Replacement]) -> Iterator[_MergeRegion]:
-    """Yield a region for each edit of the bug. Those that clash with one edit of today share it."""
+    """Yield a region for each of the bug's edits, with those of today's edits that overlap it.
+
+    Edits of the bug that overlap the same edit of today's share one region.
+    """
     region = _MergeRegion()
     for edit in to_buggy:
         clashes = [other for other in to_today if _clash(edit, other)]
@@ -137,7 +142,10 @@ def _clash(one: Replacement, other: Replacement) -> bool:
 
 
 def _span_after(edits: list[Replacement], span: slice, inside: list[Replacement]) -> slice:
-    """Return where a span of the fixed side lies after `edits`. `inside` are those within it."""
+    """Return where a span of the fixed side lies once `edits` are made.
+
+    Edits above the span move it. `inside` are the edits within it, which change its length.
+    """
     above = [edit for edit in edits if edit.end <= span.start and edit not in inside]
     offset = _growth(above)
     return slice(span.start + offset, span.stop + offset + _growth(inside))
@@ -151,7 +159,10 @@ def _growth(edits: list[Replacement]) -> int:
 def _replace_lines(
     fixed: Statements, buggy: Statements, today: Statements, *, annotations: bool
 ) -> list[Statement] | None:
-    """Put the buggy lines in place of today's. None unless those do what the fixed ones did."""
+    """Return the buggy lines, to replace today's in a region where no edit of today's clashes.
+
+    None if today's lines are not the fixed ones after all, as when their nesting has changed.
+    """
     if shape(fixed, annotations=annotations) != shape(today, annotations=annotations):
         return None
     if any(then.code != now.code for then, now in zip(fixed, today, strict=True)):
@@ -164,9 +175,9 @@ def _replace_lines(
 
 
 def _with_prose_of(today: Statements, merged: Statements) -> list[Statement]:
-    """Drop the prose above each merged line, and put that above today's first line back.
+    """Return the merged lines without the comments above them, but with those above `today[0]`.
 
-    That may be the function's docstring, which must stay there.
+    What is above that line may be the function's docstring, which must stay there.
     """
     result = [replace(statement, before="") for statement in merged]
     if today and result:
@@ -177,7 +188,10 @@ def _with_prose_of(today: Statements, merged: Statements) -> list[Statement]:
 def _merge_tokens(
     fixed: Statements, buggy: Statements, today: Statements
 ) -> list[Statement] | None:
-    """Merge lines that both sides changed, token by token. None if they changed the same tokens."""
+    """Merge lines that both sides changed, token by token.
+
+    None if both changed the same tokens, or today's lines have too little in common with the fixed.
+    """
     if likeness(fixed, today) < _LEAST_LIKENESS:
         return None
     buggy_tokens = _as_tokens(buggy)

@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 DOCSTRING_LEFT_OUT = ' """..."""'
-"""Ends the heading of a hunk that has all of a function from the last line of its docstring on."""
+"""Ends a hunk's heading, to say that the hunk skips a function's signature and long docstring.
+
+The heading is then that signature. The hunk has the docstring's last line, and all of the body.
+"""
 
 
 @dataclass(frozen=True)

@@ -97,9 +97,11 @@ def unmerged_hunks(diff: Diff, today: Today) -> Diff:
 
 
 def old_fixed_side(diff: Diff, stored: Sequence[OldDefinition], today: Today) -> Variant | Stale:
-    """Return today's code with the diff's fixed definitions in it, and the stored old ones.
+    """Return the changes that put old code into today's files, so that the diff merges again.
 
-    It is stale if one of them has no place there.
+    The old code is `stored`, and the fixed version of each definition that the diff holds whole.
+    Where both have a function, the stored one is used. Old imports that a file then lacks are
+    added. Return Stale if the file or class in which a definition belongs is gone.
     """
     stored_functions = {old.key for old in stored if old.definition.kind == "function"}
     of_diff = [old for old in own_definitions(diff) if old.key not in stored_functions]
@@ -136,7 +138,7 @@ def _edits_for_definitions(
             end = len(today.file(old.path).lines)
             edit = Edit(old.path, end, end, f"\n{definition.text}")
         elif definition.kind == "class" and old not in of_diff:
-            continue  # a stored header only says whose the methods are
+            continue  # a stored header only says which class the methods below it are in
         else:
             edit = _in_place_of_todays(old, today)
         if edit is None:
@@ -154,7 +156,7 @@ def _repeats(edit: Edit, earlier: Edit) -> bool:
 
 
 def _gone_classes(stored: Sequence[OldDefinition], today: Today) -> set[tuple[str, str]]:
-    """Return the path and name of each stored class that is gone from a file that is not.
+    """Return the path and name of each stored class that is gone, though its file still exists.
 
     Such a class comes back with all that is stored of it, at the end of the file.
     """
@@ -174,6 +176,7 @@ def _in_place_of_todays(old: OldDefinition, today: Today) -> Edit | None:
     path, current = found
     definition = old.definition
     end = current.end
+    # A class is usually just its header. If this one has its body too, replace today's body.
     holds_its_members = definition.end >= (definition.node.end_lineno or 0)
     if definition.kind == "class" and holds_its_members:
         end = whole(current, today.file(path).lines).end
@@ -203,7 +206,7 @@ def todays_version(old: OldDefinition, today: Today) -> DefinitionInFile | None:
     """
     namesakes = _namesakes(old, old.path, today)
     if namesakes:
-        return namesakes[-1]  # those before it are overloads
+        return namesakes[-1]  # the last is the one in force, as after `@overload`s
     found = find_definition(old.definition, old.path, today)
     if found or not old.definition.name:
         return found

@@ -29,7 +29,7 @@ class DefinitionIdentity(NamedTuple):
 
     owner: str
     category: str
-    """Its kind. A function and an assignment are both `name`, so one may become the other."""
+    """Its `kind`, but `"name"` for both a function and an assignment, which can then be paired."""
     label: str
     """Its name. For a `from` import the module, and for other statements the names they bind."""
 
@@ -110,7 +110,10 @@ def top_level_names(definitions: Iterable[Definition]) -> set[str]:
 
 
 def outline(lines: Sequence[str]) -> list[Definition] | None:
-    """Return a file's definitions in order, without docstrings. None if it does not parse."""
+    """Return a file's definitions in order. None if it does not parse.
+
+    The docstring of the module or of a class is not a definition.
+    """
     definitions = _outline_of("".join(lines))
     return None if definitions is None else list(definitions)
 

@@ -41,7 +41,8 @@ def place_change(change: ChangedDefinition, path: str, today: Today) -> Placed:
     found = find_definition(change.fixed, path, today)
     if found is None:
         if change.buggy is None:
-            return []
+            return []  # the fix added it, and it is gone already
+        # The fix edited an import that is gone today. The buggy code may still need its own.
         if change.fixed.kind == "import":
             return _restore(change, path, today)
         return Stale(f"{_described(change.fixed, path)} is gone")
@@ -84,7 +85,10 @@ def _find_in_same_file(wanted: Definition, path: str, today: Today) -> Definitio
 
 
 def _find_moved(wanted: Definition, path: str, today: Today) -> DefinitionInFile | None:
-    """Find a namesake anywhere in the project: the most alike, then the nearest to `path`."""
+    """Find where a definition has moved to: a similar one of its name, in any Python file.
+
+    Of several, take the most alike, then the one whose path has most in common with `path`.
+    """
     candidates = []
     for other_path in today.files_that_mention(wanted.name):
         for other in today.definitions(other_path):
@@ -105,7 +109,8 @@ def _may_be_the_same(wanted: Definition, namesake: Definition, path: str, today:
         return _are_alike(wanted, namesake)
     if not wanted.owner or not namesake.owner:
         return False
-    # A method may be in a class with a new name, but not in a sibling of its old class.
+    # Both are members, of different classes. The class may have been renamed, but not if the file
+    # still has a class of the old name.
     if any(other.full_name == wanted.owner for other in today.definitions(path)):
         return False
     return namesake.does_the_same_as(wanted, annotations=False)
@@ -270,7 +275,10 @@ def _restore(change: ChangedDefinition, path: str, today: Today) -> Placed:
 def _line_below_neighbour(
     above: Definition | None, buggy: Definition, path: str, today: Today
 ) -> int | None:
-    """Return where `buggy` goes to follow `above` again. None if the file no longer has that."""
+    """Return the line at which to insert `buggy`, so that it follows `above` as it once did.
+
+    None if there is no `above`, or today's file does not have it.
+    """
     if above is None:
         return None
     found = find_definition(above, path, today)
@@ -282,7 +290,7 @@ def _line_below_neighbour(
     if neighbour.kind == "class" and neighbour.full_name == buggy.owner:
         # It was the first member of this class.
         return siblings[0].start if siblings else whole(neighbour, lines).end
-    # The neighbour may be the last member of a class that comes before.
+    # The neighbour may be inside a class that comes before. Then `buggy` goes below that class.
     for sibling in reversed(siblings):
         if sibling.start <= neighbour.start:
             return whole(sibling, lines).end
@@ -292,7 +300,11 @@ def _line_below_neighbour(
 def _line_without_neighbour(
     above: Definition | None, buggy: Definition, path: str, today: Today
 ) -> int:
-    """Return where `buggy` goes otherwise: with the imports, or first or last in its scope."""
+    """Return the line at which to insert `buggy` when `_line_below_neighbour` finds none.
+
+    An import, or what opened the file, goes below the imports. Anything else goes first in its
+    module or class if nothing was above it, and otherwise last.
+    """
     lines = today.file(path).lines
     siblings = today.members(path, buggy.owner)
     if not siblings:

@@ -18,7 +18,7 @@ from pytest_failuremap._source.parsing import parse_or_none
 from .syntax import canonical
 
 # One token, after the spaces and comments before it. A line break is a token. A string in triple
-# quotes may run to the end of the text, and there the token is empty.
+# quotes may be left open, and then runs to the end. At the end of the text, the token is empty.
 _TOKEN = re.compile(
     r"""(?P<gap>(?:[ \t\f]|\\\n|\#[^\n]*)*)
         (?P<text>(?P<string>[A-Za-z]{0,2}(?:
@@ -98,7 +98,10 @@ class Passage:
 
 
 def read_passage(text: str) -> Passage:
-    """Cut source into statements. A docstring is none: it is kept with the comments."""
+    """Cut source into statements.
+
+    A docstring is not one. Like a comment, it goes into the next statement's `before`, or the tail.
+    """
     if not text.endswith("\n"):
         text += "\n"
     statements: list[Statement] = []
@@ -131,7 +134,7 @@ class _LogicalLine(NamedTuple):
 
 
 def _logical_lines(scanned: list[_Scanned]) -> Iterator[_LogicalLine]:
-    """Group tokens into lines. A line break within brackets ends none."""
+    """Group tokens into logical lines. A line break within brackets does not end one."""
     depth = _open_brackets_at_start(scanned)
     tokens: list[Token] = []
     gap = ""
@@ -224,9 +227,9 @@ def token_keys(statements: Iterable[Statement]) -> list[str]:
 
 
 def shape(statements: Sequence[Statement], *, annotations: bool = False) -> list[tuple[int, str]]:
-    """Reduce statements to a value that is equal for the same code, wherever it stands.
+    """Reduce statements to a value that is equal for the same code, however far it is indented.
 
-    It has each one's level below the first, and its key.
+    For each statement it has the indentation level, relative to the first one's, and the key.
     """
     lines = []
     for statement in statements:

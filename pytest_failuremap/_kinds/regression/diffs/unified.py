@@ -174,7 +174,8 @@ class _Parser:
             raise self._error("a hunk starts with a line such as `@@ -4,3 +4,2 @@`")
         fixed_left = int(header["fixed_size"] or 1)
         buggy_left = int(header["buggy_size"] or 1)
-        # An empty side names the line before it, and any other side its own first line.
+        # The `@@` line numbers the hunk's first line, from 1. If the fixed side is empty, it
+        # numbers the line before the hunk instead.
         lines_before = int(header["line"])
         if fixed_left:
             lines_before = max(lines_before - 1, 0)
@@ -238,7 +239,8 @@ class _Parser:
 def _have_prefixes(names: list[str]) -> bool:
     """Whether the names start with git's prefixes, such as `a/` and `b/`.
 
-    Each side has a prefix of its own. One that both have is a folder, as with diff.noprefix.
+    git gives the two sides different prefixes. So if both names start with `a/`, that is a real
+    folder, in a diff made with diff.noprefix.
     """
     starts = [name.removeprefix('"')[:2] for name in names]
     are_distinct = len(set(starts)) == len(starts)

@@ -167,8 +167,12 @@ def _signature(node: ast.FunctionDef | ast.AsyncFunctionDef, full_name: str) -> 
 def _with_context(
     change: Replacement, lines: Sequence[str], definitions: list[Definition] | None
 ) -> _ShownLines:
-    """Choose the lines to show for a change: the definitions that it touches, or else a few."""
-    # At least one, as git takes a hunk with no context on one side to be at that end of the file.
+    """Choose the lines to show for a change: the definitions that it touches or adjoins, whole.
+
+    `definitions` is None for a file that is not valid Python. That gets a few lines on each side.
+    """
+    # At least one line of context: git applies a hunk with none above it only at the start of the
+    # file, and one with none below it only at the end.
     context = _CONTEXT_LINES if definitions is None else 1
     start = max(change.start - context, 0)
     end = min(change.end + context, len(lines))

@@ -1,4 +1,7 @@
-"""Writes a renewal into the contract's file, and touches no other text there."""
+"""Writes a renewal into the contract's file.
+
+In YAML no other text is touched. A JSON file is written anew.
+"""
 
 from __future__ import annotations
 
@@ -110,11 +113,12 @@ def _edit_yaml(text: str, contract_id: str, values: Mapping[str, Any]) -> str | 
 
 
 def _with_sorted_tests(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Sort a contract's tests for comparing, since `_with_items` adds new ones at the end."""
     return {**data, "tests": sorted(data["tests"])}
 
 
 def _with_items(text: str, key: str, old: Sequence[str], new: Sequence[str]) -> str:
-    """Add and remove single items of a list, so that the comments beside the others stay."""
+    """Edit the YAML list under `key` from `old` to `new`, item by item, so that comments stay."""
     for item in new:
         if item not in old:
             text = append_entry(text, key, [scalar(item)], is_list=True)

@@ -46,15 +46,16 @@ class ContractHistory:
         self._first_trials: dict[str, Trial] = {}
 
     def may_fail_so(self, bug: KnownBug) -> Doubt:
-        """Return the rule for how a diff may fail once it is renewed.
+        """Return the doubt that decides which failures count as catches while a diff is renewed.
 
-        Any failure is accepted but a misfit, which may only mean that old code no longer fits. That
-        is accepted if the contract records it, or the diff failed so when the contract was new.
+        Any failure counts but a misfit, which may only mean that old code no longer fits. A misfit
+        counts if the contract records it, or the diff failed so at the commit that added the
+        contract.
         """
 
         def doubt(node_id: str, failure: Failure) -> str | None:
             if not later_code(bug.fails_with, bug.missed_names)(node_id, failure):
-                return None
+                return None  # no doubt, so the slow trial at the first commit is not needed
             return later_code_as_in(self._trial_at_first(bug))(node_id, failure)
 
         return doubt
@@ -64,9 +65,9 @@ class ContractHistory:
         return closing(CommitFiles(self._top, commit, self._root))
 
     def states_of(self, paths: Sequence[str]) -> list[str]:
-        """List the last commit of each state that these files have been in, the newest first.
+        """List one commit for each version that these files have had, the newest first.
 
-        Those are `HEAD`, and the parents of each commit that changed one of them.
+        Each is the last to have that version: `HEAD`, or a parent of a commit that changed a file.
         """
         literal = [f":(literal){path}" for path in paths]
         options = ("--full-history", "--no-show-signature", "--format=%P")
@@ -125,7 +126,7 @@ class ContractHistory:
             then = trials.at(
                 variant_at(self._root, first.commit, files, trials.today.project), Caps()
             )
-            # A misspelt name may be the bug, so it does not make the diff stale here.
+            # With `NameError`, a diff that leaves a name undefined still fits. That may be the bug.
             bare = replace(bug, old_code={}, fails_with=("NameError",))
             passing = then.prover.with_fix(first.tests)
             return then.try_bug(bare, first.tests, passing, expected=no_doubt).trial

@@ -30,11 +30,11 @@ from .contract_history import ContractHistory
 from .surroundings import Surroundings
 
 _MOST_STATES = 1000
-"""How many earlier states of the diff's files are looked at."""
+"""How many earlier states (versions) of the diff's files are looked at."""
 _FURTHER_BACK = (1, 4, 16)
-"""The states that are tried after the last into which the diff merges, by distance from it."""
+"""After the newest state into which the diff merges, those this many states older are tried."""
 _MOST_TRIED_ALONE = 6
-"""How many of the nearest functions are each tried as the only old code."""
+"""How many functions, those fewest calls from the diff, are each tried as the only old code."""
 
 
 class CaughtBug(NamedTuple):
@@ -71,6 +71,7 @@ class OldCodeSearch:
     def _find_in_commit(
         self, commit: str, files: CommitFiles, tests: Sequence[str], nearby: Sequence[str]
     ) -> CaughtBug | None:
+        """Seek old code in one commit for `tests`, or else for `nearby` ones that catch in it."""
         then = self._trials.at(self._code_at(commit, files), Caps())
         if tests:
             caught = self._least_old_code(then, Today(files), tests)
@@ -82,7 +83,10 @@ class OldCodeSearch:
         return self._least_old_code(then, Today(files), others)
 
     def _commits(self) -> Iterator[str]:
-        """Yield commits into which the diff merges: the last, and then ones further back."""
+        """Yield the commits to take old code from, each of which the diff merges into.
+
+        First comes the newest, then a few older ones, and last the one that added the contract.
+        """
         paths = list(self._bug.diff.paths)
         fixed = self._trials.old_fixed_side(self._bug)
         if isinstance(fixed, Variant):
@@ -90,7 +94,7 @@ class OldCodeSearch:
         states = self._history.states_of(paths)[:_MOST_STATES]
         states = list(dropwhile(lambda commit: not self._merges_at(commit), states))
         yield from states[:1]
-        # A second guard may have been there for some time before the first one went.
+        # The newest may already have had other code that prevents the bug, and so hides it.
         for distance in _FURTHER_BACK:
             if distance < len(states) and self._merges_at(states[distance]):
                 yield states[distance]
@@ -99,6 +103,7 @@ class OldCodeSearch:
             yield first.commit
 
     def _merges_at(self, commit: str) -> bool:
+        """Whether the diff fits a commit's code."""
         with self._history.files_at(commit) as files:
             # Most commits leave the diff's functions alone, and to parse each would be slow.
             key = _functions_of(self._bug.diff, files)
@@ -215,10 +220,13 @@ def _functions_of(diff: Diff, files: CommitFiles) -> str:
 
 
 def _small_subset(count: int, works: Callable[[Sequence[int]], bool]) -> list[int] | None:
-    """Find a subset of `range(count)` that works, with as much dropped as will go. Or None."""
+    """Find a small subset of `range(count)` for which `works` is true. None if none is found.
+
+    It tries no index, then all, then each of the first few alone, and shrinks the first that works.
+    """
     everything = list(range(count))
     starts = [[], everything]
-    # Today's test may not do with all of the old code, and yet with one of the nearest functions.
+    # Today's tests may not work with all of the old code, and yet work with one old function.
     starts += [[index] for index in everything[:_MOST_TRIED_ALONE]]
     for start in starts:
         if works(start):
@@ -227,7 +235,7 @@ def _small_subset(count: int, works: Callable[[Sequence[int]], bool]) -> list[in
 
 
 def _shrink(chosen: list[int], works: Callable[[Sequence[int]], bool]) -> list[int]:
-    """Drop each half of a subset that it works without, then each quarter, and so on."""
+    """Shrink a subset: drop each half if the rest still works, then each quarter, and so on."""
     size = len(chosen) // 2
     while chosen and size:
         chunks = [chosen[start : start + size] for start in range(0, len(chosen), size)]

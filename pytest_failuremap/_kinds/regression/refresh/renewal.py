@@ -1,4 +1,7 @@
-"""Works out what one contract must say to hold again. It keeps only what it has seen caught."""
+"""Works out the tests and old code that one contract needs, for its diffs to be caught again.
+
+A change is proposed only after a run has shown that it works.
+"""
 
 from __future__ import annotations
 
@@ -51,7 +54,7 @@ class _RenewedBug(NamedTuple):
 
 
 class ContractRenewal:
-    """Renews one contract. `survey` runs the whole suite, if it comes to that."""
+    """Renews one contract. `survey` runs the whole suite, if other tests have to be found."""
 
     def __init__(self, spec: RegressionSpec, runs: SharedRuns, survey: SuiteSurvey) -> None:
         self._spec = spec
@@ -94,9 +97,10 @@ class ContractRenewal:
         return self._verified(tests, bugs, problems)
 
     def _renew_bug(self, bug: KnownBug, tests: Sequence[str]) -> _RenewedBug:
-        """Look for a way to catch one diff.
+        """Look for a way to catch one diff, trying first what changes the contract least.
 
-        What changes the contract least comes first: the listed tests, old code, then other tests.
+        The order is: the listed tests, those with old code, other tests, and last the tests in the
+        listed tests' files with old code.
         """
         runs = self._runs
         trials = runs.trials
@@ -125,7 +129,11 @@ class ContractRenewal:
     def _other_tests(
         self, bug: KnownBug, nearby: Sequence[str]
     ) -> Iterator[tuple[Sequence[str], PytestResults]]:
-        """Yield today's tests in batches, the likeliest first, each with its passing run."""
+        """Yield today's tests in batches, the likeliest to catch first, each with a run on the fix.
+
+        First come the `nearby` files, then the tests that reach the changed code, and then, if the
+        diff merges, all the rest that pass.
+        """
         done: set[str] = set()
         if nearby:
             passing = self._runs.prover.with_fix(nearby)
@@ -155,7 +163,8 @@ class ContractRenewal:
     ) -> Renewal:
         """Run the contract as it would be stored, and return that renewal.
 
-        Raise CannotTell if it does not hold so. The diffs in `problems` are not expected to.
+        Raise CannotTell if a test then fails, or a diff is not caught. `problems` has, by name, the
+        diffs that are known not to be caught, and those are not tried.
         """
         spec = self._spec
         changes = list(_describe_changes(spec, tests, bugs))

@@ -51,15 +51,16 @@ class Surroundings:
         self._read_diff(bug)
         self._is_gone_by_key: dict[OldDefinitionKey, bool] = {}
         self._paths: list[str] = []
-        """The files of the code that the tests run."""
+        """The files of the code that the tests run. Set by `candidates`."""
 
     def candidates(
         self, called: Collection[tuple[str, str]], named_by_tests: Collection[str]
     ) -> list[OldDefinition]:
-        """Return the callers and helpers that the tests run, and that are different today.
+        """Return the diff's callers and helpers that the tests run, if changed or gone today.
 
-        The nearest to the diff come first. `called` has the path and name of each function that the
-        tests run. A helper that a test names may give the test its expected values, so it is none.
+        Those fewest calls from the diff come first. `called` has the path and name of each function
+        that the tests run. A helper in `named_by_tests` is left out, since a test may get its
+        expected values from it.
         """
         paths = {path for path, _ in called}
         paths.update(function.path for function in self._changed)
@@ -76,7 +77,11 @@ class Surroundings:
         return [function for function in with_helpers if self._is_worth_storing(function)]
 
     def old_code(self, chosen: Sequence[OldDefinition]) -> dict[str, str]:
-        """Return the text to store, by path: these functions, and all they need that is gone."""
+        """Return the text to store as a contract's `old_code`, by path.
+
+        It has the chosen functions, the headers of their classes, and the helpers and imports that
+        they or the diff need and today's code lacks.
+        """
         stored = {function.key: function for function in chosen}
         # A diff that holds only some lines of a function needs the rest of it.
         for function in self._changed:
@@ -114,7 +119,7 @@ class Surroundings:
         return headers
 
     def _gone_helpers_of(self, function: OldDefinition) -> list[OldDefinition]:
-        """Return the gone functions that this one names, and the methods of such classes."""
+        """Return the gone functions that this one names, and the methods of gone classes named."""
         nodes = ast.walk(function.definition.node)
         imported = {node.name for node in nodes if isinstance(node, ast.alias)}
         names = imported | self._global_names(function)
@@ -170,7 +175,10 @@ class Surroundings:
         return undefined_names(source)
 
     def _functions_in(self, paths: Iterable[str]) -> list[OldDefinition]:
-        """Return the commit's functions in these files that could be put back, but no constants."""
+        """Return the commit's functions in these files that could be put back into today's code.
+
+        Those that only return a literal are left out.
+        """
         functions = {}
         for path in paths:
             definitions = self._old.definitions(path)

@@ -36,13 +36,17 @@ class SuiteLayout:
         return self._test_files[path]
 
     def is_test_module(self, path: str) -> bool:
-        """Whether pytest would look for tests in it."""
+        """Whether it is a module of tests: its name matches pytest's `python_files`.
+
+        Outside a test folder it must also define a test, unless there is no such file to read.
+        """
         patterns = [pattern for pattern in self._patterns if _matches(path, pattern)]
         if not patterns or not is_python(path):
             return False
         if self.is_in_test_folder(path):
             return True
-        # Beside the product's modules, `test_utils.py` may be one of them, and `*.py` says nothing.
+        # Outside a test folder, a pattern that matches any module, such as `*.py`, says nothing.
+        # Nor is a name enough: `test_utils.py` may be part of the product.
         if all(fnmatch("module.py", pattern) for pattern in patterns):
             return False
         content = self.project.read(path)

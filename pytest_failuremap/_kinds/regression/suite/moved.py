@@ -13,9 +13,10 @@ from .layout import SuiteLayout
 def follow_test(
     test: str, layout: SuiteLayout, collect: Callable[[Sequence[str]], Iterable[str]]
 ) -> list[str]:
-    """Return the selectors that stand for a test today. Empty if no test has its name.
+    """Return the selectors that stand for a listed test today. Empty if no test has its name.
 
-    An id whose parameters are gone stands for its function. `collect` lists the tests in files.
+    If the test's parameters are gone, as `[a]` may be from `test_x[a]`, its whole function is
+    selected. `collect` takes files, and returns the node ids of their tests.
     """
     function = without_parameters(test)
     path, _, in_file = function.partition("::")
@@ -23,6 +24,7 @@ def follow_test(
     if not in_file:  # the selector is a whole file
         return list(dict.fromkeys(path_of(node_id) for node_id in node_ids))
     functions = list(dict.fromkeys(without_parameters(node_id) for node_id in node_ids))
+    # The function has not moved, so it is the parameters that are gone.
     if function in functions:
         return [function]
     namesakes = _namesakes(in_file, functions)

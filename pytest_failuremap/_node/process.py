@@ -15,7 +15,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-_LARGEST_EXACT_INTEGER = 2**53  # of those that a JavaScript number can hold
+_LARGEST_EXACT_INTEGER = 2**53  # a JavaScript number holds every integer up to this one
 # To find a number that may be larger: turn every digit into 0, and search for a long run of them.
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _MANY_DIGITS = b"0" * len(str(_LARGEST_EXACT_INTEGER))
@@ -45,11 +45,13 @@ class NodeTimeout(Exception):
 
 
 class NodeProcess:
-    """Starts Node, or raises OSError. Close it when you are done.
+    """A running Node, with threads that feed it requests and read its answers.
 
-    Node gets a process group of its own, and ends itself if this process dies. With `in_job` it
-    does neither, and prints to our stderr: an isolation job kills its whole group and keeps the
-    output, even when the job itself has to be killed.
+    Making one starts Node, or raises OSError. Close it when you are done.
+
+    Node gets a process group of its own, and ends itself if this process dies. Pass `in_job` from a
+    child of `_isolation`. Node then does neither, and prints to our stderr, because that child's
+    whole group is killed for it and its output is kept, even after a timeout.
     """
 
     def __init__(
@@ -86,7 +88,7 @@ class NodeProcess:
         line = json.dumps(request).encode() + b"\n"
         if self._is_closed or len(line) > _FITS_AN_EMPTY_PIPE:
             self._requests.put(line)
-        else:  # this cannot block, so it is spared the cost of waking the writing thread
+        else:  # a short write to the empty pipe cannot block, and is quicker than waking the thread
             assert self._process.stdin is not None
             with contextlib.suppress(OSError):
                 os.write(self._process.stdin.fileno(), line)

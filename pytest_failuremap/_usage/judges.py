@@ -13,9 +13,9 @@ from pytest_failuremap._model.document import FieldPath
 
 @dataclass(frozen=True)
 class CodeEdit(Change):
-    """A change to the text around a judge, in its own file.
+    """A change to the digest of a judge, which covers the helpers in its file too.
 
-    It is dropped if the run shows that only the code under test changed there.
+    The gate drops it if the run shows that only the code under test changed there.
     """
 
 

@@ -29,7 +29,8 @@ class JudgingCode:
     """The definitions in the working tree that one contract's judges depend on.
 
     `uses` is what the contract's run reported. `adopted` are definitions that count as a judge's
-    even though the code under test now runs them.
+    even though the code under test now runs them. The gate passes a judge's edited helpers here if
+    the code under test has only just begun to call them.
     """
 
     def __init__(
@@ -51,7 +52,7 @@ class JudgingCode:
         self.module_files = watched.union(by_name.values())
         """The project's modules that were loaded."""
         self.judges = self._named_by("judge") | self._named_by("known-bad")
-        """The functions that the contract names as judges."""
+        """The functions that the contract names as judges or as known-bad code."""
         self.entries = self._named_by("tested")
         """Those that it names as the code under test."""
         self.tested = CodeUnderTest(
@@ -66,7 +67,7 @@ class JudgingCode:
             self._reach("judge", self._is_free_for_judges),
             self._reach("known-bad", self._is_free_for_known_bad),
         ]
-        """What the judges lead to, and what the known-bad code does."""
+        """The definitions that the judges lead to, and those that the known-bad code leads to."""
         self.definitions: set[DefinitionId] = set()
         """All that those reached: the code which the gate compares with the base."""
         for reach in self.reaches:
@@ -87,13 +88,16 @@ class JudgingCode:
 
     @property
     def has_found_its_judges(self) -> bool:
-        """Whether each judge is a definition. One that is made in some other way is not."""
+        """Whether the name of each judge in the terms leads to a definition in the source."""
         reach = NameReach(self.modules)
         return all(reach.add_named(self._file(use), use.name) for use in self._held_in_terms)
 
     @cached_property
     def files_of_judges_alone(self) -> set[Path]:
-        """The modules that a judge uses or a case imports, and the code under test does not."""
+        """The modules that a judge uses or a case imports, and the code under test does not.
+
+        Those in `files_in_terms` are left out.
+        """
         files = {id_.file for id_ in self.definitions} - {SCRIPT}
         for definition in self.modules.outline(SCRIPT).definitions:
             for imported in definition.imports:
@@ -115,9 +119,10 @@ class JudgingCode:
                     yield use
 
     def names_of_unseen_reads(self) -> Iterator[tuple[Path, str]]:
-        """Yield the texts that may name files which were read before the watch, with their modules.
+        """Yield `(module, text)` for each quoted text that may name a file read unseen.
 
-        Each is quoted in a constant that a judge uses, and that is computed on import.
+        If a judge uses `LIMITS = load("limits.json")`, and that module was loaded before the watch
+        began, then only the text `limits.json` tells of the read.
         """
         for id_ in sorted(self.definitions):
             if id_.file in self.modules.watched or not self._calls_on_load(id_):
@@ -172,7 +177,8 @@ class JudgingCode:
         may_have_run = ran | ran_for_either
 
         def is_free_or_idle(id_: DefinitionId) -> bool:
-            # A judge may read a table of the engine's functions, and call none of them.
+            # Also stop at a function that the code under test names and this role never ran: a
+            # judge may read a table of the engine's functions, and call none of them.
             return is_free(id_) or (id_ not in may_have_run and self.tested.names_function(id_))
 
         reach = NameReach(self.modules, free=is_free_or_idle, shared=self.tested.shares_class)
@@ -209,10 +215,11 @@ class JudgingCode:
     def _add_what_runs_unseen(
         self, reach: NameReach, is_free: DefinitionTest, may_have_run: set[DefinitionId]
     ) -> None:
-        """Add what may compute a constant or fill a cache in `reach`, to it and to `may_have_run`.
+        """Add the code that may have run unseen for `reach`, both to it and to `may_have_run`.
 
-        A module loads only once and a cache is filled only once, perhaps before the watch began.
-        So the methods that they call go by their names.
+        That is the code which computes its constants on import, or fills its caches. Each happens
+        only once, perhaps before the watch began. With no calls to go by, a method counts if its
+        name is used.
         """
         constants = [id_ for id_ in reach.reached if self._calls_on_load(id_)]
         cached = [id_ for id_ in reach.reached if self._may_be_cached(id_)]
@@ -250,9 +257,10 @@ class JudgingCode:
         return id_.file != SCRIPT and any(definition.calls_on_load for definition in definitions)
 
     def _is_the_judges_call(self, id_: DefinitionId, reach: NameReach) -> bool:
-        """Whether a function that ran in a judge's role is the judge's own.
+        """Whether a function that ran during a judge's call is the judge's own.
 
-        It is not if only the code under test names it, as with a generator that this returned.
+        It is not if only the code under test names it. For example, the code under test returns a
+        generator, whose body runs as the judge loops over it.
         """
         name = id_.last_name
         if name in reach.words or name.startswith("__") or name in _CALLED_UNNAMED:
@@ -260,9 +268,10 @@ class JudgingCode:
         return not (self.tested.names(id_) or self.tested.mentions(name))
 
     def _constants_of_whole_modules(self, reach: NameReach) -> list[DefinitionId]:
-        """List the constants of the modules whose names may be computed, as with `getattr`.
+        """List the constants of the modules that are used whole, as in `getattr(limits, name)`.
 
-        Those that the code under test names are left out, unless the judge has their names too.
+        Any of them may be read. Those that the code under test names are left out, unless their
+        names occur in the judge's code too.
         """
         files = set(reach.whole_modules)
         for use in self._uses["loading", "load"]:
@@ -278,7 +287,7 @@ class JudgingCode:
         return constants
 
     def _askers(self, use: Use) -> list[DefinitionId]:
-        """List the definitions whose statement made a use while its module was loading."""
+        """List the definitions around the statement that made a use as its module was loading."""
         file = absolute(self._root / use.name)
         around = self.modules.outline(file).around((use.line, use.column))
         return [DefinitionId(file, definition.name) for definition in around]

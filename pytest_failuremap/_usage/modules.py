@@ -92,7 +92,8 @@ class LoadedModules:
     def resolve(self, importer: Path, module: str, chain: Chain) -> Sequence[tuple[Path, Chain]]:
         """Find the files in which to look up a chain of names that starts at an imported module.
 
-        Each comes with what is left of the chain. A module from elsewhere has none.
+        Each comes with what is left of the chain: for `shop` and `cart.LIMIT`, `shop/cart.py` comes
+        with `LIMIT`. A module from outside the project gives no files.
         """
         if needs_node(importer):
             return [(file, chain) for file in self._javascript_files(importer, module, chain)]
@@ -116,7 +117,9 @@ class LoadedModules:
             folder = importer.parents[level - 1]
         elif (importer.parent / "__init__.py").is_file():
             return
-        else:  # a file in no package can import those beside it, under names that others share
+        else:
+            # A file in no package can import those beside it. `_by_name` may not have them, since
+            # another folder's module may have the same name.
             folder = importer.parent
         for file in module_files(folder, dotted):
             if file.is_file():
@@ -132,5 +135,6 @@ class LoadedModules:
             return []
         if module.startswith("node:") or not chain:
             return []
-        # A package of the same workspace, or an alias. Only Node knows, so it goes by the name.
+        # A package of the same workspace, or an alias. Only Node can resolve those, so the chain
+        # is looked up in every other JavaScript module that was loaded.
         return [file for file in sorted(self.watched) if needs_node(file) and file != importer]

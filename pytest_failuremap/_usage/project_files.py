@@ -41,7 +41,11 @@ class ProjectUses:
         self._own_paths: dict[str, str | None] = {}
 
     def add_modules(self, modules: Mapping[str, str], origins: OriginCheck) -> None:
-        """Take the file of each loaded module, by name. Do so before adding what they used."""
+        """Add a use for each new module, given the file of each loaded one by name.
+
+        This also learns which are installed copies of the project's files. Call it before `add`,
+        which needs that to keep what they used.
+        """
         new = {}
         for name, file in modules.items() - self._modules:
             if name.partition(".")[0] not in sys.stdlib_module_names:
@@ -54,7 +58,10 @@ class ProjectUses:
         self.add(Use("loading", "module", file, name) for name, file in new.items() if file)
 
     def add(self, uses: Iterable[Use]) -> None:
-        """Take uses whose paths are absolute, and drop those that are not about the project."""
+        """Keep the uses that are about the project's files. Their paths must be absolute.
+
+        A file on a command line is dropped too, if it may be the program under test.
+        """
         for use in uses:
             path = self._own_path(use.path)
             # For a use by a module's top level, `name` is that module's file.
@@ -67,7 +74,11 @@ class ProjectUses:
             self.uses.add(use._replace(path=path, name=name))
 
     def added_to(self, result: Result) -> Result:
-        """Return the result with the uses so far, and with the files that judges read."""
+        """Return the result with the uses so far, and with two lists that are drawn from them.
+
+        `reads` has the files and folders that judges read, and `imports` the modules that they
+        looked for and did not find.
+        """
         if not self.uses:
             return result
         reads = set()
@@ -117,7 +128,10 @@ class ProjectUses:
 
     @cached_property
     def _folders_of_contracts(self) -> list[Path]:
-        """The folders of contracts that hold this one, less the root, which holds everything."""
+        """The folders that are kept for contracts and hold this one, such as `cases/`.
+
+        The project's root is never among them, since it holds the code under test too.
+        """
         folders = [self._folder, *self._context.settings.paths, self._root / "cases"]
         ledger = self._context.ledger_path(self._folder)
         if ledger:
@@ -126,7 +140,10 @@ class ProjectUses:
         return [folder for folder in holding if folder != self._root]
 
     def _is_program(self, path: str) -> bool:
-        """Whether a file on a command line may be the program under test, and not its data."""
+        """Whether a file on a command line may be the program under test, and not its data.
+
+        It may if it is source code or executable, and is not kept with the contracts.
+        """
         file = self._root / path
         if file.parent == self._folder:
             return False

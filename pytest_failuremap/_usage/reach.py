@@ -54,7 +54,7 @@ class NameReach:
         self.stopped_at: set[DefinitionId] = set()
         """What was named but not entered, as it is free or shared."""
         self.words: set[str] = set()
-        """The names and attributes in all that was reached."""
+        """The names, attributes and quoted texts in all that was reached."""
         self.attributes: set[str] = set()
         """The attributes alone."""
         self.users: defaultdict[DefinitionId, set[DefinitionId]] = defaultdict(set)
@@ -79,7 +79,7 @@ class NameReach:
         self._follows_imports = follows_imports
         self._waiting: list[DefinitionId] = []  # reached, but with their names not yet followed
         self._is_finding_named = False
-        """True while `_find_named` runs, which says what that changes."""
+        """True while `_find_named` runs. It changes what `_take` and `_take_provider` do."""
 
     def add(self, ids: Iterable[DefinitionId]) -> None:
         """Reach these definitions, unless they are free, and all that they lead to."""
@@ -98,7 +98,11 @@ class NameReach:
         return targets
 
     def add_constants_of_classes(self, files: Iterable[Path]) -> None:
-        """Reach the constants in these files' classes that have the name of an attribute in use."""
+        """Reach each constant of these files' classes whose name is used as an attribute.
+
+        If reached code reads `board.SIZE`, the type of `board` is unknown, so any class's `SIZE`
+        counts.
+        """
         for file in files:
             for definition in self._modules.outline(file).definitions:
                 name = definition.name

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pytest_failuremap._usage.modules import DefinitionId, LoadedModules
 from pytest_failuremap._usage.reach import NameReach
 
-# These hold data too, so running a function inside one does not free it.
+# Definitions of these sorts hold data too. So `has_run` is false for them, even if the code under
+# test ran a function inside one.
 _NEVER_FREE = ("table", "statement", "class")
 
 
@@ -40,11 +41,15 @@ class CodeUnderTest:
         ran_for_others: Set[DefinitionId],
     ) -> None:
         self._modules = modules
-        # A `step` may call `cleared`. What runs only because of that is still the judge's.
+        # The code under test may call a judge, as a player's `step` may call `cleared`. What runs
+        # only because of that is still the judge's.
         for_judges = self._called_from(ran & judges, ran, barred=set())
         seeds = (ran - for_judges) | entries
         self.ran = self._called_from(seeds, ran, barred=judges)
-        """The functions that it ran, less the judges and what only they lead to."""
+        """The functions that it ran, less the judges and what only they lead to.
+
+        Its `entries` always count, and so do the cached functions that it could have called.
+        """
         self._owners: set[DefinitionId] = set()  # the classes and functions around those
         for id_ in self.ran:
             self._owners.update(id_.owners())
@@ -57,7 +62,7 @@ class CodeUnderTest:
         self.ran |= {id_ for id_ in candidates if self._may_have_hit_cache(id_)}
 
     def has_run(self, id_: DefinitionId) -> bool:
-        """Whether it ran this function, or one that this function makes."""
+        """Whether the code under test ran this function, or one that is defined inside it."""
         definitions = self._modules.definitions(id_)
         if any(definition.sort in _NEVER_FREE for definition in definitions):
             return False
@@ -77,12 +82,16 @@ class CodeUnderTest:
         return word in self._named.words
 
     def shares_class(self, id_: DefinitionId) -> bool:
-        """Whether it runs a method of a class, names the class, or reads a field of its name."""
+        """Whether the code under test uses a class too.
+
+        It does if it runs one of the methods, names the class, or uses an attribute with the name
+        of one of the fields.
+        """
         if id_ in self._owners or self.names(id_):
             return True
         fields: set[str] = set()
         for header in self._modules.definitions(id_):
-            fields |= header.words
+            fields |= header.words  # a bare `x: int` is in the header, and is no member
         for member in self._modules.outline(id_.file).members(id_.name):
             if member.sort in ("field", "default"):
                 fields.add(member.last_name)
@@ -126,7 +135,8 @@ class CodeUnderTest:
     ) -> set[DefinitionId]:
         """Return the seeds, and the functions of `ran` that they lead to without passing `barred`.
 
-        Code leads to what it names, to a method whose name it has, and to the functions inside it.
+        Code leads to the definitions that it names, to any method whose name occurs in it, and to
+        the functions that are defined inside it.
         """
         reach = NameReach(self._modules, free=barred.__contains__)
         reach.add(seeds)

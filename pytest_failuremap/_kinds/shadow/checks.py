@@ -35,7 +35,10 @@ class ShadowChecks:
         self._writer = FailureWriter(plays)
 
     def played(self, source: MoveSource) -> Result:
-        """Judge a scenario, game or trace. Only these carry a tally, so no move counts twice."""
+        """Pass if the sides agreed throughout a scenario, game or trace. A known bug xfails it.
+
+        The result carries a tally of the moves. No other check's does, so no move counts twice.
+        """
         record = self._plays.record_of(source)
         _ = self._writer.formatter  # a misspelt `show` should not wait for a failure to be seen
         if record.failure:
@@ -147,7 +150,10 @@ class ShadowChecks:
         return result
 
     def _without_failure(self, record: PlayRecord) -> Result:
-        """Judge a scenario, game or trace that met no fault, unless it was a known bug."""
+        """Judge a scenario, game or trace whose only faults, if any, were known bugs.
+
+        It xfails for a known bug, fails if it had nothing to compare, and otherwise passes.
+        """
         if record.known_bugs:
             name, occurrence = next(iter(record.known_bugs.items()))
             message = f"known bug {name}: {self._spec.known_bugs[name].reason}"
@@ -215,7 +221,8 @@ class ShadowChecks:
         )
         if hidden:
             return hidden
-        # A move may have no effect of its own, but a hatch may not live on such moves alone.
+        # A hatch may excuse a move on which the real shadow did nothing. That counts against it
+        # unless, on some other move, it was seen not to excuse a shadow that does nothing.
         if any(hatch in record.hatches_that_see_no_op for record in self._plays):
             return None
         return first_occurrence(
@@ -223,7 +230,10 @@ class ShadowChecks:
         )
 
     def _absent_field(self) -> Result | None:
-        """Fail for a field that never led to a value, as one into an always empty list."""
+        """Return a failure for a path of `fields` that never led to a value. None if all did.
+
+        `hand.*.suit` is such a path if `hand` was empty on every compared move.
+        """
         for field in compared_paths(self._spec, self._spec.fields):
             if not any(field in record.fields_found for record in self._plays):
                 message = f"the field {field.text} exists on neither side, on any compared move"

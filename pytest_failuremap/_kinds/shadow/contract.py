@@ -65,6 +65,7 @@ class ShadowContract(NamesJudges):
             yield Check("must-catch", label, partial(judge.must_catch, label))
 
     def prepare(self, checks: Sequence[Check]) -> None:
+        """Note which checks will run, so that no failure refers to a game that is not shown."""
         self.plays.due = {(check.group, check.label) for check in checks}
 
     def close(self) -> None:

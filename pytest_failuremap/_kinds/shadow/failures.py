@@ -1,4 +1,4 @@
-"""Writes a fault as a failed result: the move that really failed, and a short way to it."""
+"""Turns a fault into a failed result, which shows the move and a short way to reach it."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class FailureWriter:
         return _failed(failure.fault, rows)
 
     def of_occurrence(self, occurrence: Occurrence) -> Result:
-        """Write the result of a check, such as an invariant, whose own code met a fault."""
+        """Write a failed result for one fault, such as a broken invariant or a hatch's error."""
         assert occurrence.fault is not None
         return _failed(occurrence.fault, self._full_rows(occurrence))
 
@@ -113,7 +113,11 @@ class FailureWriter:
     def _first_of_each_other_kind(
         self, further: list[Occurrence], record: PlayRecord, earlier: list[PlayRecord]
     ) -> list[Occurrence]:
-        """Pick the first fault of each kind of move of which no fault has been told yet."""
+        """Pick the faults of `further` to tell in full: the first for each new kind of move.
+
+        A move's kind is what `kind_of` calls it. It is new unless the record's first fault, or a
+        fault of an earlier record, was on a move of that kind.
+        """
         assert record.failure is not None
         told = {"", record.failure.step.kind}  # without `kind_of`, each kind is ""
         for other in earlier:

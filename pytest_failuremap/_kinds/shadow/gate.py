@@ -85,7 +85,8 @@ def _address_changes(what: str, before: list[Address], after: list[Address]) -> 
 def _function_changes(what: str, before: Terms | None, after: Terms | None) -> Iterator[Change]:
     """Compare the terms of one function. None means that the contract does not name one.
 
-    A judge's terms are its `name` and digests of its `code`. Code under test is only `located`.
+    A judge's terms are `{name, code}`, where `code` holds digests. Those of code under test are
+    `{located}`, which says only where it is.
     """
     if before == after:
         return
@@ -108,11 +109,12 @@ def _code_edits(what: str, old: Terms, new: Terms) -> Iterator[Change]:
     differing = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
     definitions = sorted(differing - {SET_UP})
     last_word = what.split()[-1]
-    if definitions == [last_word]:  # naming it a second time would add nothing
+    if definitions == [last_word]:  # only the function that `what` ends with, so it is named once
         yield CodeEdit(f"the code of {what} changed")
     elif definitions:
         yield CodeEdit(f"the code of {what} changed: {', '.join(definitions)}")
-    elif differing:  # the same words for all the code in the module, so the gate says them once
+    elif differing:
+        # `what` is left out, so that all of a module's judges give one text, which is shown once.
         yield CodeEdit(f"{SET_UP} changed: a statement that runs on import could alter what judges")
 
 

@@ -86,7 +86,8 @@ class Replay:
     def _show_steps(self, title: str, steps: Iterable[Step], *, to_the_end: bool = False) -> bool:
         """Write each step up to the first that fails, and return whether none had a fault.
 
-        `to_the_end` goes on after a failure. It is for a list of moves, whose own fault comes last.
+        A known bug counts as a fault, but does not stop the writing. With `to_the_end` nothing
+        does: a shrunk or listed game may meet other faults before the one that it is to show.
         """
         held = True
         self._write(one_line(f"{self._plays.spec.document.data['id']}: {title}"))

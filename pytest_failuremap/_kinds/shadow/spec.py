@@ -17,7 +17,7 @@ from .states.paths import Pattern, parse_pattern
 NO_OP = "no-op"
 """The label of the built-in `must-catch` check, whose wrong shadow does nothing."""
 
-# Engines are replayed from the start for each attempt, so they need more moves for as many.
+# The default of `shrink`. Engines get more, as each try at a shorter game starts them anew.
 _SHRINK_MOVES = {"functions": 600, "engines": 3_000}
 
 

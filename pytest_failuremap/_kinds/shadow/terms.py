@@ -28,7 +28,7 @@ def terms_of(spec: ShadowSpec, context: Context) -> dict[str, Any]:
 
 
 def judge_sites(spec: ShadowSpec, context: Context) -> dict[FieldPath, FunctionSite]:
-    """Find where each function is defined that the terms hold by its code."""
+    """Find where each judge is defined, by the field of the contract that names it."""
     code = _CodeTerms(spec, context)
     _terms(spec, context, code)  # which fills in `code.judges`
     return code.judges
@@ -62,7 +62,7 @@ def _terms(spec: ShadowSpec, context: Context, code: _CodeTerms) -> dict[str, An
 
 
 class _CodeTerms:
-    """Describes code under test by where it lives, and the code that judges it by its syntax."""
+    """Gives the terms of each function: where code under test lives, or a judge's digests."""
 
     def __init__(self, spec: ShadowSpec, context: Context) -> None:
         self.judges: dict[FieldPath, FunctionSite] = {}
@@ -102,7 +102,7 @@ class _CodeTerms:
             code = {definition.name: js_fingerprint(definition.file, source, definition.name, free)}
         else:
             code = self._sources.fingerprint(definition, self._under_test)
-        # With the source in hand, it does not matter which file holds it.
+        # With digests the bare name is enough, so the file may move. Without, its place counts.
         return {"name": definition.name if code else str(definition), "code": code}
 
     def digests_by_label(self, names: Mapping[str, NamedCode]) -> dict[str, Any]:
@@ -123,7 +123,7 @@ class _CodeTerms:
         return {"located": self.located(name)}
 
     def has_one_side(self) -> bool:
-        """Whether the shadow is just the canonical side again. Two engines may share an `apply`."""
+        """Whether both sides are one function or, for engines, share both `apply` and `start`."""
         spec = self._spec
         if spec.traces:
             return False

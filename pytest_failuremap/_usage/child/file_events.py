@@ -13,13 +13,18 @@ from pytest_failuremap._usage.child.uses import How
 # The events that start a program, and which of their arguments is its command line.
 _COMMAND_AT = {"subprocess.Popen": 1, "os.posix_spawn": 1, "os.system": 0}
 _LISTINGS = ("os.listdir", "os.scandir")
-_MOST_FOLDERS = 20  # that a relative path may start at, or each `.` or `..` would double them
+# The most folders from which a command's relative paths are tried. With no limit, each `.` or `..`
+# in the command would double their number.
+_MOST_FOLDERS = 20
 
 FILE_EVENTS = frozenset({"open", "sqlite3.connect", *_LISTINGS, *_COMMAND_AT})
 
 
 def files_of_event(event: str, arguments: tuple[Any, ...]) -> Iterator[tuple[How, Any]]:
-    """Yield how each file is used, and its path. A descriptor may stand in for the path."""
+    """Yield how each file is used, and its path. A file that is only written is left out.
+
+    A descriptor may stand in for the path.
+    """
     if event in _COMMAND_AT:
         # What another program opens cannot be seen, so its command line has to tell.
         working_folder = arguments[2] if event == "subprocess.Popen" else None
@@ -50,9 +55,10 @@ def _database_file(name: object) -> object:
 
 
 def _files_in_command(command: Any, working_folder: Any) -> Iterator[str]:
-    """Yield the words of a command that name a file, or nothing, as a deleted file's would.
+    """Yield the paths in a command line that are files, or that do not exist.
 
-    A relative path may start at any folder that came before it, as in `cd data && sort a.csv`.
+    One that does not exist may be a file that was deleted. A relative path may start at any folder
+    that came before it, as in `cd data && sort a.csv`.
     """
     folders = [os.fsdecode(working_folder or "")]
     for word in _words(command):
@@ -65,7 +71,7 @@ def _files_in_command(command: Any, working_folder: Any) -> Iterator[str]:
             except FileNotFoundError:
                 yield path
                 continue
-            except (OSError, ValueError):  # it could be no path
+            except (OSError, ValueError):  # the word cannot be a path, as when it is too long
                 continue
             if S_ISREG(mode):
                 yield path

@@ -13,7 +13,7 @@ from typing import Any
 from pytest_failuremap._usage.child.uses import How
 
 OnMiss = Callable[[How, Any], None]
-"""Takes `open` or `miss`, and the path that was not there."""
+"""Takes `open` for a file or `miss` for a module, and the path that was not there."""
 
 # These may get their answers without `os.stat`, as they do on Windows.
 _QUESTIONS = [
@@ -84,7 +84,7 @@ class _WatchedQuestion:
         answer = self._original(path, *args, **options)
         if not answer:
             with suppress(OSError, ValueError, TypeError):
-                os.stat(path)  # which is watched
+                os.stat(path)  # this is a `_WatchedStat`, which reports the path if it is missing
         return answer
 
 

@@ -26,10 +26,11 @@ class Use(NamedTuple):
     import  a module whose loading was watched
     module  the file of the module `name`
     name    a module in which the contract names the function `name`
-    hold    the same, where the contract's terms hold the function's code too
+    hold    the file of the judge `name`, whose code the contract's terms hold as a digest
     script  nothing; `name` is the source of a case's own code
 
-    For the role `loading`, `name`, `line` and `column` say where the statement is that asked.
+    If a module's top level used a path as it loaded, the role is `loading`. Then `name` is that
+    module's file, and `line` and `column` are those of the statement that was running.
     """
 
     role: Role

@@ -27,11 +27,14 @@ _INTROSPECTION = tuple(
 
 
 class Account:
-    """Takes what is used on behalf of one role, and hands each thing to `report` once."""
+    """Receives the uses that the Watcher sees, and hands each to `report` once.
+
+    All are put down to `role`, unless a subclass decides otherwise in `role_of`.
+    """
 
     def __init__(self, role: Role, report: Callable[[Use], None]) -> None:
         self.settled: set[tuple[str, int]] = set()
-        """The file and first line of each function whose further calls can tell nothing new."""
+        """The file and first line of each function whose further calls the Watcher skips."""
         self._role = role
         self._report = report
         self._reported: set[Use] = set()
@@ -46,7 +49,7 @@ class Account:
             self._report(use)
 
     def add_call(self, frame: FrameType) -> None:
-        """Report the function that a frame runs, and settle it if it ran for this role."""
+        """Report the function that a frame runs. If it ran in our own role, add it to `settled`."""
         code = frame.f_code
         role = self.role_of(frame)
         if role:
@@ -103,7 +106,7 @@ class Watcher:
             threading.setprofile(in_new_threads)
 
     def call(self, account: Account, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Call a function under watch, unless that is so already."""
+        """Call a function under watch. If a watch is on already, that one's account is kept."""
         if self._account:
             return function(*arguments)
         self.start(account)
@@ -130,7 +133,7 @@ class Watcher:
 
     def _on_profile_event(self, frame: FrameType, event: str, _: object) -> None:
         """Report the call of a user's function. This runs for every call, so it leaves early."""
-        if self._importing is not None:  # what a module calls as it loads is done for nobody
+        if self._importing is not None:  # what a module calls as it loads is not reported
             if event == "return" and frame is self._importing:
                 self._importing = None
             return

@@ -63,7 +63,11 @@ def outline_javascript(source: bytes, suffix: str) -> ModuleOutline:
 
 
 def _set_up(definitions: Sequence[SourceDefinition]) -> Iterator[str]:
-    """Spell the statements that act, less those that only fill the module's own tables."""
+    """Yield the spelling of each top-level statement that defines nothing.
+
+    One that alters the module's constants and names no others, as `TABLE.set(key, 1)` does, is left
+    out. It is compared as a provider of `TABLE` instead: see `ModuleOutline.providers`.
+    """
     constants = {definition.name for definition in definitions if definition.sort in CONSTANTS}
     for definition in definitions:
         constants_named = constants.intersection(chain[0] for chain in definition.chains)
@@ -200,6 +204,7 @@ def _of_value(value: Node, name: str, whole: Node) -> Iterator[SourceDefinition]
     elif value.type in ("object", "array"):
         sort = "table"
     definition = _describe(whole, name, sort)
+    # As in `memoize(() => ...)`.
     is_wrapped = value.type == "call_expression" and _holds_function(value)
     yield replace(definition, may_be_cached=is_wrapped, is_alias=chain_of(value) is not None)
     yield from _named_inside(value, f"{name}.")
@@ -245,7 +250,7 @@ def _of_member(node: Node, owner: str) -> Iterator[SourceDefinition]:
 def _named_inside(node: Node, prefix: str) -> Iterator[SourceDefinition]:
     """Yield the named functions anywhere inside a node, with `prefix` before their names.
 
-    Each counts alone. So does a constant of a module that is wrapped in a function.
+    Each is a definition of its own. So is each constant of a module that is wrapped in a function.
     """
     waiting = list(reversed(node.named_children))
     while waiting:
@@ -324,7 +329,7 @@ def _describe_import(imported: ImportBinding, node: Node) -> SourceDefinition:
 
 def _describe_alias(name: str, original: str, node: Node) -> SourceDefinition:
     """Make the definition of a second name for `original`, as an `export` gives."""
-    start = _span(node)[0]  # it holds no code, so no call may be taken to be in it
+    start = _span(node)[0]  # an empty span, so that no call is put down to the alias
     chains = frozenset({(original,)})
     return SourceDefinition(name, "constant", original, (start, start), chains, is_alias=True)
 

@@ -124,9 +124,11 @@ def loads_within(root: Node) -> tuple[ImportBinding, ...]:
 
 
 def altered_by(root: Node) -> set[str]:
-    """Return the outer names whose values code assigns to, or calls on and drops the result.
+    """Return the names from outside a piece of code whose values it may change.
 
-    That is `TABLE` in each of `TABLE[key] = 1`, `TABLE.set(key, 1)` and `fill(TABLE)`.
+    It may if it assigns to one, or makes a call whose result it drops, on one or with one as the
+    first argument. That is `TABLE` in each of `TABLE[key] = 1`, `TABLE.set(key, 1)` and
+    `fill(TABLE)`.
     """
     targets = []
     for node in descendants(root):

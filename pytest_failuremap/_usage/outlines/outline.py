@@ -1,7 +1,7 @@
 """A module as the definitions that the gate compares, in either language.
 
-Waivers are bound to the names and spellings of definitions, so a change to either costs users those
-that are not merged yet.
+Waivers are bound to the names and spellings of definitions. So if we change how either is written,
+users' waivers that are not merged yet stop matching.
 """
 
 from __future__ import annotations
@@ -25,8 +25,13 @@ Chain = tuple[str, ...]
 """A name of the module's and the attributes that follow it, as in `limits.Gap.LEAST`."""
 
 Sort = Literal["function", "class", "constant", "table", "field", "default", "import", "statement"]
-"""A `table` is a constant that is data, even if it holds functions. A `field` is a value in a class
-that an instance replaces, and a `default` one that it may be given in its place."""
+"""What a definition is. The less obvious ones:
+
+table      a constant that is a collection, such as a dict. It is data, even if it holds functions
+field      a value in a class that instances replace: `turn = 0`, if some code sets `self.turn`
+default    an annotated value in a class, such as a dataclass's `size: int = 8`
+statement  a statement that defines no name
+"""
 CONSTANTS = ("constant", "table")
 VALUES = (*CONSTANTS, "field", "default")
 
@@ -83,7 +88,7 @@ class ModuleOutline:
     def __init__(self, definitions: Iterable[SourceDefinition], set_up: Iterable[str] = ()) -> None:
         self.definitions = list(definitions)
         self.set_up = list(set_up)
-        """The spelling of each statement that acts as the module loads."""
+        """The spelling of each statement that may change something as the module loads."""
         self._by_name: dict[str, list[SourceDefinition]] = {}
         self._changers: dict[str, list[str]] = {}  # for a name, the definitions that alter it
         for definition in self.definitions:

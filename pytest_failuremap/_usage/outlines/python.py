@@ -116,7 +116,7 @@ class _ModuleReader:
     def _definitions_inside(self, node: ast.AST, prefix: str) -> Iterator[SourceDefinition]:
         """Yield the functions and classes within a statement, with `prefix` before their names.
 
-        A function that another makes, or that a module defines under an `if`, counts alone.
+        So a nested function, or one under a module's `if`, is a definition of its own.
         """
         for child in ast.iter_child_nodes(node):
             if isinstance(child, DEFINITIONS):

@@ -39,8 +39,8 @@ class Baseline:
         return self.criteria.view_of(self.canonical.after)
 
     def arguments(self, *more: Any) -> tuple[Any, ...]:
-        """Copy `before`, `move`, the canonical state and `more`, to pass to a user's predicate."""
-        # States are copied apart: they may share parts, which a function would change twice.
+        """Return copies of `(before, move, canonical after, *more)`, for a user's predicate."""
+        # Each state is copied alone, or a change to a part that two share would show in both.
         states = [copied(state)[0] for state in (self.canonical.after, *more)]
         return (*copied(self.before, self.move), *states)
 
@@ -58,7 +58,10 @@ class Agreement:
 
 
 def compare(baseline: Baseline, shadow: SideAnswer) -> Agreement:
-    """Judge a shadow's answer. Raises Fault unless it agrees, even if the bug is a known one."""
+    """Say how a shadow's answer agrees with the baseline, or raise Fault if it does not.
+
+    A known bug raises too. The Fault's `known_bugs` then names it.
+    """
     try:
         return _agreement(baseline, shadow)
     except Fault as fault:
@@ -127,7 +130,7 @@ def _what_it_did(side: SideAnswer) -> str:
 
 
 def _refuse_unknown(patterns: Sequence[Pattern], *views: StateView) -> None:
-    """Raise Fault for a path that leads nowhere in any of the views, as a misspelt one does."""
+    """Raise Fault for a path that names a key which none of the views has, as a typo does."""
     for pattern, names in unknown_patterns(patterns, *views):
         remedy = "Correct it. For a key that comes and goes, name its parent."
         for segment in reversed(pattern.segments):
@@ -165,6 +168,7 @@ def _excuse(
             if not differing:
                 return tuple(hatch.name for hatch in hatches)
 
+    # `differing` is now what the last attempt left, which used all the hatches that apply.
     message = f"{shadow.name} diverged from {baseline.canonical.name} on {differing[0]}"
     wrapping_keys = 1 if baseline.criteria.has_engines else 0  # `state` or `result`
     field = differing[0].field(baseline.move, skip=wrapping_keys)
@@ -195,7 +199,7 @@ def _left_over(hatches: Sequence[Hatch], baseline: Baseline, after: Any) -> list
 
 @contextmanager
 def _blaming(hatch: Hatch) -> Iterator[None]:
-    """Mark any Fault that this block raises as the hatch's own."""
+    """Set `hatch` on any Fault that this block raises, so that the hatch's check fails too."""
     try:
         yield
     except Fault as fault:

@@ -44,6 +44,7 @@ class Criteria:
     has_engines: bool
     """Whether what is compared is `{result, state}`, and not a bare state."""
     crosses_as_json: bool
+    """Whether a side is in Node or is a trace, so that states are compared as JSON data."""
 
     def view_of(self, state: Any, patterns: Sequence[Pattern] | None = None) -> StateView:
         """Take a snapshot of the compared fields, or of the places that `patterns` name.
@@ -89,7 +90,7 @@ def load_criteria(spec: ShadowSpec, loader: CodeLoader) -> Criteria:
 
 
 def compared_paths(spec: ShadowSpec, patterns: tuple[Pattern, ...]) -> tuple[Pattern, ...]:
-    """Return a contract's paths as they are followed. For engines they start inside `state`."""
+    """Put `state` before each path if the sides are engines, which give `{result, state}`."""
     if spec.engines:
         return tuple(pattern.inside("state") for pattern in patterns)
     return patterns

@@ -22,7 +22,8 @@ from .compare import Agreement, Baseline, compare, differences_outside
 from .criteria import Criteria, load_criteria
 from .step import NO_MOVES, IdleShadow, Step, failed_step
 
-# Engines that live in their modules may each give such a value, and still be two.
+# A `start` that keeps its state in its module may return a value such as None. Both sides then
+# return the same object, and yet share no engine.
 _NO_ENGINE = (type(None), bool, int, str)
 
 
@@ -36,7 +37,10 @@ class EngineSides:
     """None if the shadow is a recording."""
 
     def with_known_bad(self, apply: UserFunction) -> EngineSides:
-        """Return these sides with another `apply` for the one under test, and no invariants."""
+        """Return these sides with a known-bad `apply`, and no invariants.
+
+        It replaces the shadow's or, if the shadow is a recording, the canonical engine's.
+        """
         criteria = replace(self.criteria, invariants={})
         if self.shadow is None:
             return EngineSides(criteria, replace(self.canonical, apply=apply), None)
@@ -52,6 +56,7 @@ class EngineGame:
         """The canonical engine, which `moves` and `over` are given, and its `{result, state}`."""
         self._shadow_engine = None
         self._shadow_output: Mapping[str, Any] = self.state
+        """The shadow's latest `{result, state}`. A trace starts from the canonical engine's."""
         if sides.shadow:
             self._shadow_engine, self._shadow_output = sides.shadow.begin()
             if self._shadow_engine is self.position and not isinstance(self.position, _NO_ENGINE):
@@ -62,7 +67,7 @@ class EngineGame:
         return self._play_and_judge(move, self._judge_engine)
 
     def follow(self, line: TraceLine) -> Step:
-        """Make a recorded move, and judge it by the record. Raises nothing."""
+        """Make a trace's move, and compare the engine with that line. Raises nothing."""
         step = self._play_and_judge(line.move, partial(self._judge_line, line))
         step.place = line.place
         return step
@@ -119,7 +124,7 @@ def play_moves(sides: EngineSides, moves: Iterable[Any]) -> Iterator[Step]:
 
 
 def play_trace(sides: EngineSides, lines: Iterable[TraceLine]) -> Iterator[Step]:
-    """Play a trace, up to its first fault. A line that cannot be read is one."""
+    """Play a trace up to its first fault. A line that cannot be read counts as a fault."""
     trail = NO_MOVES
     try:
         for step in _play_each(sides, lines, EngineGame.follow):
@@ -160,7 +165,11 @@ def _play_each(
 def _idle_shadow(
     baseline: Baseline, agreement: Agreement, idle: Mapping[str, Any], real: Mapping[str, Any]
 ) -> IdleShadow:
-    """Describe a shadow that skipped this move. `idle` is its output, `real` the real one's."""
+    """Work out what a shadow that skipped this move would give, for the `no-op` check.
+
+    `idle` is the `{result, state}` of such a shadow, and `real` that of the real one. The move can
+    test the hatches only if it needed some, and changed the canonical engine's compared state.
+    """
     if not agreement.hatches:
         return IdleShadow(idle, for_hatches=MISSING, is_like_real=False)
     criteria = baseline.criteria

@@ -41,7 +41,7 @@ class FunctionSides:
 
     def judge(self, baseline: Baseline, shadow: UserFunction) -> Agreement:
         """Have a shadow make the baseline's move. Raises Fault unless it agrees."""
-        # The engine's result is read first, in case the shadow writes to something that it holds.
+        # Snapshot the canonical state now, in case the shadow writes to an object that it holds.
         _ = baseline.view
         state, move = copied(baseline.before, baseline.move)
         try:
@@ -50,6 +50,7 @@ class FunctionSides:
             if not isinstance(fault.error, self.shadow_rejects):
                 raise
             return compare(baseline, SideAnswer(shadow.name, state, Rejection.of(fault.error)))
+        # True or False in place of a state is reported as such, and not as a divergence.
         expects_bool = isinstance(baseline.canonical.after, bool)
         if isinstance(after, bool) and not expects_bool and not baseline.canonical.rejection:
             remedy = "Return the new state, or None if it works in place."
@@ -62,6 +63,7 @@ class FunctionSides:
         state = step.before
         move = step.move
         step.kind = criteria.kind(move)
+        # Snapshots from before the move, of all the state and of its compared fields.
         whole = criteria.view_of(state, patterns=())
         original = criteria.view_of(state) if criteria.fields else whole
         baseline = Baseline(criteria, state, move, self._run_canonical(state, move, whole))
@@ -102,7 +104,7 @@ class FunctionSides:
         changes = differences(whole, self.criteria.view_of(given, patterns=()))
         if not changes:
             return
-        # A `__deepcopy__` may leave out a cache, which is no doing of the engine's.
+        # A `__deepcopy__` may leave out a cache, which is not the function's doing.
         (untouched_copy,) = copied(before)
         lost_in_copying = differences(whole, self.criteria.view_of(untouched_copy, patterns=()))
         for change in changes:
@@ -148,9 +150,9 @@ def load_function_sides(spec: ShadowSpec, loader: CodeLoader) -> FunctionSides:
 
 
 def _refuse_shared_parts(original: StateView, now: StateView) -> None:
-    """Raise Fault if a move changed the state that both sides were given copies of.
+    """Raise Fault if a move changed the original state, though each side got only a copy.
 
-    Two sides that write to one object would always seem to agree.
+    The copies then share a part, and two sides that write to one object would always seem to agree.
     """
     changes = differences(original, now)
     if changes:

@@ -64,9 +64,11 @@ class Playouts:
         return len(after) if isinstance(self.sides, EngineSides) else 0
 
     def every_sequence(self, depth: int) -> Iterator[Step]:
-        """Play every game of up to `depth` moves, giving each step once.
+        """Play every game of up to `depth` moves. A step that games share is yielded once.
 
-        A fault ends its game, but for a known bug between functions.
+        No game goes on past a fault, unless it is a known bug and the sides are functions. The
+        search stops if the code hangs or exits. It also stops after MOST_MOVES_IN_DEPTH moves, with
+        a "could not tell" fault if nothing has failed yet.
         """
         # A depth-first search: `steps` lead to a position, and `choice` is its next move to try.
         steps: list[Step] = []
@@ -93,7 +95,10 @@ class Playouts:
             yield failed_step(_too_many_sequences())
 
     def _first_sequence(self, after: Sequence[Step], choice: int, depth: int) -> list[Step]:
-        """Go on with the move at `choice`, then with each first legal move, up to any fault."""
+        """Play on from `after`: the legal move at `choice`, and then always the first one.
+
+        It stops when the game has `depth` moves, ends, or meets a fault that is no known bug.
+        """
         choices = [choice] + [0] * (depth - len(after) - 1)
         played = []
         for step in self.walk(as_listed(choices), after):

@@ -48,7 +48,7 @@ class ShadowPlays:
         self._first_catch: dict[str, int] = {}
         """For each known-bad function, the position of the first source known to catch it."""
         self._engines_tried: set[tuple[MoveSource, str]] = set()
-        """Each source that was played again with a known-bad `apply`, with the label of that."""
+        """Each source and `must_catch` label that `_try_engine` has played together."""
 
     @cached_property
     def sides(self) -> Sides:
@@ -89,7 +89,7 @@ class ShadowPlays:
 
     @cached_property
     def sources(self) -> dict[MoveSource, int]:
-        """All that the contract plays, each with its position."""
+        """Each scenario, trace and game to play, with its position in that order, from 0."""
         sources = [MoveSource("scenario", name) for name in self.scenarios]
         sources += [MoveSource("trace", name) for name in self.traces]
         playouts = self.spec.playouts
@@ -145,7 +145,10 @@ class ShadowPlays:
             yield record
 
     def shortest(self, occurrence: Occurrence) -> ShortGame | None:
-        """Shrink a game's fault. None if it does not come again, or is too costly to provoke."""
+        """Look for a short game that ends in the same fault as a game did.
+
+        None if the fault does not come again, or was a hang or an exit, which is not tried again.
+        """
         step = occurrence.step
         fault = occurrence.fault
         given = self.spec.playouts
@@ -181,7 +184,11 @@ class ShadowPlays:
         return record
 
     def _try_engine(self, record: PlayRecord, label: str, sides: EngineSides) -> None:
-        """Play a record's source again with a wrong `apply`, as far as the real one agreed."""
+        """Play a source again with a known-bad `apply`, and note in `record` how that fails.
+
+        Only moves on which the real sides agreed count, since a fault elsewhere may not be its
+        doing.
+        """
         steps = self.steps(record.source, sides)
         if record.source.type != "depth":
             agreed = record.compared + record.counts["rejected"] + record.counts["unchecked"]

@@ -63,7 +63,7 @@ class PlayRecord:
     faults: dict[FaultSignature, Occurrence] = field(default_factory=dict)
     """Each different fault that fails the source's check."""
     dead_ends: set[tuple[int, ...]] = field(default_factory=set)
-    """The choices that led to each fault or known bug which ended a game."""
+    """The moves, as `Trail.choices`, of each game that was ended by a fault or a known bug."""
     broken: dict[str, Occurrence] = field(default_factory=dict)
     """The invariants that did not hold."""
 
@@ -79,16 +79,17 @@ class PlayRecord:
     caught: dict[str, Occurrence] = field(default_factory=dict)
     """Known-bad shadows that diverged. The one that does nothing is under NO_OP."""
     crashed: dict[str, Occurrence] = field(default_factory=dict)
-    """Known-bad shadows that failed in some way which says nothing of the comparison."""
+    """Known-bad shadows that failed without diverging, as by raising. That is no catch."""
     taken_for_known_bug: dict[str, Occurrence] = field(default_factory=dict)
     """Known-bad shadows whose divergence fitted a known bug."""
 
+    # For the `no-op` check, which asks whether a shadow that does nothing would be excused.
     hatches_that_see_no_op: set[str] = field(default_factory=set)
     """Hatches that excused the real shadow on a move, and would not excuse doing nothing there."""
     hatches_that_hide_no_op: dict[str, Occurrence] = field(default_factory=dict)
-    """Hatches that excused it on a move, and would excuse doing nothing there too."""
+    """Hatches that excused the real shadow on a move, and would excuse doing nothing there too."""
     hatches_with_idle_shadow: dict[str, Occurrence] = field(default_factory=dict)
-    """Hatches that excused it on a move where it did nothing itself."""
+    """Hatches that excused the real shadow on a move where it did nothing itself."""
     known_bugs_that_hide_no_op: dict[str, Occurrence] = field(default_factory=dict)
     """Known bugs whose `when` fits doing nothing, on a move where the real shadow agreed."""
 
@@ -116,7 +117,7 @@ class PlayRecord:
     def note(
         self, table: dict[_Key, Occurrence], key: _Key, step: Step, fault: Fault | None = None
     ) -> None:
-        """Keep an occurrence in one of this record's tables, unless that has one as early."""
+        """Store a step as `table[key]`, unless the one there took no more moves to reach."""
         if key not in table or step.trail.length < table[key].step.trail.length:
             table[key] = Occurrence(self.source, step, fault)
 

@@ -133,7 +133,10 @@ class Recorder:
 
 
 def record_known_bad(record: PlayRecord, label: str, step: Step, fault: Fault) -> None:
-    """Note how a wrong shadow failed on a move where the real one agreed."""
+    """Note a wrong shadow's fault as a catch, a crash, or a fit with a known bug.
+
+    The step must be a move on which the real shadow agreed.
+    """
     # A hatch that works for the real shadow and raises for this one has told them apart.
     working_hatches = step.agreement.hatches if step.agreement else ()
     if fault.known_bugs:

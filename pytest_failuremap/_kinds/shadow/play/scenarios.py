@@ -45,7 +45,7 @@ def load_scenarios(spec: ShadowSpec, loader: CodeLoader) -> Mapping[str, Any]:
 
 
 def play_scenario(sides: FunctionSides, scenario: Scenario) -> Step:
-    """Play a scenario's one move, and hold it to what it says of the hatches."""
+    """Play a scenario's one move, which must be compared, and need the hatch that it names."""
     step = sides.play(scenario.state, scenario.move)
     step.trail = NO_MOVES.then(scenario.move)
     if step.fault:
@@ -80,7 +80,7 @@ def _is_state_and_move(entry: Any) -> bool:
 
 
 def _unmet_expectation(scenario: Scenario, step: Step, hatches: Collection[str]) -> Fault | None:
-    """Return the fault of a scenario that was not compared, or not with the hatch that it names."""
+    """Return a fault if the move was not compared, or did not fit the scenario's `hatch`."""
     assert step.agreement is not None
     status = step.agreement.status
     used = step.agreement.hatches

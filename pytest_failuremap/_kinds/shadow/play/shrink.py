@@ -31,11 +31,14 @@ class ShortGame(NamedTuple):
 
     steps: list[Step]
     was_cut_short: bool
-    """Whether the effort ran out before every run of moves had been tried for leaving out."""
+    """Whether the budget ran out while there were still moves to try leaving out."""
 
 
 def shrink(playouts: Playouts, failed: Step, fault: Fault, effort: int) -> ShortGame | None:
-    """Look for a short game that ends in the fault. None if it does not come again."""
+    """Look for a short game that ends in the fault. None if it does not come again.
+
+    `failed` is the step that met the fault, and `effort` the most moves that the search may play.
+    """
     search = _ShrinkSearch(playouts, failed, fault)
     # First the game is played as it was, at no cost to the budget.
     search.effort = failed.trail.length + 1
@@ -63,7 +66,8 @@ class _ShrinkSearch:
         self.best: list[Step] = []
         self.effort = 0
         self.has_untried_cuts = False
-        # Two bugs may spoil one field. With no `kind_of` to tell them apart, the move must.
+        # Two bugs may spoil one field. With no `kind_of` to tell them apart, a shorter game must
+        # end in a move with the same words as the one that failed. None if any move will do.
         self._last_move: Hashable | None = None
         if fault.status == "diverged" and playouts.sides.criteria.kind_of is None:
             self._last_move = _without_numbers(failed.move)
@@ -103,7 +107,7 @@ class _ShrinkSearch:
                 self.best = steps
                 return True
             if step.fault and step.fault.stops_the_code:
-                self.effort = 0
+                self.effort = 0  # ends the search, rather than risk another hang or exit
         return False
 
     def _is_the_fault(self, step: Step) -> bool:
@@ -132,11 +136,12 @@ class _ShrinkSearch:
             size = min(size * 2 // 3, len(self.best) - 1)
 
     def _take_detours(self) -> None:
-        """Keep a part of the game, and play on from it at random."""
+        """Try for a shorter game by keeping the first moves of `best`, and playing on at random."""
         fruitless = 0
         for seed in count():
             if self.effort <= 0 or len(self.best) < 2 or fruitless == _FRUITLESS_DETOURS:
                 return
+            # Each try keeps about a third of the game more than the last, and wraps round.
             a_third_further = seed * len(self.best) // 3
             kept = a_third_further % (len(self.best) - 1)
             fruitless += 1
@@ -146,9 +151,10 @@ class _ShrinkSearch:
 
 
 def _without_numbers(move: Any) -> Hashable:
-    """Return the words in a move, or the move itself if it is just a number.
+    """Return the set of words in a move's text, or the move itself if it is an integer.
 
-    They stay the same in a shorter game, where its turn, player or cell may be another.
+    So `("place", 3)` and `("place", 5)` give the same. In a shorter game the failing move keeps its
+    words, but its turn, player or cell may be another.
     """
     if isinstance(move, int):
         return move

@@ -50,8 +50,12 @@ class IdleShadow:
     """What a shadow that did nothing would have given for a move."""
 
     after: Any
+    """The unchanged state. For an engine, `{result, state}`."""
     for_hatches: Any
-    """The state that the move's hatches must not excuse. MISSING if the move cannot test them."""
+    """What the move's hatches must not excuse. MISSING if the move cannot test them.
+
+    For an engine it is the unchanged state with the real shadow's result.
+    """
     is_like_real: bool
     """Whether the real shadow did nothing either."""
 
@@ -71,13 +75,13 @@ class Step:
     place: str = ""
     """The file and line, for a move of a trace."""
     baseline: Baseline | None = None
-    """None if the canonical engine gave nothing to go on from."""
+    """What the canonical engine did. None if a fault came before it had answered."""
     agreement: Agreement | None = None
     idle: IdleShadow | None = None
     """Set if the move was compared and the sides agreed."""
     fault: Fault | None = None
     broken: dict[str, Fault] = field(default_factory=dict)
-    """The invariants that did not hold, which is apart from whether the shadow agreed."""
+    """The invariants that did not hold or that raised, whether or not the shadow agreed."""
     ends_game: bool = False
 
     @property
@@ -115,7 +119,8 @@ def failed_step(fault: Fault, before: Any = MISSING, trail: Trail = NO_MOVES) ->
 
 def _require_true(invariant: UserFunction, answer: Any) -> None:
     """Raise Fault unless an invariant's answer is the boolean True."""
-    # By name, for NumPy's. A message or a generator is true as well, but is no answer.
+    # The type is checked because a message or a generator would count as true. It is checked by
+    # name so that NumPy's bool passes too.
     if type(answer).__name__ not in ("bool", "bool_"):
         raise invariant.wrong_answer("not-a-bool", answer, "True or False")
     if not answer:

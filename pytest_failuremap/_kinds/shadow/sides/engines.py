@@ -55,7 +55,10 @@ class PythonSide:
         return _require_state(self.observe, state)
 
     def _detached(self, function: UserFunction, value: Any) -> Any:
-        """Copy what a function returned, since it may be a live part of the engine."""
+        """Copy what a function returned, since it may be a live part of the engine.
+
+        If the other side is outside Python, the copy is made through JSON.
+        """
         if self.crosses_as_json:
             return as_json(f"what {function} returned", value)
         try:
@@ -71,13 +74,17 @@ class NodeSide:
     """An engine's three functions, run in Node. A move takes one round trip."""
 
     side: str
+    """`canonical` or `shadow`. Node keeps one engine for each."""
     start: UserFunction
     apply: UserFunction
     observe: UserFunction
     rejects: tuple[str, ...]
 
     def begin(self) -> tuple[Any, EngineOutput]:
-        """Make an engine in place of this side's last, and return it with its first output."""
+        """Start an engine in Node, and return a handle to it with its output before any move.
+
+        It replaces the engine that this side had before.
+        """
         answer = self._ask("start", self.start)
         if answer["isShared"]:
             raise one_engine_for_both()

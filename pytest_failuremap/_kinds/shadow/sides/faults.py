@@ -74,7 +74,7 @@ def call_user_code(who: str, code: Callable[..., _Returned], *arguments: Any) ->
     except BaseException as error:  # a `pytest.skip` or `sys.exit` must not read as success
         if isinstance(error, Fault) or is_interruption(error):
             raise
-        # With the line that raised it, since two bugs may raise one type.
+        # `about` includes the line that raised, to tell apart two bugs that raise one type.
         *_, (frame, line) = traceback.walk_tb(error.__traceback__)
         about = f"{who} {type(error).__name__} {frame.f_code.co_filename}:{line}"
         message = f"{who} raised {error_text(error)}"

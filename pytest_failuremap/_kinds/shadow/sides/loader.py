@@ -53,9 +53,10 @@ class CodeLoader:
         self._modules_vouched_for = 0
 
     def vouched(self, judge: Callable[[], Result]) -> Result:
-        """Judge a check, and raise InputError if its code has imported a stale copy of the project.
+        """Call a check's `judge`, and return its result.
 
-        Under the gate, the result also gets the functions and files that were used.
+        Raises InputError if the contract's code has imported another copy of the project, such as a
+        stale install. Under the gate, the result also gets the functions and files that were used.
         """
         if self._watch is None:
             result = judge()
@@ -205,7 +206,11 @@ class CodeLoader:
         return self._modules.setdefault(key, module)
 
     def _require_own_code(self, reference: Reference, at: FieldPath) -> None:
-        """Refuse an import that got another copy of the project's code, such as a stale install."""
+        """Raise InputError if an import got another copy of the project, such as a stale install.
+
+        Every loaded module is checked, so `reference` may be empty. Under the gate, the modules are
+        also reported to the watch.
+        """
         if reference.file:
             self._neighbours[above_packages(reference.file.parent)] = None
         neighbours = list(self._neighbours)

@@ -43,6 +43,7 @@ class NodeFunction:
     """On whose behalf it runs, if the gate wants to know."""
 
     def __call__(self, *arguments: Any) -> Any:
+        """Call the function in Node: on a side's engine, or on arguments that are sent as JSON."""
         request: dict[str, Any]
         if arguments and isinstance(arguments[0], EngineInNode):
             request = {"operation": "inspect", "side": arguments[0].side}
@@ -53,7 +54,10 @@ class NodeFunction:
 
 
 class _ThrownReport(TypedDict, total=False):
-    """An error, as `describe` in driver.mjs reports it: with `notJson`, or else the last three."""
+    """An error, as `describe` in driver.mjs reports it.
+
+    It has either `notJson`, or else `threw`, `type` and `trace`.
+    """
 
     number: int
     """The function that is to blame."""

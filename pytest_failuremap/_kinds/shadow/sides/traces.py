@@ -101,7 +101,8 @@ def _parse(text: str, place: str) -> TraceLine:
         raise InputError(f"this is not JSON: {error}", _REMEDY, place=place) from None
     if not isinstance(data, dict) or "move" not in data:
         raise InputError("this line has no `move`", _REMEDY, place=place)
-    # Other keys, such as a time, are passed over. A misspelt one would turn a comparison off.
+    # Other keys, such as a time, are passed over. But one that looks like a misspelt `result` or
+    # `state` is refused, since that value would silently go uncompared.
     absent = [key for key in COMPARED_KEYS if key not in data]
     for key in data:
         if key in COMPARED_KEYS:

@@ -16,12 +16,15 @@ from pytest_failuremap._usage.child.uses import Role, Use
 from pytest_failuremap._usage.child.watcher import Account, watcher_of_this_process
 from pytest_failuremap._usage.project_files import ProjectUses
 
-# These only put things into words.
+# The functions under these keys only name or show moves and states, so the gate ignores them.
 _NOT_WATCHED = ("kind_of", "show")
 
 
 class _ProcessWatch:
-    """What all contracts share, since a module loads only for the first that imports it."""
+    """Holds the watcher, and what modules used as they loaded, for all contracts to share.
+
+    A module loads only for the first contract that imports it, but the others depend on it too.
+    """
 
     def __init__(self, root: Path) -> None:
         # `Context.shared` passes the root, which is not needed here.
@@ -65,7 +68,10 @@ class ContractWatch:
         return self._shared.watcher.watched(self._account(role), code)
 
     def note_named(self, name: NamedCode, file: str) -> None:
-        """Note that the contract names a function, which was loaded from this module."""
+        """Note that the contract names a function, which was loaded from the module `file`.
+
+        For a judge, also note where it is defined, as a `hold`: the terms hold a digest of it.
+        """
         role = self.role_of(name)
         if role is None:
             return

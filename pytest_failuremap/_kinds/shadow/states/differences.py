@@ -27,10 +27,11 @@ class StateDifference:
     shadow: Any
 
     def field(self, move: Any, *, skip: int = 0) -> str:
-        """Name the field that this is in, such as `board.stacks`, to match repeats of a fault.
+        """Name the field that differs, such as `board.stacks`, for grouping like faults.
 
-        That is its first two names, after `skip` that wrap the state. A key that one side lacks,
-        or an inner one that the move names, is data and not a field.
+        That is the first two names of the place, with `skip` more in front for a wrapper such as an
+        engine's `state`. Keys that look like data are left off: one that a side lacks, and a second
+        name that occurs in the move. So `stock.apples` is `stock` for the move `("buy", "apples")`.
         """
         place = self.place
         if self.canonical is MISSING or self.shadow is MISSING:
@@ -65,7 +66,7 @@ class StateView:
     found: set[Pattern] = field(default_factory=set)
     """Patterns that led to a value."""
     blocked: dict[Pattern, list[str]] = field(default_factory=dict)
-    """Patterns that met a wrong name, with the names that were there."""
+    """Patterns that named a key which was not there, each with the keys that were."""
 
 
 def view(
@@ -114,9 +115,9 @@ def _class_gives(value: Any, name: str) -> bool:
 def unknown_patterns(
     patterns: Sequence[Pattern], *views: StateView
 ) -> Iterator[tuple[Pattern, list[str]]]:
-    """Yield each pattern that met a wrong name, and led to a value in none of the views.
+    """Yield each pattern that named a missing key, and led to a value in none of the views.
 
-    With it come the names that were there, from which a spelling can be suggested.
+    With it come the keys that were there, from which a spelling can be suggested.
     """
     for pattern in patterns:
         names_met = [one.blocked[pattern] for one in views if pattern in one.blocked]

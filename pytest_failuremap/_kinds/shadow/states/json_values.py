@@ -23,7 +23,7 @@ def through_json(value: Any) -> Any:
 
 
 def json_snapshot(value: Any) -> Any:
-    """Take the snapshot of a value that JSON can hold."""
+    """Take the snapshot of a value that JSON can hold. Here `True` differs from `1`."""
     if isinstance(value, bool):
         return _BOOLEANS[value]
     if isinstance(value, dict):
@@ -35,10 +35,10 @@ def json_snapshot(value: Any) -> Any:
 
 
 def with_doubles_of(ours: Any, recorded: Any) -> Any:
-    """Put our own doubles in place of the recorded integers that spell them.
+    """Return `recorded`, with each integer that spells our float at that place turned into it.
 
-    A recorder may write a large double like an integer, with its digits rounded. Only the other
-    side can tell that from a true integer.
+    JavaScript writes the float `2.0**60` as 1152921504606847000, which Python reads as an integer
+    that is not equal to it. Only our own value shows that a float was meant.
     """
     if isinstance(ours, dict) and isinstance(recorded, dict):
         return {key: with_doubles_of(ours.get(key), part) for key, part in recorded.items()}

@@ -43,7 +43,8 @@ class Placeholder:
 
 MISSING = Placeholder("nothing")
 """Stands for a value that is not there, where None could be a real one."""
-_MEMBER = Placeholder("it")  # the value of each key in the Container of a set
+# The value of each key in a set's Container. It reads "canonical has it, shadow has nothing".
+_MEMBER = Placeholder("it")
 _NAN = Placeholder("nan")  # which, unlike NaN, equals itself
 
 _SCALARS = frozenset({str, int, bool, bytes, type(None)})
@@ -70,8 +71,8 @@ class _SnapshotTaker:
     """Takes one snapshot. A reference back to an enclosing object becomes a Placeholder."""
 
     def __init__(self) -> None:
-        # By id, each object that is being visited, and each that was and is part of a cycle. The
-        # object is kept with its route, so that its id cannot be reused.
+        # By id, the objects that become a Placeholder if they are met again: those that are being
+        # visited, and those that were found to hold one. Each is kept so that its id is not reused.
         self._open: dict[int, tuple[Any, _Route]] = {}
         self._back_references = 0
 
@@ -178,6 +179,7 @@ def _unfold_object(value: Any) -> Any:
     if isinstance(recipe, str):  # the name of a global, which is pickled by reference
         return value
     # A recipe is (maker, arguments, state, list items, dict items), and may end after `arguments`.
+    # If it holds nothing but the class, pickle shows no more than the attributes do.
     has_arguments = any(argument is not type(value) for argument in recipe[1])
     has_state = any(part is not None for part in recipe[2:5])
     if not (has_arguments or has_state) or isinstance(value, types.SimpleNamespace):

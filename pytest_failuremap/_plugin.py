@@ -72,9 +72,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    """Void the reports of an earlier run, so that none is taken for this run's.
+    """Void the report files of an earlier run, so that none is taken for this run's.
 
-    This is the first hook that knows the options. After it, much can keep a run from starting.
+    This is the first hook that knows the options. A later one might never be called, as when a
+    `conftest.py` fails to import.
     """
     options = early_config.known_args_namespace
     is_on = options.failuremap or early_config.getini("failuremap_paths")

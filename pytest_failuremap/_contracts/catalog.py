@@ -71,8 +71,9 @@ class Catalog:
     ) -> Iterator[Contract | InputError]:
         """Yield one file's contracts, and an error in place of each that cannot be read.
 
-        A file that holds no contract is passed over, unless the user `named` it. In a file that
-        does hold one, a document that is no contract (a stray) is an error.
+        A file that holds no contract is added to `passed_over`, or is an error if the user `named`
+        it on the command line. In a file that does hold one, the first document that is no contract
+        (a stray) is an error.
         """
         place = self.context.show(path)
         parse_text = partial(_parse_own_format, kinds) if named else None
@@ -122,7 +123,7 @@ class Catalog:
     def _load(
         self, document: Document | InputError, position: int, kinds: Kinds
     ) -> Contract | InputError | Document:
-        """Return a document's contract or its error. A document that is not ours is returned."""
+        """Return a document's contract or its error, or the document if it is no contract."""
         if isinstance(document, InputError):
             return document
         try:

@@ -46,7 +46,8 @@ class Change:
     text: str
     weakens: bool = True
     unless_passed: tuple[str, ...] = ()
-    """Checks that make a weakening free, by all passing in this run: `group` or `group::label`."""
+    """If all of these checks pass in this run, the change is no weakening after all. Each is named
+    as `group` or `group::label`."""
 
 
 class Contract(ABC):
@@ -59,7 +60,8 @@ class Contract(ABC):
     runs_ahead: ClassVar[bool] = False
     """Whether checks may be judged early, on another thread. One contract stays on one thread."""
     reports_reads: ClassVar[bool] = False
-    """Whether results give `reads`, so that `failuremap waive` must judge the checks."""
+    """Whether its results fill in `Result.reads`. If so, `failuremap waive` runs the checks, to
+    learn which files the waiver must cover."""
     commands: ClassVar[Mapping[str, Any]] = {}
     """Subcommands of `failuremap`, by name. Each is a module, or the full name of one to import on
     use, with a docstring, `add_arguments(parser)` and `run(args, workspace)`."""
@@ -137,9 +139,10 @@ class Contract(ABC):
         return self.context.shared(factory)
 
     def prepare(self, checks: Sequence[Check]) -> None:
-        """Learn which checks are due, before any is judged, so as to do their work together.
+        """Take note of the checks that will be judged, so as to do their work together.
 
-        This is only a hint. An xdist worker, which cannot know what it will be given, gives none.
+        It is called before any of them is judged, but do not rely on it: an xdist worker cannot
+        know which checks it will be given, and never calls it.
         """
         return
 

@@ -66,10 +66,10 @@ class MarkAudit:
         return ledgers
 
     def misnamed_ledgers(self, passed_over: Mapping[Path, Document]) -> dict[Path, InputError]:
-        """Return an error for each file that lists the run's ids as a ledger would, but is none.
+        """Return an error for each file that lists the run's ids like a ledger, under another name.
 
-        They are looked for in the documents that collection `passed_over`, and in the folders at or
-        above the contracts.
+        The candidates are `passed_over`, which collection read and found no contract in, and files
+        with a name like a ledger's in the folders at or above the contracts.
         """
         folders: set[Path] = set()
         for contract_folder in self._contract_folders:
@@ -87,7 +87,8 @@ class MarkAudit:
     def faults_of(self, path: Path, kinds_at: KindsAt, *, whole: bool) -> list[LedgerFault]:
         """Find what is wrong with the ledger at `path`.
 
-        An id with no contract is a fault only if the ledger's `whole` folder is being run.
+        `whole` says that the run covers all of the ledger's folder. Only then is an id with no
+        contract a fault, since its contract could otherwise be in a file that was not asked for.
         """
         try:
             ledger = self._context.ledger(path.parent)
@@ -104,7 +105,10 @@ class MarkAudit:
         ]
 
     def _stray_entries(self, ledger: Ledger, kinds_at: KindsAt, whole: bool) -> list[LedgerFault]:
-        """Find the entries whose contract is missing, or is not governed by this ledger."""
+        """Find the entries whose contract is missing, or is not governed by this ledger.
+
+        An entry is let pass if the ledger that does govern its contract lists the id too.
+        """
         suspects = []
         for contract_id, at in ledger.entries():
             if slug(contract_id) in self._ledger_of:
@@ -136,7 +140,10 @@ class MarkAudit:
         return faults
 
     def _has_entry(self, path: Path, contract_id: str, at: FieldPath) -> bool:
-        """Whether the ledger at `path` lists this id too, under the key that `at` starts with."""
+        """Whether the ledger at `path` lists this id too, in the same way: as a mark or a repair.
+
+        `at` is the entry's field in the first ledger, such as `("repairs", "PG-001")`.
+        """
         try:
             ledger = self._context.ledger(path.parent)
         except InputError:
@@ -147,10 +154,10 @@ class MarkAudit:
         return slug(contract_id) in ledger.marks
 
     def unknown_options(self, given: Collection[str], kinds_at: KindsAt) -> list[LedgerFault]:
-        """Find the marks in options and ini keys that name no contract.
+        """Find the ids in `--failuremap-expect-pass` and its ini key that name no contract.
 
-        One that was `given` on the command line must be for this run. One in the ini file may be
-        for any contract of the project.
+        Those `given` on the command line must name a contract of this run. Those in the ini file
+        may name any contract of the project.
         """
         marks = sorted(self._context.settings.expect_pass - {"all"})
         unknown = [mark for mark in marks if slug(mark) not in self._ledger_of]

@@ -48,8 +48,8 @@ def is_marked_by_settings(contract: Contract, has_repair: bool) -> bool:
 def judge_repair(judge: Callable[[], Result], standing: Standing, has_repair: bool) -> Result:
     """Judge one check of a repair, and adjust the result to the repair's standing.
 
-    A draft's failure becomes an xfail. Under a mark, an xfail becomes a failure, and so does a
-    missing repair.
+    A draft's failure becomes an xfail, unless its status is in `_NO_VERDICT`. Under a mark, an
+    xfail becomes a failure, and so does a missing repair.
     """
     result = judge()
     if not isinstance(result, Result):

@@ -1,7 +1,7 @@
-"""Finds ledgers under another name. To pass over one would make a draft of each marked repair.
+"""Finds ledgers with a wrong file name, such as `failure-map.yaml`.
 
-The rule: a file is a misnamed ledger if it lists a collected contract's id under `expect_pass` or
-`repairs`.
+If one were ignored, the repairs that it marks would be drafts again, free to fail. A file counts
+as one if it lists a collected contract's id under `expect_pass` or `repairs`.
 """
 
 from __future__ import annotations
@@ -50,7 +50,8 @@ def is_misnamed_ledger(document: Document, collected: Container[str]) -> bool:
 def documents_named_like_a_ledger(folder: Path, context: Context) -> Iterator[Document]:
     """Yield the first document of each file in the folder whose name is near a ledger's.
 
-    The folder need not have been collected, and to read all of its files would take too long.
+    This goes by names because the folder may be one that pytest did not collect, and to read all of
+    its files would take too long.
     """
     names: list[str] = []
     with suppress(OSError):

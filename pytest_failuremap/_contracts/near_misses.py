@@ -1,4 +1,7 @@
-"""Refuses documents that were meant as contracts. To pass over one would be a false green."""
+"""Refuses documents that were meant as contracts, but have a slip such as `failurmap: case`.
+
+If one were ignored like any other YAML file, the run would pass without its checks.
+"""
 
 from __future__ import annotations
 
@@ -63,7 +66,7 @@ def _resembles(data: dict[str, Any], kind: type[Contract]) -> bool:
 def _refuse_wrapped_contracts(document: Document, kinds: Sequence[type[Contract]]) -> None:
     """Refuse a document with a contract anywhere inside it, such as `{"records": [...]}`."""
     for at, mapping in _mappings_inside(document.data, ()):
-        # In a mapping of contracts, the key may be the id.
+        # In `{"PG-001": {...}}`, the key may stand for an `id` that the contract itself lacks.
         inner = Document({"id": str(at[-1]), **mapping}, document.path, document.shown_path)
         has_id = isinstance(mapping.get("id"), str | int)
         for kind in kinds:

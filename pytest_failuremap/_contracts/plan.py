@@ -16,9 +16,10 @@ from .marks import judge_repair, standing_of
 
 
 def plan(contract: Contract) -> dict[CheckId, Check]:
-    """Give each of a contract's checks its id, and make those of its repair follow its standing.
+    """Give each of a contract's checks its id.
 
-    Raises InputError for a contract that checks nothing, since it could never fail.
+    Checks of a repair are wrapped in `judge_repair`, so that a draft may fail and a marked repair
+    may not. Raises InputError for a contract that checks nothing, since it could never fail.
     """
     groups: dict[str, list[Check]] = {}
     for check in contract.checks():

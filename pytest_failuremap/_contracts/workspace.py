@@ -156,7 +156,8 @@ class Workspace:
     def home_of(self, path: Path) -> Path:
         """Choose the folder for a new ledger or `repairs/` that is to serve the file at `path`.
 
-        That is the searched folder of the project that holds the file, or else the file's own.
+        That is the first of `paths` that holds the file and is within the project, such as `cases/`
+        for `cases/shop/PG-001.yaml`. Failing that, it is the file's own folder.
         """
         root = self.context.settings.root
         for folder in self.paths:

@@ -81,7 +81,10 @@ def has_known_suffix(path: Path) -> bool:
 
 
 def may_hold_a_contract(text: str) -> bool:
-    """Whether a text, without being parsed, shows a key that would give a document its kind."""
+    """Whether a text seems to have the key `failuremap`, `implementations` or `entry_point`.
+
+    It is searched and not parsed, so this also works on a file that does not parse.
+    """
     return _KIND_KEY_AS_WRITTEN.search(text) is not None
 
 

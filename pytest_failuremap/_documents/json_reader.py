@@ -171,7 +171,7 @@ def read_json_lines(
 
 
 def _likely_slip(error: json.JSONDecodeError) -> str:
-    """Name the slip that a person made, where the parser only says what it expected."""
+    """Name the likely mistake, such as a trailing comma. Failing that, give the parser's words."""
     character = error.doc[error.pos]
     text_before = error.doc[max(error.pos - 200, 0) : error.pos]
     if character in "]}" and text_before.rstrip().endswith(","):

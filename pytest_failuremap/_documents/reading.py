@@ -29,11 +29,11 @@ REPORT_FORMAT = "pytest-failuremap-report"
 _GZIP_MARK = b"\x1f\x8b"
 # What `surrogateescape` makes of a byte that does not decode.
 _UNDECODED = re.compile("[\udc80-\udcff]")
-# An object with a quoted key or none, a list of such objects or of lists, or a list.
+# How JSON data begins: `{"`, `{}` or `[`.
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*["}]|\[|\])')
 # One of our own JSON reports.
 _REPORT_START = re.compile(rf'\{{\n\s*"format":\s*"{REPORT_FORMAT}"')
-# A list, or an object whose first key is on a later line.
+# How JSON that is not JSON Lines begins: `[`, or a `{` that ends its line.
 _SPREAD_OUT_JSON_START = re.compile(r"\s*(?:\[|\{\s*\n)")
 _YAML_KIND_LINE = re.compile(r"^(?:- +)?(?:failuremap|implementations):", re.M)
 # An object on one line, and another that starts on the next.
@@ -60,8 +60,8 @@ def read_documents(
 ) -> Iterator[Document | InputError]:
     """Yield every document in a file, and an error in place of each that cannot be read.
 
-    `place` is the file's name in messages. The content decides the format, and `parse_text` gets
-    the first look at what is not JSON.
+    `place` is the file's name in messages. The content decides the format, with the suffix as a
+    hint. A text that does not look like JSON is offered to `parse_text` before it is read as YAML.
     """
     try:
         with open_text(tree, path) as stream:

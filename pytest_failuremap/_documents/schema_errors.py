@@ -78,8 +78,9 @@ def as_list(value: Any) -> list[Any]:
 def _most_specific(error: ValidationError) -> ValidationError:
     """For an error of `anyOf` or `oneOf`, find the error in the alternative that the user meant.
 
-    That is an alternative of the value's own type, and among those, the deepest error. The error
-    itself is returned if there is none, or if each only lacks a key.
+    Alternatives that want another type of value are ruled out, and of the errors left, the one in
+    the most deeply nested field is taken. `error` itself is returned if none is left, or if all of
+    them are about a missing key.
     """
     of_right_type = []
     for inner in error.context or []:
@@ -99,7 +100,7 @@ def _is_known_key(key: str, schema: dict[str, Any]) -> bool:
 
 
 def _problem_with_alternatives(error: ValidationError) -> str:
-    """Say what `anyOf` or `oneOf` would have taken. Empty for any other error."""
+    """Say which keys or types would satisfy an `anyOf` or `oneOf`. Empty for any other error."""
     if not error.context:
         return ""
     keys = []

@@ -72,6 +72,7 @@ class Validator:
             from jsonschema import Draft202012Validator
 
             self._validator = Draft202012Validator(_without_boolean_fields(self._schema))
+        # Each round retypes the scalars that have the wrong type, and validates the result again.
         while True:
             errors = list(self._validator.iter_errors(document.data))
             if not errors:

@@ -33,7 +33,10 @@ _NO_BREAK_SPACE = re.compile(r" *(?:-|[\w-]+:)?\xa0")
 
 
 def read_yaml(text: str, path: Path, place: str) -> Iterator[Document | InputError]:
-    """Yield each document of the text. An error is yielded last, after those that were whole."""
+    """Yield each document of the text. At an error, yield that and stop.
+
+    `place` is the file's name in messages.
+    """
     events = yaml.parse(text, Loader=_LOADER)
     try:
         for event in events:
@@ -92,7 +95,10 @@ class _Builder:
                 )
 
     def _start_document(self) -> None:
-        """Forget what was noted of the last document. Anchors stay, for the rest of a list."""
+        """Forget the last document's lines, size and defect.
+
+        Anchors stay, since one member of a top-level list may use an earlier member's.
+        """
         self._lines: dict[FieldPath, int] = {}
         self._spellings: dict[FieldPath, str] = {}
         self._blocks: dict[FieldPath, int] = {}
@@ -108,9 +114,14 @@ class _Builder:
             yield event
 
     def _build_node(self, event: Any, at: FieldPath) -> Any:
-        """Build the value that starts with `event`, and measure it in case it has an anchor."""
+        """Build the value that starts with `event`, for the field `at`, within the limits.
+
+        If it has an anchor (`&name`), its size and depth are kept too, since each alias (`*name`)
+        counts as a whole copy. Otherwise a small file of aliases could stand for a huge document.
+        """
         size_before = self._size
         deepest_before = self._deepest
+        # `_deepest` is the greatest depth reached. It starts afresh here, to measure this value.
         self._deepest = len(at)
         text = getattr(event, "value", "")  # only a scalar has any
         self._count_towards_limits(_NODE_BYTES + len(text), event, depth=len(at))

@@ -19,7 +19,8 @@ LEDGER_SCHEMA = load_schema(Path(__file__).with_name("ledger.schema.json"))
 class Waiver(NamedTuple):
     """Lets one change to a contract pass the gate.
 
-    `before` and `after` are digests of the contract's terms, so it holds for no other change.
+    `before` and `after` are digests of the contract's terms at the merge base and after the change,
+    so it holds for no other change.
     """
 
     id: str
@@ -32,7 +33,7 @@ class Waiver(NamedTuple):
 class Ledger:
     """A ledger that has been read.
 
-    Marks and repairs are keyed by the slug of the id, as two ids that spell alike are one.
+    `marks` and `repairs` hold each id as its slug, since `PG 001` and `PG-001` are the same id.
     """
 
     document: Document

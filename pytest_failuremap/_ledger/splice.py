@@ -111,7 +111,7 @@ def _block_text(lines: Sequence[str], indent: int, is_list: bool) -> str:
 def _end_of_last_entry(collection: Any) -> int:
     """Find the position in the text at which a collection's last entry ends.
 
-    The collection's own end will not do, since for a block that lies past any comments below it.
+    PyYAML's `end_mark` of an indented list or mapping will not do: it lies past any comments below.
     """
     last = collection.value[-1]
     if isinstance(collection, yaml.MappingNode):

@@ -26,12 +26,15 @@ class Document:
     lines: Mapping[FieldPath, int] = field(default_factory=dict)
     """The line of each field, where the format tells."""
     spellings: Mapping[FieldPath, str] = field(default_factory=dict)
-    """How YAML's unquoted numbers and booleans were written, for fields that turn out as text."""
+    """The text of each unquoted YAML value that was read as a number, a boolean or null. With it,
+    validation turns `id: 1.10` back into the text `1.10`."""
     defect: InputError | None = None
-    """A fault, such as a repeated key, that matters only if the document is ours."""
+    """A fault such as a repeated key. Validation raises it, so another tool's file may have one."""
     folded: Mapping[str, str] = field(default_factory=dict)
-    """Maps each text whose lines YAML may have joined to its style: `>`, a quote, or empty.
-    It is keyed by the text and not by the field, so that it holds through aliases and merges."""
+    """Each text whose lines YAML may have joined into one, which would ruin code or a diff.
+
+    The value is how it was written: `>`, a quote mark, or empty for unquoted. The key is the text
+    and not the field, so that it is still found through YAML's aliases and merges."""
     blocks: Mapping[FieldPath, int] = field(default_factory=dict)
     """The line on which the text of each `|` block starts."""
 

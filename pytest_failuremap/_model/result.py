@@ -60,7 +60,8 @@ class Result:
     imports: Sequence[str] = ()
     """Like `reads`, for modules that it imported. Their comments and layout are free to change."""
     _uses: Sequence[Sequence[Any]] = field(default=(), compare=False, repr=False)
-    """What a built-in kind saw its code use, for the gate. No report stores it."""
+    """The functions and files that a built-in kind saw its code use, each as the fields of a `Use`
+    (see `_usage/`). They are for the gate, and no report stores them."""
 
     def __post_init__(self) -> None:
         if self.outcome not in OUTCOMES:

@@ -43,7 +43,7 @@ def plural(count: int, noun: str) -> str:
 def tallied(tally: Mapping[str, int]) -> list[str]:
     """Put each count in words: `{"transitions": 1}` gives `["1 transition"]`.
 
-    A count's name must be a regular plural, or a word such as `matched`.
+    A count of 1 drops a final `s` from the name, so use a regular plural or a word like `matched`.
     """
     phrases = []
     for name, count in tally.items():

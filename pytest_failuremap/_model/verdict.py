@@ -12,7 +12,8 @@ from .exhibits import Exhibit, exhibit_from_json, exhibit_to_json
 from .result import Result
 
 State = Literal["failing", "incomplete", "open", "draft", "ready", "expected-pass", "holds"]
-"""A contract's state after a run. `holds` is for one that passed and has no place for a repair."""
+"""A contract's state after a run. `ready` is a draft that passed, and so can be marked. `holds` is
+a contract with no failure whose checks judge no repair, as in a fairness contract."""
 STATE_WORDS: dict[State, str] = {
     "failing": "failing",
     "incomplete": "partly run",
@@ -60,7 +61,7 @@ class Verdict:
 
     @property
     def repair_state(self) -> State | None:
-        """Where the repair stands, or None for a contract that has no place for one.
+        """The repair's standing, or None if no check of the contract judges a repair.
 
         A draft that passed, with no failure or warning in its contract, is `ready` to be marked.
         """
@@ -97,7 +98,10 @@ class Verdict:
 
     @property
     def catches(self) -> dict[str, Result]:
-        """The first result that caught each piece of known-bad code, by that code's name."""
+        """The first result that caught each piece of known-bad code, by that code's name.
+
+        A result whose own outcome is `failed` does not count.
+        """
         catches: dict[str, Result] = {}
         for result in self._results_in_order():
             if result.caught and result.outcome != "failed":

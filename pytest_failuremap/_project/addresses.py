@@ -1,7 +1,7 @@
-"""Gives the code under test an address, so that the gate can tell if it was swapped for other.
+"""Notes the file and name (the address) of the code under test, for the gate to compare.
 
-The gate lets that code change, but a contract must go on naming the same function. A dotted name is
-not enough to tell, since a copy earlier on the import path answers to it too.
+The gate lets that code change, but a contract must go on testing the same function. A dotted name
+is not enough to tell, since it may come to mean a copy that is earlier on the import path.
 """
 
 from __future__ import annotations
@@ -27,7 +27,8 @@ class RevisionContext(Context):
     """
 
     as_run: Context | None = None
-    """On the working tree's side, the context with this run's options, which this one lacks."""
+    """The context in which the checks really run, with options such as `--failuremap-repairs` that
+    this one ignores. None on the merge base's side."""
 
     def __init__(
         self, settings: Settings, tree: Tree, other: Tree, is_ignored: Callable[[Path], bool]
@@ -71,6 +72,7 @@ def address_of(context: Context, file: Path | None, module: str, name: str) -> A
     if file and isinstance(context, RevisionContext):
         is_here = context.tree.is_file(file)
         is_there = context.other.is_file(file)
+        # An ignored file, such as a build's output, is on disk but in no commit.
         if module and is_here != is_there and context.is_ignored(file):
             file = None
         else:

@@ -82,9 +82,10 @@ class Context:
 
     @contextmanager
     def sharing_a_queue(self) -> Iterator[JobQueue]:
-        """Set `shared_queue` within a block, for the contracts that are prepared in it.
+        """Set `shared_queue` to a new queue of jobs until the block ends.
 
-        Their jobs then go to the fork server together, so those contracts are best judged in a row.
+        Contracts whose `prepare` is called in the block can put their jobs on it. Those go to the
+        fork server together, so such contracts are best judged one after another.
         """
         self.shared_queue = JobQueue()
         try:
@@ -93,7 +94,7 @@ class Context:
             self.shared_queue = None
 
     def show(self, path: Path) -> str:
-        """Spell a path as the user would type it: from the working folder, unless it is far."""
+        """Spell a path from the working folder, or in full if that would start with `../../../`."""
         shown = relative(path, self._working_folder)
         return str(path) if shown.startswith("../../../") else shown
 
@@ -110,7 +111,10 @@ class Context:
         return [f"--cases={self.show(path.parent)}"]
 
     def read_bytes(self, path: Path) -> bytes | None:
-        """Read a file of this context's revision, within the size limit. None if it is missing."""
+        """Read a file from `tree`. None if it is missing.
+
+        Raises InputError if it cannot be read, or is over the size limit.
+        """
         path = absolute(path)
         if not self.tree.is_file(path):
             return None
@@ -146,7 +150,7 @@ class Context:
         return None
 
     def upwards(self, folder: Path) -> Iterator[Path]:
-        """Yield this folder and those above it, up to the project's root."""
+        """Yield this folder and those above it, as far as they lie within `_top_folders`."""
         yield folder
         while any(top in folder.parents for top in self._top_folders):
             folder = folder.parent
@@ -159,7 +163,10 @@ class Context:
 
     @cached_property
     def _top_folders(self) -> list[Path]:
-        """The folders above which nothing is looked for."""
+        """The folders at which a search upwards ends: the root, and those of `failuremap_paths`.
+
+        If the root has no configuration file, the top of its git repository takes its place.
+        """
         root = self.settings.root
         # With no configuration file, pytest's rootdir is only where it was started.
         if not is_configured(root):

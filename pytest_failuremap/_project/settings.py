@@ -37,11 +37,12 @@ class Settings:
     paths: tuple[Path, ...] = ()
     """The ini key `failuremap_paths`."""
     reports_reads: bool = False
-    """Whether anyone needs `Result.reads`, which takes time to find out. The gate does."""
+    """Whether checks are watched for the files and code that they use, to fill `Result.reads`.
+    That takes time, so only the gate and `failuremap waive` turn it on."""
     is_gated: bool = False
-    """Whether the gate judges this run, so that a check which proves nothing any more must fail."""
+    """Whether `--failuremap-gate` is on. A regression contract's stale diff then fails."""
     is_debugging: bool = False
-    """Whether anyone needs `Result.cause`. `--pdb` does."""
+    """Whether `--pdb` is on, so that exceptions are kept for it in `Result.cause`."""
     finder: FileFinder = field(default_factory=FileFinder)
 
 
@@ -52,9 +53,10 @@ def settings_from(
     options: Mapping[str, Any],
     prefix: str,
 ) -> Settings:
-    """Combine ini keys and options. An option wins over its key, but marks add up.
+    """Combine ini keys and options. An option wins over its key, but `expect_pass` takes both.
 
-    Both are keyed by the settings' own names. `prefix` is how the options are spelt, for errors.
+    Both mappings are keyed by the names of `Settings`, such as `timeout`. `prefix` is what goes
+    before such a name to spell its option in an error, such as `--`.
     """
     chosen: dict[str, Any] = {}
     for name, parse in _PARSERS.items():

@@ -39,6 +39,7 @@ def encode(value: Any) -> Any:
     if kind is str:
         if value.isascii():
             return value
+        # As hex, two lone surrogates stay two. JSON's escapes could join them into one character.
         return {"str": value.encode("utf-8", "surrogatepass").hex()}
     if kind is int:
         if abs(value) < _LARGEST_JSON_INTEGER:

@@ -53,15 +53,16 @@ class NotPlain(Exception):
 class Fields(dict[str, Any]):
     """Stands in for a dataclass instance, as its class's name and a dict of its fields.
 
-    It equals another `Fields` of the same name and content. It also equals a dict of that content,
-    unless it is a check's expected value.
+    Two are equal if they have the same name and fields. A result `Point(x=1)` also equals an
+    expected `{"x": 1}`. But an expected `Point(x=1)`, on which `reduce` sets `__is_expected__`,
+    does not equal a result that is a plain dict.
     """
 
     __is_expected__ = False
 
     def __init__(self, type_name: str, fields: Any) -> None:
         super().__init__(fields)
-        self.__dict__.update(self)
+        self.__dict__.update(self)  # so that `point.x` works as well as `point["x"]`
         self.__type_name__ = type_name
 
     def __eq__(self, other: object) -> bool:
@@ -83,8 +84,9 @@ class Fields(dict[str, Any]):
 class Member:
     """Stands in for an enum member, as the names of its enum and itself, and its value.
 
-    It equals another `Member` with all three the same. It also equals its bare value, unless it is
-    a check's expected value.
+    Two are equal if all three are the same. A result `Colour.RED` also equals an expected `1`, if
+    that is its value. But an expected `Colour.RED`, on which `reduce` sets `__is_expected__`, does
+    not equal a result of `1`.
     """
 
     __is_expected__ = False
@@ -107,7 +109,7 @@ class Member:
 
 
 class Approximate:
-    """Wraps a `pytest.approx` in an expected value, the one object that may compare by itself."""
+    """Wraps a `pytest.approx` in an expected value. No other object keeps its own `==`."""
 
     def __init__(self, approx: Any) -> None:
         self.approx = approx
@@ -122,9 +124,9 @@ class Approximate:
 def reduce(value: Any, *, is_expected: bool = False) -> Any:
     """Reduce a value to plain data, or raise NotPlain.
 
-    What is plain already comes back as the very same object, so `is` keeps its meaning. A value
-    that `is_expected` may hold a `pytest.approx`. If it holds an enum member or a dataclass, that
-    does not equal its bare content.
+    Built-in values that are plain already come back as the very same object, so `is` keeps its
+    meaning. Set `is_expected` for a check's expected value: it may then hold a `pytest.approx`, and
+    its dataclasses and enum members compare more strictly (see `Fields` and `Member`).
     """
     # Looking a class up in a set would run its metaclass's code, so the metaclass comes first.
     if type(type(value)) is type and type(value) in _FIXED_SIZE_TYPES:

@@ -89,7 +89,8 @@ def without_addresses(text: str) -> str:
 def first_difference(actual: Any, expected: Any) -> DifferingPart:
     """Find the innermost place at which two unequal values first differ.
 
-    For `[1, {"a": 2}]` and `[1, {"a": 3}]`, that is the path `[1]['a']`, with 2 and 3.
+    For `[1, {"a": 2}]` and `[1, {"a": 3}]`, that is the path `[1]['a']`, with 2 and 3. For long
+    texts it is a short slice, from the first character that differs.
     """
     path = ""
     while True:

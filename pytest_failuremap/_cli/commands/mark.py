@@ -94,7 +94,10 @@ def _print_obstacles(verdict: Verdict) -> str:
 
 
 def _is_marked_for_good(contract: Contract) -> bool:
-    """Whether the ledger or the contract's own document marks it, rather than a setting."""
+    """Whether the contract needs no new mark: the ledger has one, or its own document marks it.
+
+    A mark from an option or an ini key does not count. With one of those, only the ledger is asked.
+    """
     if is_marked_in_ledger(contract):
         return True
     if is_marked_by_settings(contract, has_repair=True):

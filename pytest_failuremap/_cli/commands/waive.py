@@ -56,6 +56,7 @@ def run(args: argparse.Namespace, workspace: Workspace) -> int:
         compared, contract = _compare(args, workspace, revisions, comparison)
         difference = _difference_to_waive(args.id, compared, contract, revisions, workspace)
         waiver = make_waiver(difference, reason)
+        # The gate ignores waivers that the merge base already has.
         if waiver in comparison.spent_waivers():
             problem = "an earlier change used up this very waiver"
             raise InputError(problem, "Give a new reason.", place="--reason")
@@ -83,7 +84,7 @@ def _open_revisions(args: argparse.Namespace, workspace: Workspace) -> BaseAndHe
 def _compare(
     args: argparse.Namespace, workspace: Workspace, revisions: BaseAndHead, comparison: Comparison
 ) -> tuple[Compared, Contract | None]:
-    """Compare the workspace with the base. Also returns the contract, unless it is gone."""
+    """Compare the contract `args.id` with the base's. Also returns it, or None if it is gone."""
     wanted = None
     files_read = set()
     for contract in workspace.read():
@@ -108,6 +109,7 @@ def _difference_to_waive(
 ) -> Difference:
     """Return how the contract differs from the base, as the gate would find it.
 
+    Its checks are run if the answer depends on their results, or on the files that they read.
     Raises InputError if it is no weaker, or if no waiver could excuse it.
     """
     if compared.differences:

@@ -22,7 +22,7 @@ from .rename import renamed
 from .slice import extract, globals_read_by, names_bound_by, text_of
 
 _USE_PROVE = "`failuremap prove` guards a fix of any shape with the project's own tests."
-# The expressions that may give a function. Any other is a literal, or is computed from literals.
+# In `name = EXPRESSION`, the expressions that may give a function. Any other counts as a constant.
 _MAY_BE_CALLABLE = (ast.Lambda, ast.Call, ast.Name, ast.Attribute, ast.Subscript, ast.IfExp)
 
 
@@ -39,7 +39,10 @@ class OldFunction:
 
 
 def old_function(context: Context, revision: str, file: Path, name: str) -> OldFunction:
-    """Lift a function as it was at `revision`. None of the project's code is run."""
+    """Copy the function `name` and its helpers out of `file` as it was at `revision`.
+
+    Raises InputError if they are the same today. None of the project's code is run.
+    """
     place = context.show(file)
     today_text = context.read_text(file)
     if today_text is None:
@@ -78,7 +81,11 @@ class _Lifter:
     """The names that today's module has."""
 
     def lift(self, script: Script, place: str) -> str:
-        """Write code that offers the function as `solve`, and imports the classes that it uses."""
+        """Write code that defines the function as `solve`, with the helpers that it needs.
+
+        A method becomes a plain function first. Classes that today's module has are imported from
+        it.
+        """
         name = self.name
         if find_member(script, name):
             name = f"old_{name.replace('.', '_')}"

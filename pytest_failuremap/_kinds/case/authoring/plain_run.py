@@ -99,5 +99,5 @@ def _is_observation(entry: Any) -> bool:
 
 
 def _as_json(value: Any) -> str:
-    """Spell a value for comparing, so that NaN equals itself and 1 is not true."""
+    """Spell a value as JSON for comparing, so that NaN equals NaN, and `1` differs from `True`."""
     return json.dumps(value, sort_keys=True)

@@ -47,9 +47,10 @@ def parameters_of(case: Case) -> str:
 
 
 def _drop_checks(case: Case, script: Script) -> None:
-    """Delete a short-form case's checks from the end of its script, in place.
+    """Delete a short-form case's `checks` field from the end of its script, in place.
 
-    Even a helper among them may give answers away.
+    `implementation` leaves out the checks themselves, but could keep a helper that is defined among
+    them, and that may give answers away.
     """
     if case.is_published:
         return

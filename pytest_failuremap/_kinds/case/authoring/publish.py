@@ -32,7 +32,7 @@ Record = dict[str, Any]
 _SHORT_FORM_KEYS = frozenset(
     {"failuremap", "version", "setup", "broken", "attempt", "fixed", "task"}
 )
-# These keys speak of the record that was read, and would be untrue of the new one.
+# Keys of the case that was read which are not copied, as they would be untrue of the new record.
 _STALE_KEYS = frozenset(
     {"checks", "implementations", "verification", "verified", "provenance", "sha256", "member_only"}
 )
@@ -41,7 +41,11 @@ _REPAIR_KEYS = frozenset({"repair", "harness"})
 
 
 class VariantKey(NamedTuple):
-    """Identifies one variant of a family, whichever of the family's records it was made from."""
+    """Identifies a variant by its family and its broken script, which holds its `N`.
+
+    Each record of a family can yield the others by changing `N`. This key shows which exist
+    already.
+    """
 
     family: str
     broken_script: str
@@ -56,12 +60,13 @@ def record_case(
 ) -> list[Record]:
     """Make a case's own record, and one for each other value of its `N`, or raise Refusal.
 
-    With `is_open`, they have no repair. Variants that are `published` are left out, as they are
-    records of their own already.
+    With `is_open`, the records leave the repair out. `published` holds the variants that exist as
+    records already, which are not made again.
     """
     if case.ledger_error and not is_open:
         raise case.ledger_error
-    if not case.is_published:  # as a record, it would no longer show a check that never runs
+    # A record lists only the checks that ran, so one that never runs must be noticed now.
+    if not case.is_published:
         _refuse_flaws(case)
     repair = None if is_open else case.repair
     own_n = n_of(case.stages["broken"].script)
@@ -115,6 +120,7 @@ def _record_variant(
     scripts = {name: stages[name].script for name in WRONG_STAGES if name in stages}
     trial = _as_case(case, {**description, "implementations": _implementations(scripts)})
     _refuse_flaws(trial)
+    # A record's own `fixed` stage is a whole script already. Any other repair is put into one.
     if repair and repair.origin == "record" and case.is_published:
         scripts["fixed"] = stages["fixed"].script
     elif repair:
@@ -176,10 +182,10 @@ def _refuse_foreign_imports(stage: str, script: str) -> None:
 
 
 def _raising_checks(case: Case) -> set[str]:
-    """Find the statements with a check that raise in some stage, each as its `ast.dump`.
+    """Find the top-level statements that call `check` and raise in some stage, as `ast.dump`s.
 
-    Raises Refusal for a fault that a plain script could not get past: a timeout, say, or an
-    exception outside any check.
+    They are for `with_errors_caught`. Raises Refusal for a fault that a plain script could not get
+    past: a timeout, say, or an exception outside any check.
     """
     raising = set()
     for name, stage in case.stages.items():

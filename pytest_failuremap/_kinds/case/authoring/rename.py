@@ -1,4 +1,4 @@
-"""Makes lifted code fit into a case's script, whose names are fixed."""
+"""Renames things in code that is copied into a case's script, so that the two do not clash."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ from pytest_failuremap._source.parsing import parse
 
 
 def renamed(text: str, name: str, entry: str, reserved: Set[str] = frozenset()) -> str:
-    """Make code offer its function `name` as `entry`, and bind none of the script's names.
+    """Rewrite code so that its function `name` can be called as `entry`, such as `solve`.
 
-    Those are `N`, `check`, `observations`, `entry` and any that are `reserved`. Where the code has
-    one of its own, that gets a prefix: its `check` becomes `own_check`.
+    The `def` is renamed, or else a line `solve = name` is added. Globals that would clash with the
+    script's get a prefix: `check` becomes `own_check`. Those are `N`, `check`, `observations`,
+    `entry` and any that are `reserved`. Code with such a clash loses its comments.
     """
     tree = parse(text)
     needed_by_script = {"N", *HARNESS_NAMES, *reserved}

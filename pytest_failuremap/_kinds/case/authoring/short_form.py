@@ -25,7 +25,8 @@ _OPENING_KEYS = ("title", "category", "family", "description", "contract")
 # The keys from which a stage's script is put together.
 _SCRIPT_KEYS = ("entry_point", "variants", *CODE_KEYS)
 _PROVENANCE_OF_ONE_RUN = ("python", "generated_at", "recorded_by", "dependencies")
-# The usual definitions of `check`, on one line. The short form supplies their like by itself.
+# The usual definitions of `check`, as `_on_one_line` spells them. A short-form case is given such a
+# `check` when it runs, so these need not be kept.
 _PLAIN_CHECK = re.compile(
     r"def check\(label, actual, expected\):"
     r"(?: passed = actual == expected)? observations\.append\((?:"
@@ -63,7 +64,8 @@ def short_form(case: Case) -> dict[str, Any]:
 def _split_scripts(case: Case) -> dict[str, Any]:
     """Take a published record's scripts apart, and return the short form's keys for them.
 
-    What all stages start with is the setup, and what the wrong ones end with is the checks.
+    The statements with which all stages begin become `setup`. Those with which `broken` and
+    `attempt` both end become `checks`. What lies between is each stage's own code.
     """
     own_n = n_of(case.stages["broken"].script)
     stages = {name: _StrippedScript(case, name, own_n) for name in case.stages}
@@ -95,9 +97,10 @@ def _split_scripts(case: Case) -> dict[str, Any]:
 
 
 class _StrippedScript:
-    """A published script without the statements that the short form supplies by itself.
+    """A published script without its boilerplate, which a short-form case is given when it runs.
 
-    Statements that are to be compared between stages are kept as their `ast.dump`.
+    That is `observations = []`, `N = ...`, the usual `check`, and the closing lines that print the
+    results. Statements that are to be compared between stages are kept as their `ast.dump`.
     """
 
     def __init__(self, case: Case, name: str, n: int | None) -> None:

@@ -39,8 +39,8 @@ def extract(
 ) -> list[ast.stmt]:
     """Pick the statements that define `name` and all that it depends on, in their order.
 
-    Imports lose the names that are not needed. Nothing is picked for the sake of a name that is
-    `supplied` in some other way.
+    Imports lose the names that are not needed. `supplied` are names that the caller will provide
+    itself, so their definitions are not picked.
     """
     nodes = [node for node in statements if not is_main_block(node)]
     functions = {node.name: node for node in nodes if isinstance(node, FUNCTIONS)}
@@ -53,7 +53,11 @@ def extract(
 
 
 def implementation(script: Script, name: str) -> list[ast.stmt]:
-    """Like `extract`, for a script that also has checks: leave out all that belongs to them."""
+    """Pick the function `name` and what it needs from a case's script, without the checks.
+
+    This is `extract`, after dropping `check`, `observations`, whatever uses them, and the test
+    data.
+    """
     checking_functions = _checking_functions(script, name)
     harness_names = HARNESS_NAMES | checking_functions
     kept = []
@@ -65,7 +69,8 @@ def implementation(script: Script, name: str) -> list[ast.stmt]:
         if is_definition(node):
             is_kept = name in bound or not touches_harness
         else:
-            # From the first statement that uses the function or a check, data is the checks'.
+            # Once a statement has used the function or made a check, later assignments and the
+            # like are taken for test data.
             if name in read or read & checking_functions:
                 checks_have_begun = True
             is_kept = not touches_harness and (name in bound or not checks_have_begun)

@@ -58,7 +58,7 @@ def parse_ratios(text: str) -> dict[str, float]:
 
 
 def linked_groups(members: Iterable[SplitRecord]) -> list[list[SplitRecord]]:
-    """Group the members that share a link, directly or not, in the order of their ids."""
+    """Group the cases that share a link, directly or through others, in the order of their ids."""
     # A union-find over ids and links. Each points to another of its group, and a root to itself.
     parents: dict[str, str] = {}
 
@@ -82,7 +82,10 @@ def linked_groups(members: Iterable[SplitRecord]) -> list[list[SplitRecord]]:
 def split(
     groups: list[list[SplitRecord]], ratios: Mapping[str, float], seed: int
 ) -> dict[str, list[SplitRecord]]:
-    """Give each group to the part that is least full, in an order that the seed decides."""
+    """Divide the groups among the parts that `ratios` names, such as `train` and `test`.
+
+    The seed shuffles the groups, and each goes whole to the part that is least full for its share.
+    """
 
     def seeded_rank(group: list[SplitRecord]) -> bytes:
         return hashlib.sha256(json.dumps([seed, group[0].id]).encode()).digest()

@@ -84,9 +84,10 @@ def with_repair(case: Case, broken: str, repair: Repair) -> str:
 
 
 def _is_droppable(node: ast.stmt, still_needed: set[str]) -> bool:
-    """Whether a statement only defines or imports names that are no longer needed."""
+    """Whether a statement is a `def`, a `class` or an `import` whose names are no longer needed."""
     if isinstance(node, ast.ImportFrom):
-        # `from a import *` and `from __future__ import b` matter though nothing reads `*` or `b`.
+        # Every `from` import stays: `from a import *` and `from __future__ import b` matter though
+        # nothing reads `*` or `b`.
         return False
     return is_definition(node) and not bound_names(node) & still_needed
 
@@ -129,7 +130,7 @@ def _names_used_after_repair(script: Script, repair: Script, old_code: list[ast.
 
 
 def _repair_text(case: Case, host: Script, repair: Repair) -> str:
-    """Return the repair's code and helpers, under names that fit into the `host` script."""
+    """Return the repair's code and helpers, renamed to fit `host`, the script that they go into."""
     text = repair.text(case.context) or ""
     script = parse_script(text)
     if script is None or not script.binders(repair.name.partition(".")[0]):
@@ -141,8 +142,8 @@ def _repair_text(case: Case, host: Script, repair: Repair) -> str:
         nodes = [node for node in implementation(script, repair.name) if bound_names(node) != {"N"}]
     else:
         nodes = extract(script.statements, repair.name)
-    # Under pytest a repair has a namespace of its own. Here, a helper of its that is named like a
-    # built-in, such as `all`, would hide that from the script.
+    # Under pytest a repair has a namespace of its own, but here it shares the script's. So a helper
+    # that is named like a built-in, such as `all`, must be renamed, or the checks would call it.
     reserved = set(vars(builtins)) - names_bound_by(host.statements)
     return renamed(text_of(script, nodes), repair.name, case.entry, reserved)
 

@@ -129,7 +129,10 @@ def _run_mutants(
 
 
 def _unscored_unless_repair_passes(case: Case) -> Assessment | None:
-    """Judge the repair. Return None if it passes, or else an assessment that says why not."""
+    """Run the repair's checks. Return None if all pass, or else an assessment with no score.
+
+    Its `obstacle` says that there is no repair, or which check the repair does not pass.
+    """
     if case.repair is None:
         is_marked = case.standing == "expected-pass"
         return Assessment(obstacle="it has no repair", fails_under_pytest=is_marked)

@@ -62,9 +62,12 @@ def edits_of(source: str, statements: Iterable[ast.stmt]) -> list[LineEdit]:
 
 
 def _mutants_of_statement(text: str, *, has_opener: bool) -> Iterator[tuple[str, str]]:
-    """Yield the kind of mistake and the whole new text, for each mutant of one statement."""
+    """Yield the kind of mistake and the whole new text, for each mutant of one statement.
+
+    `has_opener` says that `text` starts with `_BLOCK_OPENER`, which is not to be mutated.
+    """
     original = _behaviour_of_text(text)
-    if original is None:  # it shares a line with the end of something else
+    if original is None:  # its lines do not compile alone, as when another statement ends on one
         return
     behaviours_seen = {original}
     tree: Any = parse_with_warnings(text)
@@ -104,8 +107,8 @@ def _paths_below(path: list[ast.AST]) -> Iterator[list[ast.AST]]:
 def _text_with_mutation(text: str, path: list[ast.AST], mutated: ast.AST) -> str | None:
     """Return `text` with `mutated` in place of the node at which `path` ends. None if it cannot.
 
-    Only that node's text is replaced, if the result parses as the mutated tree. If not, as in an
-    f-string, its parent's is tried, and so on upwards.
+    To keep the diff small, only that node's text is replaced. If the result does not parse as the
+    mutated tree, as in an f-string, the text of its parent is replaced instead, and so on upwards.
     """
     # Both lists go from the mutated node up to the root.
     old_nodes = path[::-1]
@@ -141,7 +144,10 @@ def _copy_with_child(parent: ast.AST, old: ast.AST, new: ast.AST) -> ast.AST:
 
 
 def _spellings_of(node: ast.AST, text: str) -> Iterator[str]:
-    """Yield ways to write a node, the nearest to the author's own `text` first."""
+    """Yield ways to write a node, starting with the one most like the author's own `text`.
+
+    Each is also tried in brackets, which it may need among the operators around it.
+    """
     with_authors_literals = _LiteralsAsWritten(text).visit(copy.deepcopy(node))
     for tree in (with_authors_literals, node):
         try:
@@ -183,7 +189,7 @@ def _with_node_text(text: str, node: Any, source: str) -> str:
 
 
 def _behaviour_of_text(text: str) -> Hashable | None:
-    """Compile a text and return its `behaviour`, or None if it does not compile."""
+    """Compile a text, and return a key for comparing its bytecode. None if it does not compile."""
     try:
         return behaviour(compile(text, "<mutant>", "exec", dont_inherit=True))
     except (SyntaxError, ValueError):

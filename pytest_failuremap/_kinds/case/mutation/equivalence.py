@@ -20,7 +20,7 @@ _IDENTITIES: list[tuple[int, tuple[type[ast.operator], ...]]] = [
 
 
 def is_inert(node: ast.AST, parent: ast.AST, field: str) -> bool:
-    """Whether a node is not to be mutated: an annotation, an assertion, logging, wording.
+    """Whether a node is not to be mutated: an annotation, `assert`, `raise`, logging or wording.
 
     `field` is the parent's field that holds it. Nothing below such a node is mutated either.
     """
@@ -51,7 +51,7 @@ def is_equivalent(kind: str, node: ast.AST, mutated: ast.AST, parent: ast.AST) -
 
 
 def behaviour(code: CodeType) -> Hashable:
-    """Make a value that is equal for two pieces of source that compile alike."""
+    """Make a key from bytecode, names and constants: code with the same key does the same thing."""
     constants = []
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -77,7 +77,11 @@ def _is_identity_either_way(node: ast.AST, mutated: ast.AST) -> bool:
 
 
 def _ties_do_not_matter(left: ast.expr, right: ast.expr, parent: ast.AST) -> bool:
-    """Whether both outcomes agree on a tie, as in `a if a < b else b` or `-a if a < 0 else a`."""
+    """Whether `<` and `<=` (or `>` and `>=`) give the same value in this `if`.
+
+    They do if both branches are equal when `left == right`, as in `a if a < b else b`, or in `-a if
+    a < 0 else a`.
+    """
     outcomes = _outcomes_of_choice(parent)
     left_text = ast.unparse(left)
     if literal_number(right) == 0 and outcomes == {left_text, f"-{left_text}"}:

@@ -22,7 +22,8 @@ from pytest_failuremap._source.script import Script
 from .child.run_mutant import MutantPayload
 from .edits import LineEdit
 
-# A mutant's check gets this long, plus so many times what the repair takes over all its checks.
+# The time limit for each check of a mutant is `_LEAST_SECONDS`, plus `_TIMES_THE_REPAIR` times what
+# the repair takes for all its checks.
 _LEAST_SECONDS = 0.5
 _TIMES_THE_REPAIR = 10
 
@@ -108,7 +109,8 @@ class MutantRunner:
     def first_failure(self, mutant: Mutant) -> Observation | None:
         """Run a mutant, and return its first failed check, or None if it passes them all.
 
-        The failure is a catch unless the mutant did not load.
+        The failure's `is_catch` says whether it counts as a kill. It is false only for a mutant
+        that did not load.
         """
         run = self._run(self._payload_for_mutant(mutant))
         transcript = run.transcript
@@ -116,8 +118,8 @@ class MutantRunner:
             return Observation("exception", is_catch=False)
         observations = [*transcript.checks, *transcript.faults]
         if all(observation.passed for observation in observations):
-            # Only lining up shows a check that was never reached. It is left until now because it
-            # can take a run of the broken stage, which need not end.
+            # A check may never have been reached, which only a comparison with the planned checks
+            # shows. That comes last, since it may have to run the broken stage, which may hang.
             observations = self.stage_runner.line_up(transcript)
         for observation in observations:
             if not observation.passed:
@@ -178,7 +180,11 @@ class MutantRunner:
 
 
 class _MutantExecutor:
-    """Runs a job with the child that can swap a file, and keeps the events that only it sends."""
+    """Runs a stage runner's job in `child/run_mutant.py`, under the mutants' time limit.
+
+    All the child's events are kept in `events`, since the stage runner is given only the usual
+    ones.
+    """
 
     def __init__(self, context: Context, time_limit: float | None) -> None:
         self._context = context

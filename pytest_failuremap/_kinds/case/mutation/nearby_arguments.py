@@ -1,7 +1,8 @@
 """Makes up calls whose arguments are near those that the checks use, likeliest to be valid first.
 
-`mutate` looks among them for a check to suggest, and `score --probe` for lookup tables. A *hint* is
-a number or a text worth trying in an argument: one of the call's own, or a constant of the repair.
+`mutate` looks among them for a check to suggest. `score --probe` uses them to find samples that
+only look up the checks' answers. A *hint* is a number or a text worth trying in an argument: one of
+the call's own, or a constant of the repair. A *step* is one small change to one argument.
 """
 
 from __future__ import annotations
@@ -26,6 +27,7 @@ _PLACES = 8
 _HINTS = 20
 """How many hints are taken from a call, and how many from the constants."""
 _FAR_CALLS_A_START = 4
+"""How many further calls are made from each varied call that is picked to vary again."""
 
 
 class Call(NamedTuple):
@@ -49,7 +51,7 @@ class Call(NamedTuple):
 
 
 class _Sign(NamedTuple):
-    """That an argument holds a positive number, a negative one, or with neither a zero."""
+    """The sign of a number within the argument at `slot`. For zero, both flags are false."""
 
     slot: int | str
     is_positive: bool
@@ -57,9 +59,10 @@ class _Sign(NamedTuple):
 
 
 def varied_calls(calls: Sequence[Call], constants: Iterable[Any], most: int) -> list[Call]:
-    """Make up to `most` calls, the same every time: two thirds a step away, the rest further.
+    """Make up to `most` calls that are like `calls`, and the same in every run.
 
-    `constants` are the repair's, since its boundaries lie at them. The given calls count as near.
+    Up to two thirds are the given calls and those one step from them. The rest take more steps.
+    `constants` are the repair's, which are tried as arguments since its boundaries lie at them.
     """
     chance = random.Random(0)
     distinct_constants = list(dict.fromkeys(constants))
@@ -88,7 +91,8 @@ def varied_calls(calls: Sequence[Call], constants: Iterable[Any], most: int) -> 
             if _key(varied) not in within_a_step:
                 far.setdefault(_key(varied), varied)
 
-    # Where the checks never pass zero or a negative number, the contract may not allow one.
+    # Where the checks never pass zero or a negative number, the contract may not allow one. So
+    # calls that bring a new sign to an argument go last.
     usual_signs: set[_Sign] = set()
     for call in calls:
         usual_signs |= _signs(call)
@@ -97,7 +101,10 @@ def varied_calls(calls: Sequence[Call], constants: Iterable[Any], most: int) -> 
 
 
 def _neighbours(call: Call, calls: Sequence[Call], constants: list[Any]) -> Iterator[Call]:
-    """Yield the calls that differ from this one in one argument."""
+    """Yield the calls that differ from this one in one argument.
+
+    Its new value is taken from another of `calls`, or is one step from the old value.
+    """
     in_the_call = [leaf for leaf in _leaves(call.slots) if type(leaf) in (*_NUMBERS, str)]
     hints = list(dict.fromkeys(in_the_call))[:_HINTS] + constants[:_HINTS]
     for slot, value in call.slots.items():

@@ -104,7 +104,10 @@ def mutations(node: ast.AST) -> Iterator[Mutation]:
 
 
 def mutations_in_place(node: ast.AST, parent: ast.AST) -> Iterator[Mutation]:
-    """Yield the mistakes that depend on what a node is used as: a condition, or a bound."""
+    """Yield the mistakes that depend on a node's place: as a condition, or as a bound.
+
+    A bound is the start or the end of a slice or a `range`. The node itself is not changed.
+    """
     match parent:
         case ast.If(test) | ast.IfExp(test) if node is test:
             yield Mutation("dropped condition", ast.Constant(value=True))
@@ -148,7 +151,7 @@ def _and_or_mutations(node: ast.BoolOp) -> Iterator[Mutation]:
 
 
 def _comparison_mutations(node: ast.Compare) -> Iterator[Mutation]:
-    """Change each operator to its neighbour and its opposite, and drop each end of `a < b < c`."""
+    """Change `<` to `<=` and to `>=`, and so for each operator. Drop each end of `a < b < c`."""
     ops = node.ops
     operands = node.comparators
     for index, op in enumerate(ops):
@@ -219,7 +222,7 @@ def _format_has_effect(parts: list[ast.expr]) -> bool:
 
 
 def _number_node(value: int | float) -> ast.expr:
-    """Make the node that the parser would for a number. It has no negative constants."""
+    """Make the node for a number as the parser would: `-1` is a minus applied to `1`."""
     if value >= 0:
         return ast.Constant(value)
     return ast.UnaryOp(ast.USub(), ast.Constant(-value))

@@ -24,8 +24,8 @@ from .to_source import Speller, quoted
 _SEARCH_SECONDS = 2.0
 _FEWEST_CALLS = 10
 _MOST_CALLS = 1000
-# How much time on the clock counts beside processor time. A repair that sleeps must not make the
-# search long, nor a busy machine make it short.
+# The repair's cost is its processor time, or this share of its time on the clock if that is more.
+# Processor time alone misses a repair that sleeps, and the clock alone is slowed by a busy machine.
 _WEIGHT_OF_WAITING = 0.3
 # How many of the checks' own calls are varied.
 _CALLS_VARIED = 40
@@ -35,7 +35,7 @@ _LONGEST_RESULT = 1000
 _LONGEST_CONSTANT = 20
 # How often the repair is started, since a varied call may end its process.
 _MOST_STARTS = 4
-# How many promising checks are tried by themselves for one survivor.
+# For one survivor, how many of the checks that it failed are run again alone, to confirm one.
 _CONFIRMATIONS = 5
 
 
@@ -47,7 +47,8 @@ class Advice:
     check: str = ""
     """A line that the repair was seen to pass and the mutant to fail."""
     refusal: str = ""
-    """Failing that, a call that the repair raises an error for and the mutant does not."""
+    """If there is no such line, an error that the repair raises on purpose and the mutant does not,
+    as in `raised ValueError for solve(-1)`."""
 
 
 class _RepairAnswer(NamedTuple):
@@ -123,7 +124,7 @@ class Adviser:
             if not calls:
                 return
             sources = [self._call_source(call) for call in calls]
-            # Each line calls once and checks the result against itself, which reports that result.
+            # `*[x] * 2` passes one result as both actual and expected, so that `check` reports it.
             lines = [f'check("", *[{source}] * 2)' for source in sources]
             observations = self._runner.run_extra_checks(lines)
             for call, source, line, seen in zip(calls, sources, lines, observations, strict=False):

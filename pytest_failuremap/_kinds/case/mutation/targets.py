@@ -100,7 +100,10 @@ def _is_project_file(path: Path) -> bool:
 
 
 class _Unit(NamedTuple):
-    """A statement of a module or of a class, which is in scope whole or not at all."""
+    """A statement of a module or of a class's body, such as a function, a method or a constant.
+
+    Each is picked for mutation as a whole, or not at all.
+    """
 
     node: ast.stmt
     names: set[str]
@@ -112,8 +115,9 @@ class _Unit(NamedTuple):
 def statements_in_scope(tree: ast.Module, entry: str, ran: Collection[int]) -> list[ast.stmt]:
     """Pick the statements to mutate, in their order.
 
-    `entry` is the repair's name, or empty if another file gives it. `ran` has the first line of
-    each function that ran.
+    They are the repair's function, the functions that ran, and all that those name, directly or
+    not. `entry` is the repair's name, or empty if another file gives it. `ran` has the first line
+    of each function that ran.
     """
     units = _units_of(tree)
     reached: set[ast.stmt] = set()

@@ -46,7 +46,11 @@ class Speller:
         return f"{name}({', '.join(arguments)})"
 
     def value(self, value: Any) -> str:
-        """Spell a value. A dataclass or an enum that the case cannot name becomes its content."""
+        """Write a value as Python source.
+
+        A dataclass whose class the case's script lacks is written as a dict, and such an enum
+        member as its value.
+        """
         kind = type(value)
         if kind is str:
             return quoted(value)
@@ -81,7 +85,11 @@ class Speller:
         return braced if kind is set else f"frozenset({braced})"
 
     def _respell_part(self, match: re.Match[str]) -> str:
-        """Respell one part of a `repr`: a class as the case can reach it, or quoted text."""
+        """Rewrite one match of `_REPR_PART`. Quoted text gets double quotes.
+
+        A class gets a name that works in the case's script: `datetime.date` becomes `date` if that
+        is imported, or `__import__("datetime").date` if nothing is.
+        """
         name = match["member"] or match["number"]
         if not name:
             unquoted = match[0][1:-1]

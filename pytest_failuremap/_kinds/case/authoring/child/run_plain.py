@@ -1,6 +1,6 @@
 """Runs a script whole, as `python script.py` would, to learn what it prints.
 
-The one event is `[exit code, what it printed]`.
+It sends one event, `[exit code, what it printed]`, or none if the script raises an exception.
 """
 
 import io

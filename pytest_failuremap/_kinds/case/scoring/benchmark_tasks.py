@@ -24,7 +24,7 @@ from .task import KnownRepair, ScoringTask, TaskInputs, may_use_project, task_di
 
 
 class ScoredOnly(Contract):
-    """A task that is no case, as a contract, so that a catalog can hold it.
+    """Wraps a benchmark's task that cannot be a `Case`, so that a catalog can hold it.
 
     It has no checks for pytest to run. `error` says why it could not be read, if it could not.
     """

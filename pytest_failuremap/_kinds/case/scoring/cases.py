@@ -28,7 +28,10 @@ class Corpus:
     """The cases in a file or a folder, by id. It is safe to use from several threads."""
 
     def __init__(self, path: Path, context: Context, wanted: Container[str] | None = None) -> None:
-        """Read the cases. With `wanted`, a set of slugs of ids, others are counted but not kept."""
+        """Read the cases. Raises InputError if there are none, or if a case or a file is faulty.
+
+        If `wanted` is given, only the cases whose `slug(id)` is in it are kept. All are counted.
+        """
         self._context = context
         self._ids: list[str] = []
         self._tasks: dict[str, ScoringTask] = {}
@@ -80,7 +83,7 @@ class Corpus:
         return self._tasks[name]
 
     def unknown(self, task_id: str, place: str = "", line: int = 1) -> InputError:
-        """Make the error for an id that no case has, with the id that may have been meant."""
+        """Make the error for an id that no case has, and suggest one that may have been meant."""
         shown = clip(task_id, 200)
         # The same task is `HumanEval/0` in one benchmark and `Python/0` in another.
         number = "/" + task_id.rpartition("/")[2]
@@ -136,4 +139,4 @@ class _CaseCatalog(Catalog):
 
 
 class _OtherKind(InputError):
-    """Stands in the place of a contract that takes no samples."""
+    """Raised for a contract of another kind than `case`. `read_cases` skips these errors."""

@@ -24,7 +24,7 @@ class ScoringOptions:
     as_written: bool = False
     """Run a sample's text as it is, without looking for the code in it."""
     probe: int = 0
-    """The most calls with varied arguments that a sample gets."""
+    """How many made-up calls each sample is compared with the known repair on, at most."""
     preamble: str = ""
     """Code that runs before each sample."""
 
@@ -37,7 +37,7 @@ class ScoringConfig:
     options: ScoringOptions
     case_files: tuple[str, ...]
     hidden: tuple[str, ...]
-    """Other files and folders that hold answers."""
+    """Files and folders that hold answers, besides the `case_files`. No sample may read either."""
 
     @property
     def isolation_level(self) -> str:

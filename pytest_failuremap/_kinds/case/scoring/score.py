@@ -79,7 +79,7 @@ class Score:
     passed: bool | None
     """None if the sample could not be judged, which is not a wrong answer."""
     status: str
-    """That of the first check that did not pass."""
+    """`passed`, or the status of the first check that did not pass, or one of `UNJUDGED`."""
     checks: tuple[CheckScore, ...]
     fail_to_pass: tuple[str, ...]
     """The labels of the checks that `broken` fails and the sample passes."""
@@ -174,7 +174,7 @@ def score_of(
 
 
 def blamed_on_loading(score: Score, fault: Observation) -> Score:
-    """Reword the score of a sample that did not load, so that it names no check."""
+    """Reword a score to say that the code did not load, rather than that a check failed."""
     line = score.checks[0].line
     message = f"the code does not load: {summary_of(fault)}"
     if line is not None and fault.status != "syntax-error":
@@ -219,9 +219,10 @@ def _failed_check(label: str, seen: Observation) -> CheckScore:
 
 
 def _name_for_feedback(check: CheckInfo, seen: Observation, number: int) -> str:
-    """Return the check's label, or `check 3` if the label may spell the expected value.
+    """Return the check's label, or a name such as `check 3` if the label may give the answer away.
 
-    `2 + 2 gives 4` does. So may any written label, if no run got as far as the expected value.
+    The label `2 + 2 gives 4` holds its expected value. If neither the sample's run nor the bug's
+    showed what that value is, any label that a person wrote is hidden.
     """
     if not check.is_authored:
         return check.label
@@ -253,7 +254,7 @@ def _what_happened(seen: Observation, line: int | None) -> str:
 
 
 def _feedback_of(failure_lines: Sequence[str]) -> str:
-    """Join the first few different lines."""
+    """Join the failures' lines, without repeats. After the first few, say only how many more."""
     lines = list(dict.fromkeys(failure_lines))
     if len(lines) > _FAILURES_SHOWN:
         lines[_FAILURES_SHOWN:] = [f"and {len(lines) - _FAILURES_SHOWN:,} more"]

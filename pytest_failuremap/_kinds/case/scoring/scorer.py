@@ -121,6 +121,7 @@ class Scorer:
         return self._engine
 
     def _entry(self, task_id: str, source: str) -> Entry:
+        """Pair a sample with its case. Raises InputError if the id or the source is bad."""
         if not isinstance(source, str):
             raise InputError(f"the source is {type(source).__name__}", "Give it as text.")
         return Entry(self._corpus.task(str(task_id)), source, len(source))

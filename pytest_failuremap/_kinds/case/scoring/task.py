@@ -30,10 +30,11 @@ class CheckGroup(NamedTuple):
     """A case's checks at one value of `N`. With `--variants`, a case has several groups."""
 
     prefix: str
-    """For their labels: empty for the case's own `N`, and else `fixed-n2::`."""
+    """Put before each check's label, as `fixed-n2::` is. Empty for the case's own `N`."""
     broken: Stage
+    """The stage whose script supplies the checks."""
     wrong: tuple[str, ...]
-    """`broken`, and `attempt` if there is one, as samples would give them."""
+    """The code of `broken`, and then of any `attempt`, as a sample would give it."""
 
 
 class KnownRepair(NamedTuple):
@@ -41,7 +42,7 @@ class KnownRepair(NamedTuple):
 
     repair: Repair
     as_sample: str
-    """Its code as a sample would give it. Empty if there is none to be had."""
+    """Its code as a sample would give it. Empty if its file is missing or cannot be read."""
 
 
 class TaskInputs(NamedTuple):
@@ -49,11 +50,12 @@ class TaskInputs(NamedTuple):
 
     packed: PackedInputs
     base_count: int
+    """How many inputs are the original benchmark's. The `plus_count` added ones follow them."""
     plus_count: int
     prelude: str
     """The prompt, as a module."""
     time_limit: float | None
-    """For each input. None if it is to follow the canonical solution's time."""
+    """The seconds for each input. If None, they are worked out from the canonical solution's."""
 
     def labels(self) -> list[str]:
         return input_labels(self.base_count, self.plus_count)
@@ -77,14 +79,15 @@ class ScoringTask:
     groups: tuple[CheckGroup, ...]
     stages: Mapping[str, Stage] = field(default_factory=dict)
     data: Mapping[str, Any] = field(default_factory=dict)
-    """With `stages`, what the case's integrity is judged by."""
+    """The case's fields, less its prose. The integrity check reads these and `stages`."""
     known: KnownRepair | None = None
     inputs: TaskInputs | None = None
     """A task that has these has no `groups`."""
     flaw: str = ""
     """Why it cannot be judged, if reading it showed that."""
     may_use_project: bool = False
-    """Its code may open the project's files, so a run is watched. If not, its samples get none."""
+    """Its code may open the project's files, so it is run once to see which. If False, its samples
+    may read only the libraries and what the preamble opens."""
     digest: str = ""
     """A digest of all that decides a verdict, or whether the case can give one at all."""
 
@@ -121,13 +124,16 @@ def scoring_task(case: Case) -> ScoringTask:
 
 
 def may_use_project(source: str, context: Context) -> bool:
-    """Whether code is worth watching for the files that it uses."""
+    """Whether code may open a file of the project, judging by its imports and uses of `open`."""
     script = parse_script(source)
     return script is not None and may_use_files(script, context.module_file)
 
 
 def ledger_repair(case: Case) -> Path | None:
-    """Return the file of a repair that the ledger names, and so may be outside `repairs/`."""
+    """Return the file of the case's repair if the ledger says where that is, and else None.
+
+    Such a file may lie outside `repairs/`, so it must be hidden from samples by its own path.
+    """
     repair = case.repair
     if repair is None or repair.origin != "ledger":
         return None
@@ -158,8 +164,8 @@ def _with_only_labels(stage: Stage) -> Stage:
 def _as_sample(stage: Stage, entry: str) -> str:
     """Return a stage's code as a sample would give it.
 
-    If `broken` is a whole script, only its `solve` is kept. A sealed run of that shows whether the
-    seal supplies all else that a sample needs.
+    If `broken` is a whole script, only its `solve` and its `__future__` imports are kept. A sealed
+    run of that shows whether the prelude has all else that a sample needs.
     """
     if stage.name != "broken" or stage.source != stage.script:
         return stage.source
@@ -171,7 +177,7 @@ def _as_sample(stage: Stage, entry: str) -> str:
 
 
 def _binders(script: Script, entry: str) -> list[ast.stmt]:
-    """Return the top-level statements that define the function."""
+    """Return the top-level statements that bind the name `entry`, by `def` or otherwise."""
     return [script.statements[position] for position in script.binders(entry)]
 
 
@@ -186,10 +192,10 @@ def _signature(case: Case) -> str:
 
 
 def _public_names(case: Case, prompt: str) -> set[str]:
-    """Find the names in the script that a repair is meant to have.
+    """Find the names in the script that a sample may use, even if the checks use them too.
 
-    They are those that the contract has in backticks, and those that the prompt defines. With no
-    prompt, they are those too that `solve` uses in a stage other than `broken`.
+    They are the names in backticks in the case's `contract` text, and those that the prompt
+    defines. With no prompt, the global names that `attempt` and `fixed` rely on count instead.
     """
     names = set(_QUOTED_NAME.findall(str(case.data.get("contract") or "")))
     if prompt:
@@ -204,9 +210,9 @@ def _public_names(case: Case, prompt: str) -> set[str]:
         script = parse_script(stage.source)
         if script is None:
             continue
-        if stage.source == stage.script:
+        if stage.source == stage.script:  # a whole script, of which only `solve` counts
             names |= names_in(_binders(script, case.entry), global_names)
-        else:
+        else:  # only an implementation, which needs what it uses and does not define
             names |= names_in(script.statements, global_names)
             names -= names_in(script.statements, bound_names)
     return names

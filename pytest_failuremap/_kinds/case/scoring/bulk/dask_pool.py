@@ -42,7 +42,7 @@ class ClusterPool:
         self._width = 1
         self._counted_at = -float("inf")
         self._running: set[Any] = set()
-        """Dask forgets a task once nothing refers to its future."""
+        """Dask's futures, kept here because it forgets a task once nothing refers to its future."""
         self._client: Any = _connect(address)
         try:
             if not self._client.nthreads():
@@ -104,7 +104,7 @@ class ClusterPool:
         self._client.close()
 
     def _start_on_worker(self, function: Callable[..., object], *more: object) -> Any:
-        """Have a worker call a function from the end of this module. Returns Dask's future."""
+        """Have a worker call `function(plugin_name, versions, *more)`. Returns Dask's future."""
         return self._client.submit(function, self._plugin_name, self._versions, *more, pure=False)
 
 

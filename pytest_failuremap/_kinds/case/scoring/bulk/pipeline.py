@@ -13,8 +13,8 @@ from pytest_failuremap._kinds.case.scoring.task import ScoringTask
 
 from .pools import Pool, Scored
 
-# Long enough to spread the start of a checks process thinly, and short enough to lose little to a
-# kill. It includes the wait for a server.
+# Batches are sized to take this long, with the wait for a server. That is long enough for starting
+# a checks process to be a small part, and short enough that an interrupted run loses little work.
 _BATCH_SECONDS = 0.5
 _FIRST_BATCH = 4
 _LARGEST_BATCH = 256
@@ -66,7 +66,7 @@ class Pipeline:
     """Cuts a stream of samples into batches, and keeps a pool busy with them."""
 
     def __init__(self, pool: Pool, advance: Callable[[int], object] = lambda count: None) -> None:
-        """`advance` is told of each number of samples scored, even if their turn has not come."""
+        """`advance(n)` is called when `n` more samples are scored, even if not yet yielded."""
         self._advance = advance
         self._pool = pool
         self._waiting: deque[_EntryBatch] = deque()
@@ -75,7 +75,10 @@ class Pipeline:
         self._batch_size = _FIRST_BATCH
 
     def run(self, entries: Iterable[Entry], count: int = 0) -> Iterator[Finished]:
-        """Yield the entries with their scores, a batch at a time. `count` is 0 if not known."""
+        """Yield the entries with their scores, in order, a batch at a time.
+
+        `count` is how many entries there are, or 0 if that is not known.
+        """
         batch = _EntryBatch()
         for position, entry in enumerate(entries):
             if self._should_close(batch, entry, count - position):
@@ -88,7 +91,10 @@ class Pipeline:
             yield from self._wait_for_any()
 
     def _should_close(self, batch: _EntryBatch, following: Entry, left: int) -> bool:
-        """Whether a batch should go without the entry that follows. `left` entries are to come."""
+        """Whether to submit the batch now, and start a new one with the `following` entry.
+
+        `left` entries are still to come. It is 0 or less if their number is not known.
+        """
         if not batch.entries:
             return False
         size = self._batch_size

@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _LEAST_SECONDS_BETWEEN_LINES = 5.0
-_SHARE_OF_THE_RUN = 0.1  # so that a run of hours fills no log
+# The pause between lines grows to this share of the time so far, so a long run fills no log.
+_SHARE_OF_THE_RUN = 0.1
 
 
 @contextmanager
 def showing_progress(total: int) -> Iterator[Callable[[int], object]]:
     """Show progress within the block: a bar on a terminal, and else a line now and then.
 
-    It yields a function to call with each number of samples done.
+    It yields a function to call with `n` whenever `n` more samples are done.
     """
     if sys.stderr.isatty():
         from tqdm import tqdm

@@ -36,7 +36,7 @@ def record_scores(
 ) -> Tally:
     """Give each of `count` samples its line of results, and return the counts.
 
-    `advance` is told of each number of samples done.
+    `advance(n)` is called whenever `n` more samples are done.
     """
     is_probing = bool(config.options.probe)
     tally = Tally(is_probing=is_probing)

@@ -33,7 +33,7 @@ class Earlier(NamedTuple):
 
     @property
     def is_reusable(self) -> bool:
-        """Whether it is a verdict. What stood in the way of one may have been put right since."""
+        """Whether the sample was judged. If not, it is tried again, as the cause may be gone."""
         return self.counted.status not in UNJUDGED
 
 
@@ -57,7 +57,7 @@ class Results:
         self._spare_offsets: dict[str, list[int]] = {}
         """By fingerprint, where each unused line of the spare file starts. The earliest is last."""
         self._is_keeping_lines = resume
-        """So far, each sample has found its result on the file's next line."""
+        """True while resuming, for as long as each sample's result is the file's next line."""
         self._files = ExitStack()
         if path.exists() and not path.is_file():
             raise InputError("this is not a regular file", "Check --output.", place=place)
@@ -111,7 +111,7 @@ class Results:
             self._file.flush()
 
     def finish(self) -> None:
-        """Drop whatever else there was, now that every sample has its line."""
+        """Sync the file, and delete the spare file and any old lines after the last sample's."""
         with self._errors_reported():
             if self._is_keeping_lines:
                 self._file.truncate(self._file.tell())
@@ -121,7 +121,7 @@ class Results:
             self._spare_path.unlink(missing_ok=True)
 
     def _refuse_other_content(self) -> None:
-        """Count the results, and raise InputError at a line that is none.
+        """Count the results in `found`. Raises InputError at a line that is not a result.
 
         The last line may have been cut off by a kill, so it need only begin as a result does.
         """
@@ -138,7 +138,10 @@ class Results:
         self._file.seek(0)
 
     def _set_aside(self, start: int) -> None:
-        """Move the lines from `start` on to the spare file. A kill at any moment loses none."""
+        """Copy the reusable results after byte `start` to the spare file, and cut the file there.
+
+        The spare file is complete before the cut, so a kill at any moment loses none of them.
+        """
         self._is_keeping_lines = False
         self._file.seek(start)
         with ExitStack() as stack:

@@ -22,7 +22,10 @@ def versions() -> str:
 
 
 class Fingerprints:
-    """Makes a fingerprint for each sample of a run. A result is reused only if its own matches."""
+    """Digests each sample together with its case, the options, the limits and the versions.
+
+    The digest is stored in the sample's result, which `--resume` reuses only if it is the same.
+    """
 
     def __init__(self, config: ScoringConfig, project_digest: Callable[[ScoringTask], str]) -> None:
         """`project_digest` digests the project's files that a case uses, by running the case."""

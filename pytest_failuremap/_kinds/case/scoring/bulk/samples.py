@@ -74,7 +74,8 @@ def _samples_or_faults(path: Path, place: str) -> Iterator[Sample | InputError]:
     for document in read_documents(Disk(), path, place):
         if not isinstance(document, InputError):
             yield _parse_sample(document)
-        elif document.place != place:  # a line's own remedy is meant for a file of contracts
+        elif document.place != place:
+            # The fault is in one line. The reader's remedy for that is meant for contracts.
             remedy = "Mend or remove that line."
             yield InputError(document.problem, remedy, place=document.place, line=document.line)
         else:

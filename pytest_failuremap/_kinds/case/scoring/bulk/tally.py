@@ -27,7 +27,11 @@ class Counted(NamedTuple):
 
     @classmethod
     def of(cls, result: Mapping[str, Any]) -> Counted:
-        """Read a result's line. In one of an earlier release, a field may be the sample's own."""
+        """Take the fields from a parsed line of the results file.
+
+        A line also keeps the sample's own fields. Where scoring wrote no `missing` or `agreement`,
+        such a field may be the sample's and hold anything, so their types are checked.
+        """
         missing = {}
         given = result.get("missing")
         if isinstance(given, dict):

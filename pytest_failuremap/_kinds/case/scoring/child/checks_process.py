@@ -28,7 +28,8 @@ from .sealed_script import SealedScript, sealed_script
 from .study.findings import Findings
 from .wire_fast_path import parts_of
 
-# Past this, what a sample left on our heap might count against the next one's memory.
+# Once samples have sent this many bytes, the process leaves. What they left on its heap might
+# otherwise count against the next one's memory.
 _BYTES_RECEIVED = 1 << 20
 _CALLS_RECORDED = 100
 _LONGEST_CALL_RECORDED = 3000  # which also keeps out an integer that is too long to print
@@ -126,7 +127,10 @@ class _SealedSample:
 
 
 class _QuickObserver(Observer):
-    """Skips work for plain values: they need no reducing, and a score keeps none that passed."""
+    """An observer with a short cut for a check whose arguments are all small, plain values.
+
+    They need no reducing. If the check passes they are not sent either, as a score omits them.
+    """
 
     def judge(self, check: Any, arguments: CheckArguments) -> Any:
         values = tuple(arguments.values())

@@ -45,6 +45,7 @@ class EventBuffer(Channel):
         self._is_careful = payload["careful"]
         self._stops_at_failure = payload["first_failure"] and sample["role"] == "sample"
         self._checks_due = payload["check_count"] or MOST_CHECKS
+        """How many more checks are expected. Once it is below 0, none restarts the time limit."""
         self._characters_left = _CHARACTERS_A_SAMPLE
         self._time_limit: float | None = None
         self._held: list[Any] = []
@@ -81,7 +82,7 @@ class EventBuffer(Channel):
             self._last_beat = now
 
     def allow(self, seconds: float | None) -> None:
-        """Restart the time limit, at these seconds. With None, at the job's own."""
+        """Restart the time limit, and set it to `seconds`, or with None to the job's own limit."""
         now = time.monotonic()
         if seconds == self._time_limit and now - self._last_beat <= _BEAT_SECONDS:
             return
@@ -107,14 +108,14 @@ class EventBuffer(Channel):
         """Do nothing: a score does not keep what was printed."""
 
     def end(self, how: SampleEnding, detail: Any = None) -> None:
-        """Send what is held, and close the sample."""
+        """Send the held events, and then `["end", how, notes]`, which ends this sample's run."""
         self.notes["detail"] = detail
         self.notes["seconds"] = time.monotonic() - self._started
         self._held += [*self._last_call, ["end", how, self.notes]]
         self._flush(beat=True)
 
     def halt(self, how: SampleEnding, detail: Any) -> NoReturn:
-        """Close the sample, and leave this process."""
+        """End this sample's run as `end` does, and then exit the checks process at once."""
         try:
             self.end(how, detail)
         finally:
@@ -146,6 +147,7 @@ class EventBuffer(Channel):
         self._error_message = ""
 
     def _drop_large_values(self, seen: dict[str, Any]) -> None:
+        """Remove a failure's values if they are over the limit for a check, or for a sample."""
         size = len(repr(seen.get("values")))
         if size > min(_CHARACTERS_A_CHECK, self._characters_left):
             seen.pop("values", None)

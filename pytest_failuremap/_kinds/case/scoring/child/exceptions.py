@@ -90,7 +90,10 @@ def _find_class(module: str, name: str, classes: dict[str, Any]) -> type[BaseExc
 
 
 def _instantiate(kind: type[BaseException], args: Any, attributes: Any) -> BaseException:
-    """Make an exception with Python's own constructor alone, which fills in such as `errno`."""
+    """Make an exception of this class without running any constructor but a built-in one.
+
+    That of its nearest built-in base does run, to fill in attributes such as `errno`.
+    """
     builtin_bases = [base for base in kind.__mro__ if base.__module__ == "builtins"]
     builtin = builtin_bases[0]
     error: BaseException = builtin.__new__(kind, *args)

@@ -27,8 +27,9 @@ class SampleNotes(TypedDict, total=False):
     """What is said of a sample as a whole, in its last event: `["end", ending, notes]`."""
 
     detail: Any
-    """Of its `SampleEnding`."""
+    """What `SampleEnding` calls the detail, such as an exit code."""
     seconds: float
+    """How long the sample's whole run took, with its start and all of its checks."""
     missing: dict[str, str]
     """What it failed for lack of: `{"package": name}` or `{"withheld": name}`."""
     calls: list[Any]
@@ -73,9 +74,12 @@ class Submission(TypedDict):
 
     code: str
     role: Literal["sample", "bug", "known"]
-    """A `sample` may be stopped early, and the case's own code never is. Its `bug` gets only the
-    files that a sample gets, which shows whether those are enough. Other `known` code may read as
-    much as it may under pytest."""
+    """Whose code it is, which decides what it may read and whether it may be stopped early.
+
+        sample   a model's. It reads only `project_files` of the project, and may be stopped early
+        bug      the case's `broken`. It reads what a sample may, to show that this is enough
+        known    other code of the case's own. It reads all that it may under pytest
+    """
 
 
 class TextToExtract(TypedDict):
@@ -107,9 +111,9 @@ class SamplesPayload(TypedDict):
     watches_files: bool
     """Report each file that is opened, as `{"opened": path, "by": "sample" or "checks"}`."""
     check_count: int
-    """0 if it is not known yet."""
+    """How many checks there are, or 0 if that is not known yet."""
     skip: Sequence[int]
-    """The positions at which an earlier process of this sample ended."""
+    """The statements to leave out, by position, as an earlier process died or hung at them."""
     first_failure: bool
     """Stop a sample at its first failed check."""
     careful: bool
@@ -119,18 +123,20 @@ class SamplesPayload(TypedDict):
 
 
 class ScriptPayload(SamplesPayload):
-    """For a case's script. The first four keys are those of `run_script`."""
+    """For running a case's script against samples. `StagePayload` explains the first four keys."""
 
     script: str
     filename: str
     code_lines: Sequence[int] | None
     labels_only: bool
     records_calls: bool
-    """Note the arguments of the calls."""
+    """Put the arguments of the first calls of `solve` in the sample's `SampleNotes`."""
     findings: Findings | None
     """If None, they are found from `public` and `attempts`, and sent as `{"findings": ...}`."""
     public: Sequence[str]
+    """Names in the script that a sample may use, even if the checks use them too."""
     attempts: Sequence[str]
+    """The code of the case's `attempt`, if it has one."""
     prepared: Any
     """None, until `checks_process.prepare` puts a `SealedScript` here."""
 
@@ -140,7 +146,7 @@ class ProbePayload(SamplesPayload):
 
     prelude: str
     rule: str
-    """What counts of a result. See `formats.child.agreement`."""
+    """How results are compared, such as `value` or `set`. See `formats.child.agreement`."""
     calls: Sequence[Any]
     """Each is `[args, kwargs]`, encoded."""
 

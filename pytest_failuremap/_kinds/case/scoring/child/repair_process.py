@@ -11,6 +11,9 @@ in `RepairProcess.answer`. A reply is JSON, as this side is not trusted:
     ["no-solve", message]       the code does not define the function
     ["stranded", what]          the value cannot travel
     ["memory"]                  memory ran out
+
+A value *travels* if it can be copied to the checks process. An object that cannot, such as a
+generator, is kept here, and the checks get a `StandIn` through which they can read it.
 """
 
 import json
@@ -108,7 +111,11 @@ class RepairProcess:
         return paths
 
     def _call_quickly(self, args: Any, kwargs: dict[str, Any], parts: list[Any]) -> list[Any]:
-        """Call with plain arguments. `parts` is their `parts_of`, by which a change shows."""
+        """Call the repair with plain arguments, and reply in plain JSON if that loses nothing.
+
+        `parts` is the arguments' `parts_of`. Comparing its bytes before and after the call shows
+        whether the repair changed an argument, in which case the reply goes through `wire`.
+        """
         before = dumps(parts)
         try:
             value = self._solve(*args, **kwargs)
@@ -123,7 +130,10 @@ class RepairProcess:
         return ["value", wire.pack_changes(), wire.pack(value)]
 
     def _call_for_digest(self, packed_call: bytes, rule: str) -> list[Any]:
-        """Make one of a task's calls, keep its result, and give the digest of that."""
+        """Call the repair on one input of a benchmark's task, and reply with the result's digest.
+
+        The result is kept, for the checks process to fetch if the digest is not the expected one.
+        """
         self._last_result = None  # or it would count against the memory of this call
         try:
             self._last_result = comparable(self._solve(*loads(packed_call)), rule)
@@ -156,7 +166,10 @@ class RepairProcess:
         return Wire(self._classes, self._export, self._kept.__getitem__, parts or ())
 
     def _export(self, wire: Wire, value: Any, depth: int) -> Any:
-        """Pack a value by content if `check` would take it so. Keep any other here."""
+        """Pack a value that `wire` has no form for: as plain data if it can be reduced to that.
+
+        Any other is kept here, and the checks get a stand-in for it.
+        """
         try:
             if not isinstance(value, type):
                 return wire.pack(reduce(value), depth)
@@ -177,7 +190,7 @@ def shared_classes(namespace: dict[str, Any], names: list[str]) -> dict[str, Any
 
 
 def serve(repair: RepairProcess, requests: int, replies: int) -> NoReturn:
-    """Answer the messages on one descriptor on the other, until the checks process has gone."""
+    """Read each request from one descriptor and reply on the other, until the checks have gone."""
     try:
         pid = getpid()
         send(replies, b"ready")

@@ -53,7 +53,7 @@ class RepairConnection:
             halt("no-process", None)
 
     def exchange(self, request: bytes) -> bytes:
-        """Send a request, and wait for its reply."""
+        """Send a request, and return its reply. Halts if the process dies or sends nonsense."""
         try:
             frames.send(self._requests, request)
             message = frames.receive(self._replies)
@@ -77,7 +77,7 @@ class RepairProxy:
     ) -> None:
         """`namespace` is the script's, in which the classes of `class_names` will be defined."""
         self.raised = RaisedByRepair(None, 0)
-        """The last one, by which a caller can tell it from an exception of the script's own."""
+        """The repair's last exception, so that a caller can tell it from the script's own."""
         self._connection = connection
         self._namespace = namespace
         self._class_names = class_names
@@ -95,7 +95,7 @@ class RepairProxy:
         return self._result(self._send("quick", (args, kwargs, parts)), parts)
 
     def digest_of_call(self, packed_call: bytes, rule: str) -> Any:
-        """Make one of a task's calls, and return only the digest of its result."""
+        """Call the repair on one input of a benchmark's task, and return the result's digest."""
         return self._result(self._send("digest", (packed_call, rule)), ())
 
     def last_result(self) -> Any:
@@ -110,7 +110,11 @@ class RepairProxy:
             self._halt("garbled", None)
 
     def ask(self, question: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """Make a call with any arguments, or ask about an object that stayed with the repair."""
+        """Send a request whose arguments `wire` packs, and return or raise what the reply says.
+
+        `question` is `call`, to call the repair, or a built-in such as `len`, to apply to an object
+        that stayed in the repair's process.
+        """
         wire = self._wire(())
         try:
             packed_args = [wire.pack(value) for value in args]
@@ -133,7 +137,11 @@ class RepairProxy:
         return self._connection.exchange(marshal.dumps((question, data)))
 
     def _result(self, message: bytes, sent: Wire | Iterable[Any]) -> Any:
-        """Return or raise what a reply says. It may refer to the objects that were `sent`."""
+        """Return or raise what a reply says, and apply its changes to the arguments.
+
+        The reply names arguments by number, so `sent` is the `Wire` that packed them, or else their
+        `parts_of`.
+        """
         try:
             reply = _decode(message.decode("ascii"))[0]
             if reply[0] == "plain":

@@ -59,7 +59,10 @@ class SampleProcesses:
 
 
 class _WatchedConnection(RepairConnection):
-    """Asks after each request which files it opened. Only a case's own code is asked."""
+    """A connection that asks, after each request, which files the repair's process opened.
+
+    It may read all that it could under pytest, so it is only for a case's own code.
+    """
 
     def __init__(self, processes: ProcessSource, halt: Halt, channel: Channel) -> None:
         super().__init__(processes, project_files=None, halt=halt)

@@ -54,9 +54,10 @@ class Wire:
     ) -> None:
         """Start the record of a call.
 
-        `classes` are those that both sides share, by name. `export` packs an object that has no
-        form here, and `stand_in` unpacks the head of what `pack_stand_in` made. `sent` holds
-        objects that have passed by other means. Any of them may have changed since.
+        `classes` are those that both sides share, by name. `export` packs an object of a type that
+        this module cannot, and `stand_in` unpacks the head of what `pack_stand_in` made. `sent`
+        holds arguments that went by `wire_fast_path`. They are numbered so that a reply can refer
+        to them, and each list and dict among them counts as changed.
         """
         self._classes = classes
         self._export = export
@@ -175,7 +176,10 @@ class Wire:
         return [self.pack(item, depth + 1) for item in items]
 
     def _tag_and_head(self, value: Any, kind: Any) -> tuple[str | None, Any]:
-        """Describe a value whose type alone does not. The tag is None if it has no form here."""
+        """Return the tag and head of a value whose type is not enough to make it again.
+
+        A deque, say, needs its `maxlen`. The tag is None for a scalar or any unknown type.
+        """
         if kind is deque:
             return "deque", value.maxlen
         if kind is defaultdict and value.default_factory in _FACTORIES.values():

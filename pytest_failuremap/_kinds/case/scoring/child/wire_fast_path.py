@@ -40,9 +40,10 @@ def parts_of(parts: list[Any]) -> list[Any] | None:
 
 
 def survives_json(value: Any, argument_parts: list[Any]) -> bool:
-    """Whether JSON would lose nothing of a result, not even that it shares an object.
+    """Whether a result can be sent as plain JSON with nothing lost.
 
-    It may share one with itself, or with the arguments, whose `parts_of` are given.
+    JSON would lose a tuple, a key that is no string, and the identity of an object: one that is
+    twice in the result, or is also in the arguments. `argument_parts` is their `parts_of`.
     """
     parts = parts_of([value])
     if parts is None:
@@ -58,7 +59,7 @@ def survives_json(value: Any, argument_parts: list[Any]) -> bool:
                 for key in part:
                     if type(key) is not str:
                         return False
-        elif kind is tuple or (kind is str and not part.isascii()) or part != part:
+        elif kind is tuple or (kind is str and not part.isascii()) or part != part:  # NaN
             return False
     # A check may ask whether a text that was returned `is` the one that was given.
     return type(value) is not str or id(value) not in seen_ids

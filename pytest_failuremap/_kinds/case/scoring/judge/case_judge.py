@@ -21,7 +21,8 @@ from .judged import Judged, Unfit, faulty_case
 from .known_bad import hurried_stages, unhurried_stages
 from .script_client import ScriptClient, UnsealedClient
 
-# Text that outgrows the case's script by more is not parsed here, outside the sandbox.
+# Setting a sample's `N` means parsing it outside the sandbox. That is not done for a sample that is
+# longer than the case's script by more than this many characters.
 _MOST_ADDED = 100_000
 
 
@@ -29,10 +30,11 @@ class CaseJudge:
     """Judges samples by one group of checks, after trying those on the case's own code.
 
     The bug must be caught, the known repair must pass, and the seal must change no verdict. If not,
-    it raises Unfit. The bug runs unsealed as this is made. The rest runs in the job of the first
-    samples, which saves one job in three where each case has one sample.
+    the constructor or the first `judge` raises Unfit. The constructor runs the bug unsealed. The
+    other trials share a job with the first samples, which saves one job in three where each case
+    has one sample.
 
-    With `may_hurry`, a benchmark task's bug gets a time limit that follows from the known repair's.
+    With `may_hurry`, a benchmark task's bug gets a short time limit: see `hurried_stages`.
     """
 
     def __init__(
@@ -64,13 +66,17 @@ class CaseJudge:
         self._has_run_own_code = False
 
     def judge(self, sources: Sequence[str]) -> list[Judged]:
-        """Run the checks against each sample, in order."""
+        """Run the checks against each sample, in order.
+
+        The first call also tries the case's own code, even with no samples, and may raise Unfit.
+        """
         samples = [Submission(code=self._at_our_n(source), role="sample") for source in sources]
         mode = RunMode(first_failure=self._options.first_failure)
         if self._has_run_own_code:
             outcomes = self._client.run_each(samples, mode)
         else:
-            # Each refusal takes its own outcomes from the front, which leaves the samples'.
+            # The outcomes of the case's own code come first. Each `_refuse_` method consumes
+            # those that it examines, which leaves the samples'.
             outcomes = self._run_after_own_code(samples, mode)
             if self._options.seal:
                 self._refuse_unsealable(outcomes)
@@ -83,9 +89,9 @@ class CaseJudge:
         ]
 
     def doubts_the_bug(self, judged: Judged) -> bool:
-        """Whether a slow sample passed a check at which the bug was cut short.
+        """Whether a sample passed a check at which the hurried bug timed out, and was as slow.
 
-        The bug too may be only slow there, so it must be tried again with the whole time limit.
+        The bug too may be right but slow there, so it must be tried with the whole time limit.
         """
         limit = self._stages.deadline.at_first
         if limit is None or judged.notes.get("seconds", limit) < limit:
@@ -107,7 +113,7 @@ class CaseJudge:
         return self._line_up(self._unsealed.run(self._as_known(source), RunMode(skip=skip)))
 
     def _at_our_n(self, source: str) -> str:
-        """Set any `N` that a sample defines to this group's, as it may be a copy of the script."""
+        """Return the source, with this group's `N` if it is an edited copy of the whole script."""
         script = self._group.broken.script
         is_settled = self._n is None or f"\nN = {self._n}\n" in source
         if not is_settled and len(source) <= len(script) + _MOST_ADDED:
@@ -116,7 +122,10 @@ class CaseJudge:
 
     @cached_property
     def _hanging_positions(self) -> list[int]:
-        """The statements at which the bug hangs. To wait there again would show nothing."""
+        """The positions of the statements at which the bug timed out before any check.
+
+        Later runs of the bug skip them, as to wait there again would show nothing.
+        """
         hangs = []
         for position, step in self._stages.run("broken").steps.items():
             if step.fault and step.fault.status == "timeout" and not step.checks:
@@ -126,7 +135,11 @@ class CaseJudge:
     def _run_after_own_code(
         self, samples: list[Submission], mode: RunMode
     ) -> Iterator[SampleOutcome]:
-        """Yield the outcomes of `broken` and `attempt` if sealed, the repair, and the samples."""
+        """Run the case's own code and then the samples, and yield the outcomes in this order.
+
+        First come `broken` and any `attempt`, but only when sealing. Then comes the known repair if
+        there is one, and then each sample.
+        """
         own_code = []
         if self._options.seal:
             broken, *attempts = self._group.wrong
@@ -152,7 +165,10 @@ class CaseJudge:
         return checks
 
     def _refuse_invalid(self) -> None:
-        """Raise Unfit if the case has a flaw. At another `N` than its own, it need only run."""
+        """Raise Unfit if the case fails its integrity check.
+
+        For a variant, it is enough that the checks run, and are not too few or too many.
+        """
         stages = self._stages
         if not self._group.prefix:
             repair = self._task.known.repair if self._task.known else None
@@ -171,7 +187,8 @@ class CaseJudge:
     def _refuse_unsealable(self, outcomes: Iterator[SampleOutcome]) -> None:
         """Raise Unfit if the seal changes a verdict on `broken` or `attempt`.
 
-        This takes their outcomes from the front of `outcomes`.
+        This takes their outcomes from the front of `outcomes`. It also raises Unfit if `solve` and
+        the checks share a variable that one of them changes.
         """
         broken, *attempts = self._group.wrong
         sealed = self._line_up(next(outcomes))
@@ -199,7 +216,8 @@ class CaseJudge:
             return
         fails_either_way = not any(sealed[i].passed or unsealed[i].passed for i in differing)
         if fails_either_way:
-            # A run of known-bad code keeps its own values, and so may word a failure otherwise.
+            # A repair's values are reduced to plain data and known-bad code's are not, which alone
+            # may change a failure. So run the bug as a repair, unsealed, and compare with that.
             as_repair = self._observe_unsealed(broken, self._hanging_positions)
             differing = [
                 i for i in differing if _fails_otherwise(sealed[i], unsealed[i], as_repair[i])
@@ -224,7 +242,10 @@ class CaseJudge:
         return _verdict_text(sealed) != _verdict_text(unsealed)
 
     def _refuse_failing_repair(self, known: KnownRepair, outcome: SampleOutcome) -> None:
-        """Raise Unfit if the known repair fails as a sample, since right samples would too."""
+        """Raise Unfit if the known repair fails as a sample, since right samples would too.
+
+        The exception is production code that passes under pytest, and does not load as a sample.
+        """
         failure = self._first_failure(self._line_up(outcome))
         if failure is None:
             return
@@ -246,7 +267,11 @@ class CaseJudge:
 
 
 def _fails_otherwise(sealed: Observation, unsealed: Observation, as_repair: Observation) -> bool:
-    """Whether the seal changed how the bug fails. The last two are both of unsealed runs."""
+    """Whether it was the seal that changed how the bug fails one check.
+
+    `unsealed` is from the bug's run as known-bad code, and `as_repair` from its unsealed run as a
+    repair.
+    """
     if sealed.status != as_repair.status:
         return True
     if _verdict_text(unsealed) != _verdict_text(as_repair):

@@ -27,7 +27,8 @@ from pytest_failuremap._project.context import Context
 CHILD_PACKAGE = f"{__name__.rsplit('.', 2)[0]}.child"
 
 _NOTHING_MORE = JobOutput([["loaded"]], b"", "finished")
-"""Stands for a run that is not made, because the sample has failed enough."""
+"""Given to `run_to_the_end` in place of a further run, to stop a sample that has failed enough. It
+says that the script loaded and then finished."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,15 @@ class _SampleAnswer(NamedTuple):
     output: JobOutput
     notes: SampleNotes
     has_lost_events: bool = False
-    """The job was killed with events held back, so it does not show where it was."""
+    """The job was killed before it sent the events that it held back. So the statement at fault is
+    not known, and the sample must run again with `careful`."""
 
 
 class ChecksClient(ABC):
-    """Has samples run against some checks, and goes on past whatever ends a sample's process."""
+    """Runs samples against some checks, in sandboxed jobs. A subclass supplies the checks.
+
+    If a sample crashes or hangs at one check, it is started again for the checks that remain.
+    """
 
     def __init__(
         self, entry: str, context: Context, preamble: str, project_files: Sequence[str]
@@ -69,7 +74,7 @@ class ChecksClient(ABC):
         self.opened: dict[str, set[str]] = {"sample": set(), "checks": set()}
         """The paths that either side opened, in the runs with `watches_files`."""
         self.rule = "value"
-        """What counts of a result. See `formats.child.agreement`."""
+        """How results are compared, such as `value` or `set`. See `formats.child.agreement`."""
         self._entry = entry
         self._context = context
         self._preamble = preamble
@@ -82,7 +87,10 @@ class ChecksClient(ABC):
 
     @abstractmethod
     def visible_calls(self, known: str) -> list[Any]:
-        """Return the checks' first calls of the `known` repair, each as `[args, kwargs]`."""
+        """Return the arguments with which the first checks call `solve`, each as `[args, kwargs]`.
+
+        `known` is the known repair's code, for a client that must run the checks to find them.
+        """
 
     @abstractmethod
     def _run_job(self, samples: Sequence[Submission], mode: RunMode) -> JobOutput:
@@ -138,10 +146,11 @@ class ChecksClient(ABC):
     def _finish_sample(
         self, sample: Submission, first: _SampleAnswer, mode: RunMode
     ) -> SampleOutcome:
-        """Run a sample again past each statement that ended its process, as pytest's runs do.
+        """Complete a sample's outcome, given `first`, its answer from the job that it shared.
 
-        `first` is its answer from the first job. Its first timeout gets a second try. A sample,
-        but never the case's own code, ends at its third timeout or, if asked, its first failure.
+        If a statement ended its process, it runs again without that statement, as under pytest. Its
+        first timeout gets a second try. A sample, but never the case's own code, ends at its third
+        timeout or, with `first_failure`, its first failure.
         """
         notes = SampleNotes()
         may_retry = True

@@ -67,7 +67,10 @@ class Engine:
         return [scores[index] for index in range(len(samples))]
 
     def score(self, task: ScoringTask, texts: Sequence[str]) -> list[Score]:
-        """Score samples of one case, in order. A fault that is not a sample's gives no verdict."""
+        """Score samples of one case, in order.
+
+        A fault of the case or the machine is not raised: it gives scores with `passed=None`.
+        """
         try:
             return self._score_once(task, texts)
         except HarnessError:
@@ -133,7 +136,10 @@ class _CaseSlot:
 
 
 class _ScoringContext(Context):
-    """A context whose servers have a repair fork server, and that insists on the sandbox."""
+    """A context for scoring, in which each job server has a repair fork server beside it.
+
+    Its isolation is the sandbox unless the user chose `process`. It never falls back to less.
+    """
 
     def __init__(self, config: ScoringConfig, jobs: int | None) -> None:
         super().__init__(config.settings)

@@ -15,7 +15,7 @@ from .client import CHILD_PACKAGE
 
 
 def as_written(text: str, task: ScoringTask) -> str:
-    """Return the text as it is. An indented one still continues the prompt or the signature."""
+    """Return the text as it is, or if it is indented, put under the task's prompt or `def` line."""
     return task.head + text if is_indented(text) else text
 
 
@@ -47,5 +47,6 @@ def extracted_codes(
         job = Job(f"{CHILD_PACKAGE}.reply.extract", payload, context.import_roots)
         codes += context.runner().run(job).events
         if len(codes) < len(texts):
-            codes.append(texts[len(codes)]["text"])  # it ended the process, so judge it as it is
+            # The next text crashed or hung the job. It is judged as it is, and the rest resent.
+            codes.append(texts[len(codes)]["text"])
     return dict(zip(samples, codes, strict=True))

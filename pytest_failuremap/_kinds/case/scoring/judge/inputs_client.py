@@ -32,7 +32,10 @@ _LONGEST_CALL_SHOWN = 1000
 
 
 class InputsClient(ChecksClient):
-    """Runs samples on a task's inputs. Before `learn_answers`, it only loads them."""
+    """Runs samples on a task's inputs.
+
+    Until `learn_answers` has been called, a run loads each sample and tries no input.
+    """
 
     def __init__(
         self,

@@ -20,7 +20,7 @@ from .client import RunMode
 from .inputs_client import InputsClient
 from .judged import Judged
 
-# Such a task has no bug, so `broken` is a function that has not been written.
+# Such a task has no `broken` to compare with, so every input counts as one that `broken` fails.
 _UNWRITTEN = Observation("exception", message="raised NotImplementedError")
 
 

@@ -1,6 +1,7 @@
 """Sets up the runs of a case's known-bad stages, and decides how long they may take.
 
-A case's bug gets the whole time limit. A benchmark task's gets less, as several never end.
+A case's bug gets the whole time limit. A benchmark task's gets less, as several such bugs loop for
+ever. A run with less than the whole limit is called *hurried*.
 """
 
 from __future__ import annotations
@@ -29,9 +30,11 @@ def unhurried_stages(task: ScoringTask, group: CheckGroup, context: Context) -> 
 def hurried_stages(
     task: ScoringTask, group: CheckGroup, context: Context, client: ChecksClient
 ) -> StageRunner:
-    """Make a runner that gives a task's bug a time limit that follows from the known repair's.
+    """Make a runner that gives a benchmark task's bug only a short time for each check.
 
-    The repair is timed, through `client`, only if the bug runs into the least limit.
+    The bug is run here with `_LEAST_BUG_SECONDS`. Only if it times out is the known repair timed,
+    through `client`, and the limit raised to `_BUG_TIME_FACTOR` times that. An ordinary case, or a
+    task with no known repair, gets `unhurried_stages`.
     """
     if not task.is_task or task.known is None:
         return unhurried_stages(task, group, context)

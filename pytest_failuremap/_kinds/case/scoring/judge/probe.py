@@ -53,7 +53,11 @@ class Probe:
         self._questions = _varied_answers_first(questions)[:most]
 
     def agreement(self, source: str) -> float | None:
-        """Return the share of the calls on which a sample agrees. None if none could be made."""
+        """Return the share of the calls on which a sample gives what the known repair gave.
+
+        None if there are no calls, or it does not load. If it dies or hangs `_MOST_DEATHS` times,
+        the calls that it never reached do not count.
+        """
         calls = [question.call for question in self._questions]
         answers = self._answers(Submission(code=source, role="sample"), calls, _SAMPLE_SECONDS)
         if not answers:
@@ -96,7 +100,10 @@ class Probe:
 
 
 def _varied_answers_first(questions: list[_Question]) -> list[_Question]:
-    """Take a question for each answer in turn, so that always giving the commonest earns little."""
+    """Reorder the questions so that their answers take turns: A A A B C becomes A B C A A.
+
+    Only the first few are kept, so a sample that always gives the commonest answer earns little.
+    """
     by_answer: dict[str, list[_Question]] = {}
     for question in questions:
         by_answer.setdefault(ascii(encode(question.answer)), []).append(question)

@@ -1,8 +1,8 @@
 """Chooses calls that the checks do not make, within the range of those that they do make.
 
-A contract rarely says which arguments are valid, so the visible ones stand for that. A number stays
-between the least and the greatest seen in its place, a text or a list between the shortest and the
-longest, and a text has only characters that were seen there.
+A contract rarely says which arguments are valid, so the checks' own calls, the *visible* ones, set
+the range. A number stays between the least and the greatest seen in its place, a text or a list
+between the shortest and the longest, and a text has only characters that were seen there.
 """
 
 from __future__ import annotations
@@ -15,7 +15,8 @@ from typing import Any
 from pytest_failuremap._kinds.case.mutation.nearby_arguments import Call, varied_calls
 
 _Place = tuple[object, ...]
-"""Where a measure is taken: `(0, "item", "length")` is of each item of the first argument."""
+"""Where in a call a number, length or character was found. `(0, "item", "length")` is the place of
+the length of any item of the first argument."""
 
 _CANDIDATES_FOR_EACH_CALL = 10
 
@@ -36,7 +37,7 @@ def unseen_calls(visible: Sequence[Call], most: int) -> list[Call]:
 
 
 def _is_in_range(call: Call, seen: dict[_Place, set[Any]]) -> bool:
-    """Whether each number and length lies between two seen in its place, and each character was."""
+    """Whether a call has only characters seen in their place, and numbers and lengths in range."""
     for place, measure in _measures(call.slots, ()):
         others = seen[place]
         if measure in others:

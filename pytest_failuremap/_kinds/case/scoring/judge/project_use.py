@@ -1,4 +1,4 @@
-"""Runs a case's own code under watch, to see which of the project's files it uses."""
+"""Runs a case's own code while noting what it opens, to find the project's files that it uses."""
 
 from __future__ import annotations
 
@@ -28,16 +28,16 @@ class ProjectUse(NamedTuple):
     for_samples: tuple[str, ...] = ()
     """The files that `broken` and the code before it opened, and the folders that they listed."""
     digest: str = ""
-    """A digest of all that any of the case's code used, for `--resume`. Empty for nothing."""
+    """A digest of the files that any of the case's code used, for `--resume`. Empty if none."""
 
 
 def project_use(
     task: ScoringTask, preamble: str, context: Context, access: SealedAccess
 ) -> ProjectUse:
-    """Run a case under watch, and return what it uses.
+    """Run a case's own code, and return which of the project's files it opened.
 
-    Samples get only what the bug uses. The known repair runs too, for the digest, since the checks
-    may read more when they pass.
+    Samples may read only those that `broken` opened. The known repair runs too, for the digest,
+    since the checks may read more when they pass.
     """
     used_by_bug: set[str] = set()
     used_by_case: set[str] = set()
@@ -48,7 +48,8 @@ def project_use(
         bug = client.run(Submission(code=group.wrong[0], role="sample"), watching)
         used_by_bug |= client.opened["sample"]
         if bug.run.faults:
-            # An exception cuts off the rest of a statement, such as the reading of its answer.
+            # The bug's exception cut a statement short, perhaps before it read a file of expected
+            # values. With `labels_only`, a mock replaces `solve`, so the statement goes on.
             client.run(_as_known(group.wrong[0]), RunMode(watches_files=True, labels_only=True))
         if task.known:
             client.run(_as_known(task.known.as_sample), watching)
@@ -64,7 +65,11 @@ def project_use(
 
 
 def preamble_use(preamble: str, context: Context, access: SealedAccess) -> ProjectUse:
-    """Watch the preamble alone. That is all there is to watch for a case that uses no files."""
+    """Run only the preamble, and return the files that it opened.
+
+    This serves every case whose own code opens none.
+    """
+    # A task with no inputs and an empty sample: nothing runs but the preamble.
     client = InputsClient("solve", _NO_INPUTS, context, preamble)
     client.run(_as_known(""), RunMode(watches_files=True))
     return _summarised(client.opened["sample"], client.opened["sample"], access)

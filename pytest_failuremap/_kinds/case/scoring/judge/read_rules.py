@@ -25,6 +25,8 @@ class SealedAccess:
         roots = [root for root in import_roots if root not in sites]
         project = _real_paths([*roots, *_installed_copies(roots)])
         self._closed = project | self._hidden
+        """The project, its installed copies and the hidden paths. Opening a library folder must not
+        open these."""
         self._holding_closed: set[str] = set()
         """The folders that have something closed below them."""
         for path in self._closed:
@@ -33,7 +35,8 @@ class SealedAccess:
         self.libraries: set[str] = set()
         """What every sample may read."""
         self.library_folders: list[str] = []
-        """Those that are open only in parts. An import must still list them."""
+        """Library folders that hold something closed, and so are readable only entry by entry.
+        Samples may still list them, as an import must."""
         for folder in _real_paths([*libraries_beside(roots), *sites]):
             self._open_library(folder)
         for package in _real_paths(find_installed().linked_packages):
@@ -46,7 +49,7 @@ class SealedAccess:
     def may_share(self, path: str) -> bool:
         """Whether samples may read a file, or list a folder, that the case's own code asked for."""
         real = os.path.realpath(path)
-        # It may have asked in vain, as for a `.env`.
+        # The watch also reports attempts that the sandbox refused, as for a `.env`.
         if os.path.isdir(real):
             was_open = _is_within(real, self._ordinarily_listable)
         else:
@@ -56,7 +59,8 @@ class SealedAccess:
     def _open_library(self, path: str) -> None:
         """Add a file or a folder to `libraries`.
 
-        A rule opens a whole folder, so one that holds something closed is added in parts.
+        A sandbox rule opens a whole folder. So for one that holds something closed, its other
+        entries are added instead, less links, dot files and `__pycache__`.
         """
         if path not in self._holding_closed:
             self.libraries.add(path)

@@ -36,7 +36,7 @@ class _SampleRecord:
     unloadable: Observation | None = None
     """Why it did not load for the first group, if it did not."""
     missing: dict[str, str] | None = None
-    """As in `Score`."""
+    """What it failed for lack of, as in `Score.missing`."""
 
 
 class ReadyCase:
@@ -71,7 +71,10 @@ class ReadyCase:
             self._probe = Probe(client, context, task.known.as_sample, options.probe)
 
     def score(self, texts: Sequence[str]) -> list[Score]:
-        """Score each text, in order."""
+        """Find the code in each text, and score it. The scores are in the order of the texts.
+
+        Code that cannot be run, or that exits, is extracted again with more care and scored again.
+        """
         if self._options.as_written:
             return list(self._score_codes([as_written(text, self._task) for text in texts]))
         scores = list(self._score_codes(likely_codes(texts, self._task, self._context)))
@@ -83,7 +86,7 @@ class ReadyCase:
                 unrunnable[index] = TextToExtract(text=texts[index], exit_line=None)
         self._extract_and_score_again(scores, unrunnable)
 
-        # Code that exited may have ended in a driver, such as `unittest.main()`.
+        # Code that exited as it loaded may end in a line such as `unittest.main()`, which can go.
         exited = {}
         for index, score in enumerate(scores):
             if score.status == "exited" and score.checks[0].line:
@@ -139,7 +142,10 @@ class ReadyCase:
         return sum(observation.status == "timeout" for observation in seen) < MOST_TIMEOUTS
 
     def _confirm_bug(self, number: int, judged: Judged) -> None:
-        """Try the case again, unhurried, if this sample puts its bug in doubt. May raise Unfit."""
+        """Replace judge `number` if this sample suggests that the bug was given too little time.
+
+        The new judge runs the bug with the whole time limit, and raises Unfit if it is not caught.
+        """
         judge = self._judges[number]
         if isinstance(judge, CaseJudge) and judge.doubts_the_bug(judged):
             group = self._task.groups[number]

@@ -31,7 +31,7 @@ class ScriptClient(ChecksClient):
     ) -> None:
         super().__init__(task.entry, context, preamble, project_files)
         self.findings: Findings | None = None
-        """What the script needs of the seal. The first sealed run finds that out."""
+        """What `child/study/` found out about the script. None until the first sealed job."""
         self._public = task.public
         self._group = group
 
@@ -45,7 +45,11 @@ class ScriptClient(ChecksClient):
         return [decode(call) for call in outcome.notes.get("calls", [])]
 
     def _may_share_process(self) -> bool:
-        """Not if the script keeps state. Until that is known, the checks process itself decides."""
+        """Whether one checks process may take several samples: not if the script keeps state.
+
+        Before there are `findings` this allows it, and the process leaves after one sample if need
+        be.
+        """
         keeps_state = self.findings is not None and not self.findings["keeps_no_state"]
         return super()._may_share_process() and not keeps_state
 

@@ -59,7 +59,7 @@ def _digest(answer: Any, call: bytes, inputs: PackedInputs) -> str | None:
 
 
 def _survives_marshal(data: bytes, answer: Any) -> bool:
-    """Whether `marshal` lost nothing. Of an array, it keeps only the bytes."""
+    """Whether `data` loads as a value equal to the answer. An `array` would load as bytes."""
     try:
         return (marshal.loads(data) == answer) is True
     except ValueError:

@@ -19,5 +19,8 @@ class Canonical:
         self._rule = inputs["rule"]
 
     def answer(self, call: bytes) -> Any:
-        """Make a packed call, and return what counts of the result under the task's rule."""
+        """Call the solution with packed arguments, and return the result ready for comparing.
+
+        Under the rule `set`, for example, that is `set(result)`.
+        """
         return comparable(self._function(*marshal.loads(call)), self._rule)

@@ -31,7 +31,7 @@ _LOOKS_LIKE_CODE = re.compile(
 _STARTS_WITH_DEF = re.compile(r"\s*(?:async +)?def ")
 # The `x` of `def x`, `class x` or `x =`.
 _DEFINED_NAME = re.compile(r"(?:(?:async +)?def +|class +|(?=\w+ *=))(\w+)")
-# Sentences that stand before a bare body.
+# Sentences that stand before a bare body, which is a function's lines without its `def`.
 _INTRODUCTION = re.compile(r"\n*(?:[A-Z][^\n=]*[.:!]\n+)+(?=[ \t])")
 # A line such as `Explanation` or `Output: 4`, which compiles and would then raise NameError.
 _HEADING = re.compile(r"\w+(?:: *\w+)?\s*")
@@ -61,7 +61,10 @@ def completed(code: str, entry: str, head: str, *, may_cut: bool) -> str:
 
 
 def _readings(code: str, entry: str, head: str) -> Iterator[str]:
-    """Yield what the code may have been meant as: first a whole module, and then a body."""
+    """Yield the modules that the code may have been meant as, the likeliest first.
+
+    It may be a whole module, or a body that goes under `head`, and may have lost indentation.
+    """
     if is_indented(code):
         yield textwrap.dedent(code)
         yield head + code
@@ -83,7 +86,8 @@ def _readings(code: str, entry: str, head: str) -> Iterator[str]:
 def _without_debris(code: str, entry: str) -> str | None:
     """Cut away each statement that does not compile, if it is prose or was cut off at the end.
 
-    None if the fault is anything else, or if what is left needs a name that was cut away.
+    Unindented lines that look like a `_HEADING` go too. None if the fault is anything else, or if
+    what is left needs a name that was cut away.
     """
     lines = code.split("\n")
     cut_names: set[str] = set()

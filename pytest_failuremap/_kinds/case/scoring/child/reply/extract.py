@@ -30,9 +30,10 @@ def run(payload: ExtractionPayload, channel: Channel) -> None:
 
 
 def plain_code(text: str, entry: str, head: str) -> str | None:
-    """Return the code of a plain function or body, without parsing. None for any other text.
+    """Return the code of a text that looks like just the function or its body, and else None.
 
-    This is safe outside the sandbox. If the code compiles, it is what `extract` gives.
+    It parses nothing, so it is safe outside the sandbox. If the code compiles, it is what `extract`
+    gives.
     """
     if has_markup(text) or _MAY_READ_INPUT.search(text):
         return None

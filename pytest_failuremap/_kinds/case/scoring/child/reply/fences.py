@@ -66,9 +66,10 @@ def _with_fences_on_own_lines(text: str) -> str:
 
 
 def with_code_blanked(text: str, markup: re.Pattern[str]) -> str:
-    """Replace with spaces each block that holds such markup and compiles: there it is only text.
+    """Replace with spaces each block that compiles and has a match of `markup` in it.
 
-    Every position stays the same, so what is found in the result can be cut from the original.
+    A fence or a tag in valid code is part of a string or a comment, and must not be found. Every
+    position stays the same, so what is found in the result can be cut from the original.
     """
     blocks = [piece for piece in _cut_at_fence_lines(text) if piece.is_block]
     marked = [block for block in blocks if markup.search(block.code)]
@@ -110,7 +111,10 @@ def _parse_fence(line: str) -> _Fence | None:
 
 
 def _is_in_a_string(fence: _Fence, opening: _Fence, lines: list[str]) -> bool:
-    """Whether a block has a long string open, and this fence is unlike the block's own."""
+    """Whether a fence is only text within a triple-quoted string of the block's `lines`.
+
+    A fence with the same marks and indentation as the `opening` one is always taken as real.
+    """
     if fence.marks == opening.marks and fence.indent == opening.indent:
         return False
     code = "\n".join(lines)
@@ -125,7 +129,8 @@ def _add_piece(
     `opening` is the fence that opened them, if one did. `is_paired` says that another closed them.
     """
     if opening and pieces:
-        # A fence that opens nothing, or that nothing closes, may have been meant to close.
+        # A fence with only blank lines after it, or a bare one that nothing closes, may have been
+        # meant to close the piece before it. So that piece counts as a block too.
         is_left_open = not opening.language and not is_paired
         if is_left_open or not "".join(lines).strip():
             pieces[-1] = pieces[-1]._replace(is_block=True)

@@ -25,7 +25,7 @@ _QUOTED_OR_TAG = re.compile(f"{QUOTED}|{_TAG}", re.I)
 
 
 class _TaggedPart(NamedTuple):
-    """The text between two tags, and the kind of the first. None at the start of the reply."""
+    """The text between two tags. `opened_by` is the kind of the tag before it, if there is one."""
 
     opened_by: str | None
     text: str

@@ -23,7 +23,7 @@ from pytest_failuremap._source.script import Script
 from .syntax import compiled
 
 _INPUT = "<input>"
-"""Stands among a statement's names if it reads standard input or the command line."""
+"""A made-up name, counted among those that a statement reads if it reads stdin or `argv`."""
 
 
 class _BlockStatement(NamedTuple):
@@ -69,7 +69,11 @@ def without_exit(code: str, entry: str, line: int) -> str:
 
 
 def with_helpers(code: str, entry: str, other_blocks: list[str]) -> str:
-    """Return a block without its driver and examples, and with what it needs of other blocks."""
+    """Return the chosen code without its driver and examples, and with the helpers that it lacks.
+
+    An example is a top-level use of the function, such as `print(solve(3))`. The helpers are taken
+    from `other_blocks`, the reply's other blocks of code.
+    """
     script = compiled(code)
     if script is None or not script.binders(entry):
         return code
@@ -91,6 +95,7 @@ def _without_users(script: Script, entry: str, unwanted: set[str]) -> list[ast.s
     """
     reads = {node: _names_read(node) for node in script.statements}
     needed = _needed_by(entry, script)
+    # Links from the names that a definition reads to the name that it defines.
     to_users = [(names, bound_names(node)) for node, names in reads.items() if is_definition(node)]
     unwanted = closure(unwanted, to_users)
     kept = []

@@ -75,7 +75,10 @@ class RepairForkServer:
         return self._rulesets[order_json]
 
     def _new_ruleset(self, project_paths: list[str] | None) -> int | None:
-        """Open the libraries and these paths. With None, open all that is open under pytest."""
+        """Make sandbox rules that let a child read the libraries and these paths of the project.
+
+        With None, or when not sealing, it may read all that code may read under pytest.
+        """
         config = self._config
         if project_paths is None or not config["is_sealed"]:
             readable = config["ordinary"]
@@ -106,7 +109,10 @@ class RepairForkServer:
         theirs.close()
 
     def _end_child(self) -> int:
-        """End the child, and give its exit code. If it was leaving already, that is its own."""
+        """Kill the child and its offspring, empty its scratch folder, and give its exit code.
+
+        A child that was exiting already keeps its own code. With no child, this gives 0.
+        """
         child, self._child = self._child, None
         if child is None:
             return 0

@@ -32,7 +32,7 @@ class Findings(TypedDict):
     shared_state: list[str]
     """Names that `solve` changes and the checks read, or the other way about."""
     keeps_no_state: bool
-    """One process can run the script again and again, and be none the different."""
+    """Running the script leaves nothing behind, so one process can run it for many samples."""
 
 
 def study(script: Script, entry: str, public: Iterable[str], attempts: Iterable[str]) -> Findings:

@@ -36,7 +36,7 @@ class Prelude(NamedTuple):
 
 
 class _SetupStatement(NamedTuple):
-    """A statement before the first check, other than `solve`, with its global names."""
+    """A statement before the first check, other than `solve`, and the names it binds and reads."""
 
     node: ast.stmt
     binds: set[str]
@@ -45,7 +45,10 @@ class _SetupStatement(NamedTuple):
 
 
 def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
-    """Choose the statements that run before a sample. `public` names what a repair is to have."""
+    """Choose the statements of the script that run in a sample's process before the sample.
+
+    `public` holds names that a sample may use, even if the checks use them too.
+    """
     solve_positions = script.binders(entry)
     first_check = load_boundary(script, entry) + 1
     setup = []
@@ -72,7 +75,7 @@ def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
         is_offered = is_above_solve or binds & needed or _holds_no_answers(node)
         calls_solve = entry in reads and not is_definition(node)
         if not is_offered or calls_solve or (binds | reads) & secret:
-            secret |= binds - harmless
+            secret |= binds - harmless  # so that later statements which use these go too
         elif not _is_docstring(node):
             kept.append(node)
             if _makes_class(node):
@@ -84,7 +87,11 @@ def prelude_of(script: Script, entry: str, public: Iterable[str]) -> Prelude:
 def _secret_names(
     script: Script, checks: list[ast.stmt], setup: list[_SetupStatement], harmless: set[str]
 ) -> set[str]:
-    """Return the names that the checks use, and that those were made from, less `harmless`."""
+    """Return the names to withhold from a sample, because they may hold expected values.
+
+    They are the setup's names that the checks use, and those that these were made from, less the
+    `harmless` ones. `check` and `observations` are always among them.
+    """
     doubtful: set[str] = set()
     for statement in setup:
         doubtful |= statement.binds - harmless
@@ -109,7 +116,11 @@ def _holds_no_answers(node: ast.stmt) -> bool:
 
 
 def _is_only_shape(member: ast.stmt) -> bool:
-    """Whether a statement of a class is a special method, or a field that holds no table."""
+    """Whether a statement in a class's body is unlikely to hold expected values.
+
+    That is a special method other than `__call__`, or anything but a method that has no list,
+    tuple, set or dict written in it.
+    """
     if isinstance(member, ast.FunctionDef):
         return member.name.startswith("__") and member.name != "__call__"
     value = getattr(member, "value", None) or member

@@ -61,8 +61,8 @@ def shared_state(
     solve_changes = changes.within(solves + _definitions_of(solve_reads, setup))
     checks_change = changes.within(checks + _definitions_of(checks_read, setup)) | checks_bind
 
-    # A log that the script never fills is there for a repair to fill, unless it is only an empty
-    # argument or expected value.
+    # A container such as `log = []`, which the script never fills, is taken to be for a repair to
+    # fill. That is not so if it only serves as an empty argument or expected value.
     start_empty = names_in([node for node in setup if _starts_empty(node)], bound_names)
     never_rebound = {name for name in start_empty if len(script.binders(name)) == 1}
     never_filled = never_rebound - changes.within(setup) - checks_change
@@ -74,7 +74,10 @@ def shared_state(
 
 
 def _setup_and_checks(script: Script, entry: str) -> tuple[list[ast.stmt], list[ast.stmt]]:
-    """Return the statements before the checks, less `solve`, and the checks that use those."""
+    """Split a script, less `solve`, into the statements before its checks, and the checks.
+
+    Only those checks are returned that bind `N`, or mention another name that the setup binds.
+    """
     solve_positions = script.binders(entry)
     first_check = load_boundary(script, entry) + 1
     setup = []
@@ -185,7 +188,10 @@ def _helper_functions(
 
 
 def _owners(nodes: Iterable[ast.expr]) -> set[str]:
-    """Return `a` for each `a.b[c]`. What a call returns is taken to be new, with no owner."""
+    """Return the variable at the root of each expression: `a` for `a.b[c]`.
+
+    One such as `f().b` gives none, as what a call returns is taken to be a new object.
+    """
     return {root_name(node) for node in nodes if not _starts_with_call(node)} - {""}
 
 

@@ -20,13 +20,13 @@ from .spec.sweep import Setup
 
 
 def checks(runs: FairnessRuns) -> Iterator[Check]:
-    """Yield every check. Each result also tells the gate what the contract's code has used."""
+    """Yield every check, wrapped so that its result also carries what the gate needs."""
     for check in _checks(runs):
         yield replace(check, judge=partial(_with_uses, runs, check))
 
 
 def _with_uses(runs: FairnessRuns, check: Check) -> Result:
-    """Make a check, and add to its result what the runs so far have used."""
+    """Judge a check, and add to its result the files and functions that the runs have used."""
     result = check.judge()
     return runs.uses.added_to(result)
 

@@ -1,4 +1,7 @@
-"""How two revisions of a fairness contract's terms differ. What is not known to be free weakens."""
+"""Compares two revisions of a fairness contract's terms, which `terms.py` makes.
+
+A change counts as a weakening unless it is known to be harmless.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ from .engine.js_numbers import js_number, told_apart
 Terms = Mapping[str, Any]
 """The data that `terms.py` makes of one revision of a contract, or a part of it."""
 Findings = Iterator[tuple[str, Change]]
-"""Changes in one run, each with a topic that is the same at every sweep point."""
+"""Changes in one run, each with a topic such as `max_step`, to report it for one run only."""
 
 # Each limit's name, and the sign of a change that loosens it.
 _LIMITS = {
@@ -73,7 +76,10 @@ def _settings(before: Terms, after: Terms) -> Iterator[Change]:
 
 
 def _new_params(before: Terms, after: Terms) -> Iterator[Change]:
-    """Yield each new param that no limit or rule reads, as it could select a tamer generator."""
+    """Yield a weakening for each new param that no limit or rule reads.
+
+    Only the user's code can read such a param, and it could switch the generator to an easy mode.
+    """
     known = {*before["runs"][0]["inputs"], *after["judging_params"]}
     for name in after["runs"][0]["inputs"]:
         if name not in known:
@@ -97,13 +103,20 @@ def _entries(noun: str, old: Terms, new: Terms) -> Iterator[Change]:
 
 
 def _edit(text: str, entry: object) -> Change:
-    """Describe a changed entry. Code is held as its name, a space and a digest; a trace is not."""
+    """Return the change for an edited rule or `must_catch` entry: a `CodeEdit` if it is code.
+
+    In the terms, code is `"NAME DIGEST"`, a trace is a digest alone, and a rule is a dictionary. So
+    the space tells code from the rest.
+    """
     is_code = isinstance(entry, str) and " " in entry
     return CodeEdit(text) if is_code else Change(text)
 
 
 def _known_bad_columns(before: Terms, after: Terms) -> Iterator[Change]:
-    """Compare the further columns of known-bad traces, where both revisions read them."""
+    """Yield a change for each edited column of a known-bad trace, other than our `COLUMNS`.
+
+    Only the columns that a rule or a player reads in both revisions are compared.
+    """
     for name, old in before.get("must_catch_columns", {}).items():
         new = after.get("must_catch_columns", {}).get(name, {})
         for column in old:
@@ -124,7 +137,7 @@ def _player(old: Terms | None, new: Terms | None) -> Iterator[Change]:
         if not is_same_function(was, now):
             swap = f"`{format_address(now)}`, not `{format_address(was)}`"
             yield Change(f"the player's `{role}` is now {swap}")
-    for role, content in old["own"].items():
+    for role, content in old["own"].items():  # `cleared` and `seen`
         if new["own"].get(role, content) != content:
             yield CodeEdit(f"the player's `{role}` changed")
     if old["inputs"][0] != new["inputs"][0]:
@@ -138,7 +151,12 @@ def _player(old: Terms | None, new: Terms | None) -> Iterator[Change]:
 
 
 def _runs(before: Terms, after: Terms) -> Iterator[Change]:
-    """Compare each old run with the new one that has its swept values. Tell each finding once."""
+    """Compare the fixture and each old sweep point with its counterpart in the new revision.
+
+    Two sweep points are counterparts if they agree on every value that either revision sweeps. A
+    change that shows in many runs, such as a looser `max_step`, is reported only for the first.
+    """
+    # The first run is the fixture. If there is a sweep, the last is one of its points.
     swept_in_either = {*before["runs"][-1]["swept"], *after["runs"][-1]["swept"]}
     swept = sorted(swept_in_either.intersection(before["runs"][0]["inputs"]))
 
@@ -147,7 +165,8 @@ def _runs(before: Terms, after: Terms) -> Iterator[Change]:
 
     # Reversed, so that of several runs with the same values the first is kept.
     successors = {point(run): run for run in reversed(after["runs"])}
-    # A param that is a limit and nothing else is judged as that limit.
+    # With `max_step: step`, a change to `step` is compared as one to `max_step`, and not as one to
+    # the generator's inputs. So tightening it is free.
     limit_params = set(before["limit_params"]).intersection(after["limit_params"]).difference(swept)
     same_rules = [
         name for name, rule in before["rules"].items() if after["rules"].get(name) == rule
@@ -176,7 +195,8 @@ def _runs(before: Terms, after: Terms) -> Iterator[Change]:
             )
     for (topic, weakens), change in first_changes.items():
         weakens_somewhere = (topic, True) in first_changes
-        if weakens or not weakens_somewhere:  # no good news of what is weaker elsewhere
+        # A limit that is tighter in one run and looser in another is reported only as looser.
+        if weakens or not weakens_somewhere:
             yield change
     added = len(after["runs"]) - len(before["runs"])
     if added > 0:
@@ -184,7 +204,10 @@ def _runs(before: Terms, after: Terms) -> Iterator[Change]:
 
 
 def _inputs(old: Terms, new: Terms, limit_params: set[str]) -> Findings:
-    """Compare what one run's generator is given: the seed, the params and the start."""
+    """Compare what one run's generator is given: the seed, the params and the start.
+
+    Any change weakens. The `limit_params` are passed over, since they are compared as limits.
+    """
     values = []
     for name, was in old["inputs"].items():
         if name not in limit_params:
@@ -227,7 +250,8 @@ def _player_limits(old: Terms | None, new: Terms | None) -> Findings:
         return
     was, now = old["hold"], new["hold"]
     if was != now:
-        # Only a multiple leaves the player no tick at which the input could not change before.
+        # The input may change at multiples of `hold`. From 2 to 4 only takes such ticks away, but
+        # from 2 to 3 gives the player a new one, tick 3.
         yield "hold", Change(f"`hold` changed {_from_to(was, now)}", weakens=now % was != 0)
     for key in ("obstacles", "reaction", "recovery"):
         was, now = old[key], new[key]

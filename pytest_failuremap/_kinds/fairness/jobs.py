@@ -44,13 +44,18 @@ class ChildAnswer(NamedTuple):
 
 
 class Jobs:
-    """Starts the jobs of one contract, and vouches for the code that each of them loaded."""
+    """Runs one contract's jobs in child processes, and checks that they loaded the right code.
+
+    If the gate needs it, `uses` also collects the files and functions that the user's code used.
+    """
 
     def __init__(self, spec: FairnessSpec, context: Context) -> None:
         self._spec = spec
         self._document = spec.document
         self._context = context
         self._folder = spec.document.path.parent
+        # Watching records what the user's code calls and reads. It serves the gate's comparison of
+        # known-bad code, `cleared` and `seen`, so a contract without those needs none.
         self._is_watching = context.settings.reports_reads and bool(spec.judging_code)
         self.working_folder = str(context.settings.root)
         self.uses = ProjectUses(context, self._folder)
@@ -83,7 +88,7 @@ class Jobs:
         return ChildAnswer(report, last_event, output)
 
     def role_of(self, code: CodeRef) -> Role | None:
-        """Say on whose behalf the code runs, or return None if what it uses need not be watched."""
+        """Return the role under which to record the code's uses, or None if nothing is watched."""
         if not self._is_watching:
             return None
         if code not in self._spec.judging_code:
@@ -106,7 +111,10 @@ class Jobs:
         return origins
 
     def _use_by_name(self, code: CodeRef, modules: Mapping[str, str]) -> Use:
-        """Return the `Use` which says that the contract names this function, and in which file."""
+        """Return the `Use` which says that the contract names this function, and in which file.
+
+        It is a `hold` if the terms have a digest of the function's code, and otherwise a `name`.
+        """
         reference = code.reference
         role = self.role_of(code)
         assert role is not None

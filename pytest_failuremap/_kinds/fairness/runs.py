@@ -33,9 +33,10 @@ _REPLAYS_IN_OWN_PROCESSES = 6
 
 
 class FairnessRuns:
-    """Makes one contract's runs, and remembers those of its own subject for the other checks.
+    """Makes one contract's runs, and caches those of the code or trace under test.
 
-    Its methods raise InputError if a file or Node is missing, or a trace is unreadable.
+    `seeded_run` and `searched` cache. `observe`, `search` and `play` do the work afresh, and serve
+    known-bad code too. All raise InputError if a file or Node is missing, or a trace is unreadable.
     """
 
     def __init__(self, spec: FairnessSpec, context: Context) -> None:
@@ -45,6 +46,7 @@ class FairnessRuns:
         self.uses = self._jobs.uses
         self._seeded_runs: dict[str, Measurement] = {}
         self._searched: dict[str, list[Measurement]] = {}
+        # The setups that the check `determinism` runs again.
         self._repeated_groups = {setup.group for setup in spec.one_setup_per_params}
 
     def seeded_run(self, setup: Setup) -> Measurement:
@@ -89,7 +91,7 @@ class FairnessRuns:
         )
         if transitions:
             job["transitions"] = transitions
-        if hash_seed == 0:  # the others only repeat it
+        if hash_seed == 0:  # a run with another hash seed is only a repeat, so it is not watched
             job["role"] = self._jobs.role_of(subject)
         return self._measure(subject, job, hash_seed)
 
@@ -124,14 +126,15 @@ class FairnessRuns:
             yield self._replay(subject, replays)
 
     def play(self, setup: Setup, measured: Measurement, check: str) -> SearchReport:
-        """Search a run's course for the check `reachable` or `recovery`."""
+        """Have the player try the course of the run `measured`, for `reachable` or `recovery`."""
         player = self.spec.player
         assert player is not None
         limits = player.limits[setup.group]
         course = measured["course"]
         roles = {name: self._jobs.role_of(code) for name, code in player.functions.items()}
         if measured is not self._seeded_runs.get(setup.group):
-            # A known-bad course is searched whole, and watching is slow.
+            # This is a known-bad course. With no way through it, the search visits every state,
+            # and recording what the player's functions use would make that slow.
             roles = dict.fromkeys(roles, None)
         functions = {name: self._jobs.location_of(code) for name, code in player.functions.items()}
         job = PlayerJob(
@@ -176,13 +179,15 @@ class FairnessRuns:
         return measured
 
     def _replay(self, subject: CodeRef, job: ReplaysJob) -> Measurement:
-        """Make all the replays in one process, and if they are in doubt, some again one by one.
+        """Make all the replays in one process. If they cannot be trusted, redo some one by one.
 
-        State in a global outlives a replay. So a failure counts only if it repeats in a process
-        that has made no other replay.
+        State in a global outlives a replay. So if a replay went wrong, or the code was seen to keep
+        such state, the result is thrown away. The replay that went wrong and the first few are then
+        each made in a fresh process, and only those count.
         """
         measured = self._measure(subject, job)
         is_in_doubt = went_wrong(measured) or measured["keeps_state"]
+        # No counts means that the child died or hung, or failed before its first transition.
         if not measured["counts"] or not is_in_doubt:
             return measured
         numbers = list(range(_REPLAYS_IN_OWN_PROCESSES))

@@ -1,5 +1,8 @@
 """All that the gate holds a fairness contract to, as JSON data. No code is run for it.
 
+Code under test is held in them by its address, so that it may be edited. Known-bad code, `cleared`
+and `seen` are held by a digest of their content, so that an edit shows.
+
 Waivers are bound to these terms, so a key for a newer feature appears only where that is used.
 """
 
@@ -77,7 +80,7 @@ def terms(spec: FairnessSpec, context: Context) -> dict[str, Any]:
 
 
 def judge_sites(spec: FairnessSpec, context: Context) -> dict[FieldPath, tuple[Path | None, str]]:
-    """Return the file and name of each function that the terms hold by its content."""
+    """Return the file and name of the known-bad functions, `cleared` and `seen`, by their field."""
     return {
         code.at: (_file(spec, code, context), code.reference.name) for code in spec.judging_code
     }
@@ -108,7 +111,7 @@ def _player_amounts(spec: FairnessSpec) -> list[Any]:
 
 
 def _limit_params(spec: FairnessSpec) -> list[str]:
-    """Return the params that a limit names alone, as in `max_step: step`."""
+    """Return the params whose bare name is a whole limit: `step` for `max_step: step`."""
     data = spec.document.data
     limits = [*data.get("bounds", ()), data.get("max_step"), *_player_amounts(spec)]
     names = {limit.strip() for limit in limits if isinstance(limit, str)}
@@ -197,13 +200,16 @@ def _floats(numbers: dict[str, Any]) -> dict[str, Any]:
 
 
 def _address(spec: FairnessSpec, code: CodeRef, context: Context) -> Address:
-    """Hold code under test by where it lives, so that it is free to change."""
+    """Return where code under test lives. The terms have only that, so that edits are free."""
     reference = code.reference
     return address_of(context, _file(spec, code, context), reference.module, reference.name)
 
 
 def _content(spec: FairnessSpec, code: CodeRef, context: Context) -> str:
-    """Hold the contract's own code or trace by its content. If that cannot be read, by its name."""
+    """Return a digest of a trace, or `"NAME DIGEST"` for a function with its file's helpers.
+
+    If the function's file cannot be read, return its name as the contract writes it.
+    """
     if code.is_trace:
         return _trace_digest(code, context)
     file = _file(spec, code, context)
@@ -223,7 +229,7 @@ def _content(spec: FairnessSpec, code: CodeRef, context: Context) -> str:
 
 
 def _trace_digest(trace: CodeRef, context: Context) -> str:
-    """Digest the numbers in a trace's own columns, however the file spells or orders them."""
+    """Digest a trace's numbers in our `COLUMNS`, whatever their spelling or the columns' order."""
     digest = hashlib.sha256()
     for block in _blocks(trace, context):
         names = sorted(block.columns)
@@ -233,7 +239,10 @@ def _trace_digest(trace: CodeRef, context: Context) -> str:
 
 
 def _known_bad_columns(spec: FairnessSpec, context: Context) -> dict[str, dict[str, str]]:
-    """Return, for each known-bad trace, a digest of each further column that is read."""
+    """Digest each column beyond our `COLUMNS` that a rule or player reads in a known-bad trace.
+
+    The result is keyed by the `must_catch` entry's name, and then by the field's.
+    """
     by_trace = {}
     for name, trace in spec.must_catch.items():
         file = trace.reference.file

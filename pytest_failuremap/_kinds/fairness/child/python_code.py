@@ -27,7 +27,9 @@ def load_function(location: FunctionLocation) -> tuple[Callable[..., Any], str]:
     except BaseException as error:
         remedy = "Mend the module, or the contract's name for it."
         raise LoadError(error_text(error), remedy, _traceback_text(error)) from None
-    count_as_new(location["module"])  # even one that was there already must be vouched for
+    # The parent checks which files the job's modules came from. Have it check this one even if it
+    # had been imported before the job.
+    count_as_new(location["module"])
     try:
         function = find_name(module, location["name"])
     except MissingName as error:
@@ -40,7 +42,8 @@ def load_function(location: FunctionLocation) -> tuple[Callable[..., Any], str]:
 def fault_of(error: BaseException, signature: str) -> GeneratorFault:
     """Describe an exception from a call of the user's code.
 
-    `signature` is the remedy if the call itself was refused, before any of the code ran.
+    `signature` says how the function should be declared. It is the remedy for a TypeError that has
+    no frame in the user's code, as when the function takes other arguments.
     """
     if isinstance(error, Unusable):
         return error.fault

@@ -30,6 +30,8 @@ def run(job: GeneratorJob, channel: Channel) -> None:
     """Do the job, and send its measurement with what the user's code used."""
     os.chdir(job["folder"])
     uses: list[Any] = []
+    # With a role, what the code calls and reads is recorded for the gate. Node's driver does that
+    # itself.
     if job["role"] and not job["node"]:
         watcher = watcher_of_this_process()
         account = Account(job["role"], uses.append)
@@ -61,6 +63,7 @@ def _load_and_measure(job: GeneratorJob, channel: Channel, uses: list[Any]) -> M
         if job["role"] and job["node"]:
             uses += source.uses()
     measured["source_file"] = source.file
+    # `source.seed` is the LCG's state after loading, so it has moved if the module drew.
     measured["drew_while_loading"] = source.seed != job["seed"]
     return measured
 

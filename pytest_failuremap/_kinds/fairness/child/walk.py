@@ -56,6 +56,7 @@ class Walk:
             return Records(first, values, draws), fault
         if values and isinstance(values[0], dict):  # a generator that is being replayed
             values = [record["next_y"] for record in values]
+        # Three slices of this, each one further on, give every move its three positions.
         path = self._last_two + values
         self._last_two = path[-2:]
         numbers = range(first, first + len(values))
@@ -66,8 +67,10 @@ class Walk:
         number = self._transitions_made + 1
         noun = "sequence" if self._is_sequence else "generator"
         what = f"the {noun} {fault['message']}"
-        if fault["status"] == "exited":  # Node took its last answers with it
+        if fault["status"] == "exited":  # Node died with results unsent, so the call is unknown
             return {**fault, "message": f"at or after transition {number} {what}"}
+        # How many draws the failed call took is unknown, so show as many as any call has taken or
+        # should take.
         most_draws = max(1, self._limits.draws or 0, audit.measured["most_draws"])
         draws_due = audit.draws_at(number, most_draws, self._draws_taken)
         if not self._is_sequence:

@@ -44,7 +44,11 @@ class _TakenBlock(NamedTuple):
 
 
 class Audit:
-    """Checks the blocks of one run against the rules, and adds them up in a `Measurement`."""
+    """Checks the blocks of one run against the rules, and adds them up in a `Measurement`.
+
+    Call `take` for each block and then `finish`, and read `measured`. This has nothing to do with
+    the command `failuremap audit`.
+    """
 
     def __init__(
         self,
@@ -86,6 +90,7 @@ class Audit:
             tally = self.measured["rules"][rule.name]
             was_broken = tally["first"] is not None
             broken = self._apply(rule, block, self._lead_up)
+            # A chart of the first violation replaces that of the run's start.
             if (broken and not was_broken) or (is_first and self._keep.charts):
                 tally["chart"] = charts.chart_of(rule, block, broken)
         self._measure(block)
@@ -109,7 +114,7 @@ class Audit:
         return is_any_broken
 
     def finish(self) -> None:
-        """Give the verdicts that need the whole run, and write the rest of the CSV."""
+        """Test the `uniform` rules, which need the whole run, and write a sequence's CSV file."""
         for rule in self._rules:
             tally = self.measured["rules"][rule.name]
             if isinstance(rule, UniformRule) and not tally["first"]:
@@ -128,14 +133,21 @@ class Audit:
         return self._lead_up(last_index, count)
 
     def draws_at(self, number: int, count: int, drawn_before: int) -> list[float]:
-        """Work out the first `count` draws of transition `number`, as many as a table shows."""
+        """Work out again the first `count` draws of transition `number`, up to `MOST_DRAWS_SHOWN`.
+
+        Draws are not stored. They follow from the seed and `drawn_before`, the number that the run
+        had taken by then, unless a search chose them.
+        """
         count = min(count, MOST_DRAWS_SHOWN)
         chosen = self._chosen.get(number - 1, ())[:count]
         seeded = lcg.draws(self._seed, count, drawn_before)
         return [*chosen, *seeded[len(chosen) :]]
 
     def _apply(self, rule: Rule[Any], block: Block, lead_up: LeadUp) -> list[int]:
-        """Check a block against one rule and update its tally. Return the indexes that broke it."""
+        """Check a block against one rule and update its tally. Return the indexes that broke it.
+
+        An ambiguous name in the rule becomes the tally's first violation, though it adds no index.
+        """
         applied, broken = rule.check(block)
         tally = self.measured["rules"][rule.name]
         if tally["first"] is None:
@@ -228,7 +240,7 @@ class Audit:
             self._table.add(block)
 
     def _keep_for_comparing(self, values: Sequence[Any], content: bytes) -> None:
-        """Keep those of a block's values that are in the run's opening, and a checksum of all."""
+        """Keep what `determinism` compares: the run's first values, and each block's checksum."""
         opening = self.measured["opening"]
         opening += values[: self._keep.opening - len(opening)]
         self.measured["checksums"].append(zlib.crc32(content))

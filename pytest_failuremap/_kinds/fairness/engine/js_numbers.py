@@ -7,7 +7,10 @@ _LONGEST_TEXT = 40
 
 
 def js_number(number: float) -> str:
-    """Spell a number as JavaScript does. Python has the same digits, but moves the point."""
+    """Spell a number as JavaScript does: `2` for 2.0, and `0.00001` for 1e-05.
+
+    Python's `repr` has the same digits, but starts to use an exponent at other sizes.
+    """
     text = repr(float(number))
     if "e" in text:
         return _from_exponent_form(text)

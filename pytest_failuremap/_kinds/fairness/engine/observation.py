@@ -7,7 +7,7 @@ from .blocks.moves import Row
 
 
 class GeneratorFault(TypedDict):
-    """Why a run ended early."""
+    """A fault: why a run, or a player's search, ended early. A broken rule is not one."""
 
     status: str
     """`invalid` (it did not load), `exception`, `not-a-number`, `not-a-record`, `not-finite`,
@@ -104,6 +104,7 @@ class Measurement(TypedDict):
     most_draws: int
     """The most draws that any one transition took."""
     drew_while_loading: bool
+    """Whether a sequence's module took draws as it was imported, before any transition."""
     keeps_state: bool
     """Whether a search saw the code give two results for the same arguments and draws."""
     last_replay: int
@@ -140,7 +141,10 @@ def violations(measured: Measurement) -> dict[str, Violation]:
 
 
 def catches(measured: Measurement) -> dict[str, Violation]:
-    """Return the violations that truly broke their rule, and did not just leave it undefined."""
+    """Return each rule's first violation, leaving out those marked `is_undefined`.
+
+    Only these count as catching known-bad code.
+    """
     return {
         name: first for name, first in violations(measured).items() if not first["is_undefined"]
     }

@@ -34,10 +34,10 @@ class SourceSetup(TypedDict):
     fields: Sequence[str]
     """The fields that the rules read. They are read from a record even if they are properties."""
     given_names: Sequence[str]
-    """The params and counters that the rules read."""
+    """The params and counters that the rules read. See `FairnessSpec.given_names`."""
     has_player: bool
     role: Role | None
-    """On whose behalf the code runs, or None if what it uses need not be watched."""
+    """The role under which to record what the code calls and reads, or None to record nothing."""
 
 
 class RunJob(SourceSetup):
@@ -65,7 +65,7 @@ class SeededJob(RunJob):
     csv: str
     """The file to write the run to, or "" for none."""
     runs: int
-    """How many seeded runs the contract has. They share its allowance of false alarms."""
+    """How many seeded runs the contract has. `make_rules` divides `FALSE_ALARMS` among them."""
 
 
 class ProbesJob(RunJob):
@@ -97,7 +97,7 @@ class PlayerJob(TypedDict):
     functions: Mapping[str, FunctionLocation]
     """`start`, `step` and `cleared`, and with a reaction time also `seen`."""
     roles: Mapping[str, Role | None]
-    """On whose behalf each function runs. All are None if what they use need not be watched."""
+    """For each function, the role under which to record what it uses. All or none are None."""
     course: Sequence[Record]
     params: Mapping[str, float]
     inputs: Sequence[Any]

@@ -9,7 +9,7 @@ MOST_TICKS_DRAWN = 800
 OBSTACLES_DRAWN = 4
 """If there is no way through, only the states at the last few obstacles are kept."""
 MOST_STATES_DRAWN = 300
-"""For each obstacle."""
+"""The most states that are kept for the plot at each of those obstacles."""
 STATES_NAMED = 3
 """How many states that cannot clear an obstacle are given as examples."""
 
@@ -49,7 +49,7 @@ class SearchReport(TypedDict):
     ticks: int
     """The length of the run that got furthest."""
     way: list[Moment]
-    """That run: its start if it got through, and otherwise its end."""
+    """Some ticks of that run, for the plot: the first if it got through, or else the last."""
     reached: list[tuple[int, Any]]
     """If there is no way, a spread of the last obstacles' states, each with its tick."""
     recovery: list[Recovery]

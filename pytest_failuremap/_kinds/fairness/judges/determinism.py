@@ -17,7 +17,8 @@ from pytest_failuremap._model.result import Result
 from .messages import fault_result
 
 # Two hash seeds put a set of two strings in the same order half the time, so Python gets more.
-# The first repeats the fixture's whole run. Every other repeat is of an opening.
+# With the first, the fixture's whole run is repeated. Any other repeat stops after `OPENING`
+# transitions.
 _HASH_SEEDS = (1, 2, 3, 4)
 _REMEDIES = {
     "generator": "Take all chance from `random()`: "
@@ -28,7 +29,11 @@ _REMEDIES = {
 
 
 def judge_determinism(runs: FairnessRuns) -> Result:
-    """Check that other processes make the same runs, and that a swept seed is drawn from."""
+    """Check that other processes make the same runs from the same seed.
+
+    If `seed` is swept, also fail if no run drew a random number, as the sweep then tried nothing
+    new.
+    """
     spec = runs.spec
     result = compare_repeats(runs, spec.subject, runs.seeded_run)
     is_seed_swept = "seed" in spec.setups[-1].point

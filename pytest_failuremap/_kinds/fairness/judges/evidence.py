@@ -153,6 +153,7 @@ def _summary_difference(
         data = json.loads(stored)
     except (ValueError, RecursionError):
         data = None
+    # Take the stored commit, or every new commit would make the evidence stale.
     fresh = summarise(runs.spec, measured, stored_commit(data))
     if stored == encode(fresh):
         return None
@@ -180,7 +181,8 @@ def _line_difference(stored: bytes, fresh: bytes) -> _FileDifference:
         difference = _FileDifference(f"at line {number}", _side_by_side(old, new))
         if b"source_commit" not in new:
             return difference
-        # Damaged JSON gives no commit to compare with, so any other line is named before that one.
+        # If the stored JSON is damaged, its commit cannot be read and the fresh one is null. That
+        # line then differs as a side effect, so it is named only if no other does.
         at_commit = at_commit or difference
     assert at_commit is not None
     return at_commit

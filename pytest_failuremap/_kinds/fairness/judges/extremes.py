@@ -21,7 +21,10 @@ _KEEPS_STATE = (
 
 
 def judge_extremes(runs: FairnessRuns) -> Result:
-    """Check that no search over extreme draws finds a violation or an error."""
+    """Check that no search over extreme draws finds a violation or an error.
+
+    The check is skipped, with a warning, if the code drew no random number.
+    """
     fixture, *others = runs.spec.searches
     fault = runs.seeded_run(fixture)["fault"]
     if fault:

@@ -16,7 +16,11 @@ from .player import judge_course
 
 
 def judge_known_bad(runs: FairnessRuns, name: str) -> Result:
-    """Check that some rule catches the `must_catch` entry of this name before any error occurs."""
+    """Check that a rule, `determinism` or the player catches the `must_catch` entry so named.
+
+    The first catch passes, and an error before any catch fails. A player's search that could not
+    tell decides the result only if nothing later does.
+    """
     subject = runs.spec.must_catch[name]
     undecided = None
     for result in _findings(runs, name, subject):
@@ -67,6 +71,7 @@ def _findings_in_run(measured: Measurement, where: str) -> Iterator[Result]:
         yield _caught(name, where, headline(violation))
     fault = measured["fault"]
     if fault:
+        # A NaN or an infinity is a wrong value from code that did run, so it counts as a catch.
         if fault["status"] == "not-finite":
             yield _caught("every rule", where, fault["message"])
         else:

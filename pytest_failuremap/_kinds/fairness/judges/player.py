@@ -58,6 +58,7 @@ def judge_course(
         return fault_result(report["fault"])
     if report["ending"] == "out-of-states":
         result = _could_not_tell(report, course)
+    # A search for `reachable` sets `ticks`, and one for `recovery` does not.
     elif report["ending"] == "done" and not (report["ticks"] or _has_played(report)):
         message = "never applied, so it has shown nothing: the player starts past the whole course"
         result = Result("failed", message, [("remedy", "Mend `cleared`.")], status="never-applied")

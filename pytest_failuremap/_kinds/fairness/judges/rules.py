@@ -19,7 +19,8 @@ from .messages import fault_result, finite_figures, violation_result
 def judge_rule(runs: FairnessRuns, setup: Setup, name: str) -> Result:
     """Check that a rule held in a setup's seeded run.
 
-    In the fixture it must also have applied somewhere: there, at a sweep point or in a search.
+    A rule that never applied, as when its `when` was never true, has shown nothing. So its check in
+    the fixture fails unless it applied there, at some sweep point or on extreme draws.
     """
     spec = runs.spec
     if name == "draws" and spec.subject.is_trace:
@@ -28,11 +29,13 @@ def judge_rule(runs: FairnessRuns, setup: Setup, name: str) -> Result:
     result = _verdict(spec, measured, name)
     if result.outcome == "passed" and not setup.point and not _has_applied_anywhere(runs, name):
         result = _never_applied(spec, name)
+    # The code did not load, died or hung, so there are no figures.
     if name not in measured["rules"]:
         return result
     tally = measured["rules"][name]
     figures = {"applied": tally["applied"], "violations": tally["violations"]}
     result = replace(result, measurements=figures, exhibits=_plots(spec, measured, setup, name))
+    # All the rules share one run, so only one of them reports that run's totals.
     if name != _main_rule(measured):
         return result
     count = measured["counts"].get("transitions")
@@ -93,7 +96,7 @@ def _main_rule(measured: Measurement) -> str:
 
 
 def _plots(spec: FairnessSpec, measured: Measurement, setup: Setup, name: str) -> list[Exhibit]:
-    """Plot a rule that broke or is about records. The main rule also has the run's overview."""
+    """Plot a rule if it broke or the run is a sequence's. The main rule also gets the overview."""
     tally = measured["rules"][name]
     plots: list[Exhibit] = []
     if tally["first"] or spec.subject.form == "sequence":
@@ -104,7 +107,7 @@ def _plots(spec: FairnessSpec, measured: Measurement, setup: Setup, name: str) -
 
 
 def _has_applied_anywhere(runs: FairnessRuns, name: str) -> bool:
-    """Tell whether a rule applied in any seeded run or search. No more are made than it takes."""
+    """Tell whether a rule applied in any seeded run or search, making them until it finds one."""
     for setup in runs.spec.setups:
         if _has_applied(runs.seeded_run(setup), name):
             return True
@@ -116,7 +119,7 @@ def _has_applied_anywhere(runs: FairnessRuns, name: str) -> bool:
 
 def _has_applied(measured: Measurement, name: str) -> bool:
     if name == "continuation" and measured["counts"].get("severe_moves"):
-        return True  # a generator that always turns back after one has kept the rule
+        return True  # a generator that always turns back after a severe move has kept the rule
     return name in measured["rules"] and measured["rules"][name]["applied"] > 0
 
 

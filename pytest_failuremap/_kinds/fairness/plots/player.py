@@ -42,7 +42,11 @@ class _Pairing(NamedTuple):
 
 
 def way_plots(report: SearchReport, course: Sequence[Record], whose: str) -> list[Exhibit]:
-    """Plot the run that got furthest among the obstacles. `whose` names the course in the title."""
+    """Plot the run that got furthest among the obstacles. `whose` names the course in the title.
+
+    Here a "way" is the player's states tick by tick, and a "part" is one number in a state, such as
+    `y`. There is a plot for each part that is chosen.
+    """
     ticks = _ticks_of_obstacles(report)
     if not ticks:
         return []
@@ -52,6 +56,7 @@ def way_plots(report: SearchReport, course: Sequence[Record], whose: str) -> lis
         what, way_label = "Where the player can get to", "the furthest run"
     title = f"{what} ({whose}, obstacles {min(ticks) + 1:,} to {max(ticks) + 1:,})"
 
+    # The parts of each state: along the way, and among the others that the search reached.
     on_way = [_numbers(moment["state"]) for moment in report["way"]]
     reached = [_numbers(state) for _, state in report["reached"]]
     fields = _fields([course[index] for index in ticks])
@@ -127,7 +132,8 @@ def _obstacles(
 ) -> Iterator[Series]:
     """Yield the obstacles, and then the one that blocks the player, if one does.
 
-    Each is drawn at the value of its `field`, or without one on the way's own `line`.
+    Each is drawn at the value of its `field`. If `field` is "", it is drawn on `line`, the player's
+    own path.
     """
     heights = {point.x: point.y for point in line}
     last_height = heights[max(heights)]

@@ -91,7 +91,8 @@ def _limits(points: Sequence[ChartPoint]) -> Iterable[Series]:
     for label, path in paths.items():
         if all(point.y == path[0].y for point in path):
             path = [path[0], path[-1]]
-        # The page writes a level limit's value after its label.
+        # The report writes a constant limit's value after its label, so a label of `20` would
+        # show the number twice.
         yield series_of("limit" if _is_number(label) else label, "limit", path)
 
 

@@ -24,7 +24,7 @@ class PlayerLimits(NamedTuple):
     """A player's numbers in the fixture or at one sweep point."""
 
     obstacles: int | None
-    """None for the whole of a trace, whose length is not known yet."""
+    """How many records to clear. None for the whole of a trace, whose length is not known yet."""
     hold: int
     """The input may change only at ticks that are multiples of this."""
     reaction: int | None
@@ -32,7 +32,7 @@ class PlayerLimits(NamedTuple):
     recovery: float | None
     """The least share of states that must be able to clear each obstacle, if that is checked."""
     max_states: int | None
-    """None for the default, which depends on the course's length."""
+    """The most states to visit. None for the default, which depends on the course's length."""
 
     def most_states(self, obstacles: int) -> int:
         """Return how many states a search of so many obstacles may visit."""

@@ -57,7 +57,11 @@ class FairnessSpec:
 
     @property
     def one_setup_per_params(self) -> list[Setup]:
-        """The fixture, and then the first sweep point with each other set of params."""
+        """The setups, without those that have the same params as an earlier one.
+
+        The fixture is first. Sweeping two new heights and ten seeds gives three: the fixture, and
+        each height with the first seed.
+        """
         firsts: dict[tuple[float, ...], Setup] = {}
         for setup in self.setups:
             firsts.setdefault(tuple(setup.params.values()), setup)
@@ -70,7 +74,10 @@ class FairnessSpec:
 
     @property
     def judging_code(self) -> list[CodeRef]:
-        """The code that judges and is not under test: known-bad code, `cleared` and `seen`."""
+        """The code that belongs to the contract, and is not under test.
+
+        That is the known-bad code, and the player's `cleared` and `seen`.
+        """
         judges = [code for code in self.must_catch.values() if not code.is_trace]
         if self.player:
             functions = self.player.functions
@@ -99,9 +106,10 @@ class FairnessSpec:
 
     @property
     def given_names(self) -> list[str]:
-        """The names that the rules read and the contract gives values to: params and counters.
+        """The params, and the counters `index` and `transition`, that the rules read.
 
-        If a record has a field of the same name with another value, the rule is ambiguous.
+        Their values do not come from the record. So if a record has a field of the same name with
+        another value, it is unclear which the rule means, and the rule fails.
         """
         return sorted(given_among(self._names_read(), self.fixture.params))
 
@@ -122,7 +130,10 @@ class FairnessSpec:
 
 
 def read_spec(document: Document) -> FairnessSpec:
-    """Read a contract that fits the schema. Raises InputError if it could not run or fail."""
+    """Read a contract that fits the schema.
+
+    Raises InputError if it cannot be run, or has no check that could ever fail.
+    """
     data = document.data
     form = _form(document)
     subject = read_code_ref(document, data[form], (form,), form)
@@ -182,6 +193,7 @@ def _known_bad(document: Document, name: str, form: Form) -> CodeRef:
 def _refuse_what_cannot_fail(spec: FairnessSpec) -> None:
     """Raise InputError if there is neither a player nor a rule that could fail."""
     is_trace = spec.subject.is_trace
+    # A trace records no draws, so its check `draws` is skipped.
     rules_that_can_fail = [name for name in spec.rule_names if not (is_trace and name == "draws")]
     if not rules_that_can_fail and not spec.player:
         remedy = "Add `bounds`, `max_step`, `continuation`, `rules` or a `player`."

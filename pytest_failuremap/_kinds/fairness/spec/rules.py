@@ -144,7 +144,10 @@ def _read_shares(document: Document, at: FieldPath, rule: Mapping[str, Any]) -> 
 def _check_window(
     document: Document, at: tuple[str, str], rule: OwnRule, setups: Sequence[Setup]
 ) -> None:
-    """Refuse an aggregate without a window or chunk, the reverse, and a size that is no count."""
+    """Refuse a rule whose aggregates, such as `sum(gap)`, do not fit its `window` or `chunk`.
+
+    A rule must have both or neither. The size must be a whole number from 1 up, in every setup.
+    """
     aggregates: list[str] = []
     for expression in rule.parts.values():
         aggregates += expression.aggregates
@@ -162,7 +165,11 @@ def _check_window(
 
 
 def _check_part(document: Document, at: FieldPath, expression: Expression, form: Form) -> None:
-    """Refuse an expression of a rule that reads what it cannot, or should be a condition."""
+    """Refuse an expression that reads an unknown name, or is no condition where one is needed.
+
+    Also refuse one that reads a flag column, such as `large_move`, that the contract has no limit
+    for.
+    """
     params = document.data.get("params", {})
     fields = fields_among(expression.names, params)
     if form == "generator":  # only a run can tell which fields a sequence or a trace has
@@ -170,7 +177,8 @@ def _check_part(document: Document, at: FieldPath, expression: Expression, form:
         names = expression.names.difference(earlier, TRUTHS)
         refuse_unknown_names(document, at, names, [*COLUMNS, "index", *params])
 
-    # Any field of the user's own may be true or false. Of our columns, only the flags are.
+    # `flags` are the names that can be a condition by themselves, as in `when: large_move`. Any
+    # field of the user's own may be true or false. Of our columns, only the `FLAGS` are.
     flags = fields
     if form != "sequence":
         flags = fields.difference(COLUMNS).union(FLAGS)

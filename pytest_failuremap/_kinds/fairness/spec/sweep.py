@@ -46,12 +46,12 @@ class Setup:
 
     @property
     def where(self) -> str:
-        """Words that name the sweep point after a phrase. They are empty for the fixture."""
+        """The end of a message, such as `" at height-480"`. It is empty for the fixture."""
         return f" at {self.group}" if self.point else ""
 
     @property
     def prefix(self) -> str:
-        """Words that name the sweep point before a sentence. They are empty for the fixture."""
+        """The start of a message, such as `"at height-480, "`. It is empty for the fixture."""
         return f"at {self.group}, " if self.point else ""
 
 
@@ -81,6 +81,7 @@ def read_setups(document: Document) -> list[Setup]:
 
 def _check_param_name(document: Document, name: str) -> None:
     """Refuse a name that an expression could not read as this param."""
+    # Python's parser turns a name into its NFKC form, which would then match no param.
     if not name.isidentifier() or name != unicodedata.normalize("NFKC", name):
         remedy = "Use letters, digits and `_`, and start with a letter."
         raise document.error(f"`{name}` cannot be used in arithmetic", remedy, at=("params", name))

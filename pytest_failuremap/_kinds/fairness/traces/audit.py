@@ -77,7 +77,12 @@ class _RecordedMoves(Moves):
 
 
 class _Consistency(Rule[_RecordedMoves]):
-    """Rows must chain, and the columns that follow from the positions must be true."""
+    """Checks that a trace agrees with itself.
+
+    Each row must start where the one before ended, `transition` must count up by one, and columns
+    such as `delta_y` must be what the positions give. Of the flag columns, only `flags` are
+    compared.
+    """
 
     name = "consistency"
 
@@ -122,6 +127,7 @@ def observe_trace(
     Raises InputError if the file cannot be read.
     """
     limits = spec.fixture.limits._replace(draws=None)
+    # A flag can be worked out again only if the contract has the limit behind it.
     flags = [flag for flag in FLAGS if flag_needs(flag) in spec.document.data]
     rules = make_rules(limits, spec.rule_texts, spec.fixture.params, len(spec.setups))
     audit = Audit([*rules, _Consistency(flags)], keep, csv=csv)

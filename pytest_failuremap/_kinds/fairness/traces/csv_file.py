@@ -1,4 +1,8 @@
-"""Reads a CSV trace as people save it, a block of rows at a time."""
+"""Reads a CSV trace as people save it, a block of rows at a time.
+
+"Our own" columns are the `COLUMNS` that a generator's CSV file has, such as `next_y`. Any others
+are "further" columns, which rules and a player can read as fields.
+"""
 
 from __future__ import annotations
 
@@ -90,9 +94,9 @@ class TraceFile:
             )
 
     def decimal_mark(self, further: Sequence[str] = ()) -> str | None:
-        """Work out the decimal mark from our own columns and the `further` ones so headed.
+        """Work out whether the file writes 1.5 or 1,5, and return `.`, `,` or None if in doubt.
 
-        Return None if it is in doubt.
+        It looks at our own columns, and at those whose headings are in `further`.
         """
         with closing(self._text_blocks(self._header)) as texts:
             return decimal_mark(_cells_by_row(texts, further), self._header.delimiter)
@@ -108,7 +112,10 @@ class TraceFile:
         )
 
     def heading_of(self, field: str) -> str:
-        """Return the heading that a rule means by a name. Raises InputError unless there is one."""
+        """Return the heading of the column that a rule's name means: `Gap (px)` for `gap`.
+
+        An exact match comes first. Raises InputError if no column matches, or several do.
+        """
         headings = self.further_headings
         matches = [heading for heading in headings if heading == field]
         if not matches:
@@ -271,10 +278,12 @@ def _is_data(cells: list[str], header: _Header, line: int) -> bool:
 
     A blank row, a comment, the end of a Markdown fence and a row of units do not.
     """
+    # Besides spaces, these are DOS's end-of-file mark and a fence's backticks.
     if not "".join(cells).strip(" \t\x1a\xa0`"):
         return False
     if cells[0].startswith("# "):
-        # In a column of labels it may be just a label, and a transition must never be lost.
+        # This is a comment, unless the first column is not one of ours and the row has a number
+        # for `next_y`. Then it may be a label such as `# 3`, and a transition must never be lost.
         starts_with_label = 0 not in header.columns.values()
         place = header.columns["next_y"]
         has_position = place < len(cells) and bool(marks_that_fit(cells[place]))

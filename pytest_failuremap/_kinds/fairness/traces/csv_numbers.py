@@ -36,7 +36,9 @@ def marks_that_fit(cell: str) -> list[str]:
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     """Work out a file's decimal mark, from the first cell that fits only one.
 
-    Return None if cells such as `1,234` leave it in doubt.
+    If every cell with a mark fits both, as `1,234` does, take the mark that is usual with the
+    delimiter, provided that those cells have no other. Otherwise return None, for a mark that is in
+    doubt.
     """
     doubtful: set[str] = set()
     for cell in cells:

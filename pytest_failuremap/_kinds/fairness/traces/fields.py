@@ -28,6 +28,7 @@ class FieldReader:
         self.headings = {heading: heading for heading in self.for_a_player}
         """The heading of each field that is read, by the field's name."""
         self.headings.update({name: file.heading_of(name) for name in self.read_by_rules})
+        # A column that is named like a param or a counter is read only for `find_ambiguity`.
         for name in spec.given_names:
             if file.has_heading_for(name):
                 self.headings[name] = file.heading_of(name)
@@ -41,8 +42,9 @@ class FieldReader:
     def value(self, block: TraceRows, name: str, index: int) -> float | str | NoValue:
         """Parse one cell: as a number or a boolean if it reads as one, and otherwise as text.
 
-        A field that a rule compares with text is always text. In any other, a blank and a number
-        that is in doubt or not finite give a `NoValue`.
+        A field that a rule compares with quoted text is always text. In any other, these give a
+        `NoValue`: an empty cell, a NaN, an infinity, and a number whose decimal mark is unclear or
+        is not the file's.
         """
         cell = block.further[self.headings[name]][index].strip()
         if name in self._text_fields:

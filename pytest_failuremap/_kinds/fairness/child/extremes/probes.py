@@ -39,7 +39,11 @@ _REPEATS = 16
 
 
 class _ReachedState(NamedTuple):
-    """A state that the search has reached, with the transition that led to it."""
+    """A state that the search has reached, with the transition that led to it.
+
+    Transition `number` went from `previous` to `position`, and `before` is the position before
+    `previous`. Number 0 is the start of the run, which no transition led to.
+    """
 
     number: int
     before: float | None
@@ -128,8 +132,10 @@ def _choose_origins(
 ) -> list[_ReachedState]:
     """Choose about `width` states to probe from next.
 
-    They are the outermost ones, and then a spread of the rest, mostly of those that were reached
-    by `corners`: the scripts that have only the lowest and the highest draw.
+    First come the edge cases: the first state, the lowest and highest position, the largest move
+    each way, and the smallest severe move each way. Then comes an even spread of the rest, mostly
+    of those that were reached by `corners`: the scripts that have only the lowest and the highest
+    draw.
     """
     if len(probes) <= width:
         return probes
@@ -181,10 +187,11 @@ def _lead_up_at(probes: list[_ReachedState], seed: int, index: int, _count: int)
 
 
 def _path_to(last: _ReachedState, seed: int) -> list[LeadUpRow]:
-    """Return a probe after those that led to it, all the way from the seeded run."""
+    """Return the chain of transitions that ends in `last`, from where it left the seeded run."""
     rows: list[LeadUpRow] = []
     probe: _ReachedState | None = last
     while probe is not None and probe.previous is not None:
+        # A probe that uses up its script goes on with the seed's first draws.
         offered = [*probe.script, *lcg.draws(seed, MOST_DRAWS_SHOWN)]
         taken = offered[: min(probe.drawn, MOST_DRAWS_SHOWN)]
         shown = {"previous_y": probe.previous, "next_y": probe.position, "delta_y": probe.delta}
@@ -198,7 +205,7 @@ def _locate_fault(
 ) -> GeneratorFault:
     """Return a probe's fault with the state and the draws that led to it."""
     message = f"on extreme draws the generator {fault['message']}"
-    if fault["status"] == "exited":  # Node took its last answers with it
+    if fault["status"] == "exited":  # Node died with results unsent, so the probe is unknown
         return GeneratorFault(status=fault["status"], message=message, details=[])
     earlier = [row.draws for row in _path_to(origin, seed) if row.draws]
     details = describe_call(origin.state, [*earlier, script]) + fault["details"]

@@ -1,6 +1,6 @@
-"""Searches code that keeps state for the faults that need extreme draws.
+"""Tries extreme draws in whole runs, for a sequence or for rules that read earlier records.
 
-Each replay starts a fresh sequence from the seed, and gives chosen draws to bursts of up to `DEPTH`
+A replay starts the code afresh from the seed, and gives chosen draws to bursts of up to `DEPTH`
 records in a row. The records in between keep the LCG's, so every replay is a run that the code
 could really make.
 """
@@ -90,7 +90,8 @@ def _plan_replays(
 ) -> Iterator[ScriptedRun]:
     """Yield the replays, in the same order every time, with the likeliest to find a fault first.
 
-    `span` is the most records that one verdict of a rule rests on, and `length` that of a script.
+    `span` is the most records in a row that any rule reads to judge one. `length` is the number of
+    draws in a script.
     """
     # No window holds two bursts, so a rule about an average is not held to a run of extremes.
     period = DEPTH + max(DEPTH, span)

@@ -35,9 +35,11 @@ def corner_scripts(length: int) -> list[ChosenDraws]:
 
 
 def near_thresholds(limits: Limits) -> list[float]:
-    """Return the LCG's values on each side of one half, and of each threshold's share of the step.
+    """Return the draws just below, at and just above those where a generator may change course.
 
-    A draw may give a move's size, or its size and direction, so each share is tried both ways.
+    These are 0.5, and each limit's share of `max_step`. For a share of 0.78, a generator that moves
+    by `random() * step` meets the limit at 0.78, and one that moves by `(2 * random() - 1) * step`
+    at 0.11 and 0.89, so all three are tried.
     """
     points = [0.5]
     for size in (limits.large_move, limits.severe_move, limits.continuation):
@@ -52,7 +54,11 @@ def near_thresholds(limits: Limits) -> list[float]:
 
 
 def _threshold_scripts(length: int, limits: Limits) -> Iterable[ChosenDraws]:
-    """Yield scripts with a draw next to a threshold: in every place, or in one among extremes."""
+    """Yield the scripts made from each draw `t` of `near_thresholds`.
+
+    One is all `t`. The others have one `t` in an early place, and are otherwise all `LOWEST` or all
+    `HIGHEST`.
+    """
     for value in near_thresholds(limits):
         yield (value,) * length
         for place in range(min(length, _DRAWS_NEAR_THRESHOLDS)):

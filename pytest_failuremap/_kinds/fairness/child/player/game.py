@@ -89,7 +89,11 @@ class Game:
         return node
 
     def choices(self, node: SearchNode) -> Sequence[int]:
-        """Return the numbers of the inputs that the player may give now."""
+        """Return the numbers of the inputs that the player may give now.
+
+        Between multiples of `hold`, that is only the input being held. With a reaction time, it is
+        only doing nothing until the next record has been in sight for that long.
+        """
         _, _, _, held, sighted = node.situation
         if held is not None:
             return (held,)
@@ -104,6 +108,8 @@ class Game:
         self.calls += 1
         try:
             self._calling = "step"
+            # `step` may change the state in place. `key_of` returns the state itself only if that
+            # is impossible.
             is_immutable = node.situation.key is node.state
             given = node.state if is_immutable else copy_of(node.state)
             state = self._functions["step"](given, self.inputs[choice], self._course, self._params)

@@ -1,4 +1,4 @@
-"""Works out, obstacle by obstacle, which states can go on. recovery.mjs does it for JavaScript.
+"""Finds from which states each obstacle can be cleared. recovery.mjs does it for JavaScript.
 
 Each obstacle's states are all visited and then forgotten, but for those that have just cleared it.
 """
@@ -69,6 +69,7 @@ def _cross(
     while waiting:
         node = waiting.pop()
         if node.situation.cleared > obstacle:
+            # Without its parent, so that this obstacle's other nodes can be freed.
             exits[node.situation] = node._replace(parent=None)
             continue
         for choice in game.choices(node):
@@ -95,7 +96,8 @@ def _cross(
 def _recovery(entries: dict[Situation, SearchNode], able: set[Situation]) -> Recovery:
     """Count the user's states among the entries, and those of them that can clear the obstacle.
 
-    One state may be reached with several inputs held. It is able if it is with any of them.
+    Several situations can have the same state of the user's, as when different inputs are held. The
+    state counts once, and is able if any of those situations is.
     """
     states: dict[Hashable, SearchNode] = {
         situation.key: node for situation, node in entries.items()

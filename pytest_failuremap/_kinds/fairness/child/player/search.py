@@ -73,10 +73,11 @@ def find_way(game: Game, max_states: int) -> SearchReport:
 
 
 def _stacking_order(choices: Sequence[int], idle_ticks: int) -> list[int]:
-    """Order choices for the stack, so that the last is tried first. That is doing nothing.
+    """Order the choices for pushing on the stack, where the last one is tried first.
 
-    Where that clears nothing, as for a player who can stand still, another input comes first each
-    time that the wait has doubled.
+    That is normally doing nothing. But a player who can stand still would then wait for ever. So
+    once `idle_ticks`, the ticks since an obstacle was cleared, reach `_PATIENCE_TICKS`, the next
+    input is tried first, and the next again each time that they double.
     """
     doublings = (idle_ticks // _PATIENCE_TICKS).bit_length()
     first = doublings % len(choices)

@@ -33,7 +33,8 @@ class BadState(Exception):
 def key_of(state: Any) -> Any:
     """Return a hashable value that equal states share. Raises BadState if it is not plain data.
 
-    That is the state itself if it cannot be changed, which tells the caller that no copy is needed.
+    For a plain value or a flat tuple, the key is the state itself. So `key_of(state) is state`
+    tells the caller that the state cannot be changed, and needs no copy.
     """
     kind = type(state)
     if kind in _SCALARS or (kind is float and math.isfinite(state)):

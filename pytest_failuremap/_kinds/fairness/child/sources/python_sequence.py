@@ -28,7 +28,8 @@ class PythonSequence:
     def __init__(self, job: SourceSetup) -> None:
         self._random = LcgRandom(job["seed"])
         if job["is_sequence"]:
-            self._random.take_over_module()  # first, for the sake of `from random import choice`
+            # Before the import, or `from random import choice` would keep the original.
+            self._random.take_over_module()
         self._function, self.file = load_function(job["generator"])
         if not job["is_sequence"]:
             assert job["start"] is not None
@@ -82,10 +83,11 @@ class PythonSequence:
         return as_record(value, [*self._fields_read, *self._differing_namesakes(value)])
 
     def _differing_namesakes(self, value: object) -> Iterator[str]:
-        """Yield each param or counter that the rules read, unless the object has its value too.
+        """Yield each param or counter that the rules read, unless `value` has an equal attribute.
 
-        These are copied into the record even if they are properties, so that `find_ambiguity` sees
-        a name that has two values.
+        The caller copies those attributes into the record, even if they are properties. So if the
+        param `gap` is 150 and `value.gap` is 90, `find_ambiguity` sees both. A name that the object
+        lacks is yielded too, and adds no field.
         """
         given = {"index": self._index, "transition": self._index + 1, **self._params}
         for name in self._given_names:

@@ -27,9 +27,10 @@ def as_position(value: Any) -> float:
 
 
 def as_number(value: Any) -> float | None:
-    """Return any real number as an int or a float, and None for anything else.
+    """Return any real number as an int or a float, and None for a boolean or anything else.
 
-    An int stays one, so that it can go on to be an index.
+    An int up to 2 ** 53 stays one, so that the user's code can use it as an index when it gets it
+    back.
     """
     if type(value) is float:
         return value
@@ -66,7 +67,11 @@ def as_record(value: Any, wanted: Collection[str]) -> Record:
 
 
 def _fields(value: Any, wanted: Collection[str]) -> Iterator[tuple[Any, Any]]:
-    """Yield the name and value of each field of a mapping, or each public one of an object."""
+    """Yield the name and value of each field of a mapping, or each public one of an object.
+
+    Of an object, the `wanted` names are read too, unless they are methods. Raises Unusable for a
+    class, or an object with no public field.
+    """
     if isinstance(value, Mapping):
         yield from value.items()
         return

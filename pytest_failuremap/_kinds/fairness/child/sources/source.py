@@ -10,7 +10,10 @@ from pytest_failuremap._kinds.fairness.engine.observation import GeneratorFault
 Positions = tuple[float | None, float]
 """The two positions that a generator is given."""
 ChosenDraws = tuple[float, ...]
-"""A script: the first draws of one transition, chosen in advance. Then the LCG takes over."""
+"""A "script": the values that one transition's first calls of `random()` are made to return.
+
+Further calls get the LCG's.
+"""
 
 
 class Generated(NamedTuple):
@@ -47,7 +50,7 @@ class GeneratorSource(Source, Protocol):
     """A source that can also be called out of order, as its arguments are all of its state."""
 
     def probe(self, states: Sequence[Positions], scripts: Sequence[ChosenDraws]) -> Generated:
-        """Make one transition from each state with each script, state by state."""
+        """Call the generator once for each state and script: all the scripts of a state in turn."""
 
 
 class SequenceSource(Source, Protocol):

@@ -40,7 +40,11 @@ class Block(ABC):
         return f"transition {self.numbers[index]}"
 
     def column(self, name: str) -> Sequence[Any]:
-        """Return what a rule reads under this name at each transition. A blank is None."""
+        """Return a counter's or a field's value at each transition.
+
+        None is a blank: a value that cannot exist yet, like the first `previous_previous_y`. A rule
+        passes over a blank, whereas a `NoValue` fails it.
+        """
         if name in COUNTERS:
             return [self.counter(name, index) for index in range(len(self))]
         return self.field(name)
@@ -50,7 +54,11 @@ class Block(ABC):
         return self.numbers[index] - 1 if name == "index" else self.numbers[index]
 
     def own_values(self, name: str) -> Iterable[tuple[int, Any]]:
-        """Give each index at which the user's data has a field of this name, with its value."""
+        """Give each index at which the user's data has a field of this name, with its value.
+
+        This serves `find_ambiguity`. A generator's moves have no fields of the user's, so give
+        none.
+        """
         return ()
 
     @abstractmethod

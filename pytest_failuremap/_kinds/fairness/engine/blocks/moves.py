@@ -85,7 +85,7 @@ class Moves(Block):
         return max(self.sizes)
 
     def larger_than(self, size: float | None) -> list[int]:
-        """Return the indexes of the moves that are larger than `size`, if there is one."""
+        """Return the indexes of the moves larger than `size`. There are none if `size` is None."""
         if size is None or self.largest <= size:
             return []
         return [index for index, move_size in enumerate(self.sizes) if move_size > size]
@@ -163,7 +163,10 @@ class Moves(Block):
 
 
 class ChainedMoves(Moves):
-    """Moves that each start where the last one ended."""
+    """Moves that each start where the last one ended, as those of an unbroken run do.
+
+    That makes `continuations` quicker: only the moves just after severe ones need a look.
+    """
 
     def _may_follow_severe(self) -> Sequence[int]:
         count = len(self)

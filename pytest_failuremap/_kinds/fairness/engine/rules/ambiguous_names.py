@@ -1,6 +1,7 @@
-"""Finds a name that a rule reads as a param or a counter, where a record has another value for it.
+"""Finds a name in a rule that could mean either a param or a record's field.
 
-The rule would judge the param, and could pass whatever the records hold.
+With the param `gap: 150` and records that have a field `gap`, the rule `gap >= 100` reads the
+param, and would pass whatever the records hold. The same goes for `index` and `transition`.
 """
 
 from collections.abc import Iterable
@@ -13,14 +14,17 @@ from pytest_failuremap._kinds.fairness.engine.rules.operations import Values
 
 
 def given_among(names: Iterable[str], params: Iterable[str]) -> set[str]:
-    """Pick the names whose values the contract gives: params, and the counters of records."""
+    """Pick the names that are params, or the counters `index` and `transition`."""
     names = set(names)
     counters = {name.removeprefix(PREVIOUS) for name in names}.intersection(COUNTERS)
     return counters | names.intersection(params)
 
 
 def find_ambiguity(block: Block, names: Iterable[str], params: Values) -> Violation | None:
-    """Describe the first of these names that has two values at some record. None if none has."""
+    """Return a violation if a rule's param or counter differs from a field of the same name.
+
+    `names` are all that the rule reads. Return None if no record in the block has such a field.
+    """
     for name in sorted(given_among(names, params)):
         is_param = name in params
         for index, field_value in block.own_values(name):

@@ -31,8 +31,9 @@ class ConditionRule(Rule[Block]):
     """Checks that `holds` is true at each record that meets `when`.
 
     A `window` is any so many records in a row, and `chunk`s are such stretches that do not overlap.
-    Each is judged at its last record. A record at which the rule would have to read a blank is
-    passed over.
+    Each is judged at its last record. A record is passed over if the rule reads a value that it
+    cannot have yet, such as `prev.gap` at the first. One at which the rule is undefined, as by a
+    division by zero, breaks it.
     """
 
     def __init__(self, name: str, texts: Mapping[str, str], params: Values) -> None:
@@ -105,7 +106,12 @@ class ConditionRule(Rule[Block]):
         return Breach(message, limit, margin=abs(left - right))
 
     def reading(self, block: Block, index: int) -> Reading | None:
-        """Return the charted side of the comparison, or without one 1 if the rule held, else 0."""
+        """Return the value to chart at a record: for `gap >= 20`, `gap` with 20 as its limit.
+
+        If the rule does not compare numbers, the value is 1 where it held and 0 where it did not.
+        Finding that it compares text changes `quantity` for the rest of the run. Return None where
+        the rule does not apply or is undefined.
+        """
         if index not in self._judged_indexes(block):
             return None
         values = self._scope.row(index)
@@ -127,6 +133,8 @@ class ConditionRule(Rule[Block]):
         """Return the indexes at which the rule is judged: where a whole window or chunk ends."""
         if not self._size_key:
             return range(len(block))
+        # The index of the run's record number `_size`. It is negative if that was in an earlier
+        # block.
         to_first_end = self._size - block.numbers[0]
         if self._size_key == "chunk":
             return range(to_first_end % self._size, len(block), self._size)
@@ -149,6 +157,7 @@ class ConditionRule(Rule[Block]):
         names: set[str] = set()
         for expression in self._expressions:
             names.update(expression.own_names, expression.aggregates)
+        # `true` and `false` are not worth listing, unless they are the names of params.
         names -= TRUTHS.keys() - self.params.keys()
         with_values = [name for name in sorted(names) if _has_value(values[name])]
         return ", ".join(f"{name} = {spell(values[name])}" for name in with_values)

@@ -61,8 +61,12 @@ class Expression:
     ) -> None:
         """Compile the text, or its `tree` if it has been parsed. Raises ExpressionError.
 
-        What reads only `known` names is worked out now, rather than at each evaluation. Text,
-        `prev.FIELD` and aggregates are for rules, so the role `number` is without them.
+        Parts that read only `known` names, such as params, are worked out now and not at each
+        evaluation. `role` is what the whole must give.
+
+        The role `number` marks a param or a limit, which may not use quoted text, `prev.FIELD` or
+        aggregates. A `tree` is an aggregate's argument inside `text`, so it is part of a rule
+        whatever its role.
         """
         self.text = on_one_line(text)
         self.names: set[str] = set()
@@ -84,7 +88,7 @@ class Expression:
         return ast.unparse(self._tree)
 
     def is_condition(self, flags: Collection[str]) -> bool:
-        """Tell whether it gives true or false. Of bare names, only the `flags` do."""
+        """Tell whether it gives true or false. A name by itself does only if it is in `flags`."""
         return _is_condition(self._tree, flags)
 
     def operands(self) -> list[Operand]:
@@ -193,6 +197,7 @@ class Expression:
                 problem = f"`{self._source(node)}` is text, where a number is needed"
                 raise ExpressionError(problem, "Text can only be compared, with `==` or `!=`.")
             return value
+        # `True` and `False` are allowed only in rules.
         is_refused_flag = isinstance(value, bool) and not self._is_of_rule
         if not isinstance(value, int | float) or is_refused_flag:
             raise ExpressionError(f"`{self._source(node)}` is not arithmetic")

@@ -31,7 +31,8 @@ class Blank(Exception):
 def _equal(left: Any, right: Any) -> bool:
     """Compare for `==`. Raises Undefined if one side is text and the other a number.
 
-    If those were just unequal, `kind != "I"` would hold of any numbered kind.
+    Calling them unequal would hide a mistake: if `kind` is a number, `kind != "I"` would always
+    hold.
     """
     if isinstance(left, str) != isinstance(right, str):
         raise Undefined(f"it compares text with a number: {spell(left)} and {spell(right)}")

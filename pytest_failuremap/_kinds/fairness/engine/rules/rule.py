@@ -43,10 +43,11 @@ class Rule(ABC, Generic[_Block]):
     quantity = ""
     """What its chart shows. A rule without one has no chart."""
     span = 1
-    """How many transitions in a row one verdict rests on."""
+    """How many transitions in a row it reads to judge one: 7 for `window: 7`, 8 with `prev.`."""
     names: frozenset[str] = frozenset()
     """All the names that its expressions read, if it has any."""
     params: Mapping[str, float | str] = MappingProxyType({})
+    """The run's params, in a rule that has expressions. They are for `find_ambiguity`."""
 
     @abstractmethod
     def check(self, block: _Block) -> tuple[int, list[int]]:

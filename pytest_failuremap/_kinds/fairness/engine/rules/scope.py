@@ -32,6 +32,7 @@ class RuleScope:
         self.names = frozenset(names)
         self._known = known
         self._field_names = sorted(names.difference(known))
+        # The columns that `rows` gives. For `sum(gap) > speed` they are `speed` and `sum(gap)`.
         self._read_directly = [*outside_aggregates.difference(known), *self._aggregates]
         self._windows = {
             text: Window(aggregate.function, window) for text, aggregate in self._aggregates.items()

@@ -9,7 +9,8 @@ import bisect
 import math
 from collections.abc import Sequence
 
-# How closely the rival explanations keep to the given shares, from not at all to very closely.
+# The concentration of each prior in `_log_evidence_of_bias`. A low one suits shares that are far
+# from the given ones, and a high one suits shares that are only slightly off.
 _CONCENTRATIONS = tuple(0.5 * 4**power for power in range(10))
 
 
@@ -44,6 +45,7 @@ def believable_counts(
     """Return the lowest and the highest count of one value that chance can explain."""
 
     def is_believable(count: int) -> bool:
+        # The chance is doubled, as it is in `log_chance`.
         return log_chance_of_count(count, total, share, value_count) + math.log(2) >= log_threshold
 
     def is_unbelievable(count: int) -> bool:

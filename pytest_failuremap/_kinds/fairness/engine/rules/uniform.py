@@ -73,6 +73,7 @@ class UniformRule(Rule[Block]):
             except Undefined:
                 undefined.append(index)
             else:
+                # Past the limit nothing more is counted, and `conclude` says it could not tell.
                 if self._cell_count <= MOST_CELLS:
                     self._values.add(value)
                     self._groups[group][value] += 1
@@ -128,7 +129,11 @@ class UniformRule(Rule[Block]):
         return Chart(x_label=x_label, y_label=f"share of each {self._value.text}", points=shown)
 
     def _points_of_group(self, group: Value, x_of: Mapping[Value, float]) -> list[ChartPoint]:
-        """Return a point for each value's share in a group, marked if it is surely off."""
+        """Return a chart's point for each value's share in a group.
+
+        If the group fails, its least likely value is marked, with any other that chance cannot
+        explain.
+        """
         values = _in_order(self._values)
         counts = self._groups[group]
         total = counts.total()
@@ -172,7 +177,8 @@ class UniformRule(Rule[Block]):
     def _log_threshold(self) -> float:
         """The log of the chance below which a group's counts fail.
 
-        Groups depend on one another, as the places in a bag do, so each is tested alone.
+        Groups depend on one another, as the places in a bag of pieces do. So each is tested alone,
+        with an equal part of the rule's `false_alarms`.
         """
         return math.log(self._false_alarms / len(self._groups))
 
@@ -181,7 +187,7 @@ class UniformRule(Rule[Block]):
         return self._listed.share_of(value) if self._listed else 1 / len(self._values)
 
     def _log_chance(self, group: Value) -> float:
-        """Return the log of the most that the chance can be of a fair group being so far off."""
+        """Return the log of an upper bound on the chance that a fair group is this far off."""
         values = _in_order(self._values)
         counts = [self._groups[group][value] for value in values]
         return log_chance(counts, [self._share(value) for value in values])
@@ -239,10 +245,14 @@ class UniformRule(Rule[Block]):
         return self._too_few_records()
 
     def _too_few_records(self) -> Violation | None:
-        """Report how long a run is needed, if a group is too small to expect each value enough."""
+        """Report how many records are needed if a group is too small to test, or else return None.
+
+        A group must be large enough to expect its rarest value `LEAST_EXPECTED` times.
+        """
         if self._listed:
             value_count = len(self._listed.keys)
             rarest = min(self._listed.share_of(key) for key in self._listed.keys)
+            # Rounded first, so that a float's error cannot turn 60 into 61.
             least_total = math.ceil(round(LEAST_EXPECTED / rarest, 6))
         else:
             value_count = len(self._values)

@@ -37,8 +37,9 @@ class Window:
     def slide(self, values: Iterable[Any]) -> list[Any]:
         """Take the next records' values, and give the aggregate of the window that ends at each.
 
-        That is None while the window is not full or holds a blank. While it holds a `NoValue`,
-        it is the oldest of those.
+        A value of None is a blank, such as `prev.gap` at the first record, and a `NoValue` is an
+        error. If the window holds an error, the result is the oldest one. Otherwise it is None
+        while the window holds a blank or is not yet full.
         """
         results: list[Any] = []
         for value in values:

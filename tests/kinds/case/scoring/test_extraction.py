@@ -107,6 +107,9 @@ REPLIES = {
     "an example is cut off": f"```python\n{RIGHT}\nprint(solve(",
     "a main guard is cut off": f"{RIGHT}\nif __name__ == '__main__':\n",
     "prose around a function": f"Here's it:\n\n{RIGHT}\nExplanation\n\nIt's doubled (see above",
+    "prose after a string of one-word lines": (
+        'def solve(x):\n    return x * len("""\na\nb\n""".split())\nIt is doubled.'
+    ),
     "prose after a body": f"{BODY}\nThis doubles it.",
     "the first line is a space short": BODY[1:],
     "the first line is a space long": f" {BODY}",

@@ -86,7 +86,7 @@ def _readings(code: str, entry: str, head: str) -> Iterator[str]:
 def _without_debris(code: str, entry: str) -> str | None:
     """Cut away each statement that does not compile, if it is prose or was cut off at the end.
 
-    Unindented lines that look like a `_HEADING` go too. None if the fault is anything else, or if
+    Statements that look like a `_HEADING` go too. None if the fault is anything else, or if
     what is left needs a name that was cut away.
     """
     lines = code.split("\n")
@@ -109,12 +109,21 @@ def _without_debris(code: str, entry: str) -> str | None:
         if defined:
             cut_names.add(defined[1])
         del lines[start:end]
-    shorter = "\n".join(line for line in lines if not _HEADING.fullmatch(line)).rstrip() + "\n"
+    shorter = "\n".join(_without_headings(lines)).rstrip() + "\n"
     script = compiled(shorter)
     if script is None:
         return None
     needed = {entry} | names_in(script.statements, used_names)
     return None if cut_names & needed else shorter
+
+
+def _without_headings(lines: list[str]) -> list[str]:
+    """Drop each line that is a whole statement and looks like a heading. One in a string stays."""
+    script = compiled("\n".join(lines))
+    if script is None:
+        return lines
+    headings = {node.lineno for node in script.statements if _HEADING.fullmatch(script.text(node))}
+    return [line for number, line in enumerate(lines, 1) if number not in headings]
 
 
 def _statement_around(lines: list[str], index: int) -> tuple[int, int]:

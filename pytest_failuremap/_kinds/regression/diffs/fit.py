@@ -34,7 +34,10 @@ def fit_diff(
     if not may_miss_names:
         files = _keep_what_is_still_used(files, today)
     files = only_changed(files, today.project)
-    modes = {file.path: file.is_executable for file in diff.files if file.is_executable is not None}
+    modes = {}
+    for file in diff.files:
+        if file.buggy_path and file.is_executable is not None:
+            modes[file.buggy_path] = file.is_executable
     if not files and not modes:
         return _with_nothing_to_undo(diff)
     reason = why_unusable(files, today.project, may_miss_names=may_miss_names)

@@ -114,7 +114,8 @@ class _Parser:
             if move and move["direction"] == "from":
                 renamed_from = self._checked_path(self._unquoted(move["name"]))
             elif move:
-                file = FileDiff(renamed_from, self._checked_path(self._unquoted(move["name"])))
+                renamed_to = self._checked_path(self._unquoted(move["name"]))
+                file = FileDiff(renamed_from, renamed_to, (), is_executable)  # a mode comes first
             elif _LINK_OR_SUBMODULE.search(self._line):
                 raise self._error("a link or submodule cannot be changed", "Leave it out.")
             elif self._line.startswith("deleted file"):

@@ -135,7 +135,8 @@ class Prover:
         positions = collected.positions(selectors) if collected else {}
         request = RunRequest(selectors, positions)
         variant = self._side.variant
-        key = (hash(frozenset(variant.files.items())), tuple(selectors))
+        changes = frozenset([*variant.files.items(), *variant.executable.items()])
+        key = (hash(changes), tuple(selectors))
         kept_runs = self._with_fix.setdefault(key, [])
         for kept in kept_runs:
             # A test that passed under other limits may break ours. With no limits any run serves,

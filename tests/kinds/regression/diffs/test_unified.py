@@ -131,6 +131,13 @@ def test_a_files_mode_is_written_and_read(project_of, files):
     assert fit_diff(diff, Today(project)).buggy == buggy
 
 
+@pytest.mark.parametrize("hunk", ["", "--- a/x\n+++ b/y\n@@ -1 +1 @@\n-echo 1\n+echo 2\n"])
+def test_a_renamed_file_gets_its_new_mode(project_of, hunk):
+    headers = "diff --git a/x b/y\nold mode 100644\nnew mode 100755\nrename from x\nrename to y\n"
+    fitted = fit_diff(parse_diff(headers + hunk), Today(project_of({"x": "echo 1\n"})))
+    assert fitted.buggy.executable == {"y": True}
+
+
 DIFF_LINES = [*(HEAD + HUNK).splitlines(), "--- /dev/null", "+++ /dev/null", "@@ -0,0 +1 @@", "\\"]
 DIFF_LINES += ["diff --git a/x b/x", "rename from x", "rename to shop.py", "new file mode 100644"]
 

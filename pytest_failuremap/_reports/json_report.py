@@ -163,7 +163,7 @@ def _shape(value: Any, key: str = "") -> Hashable:
         return length, frozenset(_shape(item) for item in value)
     if isinstance(value, int | float):
         # It asks only whether a number is whole, as 2.0 is, and whether it is negative.
-        return type(value), value % 1 == 0, value < 0
+        return type(value).__name__, value % 1 == 0, value < 0
     return None
 
 

@@ -14,7 +14,7 @@ from pytest_failuremap._model.text import suggestion
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    text = "case, fairness, shadow or a plugin's kind; or record (the published form) or ledger"
+    text = "a kind, such as case or regression; or record (the published form) or ledger"
     parser.add_argument("kind", metavar="KIND", help=text)
 
 

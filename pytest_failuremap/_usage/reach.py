@@ -225,7 +225,8 @@ class NameReach:
         name, rest = chain[0], chain[1:]
         is_imported = bool(way)
         is_named_by_contract = user is None
-        if needs_node(file) and (is_imported or is_named_by_contract):
+        is_an_export = needs_node(file) and (is_imported or is_named_by_contract)
+        if is_an_export:
             # From outside a JavaScript module, a name means one of its exports.
             name, rest = _export_for(outline, chain)
         self.looked_up.add(DefinitionId(file, name))
@@ -237,6 +238,27 @@ class NameReach:
             targets += self._take_provider(DefinitionId(file, provider), name, rest, user, way)
         if not outline.named(name):
             targets += self._follow_star_imports(file, chain, user, way)
+        if is_an_export and name == DEFAULT_EXPORT and rest:
+            targets += self._follow_modules_passed_on(file, rest, user, way)
+        elif is_an_export and not outline.named(name):
+            targets += self._follow_modules_passed_on(file, chain, user, way)
+        return targets
+
+    def _follow_modules_passed_on(
+        self, file: Path, chain: Chain, user: DefinitionId | None, way: _Way
+    ) -> list[DefinitionId]:
+        """Look up an export that `file` does not define, in each module that it loads whole.
+
+        CommonJS has many ways to pass exports on, such as `module.exports = { ...require("./a") }`.
+        """
+        targets = []
+        for definition in self._modules.outline(file).definitions:
+            id_ = DefinitionId(file, definition.name)
+            if definition.sort == "function" or id_ in way:
+                continue
+            for imported in definition.imports:
+                if not imported.name:
+                    targets += self._follow_import(file, imported, chain, user, (*way, id_))
         return targets
 
     def _follow_star_imports(

@@ -270,3 +270,26 @@ def test_the_digest_that_waivers_hold_stays_as_it_is():
     """
     pinned = "865cac37d896c1f872fb3991796485c7d96662379d417cf89fa05ab7bd5f6332"
     assert js_fingerprint(Path("a.mjs"), source, "view") == pinned
+
+
+@pytest.mark.parametrize(
+    ("front", "lib"),
+    [
+        ('module.exports = { ...require("./lib") };', "exports.WANT = 1;"),
+        ('const lib = require("./lib");\nmodule.exports = { ...lib };', "exports.WANT = 1;"),
+        ('module.exports = require("./lib");', "exports.WANT = 1;"),
+        ('Object.assign(exports, require("./lib"));', "exports.WANT = 1;"),
+        (
+            'module.exports = class extends require("./lib") {};',
+            "module.exports = class { static WANT = 1; };",
+        ),
+    ],
+    ids=["spread", "spread by name", "whole", "assigned", "base class"],
+)
+def test_a_constant_is_followed_through_a_module_that_passes_it_on(judged, front, lib):
+    files = {"cases/front.js": front, "cases/lib.js": lib}
+    repo = judged("shadow", 'const front = require("./front");', "front.WANT", "", files, "cjs")
+    repo.append("cases/lib.js", "\nmodule.exports.unused = 5;")
+    repo.passes()
+    repo.edit("cases/lib.js", "1", "22")
+    assert "cases/lib.js changed" in repo.fails()

@@ -63,10 +63,10 @@ def outline_javascript(source: bytes, suffix: str) -> ModuleOutline:
 
 
 def _set_up(definitions: Sequence[SourceDefinition]) -> Iterator[str]:
-    """Yield the spelling of each top-level statement that defines nothing.
+    """Yield the code, without layout or comments, of each top-level statement that defines nothing.
 
-    One that alters the module's constants and names no others, as `TABLE.set(key, 1)` does, is left
-    out. It is compared as a provider of `TABLE` instead: see `ModuleOutline.providers`.
+    One is left out if what it alters is exactly the module's constants that it names, as with
+    `TABLE.set(key, 1)`. That one is compared with `TABLE` instead: see `ModuleOutline.providers`.
     """
     constants = {definition.name for definition in definitions if definition.sort in CONSTANTS}
     for definition in definitions:
@@ -153,7 +153,11 @@ def _of_declarator(node: Node) -> Iterator[SourceDefinition]:
 
 
 def _of_other_statement(node: Node, root: Node) -> Iterator[SourceDefinition]:
-    """Describe a statement that declares nothing. It may still assign an export or a method."""
+    """Yield the definitions in a statement that declares nothing.
+
+    `exports.view = ...` and `Board.prototype.count = ...` define that member. Any other statement
+    is one definition, named for what it alters, and the named functions inside it follow.
+    """
     expression = node.named_children[0] if node.type == "expression_statement" else node
     if expression.type == "assignment_expression":
         target, value = expression.named_children[0], expression.named_children[-1]
@@ -223,6 +227,7 @@ def _describe_header(
     spellings = []
     chains: frozenset[Chain] = frozenset()
     words: frozenset[str] = frozenset()
+    imports: tuple[ImportBinding, ...] = ()
     for part in parts:
         if part in members:
             continue
@@ -231,7 +236,9 @@ def _describe_header(
             spellings.append(described.spelling)
         chains |= described.chains
         words |= described.words
-    return SourceDefinition(name, "class", " ".join(spellings), _span(whole), chains, words)
+        imports += described.imports  # as in `{ ...require("./rules") }`
+    spelling = " ".join(spellings)
+    return SourceDefinition(name, "class", spelling, _span(whole), chains, words, imports=imports)
 
 
 def _of_member(node: Node, owner: str) -> Iterator[SourceDefinition]:

@@ -5,6 +5,8 @@ import json
 import pytest
 import yaml
 
+from pytest_failuremap._kinds.regression.run.outcomes import Misfit
+
 LIB, TESTS, CONTRACT = "shop/lib.py", "tests/test_lib.py", "cases/R.yaml"
 BUGGY = "def is_late(days):\n    return days > 30\n"
 FIXED = BUGGY.replace(">", ">=")
@@ -291,3 +293,10 @@ def test_bad_usage(late, monkeypatch):
     monkeypatch.chdir("../shallow")
     ran = late.refresh()
     assert (ran.code, "git fetch --unshallow" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("function", ["Query.filter", "format"])
+def test_a_function_is_recorded_as_missed_though_a_built_in_has_its_name(function):
+    misfit = Misfit(("TypeError",), f"{function}() takes 1 positional argument but 2 were given")
+    assert misfit.missed_names == {function.rpartition(".")[2]}
+    assert ("filter" in misfit.called) == (function == "Query.filter")

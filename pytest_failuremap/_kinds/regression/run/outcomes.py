@@ -72,8 +72,10 @@ class Misfit:
         """
         names: set[str] = set()
         for dotted_name in _CALLED.findall(self.message):
-            names.update(dotted_name.split("."))
-        return names - {"", *vars(builtins)}
+            parts = dotted_name.split(".")
+            if parts[0] not in vars(builtins):  # `Query.filter` is the project's own
+                names.update(parts)
+        return names - {""}
 
     @property
     def missed_names(self) -> set[str]:
@@ -84,8 +86,7 @@ class Misfit:
         if self.is_about_a_value or "FileNotFoundError" in self.types:
             return set()
         if "TypeError" in self.types:
-            functions = {call.rpartition(".")[2] for call in _CALLED.findall(self.message)}
-            return functions & self.called
+            return {call.rpartition(".")[2] for call in _CALLED.findall(self.message)} - {""}
         return {self.missing} if self.missing else set()
 
     def is_one_of(self, words: Collection[str]) -> bool:
@@ -175,6 +176,7 @@ class Outcome:
     read: frozenset[str] = frozenset()
     """The project's files that were opened while it ran."""
     seconds: float = 0.0
+    """The time that it took, with its set-up and teardown."""
     has_lost_subprocess: bool = False
     """Whether it started a Python that we could not point at the copy."""
     refused_write: str = ""

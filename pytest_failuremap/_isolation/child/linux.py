@@ -106,6 +106,7 @@ class Sandbox:
         """The number of that system call, or 0 on a processor that we do not know."""
         if seccomp.is_supported_processor():
             self._capset = seccomp.syscall_number("capset")
+        # Landlock and seccomp need this. It stays set on the server, and each child inherits it.
         _checked("no_new_privs", _prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 
     def ruleset(self, readable: list[str], listable: list[str], writable: list[str]) -> int | None:

@@ -9,7 +9,11 @@ from pytest_failuremap._kinds.case.run.stage_runner import StageRunner
 
 
 def cannot_fail(runner: StageRunner, repair: Repair | None) -> bool:
-    """Whether `check` was never seen failing, and giving it wrong values changes nothing."""
+    """Whether the case's own `check` is shown to pass any value. False if that cannot be told.
+
+    It must not have failed on known-bad code. A passing repair, or else `broken`, is then run again
+    with wrong values as `actual`, and `check` must pass them all.
+    """
     for name in WRONG_STAGES:
         if name in runner.stages and _shows_check_failing(runner.run(name)):
             return False
@@ -17,7 +21,7 @@ def cannot_fail(runner: StageRunner, repair: Repair | None) -> bool:
         usual = runner.run_repair_once(repair)
         return _passed_wrong_values(usual, runner.run_with_wrong_values(repair))
     broken = runner.run("broken")
-    # Any other failure may be that of a closing `assert not failures`, which `check` feeds.
+    # A failure from outside `solve` may be a closing `assert not failures`, which `check` feeds.
     if broken.exit_failed or not all(fault.is_from_solve for fault in broken.faults):
         return False
     return _passed_wrong_values(broken, runner.run_with_wrong_values(repair=None))

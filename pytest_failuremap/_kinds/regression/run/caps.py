@@ -51,7 +51,7 @@ class Caps:
 
     @property
     def memory(self) -> int:
-        """The bytes allowed for the whole run."""
+        """The bytes of writable memory allowed to each process of the run. Only Linux caps it."""
         if self.passing is None or not self.passing.memory:
             return _MEMORY_IF_UNKNOWN
         return _MEMORY_FACTOR * self.passing.memory + _SPARE_MEMORY

@@ -119,7 +119,7 @@ def run_scripts(paths):
     return time.perf_counter() - start
 
 
-def overhead(root, count=500, rounds=5):
+def overhead(root, count=500, rounds=3):
     write_corpus(root, count)
     (root / "nothing.py").write_text(DO_NOTHING)
     (root / ".scripts").mkdir()
@@ -172,7 +172,7 @@ def linked_environment(folder, with_plugin):
     return {**os.environ, "PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": ""}
 
 
-def startup(root, rounds=200):
+def startup(root, rounds=100):
     (root / "pytest.ini").write_text("[pytest]\n")
     (root / "test_one.py").write_text("def test_one():\n    pass\n")
     environments = linked_environment(root / ".with", True), linked_environment(root / ".no", False)
